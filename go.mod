@@ -1,0 +1,3 @@
+module actiond
+
+go 1.26

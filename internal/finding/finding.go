@@ -1,0 +1,81 @@
+// Package finding is the model of a diagnosis. The terminal view, the Markdown
+// card and the JSON are all rendered from it.
+package finding
+
+import "time"
+
+// Category is the broad kind of a failure.
+type Category string
+
+// The categories of a failure.
+const (
+	Test       Category = "test"
+	Build      Category = "build"
+	Lint       Category = "lint"
+	Typecheck  Category = "typecheck"
+	Dependency Category = "dependency"
+	Network    Category = "network"
+	Permission Category = "permission"
+	Timeout    Category = "timeout"
+	Infra      Category = "infra"
+	Unknown    Category = "unknown"
+)
+
+// Label says how a failure relates to earlier runs. It is empty without evidence.
+type Label string
+
+// The labels of a failure.
+const (
+	New       Label = "new"       // the base commit does not have it
+	Inherited Label = "inherited" // the base commit has it too
+	Flaky     Label = "flaky"     // the check failed and passed on one tree
+)
+
+// Range is the first and last line of a passage. Lines count from 1, by "\n".
+type Range [2]int
+
+// Diagnosis explains one log, one local run or one GitHub Actions run.
+type Diagnosis struct {
+	Markdown         string   `json:"markdown"`
+	Repo             string   `json:"repo,omitempty"`
+	RunID            int64    `json:"runId,omitempty"`
+	Conclusion       string   `json:"conclusion,omitempty"`
+	RunURL           string   `json:"runUrl,omitempty"`
+	SuspectFiles     []string `json:"suspectFiles"`
+	RepositoryWrites bool     `json:"repositoryWrites"`
+	Jobs             []Job    `json:"jobs"`
+}
+
+// Job explains one job's log.
+type Job struct {
+	ID           string      `json:"id,omitempty"`
+	Name         string      `json:"name"`
+	FailedSteps  []string    `json:"failedSteps"`
+	Transient    bool        `json:"transient"`
+	SuspectFiles []string    `json:"suspectFiles"`
+	LogExcerpt   string      `json:"logExcerpt"`
+	ExcerptLines []Range     `json:"excerptLines"`
+	LogError     string      `json:"logError,omitempty"`
+	Signatures   []Signature `json:"signatures"` // the cause comes first
+}
+
+// Signature is one failure. Its ID is the same wherever that failure recurs.
+type Signature struct {
+	ID          string    `json:"id"`
+	Text        string    `json:"text"`
+	Category    Category  `json:"category"`
+	Type        string    `json:"type"`
+	Evidence    string    `json:"evidence"`
+	LogLine     int       `json:"logLine"`
+	Lines       []Range   `json:"lines"`
+	File        string    `json:"file,omitempty"`
+	Line        int       `json:"line,omitempty"`
+	Test        string    `json:"test,omitempty"`
+	Hints       []string  `json:"hints"`
+	Rerun       string    `json:"rerun,omitempty"`
+	Confidence  float64   `json:"confidence"`
+	SeenCount   int       `json:"seenCount"`
+	FirstSeenAt time.Time `json:"firstSeenAt"`
+	Label       Label     `json:"label,omitempty"`
+	LabelRun    string    `json:"labelRun,omitempty"` // the run that is the evidence for Label
+}

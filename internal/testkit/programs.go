@@ -1,0 +1,23 @@
+// Package testkit holds what the tests of several packages share.
+package testkit
+
+import (
+	"os"
+	"os/exec"
+	"testing"
+)
+
+// Need skips the test when a program is missing. Under .ci/run, which installs
+// every program, it fails the test instead.
+func Need(tb testing.TB, programs ...string) {
+	tb.Helper()
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err == nil {
+			continue
+		}
+		if os.Getenv("ACTIOND_TEST_NO_SKIP") != "" {
+			tb.Fatalf("%s is not installed", program)
+		}
+		tb.Skipf("%s is not installed", program)
+	}
+}
