@@ -1,0 +1,132 @@
+// Package logline splits a log into lines and turns each into plain text.
+package logline
+
+import (
+	"bytes"
+	"strings"
+	"unicode/utf8"
+)
+
+// Clean returns what a terminal would finally show of text, as valid UTF-8
+// without colours, control codes or bidirectional marks. Tabs and line feeds stay.
+func Clean(text string) string {
+	var out []byte
+	for line := range strings.Lines(text) {
+		body, ended := strings.CutSuffix(line, "\n")
+		out = AppendClean(out, []byte(body))
+		if ended {
+			out = append(out, '\n')
+		}
+	}
+	return string(out)
+}
+
+// AppendClean appends the plain text of one line, which holds no line feed.
+// Of a line that was redrawn with carriage returns, the last drawing is kept.
+func AppendClean(dst, line []byte) []byte {
+	start := len(dst)
+	for {
+		cut := bytes.LastIndexByte(line, '\r')
+		dst = appendPrintable(dst[:start], line[cut+1:])
+		if cut < 0 || len(bytes.TrimSpace(dst[start:])) > 0 {
+			return dst
+		}
+		line = line[:cut]
+	}
+}
+
+func appendPrintable(dst, src []byte) []byte {
+	start := len(dst)
+	for len(src) > 0 {
+		plain := 0
+		for plain < len(src) && src[plain]-' ' < 0x7f-' ' && src[plain] != '^' {
+			plain++
+		}
+		dst, src = append(dst, src[:plain]...), src[plain:]
+		if len(src) == 0 {
+			break
+		}
+		if n := escapeLength(src); n > 0 {
+			src = src[n:]
+			continue
+		}
+		r, size := utf8.DecodeRune(src)
+		src = src[size:]
+		switch {
+		case r == '\b':
+			_, last := utf8.DecodeLastRune(dst[start:])
+			dst = dst[:len(dst)-last]
+		case !invisible(r):
+			dst = utf8.AppendRune(dst, r)
+		}
+	}
+	return dst
+}
+
+func invisible(r rune) bool {
+	switch {
+	case r < ' ':
+		return r != '\t'
+	case r >= 0x7f && r <= 0x9f:
+		return true
+	case r >= 0x2028 && r <= 0x202e, r >= 0x2066 && r <= 0x2069:
+		return true
+	}
+	return r == 0x061c || r == 0x200b || r == 0x200e || r == 0x200f || r == 0xfeff
+}
+
+// escapeLength returns the length of the terminal escape that starts src, or 0.
+// Pagers and some CI systems write the escape character as "^[".
+func escapeLength(src []byte) int {
+	if bytes.HasPrefix(src, []byte("^[[")) {
+		n := 3
+		for n < len(src) && (src[n] == ';' || src[n] == '?' || src[n]-'0' <= 9) {
+			n++
+		}
+		if n < len(src) && strings.IndexByte("mKJGAhl", src[n]) >= 0 {
+			return n + 1
+		}
+	}
+	if src[0] != 0x1b || len(src) == 1 {
+		return 0
+	}
+	n := 2
+	switch src[1] {
+	case '[':
+		for n < len(src) && src[n] >= ' ' && src[n] <= '?' {
+			n++
+		}
+	case ']':
+		for n < len(src) && src[n] != '\a' && src[n] != 0x1b {
+			n++
+		}
+		if n < len(src) && src[n] == '\a' {
+			n++
+		}
+		return n
+	default:
+		for n = 1; n < len(src) && src[n] >= ' ' && src[n] <= '/'; {
+			n++
+		}
+	}
+	if n < len(src) && src[n] >= '0' && src[n] <= '~' {
+		n++
+	}
+	return n
+}
+
+// Shorten cuts text to at most limit characters, the last of which is then "…".
+func Shorten(text string, limit int) string {
+	if len(text) <= limit || utf8.RuneCountInString(text) <= limit {
+		return text
+	}
+	if limit <= 0 {
+		return ""
+	}
+	end := 0
+	for range limit - 1 {
+		_, size := utf8.DecodeRuneInString(text[end:])
+		end += size
+	}
+	return text[:end] + "…"
+}
