@@ -1,0 +1,196 @@
+package redact
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// A span is the part of a line to mask.
+type span struct {
+	context    int // where the text that gives the secret away begins
+	start, end int
+	kind       string // set only when it is almost certainly a secret
+}
+
+// A matcher examines the text around its anchor, found at line[at:]. It returns
+// the offset before which it need not be asked again, which keeps a scan linear.
+type matcher func(s *scanner, line []byte, at int) (next int)
+
+type rule struct {
+	id    int
+	match matcher
+}
+
+// A gram is four bytes with letter case folded away.
+type gram uint32
+
+func gramAt(text []byte) gram { return gram(binary.LittleEndian.Uint32(text) | 0x20202020) }
+
+func (g gram) slot() uint32 { return uint32(g) * 0x9e3779b1 >> 16 }
+
+// prefilter has a bit for each gram at which a secret may be found.
+type prefilter [1 << 10]uint64
+
+func (f *prefilter) add(g gram) { f[g.slot()>>6] |= 1 << (g.slot() & 63) }
+
+func (f *prefilter) next(line []byte, from int) int {
+	for i := from; i+4 <= len(line); i++ {
+		if slot := gramAt(line[i : i+4]).slot(); f[slot>>6]&(1<<(slot&63)) != 0 {
+			return i
+		}
+	}
+	return -1
+}
+
+type ruleSet struct {
+	filter prefilter
+	byGram map[gram][]rule
+	count  int
+}
+
+// add asks match at each anchor. An anchor of three bytes may be followed by any character.
+func (r *ruleSet) add(match matcher, anchors ...string) {
+	for _, anchor := range anchors {
+		for last := byte(' '); last <= '~'; last++ {
+			g := gramAt(append([]byte(anchor), last))
+			if rules := r.byGram[g]; len(rules) == 0 || rules[len(rules)-1].id != r.count {
+				r.filter.add(g)
+				r.byGram[g] = append(rules, rule{r.count, match})
+			}
+		}
+	}
+	r.count++
+}
+
+var builtinRules = sync.OnceValue(func() *ruleSet {
+	rules := &ruleSet{byGram: map[gram][]rule{}}
+	for _, shape := range tokenShapes() {
+		rules.add(shape.match, shape.prefixes...)
+	}
+	rules.add((*scanner).matchJWT, "eyJ")
+	rules.add((*scanner).matchURLPassword, "://")
+	rules.add((*scanner).matchAuthorization, "authorization")
+	rules.add((*scanner).matchKeyHeader, "VATE KEY")
+	rules.add((*scanner).matchAssignment, secretNameAnchors()...)
+	return rules
+})
+
+// A scanner finds secrets in successive lines without colour codes.
+type scanner struct {
+	rules    *ruleSet
+	filter   *prefilter
+	literals map[gram][][]byte
+	key      keyBlock
+	resume   []int // by rule
+	spans    []span
+}
+
+func newScanner(secrets []string) scanner {
+	rules := builtinRules()
+	s := scanner{rules: rules, filter: &rules.filter, resume: make([]int, rules.count)}
+	if len(secrets) == 0 {
+		return s
+	}
+	s.filter, s.literals = new(rules.filter), map[gram][][]byte{}
+	for _, secret := range secrets {
+		for line := range strings.Lines(secret) {
+			line = strings.TrimSpace(line)
+			if !couldBeSecret(line) || strings.HasPrefix(line, "-----") {
+				continue
+			}
+			for literal := range slices.Chunk(appendPlain(nil, []byte(line)), overlap/2) {
+				if len(literal) >= minSecretLength {
+					g := gramAt(literal)
+					s.filter.add(g)
+					s.literals[g] = append(s.literals[g], literal)
+				}
+			}
+		}
+	}
+	return s
+}
+
+// scan returns the secrets of one line, in order and apart. They last until the next call.
+func (s *scanner) scan(line []byte) []span {
+	s.spans = s.spans[:0]
+	if s.key.patience > 0 {
+		s.matchKeyBody(line)
+	}
+	at := s.filter.next(line, 0)
+	if at >= 0 {
+		clear(s.resume)
+	}
+	for ; at >= 0; at = s.filter.next(line, at+1) {
+		g := gramAt(line[at:])
+		for _, literal := range s.literals[g] {
+			if bytes.HasPrefix(line[at:], literal) {
+				s.found(at, at, at+len(literal), "")
+			}
+		}
+		for _, r := range s.rules.byGram[g] {
+			if at >= s.resume[r.id] {
+				s.resume[r.id] = r.match(s, line, at)
+			}
+		}
+	}
+	if len(s.spans) > 1 {
+		s.merge()
+	}
+	return s.spans
+}
+
+func (s *scanner) found(context, start, end int, kind string) {
+	if start < end {
+		s.spans = append(s.spans, span{context, start, end, kind})
+	}
+}
+
+func (s *scanner) merge() {
+	slices.SortFunc(s.spans, func(a, b span) int { return a.start - b.start })
+	merged := s.spans[:1]
+	for _, next := range s.spans[1:] {
+		last := &merged[len(merged)-1]
+		if next.start > last.end {
+			merged = append(merged, next)
+			continue
+		}
+		last.context = min(last.context, next.context)
+		last.end = max(last.end, next.end)
+		last.kind = cmp.Or(last.kind, next.kind)
+	}
+	s.spans = merged
+}
+
+func isDigit(c byte) bool     { return '0' <= c && c <= '9' }
+func isUpper(c byte) bool     { return 'A' <= c && c <= 'Z' }
+func isLower(c byte) bool     { return 'a' <= c && c <= 'z' }
+func isAlnum(c byte) bool     { return isLower(c) || isUpper(c) || isDigit(c) }
+func isBase64(c byte) bool    { return isAlnum(c) || c == '+' || c == '/' || c == '=' }
+func isBase64URL(c byte) bool { return isAlnum(c) || c == '-' || c == '_' }
+func isDotted(c byte) bool    { return isBase64URL(c) || c == '.' }
+func isBlank(c byte) bool     { return c == ' ' || c == '\t' }
+func isQuote(c byte) bool     { return c == '"' || c == '\'' }
+
+// skip returns the offset of the first byte, from i on, that is not in the class.
+func skip(line []byte, i int, class func(byte) bool) int {
+	for i < len(line) && class(line[i]) {
+		i++
+	}
+	return i
+}
+
+// byteAt is line[i], or 0 outside the line.
+func byteAt(line []byte, i int) byte {
+	if i < 0 || i >= len(line) {
+		return 0
+	}
+	return line[i]
+}
+
+func hasPrefix(text []byte, prefix string) bool {
+	return len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix
+}

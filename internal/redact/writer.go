@@ -1,0 +1,134 @@
+// Package redact masks secrets in logs and other text.
+package redact
+
+import (
+	"bytes"
+	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	mask = "***"
+	// A longer line is masked one window at a time. The windows overlap by more
+	// than the length of any token, so that none is cut in two.
+	window  = 64 << 10
+	overlap = 16 << 10
+)
+
+// Writer masks secrets in a stream. It passes each line on once it is complete,
+// and never adds or removes one. It is not safe for concurrent use.
+type Writer struct {
+	dst     io.Writer
+	scanner scanner
+	pending []byte // the unfinished line
+	plain   []byte // the current line without its colour codes
+	out     []byte
+	err     error
+}
+
+// NewWriter returns a Writer that masks the given values, and whatever has the
+// shape of a secret. Values too short or too common to be secrets are ignored.
+func NewWriter(dst io.Writer, secrets []string) *Writer {
+	return &Writer{dst: dst, scanner: newScanner(secrets)}
+}
+
+// String masks whatever has the shape of a secret.
+func String(s string) string {
+	var masked strings.Builder
+	w := NewWriter(&masked, nil)
+	_, _ = io.WriteString(w, s) // a strings.Builder cannot fail
+	_ = w.Close()
+	return masked.String()
+}
+
+// Find reports the first text that is almost certainly a secret: a provider's
+// token or a private key. Lines count from 1.
+func Find(text []byte) (kind string, line int, found bool) {
+	s := newScanner(nil)
+	for content := range bytes.Lines(text) {
+		line++
+		for _, hit := range s.scan(content) {
+			if hit.kind != "" {
+				return hit.kind, line, true
+			}
+		}
+	}
+	return "", 0, false
+}
+
+// Write masks p and passes on every line that it completes.
+func (w *Writer) Write(p []byte) (int, error) {
+	for rest := p; len(rest) > 0 && w.err == nil; {
+		piece := rest[:min(len(rest), window-len(w.pending))]
+		newline := bytes.IndexByte(piece, '\n')
+		if newline >= 0 {
+			piece = piece[:newline+1]
+		}
+		rest = rest[len(piece):]
+		if newline >= 0 && len(w.pending) == 0 {
+			w.emit(piece, len(piece))
+		} else {
+			w.hold(piece, newline >= 0)
+		}
+		if len(w.out) >= window {
+			w.flush()
+		}
+	}
+	if w.flush(); w.err != nil {
+		return 0, w.err
+	}
+	return len(p), nil
+}
+
+// Close passes on the unfinished last line. It does not close the destination.
+func (w *Writer) Close() error {
+	w.hold(nil, true)
+	w.flush()
+	return w.err
+}
+
+func (w *Writer) hold(piece []byte, complete bool) {
+	w.pending = append(w.pending, piece...)
+	switch {
+	case complete:
+		w.emit(w.pending, len(w.pending))
+		w.pending = w.pending[:0]
+	case len(w.pending) == window:
+		cut := window - overlap
+		for back := 1; back < utf8.UTFMax && !utf8.RuneStart(w.pending[cut]); back++ {
+			cut--
+		}
+		w.pending = slices.Delete(w.pending, 0, w.emit(w.pending, cut))
+	}
+}
+
+// emit masks text up to cut, or beyond it to finish a secret, and returns how far it got.
+func (w *Writer) emit(text []byte, cut int) int {
+	plain := text
+	if bytes.IndexByte(text, escape) >= 0 {
+		w.plain = appendPlain(w.plain[:0], text)
+		plain = w.plain
+	}
+	done := 0
+	position := rawCursor{raw: text}
+	for _, hit := range w.scanner.scan(plain) {
+		if position.seek(hit.context) >= cut {
+			break
+		}
+		w.out = append(w.out, text[done:position.seek(hit.start)]...)
+		w.out = append(w.out, mask...)
+		done = position.seek(hit.end-1) + 1
+	}
+	cut = max(cut, done)
+	w.out = append(w.out, text[done:cut]...)
+	return cut
+}
+
+func (w *Writer) flush() {
+	if len(w.out) > 0 && w.err == nil {
+		_, w.err = w.dst.Write(w.out)
+	}
+	w.out = w.out[:0]
+}
