@@ -2,13 +2,12 @@
 package diagnose
 
 import (
-	"bytes"
-	"crypto/sha256"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
+	"actiond/internal/diagnose/frame"
 	"actiond/internal/finding"
 	"actiond/internal/logline"
 )
@@ -48,33 +47,74 @@ type Report struct {
 	Content io.Reader
 }
 
-// Analyze reads a log to its end and explains it. A log that shows no failure
-// has no signatures. No slice of the result is nil.
+// analysis holds the kept lines of one log while they are judged.
+type analysis struct {
+	opts        Options
+	lines       []line
+	total       int // lines in the log, kept or not
+	verdict     frame.Verdict
+	failedSteps []*frame.Step
+	ranked      []candidate
+
+	paths   *resolver
+	masker  *masker
+	firstOf map[string]int // the first line that matches a pattern
+	goTests *goTestIndex
+}
+
+// Analyze reads a log to its end and explains it, in bounded memory. A log that
+// shows no failure has no signatures. No slice of the result is nil.
 func Analyze(log io.Reader, opts Options) (finding.Job, error) {
-	job := finding.Job{Name: opts.Name, FailedSteps: []string{}, SuspectFiles: []string{}, ExcerptLines: []finding.Range{}, Signatures: []finding.Signature{}}
-	data, err := io.ReadAll(log)
-	if err != nil {
-		return job, fmt.Errorf("read the log: %w", err)
+	job := finding.Job{
+		Name: opts.Name, FailedSteps: []string{}, SuspectFiles: []string{},
+		ExcerptLines: []finding.Range{}, Signatures: []finding.Signature{},
 	}
-	if !opts.Failed && bytes.IndexByte(data, 0) >= 0 {
-		return job, ErrBinary
+	opts.Failed = opts.Failed || opts.TimedOut
+	a := &analysis{opts: opts, paths: newResolver(opts), masker: newMasker(), firstOf: map[string]int{}}
+	if err := a.read(log); err != nil {
+		return job, err
 	}
-	lines := strings.Split(strings.TrimRight(logline.Clean(string(data)), "\n"), "\n")
-	at, found := len(lines), opts.Failed || opts.TimedOut
-	for i, line := range lines {
-		if lower := strings.ToLower(line); strings.Contains(lower, "error") || strings.Contains(lower, "fail") {
-			at, found = i+1, true
-			break
-		}
+	a.ranked = a.rank()
+	failures := a.withReports(a.explain(a.ranked))
+	if opts.TimedOut {
+		failures = append([]*failure{a.timeout()}, failures...)
 	}
-	if !found {
+	if len(failures) == 0 && a.verdict == frame.Failed {
+		failures = append(failures, a.silentFailure())
+	}
+	if len(failures) == 0 {
 		return job, nil
 	}
-	text, last := logline.Shorten(lines[at-1], 200), min(len(lines), at+10)
-	job.LogExcerpt, job.ExcerptLines = strings.Join(lines[at-1:last], "\n"), []finding.Range{{at, last}}
-	job.Signatures = append(job.Signatures, finding.Signature{
-		ID: fmt.Sprintf("%x", sha256.Sum256([]byte(text)))[:12], Text: text, Category: finding.Unknown, Type: "unknown_error",
-		Evidence: job.LogExcerpt, LogLine: at, Lines: job.ExcerptLines, Hints: []string{}, Confidence: 0.3,
-	})
+	for _, f := range failures {
+		job.Signatures = append(job.Signatures, a.signature(f))
+	}
+	for _, step := range a.failedSteps {
+		if name := cmp.Or(step.Name, step.Command); name != "" {
+			job.FailedSteps = append(job.FailedSteps, logline.Shorten(a.masker.string(name), maxText))
+		}
+	}
+	job.Transient = failures[0].kind.Transient
+	job.SuspectFiles = a.suspects(failures)
+	job.LogExcerpt, job.ExcerptLines = a.excerpt(failures, cmp.Or(opts.MaxLines, DefaultMaxLines), cmp.Or(opts.MaxChars, DefaultMaxChars))
 	return job, nil
+}
+
+// read keeps the lines worth judging and marks those that the baseline has too.
+func (a *analysis) read(log io.Reader) error {
+	framer, kept := frame.New(a.opts.Command), newKeeper()
+	if err := scan(log, framer, a.opts.Failed, kept.add); err != nil {
+		return fmt.Errorf("read the log: %w", err)
+	}
+	a.verdict, a.failedSteps = framer.End()
+	if a.opts.Failed {
+		a.verdict = frame.Failed
+	}
+	a.lines, a.total = kept.finish(), kept.total
+	if a.opts.Baseline != nil {
+		if err := a.subtract(a.opts.Baseline); err != nil {
+			return fmt.Errorf("read the baseline: %w", err)
+		}
+	}
+	a.focus()
+	return nil
 }

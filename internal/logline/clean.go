@@ -3,6 +3,8 @@ package logline
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"strings"
 	"unicode/utf8"
 )
@@ -24,7 +26,13 @@ func Clean(text string) string {
 // AppendClean appends the plain text of one line, which holds no line feed.
 // Of a line that was redrawn with carriage returns, the last drawing is kept.
 func AppendClean(dst, line []byte) []byte {
+	if plainPrefix(line) == len(line) {
+		return append(dst, line...)
+	}
 	start := len(dst)
+	if bytes.IndexByte(line, '\r') < 0 {
+		return appendPrintable(dst, line)
+	}
 	for {
 		cut := bytes.LastIndexByte(line, '\r')
 		dst = appendPrintable(dst[:start], line[cut+1:])
@@ -38,10 +46,7 @@ func AppendClean(dst, line []byte) []byte {
 func appendPrintable(dst, src []byte) []byte {
 	start := len(dst)
 	for len(src) > 0 {
-		plain := 0
-		for plain < len(src) && src[plain]-' ' < 0x7f-' ' && src[plain] != '^' {
-			plain++
-		}
+		plain := plainPrefix(src)
 		dst, src = append(dst, src[:plain]...), src[plain:]
 		if len(src) == 0 {
 			break
@@ -61,6 +66,23 @@ func appendPrintable(dst, src []byte) []byte {
 		}
 	}
 	return dst
+}
+
+// plainPrefix returns the number of leading bytes that are printable ASCII other than '^'.
+// It tests eight at a time: each term sets the top bit of the first byte that it objects to.
+func plainPrefix(src []byte) int {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	n := 0
+	for ; n+8 <= len(src); n += 8 {
+		w := binary.LittleEndian.Uint64(src[n : n+8])
+		if odd := (w | (w + ones) | (w - ' '*ones) | ((w ^ '^'*ones) - ones)) & tops; odd != 0 {
+			return n + bits.TrailingZeros64(odd)/8
+		}
+	}
+	for n < len(src) && src[n]-' ' < 0x7f-' ' && src[n] != '^' {
+		n++
+	}
+	return n
 }
 
 func invisible(r rune) bool {
@@ -129,4 +151,23 @@ func Shorten(text string, limit int) string {
 		end += size
 	}
 	return text[:end] + "…"
+}
+
+// Red reports whether a raw line switches to red text or a red background.
+func Red(raw []byte) bool {
+	for {
+		at := bytes.IndexByte(raw, 0x1b)
+		if at < 0 {
+			return false
+		}
+		n := max(1, escapeLength(raw[at:]))
+		if code := raw[at : at+n]; n > 4 && code[n-1] == 'm' {
+			for parameter := range bytes.SplitSeq(code[2:n-1], []byte(";")) {
+				if p := string(parameter); p == "31" || p == "91" || p == "41" {
+					return true
+				}
+			}
+		}
+		raw = raw[at+n:]
+	}
 }

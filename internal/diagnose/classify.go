@@ -1,0 +1,141 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"actiond/internal/diagnose/frame"
+	"actiond/internal/diagnose/rules"
+	"actiond/internal/finding"
+)
+
+// classify refines the kind that a failure has from its rule: by a known cause
+// in its passage, else by the exit code, else by what the step was doing.
+func (a *analysis) classify(f *failure) {
+	strength := rules.Strength(0)
+	if f.rule != nil {
+		strength = f.rule.Strength
+	}
+	if strength == rules.Cause && f.kind != rules.Timeout {
+		return
+	}
+	if cause := a.causeOf(f, strength); cause != nil {
+		f.kind = cause
+		return
+	}
+	step := a.lines[f.head].step
+	if strength <= rules.Suspicious {
+		code := cmp.Or(step.ExitCode, a.opts.ExitCode)
+		if a.lines[f.head].Alarm < 2 || strength == rules.Aftermath {
+			f.exitCode = code
+		}
+		if kind := cmp.Or(rules.ByExitCode(code), rules.ByExitCode(exitCodeIn(f.fields["msg"]))); kind != nil {
+			f.kind = kind
+			return
+		}
+	}
+	vague := f.kind.Category == finding.Unknown
+	if !vague && (f.rule.Name != "compiler" && f.rule.Name != "go build") {
+		return
+	}
+	work := cmp.Or(rules.ByCommand(a.commandBefore(f.head)), rules.ByCommand(step.Command), rules.ByCommand(step.Name), rules.ByCommand(a.opts.Name))
+	switch {
+	case work == nil:
+	case f.kind == rules.Unknown:
+		f.kind = work
+	case vague:
+		kind := *f.kind
+		kind.Category = work.Category
+		f.kind = &kind
+	case f.rule.Name == "compiler" && (work.Category == finding.Lint || work.Category == finding.Typecheck):
+		f.kind = work
+	}
+}
+
+// causeOf returns the kind of a known cause in the passage. Tests and source
+// code may mention anything, so for those only the message counts.
+func (a *analysis) causeOf(f *failure, strength rules.Strength) *rules.Kind {
+	lines := append([]int{f.headline}, f.passage...)
+	if strength >= rules.Listed {
+		lines = lines[:1]
+	}
+	isTest := f.kind.Category == finding.Test
+	for _, i := range lines {
+		for _, rule := range a.lines[i].Rules {
+			switch {
+			case rule.Strength != rules.Cause, isTest && !rule.Kind.BeatsTest:
+			case strength == rules.Diagnostic && !rule.Kind.Transient:
+			case rule.Kind == rules.Timeout && i != f.headline:
+			default:
+				return rule.Kind
+			}
+		}
+	}
+	return nil
+}
+
+func exitCodeIn(message string) int {
+	code := 0
+	if m := rules.Pattern(`(?:exit code|exit status|exited with|\] Error):? (\d+)`).FindStringSubmatch(message); m != nil {
+		_, _ = fmt.Sscan(m[1], &code) // too many digits are no exit code
+	}
+	return code
+}
+
+// commandBefore returns the nearest command that a script echoed before line i.
+func (a *analysis) commandBefore(i int) string {
+	for stop := i - 200; i > stop && a.follows(i); i-- {
+		if body := a.lines[i-1].body; hasAnyPrefix(body, "$ ", "> ", "+ ") {
+			return string(body)
+		}
+	}
+	return ""
+}
+
+// lastOutput returns the last few lines that the job printed.
+func (a *analysis) lastOutput() []int {
+	var last []int
+	for i := len(a.lines) - 1; i >= 0 && len(last) < 5; i-- {
+		if a.lines[i].inFocus && !a.lines[i].blank() {
+			last = append(last, i)
+		}
+	}
+	slices.Reverse(last)
+	return last
+}
+
+// timeout is the failure of a job that the caller had to stop.
+func (a *analysis) timeout() *failure {
+	f := &failure{kind: rules.Timeout, headline: noLine, passage: a.lastOutput(), fields: map[string]string{"msg": "timed out"}}
+	if a.opts.Command != "" {
+		f.fields["msg"] = a.masker.string(a.opts.Command) + ": timed out"
+	}
+	if len(f.passage) > 0 {
+		f.headline = f.passage[len(f.passage)-1]
+	}
+	f.score, f.rerun, f.id = provenScore, a.rerun(f), f.identity()
+	return f
+}
+
+// silentFailure is the failure of a job that printed nothing to explain it.
+func (a *analysis) silentFailure() *failure {
+	step := &frame.Step{Command: a.opts.Command, ExitCode: a.opts.ExitCode}
+	if len(a.failedSteps) > 0 {
+		step = a.failedSteps[0]
+	}
+	f := &failure{kind: cmp.Or(rules.ByExitCode(step.ExitCode), rules.Unknown), headline: noLine, passage: a.lastOutput()}
+	if exit := slices.IndexFunc(a.lines, func(l line) bool { return l.role == frame.Exit }); exit >= 0 {
+		f.passage = append(f.passage, exit)
+	}
+	if len(f.passage) > 0 {
+		f.headline = f.passage[len(f.passage)-1]
+	}
+	message := a.masker.string(cmp.Or(step.Name, step.Command, "the job")) + " failed"
+	if step.ExitCode != 0 {
+		message += fmt.Sprintf(" with exit code %d", step.ExitCode)
+	}
+	f.fields = map[string]string{"msg": message + " and did not say why"}
+	f.rerun, f.id = a.rerun(f), f.identity()
+	return f
+}

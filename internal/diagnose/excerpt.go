@@ -1,0 +1,197 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"actiond/internal/diagnose/frame"
+	"actiond/internal/finding"
+)
+
+// Widths of an excerpt's lines, in characters.
+const (
+	headlineWidth = 400
+	lineWidth     = 160
+)
+
+// excerpt collects lines within a budget that counts the markers of its gaps too.
+type excerpt struct {
+	*analysis
+	linesLeft, charsLeft int
+	numbers              []int
+	shown                map[int]string // by line number
+	indexes              []int
+	refused              int
+}
+
+// excerpt shows the most telling lines first, and then ever more around them.
+func (a *analysis) excerpt(failures []*failure, maxLines, maxChars int) (string, []finding.Range) {
+	// The last line has no line feed, and an excerpt without lines is one marker.
+	e := &excerpt{analysis: a, linesLeft: maxLines - 1, charsLeft: maxChars + 1 - markerSize(a.total), shown: map[int]string{}}
+	if a.total == len(a.lines) && a.total <= maxLines && e.addWhole(maxChars) {
+		return e.render()
+	}
+	cause := failures[0]
+	for width := headlineWidth; cause.headline != noLine && width >= 25 && !e.add(cause.headline, width); {
+		width /= 2
+	}
+	e.addAll(around(cause.passage, cause.headline, 12))
+	for i := range a.lines {
+		if l := &a.lines[i]; l.step.Verdict == frame.Failed && (l.role == frame.Command || l.role == frame.Exit) {
+			e.add(i, lineWidth)
+		}
+	}
+	for _, f := range failures[1:min(len(failures), 8)] {
+		e.addAll(around(f.passage, f.headline, 2))
+	}
+	e.addAll(e.endings(4))
+	e.addAll(cause.echoes)
+	e.addAll(around(cause.passage, cause.headline, 60))
+	for _, f := range failures {
+		e.addAll(around(f.passage, f.headline, 12))
+	}
+	e.addAll(e.runnersUp(6))
+	e.addAll(e.context(cause, 5))
+	for _, f := range failures {
+		e.addAll(f.passage)
+		e.addAll(f.echoes)
+	}
+	e.addAll(e.endings(20))
+	e.addAll(e.context(cause, 25))
+	e.addAll(e.runnersUp(20))
+	e.addAll(e.endings(maxLines))
+	return e.render()
+}
+
+// addWhole adds every line, if all fit uncut.
+func (e *excerpt) addWhole(maxChars int) bool {
+	size := -1
+	for i := range e.lines {
+		if size += utf8.RuneCount(e.mask(i).text) + 1; size > maxChars {
+			return false
+		}
+	}
+	for i, l := range e.lines {
+		e.numbers, e.indexes, e.shown[l.number] = append(e.numbers, l.number), append(e.indexes, i), string(l.text)
+	}
+	slices.Sort(e.numbers)
+	return true
+}
+
+// around returns n lines of a passage: from its start, but including the headline.
+func around(passage []int, headline, n int) []int {
+	if at := slices.Index(passage, headline); at >= n-n/3 {
+		return append(slices.Clone(passage[at-n/3:min(len(passage), at+n/3+1)]), passage[:max(1, n/3)]...)
+	}
+	return passage[:min(len(passage), n)]
+}
+
+// context returns n lines on either side of a failure's passage, the nearest first.
+func (e *excerpt) context(f *failure, n int) []int {
+	if len(f.passage) == 0 {
+		return nil
+	}
+	var indexes []int
+	for d := 1; d <= n; d++ {
+		for _, i := range []int{f.passage[0] - d, f.passage[len(f.passage)-1] + d} {
+			if i >= 0 && i < len(e.lines) && e.lines[i].inFocus {
+				indexes = append(indexes, i)
+			}
+		}
+	}
+	return indexes
+}
+
+// endings returns the last n lines of output of each failed step, the last first.
+func (e *excerpt) endings(n int) []int {
+	var indexes []int
+	counts := map[*frame.Step]int{}
+	for i := len(e.lines) - 1; i >= 0; i-- {
+		l := &e.lines[i]
+		step := l.step
+		if len(e.failedSteps) == 0 {
+			step = nil
+		}
+		if l.inFocus && counts[step] < n {
+			counts[step]++
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
+}
+
+// runnersUp returns the start of the n best candidates that are not shown yet.
+func (e *excerpt) runnersUp(n int) []int {
+	var indexes []int
+	for _, c := range e.ranked {
+		if _, shown := e.shown[e.lines[c.head].number]; shown || e.lines[c.head].familiar {
+			continue
+		}
+		if n--; n < 0 {
+			break
+		}
+		indexes = append(indexes, span(c.head, min(c.last, c.head+2))...)
+	}
+	return indexes
+}
+
+func (e *excerpt) addAll(indexes []int) {
+	for _, i := range indexes {
+		if e.refused < 20 && !e.add(i, lineWidth) {
+			e.refused++
+		}
+	}
+}
+
+// add shows line i if the budget allows it.
+func (e *excerpt) add(i, width int) bool {
+	number := e.lines[i].number
+	at, shown := slices.BinarySearch(e.numbers, number)
+	if shown {
+		return true
+	}
+	before, after := 0, e.total+1
+	if at > 0 {
+		before = e.numbers[at-1]
+	}
+	if at < len(e.numbers) {
+		after = e.numbers[at]
+	}
+	text := keepEnds(strings.TrimRight(string(e.mask(i).text), " \t"), width)
+	above, below := number-before-1, after-number-1
+	lines := min(above, 1) + min(below, 1)
+	chars := utf8.RuneCountInString(text) + 1 + markerSize(above) + markerSize(below) - markerSize(after-before-1)
+	if lines > e.linesLeft || chars > e.charsLeft {
+		return false
+	}
+	e.linesLeft, e.charsLeft = e.linesLeft-lines, e.charsLeft-chars
+	e.numbers, e.indexes, e.shown[number] = slices.Insert(e.numbers, at, number), append(e.indexes, i), text
+	return true
+}
+
+func marker(skipped int) string { return fmt.Sprintf("… (skipped %d lines) …", skipped) }
+
+// markerSize includes the line feed.
+func markerSize(skipped int) int {
+	if skipped == 0 {
+		return 0
+	}
+	return utf8.RuneCountInString(marker(skipped)) + 1
+}
+
+func (e *excerpt) render() (string, []finding.Range) {
+	var out []string
+	previous := 0
+	for _, number := range e.numbers {
+		if number > previous+1 {
+			out = append(out, marker(number-previous-1))
+		}
+		out, previous = append(out, e.shown[number]), number
+	}
+	if len(out) > 0 && previous < e.total {
+		out = append(out, marker(e.total-previous))
+	}
+	return strings.Join(out, "\n"), e.ranges(e.indexes)
+}

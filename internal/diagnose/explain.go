@@ -1,0 +1,122 @@
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"actiond/internal/diagnose/frame"
+	"actiond/internal/diagnose/rules"
+)
+
+const (
+	maxSignatures = 20
+	maxExamined   = 200 // candidates; many turn out to repeat a failure
+	maxGuesses    = 3
+	guessMargin   = 0.75 // a further guess must score this close to the best
+	noLine        = -1
+)
+
+// failure is a candidate that was read in full.
+type failure struct {
+	candidate
+	id       string
+	kind     *rules.Kind
+	fields   map[string]string // what the rule's groups captured
+	headline int               // the line that says most, or noLine
+	passage  []int
+	echoes   []int    // lines that list the failure again
+	files    []string // of the repository; the first is where it failed
+	line     int      // in the first file
+	rerun    string
+	evidence string // if it is not the passage
+	exitCode int    // if it is part of the failure's identity
+}
+
+// explain reads the best candidates, and merges those that are one failure.
+func (a *analysis) explain(ranked []candidate) []*failure {
+	var failures []*failure
+	taken, explained := map[int]bool{}, map[*frame.Step]bool{}
+	examined := 0
+	for _, c := range ranked {
+		step := a.lines[c.head].step
+		closeGuess := !ranked[0].proven() && c.score >= ranked[0].score-guessMargin && len(failures) < maxGuesses
+		otherStep := step.Verdict == frame.Failed && !explained[step]
+		if taken[c.head] || !c.proven() && !closeGuess && !otherStep {
+			continue
+		}
+		if len(failures) >= maxSignatures || examined == maxExamined {
+			continue
+		}
+		examined++
+		f := a.describe(c)
+		if f == nil {
+			continue
+		}
+		explained[step] = true
+		for _, i := range f.passage {
+			taken[i] = true
+		}
+		if !merge(failures, f) {
+			failures = append(failures, f)
+		}
+	}
+	a.adoptListed(failures, ranked)
+	return failures
+}
+
+// merge adds f to the earlier failure that it repeats, if there is one.
+func merge(failures []*failure, f *failure) bool {
+	for _, earlier := range failures {
+		switch {
+		case earlier.id == f.id:
+			earlier.passage = append(earlier.passage, f.passage...)
+			return true
+		case earlier.rule != f.rule && sameTest(earlier.fields["test"], f.fields["test"]):
+			earlier.echoes = append(earlier.echoes, f.passage...)
+			return true
+		}
+	}
+	return false
+}
+
+// adoptListed takes a test's full name and rerun command from the runner's closing list, which often has them alone.
+func (a *analysis) adoptListed(failures []*failure, ranked []candidate) {
+	open := slices.DeleteFunc(slices.Clone(failures), func(f *failure) bool { return f.rule == nil || f.rule.Strength != rules.FailedTest })
+	examined := 0
+	for _, c := range ranked {
+		if len(open) == 0 || examined == maxExamined {
+			return
+		}
+		if c.rule == nil || c.rule.Strength != rules.Listed {
+			continue
+		}
+		examined++
+		listed := &failure{candidate: c, fields: map[string]string{}}
+		a.capture(listed, c.rule.Head, c.head)
+		i := slices.IndexFunc(open, func(f *failure) bool { return sameTest(f.fields["test"], listed.fields["test"]) })
+		if i < 0 {
+			continue
+		}
+		if name := listed.fields["test"]; len(name) >= len(open[i].fields["test"]) {
+			open[i].fields["test"], open[i].rerun = name, cmp.Or(a.rerun(listed), open[i].rerun)
+		}
+		open = slices.Delete(open, i, i+1)
+	}
+}
+
+// sameTest reports whether one name is the other, perhaps with a longer path before it.
+func sameTest(x, y string) bool {
+	xs, ys := words(x), words(y)
+	if len(xs) < len(ys) {
+		xs, ys = ys, xs
+	}
+	return len(ys) > 0 && slices.Equal(xs[len(xs)-len(ys):], ys)
+}
+
+func words(name string) []string {
+	if method, class, ok := strings.Cut(name, "("); ok && strings.Contains(class, ".") && !strings.ContainsAny(name, " [") {
+		name = class + method // JUnit 4 writes "method(Class)"
+	}
+	return strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune(" .:/#>›()\\", r) })
+}

@@ -1,0 +1,143 @@
+// Package frame follows how a CI system divides a log into steps, to tell which
+// command failed and which lines are that command's own output.
+package frame
+
+import (
+	"bytes"
+	"strconv"
+
+	"actiond/internal/logline"
+)
+
+// Verdict is how a step or a whole job ended.
+type Verdict uint8
+
+// The verdicts.
+const (
+	Unknown Verdict = iota
+	Passed
+	Failed
+)
+
+// Role says who wrote a line.
+type Role uint8
+
+// The roles of a line.
+const (
+	Output  Role = iota // the step's command
+	Command             // the CI system, to open a step
+	Exit                // the CI system, to report a failure without its cause
+	Chrome              // the CI system: markers, echoed scripts, settings
+)
+
+// Step is one command's part of the log.
+type Step struct {
+	Name     string // may be empty
+	Command  string
+	Verdict  Verdict // may change until the log ends
+	ExitCode int
+}
+
+// maxFailed bounds the failed steps of a job. Past it, each replaces the one before.
+const maxFailed = 8
+
+// Framer is fed every line of one log, in order.
+type Framer struct {
+	step    *Step
+	failed  []*Step
+	verdict Verdict
+	plain   bool
+	closing bool // the last line ended its step
+
+	view   runView
+	github github
+	travis travis
+	gitlab gitlab
+}
+
+// New returns a Framer. With a command, the log is that command's bare output,
+// and text in it that resembles a CI system's is ordinary output.
+func New(command string) *Framer {
+	return &Framer{step: &Step{Command: command}, plain: command != ""}
+}
+
+// Next takes a raw line and its clean form. It returns the part of clean that
+// follows the CI system's prefix, the line's role and its step.
+func (f *Framer) Next(raw, clean []byte) ([]byte, Role, *Step) {
+	text := logline.TrimStamp(f.view.trim(clean))
+	if f.plain {
+		return text, Output, f.step
+	}
+	if f.closing {
+		f.closing = false
+		f.open(nil)
+	}
+	role := f.github.read(f, text)
+	if role == Output && !f.github.seen && len(text) > 0 {
+		if role = f.travis.read(f, raw, text); role == Output {
+			if role = f.gitlab.read(f, raw, text); role == Output {
+				role = readJenkins(f, text)
+			}
+		}
+	}
+	return text, role, f.step
+}
+
+// Current returns the step that is being read.
+func (f *Framer) Current() *Step { return f.step }
+
+// End returns the job's verdict and the steps that failed, after the last line.
+func (f *Framer) End() (Verdict, []*Step) {
+	f.github.closeStep(f)
+	if len(f.failed) > 0 && f.verdict == Unknown {
+		f.verdict = Failed
+	}
+	if f.verdict == Unknown && f.github.finished {
+		f.verdict = Passed
+	}
+	return f.verdict, f.failed
+}
+
+func (f *Framer) open(command []byte) {
+	f.step = &Step{Name: f.view.step, Command: string(command)}
+}
+
+// pass marks the current step as passed, unless it failed.
+func (f *Framer) pass() {
+	if f.step.Verdict == Unknown {
+		f.step.Verdict = Passed
+	}
+}
+
+func (f *Framer) fail(step *Step, exitCode int) {
+	f.verdict = Failed
+	if step.Verdict == Failed {
+		return
+	}
+	step.Verdict, step.ExitCode = Failed, exitCode
+	if len(f.failed) == maxFailed {
+		f.failed[maxFailed-1].Verdict = Passed
+		f.failed = f.failed[:maxFailed-1]
+	}
+	f.failed = append(f.failed, step)
+}
+
+func starts(text []byte, prefix string) bool {
+	return len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix
+}
+
+func holds(text []byte, part string) bool { return bytes.Contains(text, []byte(part)) }
+
+// numberAfter returns the number that follows the last occurrence of marker, or -1.
+func numberAfter(text []byte, marker string) int {
+	at := bytes.LastIndex(text, []byte(marker))
+	if at < 0 {
+		return -1
+	}
+	rest := text[at+len(marker):]
+	n, err := strconv.Atoi(string(rest[:len(rest)-len(bytes.TrimLeft(rest, "0123456789"))]))
+	if err != nil {
+		return -1
+	}
+	return n
+}

@@ -1,0 +1,179 @@
+package diagnose
+
+import (
+	"bytes"
+	"slices"
+
+	"actiond/internal/diagnose/rules"
+)
+
+const (
+	maxPassage   = 2000 // lines
+	maxParagraph = 30   // lines on either side of a line that no rule knows
+)
+
+// follows reports whether line i directly continues the output of line i-1.
+func (a *analysis) follows(i int) bool {
+	return i > 0 && i < len(a.lines) && a.lines[i].inFocus && a.lines[i-1].inFocus && !a.lines[i].afterGap && a.lines[i].step == a.lines[i-1].step
+}
+
+// ruleAt returns the strongest rule whose passage starts at line i, or nil.
+func (a *analysis) ruleAt(i int) *rules.Rule {
+	l := &a.lines[i]
+	for len(l.Rules) > 0 && !a.applies(l.Rules[0], i) {
+		l.Rules = l.Rules[1:]
+	}
+	if len(l.Rules) == 0 {
+		return nil
+	}
+	return l.Rules[0]
+}
+
+func (a *analysis) applies(rule *rules.Rule, i int) bool {
+	if rule.Next != "" && !a.comesWithin(rule.Next, i, 3, false) {
+		return false
+	}
+	if rule.Within != "" && !a.comesWithin(rule.Within, i, 60, true) {
+		return false
+	}
+	if rule.After == "" {
+		return true
+	}
+	first, ok := a.firstOf[rule.After]
+	if !ok {
+		first = slices.IndexFunc(a.lines, func(l line) bool { return l.inFocus && l.matches(rule.After) })
+		a.firstOf[rule.After] = first
+	}
+	return first >= 0 && first < i
+}
+
+func (a *analysis) comesWithin(pattern string, i, limit int, sameParagraph bool) bool {
+	for j := i + 1; j <= i+limit && a.follows(j) && (!sameParagraph || !a.lines[j].blank()); j++ {
+		if a.lines[j].matches(pattern) {
+			return true
+		}
+	}
+	return false
+}
+
+// passageEnd returns the last line of the passage that rule starts at head.
+func (a *analysis) passageEnd(rule *rules.Rule, head int) int {
+	if rule.Until == "" && rule.Through == "" {
+		return a.hangingEnd(rule, head)
+	}
+	last := head
+	for i := head + 1; i < head+maxPassage && a.follows(i); i++ {
+		l := &a.lines[i]
+		if l.matches(rule.Through) {
+			return i
+		}
+		if l.matches(rule.Until) || a.interrupts(rule, i) {
+			break
+		}
+		if !l.blank() {
+			last = i
+		}
+	}
+	return last
+}
+
+// interrupts reports whether line i starts a passage that rule's cannot hold.
+func (a *analysis) interrupts(rule *rules.Rule, i int) bool {
+	next := a.ruleAt(i)
+	switch {
+	case next == nil:
+		return false
+	case rule == nil:
+		return next.Strength >= rules.Thrown
+	case rule.Strength == rules.Diagnostic && next.Strength == rules.Diagnostic:
+		return true
+	}
+	return next == rule || next.Strength > rule.Strength && next.Strength >= rules.Listed
+}
+
+// hangingEnd returns the last line that hangs from head: indented further, or
+// part of a stack trace or of a quoted piece of source. rule may be nil.
+func (a *analysis) hangingEnd(rule *rules.Rule, head int) int {
+	last, indent := head, a.lines[head].indent()
+	for i := head + 1; i < head+maxPassage && i-last <= 3 && a.follows(i); i++ {
+		l := &a.lines[i]
+		if l.blank() {
+			continue
+		}
+		hangs := l.indent() > indent && !l.aftermath() || continues(l.body) || a.follows(i+1) && isCaret(a.lines[i+1].body)
+		if !hangs && i == last+1 && rule != nil && rule.Strength >= rules.Thrown && rule.Strength != rules.Diagnostic {
+			hangs = a.stackResumes(i)
+		}
+		if !hangs || a.interrupts(rule, i) {
+			break
+		}
+		last = i
+	}
+	return last
+}
+
+// stackResumes reports whether line i is part of a message of several lines that a stack trace follows.
+func (a *analysis) stackResumes(i int) bool {
+	for j := i; j < i+10 && a.follows(j) && len(a.lines[j].Rules) == 0; j++ {
+		if isFrame(a.lines[j].body) {
+			return true
+		}
+	}
+	return false
+}
+
+func isFrame(body []byte) bool {
+	text := bytes.TrimLeft(body, " \t")
+	return len(text) < len(body) && hasAnyPrefix(text, "at ", "from ", `File "`, "... ")
+}
+
+func isCaret(body []byte) bool {
+	return bytes.IndexByte(body, '^') >= 0 && len(bytes.Trim(body, " \t^~|")) == 0
+}
+
+func continues(body []byte) bool {
+	return isFrame(body) || isCaret(body) || hasAnyPrefix(body, "Caused by:", "Require stack:", "note: ", "help: ", "hint: ") ||
+		bytes.Contains(body, []byte(": note: "))
+}
+
+func hasAnyPrefix(text []byte, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return bytes.HasPrefix(text, []byte(prefix)) })
+}
+
+// paragraph grows a line that no tool's rule explains into the lines that belong with it.
+func (a *analysis) paragraph(head, last int) (int, int) {
+	first := head
+	for first > head-maxParagraph && a.follows(first) && a.akin(first-1, head) {
+		first--
+	}
+	for last < head+maxParagraph && a.follows(last+1) {
+		next := last + 1
+		introduced := bytes.HasSuffix(bytes.TrimSpace(a.lines[last].body), []byte(":"))
+		for introduced && a.lines[next].blank() && a.follows(next+1) {
+			next++
+		}
+		l := &a.lines[next]
+		if l.blank() || l.aftermath() || l.familiar || l.Success || !introduced && !a.akin(next, head) && l.distance > 8 {
+			break
+		}
+		last = a.hangingEnd(nil, next)
+	}
+	return first, last
+}
+
+// akin reports whether line i sounds like part of the failure at head.
+func (a *analysis) akin(i, head int) bool {
+	l, h := &a.lines[i], &a.lines[head]
+	if l.blank() || l.familiar || a.ruleAt(i) != nil && l.aftermath() {
+		return false
+	}
+	return l.Alarm >= 2 || len(l.Rules) > 0 || l.tagged && h.tagged || l.red && h.red || isBarePath(l.body)
+}
+
+func span(first, last int) []int {
+	indexes := make([]int, 0, last-first+1)
+	for i := first; i <= last; i++ {
+		indexes = append(indexes, i)
+	}
+	return indexes
+}

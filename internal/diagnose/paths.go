@@ -1,0 +1,167 @@
+package diagnose
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"actiond/internal/diagnose/rules"
+)
+
+const maxSuspects = 10
+
+// checkouts matches the folders that CI systems check a repository out into.
+const checkouts = `^(?:/(?:home|Users)/runner/work/[^/]+/[^/]+|[A-Z]:/a/[^/]+/[^/]+|/__w/[^/]+/[^/]+|.*/_work/[^/]+/[^/]+|/github/workspace|` +
+	`/(?:home|Users)/travis/(?:build|gopath/src/[^/]+)/[^/]+/[^/]+|/.+/workspace/[^/]+|/builds/[^/]+/[^/]+)/`
+
+// Paths that hold one of foreignFolders, or start with one of foreignRoots, are not the project's own.
+var (
+	foreignFolders = []string{
+		"/node_modules/", "/site-packages/", "/dist-packages/", "/vendor/", "/.venv/", "/.tox/", "/pkg/mod/", "/.cargo/", "/.rustup/",
+		"/.m2/", "/.gradle/", "/gems/", "/lib/python", "/.cache/", "/go/src/runtime/", "/go/src/testing/", "/hostedtoolcache/",
+	}
+	foreignRoots = []string{
+		"/usr/lib", "/usr/local/", "/usr/include/", "/usr/share/", "/opt/", "/rustc/", "/tmp/", "/var/folders/", "/Library/", "/Applications/", "node:", "_testmain.go",
+		"java/", "javax/", "jdk/", "sun/", "com/sun/", "kotlin/", "kotlinx/", "scala/", "junit/", "org/junit/", "org/testng/", "org/opentest4j/", "org/assertj/", "org/hamcrest/",
+		"org/mockito/", "org/gradle/", "worker/org/gradle/", "org/apache/maven/", "org/codehaus/", "org/springframework/",
+	}
+)
+
+// resolver turns paths as tools print them into paths of the repository.
+type resolver struct {
+	root, dir string
+	files     []string
+	changed   []string
+	byName    map[string][]string
+}
+
+func newResolver(opts Options) *resolver {
+	return &resolver{root: strings.TrimSuffix(slashed(opts.Root), "/"), dir: opts.Dir, files: opts.Files, changed: opts.ChangedFiles}
+}
+
+func slashed(name string) string { return strings.ReplaceAll(name, `\`, "/") }
+
+func isAbsolute(name string) bool {
+	return strings.HasPrefix(name, "/") || strings.HasPrefix(name[min(1, len(name)):], ":/")
+}
+
+// resolve reports false for a file that is not the project's. pkg is the Go package that named it, if any.
+func (r *resolver) resolve(printed, pkg string) (string, bool) {
+	name := strings.TrimPrefix(slashed(printed), "file://")
+	if strings.Contains(name, "://") || strings.Contains(name, "***") {
+		return "", false
+	}
+	name = path.Clean(name)
+	inside := false
+	if rest, ok := strings.CutPrefix(name, r.root+"/"); ok && r.root != "" {
+		name, inside = rest, true
+	} else if isAbsolute(name) {
+		if root := rules.Pattern(checkouts).FindString(name); root != "" {
+			name, inside = name[len(root):], true
+		}
+	}
+	if slices.ContainsFunc(foreignFolders, func(folder string) bool { return strings.Contains("/"+name, folder) }) {
+		return "", false
+	}
+	if inside {
+		return name, true
+	}
+	joined := name
+	if !isAbsolute(name) {
+		joined = path.Join(r.dir, name)
+	}
+	if slices.Contains(r.named(name), joined) && (pkg == "" || strings.Contains(name, "/")) {
+		return joined, true
+	}
+	if slices.ContainsFunc(foreignRoots, func(root string) bool { return strings.HasPrefix(name, root) }) {
+		return "", false
+	}
+	for strings.HasPrefix(name, "../") { // from a build folder
+		name = name[len("../"):]
+	}
+	if found := r.search(name, pkg); found != "" {
+		return found, true
+	}
+	switch parts := strings.Split(pkg, "/"); {
+	case isAbsolute(name):
+		return name, r.root == ""
+	case len(r.files) > 0:
+		return joined, false
+	case len(parts) > 3 && parts[0] == "github.com" && !strings.Contains(name, "/"):
+		if rules.Pattern(`^v\d+$`).MatchString(parts[3]) {
+			parts = parts[1:]
+		}
+		return path.Join(path.Join(parts[3:]...), name), true
+	case strings.HasPrefix(joined, "../"):
+		return name, true
+	}
+	return joined, true
+}
+
+func (r *resolver) named(name string) []string {
+	if r.byName == nil {
+		r.byName = make(map[string][]string, len(r.files))
+		for _, file := range r.files {
+			r.byName[path.Base(file)] = append(r.byName[path.Base(file)], file)
+		}
+	}
+	return r.byName[path.Base(name)]
+}
+
+// search returns the repository's file that ends like name, or that an absolute name ends in.
+// Of several, it prefers the package's, then one in the check's folder, then a changed one.
+func (r *resolver) search(name, pkg string) string {
+	wanted := "/" + name
+	if pkg != "" && !strings.Contains(name, "/") {
+		wanted = "/" + pkg + wanted
+	}
+	best, bestScore := "", 0.0
+	for _, file := range r.named(name) {
+		if !strings.HasSuffix("/"+file, "/"+name) && !(isAbsolute(name) && strings.HasSuffix(name, "/"+file)) {
+			continue
+		}
+		inDir := strings.TrimPrefix(file, r.dir+"/")
+		shared := sharedTail(wanted, "/"+file)
+		score := float64(shared) + when(shared > strings.Count(inDir, "/"), 0.5) + when(inDir != file, 0.25) + when(slices.Contains(r.changed, file), 0.125)
+		if score > bestScore {
+			best, bestScore = file, score
+		}
+	}
+	return best
+}
+
+// sharedTail counts the last elements that two paths have in common.
+func sharedTail(x, y string) int {
+	n := 0
+	for i := 1; i <= len(x) && i <= len(y) && x[len(x)-i] == y[len(y)-i]; i++ {
+		if x[len(x)-i] == '/' {
+			n++
+		}
+	}
+	return n
+}
+
+// suspects ranks the files that the failures name. A changed file ranks higher,
+// and is a suspect even unnamed if it lies beside the file of the cause.
+func (a *analysis) suspects(failures []*failure) []string {
+	files, scores := []string{}, map[string]float64{}
+	add := func(file string, score float64) {
+		if scores[file] == 0 {
+			files = append(files, file)
+		}
+		scores[file] = max(scores[file], score)
+	}
+	for rank, f := range failures {
+		for depth, file := range f.files {
+			add(file, 1/float64(1+rank+depth)+when(slices.Contains(a.opts.ChangedFiles, file), 1))
+		}
+	}
+	for _, file := range a.opts.ChangedFiles {
+		if cause := failures[0].files; len(cause) > 0 && path.Dir(file) == path.Dir(cause[0]) && path.Ext(file) == path.Ext(cause[0]) {
+			add(file, 0.75)
+		}
+	}
+	slices.SortStableFunc(files, func(x, y string) int { return cmp.Compare(scores[y], scores[x]) })
+	return files[:min(len(files), maxSuspects)]
+}

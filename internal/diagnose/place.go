@@ -1,0 +1,78 @@
+package diagnose
+
+import (
+	"bytes"
+	"strconv"
+	"strings"
+)
+
+// place is a file as the log spells it, and a line in it or 0.
+type place struct {
+	file string
+	line int
+}
+
+const sourceExtensions = " go py pyi pyx js jsx mjs cjs ts tsx mts cts vue svelte astro css scss sass less html json yml yaml toml xml md mdx rst " +
+	"java kt kts scala groovy gradle clj rs c h cc cpp cxx hpp hh m mm cu swift cs fs csproj rb erb rake php ex exs erl hs ml lua pl pm t " +
+	"sh bash ps1 psm1 dart zig r tf proto sql cmake mod "
+
+// placesIn finds the source files that a line names, in the notations of compilers and stack traces.
+func placesIn(text []byte) []place {
+	var places []place
+	for at := 0; ; {
+		dot := bytes.IndexByte(text[at:], '.')
+		if dot < 0 {
+			return places
+		}
+		dot += at
+		for at = dot + 1; at < len(text) && (text[at]|0x20-'a' < 26 || text[at]-'0' <= 9); {
+			at++
+		}
+		rest := text[at:]
+		if at == dot+1 || at-dot > 7 || continuesPath(rest) || !strings.Contains(sourceExtensions, " "+string(text[dot+1:at])+" ") {
+			continue
+		}
+		start := bytes.LastIndexAny(text[:dot], " \t\"'`()[]<>=,|") + 1
+		p := place{string(text[start:at]), lineAfter(rest)}
+		if start > 0 && text[start-1] == '(' && isFrame(text) {
+			p.file = jvmPackage(text[:start-1], p.file) + p.file
+		}
+		// Without a line or a folder, "Node.js" and "response.json" would be files.
+		if start < dot && (p.line > 0 || strings.ContainsAny(p.file, `/\`) || len(bytes.TrimSpace(text)) == len(p.file)) {
+			places = append(places, p)
+		}
+	}
+}
+
+func continuesPath(rest []byte) bool {
+	return len(rest) > 0 && strings.IndexByte(`/\_-@`, rest[0]) >= 0 || len(rest) > 1 && rest[0] == '.' && rest[1]|0x20-'a' < 26
+}
+
+func lineAfter(rest []byte) int {
+	for _, separator := range []string{":line ", ":[", ":", "(", `", line `, " line ", " on line ", ", line "} {
+		if digits, ok := bytes.CutPrefix(rest, []byte(separator)); ok {
+			number, _ := strconv.Atoi(string(digits[:len(digits)-len(bytes.TrimLeft(digits, "0123456789"))]))
+			return number
+		}
+	}
+	return 0
+}
+
+// jvmPackage returns the folder of the class in a frame such as "at app//shop.Cart.add".
+func jvmPackage(call []byte, file string) string {
+	if strings.ContainsAny(file, `/\`) || bytes.HasSuffix(call, []byte(" ")) && !strings.HasSuffix(file, ".java") {
+		return ""
+	}
+	call = bytes.TrimSpace(call)
+	parts := strings.Split(string(call[bytes.LastIndexAny(call, " /")+1:]), ".")
+	if len(parts) < 3 {
+		return ""
+	}
+	return strings.Join(parts[:len(parts)-2], "/") + "/"
+}
+
+// isBarePath reports whether a line is one path and nothing else, as formatters list them.
+func isBarePath(body []byte) bool {
+	text := bytes.TrimSpace(body)
+	return bytes.IndexByte(text, ' ') < 0 && len(placesIn(text)) == 1
+}

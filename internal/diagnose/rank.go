@@ -1,0 +1,186 @@
+package diagnose
+
+import (
+	"bytes"
+	"cmp"
+	"math"
+	"slices"
+	"unicode"
+
+	"actiond/internal/diagnose/frame"
+	"actiond/internal/diagnose/rules"
+)
+
+// What is added to the strength of a rule, or to the alarm in a line's words.
+const (
+	nearBonus     = 3.0 // at the end of the step; it fades over nearLines
+	nearLines     = 8.0
+	lateBonus     = 2.0 // likewise, over lateLines
+	lateLines     = 120.0
+	redBonus      = 1.0
+	taggedBonus   = 3.0
+	firstStepGain = 0.5 // later steps often fail because the first did
+	familiarCost  = 6.0
+	survivedCost  = 1.5 // a tool reported success afterwards
+	repeatCost    = 1.0
+
+	// provenScore lifts a tool's own report of a failure above all guesses,
+	// unless the job went on for more than provenReach lines without minding it.
+	provenScore = 100.0
+	provenReach = 200
+)
+
+// candidate is a line that may say why the job failed.
+type candidate struct {
+	rule       *rules.Rule // nil for a line that only its words or its place single out
+	head, last int
+	score      float64
+}
+
+func (c candidate) proven() bool { return c.score >= provenScore }
+
+// rank returns the candidates, the likeliest cause first, or none if the log shows no failure.
+func (a *analysis) rank() []candidate {
+	candidates := a.candidates()
+	lastSuccess := a.measure()
+	nearest, repeats := map[*rules.Rule]int{}, map[uint64]int{}
+	shapes := make([]uint64, len(candidates))
+	for i, c := range candidates {
+		if d, ok := nearest[c.rule]; !ok || a.lines[c.last].distance < d {
+			nearest[c.rule] = a.lines[c.last].distance
+		}
+		shapes[i] = shapeHash(a.lines[c.head].body)
+		repeats[shapes[i]]++
+	}
+	failed := a.verdict == frame.Failed
+	for i := range candidates {
+		c := &candidates[i]
+		familiar, survived := a.isFamiliar(*c), c.last < lastSuccess[a.lines[c.head].step]
+		if c.rule != nil && c.rule.Strength >= rules.Listed && !familiar &&
+			(c.rule.Strength == rules.FailedTest || c.rule.Strength == rules.Listed || nearest[c.rule] <= provenReach) {
+			c.score, failed = provenScore+float64(c.rule.Strength), true
+			continue
+		}
+		c.score = a.guess(*c) - when(familiar, familiarCost) - when(survived, survivedCost) - when(repeats[shapes[i]] > 3, repeatCost)
+		failed = failed || !familiar && !survived && a.provesFailure(*c)
+	}
+	if !failed {
+		return nil
+	}
+	slices.SortStableFunc(candidates, func(x, y candidate) int { return cmp.Compare(y.score, x.score) })
+	return candidates
+}
+
+func when(condition bool, value float64) float64 {
+	if condition {
+		return value
+	}
+	return 0
+}
+
+func (a *analysis) candidates() []candidate {
+	var found []candidate
+	for i := 0; i < len(a.lines); i++ {
+		l := &a.lines[i]
+		if !l.inFocus || l.blank() {
+			continue
+		}
+		c := candidate{rule: a.ruleAt(i), head: i, last: i}
+		switch {
+		case c.rule == nil:
+			if l.Alarm == 0 && !l.red && !l.tagged && !a.isLastWord(i) || isFrame(l.body) || !hasLetter(l.body) {
+				continue
+			}
+		case c.rule.Name == rules.GoTest:
+			c.last = a.goTestEnd(i)
+		case c.rule.Strength > rules.Aftermath:
+			c.last = a.passageEnd(c.rule, i)
+		}
+		found, i = append(found, c), c.last
+	}
+	return found
+}
+
+func hasLetter(text []byte) bool { return bytes.ContainsFunc(text, unicode.IsLetter) }
+
+// isLastWord reports whether line i is the last that a command printed before it failed.
+func (a *analysis) isLastWord(i int) bool {
+	for i++; a.follows(i); i++ {
+		if l := &a.lines[i]; hasLetter(l.body) {
+			return a.ruleAt(i) != nil && l.aftermath()
+		}
+	}
+	return true
+}
+
+// measure sets each line's distance, and returns each step's last report of success.
+func (a *analysis) measure() map[*frame.Step]int {
+	const detour = 2 // the step's very end is a surer sign than a failure on the way
+	lastSuccess := map[*frame.Step]int{}
+	var step *frame.Step
+	distance := 0
+	for i := len(a.lines) - 1; i >= 0; i-- {
+		l := &a.lines[i]
+		if !l.inFocus {
+			continue
+		}
+		if l.step != step && len(a.failedSteps) > 0 {
+			step, distance = l.step, 0
+		}
+		l.distance = distance
+		switch {
+		case l.aftermath():
+			distance = min(distance, detour)
+		case l.Success && lastSuccess[l.step] == 0:
+			lastSuccess[l.step] = i
+			distance++
+		case !l.blank() && !isFrame(l.body) && !l.familiar:
+			distance++
+		}
+		if l.afterGap {
+			distance += l.number - a.lines[i-1].number
+		}
+	}
+	return lastSuccess
+}
+
+// guess scores a candidate that no tool vouches for.
+func (a *analysis) guess(c candidate) float64 {
+	l := &a.lines[c.head]
+	score := l.Alarm + when(l.red, redBonus)
+	if l.tagged {
+		score = max(score, taggedBonus) + 1
+	}
+	switch {
+	case c.rule == nil:
+	case c.rule.Strength == rules.Aftermath:
+		return float64(rules.Aftermath) + 1.5 + 1/float64(2+l.distance)
+	default:
+		score = min(float64(c.rule.Strength), float64(rules.Thrown)) + score/8
+	}
+	distance := float64(a.lines[c.last].distance)
+	score += nearBonus*math.Exp(-distance/nearLines) + lateBonus*math.Exp(-distance/lateLines)
+	return score + when(len(a.failedSteps) > 1 && l.step == a.failedSteps[0], firstStepGain)
+}
+
+// isFamiliar reports whether the passing run printed the whole passage too.
+func (a *analysis) isFamiliar(c candidate) bool {
+	for i := c.head; i <= c.last; i++ {
+		if !a.lines[i].familiar && !a.lines[i].blank() {
+			return false
+		}
+	}
+	return true
+}
+
+// provesFailure reports whether a guess is enough to call a log failed when nothing else says how it ended.
+func (a *analysis) provesFailure(c candidate) bool {
+	l := &a.lines[c.head]
+	if l.step.Verdict == frame.Passed {
+		return false
+	}
+	if c.rule != nil && c.rule.Strength == rules.Aftermath {
+		return a.lines[c.last].distance <= provenReach
+	}
+	return c.score >= 8.5 && (c.rule != nil || l.tagged || l.Alarm >= 4)
+}

@@ -1,0 +1,116 @@
+package diagnose
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"strings"
+)
+
+// rerun returns a command that shows the failure again, from the repository's root.
+func (a *analysis) rerun(f *failure) string {
+	command := ""
+	if f.rule != nil {
+		command = a.expand(f.rule.Rerun, f)
+	}
+	command = cmp.Or(command, a.masker.string(a.opts.Command))
+	if dir := path.Clean(a.opts.Dir); command != "" && dir != "." {
+		return "cd " + shellWord(dir) + " && " + command
+	}
+	return command
+}
+
+// expand replaces each {name} of a template by one shell word. Without a value,
+// an option is left out with its argument, and anything else yields "".
+func (a *analysis) expand(template string, f *failure) string {
+	var out []string
+	for word := range strings.FieldsSeq(template) {
+		before, rest, found := strings.Cut(word, "{")
+		if !found {
+			out = append(out, word)
+			continue
+		}
+		name, after, _ := strings.Cut(rest, "}")
+		switch value := a.field(f, name); {
+		case value != "" && value[0] != '-':
+			out = append(out, before+shellWord(value)+after)
+		case len(out) > 0 && out[len(out)-1][0] == '-' && strings.HasSuffix(name, "Test"):
+			out = out[:len(out)-1]
+		default:
+			return ""
+		}
+	}
+	return strings.Join(out, " ")
+}
+
+// field returns a captured field, or a form of one that a tool's command line needs.
+func (a *analysis) field(f *failure, name string) string {
+	test, file := f.fields["test"], ""
+	if len(f.files) > 0 {
+		file = strings.TrimPrefix(f.files[0], a.opts.Dir+"/")
+	}
+	switch name {
+	case "file":
+		return file
+	case "suite":
+		if suite, ok := a.paths.resolve(f.fields["suite"], ""); ok && isAbsolute(f.fields["suite"]) {
+			return strings.TrimPrefix(suite, a.opts.Dir+"/")
+		}
+		return cmp.Or(f.fields["suite"], file)
+	case "package":
+		return cmp.Or(f.fields["package"], "./...")
+	case "goDir":
+		if isAbsolute(file) || path.Dir(file) == "." {
+			return path.Dir(file)
+		}
+		return "./" + path.Dir(file)
+	}
+	if test == "" {
+		return f.fields[name]
+	}
+	switch name {
+	case "goTest":
+		return "^" + strings.ReplaceAll(regexp.QuoteMeta(test), "/", "$/^") + "$"
+	case "jsTest": // runners differ in how they join the names of suites, so the last alone
+		titles := strings.Split(strings.ReplaceAll(test, " > ", " › "), " › ")
+		return regexp.QuoteMeta(titles[len(titles)-1])
+	case "phpTest":
+		return test[strings.LastIndexByte(test, '\\')+1:]
+	case "unittest":
+		if method, class, ok := strings.Cut(test, " ("); ok {
+			class, _, _ = strings.Cut(class, ")")
+			return class + "." + method
+		}
+		return test
+	case "mavenTest", "gradleTest":
+		class, method := javaTest(test)
+		return class + map[string]string{"mavenTest": "#", "gradleTest": "."}[name] + method
+	}
+	return f.fields[name]
+}
+
+// javaTest splits "Class > method()", "method(Class)" or "Class.method".
+func javaTest(test string) (class, method string) {
+	bare := func(name string) string { return name[:strings.IndexAny(name+"(", "([")] }
+	if titles := strings.Split(test, " > "); len(titles) > 1 {
+		if method = bare(titles[1]); len(titles) > 2 && !strings.Contains(titles[1], "(") || strings.Contains(method, " ") {
+			return titles[0] + "*", "*" // a nested class, or a display name that no filter matches
+		}
+		return titles[0], method
+	}
+	name := bare(test)
+	if dot := strings.LastIndexAny(name, ".>"); dot >= 0 {
+		return name[:dot], name[dot+1:]
+	}
+	return strings.TrimSuffix(test[strings.LastIndexByte(test, '(')+1:], ")"), name
+}
+
+func shellWord(word string) string {
+	plain := func(r rune) bool {
+		return r|0x20-'a' < 26 && r >= 'A' || r >= '0' && r <= '9' || strings.ContainsRune("_-./:@+", r)
+	}
+	if !strings.ContainsFunc(word, func(r rune) bool { return !plain(r) }) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}

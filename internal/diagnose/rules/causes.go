@@ -1,0 +1,107 @@
+package rules
+
+// causeRules hold causes that any tool may report, in the words of the system or of a common library.
+var causeRules = []Rule{
+	{
+		Name: "disk full", Kind: diskFull, Strength: Cause,
+		Keys:    []string{"No space left on device", "ENOSPC", "Disk quota exceeded", "not enough space on the disk"},
+		Example: "tar: write error: No space left on device",
+	},
+	{
+		Name: "out of memory", Kind: OutOfMemory, Strength: Cause,
+		Keys:    []string{"out of memory", "OutOfMemoryError", "Cannot allocate memory", "OOMKilled", "std::bad_alloc", "signal: 9,", "signal: killed", "Killed signal terminated", "Allowed memory size of", "MemoryError"},
+		Example: "FATAL ERROR: Reached heap limit Allocation failed - JavaScript heap out of memory",
+	},
+	{
+		Name: "killed", Kind: OutOfMemory, Strength: Cause,
+		Keys: []string{"Killed"}, Head: `^Killed(?:: 9)?$|\d+ Killed\b|\] Killed$`,
+		Example: "Killed",
+	},
+	{
+		Name: "crash", Kind: Crash, Strength: Cause,
+		Keys:    []string{"Segmentation fault", "SIGSEGV", "(core dumped)", "SIGABRT", "Illegal instruction", "Bus error", "Access violation", "Abort trap"},
+		Example: "Segmentation fault (core dumped)",
+	},
+	{
+		Name: "runner lost", Kind: runnerLost, Strength: Cause,
+		Keys: []string{
+			"received a shutdown signal", "lost communication with the server", "Job failed (system failure)", "Cannot connect to the Docker daemon",
+			"Job failed: failed to pull image", "Agent went offline", "ChannelClosedException", "Could not get lock /var/lib",
+		},
+		Example: "##[error]The runner has received a shutdown signal.",
+	},
+	{
+		Name: "job timeout", Kind: jobTimeout, Strength: Cause,
+		Keys:    []string{"exceeded the maximum execution time", "exceeded the maximum time limit", "No output has been received in", "execution took longer than", "' has timed out after", "action has timed out", "Build timed out", "Too long with no output"},
+		Example: "##[error]The action 'Test' has timed out after 10 minutes.",
+	},
+	{
+		Name: "cancelled", Kind: cancelled, Strength: Cause,
+		Keys: []string{"The operation was canceled", "Job failed: canceled"}, Head: `^(?:The operation was canceled\.|ERROR: Job failed: canceled)$`,
+		Example: "##[error]The operation was canceled.",
+	},
+	{
+		Name: "rate limit", Kind: rateLimit, Strength: Cause,
+		Keys:    []string{"rate limit exceeded", "toomanyrequests", "Too Many Requests", "secondary rate limit", "error: 429"},
+		Example: "toomanyrequests: You have reached your pull rate limit.",
+	},
+	{
+		Name: "credentials", Kind: credentials, Strength: Cause,
+		Keys: []string{
+			"Permission denied (publickey", "Resource not accessible by", "Bad credentials", "Authentication failed", "401 Unauthorized", "403 Forbidden", "HTTP 401", "HTTP 403",
+			"error: 401", "error: 403", "could not read Username", "access denied", "authentication required", "code E401", "ENEEDAUTH", "Host key verification failed", "is not authorized to",
+		},
+		Example: "git@example.com: Permission denied (publickey).",
+	},
+	{
+		Name: "permission", Kind: Permission, Strength: Cause,
+		Keys:    []string{"Permission denied", "EACCES", "Operation not permitted", "Read-only file system"},
+		Example: "sh: 1: ./build.sh: Permission denied",
+	},
+	{
+		Name: "connection", Kind: unreachable, Strength: Cause,
+		Keys:    []string{"ECONNREFUSED", "Connection refused", "certificate verify failed", "x509: certificate", "certificate has expired", "SSL certificate problem"},
+		Example: "psql: connection to server at \"localhost\" failed: Connection refused",
+	},
+	{
+		Name: "network", Kind: network, Strength: Cause,
+		Keys: []string{
+			"Could not resolve host", "Temporary failure in name resolution", "Temporary failure resolving", "no such host", "EAI_AGAIN", "getaddrinfo ENOTFOUND", "UnknownHostException",
+			"ECONNRESET", "ETIMEDOUT", "ESOCKETTIMEDOUT", "socket hang up", "Connection reset", "Connection timed out", "Connect timed out", "Connect timeout", "Read timed out", "i/o timeout",
+			"Operation timed out", "handshake timeout", "network is unreachable", "No route to host", "Empty reply from server", "remote end hung up", "early EOF", "RPC failed; ",
+			"Bad Gateway", "Service Unavailable", "Gateway Time", "500 Internal Server Error", "HTTP 500", "HTTP 502", "HTTP 503", "HTTP 504", "returned error: 50", "HTTP response: 50", "status code 50",
+			"Failed to connect to", "Could not connect to", "SSL connect error", "Client.Timeout exceeded", "network error", "network failure", "Hash Sum mismatch", "INTERNAL_ERROR; received", "httpReadSeeker",
+		},
+		Example: "curl: (6) Could not resolve host: example.com",
+	},
+	{
+		Name: "command not found", Kind: CommandNotFound, Strength: Cause,
+		Keys:    []string{"not found", "is not recognized as", "not installed", "Unable to locate executable", "env: "},
+		Head:    `(?i)command not found|sh: (?:\d+: |line \d+: )?\S+: not found$|is not recognized as |executable file not found|(?:program |: )'\S+' is (?:currently )?not installed|Unable to locate executable|env: \S+: No such file`,
+		Example: "/bin/sh: 1: pnpm: not found",
+	},
+	{
+		Name: "dependency", Kind: dependency, Strength: Cause,
+		Keys: []string{
+			"Could not resolve dependencies", "Could not resolve all ", "could not be resolved", "Could not find artifact", "unresolved dependency", "failed to select a version", "no matching package named",
+			"Unable to locate package", "has no installation candidate", "unmet dependencies", "Could not find gem", "could not find compatible versions", "error while loading shared libraries",
+			"needs to be updated but --locked", "lockfile at `uv.lock` needs", "changed significantly since poetry.lock", "manifest unknown", "Unable to resolve action",
+		},
+		Example: "E: Unable to locate package libfoo-dev",
+	},
+	{
+		Name: "merge conflict", Kind: conflict, Strength: Cause,
+		Keys:    []string{"CONFLICT (", "<<<<<<< "},
+		Example: "CONFLICT (content): Merge conflict in go.mod",
+	},
+	{
+		Name: "git", Kind: checkout, Strength: Cause,
+		Keys:    []string{"couldn't find remote ref", "not found in upstream", "reference is not a tree", "not a git repository", "dubious ownership", "fatal: bad ", "fatal: ambiguous argument", "not our ref"},
+		Example: "fatal: couldn't find remote ref refs/heads/gone",
+	},
+	{
+		Name: "timeout", Kind: Timeout, Strength: Cause,
+		Keys: []string{"timed out", "deadline exceeded", "timeout"}, Head: `(?i)\btimed out\b|deadline exceeded|\btimeout(?: of \d|,| exceeded| reached| expired|$)|exceeded timeout`, Unless: `[-=_]timeout|timeout=`,
+		Example: "Error: timed out waiting for the condition",
+	},
+}

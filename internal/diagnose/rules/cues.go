@@ -1,0 +1,34 @@
+package rules
+
+// cue is a word that suggests a failure in the output of any tool.
+type cue struct {
+	word   string
+	weight float64
+}
+
+var cues = []cue{
+	{"fatal", 3.5}, {"error", 3}, {"errors", 2}, {"errored", 2}, {"err!", 3}, {"panic", 3}, {"exception", 2.5}, {"critical", 2},
+	{"fail", 3}, {"failed", 3}, {"failure", 3}, {"failures", 2}, {"failing", 2}, {"fails", 1.5},
+	{"aborted", 2}, {"aborting", 2}, {"crashed", 2.5}, {"broken", 1.5}, {"violation", 2}, {"violations", 2}, {"assertion", 2},
+	{"cannot", 2.5}, {"can't", 2.5}, {"can not", 2.5}, {"could not", 2.5}, {"couldn't", 2.5}, {"unable to", 2.5},
+	{"not found", 2.5}, {"no such", 3}, {"does not", 1.5}, {"doesn't", 1.5}, {"did not", 1.5}, {"is not", 1.5}, {"are not", 1.5}, {"were not", 1.5}, {"was not", 1.5},
+	{"not available", 2}, {"not allowed", 2}, {"not supported", 1.5}, {"not defined", 2}, {"never", 1}, {"not ok", 3},
+	{"denied", 2.5}, {"refused", 2.5}, {"rejected", 2}, {"forbidden", 2}, {"unauthorized", 2},
+	{"invalid", 2}, {"illegal", 2}, {"incorrect", 2}, {"wrong", 1.5}, {"unexpected", 2}, {"expected", 1.5}, {"mismatch", 2}, {"differs", 1.5}, {"differ", 1.5},
+	{"missing", 2}, {"undefined", 2}, {"unknown", 1.5}, {"unrecognized", 2}, {"unsupported", 1.5}, {"unresolved", 2}, {"incompatible", 1.5}, {"exceeded", 2}, {"exceeds", 2},
+	{"out of date", 2}, {"outdated", 1}, {"uncommitted", 2}, {"please", 1}, {"must", 1}, {"should", 0.5}, {"required", 1},
+	{"✗ ", 4}, {"✘ ", 4}, {"✖ ", 4}, {"✕ ", 4}, {"❌ ", 4}, {" × ", 3},
+}
+
+// harmless matches lines whose alarming words report no failure: passing tests,
+// progress, echoed commands, zero counts, warnings and retries.
+const harmless = `^\s*(?:[✓✔√○↓]|(?:ok|PASS|PASSED|Passed|SKIP|--- PASS|--- SKIP|=== [A-Z]+|# Subtest|\+{1,3}|\$|echo|Compiling|Checking|Downloading|Downloaded|Installing|Running|Fetching|Collecting|Requirement|Unpacking|Adding|Removing|\[INFO\]|\[info\]|\[debug\]|DEBUG|info|INFO|note|hint|help|go: downloading)[ :\t])` +
+	`|(?:\.\.\.? ?| )(?:ok|OK|PASSED|SKIPPED|STARTED|XFAIL|[Pp]assed|[Ss]kipped|ignored|yes|no)\b[\s\d\[\]%().ms]*$|\] (?:PASSED|SKIPPED|XFAIL) `
+
+// survivalKeys say that the trouble on their line was survived.
+var survivalKeys = []string{"retrying", "will retry", "(ignored)", "ignoring", "skipping", "falling back", "non-fatal", "as expected"}
+
+// succeeded matches a tool's closing report of success.
+const succeeded = `BUILD SUCCESS|^test result: ok|^=* ?\d+ passed[^=]* in \d|^Tests: +(?:\d+ skipped, )?\d+ passed|^OK(?: \(|$)|^ok  ?\t|^PASS$|^\s+\d+ passing \(|All checks passed|^Successfully (?:installed|built)|^Build succeeded`
+
+var successKeys = []string{"BUILD SUCCE", "test result: ok", " passed", " passing (", "Successfully ", "ok  \t", "OK (", "PASS"}

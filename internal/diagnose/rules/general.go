@@ -1,0 +1,40 @@
+package rules
+
+// generalRules hold conventions that many tools share.
+var generalRules = []Rule{
+	{
+		Name: "compiler", Kind: Build, Strength: Diagnostic,
+		Keys: []string{"error:", "error :"}, Head: `^\s*(?:❌ +)?` + position + `(?:-\d+)?: ?(?:(?:fatal )?[Ee]rror|ERROR): ?(?P<msg>.*)`,
+		Example: "src/main.c:3:10: fatal error: zlib.h: No such file or directory\n    3 | #include <zlib.h>\n      |          ^~~~~~~~",
+	},
+	{
+		Name: "file and message", Kind: Unknown, Strength: Suspicious,
+		Shape: Located, Head: `^(?:❌ +)?` + file + `: ?(?P<line>\d+)(?::\d+)?:? ?(?P<msg>[^\s\d:].*)`, Unless: `(?i)warning|: note|: info|:in [\x60'<]|: in |required from`,
+		Example: "README.md:12:81 MD013/line-length Line length",
+	},
+	{
+		Name: "exception", Kind: exception, Strength: Thrown,
+		Keys: []string{"Error", "Exception", "Failure"}, Head: `^\s*(?:Uncaught |Unhandled exception\. |\[)?(?P<msg>` + thrown + `(?: \[\w+\])?(?::.*)?)$`, Next: `^\s+at \S|^Require stack`,
+		Example: "TypeError: total is not a function\n    at add (/repo/src/cart.js:3:9)",
+	},
+	{
+		Name: "diff", Kind: staleFiles, Strength: Suspicious,
+		Keys: []string{"diff --git ", "diff -u "}, Head: `^diff (?:--git a/|-u )(?P<file>\S+)`, Until: `^(?:[^-+ @\\idno]|n[^e]|o[^l]|i[^n]|d[^ie])`, Message: "{file} differs from what the step produces",
+		Example: "diff --git a/api.pb.go b/api.pb.go\n--- a/api.pb.go\n+++ b/api.pb.go\n@@ -1 +1 @@\n-old\n+new",
+	},
+	{
+		Name: "task runner", Kind: Unknown, Strength: Aftermath,
+		Keys: []string{"*** [", "npm ERR!", "npm error", "ELIFECYCLE", "ERR_PNPM_RECURSIVE", "exit code", "exit status", "exited with", "exited (", "non-zero", "ninja: build stopped", "rake aborted", "recipe for target", "errored after", "InvocationError"},
+		Head: `\*\*\* \[|^npm (?:ERR!|error)|ELIFECYCLE|ERR_PNPM|^exit status [1-9]|(?i:failed|exited|finished|returned|error).*(?:code|status|with|\():? ?-?[1-9]\d*\b|` +
+			`ninja: build stopped|rake aborted|recipe for target|errored after|InvocationError`,
+		Example: "make: *** [Makefile:2: all] Error 1",
+	},
+	{
+		Name: "summary", Kind: Unknown, Strength: Aftermath,
+		Keys: []string{"fail", "error", "problem", "could not compile"},
+		Head: `BUILD FAIL|^FAILURE: Build|^> Task \S+ FAILED|^FAILED(?: \(|: )|^(?:FAILURES|ERRORS)!|^test result: FAILED|\*\* \w+ FAILED \*\*|COMPILATION ERROR|` +
+			`^error: (?:could not compile|Could not compile|aborting due|build failed|test failed|test run failed)|^Tests run: .*(?:Failures|Errors): [1-9]|` +
+			`^[\s=✖]*(?:Tests?(?: Suites| Files)?:? +|Found |\d+ (?:examples?|tests?|runs), .*?)?[1-9]\d* (?:failed|failing|failures?|errors?|problems?)\b`,
+		Example: "Tests:       1 failed, 2 passed, 3 total",
+	},
+}

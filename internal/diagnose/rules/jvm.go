@@ -1,0 +1,69 @@
+package rules
+
+const jvmError = `^\s*(?P<msg>(?:[\w$]+\.)+[\w$]*(?:Error|Exception|Failure|Throwable)\b.*)`
+
+var jvmRules = []Rule{
+	{
+		Name: "surefire", Kind: javaTest, Strength: FailedTest,
+		Keys: []string{"<<< FAILURE!", "<<< ERROR!"}, Head: `^(?P<test>\S.*?) +(?:-- )?Time elapsed: .*<<< `, Unless: `^Tests run:`,
+		Until:   `^(?:\[INFO\]|\[WARN|Running |Results|Tests run:)`,
+		Details: []string{jvmError},
+		Rerun:   "mvn test -Dtest={mavenTest}",
+		Example: "[ERROR] shop.CartTest.adds -- Time elapsed: 0.01 s <<< FAILURE!\norg.opentest4j.AssertionFailedError: expected: <3> but was: <2>\n\tat org.junit.jupiter.api.Assertions.assertEquals(Assertions.java:145)\n\tat shop.CartTest.adds(CartTest.java:9)",
+	},
+	{
+		Name: "surefire summary", Kind: javaTest, Strength: Listed,
+		Keys: []string{"Test.", "Tests.", "Test>"}, After: `^(?:Failures|Errors|Failed tests|Tests in error): *$`,
+		Head:    `^  (?P<test>[A-Z][\w$]*[.>][\w$.]+):(?:\d+)\S* ` + msg,
+		Rerun:   "mvn test -Dtest={mavenTest}",
+		Example: "[ERROR] Failures: \n[ERROR]   CartTest.adds:9 expected: <3> but was: <2>",
+	},
+	{
+		Name: "gradle test", Kind: javaTest, Strength: FailedTest,
+		Keys: []string{" FAILED"}, Head: `^(?P<test>[^\s>].* > .+|(?:\w+\.)+[A-Z]\w*\.\w+) FAILED$`,
+		Details: []string{jvmError, ` at (?P<file>\w+\.(?:java|kt|groovy|scala)):(?P<line>\d+)$`},
+		Rerun:   "./gradlew test --tests {gradleTest}",
+		Example: "CartTest > adds() FAILED\n    org.opentest4j.AssertionFailedError at CartTest.java:9",
+	},
+	{
+		Name: "ant or sbt test", Kind: javaTest, Strength: FailedTest,
+		Keys:    []string{"Testcase: ", " failed: ", "*** FAILED ***"},
+		Head:    `^Testcase: (?P<test>\S+):\s+(?:FAILED|Caused an ERROR)|^Test (?P<test>[\w$]+\.\S+) failed: ` + msg + `|^\s*- (?P<test>.+) \*\*\* FAILED \*\*\*`,
+		Example: "[error] Test shop.CartTest.adds failed: java.lang.AssertionError: no sum, took 0.002s",
+	},
+	{
+		Name: "ant test", Kind: javaTest, Strength: FailedTest,
+		Keys: []string{"Testcase: "}, Head: `^Testcase: (?P<test>\S+) took `, Next: `^\t(?:FAILED|Caused an ERROR)`, Until: `^$|^Testcase: `,
+		Details: []string{jvmError},
+		Example: "    [junit] Testcase: testSum took 0.1 sec\n    [junit] \tFAILED\n    [junit] junit.framework.AssertionFailedError: no sum",
+	},
+	{
+		Name: "maven compiler", Kind: maven, Strength: Diagnostic,
+		Keys: []string{".java:[", ".kt:[", ".scala:["}, Head: `^` + file + `:\[(?P<line>\d+)(?:,\d+)?\] (?:error: )?` + msg,
+		Rerun:   "mvn test-compile",
+		Example: "[ERROR] /repo/src/main/java/Cart.java:[3,13] cannot find symbol\n  symbol: variable total",
+	},
+	{
+		Name: "kotlin", Kind: Build, Strength: Diagnostic,
+		Keys: []string{".kt:", ".kts:"}, Head: `^e: (?:file://)?` + file + `: ?\(?(?P<line>\d+)[:,] ?\d+\)?:? ` + msg,
+		Example: "e: file:///repo/src/Cart.kt:3:13 Unresolved reference: total",
+	},
+	{
+		Name: "maven", Kind: maven, Strength: Suspicious,
+		Keys:    []string{"Failed to execute goal", "or one of its dependencies could not", "Non-resolvable ", "Non-parseable POM"},
+		Until:   `^\[INFO\]|^[^\s\[].*(?:exited|failure)`,
+		Example: "[ERROR] Failed to execute goal org.example:check-plugin:1.0:check on project shop: Rule 0 failed",
+	},
+	{
+		Name: "gradle", Kind: gradle, Strength: Thrown,
+		Keys: []string{"What went wrong:"}, Head: `^\* What went wrong:`, Until: `^\* Try:|^BUILD FAILED`,
+		Details: []string{`^Execution failed for task '(?P<task>[^']+)'`, `^\s*> ` + msg, `^(?P<msg>[^*].*)`},
+		Rerun:   "./gradlew {task}",
+		Example: "* What went wrong:\nExecution failed for task ':app:jar'.\n> Entry a.txt is a duplicate\n\n* Try:",
+	},
+	{
+		Name: "jvm exception", Kind: exception, Strength: Thrown,
+		Keys: []string{"Exception in thread"}, Head: `^Exception in thread "[^"]*" ` + msg,
+		Example: "Exception in thread \"main\" java.lang.IllegalStateException: closed\n\tat shop.Cart.add(Cart.java:9)",
+	},
+}

@@ -1,0 +1,103 @@
+package rules
+
+import "actiond/internal/finding"
+
+// Kind is a type of failure.
+type Kind struct {
+	Type      string
+	Category  finding.Category
+	Transient bool // a plain retry may pass
+	BeatsTest bool // it describes a failure better than "a test failed" does
+	Hint      string
+}
+
+const rerunHint = "Run the failing test alone, then fix the code or, if the change is intended, the expectation."
+
+// The kinds that code outside the rules assigns.
+var (
+	Unknown         = &Kind{Type: "unknown_error", Category: finding.Unknown, Hint: "No known tool reported this. Read the excerpt, or compare with a passing run: `actiond diagnose LOG --baseline PASSING_LOG`."}
+	Test            = &Kind{Type: "test_failed", Category: finding.Test, Hint: rerunHint}
+	Lint            = &Kind{Type: "lint_failed", Category: finding.Lint, Hint: "Fix what the linter reports; many can do so themselves with `--fix`."}
+	Typecheck       = &Kind{Type: "typecheck_failed", Category: finding.Typecheck, Hint: "Fix the first type error: later ones often follow from it."}
+	Build           = &Kind{Type: "build_failed", Category: finding.Build, Hint: "Fix the first error: later ones often follow from it."}
+	Timeout         = &Kind{Type: "timeout", Category: finding.Timeout, Hint: "Look at what ran last for a hang or a wait for input. If it is only slow, raise the time limit."}
+	OutOfMemory     = &Kind{Type: "out_of_memory", Category: finding.Infra, Transient: true, BeatsTest: true, Hint: "The process ran out of memory or was killed. `dmesg | tail` tells which; run fewer jobs at once or give it more memory."}
+	Crash           = &Kind{Type: "crash", Category: finding.Unknown, Hint: "The process crashed. Run it under a debugger, such as `gdb --args COMMAND`, for a stack trace."}
+	CommandNotFound = &Kind{Type: "command_not_found", Category: finding.Dependency, Hint: "Install the program or put it on PATH; `command -v NAME` shows whether the shell finds it."}
+	Permission      = &Kind{Type: "permission_denied", Category: finding.Permission, Hint: "Check the owner and mode with `ls -l`. For a script in git: `git update-index --chmod=+x FILE`."}
+)
+
+var (
+	goBuild      = &Kind{Type: "go_build_failed", Category: finding.Build, Hint: "Fix the first error, then run `go vet ./...`, which compiles the tests too."}
+	goTest       = &Kind{Type: "go_test_failed", Category: finding.Test, Hint: "Add `-v -count=1` to the rerun command to see the test's own log."}
+	goRace       = &Kind{Type: "go_data_race", Category: finding.Test, Hint: "Guard the two accesses shown, then confirm with `go test -race -count=20`."}
+	goVet        = &Kind{Type: "go_vet_failed", Category: finding.Lint, Hint: "Fix the report, then run `go vet ./...`."}
+	golangci     = &Kind{Type: "golangci_lint_failed", Category: finding.Lint, Hint: "`golangci-lint run --fix` repairs what it can."}
+	goModTidy    = &Kind{Type: "go_mod_tidy", Category: finding.Dependency, Hint: "Run `go mod tidy` and commit go.mod and go.sum."}
+	pytest       = &Kind{Type: "pytest_failed", Category: finding.Test, Hint: "`pytest --last-failed -x -l` reruns the failures and shows local variables."}
+	pythonModule = &Kind{Type: "python_module_not_found", Category: finding.Dependency, BeatsTest: true, Hint: "Declare the package in the project's requirements, or fix the import; `python -m pip list` shows what is installed."}
+	pipInstall   = &Kind{Type: "pip_install_failed", Category: finding.Dependency, Hint: "Check the name, the version and the Python version with `python -m pip index versions NAME`."}
+	jest         = &Kind{Type: "jest_test_failed", Category: finding.Test, Hint: "If a snapshot changed on purpose, update it with `npx jest -u`."}
+	npmInstall   = &Kind{Type: "npm_install_failed", Category: finding.Dependency, Hint: "`npm view NAME versions` shows what exists, and `npm explain NAME` who needs it."}
+	npmLockfile  = &Kind{Type: "npm_lockfile_mismatch", Category: finding.Dependency, Hint: "Run `npm install` (or `pnpm install`, `yarn install`) and commit the lockfile."}
+	npmModule    = &Kind{Type: "npm_module_not_found", Category: finding.Dependency, BeatsTest: true, Hint: "For a package, run `npm install NAME`. For a path, check its spelling and case, and that the file is committed."}
+	javaTest     = &Kind{Type: "java_test_failed", Category: finding.Test, Hint: rerunHint}
+	maven        = &Kind{Type: "maven_build_failed", Category: finding.Build, Hint: "`mvn -e verify` shows the full error."}
+	gradle       = &Kind{Type: "gradle_build_failed", Category: finding.Build, Hint: "`./gradlew build --stacktrace` shows the full error."}
+	link         = &Kind{Type: "link_failed", Category: finding.Build, Hint: "Add the object or library that defines the symbol; `nm -C FILE` lists what one defines."}
+	docker       = &Kind{Type: "docker_build_failed", Category: finding.Build, Hint: "`docker build --progress=plain .` shows the step's whole output."}
+	format       = &Kind{Type: "format_failed", Category: finding.Lint, Hint: "Run the formatter and commit the result."}
+	staleFiles   = &Kind{Type: "uncommitted_changes", Category: finding.Lint, Hint: "Run the step's command locally, review `git diff` and commit the result."}
+	dependency   = &Kind{Type: "dependency_failed", Category: finding.Dependency, Hint: "Check that the named version exists and fits the other constraints, then update the lockfile."}
+	vulnerable   = &Kind{Type: "vulnerable_dependency", Category: finding.Dependency, Hint: "Upgrade to a patched version, for example with `npm audit fix` or `cargo update NAME`."}
+	exception    = &Kind{Type: "uncaught_exception", Category: finding.Unknown, Hint: "Start at the innermost frame in your own code."}
+	coverage     = &Kind{Type: "coverage_too_low", Category: finding.Test, Hint: "Add tests for the uncovered lines in the coverage report."}
+	conflict     = &Kind{Type: "merge_conflict", Category: finding.Build, Hint: "Resolve the conflict; `git diff --check` finds leftover markers."}
+	checkout     = &Kind{Type: "git_failed", Category: finding.Infra, Hint: "Check that the ref exists with `git ls-remote origin`, and that the clone is deep enough."}
+	network      = &Kind{Type: "network_error", Category: finding.Network, Transient: true, Hint: "Retry, for example with `gh run rerun --failed`. If it persists, probe the host with `curl -v URL`."}
+	unreachable  = &Kind{Type: "connection_failed", Category: finding.Network, Hint: "Check that the service is up and trusted before this step, with `curl -v URL`."}
+	rateLimit    = &Kind{Type: "rate_limited", Category: finding.Network, Transient: true, Hint: "Wait and retry with `gh run rerun --failed`; authenticated requests get a higher limit."}
+	credentials  = &Kind{Type: "permission_denied", Category: finding.Permission, Hint: "Check that the token or key is set and allowed to do this (`gh auth status`, `ssh-add -l`). Runs from forks get no secrets."}
+	diskFull     = &Kind{Type: "disk_full", Category: finding.Infra, Transient: true, BeatsTest: true, Hint: "See what is full with `df -h`, free some space and retry."}
+	runnerLost   = &Kind{Type: "runner_failed", Category: finding.Infra, Transient: true, Hint: "The machine failed, not the code. Retry, for example with `gh run rerun --failed`."}
+	cancelled    = &Kind{Type: "cancelled", Category: finding.Infra, Transient: true, Hint: "A person, a newer run, a failed sibling job or the time limit stopped this job; `gh run view` tells which."}
+	jobTimeout   = &Kind{Type: "timeout", Category: finding.Timeout, Transient: true, Hint: "Look at what ran last for a hang. If it is only slow, retry with `gh run rerun --failed` or raise the time limit."}
+)
+
+// ByExitCode returns the kind that a shell's exit code stands for, or nil.
+func ByExitCode(code int) *Kind {
+	switch code {
+	case 124:
+		return Timeout
+	case 126:
+		return Permission
+	case 127:
+		return CommandNotFound
+	case 137:
+		return OutOfMemory
+	case 132, 134, 135, 136, 139:
+		return Crash
+	}
+	return nil
+}
+
+// ByCommand guesses from a command's words what kind of work it does, or returns nil.
+func ByCommand(command string) *Kind {
+	for _, guess := range []struct {
+		words string
+		kind  *Kind
+	}{
+		{`audit|govulncheck|trivy`, vulnerable},
+		{`tsc|mypy|pyright|type-?check|check[-:]types|phpstan|psalm`, Typecheck},
+		{`prettier|\w*fmt\w*|format|black|isort|spotless\w*`, format},
+		{`\w*lint\w*|ruff|flake8|clippy|vet|rubocop|shellcheck|staticcheck|checkstyle\w*|pre-commit|codespell|typos|biome`, Lint},
+		{`\w*tests?|jest|mocha|rspec|phpunit|tox|e2e|playwright|cypress`, Test},
+		{`(?:npm|pnpm|yarn|pip3?|bundle|composer|poetry|apt-get|apt|brew) (?:install|ci)|uv sync`, dependency},
+		{`build|compile|bake|cmake|ninja|gcc|clang|webpack`, Build},
+	} {
+		if command != "" && Pattern(`(?:^|[^a-zA-Z])(?:`+guess.words+`)(?:[^a-z]|$)`).MatchString(command) {
+			return guess.kind
+		}
+	}
+	return nil
+}

@@ -1,0 +1,81 @@
+package rules
+
+const rustPanic = `thread '(?P<thread>[^']*)'(?: \(\d+\))? panicked at (?:'(?P<msg>.*)', ` + position + `$|` + position + `(?P<msg>:)$|'(?P<msg>.*))`
+
+var nativeRules = []Rule{
+	{
+		Name: "cargo test", Kind: Test, Strength: FailedTest,
+		Keys: []string{" stdout ----"}, Head: `^---- (?P<test>.+) stdout ----$`, Until: `^failures:$`,
+		Details: []string{rustPanic, `^(?P<msg>[Ee]rror\b.*)`},
+		Rerun:   "cargo test {test}",
+		Example: "---- tests::adds stdout ----\nthread 'tests::adds' panicked at 'no sum', src/lib.rs:9:5\n\nfailures:",
+	},
+	{
+		Name: "cargo test progress", Kind: Test, Strength: Listed,
+		Keys: []string{"... FAILED", "FAIL ["}, Head: `^test (?P<test>.+) \.\.\. FAILED$|^\s+FAIL \[ *[\d.]+s\] (?:\(.*?\) )?\S+ (?P<test>\S+)$`,
+		Rerun:   "cargo test {test}",
+		Example: "        FAIL [   0.005s] shop tests::adds",
+	},
+	{
+		Name: "rust panic", Kind: exception, Strength: Thrown,
+		Keys: []string{" panicked at "}, Head: rustPanic, Until: blank + `|^make|^error`,
+		Hint:    "Set `RUST_BACKTRACE=1` for a stack trace.",
+		Example: "thread 'main' panicked at src/main.rs:2:5:\nno cart",
+	},
+	{
+		Name: "clippy", Kind: Lint, Strength: Diagnostic,
+		Keys: []string{"error: "}, Head: `^error: ` + msg, Next: `^\s*--> `, Within: `clippy::|rust-clippy|-D warnings`, Until: blank,
+		Rerun:   "cargo clippy --all-targets -- -D warnings",
+		Example: "error: unneeded `return` statement\n --> src/lib.rs:2:5\n  = note: `-D clippy::needless-return` implied by `-D warnings`",
+	},
+	{
+		Name: "rustc", Kind: Build, Strength: Diagnostic,
+		Keys: []string{"error: ", "error["}, Head: `^\s*error(?:: |\[E\d+\]: )` + msg, Next: `^\s*--> \S+\.rs:`, Until: blank,
+		Rerun:   "cargo check --all-targets",
+		Example: "error[E0425]: cannot find value `total` in this scope\n --> src/lib.rs:2:5",
+	},
+	{
+		Name: "rustfmt", Kind: format, Strength: Diagnostic,
+		Keys: []string{"Diff in "}, Head: `^Diff in ` + file + `(?::| at line )(?P<line>\d+):`, Until: `^[^ +-]`, Message: "{file} is not formatted",
+		Hint: "Run `cargo fmt`.", Rerun: "cargo fmt --check",
+		Example: "Diff in /repo/src/lib.rs at line 3:\n-fn a(){}\n+fn a() {}",
+	},
+	{
+		Name: "linker", Kind: link, Strength: Diagnostic,
+		Keys:    []string{"undefined reference to", "multiple definition of", "ld: cannot find", "Undefined symbols for", "undefined symbol: ", "error LNK", "ld: library "},
+		Head:    `(?:^` + file + `:(?:(?P<line>\d+)|\(\S+\)): |: |^)(?P<msg>(?:undefined reference to|multiple definition of|cannot find -l|Undefined symbols for|error: undefined symbol: |(?:fatal )?error LNK|library .*not found).*)`,
+		Example: "/usr/bin/ld: cannot find -lz: No such file or directory",
+	},
+	{
+		Name: "sanitizer", Kind: Crash, Strength: Crashed,
+		Keys: []string{"Sanitizer: "}, Head: `(?:ERROR|WARNING): (?P<msg>\w+Sanitizer: .*)`, Through: `^SUMMARY: `,
+		Example: "==12==ERROR: AddressSanitizer: heap-use-after-free on address 0x602000000010\n    #0 0x4011f6 in main /repo/main.c:6:10\nSUMMARY: AddressSanitizer: heap-use-after-free",
+	},
+	{
+		Name: "googletest", Kind: Test, Strength: FailedTest,
+		Keys: []string{": Failure"}, Head: `^` + fileLine + `: Failure$`, Through: `^\[  FAILED  \]`,
+		Details: []string{`^\[  FAILED  \] (?P<test>[^\s,]+)`},
+		Example: "sum_test.cc:9: Failure\nExpected equality of these values:\n  2\n  3\n[  FAILED  ] Sum.Adds (0 ms)",
+	},
+	{
+		Name: "ctest", Kind: Test, Strength: Listed,
+		Keys: []string{"***Failed", "***Exception", "***Timeout"}, Head: `Test +#\d+: (?P<test>\S+) \.*\*\*\*(?P<msg>[A-Za-z: ]*[A-Za-z])`,
+		Rerun:   "ctest --output-on-failure -R {test}",
+		Example: "1/2 Test #1: sum ..........***Failed    0.01 sec",
+	},
+	{
+		Name: "cmake", Kind: Build, Strength: Crashed,
+		Keys: []string{"CMake Error"}, Head: `^\s*CMake Error(?: at ` + fileLine + `.*(?P<msg>:)$|: ` + msg + `)`,
+		Example: "CMake Error at CMakeLists.txt:4 (find_package):\n  Could not find ZLIB",
+	},
+	{
+		Name: "make", Kind: Build, Strength: Thrown,
+		Keys: []string{".  Stop."}, Head: `^(?:(?P<file>\S+):(?P<line>\d+)|\S+): \*\*\* (?P<msg>.*?)\.  Stop\.`,
+		Example: "Makefile:3: *** missing separator.  Stop.",
+	},
+	{
+		Name: "xctest", Kind: Test, Strength: FailedTest,
+		Keys: []string{": error: -[", " : XCT"}, Head: `^` + fileLine + `: error: (?P<test>-\[.+?\]|\S+) : ` + msg,
+		Example: "/repo/Tests/CartTests.swift:9: error: -[CartTests testSum] : XCTAssertEqual failed: 2 is not equal to 3",
+	},
+}

@@ -1,0 +1,120 @@
+package rules
+
+const (
+	jsError  = `^\s*(?P<msg>` + thrown + `\b.*)`
+	npmError = `^npm (?:ERR!|error) `
+	notNpm   = `^(?:[^n]|n[^p]|$)|complete log of this run|^npm (?:ERR!|error) (?:Usage:|Clean install)`
+)
+
+var nodeRules = []Rule{
+	{
+		Name: "jest", Kind: jest, Strength: FailedTest,
+		Keys: []string{" ● "}, Head: `^\s*● (?:Test suite failed to run|(?P<test>\S.*))$`, Unless: `● (?:Console$|Validation Warning|Deprecation Warning|Cannot log after)`,
+		Until:   `^\s*(?:PASS|FAIL) |^Test Suites:|^Summary of all|^ › \d+ snap|^Snapshot Summary|^-+\|`,
+		Above:   `^\s*FAIL +(?:\S+ +)??(?P<suite>\S+\.\w+)(?: \(.*)?$`,
+		Rerun:   "npx jest {suite} -t {jsTest}",
+		Example: "FAIL src/sum.test.js\n  ● sum › adds\n\n    expect(received).toBe(expected)\n\n    Expected: 3\n    Received: 2\n\n      at Object.toBe (src/sum.test.js:4:21)",
+	},
+	{
+		Name: "vitest", Kind: Test, Strength: FailedTest,
+		Keys: []string{"FAIL  "}, Head: `^\s*FAIL  (?:\|?\S+\|? +)??(?P<suite>\S+\.\w+)(?: > (?P<test>.+)| \[ .* \])$`, Until: `^⎯⎯|^ Test Files `,
+		Details: []string{jsError},
+		Rerun:   "npx vitest run {suite} -t {jsTest}",
+		Example: " FAIL  src/sum.test.ts > sum > adds\nAssertionError: expected 2 to be 3\n ❯ src/sum.test.ts:4:21",
+	},
+	{
+		Name: "playwright", Kind: Test, Strength: FailedTest,
+		Shape: Numbered, Head: `^\s+\d+\) (?:\[.+?\] › )?(?P<at>` + fileLine + `):\d+ › (?P<test>.+?)[ ─]*$`,
+		Details: []string{jsError},
+		Rerun:   "npx playwright test {at}",
+		Example: "  1) [chromium] › e2e/login.spec.ts:7:5 › signs in ───\n\n    Error: expect(locator).toBeVisible() failed",
+	},
+	{
+		Name: "mocha", Kind: Test, Strength: FailedTest,
+		Shape: Numbered, After: `^\s+\d+ failing$`, Head: `^\s+\d+\) ?(?P<test>.*?):?$`, Until: `^\S.*(?:ERR|rror|%|\|)|^[=\[>-]`,
+		Details: []string{jsError, `^ {7,}(?P<subtest>\S.*):$`},
+		Rerun:   "npx mocha -g {jsTest}",
+		Example: "  1 failing\n\n  1) sum\n       adds:\n     AssertionError: expected 2 to equal 3\n      at Context.<anonymous> (test/sum.js:4:12)",
+	},
+	{
+		Name: "node:test", Kind: Test, Strength: FailedTest,
+		Keys: []string{"test at "}, Head: `^test at (?P<suite>\S+):\d+:\d+$`, Until: `^[^\s✖]`,
+		Details: []string{`^✖ (?P<test>.+?)(?: \([\d.]+ms\))?$`, jsError, `^  ` + msg},
+		Rerun:   "node --test --test-name-pattern {jsTest} {suite}",
+		Example: "test at sum.test.js:3:1\n✖ adds (1.5ms)\n  Error: no sum\n      at TestContext.<anonymous> (/repo/sum.test.js:4:9)",
+	},
+	{
+		Name: "node:test tap", Kind: Test, Strength: FailedTest,
+		Keys: []string{"not ok "}, Head: `^\s*not ok \d+ - (?P<test>.+)`, Unless: `# (?:TODO|SKIP)`, Next: `^\s+duration_ms: `, Through: `^\s+\.\.\.$`,
+		Details: []string{`^\s+location: '(?P<suite>.+):\d+:\d+'`, `^\s+error: '(?P<msg>.+)'$`, `^\s+error: (?P<msg>\|-)$`},
+		Rerun:   "node --test --test-name-pattern {jsTest} {suite}",
+		Example: "not ok 1 - adds\n  ---\n  duration_ms: 1.2\n  location: '/repo/sum.test.js:3:1'\n  error: 'no sum'\n  ...",
+	},
+	{
+		Name: "tsc", Kind: Typecheck, Strength: Diagnostic,
+		Keys: []string{"error TS"}, Head: `^\s*(?:(?P<file>\S+\.\w+)[(:](?P<line>\d+)[,:]\d+(?:\):| -) )?error (?P<msg>TS\d+: .*)`,
+		Rerun:   "npx tsc --noEmit",
+		Example: "src/sum.ts(4,7): error TS2304: Cannot find name 'total'.",
+	},
+	{
+		Name: "next build", Kind: Typecheck, Strength: Diagnostic,
+		Keys: []string{"Type error: "}, Head: `^Type error: ` + msg, Above: `^` + position + `$`,
+		Example: "./app/page.tsx:4:7\nType error: Cannot find name 'total'.",
+	},
+	{
+		Name: "eslint", Kind: Lint, Strength: Diagnostic,
+		Shape: Numbered, Head: `^\s*(?P<line>\d+):\d+\s+(?:error|Error:|✖)\s+` + msg, Above: `^(?P<file>\S+\.\w+)$`,
+		Hint: "`npx eslint --fix {file}` repairs what it can.", Rerun: "npx eslint {file}",
+		Example: "/repo/src/sum.js\n  4:7  error  'total' is not defined  no-undef",
+	},
+	{
+		Name: "biome", Kind: Lint, Strength: Thrown,
+		Keys: []string{"━━━━"}, Head: `^` + file + `(?::(?P<line>\d+):\d+)? (?:lint|format|parse|assist|organize)\S* .*━`, Next: `^\s+[×✖] `,
+		Details: []string{`^\s+[×✖] ` + msg},
+		Rerun:   "npx biome check {file}",
+		Example: "src/sum.ts:4:7 lint/style/useConst ━━━━━━\n\n  × This let declares a variable that is only assigned once.",
+	},
+	{
+		Name: "prettier", Kind: format, Strength: Diagnostic,
+		Keys: []string{"[warn] "}, After: `^Checking formatting`, Head: `^\[warn\] (?P<file>\S+\.\w+)$`, Message: "{file} is not formatted",
+		Hint: "Run `npx prettier --write {file}`.", Rerun: "npx prettier --check {file}",
+		Example: "Checking formatting...\n[warn] src/sum.js",
+	},
+	{
+		Name: "npm lockfile", Kind: npmLockfile, Strength: Crashed,
+		Keys: []string{
+			"can only install packages when your", "command can only install with an existing", "ERR_PNPM_OUTDATED_LOCKFILE", "ERR_PNPM_NO_LOCKFILE",
+			"ERR_PNPM_LOCKFILE", "lockfile needs to be updated", "lockfile would have been modified", "lockfile had changes, but",
+		},
+		Head: `^(?:npm (?:ERR!|error) |error )?\s*` + msg, Until: notNpm,
+		Example: "error Your lockfile needs to be updated, but yarn was run with `--frozen-lockfile`.",
+	},
+	{
+		Name: "npm install", Kind: npmInstall, Strength: Crashed,
+		Keys: []string{" code E"}, Head: npmError + `code E(?:RESOLVE|TARGET|40\d|NOTCACHED|BADENGINE|BADPLATFORM|INTEGRITY|JSONPARSE|NOENT|OVERRIDE|UNSUPPORTED\w+)`, Until: notNpm,
+		Details: []string{npmError + `(?P<msg>(?:ERESOLVE|notarget|40\d|engine|notsup|enoent|JSON.parse|request|sha\d+)\b.+)`},
+		Example: "npm error code ETARGET\nnpm error notarget No matching version found for left-pad@9.",
+	},
+	{
+		Name: "pnpm or yarn install", Kind: npmInstall, Strength: Thrown,
+		Keys:    []string{"ERR_PNPM_NO_MATCHING", "ERR_PNPM_FETCH", "ERR_PNPM_PEER", "ERR_PNPM_UNSUPPORTED", "ERR_PNPM_BAD", "Couldn't find any versions for", "is incompatible with this module", "No candidates found"},
+		Example: " ERR_PNPM_NO_MATCHING_VERSION  No matching version found for left-pad@9",
+	},
+	{
+		Name: "npm script", Kind: Build, Strength: Thrown,
+		Keys: []string{"Missing script: "}, Head: `(?P<msg>[Mm]issing script: .*)`,
+		Hint:    "`npm run` lists the scripts that exist.",
+		Example: "npm error Missing script: \"lint\"",
+	},
+	{
+		Name: "bundler", Kind: Build, Strength: Thrown,
+		Keys: []string{"ERROR in ", "[ERROR] ", "error during build"}, Head: `^(?:ERROR in ` + file + `|✘ \[ERROR\] ` + msg + `|error during build:)`, Until: blank,
+		Details: []string{`^(?P<msg>(?:Module|\[|\w*Error).*)`},
+		Example: "ERROR in ./src/app.js 3:0-24\nModule parse failed: Unexpected token (3:4)",
+	},
+	{
+		Name: "node module", Kind: npmModule, Strength: Cause,
+		Keys:    []string{"Cannot find module '", "Cannot find package '", "Can't resolve '", "Failed to resolve import"},
+		Example: "Cannot find module 'left-pad' from 'src/sum.js'",
+	},
+}

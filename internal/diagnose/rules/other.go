@@ -1,0 +1,105 @@
+package rules
+
+var otherRules = []Rule{
+	{
+		Name: "rspec", Kind: Test, Strength: FailedTest,
+		Shape: Numbered, Head: `^\s+\d+\) (?P<test>.+)`, Next: `^\s+(?:Failure/Error:|Got \d+ failures)`, After: `^Failures:$`,
+		Details: []string{`^ {7}` + msg, `^\s+Failure/Error: ` + msg},
+		Rerun:   "bundle exec rspec -e {test}",
+		Example: "Failures:\n\n  1) Cart adds\n     Failure/Error: cart.add\n\n     NoMethodError:\n       undefined method `add'\n     # ./spec/cart_spec.rb:4:in `block'",
+	},
+	{
+		Name: "rspec summary", Kind: Test, Strength: Listed,
+		Keys: []string{"rspec ./"}, Head: `^rspec (?P<at>` + fileLine + `) # (?P<test>.+)`,
+		Rerun:   "bundle exec rspec {at}",
+		Example: "rspec ./spec/cart_spec.rb:2 # Cart adds",
+	},
+	{
+		Name: "minitest", Kind: Test, Strength: FailedTest,
+		Keys: []string{"Failure:", "Error:"}, Head: `^(?:\s+\d+\) )?(?:Failure|Error):$`, Next: `^\S+#test_`, Until: blank,
+		Details: []string{`^(?P<test>\S+#test_.*?)(?: \[` + fileLine + `\])?(?P<msg>:)$`},
+		Example: "Failure:\nCartTest#test_sum [test/cart_test.rb:9]:\nExpected: 3\n  Actual: 2",
+	},
+	{
+		Name: "ruby exception", Kind: exception, Strength: Thrown,
+		Keys: []string{":in `", ":in '"}, Head: `^` + fileLine + `:in \S.*?': (?P<msg>.* \([A-Z][\w:]+\))$`,
+		Example: "app.rb:3:in 'Cart#add': closed (IOError)\n\tfrom app.rb:9:in '<main>'",
+	},
+	{
+		Name: "rubocop", Kind: Lint, Strength: Diagnostic,
+		Keys: []string{": C: ", ": W: ", ": E: ", ": F: "}, Head: `^` + position + `: [CWEF]: ` + msg,
+		Rerun:   "bundle exec rubocop {file}",
+		Example: "app.rb:1:1: C: Style/Documentation: Missing top-level documentation comment.",
+	},
+	{
+		Name: "phpunit", Kind: Test, Strength: FailedTest,
+		Shape: Numbered, After: `^There (?:was|were) \d+ (?:failure|error)`, Head: `^\d+\) (?P<test>[\w\\]+::\w+)`,
+		Until:   `^(?:FAILURES|ERRORS)!|^--$`,
+		Rerun:   "vendor/bin/phpunit --filter {phpTest}",
+		Example: "There was 1 error:\n\n1) Shop\\CartTest::testSum\nTypeError: no sum\n\n/repo/src/Cart.php:9\n\nERRORS!",
+	},
+	{
+		Name: "php fatal", Kind: exception, Strength: Thrown,
+		Keys: []string{"Fatal error: ", "Parse error: "}, Head: `^(?:PHP )?(?:Fatal|Parse) error: +(?P<msg>.*) in ` + file + `(?: on line |:)(?P<line>\d+)`,
+		Example: "PHP Parse error:  syntax error, unexpected '}' in /repo/src/Cart.php on line 9",
+	},
+	{
+		Name: "msbuild", Kind: Build, Strength: Diagnostic,
+		Keys: []string{": error ", ": fatal error "}, Head: `^\s*(?:\d+>)?(?P<file>\S[^(]*?)(?:\((?P<line>\d+)[,\d]*\))? ?: (?:fatal )?error (?P<msg>[A-Z]+\d+: .*?)(?: \[[^\]]+proj[^\]]*\])?$`,
+		Example: "/repo/Shop/Cart.cs(9,13): error CS0103: The name 'total' does not exist in the current context [/repo/Shop/Shop.csproj]",
+	},
+	{
+		Name: "dotnet test", Kind: Test, Strength: FailedTest,
+		Keys: []string{"Failed "}, Head: `^\s*Failed (?P<test>[^\s(]+).* \[[^\]]+\]$`, Next: `^\s*Error Message:`, Until: `^\s*(?:Passed|Failed|Skipped)[! ]|^$`,
+		Details: []string{`^\s*Error Message(?P<msg>:)$`},
+		Rerun:   "dotnet test --filter {test}",
+		Example: "  Failed Shop.CartTests.Adds [3 ms]\n  Error Message:\n   Assert.Equal() Failure\nExpected: 3\nActual:   2\n  Stack Trace:\n     at Shop.CartTests.Adds() in /repo/Tests/CartTests.cs:line 9",
+	},
+	{
+		Name: "xunit", Kind: Test, Strength: Listed,
+		Keys: []string{" [FAIL]"}, Head: `(?P<test>\w+\.[\w.]+)(?:\(.*\))? \[FAIL\]$`,
+		Example: "    Shop.CartTests.Adds [FAIL]\n      Assert.Equal() Failure",
+	},
+	{
+		Name: "exunit", Kind: Test, Strength: FailedTest,
+		Shape: Numbered, Head: `^\s+\d+\) (?:doc)?test (?P<test>.+ \([\w.]+\))$`,
+		Details: []string{`^\s+(?P<at>` + fileLine + `)$`, `^\s+(?P<msg>[A-Z*].*|match .*)`},
+		Rerun:   "mix test {at}",
+		Example: "  1) test adds (CartTest)\n     test/cart_test.exs:4\n     Assertion with == failed",
+	},
+	{
+		Name: "tap", Kind: Test, Strength: FailedTest,
+		Keys: []string{"not ok "}, Head: `^\s*not ok \d+ (?:- )?(?P<test>.+)`, Unless: `(?i)# (?:TODO|SKIP)`, Until: `^\s*(?:(?:not )?ok \d|1\.\.\d|$)|^[^\s#]`,
+		Details: []string{`^\s+(?:message|operator): ` + msg},
+		Example: "not ok 2 adds\n# (in test file sum.bats, line 9)",
+	},
+	{
+		Name: "shellcheck", Kind: Lint, Strength: Diagnostic,
+		Keys: []string{" line "}, Head: `^In (?P<file>\S+) line (?P<line>\d+):$`, Until: blank,
+		Details: []string{`\^ ?-* (?P<msg>SC\d+.*)`},
+		Rerun:   "shellcheck {file}",
+		Example: "In run.sh line 3:\nrm $dir\n   ^--^ SC2086 (info): Double quote to prevent globbing and word splitting.",
+	},
+	{
+		Name: "terraform", Kind: Unknown, Strength: Thrown,
+		Keys: []string{"│ Error: "}, Head: `^│ Error: ` + msg, Until: `^╵`,
+		Details: []string{`on (?P<file>\S+) line (?P<line>\d+)`},
+		Example: "│ Error: Unsupported argument\n│ \n│   on main.tf line 4, in resource \"a\" \"b\":\n╵",
+	},
+	{
+		Name: "docker build", Kind: docker, Strength: Suspicious,
+		Keys:    []string{"failed to solve", "did not complete successfully", "returned a non-zero code"},
+		Example: "ERROR: failed to solve: failed to compute cache key: \"/app\": not found",
+	},
+	{
+		Name: "audit", Kind: vulnerable, Strength: Thrown,
+		Keys:    []string{"vulnerabilities found", "vulnerability found", "# npm audit report", "known vulnerabilit", "Your code is affected by"},
+		Unless:  `(?i)\b(?:no|0) (?:known )?vuln`,
+		Example: "error: 2 vulnerabilities found!",
+	},
+	{
+		Name: "coverage", Kind: coverage, Strength: Thrown,
+		Keys:    []string{"coverage threshold for", "does not meet global threshold", "Coverage failure: ", "FAIL Required test coverage", "Coverage checks have not been met"},
+		Example: "FAIL Required test coverage of 90% not reached. Total coverage: 81.00%",
+	},
+}

@@ -1,0 +1,114 @@
+package rules
+
+const (
+	pythonError = `^\s*(?P<msg>(?:\w+\.)*[A-Z]\w*(?:Error|Exception|Warning|Exit|Interrupt|Failed|Expired|Timeout)\b(?::.*)?)$`
+	pythonFile  = `^(?P<file>(?:[A-Za-z]:)?[^\s:]+\.(?:pyi?|ipynb)):(?P<line>\d+):(?:\d+:)? `
+)
+
+var pythonRules = []Rule{
+	{
+		Name: "pytest", Kind: pytest, Strength: FailedTest,
+		Keys: []string{"___ ", "_ test", "_ ERROR "}, After: `^=+ (?:FAILURES|ERRORS) =+$`,
+		Head:    `^_+ (?:ERROR (?:collecting|at \w+ of) )?(?P<test>[^_ ].*?) _+$`,
+		Until:   `^={3,} .* ={3,}$|^-+ (?:coverage:|generated xml)|^\d+ (?:failed|error)`,
+		Details: []string{`^E\s+` + msg, pythonError}, InnermostLast: true,
+		Rerun:   "pytest --last-failed",
+		Example: "=== FAILURES ===\n____ test_sum ____\n>   assert add(1, 1) == 3\nE   assert 2 == 3\n\ntests/test_sum.py:4: AssertionError\n=== 1 failed in 0.1s ===",
+	},
+	{
+		Name: "pytest summary", Kind: pytest, Strength: Listed,
+		Keys: []string{"FAILED ", "ERROR "}, Head: `^(?:FAILED|ERROR) (?P<test>(?P<file>[^\s:]+\.py)(?:::[^\s\[]+(?:\[.*?\])?)?)(?: - ` + msg + `|\s*$)`,
+		Rerun:   "pytest {test}",
+		Example: "FAILED tests/test_sum.py::test_sum[a b] - assert 2 == 3",
+	},
+	{
+		Name: "pytest progress", Kind: pytest, Strength: Thrown,
+		Keys: []string{" FAILED"}, Head: `^(?P<test>(?P<file>[^\s:]+\.py)::.+) FAILED\b`,
+		Rerun:   "pytest {test}",
+		Example: "tests/test_sum.py::test_sum FAILED   [ 50%]",
+	},
+	{
+		Name: "unittest", Kind: Test, Strength: FailedTest,
+		Keys: []string{"FAIL: ", "ERROR: "}, Head: `^(?:FAIL|ERROR): (?:\w+ \((?P<test>[\w.]+\.test\w*)\).*|(?P<test>\S.*))$`, Next: `^-{70}$`,
+		Until:   `^={70}$|^Ran \d+ tests? in`,
+		Details: []string{pythonError}, InnermostLast: true,
+		Rerun:   "python -m unittest {unittest}",
+		Example: "FAIL: test_sum (tests.SumTest)\n----------------------------------------------------------------------\nTraceback (most recent call last):\n  File \"tests.py\", line 5, in test_sum\n    self.assertEqual(2, 3)\nAssertionError: 2 != 3",
+	},
+	{
+		Name: "python fatal", Kind: Crash, Strength: Crashed,
+		Keys: []string{"Fatal Python error"}, Head: `(?P<msg>Fatal Python error: .*)`, Until: `^[^\sCTS]`,
+		Details: []string{`^  File "(?P<file>[^"]+)", line (?P<line>\d+) in (?P<test>test\w+)`},
+		Example: "Fatal Python error: Segmentation fault\n\nCurrent thread 0x00007f (most recent call first):\n  File \"/repo/tests/test_c.py\", line 7 in test_sort",
+	},
+	{
+		Name: "python traceback", Kind: exception, Strength: Thrown,
+		Keys: []string{"Traceback (most recent call last)"}, Head: `Traceback \(most recent call last\):$`,
+		Through: `^[A-Za-z_][\w.]*(?::|$)|` + pythonError,
+		Details: []string{pythonError, `^(?P<msg>[A-Za-z_][\w.]*: .*)`}, InnermostLast: true,
+		Example: "Traceback (most recent call last):\n  File \"run.py\", line 3, in <module>\n    main()\n  File \"app/main.py\", line 8, in main\n    d['k']\nKeyError: 'k'",
+	},
+	{
+		Name: "python syntax", Kind: Build, Strength: Thrown,
+		Keys: []string{`File "`}, Head: `^\s+File "(?P<file>[^"]+)", line (?P<line>\d+)$`, Through: `^\s*\w+Error: `,
+		Next: `^\s*\w+Error: `, Details: []string{pythonError},
+		Example: "  File \"run.py\", line 1\n    def f(:\n          ^\nSyntaxError: invalid syntax",
+	},
+	{
+		Name: "mypy", Kind: Typecheck, Strength: Diagnostic,
+		Keys: []string{": error: "}, Head: pythonFile + `error: ` + msg,
+		Rerun:   "mypy {file}",
+		Example: "app/main.py:8: error: Name \"total\" is not defined  [name-defined]",
+	},
+	{
+		Name: "pyright", Kind: Typecheck, Strength: Diagnostic,
+		Keys: []string{" - error: "}, Head: `^\s*` + position + ` - error: ` + msg,
+		Rerun:   "pyright {file}",
+		Example: "  /repo/app/main.py:8:5 - error: \"total\" is not defined (reportUndefinedVariable)",
+	},
+	{
+		Name: "ruff format", Kind: format, Strength: Diagnostic,
+		Keys: []string{"Would reformat: ", "File would be reformatted"}, Head: `^(?P<msg>Would reformat: ` + file + `|unformatted: .*)`,
+		Hint: "Run `ruff format`.", Rerun: "ruff format --check {file}",
+		Example: "Would reformat: app/main.py",
+	},
+	{
+		Name: "black", Kind: format, Strength: Diagnostic,
+		Keys: []string{"would reformat "}, Head: `^would reformat ` + file,
+		Hint: "Run `black {file}`.", Rerun: "black --check {file}",
+		Example: "would reformat /repo/app/main.py",
+	},
+	{
+		Name: "ruff", Kind: Lint, Strength: Diagnostic,
+		Shape: Coded, Head: `^(?P<msg>[A-Z]+\d+ .*)`, Next: `^\s*--> \S+\.(?:pyi?|ipynb):`, Until: blank,
+		Hint: "`ruff check --fix` repairs what it can.", Rerun: "ruff check {file}",
+		Example: "F821 Undefined name `total`\n --> app/main.py:8:5\n  |",
+	},
+	{
+		Name: "python linter", Kind: Lint, Strength: Diagnostic,
+		Keys: []string{".py:", ".pyi:"}, Head: pythonFile + `(?P<msg>[A-Z]+\d+:? .*)`,
+		Example: "app/main.py:1:1: F401 'os' imported but unused",
+	},
+	{
+		Name: "pip", Kind: pipInstall, Strength: Crashed,
+		Keys:    []string{"ERROR: Could not find a version", "ERROR: Cannot install", "requires a different Python", "ERROR: Could not open requirements", "No solution found when", "version solving failed"},
+		Example: "ERROR: Cannot install a==1 and b==2 because these package versions have conflicting dependencies.",
+	},
+	{
+		Name: "pip build", Kind: pipInstall, Strength: Suspicious,
+		Keys:    []string{"subprocess-exited-with-error", "Failed building wheel", "metadata-generation-failed", "No matching distribution found"},
+		Example: "  ERROR: Failed building wheel for lxml",
+	},
+	{
+		Name: "python module", Kind: pythonModule, Strength: Cause,
+		Keys:    []string{"No module named "},
+		Example: "/usr/bin/python3: No module named pytest",
+	},
+	{
+		Name: "pre-commit", Kind: Lint, Strength: Listed,
+		Keys: []string{"..Failed"}, Head: `^(?P<msg>.+?)\.{2,}Failed$`, Until: `\.\.(?:Passed|Failed)$|Skipped$|^pre-commit hook|:\d+:`,
+		Details: []string{`^- hook id: (?P<hook>\S+)`},
+		Rerun:   "pre-commit run {hook} --all-files",
+		Example: "trim trailing whitespace.......Failed\n- hook id: trailing-whitespace\n- exit code: 1\n\nFixing README.md",
+	},
+}

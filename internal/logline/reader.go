@@ -1,0 +1,97 @@
+package logline
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Cut stands for the middle of a line that was too long to keep.
+const Cut = " … "
+
+const (
+	bufferSize = 64 << 10
+	sniffSize  = 8 << 10
+	endSize    = 2 << 10 // what is kept of each end of a long line
+)
+
+// Reader yields the lines of a log in constant memory. It decodes UTF-16 that
+// has a byte order mark, as PowerShell writes it.
+type Reader struct {
+	in         *bufio.Reader
+	long, tail []byte
+}
+
+// NewReader returns a Reader of in.
+func NewReader(in io.Reader) *Reader {
+	buffered := bufio.NewReaderSize(in, bufferSize)
+	mark, err := buffered.Peek(2)
+	switch {
+	case err != nil:
+		// Peek reports an error once only; Next must see it too.
+		buffered = bufio.NewReader(io.MultiReader(bytes.NewReader(mark), failedReader{err}))
+	case string(mark) == "\xff\xfe" || string(mark) == "\xfe\xff":
+		buffered = bufio.NewReaderSize(transform.NewReader(buffered, unicode.BOMOverride(transform.Nop)), bufferSize)
+	}
+	return &Reader{in: buffered}
+}
+
+type failedReader struct{ err error }
+
+func (f failedReader) Read([]byte) (int, error) { return 0, f.err }
+
+// Binary reports whether the input starts like something other than text.
+// A few stray control bytes do not make a log binary.
+func (r *Reader) Binary() (bool, error) {
+	head, err := r.in.Peek(sniffSize)
+	if err != nil && err != io.EOF && err != bufio.ErrBufferFull {
+		return false, err
+	}
+	controls := 0
+	for _, c := range head {
+		if c < '\a' || c > '\r' && c < ' ' && c != 0x1b {
+			controls++
+		}
+	}
+	return controls >= 8 && controls*20 > len(head), nil
+}
+
+// Next returns the next raw line without its line ending, or io.EOF.
+// A very long line loses its middle to Cut. The next call overwrites the result.
+func (r *Reader) Next() ([]byte, error) {
+	line, err := r.in.ReadSlice('\n')
+	if len(line) > 2*endSize {
+		line, err = r.shorten(line, err)
+	}
+	if err != nil && (err != io.EOF || len(line) == 0) {
+		return nil, err
+	}
+	for len(line) > 0 && (line[len(line)-1] == '\n' || line[len(line)-1] == '\r') {
+		line = line[:len(line)-1]
+	}
+	return line, nil
+}
+
+// shorten reads the rest of a long line and keeps its ends. It cuts at spaces
+// where it can, because half a secret would escape masking.
+func (r *Reader) shorten(line []byte, err error) ([]byte, error) {
+	const wordSize = 512
+	head := line[:endSize]
+	if space := bytes.LastIndexByte(head, ' '); space > endSize-wordSize {
+		head = head[:space]
+	}
+	r.long = append(append(r.long[:0], bytes.ToValidUTF8(head, nil)...), Cut...)
+	r.tail = append(r.tail[:0], line[len(line)-endSize:]...)
+	for errors.Is(err, bufio.ErrBufferFull) {
+		line, err = r.in.ReadSlice('\n')
+		r.tail = append(r.tail, line[max(0, len(line)-endSize):]...)
+		r.tail = append(r.tail[:0], r.tail[len(r.tail)-endSize:]...)
+	}
+	tail := r.tail[bytes.IndexByte(r.tail[:wordSize], ' ')+1:]
+	r.long = append(r.long, bytes.ToValidUTF8(tail, nil)...)
+	return r.long, err
+}
