@@ -35,22 +35,34 @@ func (a *analysis) classify(f *failure) {
 			return
 		}
 	}
-	vague := f.kind.Category == finding.Unknown
-	if !vague && (f.rule.Name != "compiler" && f.rule.Name != "go build") {
+	if f.kind.Category != finding.Unknown && !f.rule.Generic {
 		return
 	}
-	work := cmp.Or(rules.ByCommand(a.commandBefore(f.head)), rules.ByCommand(step.Command), rules.ByCommand(step.Name), rules.ByCommand(a.opts.Name))
-	switch {
+	switch work := a.workOf(f); {
 	case work == nil:
 	case f.kind == rules.Unknown:
 		f.kind = work
-	case vague:
+	case f.kind.Category == finding.Unknown:
 		kind := *f.kind
 		kind.Category = work.Category
 		f.kind = &kind
-	case f.rule.Name == "compiler" && (work.Category == finding.Lint || work.Category == finding.Typecheck):
+	case work.Category == finding.Lint || work.Category == finding.Typecheck:
 		f.kind = work
 	}
+}
+
+// workOf returns the kind of work that was being done, by the nearest name that tells, or nil.
+func (a *analysis) workOf(f *failure) *rules.Kind {
+	if f.fields["test"] != "" {
+		return rules.Test
+	}
+	step := a.lines[f.head].step
+	for _, name := range []string{f.fields["task"], a.commandBefore(f.head), step.Command, step.Name, a.opts.Name} {
+		if kind := rules.ByCommand(name); kind != nil {
+			return kind
+		}
+	}
+	return nil
 }
 
 // causeOf returns the kind of a known cause in the passage. Tests and source
@@ -86,7 +98,7 @@ func exitCodeIn(message string) int {
 // commandBefore returns the nearest command that a script echoed before line i.
 func (a *analysis) commandBefore(i int) string {
 	for stop := i - 200; i > stop && a.follows(i); i-- {
-		if body := a.lines[i-1].body; hasAnyPrefix(body, "$ ", "> ", "+ ") {
+		if body := a.lines[i-1].body; isEcho(body) {
 			return string(body)
 		}
 	}
@@ -97,7 +109,7 @@ func (a *analysis) commandBefore(i int) string {
 func (a *analysis) lastOutput() []int {
 	var last []int
 	for i := len(a.lines) - 1; i >= 0 && len(last) < 5; i-- {
-		if a.lines[i].inFocus && !a.lines[i].blank() {
+		if l := &a.lines[i]; l.inFocus && !l.blank() && (len(a.failedSteps) == 0 || l.step == a.failedSteps[0]) {
 			last = append(last, i)
 		}
 	}
@@ -118,12 +130,26 @@ func (a *analysis) timeout() *failure {
 	return f
 }
 
+// saysTooLittle reports whether how the job ended says more than the best guess at its output.
+func (a *analysis) saysTooLittle(failures []*failure) bool {
+	if len(failures) == 0 {
+		return true
+	}
+	f := failures[0]
+	stopped := rules.ByExitCode(a.failedStep().ExitCode) == rules.Timeout
+	return !f.proven() && (a.silent || stopped && (f.rule == nil || f.rule.Strength < rules.Cause || f.score < 9))
+}
+
+func (a *analysis) failedStep() *frame.Step {
+	if len(a.failedSteps) > 0 {
+		return a.failedSteps[0]
+	}
+	return &frame.Step{Command: a.opts.Command, ExitCode: a.opts.ExitCode}
+}
+
 // silentFailure is the failure of a job that printed nothing to explain it.
 func (a *analysis) silentFailure() *failure {
-	step := &frame.Step{Command: a.opts.Command, ExitCode: a.opts.ExitCode}
-	if len(a.failedSteps) > 0 {
-		step = a.failedSteps[0]
-	}
+	step := a.failedStep()
 	f := &failure{kind: cmp.Or(rules.ByExitCode(step.ExitCode), rules.Unknown), headline: noLine, passage: a.lastOutput()}
 	if exit := slices.IndexFunc(a.lines, func(l line) bool { return l.role == frame.Exit }); exit >= 0 {
 		f.passage = append(f.passage, exit)
@@ -135,7 +161,10 @@ func (a *analysis) silentFailure() *failure {
 	if step.ExitCode != 0 {
 		message += fmt.Sprintf(" with exit code %d", step.ExitCode)
 	}
-	f.fields = map[string]string{"msg": message + " and did not say why"}
+	if f.kind == rules.Timeout {
+		message += ": it timed out"
+	}
+	f.fields = map[string]string{"msg": message}
 	f.rerun, f.id = a.rerun(f), f.identity()
 	return f
 }

@@ -14,9 +14,12 @@ func (a *analysis) describe(c candidate) *failure {
 	f := &failure{candidate: c, kind: rules.Unknown, fields: map[string]string{}, headline: c.head}
 	first, last := c.head, c.last
 	if c.rule == nil || c.rule.Strength <= rules.Cause && c.rule.Strength > rules.Aftermath && c.rule.Until == "" {
-		first, last = a.paragraph(c.head, a.hangingEnd(nil, c.head))
+		first, last = a.paragraph(c.head, max(c.last, a.hangingEnd(nil, c.head)))
 	}
 	f.passage = span(first, last)
+	if c.rule == nil && a.lines[c.head].Heading {
+		f.headline = a.mostAlarming(c.head, last)
+	}
 	if c.rule != nil {
 		f.kind = c.rule.Kind
 		if !a.applyRule(f) {
@@ -24,11 +27,43 @@ func (a *analysis) describe(c candidate) *failure {
 		}
 	}
 	a.completeMessage(f)
+	if c.rule != nil && c.rule.Redundant != "" && rules.Pattern(c.rule.Redundant).MatchString(f.fields["msg"]) {
+		return nil
+	}
+	a.followChain(f)
 	a.locate(f)
 	a.classify(f)
 	f.rerun = a.rerun(f)
 	f.id = f.identity()
 	return f
+}
+
+// mostAlarming returns the line that says most of those that a heading introduces.
+func (a *analysis) mostAlarming(heading, last int) int {
+	best := heading
+	for i := heading + 1; i <= last; i++ {
+		if l := &a.lines[i]; hasLetter(l.body) && !isFrame(l.body) && (best == heading || l.Alarm > a.lines[best].Alarm) {
+			best = i
+		}
+	}
+	return best
+}
+
+// followChain adds the Python exceptions that led to the one in f, and names the first.
+func (a *analysis) followChain(f *failure) {
+	const link, distance = `^\s*(?:The above exception was the direct cause|During handling of the above exception)`, 4
+	root := noLine
+	for head := f.head; head >= distance && a.lines[head-2].matches(link); {
+		at := slices.IndexFunc(a.ranked, func(c candidate) bool { return c.rule == f.rule && c.last < head && c.last >= head-2*distance })
+		if at < 0 || len(f.passage) > maxPassage {
+			break
+		}
+		f.passage = append(f.passage, span(a.ranked[at].head, head-1)...)
+		head, root = a.ranked[at].head, a.ranked[at].last
+	}
+	if root != noLine {
+		f.fields["msg"] += "; caused by " + string(bytes.TrimSpace(a.mask(root).body))
+	}
 }
 
 func (a *analysis) applyRule(f *failure) bool {
@@ -54,7 +89,7 @@ func (a *analysis) applyRule(f *failure) bool {
 		a.readGoTestLog(f)
 	}
 	if subtest := f.fields["subtest"]; subtest != "" {
-		f.fields["test"] = strings.TrimSpace(f.fields["test"] + " › " + subtest)
+		f.fields["test"] = strings.TrimPrefix(f.fields["test"]+" › "+subtest, " › ")
 	}
 	if rule.Strength == rules.FailedTest && f.fields["msg"] == "" {
 		f.fields["msg"] = ":"
@@ -147,6 +182,10 @@ func (a *analysis) adopt(f *failure, places []place) {
 	for _, p := range places {
 		path, ok := a.paths.resolve(p.file, f.fields["package"])
 		if !ok || slices.Contains(f.files, path) {
+			continue
+		}
+		if len(f.files) == 1 && strings.HasSuffix(path, "/"+f.files[0]) && p.line == f.line {
+			f.files[0] = path // the same place, spelled in full
 			continue
 		}
 		if f.files = append(f.files, path); len(f.files) == 1 {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"actiond/internal/diagnose/frame"
 	"actiond/internal/finding"
@@ -55,6 +56,7 @@ type analysis struct {
 	verdict     frame.Verdict
 	failedSteps []*frame.Step
 	ranked      []candidate
+	silent      bool // the failed steps printed nothing
 
 	paths   *resolver
 	masker  *masker
@@ -79,8 +81,8 @@ func Analyze(log io.Reader, opts Options) (finding.Job, error) {
 	if opts.TimedOut {
 		failures = append([]*failure{a.timeout()}, failures...)
 	}
-	if len(failures) == 0 && a.verdict == frame.Failed {
-		failures = append(failures, a.silentFailure())
+	if a.verdict == frame.Failed && !opts.TimedOut && a.saysTooLittle(failures) {
+		failures = slices.Insert(failures, 0, a.silentFailure())
 	}
 	if len(failures) == 0 {
 		return job, nil
@@ -106,6 +108,7 @@ func (a *analysis) read(log io.Reader) error {
 		return fmt.Errorf("read the log: %w", err)
 	}
 	a.verdict, a.failedSteps = framer.End()
+	a.opts.Name = cmp.Or(a.opts.Name, a.masker.string(framer.JobName))
 	if a.opts.Failed {
 		a.verdict = frame.Failed
 	}

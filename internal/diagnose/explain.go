@@ -42,6 +42,10 @@ func (a *analysis) explain(ranked []candidate) []*failure {
 		step := a.lines[c.head].step
 		closeGuess := !ranked[0].proven() && c.score >= ranked[0].score-guessMargin && len(failures) < maxGuesses
 		otherStep := step.Verdict == frame.Failed && !explained[step]
+		if len(failures) > 0 && c.rule != nil && c.rule.WrapsUp && step == a.lines[failures[0].head].step && !taken[c.head] {
+			failures[0].passage = append(failures[0].passage, span(c.head, c.last)...)
+			continue
+		}
 		if taken[c.head] || !c.proven() && !closeGuess && !otherStep {
 			continue
 		}

@@ -26,7 +26,8 @@ type line struct {
 	tagged   bool // a prefix marks it as an error
 	familiar bool // the baseline has it too
 	masked   bool
-	distance int // lines of substance up to the next sign that the step is ending
+	wrapUp   bool    // part of a passage that only reports an earlier failure
+	distance float64 // lines of substance up to the next sign that the step is ending
 }
 
 func (l *line) blank() bool { return len(bytes.TrimSpace(l.body)) == 0 }
@@ -70,17 +71,32 @@ func (a *analysis) mask(i int) *line {
 	return l
 }
 
-// focus reads the output of the steps that failed or, if none is known, of all that did not pass.
+// inQuestion reports whether the cause may lie in a step's output. A step that
+// fails without a word often checks what an earlier one did.
+func (a *analysis) inQuestion(step *frame.Step) bool {
+	switch {
+	case a.verdict == frame.Unknown:
+		return step.Verdict != frame.Passed
+	case len(a.failedSteps) == 0 || a.silent:
+		return true
+	}
+	return step.Verdict == frame.Failed
+}
+
+// focus reads the output of the steps in question.
 func (a *analysis) focus() {
 	if a.verdict == frame.Passed {
 		return
 	}
+	a.silent = len(a.failedSteps) > 0 && !slices.ContainsFunc(a.lines, func(l line) bool {
+		return l.role == frame.Output && l.step.Verdict == frame.Failed && hasLetter(l.text)
+	})
 	scanner := rules.NewScanner()
 	var events []goEvent
 	for i := range a.lines {
 		l := &a.lines[i]
 		l.body = l.text
-		if l.role != frame.Output || len(a.failedSteps) > 0 && l.step.Verdict != frame.Failed {
+		if l.role != frame.Output || !a.inQuestion(l.step) {
 			continue
 		}
 		l.inFocus = true

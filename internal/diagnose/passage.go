@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"actiond/internal/diagnose/frame"
 	"actiond/internal/diagnose/rules"
 )
 
@@ -124,7 +125,8 @@ func (a *analysis) stackResumes(i int) bool {
 
 func isFrame(body []byte) bool {
 	text := bytes.TrimLeft(body, " \t")
-	return len(text) < len(body) && hasAnyPrefix(text, "at ", "from ", `File "`, "... ")
+	return len(text) < len(body) && hasAnyPrefix(text, "at ", "from ", `File "`, "... ") ||
+		bytes.HasSuffix(text, []byte("'")) && (bytes.Contains(text, []byte(":in `")) || bytes.Contains(text, []byte(":in '")))
 }
 
 func isCaret(body []byte) bool {
@@ -142,6 +144,9 @@ func hasAnyPrefix(text []byte, prefixes ...string) bool {
 
 // paragraph grows a line that no tool's rule explains into the lines that belong with it.
 func (a *analysis) paragraph(head, last int) (int, int) {
+	if first, end, ok := a.shortOutput(head, last); ok {
+		return first, end
+	}
 	first := head
 	for first > head-maxParagraph && a.follows(first) && a.akin(first-1, head) {
 		first--
@@ -153,7 +158,7 @@ func (a *analysis) paragraph(head, last int) (int, int) {
 			next++
 		}
 		l := &a.lines[next]
-		if l.blank() || l.aftermath() || l.familiar || l.Success || !introduced && !a.akin(next, head) && l.distance > 8 {
+		if l.blank() || l.aftermath() || l.Boilerplate || l.familiar || l.Success || !introduced && !a.akin(next, head) && l.distance > 8 {
 			break
 		}
 		last = a.hangingEnd(nil, next)
@@ -161,13 +166,42 @@ func (a *analysis) paragraph(head, last int) (int, int) {
 	return first, last
 }
 
+// shortOutput returns all that a failed command printed around a passage, if that is only a few lines.
+func (a *analysis) shortOutput(first, last int) (int, int, bool) {
+	const short = 12
+	belongs := func(i int) bool { return !a.lines[i].aftermath() && !a.lines[i].Boilerplate && !a.lines[i].familiar }
+	start := first
+	for ; a.follows(start) && first-start < short && belongs(start-1) && !isEcho(a.lines[start-1].body); start-- {
+	}
+	if a.lines[first].step.Verdict != frame.Failed || first-start == short || a.follows(start) && !isEcho(a.lines[start-1].body) {
+		return 0, 0, false
+	}
+	end := last
+	for ; a.follows(end+1) && belongs(end+1); end++ {
+		if end-last == short {
+			return 0, 0, false
+		}
+	}
+	for a.lines[start].blank() {
+		start++
+	}
+	for a.lines[end].blank() {
+		end--
+	}
+	return start, end, true
+}
+
+// isEcho reports whether a line is a command that a script or a package manager echoed.
+func isEcho(body []byte) bool { return hasAnyPrefix(body, "$ ", "> ", "+ ") }
+
 // akin reports whether line i sounds like part of the failure at head.
 func (a *analysis) akin(i, head int) bool {
 	l, h := &a.lines[i], &a.lines[head]
-	if l.blank() || l.familiar || a.ruleAt(i) != nil && l.aftermath() {
+	if l.blank() || l.familiar || l.Boilerplate || a.ruleAt(i) != nil && l.aftermath() {
 		return false
 	}
-	return l.Alarm >= 2 || len(l.Rules) > 0 || l.tagged && h.tagged || l.red && h.red || isBarePath(l.body)
+	return l.Alarm >= 2 || len(l.Rules) > 0 || l.tagged && h.tagged || l.red && h.red || isBarePath(l.body) ||
+		i > head && h.indent() > 0 && l.indent() == h.indent()
 }
 
 func span(first, last int) []int {

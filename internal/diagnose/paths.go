@@ -77,6 +77,9 @@ func (r *resolver) resolve(printed, pkg string) (string, bool) {
 	if slices.ContainsFunc(foreignRoots, func(root string) bool { return strings.HasPrefix(name, root) }) {
 		return "", false
 	}
+	if strings.HasPrefix(name, "internal/") && path.Ext(name) == ".js" && len(r.named(name)) == 0 {
+		return "", false // Node's own
+	}
 	for strings.HasPrefix(name, "../") { // from a build folder
 		name = name[len("../"):]
 	}

@@ -9,6 +9,7 @@ import (
 
 	"actiond/internal/diagnose/frame"
 	"actiond/internal/diagnose/rules"
+	"actiond/internal/finding"
 )
 
 // What is added to the strength of a rule, or to the alarm in a line's words.
@@ -19,10 +20,11 @@ const (
 	lateLines     = 120.0
 	redBonus      = 1.0
 	taggedBonus   = 3.0
-	firstStepGain = 0.5 // later steps often fail because the first did
+	firstStepGain = 1.0 // later steps often fail because the first did
 	familiarCost  = 6.0
 	survivedCost  = 1.5 // a tool reported success afterwards
 	repeatCost    = 1.0
+	wrapUpCost    = 3.5
 
 	// provenScore lifts a tool's own report of a failure above all guesses,
 	// unless the job went on for more than provenReach lines without minding it.
@@ -43,7 +45,7 @@ func (c candidate) proven() bool { return c.score >= provenScore }
 func (a *analysis) rank() []candidate {
 	candidates := a.candidates()
 	lastSuccess := a.measure()
-	nearest, repeats := map[*rules.Rule]int{}, map[uint64]int{}
+	nearest, repeats := map[*rules.Rule]float64{}, map[uint64]int{}
 	shapes := make([]uint64, len(candidates))
 	for i, c := range candidates {
 		if d, ok := nearest[c.rule]; !ok || a.lines[c.last].distance < d {
@@ -82,7 +84,7 @@ func (a *analysis) candidates() []candidate {
 	var found []candidate
 	for i := 0; i < len(a.lines); i++ {
 		l := &a.lines[i]
-		if !l.inFocus || l.blank() {
+		if !l.inFocus || l.blank() || l.Boilerplate {
 			continue
 		}
 		c := candidate{rule: a.ruleAt(i), head: i, last: i}
@@ -96,9 +98,26 @@ func (a *analysis) candidates() []candidate {
 		case c.rule.Strength > rules.Aftermath:
 			c.last = a.passageEnd(c.rule, i)
 		}
-		found, i = append(found, c), c.last
+		if i = c.last; a.wrapsUp(c) {
+			for j := c.head; j <= c.last; j++ {
+				a.lines[j].wrapUp = true
+			}
+		}
+		// A list of like complaints is one finding.
+		if n := len(found) - 1; n >= 0 && c.rule != nil && c.rule.Strength == rules.Suspicious && found[n].rule == c.rule && found[n].last == c.head-1 {
+			found[n].last = c.last
+		} else {
+			found = append(found, c)
+		}
 	}
 	return found
+}
+
+// wrapsUp reports whether a passage is a build tool's or a script's way to say that what it ran failed.
+func (a *analysis) wrapsUp(c candidate) bool {
+	relays := func(rule *rules.Rule) bool { return rule.Name == rules.TaskRunner }
+	return c.rule != nil && (c.rule.WrapsUp || c.rule.Strength == rules.Thrown && c.rule.Kind.Category == finding.Unknown &&
+		(slices.ContainsFunc(a.lines[c.head].Rules, relays) || slices.ContainsFunc(a.lines[c.last].Rules, relays)))
 }
 
 func hasLetter(text []byte) bool { return bytes.ContainsFunc(text, unicode.IsLetter) }
@@ -106,7 +125,7 @@ func hasLetter(text []byte) bool { return bytes.ContainsFunc(text, unicode.IsLet
 // isLastWord reports whether line i is the last that a command printed before it failed.
 func (a *analysis) isLastWord(i int) bool {
 	for i++; a.follows(i); i++ {
-		if l := &a.lines[i]; hasLetter(l.body) {
+		if l := &a.lines[i]; hasLetter(l.body) && !l.Boilerplate && !isFrame(l.body) {
 			return a.ruleAt(i) != nil && l.aftermath()
 		}
 	}
@@ -115,30 +134,34 @@ func (a *analysis) isLastWord(i int) bool {
 
 // measure sets each line's distance, and returns each step's last report of success.
 func (a *analysis) measure() map[*frame.Step]int {
-	const detour = 2 // the step's very end is a surer sign than a failure on the way
+	const indentedLine = 0.4 // it often belongs to the line above
+	const detour = 2         // the step's very end is a surer sign than a failure on the way
 	lastSuccess := map[*frame.Step]int{}
 	var step *frame.Step
-	distance := 0
+	distance := 0.0
 	for i := len(a.lines) - 1; i >= 0; i-- {
 		l := &a.lines[i]
 		if !l.inFocus {
 			continue
 		}
-		if l.step != step && len(a.failedSteps) > 0 {
+		if l.step != step && l.step.Verdict == frame.Failed {
 			step, distance = l.step, 0
 		}
 		l.distance = distance
 		switch {
-		case l.aftermath():
+		case l.aftermath() || l.wrapUp:
 			distance = min(distance, detour)
 		case l.Success && lastSuccess[l.step] == 0:
 			lastSuccess[l.step] = i
 			distance++
-		case !l.blank() && !isFrame(l.body) && !l.familiar:
+		case !hasLetter(l.body) || isFrame(l.body) || l.familiar || l.Boilerplate:
+		case l.indent() > 0:
+			distance += indentedLine
+		default:
 			distance++
 		}
 		if l.afterGap {
-			distance += l.number - a.lines[i-1].number
+			distance += float64(l.number - a.lines[i-1].number)
 		}
 	}
 	return lastSuccess
@@ -154,11 +177,11 @@ func (a *analysis) guess(c candidate) float64 {
 	switch {
 	case c.rule == nil:
 	case c.rule.Strength == rules.Aftermath:
-		return float64(rules.Aftermath) + 1.5 + 1/float64(2+l.distance)
+		return float64(rules.Aftermath) + 1.5 + 1/(2+l.distance)
 	default:
-		score = min(float64(c.rule.Strength), float64(rules.Thrown)) + score/8
+		score = min(float64(c.rule.Strength), float64(rules.Thrown)) + score/8 - when(l.wrapUp, wrapUpCost)
 	}
-	distance := float64(a.lines[c.last].distance)
+	distance := a.lines[c.last].distance
 	score += nearBonus*math.Exp(-distance/nearLines) + lateBonus*math.Exp(-distance/lateLines)
 	return score + when(len(a.failedSteps) > 1 && l.step == a.failedSteps[0], firstStepGain)
 }

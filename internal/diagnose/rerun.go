@@ -74,6 +74,14 @@ func (a *analysis) field(f *failure, name string) string {
 	case "jsTest": // runners differ in how they join the names of suites, so the last alone
 		titles := strings.Split(strings.ReplaceAll(test, " > ", " › "), " › ")
 		return regexp.QuoteMeta(titles[len(titles)-1])
+	case "pytest":
+		name, _, _ := strings.Cut(test, "[")
+		if suite := f.fields["suite"]; suite != "" && !strings.Contains(name, ".py") {
+			return suite + "::" + strings.ReplaceAll(name, ".", "::") + test[len(name):]
+		}
+		if strings.HasSuffix(test, ".py") {
+			return test
+		}
 	case "phpTest":
 		return test[strings.LastIndexByte(test, '\\')+1:]
 	case "unittest":

@@ -43,6 +43,8 @@ const maxFailed = 8
 
 // Framer is fed every line of one log, in order.
 type Framer struct {
+	JobName string // if the log has told it
+
 	step    *Step
 	failed  []*Step
 	verdict Verdict
@@ -83,16 +85,13 @@ func (f *Framer) Next(raw, clean []byte) ([]byte, Role, *Step) {
 	return text, role, f.step
 }
 
-// Current returns the step that is being read.
-func (f *Framer) Current() *Step { return f.step }
-
 // End returns the job's verdict and the steps that failed, after the last line.
 func (f *Framer) End() (Verdict, []*Step) {
 	f.github.closeStep(f)
 	if len(f.failed) > 0 && f.verdict == Unknown {
 		f.verdict = Failed
 	}
-	if f.verdict == Unknown && f.github.finished {
+	if f.verdict == Unknown && f.github.finished && !f.github.doubtful {
 		f.verdict = Passed
 	}
 	return f.verdict, f.failed

@@ -14,6 +14,8 @@ type github struct {
 	opening   []byte // the command of a "Run" group that the next line must confirm
 	inHeader  bool
 	script    bool // the step is a script, whose failure the runner always reports
+	container bool // the step is a container action, which may fail without a word
+	doubtful  bool // the job's last step was one
 	annotated bool // the step printed an error annotation
 }
 
@@ -30,11 +32,13 @@ func (g *github) read(f *Framer, text []byte) Role {
 	switch {
 	case starts(text, "##["):
 		return g.readTag(f, text)
+	case starts(text, "Complete job name: "):
+		f.JobName = string(text[len("Complete job name: "):])
 	case string(text) == "Post job cleanup.":
-		g.next(f, []byte("Post job cleanup"))
+		g.next(f, []byte("Post job cleanup"), true)
 		return Chrome
 	case string(text) == "Cleaning up orphan processes":
-		g.next(f, nil)
+		g.next(f, nil, true)
 		g.finished = true
 		return Chrome
 	}
@@ -51,6 +55,7 @@ func (g *github) readTag(f *Framer, text []byte) Role {
 	}
 	message, ok := bytes.CutPrefix(text, []byte("##[error]"))
 	if !ok {
+		g.container = g.container || starts(text, "##[command]") && holds(text, "docker run ")
 		return Chrome
 	}
 	switch {
@@ -73,16 +78,20 @@ func (g *github) confirm(f *Framer, text []byte) {
 	echoed := bytes.Equal(bytes.TrimSpace(text), bytes.TrimSpace(command))
 	action := !holds(command, " ") && bytes.ContainsAny(command, "@/")
 	if echoed || action || len(text) == 0 || string(text) == "with:" || string(text) == "env:" || starts(text, "shell: ") {
-		g.next(f, command)
+		g.next(f, command, false)
 		g.inHeader = true
 	}
 }
 
-func (g *github) next(f *Framer, command []byte) {
+func (g *github) next(f *Framer, command []byte, cleanup bool) {
 	g.closeStep(f)
-	f.pass()
+	if cleanup && g.container {
+		g.doubtful = true
+	} else {
+		f.pass()
+	}
 	f.open(command)
-	g.seen, g.script, g.annotated = true, false, false
+	g.seen, g.script, g.container, g.annotated = true, false, false, false
 }
 
 // closeStep fails an action that printed an error. In a script, error

@@ -4,13 +4,14 @@ import "bytes"
 
 // travis reads Travis CI logs, which report the exit code of each script command.
 type travis struct {
-	seen bool
+	seen    bool
+	quoting bool // inside the report on a command of several lines
 }
 
 func (t *travis) read(f *Framer, raw, text []byte) Role {
 	switch {
 	case starts(text, "travis_"):
-		t.seen = true
+		t.seen, t.quoting = true, false
 		return Chrome
 	case starts(text, "$ ") && holds(raw, "travis_time:start"):
 		f.open(text[2:])
@@ -30,7 +31,7 @@ func (t *travis) read(f *Framer, raw, text []byte) Role {
 		return Chrome
 	case starts(text, "No output has been received in the last"), starts(text, "The job exceeded the maximum"):
 		f.fail(f.step, 0)
-	case t.seen && holds(text, `" exited with `): // the end of a command of several lines
+	case t.quoting:
 		return t.readExit(f, text)
 	}
 	return Output
@@ -39,8 +40,12 @@ func (t *travis) read(f *Framer, raw, text []byte) Role {
 func (t *travis) readExit(f *Framer, text []byte) Role {
 	code := numberAfter(text, " exited with ")
 	if code < 0 {
-		return Output
+		if t.quoting = t.quoting || t.seen && !holds(text, `" failed`); t.quoting {
+			return Chrome
+		}
+		return Output // an attempt that will be repeated
 	}
+	t.quoting = false
 	if f.step.Command == "" {
 		command := bytes.TrimPrefix(text, []byte(`The command "`))
 		f.step.Command = string(command[:max(0, bytes.LastIndexByte(command, '"'))])

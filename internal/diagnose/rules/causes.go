@@ -9,7 +9,7 @@ var causeRules = []Rule{
 	},
 	{
 		Name: "out of memory", Kind: OutOfMemory, Strength: Cause,
-		Keys:    []string{"out of memory", "OutOfMemoryError", "Cannot allocate memory", "OOMKilled", "std::bad_alloc", "signal: 9,", "signal: killed", "Killed signal terminated", "Allowed memory size of", "MemoryError"},
+		Keys:    []string{"out of memory", "OutOfMemoryError", "Cannot allocate memory", "OOMKilled", "std::bad_alloc", "signal: 9,", "signal 9 ", "signal: killed", "Killed signal terminated", "Allowed memory size of", "MemoryError"},
 		Example: "FATAL ERROR: Reached heap limit Allocation failed - JavaScript heap out of memory",
 	},
 	{
@@ -70,7 +70,7 @@ var causeRules = []Rule{
 			"ECONNRESET", "ETIMEDOUT", "ESOCKETTIMEDOUT", "socket hang up", "Connection reset", "Connection timed out", "Connect timed out", "Connect timeout", "Read timed out", "i/o timeout",
 			"Operation timed out", "handshake timeout", "network is unreachable", "No route to host", "Empty reply from server", "remote end hung up", "early EOF", "RPC failed; ",
 			"Bad Gateway", "Service Unavailable", "Gateway Time", "500 Internal Server Error", "HTTP 500", "HTTP 502", "HTTP 503", "HTTP 504", "returned error: 50", "HTTP response: 50", "status code 50",
-			"Failed to connect to", "Could not connect to", "SSL connect error", "Client.Timeout exceeded", "network error", "network failure", "Hash Sum mismatch", "INTERNAL_ERROR; received", "httpReadSeeker",
+			"Failed to connect to", "Could not connect to", "SSL connect error", "Client.Timeout exceeded", "network error", "network failure", "Hash Sum mismatch", "INTERNAL_ERROR; received", "failed to fetch `http", "Failed to fetch http", "failed to do request",
 		},
 		Example: "curl: (6) Could not resolve host: example.com",
 	},
@@ -101,7 +101,7 @@ var causeRules = []Rule{
 	},
 	{
 		Name: "timeout", Kind: Timeout, Strength: Cause,
-		Keys: []string{"timed out", "deadline exceeded", "timeout"}, Head: `(?i)\btimed out\b|deadline exceeded|\btimeout(?: of \d|,| exceeded| reached| expired|$)|exceeded timeout`, Unless: `[-=_]timeout|timeout=`,
+		Keys: []string{"timed out", "deadline exceeded", "timeout"}, Head: `(?i)\btimed out\b|deadline exceeded|\btimeout(?: of \d|,| exceeded| reached| expired|$)|exceeded timeout`, Unless: `(?i)[-=_.]timeout|timeout=`,
 		Example: "Error: timed out waiting for the condition",
 	},
 }

@@ -12,7 +12,7 @@ var cues = []cue{
 	{"aborted", 2}, {"aborting", 2}, {"crashed", 2.5}, {"broken", 1.5}, {"violation", 2}, {"violations", 2}, {"assertion", 2},
 	{"cannot", 2.5}, {"can't", 2.5}, {"can not", 2.5}, {"could not", 2.5}, {"couldn't", 2.5}, {"unable to", 2.5},
 	{"not found", 2.5}, {"no such", 3}, {"does not", 1.5}, {"doesn't", 1.5}, {"did not", 1.5}, {"is not", 1.5}, {"are not", 1.5}, {"were not", 1.5}, {"was not", 1.5},
-	{"not available", 2}, {"not allowed", 2}, {"not supported", 1.5}, {"not defined", 2}, {"never", 1}, {"not ok", 3},
+	{"not available", 2}, {"not allowed", 2}, {"not supported", 1.5}, {"not defined", 2}, {"never", 1}, {"there is no", 2}, {"went wrong", 2.5}, {"unavailable", 2}, {"too long", 1.5}, {"too many", 1.5}, {"not ok", 3},
 	{"denied", 2.5}, {"refused", 2.5}, {"rejected", 2}, {"forbidden", 2}, {"unauthorized", 2},
 	{"invalid", 2}, {"illegal", 2}, {"incorrect", 2}, {"wrong", 1.5}, {"unexpected", 2}, {"expected", 1.5}, {"mismatch", 2}, {"differs", 1.5}, {"differ", 1.5},
 	{"missing", 2}, {"undefined", 2}, {"unknown", 1.5}, {"unrecognized", 2}, {"unsupported", 1.5}, {"unresolved", 2}, {"incompatible", 1.5}, {"exceeded", 2}, {"exceeds", 2},
@@ -32,3 +32,18 @@ var survivalKeys = []string{"retrying", "will retry", "(ignored)", "ignoring", "
 const succeeded = `BUILD SUCCESS|^test result: ok|^=* ?\d+ passed[^=]* in \d|^Tests: +(?:\d+ skipped, )?\d+ passed|^OK(?: \(|$)|^ok  ?\t|^PASS$|^\s+\d+ passing \(|All checks passed|^Successfully (?:installed|built)|^Build succeeded`
 
 var successKeys = []string{"BUILD SUCCE", "test result: ok", " passed", " passing (", "Successfully ", "ok  \t", "OK (", "PASS"}
+
+// boilerplate matches what tools print after any failure: where to read on, and how long it took.
+const boilerplate = `(?i)^[\s(*>]*(?:npm (?:ERR!|error) +|info |note: |hint: |= note: )?(?:see |visit |for (?:more|further|details)|(?:re-?)?run (?:with|again|maven)|use --|to (?:see|list|debug)|get more help|you can rerun)` +
+	`|^(?:real|user|sys)\s+\d+m|Leaving directory|^Node\.js v\d|^Execution halted|waiting for (?:other|unfinished) jobs|^(?:Done|Finished) in \d`
+
+var boilerplateKeys = []string{
+	"see ", "visit ", "for more", "for further", "for details", "run with", "run again", "run maven", "use --", "to list", "to debug", "get more help", "you can rerun",
+	"real\t", "user\t", "sys\t", "real ", "user ", "sys ", "Leaving directory", "Node.js v", "Execution halted", "waiting for ", "Done in ", "Finished in ",
+}
+
+// emptyWords say that something failed, and nothing about what or why.
+const emptyWords = " a an the and of in with out there was were is are has have had been some all one or more following " +
+	"test tests testing suite suites spec specs case cases check checks build job task tasks step run ran execute executed execution command process script compilation " +
+	"error errors fail failed failure failures failing problem problems issue issues warning warnings unexpected " +
+	"found detected occurred finished completed done result results summary status total time passed skipped ignored pending ms s seconds "

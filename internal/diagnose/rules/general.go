@@ -1,15 +1,21 @@
 package rules
 
+// TaskRunner names the rule for a report that a command failed.
+const TaskRunner = "task runner"
+
+// summary names the rule for a count of failures.
+const summary = "summary"
+
 // generalRules hold conventions that many tools share.
 var generalRules = []Rule{
 	{
-		Name: "compiler", Kind: Build, Strength: Diagnostic,
+		Name: "compiler", Kind: Build, Strength: Diagnostic, Generic: true,
 		Keys: []string{"error:", "error :"}, Head: `^\s*(?:❌ +)?` + position + `(?:-\d+)?: ?(?:(?:fatal )?[Ee]rror|ERROR): ?(?P<msg>.*)`,
 		Example: "src/main.c:3:10: fatal error: zlib.h: No such file or directory\n    3 | #include <zlib.h>\n      |          ^~~~~~~~",
 	},
 	{
 		Name: "file and message", Kind: Unknown, Strength: Suspicious,
-		Shape: Located, Head: `^(?:❌ +)?` + file + `: ?(?P<line>\d+)(?::\d+)?:? ?(?P<msg>[^\s\d:].*)`, Unless: `(?i)warning|: note|: info|:in [\x60'<]|: in |required from`,
+		Shape: Located, Head: `^(?:❌ +)?` + file + `: ?(?P<line>\d+)(?::\d+)?:? ?(?P<msg>[^\s\d:].*)`, Unless: `(?i)warning|: note|: info|:in [\x60'<]|: in |required from|exit status \d+$`,
 		Example: "README.md:12:81 MD013/line-length Line length",
 	},
 	{
@@ -23,16 +29,16 @@ var generalRules = []Rule{
 		Example: "diff --git a/api.pb.go b/api.pb.go\n--- a/api.pb.go\n+++ b/api.pb.go\n@@ -1 +1 @@\n-old\n+new",
 	},
 	{
-		Name: "task runner", Kind: Unknown, Strength: Aftermath,
-		Keys: []string{"*** [", "npm ERR!", "npm error", "ELIFECYCLE", "ERR_PNPM_RECURSIVE", "exit code", "exit status", "exited with", "exited (", "non-zero", "ninja: build stopped", "rake aborted", "recipe for target", "errored after", "InvocationError"},
-		Head: `\*\*\* \[|^npm (?:ERR!|error)|ELIFECYCLE|ERR_PNPM|^exit status [1-9]|(?i:failed|exited|finished|returned|error).*(?:code|status|with|\():? ?-?[1-9]\d*\b|` +
+		Name: TaskRunner, Kind: Unknown, Strength: Aftermath,
+		Keys: []string{"*** [", "npm ERR!", "npm error", "ELIFECYCLE", "ERR_PNPM_RECURSIVE", "exit code", "exit status", "exited with", "exited (", "non-zero", "ninja: build stopped", "rake aborted", "recipe for target", "errored after", "InvocationError", "Command failed", `" failed`},
+		Head: `\*\*\* \[|^npm (?:ERR!|error)|ELIFECYCLE|ERR_PNPM|exit status [1-9]\d*$|Command failed|^The command ".*" failed|(?i:failed|exited|finished|returned|error).*(?:code|status|with|\():? ?-?[1-9]\d*\b|` +
 			`ninja: build stopped|rake aborted|recipe for target|errored after|InvocationError`,
 		Example: "make: *** [Makefile:2: all] Error 1",
 	},
 	{
-		Name: "summary", Kind: Unknown, Strength: Aftermath,
+		Name: summary, Kind: Unknown, Strength: Aftermath,
 		Keys: []string{"fail", "error", "problem", "could not compile"},
-		Head: `BUILD FAIL|^FAILURE: Build|^> Task \S+ FAILED|^FAILED(?: \(|: )|^(?:FAILURES|ERRORS)!|^test result: FAILED|\*\* \w+ FAILED \*\*|COMPILATION ERROR|` +
+		Head: `BUILD FAIL|^FAILURE: Build|^> Task \S+ FAILED|^FAILED(?: \(|: )|^(?:FAILURES|ERRORS)!|^test result: FAILED|\d+ snapshots? failed|^FAIL: \w+ \([\d.]+ ?s|COMPILATION ERROR|` +
 			`^error: (?:could not compile|Could not compile|aborting due|build failed|test failed|test run failed)|^Tests run: .*(?:Failures|Errors): [1-9]|` +
 			`^[\s=✖]*(?:Tests?(?: Suites| Files)?:? +|Found |\d+ (?:examples?|tests?|runs), .*?)?[1-9]\d* (?:failed|failing|failures?|errors?|problems?)\b`,
 		Example: "Tests:       1 failed, 2 passed, 3 total",

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"actiond/internal/match"
 )
@@ -14,16 +15,18 @@ import (
 type index struct {
 	set     *match.Set
 	entries []entry // by literal
-	shaped  []int   // of rules that have a Shape
+	summary *Rule
+	shaped  []int // of rules that have a Shape
 }
 
 type entry struct {
-	text     string
-	rules    []int // into All, ascending
-	cue      float64
-	strong   bool // it is telling enough to keep a line for
-	success  bool
-	survived bool
+	text        string
+	rules       []int // into All, ascending
+	cue         float64
+	strong      bool // it is telling enough to keep a line for
+	success     bool
+	survived    bool
+	boilerplate bool
 }
 
 var sharedIndex = sync.OnceValue(func() *index {
@@ -44,6 +47,9 @@ var sharedIndex = sync.OnceValue(func() *index {
 			e.rules = append(e.rules, i)
 			e.strong = e.strong || rule.Strength >= Cause && len(key) > len("error") || strings.HasSuffix(key, ":")
 		}
+		if rule.Name == summary {
+			x.summary = rule
+		}
 		if rule.Shape != 0 {
 			x.shaped = append(x.shaped, i)
 		}
@@ -56,6 +62,9 @@ var sharedIndex = sync.OnceValue(func() *index {
 	}
 	for _, key := range survivalKeys {
 		entryOf(key).survived = true
+	}
+	for _, key := range boilerplateKeys {
+		entryOf(key).boilerplate = true
 	}
 	entryOf("warn")
 	x.set = match.New(literals)
@@ -78,9 +87,11 @@ func NewScanner() *Scanner {
 
 // Reading is what one line suggests by itself.
 type Reading struct {
-	Rules   []*Rule // whose Head matches, strongest first
-	Alarm   float64 // from 0 to about 6: how much its words sound like a failure
-	Success bool    // it reports that a tool succeeded
+	Rules       []*Rule // whose Head matches, strongest first
+	Alarm       float64 // from 0 to about 6: how much its words sound like a failure
+	Success     bool    // it reports that a tool succeeded
+	Boilerplate bool    // it follows any failure, and says nothing
+	Heading     bool    // it only announces the failures below it
 }
 
 // Read judges one line.
@@ -93,6 +104,7 @@ func (s *Scanner) Read(line []byte) Reading {
 		e := &s.entries[hit.Literal]
 		s.rules = append(s.rules, e.rules...)
 		r.Success = r.Success || e.success
+		r.Boilerplate = r.Boilerplate || e.boilerplate
 		survived = survived || e.survived
 		if e.text == "warn" && warnedAt < 0 && (hit.Start == 0 || !joins(line[hit.Start-1]) || line[hit.Start] == 'W') {
 			warnedAt = hit.Start
@@ -119,7 +131,24 @@ func (s *Scanner) Read(line []byte) Reading {
 		}
 	}
 	r.discount(line, warnedAt >= 0 && warnedAt < alarmAt || survived)
+	if r.Boilerplate = r.Boilerplate && Pattern(boilerplate).Match(line); r.Boilerplate {
+		r.Alarm = 0
+	}
+	if r.Alarm > 0 && len(r.Rules) == 0 && saysNothing(line) {
+		if r.Heading = bytes.HasSuffix(bytes.TrimSpace(line), []byte(":")); !r.Heading {
+			r.Rules = []*Rule{s.summary}
+		}
+	}
 	return r
+}
+
+func saysNothing(line []byte) bool {
+	for word := range bytes.FieldsFuncSeq(line, func(r rune) bool { return !unicode.IsLetter(r) }) {
+		if !strings.Contains(emptyWords, " "+strings.ToLower(string(word))+" ") {
+			return false
+		}
+	}
+	return true
 }
 
 func (r *Rule) heads(line []byte) bool {

@@ -5,10 +5,17 @@ const rustPanic = `thread '(?P<thread>[^']*)'(?: \(\d+\))? panicked at (?:'(?P<m
 var nativeRules = []Rule{
 	{
 		Name: "cargo test", Kind: Test, Strength: FailedTest,
-		Keys: []string{" stdout ----"}, Head: `^---- (?P<test>.+) stdout ----$`, Until: `^failures:$`,
-		Details: []string{rustPanic, `^(?P<msg>[Ee]rror\b.*)`},
+		Keys: []string{" stdout ----"}, After: `^failures:$`, Head: `^---- (?P<test>.+) stdout ----$`, Until: `^failures:$`,
+		Details: []string{rustPanic, `^(?P<msg>(?:\S+: )?[Ee]rror\b.*)`},
 		Rerun:   "cargo test {test}",
-		Example: "---- tests::adds stdout ----\nthread 'tests::adds' panicked at 'no sum', src/lib.rs:9:5\n\nfailures:",
+		Example: "failures:\n\n---- tests::adds stdout ----\nthread 'tests::adds' panicked at 'no sum', src/lib.rs:9:5\n\nfailures:",
+	},
+	{
+		Name: "nextest", Kind: Test, Strength: FailedTest,
+		Keys: []string{"FAIL ["}, Head: `^\s+FAIL \[ *[\d.]+s\] (?:\(.*?\) )?\S+ (?P<test>\S+)$`, Next: `(?i)std(?:out|err)`, Until: `^\s+(?:PASS|FAIL|SLOW|Summary) \[|^\s+Cancell?ing `,
+		Details: []string{`^\s*(?P<msg>error(?:\[E\d+\])?: .*)`, rustPanic},
+		Rerun:   "cargo nextest run {test}",
+		Example: "        FAIL [   0.005s] shop tests::adds\n  stderr ───\n    thread 'tests::adds' panicked at src/lib.rs:9:5:\n    no sum",
 	},
 	{
 		Name: "cargo test progress", Kind: Test, Strength: Listed,

@@ -16,6 +16,13 @@ var nodeRules = []Rule{
 		Example: "FAIL src/sum.test.js\n  ● sum › adds\n\n    expect(received).toBe(expected)\n\n    Expected: 3\n    Received: 2\n\n      at Object.toBe (src/sum.test.js:4:21)",
 	},
 	{
+		Name: "jest suite", Kind: jest, Strength: Thrown,
+		Keys: []string{"FAIL "}, Head: `^\s*FAIL +(?P<suite>\S+\.[cm]?[jt]sx?)(?: \(.*)?$`, Until: `^\s*(?:PASS|FAIL) |^Test Suites:`,
+		Details: []string{jsError},
+		Rerun:   "npx jest {suite}",
+		Example: "FAIL src/sum.test.js\nadds\n    Error: no sum",
+	},
+	{
 		Name: "vitest", Kind: Test, Strength: FailedTest,
 		Keys: []string{"FAIL  "}, Head: `^\s*FAIL  (?:\|?\S+\|? +)??(?P<suite>\S+\.\w+)(?: > (?P<test>.+)| \[ .* \])$`, Until: `^⎯⎯|^ Test Files `,
 		Details: []string{jsError},
@@ -46,13 +53,13 @@ var nodeRules = []Rule{
 	{
 		Name: "node:test tap", Kind: Test, Strength: FailedTest,
 		Keys: []string{"not ok "}, Head: `^\s*not ok \d+ - (?P<test>.+)`, Unless: `# (?:TODO|SKIP)`, Next: `^\s+duration_ms: `, Through: `^\s+\.\.\.$`,
-		Details: []string{`^\s+location: '(?P<suite>.+):\d+:\d+'`, `^\s+error: '(?P<msg>.+)'$`, `^\s+error: (?P<msg>\|-)$`},
+		Details: []string{`^\s+location: '(?P<suite>.+):\d+:\d+'`, `^\s+error: '(?P<msg>.+)'$`, `^\s+error: (?P<msg>\|-)$`}, Redundant: `^\d+ subtests? failed`,
 		Rerun:   "node --test --test-name-pattern {jsTest} {suite}",
 		Example: "not ok 1 - adds\n  ---\n  duration_ms: 1.2\n  location: '/repo/sum.test.js:3:1'\n  error: 'no sum'\n  ...",
 	},
 	{
 		Name: "tsc", Kind: Typecheck, Strength: Diagnostic,
-		Keys: []string{"error TS"}, Head: `^\s*(?:(?P<file>\S+\.\w+)[(:](?P<line>\d+)[,:]\d+(?:\):| -) )?error (?P<msg>TS\d+: .*)`,
+		Keys: []string{"error TS"}, Head: `(?:(?P<file>\S+\.\w+)[(:](?P<line>\d+)[,:]\d+(?:\):| -) |^\s*)error (?P<msg>TS\d+: .*)`,
 		Rerun:   "npx tsc --noEmit",
 		Example: "src/sum.ts(4,7): error TS2304: Cannot find name 'total'.",
 	},

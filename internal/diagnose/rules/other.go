@@ -9,6 +9,13 @@ var otherRules = []Rule{
 		Example: "Failures:\n\n  1) Cart adds\n     Failure/Error: cart.add\n\n     NoMethodError:\n       undefined method `add'\n     # ./spec/cart_spec.rb:4:in `block'",
 	},
 	{
+		Name: "rspec load", Kind: Test, Strength: Crashed,
+		Keys: []string{"An error occurred while loading"}, Head: `^An error occurred while loading ` + file, Until: `^Finished in|^No examples found`,
+		Details: []string{`^(?P<msg>[A-Z][\w:]*:)$`},
+		Rerun:   "bundle exec rspec {file}",
+		Example: "An error occurred while loading ./spec/cart_spec.rb.\nFailure/Error: Cart\n\nNameError:\n  uninitialized constant Cart",
+	},
+	{
 		Name: "rspec summary", Kind: Test, Strength: Listed,
 		Keys: []string{"rspec ./"}, Head: `^rspec (?P<at>` + fileLine + `) # (?P<test>.+)`,
 		Rerun:   "bundle exec rspec {at}",
@@ -16,7 +23,7 @@ var otherRules = []Rule{
 	},
 	{
 		Name: "minitest", Kind: Test, Strength: FailedTest,
-		Keys: []string{"Failure:", "Error:"}, Head: `^(?:\s+\d+\) )?(?:Failure|Error):$`, Next: `^\S+#test_`, Until: blank,
+		Keys: []string{"Failure:", "Error:"}, Head: `^(?:\s+\d+\) )?(?:Failure|Error):$`, Next: `^\S+#test_`, Until: `^[.EFS]+$|^Finished in|^\d+ runs, |^\s+\d+\) `,
 		Details: []string{`^(?P<test>\S+#test_.*?)(?: \[` + fileLine + `\])?(?P<msg>:)$`},
 		Example: "Failure:\nCartTest#test_sum [test/cart_test.rb:9]:\nExpected: 3\n  Actual: 2",
 	},
@@ -45,7 +52,7 @@ var otherRules = []Rule{
 	},
 	{
 		Name: "msbuild", Kind: Build, Strength: Diagnostic,
-		Keys: []string{": error ", ": fatal error "}, Head: `^\s*(?:\d+>)?(?P<file>\S[^(]*?)(?:\((?P<line>\d+)[,\d]*\))? ?: (?:fatal )?error (?P<msg>[A-Z]+\d+: .*?)(?: \[[^\]]+proj[^\]]*\])?$`,
+		Keys: []string{": error ", ": fatal error "}, Head: `^\s*(?:\d+>)?(?P<file>(?:[A-Za-z]:)?[^\s(:][^(:]*?)(?:\((?P<line>\d+)[,\d]*\))? ?: (?:fatal )?error (?P<msg>[A-Z]+\d+: .*?)(?: \[[^\]]+proj[^\]]*\])?$`,
 		Example: "/repo/Shop/Cart.cs(9,13): error CS0103: The name 'total' does not exist in the current context [/repo/Shop/Shop.csproj]",
 	},
 	{
@@ -88,7 +95,7 @@ var otherRules = []Rule{
 	},
 	{
 		Name: "docker build", Kind: docker, Strength: Suspicious,
-		Keys:    []string{"failed to solve", "did not complete successfully", "returned a non-zero code"},
+		Keys: []string{"failed to solve", "did not complete successfully", "returned a non-zero code"}, WrapsUp: true,
 		Example: "ERROR: failed to solve: failed to compute cache key: \"/app\": not found",
 	},
 	{

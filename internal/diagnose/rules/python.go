@@ -11,8 +11,8 @@ var pythonRules = []Rule{
 		Keys: []string{"___ ", "_ test", "_ ERROR "}, After: `^=+ (?:FAILURES|ERRORS) =+$`,
 		Head:    `^_+ (?:ERROR (?:collecting|at \w+ of) )?(?P<test>[^_ ].*?) _+$`,
 		Until:   `^={3,} .* ={3,}$|^-+ (?:coverage:|generated xml)|^\d+ (?:failed|error)`,
-		Details: []string{`^E\s+` + msg, pythonError}, InnermostLast: true,
-		Rerun:   "pytest --last-failed",
+		Details: []string{`^E\s+` + msg, pythonError, `^(?P<suite>[^\s:]*test[^\s:/]*\.py):\d+:`}, InnermostLast: true,
+		Rerun:   "pytest {pytest}",
 		Example: "=== FAILURES ===\n____ test_sum ____\n>   assert add(1, 1) == 3\nE   assert 2 == 3\n\ntests/test_sum.py:4: AssertionError\n=== 1 failed in 0.1s ===",
 	},
 	{
@@ -23,7 +23,7 @@ var pythonRules = []Rule{
 	},
 	{
 		Name: "pytest progress", Kind: pytest, Strength: Thrown,
-		Keys: []string{" FAILED"}, Head: `^(?P<test>(?P<file>[^\s:]+\.py)::.+) FAILED\b`,
+		Keys: []string{" FAILED"}, Head: `^(?P<test>(?P<file>[^\s:]+\.py)::.+) FAILED\b|^\[gw\d+\] .*FAILED (?P<test>(?P<file>[^\s:]+\.py)::.+)`,
 		Rerun:   "pytest {test}",
 		Example: "tests/test_sum.py::test_sum FAILED   [ 50%]",
 	},
@@ -44,8 +44,8 @@ var pythonRules = []Rule{
 	{
 		Name: "python traceback", Kind: exception, Strength: Thrown,
 		Keys: []string{"Traceback (most recent call last)"}, Head: `Traceback \(most recent call last\):$`,
-		Through: `^[A-Za-z_][\w.]*(?::|$)|` + pythonError,
-		Details: []string{pythonError, `^(?P<msg>[A-Za-z_][\w.]*: .*)`}, InnermostLast: true,
+		Through: `^[A-Za-z_][\w.]*(?::|$)|^\s*(?:\w+\.)+[A-Z]\w*: |` + pythonError,
+		Details: []string{pythonError, `^(?P<msg>[A-Za-z_][\w.]*: .*|\s*(?:\w+\.)+[A-Z]\w*: .*)`}, InnermostLast: true,
 		Example: "Traceback (most recent call last):\n  File \"run.py\", line 3, in <module>\n    main()\n  File \"app/main.py\", line 8, in main\n    d['k']\nKeyError: 'k'",
 	},
 	{

@@ -35,6 +35,10 @@ type Rule struct {
 	Details       []string // the first line of the passage that matches each adds fields
 	InnermostLast bool     // the passage's stack runs from the caller down
 
+	Redundant string // a message that matches only repeats other failures
+	WrapsUp   bool   // it mostly follows the real error, and then belongs to that
+	Generic   bool   // linters and type checkers use this form too, so the command tells the kind
+
 	Message string // for a tool that prints none
 	Rerun   string
 	Hint    string // replaces the hint of Kind
