@@ -48,7 +48,10 @@ func (d Diagnosis) card(level detail) string {
 		}
 		b.WriteString("\n")
 	}
-	if len(d.Jobs) == 0 {
+	for _, note := range d.Notes {
+		fmt.Fprintf(&b, "\nNote: %s\n", Code(note))
+	}
+	if len(d.Jobs) == 0 && len(d.Notes) == 0 {
 		b.WriteString("\n" + noFailure + "\n")
 	}
 	for _, job := range d.Jobs[:level.jobs] {
@@ -63,6 +66,9 @@ func (d Diagnosis) card(level detail) string {
 func (j Job) card(b *strings.Builder, level detail) {
 	if j.Name != "" {
 		fmt.Fprintf(b, "\n### %s\n", Code(j.Name))
+	}
+	if n := len(j.SameCause); n > 0 {
+		fmt.Fprintf(b, "\nSame cause in %d more, such as %s\n", n, codeList(j.SameCause[:min(n, 3)]))
 	}
 	if len(j.FailedSteps) > 0 {
 		fmt.Fprintf(b, "\nFailed step: %s\n", codeList(j.FailedSteps))

@@ -41,6 +41,7 @@ type Diagnosis struct {
 	RunID            int64    `json:"runId,omitempty"`
 	Conclusion       string   `json:"conclusion,omitempty"`
 	RunURL           string   `json:"runUrl,omitempty"`
+	Notes            []string `json:"notes,omitempty"` // facts about the run that belong to no job
 	SuspectFiles     []string `json:"suspectFiles"`
 	RepositoryWrites bool     `json:"repositoryWrites"`
 	Jobs             []Job    `json:"jobs"`
@@ -50,6 +51,7 @@ type Diagnosis struct {
 type Job struct {
 	ID           string      `json:"id,omitempty"`
 	Name         string      `json:"name"`
+	SameCause    []string    `json:"sameCause,omitempty"` // the other jobs that failed alike
 	FailedSteps  []string    `json:"failedSteps"`
 	Transient    bool        `json:"transient"`
 	SuspectFiles []string    `json:"suspectFiles"`
