@@ -22,11 +22,8 @@ func (a *analysis) classify(f *failure) {
 	}
 	if cause := a.causeOf(f, strength); cause != nil {
 		f.kind = cause
-		return
-	}
-	step := a.lines[f.head].step
-	if strength <= rules.Suspicious {
-		code := cmp.Or(step.ExitCode, a.opts.ExitCode)
+	} else if strength <= rules.Suspicious {
+		code := cmp.Or(a.lines[f.head].step.ExitCode, a.opts.ExitCode)
 		if a.lines[f.head].Alarm < 2 || strength == rules.Aftermath {
 			f.exitCode = code
 		}
@@ -35,12 +32,14 @@ func (a *analysis) classify(f *failure) {
 			return
 		}
 	}
-	if f.kind.Category != finding.Unknown && !f.rule.Generic {
+	generic := f.rule != nil && f.rule.Generic && f.kind == f.rule.Kind
+	unexplained := f.rule == nil && a.lines[f.headline].Alarm == 0 && len(f.files) == 0
+	if f.kind.Category != finding.Unknown && !generic || unexplained {
 		return
 	}
 	switch work := a.workOf(f); {
 	case work == nil:
-	case f.kind == rules.Unknown:
+	case f.kind == rules.Unknown && work != rules.Test && work != rules.Build:
 		f.kind = work
 	case f.kind.Category == finding.Unknown:
 		kind := *f.kind
@@ -137,7 +136,7 @@ func (a *analysis) saysTooLittle(failures []*failure) bool {
 	}
 	f := failures[0]
 	stopped := rules.ByExitCode(a.failedStep().ExitCode) == rules.Timeout
-	return !f.proven() && (a.silent || stopped && (f.rule == nil || f.rule.Strength < rules.Cause || f.score < 9))
+	return !f.proven() && (a.silent || a.lines[f.head].aside && f.rule == nil || stopped && (f.rule == nil || f.rule.Strength < rules.Cause || f.score < 9))
 }
 
 func (a *analysis) failedStep() *frame.Step {

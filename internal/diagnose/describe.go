@@ -16,6 +16,9 @@ func (a *analysis) describe(c candidate) *failure {
 	if c.rule == nil || c.rule.Strength <= rules.Cause && c.rule.Strength > rules.Aftermath && c.rule.Until == "" {
 		first, last = a.paragraph(c.head, max(c.last, a.hangingEnd(nil, c.head)))
 	}
+	if c.rule != nil && c.rule.Strength == rules.Thrown && a.follows(first) && a.lines[first-1].Alarm >= 3 && len(a.lines[first-1].Rules) == 0 {
+		first-- // the program's own word on it
+	}
 	f.passage = span(first, last)
 	if c.rule == nil && a.lines[c.head].Heading {
 		f.headline = a.mostAlarming(c.head, last)

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,6 +16,9 @@ const (
 	headlineWidth = 400
 	lineWidth     = 160
 )
+
+// maxRefused lines that did not fit mean that the excerpt is full.
+const maxRefused = 20
 
 // excerpt collects lines within a budget that counts the markers of its gaps too.
 type excerpt struct {
@@ -48,11 +52,15 @@ func (a *analysis) excerpt(failures []*failure, maxLines, maxChars int) (string,
 	}
 	e.addAll(e.endings(4))
 	e.addAll(cause.echoes)
+	if !cause.proven() {
+		e.addAll(e.runnersUp(5, 4, byScore))
+		e.addAll(e.runnersUp(8, 3, byMerit))
+	}
 	e.addAll(around(cause.passage, cause.headline, 60))
 	for _, f := range failures {
 		e.addAll(around(f.passage, f.headline, 12))
 	}
-	e.addAll(e.runnersUp(6))
+	e.addAll(e.runnersUp(6, 3, byScore))
 	e.addAll(e.context(cause, 5))
 	for _, f := range failures {
 		e.addAll(f.passage)
@@ -60,7 +68,8 @@ func (a *analysis) excerpt(failures []*failure, maxLines, maxChars int) (string,
 	}
 	e.addAll(e.endings(20))
 	e.addAll(e.context(cause, 25))
-	e.addAll(e.runnersUp(20))
+	e.addAll(e.runnersUp(10, 12, byScore))
+	e.addAll(e.runnersUp(20, 6, byMerit))
 	e.addAll(e.endings(maxLines))
 	return e.render()
 }
@@ -114,7 +123,7 @@ func (e *excerpt) endings(n int) []int {
 		if len(e.failedSteps) == 0 {
 			step = nil
 		}
-		if l.inFocus && counts[step] < n {
+		if l.inFocus && !l.aside && counts[step] < n {
 			counts[step]++
 			indexes = append(indexes, i)
 		}
@@ -122,24 +131,36 @@ func (e *excerpt) endings(n int) []int {
 	return indexes
 }
 
-// runnersUp returns the start of the n best candidates that are not shown yet.
-func (e *excerpt) runnersUp(n int) []int {
+func byScore(x, y candidate) int { return cmp.Compare(y.score, x.score) }
+
+func byMerit(x, y candidate) int { return cmp.Or(cmp.Compare(y.merit, x.merit), x.head-y.head) }
+
+// runnersUp returns the first lines of n more candidates, no two alike: the ranking may be wrong.
+func (e *excerpt) runnersUp(n, length int, order func(x, y candidate) int) []int {
+	if e.refused >= maxRefused {
+		return nil
+	}
 	var indexes []int
-	for _, c := range e.ranked {
-		if _, shown := e.shown[e.lines[c.head].number]; shown || e.lines[c.head].familiar {
+	seen := map[uint64]bool{}
+	for _, c := range slices.SortedStableFunc(slices.Values(e.ranked), order) {
+		l := &e.lines[c.head]
+		last := min(c.head+length-1, max(c.last, e.hangingEnd(nil, c.head), c.head+1), len(e.lines)-1)
+		_, shown := e.shown[e.lines[last].number]
+		shape := shapeHash(l.body[:min(len(l.body), 24)])
+		if shown || l.familiar || seen[shape] || l.aftermath() {
 			continue
 		}
-		if n--; n < 0 {
+		seen[shape] = true
+		if indexes = append(indexes, span(c.head, last)...); len(seen) == n {
 			break
 		}
-		indexes = append(indexes, span(c.head, min(c.last, c.head+2))...)
 	}
 	return indexes
 }
 
 func (e *excerpt) addAll(indexes []int) {
 	for _, i := range indexes {
-		if e.refused < 20 && !e.add(i, lineWidth) {
+		if e.refused < maxRefused && !e.add(i, lineWidth) {
 			e.refused++
 		}
 	}

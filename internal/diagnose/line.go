@@ -21,6 +21,7 @@ type line struct {
 	rules.Reading
 
 	inFocus  bool // it is output of a step that may have failed
+	aside    bool // it is output of a later step, which may show the failed one's log files
 	afterGap bool // the line before it was dropped
 	red      bool
 	tagged   bool // a prefix marks it as an error
@@ -93,13 +94,15 @@ func (a *analysis) focus() {
 	})
 	scanner := rules.NewScanner()
 	var events []goEvent
+	afterFailure := false
 	for i := range a.lines {
 		l := &a.lines[i]
 		l.body = l.text
-		if l.role != frame.Output || !a.inQuestion(l.step) {
+		afterFailure = afterFailure || l.step.Verdict == frame.Failed
+		l.aside = afterFailure && l.step.Verdict == frame.Unknown
+		if l.inFocus = l.role == frame.Output && (l.aside || a.inQuestion(l.step)); !l.inFocus {
 			continue
 		}
-		l.inFocus = true
 		var warning bool
 		l.body, l.tagged, warning = unwrap(l.text)
 		if event, ok := parseGoEvent(l.body); ok {

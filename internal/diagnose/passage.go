@@ -10,7 +10,7 @@ import (
 
 const (
 	maxPassage   = 2000 // lines
-	maxParagraph = 30   // lines on either side of a line that no rule knows
+	maxParagraph = 100  // lines on either side of a line that no rule knows
 )
 
 // follows reports whether line i directly continues the output of line i-1.
@@ -201,7 +201,7 @@ func (a *analysis) akin(i, head int) bool {
 		return false
 	}
 	return l.Alarm >= 2 || len(l.Rules) > 0 || l.tagged && h.tagged || l.red && h.red || isBarePath(l.body) ||
-		i > head && h.indent() > 0 && l.indent() == h.indent()
+		h.indent() > 0 && l.indent() == h.indent()
 }
 
 func span(first, last int) []int {

@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"bytes"
-	"cmp"
 	"math"
 	"slices"
 	"unicode"
@@ -14,22 +13,25 @@ import (
 
 // What is added to the strength of a rule, or to the alarm in a line's words.
 const (
-	nearBonus     = 3.0 // at the end of the step; it fades over nearLines
-	nearLines     = 8.0
+	nearBonus     = 2.5 // at the end of the step; it fades over nearLines
+	nearLines     = 12.0
 	lateBonus     = 2.0 // likewise, over lateLines
-	lateLines     = 120.0
+	lateLines     = 200.0
 	redBonus      = 1.0
 	taggedBonus   = 3.0
 	firstStepGain = 1.0 // later steps often fail because the first did
 	familiarCost  = 6.0
 	survivedCost  = 1.5 // a tool reported success afterwards
-	repeatCost    = 1.0
+	asideCost     = 5.0
+	detailBonus   = 1.0 // lines hang from it, or it names a place in the source
 	wrapUpCost    = 3.5
 
 	// provenScore lifts a tool's own report of a failure above all guesses,
 	// unless the job went on for more than provenReach lines without minding it.
 	provenScore = 100.0
 	provenReach = 200
+
+	failedScore = 8.0 // what a guess needs to call a log failed
 )
 
 // candidate is a line that may say why the job failed.
@@ -37,6 +39,7 @@ type candidate struct {
 	rule       *rules.Rule // nil for a line that only its words or its place single out
 	head, last int
 	score      float64
+	merit      float64 // the part of a guess's score that is not owed to its place
 }
 
 func (c candidate) proven() bool { return c.score >= provenScore }
@@ -45,31 +48,28 @@ func (c candidate) proven() bool { return c.score >= provenScore }
 func (a *analysis) rank() []candidate {
 	candidates := a.candidates()
 	lastSuccess := a.measure()
-	nearest, repeats := map[*rules.Rule]float64{}, map[uint64]int{}
-	shapes := make([]uint64, len(candidates))
-	for i, c := range candidates {
+	nearest := map[*rules.Rule]float64{}
+	for _, c := range candidates {
 		if d, ok := nearest[c.rule]; !ok || a.lines[c.last].distance < d {
 			nearest[c.rule] = a.lines[c.last].distance
 		}
-		shapes[i] = shapeHash(a.lines[c.head].body)
-		repeats[shapes[i]]++
 	}
 	failed := a.verdict == frame.Failed
 	for i := range candidates {
 		c := &candidates[i]
 		familiar, survived := a.isFamiliar(*c), c.last < lastSuccess[a.lines[c.head].step]
-		if c.rule != nil && c.rule.Strength >= rules.Listed && !familiar &&
+		if c.rule != nil && c.rule.Strength >= rules.Listed && !familiar && !a.lines[c.head].aside &&
 			(c.rule.Strength == rules.FailedTest || c.rule.Strength == rules.Listed || nearest[c.rule] <= provenReach) {
 			c.score, failed = provenScore+float64(c.rule.Strength), true
 			continue
 		}
-		c.score = a.guess(*c) - when(familiar, familiarCost) - when(survived, survivedCost) - when(repeats[shapes[i]] > 3, repeatCost)
+		c.score = a.guess(c) - when(familiar, familiarCost) - when(survived, survivedCost)
 		failed = failed || !familiar && !survived && a.provesFailure(*c)
 	}
 	if !failed {
 		return nil
 	}
-	slices.SortStableFunc(candidates, func(x, y candidate) int { return cmp.Compare(y.score, x.score) })
+	slices.SortStableFunc(candidates, byScore)
 	return candidates
 }
 
@@ -168,7 +168,7 @@ func (a *analysis) measure() map[*frame.Step]int {
 }
 
 // guess scores a candidate that no tool vouches for.
-func (a *analysis) guess(c candidate) float64 {
+func (a *analysis) guess(c *candidate) float64 {
 	l := &a.lines[c.head]
 	score := l.Alarm + when(l.red, redBonus)
 	if l.tagged {
@@ -177,9 +177,16 @@ func (a *analysis) guess(c candidate) float64 {
 	switch {
 	case c.rule == nil:
 	case c.rule.Strength == rules.Aftermath:
-		return float64(rules.Aftermath) + 1.5 + 1/(2+l.distance)
+		return float64(rules.Aftermath) + 1.5 + 1/(2+l.distance) - when(l.aside, asideCost)
 	default:
 		score = min(float64(c.rule.Strength), float64(rules.Thrown)) + score/8 - when(l.wrapUp, wrapUpCost)
+	}
+	if c.last > c.head || a.follows(c.head+1) && a.lines[c.head+1].indent() > l.indent() && !a.lines[c.head+1].blank() || len(placesIn(l.body)) > 0 {
+		score += detailBonus
+	}
+	c.merit = score
+	if l.aside {
+		return score + lateBonus - asideCost + when(c.rule != nil && c.rule.Strength >= rules.Listed, 3)
 	}
 	distance := a.lines[c.last].distance
 	score += nearBonus*math.Exp(-distance/nearLines) + lateBonus*math.Exp(-distance/lateLines)
@@ -205,5 +212,5 @@ func (a *analysis) provesFailure(c candidate) bool {
 	if c.rule != nil && c.rule.Strength == rules.Aftermath {
 		return a.lines[c.last].distance <= provenReach
 	}
-	return c.score >= 8.5 && (c.rule != nil || l.tagged || l.Alarm >= 4)
+	return c.score >= failedScore && (c.rule != nil || l.tagged || l.Alarm >= 4)
 }

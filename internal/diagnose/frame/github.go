@@ -12,6 +12,7 @@ type github struct {
 	seen, finished bool
 
 	opening   []byte // the command of a "Run" group that the next line must confirm
+	inCleanup bool
 	inHeader  bool
 	script    bool // the step is a script, whose failure the runner always reports
 	container bool // the step is a container action, which may fail without a word
@@ -87,9 +88,10 @@ func (g *github) next(f *Framer, command []byte, cleanup bool) {
 	g.closeStep(f)
 	if cleanup && g.container {
 		g.doubtful = true
-	} else {
+	} else if len(f.failed) == 0 || g.inCleanup {
 		f.pass()
 	}
+	g.inCleanup = cleanup
 	f.open(command)
 	g.seen, g.script, g.container, g.annotated = true, false, false, false
 }

@@ -23,10 +23,16 @@ var causeRules = []Rule{
 		Example: "Segmentation fault (core dumped)",
 	},
 	{
+		Name: "missing image", Kind: dependency, Strength: Cause,
+		Keys: []string{"manifest unknown", "manifest for ", "pull access denied", "invalid reference format"}, Unless: `[Ff]or \S+ (?:already|pushed)|ing manifest for`,
+		Example: "Error response from daemon: manifest for shop:9 not found: manifest unknown",
+	},
+	{
 		Name: "runner lost", Kind: runnerLost, Strength: Cause,
 		Keys: []string{
 			"received a shutdown signal", "lost communication with the server", "Job failed (system failure)", "Cannot connect to the Docker daemon",
 			"Job failed: failed to pull image", "Agent went offline", "ChannelClosedException", "Could not get lock /var/lib",
+			"Job failed: pod ", "Job failed: aborted", "Job failed: prepare environment", "ERROR: Preparation failed", "error during connect: ",
 		},
 		Example: "##[error]The runner has received a shutdown signal.",
 	},
@@ -70,7 +76,8 @@ var causeRules = []Rule{
 			"ECONNRESET", "ETIMEDOUT", "ESOCKETTIMEDOUT", "socket hang up", "Connection reset", "Connection timed out", "Connect timed out", "Connect timeout", "Read timed out", "i/o timeout",
 			"Operation timed out", "handshake timeout", "network is unreachable", "No route to host", "Empty reply from server", "remote end hung up", "early EOF", "RPC failed; ",
 			"Bad Gateway", "Service Unavailable", "Gateway Time", "500 Internal Server Error", "HTTP 500", "HTTP 502", "HTTP 503", "HTTP 504", "returned error: 50", "HTTP response: 50", "status code 50",
-			"Failed to connect to", "Could not connect to", "SSL connect error", "Client.Timeout exceeded", "network error", "network failure", "Hash Sum mismatch", "INTERNAL_ERROR; received", "failed to fetch `http", "Failed to fetch http", "failed to do request",
+			"Failed to connect to", "Could not connect to", "SSL connect error", "Client.Timeout exceeded", "network error", "network failure", "unexpected disconnect", "Timeout was reached", "transfer closed with", "Failure when receiving data", "GnuTLS recv error", "SSL_ERROR_SYSCALL",
+			"Connection closed by", "connection closed before", "server misbehaving", "IncompleteRead", "unexpected http status: 5", "HTTP error 50", "Server error: 50", "status 50", "got 50", "Hash Sum mismatch", "INTERNAL_ERROR; received", "failed to fetch `http", "Failed to fetch http", "failed to do request",
 		},
 		Example: "curl: (6) Could not resolve host: example.com",
 	},
@@ -85,7 +92,7 @@ var causeRules = []Rule{
 		Keys: []string{
 			"Could not resolve dependencies", "Could not resolve all ", "could not be resolved", "Could not find artifact", "unresolved dependency", "failed to select a version", "no matching package named",
 			"Unable to locate package", "has no installation candidate", "unmet dependencies", "Could not find gem", "could not find compatible versions", "error while loading shared libraries",
-			"needs to be updated but --locked", "lockfile at `uv.lock` needs", "changed significantly since poetry.lock", "manifest unknown", "Unable to resolve action",
+			"needs to be updated but --locked", "lockfile at `uv.lock` needs", "changed significantly since poetry.lock", "Unable to resolve action",
 		},
 		Example: "E: Unable to locate package libfoo-dev",
 	},

@@ -24,6 +24,19 @@ var generalRules = []Rule{
 		Example: "TypeError: total is not a function\n    at add (/repo/src/cart.js:3:9)",
 	},
 	{
+		Name: "numbered failure", Kind: Test, Strength: Thrown,
+		Shape: Numbered, Head: `^\s*\d+\) (?P<test>\pL.*)`, After: `(?i)\bfail(?:ures?|ed|ing)\b`, Next: `(?i)error|exception|expect|assert|fail|message:`,
+		Details: []string{jsError, `(?i)^\s*(?P<msg>(?:expect|assert).*)`},
+		Example: "Failures:\n1) cart adds items\n  Message:\n    Expected 2 to be 3.",
+	},
+	{
+		Name: "failed item", Kind: Unknown, Strength: Suspicious,
+		Keys:    []string{"FAIL", "✗ ", "✘ ", "✕ ", "❌ "},
+		Head:    `^\s*(?:[✗✘✕❌]|(?:--- |\[ *)?FAIL(?:ED)?(?: *\]|:)?)\s+\S+.*\pL|\pL.*(?:\.\.\.? ?| |\[)FAIL(?:ED)?\]?(?: \([\d.]+ ?m?s\))?\s*$`,
+		Unless:  `^FAIL\t|^> Task|BUILD FAILED|^FAILED(?: \(|: )|TEST FAILED|^FAIL: \w+ \([\d.]+ ?s|\d+ FAIL`,
+		Example: "checking the cart ... FAILED",
+	},
+	{
 		Name: "diff", Kind: staleFiles, Strength: Suspicious,
 		Keys: []string{"diff --git ", "diff -u "}, Head: `^diff (?:--git a/|-u )(?P<file>\S+)`, Until: `^(?:[^-+ @\\idno]|n[^e]|o[^l]|i[^n]|d[^ie])`, Message: "{file} differs from what the step produces",
 		Example: "diff --git a/api.pb.go b/api.pb.go\n--- a/api.pb.go\n+++ b/api.pb.go\n@@ -1 +1 @@\n-old\n+new",
@@ -38,7 +51,7 @@ var generalRules = []Rule{
 	{
 		Name: summary, Kind: Unknown, Strength: Aftermath,
 		Keys: []string{"fail", "error", "problem", "could not compile"},
-		Head: `BUILD FAIL|^FAILURE: Build|^> Task \S+ FAILED|^FAILED(?: \(|: )|^(?:FAILURES|ERRORS)!|^test result: FAILED|\d+ snapshots? failed|^FAIL: \w+ \([\d.]+ ?s|COMPILATION ERROR|` +
+		Head: `BUILD FAIL|^FAILURE: Build|^> Task \S+ FAILED|^FAILED(?: \(|: )|^(?:FAILURES|ERRORS)!|^test result: FAILED|\d+ snapshots? failed|^[^:]*\d+ \w+, (?:\d+ \w+, )*[1-9]\d* (?:failed|failures?|errors?)\b|[Oo]ne or more (?:errors|tests)|^FAIL: \w+ \([\d.]+ ?s|COMPILATION ERROR|` +
 			`^error: (?:could not compile|Could not compile|aborting due|build failed|test failed|test run failed)|^Tests run: .*(?:Failures|Errors): [1-9]|` +
 			`^[\s=✖]*(?:Tests?(?: Suites| Files)?:? +|Found |\d+ (?:examples?|tests?|runs), .*?)?[1-9]\d* (?:failed|failing|failures?|errors?|problems?)\b`,
 		Example: "Tests:       1 failed, 2 passed, 3 total",

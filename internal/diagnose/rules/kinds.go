@@ -89,7 +89,7 @@ func ByCommand(command string) *Kind {
 	}{
 		{`audit|govulncheck|trivy`, vulnerable},
 		{`tsc|mypy|pyright|type-?check|check[-:]types|phpstan|psalm`, Typecheck},
-		{`prettier|\w*fmt\w*|format|black|isort|spotless\w*`, format},
+		{`prettier|\w*fmt\w*|format(?:[^-t]|$)|format-check|black|isort|spotless\w*`, format},
 		{`\w*lint\w*|ruff|flake8|clippy|vet|rubocop|shellcheck|staticcheck|checkstyle\w*|pre-commit|codespell|typos|biome`, Lint},
 		{`\w*tests?|jest|mocha|rspec|phpunit|tox|e2e|playwright|cypress`, Test},
 		{`(?:npm|pnpm|yarn|pip3?|bundle|composer|poetry|apt-get|apt|brew) (?:install|ci)|uv sync`, dependency},

@@ -106,7 +106,7 @@ func (s *Scanner) Read(line []byte) Reading {
 		r.Success = r.Success || e.success
 		r.Boilerplate = r.Boilerplate || e.boilerplate
 		survived = survived || e.survived
-		if e.text == "warn" && warnedAt < 0 && (hit.Start == 0 || !joins(line[hit.Start-1]) || line[hit.Start] == 'W') {
+		if e.text == "warn" && warnedAt < 0 && hit.Start < 160 && (hit.Start == 0 || !joins(line[hit.Start-1]) || line[hit.Start] == 'W') {
 			warnedAt = hit.Start
 		}
 		if weight := e.cueWeight(line, hit.Start); weight > 0 {

@@ -42,6 +42,11 @@ var nativeRules = []Rule{
 		Example: "error[E0425]: cannot find value `total` in this scope\n --> src/lib.rs:2:5",
 	},
 	{
+		Name: "cargo", Kind: Build, Strength: Suspicious,
+		Keys: []string{"failed to run custom build command", "error: linking with"}, WrapsUp: true,
+		Example: "error: linking with `cc` failed: exit status: 1",
+	},
+	{
 		Name: "rustfmt", Kind: format, Strength: Diagnostic,
 		Keys: []string{"Diff in "}, Head: `^Diff in ` + file + `(?::| at line )(?P<line>\d+):`, Until: `^[^ +-]`, Message: "{file} is not formatted",
 		Hint: "Run `cargo fmt`.", Rerun: "cargo fmt --check",

@@ -23,7 +23,7 @@ var otherRules = []Rule{
 	},
 	{
 		Name: "minitest", Kind: Test, Strength: FailedTest,
-		Keys: []string{"Failure:", "Error:"}, Head: `^(?:\s+\d+\) )?(?:Failure|Error):$`, Next: `^\S+#test_`, Until: `^[.EFS]+$|^Finished in|^\d+ runs, |^\s+\d+\) `,
+		Keys: []string{"Failure:", "Error:"}, Head: `^(?:\s+\d+\) )?(?:Failure|Error):$`, Next: `^\S+#test_`, Until: `^[.EFS]+$|^Finished in|^\d+ runs, |^(?:bin/)?rails test |^\s+\d+\) `,
 		Details: []string{`^(?P<test>\S+#test_.*?)(?: \[` + fileLine + `\])?(?P<msg>:)$`},
 		Example: "Failure:\nCartTest#test_sum [test/cart_test.rb:9]:\nExpected: 3\n  Actual: 2",
 	},
