@@ -14,7 +14,7 @@ func (a *analysis) subtract(baseline io.Reader) error {
 		shapes[i] = shapeHash(l.text)
 		familiar[shapes[i]] = false
 	}
-	err := scan(baseline, frame.New(a.opts.Command), a.opts.Failed, func(_, text []byte, _ frame.Role, _ *frame.Step) {
+	err := scan(baseline, frame.New(a.opts.Command), a.opts.Failed, func(text []byte, _ bool, _ frame.Role, _ *frame.Step) {
 		shape := shapeHash(text)
 		if marked, kept := familiar[shape]; kept && !marked {
 			familiar[shape] = true

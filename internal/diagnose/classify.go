@@ -120,7 +120,7 @@ func (a *analysis) lastOutput() []int {
 func (a *analysis) timeout() *failure {
 	f := &failure{kind: rules.Timeout, headline: noLine, passage: a.lastOutput(), fields: map[string]string{"msg": "timed out"}}
 	if a.opts.Command != "" {
-		f.fields["msg"] = a.masker.string(a.opts.Command) + ": timed out"
+		f.fields["msg"] = oneLine(a.opts.Command) + ": timed out"
 	}
 	if len(f.passage) > 0 {
 		f.headline = f.passage[len(f.passage)-1]
@@ -156,7 +156,7 @@ func (a *analysis) silentFailure() *failure {
 	if len(f.passage) > 0 {
 		f.headline = f.passage[len(f.passage)-1]
 	}
-	message := a.masker.string(cmp.Or(step.Name, step.Command, "the job")) + " failed"
+	message := oneLine(cmp.Or(step.Name, step.Command, "the job")) + " failed"
 	if step.ExitCode != 0 {
 		message += fmt.Sprintf(" with exit code %d", step.ExitCode)
 	}

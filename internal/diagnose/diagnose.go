@@ -71,7 +71,7 @@ func Analyze(log io.Reader, opts Options) (finding.Job, error) {
 		Name: opts.Name, FailedSteps: []string{}, SuspectFiles: []string{},
 		ExcerptLines: []finding.Range{}, Signatures: []finding.Signature{},
 	}
-	opts.Failed = opts.Failed || opts.TimedOut
+	opts.Failed = opts.Failed || opts.TimedOut || opts.ExitCode != 0
 	a := &analysis{opts: opts, paths: newResolver(opts), masker: newMasker(), firstOf: map[string]int{}}
 	if err := a.read(log); err != nil {
 		return job, err
@@ -95,7 +95,7 @@ func Analyze(log io.Reader, opts Options) (finding.Job, error) {
 			job.FailedSteps = append(job.FailedSteps, logline.Shorten(a.masker.string(name), maxText))
 		}
 	}
-	job.Transient = failures[0].kind.Transient
+	job.Transient = failures[0].kind.Transient && !slices.ContainsFunc(failures, func(f *failure) bool { return f.proven() && !f.kind.Transient })
 	job.SuspectFiles = a.suspects(failures)
 	job.LogExcerpt, job.ExcerptLines = a.excerpt(failures, cmp.Or(opts.MaxLines, DefaultMaxLines), cmp.Or(opts.MaxChars, DefaultMaxChars))
 	return job, nil

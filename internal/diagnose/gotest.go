@@ -41,16 +41,16 @@ func isGoTestMarker(body []byte) bool {
 		hasAnyPrefix(body, "FAIL", "PASS", "ok  \t", "exit status ")
 }
 
-// goTestEnd returns the last line of the log or the panic that follows line i.
+// goTestEnd returns the last line of the log, panic or example output that follows line i.
 func (a *analysis) goTestEnd(i int) int {
-	last, panicked := i, false
+	last, unindented := i, false
 	for i++; i < last+maxPassage && a.follows(i) && !isGoTestMarker(a.lines[i].body); i++ {
 		l := &a.lines[i]
-		panicked = panicked || bytes.HasPrefix(l.body, []byte("panic: ")) && !bytes.Contains(l.body, []byte("test timed out"))
+		unindented = unindented || string(l.body) == "got:" || bytes.HasPrefix(l.body, []byte("panic: ")) && !bytes.Contains(l.body, []byte("test timed out"))
 		if l.blank() {
 			continue
 		}
-		if l.indent() == 0 && !panicked {
+		if l.indent() == 0 && !unindented {
 			break
 		}
 		last = i

@@ -5,13 +5,13 @@ import (
 
 	"actiond/internal/diagnose/frame"
 	"actiond/internal/diagnose/rules"
-	"actiond/internal/logline"
 )
 
 // Sizes are in bytes of text, plus lineCost a line.
 const (
 	keepSize   = 1536 << 10 // a log up to this size is judged whole
 	bufferSize = 3 * keepSize
+	smallSize  = 192 << 10
 	endSize    = 64 << 10 // of each step that may have failed, the end is always kept
 	lineCost   = 32
 
@@ -49,14 +49,20 @@ func newKeeper() *keeper { return &keeper{} }
 
 func (k *keeper) size() int { return len(k.text) + lineCost*len(k.lines) }
 
-func (k *keeper) add(raw, text []byte, role frame.Role, step *frame.Step) {
+func (k *keeper) add(text []byte, red bool, role frame.Role, step *frame.Step) {
 	k.total++
 	k.lines = append(k.lines, keptLine{
 		step: step, number: k.total, start: int32(len(k.text)), size: int32(len(text)),
-		role: role, red: logline.Red(raw), own: unscored,
+		role: role, red: red, own: unscored,
 	})
 	if len(k.text)+len(text) > cap(k.text) {
-		k.text = slices.Grow(k.text, max(3*len(k.text), 128<<10))
+		// Small logs stay small. The others get their room at once, without more copying.
+		size := smallSize
+		if cap(k.text) > 0 {
+			size = bufferSize
+		}
+		k.text = append(make([]byte, 0, size+len(text)), k.text...)
+		k.lines = slices.Grow(k.lines, size/(4*lineCost))
 	}
 	k.text = append(k.text, text...)
 	if k.size() > bufferSize {

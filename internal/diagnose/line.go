@@ -2,13 +2,10 @@ package diagnose
 
 import (
 	"bytes"
-	"cmp"
-	"encoding/json"
 	"slices"
 
 	"actiond/internal/diagnose/frame"
 	"actiond/internal/diagnose/rules"
-	"actiond/internal/logline"
 )
 
 // line is one kept line of the log.
@@ -115,80 +112,4 @@ func (a *analysis) focus() {
 		}
 	}
 	a.regroup(events)
-}
-
-// wrappers are prefixes that task runners put before the lines of the tools they run.
-var wrappers = []struct {
-	mark    string // the prefix holds this, near the start of the line
-	pattern string
-}{
-	{"#", `^#\d+ (?:\d+\.\d+(?: |$))?`},                           // BuildKit
-	{": ", `^(?:@[\w.-]+/)?[a-z][\w.-]*:[a-z][\w:-]*: `},          // Turborepo
-	{": ", `^[\w.-]+/[\w./-]+ (?:test|build|lint|type)[\w:-]*: `}, // pnpm
-	{" | ", `^[a-z][\w.-]*[-_]\d+ +\| `},                          // Compose
-	{"] ", `^ *\[(?:junit|javac|java|exec|info|\d\d:\d\d:\d\d|\d)\] `},
-}
-
-// unwrap strips the prefixes from a line, and reports the severity that they gave it.
-func unwrap(text []byte) (body []byte, isError, isWarning bool) {
-	body, isError = bytes.CutPrefix(text, []byte("##[error]"))
-	for _, w := range wrappers {
-		if bytes.Contains(body[:min(len(body), 64)], []byte(w.mark)) {
-			if at := rules.Pattern(w.pattern).FindIndex(body); at != nil {
-				body = body[at[1]:]
-			}
-		}
-	}
-	if len(body) == 0 || body[0] != '[' && body[0] != '#' {
-		return body, isError, false
-	}
-	for _, tag := range []string{"[ERROR]", "[error]"} {
-		if rest, ok := bytes.CutPrefix(body, []byte(tag)); ok {
-			return bytes.TrimPrefix(rest, []byte(" ")), true, false
-		}
-	}
-	return body, isError, bytes.HasPrefix(body, []byte("##[")) || bytes.HasPrefix(body, []byte("[WARN"))
-}
-
-// goEvent is a line of `go test -json`.
-type goEvent struct {
-	Action, Package, Test, Output string
-
-	index int
-}
-
-func parseGoEvent(body []byte) (goEvent, bool) {
-	var event goEvent
-	if len(body) == 0 || body[0] != '{' || !bytes.Contains(body, []byte(`"Action":"`)) {
-		return event, false
-	}
-	ok := json.Unmarshal(body, &event) == nil
-	event.Output = logline.Clean(event.Output)
-	return event, ok
-}
-
-// regroup untangles the events of packages and tests that ran at once, so that they read as `go test -v`.
-func (a *analysis) regroup(events []goEvent) {
-	first := map[[2]string]int{}
-	order := func(pkg, test string, index int) int {
-		if _, ok := first[[2]string{pkg, test}]; !ok {
-			first[[2]string{pkg, test}] = index
-		}
-		return first[[2]string{pkg, test}]
-	}
-	type placed struct {
-		pkg, test int
-		line      line
-	}
-	sorted := make([]placed, len(events))
-	for i, e := range events {
-		sorted[i] = placed{order(e.Package, "", e.index), len(a.lines), a.lines[e.index]}
-		if e.Test != "" {
-			sorted[i].test = order(e.Package, e.Test, e.index)
-		}
-	}
-	slices.SortStableFunc(sorted, func(x, y placed) int { return cmp.Or(x.pkg-y.pkg, x.test-y.test) })
-	for i, e := range events {
-		a.lines[e.index] = sorted[i].line
-	}
 }

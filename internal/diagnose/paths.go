@@ -22,7 +22,7 @@ var (
 		"/.m2/", "/.gradle/", "/gems/", "/lib/python", "/.cache/", "/go/src/runtime/", "/go/src/testing/", "/hostedtoolcache/",
 	}
 	foreignRoots = []string{
-		"/usr/lib", "/usr/local/", "/usr/include/", "/usr/share/", "/opt/", "/rustc/", "/tmp/", "/var/folders/", "/Library/", "/Applications/", "node:", "_testmain.go",
+		"/usr/lib", "/usr/local/go/", "/usr/local/lib", "/usr/local/include/", "/usr/bin/", "/usr/include/", "/usr/share/", "/opt/homebrew/", "/rustc/", "/Library/", "/Applications/", "node:", "_testmain.go",
 		"java/", "javax/", "jdk/", "sun/", "com/sun/", "kotlin/", "kotlinx/", "scala/", "junit/", "org/junit/", "org/testng/", "org/opentest4j/", "org/assertj/", "org/hamcrest/",
 		"org/mockito/", "org/gradle/", "worker/org/gradle/", "org/apache/maven/", "org/codehaus/", "org/springframework/",
 	}
@@ -49,7 +49,7 @@ func isAbsolute(name string) bool {
 // resolve reports false for a file that is not the project's. pkg is the Go package that named it, if any.
 func (r *resolver) resolve(printed, pkg string) (string, bool) {
 	name := strings.TrimPrefix(slashed(printed), "file://")
-	if strings.Contains(name, "://") || strings.Contains(name, "***") {
+	if name == "" || strings.Contains(name, "://") || strings.ContainsAny(name, "*$") {
 		return "", false
 	}
 	name = path.Clean(name)
@@ -87,10 +87,10 @@ func (r *resolver) resolve(printed, pkg string) (string, bool) {
 		return found, true
 	}
 	switch parts := strings.Split(pkg, "/"); {
-	case isAbsolute(name):
-		return name, r.root == ""
 	case len(r.files) > 0:
-		return joined, false
+		return "", false
+	case isAbsolute(name):
+		return name, true
 	case len(parts) > 3 && parts[0] == "github.com" && !strings.Contains(name, "/"):
 		if rules.Pattern(`^v\d+$`).MatchString(parts[3]) {
 			parts = parts[1:]

@@ -7,7 +7,6 @@ import (
 
 	"actiond/internal/diagnose/rules"
 	"actiond/internal/logline"
-	"actiond/internal/redact"
 	"actiond/internal/report"
 )
 
@@ -49,8 +48,6 @@ func (f *failure) reportOf(logged *failure) bool {
 }
 
 func (a *analysis) reported(r report.Failure) *failure {
-	safe := func(text string) string { return redact.String(logline.Clean(text)) }
-	oneLine := func(text string) string { return strings.Join(strings.Fields(safe(text)), " ") }
 	detail := safe(r.Detail)
 	f := &failure{kind: rules.Lint, headline: noLine, evidence: logline.Shorten(cmp.Or(detail, safe(r.Message)), maxEvidence)}
 	f.fields = map[string]string{"test": oneLine(r.Test), "msg": logline.Shorten(oneLine(r.Message), maxText)}

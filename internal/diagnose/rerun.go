@@ -13,7 +13,9 @@ func (a *analysis) rerun(f *failure) string {
 	if f.rule != nil {
 		command = a.expand(f.rule.Rerun, f)
 	}
-	command = cmp.Or(command, a.masker.string(a.opts.Command))
+	if whole := strings.TrimSpace(a.opts.Command); command == "" && !strings.Contains(whole, "\n") {
+		command = a.masker.string(whole)
+	}
 	if dir := path.Clean(a.opts.Dir); command != "" && dir != "." {
 		return "cd " + shellWord(dir) + " && " + command
 	}

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"bytes"
 	"io"
+	"strings"
 
 	"actiond/internal/diagnose/frame"
 	"actiond/internal/logline"
@@ -14,7 +15,7 @@ const keyLines = 256
 
 // scan hands each line to visit, cleaned and without the CI system's prefix.
 // The slices are valid during the call only.
-func scan(log io.Reader, framer *frame.Framer, anyBytes bool, visit func(raw, text []byte, role frame.Role, step *frame.Step)) error {
+func scan(log io.Reader, framer *frame.Framer, anyBytes bool, visit func(text []byte, red bool, role frame.Role, step *frame.Step)) error {
 	reader := logline.NewReader(log)
 	binary, err := reader.Binary()
 	if err != nil {
@@ -43,7 +44,7 @@ func scan(log io.Reader, framer *frame.Framer, anyBytes bool, visit func(raw, te
 			inKey--
 			text = keys.line(text)
 		}
-		visit(raw, text, role, step)
+		visit(text, len(clean) != len(raw) && logline.Red(raw), role, step)
 	}
 }
 
@@ -68,3 +69,8 @@ func (m *masker) line(text []byte) []byte {
 }
 
 func (m *masker) string(text string) string { return string(m.line([]byte(text))) }
+
+// safe cleans and masks text that did not come through scan.
+func safe(text string) string { return redact.String(logline.Clean(text)) }
+
+func oneLine(text string) string { return strings.Join(strings.Fields(safe(text)), " ") }

@@ -157,17 +157,22 @@ func Shorten(text string, limit int) string {
 func Red(raw []byte) bool {
 	for {
 		at := bytes.IndexByte(raw, 0x1b)
-		if at < 0 {
+		if at < 0 || at+1 == len(raw) {
 			return false
 		}
-		n := max(1, escapeLength(raw[at:]))
-		if code := raw[at : at+n]; n > 4 && code[n-1] == 'm' {
-			for parameter := range bytes.SplitSeq(code[2:n-1], []byte(";")) {
-				if p := string(parameter); p == "31" || p == "91" || p == "41" {
-					return true
-				}
+		parameter, red := 0, false
+		for at += 2; at < len(raw); at++ {
+			if digit := raw[at] - '0'; digit <= 9 {
+				parameter = 10*parameter + int(digit)
+				continue
+			}
+			if red, parameter = red || parameter == 31 || parameter == 41 || parameter == 91, 0; raw[at] != ';' {
+				break
 			}
 		}
-		raw = raw[at+n:]
+		if red && at < len(raw) && raw[at] == 'm' {
+			return true
+		}
+		raw = raw[at:]
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -84,7 +85,7 @@ func (r *Reader) shorten(line []byte, err error) ([]byte, error) {
 	if space := bytes.LastIndexByte(head, ' '); space > endSize-wordSize {
 		head = head[:space]
 	}
-	r.long = append(append(r.long[:0], bytes.ToValidUTF8(head, nil)...), Cut...)
+	r.long = append(append(r.long[:0], wholeCharacters(head)...), Cut...)
 	r.tail = append(r.tail[:0], line[len(line)-endSize:]...)
 	for errors.Is(err, bufio.ErrBufferFull) {
 		line, err = r.in.ReadSlice('\n')
@@ -92,6 +93,13 @@ func (r *Reader) shorten(line []byte, err error) ([]byte, error) {
 		r.tail = append(r.tail[:0], r.tail[len(r.tail)-endSize:]...)
 	}
 	tail := r.tail[bytes.IndexByte(r.tail[:wordSize], ' ')+1:]
-	r.long = append(r.long, bytes.ToValidUTF8(tail, nil)...)
+	r.long = append(r.long, wholeCharacters(tail)...)
 	return r.long, err
+}
+
+func wholeCharacters(text []byte) []byte {
+	if utf8.Valid(text) {
+		return text
+	}
+	return bytes.ToValidUTF8(text, nil)
 }

@@ -6,6 +6,10 @@ func TrimStamp(line []byte) []byte {
 	if len(line) < len("00:00:00") {
 		return line
 	}
+	const github = len("2006-01-02T15:04:05.0000000Z")
+	if len(line) > github && line[github] == ' ' && line[github-1] == 'Z' && line[19] == '.' && line[10] == 'T' && line[4] == '-' {
+		return line[github+1:]
+	}
 	n, bracket := 0, line[0] == '['
 	if bracket {
 		n++

@@ -82,6 +82,9 @@ func (f *Framer) Next(raw, clean []byte) ([]byte, Role, *Step) {
 			}
 		}
 	}
+	if f.verdict == Passed && role == Output && len(text) > 0 {
+		f.verdict = Unknown // that was not the end
+	}
 	return text, role, f.step
 }
 

@@ -91,7 +91,7 @@ func (g *github) next(f *Framer, command []byte, cleanup bool) {
 	} else if len(f.failed) == 0 || g.inCleanup {
 		f.pass()
 	}
-	g.inCleanup = cleanup
+	g.inCleanup, g.finished = cleanup, false
 	f.open(command)
 	g.seen, g.script, g.container, g.annotated = true, false, false, false
 }

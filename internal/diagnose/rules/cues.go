@@ -1,5 +1,11 @@
 package rules
 
+import (
+	"bytes"
+	"slices"
+	"strings"
+)
+
 // cue is a word that suggests a failure in the output of any tool.
 type cue struct {
 	word   string
@@ -20,22 +26,35 @@ var cues = []cue{
 	{"✗ ", 4}, {"✘ ", 4}, {"✖ ", 4}, {"✕ ", 4}, {"❌ ", 4}, {" × ", 3},
 }
 
-// harmless matches lines whose alarming words report no failure: passing tests,
-// progress, echoed commands, zero counts, warnings and retries.
-const harmless = `^\s*(?:[✓✔√○↓]|(?:ok|PASS|PASSED|Passed|SKIP|--- PASS|--- SKIP|=== [A-Z]+|# Subtest|\+{1,3}|\$|echo|Compiling|Checking|Downloading|Downloaded|Installing|Running|Fetching|Collecting|Requirement|Unpacking|Adding|Removing|\[INFO\]|\[info\]|\[debug\]|DEBUG|info|INFO|note|hint|help|go: downloading)[ :\t])` +
-	`|(?:\.\.\.? ?| )(?:ok|OK|PASSED|SKIPPED|STARTED|XFAIL|[Pp]assed|[Ss]kipped|ignored|yes|no)\b[\s\d\[\]%().ms]*$|\] (?:PASSED|SKIPPED|XFAIL) `
+// Lines that start or end like this report no failure, however alarming their
+// words: passing tests, progress and echoed commands.
+var harmlessStarts = []string{
+	"✓", "✔", "√", "○", "↓", "ok ", "ok\t", "PASS ", "PASS:", "PASSED ", "Passed ", "SKIP ", "SKIP:", "--- PASS", "--- SKIP", "=== RUN", "=== CONT", "=== NAME", "=== PAUSE", "# Subtest",
+	"+ ", "++ ", "+++ ", "$ ", "echo ", "Compiling ", "Checking ", "Downloading ", "Downloaded ", "Installing ", "Running ", "Fetching ", "Collecting ", "Requirement ",
+	"Unpacking ", "Adding ", "Removing ", "go: downloading ", "[INFO]", "[info]", "[debug]", "DEBUG", "info ", "info:", "INFO ", "INFO:", "note:", "hint:", "help:", "[ RUN ", "[       OK ]",
+}
+
+var harmlessEnds = []string{" ok", ".ok", " OK", ".OK", " PASSED", " SKIPPED", " STARTED", " XFAIL", ".Passed", ".Skipped", ". skipped", ". ignored", ". yes", ". no"}
+
+func harmless(line []byte) bool {
+	text := bytes.TrimLeft(line, " \t")
+	end := bytes.TrimRight(text, " \t0123456789[]%().ms") // a duration or a percentage
+	return slices.ContainsFunc(harmlessStarts, func(start string) bool { return bytes.HasPrefix(text, []byte(start)) }) ||
+		slices.ContainsFunc(harmlessEnds, func(s string) bool { return bytes.HasSuffix(end, []byte(strings.TrimRight(s, "s"))) }) ||
+		bytes.Contains(text, []byte("%] PASSED "))
+}
 
 // survivalKeys say that the trouble on their line was survived.
 var survivalKeys = []string{"retrying", "will retry", "(ignored)", "ignoring", "skipping", "falling back", "non-fatal", "as expected"}
 
 // succeeded matches a tool's closing report of success.
-const succeeded = `BUILD SUCCESS|^test result: ok|^=* ?\d+ passed[^=]* in \d|^Tests: +(?:\d+ skipped, )?\d+ passed|^OK(?: \(|$)|^ok  ?\t|^PASS$|^\s+\d+ passing \(|All checks passed|^Successfully (?:installed|built)|^Build succeeded`
+const succeeded = `^(?:(?:\[INFO\] )?BUILD SUCCESS|test result: ok|=* ?\d+ passed[^=]* in \d|Tests: +(?:\d+ skipped, )?\d+ passed|OK \(|ok  ?\t|PASS$|\s+\d+ passing \(|All checks passed|Successfully (?:installed|built)|Build succeeded)`
 
-var successKeys = []string{"BUILD SUCCE", "test result: ok", " passed", " passing (", "Successfully ", "ok  \t", "OK (", "PASS"}
+var successKeys = []string{"BUILD SUCC", "test result: ok", " passed", " passing (", "Successfully ", "ok  \t", "OK (", "PASS"}
 
 // boilerplate matches what tools print after any failure: where to read on, and how long it took.
-const boilerplate = `(?i)^[\s(*>]*(?:npm (?:ERR!|error) +|info |note: |hint: |= note: )?(?:see |visit |for (?:more|further|details)|(?:re-?)?run (?:with|again|maven)|use --|to (?:see|list|debug)|get more help|you can rerun)` +
-	`|^(?:real|user|sys)\s+\d+m|Leaving directory|^Node\.js v\d|^Execution halted|waiting for (?:other|unfinished) jobs|^(?:Done|Finished) in \d`
+const boilerplate = `^(?:[\s(*>]*(?:npm (?:ERR!|error) +|info |note: |hint: |= note: )?(?i:see |visit |for (?:more|further|details)|(?:re-?)?run (?:with|again|maven)|use --|to (?:see|list|debug)|get more help|you can rerun)` +
+	`|(?:real|user|sys)\s+\d+m|\S+ Leaving directory|Node\.js v\d|Execution halted|\S+ (?:build failed, |\*\*\* )(?i:waiting for)|(?:Done|Finished) in \d)`
 
 var boilerplateKeys = []string{
 	"see ", "visit ", "for more", "for further", "for details", "run with", "run again", "run maven", "use --", "to list", "to debug", "get more help", "you can rerun",

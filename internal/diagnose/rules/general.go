@@ -15,7 +15,7 @@ var generalRules = []Rule{
 	},
 	{
 		Name: "file and message", Kind: Unknown, Strength: Suspicious,
-		Shape: Located, Head: `^(?:❌ +)?` + file + `: ?(?P<line>\d+)(?::\d+)?:? ?(?P<msg>[^\s\d:].*)`, Unless: `(?i)warning|: note|: info|:in [\x60'<]|: in |required from|exit status \d+$`,
+		Shape: Located, Head: `^(?:❌ +)?` + file + `: ?(?P<line>\d+)(?::\d+)?:? ?(?P<msg>[^\s\d:].*)`, Unless: `^[^ ]*(?: ?(?i:warning|note|info|in |  required from)|:in [\x60'<]| exit status \d+$)`,
 		Example: "README.md:12:81 MD013/line-length Line length",
 	},
 	{
@@ -25,15 +25,15 @@ var generalRules = []Rule{
 	},
 	{
 		Name: "numbered failure", Kind: Test, Strength: Thrown,
-		Shape: Numbered, Head: `^\s*\d+\) (?P<test>\pL.*)`, After: `(?i)\bfail(?:ures?|ed|ing)\b`, Next: `(?i)error|exception|expect|assert|fail|message:`,
+		Shape: Numbered, Head: `^\s*\d+\) (?P<test>[A-Za-z].*)`, After: `(?i)\bfail(?:ures?|ed|ing)\b`, Next: `(?i)error|exception|expect|assert|fail|message:`,
 		Details: []string{jsError, `(?i)^\s*(?P<msg>(?:expect|assert).*)`},
 		Example: "Failures:\n1) cart adds items\n  Message:\n    Expected 2 to be 3.",
 	},
 	{
 		Name: "failed item", Kind: Unknown, Strength: Suspicious,
 		Keys:    []string{"FAIL", "✗ ", "✘ ", "✕ ", "❌ "},
-		Head:    `^\s*(?:[✗✘✕❌]|(?:--- |\[ *)?FAIL(?:ED)?(?: *\]|:)?)\s+\S+.*\pL|\pL.*(?:\.\.\.? ?| |\[)FAIL(?:ED)?\]?(?: \([\d.]+ ?m?s\))?\s*$`,
-		Unless:  `^FAIL\t|^> Task|BUILD FAILED|^FAILED(?: \(|: )|TEST FAILED|^FAIL: \w+ \([\d.]+ ?s|\d+ FAIL`,
+		Head:    `^\s*(?:[✗✘✕❌]|(?:--- |\[ *)?FAIL(?:ED)?(?: *\]|:)?)\s+\S.*[A-Za-z]|^.*\w.*[ .\[]FAIL(?:ED)?\]?(?: \([\d.]+ ?m?s\))?\s*$`,
+		Unless:  `^\W*FAIL(?:ED)?\W*\d|^FAIL\t|^> Task|BUILD FAILED|^FAILED(?: \(|: )|TEST FAILED|^FAIL: \w+ \([\d.]+ ?s|\d+ FAIL`,
 		Example: "checking the cart ... FAILED",
 	},
 	{
@@ -43,7 +43,7 @@ var generalRules = []Rule{
 	},
 	{
 		Name: TaskRunner, Kind: Unknown, Strength: Aftermath,
-		Keys: []string{"*** [", "npm ERR!", "npm error", "ELIFECYCLE", "ERR_PNPM_RECURSIVE", "exit code", "exit status", "exited with", "exited (", "non-zero", "ninja: build stopped", "rake aborted", "recipe for target", "errored after", "InvocationError", "Command failed", `" failed`},
+		Keys: []string{"*** [", "npm ERR!", "npm error", "ELIFECYCLE", "ERR_PNPM_RECURSIVE", "exit code", "exit status", "exited with", "exited (", "non-zero", "ninja: build stopped", "rake aborted", "recipe for target", "errored after", "InvocationError", "command failed", `" failed`},
 		Head: `\*\*\* \[|^npm (?:ERR!|error)|ELIFECYCLE|ERR_PNPM|exit status [1-9]\d*$|Command failed|^The command ".*" failed|(?i:failed|exited|finished|returned|error).*(?:code|status|with|\():? ?-?[1-9]\d*\b|` +
 			`ninja: build stopped|rake aborted|recipe for target|errored after|InvocationError`,
 		Example: "make: *** [Makefile:2: all] Error 1",
@@ -51,9 +51,9 @@ var generalRules = []Rule{
 	{
 		Name: summary, Kind: Unknown, Strength: Aftermath,
 		Keys: []string{"fail", "error", "problem", "could not compile"},
-		Head: `BUILD FAIL|^FAILURE: Build|^> Task \S+ FAILED|^FAILED(?: \(|: )|^(?:FAILURES|ERRORS)!|^test result: FAILED|\d+ snapshots? failed|^[^:]*\d+ \w+, (?:\d+ \w+, )*[1-9]\d* (?:failed|failures?|errors?)\b|[Oo]ne or more (?:errors|tests)|^FAIL: \w+ \([\d.]+ ?s|COMPILATION ERROR|` +
-			`^error: (?:could not compile|Could not compile|aborting due|build failed|test failed|test run failed)|^Tests run: .*(?:Failures|Errors): [1-9]|` +
-			`^[\s=✖]*(?:Tests?(?: Suites| Files)?:? +|Found |\d+ (?:examples?|tests?|runs), .*?)?[1-9]\d* (?:failed|failing|failures?|errors?|problems?)\b`,
+		Head: `^(?:(?:\[INFO\] )?BUILD FAIL|FAILURE: Build|> Task \S+ FAILED|FAILED(?: \(|: )|test result: FAILED|FAIL: \w+ \([\d.]+ ?s|(?:Error: )?One or more (?:errors|tests)|` +
+			`error: (?:[Cc]ould not compile|aborting due|test failed)|Tests run: .*(?:Failures|Errors): [1-9]|` +
+			`[\s=✖›]*(?:Tests?(?: Suites| Files)?:? +|Found |(?:\d+ \w+, )+)?[1-9]\d* (?:(?:snapshots? )?failed|failing|failures?|errors?|problems?)\b)`,
 		Example: "Tests:       1 failed, 2 passed, 3 total",
 	},
 }

@@ -67,9 +67,14 @@ var goRules = []Rule{
 	},
 	{
 		Name: "go build", Kind: goBuild, Strength: Diagnostic,
-		Keys: []string{".go:"}, Head: goPosition + msg,
+		Keys: []string{".go:"}, Head: goPosition + `(?P<msg>(?:undefined: |syntax error|cannot |missing |invalid |too many |not enough |.*(?:not used|redeclared|undefined \()).*)`,
 		Rerun:   "go vet {goDir}",
 		Example: "# example.com/m\n./main.go:4:2: undefined: total",
+	},
+	{
+		Name: "go tool", Kind: goBuild, Strength: Diagnostic, Generic: true,
+		Keys: []string{".go:"}, Head: goPosition + msg,
+		Example: "sum.go:4:2: assignment mismatch: 1 variable but split returns 2 values",
 	},
 	{
 		Name: "go package", Kind: goTest, Strength: Aftermath,

@@ -1,6 +1,12 @@
 package rules
 
-import "actiond/internal/finding"
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"actiond/internal/finding"
+)
 
 // Kind is a type of failure.
 type Kind struct {
@@ -81,22 +87,36 @@ func ByExitCode(code int) *Kind {
 	return nil
 }
 
+// work lists the words that tell what a command does. "*" stands for any letters.
+var work = []struct {
+	words string
+	kind  *Kind
+}{
+	{"audit govulncheck trivy", vulnerable},
+	{"tsc mypy pyright typecheck types phpstan psalm", Typecheck},
+	{"prettier *fmt fmtcheck format formatting black isort spotless*", format},
+	{"*lint lint* ruff flake clippy vet rubocop shellcheck staticcheck checkstyle* detekt* spotbugs* pmd codespell typos biome", Lint},
+	{"*test tests jest mocha rspec phpunit tox playwright cypress", Test},
+	{"build compile bake cmake ninja gcc clang webpack", Build},
+	{"install", dependency},
+}
+
 // ByCommand guesses from a command's words what kind of work it does, or returns nil.
 func ByCommand(command string) *Kind {
-	for _, guess := range []struct {
-		words string
-		kind  *Kind
-	}{
-		{`audit|govulncheck|trivy`, vulnerable},
-		{`tsc|mypy|pyright|type-?check|check[-:]types|phpstan|psalm`, Typecheck},
-		{`prettier|\w*fmt\w*|format(?:[^-t]|$)|format-check|black|isort|spotless\w*`, format},
-		{`\w*lint\w*|ruff|flake8|clippy|vet|rubocop|shellcheck|staticcheck|checkstyle\w*|pre-commit|codespell|typos|biome`, Lint},
-		{`\w*tests?|jest|mocha|rspec|phpunit|tox|e2e|playwright|cypress`, Test},
-		{`(?:npm|pnpm|yarn|pip3?|bundle|composer|poetry|apt-get|apt|brew) (?:install|ci)|uv sync`, dependency},
-		{`build|compile|bake|cmake|ninja|gcc|clang|webpack`, Build},
-	} {
-		if command != "" && Pattern(`(?:^|[^a-zA-Z])(?:`+guess.words+`)(?:[^a-z]|$)`).MatchString(command) {
-			return guess.kind
+	var words []string
+	for argument := range strings.FieldsSeq(strings.ToLower(command)) {
+		if argument[0] != '-' {
+			words = append(words, strings.FieldsFunc(argument, func(r rune) bool { return r < 'a' || r > 'z' })...)
+		}
+	}
+	for _, w := range work {
+		for pattern := range strings.FieldsSeq(w.words) {
+			if slices.ContainsFunc(words, func(word string) bool {
+				matched, _ := path.Match(pattern, word)
+				return matched && word != "latest"
+			}) {
+				return w.kind
+			}
 		}
 	}
 	return nil

@@ -21,12 +21,17 @@ type index struct {
 
 type entry struct {
 	text        string
-	rules       []int // into All, ascending
+	rules       []keyed // strongest first
 	cue         float64
 	strong      bool // it is telling enough to keep a line for
 	success     bool
 	survived    bool
 	boilerplate bool
+}
+
+type keyed struct {
+	rule  int    // into All
+	exact string // if the key's case counts
 }
 
 var sharedIndex = sync.OnceValue(func() *index {
@@ -44,7 +49,11 @@ var sharedIndex = sync.OnceValue(func() *index {
 	for i, rule := range All() {
 		for _, key := range rule.Keys {
 			e := entryOf(key)
-			e.rules = append(e.rules, i)
+			k := keyed{rule: i}
+			if rule.Head != "" && key != e.text {
+				k.exact = key
+			}
+			e.rules = append(e.rules, k)
 			e.strong = e.strong || rule.Strength >= Cause && len(key) > len("error") || strings.HasSuffix(key, ":")
 		}
 		if rule.Name == summary {
@@ -102,7 +111,11 @@ func (s *Scanner) Read(line []byte) Reading {
 	warnedAt, alarmAt, survived := -1, len(line), false
 	for _, hit := range s.hits {
 		e := &s.entries[hit.Literal]
-		s.rules = append(s.rules, e.rules...)
+		for _, k := range e.rules {
+			if bytes.HasPrefix(line[hit.Start:], []byte(k.exact)) {
+				s.rules = append(s.rules, k.rule)
+			}
+		}
 		r.Success = r.Success || e.success
 		r.Boilerplate = r.Boilerplate || e.boilerplate
 		survived = survived || e.survived
@@ -162,7 +175,7 @@ func (r *Reading) discount(line []byte, warned bool) {
 		return
 	}
 	switch {
-	case Pattern(harmless).Match(line):
+	case harmless(line):
 		r.Alarm = 0
 	case warned:
 		r.Alarm /= 4

@@ -109,7 +109,7 @@ var nodeRules = []Rule{
 	},
 	{
 		Name: "npm script", Kind: Build, Strength: Thrown,
-		Keys: []string{"Missing script: "}, Head: `(?P<msg>[Mm]issing script: .*)`,
+		Keys: []string{"missing script: "}, Head: `(?P<msg>[Mm]issing script: .*)`,
 		Hint:    "`npm run` lists the scripts that exist.",
 		Example: "npm error Missing script: \"lint\"",
 	},

@@ -18,7 +18,8 @@ type Rule struct {
 	Kind     *Kind
 	Strength Strength
 
-	// Head is tried only on lines that hold one of Keys (in any case) or have Shape.
+	// Head is tried only on lines that hold one of Keys or have Shape.
+	// A key matches in any case, unless it has capitals and the rule has a Head.
 	Keys   []string
 	Shape  Shape
 	Head   string // the passage's first line; empty if a key is proof enough

@@ -1,0 +1,94 @@
+package diagnose
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"slices"
+
+	"actiond/internal/diagnose/rules"
+	"actiond/internal/logline"
+)
+
+// wrapper returns the pattern of the prefix that a task runner may have put before a line, or "".
+func wrapper(text []byte) string {
+	start := text[:min(len(text), 64)]
+	word, rest, _ := bytes.Cut(start, []byte(" "))
+	switch {
+	case len(word) > 1 && word[0] == '#' && word[1]-'0' <= 9: // BuildKit
+		return `^#\d+ (?:\d+\.\d+(?: |$))?`
+	case bytes.HasSuffix(word, []byte(":")) && bytes.Count(word, []byte(":")) > 1: // Turborepo
+		return `^(?:@[\w.-]+/)?[a-z][\w.-]*:[a-z][\w:-]*:(?: |$)`
+	case hasAnyPrefix(rest, "test", "build", "lint", "type"): // pnpm
+		return `^[\w.-]+/[\w./-]+ [\w:-]+:(?: |$)`
+	case len(word) > 0 && bytes.HasPrefix(bytes.TrimLeft(rest, " "), []byte("| ")): // Compose
+		return `^[a-z][\w.-]*[-_]\d+ +\| `
+	case hasAnyPrefix(bytes.TrimLeft(start, " "), "[j", "[exec", "[info", "[0", "[1", "[2"): // Ant, sbt, gulp, concurrently
+		return `^ *\[(?:junit|javac|java|exec|info|\d\d:\d\d:\d\d|\d)\](?: |$)`
+	}
+	return ""
+}
+
+// unwrap strips the prefixes from a line, and reports the severity that they gave it.
+func unwrap(text []byte) (body []byte, isError, isWarning bool) {
+	body, isError = bytes.CutPrefix(text, []byte("##[error]"))
+	for pattern := wrapper(body); pattern != ""; pattern = wrapper(body) {
+		prefix := rules.Pattern(pattern).Find(body)
+		if prefix == nil {
+			break
+		}
+		body = body[len(prefix):]
+	}
+	if len(body) == 0 || body[0] != '[' && body[0] != '#' {
+		return body, isError, false
+	}
+	for _, tag := range []string{"[ERROR]", "[error]"} {
+		if rest, ok := bytes.CutPrefix(body, []byte(tag)); ok {
+			return bytes.TrimPrefix(rest, []byte(" ")), true, false
+		}
+	}
+	return body, isError, bytes.HasPrefix(body, []byte("##[")) || bytes.HasPrefix(body, []byte("[WARN"))
+}
+
+// goEvent is a line of `go test -json`.
+type goEvent struct {
+	Action, Package, Test, Output string
+
+	index int
+}
+
+func parseGoEvent(body []byte) (goEvent, bool) {
+	var event goEvent
+	if len(body) == 0 || body[0] != '{' || !bytes.Contains(body, []byte(`"Action":"`)) {
+		return event, false
+	}
+	ok := json.Unmarshal(body, &event) == nil
+	event.Output = logline.Clean(event.Output)
+	return event, ok
+}
+
+// regroup untangles the events of packages and tests that ran at once, so that they read as `go test -v`.
+func (a *analysis) regroup(events []goEvent) {
+	first := map[[2]string]int{}
+	order := func(pkg, test string, index int) int {
+		if _, ok := first[[2]string{pkg, test}]; !ok {
+			first[[2]string{pkg, test}] = index
+		}
+		return first[[2]string{pkg, test}]
+	}
+	type placed struct {
+		pkg, test int
+		line      line
+	}
+	sorted := make([]placed, len(events))
+	for i, e := range events {
+		sorted[i] = placed{order(e.Package, "", e.index), len(a.lines), a.lines[e.index]}
+		if e.Test != "" {
+			sorted[i].test = order(e.Package, e.Test, e.index)
+		}
+	}
+	slices.SortStableFunc(sorted, func(x, y placed) int { return cmp.Or(x.pkg-y.pkg, x.test-y.test) })
+	for i, e := range events {
+		a.lines[e.index] = sorted[i].line
+	}
+}
