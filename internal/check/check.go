@@ -1,0 +1,129 @@
+// Package check defines checks and reads them from .actiond.yml.
+package check
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// DefaultTimeout bounds a check or set-up that names no timeout.
+const DefaultTimeout = 10 * time.Minute
+
+// Kind says what a check's success is evidence of.
+type Kind string
+
+// The kinds of check.
+const (
+	Test      Kind = "test"
+	Lint      Kind = "lint"
+	Typecheck Kind = "typecheck"
+	Build     Kind = "build"
+	Custom    Kind = "custom" // the user's own
+	Report    Kind = "report"
+)
+
+// Evidence reports whether the check counts toward a pass.
+func (k Kind) Evidence() bool { return k != Report }
+
+// The events that start checks.
+const (
+	OnPush = "push" // also what `actiond check` runs
+	OnTag  = "tag"
+)
+
+// DefaultProfile applies when a request names none.
+const DefaultProfile = "fast"
+
+// Profiles lists the profiles from narrow to wide.
+func Profiles() []string { return []string{DefaultProfile, "full", "release"} }
+
+// Command is what a check and a set-up have in common.
+type Command struct {
+	Run     string            `json:"run"`
+	Dir     string            `json:"dir,omitempty"`    // relative to the tree
+	Inputs  []string          `json:"inputs,omitempty"` // empty means the whole tree
+	Env     map[string]string `json:"env,omitempty"`
+	PassEnv []string          `json:"passEnv,omitempty"`
+	Timeout time.Duration     `json:"timeout"`
+	Tools   []Tool            `json:"tools,omitempty"` // programs without which it cannot judge
+}
+
+// Argv returns the process that runs the command. A script of several lines
+// stops at its first failure; otherwise only its last line would be judged.
+func (c Command) Argv() []string {
+	if strings.Contains(strings.TrimSpace(c.Run), "\n") {
+		return []string{"/bin/sh", "-ec", c.Run}
+	}
+	return []string{"/bin/sh", "-c", c.Run}
+}
+
+// Tool is a program that a command requires.
+type Tool struct {
+	Name    string `json:"name"`
+	Install string `json:"install"` // what to do when it is missing
+}
+
+// Setup prepares a workspace, and runs again only when its inputs change.
+type Setup struct {
+	Command
+	Name string `json:"name"`
+	// SelfContained promises that all it leaves outside the kept paths is litter.
+	SelfContained bool `json:"selfContained,omitempty"`
+}
+
+// Check is a named command that judges a tree.
+type Check struct {
+	Command
+	Name      string   `json:"name"`
+	Kind      Kind     `json:"kind"`
+	Needs     []string `json:"needs,omitempty"`
+	Setups    []string `json:"setups,omitempty"`
+	Profiles  []string `json:"profiles,omitempty"` // empty means all
+	On        []string `json:"on"`
+	Refs      []string `json:"refs,omitempty"` // empty means all
+	Cache     bool     `json:"cache"`
+	Approval  bool     `json:"approval,omitempty"`
+	Artifacts []string `json:"artifacts,omitempty"`
+	Disabled  bool     `json:"disabled,omitempty"`
+
+	// ForcedRun replaces Run under --force, to get past the tool's own cache.
+	ForcedRun string `json:"forcedRun,omitempty"`
+	// Reader names the code that understands the command's output.
+	Reader string `json:"reader,omitempty"`
+	// Skip says why a detected check has nothing to do.
+	Skip string `json:"skip,omitempty"`
+}
+
+// New returns a check with the default settings.
+func New(name string, kind Kind, run string) Check {
+	return Check{Name: name, Kind: kind, On: []string{OnPush}, Cache: true, Command: Command{Run: run, Timeout: DefaultTimeout}}
+}
+
+// HasEffects reports whether the check may act on the outside world, so that
+// it is never cached, run by a hook or repeated unasked.
+func (c Check) HasEffects() bool { return c.Approval || !slices.Contains(c.On, OnPush) }
+
+// Suite is everything that can be run on one tree.
+type Suite struct {
+	Checks []Check
+	Setups []Setup  // in the order they run
+	Keep   []string // gitignore patterns for what survives between runs
+}
+
+// Find returns the check with the given name, or nil.
+func (s *Suite) Find(name string) *Check {
+	if i := slices.IndexFunc(s.Checks, func(c Check) bool { return c.Name == name }); i >= 0 {
+		return &s.Checks[i]
+	}
+	return nil
+}
+
+// Names lists the checks.
+func (s *Suite) Names() []string {
+	names := make([]string, len(s.Checks))
+	for i, c := range s.Checks {
+		names[i] = c.Name
+	}
+	return names
+}

@@ -1,0 +1,85 @@
+package disk
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Replace writes a file whole or not at all.
+func Replace(path string, content []byte, mode fs.FileMode) error {
+	temp, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
+	if err != nil {
+		return err
+	}
+	_, err = temp.Write(content)
+	if err = errors.Join(err, temp.Chmod(mode), temp.Close()); err == nil {
+		err = os.Rename(temp.Name(), path)
+	}
+	if err != nil {
+		os.Remove(temp.Name())
+	}
+	return err
+}
+
+// RemoveAll is os.RemoveAll that also removes read-only folders.
+func RemoveAll(path string) error {
+	if os.RemoveAll(path) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(path, func(dir string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(dir, 0o700) // the second removal reports what is still in the way
+		}
+		return nil
+	})
+	return os.RemoveAll(path)
+}
+
+// Stamp changes whenever a file does. It is zero for a missing file.
+type Stamp struct {
+	Inode             uint64
+	Size              int64
+	Modified, Changed int64 // Unix nanoseconds; no program can set Changed
+	Mode              uint32
+}
+
+// StampOf returns the stamp of the file that path leads to.
+func StampOf(path string) Stamp { return stamp(unix.Stat, path) }
+
+// LinkStampOf is StampOf that does not follow a final symbolic link.
+func LinkStampOf(path string) Stamp { return stamp(unix.Lstat, path) }
+
+func stamp(stat func(string, *unix.Stat_t) error, path string) Stamp {
+	var s unix.Stat_t
+	if stat(path, &s) != nil {
+		return Stamp{}
+	}
+	return Stamp{Inode: s.Ino, Size: s.Size, Modified: s.Mtim.Nano(), Changed: s.Ctim.Nano(), Mode: uint32(s.Mode)} //nolint:unconvert // 16 bits on macOS
+}
+
+// Exists reports whether there was a file.
+func (s Stamp) Exists() bool { return s.Mode != 0 }
+
+// IsDir reports whether the file is a folder.
+func (s Stamp) IsDir() bool { return s.Mode&unix.S_IFMT == unix.S_IFDIR }
+
+// IsLink reports whether the file is a symbolic link.
+func (s Stamp) IsLink() bool { return s.Mode&unix.S_IFMT == unix.S_IFLNK }
+
+// IsRegular reports whether the file is an ordinary one.
+func (s Stamp) IsRegular() bool { return s.Mode&unix.S_IFMT == unix.S_IFREG }
+
+// IsProgram reports whether the file can be executed.
+func (s Stamp) IsProgram() bool { return s.IsRegular() && s.Mode&0o111 != 0 }
+
+// Settled reports whether any further write must change the stamp. File times
+// are coarse, so two writes in quick succession can share one.
+func (s Stamp) Settled() bool {
+	const coarsestClock = 2 * time.Second
+	return time.Since(time.Unix(0, s.Changed)) > coarsestClock
+}

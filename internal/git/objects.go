@@ -1,0 +1,119 @@
+package git
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"strconv"
+	"strings"
+)
+
+// ErrTooLarge means that an object is larger than its reader allows.
+var ErrTooLarge = errors.New("too large")
+
+// ErrMissing means that the repository lacks an object.
+var ErrMissing = errors.New("is missing from the repository")
+
+const maxStructureSize = 256 << 20 // of a commit or a folder listing
+
+// objectReader is a running `git cat-file --batch`.
+type objectReader struct {
+	cmd *exec.Cmd
+	in  io.WriteCloser
+	out *bufio.Reader
+}
+
+// Close ends the repository's helper process. The repository stays usable.
+func (r *Repo) Close() {
+	if r.reader != nil {
+		_ = r.reader.cmd.Process.Kill() // it only reads, and may be blocked on an unread object
+		_ = r.reader.cmd.Wait()
+		r.reader = nil
+	}
+}
+
+// readObjects reads many objects in one round trip.
+func (r *Repo) readObjects(ctx context.Context, ids []string, limit int) (contents [][]byte, err error) {
+	if r.reader == nil {
+		cmd := r.private.command(context.WithoutCancel(ctx), "cat-file", "--batch")
+		in, inErr := cmd.StdinPipe()
+		out, outErr := cmd.StdoutPipe()
+		if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {
+			return nil, err
+		}
+		r.reader = &objectReader{cmd: cmd, in: in, out: bufio.NewReaderSize(out, 64<<10)}
+	}
+	reader, asked := r.reader, make(chan struct{})
+	go func() {
+		defer close(asked)
+		_, _ = io.WriteString(reader.in, strings.Join(ids, "\n")+"\n") // a failure shows as a missing answer
+	}()
+	defer func() { <-asked }()
+	for _, id := range ids {
+		content, err := reader.next(limit)
+		if err != nil {
+			r.Close()
+			return nil, fmt.Errorf("object %s %w", id, err)
+		}
+		contents = append(contents, content)
+	}
+	return contents, nil
+}
+
+func (o *objectReader) next(limit int) ([]byte, error) {
+	header, _ := o.out.ReadString('\n') // git exits on an object that a partial clone lacks
+	fields := strings.Fields(header)
+	if len(fields) != 3 {
+		return nil, ErrMissing
+	}
+	size, err := strconv.Atoi(fields[2])
+	if err != nil || size > limit {
+		return nil, ErrTooLarge
+	}
+	content := make([]byte, size+1)
+	if _, err := io.ReadFull(o.out, content); err != nil {
+		return nil, fmt.Errorf("is damaged: %w", err)
+	}
+	return content[:size], nil
+}
+
+// Commit is a commit's header.
+type Commit struct {
+	ID      string `json:"id,omitempty"`
+	Tree    string `json:"tree,omitempty"`
+	Parent  string `json:"parent,omitempty"` // the first
+	Author  string `json:"author,omitempty"`
+	Subject string `json:"subject,omitempty"`
+}
+
+// Commit reads the commit with the given id.
+func (r *Repo) Commit(ctx context.Context, id string) (Commit, error) {
+	return r.library.commits.Load(id, func() (Commit, error) {
+		contents, err := r.readObjects(ctx, []string{id}, maxStructureSize)
+		if err != nil {
+			return Commit{}, err
+		}
+		return parseCommit(id, string(contents[0])), nil
+	})
+}
+
+func parseCommit(id, content string) Commit {
+	header, message, _ := strings.Cut(content, "\n\n")
+	subject, _, _ := strings.Cut(message, "\n")
+	commit := Commit{ID: id, Subject: strings.ToValidUTF8(fmt.Sprintf("%.200s", subject), "\uFFFD")}
+	for line := range strings.SplitSeq(header, "\n") {
+		switch key, value, _ := strings.Cut(line, " "); {
+		case key == "tree":
+			commit.Tree = strings.Clone(value)
+		case key == "parent" && commit.Parent == "":
+			commit.Parent = strings.Clone(value)
+		case key == "author":
+			name, _, _ := strings.Cut(value, " <")
+			commit.Author = strings.ToValidUTF8(strings.Clone(name), "\uFFFD")
+		}
+	}
+	return commit
+}

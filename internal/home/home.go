@@ -1,0 +1,125 @@
+// Package home lays out the folder that holds actiond's state.
+package home
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"actiond/internal/disk"
+	"actiond/internal/memo"
+)
+
+// Variable names the folder.
+const Variable = "ACTIOND_HOME"
+
+// maxSocketPath is the room in a Unix socket address on macOS; Linux has 107.
+const maxSocketPath = 103
+
+// Dir is the absolute path of the folder.
+type Dir string
+
+// Find returns the folder that the environment chooses.
+func Find() (Dir, error) {
+	path := os.Getenv(Variable)
+	if path == "" {
+		user, err := os.UserHomeDir()
+		if err != nil {
+			return "", fmt.Errorf("%w; set %s to a folder for actiond's state", err, Variable)
+		}
+		path = filepath.Join(user, ".localgithub", "actions")
+	}
+	path, err := filepath.Abs(path)
+	return Dir(path), err
+}
+
+// Path returns a path inside the folder.
+func (d Dir) Path(names ...string) string {
+	return filepath.Join(append([]string{string(d)}, names...)...)
+}
+
+// Database is the SQLite file.
+func (d Dir) Database() string { return d.Path("engine.db") }
+
+// DaemonLock is held by the daemon for as long as it runs.
+func (d Dir) DaemonLock() string { return d.Path("engine.lock") }
+
+// DaemonLog is the daemon's own log.
+func (d Dir) DaemonLog() string { return d.Path("actiond.log") }
+
+// PIDFile exists while the daemon is the service.
+func (d Dir) PIDFile() string { return d.Path("actiond.pid") }
+
+// Job holds one job's log and artifacts.
+func (d Dir) Job(id string) string { return d.Path("jobs", id) }
+
+// Repos holds each repository's snapshots and workspaces.
+func (d Dir) Repos() string { return d.Path("workspaces") }
+
+// Socket returns the daemon's address. A home too deep for a socket address
+// gets one in a private folder under /tmp, the same for every caller.
+func (d Dir) Socket() (string, error) {
+	if path := d.Path("engine.sock"); len(path) <= maxSocketPath {
+		return path, nil
+	}
+	dir := fmt.Sprintf("/tmp/actiond-%d", os.Getuid())
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
+	info, err := os.Lstat(dir)
+	if err != nil {
+		return "", err
+	}
+	if info.Mode() != fs.ModeDir|0o700 || int(info.Sys().(*syscall.Stat_t).Uid) != os.Getuid() {
+		return "", fmt.Errorf("%s is not your private folder; remove it or choose a shorter %s", dir, Variable)
+	}
+	return filepath.Join(dir, memo.Key(d)[:16]+".sock"), nil
+}
+
+// Create makes the folder and the token, where they are missing.
+func (d Dir) Create() error {
+	err := errors.Join(os.MkdirAll(string(d), 0o700), os.Chmod(string(d), 0o700))
+	if err == nil {
+		// A home inside a repository must stay out of that repository's snapshots.
+		err = d.createOnce(".gitignore", "*\n")
+	}
+	if err == nil {
+		err = d.createOnce("token", rand.Text()+"\n")
+	}
+	if err != nil {
+		return fmt.Errorf("cannot prepare %s: %w", d, err)
+	}
+	return nil
+}
+
+// createOnce links a finished file into place, so that of two racing processes
+// one wins and neither reads half a file.
+func (d Dir) createOnce(name, content string) error {
+	if disk.StampOf(d.Path(name)).Exists() {
+		return nil
+	}
+	draft := d.Path(fmt.Sprintf("%s.%d", name, os.Getpid()))
+	defer os.Remove(draft)
+	if err := os.WriteFile(draft, []byte(content), 0o600); err != nil {
+		return err
+	}
+	if err := os.Link(draft, d.Path(name)); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+// Token returns the secret that the daemon asks of its callers.
+func (d Dir) Token() (string, error) {
+	content, err := os.ReadFile(d.Path("token"))
+	token := strings.TrimSpace(string(content))
+	if err == nil && token == "" {
+		err = fmt.Errorf("%s is empty; delete it and a new token will be made", d.Path("token"))
+	}
+	return token, err
+}

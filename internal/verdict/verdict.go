@@ -1,0 +1,155 @@
+// Package verdict holds the one rule that turns job outcomes into a verdict.
+package verdict
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Outcome is how a job ended. It is empty until then.
+type Outcome string
+
+// The outcomes of a job.
+const (
+	Passed    Outcome = "passed"
+	Failed    Outcome = "failed"
+	Skipped   Outcome = "skipped"
+	Error     Outcome = "error" // the code could not be judged
+	Cancelled Outcome = "cancelled"
+)
+
+// Verification is the verdict on a run.
+type Verification string
+
+// The verdicts on a run.
+const (
+	Pass    Verification = "pass"
+	Fail    Verification = "fail"
+	Unknown Verification = "unknown"
+)
+
+// Tests counts the tests of a job. Run does not include the skipped ones.
+type Tests struct {
+	Run     int `json:"run"`
+	Failed  int `json:"failed"`
+	Skipped int `json:"skipped"`
+}
+
+// Job is what a verdict needs to know about a job.
+type Job struct {
+	Name     string
+	Outcome  Outcome
+	Reason   string
+	Evidence bool // false for reports, whose success says nothing about the code
+	Cached   bool
+	Tests    *Tests
+}
+
+// Verdict is the judgement of a run.
+type Verdict struct {
+	Verification Verification
+	Summary      string
+	// NothingApplied is set when the verdict is unknown only because no check applies.
+	NothingApplied bool
+}
+
+// Judge gives the verdict on jobs, which rewrote the tracked files in changed.
+func Judge(jobs []Job, changed []string) Verdict {
+	verdict := decide(jobs, changed)
+	verdict.Summary += testSummary(jobs)
+	for _, job := range with(jobs, Skipped) {
+		if verdict.Verification == Pass || verdict.NothingApplied {
+			verdict.Summary += fmt.Sprintf("; %s skipped: %s", job.Name, job.Reason)
+		}
+	}
+	return verdict
+}
+
+func decide(jobs []Job, changed []string) Verdict {
+	passed := with(jobs, Passed)
+	if failed := with(jobs, Failed); len(failed) > 0 {
+		return Verdict{Verification: Fail, Summary: fmt.Sprintf("%d of %s failed: %s", len(failed), Count(len(jobs), "check"), names(failed))}
+	}
+	unknown := Verdict{Verification: Unknown}
+	running, broken, cancelled := with(jobs, ""), with(jobs, Error), with(jobs, Cancelled)
+	switch {
+	case len(running) > 0:
+		unknown.Summary = "not finished: " + names(running)
+	case len(broken) > 0:
+		cause, _, _ := strings.Cut(broken[0].Reason, "\n")
+		unknown.Summary = fmt.Sprintf("%s could not be judged: %s", names(broken), cause)
+	case len(cancelled) > 0:
+		unknown.Summary = "cancelled: " + names(cancelled)
+	case len(changed) > 0:
+		unknown.Summary = fmt.Sprintf("the checks changed %s, so they judged another tree: %s", Count(len(changed), "tracked file"), shorten(changed))
+	case !slices.ContainsFunc(passed, func(job Job) bool { return job.Evidence }):
+		unknown.Summary = "no check applies to this tree; name your checks in .actiond.yml"
+		unknown.NothingApplied = true
+	default:
+		return Verdict{Verification: Pass, Summary: passSummary(passed)}
+	}
+	return unknown
+}
+
+func passSummary(passed []Job) string {
+	summary := Count(len(passed), "check") + " passed"
+	if cached := slices.DeleteFunc(slices.Clone(passed), func(job Job) bool { return !job.Cached }); len(cached) > 0 {
+		summary += fmt.Sprintf(" (%d cached)", len(cached))
+	}
+	return summary
+}
+
+func testSummary(jobs []Job) string {
+	var total Tests
+	for _, job := range jobs {
+		if job.Tests != nil {
+			total.Run += job.Tests.Run
+			total.Failed += job.Tests.Failed
+			total.Skipped += job.Tests.Skipped
+		}
+	}
+	if total == (Tests{}) {
+		return ""
+	}
+	return "; " + total.String()
+}
+
+func (t Tests) String() string {
+	text := Count(t.Run, "test")
+	if t.Failed > 0 {
+		text += fmt.Sprintf(", %d failed", t.Failed)
+	}
+	if t.Skipped > 0 {
+		text += fmt.Sprintf(", %d skipped", t.Skipped)
+	}
+	return text
+}
+
+// Count puts a number before a regular noun.
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func with(jobs []Job, outcome Outcome) []Job {
+	return slices.DeleteFunc(slices.Clone(jobs), func(job Job) bool { return job.Outcome != outcome })
+}
+
+func names(jobs []Job) string {
+	list := make([]string, len(jobs))
+	for i, job := range jobs {
+		list[i] = job.Name
+	}
+	return shorten(list)
+}
+
+func shorten(list []string) string {
+	const shown = 5
+	if len(list) <= shown {
+		return strings.Join(list, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(list[:shown], ", "), len(list)-shown)
+}
