@@ -18,10 +18,10 @@ const (
 	Internal Kind = "internal"
 )
 
-// Error is a classed error. It is also the body of an HTTP error reply.
+// Error is a classed error.
 type Error struct {
-	Kind    Kind   `json:"kind"`
-	Message string `json:"error"`
+	Kind    Kind
+	Message string
 }
 
 func (e *Error) Error() string { return e.Message }

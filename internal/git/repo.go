@@ -31,6 +31,9 @@ func (l Location) Name() string {
 	return strings.TrimSuffix(filepath.Base(dir), ".git")
 }
 
+// ID tells repositories of one name apart.
+func (l Location) ID() string { return memo.Key(l.CommonDir)[:10] }
+
 // Library opens repositories and remembers what it has read from them.
 type Library struct {
 	dir string
@@ -143,9 +146,7 @@ func (l *Library) Open(location Location, caller environ.Env) (*Repo, error) {
 }
 
 // Dir is our folder for this repository.
-func (r *Repo) Dir() string {
-	return filepath.Join(r.library.dir, r.Name()+"-"+memo.Key(r.CommonDir)[:10])
-}
+func (r *Repo) Dir() string { return filepath.Join(r.library.dir, r.Name()+"-"+r.ID()) }
 
 // Objects is the object folder that holds snapshots and borrows the user's objects.
 func (r *Repo) Objects() string { return filepath.Join(r.Dir(), "objects") }
@@ -227,4 +228,27 @@ func (r *Repo) RefOf(ctx context.Context, rev string) string {
 		return ""
 	}
 	return ref
+}
+
+// Bases returns the commits that a snapshot's work started from, the most
+// telling first: where it left the default branch, its own commit, its parent.
+func (r *Repo) Bases(ctx context.Context, snapshot Snapshot) (bases []Commit) {
+	if snapshot.Commit.ID == "" {
+		return nil
+	}
+	fork := ""
+	for _, trunk := range []string{"refs/remotes/origin/HEAD", "refs/heads/main", "refs/heads/master"} {
+		if fork, _ = r.user.Line(ctx, "merge-base", snapshot.Commit.ID, trunk); fork != "" { // most lack one or two of these
+			break
+		}
+	}
+	for _, id := range []string{fork, snapshot.Commit.ID, snapshot.Commit.Parent} {
+		if id == "" {
+			continue
+		}
+		if commit, err := r.Commit(ctx, id); err == nil && commit.Tree != snapshot.Tree {
+			bases = append(bases, commit)
+		}
+	}
+	return bases
 }

@@ -1,0 +1,67 @@
+package api
+
+import (
+	"time"
+
+	"actiond/internal/finding"
+	"actiond/internal/verdict"
+)
+
+// Job is a job by itself, in the shape that ActionD's clients read.
+type Job struct {
+	ID            string          `json:"id"`
+	RunID         string          `json:"run_id"`
+	EventID       string          `json:"event_id"`
+	Repo          string          `json:"repo"`
+	Action        string          `json:"action"`
+	PluginName    string          `json:"plugin_name"`
+	Profile       string          `json:"profile,omitempty"`
+	Status        verdict.Status  `json:"status"`
+	Outcome       verdict.Outcome `json:"outcome,omitempty"`
+	Cached        bool            `json:"cached"`
+	CachedFrom    string          `json:"cached_from,omitempty"`
+	Progress      string          `json:"progress,omitempty"`
+	Branch        string          `json:"branch,omitempty"`
+	Tag           string          `json:"tag,omitempty"`
+	Commit        Commit          `json:"commit"`
+	CommitSHA     string          `json:"commit_sha,omitempty"`
+	Tree          string          `json:"tree,omitempty"`
+	Dirty         bool            `json:"dirty,omitempty"`
+	CreatedAt     time.Time       `json:"created_at"`
+	StartedAt     time.Time       `json:"started_at,omitzero"`
+	EndedAt       time.Time       `json:"ended_at,omitzero"`
+	DurationMS    int64           `json:"duration_ms"`
+	ExitCode      *int            `json:"exit_code,omitempty"`
+	Error         string          `json:"error,omitempty"`
+	Artifacts     []string        `json:"artifacts,omitempty"`
+	ArtifactDir   string          `json:"artifact_dir,omitempty"`
+	RawLogPath    string          `json:"raw_log_path,omitempty"`
+	TriggerReason string          `json:"trigger_reason,omitempty"`
+	RetryCount    int             `json:"retry_count,omitempty"`
+	RetryOf       string          `json:"retry_of,omitempty"`
+	Needs         []string        `json:"needs,omitempty"`
+	Tests         *verdict.Tests  `json:"tests,omitempty"`
+	Diagnosis     *finding.Job    `json:"diagnosis,omitempty"`
+}
+
+// Commit describes the commit that a job stands on.
+type Commit struct {
+	Hash    string `json:"hash,omitempty"`
+	Message string `json:"message,omitempty"`
+	Author  string `json:"author,omitempty"`
+}
+
+// ListFilter chooses jobs or runs. Empty fields match all.
+type ListFilter struct {
+	Repo   string
+	Plugin string
+	Status verdict.Status
+	Before string // an id: the page goes on after it
+	Limit  int
+}
+
+// Report hands the ledger the findings of a log that the daemon did not make.
+type Report struct {
+	Sighting finding.Sighting `json:"sighting"`
+	Job      finding.Job      `json:"job"`
+}

@@ -1,0 +1,91 @@
+// Package api holds the types that the daemon and all its doors exchange.
+package api
+
+import (
+	"fmt"
+	"time"
+
+	"actiond/internal/finding"
+	"actiond/internal/verdict"
+)
+
+// What started a run.
+const (
+	TriggerManual = "manual"
+	TriggerHook   = "pre-push"
+	TriggerRetry  = "retry"
+)
+
+// CheckRequest asks for a verdict.
+type CheckRequest struct {
+	Dir     string   `json:"dir"`               // any folder of the repository
+	Rev     string   `json:"rev,omitempty"`     // empty means the working tree
+	Ref     string   `json:"ref,omitempty"`     // the ref that Rev is pushed to
+	Names   []string `json:"names,omitempty"`   // empty means all that apply
+	Profile string   `json:"profile,omitempty"` // empty means the default
+	Force   bool     `json:"force,omitempty"`
+	Trigger string   `json:"trigger,omitempty"` // empty means TriggerManual
+	Env     []string `json:"env,omitempty"`     // the caller's; empty means the daemon's
+}
+
+// Caller is a client that acts on an existing run.
+type Caller struct {
+	Env []string `json:"env,omitempty"`
+}
+
+// Run is the verdict on one request, or how far it has come.
+type Run struct {
+	RunID        string               `json:"run_id"`
+	Success      bool                 `json:"success"`
+	Verification verdict.Verification `json:"verification"`
+	Summary      string               `json:"summary"`
+	Commit       string               `json:"commit"`
+	Tree         string               `json:"tree"`
+	Duration     string               `json:"duration"`
+	Running      bool                 `json:"running,omitempty"`
+	Jobs         []RunJob             `json:"jobs"`
+
+	Repo           string    `json:"repo,omitempty"`
+	Ref            string    `json:"ref,omitempty"`
+	Dirty          bool      `json:"dirty,omitempty"` // the tree holds uncommitted work
+	CreatedAt      time.Time `json:"created_at,omitzero"`
+	NothingApplied bool      `json:"nothing_applied,omitempty"`
+	ChangedFiles   []string  `json:"changed_files,omitempty"`
+	Notes          []string  `json:"notes,omitempty"`
+}
+
+// RunJob is a job as a part of its run.
+type RunJob struct {
+	ID         string          `json:"id"`
+	Plugin     string          `json:"plugin"`
+	Status     verdict.Status  `json:"status"`
+	Outcome    verdict.Outcome `json:"outcome,omitempty"`
+	Cached     bool            `json:"cached"`
+	CachedFrom string          `json:"cached_from,omitempty"` // the run that earned the pass
+	Duration   string          `json:"duration"`
+	StartedAt  time.Time       `json:"started_at,omitzero"`
+	Reason     string          `json:"reason,omitempty"` // why it did not pass, or what it waits for
+	Tests      *verdict.Tests  `json:"tests,omitempty"`
+	Artifacts  []string        `json:"artifacts,omitempty"`
+	Diagnosis  *finding.Job    `json:"diagnosis,omitempty"`
+}
+
+// Frame is one line of a followed run: its state, or why following ended.
+type Frame struct {
+	Run   *Run   `json:"run,omitempty"`
+	Error string `json:"error,omitempty"`
+}
+
+// FormatDuration writes a duration as "850ms", "2.3s" or "4m05s".
+func FormatDuration(d time.Duration) string {
+	switch {
+	case d < time.Second:
+		return fmt.Sprintf("%dms", d.Milliseconds())
+	case d < time.Minute:
+		return fmt.Sprintf("%.1fs", d.Seconds())
+	}
+	return fmt.Sprintf("%dm%02ds", int(d.Minutes()), int(d.Seconds())%60)
+}
+
+// ShortID is enough of an id for any command to accept.
+func ShortID(id string) string { return id[:min(len(id), 8)] }

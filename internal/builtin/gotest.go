@@ -1,0 +1,185 @@
+package builtin
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"actiond/internal/verdict"
+)
+
+// maxHeldOutput bounds the output held back for tests that may yet pass.
+const maxHeldOutput = 8 << 20
+
+var goObstacle = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`dial tcp|module lookup disabled by GOPROXY|toolchain not available|requires go >= |terminal prompts disabled|` +
+		`no space left on device|can't load config|C compiler "[^"]*" not found`)
+})
+
+// goTool tells a toolchain that could not do its work from code that is wrong.
+type goTool struct{ obstacle string }
+
+func (g *goTool) readLine(line []byte, log *bytes.Buffer) {
+	log.Write(line)
+	if g.obstacle == "" && goObstacle().Match(line) {
+		g.obstacle = string(bytes.TrimSpace(line))
+	}
+}
+
+func (g *goTool) conclude(exitCode int, _ *bytes.Buffer) Reading {
+	if exitCode != 0 && g.obstacle != "" {
+		return Reading{Outcome: verdict.Error, Reason: g.obstacle}
+	}
+	return Reading{}
+}
+
+// goTest turns the events of `go test -json` back into what plain `go test`
+// prints, and counts the tests, which that does not.
+type goTest struct {
+	tool    goTool
+	tests   verdict.Tests
+	running map[goTestName]*heldOutput
+	held    int
+}
+
+type goTestName struct{ pkg, test string }
+
+type heldOutput struct {
+	text     []byte
+	children []byte // the reports of failed subtests
+}
+
+func newGoTest() *goTest { return &goTest{running: map[goTestName]*heldOutput{}} }
+
+func (g *goTest) readLine(line []byte, log *bytes.Buffer) {
+	var event struct{ Action, Package, Test, Output string }
+	if line[0] != '{' || json.Unmarshal(line, &event) != nil || event.Action == "" {
+		g.tool.readLine(line, log)
+		return
+	}
+	name := goTestName{event.Package, event.Test}
+	switch {
+	case event.Action == "build-output":
+		g.tool.readLine([]byte(event.Output), log)
+	case event.Test == "":
+		g.readPackageEvent(event.Action, event.Package, event.Output, log)
+	case event.Action == "run":
+		g.running[name] = &heldOutput{}
+	case event.Action == "output":
+		g.hold(name, event.Output, log)
+	case event.Action == "pass":
+		g.tests.Run++
+		g.release(name)
+	case event.Action == "skip":
+		g.tests.Skipped++
+		g.release(name)
+	case event.Action == "fail":
+		g.fail(name, log)
+	}
+}
+
+func (g *goTest) readPackageEvent(action, pkg, output string, log *bytes.Buffer) {
+	if action == "fail" || strings.HasPrefix(output, "FAIL\t") {
+		g.failUnfinished(func(name goTestName) bool { return name.pkg == pkg }, log)
+	}
+	if action == "pass" { // the exit code has the last word on tests whose end was garbled
+		maps.DeleteFunc(g.running, func(name goTestName, _ *heldOutput) bool { return name.pkg == pkg })
+	}
+	if output != "PASS\n" {
+		log.WriteString(output)
+	}
+}
+
+func (g *goTest) hold(name goTestName, output string, log *bytes.Buffer) {
+	for _, frame := range []string{"=== RUN ", "=== PAUSE ", "=== CONT ", "=== NAME "} {
+		if strings.HasPrefix(output, frame) {
+			return
+		}
+	}
+	test := g.running[name]
+	switch {
+	case test == nil:
+		log.WriteString(output)
+	case strings.HasPrefix(output, "--- FAIL: "+name.test+" "):
+		test.text = append([]byte(output), test.text...) // plain `go test` puts it first
+		g.held += len(output)
+	default:
+		test.text = append(test.text, output...)
+		if g.held += len(output); g.held > maxHeldOutput {
+			log.Write(test.text)
+			g.held, test.text = g.held-len(test.text), nil
+		}
+	}
+}
+
+func (g *goTest) release(name goTestName) (report []byte) {
+	if test := g.running[name]; test != nil {
+		report = test.report()
+		g.held -= len(test.text)
+		delete(g.running, name)
+	}
+	return report
+}
+
+// report puts the subtests' failures before a panic, which ends the binary.
+func (h *heldOutput) report() []byte {
+	if len(h.children) == 0 {
+		return h.text
+	}
+	at := len(h.text)
+	if panicAt := bytes.Index(h.text, []byte("\npanic: ")); panicAt >= 0 {
+		at = panicAt + 1
+	}
+	return slices.Concat(h.text[:at], h.children, h.text[at:])
+}
+
+func (g *goTest) fail(name goTestName, log *bytes.Buffer) {
+	g.tests.Run++
+	g.tests.Failed++
+	report := g.release(name)
+	for parent := name.test; strings.Contains(parent, "/"); {
+		parent = parent[:strings.LastIndexByte(parent, '/')]
+		test := g.running[goTestName{name.pkg, parent}]
+		if test == nil || len(test.children) > maxHeldOutput || !bytes.HasPrefix(report, []byte("--- FAIL: ")) {
+			continue
+		}
+		indent := "    "
+		for line := range bytes.Lines(report) {
+			if bytes.HasPrefix(line, []byte("panic: ")) {
+				indent = ""
+			}
+			test.children = append(append(test.children, indent...), line...)
+		}
+		return
+	}
+	log.Write(report)
+}
+
+// failUnfinished reports the tests that a crash or timeout cut short, innermost first.
+func (g *goTest) failUnfinished(chosen func(goTestName) bool, log *bytes.Buffer) {
+	names := slices.SortedFunc(maps.Keys(g.running), func(a, b goTestName) int { return strings.Compare(b.pkg+" "+b.test, a.pkg+" "+a.test) })
+	for _, name := range names {
+		if chosen(name) {
+			g.fail(name, log)
+		}
+	}
+}
+
+func (g *goTest) conclude(exitCode int, log *bytes.Buffer) Reading {
+	g.failUnfinished(func(goTestName) bool { return true }, log)
+	var reading Reading
+	switch {
+	case exitCode == 0 && g.tests.Failed > 0:
+		reading = Reading{Outcome: verdict.Failed, Reason: "tests failed, although `go test` exited with 0"}
+	case exitCode == 0 && g.tests.Run == 0:
+		reading = Reading{Outcome: verdict.Error, Reason: "the project has tests, but none ran; look at build tags, GOFLAGS, TestMain and t.Skip"}
+	case g.tests.Failed == 0:
+		reading = g.tool.conclude(exitCode, log)
+	}
+	reading.Tests = &g.tests
+	return reading
+}

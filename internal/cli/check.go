@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"actiond/internal/api"
+	"actiond/internal/client"
+	"actiond/internal/verdict"
+)
+
+func (a *app) checkCommand() *cobra.Command {
+	var request api.CheckRequest
+	command := &cobra.Command{
+		Use:   "check [NAME...]",
+		Short: "Give a verdict on the working tree, exactly as it is",
+		Long: `Runs the repository's checks on a snapshot of the working tree: tracked and untracked
+files, but not ignored ones. Your files, index and refs are never touched. A check that
+has passed on the same inputs, environment and tools is not run again.
+
+Exit codes: 0 pass, 1 fail, 2 wrong usage or configuration, 3 unknown.`,
+		Example: `  actiond check                    # everything that applies
+  actiond check go-lint --force    # one check, whatever the cache holds
+  actiond check --rev origin/main  # a commit instead of the working tree`,
+		RunE: func(command *cobra.Command, names []string) error {
+			request.Names = names
+			run, err := a.check(command.Context(), request)
+			if err != nil {
+				return a.reportNoVerdict(run, err)
+			}
+			return a.reportRun(run)
+		},
+	}
+	command.Flags().StringVar(&request.Rev, "rev", "", "check this commit instead of the working tree")
+	command.Flags().StringVar(&request.Profile, "profile", "", "the checks of this profile: fast, full or release")
+	command.Flags().BoolVar(&request.Force, "force", false, "run the checks even where a pass is cached")
+	return command
+}
+
+func (a *app) check(ctx context.Context, request api.CheckRequest) (api.Run, error) {
+	engine, err := a.client(ctx)
+	if err != nil {
+		return api.Run{}, err
+	}
+	if request.Dir, err = os.Getwd(); err != nil {
+		return api.Run{}, err
+	}
+	return a.follow(ctx, engine, true, func(ctx context.Context, follow client.Follow) (api.Run, error) {
+		return engine.Check(ctx, request, follow)
+	})
+}
+
+// reportNoVerdict gives a program that reads our JSON a result even when there is only an error.
+func (a *app) reportNoVerdict(run api.Run, cause error) error {
+	if a.json {
+		run.Success, run.Verification, run.Summary, run.Jobs = false, verdict.Unknown, cause.Error(), append([]api.RunJob{}, run.Jobs...)
+		_ = a.report(run, nil) // the cause is the better error
+	}
+	return cause
+}

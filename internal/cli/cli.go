@@ -1,0 +1,169 @@
+// Package cli is the command line: flags, rendering and exit codes.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"actiond/internal/client"
+	"actiond/internal/daemon"
+	"actiond/internal/fault"
+	"actiond/internal/home"
+	"actiond/internal/logline"
+	"actiond/internal/proc"
+)
+
+// The exit codes.
+const (
+	exitPass    = 0
+	exitFail    = 1
+	exitUsage   = 2
+	exitUnknown = 3
+)
+
+// exitCode is the error of a command that has said all it has to say.
+type exitCode int
+
+func (e exitCode) Error() string { return fmt.Sprintf("exit code %d", int(e)) }
+
+// app is what all commands share.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr *os.File
+
+	json     bool
+	noDaemon bool
+
+	inline *daemon.Inline
+}
+
+// Main runs the command line and returns its exit code.
+func Main() int {
+	proc.SuperviseIfAsked()
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	root, parsed := a.rootCommand(), false
+	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
+	command, err := root.ExecuteContextC(context.Background())
+	if a.inline != nil {
+		a.inline.Close()
+	}
+	if code, said := errors.AsType[exitCode](err); said || err == nil {
+		return int(code)
+	}
+	fmt.Fprintf(a.stderr, "actiond: %s\n", plainLines(strings.TrimSpace(err.Error())))
+	if !parsed {
+		fmt.Fprintf(a.stderr, "Run `%s --help` for usage.\n", command.CommandPath())
+	}
+	if !parsed || fault.KindOf(err) != fault.Internal {
+		return exitUsage
+	}
+	return exitUnknown
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "actiond",
+		Short: "Check the exact tree, diagnose what fails, and prove the fix",
+		Long: `actiond checks your working tree in an isolated, warm workspace and explains what fails.
+Start with: actiond check
+
+Exit codes: 0 pass, 1 fail, 2 wrong usage or configuration, 3 unknown.`,
+		SilenceUsage: true, SilenceErrors: true,
+	}
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
+	root.PersistentFlags().BoolVar(&a.noDaemon, "no-daemon", false, "run the engine inside this command, for containers and sandboxes")
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, command := range commands {
+			command.GroupID = title
+			root.AddCommand(command)
+		}
+	}
+	group("Check",
+		a.checkCommand(),
+		a.hookCommand(),
+	)
+	group("Diagnose",
+		a.ledgerCommand(),
+	)
+	group("Jobs",
+		a.listCommand(),
+		a.showCommand(),
+		a.logCommand(),
+		a.waitCommand(),
+		a.cancelCommand(),
+		a.retryCommand(),
+	)
+	group("Service",
+		a.startCommand(),
+		a.stopCommand(),
+		a.versionCommand(),
+		a.daemonCommand(),
+	)
+	return root
+}
+
+// client reaches the engine: in the daemon, started on demand, or in this process.
+func (a *app) client(ctx context.Context) (*client.Client, error) {
+	dir, err := home.Find()
+	if err != nil {
+		return nil, err
+	}
+	if !a.noDaemon {
+		return client.New(dir), nil
+	}
+	if a.inline == nil {
+		if a.inline, err = daemon.OpenInline(ctx, dir); err != nil {
+			return nil, err
+		}
+	}
+	return client.Over(a.inline.Dial), nil
+}
+
+// withClient adapts a command that needs the engine.
+func (a *app) withClient(run func(ctx context.Context, engine *client.Client, args []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		engine, err := a.client(command.Context())
+		if err != nil {
+			return err
+		}
+		return run(command.Context(), engine, args)
+	}
+}
+
+// report prints value under --json, and otherwise what text writes.
+func (a *app) report(value any, text func(out *screen)) error {
+	if a.json {
+		encoder := json.NewEncoder(a.stdout)
+		encoder.SetEscapeHTML(false)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(value)
+	}
+	out := newScreen(a.stdout)
+	text(out)
+	return out.Flush()
+}
+
+// plainLines keeps text that came from a repository or a log from steering the terminal.
+func plainLines(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = logline.Clean(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// oneID accepts the id of a job or run, or the start of one.
+func oneID(command *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return fmt.Errorf("%s takes one id; `actiond list` shows them", command.Name())
+	}
+	return nil
+}

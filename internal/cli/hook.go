@@ -1,0 +1,191 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+
+	"github.com/spf13/cobra"
+
+	"actiond/internal/api"
+	"actiond/internal/build"
+	"actiond/internal/disk"
+	"actiond/internal/environ"
+	"actiond/internal/fault"
+	"actiond/internal/hook"
+)
+
+type hookOptions struct {
+	background bool
+	previous   string
+}
+
+func (a *app) hookCommand() *cobra.Command {
+	var options hookOptions
+	install := &cobra.Command{
+		Use: "install", Short: "Check each pushed ref before it leaves", Args: cobra.NoArgs,
+		Long: `Installs a pre-push hook that refuses the push when a pushed ref fails its checks or cannot
+be judged. A hook that is already there goes on running. Shared hook folders are left alone.`,
+		RunE: func(command *cobra.Command, _ []string) error { return a.installHook(command.Context(), options) },
+	}
+	uninstall := &cobra.Command{
+		Use: "uninstall", Short: "Remove the hook and restore what was there", Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error { return a.uninstallHook(command.Context()) },
+	}
+	prePush := &cobra.Command{
+		Use: "pre-push", Hidden: true,
+		RunE: func(command *cobra.Command, args []string) error { return a.prePush(command.Context(), options, args) },
+	}
+	for _, command := range []*cobra.Command{install, prePush} {
+		command.Flags().BoolVar(&options.background, "background", false, "let the push through and check afterwards")
+	}
+	prePush.Flags().StringVar(&options.previous, "previous", "", "the hook to run first")
+	return parentCommand("hook", "Install or remove the git hook", install, uninstall, prePush)
+}
+
+// parentCommand groups commands, and refuses an unknown one instead of printing help and succeeding.
+func parentCommand(name, short string, children ...*cobra.Command) *cobra.Command {
+	parent := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error { return command.Help() }}
+	parent.AddCommand(children...)
+	return parent
+}
+
+func openHooks(ctx context.Context) (*hook.Hooks, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	return hook.Open(ctx, dir, environ.Parse(os.Environ()))
+}
+
+func (a *app) installHook(ctx context.Context, options hookOptions) error {
+	var flags []string
+	switch {
+	case options.background && a.noDaemon:
+		return fault.New(fault.Usage, "--background needs the daemon; leave out --no-daemon")
+	case options.background:
+		flags = []string{"--background"}
+	case a.noDaemon:
+		flags = []string{"--no-daemon"}
+	}
+	hooks, err := openHooks(ctx)
+	if err != nil {
+		return err
+	}
+	path, err := hooks.Install(ctx, build.Current().Program, flags)
+	if err != nil {
+		return err
+	}
+	return a.report(map[string]any{"installed": true, "path": path}, func(out *screen) { out.printf("Installed %s\n", out.paint(plain, path)) })
+}
+
+func (a *app) uninstallHook(ctx context.Context) error {
+	hooks, err := openHooks(ctx)
+	if err != nil {
+		return err
+	}
+	removed, err := hooks.Uninstall(ctx)
+	if err != nil {
+		return err
+	}
+	return a.report(map[string]any{"removed": removed}, func(out *screen) {
+		if removed {
+			out.printf("Removed the %s hook.\n", hooks.Name())
+		} else {
+			out.printf("This repository has no hook of ours.\n")
+		}
+	})
+}
+
+// runPreviousHook reads the hook's input and gives it to the hook that ours displaced.
+func (a *app) runPreviousHook(ctx context.Context, path string, args []string) (string, error) {
+	input, err := io.ReadAll(a.stdin)
+	if err != nil || !disk.StampOf(path).IsProgram() {
+		return string(input), err
+	}
+	// Through sh, which like git also runs a script that lacks its first line.
+	previous := exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", `"$0" "$@"`, path}, args...)...)
+	previous.Stdin, previous.Stdout, previous.Stderr = bytes.NewReader(input), a.stdout, a.stderr
+	if err = previous.Run(); err != nil {
+		if _, ran := errors.AsType[*exec.ExitError](err); ran {
+			err = exitCode(exitFail)
+		}
+	}
+	return string(input), err
+}
+
+func (a *app) prePush(ctx context.Context, options hookOptions, args []string) error {
+	input, err := a.runPreviousHook(ctx, options.previous, args)
+	if err != nil {
+		return err
+	}
+	updates, err := hook.ParsePrePush(input)
+	if err != nil {
+		return err
+	}
+	a.stdout = a.stderr // git's own output may be read by a program
+	refused := false
+	for _, update := range updates {
+		request := api.CheckRequest{Rev: update.Object, Ref: update.Ref, Trigger: api.TriggerHook}
+		if options.background {
+			a.checkLater(ctx, request)
+			continue
+		}
+		allowed, err := a.checkPushed(ctx, request)
+		if err != nil {
+			return fmt.Errorf("push refused, as %s cannot be judged: %w", update.Ref, err)
+		}
+		refused = refused || !allowed
+	}
+	if refused {
+		fmt.Fprintln(a.stderr, "actiond: push refused. Commit a fix, or skip the checks with `git push --no-verify`.")
+		return exitCode(exitFail)
+	}
+	return nil
+}
+
+func (a *app) checkPushed(ctx context.Context, request api.CheckRequest) (allowed bool, err error) {
+	out := newScreen(a.stderr)
+	defer out.Flush()
+	ref := out.paint(bold, request.Ref)
+	run, err := a.check(ctx, request)
+	switch {
+	case fault.KindOf(err) == fault.NotFound:
+		out.printf("actiond: warning: %s is not a commit, so nothing was checked\n", ref)
+	case err != nil:
+		return false, err
+	case run.NothingApplied:
+		out.printf("actiond: warning: %s was not checked: %s\n", ref, out.paint(plain, run.Summary))
+	case run.Success:
+		out.printf("actiond: %s: %s\n", ref, out.paint(green, run.Summary))
+	default:
+		out.printf("actiond: %s\n", ref)
+		out.run(run)
+		return false, nil
+	}
+	return true, nil
+}
+
+// checkLater never holds up the push, even when the check cannot start.
+func (a *app) checkLater(ctx context.Context, request api.CheckRequest) {
+	var run api.Run
+	engine, err := a.client(ctx)
+	if err == nil {
+		request.Dir, err = os.Getwd()
+	}
+	if err == nil {
+		request.Env = os.Environ()
+		run, err = engine.Submit(ctx, request)
+	}
+	message := run.Summary
+	if err != nil {
+		message = "warning: not checked: " + err.Error()
+	} else if run.Running {
+		message = "checking in the background; `actiond wait " + api.ShortID(run.RunID) + "` gives the verdict"
+	}
+	fmt.Fprintf(a.stderr, "actiond: %s\n", plainLines(request.Ref+": "+message))
+}

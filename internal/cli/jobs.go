@@ -1,0 +1,216 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"actiond/internal/api"
+	"actiond/internal/client"
+	"actiond/internal/fault"
+	"actiond/internal/logline"
+)
+
+func (a *app) listCommand() *cobra.Command {
+	var filter api.ListFilter
+	command := &cobra.Command{
+		Use: "list", Short: "List recent jobs", Args: cobra.NoArgs,
+		RunE: a.withClient(func(ctx context.Context, engine *client.Client, _ []string) error {
+			jobs, err := engine.Jobs(ctx, filter)
+			if err != nil {
+				return err
+			}
+			return a.report(jobs, func(out *screen) { out.jobs(jobs) })
+		}),
+	}
+	command.Flags().IntVarP(&filter.Limit, "limit", "n", 20, "how many to list, at most 1000")
+	command.Flags().StringVar(&filter.Repo, "repo", "", "only this repository, by name")
+	command.Flags().StringVar(&filter.Plugin, "check", "", "only this check")
+	command.Flags().StringVar((*string)(&filter.Status), "status", "", "only pending, running, needs_approval, done, failed or cancelled")
+	command.Flags().StringVar(&filter.Before, "before", "", "only jobs older than this one")
+	return command
+}
+
+func (s *screen) jobs(jobs []api.Job) {
+	if len(jobs) == 0 {
+		s.printf("No jobs. `actiond check` starts some.\n")
+		return
+	}
+	rows := [][]cell{header("JOB RUN STATE CHECK REPOSITORY REF TOOK WHEN")}
+	for _, job := range jobs {
+		rows = append(rows, []cell{
+			{api.ShortID(job.ID), plain}, {api.ShortID(job.RunID), faint}, stateOf(job.Status, job.Outcome), {job.PluginName, bold},
+			{job.Repo, plain}, {cmp.Or(job.Branch, job.Tag, api.ShortID(job.CommitSHA)), plain}, {took(job), faint}, {ago(job.CreatedAt), faint},
+		})
+	}
+	s.table(rows, 0)
+}
+
+func header(titles string) (row []cell) {
+	for title := range strings.FieldsSeq(titles) {
+		row = append(row, cell{title, faint})
+	}
+	return row
+}
+
+func took(job api.Job) string {
+	if job.Cached {
+		return "cached"
+	}
+	return api.FormatDuration(time.Duration(job.DurationMS) * time.Millisecond)
+}
+
+func (a *app) showCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "show ID", Short: "Show a job or a run", Args: oneID,
+		RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
+			job, err := engine.Job(ctx, args[0])
+			if err == nil {
+				return a.report(job, func(out *screen) { out.job(job) })
+			}
+			if fault.KindOf(err) != fault.NotFound {
+				return err
+			}
+			run, err := engine.Run(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			return a.report(run, func(out *screen) {
+				out.run(run)
+				for _, job := range run.Jobs {
+					out.printf("%s\n", out.paint(faint, "job "+api.ShortID(job.ID)+" · "+job.Plugin))
+				}
+			})
+		}),
+	}
+}
+
+func (s *screen) job(job api.Job) {
+	rows := [][]cell{{{"check", faint}, {job.PluginName, bold}}, {{"state", faint}, stateOf(job.Status, job.Outcome)}}
+	add := func(name, value string) {
+		if value != "" {
+			rows = append(rows, []cell{{name, faint}, {value, plain}})
+		}
+	}
+	add("reason", job.Progress)
+	if job.Tests != nil {
+		add("tests", job.Tests.String())
+	}
+	add("job", job.ID)
+	add("run", job.RunID)
+	add("cached from run", job.CachedFrom)
+	add("retry of", job.RetryOf)
+	add("repository", job.Repo)
+	add("ref", cmp.Or(job.Branch, job.Tag))
+	add("commit", subjectOf(job.CommitSHA, job.Tree, job.Dirty)+"  "+job.Commit.Message)
+	add("asked", ago(job.CreatedAt)+" ("+job.TriggerReason+")")
+	add("took", took(job))
+	for _, name := range job.Artifacts {
+		add("artifact", job.ArtifactDir+"/"+name)
+	}
+	s.table(rows, 0)
+	if job.Diagnosis != nil {
+		s.printf("\n")
+		_ = job.Diagnosis.WriteTerminal(s, s.colour) // Flush reports a failed write
+	}
+}
+
+func (a *app) logCommand() *cobra.Command {
+	var follow bool
+	command := &cobra.Command{
+		Use: "log ID", Short: "Print a job's log", Args: oneID,
+		RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
+			return a.printJobLog(ctx, engine, args[0], follow)
+		}),
+	}
+	command.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing until the job ends")
+	return command
+}
+
+func (a *app) printJobLog(ctx context.Context, engine *client.Client, id string, follow bool) error {
+	log, err := engine.Log(ctx, id, follow)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	if a.json {
+		content, err := io.ReadAll(log)
+		if err != nil {
+			return err
+		}
+		return a.report(map[string]string{"id": id, "log": string(content)}, nil)
+	}
+	if !isTerminal(a.stdout) {
+		_, err = io.Copy(a.stdout, log)
+		return err
+	}
+	// A log is data, and must not steer the terminal.
+	for lines := bufio.NewReader(log); ; {
+		line, err := lines.ReadString('\n')
+		if line != "" {
+			_, _ = io.WriteString(a.stdout, logline.Clean(strings.TrimSuffix(line, "\n"))+"\n") // a terminal that is gone ends us
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+func (a *app) waitCommand() *cobra.Command {
+	var timeout time.Duration
+	command := &cobra.Command{
+		Use: "wait ID", Short: "Wait for a job or run, and exit with its verdict", Args: oneID,
+		RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
+			if timeout > 0 {
+				var cancel context.CancelFunc
+				ctx, cancel = context.WithTimeoutCause(ctx, timeout, errors.New("no verdict yet after "+timeout.String()+"; the run goes on"))
+				defer cancel()
+			}
+			return a.awaitVerdict(ctx, engine, false, func(ctx context.Context, follow client.Follow) (api.Run, error) {
+				return engine.Wait(ctx, args[0], follow)
+			})
+		}),
+	}
+	command.Flags().DurationVar(&timeout, "timeout", 0, "give up after this long, with exit code 3")
+	return command
+}
+
+func (a *app) retryCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "retry ID", Short: "Run a job, or what did not pass in a run, again on the same tree", Args: oneID,
+		RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
+			return a.awaitVerdict(ctx, engine, true, func(ctx context.Context, follow client.Follow) (api.Run, error) {
+				return engine.Retry(ctx, args[0], follow)
+			})
+		}),
+	}
+}
+
+func (a *app) awaitVerdict(ctx context.Context, engine *client.Client, owned bool, wait followFunc) error {
+	run, err := a.follow(ctx, engine, owned, wait)
+	if err != nil {
+		return a.reportNoVerdict(run, err)
+	}
+	return a.reportRun(run)
+}
+
+func (a *app) cancelCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "cancel ID", Short: "Stop a job or a run", Args: oneID,
+		RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
+			run, err := engine.Cancel(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			return a.report(run, func(out *screen) { out.table(jobRows(run.Jobs), 0) })
+		}),
+	}
+}

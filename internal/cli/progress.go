@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+	"time"
+
+	"golang.org/x/term"
+
+	"actiond/internal/api"
+	"actiond/internal/client"
+)
+
+const redrawInterval = 100 * time.Millisecond
+
+var errInterrupted = errors.New("interrupted")
+
+// followFunc asks the engine for a verdict and waits for it.
+type followFunc func(context.Context, client.Follow) (api.Run, error)
+
+// follow waits for a verdict, with a live line per check on a terminal. An
+// interrupt cancels the run if we own it and nobody else waits for it.
+func (a *app) follow(ctx context.Context, engine *client.Client, owned bool, wait followFunc) (api.Run, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt, syscall.SIGTERM)
+	defer signal.Stop(interrupts)
+
+	live := &liveView{file: a.stderr, enabled: isTerminal(a.stderr)}
+	defer live.draw(api.Run{})
+	states := make(chan api.Run)
+	var final api.Run
+	var err error
+	go func() {
+		defer close(states)
+		final, err = wait(ctx, client.Follow{Env: os.Environ(), Live: live.enabled, Progress: func(run api.Run) { states <- run }})
+	}()
+	var redraws <-chan time.Time
+	if live.enabled {
+		ticker := time.NewTicker(redrawInterval)
+		defer ticker.Stop()
+		redraws = ticker.C
+	}
+	for current := (api.Run{}); ; {
+		select {
+		case state, open := <-states:
+			if !open {
+				return final, err
+			}
+			current = state
+		case <-redraws:
+			live.draw(current)
+		case <-interrupts:
+			if !owned || current.RunID == "" {
+				cancel(errInterrupted)
+				continue
+			}
+			owned = false // a second interrupt stops waiting for the first
+			go func(id string) {
+				if run, err := engine.Abandon(ctx, id); err != nil || run.Running {
+					cancel(fmt.Errorf("interrupted; run %s goes on for others who wait for it", api.ShortID(id)))
+				}
+			}(current.RunID)
+		}
+	}
+}
+
+// liveView redraws the lines of a running run in place.
+type liveView struct {
+	file    *os.File
+	enabled bool
+	lines   int
+}
+
+func (v *liveView) draw(run api.Run) {
+	if v.lines+len(run.Jobs) == 0 {
+		return
+	}
+	width, height, err := term.GetSize(int(v.file.Fd()))
+	if err != nil || height == 0 {
+		width, height = 80, 24
+	}
+	jobs := run.Jobs
+	if room := max(1, height-1); len(jobs) > room { // the cursor cannot go back above the screen
+		jobs = slices.DeleteFunc(slices.Clone(jobs), func(job api.RunJob) bool { return job.Outcome != "" })
+		jobs = jobs[:min(len(jobs), room)]
+	}
+	out := newScreen(v.file)
+	if v.lines > 0 {
+		out.printf("\r\x1b[%dA\x1b[J", v.lines)
+	}
+	out.printf("\x1b[?7l") // no wrapping, in case of wide characters
+	out.table(jobRows(jobs), width-1)
+	out.printf("\x1b[?7h")
+	out.Flush()
+	v.lines = len(jobs)
+}

@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"strings"
+	"time"
+
+	"actiond/internal/api"
+	"actiond/internal/verdict"
+)
+
+// maxChangedShown keeps a formatter's sweep from scrolling the verdict away.
+const maxChangedShown = 20
+
+// reportRun prints a run and returns its exit code.
+func (a *app) reportRun(run api.Run) error {
+	if err := a.report(run, func(out *screen) { out.run(run) }); err != nil {
+		return err
+	}
+	switch run.Verification {
+	case verdict.Pass:
+		return exitCode(exitPass)
+	case verdict.Fail:
+		return exitCode(exitFail)
+	}
+	return exitCode(exitUnknown)
+}
+
+// run prints a line for each job, then each failure, then the verdict.
+func (s *screen) run(run api.Run) {
+	s.table(jobRows(run.Jobs), 0)
+	explained := map[string]bool{}
+	for _, job := range run.Jobs {
+		if job.Status == verdict.StatusFailed && (job.Diagnosis != nil || !explained[job.Reason]) {
+			explained[job.Reason] = true
+			s.failure(job)
+		}
+	}
+	if len(run.ChangedFiles) > 0 {
+		s.printf("\nThe checks rewrote these tracked files in their workspace (yours are untouched):\n")
+		for _, name := range run.ChangedFiles[:min(len(run.ChangedFiles), maxChangedShown)] {
+			s.printf("  %s\n", s.paint(plain, name))
+		}
+		s.printf("Make the same changes yourself, or have the check only verify.\n")
+	}
+	if len(run.Jobs) > 0 {
+		s.printf("\n")
+	}
+	for _, note := range run.Notes {
+		s.printf("%s %s\n", s.paint(yellow, "note:"), s.paint(plain, note))
+	}
+	colours := map[verdict.Verification]style{verdict.Pass: green, verdict.Fail: red, verdict.Unknown: yellow}
+	s.printf("%s  %s\n", s.paint(bold+";"+colours[run.Verification], strings.ToUpper(string(run.Verification))), s.paint(plain, run.Summary))
+	s.printf("%s\n", s.paint(faint, "run "+api.ShortID(run.RunID)+" · "+subjectOf(run.Commit, run.Tree, run.Dirty)+" · "+run.Duration))
+}
+
+func subjectOf(commit, tree string, dirty bool) string {
+	switch {
+	case tree == "":
+		return "no tree"
+	case commit == "":
+		return "no commit yet"
+	case dirty:
+		return api.ShortID(commit) + " with uncommitted changes"
+	}
+	return api.ShortID(commit)
+}
+
+func (s *screen) failure(job api.RunJob) {
+	s.printf("\n")
+	if job.Diagnosis == nil || job.Outcome == verdict.Error {
+		s.printf("%s: %s\n", s.paint(bold, job.Plugin), s.paint(plain, job.Reason))
+	}
+	if job.Diagnosis != nil {
+		_ = job.Diagnosis.WriteTerminal(s, s.colour) // Flush reports a failed write
+		s.printf("%s\n", s.paint(faint, "whole log: actiond log "+api.ShortID(job.ID)))
+	}
+}
+
+func jobRows(jobs []api.RunJob) [][]cell {
+	rows := make([][]cell, len(jobs))
+	for i, job := range jobs {
+		duration, remark := job.Duration, ""
+		switch {
+		case job.Cached:
+			duration, remark = "cached", "from run "+api.ShortID(job.CachedFrom)
+		case job.Status == verdict.StatusRunning:
+			duration = api.FormatDuration(time.Since(job.StartedAt).Truncate(100 * time.Millisecond))
+		case job.StartedAt.IsZero():
+			duration = ""
+		}
+		if job.Tests != nil && *job.Tests != (verdict.Tests{}) {
+			remark = strings.TrimSuffix(job.Tests.String()+", "+remark, ", ")
+		} else if job.Reason != "" && job.Outcome != verdict.Error {
+			remark = job.Reason
+		}
+		rows[i] = []cell{stateOf(job.Status, job.Outcome), {job.Plugin, bold}, {duration, faint}, {remark, faint}}
+	}
+	return rows
+}

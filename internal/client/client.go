@@ -1,0 +1,152 @@
+// Package client talks to the daemon, and starts it when it is not running.
+package client
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"reflect"
+	"strconv"
+	"strings"
+	"time"
+
+	"actiond/internal/api"
+	"actiond/internal/build"
+	"actiond/internal/fault"
+	"actiond/internal/home"
+)
+
+const (
+	// reconnects is how often in a row the daemon may vanish before we give up.
+	reconnects = 5
+	// handoverPatience is how long a service may take to become a newer binary.
+	handoverPatience = 5 * time.Second
+	handoverPoll     = 5 * time.Millisecond
+)
+
+// ErrNotRunning comes from a client that may not start the daemon.
+var ErrNotRunning = errors.New("the daemon is not running")
+
+// Client is safe for concurrent use.
+type Client struct {
+	home  home.Dir
+	dial  func(context.Context) (net.Conn, error) // nil for the daemon's socket
+	start bool
+}
+
+// New returns a client that starts the daemon on demand.
+func New(dir home.Dir) *Client { return &Client{home: dir, start: true} }
+
+// Existing returns a client that leaves the daemon as it finds it.
+func Existing(dir home.Dir) *Client { return &Client{home: dir} }
+
+// Over returns a client for an engine in this process.
+func Over(dial func(context.Context) (net.Conn, error)) *Client { return &Client{dial: dial} }
+
+// Send makes one request, trying again while the daemon comes or goes. The
+// caller closes the reply's body.
+func (c *Client) Send(ctx context.Context, method, path string, query url.Values, body any) (io.ReadCloser, error) {
+	var content []byte
+	if body != nil {
+		var err error
+		if content, err = json.Marshal(body); err != nil {
+			return nil, err
+		}
+	}
+	address := (&url.URL{Scheme: "http", Host: "actiond", Path: path, RawQuery: query.Encode()}).String()
+	var patience time.Duration
+	for attempt := 1; ; attempt++ {
+		request, err := http.NewRequest(method, address, bytes.NewReader(content))
+		if err != nil {
+			return nil, err
+		}
+		conn, err := c.connect(ctx, patience)
+		if err != nil {
+			return nil, err
+		}
+		reply, err := c.exchange(ctx, conn, request)
+		switch {
+		case ctx.Err() != nil:
+			return nil, context.Cause(ctx)
+		case err == nil && reply.StatusCode < http.StatusMultipleChoices:
+			return reply.Body, nil
+		case err == nil:
+			message, _ := io.ReadAll(reply.Body) // the status alone still tells the kind
+			reply.Body.Close()
+			if err = fault.New(api.KindOf(reply.StatusCode), "%s", strings.TrimSpace(string(message))); reply.StatusCode != http.StatusServiceUnavailable {
+				return nil, err
+			}
+			if reply.Header.Get(api.HeaderRestart) != "" {
+				patience = handoverPatience
+			}
+		}
+		if attempt > reconnects {
+			return nil, fmt.Errorf("lost the daemon: %w; see %s", err, c.home.DaemonLog())
+		}
+		time.Sleep(handoverPoll << attempt)
+	}
+}
+
+// exchange uses the connection once. A command makes too few requests to gain
+// from a pool, and each of its goroutines would add to every command's time.
+func (c *Client) exchange(ctx context.Context, conn net.Conn, request *http.Request) (*http.Response, error) {
+	unwatch := context.AfterFunc(ctx, func() { conn.Close() })
+	body := &replyBody{release: func() error { unwatch(); return conn.Close() }}
+	if c.dial == nil {
+		token, err := c.home.Token()
+		if err != nil {
+			return nil, errors.Join(err, body.Close())
+		}
+		request.Header.Set("Authorization", "Bearer "+token)
+	}
+	if binary := build.Current(); c.start {
+		request.Header.Set(api.HeaderVersion, binary.Version)
+		request.Header.Set(api.HeaderBuilt, strconv.FormatInt(binary.Built, 10))
+		request.Header.Set(api.HeaderProgram, url.QueryEscape(binary.Program))
+	}
+	writeErr := request.Write(conn) // a refusal may have come before all was sent
+	reply, err := http.ReadResponse(bufio.NewReader(conn), request)
+	if err != nil {
+		body.Close()
+		return nil, cmp.Or(writeErr, err)
+	}
+	body.Reader, reply.Body = reply.Body, body
+	return reply, nil
+}
+
+type replyBody struct {
+	io.Reader
+	release func() error
+}
+
+func (b *replyBody) Close() error { return b.release() }
+
+// Call makes one request and decodes its JSON reply.
+func Call[T any](ctx context.Context, c *Client, method, path string, query url.Values, body any) (result T, err error) {
+	reply, err := c.Send(ctx, method, path, query, body)
+	if err != nil {
+		return result, err
+	}
+	defer reply.Close()
+	err = json.NewDecoder(reply).Decode(&result)
+	return result, err
+}
+
+// Query builds query parameters from pairs of name and value, leaving out zero values.
+func Query(pairs ...any) url.Values {
+	query := url.Values{}
+	for i := 0; i+1 < len(pairs); i += 2 {
+		if value := pairs[i+1]; !reflect.ValueOf(value).IsZero() {
+			query.Set(fmt.Sprint(pairs[i]), fmt.Sprint(value))
+		}
+	}
+	return query
+}

@@ -1,0 +1,103 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+
+	"actiond/internal/build"
+	"actiond/internal/environ"
+	"actiond/internal/home"
+)
+
+// The launched daemon writes Ready, or why it cannot start, to the descriptor ReadyFD.
+const (
+	ReadyFD = 3
+	Ready   = "ready"
+)
+
+// connect dials the daemon. It waits for patience before starting one itself.
+func (c *Client) connect(ctx context.Context, patience time.Duration) (net.Conn, error) {
+	if c.dial != nil {
+		return c.dial(ctx)
+	}
+	socket, err := c.home.Socket()
+	if err != nil {
+		return nil, err
+	}
+	deadline := time.Now().Add(patience)
+	for launches := 0; ; {
+		conn, err := net.Dial("unix", socket)
+		switch {
+		case err == nil:
+			return conn, nil
+		case errors.Is(err, os.ErrPermission):
+			return nil, fmt.Errorf("%w; in a sandbox, use --no-daemon with ACTIOND_HOME set to a writable folder", err)
+		case time.Now().Before(deadline) || errors.Is(err, syscall.EAGAIN) && ctx.Err() == nil:
+			time.Sleep(handoverPoll)
+		case !c.start:
+			return nil, ErrNotRunning
+		case launches == reconnects:
+			return nil, fmt.Errorf("the daemon started but does not answer: %w; see %s", err, c.home.DaemonLog())
+		default:
+			if err := launch(ctx, c.home); err != nil {
+				return nil, err
+			}
+			launches++
+		}
+	}
+}
+
+// launch starts a daemon and returns once it, or a rival that won, answers.
+func launch(ctx context.Context, dir home.Dir) error {
+	if err := dir.Create(); err != nil {
+		return err
+	}
+	log, err := os.OpenFile(dir.DaemonLog(), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	news, theirEnd, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer news.Close()
+	closeInheritedOnExec()
+	cmd := exec.Command(build.Current().Program, "daemon", "--launched")
+	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = "/", log, log, []*os.File{theirEnd}
+	cmd.Env = environ.Parse(os.Environ()).Detached().With(environ.Env{home.Variable: string(dir)}).List()
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	err = cmd.Start()
+	theirEnd.Close()
+	if err != nil {
+		return fmt.Errorf("cannot start the daemon: %w; --no-daemon works without it", err)
+	}
+	go cmd.Wait() //nolint:errcheck // only so that a long-lived client collects no zombies
+	defer context.AfterFunc(ctx, func() { news.Close() })()
+	switch message, _ := io.ReadAll(news); {
+	case string(message) == Ready:
+		return nil
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case len(message) == 0:
+		return fmt.Errorf("the daemon died while starting; see %s", dir.DaemonLog())
+	default:
+		return fmt.Errorf("cannot start the daemon: %s", message)
+	}
+}
+
+// closeInheritedOnExec keeps our caller's pipes and locks out of the daemon,
+// which would hold them open long after we have exited.
+func closeInheritedOnExec() {
+	const commonDescriptors = 256
+	for fd := ReadyFD; fd < commonDescriptors; fd++ {
+		syscall.CloseOnExec(fd)
+	}
+}

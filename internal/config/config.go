@@ -1,0 +1,54 @@
+// Package config reads config.json, the settings of this machine.
+package config
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"runtime"
+
+	"actiond/internal/fault"
+	"actiond/internal/home"
+	"actiond/internal/usertext"
+)
+
+// Config is the content of config.json, with defaults filled in.
+type Config struct {
+	// Slots is how many commands run at once on this machine, and how many
+	// workspaces a repository may have. It is read when the daemon starts.
+	Slots int `json:"slots"`
+	// LedgerEnabled records each failure's signatures.
+	LedgerEnabled bool `json:"ledgerEnabled"`
+}
+
+// Defaults returns the settings of a machine without the file.
+func Defaults() Config {
+	const minSlots = 4 // checks often wait rather than compute
+	return Config{Slots: max(minSlots, runtime.NumCPU()), LedgerEnabled: true}
+}
+
+// Path returns where the file is.
+func Path(dir home.Dir) string {
+	return cmp.Or(os.Getenv("ACTIOND_CONFIG_PATH"), dir.Path("config.json"))
+}
+
+// Load reads the file. With an error it returns the defaults.
+func Load(path string) (Config, error) {
+	config := Defaults()
+	content, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(bytes.TrimSpace(content)) == 0 {
+		return config, nil
+	}
+	if err == nil {
+		err = usertext.UnmarshalJSON(path, content, &config)
+	}
+	if err == nil && config.Slots < 1 {
+		err = fault.New(fault.Usage, "%s: slots must be at least 1", path)
+	}
+	if err != nil {
+		return Defaults(), err
+	}
+	return config, nil
+}

@@ -1,0 +1,97 @@
+package daemon
+
+import (
+	"context"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+
+	"actiond/internal/api"
+	"actiond/internal/engine"
+	"actiond/internal/fault"
+	"actiond/internal/home"
+	"actiond/internal/server"
+	"actiond/internal/store"
+)
+
+// Inline is the engine and its API inside one command, with no socket.
+type Inline struct {
+	store   *store.Store
+	engine  *engine.Engine
+	web     *http.Server
+	pipes   *pipeListener
+	serving sync.WaitGroup
+}
+
+// OpenInline starts an engine on the home. Close it before the command exits.
+func OpenInline(ctx context.Context, dir home.Dir) (*Inline, error) {
+	if err := dir.Create(); err != nil {
+		return nil, err
+	}
+	db, err := store.Open(ctx, dir.Database())
+	if err != nil {
+		return nil, err
+	}
+	inline := &Inline{store: db, engine: engine.New(dir, db, slog.New(slog.DiscardHandler))}
+	if err := inline.engine.StartInline(); err != nil {
+		db.Close()
+		return nil, err
+	}
+	inline.web = &http.Server{Handler: server.New(inline.engine, noDaemon{}), ReadHeaderTimeout: headerTimeout}
+	inline.pipes = &pipeListener{conns: make(chan net.Conn), closed: make(chan struct{})}
+	inline.serving.Go(func() { _ = inline.web.Serve(inline.pipes) }) // it ends when we close it
+	return inline, nil
+}
+
+// Dial connects to the API.
+func (i *Inline) Dial(context.Context) (net.Conn, error) {
+	near, far := net.Pipe()
+	select {
+	case i.pipes.conns <- far:
+		return near, nil
+	case <-i.pipes.closed:
+		return nil, net.ErrClosed
+	}
+}
+
+// Close cancels what still runs, since no process would be left to finish it.
+func (i *Inline) Close() error {
+	i.engine.CancelAll(context.Background(), engine.ErrShutdown)
+	i.web.Close()
+	i.serving.Wait()
+	i.engine.Close()
+	return i.store.Close()
+}
+
+type noDaemon struct{}
+
+func (noDaemon) Status() api.DaemonStatus { return api.DaemonStatus{} }
+
+func (n noDaemon) BecomeService(ctx context.Context, _ api.Service) error { return n.Stop(ctx, false) }
+
+func (noDaemon) Stop(context.Context, bool) error {
+	return fault.New(fault.Usage, "this command is about the daemon; leave out --no-daemon")
+}
+
+type pipeListener struct {
+	conns  chan net.Conn
+	closed chan struct{}
+	once   sync.Once
+}
+
+func (l *pipeListener) Accept() (net.Conn, error) {
+	select {
+	case conn := <-l.conns:
+		return conn, nil
+	case <-l.closed:
+		return nil, net.ErrClosed
+	}
+}
+
+func (l *pipeListener) Close() error {
+	l.once.Do(func() { close(l.closed) })
+	return nil
+}
+
+func (*pipeListener) Addr() net.Addr { return &net.UnixAddr{Net: "pipe"} }

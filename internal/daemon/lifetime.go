@@ -1,0 +1,143 @@
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"strconv"
+	"syscall"
+	"time"
+
+	"actiond/internal/api"
+	"actiond/internal/build"
+	"actiond/internal/disk"
+	"actiond/internal/fault"
+	"actiond/internal/store"
+	"actiond/internal/verdict"
+)
+
+const (
+	// IdleVariable sets how long a daemon started on demand waits for more work.
+	// Staying keeps its memory of trees and tools; leaving costs the next check a start.
+	IdleVariable = "ACTIOND_IDLE_TIMEOUT"
+	defaultIdle  = time.Minute
+
+	// Command is the hidden command that runs the daemon.
+	Command = "daemon"
+)
+
+// awaitEnd returns when the daemon should exit.
+func (d *daemon) awaitEnd(ctx context.Context) {
+	idle, err := time.ParseDuration(os.Getenv(IdleVariable))
+	if err != nil || idle <= 0 {
+		idle = defaultIdle
+	}
+	socket := disk.StampOf(d.socket).Inode
+	d.lastRequest.Store(time.Now().UnixNano())
+	ticker := time.NewTicker(min(idle, time.Second))
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		if disk.StampOf(d.socket).Inode != socket || !disk.StampOf(d.Home.Database()).Exists() {
+			d.Log.Warn("stopping, because the socket or the database was deleted")
+			return
+		}
+		quiet := time.Since(time.Unix(0, d.lastRequest.Load())) >= idle
+		if quiet && !d.Status().Service && !d.awaitsAnything(ctx) && d.drain(0, "") {
+			return
+		}
+	}
+}
+
+// awaitsAnything reports whether stored work depends on this daemon staying.
+func (d *daemon) awaitsAnything(ctx context.Context) bool {
+	runs, _ := d.store.Runs(ctx, store.RunFilter{Unfinished: true}) // a daemon that cannot read is no use staying
+	for _, run := range runs {
+		if run.Owner == "" {
+			return true
+		}
+	}
+	return false
+}
+
+// drain refuses all further requests, if there is no work and no request
+// beyond the caller's own.
+func (d *daemon) drain(ownRequests int64, successor string) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.draining || d.requests.Load() > ownRequests || d.engine.LiveRuns() > 0 {
+		return false
+	}
+	d.draining, d.successor = true, successor
+	return true
+}
+
+// admit counts requests, and makes way for a newer binary when there is no work.
+func (d *daemon) admit(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		d.requests.Add(1)
+		defer func() {
+			d.lastRequest.Store(time.Now().UnixNano())
+			d.requests.Add(-1)
+		}()
+		caller := build.Binary{Version: r.Header.Get(api.HeaderVersion)}
+		caller.Built, _ = strconv.ParseInt(r.Header.Get(api.HeaderBuilt), 10, 64) // absent is oldest
+		caller.Program, _ = url.QueryUnescape(r.Header.Get(api.HeaderProgram))
+		if caller.NewerThan(build.Current()) && disk.StampOf(caller.Program).IsProgram() && d.drain(1, caller.Program) {
+			d.Log.Info("making way for a newer binary", "program", caller.Program)
+			d.quit()
+		}
+		d.mu.Lock()
+		draining, restarts := d.draining, d.successor != "" && d.service != nil
+		d.mu.Unlock()
+		if !draining {
+			next.ServeHTTP(w, r)
+			return
+		}
+		if restarts {
+			w.Header().Set(api.HeaderRestart, "self")
+		}
+		http.Error(w, "the daemon is stopping", http.StatusServiceUnavailable)
+	})
+}
+
+// execSuccessor turns this process into the newer binary's service. The
+// process id stays, which is what a service manager watches.
+func (d *daemon) execSuccessor() error {
+	service := *d.service
+	env := service.Env
+	service.Env = nil // arguments are public
+	settings, err := json.Marshal(service)
+	if err != nil {
+		return err
+	}
+	return fmt.Errorf("starting %s: %w", d.successor, syscall.Exec(d.successor, []string{d.successor, Command, "--service", string(settings)}, env))
+}
+
+// Status implements server.Daemon.
+func (d *daemon) Status() api.DaemonStatus {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return api.DaemonStatus{PID: os.Getpid(), Version: build.Current().Version, Service: d.service != nil, StartedAt: d.startedAt.UTC(), LiveRuns: d.engine.LiveRuns()}
+}
+
+// Stop implements server.Daemon.
+func (d *daemon) Stop(ctx context.Context, force bool) error {
+	if live := d.engine.LiveRuns(); live > 0 && !force {
+		return fault.New(fault.Conflict, "the daemon is busy with %s; wait, or cancel the work with --force", verdict.Count(live, "run"))
+	}
+	d.mu.Lock()
+	d.draining = true
+	d.mu.Unlock()
+	d.engine.CancelAll(ctx, errors.New("the daemon was stopped"))
+	d.quit()
+	return nil
+}

@@ -1,0 +1,88 @@
+// Package engine is the life of a run: snapshot, plan, cache, queue, verdict.
+// Every door (CLI, hook, REST, MCP) is a view over its operations.
+package engine
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"sync"
+
+	"actiond/internal/config"
+	"actiond/internal/environ"
+	"actiond/internal/executor"
+	"actiond/internal/git"
+	"actiond/internal/home"
+	"actiond/internal/plan"
+	"actiond/internal/store"
+)
+
+// ErrShutdown means that the answer must come from the next daemon.
+var ErrShutdown = errors.New("actiond is shutting down")
+
+// Engine runs checks. It is safe for concurrent use.
+type Engine struct {
+	home     home.Dir
+	log      *slog.Logger
+	store    *store.Store
+	library  *git.Library
+	planner  *plan.Planner
+	executor *executor.Executor
+	dispatch dispatcher
+	changes  hub
+
+	ctx      context.Context // ends at shutdown
+	shutdown context.CancelCauseFunc
+
+	// admitting makes "join, reuse or start" one step, so equal requests share a run.
+	admitting sync.Mutex
+
+	mu   sync.Mutex
+	live map[string]*liveRun
+	env  environ.Env // for requests without a caller
+}
+
+// New returns an engine on the store. Call one of its Start methods next.
+func New(dir home.Dir, db *store.Store, log *slog.Logger) *Engine {
+	e := &Engine{
+		home: dir, log: log, store: db, library: git.NewLibrary(dir.Repos()), planner: plan.NewPlanner(),
+		live: map[string]*liveRun{}, env: environ.Parse(os.Environ()),
+	}
+	settings, _ := e.settings() // every request reports a broken file
+	e.executor = executor.New(dir, settings.Slots, log)
+	e.ctx, e.shutdown = context.WithCancelCause(context.Background())
+	return e
+}
+
+// Interrupt stops the running jobs without ending them: the next daemon runs
+// them again. Followers are let go, so that they can reconnect.
+func (e *Engine) Interrupt() { e.shutdown(ErrShutdown) }
+
+// Close waits for the engine's goroutines. Stop the queue before it.
+func (e *Engine) Close() {
+	e.Interrupt()
+	if e.dispatch != nil {
+		e.dispatch.close()
+	}
+	e.executor.Close()
+}
+
+// SetEnv sets the environment of requests that have no caller.
+func (e *Engine) SetEnv(env []string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.env = environ.Parse(env)
+}
+
+func (e *Engine) callerEnv(env []string) environ.Env {
+	if len(env) > 0 {
+		return environ.Parse(env)
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.env
+}
+
+// settings reads config.json anew, so that an edit needs no restart.
+func (e *Engine) settings() (config.Config, error) { return config.Load(config.Path(e.home)) }

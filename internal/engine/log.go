@@ -1,0 +1,91 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"time"
+
+	"actiond/internal/joblog"
+	"actiond/internal/store"
+)
+
+// logPoll is how soon a follower sees new output. Followers read the file by
+// themselves, so a slow one can never slow a job.
+const logPoll = 25 * time.Millisecond
+
+// OpenLog reads a job's log. With follow, the reader goes on until the job ends.
+func (e *Engine) OpenLog(ctx context.Context, id string, follow bool) (io.ReadCloser, error) {
+	entry, err := e.entry(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	dir := e.home.Job(entry.Job.OutputID())
+	if !follow || !unfinished(entry.Job) {
+		return joblog.Open(dir)
+	}
+	follower := &logFollower{ctx: ctx, engine: e, job: entry.Job, path: joblog.Path(dir)}
+	follower.changes, follower.unsubscribe = e.Subscribe(entry.Run.ID)
+	return follower, nil
+}
+
+type logFollower struct {
+	ctx         context.Context
+	engine      *Engine
+	job         store.Job
+	checked     time.Time // when job was last read
+	path        string
+	file        *os.File
+	changes     <-chan struct{}
+	unsubscribe func()
+}
+
+func (f *logFollower) Read(p []byte) (int, error) {
+	for {
+		n, err := f.readFile(p)
+		if !errors.Is(err, io.EOF) || !unfinished(f.job) {
+			return n, err
+		}
+		if err := f.await(); err != nil {
+			return 0, err
+		}
+	}
+}
+
+func (f *logFollower) readFile(p []byte) (n int, err error) {
+	if f.file == nil {
+		if f.file, err = os.Open(f.path); errors.Is(err, fs.ErrNotExist) {
+			return 0, io.EOF
+		} else if err != nil {
+			return 0, err
+		}
+	}
+	return f.file.Read(p)
+}
+
+func (f *logFollower) await() (err error) {
+	select {
+	case <-f.ctx.Done():
+		return context.Cause(f.ctx)
+	case <-f.engine.ctx.Done():
+		return ErrShutdown
+	case <-f.changes:
+	case <-time.After(logPoll):
+		if time.Since(f.checked) < followPoll {
+			return nil
+		}
+	}
+	f.checked = time.Now()
+	f.job, err = f.engine.store.Job(f.ctx, f.job.ID)
+	return err
+}
+
+func (f *logFollower) Close() error {
+	f.unsubscribe()
+	if f.file == nil {
+		return nil
+	}
+	return f.file.Close()
+}

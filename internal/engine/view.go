@@ -1,0 +1,167 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"actiond/internal/api"
+	"actiond/internal/fault"
+	"actiond/internal/joblog"
+	"actiond/internal/runner"
+	"actiond/internal/store"
+	"actiond/internal/verdict"
+)
+
+// Sizes of a page of a list.
+const (
+	defaultPage = 100
+	maxPage     = 1000
+)
+
+// load reads a run with all its jobs, or with the target's one.
+func (e *Engine) load(ctx context.Context, target store.Target) (store.Run, []store.Job, error) {
+	// The run comes first: if it has ended, the jobs read after it are final.
+	run, err := e.store.Run(ctx, target.RunID)
+	if err != nil {
+		return run, nil, err
+	}
+	if target.JobID != "" {
+		job, err := e.store.Job(ctx, target.JobID)
+		return run, []store.Job{job}, err
+	}
+	jobs, err := e.store.JobsOf(ctx, run.ID)
+	return run, jobs, err
+}
+
+func (e *Engine) view(ctx context.Context, target store.Target) (api.Run, error) {
+	run, jobs, err := e.load(ctx, target)
+	return viewRun(run, jobs), err
+}
+
+// Run returns the run with the given id. Given a job's id, it returns the
+// verdict on that job alone.
+func (e *Engine) Run(ctx context.Context, id string) (api.Run, error) {
+	target, err := e.store.Resolve(ctx, id)
+	if err != nil {
+		return api.Run{}, err
+	}
+	return e.view(ctx, target)
+}
+
+// Job returns the job with the given id.
+func (e *Engine) Job(ctx context.Context, id string) (api.Job, error) {
+	entry, err := e.entry(ctx, id)
+	return e.viewJob(entry), err
+}
+
+func (e *Engine) entry(ctx context.Context, id string) (store.Entry, error) {
+	target, err := e.store.Resolve(ctx, id)
+	if err != nil {
+		return store.Entry{}, err
+	}
+	if target.JobID == "" {
+		return store.Entry{}, fault.New(fault.NotFound, "%s is a run; `actiond show %[1]s` lists its jobs", id)
+	}
+	run, jobs, err := e.load(ctx, target)
+	if err != nil {
+		return store.Entry{}, err
+	}
+	return store.Entry{Run: run, Job: jobs[0]}, nil
+}
+
+// Jobs lists jobs, the newest first and without their diagnoses.
+func (e *Engine) Jobs(ctx context.Context, filter api.ListFilter) ([]api.Job, error) {
+	page, err := e.page(ctx, filter)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := e.store.Jobs(ctx, store.JobFilter{RunFilter: page, Name: filter.Plugin, Status: filter.Status})
+	jobs := make([]api.Job, len(entries))
+	for i, entry := range entries {
+		jobs[i] = e.viewJob(entry)
+		jobs[i].Diagnosis = nil
+	}
+	return jobs, err
+}
+
+func (e *Engine) page(ctx context.Context, filter api.ListFilter) (store.RunFilter, error) {
+	page := store.RunFilter{RepoName: strings.TrimSuffix(filter.Repo, ".git"), Limit: min(cmp.Or(filter.Limit, defaultPage), maxPage)}
+	statuses := []verdict.Status{"", verdict.StatusPending, verdict.StatusRunning, verdict.StatusNeedsApproval, verdict.StatusDone, verdict.StatusFailed, verdict.StatusCancelled}
+	if !slices.Contains(statuses, filter.Status) {
+		return page, fault.New(fault.Usage, "unknown status %q; choose from %v", filter.Status, statuses[1:])
+	}
+	if filter.Limit < 0 {
+		return page, fault.New(fault.Usage, "the limit must be positive")
+	}
+	if filter.Before == "" {
+		return page, nil
+	}
+	target, err := e.store.Resolve(ctx, filter.Before)
+	if err != nil {
+		return page, err
+	}
+	run, jobs, err := e.load(ctx, target)
+	if page.Before = run.CreatedAt; err == nil && target.JobID != "" {
+		page.Before = jobs[0].CreatedAt
+	}
+	return page, err
+}
+
+func judge(run store.Run, jobs []store.Job) verdict.Verdict {
+	judged := make([]verdict.Job, len(jobs))
+	for i, job := range jobs {
+		judged[i] = verdict.Job{Name: job.Name, Outcome: job.Outcome, Reason: job.Reason, Evidence: job.Kind.Evidence(), Cached: job.SourceID != "", Tests: job.Tests}
+	}
+	return verdict.Judge(judged, run.Changed)
+}
+
+func viewRun(run store.Run, jobs []store.Job) api.Run {
+	result, end := judge(run, jobs), run.EndedAt
+	if !run.Ended() {
+		end = time.Now()
+		if result.Verification == verdict.Pass || result.NothingApplied {
+			result = verdict.Verdict{Verification: verdict.Unknown, Summary: "not finished: the run has yet to confirm that the tree is unchanged"}
+		}
+	}
+	view := api.Run{
+		RunID: run.ID, Success: result.Verification == verdict.Pass, Verification: result.Verification, Summary: result.Summary,
+		Commit: run.Commit.ID, Tree: run.Tree, Duration: api.FormatDuration(end.Sub(run.CreatedAt)), Running: !run.Ended(),
+		Jobs: make([]api.RunJob, len(jobs)), Repo: run.RepoName, Ref: run.Ref, Dirty: run.Snapshot().Dirty(), CreatedAt: run.CreatedAt.UTC(),
+		NothingApplied: result.NothingApplied, ChangedFiles: run.Changed, Notes: run.Notes,
+	}
+	for i, job := range jobs {
+		view.Jobs[i] = api.RunJob{
+			ID: job.ID, Plugin: job.Name, Status: job.Status, Outcome: job.Outcome, Cached: job.SourceID != "", CachedFrom: job.SourceRun,
+			Duration: api.FormatDuration(job.Duration()), StartedAt: job.StartedAt, Reason: cmp.Or(job.Reason, job.Progress),
+			Tests: job.Tests, Artifacts: job.Artifacts, Diagnosis: job.Diagnosis,
+		}
+	}
+	return view
+}
+
+func (e *Engine) viewJob(entry store.Entry) api.Job {
+	job, run := entry.Job, entry.Run
+	view := api.Job{
+		ID: job.ID, RunID: run.ID, EventID: run.EventID, Repo: run.RepoName, Action: job.Name, PluginName: job.Name, Profile: run.Profile,
+		Status: job.Status, Outcome: job.Outcome, Cached: job.SourceID != "", CachedFrom: job.SourceRun, Progress: cmp.Or(job.Progress, job.Reason),
+		Commit: api.Commit{Hash: run.Commit.ID, Message: run.Commit.Subject, Author: run.Commit.Author}, CommitSHA: run.Commit.ID,
+		Tree: run.Tree, Dirty: run.Snapshot().Dirty(), CreatedAt: job.CreatedAt, StartedAt: job.StartedAt, EndedAt: job.EndedAt,
+		DurationMS: job.Duration().Milliseconds(), ExitCode: job.ExitCode, Artifacts: job.Artifacts, RawLogPath: joblog.Path(e.home.Job(job.OutputID())),
+		TriggerReason: run.Trigger, RetryCount: job.Retries, RetryOf: job.RetryOf, Needs: job.Needs, Tests: job.Tests, Diagnosis: job.Diagnosis,
+	}
+	if branch, ok := strings.CutPrefix(run.Ref, "refs/heads/"); ok {
+		view.Branch = branch
+	} else if tag, ok := strings.CutPrefix(run.Ref, "refs/tags/"); ok {
+		view.Tag = tag
+	}
+	if job.Status == verdict.StatusFailed {
+		view.Error = job.Reason
+	}
+	if len(job.Artifacts) > 0 {
+		view.ArtifactDir = runner.ArtifactDir(e.home.Job(job.OutputID()))
+	}
+	return view
+}

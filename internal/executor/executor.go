@@ -1,0 +1,215 @@
+// Package executor carries out one run in one workspace: set-up, then the
+// checks in parallel, each after those it needs. It stores nothing but logs.
+package executor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+
+	"actiond/internal/environ"
+	"actiond/internal/git"
+	"actiond/internal/home"
+	"actiond/internal/plan"
+	"actiond/internal/proc"
+	"actiond/internal/redact"
+	"actiond/internal/runner"
+	"actiond/internal/verdict"
+	"actiond/internal/workspace"
+)
+
+// nestedWorkspaces keeps a check that calls actiond from waiting for the
+// workspace that it runs in.
+const nestedWorkspaces = 64
+
+// Executor owns the machine's job slots and workspaces.
+type Executor struct {
+	home       home.Dir
+	slots      chan struct{}
+	procs      proc.Pool
+	workspaces *workspace.Pool
+}
+
+// New returns an executor that runs at most slots commands at once.
+func New(dir home.Dir, slots int, log *slog.Logger) *Executor {
+	return &Executor{home: dir, slots: make(chan struct{}, slots), workspaces: workspace.NewPool(log)}
+}
+
+// Close waits for clean-up. Every Execute must have returned.
+func (e *Executor) Close() {
+	e.procs.Close()
+	e.workspaces.Close()
+}
+
+// Order is the work of one run.
+type Order struct {
+	Repo     *git.Repo
+	Snapshot git.Snapshot
+	Plan     plan.Plan
+	Caller   environ.Env
+	Jobs     []Job // the checks to run now; they wait only for each other
+	Force    bool
+	Nested   bool // asked for by a running check, whose slot it borrows
+}
+
+// Job is one check to run.
+type Job struct {
+	ID    string
+	Check plan.Check
+	Ctx   context.Context // ends when the job is cancelled
+}
+
+// Observer hears of a run's progress, from several goroutines at once.
+type Observer interface {
+	Waiting(job Job, reason string)
+	Started(job Job)
+	Finished(job Job, result verdict.Result, workspace string)
+}
+
+// execution is the state of one order.
+type execution struct {
+	*Executor
+	Order
+	observer Observer
+	secrets  []string
+
+	prepared  chan struct{} // once closed, the three fields below are set
+	workspace *workspace.Workspace
+	failure   error
+	setups    map[string]setupFailure
+
+	ends map[string]*ending // by check name
+}
+
+type ending struct {
+	done    chan struct{}
+	outcome verdict.Outcome
+}
+
+// Execute finishes every job of the order, and returns the tracked files that
+// they changed. An error means that this is not known.
+func (e *Executor) Execute(ctx context.Context, order Order, observer Observer) (changed []string, err error) {
+	x := &execution{Executor: e, Order: order, observer: observer, prepared: make(chan struct{}), ends: map[string]*ending{}}
+	x.secrets = secretValues(order.Plan.Used(order.Caller))
+	for _, job := range order.Jobs {
+		x.ends[job.Check.Name] = &ending{done: make(chan struct{})}
+		x.secrets = append(x.secrets, secretValues(job.Check.Env)...)
+	}
+	preparing, abandon := context.WithCancelCause(ctx)
+	go x.prepare(preparing)
+	var jobs sync.WaitGroup
+	for _, job := range order.Jobs {
+		jobs.Go(func() { x.finish(job, x.run(job)) })
+	}
+	jobs.Wait()
+	abandon(errors.New("no job is left"))
+	<-x.prepared
+	if x.workspace == nil {
+		return nil, nil
+	}
+	defer e.workspaces.Release(x.workspace)
+	if x.failure != nil {
+		return nil, nil
+	}
+	return x.workspace.Changed(ctx)
+}
+
+func secretValues(env environ.Env) (values []string) {
+	for name, value := range env {
+		if redact.IsSecret(name, value) {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+func (x *execution) prepare(ctx context.Context) {
+	defer close(x.prepared)
+	size := cap(x.slots)
+	if x.Nested {
+		size += nestedWorkspaces
+	}
+	if x.workspace, x.failure = x.workspaces.Acquire(ctx, x.Repo, size); x.failure != nil {
+		return
+	}
+	if x.failure = x.workspace.Sync(ctx, x.Snapshot, x.Plan.Keep); x.failure == nil {
+		x.failure = x.setUp(ctx)
+	}
+}
+
+func (x *execution) run(job Job) verdict.Result {
+	if !await(job.Ctx, x.prepared) {
+		return verdict.Interrupted(job.Ctx)
+	}
+	if x.failure != nil {
+		return verdict.Errorf("%v", x.failure)
+	}
+	if result, failed := x.setupResult(job); failed {
+		return result
+	}
+	for _, need := range job.Check.Needs {
+		end, inOrder := x.ends[need]
+		if !inOrder {
+			continue
+		}
+		if !await(job.Ctx, end.done) {
+			return verdict.Interrupted(job.Ctx)
+		}
+		if end.outcome != verdict.Passed {
+			return Blocked(need)
+		}
+	}
+	command := job.Check.Command
+	if x.Force && job.Check.ForcedRun != "" {
+		command.Run = job.Check.ForcedRun
+	}
+	return x.runTask(job.Ctx, job.ID, func() { x.observer.Started(job) }, runner.Task{
+		Command: command, Reader: job.Check.Reader, Artifacts: job.Check.Artifacts,
+		Env: plan.CheckEnv(command, x.Caller), OutputDir: x.home.Job(job.ID),
+	})
+}
+
+// Blocked is the result of a job that needs one that did not pass.
+func Blocked(need string) verdict.Result {
+	return verdict.Result{Outcome: verdict.Skipped, Reason: fmt.Sprintf("it needs %s, which did not pass", need)}
+}
+
+// runTask waits for a slot, then runs the task on behalf of a job.
+func (x *execution) runTask(ctx context.Context, jobID string, started func(), task runner.Task) verdict.Result {
+	if !x.Nested {
+		select {
+		case x.slots <- struct{}{}:
+			defer func() { <-x.slots }()
+		case <-ctx.Done():
+		}
+	}
+	if ctx.Err() != nil {
+		return verdict.Interrupted(ctx)
+	}
+	started()
+	task.Root, task.Lock, task.Secrets = x.workspace.Root, x.workspace.Lock, x.secrets
+	task.Env = environ.Env{environ.JobVariable: jobID, home.Variable: string(x.home)}.With(task.Env)
+	return runner.Run(ctx, &x.procs, task)
+}
+
+func (x *execution) finish(job Job, result verdict.Result) {
+	root := ""
+	if result.Outcome != verdict.Cancelled && x.workspace != nil {
+		root = x.workspace.Root
+	}
+	x.observer.Finished(job, result, root)
+	end := x.ends[job.Check.Name]
+	end.outcome = result.Outcome
+	close(end.done)
+}
+
+// await reports whether done closed while ctx lived.
+func await(ctx context.Context, done <-chan struct{}) bool {
+	select {
+	case <-done:
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}

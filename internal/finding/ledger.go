@@ -1,0 +1,40 @@
+package finding
+
+import "time"
+
+// Record is what the ledger knows about one signature.
+type Record struct {
+	ID          string     `json:"id"`
+	Text        string     `json:"text"`
+	Category    Category   `json:"category"`
+	Type        string     `json:"type"`
+	File        string     `json:"file,omitempty"`
+	Test        string     `json:"test,omitempty"`
+	Count       int        `json:"count"`
+	Flaky       bool       `json:"flaky"`
+	FlakyRun    string     `json:"flakyRun,omitempty"` // a run that passed on a tree where it was seen
+	FirstSeenAt time.Time  `json:"firstSeenAt"`
+	LastSeenAt  time.Time  `json:"lastSeenAt"`
+	LastRepo    string     `json:"lastRepo,omitempty"`
+	LastCheck   string     `json:"lastCheck,omitempty"`
+	LastRunURL  string     `json:"lastRunUrl,omitempty"` // the Place of the last sighting
+	Sightings   []Sighting `json:"sightings,omitempty"`  // the latest, when one record is asked for
+}
+
+// Sighting is one run or log that showed a signature.
+type Sighting struct {
+	Source string    `json:"source"` // identifies the run or log; the same one counts once
+	Repo   string    `json:"repo,omitempty"`
+	Check  string    `json:"check,omitempty"`
+	Place  string    `json:"place"` // a job's id, a run's URL or a file's path
+	At     time.Time `json:"at"`
+}
+
+// LedgerFilter chooses records. Empty fields match all.
+type LedgerFilter struct {
+	Search   string // words that must all occur in the id, text, test, file, type or check
+	Repo     string
+	Category Category
+	Flaky    bool
+	Limit    int
+}

@@ -1,0 +1,147 @@
+// Package hook installs git hooks without disturbing those already there.
+package hook
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"actiond/internal/disk"
+	"actiond/internal/environ"
+	"actiond/internal/fault"
+	"actiond/internal/git"
+)
+
+const (
+	marker = "# Written by `actiond hook install`; `actiond hook uninstall` undoes it."
+	// displacedDir lies beside the hooks folder and keeps a displaced hook under
+	// its own name, since many hooks look at their name and their neighbours.
+	displacedDir = "hooks.before-actiond"
+)
+
+// Hooks are the hooks of one repository.
+type Hooks struct {
+	git.Location
+	git git.Runner
+}
+
+// Open finds the repository that dir belongs to.
+func Open(ctx context.Context, dir string, env environ.Env) (*Hooks, error) {
+	runner, err := git.NewRunner(env, dir)
+	if err != nil {
+		return nil, err
+	}
+	location, err := git.Locate(ctx, runner)
+	return &Hooks{Location: location, git: runner}, err
+}
+
+// Name is the hook that actiond uses in this repository.
+func (*Hooks) Name() string { return "pre-push" }
+
+func (h *Hooks) ownDir() string { return filepath.Join(h.CommonDir, "hooks") }
+
+// Active returns the file that git runs as the hook, and whether that is ours.
+func (h *Hooks) Active(ctx context.Context) (path string, ours bool, err error) {
+	path, err = h.git.Line(ctx, "rev-parse", "--path-format=absolute", "--git-path", "hooks")
+	path = filepath.Join(path, h.Name())
+	return path, isOurs(path) && disk.StampOf(path).IsProgram(), err
+}
+
+func isOurs(path string) bool {
+	content, _ := os.ReadFile(path) // what we cannot read, we did not write
+	return strings.Contains(string(content), marker)
+}
+
+// Install makes git run program with the given flags. An existing hook goes
+// on running, first and with the same input. Installing again is safe.
+func (h *Hooks) Install(ctx context.Context, program string, flags []string) (path string, err error) {
+	if _, err := h.Uninstall(ctx); err != nil {
+		return "", err
+	}
+	shared, err := h.sharedDir(ctx)
+	if err != nil {
+		return "", err
+	}
+	if shared != "" {
+		return h.installRedirect(ctx, shared, h.script(program, flags, quote(filepath.Join(shared, h.Name()))))
+	}
+	path = filepath.Join(h.ownDir(), h.Name())
+	if err := errors.Join(os.MkdirAll(h.ownDir(), 0o755), h.displace(path)); err != nil {
+		return "", err
+	}
+	previous := `"$(dirname "$0")"/` + quote(filepath.Join("..", displacedDir, h.Name()))
+	return path, disk.Replace(path, []byte(h.script(program, flags, previous)), 0o755)
+}
+
+func (h *Hooks) script(program string, flags []string, previous string) string {
+	return fmt.Sprintf(`#!/bin/sh
+%s
+actiond=%s
+[ -x "$actiond" ] || actiond=$(command -v actiond) || {
+	echo "actiond is not installed; install it, or skip this hook with --no-verify" >&2
+	exit 1
+}
+exec "$actiond" hook %s --previous %s -- "$@"
+`, marker, quote(program), strings.Join(append([]string{h.Name()}, flags...), " "), previous)
+}
+
+func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+
+func (h *Hooks) displace(path string) error {
+	if !disk.LinkStampOf(path).Exists() {
+		return nil
+	}
+	dir := filepath.Join(h.CommonDir, displacedDir)
+	if kept := filepath.Join(dir, h.Name()); disk.LinkStampOf(kept).Exists() {
+		return fault.New(fault.Conflict, "%s replaced our hook, and %s holds the one from before that; merge them into the first and delete the second", path, kept)
+	}
+	neighbours, err := os.ReadDir(h.ownDir())
+	if err := errors.Join(err, os.MkdirAll(dir, 0o755)); err != nil {
+		return err
+	}
+	for _, neighbour := range neighbours {
+		if name := neighbour.Name(); name != h.Name() && !strings.HasSuffix(name, ".sample") {
+			if err := os.Symlink(filepath.Join("..", "hooks", name), filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrExist) {
+				return err
+			}
+		}
+	}
+	return os.Rename(path, filepath.Join(dir, h.Name()))
+}
+
+// Uninstall puts back what Install found. It reports whether ours was there.
+func (h *Hooks) Uninstall(ctx context.Context) (removed bool, err error) {
+	if removed, err = h.removeRedirect(ctx); err != nil {
+		return removed, err
+	}
+	path, dir := filepath.Join(h.ownDir(), h.Name()), filepath.Join(h.CommonDir, displacedDir)
+	if isOurs(path) {
+		if err := os.Remove(path); err != nil {
+			return removed, err
+		}
+		removed = true
+	}
+	if disk.LinkStampOf(path).Exists() {
+		return removed, nil
+	}
+	if err := os.Rename(filepath.Join(dir, h.Name()), path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return removed, err
+	}
+	removeFrom(dir, func(link string) bool { return disk.LinkStampOf(link).IsLink() })
+	return removed, nil
+}
+
+// removeFrom deletes our files from dir, and dir too unless someone added to it.
+func removeFrom(dir string, ours func(path string) bool) {
+	entries, _ := os.ReadDir(dir) // it need not exist
+	for _, entry := range entries {
+		if path := filepath.Join(dir, entry.Name()); ours(path) {
+			os.Remove(path)
+		}
+	}
+	os.Remove(dir)
+}

@@ -1,0 +1,240 @@
+// Package plan decides what a request runs, and under which cache keys.
+package plan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"actiond/internal/builtin"
+	"actiond/internal/check"
+	"actiond/internal/environ"
+	"actiond/internal/fault"
+	"actiond/internal/git"
+	"actiond/internal/memo"
+	"actiond/internal/toolchain"
+)
+
+// keyVersion must rise when the engine judges the same definition differently.
+const keyVersion = 1
+
+// Plan is what one run does. It holds no value from the caller's environment.
+type Plan struct {
+	Checks     []Check  `json:"checks"` // each after its needs
+	Setups     []Setup  `json:"setups,omitempty"`
+	SetupNames []string `json:"setupNames,omitempty"` // of the whole suite, chosen or not
+	Keep       []string `json:"keep,omitempty"`
+	Notes      []string `json:"-"`
+}
+
+// Check is a check with the key that covers everything its result depends on.
+type Check struct {
+	check.Check
+	Key string `json:"key"`
+}
+
+// Cacheable reports whether a pass may be reused.
+func (c Check) Cacheable() bool { return c.Cache && !c.HasEffects() }
+
+// Setup is a set-up with the key that decides whether it runs again.
+type Setup struct {
+	check.Setup
+	Key string `json:"key"`
+}
+
+// Planner makes plans, remembering what depends on the tree alone.
+type Planner struct {
+	trees   memo.Table[string, *treeFacts]
+	catalog *toolchain.Catalog
+}
+
+// treeFacts is all that planning reads from one tree.
+type treeFacts struct {
+	suite  check.Suite
+	checks map[string]reach
+	setups map[string]reach
+}
+
+// NewPlanner returns a planner.
+func NewPlanner() *Planner {
+	return &Planner{trees: memo.New[string, *treeFacts](32), catalog: toolchain.NewCatalog()}
+}
+
+// Suite returns all checks of a tree. Callers must not change it.
+func (p *Planner) Suite(ctx context.Context, repo *git.Repo, tree string) (check.Suite, error) {
+	facts, err := p.facts(ctx, repo, tree)
+	if err != nil {
+		return check.Suite{}, err
+	}
+	return facts.suite, nil
+}
+
+// Plan chooses checks for the snapshot and keys them. caller comes from Caller.
+func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapshot, filter check.Filter, caller environ.Env) (Plan, error) {
+	facts, err := p.facts(ctx, repo, snapshot.Tree)
+	if err != nil {
+		return Plan{}, err
+	}
+	selected, err := facts.suite.Select(filter)
+	if err != nil {
+		return Plan{}, err
+	}
+	keyer := &keyer{catalog: p.catalog, repo: repo, snapshot: snapshot, surveys: map[string]*toolchain.Survey{}}
+	plan := Plan{Keep: facts.suite.Keep}
+	setupKeys, checkKeys := map[string]string{}, map[string]string{}
+	for _, setup := range facts.suite.Setups {
+		plan.SetupNames = append(plan.SetupNames, setup.Name)
+		if !slices.ContainsFunc(selected, func(c check.Check) bool { return slices.Contains(c.Setups, setup.Name) }) {
+			continue
+		}
+		// Credentials stay out of the key: the SSH agent's path differs in every login.
+		setupKeys[setup.Name] = keyer.key(ctx, facts.setups[setup.Name], CheckEnv(setup.Command, caller), setup, plan.Keep)
+		plan.Setups = append(plan.Setups, Setup{Setup: setup, Key: setupKeys[setup.Name]})
+	}
+	for _, c := range selected {
+		reach := facts.checks[c.Name]
+		checkKeys[c.Name] = keyer.key(ctx, reach, CheckEnv(c.Command, caller), c, pick(setupKeys, c.Setups), pick(checkKeys, c.Needs))
+		plan.Checks = append(plan.Checks, Check{Check: c, Key: checkKeys[c.Name]})
+		if reach.unmatched {
+			plan.Notes = append(plan.Notes, fmt.Sprintf("the inputs of %s match no file, so its cache covers the whole tree", c.Name))
+		}
+	}
+	return plan, keyer.err
+}
+
+func pick(keys map[string]string, names []string) (picked []string) {
+	for _, name := range names {
+		picked = append(picked, keys[name])
+	}
+	return picked
+}
+
+// keyer holds what the keys of one request share.
+type keyer struct {
+	catalog  *toolchain.Catalog
+	repo     *git.Repo
+	snapshot git.Snapshot
+	surveys  map[string]*toolchain.Survey
+	history  string
+	err      error
+}
+
+func (k *keyer) key(ctx context.Context, reach reach, env environ.Env, definition ...any) string {
+	envKey := memo.Key(env)
+	if k.surveys[envKey] == nil {
+		k.surveys[envKey] = k.catalog.Survey(env)
+	}
+	history := ""
+	if reach.usesGit {
+		if k.history == "" {
+			var refs string
+			refs, k.err = k.repo.Refs(ctx)
+			k.history = memo.Key(k.snapshot.Commit.ID, k.snapshot.Tree, refs)
+		}
+		history = k.history
+	}
+	return memo.Key(keyVersion, runtime.GOOS, runtime.GOARCH, definition, reach.inputs, envKey, k.surveys[envKey].Identify(ctx, reach.words), history)
+}
+
+func (p *Planner) facts(ctx context.Context, repo *git.Repo, id string) (*treeFacts, error) {
+	return p.trees.Load(id, func() (*treeFacts, error) {
+		tree, err := repo.Tree(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		facts := &treeFacts{checks: map[string]reach{}, setups: map[string]reach{}}
+		if facts.suite, err = loadSuite(ctx, tree); err != nil {
+			return nil, err
+		}
+		for _, c := range facts.suite.Checks {
+			if facts.checks[c.Name], err = reachOf(ctx, tree, c.Command); err != nil {
+				return nil, err
+			}
+		}
+		for _, setup := range facts.suite.Setups {
+			if facts.setups[setup.Name], err = reachOf(ctx, tree, setup.Command); err != nil {
+				return nil, err
+			}
+		}
+		return facts, nil
+	})
+}
+
+func loadSuite(ctx context.Context, tree *git.Tree) (check.Suite, error) {
+	detect := func() (check.Suite, error) { return builtin.Detect(ctx, tree) }
+	name, err := configName(tree)
+	if err != nil {
+		return check.Suite{}, err
+	}
+	var suite check.Suite
+	if name == "" {
+		suite, err = detect()
+	} else {
+		suite, err = readConfig(ctx, tree, name, detect)
+	}
+	suite.Keep = append(builtin.Keep(tree), suite.Keep...)
+	return suite, err
+}
+
+func readConfig(ctx context.Context, tree *git.Tree, name string, detect func() (check.Suite, error)) (check.Suite, error) {
+	content, err := tree.Read(ctx, name, check.MaxFileSize)
+	if errors.Is(err, git.ErrTooLarge) {
+		return check.Suite{}, check.TooLarge(name)
+	}
+	if err != nil {
+		return check.Suite{}, err
+	}
+	return check.Load(name, content, detect)
+}
+
+// configName also finds a name in other letter case, which a Mac would show as the same file.
+func configName(tree *git.Tree) (string, error) {
+	var found []string
+	for _, file := range tree.Files {
+		if file.Path > ".b" {
+			break
+		}
+		if slices.Contains(check.FileNames(), strings.ToLower(file.Path)) {
+			found = append(found, file.Path)
+		}
+	}
+	if len(found) > 1 {
+		return "", fault.New(fault.Usage, "both %s and %s exist; keep one of them", found[0], found[1])
+	}
+	return strings.Join(found, ""), nil
+}
+
+// Caller prepares a caller's environment for planning and running.
+func Caller(env environ.Env, repo git.Location) environ.Env {
+	caller := env.Detached().Relocated(repo.Root)
+	if main := filepath.Dir(repo.CommonDir); repo.GitDir != repo.CommonDir && filepath.Base(repo.CommonDir) == ".git" {
+		caller = caller.Relocated(main) // a linked worktree often borrows the main one's virtual environment
+	}
+	return caller
+}
+
+// CheckEnv is the environment of a check.
+func CheckEnv(command check.Command, caller environ.Env) environ.Env {
+	return caller.Standard().With(caller.Select(command.PassEnv...)).With(command.Env)
+}
+
+// SetupEnv is the environment of a set-up.
+func SetupEnv(command check.Command, caller environ.Env) environ.Env {
+	return caller.Downloads().With(CheckEnv(command, caller))
+}
+
+// Used returns the part of the caller's environment that the plan passes on.
+func (p Plan) Used(caller environ.Env) environ.Env {
+	used := caller.Standard()
+	for _, c := range p.Checks {
+		used = used.With(caller.Select(c.PassEnv...))
+	}
+	for _, setup := range p.Setups {
+		used = used.With(caller.Downloads()).With(caller.Select(setup.PassEnv...))
+	}
+	return used
+}

@@ -1,0 +1,15 @@
+//go:build !linux
+
+package proc
+
+import (
+	"os"
+	"syscall"
+)
+
+func self() (string, error) { return os.Executable() }
+
+// adoptOrphans has no equivalent here, so a process that leaves its group survives.
+func adoptOrphans() error { return nil }
+
+func killLeftovers(group int) { _ = syscall.Kill(-group, syscall.SIGKILL) }

@@ -1,0 +1,52 @@
+package queue
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/riverqueue/river/riverdriver"
+	"github.com/riverqueue/river/riverdriver/riversqlite"
+)
+
+// insertTopic and its payload are River's own, and not a stable interface. A
+// test fails if they change.
+const insertTopic = "river_insert"
+
+// wakingDriver replaces the SQLite listener, which polls a table every 50 ms.
+// Only this process works the queue, so it can wake itself.
+type wakingDriver struct {
+	*riversqlite.Driver
+	listener *wakeListener
+}
+
+func (d wakingDriver) GetListener(*riverdriver.GetListenenerParams) riverdriver.Listener {
+	return d.listener
+}
+
+type wakeListener struct{ kinds chan Kind }
+
+func newWakeListener() *wakeListener { return &wakeListener{kinds: make(chan Kind, 64)} }
+
+func (l *wakeListener) wake(kind Kind) {
+	select {
+	case l.kinds <- kind:
+	default: // plenty are on their way, and the poll is behind them
+	}
+}
+
+func (l *wakeListener) WaitForNotification(ctx context.Context) (*riverdriver.Notification, error) {
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case kind := <-l.kinds:
+		return &riverdriver.Notification{Topic: insertTopic, Payload: fmt.Sprintf(`{"queue":%q}`, kind)}, nil
+	}
+}
+
+func (*wakeListener) Close(context.Context) error            { return nil }
+func (*wakeListener) Connect(context.Context) error          { return nil }
+func (*wakeListener) Listen(context.Context, string) error   { return nil }
+func (*wakeListener) Unlisten(context.Context, string) error { return nil }
+func (*wakeListener) Ping(context.Context) error             { return nil }
+func (*wakeListener) Schema() string                         { return "" }
+func (*wakeListener) SetAfterConnectExec(string)             {}

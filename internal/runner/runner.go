@@ -1,0 +1,102 @@
+// Package runner runs one check or set-up in a workspace and says how it ended.
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"actiond/internal/builtin"
+	"actiond/internal/check"
+	"actiond/internal/disk"
+	"actiond/internal/environ"
+	"actiond/internal/joblog"
+	"actiond/internal/proc"
+	"actiond/internal/redact"
+	"actiond/internal/verdict"
+)
+
+// exitNotFound is how sh reports a program that it cannot find.
+const exitNotFound = 127
+
+var errTimeout = errors.New("timed out")
+
+// Task is one command in one workspace.
+type Task struct {
+	Command   check.Command
+	Reader    string
+	Artifacts []string
+	Root      string
+	Lock      *os.File
+	Env       environ.Env
+	Secrets   []string // values to mask
+	OutputDir string   // gets the log and the artifacts
+}
+
+// Run runs the task. The timeout starts here, after any wait for a slot.
+func Run(ctx context.Context, procs *proc.Pool, task Task) verdict.Result {
+	dir := filepath.Join(task.Root, task.Command.Dir)
+	if !disk.StampOf(dir).IsDir() {
+		return verdict.Errorf("its folder %q is not in this tree", task.Command.Dir)
+	}
+	env := task.Env.In(task.Root).With(environ.Env{"PWD": dir})
+	for _, tool := range task.Command.Tools {
+		if _, ok := env.LookPath(tool.Name, dir); !ok {
+			return verdict.Errorf("%s is not installed; %s\nsearched PATH=%s", tool.Name, tool.Install, env["PATH"])
+		}
+	}
+	limited, cancel := context.WithTimeoutCause(ctx, task.Command.Timeout, errTimeout)
+	defer cancel()
+
+	log := joblog.NewWriter(task.OutputDir, joblog.DefaultLimits())
+	masked, last := redact.NewWriter(log, task.Secrets), &lastBytes{}
+	reader := builtin.NewReader(task.Reader, io.MultiWriter(masked, last))
+	exit, err := procs.Run(limited, proc.Command{Argv: task.Command.Argv(), Dir: dir, Env: env.List(), Stdout: reader, Hold: task.Lock})
+	reading, readErr := reader.Conclude(exit.Code)
+	if err := errors.Join(err, readErr, masked.Close(), log.Close()); err != nil {
+		return verdict.Errorf("%v", err)
+	}
+	if exit.Stopped && !errors.Is(context.Cause(limited), errTimeout) {
+		return verdict.Interrupted(ctx)
+	}
+	result := judge(exit, reading, task.Command, last.missingProgram(), env["PATH"])
+	result.Reason = mask(result.Reason, task.Secrets)
+	if result.Artifacts, err = collect(task); err != nil && result.Outcome == verdict.Passed {
+		return verdict.Errorf("cannot store its artifacts: %v", err)
+	}
+	return result
+}
+
+func judge(exit proc.Exit, reading builtin.Reading, command check.Command, missing, path string) verdict.Result {
+	result := verdict.Result{Outcome: verdict.Failed, ExitCode: &exit.Code, Tests: reading.Tests}
+	switch {
+	case exit.Stopped:
+		result.TimedOut, result.Reason = true, fmt.Sprintf("timed out after %s", command.Timeout)
+	case reading.Outcome != "":
+		result.Outcome, result.Reason = reading.Outcome, reading.Reason
+	case exit.Code == 0:
+		result.Outcome = verdict.Passed
+	case exit.Code == exitNotFound && missing != "":
+		result.Outcome, result.Reason = verdict.Error, fmt.Sprintf("%s was not found; install it or correct the command\nsearched PATH=%s", missing, path)
+	case exit.Signal != "":
+		result.Reason = "ended by " + exit.Signal
+	default:
+		result.Reason = fmt.Sprintf("exit code %d", exit.Code)
+	}
+	return result
+}
+
+func mask(text string, secrets []string) string {
+	if text == "" {
+		return ""
+	}
+	var masked strings.Builder
+	writer := redact.NewWriter(&masked, secrets)
+	_, _ = io.WriteString(writer, text) // a Builder cannot fail
+	_ = writer.Close()
+	return masked.String()
+}

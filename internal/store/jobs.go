@@ -1,0 +1,183 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"actiond/internal/check"
+	"actiond/internal/finding"
+	"actiond/internal/verdict"
+)
+
+// Job is one check on one tree.
+type Job struct {
+	ID       string
+	RunID    string
+	Name     string
+	Status   verdict.Status
+	Key      string
+	SourceID string // the job whose pass this one reuses
+	JobDetail
+	CreatedAt, StartedAt, EndedAt time.Time
+}
+
+// JobDetail is the part of a job that no query looks into.
+type JobDetail struct {
+	verdict.Result
+	Kind      check.Kind    `json:"kind"`
+	Needs     []string      `json:"needs,omitempty"`
+	Progress  string        `json:"progress,omitempty"` // what a pending job waits for
+	SourceRun string        `json:"sourceRun,omitempty"`
+	Saved     time.Duration `json:"saved,omitempty"` // how long the reused pass took
+	RetryOf   string        `json:"retryOf,omitempty"`
+	Retries   int           `json:"retries,omitempty"`
+	Diagnosis *finding.Job  `json:"diagnosis,omitempty"`
+	Subject   Subject       `json:"subject,omitzero"`
+}
+
+// Subject is what a failed job ran, and where, for reading its log again.
+type Subject struct {
+	Workspace string `json:"workspace,omitempty"`
+	Dir       string `json:"dir,omitempty"`
+	Command   string `json:"command,omitempty"`
+}
+
+// End gives the job its result.
+func (j *Job) End(result verdict.Result, now time.Time) {
+	j.Result, j.Status, j.EndedAt, j.Progress = result, result.Outcome.Status(), now, ""
+}
+
+// Duration is how long the job ran, or has run so far.
+func (j Job) Duration() time.Duration {
+	switch {
+	case j.StartedAt.IsZero():
+		return 0
+	case j.EndedAt.IsZero():
+		return time.Since(j.StartedAt)
+	}
+	return j.EndedAt.Sub(j.StartedAt)
+}
+
+// OutputID names the job whose folder holds this job's log and artifacts.
+func (j Job) OutputID() string {
+	if j.SourceID != "" {
+		return j.SourceID
+	}
+	return j.ID
+}
+
+const jobColumns = "jobs.id, run_id, name, status, jobs.cache_key, source_id, jobs.detail, jobs.created_at, started_at, jobs.ended_at"
+
+func (j *Job) fields() []any {
+	return []any{&j.ID, &j.RunID, &j.Name, &j.Status, &j.Key, &j.SourceID, document{&j.JobDetail}, micros{&j.CreatedAt}, micros{&j.StartedAt}, micros{&j.EndedAt}}
+}
+
+func (t Tx) insertJobs(ctx context.Context, run Run, jobs []Job) error {
+	ctx = context.WithoutCancel(ctx)
+	insert, err := t.SQL.PrepareContext(ctx, `INSERT INTO jobs (id, run_id, name, status, cache_key, source_id, detail, created_at, started_at, ended_at, repo_id, outcome)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`)
+	if err != nil {
+		return err
+	}
+	defer insert.Close()
+	for _, job := range jobs {
+		if _, err := insert.ExecContext(ctx, append(job.fields(), run.RepoID, job.Outcome)...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// UpdateJob stores a job's progress or result.
+func (t Tx) UpdateJob(ctx context.Context, job Job) error {
+	_, err := t.exec(ctx, `UPDATE jobs SET status = $2, outcome = $3, detail = $4, started_at = $5, ended_at = $6 WHERE id = $1`,
+		job.ID, job.Status, job.Outcome, document{job.JobDetail}, at(job.StartedAt), at(job.EndedAt))
+	return err
+}
+
+// Job returns one job.
+func (q Queries) Job(ctx context.Context, id string) (Job, error) {
+	jobs, err := selectAll(ctx, q, (*Job).fields, `SELECT `+jobColumns+` FROM jobs WHERE id = $1`, id)
+	return only(jobs, err, "job", id)
+}
+
+// JobsOf returns a run's jobs in the order of its plan.
+func (q Queries) JobsOf(ctx context.Context, runID string) ([]Job, error) {
+	return selectAll(ctx, q, (*Job).fields, `SELECT `+jobColumns+` FROM jobs WHERE run_id = $1 ORDER BY created_at`, runID)
+}
+
+// JobFilter chooses jobs. Empty fields match all.
+type JobFilter struct {
+	RunFilter
+	RunID, Name, Key string
+	Status           verdict.Status
+	Outcome          verdict.Outcome
+	Ran              bool // leaves out cached jobs and others that never started
+}
+
+// Entry is a job with its run.
+type Entry struct {
+	Job Job
+	Run Run
+}
+
+// Jobs returns the newest jobs first.
+func (q Queries) Jobs(ctx context.Context, filter JobFilter) ([]Entry, error) {
+	where := filter.conditions()
+	where.equal("run_id", filter.RunID)
+	where.equal("name", filter.Name)
+	where.equal("cache_key", filter.Key)
+	where.equal("outcome", string(filter.Outcome))
+	if filter.Status == verdict.StatusFailed {
+		where.add("status = 'failed'") // spelled out, it admits the partial index
+	} else {
+		where.equal("status", string(filter.Status))
+	}
+	if filter.Ran {
+		where.add("started_at <> 0")
+		where.equal("jobs.repo_id", filter.RepoID)
+	}
+	if !filter.Before.IsZero() {
+		where.add("jobs.created_at < ?", at(filter.Before))
+	}
+	return selectAll(ctx, q, func(e *Entry) []any { return append(e.Job.fields(), e.Run.fields()...) },
+		`SELECT `+jobColumns+`, `+runColumns+` FROM jobs JOIN runs ON runs.id = run_id`+where.String()+` ORDER BY jobs.created_at DESC`+limit(filter.Limit), where.args...)
+}
+
+// Passes returns, by key, the jobs that passed with one of the keys since the given time.
+func (q Queries) Passes(ctx context.Context, keys []string, since time.Time) (map[string]Job, error) {
+	if len(keys) == 0 {
+		return nil, nil
+	}
+	where := &conditions{}
+	where.in("passes.cache_key", keys)
+	where.add("passed_at > ?", at(since))
+	jobs, err := selectAll(ctx, q, (*Job).fields, `SELECT `+jobColumns+` FROM passes JOIN jobs ON jobs.id = job_id`+where.String(), where.args...)
+	passes := make(map[string]Job, len(jobs))
+	for _, job := range jobs {
+		passes[job.Key] = job
+	}
+	return passes, err
+}
+
+// KeepPass lets later runs reuse the job's pass, unless the same check has
+// failed since the job ended.
+func (t Tx) KeepPass(ctx context.Context, job Job) error {
+	_, err := t.exec(ctx, `INSERT INTO passes (cache_key, job_id, passed_at)
+		SELECT cache_key, id, ended_at FROM jobs AS passed WHERE id = $1 AND NOT EXISTS (
+			SELECT 1 FROM jobs WHERE cache_key = passed.cache_key AND started_at <> 0 AND status = 'failed' AND ended_at >= passed.ended_at)
+		ON CONFLICT (cache_key) DO UPDATE SET job_id = excluded.job_id, passed_at = excluded.passed_at`, job.ID)
+	return err
+}
+
+// DropPass forgets the pass with this key.
+func (t Tx) DropPass(ctx context.Context, key string) error {
+	_, err := t.exec(ctx, `DELETE FROM passes WHERE cache_key = $1`, key)
+	return err
+}
+
+// FailuresWith returns the latest jobs that failed with this key.
+func (q Queries) FailuresWith(ctx context.Context, key string, most int) ([]Job, error) {
+	return selectAll(ctx, q, (*Job).fields,
+		`SELECT `+jobColumns+` FROM jobs WHERE cache_key = $1 AND started_at <> 0 AND outcome = 'failed' ORDER BY ended_at DESC`+limit(most), key)
+}

@@ -1,0 +1,146 @@
+package store
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"actiond/internal/fault"
+	"actiond/internal/git"
+	"actiond/internal/verdict"
+)
+
+// minPrefix is the shortest start of an id that may stand for it.
+const minPrefix = 4
+
+// Run is the jobs of one request, on one tree.
+type Run struct {
+	ID           string
+	RepoID       string
+	RepoName     string
+	Ref          string
+	Tree         string
+	EventID      string
+	Owner        string // the command that runs it without the daemon, if any
+	Verification verdict.Verification
+	RunDetail
+	CreatedAt, EndedAt time.Time
+}
+
+// RunDetail is the part of a run that no query looks into.
+type RunDetail struct {
+	Location git.Location `json:"location"`
+	Commit   git.Commit   `json:"commit"`
+	Trigger  string       `json:"trigger"`
+	Profile  string       `json:"profile"`
+	RetryOf  string       `json:"retryOf,omitempty"` // a run
+	Changed  []string     `json:"changed,omitempty"` // tracked files that its checks rewrote
+	Notes    []string     `json:"notes,omitempty"`
+}
+
+// Ended reports whether the run has its verdict.
+func (r Run) Ended() bool { return !r.EndedAt.IsZero() }
+
+// Snapshot returns the tree that the run tests.
+func (r Run) Snapshot() git.Snapshot { return git.Snapshot{Commit: r.Commit, Tree: r.Tree, Ref: r.Ref} }
+
+const runColumns = "runs.id, runs.repo_id, repo_name, ref, tree, event_id, owner, verification, runs.detail, runs.created_at, runs.ended_at"
+
+func (r *Run) fields() []any {
+	return []any{&r.ID, &r.RepoID, &r.RepoName, &r.Ref, &r.Tree, &r.EventID, &r.Owner, &r.Verification, document{&r.RunDetail}, micros{&r.CreatedAt}, micros{&r.EndedAt}}
+}
+
+// InsertRun stores a run with all its jobs. work is what carrying it out takes,
+// and is dropped when it ends.
+func (t Tx) InsertRun(ctx context.Context, run Run, jobs []Job, work any) error {
+	_, err := t.exec(ctx, `INSERT INTO runs (id, repo_id, repo_name, ref, tree, event_id, owner, verification, detail, created_at, ended_at, commit_id, work)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`, append(run.fields(), run.Commit.ID, document{work})...)
+	if err != nil {
+		return err
+	}
+	return t.insertJobs(ctx, run, jobs)
+}
+
+// EndRun stores a run's verdict. It reports false when the run had one already.
+func (t Tx) EndRun(ctx context.Context, run Run) (bool, error) {
+	changed, err := t.exec(ctx, `UPDATE runs SET verification = $2, detail = $3, ended_at = $4, work = 'null' WHERE id = $1 AND ended_at = 0`,
+		run.ID, run.Verification, document{run.RunDetail}, at(run.EndedAt))
+	return changed > 0, err
+}
+
+// Touch writes to a run without changing it, to learn whether writing works.
+func (t Tx) Touch(ctx context.Context, id string) error {
+	_, err := t.exec(ctx, `UPDATE runs SET work = work || ' ' WHERE id = $1`, id)
+	return err
+}
+
+// Work reads what InsertRun stored into work.
+func (q Queries) Work(ctx context.Context, id string, work any) error {
+	_, err := selectAll(ctx, q, func(*struct{}) []any { return []any{document{work}} }, `SELECT work FROM runs WHERE id = $1`, id)
+	return err
+}
+
+// Run returns one run.
+func (q Queries) Run(ctx context.Context, id string) (Run, error) {
+	runs, err := selectAll(ctx, q, (*Run).fields, `SELECT `+runColumns+` FROM runs WHERE id = $1`, id)
+	return only(runs, err, "run", id)
+}
+
+// RunFilter chooses runs. Empty fields match all.
+type RunFilter struct {
+	RepoID, RepoName, Ref, Tree, EventID string
+	Unfinished                           bool
+	Before                               time.Time
+	Limit                                int
+}
+
+// Runs returns the newest runs first.
+func (q Queries) Runs(ctx context.Context, filter RunFilter) ([]Run, error) {
+	where := filter.conditions()
+	if !filter.Before.IsZero() {
+		where.add("runs.created_at < ?", at(filter.Before))
+	}
+	return selectAll(ctx, q, (*Run).fields, `SELECT `+runColumns+` FROM runs`+where.String()+` ORDER BY created_at DESC`+limit(filter.Limit), where.args...)
+}
+
+func (f RunFilter) conditions() *conditions {
+	where := &conditions{}
+	where.equal("runs.repo_id", f.RepoID)
+	where.equal("repo_name", f.RepoName)
+	where.equal("ref", f.Ref)
+	where.equal("tree", f.Tree)
+	if f.EventID != "" {
+		where.add("event_id = ? AND event_id <> ''", f.EventID) // the second half admits the partial index
+	}
+	if f.Unfinished {
+		where.add("runs.ended_at = 0")
+	}
+	return where
+}
+
+// Target is a run, or one job of it.
+type Target struct{ RunID, JobID string }
+
+// Resolve finds the run or job whose id starts with prefix.
+func (q Queries) Resolve(ctx context.Context, prefix string) (Target, error) {
+	if len(prefix) < minPrefix || strings.Trim(strings.ToLower(prefix), "0123456789abcdef-") != "" {
+		return only[Target](nil, nil, "job or run", prefix)
+	}
+	first := strings.ToLower(prefix)
+	targets, err := selectAll(ctx, q, func(t *Target) []any { return []any{&t.RunID, &t.JobID} },
+		`SELECT id, '' FROM runs WHERE id BETWEEN $1 AND $2 UNION ALL SELECT run_id, id FROM jobs WHERE id BETWEEN $1 AND $2 LIMIT 2`, first, first+"g")
+	if len(targets) > 1 {
+		return Target{}, fault.New(fault.Usage, "several ids start with %q; give more of it", prefix)
+	}
+	return only(targets, err, "job or run", prefix)
+}
+
+func only[T any](records []T, err error, what, id string) (none T, _ error) {
+	if err != nil {
+		return none, err
+	}
+	if len(records) == 0 {
+		return none, fault.New(fault.NotFound, "there is no %s %.80q; `actiond list` shows the recent ones", what, id)
+	}
+	return records[0], nil
+}

@@ -1,0 +1,50 @@
+package verdict
+
+import (
+	"context"
+	"fmt"
+)
+
+// Result is how a job ended.
+type Result struct {
+	Outcome   Outcome  `json:"outcome,omitempty"`
+	Reason    string   `json:"reason,omitempty"` // for every outcome but a pass
+	ExitCode  *int     `json:"exitCode,omitempty"`
+	TimedOut  bool     `json:"timedOut,omitempty"`
+	Tests     *Tests   `json:"tests,omitempty"`
+	Artifacts []string `json:"artifacts,omitempty"`
+}
+
+// Errorf returns the result of a job that could not judge the code.
+func Errorf(format string, args ...any) Result {
+	return Result{Outcome: Error, Reason: fmt.Sprintf(format, args...)}
+}
+
+// Interrupted returns the result of a job whose context has ended.
+func Interrupted(ctx context.Context) Result {
+	return Result{Outcome: Cancelled, Reason: context.Cause(ctx).Error()}
+}
+
+// Status is a job's state as ActionD's clients know it.
+type Status string
+
+// The states of a job.
+const (
+	StatusPending       Status = "pending"
+	StatusRunning       Status = "running"
+	StatusNeedsApproval Status = "needs_approval"
+	StatusDone          Status = "done"
+	StatusFailed        Status = "failed"
+	StatusCancelled     Status = "cancelled"
+)
+
+// Status returns the state of a job that ended this way.
+func (o Outcome) Status() Status {
+	switch o {
+	case Passed, Skipped:
+		return StatusDone
+	case Cancelled:
+		return StatusCancelled
+	}
+	return StatusFailed
+}

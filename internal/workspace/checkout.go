@@ -1,0 +1,188 @@
+package workspace
+
+import (
+	"context"
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"actiond/internal/disk"
+	"actiond/internal/environ"
+	"actiond/internal/git"
+	"actiond/internal/memo"
+)
+
+// checkout is one repository's files in a workspace.
+type checkout struct {
+	repo     *git.Repo
+	snapshot git.Snapshot
+	path     string // inside the workspace; empty for the top
+	root     string
+	// gitDir is the repository that we use. Checks get a disposable one at
+	// root/.git, so nothing they do with git can hide a change or outlive the run.
+	gitDir string
+	git    git.Runner
+	config string
+	format string // changes when an unchanged file would be written differently
+	advice string
+}
+
+// describe lists the checkouts that a snapshot needs: its own, then its submodules'.
+func (w *Workspace) describe(ctx context.Context, repo *git.Repo, snapshot git.Snapshot, at string) ([]*checkout, error) {
+	defer repo.Close()
+	tree, err := repo.Tree(ctx, snapshot.Tree)
+	if err != nil {
+		return nil, err
+	}
+	c := &checkout{repo: repo, snapshot: snapshot, path: at, root: filepath.Join(w.Root, at), gitDir: filepath.Join(w.dir, "git", memo.Key(at)[:12])}
+	c.git = repo.Runner(c.root).With(environ.Env{"GIT_DIR": c.gitDir, "GIT_WORK_TREE": c.root})
+	if err := c.configure(ctx); err != nil {
+		return nil, err
+	}
+	checkouts, attributes := []*checkout{c}, []git.File(nil)
+	for _, file := range tree.Files {
+		if strings.HasSuffix(file.Path, ".gitattributes") {
+			attributes = append(attributes, file)
+		}
+		if file.Mode != git.ModeSubmodule {
+			continue
+		}
+		submodule, commit, err := tree.Submodule(ctx, file)
+		if err != nil {
+			return nil, err
+		}
+		nested, err := w.describe(ctx, submodule, git.Snapshot{Commit: commit, Tree: commit.Tree}, path.Join(at, file.Path))
+		if err != nil {
+			return nil, err
+		}
+		checkouts = append(checkouts, nested...)
+	}
+	c.format = memo.Key(c.config, attributes, disk.StampOf(filepath.Join(repo.CommonDir, "info", "attributes")))
+	return checkouts, nil
+}
+
+// update writes the files that differ from the snapshot, whether an earlier
+// snapshot, a check or a mishap made them differ.
+func (c *checkout) update(ctx context.Context) error {
+	if err := errors.Join(os.MkdirAll(c.root, 0o755), c.writeOwnRepository()); err != nil {
+		return err
+	}
+	var group errgroup.Group
+	group.Go(func() error {
+		_, err := c.git.Run(ctx, git.Private("read-tree", "--reset", "-u", c.snapshot.Tree)...)
+		return err
+	})
+	group.Go(func() error { return c.writeDisposableRepository(ctx) })
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	// Git replaces an index and never writes into it, so sharing one is safe.
+	return os.Link(filepath.Join(c.gitDir, "index"), filepath.Join(c.root, ".git", "index"))
+}
+
+func (c *checkout) changed(ctx context.Context) ([]string, error) {
+	if !disk.StampOf(c.root).IsDir() {
+		return []string{path.Join(c.path, ".")}, nil
+	}
+	out, err := c.git.Run(ctx, git.Private("diff-files", "--raw", "-z", "--no-abbrev", "--ignore-submodules=all")...)
+	if err != nil {
+		return nil, err
+	}
+	var changed []string
+	for record := range slices.Chunk(git.Records(out), 2) {
+		fields := strings.Fields(strings.TrimPrefix(record[0], ":")) // old mode, new mode, old id, ...
+		if len(record) < 2 || len(fields) < 3 {
+			return nil, fmt.Errorf("cannot read this line of `git diff-files`: %q", record)
+		}
+		if fields[0] != fields[1] || !c.holdsBlob(record[1], fields[2]) {
+			changed = append(changed, record[1])
+		}
+	}
+	return c.confirmChanged(ctx, changed)
+}
+
+// holdsBlob reports whether a file is byte for byte the blob, which a check
+// may have written again unchanged.
+func (c *checkout) holdsBlob(name, id string) bool {
+	stamp := disk.LinkStampOf(filepath.Join(c.root, name))
+	if !stamp.IsRegular() {
+		return false
+	}
+	file, err := os.Open(filepath.Join(c.root, name))
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	hash := sha1.New()
+	if c.repo.ObjectFormat == "sha256" {
+		hash = sha256.New()
+	}
+	fmt.Fprintf(hash, "blob %d\x00", stamp.Size)
+	_, err = io.Copy(hash, file)
+	return err == nil && hex.EncodeToString(hash.Sum(nil)) == id
+}
+
+// confirmChanged drops the files that differ only until git's filters and line
+// ending rules are applied.
+func (c *checkout) confirmChanged(ctx context.Context, suspects []string) ([]string, error) {
+	if len(suspects) == 0 {
+		return nil, nil
+	}
+	out, err := c.git.Run(ctx, git.Private("-c", "diff.autoRefreshIndex=true", "diff", "--name-only", "-z", "--no-renames", "--ignore-submodules=all")...)
+	changed := without(suspects, without(suspects, git.Records(out)))
+	for i, name := range changed {
+		changed[i] = path.Join(c.path, name)
+	}
+	return changed, err
+}
+
+// cleanArgs removes every untracked path but those that keep names.
+func (c *checkout) cleanArgs(mode string, keep []string) []string {
+	args := []string{"clean", "-ffdx", mode}
+	for _, pattern := range keep {
+		if strings.HasPrefix(pattern, "/") && c.path != "" {
+			inside, ok := strings.CutPrefix(pattern, "/"+c.path+"/")
+			if !ok {
+				continue
+			}
+			pattern = "/" + inside
+		}
+		args = append(args, "-e", pattern)
+	}
+	return git.Private(args...)
+}
+
+// doomed lists what cleaning would remove.
+func (c *checkout) doomed(ctx context.Context, keep []string) (paths []string, err error) {
+	out, err := c.git.Run(ctx, c.cleanArgs("-n", keep)...)
+	for line := range strings.Lines(out) {
+		if name, ok := strings.CutPrefix(strings.TrimSuffix(line, "\n"), "Would remove "); ok {
+			if unquoted, err := strconv.Unquote(name); err == nil {
+				name = unquoted
+			}
+			paths = append(paths, name)
+		}
+	}
+	return paths, err
+}
+
+// borrowed returns a file of the user's repository, or nothing when it has none.
+func (c *checkout) borrowed(name string) (string, error) {
+	content, err := os.ReadFile(filepath.Join(c.repo.CommonDir, name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return string(content), err
+}
