@@ -13,6 +13,11 @@ type Result struct {
 	TimedOut  bool     `json:"timedOut,omitempty"`
 	Tests     *Tests   `json:"tests,omitempty"`
 	Artifacts []string `json:"artifacts,omitempty"`
+
+	// What a check reports about itself, as ActionD's plugins do.
+	Summary string         `json:"summary,omitempty"`
+	Hints   []string       `json:"hints,omitempty"`
+	Signals map[string]any `json:"signals,omitempty"` // such as tests_passed or coverage_percent
 }
 
 // Errorf returns the result of a job that could not judge the code.
