@@ -21,10 +21,11 @@ const (
 	Build     Kind = "build"
 	Custom    Kind = "custom" // the user's own
 	Report    Kind = "report"
+	Record    Kind = "record" // notes that a request arrived
 )
 
 // Evidence reports whether the check counts toward a pass.
-func (k Kind) Evidence() bool { return k != Report }
+func (k Kind) Evidence() bool { return k != Report && k != Record }
 
 // The events that start checks.
 const (
@@ -99,6 +100,15 @@ type Check struct {
 func New(name string, kind Kind, run string) Check {
 	return Check{Name: name, Kind: kind, On: []string{OnPush}, Cache: true, Command: Command{Run: run, Timeout: DefaultTimeout}}
 }
+
+// EchoName is the check that records what asked for a run.
+const EchoName = "echo"
+
+// Echo returns that check. The engine answers it without a process.
+func Echo() Check { return Check{Name: EchoName, Kind: Record, On: []string{OnPush, OnTag}} }
+
+// HasCommand reports whether the check is a process, and not judged by the engine itself.
+func (c Check) HasCommand() bool { return c.Kind != Record }
 
 // HasEffects reports whether the check may act on the outside world, so that
 // it is never cached, run by a hook or repeated unasked.

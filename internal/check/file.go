@@ -138,7 +138,7 @@ func (d *decoder) checks(node *yaml.Node, suite *Suite) {
 		}
 		c := suite.Find(name)
 		needs[name] = d.check(value, c)
-		if c.Run == "" && !c.Disabled {
+		if c.Run == "" && c.HasCommand() && !c.Disabled {
 			hint := ""
 			if len(detected) > 0 {
 				hint = ", or name a detected check: " + usertext.Suggest(name, detected)
@@ -155,6 +155,9 @@ func (d *decoder) check(node *yaml.Node, c *Check) (needs *yaml.Node) {
 	fields["run"] = func(n *yaml.Node) {
 		// What we knew about a detected command does not hold for its replacement.
 		c.Run, c.ForcedRun, c.Reader, c.Skip, c.Tools = d.command(n), "", "", "", nil
+		if !c.HasCommand() {
+			c.Kind = Custom
+		}
 	}
 	fields["enabled"] = func(n *yaml.Node) { c.Disabled = !d.boolean(n) }
 	fields["needs"] = func(n *yaml.Node) { c.Needs, needs = d.list(n, d.text), n }

@@ -17,6 +17,7 @@ type Filter struct {
 	Event     string
 	Ref       string
 	NoEffects bool // leave out checks with effects, and those that need them
+	Echo      bool // add echo whatever the suite says
 }
 
 // Select returns the chosen checks and all they need, each after its needs.
@@ -28,7 +29,12 @@ func (s *Suite) Select(filter Filter) ([]Check, error) {
 	names := filter.Names
 	if len(names) == 0 {
 		for _, c := range s.Checks {
-			if filter.matches(c) {
+			if filter.matches(c) && c.HasCommand() {
+				names = append(names, c.Name)
+			}
+		}
+		for _, c := range s.Checks { // the engine's own come last
+			if filter.matches(c) && !c.HasCommand() {
 				names = append(names, c.Name)
 			}
 		}
@@ -47,6 +53,9 @@ func (s *Suite) Select(filter Filter) ([]Check, error) {
 		if !filter.NoEffects || !slices.ContainsFunc(closure.Checks, Check.HasEffects) {
 			selected = closure
 		}
+	}
+	if filter.Echo && selected.Find(EchoName) == nil {
+		selected.Checks = append(selected.Checks, Echo())
 	}
 	return selected.Checks, nil
 }

@@ -41,6 +41,8 @@ type Engine struct {
 	mu   sync.Mutex
 	live map[string]*liveRun
 	env  environ.Env // for requests without a caller
+
+	observers []func(Notice)
 }
 
 // New returns an engine on the store. Call one of its Start methods next.

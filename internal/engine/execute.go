@@ -248,6 +248,9 @@ func (a *attempt) conclude(ctx context.Context) error {
 		return endRun(ctx, tx, a.run, a.jobs)
 	})
 	a.untrack(a.run.ID, err)
+	if err == nil {
+		a.announceStored(ctx, a.run.ID)
+	}
 	return err
 }
 
@@ -261,14 +264,15 @@ func endRun(ctx context.Context, tx store.Tx, run store.Run, jobs []store.Job) e
 // nobody saw whether the tree stayed as it was.
 func (e *Engine) abort(ctx context.Context, id string, result verdict.Result) error {
 	defer e.changes.publish(id)
-	return e.store.Write(ctx, func(tx store.Tx) error {
+	endedBefore := false
+	err := e.store.Write(ctx, func(tx store.Tx) error {
 		run, err := tx.Run(ctx, id)
-		if err != nil || run.Ended() {
+		if endedBefore = run.Ended(); err != nil || endedBefore {
 			return err
 		}
 		jobs, err := tx.JobsOf(ctx, id)
 		for i := 0; i < len(jobs) && err == nil; i++ {
-			if job := &jobs[i]; unfinished(*job) || job.Outcome == verdict.Passed && job.SourceID == "" {
+			if job := &jobs[i]; unfinished(*job) || job.Outcome == verdict.Passed && !job.StartedAt.IsZero() {
 				job.End(result, time.Now())
 				err = tx.UpdateJob(ctx, *job)
 			}
@@ -278,4 +282,8 @@ func (e *Engine) abort(ctx context.Context, id string, result verdict.Result) er
 		}
 		return endRun(ctx, tx, run, jobs)
 	})
+	if err == nil && !endedBefore {
+		e.announceStored(ctx, id)
+	}
+	return err
 }

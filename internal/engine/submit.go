@@ -3,9 +3,9 @@ package engine
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -15,17 +15,13 @@ import (
 	"actiond/internal/environ"
 	"actiond/internal/fault"
 	"actiond/internal/git"
-	"actiond/internal/memo"
 	"actiond/internal/plan"
 	"actiond/internal/store"
 	"actiond/internal/verdict"
 )
 
-const (
-	passLifetime = 24 * time.Hour
-	// maxDepth ends a check that calls `actiond check` on itself.
-	maxDepth = 2
-)
+// maxDepth ends a check that calls `actiond check` on itself.
+const maxDepth = 2
 
 // submission is a request whose repository is open.
 type submission struct {
@@ -34,6 +30,7 @@ type submission struct {
 	filter   check.Filter
 	env      environ.Env
 	force    bool
+	event    json.RawMessage      // as its source sent it; nil for a local request
 	run      store.Run            // what the door knows; start fills in the rest
 	retried  map[string]store.Job // by name
 }
@@ -72,58 +69,26 @@ func takeSnapshot(ctx context.Context, repo *git.Repo, request api.CheckRequest)
 }
 
 func (e *Engine) start(ctx context.Context, s submission) (api.Run, error) {
-	depth := e.depthOf(s.env[environ.JobVariable])
-	if depth > maxDepth {
-		return api.Run{}, fault.New(fault.Usage, "checks that call actiond are nested more than %d deep; does one of them start itself?", maxDepth)
-	}
-	caller := plan.Caller(s.env, s.repo.Location)
-	planned, err := e.planner.Plan(ctx, s.repo, s.snapshot, s.filter, caller)
+	d, err := e.draft(ctx, s)
 	if err != nil {
 		return e.refuse(ctx, s, err)
 	}
-	run := e.newRun(s)
-	run.Notes = append(run.Notes, planned.Notes...)
-	keys := make([]string, len(planned.Checks))
-	for i, c := range planned.Checks {
-		keys[i] = c.Key
-	}
-	requestKey := memo.Key(run.RepoID, run.Commit.ID, run.Tree, run.Profile, run.EventID, keys, s.force, depth)
+	return e.admitOne(ctx, d)
+}
 
-	e.admitting.Lock()
-	defer e.admitting.Unlock()
-	for _, live := range e.liveRuns() {
-		if live.work.RequestKey == requestKey && live.intact() && depth == 0 {
-			live.setCaller(caller)
-			return e.view(ctx, store.Target{RunID: live.id})
-		}
+// draft plans a submission.
+func (e *Engine) draft(ctx context.Context, s submission) (*draft, error) {
+	d := &draft{submission: s, depth: e.depthOf(s.env[environ.JobVariable]), caller: plan.Caller(s.env, s.repo.Location)}
+	if d.depth > maxDepth {
+		return nil, fault.New(fault.Usage, "checks that call actiond are nested more than %d deep; does one of them start itself?", maxDepth)
 	}
-	if s.force {
-		keys = nil
+	var err error
+	if d.plan, err = e.planner.Plan(ctx, s.repo, s.snapshot, s.filter, d.caller); err != nil {
+		return nil, err
 	}
-	passes, err := e.store.Passes(ctx, keys, time.Now().Add(-passLifetime))
-	if err != nil {
-		return api.Run{}, err
-	}
-	jobs := newJobs(run, planned, passes, s.retried)
-	if !slices.ContainsFunc(jobs, unfinished) {
-		return e.storeEnded(ctx, run, jobs)
-	}
-	w := newWork(planned, caller)
-	w.Force, w.Depth, w.RequestKey = s.force, depth, requestKey
-	live := e.track(run.ID, w, jobs, caller)
-	err = e.store.Write(ctx, func(tx store.Tx) error {
-		if err := tx.InsertRun(ctx, run, jobs, w); err != nil {
-			return err
-		}
-		return e.dispatch.enqueue(ctx, tx, live)
-	})
-	if err != nil {
-		e.untrack(run.ID, err)
-		return api.Run{}, err
-	}
-	e.dispatch.release(live)
-	e.changes.publish(run.ID)
-	return viewRun(run, jobs), nil
+	d.run = e.newRun(s)
+	d.run.Notes = append(d.run.Notes, d.plan.Notes...)
+	return d, nil
 }
 
 // depthOf tells how deep a request from inside the given job would nest.
@@ -139,60 +104,16 @@ func (e *Engine) depthOf(jobID string) int {
 func (e *Engine) newRun(s submission) store.Run {
 	run := s.run
 	run.ID, run.Owner, run.Verification = uuid.NewString(), e.dispatch.owner(), verdict.Unknown
-	run.Location, run.RepoID, run.RepoName = s.repo.Location, s.repo.ID(), s.repo.Name()
+	if s.repo != nil {
+		run.Location, run.RepoID, run.RepoName = s.repo.Location, s.repo.ID(), cmp.Or(run.RepoName, s.repo.Name())
+	}
 	run.Commit, run.Tree, run.Ref = s.snapshot.Commit, s.snapshot.Tree, s.snapshot.Ref
-	run.Profile = cmp.Or(s.filter.Profile, check.DefaultProfile)
+	run.Profile, run.On = cmp.Or(s.filter.Profile, check.DefaultProfile), cmp.Or(s.filter.Event, check.OnPush)
 	if s.snapshot.Conflicts > 0 {
 		run.Notes = append(run.Notes, fmt.Sprintf("a merge has left %s unresolved; the files were checked as they stand", verdict.Count(s.snapshot.Conflicts, "path")))
 	}
 	return run
 }
-
-func newJob(run store.Run, position int, name string, kind check.Kind) store.Job {
-	job := store.Job{ID: uuid.NewString(), RunID: run.ID, Name: name, Status: verdict.StatusPending}
-	// Distinct times keep the plan's order, and let a time serve as a page cursor.
-	job.Kind, job.CreatedAt = kind, run.CreatedAt.Add(time.Duration(position)*time.Microsecond)
-	return job
-}
-
-func newJobs(run store.Run, planned plan.Plan, passes map[string]store.Job, retried map[string]store.Job) []store.Job {
-	reused := reusable(planned.Checks, passes)
-	jobs := make([]store.Job, len(planned.Checks))
-	for i, c := range planned.Checks {
-		job := newJob(run, i, c.Name, c.Kind)
-		job.Key, job.Needs = c.Key, c.Needs
-		if earlier, ok := retried[c.Name]; ok {
-			job.RetryOf, job.Retries = earlier.ID, earlier.Retries+1
-		}
-		if pass := passes[c.Key]; c.Skip != "" {
-			job.End(verdict.Result{Outcome: verdict.Skipped, Reason: c.Skip}, job.CreatedAt)
-		} else if reused[c.Name] {
-			job.SourceID, job.SourceRun, job.Saved = pass.ID, pass.RunID, pass.Duration()
-			job.End(pass.Result, job.CreatedAt)
-		}
-		jobs[i] = job
-	}
-	return jobs
-}
-
-// reusable names the checks that need not run. A pass stands only while those
-// of its needs do, and a check that runs needs their outputs made afresh.
-func reusable(checks []plan.Check, passes map[string]store.Job) map[string]bool {
-	reused := map[string]bool{}
-	for _, c := range checks {
-		_, passed := passes[c.Key]
-		stale := slices.ContainsFunc(c.Needs, func(need string) bool { return !reused[need] })
-		reused[c.Name] = c.Skip != "" || passed && c.Cacheable() && !stale
-	}
-	for _, c := range slices.Backward(checks) {
-		for _, need := range c.Needs {
-			reused[need] = reused[need] && reused[c.Name]
-		}
-	}
-	return reused
-}
-
-func unfinished(job store.Job) bool { return job.Outcome == "" }
 
 // refuse answers a request whose tree could not be read. The caller's mistake
 // is an error; any other cause is a verdict of "unknown" that names it.
@@ -200,25 +121,23 @@ func (e *Engine) refuse(ctx context.Context, s submission, cause error) (api.Run
 	if fault.KindOf(cause) != fault.Internal || ctx.Err() != nil {
 		return api.Run{}, cause
 	}
-	s.repo.Forget()
-	run := e.newRun(s)
-	job := newJob(run, 0, snapshotJob, check.Report)
-	job.End(verdict.Errorf("%v", cause), time.Now())
-	result, err := e.storeEnded(ctx, run, []store.Job{job})
+	run, err := e.admitOne(ctx, e.refusal(s, cause))
 	if err != nil {
 		return api.Run{}, fmt.Errorf("%w; and then: %w", cause, err)
 	}
-	return result, nil
+	return run, nil
 }
 
 // snapshotJob stands in for the checks of a tree that could not be read.
 const snapshotJob = "snapshot"
 
-func (e *Engine) storeEnded(ctx context.Context, run store.Run, jobs []store.Job) (api.Run, error) {
-	run.Verification, run.EndedAt = judge(run, jobs).Verification, time.Now()
-	if err := e.store.Write(ctx, func(tx store.Tx) error { return tx.InsertRun(ctx, run, jobs, nil) }); err != nil {
-		return api.Run{}, err
+// refusal drafts a run whose one job says why nothing could be checked.
+func (e *Engine) refusal(s submission, cause error) *draft {
+	if s.repo != nil && fault.KindOf(cause) == fault.Internal {
+		s.repo.Forget()
 	}
-	e.changes.publish(run.ID)
-	return viewRun(run, jobs), nil
+	s.run = e.newRun(s)
+	job := newJob(s.run, 0, snapshotJob, check.Report)
+	job.End(verdict.Errorf("%v", cause), time.Now())
+	return &draft{submission: s, jobs: []store.Job{job}}
 }

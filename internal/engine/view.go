@@ -110,14 +110,6 @@ func (e *Engine) page(ctx context.Context, filter api.ListFilter) (store.RunFilt
 	return page, err
 }
 
-func judge(run store.Run, jobs []store.Job) verdict.Verdict {
-	judged := make([]verdict.Job, len(jobs))
-	for i, job := range jobs {
-		judged[i] = verdict.Job{Name: job.Name, Outcome: job.Outcome, Reason: job.Reason, Evidence: job.Kind.Evidence(), Cached: job.SourceID != "", Tests: job.Tests}
-	}
-	return verdict.Judge(judged, run.Changed)
-}
-
 func viewRun(run store.Run, jobs []store.Job) api.Run {
 	result, end := judge(run, jobs), run.EndedAt
 	if !run.Ended() {

@@ -88,7 +88,7 @@ func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapsho
 	setupKeys, checkKeys := map[string]string{}, map[string]string{}
 	for _, setup := range facts.suite.Setups {
 		plan.SetupNames = append(plan.SetupNames, setup.Name)
-		if !slices.ContainsFunc(selected, func(c check.Check) bool { return slices.Contains(c.Setups, setup.Name) }) {
+		if !slices.ContainsFunc(selected, func(c check.Check) bool { return c.HasCommand() && slices.Contains(c.Setups, setup.Name) }) {
 			continue
 		}
 		// Credentials stay out of the key: the SSH agent's path differs in every login.
@@ -96,6 +96,11 @@ func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapsho
 		plan.Setups = append(plan.Setups, Setup{Setup: setup, Key: setupKeys[setup.Name]})
 	}
 	for _, c := range selected {
+		if !c.HasCommand() {
+			c.Setups = nil
+			plan.Checks = append(plan.Checks, Check{Check: c, Key: memo.Key(c, snapshot.Tree)})
+			continue
+		}
 		reach := facts.checks[c.Name]
 		checkKeys[c.Name] = keyer.key(ctx, reach, CheckEnv(c.Command, caller), c, pick(setupKeys, c.Setups), pick(checkKeys, c.Needs))
 		plan.Checks = append(plan.Checks, Check{Check: c, Key: checkKeys[c.Name]})
@@ -165,7 +170,11 @@ func (p *Planner) facts(ctx context.Context, repo *git.Repo, id string) (*treeFa
 }
 
 func loadSuite(ctx context.Context, tree *git.Tree) (check.Suite, error) {
-	detect := func() (check.Suite, error) { return builtin.Detect(ctx, tree) }
+	detect := func() (check.Suite, error) {
+		suite, err := builtin.Detect(ctx, tree)
+		suite.Checks = append(suite.Checks, check.Echo())
+		return suite, err
+	}
 	name, err := configName(tree)
 	if err != nil {
 		return check.Suite{}, err

@@ -33,6 +33,7 @@ type RunDetail struct {
 	Commit   git.Commit   `json:"commit"`
 	Trigger  string       `json:"trigger"`
 	Profile  string       `json:"profile"`
+	On       string       `json:"on,omitempty"`      // the kind of event: check.OnPush or check.OnTag
 	RetryOf  string       `json:"retryOf,omitempty"` // a run
 	Changed  []string     `json:"changed,omitempty"` // tracked files that its checks rewrote
 	Notes    []string     `json:"notes,omitempty"`

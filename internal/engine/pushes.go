@@ -1,0 +1,110 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"time"
+
+	"actiond/internal/api"
+	"actiond/internal/check"
+	"actiond/internal/git"
+	"actiond/internal/store"
+)
+
+// Push is one ref that has arrived in a repository. It has no caller, so its
+// checks get the daemon's environment.
+type Push struct {
+	Dir      string // the repository, bare or not
+	RepoName string // what to call it; empty means after its folder
+	Commit   string // an annotated tag stands for its commit
+	Ref      string
+	On       string // check.OnPush or check.OnTag
+	EventID  string
+	Event    json.RawMessage // handed to plugins as it is; empty has one made up
+	Trigger  string
+	Unknown  error // why the door found no Dir
+}
+
+// SubmitPushes starts a run for each push, and makes them all visible at once.
+// Each has a job: echo, or an error that says why nothing could be checked.
+func (e *Engine) SubmitPushes(ctx context.Context, pushes []Push) ([]api.Run, error) {
+	drafts := make([]*draft, len(pushes))
+	for i, push := range pushes {
+		drafts[i] = e.draftPush(ctx, push)
+	}
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx) // the drafts would blame the repository
+	}
+	runs, err := e.admit(ctx, drafts)
+	for _, run := range runs {
+		e.Detach(run.RunID)
+	}
+	return runs, err
+}
+
+func (e *Engine) draftPush(ctx context.Context, push Push) *draft {
+	s := submission{env: e.callerEnv(nil), event: push.Event, filter: check.Filter{Event: push.On, Ref: push.Ref, Echo: true}}
+	s.run.CreatedAt, s.run.Trigger, s.run.EventID, s.run.RepoName = time.Now(), push.Trigger, push.EventID, push.RepoName
+	s.snapshot = git.Snapshot{Commit: git.Commit{ID: push.Commit}, Ref: push.Ref}
+	_, err := e.settings()
+	if err = cmp.Or(push.Unknown, err); err != nil {
+		return e.refusal(s, err)
+	}
+	if s.repo, err = e.library.Find(ctx, push.Dir, s.env); err != nil {
+		return e.refusal(s, err)
+	}
+	defer s.repo.Close()
+	snapshot, err := takeSnapshot(ctx, s.repo, api.CheckRequest{Rev: push.Commit, Ref: push.Ref})
+	if err != nil {
+		return e.refusal(s, err)
+	}
+	s.snapshot = snapshot
+	d, err := e.draft(ctx, s)
+	if err != nil {
+		return e.refusal(s, err)
+	}
+	return d
+}
+
+// Notice tells an observer of a run. Run.Running is false once it has ended.
+type Notice struct {
+	Run     api.Run
+	EventID string
+	Trigger string
+	On      string // check.OnPush or check.OnTag
+}
+
+// Observe has observer told of each run when it is stored and when it ends: in
+// that order, and only once for a run that had nothing to execute. The engine
+// waits for it, so it must neither block nor call the engine.
+func (e *Engine) Observe(observer func(Notice)) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.observers = append(e.observers, observer)
+}
+
+func (e *Engine) observing() []func(Notice) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.observers
+}
+
+func (e *Engine) announce(run store.Run, jobs []store.Job) {
+	for _, observer := range e.observing() {
+		observer(Notice{Run: viewRun(run, jobs), EventID: run.EventID, Trigger: run.Trigger, On: run.On})
+	}
+}
+
+// announceStored tells the observers of a run as it now stands in the store.
+func (e *Engine) announceStored(ctx context.Context, id string) {
+	if len(e.observing()) == 0 {
+		return
+	}
+	run, jobs, err := e.load(ctx, store.Target{RunID: id})
+	if err != nil {
+		e.log.Error("cannot announce the run", "run_id", id, "error", err)
+		return
+	}
+	e.announce(run, jobs)
+}

@@ -1,0 +1,2 @@
+-- +goose Up
+ALTER TABLE runs ADD COLUMN event TEXT NOT NULL DEFAULT '';
