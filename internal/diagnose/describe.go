@@ -11,7 +11,7 @@ import (
 
 // describe reads a candidate's passage. It returns nil if other failures say all that it does.
 func (a *analysis) describe(c candidate) *failure {
-	f := &failure{candidate: c, kind: rules.Unknown, fields: map[string]string{}, headline: c.head}
+	f := &failure{candidate: c, kind: rules.Unknown, fields: map[string]string{}, headline: c.head, suiteLine: noLine}
 	first, last := c.head, c.last
 	if c.rule == nil || c.rule.Strength <= rules.Cause && c.rule.Strength > rules.Aftermath && c.rule.Until == "" {
 		first, last = a.paragraph(c.head, max(c.last, a.hangingEnd(nil, c.head)))
@@ -22,6 +22,9 @@ func (a *analysis) describe(c candidate) *failure {
 	f.passage = span(first, last)
 	if c.rule == nil && a.lines[c.head].Heading {
 		f.headline = a.mostAlarming(c.head, last)
+	}
+	for c.rule == nil && f.headline > first && isBarePath(a.lines[f.headline].body) && isBarePath(a.lines[f.headline-1].body) {
+		f.headline--
 	}
 	if c.rule != nil {
 		f.kind = c.rule.Kind
@@ -94,7 +97,7 @@ func (a *analysis) applyRule(f *failure) bool {
 	if subtest := f.fields["subtest"]; subtest != "" {
 		f.fields["test"] = strings.TrimPrefix(f.fields["test"]+" › "+subtest, " › ")
 	}
-	if rule.Strength == rules.FailedTest && f.fields["msg"] == "" {
+	if (rule.Strength == rules.FailedTest || f.fields["test"] != "") && f.fields["msg"] == "" {
 		f.fields["msg"] = ":"
 	}
 	return true
@@ -112,8 +115,11 @@ func (a *analysis) capture(f *failure, pattern string, i int) bool {
 			continue
 		}
 		f.fields[name] = string(bytes.TrimSpace(value))
-		if name == "msg" {
+		switch name {
+		case "msg":
 			f.headline = i
+		case "suite":
+			f.suiteLine = i
 		}
 	}
 	return true
@@ -154,18 +160,23 @@ func (a *analysis) completeMessage(f *failure) {
 
 // locate finds the repository's files that the passage names.
 func (a *analysis) locate(f *failure) {
-	var places []place
+	var places, starts []place // where it failed; where its test starts
 	for _, i := range f.passage[:min(len(f.passage), 300)] {
-		if f.rule != nil && f.rule.InnermostLast && len(places) > 0 && bytes.HasPrefix(a.lines[i].body, []byte("---")) {
+		if f.rule != nil && f.rule.InnermostLast && len(places)+len(starts) > 0 && bytes.HasPrefix(a.lines[i].body, []byte("---")) {
 			break // captured output follows
 		}
-		if len(placesIn(a.lines[i].body)) > 0 {
+		switch {
+		case len(placesIn(a.lines[i].body)) == 0:
+		case i == f.suiteLine:
+			starts = placesIn(a.mask(i).body)
+		default:
 			places = append(places, placesIn(a.mask(i).body)...)
 		}
 	}
 	if f.rule != nil && f.rule.InnermostLast {
 		slices.Reverse(places)
 	}
+	places = append(places, starts...)
 	slices.SortStableFunc(places, func(x, y place) int { return min(y.line, 1) - min(x.line, 1) })
 	if file := f.fields["file"]; file != "" {
 		number, _ := strconv.Atoi(f.fields["line"])
@@ -187,7 +198,7 @@ func (a *analysis) adopt(f *failure, places []place) {
 		if !ok || slices.Contains(f.files, path) {
 			continue
 		}
-		if len(f.files) == 1 && strings.HasSuffix(path, "/"+f.files[0]) && p.line == f.line {
+		if len(f.files) == 1 && strings.HasSuffix(path, "/"+f.files[0]) && p.line == f.line && p.line > 0 {
 			f.files[0] = path // the same place, spelled in full
 			continue
 		}

@@ -71,19 +71,11 @@ func Analyze(log io.Reader, opts Options) (finding.Job, error) {
 		Name: opts.Name, FailedSteps: []string{}, SuspectFiles: []string{},
 		ExcerptLines: []finding.Range{}, Signatures: []finding.Signature{},
 	}
-	opts.Failed = opts.Failed || opts.TimedOut || opts.ExitCode != 0
-	a := &analysis{opts: opts, paths: newResolver(opts), masker: newMasker(), firstOf: map[string]int{}}
+	a := newAnalysis(opts)
 	if err := a.read(log); err != nil {
 		return job, err
 	}
-	a.ranked = a.rank()
-	failures := a.withReports(a.explain(a.ranked))
-	if opts.TimedOut {
-		failures = append([]*failure{a.timeout()}, failures...)
-	}
-	if a.verdict == frame.Failed && !opts.TimedOut && a.saysTooLittle(failures) {
-		failures = slices.Insert(failures, 0, a.silentFailure())
-	}
+	failures := a.failures()
 	if len(failures) == 0 {
 		return job, nil
 	}
@@ -99,6 +91,24 @@ func Analyze(log io.Reader, opts Options) (finding.Job, error) {
 	job.SuspectFiles = a.suspects(failures)
 	job.LogExcerpt, job.ExcerptLines = a.excerpt(failures, cmp.Or(opts.MaxLines, DefaultMaxLines), cmp.Or(opts.MaxChars, DefaultMaxChars))
 	return job, nil
+}
+
+func newAnalysis(opts Options) *analysis {
+	opts.Failed = opts.Failed || opts.TimedOut || opts.ExitCode != 0
+	return &analysis{opts: opts, paths: newResolver(opts), masker: newMasker(), firstOf: map[string]int{}}
+}
+
+// failures returns what failed, the cause first.
+func (a *analysis) failures() []*failure {
+	a.ranked = a.rank()
+	failures := a.withReports(a.explain(a.ranked))
+	if a.opts.TimedOut {
+		failures = append([]*failure{a.timeout()}, failures...)
+	}
+	if a.verdict == frame.Failed && !a.opts.TimedOut && a.saysTooLittle(failures) {
+		failures = slices.Insert(failures, 0, a.silentFailure())
+	}
+	return failures
 }
 
 // read keeps the lines worth judging and marks those that the baseline has too.

@@ -20,17 +20,18 @@ const (
 // failure is a candidate that was read in full.
 type failure struct {
 	candidate
-	id       string
-	kind     *rules.Kind
-	fields   map[string]string // what the rule's groups captured
-	headline int               // the line that says most, or noLine
-	passage  []int
-	echoes   []int    // lines that list the failure again
-	files    []string // of the repository; the first is where it failed
-	line     int      // in the first file
-	rerun    string
-	evidence string // if it is not the passage
-	exitCode int    // if it is part of the failure's identity
+	id        string
+	kind      *rules.Kind
+	fields    map[string]string // what the rule's groups captured
+	headline  int               // the line that says most, or noLine
+	suiteLine int               // the line that names the test's file, or noLine
+	passage   []int
+	echoes    []int    // lines that list the failure again
+	files     []string // of the repository; the first is where it failed
+	line      int      // in the first file
+	rerun     string
+	evidence  string // if it is not the passage
+	exitCode  int    // if it is part of the failure's identity
 }
 
 // explain reads the best candidates, and merges those that are one failure.

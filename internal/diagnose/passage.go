@@ -37,15 +37,20 @@ func (a *analysis) applies(rule *rules.Rule, i int) bool {
 	if rule.Within != "" && !a.comesWithin(rule.Within, i, 60, true) {
 		return false
 	}
-	if rule.After == "" {
-		return true
+	if rule.Before != "" && a.firstMatch(rule.Before) < i {
+		return false
 	}
-	first, ok := a.firstOf[rule.After]
+	return rule.After == "" || a.firstMatch(rule.After) >= 0 && a.firstMatch(rule.After) < i
+}
+
+// firstMatch returns the first line in focus that matches a pattern, or -1.
+func (a *analysis) firstMatch(pattern string) int {
+	first, ok := a.firstOf[pattern]
 	if !ok {
-		first = slices.IndexFunc(a.lines, func(l line) bool { return l.inFocus && l.matches(rule.After) })
-		a.firstOf[rule.After] = first
+		first = slices.IndexFunc(a.lines, func(l line) bool { return l.inFocus && l.matches(pattern) })
+		a.firstOf[pattern] = first
 	}
-	return first >= 0 && first < i
+	return first
 }
 
 func (a *analysis) comesWithin(pattern string, i, limit int, sameParagraph bool) bool {

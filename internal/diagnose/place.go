@@ -37,6 +37,9 @@ func placesIn(text []byte) []place {
 		if start > 0 && text[start-1] == '(' && isFrame(text) {
 			p.file = jvmPackage(text[:start-1], p.file) + p.file
 		}
+		if hasAnyPrefix(text, "diff --git ", "--- a/", "+++ b/") && hasAnyPrefix(text[start:], "a/", "b/") {
+			p.file = p.file[len("a/"):]
+		}
 		// Without a line or a folder, "Node.js" and "response.json" would be files.
 		if start < dot && (p.line > 0 || strings.ContainsAny(p.file, `/\`) || len(bytes.TrimSpace(text)) == len(p.file)) {
 			places = append(places, p)

@@ -125,7 +125,7 @@ func hasLetter(text []byte) bool { return bytes.ContainsFunc(text, unicode.IsLet
 // isLastWord reports whether line i is the last that a command printed before it failed.
 func (a *analysis) isLastWord(i int) bool {
 	for i++; a.follows(i); i++ {
-		if l := &a.lines[i]; hasLetter(l.body) && !l.Boilerplate && !isFrame(l.body) {
+		if l := &a.lines[i]; hasLetter(l.body) && !l.Boilerplate && !l.familiar && !isFrame(l.body) {
 			return a.ruleAt(i) != nil && l.aftermath()
 		}
 	}

@@ -133,7 +133,7 @@ var volatile = []struct{ mark, pattern, with string }{
 	{"/", `(^|[\s'"(=])(?:[A-Z]:)?/(?:home|Users|root|builds|__w|github|opt|var|private|workspaces?|mnt)/(?:[^\s/:'"]+/)*`, "$1"},
 	{"-", `\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?[.,\d]*(?:Z| ?[+-]\d\d:?\d\d)?)?|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b`, "#"},
 	{":", `\d{4}/\d\d/\d\d |\b\d\d?:\d\d:\d\d[.,\d]*`, "#"},
-	{"", `\b(?:\d{1,3}\.){3}\d{1,3}\b(?::\d+)?|(?:localhost|\[[0-9a-f:]*:[0-9a-f:]*\]):\d+|\b0x[0-9a-fA-F]{5,}|@[0-9a-f]{5,8}\b|\b[0-9a-f]{12,}\b|\b\d{5,} (Killed|Segm|Abort)`, "#$1"},
+	{"", `\b(?:\d{1,3}\.){3}\d{1,3}\b(?::\d+)?|(?:localhost|\[[0-9a-f:]*:[0-9a-f:]*\]):\d+|\b0x[0-9a-fA-F]{5,}|@[0-9a-f]{5,8}\b|\b[0-9a-f]{12,}\b`, "#"},
 	{"", `\b(?:\d+h)?(?:\d+m ?)?\d+(?:\.\d+)? ?(?:[nµum]?s|secs?|seconds?|min|minutes?)\b`, "#"},
 	{"", `(\.[A-Za-z]\w*)(?::\d+)+|(\.[A-Za-z]\w*)\(\d+(?:,\d+)*\)|:\[\d+,\d+\]|((?i:line|column|pid|goroutine|process|port))[ =:]+\d+|(sh): \d+:|^#\d+|==\d+==|\d+ (Killed|Segm|Abort)`, "$1$2$3$4$5"},
 }

@@ -32,6 +32,13 @@ func wrapper(text []byte) string {
 // unwrap strips the prefixes from a line, and reports the severity that they gave it.
 func unwrap(text []byte) (body []byte, isError, isWarning bool) {
 	body, isError = bytes.CutPrefix(text, []byte("##[error]"))
+	// GitHub's pages show an annotation as "Error: ".
+	if rest, ok := bytes.CutPrefix(body, []byte("Error: ")); ok {
+		word, _, _ := bytes.Cut(rest, []byte(" "))
+		if places := placesIn(word); len(word) == 0 || len(places) > 0 && places[0].line > 0 {
+			body, isError = rest, true
+		}
+	}
 	for pattern := wrapper(body); pattern != ""; pattern = wrapper(body) {
 		prefix := rules.Pattern(pattern).Find(body)
 		if prefix == nil {

@@ -65,4 +65,4 @@ var boilerplateKeys = []string{
 const emptyWords = " a an the and of in with out there was were is are has have had been some all one or more following " +
 	"test tests testing suite suites spec specs case cases check checks build job task tasks step run ran execute executed execution command process script compilation " +
 	"error errors fail failed failure failures failing problem problems issue issues warning warnings unexpected " +
-	"found detected occurred finished completed done result results summary status total time passed skipped ignored pending ms s seconds "
+	"found detected occurred finished completed done result results summary status total time ok passed skipped ignored pending ms s seconds "

@@ -1,5 +1,8 @@
 package rules
 
+const npmEpilogue = `code|errno|path|command|workspace|location|argv|node v|Linux|Darwin|Exit status|Failed at|Lifecycle|Test failed|This is|A complete|` +
+	`Make sure|If you|not with|Tell the|You can|Or if|There is|Please include`
+
 // TaskRunner names the rule for a report that a command failed.
 const TaskRunner = "task runner"
 
@@ -12,6 +15,21 @@ var generalRules = []Rule{
 		Name: "compiler", Kind: Build, Strength: Diagnostic, Generic: true,
 		Keys: []string{"error:", "error :"}, Head: `^\s*(?:❌ +)?` + position + `(?:-\d+)?: ?(?:(?:fatal )?[Ee]rror|ERROR): ?(?P<msg>.*)`,
 		Example: "src/main.c:3:10: fatal error: zlib.h: No such file or directory\n    3 | #include <zlib.h>\n      |          ^~~~~~~~",
+	},
+	{
+		Name: "annotated snippet", Kind: Build, Strength: Diagnostic, Generic: true,
+		Keys: []string{"error: ", "error["}, Head: `^\s*error(?:\[[\w-]+\])?: ` + msg, Next: `^\s*(?:-->|╭▸|┌─) \S+:\d`, Until: blank,
+		Example: "error[unresolved-import]: Cannot resolve imported module\n  --> app/main.py:4:7",
+	},
+	{
+		Name: "fatal warning", Kind: Lint, Strength: Thrown,
+		Keys: []string{"warning"}, Head: `^` + position + `: ?(?i:warning): ` + msg, Before: `^(?:build finished with problems|Warning, treated as error|cc1\w*: \w+ warnings being treated|error: warnings found)`,
+		Example: "docs/index.rst:4: WARNING: undefined label: 'setup'\nbuild finished with problems, 1 warning (with warnings treated as errors).",
+	},
+	{
+		Name: "workflow command", Kind: Unknown, Strength: Thrown,
+		Keys: []string{"::error"}, Head: `^::error(?: (?:.*?,)??file=(?P<file>[^,:]+)(?:,line=(?P<line>\d+))?.*?| .*?)?::` + msg,
+		Example: "::error file=app.js,line=4,col=7::Missing semicolon",
 	},
 	{
 		Name: "file and message", Kind: Unknown, Strength: Suspicious,
@@ -44,7 +62,7 @@ var generalRules = []Rule{
 	{
 		Name: TaskRunner, Kind: Unknown, Strength: Aftermath,
 		Keys: []string{"*** [", "npm ERR!", "npm error", "ELIFECYCLE", "ERR_PNPM_RECURSIVE", "exit code", "exit status", "exited with", "exited (", "non-zero", "ninja: build stopped", "rake aborted", "recipe for target", "errored after", "InvocationError", "command failed", `" failed`},
-		Head: `\*\*\* \[|^npm (?:ERR!|error)|ELIFECYCLE|ERR_PNPM|exit status [1-9]\d*$|Command failed|^The command ".*" failed|(?i:failed|exited|finished|returned|error).*(?:code|status|with|\():? ?-?[1-9]\d*\b|` +
+		Head: `\*\*\* \[|^npm (?:ERR!|error)(?:\s*$| (?: |\S+@\S+ |gyp |` + npmEpilogue + `))|ELIFECYCLE|ERR_PNPM|exit status [1-9]\d*$|Command failed|^The command ".*" failed|(?i:failed|exited|finished|returned|error).*(?:code|status|with|\():? ?-?[1-9]\d*\b|` +
 			`ninja: build stopped|rake aborted|recipe for target|errored after|InvocationError`,
 		Example: "make: *** [Makefile:2: all] Error 1",
 	},

@@ -4,7 +4,7 @@ package rules
 const GoTest = "go test"
 
 const (
-	goPosition = `^\s*(?:vet: |Error: )?(?P<file>(?:[A-Za-z]:)?[^\s:]+\.go):(?P<line>\d+):\d+: `
+	goPosition = `^\s*(?:vet: )?(?P<file>(?:[A-Za-z]:)?[^\s:]+\.go):(?P<line>\d+):\d+: `
 	goResult   = `^(?:FAIL|ok|PASS)(?:\s|$)|^exit status \d`
 )
 
@@ -19,6 +19,19 @@ var goRules = []Rule{
 		},
 		Rerun:   "go test {package} -run {goTest}",
 		Example: "--- FAIL: TestSum (0.00s)\n    sum_test.go:9: \n        \tError Trace:\t/repo/sum/sum_test.go:9\n        \tError:      \tNot equal: \n        \t            \texpected: 3\n        \t            \tactual  : 2\nFAIL\nFAIL\texample.com/m/sum\t0.1s",
+	},
+	{
+		Name: "gotestsum", Kind: goTest, Strength: FailedTest,
+		Keys: []string{"=== FAIL: "}, Head: `^=== FAIL: (?P<dir>\S+) (?P<test>\S+) \(`, Next: `^\s+\S+\.go:\d+:|^panic: `, Until: `^=== |^DONE \d`,
+		Details: []string{`^panic: ` + msg, `^\s+Error:\s+\t` + msg, `^\s+` + fileLine + `: ?(?P<msg>.*)`},
+		Rerun:   "go test ./{dir} -run {goTest}",
+		Example: "=== Failed\n=== FAIL: internal/sum TestSum (0.00s)\n    sum_test.go:9: got 2, want 3\n\nDONE 4 tests, 1 failure in 0.3s",
+	},
+	{
+		Name: "ginkgo", Kind: Test, Strength: FailedTest,
+		Keys: []string{"• [FAILED]", "• [PANICKED]", "• [TIMEDOUT]"}, Head: `^• \[[A-Z]+\]`, Until: `^-{30}$`,
+		Details: []string{`^(?P<test>[^\s/].*)`, `^\s+\[[A-Z]+\] ` + msg, `^\s+In \[\w+\] at: ` + fileLine},
+		Example: "• [FAILED] [0.1 seconds]\nCart [It] adds\n/repo/cart_test.go:7\n\n  [FAILED] no sum\n  In [It] at: /repo/cart_test.go:9 @ 01/02/26 03:04:05",
 	},
 	{
 		Name: "go race", Kind: goRace, Strength: FailedTest,

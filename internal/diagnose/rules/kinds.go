@@ -95,10 +95,10 @@ var work = []struct {
 	{"audit govulncheck trivy", vulnerable},
 	{"tsc mypy pyright typecheck types phpstan psalm", Typecheck},
 	{"prettier *fmt fmtcheck format formatting black isort spotless*", format},
-	{"*lint lint* ruff flake clippy vet rubocop shellcheck staticcheck checkstyle* detekt* spotbugs* pmd codespell typos biome", Lint},
+	{"*lint lint* ruff flake clippy vet rubocop shellcheck staticcheck checkstyle* detekt* spotbugs* pmd codespell typos biome analyze", Lint},
 	{"*test tests jest mocha rspec phpunit tox playwright cypress", Test},
 	{"build compile bake cmake ninja gcc clang webpack", Build},
-	{"install", dependency},
+	{"install sync", dependency},
 }
 
 // ByCommand guesses from a command's words what kind of work it does, or returns nil.

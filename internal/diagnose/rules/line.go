@@ -239,7 +239,7 @@ func shapeOf(line []byte) Shape {
 	if letters := leading(line, 'A', 'Z'); letters > 0 && leading(line[letters:], '0', '9') > 2 {
 		shape |= Coded
 	}
-	if name, rest, ok := bytes.Cut(line, []byte(":")); ok && bytes.IndexByte(name, '.') > 0 && leading(bytes.TrimLeft(rest, " "), '0', '9') > 0 {
+	if name, rest, ok := bytes.Cut(line, []byte(":")); ok && bytes.LastIndexByte(name, '.') > 0 && leading(bytes.TrimLeft(rest, " "), '0', '9') > 0 {
 		shape |= Located
 	}
 	return shape

@@ -58,6 +58,12 @@ var nodeRules = []Rule{
 		Example: "not ok 1 - adds\n  ---\n  duration_ms: 1.2\n  location: '/repo/sum.test.js:3:1'\n  error: 'no sum'\n  ...",
 	},
 	{
+		Name: "bun test", Kind: Test, Strength: Listed,
+		Keys: []string{"(fail) "}, Head: `^\(fail\) (?P<test>.+?)(?: \[[\d.]+m?s\])?$`,
+		Rerun:   "bun test -t {jsTest}",
+		Example: "(fail) sum > adds [0.12ms]",
+	},
+	{
 		Name: "tsc", Kind: Typecheck, Strength: Diagnostic,
 		Keys: []string{"error TS"}, Head: `(?:(?P<file>\S+\.\w+)[(:](?P<line>\d+)[,:]\d+(?:\):| -) |^\s*)error (?P<msg>TS\d+: .*)`,
 		Rerun:   "npx tsc --noEmit",
@@ -73,6 +79,12 @@ var nodeRules = []Rule{
 		Shape: Numbered, Head: `^\s*(?P<line>\d+):\d+\s+(?:error|Error:|✖)\s+` + msg, Above: `^(?P<file>\S+\.\w+)$`,
 		Hint: "`npx eslint --fix {file}` repairs what it can.", Rerun: "npx eslint {file}",
 		Example: "/repo/src/sum.js\n  4:7  error  'total' is not defined  no-undef",
+	},
+	{
+		Name: "eslint warning", Kind: Lint, Strength: Listed,
+		Shape: Numbered, Head: `^\s*(?P<line>\d+):\d+\s+warning\s+` + msg, Above: `^(?P<file>\S+\.\w+)$`, Before: `^ESLint found too many warnings`,
+		Rerun:   "npx eslint --max-warnings 0 {file}",
+		Example: "/repo/src/sum.js\n  4:7  warning  Unexpected console statement  no-console\n\nESLint found too many warnings (maximum: 0).",
 	},
 	{
 		Name: "biome", Kind: Lint, Strength: Thrown,
@@ -104,8 +116,15 @@ var nodeRules = []Rule{
 	},
 	{
 		Name: "pnpm or yarn install", Kind: npmInstall, Strength: Thrown,
-		Keys:    []string{"ERR_PNPM_NO_MATCHING", "ERR_PNPM_FETCH", "ERR_PNPM_PEER", "ERR_PNPM_UNSUPPORTED", "ERR_PNPM_BAD", "Couldn't find any versions for", "is incompatible with this module", "No candidates found"},
+		Keys:    []string{"ERR_PNPM_NO_MATCHING", "ERR_PNPM_FETCH", "ERR_PNPM_PEER", "ERR_PNPM_UNSUPPORTED", "ERR_PNPM_BAD", "Couldn't find any versions for", `The engine "node" is incompatible`, "No candidates found"},
 		Example: " ERR_PNPM_NO_MATCHING_VERSION  No matching version found for left-pad@9",
+	},
+	{
+		Name: "npm audit", Kind: vulnerable, Strength: Crashed,
+		Keys: []string{"# npm audit report"}, Until: `^To address|^Some issues`,
+		Details: []string{`^(?P<msg>.+) - https://`},
+		Rerun:   "npm audit",
+		Example: "# npm audit report\n\nleft-pad  <2.0.0\nSeverity: high\nInjection in left-pad - https://example.com/advisory",
 	},
 	{
 		Name: "npm script", Kind: Build, Strength: Thrown,

@@ -100,7 +100,7 @@ var otherRules = []Rule{
 	},
 	{
 		Name: "audit", Kind: vulnerable, Strength: Thrown,
-		Keys:    []string{"vulnerabilities found", "vulnerability found", "# npm audit report", "known vulnerabilit", "Your code is affected by"},
+		Keys:    []string{"vulnerabilities found", "vulnerability found", "known vulnerabilit", "Your code is affected by"},
 		Unless:  `(?i)\b(?:no|0) (?:known )?vuln`,
 		Example: "error: 2 vulnerabilities found!",
 	},

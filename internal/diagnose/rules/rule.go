@@ -25,6 +25,7 @@ type Rule struct {
 	Head   string // the passage's first line; empty if a key is proof enough
 	Unless string // if set, the head must not match
 	After  string // if set, an earlier line must match
+	Before string // if set, a later line must match
 	Next   string // if set, one of the next three lines must match
 	Within string // if set, a line of the passage must match
 
