@@ -77,7 +77,7 @@ func TestTheErrorAfterAHugeLineIsFound(t *testing.T) {
 }
 
 func TestBrokenTextInALogStillGivesValidJSON(t *testing.T) {
-	r := newMachine(t).repo("app", config(`checks: {bytes: 'printf "\377\376\000 caf\303"; printf "\251 error: \033]0;title\007bad\n"; exit 1'}`))
+	r := newMachine(t).repo("app", config(`checks: {bytes: 'printf "bytes \377\376\000 caf\303"; printf "\251 error: \033]0;title\007bad\n"; exit 1'}`))
 	result := r.actiond("check", "--json")
 	equal(t, utf8.ValidString(result.stdout), true)
 	job := jobOf(t, result.verdict(fail), "bytes")

@@ -19,6 +19,8 @@ const (
 	workersPerKind = 256
 	// maxAttempts covers about a day of failures to store a result, with River's back-off.
 	maxAttempts = 14
+	// pollInterval is how late a timer may fire. New tasks do not wait for it.
+	pollInterval = time.Second
 	// never stands for "no limit" where River wants a duration. Checks have their own timeouts.
 	never = 365 * 24 * time.Hour
 )
@@ -44,6 +46,10 @@ func (task) Kind() string { return "task" }
 
 // Open prepares the queue in db. Nothing runs before Start.
 func Open(ctx context.Context, db *sql.DB, handlers map[Kind]Handler, log *slog.Logger) (*Queue, error) {
+	return open(ctx, db, handlers, log, pollInterval)
+}
+
+func open(ctx context.Context, db *sql.DB, handlers map[Kind]Handler, log *slog.Logger, poll time.Duration) (*Queue, error) {
 	log = slog.New(warningsOnly{log.Handler()})
 	wakes := newWakeListener()
 	driver := wakingDriver{Driver: riversqlite.New(db), listener: wakes}
@@ -67,7 +73,7 @@ func Open(ctx context.Context, db *sql.DB, handlers map[Kind]Handler, log *slog.
 	}
 	client, err := river.NewClient[*sql.Tx](driver, &river.Config{
 		Queues: queues, Workers: workers, Logger: log,
-		FetchCooldown: time.Millisecond, MaxAttempts: maxAttempts,
+		FetchCooldown: time.Millisecond, FetchPollInterval: poll, MaxAttempts: maxAttempts,
 		JobTimeout: -1, RescueStuckJobsAfter: never,
 		CompletedJobRetentionPeriod: time.Minute,
 	})

@@ -1,0 +1,106 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// noOpProject has the given numbers of files and of checks that do nothing, for actiond and for each peer.
+func noOpProject(fileCount, checks int) map[string]string {
+	files := map[string]string{
+		".actiond.yml":            "checks:\n",
+		"lefthook.yml":            "no_auto_install: true\nbench:\n  parallel: true\n  jobs:\n",
+		".pre-commit-config.yaml": "repos:\n- repo: local\n  hooks:\n",
+	}
+	for i := range checks {
+		files[".actiond.yml"] += fmt.Sprintf("  c%d: {run: 'true'}\n", i)
+		files["lefthook.yml"] += fmt.Sprintf("    - {name: c%d, run: 'true'}\n", i)
+		files[".pre-commit-config.yaml"] += fmt.Sprintf("  - {id: c%d, name: c%[1]d, entry: 'true', language: system, pass_filenames: false, always_run: true}\n", i)
+	}
+	for i := range fileCount {
+		files[fmt.Sprintf("src/p%d/q%d/f%d.txt", i/500, i/20, i)] = strings.Repeat(fmt.Sprintln("line of file", i), 40)
+	}
+	return files
+}
+
+func hookRunners(dir string) []contender {
+	return []contender{
+		{name: "lefthook, in place", dir: dir, argv: []string{"lefthook", "run", "bench"}, expect: "c0"},
+		{name: "prek, in place", dir: dir, argv: []string{"prek", "run", "--all-files"}, expect: "Passed"},
+	}
+}
+
+func (l *lab) cachedCheck(dir string) contender {
+	return contender{name: "actiond check", dir: dir, argv: []string{l.program, "check"}, expect: "cached"}
+}
+
+func (l *lab) checkAfter(dir string, edit func(), expect string) contender {
+	return contender{name: "actiond check", dir: dir, argv: []string{l.program, "check"}, before: edit, expect: expect + "\n"}
+}
+
+func smallRepository(l *lab) {
+	dir := l.repo("small", noOpProject(50, 10))
+	l.compare("cached verdict, 10 checks", l.runs, append([]contender{l.cachedCheck(dir)}, hookRunners(dir)...)...)
+	edit := l.edit(filepath.Join(dir, "src/p0/q0/f0.txt"), "%d\n")
+	l.compare("10 no-op checks after a one-file edit", l.runs, append([]contender{l.checkAfter(dir, edit, "checks passed")}, hookRunners(dir)...)...)
+}
+
+func largeRepository(l *lab) {
+	dir := l.repo("large", noOpProject(20_000, 1))
+	edit := l.edit(filepath.Join(dir, "src/p0/q0/f0.txt"), "%d\n")
+	edit()
+	peers := append([]contender{{name: "git status", dir: dir, argv: []string{"git", "status"}, expect: "modified"}}, hookRunners(dir)...)
+	l.compare("cached verdict, 20,000 files, dirty tree", l.runs, append([]contender{l.cachedCheck(dir)}, peers...)...)
+	l.compare("one no-op check after a one-file edit", l.runs, append([]contender{l.checkAfter(dir, edit, "passed")}, peers...)...)
+}
+
+// goModule uses a module that we did not write, from the module cache.
+func goModule(l *lab) {
+	source := strings.TrimSpace(l.run(".", "go", "list", "-m", "-f", "{{.Dir}}", "github.com/spf13/pflag"))
+	l.run(l.root, "sh", "-c", `cp -R "$0" module && chmod -R u+w module && rm -f module/.golangci.*`, source)
+	dir := l.repo("module", nil)
+	edit := l.edit(filepath.Join(dir, "edited.go"), "package pflag\n\n// Edited changes the build.\nvar Edited int64 = %d\n")
+	l.compare("go vet and go test after a one-file edit", max(3, l.runs/4), l.checkAfter(dir, edit, ""),
+		contender{name: "the same, in place", dir: dir, before: edit, argv: []string{"sh", "-c", "go vet ./... && go test -short ./..."}, expect: "ok"},
+		contender{name: "the same, both at once", dir: dir, before: edit, argv: []string{"sh", "-c", "go vet ./... & go test -short ./... && wait $!"}, expect: "ok"},
+	)
+}
+
+// loudJob reads the daemon's figures from /proc, so it needs Linux.
+func loudJob(l *lab) {
+	const idleTime, ticksPerSecond = 20 * time.Second, 100
+	dir := l.repo("loud", map[string]string{".actiond.yml": "checks: {loud: 'yes an ordinary line of a build log, with a path/to/some/file.go:12 in it | head -c 1000000000'}"})
+	start := time.Now()
+	l.run(dir, l.program, "check")
+	fmt.Printf("  a job that prints 1 GB takes %.1f s; the daemon's peak memory is %.0f MB\n", time.Since(start).Seconds(), l.daemonMegabytes("VmHWM"))
+	ticks := func() float64 {
+		fields := strings.Fields(l.daemonFile("stat"))
+		return number(fields[13]) + number(fields[14]) // user and system time
+	}
+	before := ticks()
+	time.Sleep(idleTime)
+	fmt.Printf("  idle afterwards: %.0f MB and %.2f%% of a core\n", l.daemonMegabytes("VmRSS"), 100*(ticks()-before)/ticksPerSecond/idleTime.Seconds())
+}
+
+func (l *lab) daemonFile(name string) string {
+	pid, err := os.ReadFile(filepath.Join(l.root, "state", "actiond.pid"))
+	must(err)
+	content, err := os.ReadFile(filepath.Join("/proc", strings.TrimSpace(string(pid)), name))
+	must(err)
+	return string(content)
+}
+
+func (l *lab) daemonMegabytes(field string) float64 {
+	return number(regexp.MustCompile(field + `:\s*(\d+) kB`).FindStringSubmatch(l.daemonFile("status"))[1]) * 1024 / 1e6
+}
+
+func number(text string) float64 {
+	value, err := strconv.ParseFloat(text, 64)
+	must(err)
+	return value
+}

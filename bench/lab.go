@@ -1,0 +1,152 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"actiond/internal/disk"
+)
+
+// lab is a temporary machine state with a running service.
+type lab struct {
+	root, program string
+	env           []string
+	runs          int
+	edits         int
+}
+
+// failure unwinds a scenario, whose every step must succeed for its figures to mean anything.
+type failure struct{ error }
+
+func must(err error) {
+	if err != nil {
+		panic(failure{err})
+	}
+}
+
+func inLab(program *string, runs int, scenario func(*lab)) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			failed, ours := cause.(failure)
+			if !ours {
+				panic(cause)
+			}
+			err = failed.error
+		}
+	}()
+	root, err := os.MkdirTemp("", "actiond-bench-")
+	must(err)
+	defer disk.RemoveAll(root) //nolint:errcheck // it is a temporary folder
+	l := &lab{root: root, program: *program, runs: runs}
+	l.env = append(os.Environ(), "ACTIOND_HOME="+root+"/state", "ACTIOND_PORT=0", "ACTIOND_LGH_URL=", "NO_COLOR=1", "TURBO_TELEMETRY_DISABLED=1",
+		"GIT_AUTHOR_NAME=Bench", "GIT_COMMITTER_NAME=Bench", "EMAIL=bench@example.com")
+	if l.program == "" {
+		l.program = filepath.Join(root, "actiond")
+		l.run(".", "env", "CGO_ENABLED=0", "go", "build", "-o", l.program, "actiond/cmd/actiond")
+	}
+	l.run(root, l.program, "start", "-d")
+	defer l.run(root, l.program, "stop", "--force")
+	scenario(l)
+	return nil
+}
+
+func (l *lab) run(dir string, argv ...string) string {
+	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd.Dir, cmd.Env = dir, l.env
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		must(fmt.Errorf("%q: %w\n%s", argv, err, out))
+	}
+	return string(out)
+}
+
+func (l *lab) write(path, content string) {
+	must(os.MkdirAll(filepath.Dir(path), 0o755))
+	must(os.WriteFile(path, []byte(content), 0o644))
+}
+
+// repo commits the files to a new repository.
+func (l *lab) repo(name string, files map[string]string) string {
+	dir := filepath.Join(l.root, name)
+	for path, content := range files {
+		l.write(filepath.Join(dir, path), content)
+	}
+	// Git reads a file again while it is as young as the index, which no real repository's all are.
+	l.run(dir, "sh", "-c", "find . -type f -exec touch -t 202001010000 {} + && git init -q && git add -A && git -c gc.auto=0 commit -qm start")
+	return dir
+}
+
+// edit returns a step that gives a file content it never had.
+func (l *lab) edit(path, format string) func() {
+	return func() {
+		l.edits++
+		l.write(path, fmt.Sprintf(format, time.Now().UnixNano()+int64(l.edits)))
+	}
+}
+
+// contender is one command of a comparison.
+type contender struct {
+	name   string
+	dir    string
+	argv   []string
+	before func() // not timed
+	expect string // must be in its output, to prove that it did the work in question
+}
+
+// compare times actiond, which comes first, and each installed peer.
+func (l *lab) compare(title string, runs int, contenders ...contender) {
+	const warmUp = 3
+	contenders = slices.DeleteFunc(contenders, func(c contender) bool {
+		_, err := exec.LookPath(c.argv[0])
+		if err != nil {
+			fmt.Printf("  (%s is not installed)\n", c.argv[0])
+		}
+		return err != nil
+	})
+	times := make([][]time.Duration, len(contenders))
+	for round := -warmUp; round < runs; round++ {
+		for i, c := range contenders {
+			if c.before != nil {
+				c.before()
+			}
+			start := time.Now()
+			out := l.run(c.dir, c.argv...)
+			took := time.Since(start)
+			l.settle()
+			if round < 0 {
+				continue
+			}
+			if times[i] = append(times[i], took); !strings.Contains(out, c.expect) {
+				must(fmt.Errorf("%s did not say %q:\n%s", c.name, c.expect, out))
+			}
+		}
+	}
+	ours := median(times[0])
+	fmt.Printf("  %s\n    %-28s %8.1f ms\n", title, contenders[0].name, ours)
+	for i, c := range contenders[1:] {
+		theirs := median(times[i+1])
+		fmt.Printf("    %-28s %8.1f ms   actiond takes %.2fx\n", c.name, theirs, ours/theirs)
+	}
+}
+
+// settle waits for the daemon to clean its workspaces, which would slow whoever is timed next.
+func (l *lab) settle() {
+	locks, err := filepath.Glob(filepath.Join(l.root, "state", "workspaces", "*", "[0-9]*.lock"))
+	must(err)
+	for _, path := range locks {
+		lock, err := disk.Lock(context.Background(), path)
+		must(err)
+		lock.Close()
+	}
+}
+
+func median(times []time.Duration) (milliseconds float64) {
+	slices.Sort(times)
+	return float64(times[len(times)/2]) / float64(time.Millisecond)
+}

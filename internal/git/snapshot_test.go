@@ -1,0 +1,75 @@
+package git
+
+import (
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"actiond/internal/environ"
+)
+
+// The oracle is git itself: `add -A` on a copy of the index.
+func TestASnapshotIsWhatCommittingEverythingWouldStore(t *testing.T) {
+	dir, scratch := t.TempDir(), t.TempDir()
+	env := environ.Env{"PATH": os.Getenv("PATH"), "HOME": scratch, "GIT_CONFIG_NOSYSTEM": "1", "EMAIL": "test@example.com", "GIT_AUTHOR_NAME": "Test", "GIT_COMMITTER_NAME": "Test"}
+	sh := func(script string, args ...string) string {
+		cmd := exec.Command("sh", append([]string{"-c", script, "sh"}, args...)...)
+		cmd.Dir, cmd.Env = dir, env.List()
+		out, _ := cmd.Output() // many random steps do not apply
+		return strings.TrimSpace(string(out))
+	}
+	sh("git init -q; echo '*.tmp' > .gitignore; git add .gitignore")
+	steps := []string{
+		`mkdir -p "$(dirname "$1")"; echo "$2" > "$1"`, `mkdir -p "$(dirname "$1")"; echo "$2" > "$1"`, `rm -rf "$1"`, `test -f "$1" && chmod +x "$1"`,
+		`rm -rf "$1"; ln -s "$2" "$1"`, `git add -f -- "$1"`, `git add -N -- "$1"`, `git rm -rq --cached -- "$1"`, `git commit -qm work`,
+	}
+	paths := []string{"a", "a/b", "a/b/c", "a.b", "sp ace", "new\nline", "é/ü", "x.tmp", "d/x.tmp", `q"uote`}
+	library, random := NewLibrary(scratch+"/library"), rand.New(rand.NewPCG(3, 4))
+	var history []string
+	for range 150 {
+		step, path := steps[random.IntN(len(steps))], paths[random.IntN(len(paths))]
+		history = append(history, step+" with "+path)
+		sh(step, path, []string{"one", "two"}[random.IntN(2)])
+		repo, err := library.Find(t.Context(), dir, env)
+		if err != nil {
+			t.Fatal(err)
+		}
+		snapshot, err := repo.Snapshot(t.Context())
+		if err != nil {
+			t.Fatalf("%v after %q", err, history)
+		}
+		tree, err := repo.Tree(t.Context(), snapshot.Tree)
+		repo.Close()
+		want := sh(`cp -p .git/index "$HOME/index"; export GIT_INDEX_FILE="$HOME/index"; git add -A && git write-tree`)
+		if err != nil || snapshot.Tree != want {
+			t.Fatalf("got %s, %v; want %s after %q", snapshot.Tree, err, want, history)
+		}
+		for _, name := range Records(sh("git ls-tree -rz --name-only " + want)) {
+			if !tree.Has(name) {
+				t.Fatalf("%q is not in %v", name, tree.Files)
+			}
+		}
+	}
+}
+
+func FuzzParsers(f *testing.F) {
+	f.Add("# branch.oid abc\x001 .M N... 100644 100644 100644 a b some path\x00? new/\x00")
+	f.Add("100644 name\x0001234567890123456789")
+	f.Fuzz(func(t *testing.T, input string) {
+		if state, err := parseStatus(input); err == nil && len(state.edited)+len(state.deleted)+len(state.nested) > len(state.records) {
+			t.Fatalf("more paths than records: %+v", state)
+		}
+		if parsed, err := parseFolder([]byte(input), 20); err == nil {
+			for _, entry := range parsed.entries {
+				if entry.Path == ".." || strings.Contains(entry.Path, "/") {
+					t.Fatalf("%q leaves its folder", entry.Path)
+				}
+			}
+		}
+		if subject := parseCommit("id", input).Subject; strings.Contains(subject, "\n") {
+			t.Fatalf("subject %q", subject)
+		}
+	})
+}

@@ -1,0 +1,45 @@
+package verdict
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestOnlyEvidenceOnAnUnchangedTreePasses(t *testing.T) {
+	var kinds []Job
+	for _, outcome := range []Outcome{"", Passed, Failed, Skipped, Error, Cancelled} {
+		kinds = append(kinds, Job{Name: "check", Outcome: outcome, Evidence: true}, Job{Name: "report", Outcome: outcome})
+	}
+	for subset := range 1 << len(kinds) {
+		var jobs []Job
+		for i, job := range kinds {
+			if subset>>i&1 == 1 {
+				jobs = append(jobs, job)
+			}
+		}
+		for _, changed := range [][]string{nil, {"file"}} {
+			want := Unknown
+			switch {
+			case slices.ContainsFunc(jobs, func(job Job) bool { return job.Outcome == Failed }):
+				want = Fail
+			case changed == nil && slices.ContainsFunc(jobs, func(job Job) bool { return job.Outcome == Passed && job.Evidence }) &&
+				!slices.ContainsFunc(jobs, func(job Job) bool { return job.Outcome != Passed && job.Outcome != Skipped }):
+				want = Pass
+			}
+			if got := Judge(jobs, changed); got.Verification != want || got.Summary == "" {
+				t.Fatalf("%+v, changed %v: got %+v, want %s", jobs, changed, got, want)
+			}
+		}
+	}
+}
+
+func TestTheSummaryCountsTestsAndNamesWhatWasSkipped(t *testing.T) {
+	summary := Judge([]Job{
+		{Name: "a", Outcome: Passed, Evidence: true, Cached: true, Tests: &Tests{Run: 3, Skipped: 1}},
+		{Name: "b", Outcome: Skipped, Reason: "the project has no tests"},
+	}, nil).Summary
+	if !strings.Contains(summary, "1 check passed (1 cached); 3 tests, 1 skipped; b skipped: the project has no tests") {
+		t.Error(summary)
+	}
+}
