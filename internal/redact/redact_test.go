@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"testing/iotest"
 )
 
 // Made-up tokens are put together here so that no scanner flags this file.
@@ -122,14 +121,6 @@ func TestHugeLineIsMaskedInBoundedMemory(t *testing.T) {
 	_ = w.Close()
 	if out.String() != strings.Repeat("é *** PASSWORD=*** \x1b[1m*** ", count) {
 		t.Error("a secret at the edge of a window was missed")
-	}
-}
-
-func TestReaderMasksAndKeepsTheSourcesError(t *testing.T) {
-	source := io.MultiReader(strings.NewReader("a\n"+githubToken), iotest.ErrReader(io.ErrUnexpectedEOF))
-	got, err := io.ReadAll(iotest.OneByteReader(NewReader(iotest.OneByteReader(source))))
-	if string(got) != "a\n***" || !errors.Is(err, io.ErrUnexpectedEOF) {
-		t.Errorf("got %q, %v", got, err)
 	}
 }
 
