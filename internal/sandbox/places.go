@@ -1,0 +1,66 @@
+package sandbox
+
+import (
+	"cmp"
+	"os"
+	"os/user"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"actiond/internal/environ"
+)
+
+// Credentials lists, for [Policy.Hidden], where a user with this environment keeps
+// logins and keys, and the sockets that act in their name.
+func Credentials(env []string) []string {
+	e := environ.Parse(env)
+	paths := []string{
+		e["GH_CONFIG_DIR"], e["GH_APP_PRIVATE_KEY_FILE"], e["SSH_AUTH_SOCK"], e["GNUPGHOME"], e["NETRC"], e["XDG_RUNTIME_DIR"],
+		"/run/user/" + strconv.Itoa(os.Getuid()), "/run/dbus", "/run/systemd/private",
+		"/var/run/docker.sock", "/run/containerd", "/run/podman",
+	}
+	homes := []string{e["HOME"]}
+	if account, err := user.Current(); err == nil { // ssh reads this home, whatever HOME says
+		homes = append(homes, account.HomeDir)
+	}
+	for _, home := range homes {
+		paths = append(paths, under(home, ".ssh", ".git-credentials", ".git-credential-cache", ".cache/git/credential", ".netrc", ".gnupg",
+			".aws", ".azure", ".kube", ".docker", ".npmrc", ".pypirc", ".cargo/credentials.toml", ".local/share/keyrings", "Library/Keychains")...)
+		for _, config := range []string{filepath.Join(home, ".config"), e["XDG_CONFIG_HOME"]} {
+			paths = append(paths, under(config, "gh", "hub", "github-copilot", "git/credentials", "gcloud")...)
+		}
+	}
+	return existing(paths)
+}
+
+// Caches lists, for [Policy.Writable], the toolchain caches that exist for a user with this environment.
+func Caches(env []string) []string {
+	e := environ.Parse(env)
+	home := e["HOME"]
+	goPath := append(filepath.SplitList(e["GOPATH"]), filepath.Join(home, "go"))[0]
+	return existing(slices.Concat(
+		[]string{e["GOCACHE"], e["GOMODCACHE"], e["npm_config_cache"], e["PIP_CACHE_DIR"], e["UV_CACHE_DIR"]},
+		under(goPath, "pkg/mod", "pkg/sumdb"),
+		under(cmp.Or(e["CARGO_HOME"], filepath.Join(home, ".cargo")), "registry", "git"),
+		under(cmp.Or(e["GRADLE_USER_HOME"], filepath.Join(home, ".gradle")), "caches", "wrapper", "daemon", "native", ".tmp"),
+		under(home, ".npm", ".m2/repository", ".local/share/pnpm/store", "Library/Caches/go-build", "Library/Caches/pip"),
+		under(cmp.Or(e["XDG_CACHE_HOME"], filepath.Join(home, ".cache")), "go-build", "golangci-lint", "pip", "uv", "yarn", "pnpm"),
+	))
+}
+
+func under(dir string, names ...string) []string {
+	paths := make([]string, len(names))
+	for i, name := range names {
+		paths[i] = filepath.Join(dir, name)
+	}
+	return paths
+}
+
+func existing(paths []string) []string {
+	slices.Sort(paths)
+	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool {
+		_, err := os.Stat(path)
+		return err != nil || !filepath.IsAbs(path)
+	})
+}

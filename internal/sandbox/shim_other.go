@@ -1,0 +1,6 @@
+//go:build !linux
+
+package sandbox
+
+// RunShim does nothing: only Landlock needs a shim.
+func RunShim() {}
