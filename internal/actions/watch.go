@@ -1,0 +1,168 @@
+package actions
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"actiond/internal/fault"
+	"actiond/internal/finding"
+	"actiond/internal/github"
+	"actiond/internal/verdict"
+)
+
+// Defaults and minimums of a watch.
+const (
+	DefaultIntervalSeconds = 30
+	MinIntervalSeconds     = 5
+	DefaultTimeoutMinutes  = 60
+	MinTimeoutMinutes      = 1
+
+	maxTimeoutMinutes = 366 * 24 * 60
+	maxFailures       = 5
+	maxBackoff        = 8 // times the interval
+	maxDiagnoses      = 5 // in one step; further detections come with their next call only
+)
+
+// WatchOptions says what to watch. Zero values are the defaults.
+type WatchOptions struct {
+	Branch          string `json:"branch,omitempty"`
+	Workflow        string `json:"workflow,omitempty"` // a file, a name or an id
+	IntervalSeconds int    `json:"intervalSeconds"`
+	TimeoutMinutes  int    `json:"timeoutMinutes"`
+	Continuous      bool   `json:"continuous"` // go on after the first detection
+	MaxLines        int    `json:"maxLines,omitempty"`
+}
+
+// WatchState is the stage of a watch.
+type WatchState string
+
+// The stages of a watch.
+const (
+	Watching  WatchState = "watching"
+	Completed WatchState = "completed"
+	Failed    WatchState = "failed"
+)
+
+// Watch is all that a watch knows. It survives JSON, and holds no credentials.
+// Call Step at NextPoll for as long as State is Watching.
+type Watch struct {
+	Repo     github.Repo  `json:"repo"`
+	Options  WatchOptions `json:"options"`
+	State    WatchState   `json:"state"`
+	Status   string       `json:"status"` // one line on the last step
+	NextPoll time.Time    `json:"nextPoll"`
+	Deadline time.Time    `json:"deadline"`
+	Failures int          `json:"failures"` // of polls in a row
+	Detected int          `json:"detected"`
+	Cursor   Cursor       `json:"cursor"`
+}
+
+// Detection is a run that failed while it was watched.
+type Detection struct {
+	Run              github.Run         `json:"run"`
+	Diagnosis        *finding.Diagnosis `json:"diagnosis,omitempty"`
+	DiagnosisError   string             `json:"diagnosisError,omitempty"`
+	Next             string             `json:"next"`
+	RepositoryWrites bool               `json:"repositoryWrites"`
+}
+
+// NewWatch checks the options. The first step is due at once, and sets the baseline.
+func NewWatch(repo github.Repo, options WatchOptions, now time.Time) (Watch, error) {
+	options.IntervalSeconds = cmp.Or(options.IntervalSeconds, DefaultIntervalSeconds)
+	options.TimeoutMinutes = cmp.Or(options.TimeoutMinutes, DefaultTimeoutMinutes)
+	if options.IntervalSeconds < MinIntervalSeconds || options.IntervalSeconds > 24*60*60 {
+		return Watch{}, fault.New(fault.Usage, "the interval is %d seconds: choose from %d seconds to a day", options.IntervalSeconds, MinIntervalSeconds)
+	}
+	if options.TimeoutMinutes < MinTimeoutMinutes || options.TimeoutMinutes > maxTimeoutMinutes {
+		return Watch{}, fault.New(fault.Usage, "the timeout is %d minutes: choose from %d minute to a year", options.TimeoutMinutes, MinTimeoutMinutes)
+	}
+	return Watch{
+		Repo: repo, Options: options, State: Watching, Status: "starting",
+		NextPoll: now, Deadline: now.Add(time.Duration(options.TimeoutMinutes) * time.Minute),
+	}, nil
+}
+
+// Step polls once and returns the next state. It leaves w alone, so a step whose
+// result was not stored can be taken again. If ctx ends, nothing has changed.
+func (w Watch) Step(ctx context.Context, client *github.Client, now time.Time) (Watch, []Detection) {
+	if w.State != Watching {
+		return w, nil
+	}
+	cursor, failed, err := w.Cursor.advance(ctx, client, w.Options, now)
+	detections := w.diagnoseAll(ctx, client, failed)
+	if ctx.Err() != nil {
+		return w, nil
+	}
+	if err != nil {
+		return w.afterFailure(err, now), nil
+	}
+
+	w.Status = "no new failure"
+	if w.Cursor.Since.IsZero() {
+		w.Status = "baseline set: runs that have already failed are ignored"
+	}
+	w.Cursor, w.Failures, w.Detected = cursor, 0, w.Detected+len(detections)
+	w.schedule(now.Add(w.interval()))
+	if len(detections) > 0 {
+		w.Status = fmt.Sprintf("run %d failed: %s", detections[0].Run.ID, detections[0].Next)
+	}
+	switch {
+	case len(detections) > 0 && !w.Options.Continuous:
+		w.State = Completed
+	case !now.Before(w.Deadline):
+		w.State, w.Status = Completed, "the time is up, after "+verdict.Count(w.Detected, "new failure")
+	}
+	return w, detections
+}
+
+func (w Watch) diagnoseAll(ctx context.Context, client *github.Client, runs []github.Run) []Detection {
+	var detections []Detection
+	repo := w.Repo.String()
+	if w.Repo.Host != "" && w.Repo.Host != "github.com" {
+		repo = w.Repo.Host + "/" + repo
+	}
+	for i, run := range runs {
+		detection := Detection{Run: run, Next: fmt.Sprintf("call ci_diagnose with repo=%q runId=%d", repo, run.ID)}
+		if i < maxDiagnoses {
+			if d, err := Diagnose(ctx, client, Request{RunID: run.ID, Attempt: run.Attempt, MaxLines: w.Options.MaxLines}); err != nil {
+				detection.DiagnosisError = err.Error()
+			} else {
+				detection.Diagnosis = &d
+			}
+		}
+		detections = append(detections, detection)
+	}
+	return detections
+}
+
+func (w Watch) afterFailure(err error, now time.Time) Watch {
+	w.Failures++
+	failure, known := errors.AsType[*github.Error](err)
+	switch {
+	case !known || failure.Permanent():
+		w.State, w.Status = Failed, err.Error()
+	case w.Failures >= maxFailures:
+		w.State, w.Status = Failed, fmt.Sprintf("gave up after %d failed polls in a row: %v", w.Failures, err)
+	case !now.Before(w.Deadline):
+		w.State, w.Status = Failed, fmt.Sprintf("the time is up, and the last poll failed: %v", err)
+	default:
+		w.Status = fmt.Sprintf("poll failed (%d of %d): %v", w.Failures, maxFailures, err)
+		backoff := w.interval() * time.Duration(min(1<<w.Failures, maxBackoff))
+		w.schedule(now.Add(max(backoff, failure.RetryAt.Sub(now))))
+	}
+	return w
+}
+
+func (w Watch) interval() time.Duration {
+	return time.Duration(w.Options.IntervalSeconds) * time.Second
+}
+
+// schedule keeps one last poll for the deadline.
+func (w *Watch) schedule(at time.Time) {
+	if w.NextPoll = at; at.After(w.Deadline) {
+		w.NextPoll = w.Deadline
+	}
+}
