@@ -91,6 +91,7 @@ Exit codes: 0 pass, 1 fail, 2 wrong usage or configuration, 3 unknown.`,
 		a.hookCommand(),
 	)
 	group("Diagnose",
+		a.diagnoseCommand(),
 		a.ledgerCommand(),
 	)
 	group("Jobs",

@@ -20,7 +20,7 @@ const (
 )
 
 // ErrBinary is returned for input that is not text, unless the job is known to have failed.
-var ErrBinary = errors.New("this is a binary file, not a log: unpack it first if it is an archive")
+var ErrBinary = errors.New("it is a binary file; if it is an archive, unpack it first")
 
 // Options is what the caller knows beside the log. All of it is optional.
 type Options struct {
@@ -115,7 +115,7 @@ func (a *analysis) failures() []*failure {
 func (a *analysis) read(log io.Reader) error {
 	framer, kept := frame.New(a.opts.Command), newKeeper()
 	if err := scan(log, framer, a.opts.Failed, kept.add); err != nil {
-		return fmt.Errorf("read the log: %w", err)
+		return fmt.Errorf("cannot read the log: %w", err)
 	}
 	a.verdict, a.failedSteps = framer.End()
 	a.opts.Name = cmp.Or(a.opts.Name, a.masker.string(framer.JobName))
@@ -125,7 +125,7 @@ func (a *analysis) read(log io.Reader) error {
 	a.lines, a.total = kept.finish(), kept.total
 	if a.opts.Baseline != nil {
 		if err := a.subtract(a.opts.Baseline); err != nil {
-			return fmt.Errorf("read the baseline: %w", err)
+			return fmt.Errorf("cannot read the baseline: %w", err)
 		}
 	}
 	a.focus()

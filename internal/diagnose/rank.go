@@ -90,7 +90,7 @@ func (a *analysis) candidates() []candidate {
 		c := candidate{rule: a.ruleAt(i), head: i, last: i}
 		switch {
 		case c.rule == nil:
-			if l.Alarm == 0 && !l.red && !l.tagged && !a.isLastWord(i) || isFrame(l.body) || !hasLetter(l.body) {
+			if isFrame(l.body) || !hasLetter(l.body) || l.Alarm == 0 && !l.red && !l.tagged && (l.familiar || !a.isLastWord(i)) {
 				continue
 			}
 		case c.rule.Name == rules.GoTest:

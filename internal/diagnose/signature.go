@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"fmt"
@@ -75,7 +76,8 @@ func (f *failure) confidence() float64 {
 func (a *analysis) evidence(f *failure) string {
 	var shown []int
 	for _, i := range f.passage {
-		if l := &a.lines[i]; !l.blank() && (i == f.headline || !isFrame(l.body) || a.isOwnFrame(l.body)) {
+		repeats := len(shown) > 0 && i != f.headline && bytes.Equal(a.lines[i].body, a.lines[shown[len(shown)-1]].body)
+		if l := &a.lines[i]; !l.blank() && !repeats && (i == f.headline || !isFrame(l.body) || a.isOwnFrame(l.body)) {
 			shown = append(shown, i)
 		}
 		if len(shown) >= maxEvidenceLines && slices.Contains(shown, f.headline) {

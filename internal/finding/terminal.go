@@ -3,6 +3,7 @@ package finding
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"actiond/internal/logline"
@@ -42,7 +43,7 @@ func (s *screen) field(name, value string) {
 	}
 }
 
-// WriteTerminal shows the job's diagnosis in one screen, without its name.
+// WriteTerminal shows the job's diagnosis in one screen.
 func (j Job) WriteTerminal(w io.Writer, colour bool) error {
 	s := &screen{colour: colour}
 	if j.LogError != "" {
@@ -60,9 +61,13 @@ func (j Job) WriteTerminal(w io.Writer, colour bool) error {
 func (j Job) terminal(s *screen) {
 	cause := j.Signatures[0]
 	s.line(boldRed, "✗ "+cause.Text)
-	s.line(faint, "  "+strings.Join(cause.facts(), " · "))
-	if cause.Evidence != "" && cause.Evidence != cause.Text {
-		for i, line := range strings.Split(cause.Evidence, "\n") {
+	facts := cause.facts()
+	if j.Name != "" {
+		facts = slices.Insert(facts, 0, j.Name)
+	}
+	s.line(faint, "  "+strings.Join(facts, " · "))
+	if cause.Evidence != "" && strings.Join(strings.Fields(cause.Evidence), " ") != cause.Text {
+		for i, line := range slices.Compact(strings.Split(cause.Evidence, "\n")) {
 			if i == evidenceLines {
 				s.line(faint, "  │ …")
 				break
@@ -71,6 +76,9 @@ func (j Job) terminal(s *screen) {
 		}
 	}
 	s.field("step", logline.Shorten(strings.Join(j.FailedSteps, ", "), screenWidth))
+	if n := len(j.SameCause); n > 0 {
+		s.field("also", logline.Shorten(fmt.Sprintf("in %d more: %s", n, strings.Join(j.SameCause, ", ")), screenWidth))
+	}
 	s.field("at", cause.Location())
 	s.field("test", cause.Test)
 	s.field("rerun", cause.Rerun)

@@ -43,7 +43,7 @@ var (
 	pytest       = &Kind{Type: "pytest_failed", Category: finding.Test, Hint: "`pytest --last-failed -x -l` reruns the failures and shows local variables."}
 	pythonModule = &Kind{Type: "python_module_not_found", Category: finding.Dependency, BeatsTest: true, Hint: "Declare the package in the project's requirements, or fix the import; `python -m pip list` shows what is installed."}
 	pipInstall   = &Kind{Type: "pip_install_failed", Category: finding.Dependency, Hint: "Check the name, the version and the Python version with `python -m pip index versions NAME`."}
-	jest         = &Kind{Type: "jest_test_failed", Category: finding.Test, Hint: "If a snapshot changed on purpose, update it with `npx jest -u`."}
+	jest         = &Kind{Type: "jest_test_failed", Category: finding.Test, Hint: "`npx jest --onlyFailures` reruns the failures; `-u` accepts snapshots that changed on purpose."}
 	npmInstall   = &Kind{Type: "npm_install_failed", Category: finding.Dependency, Hint: "`npm view NAME versions` shows what exists, and `npm explain NAME` who needs it."}
 	npmLockfile  = &Kind{Type: "npm_lockfile_mismatch", Category: finding.Dependency, Hint: "Run `npm install` (or `pnpm install`, `yarn install`) and commit the lockfile."}
 	npmModule    = &Kind{Type: "npm_module_not_found", Category: finding.Dependency, BeatsTest: true, Hint: "For a package, run `npm install NAME`. For a path, check its spelling and case, and that the file is committed."}

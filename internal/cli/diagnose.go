@@ -1,0 +1,164 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"actiond/internal/api"
+	"actiond/internal/config"
+	"actiond/internal/diagnose"
+	"actiond/internal/fault"
+	"actiond/internal/finding"
+	"actiond/internal/home"
+)
+
+type diagnoseOptions struct {
+	maxLines, maxChars int
+	baseline           string
+	noLedger           bool
+}
+
+func (a *app) diagnoseCommand() *cobra.Command {
+	var options diagnoseOptions
+	command := &cobra.Command{
+		Use:   "diagnose FILE | - | JOB_ID",
+		Short: "Explain why a log or a job failed",
+		Long: `Finds the cause of a failure in any log: a file, standard input (-), or a job or run of actiond's.
+It exits with 0 whenever it has an answer, also if that is "no failure found".`,
+		Example: `  go test ./... 2>&1 | actiond diagnose -
+  actiond diagnose failed.log --baseline passed.log`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			diagnosis, err := a.diagnose(command.Context(), args, options)
+			if err != nil {
+				return err
+			}
+			return a.report(diagnosis, func(out *screen) { out.diagnosis(diagnosis) })
+		},
+	}
+	command.Flags().IntVar(&options.maxLines, "max-lines", diagnose.DefaultMaxLines, "the most lines of the log excerpt in --json")
+	command.Flags().IntVar(&options.maxChars, "max-chars", diagnose.DefaultMaxChars, "the most characters of the log excerpt in --json")
+	command.Flags().StringVar(&options.baseline, "baseline", "", "the `log` of a passing run; what it prints too is not the cause")
+	command.Flags().BoolVar(&options.noLedger, "no-ledger", false, "neither record the failures nor say how often they were seen")
+	return command
+}
+
+func (a *app) diagnose(ctx context.Context, args []string, options diagnoseOptions) (finding.Diagnosis, error) {
+	switch {
+	case options.maxLines < 1 || options.maxChars < 1:
+		return finding.Diagnosis{}, fault.New(fault.Usage, "--max-lines and --max-chars must be at least 1")
+	case len(args) == 0:
+		return finding.Diagnosis{}, fault.New(fault.Usage, "name a log file, - for standard input, or a job from `actiond list`")
+	case args[0] == "-":
+		return a.diagnoseLog(ctx, a.stdin, "standard input", "standard input", options)
+	}
+	if _, err := os.Stat(args[0]); errors.Is(err, fs.ErrNotExist) && strings.Trim(args[0], "0123456789abcdef-") == "" && args[0] != "" {
+		return a.diagnoseJob(ctx, args[0], options)
+	}
+	log, err := openLog(args[0])
+	if err != nil {
+		return finding.Diagnosis{}, err
+	}
+	defer log.Close()
+	path, err := filepath.Abs(args[0])
+	if err != nil {
+		return finding.Diagnosis{}, err
+	}
+	return a.diagnoseLog(ctx, log, filepath.Base(path), path, options)
+}
+
+func openLog(path string) (*os.File, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return nil, fault.New(fault.Usage, "%s is a folder: name one log in it", path)
+	}
+	log, err := os.Open(path)
+	if err != nil {
+		return nil, fault.New(fault.Usage, "cannot read the log: %v", err)
+	}
+	return log, nil
+}
+
+func (a *app) diagnoseJob(ctx context.Context, id string, options diagnoseOptions) (finding.Diagnosis, error) {
+	if options.baseline != "" {
+		return finding.Diagnosis{}, fault.New(fault.Usage, "--baseline is for log files: a job is compared with its check's last pass")
+	}
+	engine, err := a.client(ctx)
+	if err != nil {
+		return finding.Diagnosis{}, err
+	}
+	if options.maxLines == diagnose.DefaultMaxLines && options.maxChars == diagnose.DefaultMaxChars {
+		return engine.Diagnose(ctx, id, 0, 0) // the stored one
+	}
+	return engine.Diagnose(ctx, id, options.maxLines, options.maxChars)
+}
+
+func (a *app) diagnoseLog(ctx context.Context, log io.Reader, name, place string, options diagnoseOptions) (finding.Diagnosis, error) {
+	folder, _ := os.Getwd() // without it, paths stay as the log has them
+	settings := diagnose.Options{Root: folder, MaxLines: options.maxLines, MaxChars: options.maxChars}
+	if options.baseline != "" {
+		baseline, err := openLog(options.baseline)
+		if err != nil {
+			return finding.Diagnosis{}, err
+		}
+		defer baseline.Close()
+		settings.Baseline = baseline
+	}
+	checksum := crc32.NewIEEE() // only has to tell apart the logs that share a signature
+	job, err := diagnose.Analyze(io.TeeReader(log, checksum), settings)
+	if errors.Is(err, diagnose.ErrBinary) {
+		return finding.Diagnosis{}, fault.New(fault.Usage, "%v", err)
+	} else if err != nil {
+		return finding.Diagnosis{}, err
+	}
+	job.Name = name
+	if len(job.Signatures) > 0 && !options.noLedger {
+		if err := a.record(ctx, &job, finding.Sighting{Source: fmt.Sprintf("log:%08x", checksum.Sum32()), Place: place}); err != nil {
+			fmt.Fprintf(a.stderr, "actiond: not recorded in the ledger: %s\n", plainLines(err.Error()))
+		}
+	}
+	return finding.NewDiagnosis(job), nil
+}
+
+// record adds the ledger's history to job. The daemon is not started for a ledger that is turned off.
+func (a *app) record(ctx context.Context, job *finding.Job, seen finding.Sighting) error {
+	dir, err := home.Find()
+	if err != nil {
+		return err
+	}
+	if settings, err := config.Load(config.Path(dir)); err != nil || !settings.LedgerEnabled {
+		return err
+	}
+	engine, err := a.client(ctx)
+	if err != nil {
+		return err
+	}
+	recorded, err := engine.Record(ctx, api.Report{Sighting: seen, Job: *job})
+	if err == nil {
+		*job = recorded
+	}
+	return err
+}
+
+func (s *screen) diagnosis(diagnosis finding.Diagnosis) {
+	for _, note := range diagnosis.Notes {
+		s.printf("%s\n", s.paint(yellow, note))
+	}
+	if len(diagnosis.Jobs)+len(diagnosis.Notes) == 0 {
+		s.printf("no failure found\n")
+	}
+	for i, job := range diagnosis.Jobs {
+		if i > 0 {
+			s.printf("\n")
+		}
+		_ = job.WriteTerminal(s, s.colour) // Flush reports a failed write
+	}
+}
