@@ -32,6 +32,9 @@ func (a *analysis) classify(f *failure) {
 			return
 		}
 	}
+	if f.kind == rules.Unknown && a.lines[f.head].step.Chore {
+		f.kind = rules.Runner
+	}
 	generic := f.rule != nil && f.rule.Generic && f.kind == f.rule.Kind
 	unexplained := f.rule == nil && a.lines[f.headline].Alarm == 0 && len(f.files) == 0
 	if f.kind.Category != finding.Unknown && !generic || unexplained {

@@ -23,8 +23,11 @@ func (a *analysis) describe(c candidate) *failure {
 	if c.rule == nil && a.lines[c.head].Heading {
 		f.headline = a.mostAlarming(c.head, last)
 	}
-	for c.rule == nil && f.headline > first && isBarePath(a.lines[f.headline].body) && isBarePath(a.lines[f.headline-1].body) {
-		f.headline--
+	for i := c.head - 1; c.rule == nil && i >= first; i-- { // of like complaints, the first
+		l, h := &a.lines[i], &a.lines[c.head]
+		if isBarePath(l.body) && isBarePath(h.body) || l.Alarm >= max(2, h.Alarm) && !l.Heading && !l.aftermath() {
+			f.headline = i
+		}
 	}
 	if c.rule != nil {
 		f.kind = c.rule.Kind

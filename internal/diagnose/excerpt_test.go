@@ -51,7 +51,7 @@ func checkExcerpt(job finding.Job, log []string, maxLines, maxChars int) error {
 func TestTheExcerptKeepsItsBudgetAndMarksEveryGap(t *testing.T) {
 	pieces := []string{"", "ordinary output", strings.Repeat("längere Zeile ", 50), "##[group]Run make\nmake\n##[endgroup]", strings.TrimSpace(exit1)}
 	for _, rule := range rules.All() {
-		pieces = append(pieces, rule.Example)
+		pieces = append(append(pieces, rule.Example), strings.Split(rule.Example, "\n")...)
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 80).Draw(t, "pieces"), "\n")

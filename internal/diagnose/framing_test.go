@@ -36,6 +36,10 @@ func TestTheFailedStepIsFound(t *testing.T) {
 			"Running with gitlab-runner 17.0.0\nExecuting \"step_script\" stage of the job script\n\x1b[32;1m$ ./prepare\x1b[0;m\n" + noise + "\x1b[32;1m$ ./align\x1b[0;m\n" + unknown +
 				"section_end:1:step_script\r\x1b[0KUploading artifacts for failed job\nERROR: No files to upload\nCleaning up project directory\nERROR: Job failed: exit code 1\n", "./align",
 		},
+		"GitLab upload": {
+			"Running with gitlab-runner 17.0.0\nExecuting \"step_script\" stage of the job script\n\x1b[32;1m$ ./prepare\x1b[0;m\n" + noise +
+				"Uploading artifacts for successful job\n" + unknown + "Cleaning up project directory\nERROR: Job failed: exit code 1\n", "Uploading artifacts",
+		},
 		"Travis": {
 			"travis_time:start:1\r\x1b[0K$ ./prepare\n" + noise + "The command \"./prepare\" exited with 0.\ntravis_time:start:2\r\x1b[0K$ ./align\n" + unknown +
 				"The command \"./align\" exited with 1.\nstore build cache\nDone. Your build exited with 1.\n", "./align",

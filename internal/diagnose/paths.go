@@ -121,7 +121,7 @@ func (r *resolver) search(name, pkg string) string {
 	}
 	best, bestScore := "", 0.0
 	for _, file := range r.named(name) {
-		if !strings.HasSuffix("/"+file, "/"+name) && !(isAbsolute(name) && strings.HasSuffix(name, "/"+file)) {
+		if !strings.HasSuffix("/"+file, "/"+name) && (!isAbsolute(name) || !strings.HasSuffix(name, "/"+file)) {
 			continue
 		}
 		inDir := strings.TrimPrefix(file, r.dir+"/")

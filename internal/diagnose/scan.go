@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"strings"
 
@@ -28,7 +29,7 @@ func scan(log io.Reader, framer *frame.Framer, anyBytes bool, visit func(text []
 	keys, inKey := newMasker(), 0
 	for {
 		raw, err := reader.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err

@@ -1,6 +1,7 @@
 package logline
 
 import (
+	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -74,7 +75,7 @@ func TestTheReaderKeepsEveryLineAndTheEndsOfLongOnes(t *testing.T) {
 				t.Fatalf("got %d bytes for %d: %v", len(line), len(want), err)
 			}
 		}
-		if _, err := reader.Next(); err != io.EOF {
+		if _, err := reader.Next(); !errors.Is(err, io.EOF) {
 			t.Fatalf("got %v at the end", err)
 		}
 	})

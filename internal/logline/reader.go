@@ -49,7 +49,7 @@ func (f failedReader) Read([]byte) (int, error) { return 0, f.err }
 // A few stray control bytes do not make a log binary.
 func (r *Reader) Binary() (bool, error) {
 	head, err := r.in.Peek(sniffSize)
-	if err != nil && err != io.EOF && err != bufio.ErrBufferFull {
+	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, bufio.ErrBufferFull) {
 		return false, err
 	}
 	controls := 0
@@ -68,7 +68,7 @@ func (r *Reader) Next() ([]byte, error) {
 	if len(line) > 2*endSize {
 		line, err = r.shorten(line, err)
 	}
-	if err != nil && (err != io.EOF || len(line) == 0) {
+	if err != nil && (!errors.Is(err, io.EOF) || len(line) == 0) {
 		return nil, err
 	}
 	for len(line) > 0 && (line[len(line)-1] == '\n' || line[len(line)-1] == '\r') {

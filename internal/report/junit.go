@@ -3,7 +3,9 @@ package report
 import (
 	"cmp"
 	"encoding/xml"
+	"errors"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -37,7 +39,7 @@ func readJUnit(in io.Reader) ([]Failure, error) {
 	var failures []Failure
 	for root := true; len(failures) < MaxFailures; {
 		token, err := decoder.Token()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return failures, err
@@ -56,7 +58,7 @@ func readJUnit(in io.Reader) ([]Failure, error) {
 		if err := decoder.DecodeElement(&c, &element); err != nil {
 			return failures, err
 		}
-		if problems := append(c.Failures, c.Errors...); len(problems) > 0 {
+		if problems := slices.Concat(c.Failures, c.Errors); len(problems) > 0 {
 			failures = append(failures, c.failure(problems[0]))
 		}
 	}

@@ -39,7 +39,8 @@ func TestOnlyFailuresAreRead(t *testing.T) {
 }
 
 func TestHalfAFileGivesTheFailuresBeforeTheCut(t *testing.T) {
-	got, err := Read(strings.NewReader(junit[:strings.Index(junit, "<error>")]))
+	half, _, _ := strings.Cut(junit, "<error>")
+	got, err := Read(strings.NewReader(half))
 	if err == nil || !slices.Equal(got, junitFailures[:1]) {
 		t.Errorf("got %+v, %v", got, err)
 	}

@@ -36,6 +36,7 @@ type Step struct {
 	Command  string
 	Verdict  Verdict // may change until the log ends
 	ExitCode int
+	Chore    bool // the runner's own work, such as fetching sources or uploading artifacts
 }
 
 // maxFailed bounds the failed steps of a job. Past it, each replaces the one before.

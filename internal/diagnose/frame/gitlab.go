@@ -14,6 +14,7 @@ func (g *gitlab) read(f *Framer, raw, text []byte) Role {
 	switch {
 	case starts(text, "Running with gitlab-runner"):
 		*g = gitlab{seen: true}
+		f.step.Chore = true
 		return Chrome
 	case starts(text, "ERROR: Job failed"):
 		return g.readFailure(f, text)
@@ -35,6 +36,11 @@ func (g *gitlab) read(f *Framer, raw, text []byte) Role {
 		}
 		g.inScript = false
 		f.open(nil)
+		if chore, ok := bytes.CutSuffix(text, []byte(" for successful job")); ok {
+			g.suspect.Verdict, f.step.Chore = Passed, true
+			g.suspect = f.step
+			f.step.Name = string(chore)
+		}
 		return Chrome
 	case g.inScript && starts(text, "$ ") && (holds(raw, "[32;1m$ ") || g.suspect.Command == ""):
 		f.pass()

@@ -18,23 +18,24 @@ var causeRules = []Rule{
 		Example: "Killed",
 	},
 	{
-		Name: "crash", Kind: Crash, Strength: Cause,
-		Keys:    []string{"Segmentation fault", "SIGSEGV", "(core dumped)", "SIGABRT", "Illegal instruction", "Bus error", "Access violation", "Abort trap"},
-		Example: "Segmentation fault (core dumped)",
-	},
-	{
 		Name: "missing image", Kind: dependency, Strength: Cause,
 		Keys: []string{"manifest unknown", "manifest for ", "pull access denied", "invalid reference format"}, Unless: `[Ff]or \S+ (?:already|pushed)|ing manifest for`,
 		Example: "Error response from daemon: manifest for shop:9 not found: manifest unknown",
 	},
 	{
-		Name: "runner lost", Kind: runnerLost, Strength: Cause,
+		Name: "runner lost", Kind: Runner, Strength: Cause,
 		Keys: []string{
 			"received a shutdown signal", "lost communication with the server", "Job failed (system failure)", "Cannot connect to the Docker daemon",
 			"Job failed: failed to pull image", "Agent went offline", "ChannelClosedException", "Could not get lock /var/lib",
 			"Job failed: pod ", "Job failed: aborted", "Job failed: prepare environment", "ERROR: Preparation failed", "error during connect: ",
+			"ld terminated with signal 7", "Input/output error", "Stale file handle", "invalid signature was encountered", "Text file busy",
 		},
 		Example: "##[error]The runner has received a shutdown signal.",
+	},
+	{
+		Name: "crash", Kind: Crash, Strength: Cause,
+		Keys:    []string{"Segmentation fault", "SIGSEGV", "(core dumped)", "SIGABRT", "Illegal instruction", "Bus error", "Access violation", "Abort trap"},
+		Example: "Segmentation fault (core dumped)",
 	},
 	{
 		Name: "job timeout", Kind: jobTimeout, Strength: Cause,

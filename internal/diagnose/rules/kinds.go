@@ -30,6 +30,7 @@ var (
 	OutOfMemory     = &Kind{Type: "out_of_memory", Category: finding.Infra, Transient: true, BeatsTest: true, Hint: "The process ran out of memory or was killed. `dmesg | tail` tells which; run fewer jobs at once or give it more memory."}
 	Crash           = &Kind{Type: "crash", Category: finding.Unknown, Hint: "The process crashed. Run it under a debugger, such as `gdb --args COMMAND`, for a stack trace."}
 	CommandNotFound = &Kind{Type: "command_not_found", Category: finding.Dependency, Hint: "Install the program or put it on PATH; `command -v NAME` shows whether the shell finds it."}
+	Runner          = &Kind{Type: "runner_failed", Category: finding.Infra, Transient: true, Hint: "The machine failed, not the code. Retry, for example with `gh run rerun --failed`."}
 	Permission      = &Kind{Type: "permission_denied", Category: finding.Permission, Hint: "Check the owner and mode with `ls -l`. For a script in git: `git update-index --chmod=+x FILE`."}
 )
 
@@ -65,7 +66,6 @@ var (
 	rateLimit    = &Kind{Type: "rate_limited", Category: finding.Network, Transient: true, Hint: "Wait and retry with `gh run rerun --failed`; authenticated requests get a higher limit."}
 	credentials  = &Kind{Type: "permission_denied", Category: finding.Permission, Hint: "Check that the token or key is set and allowed to do this (`gh auth status`, `ssh-add -l`). Runs from forks get no secrets."}
 	diskFull     = &Kind{Type: "disk_full", Category: finding.Infra, Transient: true, BeatsTest: true, Hint: "See what is full with `df -h`, free some space and retry."}
-	runnerLost   = &Kind{Type: "runner_failed", Category: finding.Infra, Transient: true, Hint: "The machine failed, not the code. Retry, for example with `gh run rerun --failed`."}
 	cancelled    = &Kind{Type: "cancelled", Category: finding.Infra, Transient: true, Hint: "A person, a newer run, a failed sibling job or the time limit stopped this job; `gh run view` tells which."}
 	jobTimeout   = &Kind{Type: "timeout", Category: finding.Timeout, Transient: true, Hint: "Look at what ran last for a hang. If it is only slow, retry with `gh run rerun --failed` or raise the time limit."}
 )
