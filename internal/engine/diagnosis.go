@@ -102,15 +102,12 @@ func listFiles(ctx context.Context, repo *git.Repo, id, earlierID string) (all, 
 	if err != nil {
 		return nil, nil
 	}
-	earlier := tree
-	if earlierID != "" {
-		if earlier, err = repo.Tree(ctx, earlierID); err != nil {
-			earlier = tree
-		}
-	}
 	for _, file := range tree.Files {
 		all = append(all, file.Path)
-		if before, _ := earlier.Find(file.Path); before != file {
+	}
+	if earlier, err := repo.Tree(ctx, earlierID); err == nil {
+		written, _ := tree.Since(earlier)
+		for _, file := range written {
 			changed = append(changed, file.Path)
 		}
 	}

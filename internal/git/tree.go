@@ -153,6 +153,23 @@ func (t *Tree) Under(dir string) []File {
 	return t.Files[first:end]
 }
 
+// Since returns the files that are new or different, and those that are gone.
+func (t *Tree) Since(earlier *Tree) (written, deleted []File) {
+	before := earlier.Files
+	for _, file := range t.Files {
+		for len(before) > 0 && before[0].Path < file.Path {
+			deleted, before = append(deleted, before[0]), before[1:]
+		}
+		if len(before) == 0 || before[0] != file {
+			written = append(written, file)
+		}
+		if len(before) > 0 && before[0].Path == file.Path {
+			before = before[1:]
+		}
+	}
+	return written, append(deleted, before...)
+}
+
 // Read returns the content of the file with that path, following links inside the
 // tree. It fails with fs.ErrNotExist, or with ErrTooLarge past limit bytes.
 // Callers must not change the result.

@@ -28,6 +28,7 @@ import (
 type checkout struct {
 	repo     *git.Repo
 	snapshot git.Snapshot
+	tree     *git.Tree
 	path     string // inside the workspace; empty for the top
 	root     string
 	// gitDir is the repository that we use. Checks get a disposable one at
@@ -46,7 +47,7 @@ func (w *Workspace) describe(ctx context.Context, repo *git.Repo, snapshot git.S
 	if err != nil {
 		return nil, err
 	}
-	c := &checkout{repo: repo, snapshot: snapshot, path: at, root: filepath.Join(w.Root, at), gitDir: filepath.Join(w.dir, "git", memo.Key(at)[:12])}
+	c := &checkout{repo: repo, snapshot: snapshot, tree: tree, path: at, root: filepath.Join(w.Root, at), gitDir: filepath.Join(w.dir, "git", memo.Key(at)[:12])}
 	c.git = repo.Runner(c.root).With(environ.Env{"GIT_DIR": c.gitDir, "GIT_WORK_TREE": c.root})
 	if err := c.configure(ctx); err != nil {
 		return nil, err
@@ -74,13 +75,17 @@ func (w *Workspace) describe(ctx context.Context, repo *git.Repo, snapshot git.S
 }
 
 // update writes the files that differ from the snapshot, whether an earlier
-// snapshot, a check or a mishap made them differ.
-func (c *checkout) update(ctx context.Context) error {
+// snapshot, a check or a mishap made them differ. former is the tree that the
+// checkout last held, if that is known.
+func (c *checkout) update(ctx context.Context, former string) error {
 	if err := errors.Join(os.MkdirAll(c.root, 0o755), c.writeOwnRepository()); err != nil {
 		return err
 	}
 	var group errgroup.Group
 	group.Go(func() error {
+		if former != "" && c.switchFrom(ctx, former) == nil {
+			return nil
+		}
 		_, err := c.git.Run(ctx, git.Private("read-tree", "--reset", "-u", c.snapshot.Tree)...)
 		return err
 	})

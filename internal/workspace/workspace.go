@@ -32,6 +32,7 @@ type state struct {
 	Clean   bool                  `json:"clean"` // holds nothing but the tree and the kept paths
 	Keep    []string              `json:"keep"`
 	Formats map[string]string     `json:"formats"` // by checkout; see checkout.format
+	Trees   map[string]string     `json:"trees"`   // by checkout; what its index holds
 	Setups  map[string]setupStamp `json:"setups"`
 }
 
@@ -84,16 +85,21 @@ func (w *Workspace) Sync(ctx context.Context, snapshot git.Snapshot, keep []stri
 
 func (w *Workspace) update(ctx context.Context, checkouts []*checkout, keep []string) error {
 	clean := w.state.Clean && slices.Equal(keep, w.state.Keep)
-	w.state.Clean, w.state.Keep, w.checkouts = false, keep, nil
+	former, trees := w.state.Trees, map[string]string{}
+	if !w.state.Clean {
+		former = nil
+	}
+	w.state.Clean, w.state.Keep, w.state.Trees, w.checkouts = false, keep, nil, nil
 	if err := w.save(); err != nil {
 		return err
 	}
 	for _, c := range checkouts {
-		if err := c.update(ctx); err != nil {
+		if err := c.update(ctx, former[c.path]); err != nil {
 			return err
 		}
+		trees[c.path] = c.snapshot.Tree
 	}
-	w.checkouts = checkouts
+	w.checkouts, w.state.Trees = checkouts, trees
 	if clean {
 		return nil
 	}
