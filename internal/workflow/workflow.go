@@ -39,12 +39,19 @@ func Parse(file string, content []byte) (*Workflow, error) {
 		return nil, fault.New(fault.Usage, "%s: its YAML aliases expand too far; use fewer", file)
 	}
 	tree, problems := actionlint.Parse(content)
-	w := &Workflow{file: file, lines: strings.Split(string(content), "\n"), tree: tree}
-	if len(problems) > 0 {
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content)), "\n") // as YAML counts them
+	w := &Workflow{file: file, lines: lines, tree: tree}
+	if problems = slices.DeleteFunc(problems, w.isEmptyFilter); len(problems) > 0 {
 		first := slices.MinFunc(problems, func(a, b *actionlint.Error) int { return a.Line - b.Line })
 		return nil, w.errorAt(&actionlint.Pos{Line: first.Line}, first.Message)
 	}
 	return w, nil
+}
+
+// isEmptyFilter spots a bare `branches:` under a trigger, which actionlint refuses and real workflows have.
+func (w *Workflow) isEmptyFilter(problem *actionlint.Error) bool {
+	return problem.Message == "string should not be empty" && problem.Line >= 1 && problem.Line <= len(w.lines) &&
+		slices.Contains([]string{"branches:", "tags:", "paths:"}, strings.TrimSpace(w.lines[problem.Line-1]))
 }
 
 // Name is the workflow's name, or else its file.

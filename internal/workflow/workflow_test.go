@@ -58,7 +58,9 @@ func run(t *testing.T, source string) (Result, string) {
 }
 
 func TestStepsShareEnvOutputsAndPath(t *testing.T) {
-	source := `on: push
+	source := `on:
+  push:
+    branches:
 env: {A: workflow, B: workflow, C: workflow}
 defaults: {run: {working-directory: sub}}
 jobs:
@@ -82,7 +84,7 @@ jobs:
       - env: {C: "step-${{ env.C }}"}
         run: echo $A $B $C $D '${{ steps.first.outputs.answer }}' ${{ matrix.v }} $(tool) ${PWD##*/} $GITHUB_REF_NAME "[$GH_TOKEN]"
 `
-	for name, variant := range map[string]string{"plain": source, "saved on Windows": "\ufeff" + strings.ReplaceAll(source, "\n", "\r\n")} {
+	for name, variant := range map[string]string{"plain": source, "CR": strings.ReplaceAll(source, "\n", "\r"), "saved on Windows": "\ufeff" + strings.ReplaceAll(source, "\n", "\r\n")} {
 		result, output := run(t, variant)
 		if want := "workflow job step-job one two=2 a<<b 3.10 tool sub main []\n"; output != want || result.Verification != verdict.Pass {
 			t.Errorf("%s: got %q, %+v", name, output, result)
