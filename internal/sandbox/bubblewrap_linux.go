@@ -46,8 +46,8 @@ func mounts(rules []rule, temp string) []string {
 			args = append(args, "--ro-bind", r.Path, r.Path)
 		case err == nil && info.IsDir():
 			args, seal = append(args, "--tmpfs", r.Path), append(seal, "--remount-ro", r.Path)
-		default:
-			args = append(args, "--ro-bind", os.DevNull, r.Path)
+		default: // it reads as empty, which tools take better than a refusal
+			args = append(args, "--dev-bind", os.DevNull, r.Path)
 		}
 	}
 	return append(args, seal...)
