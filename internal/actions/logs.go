@@ -22,7 +22,7 @@ const (
 	maxBaselines    = 4
 	maxSuspectFiles = 10
 	// An analysis holds some megabytes. The logs that wait for their turn are already open.
-	concurrentAnalyses = 4
+	concurrentAnalyses = 3
 )
 
 // logReader explains the failed jobs of one run.
