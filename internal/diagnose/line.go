@@ -106,6 +106,7 @@ func (a *analysis) focus() {
 			event.index, l.body = i, bytes.TrimRight([]byte(event.Output), "\n")
 			events = append(events, event)
 		}
+		l.body = bytes.TrimRight(l.body, " \t")
 		l.Reading = scanner.Read(l.body)
 		if warning {
 			l.Alarm, l.Rules = l.Alarm/4, nil

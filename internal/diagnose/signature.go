@@ -3,10 +3,7 @@ package diagnose
 import (
 	"bytes"
 	"cmp"
-	"crypto/sha256"
-	"fmt"
 	"math"
-	"path"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -126,41 +123,4 @@ func (a *analysis) hints(f *failure) []string {
 		}
 	}
 	return append(hints, f.kind.Hint)
-}
-
-// volatile is what differs between two sightings of one failure, and what stands in for it.
-var volatile = []struct{ mark, pattern, with string }{
-	{"/", `(?:/private)?/(?:tmp|var/folders|var/tmp|dev/shm)/[^\s:'"),]*`, "<tmp>"},
-	{"emp", `(?i)\S*[/\\]_?temp[/\\][^\s:'"),]*`, "<tmp>"},
-	{"/", `(^|[\s'"(=])(?:[A-Z]:)?/(?:home|Users|root|builds|__w|github|opt|var|private|workspaces?|mnt)/(?:[^\s/:'"]+/)*`, "$1"},
-	{"-", `\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?[.,\d]*(?:Z| ?[+-]\d\d:?\d\d)?)?|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b`, "#"},
-	{":", `\d{4}/\d\d/\d\d |\b\d\d?:\d\d:\d\d[.,\d]*`, "#"},
-	{"", `\b(?:\d{1,3}\.){3}\d{1,3}\b(?::\d+)?|(?:localhost|\[[0-9a-f:]*:[0-9a-f:]*\]):\d+|\b0x[0-9a-fA-F]{5,}|@[0-9a-f]{5,8}\b|\b[0-9a-f]{12,}\b`, "#"},
-	{"", `\b(?:\d+h)?(?:\d+m ?)?\d+(?:\.\d+)? ?(?:[nµum]?s|secs?|seconds?|min|minutes?)\b`, "#"},
-	{"", `(\.[A-Za-z]\w*)(?::\d+)+|(\.[A-Za-z]\w*)\(\d+(?:,\d+)*\)|:\[\d+,\d+\]|((?i:line|column|pid|goroutine|process|port))[ =:]+\d+|(sh): \d+:|^#\d+|==\d+==|\d+ (Killed|Segm|Abort)`, "$1$2$3$4$5"},
-}
-
-// normalize removes from a message what varies from run to run. Other numbers
-// stay: HTTP 401 is not HTTP 503.
-func normalize(message string) string {
-	digits := strings.ContainsAny(message, "0123456789")
-	for _, v := range volatile {
-		if strings.Contains(message, v.mark) && (digits || v.with[0] != '#' && v.mark != "") {
-			message = rules.Pattern(v.pattern).ReplaceAllString(message, v.with)
-		}
-	}
-	return strings.Join(strings.Fields(message), " ")
-}
-
-// identity hashes what stays the same wherever a failure recurs.
-func (f *failure) identity() string {
-	file := ""
-	if len(f.files) > 0 {
-		// The same failure names a test's file with more or less of its path, depending on who ran it.
-		if file = f.files[0]; f.fields["test"] != "" || isAbsolute(file) {
-			file = path.Base(file)
-		}
-	}
-	parts := []string{f.fields["package"], f.fields["test"], file, normalize(f.fields["msg"]), fmt.Sprint(f.exitCode)}
-	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(parts, "\n"))))[:12]
 }

@@ -61,7 +61,7 @@ var goRules = []Rule{
 	},
 	{
 		Name: "staticcheck", Kind: Lint, Strength: Diagnostic,
-		Keys: []string{".go:"}, Head: goPosition + `(?P<msg>.* \((?:S|SA|ST|U|QF)\d{4}\))$`,
+		Keys: []string{" (S1", " (SA", " (ST", " (U1", " (QF"}, Head: goPosition + `(?P<msg>.* \((?:S|SA|ST|U|QF)\d{4}\))$`,
 		Rerun:   "staticcheck ./...",
 		Example: "sum.go:7:6: func spare is unused (U1000)",
 	},
@@ -73,14 +73,17 @@ var goRules = []Rule{
 	},
 	{
 		Name: "go vet", Kind: goVet, Strength: Diagnostic,
-		Keys:    []string{".go:"},
-		Head:    goPosition + `(?P<msg>.*(?:format %|call needs \d|call has |formatting directive|non-constant format|lock by value|copies lock|unreachable code|self-assignment|struct field tag|unkeyed fields|cancel function|call not used|non-test goroutine).*)`,
+		Keys: []string{
+			" format %", "call needs ", " call has ", "formatting directive", "non-constant format", "lock by value", "copies lock", "unreachable code",
+			"self-assignment", "struct field tag", "unkeyed fields", "cancel function", "call not used", "non-test goroutine",
+		},
+		Head:    goPosition + msg,
 		Rerun:   "go vet {goDir}",
 		Example: "# example.com/m/sum\nsum/sum.go:9:2: unreachable code",
 	},
 	{
 		Name: "go build", Kind: goBuild, Strength: Diagnostic,
-		Keys: []string{".go:"}, Head: goPosition + `(?P<msg>(?:undefined: |syntax error|cannot |missing |invalid |too many |not enough |.*(?:not used|redeclared|undefined \()).*)`,
+		Keys: []string{": undefined: ", ": syntax error", ": cannot ", ": missing return", "d and not used", " redeclared ", " undefined (type"}, Head: goPosition + msg,
 		Rerun:   "go vet {goDir}",
 		Example: "# example.com/m\n./main.go:4:2: undefined: total",
 	},

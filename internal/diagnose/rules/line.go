@@ -36,8 +36,10 @@ type keyed struct {
 
 var sharedIndex = sync.OnceValue(func() *index {
 	x := &index{}
-	var literals []string
-	numbers := map[string]int{}
+	const room = 768
+	literals := make([]string, 0, room)
+	numbers := make(map[string]int, room)
+	x.entries = make([]entry, 0, room)
 	entryOf := func(text string) *entry {
 		text = strings.ToLower(text)
 		if _, ok := numbers[text]; !ok {
@@ -138,9 +140,12 @@ func (s *Scanner) Read(line []byte) Reading {
 		}
 	}
 	slices.Sort(s.rules)
+	taken := false
 	for _, i := range slices.Compact(s.rules) {
-		if rule := All()[i]; rule.heads(line) {
+		// Once a rule is sure to take the line, weaker ones matter only if they name a cause.
+		if rule := All()[i]; (!taken || rule.Strength == Cause) && rule.heads(line) {
 			r.Rules = append(r.Rules, rule)
+			taken = taken || rule.Strength >= Listed && rule.Head != "" && rule.After+rule.Before+rule.Next+rule.Within == ""
 		}
 	}
 	r.discount(line, warnedAt >= 0 && warnedAt < alarmAt || survived)
