@@ -12,6 +12,28 @@ import (
 // describe reads a candidate's passage. It returns nil if other failures say all that it does.
 func (a *analysis) describe(c candidate) *failure {
 	f := &failure{candidate: c, kind: rules.Unknown, fields: map[string]string{}, headline: c.head, suiteLine: noLine}
+	a.delimit(f)
+	if c.rule != nil {
+		f.kind = c.rule.Kind
+		if !a.applyRule(f) {
+			return nil
+		}
+	}
+	a.completeMessage(f)
+	if c.rule != nil && c.rule.Redundant != "" && rules.Pattern(c.rule.Redundant).MatchString(f.fields["msg"]) {
+		return nil
+	}
+	a.followChain(f)
+	a.locate(f)
+	a.classify(f)
+	f.rerun = a.rerun(f)
+	f.id = f.identity()
+	return f
+}
+
+// delimit sets the passage and, where no rule will, the headline.
+func (a *analysis) delimit(f *failure) {
+	c := f.candidate
 	first, last := c.head, c.last
 	if c.rule == nil || c.rule.Strength <= rules.Cause && c.rule.Strength > rules.Aftermath && c.rule.Until == "" {
 		first, last = a.paragraph(c.head, max(c.last, a.hangingEnd(nil, c.head)))
@@ -29,22 +51,6 @@ func (a *analysis) describe(c candidate) *failure {
 			f.headline = i
 		}
 	}
-	if c.rule != nil {
-		f.kind = c.rule.Kind
-		if !a.applyRule(f) {
-			return nil
-		}
-	}
-	a.completeMessage(f)
-	if c.rule != nil && c.rule.Redundant != "" && rules.Pattern(c.rule.Redundant).MatchString(f.fields["msg"]) {
-		return nil
-	}
-	a.followChain(f)
-	a.locate(f)
-	a.classify(f)
-	f.rerun = a.rerun(f)
-	f.id = f.identity()
-	return f
 }
 
 // mostAlarming returns the line that says most of those that a heading introduces.

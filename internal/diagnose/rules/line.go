@@ -5,82 +5,10 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"actiond/internal/match"
 )
-
-// index finds the rules and cues that a line may satisfy.
-type index struct {
-	set     *match.Set
-	entries []entry // by literal
-	summary *Rule
-	shaped  []int // of rules that have a Shape
-}
-
-type entry struct {
-	text        string
-	rules       []keyed // strongest first
-	cue         float64
-	strong      bool // it is telling enough to keep a line for
-	success     bool
-	survived    bool
-	boilerplate bool
-}
-
-type keyed struct {
-	rule  int    // into All
-	exact string // if the key's case counts
-}
-
-var sharedIndex = sync.OnceValue(func() *index {
-	x := &index{}
-	const room = 768
-	literals := make([]string, 0, room)
-	numbers := make(map[string]int, room)
-	x.entries = make([]entry, 0, room)
-	entryOf := func(text string) *entry {
-		text = strings.ToLower(text)
-		if _, ok := numbers[text]; !ok {
-			numbers[text] = len(literals)
-			literals, x.entries = append(literals, text), append(x.entries, entry{text: text})
-		}
-		return &x.entries[numbers[text]]
-	}
-	for i, rule := range All() {
-		for _, key := range rule.Keys {
-			e := entryOf(key)
-			k := keyed{rule: i}
-			if rule.Head != "" && key != e.text {
-				k.exact = key
-			}
-			e.rules = append(e.rules, k)
-			e.strong = e.strong || rule.Strength >= Cause && len(key) > len("error") || strings.HasSuffix(key, ":")
-		}
-		if rule.Name == summary {
-			x.summary = rule
-		}
-		if rule.Shape != 0 {
-			x.shaped = append(x.shaped, i)
-		}
-	}
-	for _, c := range cues {
-		entryOf(c.word).cue = c.weight
-	}
-	for _, key := range successKeys {
-		entryOf(key).success = true
-	}
-	for _, key := range survivalKeys {
-		entryOf(key).survived = true
-	}
-	for _, key := range boilerplateKeys {
-		entryOf(key).boilerplate = true
-	}
-	entryOf("warn")
-	x.set = match.New(literals)
-	return x
-})
 
 // Scanner reads lines against the rules. It is not safe for concurrent use.
 type Scanner struct {
@@ -107,48 +35,17 @@ type Reading struct {
 
 // Read judges one line.
 func (s *Scanner) Read(line []byte) Reading {
-	var r Reading
-	s.hits, s.rules = s.set.AppendHits(s.hits[:0], line), s.rules[:0]
-	strongest, others := 0.0, 0.0
-	warnedAt, alarmAt, survived := -1, len(line), false
+	s.hits = s.set.AppendHits(s.hits[:0], line)
+	r := Reading{Rules: s.matching(line)}
+	survived := false
 	for _, hit := range s.hits {
 		e := &s.entries[hit.Literal]
-		for _, k := range e.rules {
-			if bytes.HasPrefix(line[hit.Start:], []byte(k.exact)) {
-				s.rules = append(s.rules, k.rule)
-			}
-		}
-		r.Success = r.Success || e.success
-		r.Boilerplate = r.Boilerplate || e.boilerplate
-		survived = survived || e.survived
-		if e.text == "warn" && warnedAt < 0 && hit.Start < 160 && (hit.Start == 0 || !joins(line[hit.Start-1]) || line[hit.Start] == 'W') {
-			warnedAt = hit.Start
-		}
-		if weight := e.cueWeight(line, hit.Start); weight > 0 {
-			alarmAt = min(alarmAt, hit.Start)
-			others += min(weight, strongest)
-			strongest = max(strongest, weight)
-		}
+		r.Success, r.Boilerplate, survived = r.Success || e.success, r.Boilerplate || e.boilerplate, survived || e.survived
 	}
-	r.Alarm = strongest + min(1, others/4)
 	r.Success = r.Success && Pattern(succeeded).Match(line) && !bytes.Contains(line, []byte(" error"))
-	if shape := shapeOf(line); shape != 0 {
-		for _, i := range s.shaped {
-			if All()[i].Shape&shape != 0 {
-				s.rules = append(s.rules, i)
-			}
-		}
-	}
-	slices.Sort(s.rules)
-	taken := false
-	for _, i := range slices.Compact(s.rules) {
-		// Once a rule is sure to take the line, weaker ones matter only if they name a cause.
-		if rule := All()[i]; (!taken || rule.Strength == Cause) && rule.heads(line) {
-			r.Rules = append(r.Rules, rule)
-			taken = taken || rule.Strength >= Listed && rule.Head != "" && rule.After+rule.Before+rule.Next+rule.Within == ""
-		}
-	}
-	r.discount(line, warnedAt >= 0 && warnedAt < alarmAt || survived)
+	alarm, warning := s.alarm(line)
+	r.Alarm = alarm
+	r.discount(line, warning || survived)
 	if r.Boilerplate = r.Boilerplate && Pattern(boilerplate).Match(line); r.Boilerplate {
 		r.Alarm = 0
 	}
@@ -158,6 +55,51 @@ func (s *Scanner) Read(line []byte) Reading {
 		}
 	}
 	return r
+}
+
+// matching returns the rules whose key or shape the line has, and whose Head it matches.
+func (s *Scanner) matching(line []byte) []*Rule {
+	s.rules = s.rules[:0]
+	for _, hit := range s.hits {
+		for _, k := range s.entries[hit.Literal].rules {
+			if bytes.HasPrefix(line[hit.Start:], []byte(k.exact)) {
+				s.rules = append(s.rules, k.rule)
+			}
+		}
+	}
+	if shape := shapeOf(line); shape != 0 {
+		for _, i := range s.shaped {
+			if All()[i].Shape&shape != 0 {
+				s.rules = append(s.rules, i)
+			}
+		}
+	}
+	slices.Sort(s.rules)
+	var matched []*Rule
+	taken := false
+	for _, i := range slices.Compact(s.rules) {
+		// Once a rule is sure to take the line, weaker ones matter only if they name a cause.
+		if rule := All()[i]; (!taken || rule.Strength == Cause) && rule.heads(line) {
+			matched = append(matched, rule)
+			taken = taken || rule.Strength >= Listed && rule.Head != "" && rule.After+rule.Before+rule.Next+rule.Within == ""
+		}
+	}
+	return matched
+}
+
+// alarm weighs the line's cues, and reports whether the line calls itself a warning before the first.
+func (s *Scanner) alarm(line []byte) (alarm float64, warning bool) {
+	const label = 160 // further on, "warn" is more likely part of a command line
+	strongest, others := 0.0, 0.0
+	for _, hit := range s.hits {
+		e := &s.entries[hit.Literal]
+		if e.warning && strongest == 0 && hit.Start < label {
+			warning = warning || hit.Start == 0 || !joins(line[hit.Start-1]) || line[hit.Start] == 'W'
+		}
+		weight := e.cueWeight(line, hit.Start)
+		strongest, others = max(strongest, weight), others+min(weight, strongest)
+	}
+	return strongest + min(1, others/4), warning
 }
 
 func saysNothing(line []byte) bool {
