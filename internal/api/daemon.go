@@ -12,17 +12,57 @@ const (
 	HeaderRestart = "Actiond-Restart"
 )
 
-// Service is what `actiond start` asks of the daemon.
+// Service is what `actiond start` asks of the daemon. All the service's
+// settings come from here, never from the daemon's own environment.
 type Service struct {
-	Dir string   `json:"dir"`
-	Env []string `json:"env,omitempty"`
+	Dir      string   `json:"dir"`
+	Env      []string `json:"env,omitempty"`
+	RepoRoot string   `json:"repo_root,omitempty"` // holds repositories that LGH's mappings lack
+	WebDir   string   `json:"web_dir,omitempty"`   // is served at /
 }
 
 // DaemonStatus describes a running daemon.
 type DaemonStatus struct {
-	PID       int       `json:"pid"`
-	Version   string    `json:"version"`
-	Service   bool      `json:"service"`
-	StartedAt time.Time `json:"started_at"`
-	LiveRuns  int       `json:"live_runs"`
+	PID          int       `json:"pid"`
+	Version      string    `json:"version"`
+	Service      bool      `json:"service"`
+	StartedAt    time.Time `json:"started_at"`
+	LiveRuns     int       `json:"live_runs"`
+	ConfigPath   string    `json:"config_path,omitempty"`
+	URL          string    `json:"url,omitempty"` // of the TCP listener
+	WebDir       string    `json:"web_dir,omitempty"`
+	LGHConnected bool      `json:"lgh_connected"`
+}
+
+// Token is the secret that the TCP listener asks for.
+type Token struct {
+	Token string `json:"token"`
+}
+
+// Health is the answer to anyone who asks whether the service is up.
+type Health struct {
+	Status  string    `json:"status"`
+	Service string    `json:"service"`
+	Time    time.Time `json:"time"`
+}
+
+// DefaultCleanupDays is the age at which a cleanup deletes, unless told otherwise.
+const DefaultCleanupDays = 7
+
+// Cleanup says what a cleanup has deleted.
+type Cleanup struct {
+	Status            string `json:"status"`
+	DeletedJobs       int    `json:"deleted_jobs"`
+	DeletedDirs       int    `json:"deleted_dirs"`
+	DeletedWorkspaces int    `json:"deleted_workspaces"`
+	RetentionDays     int    `json:"retention_days"`
+	Message           string `json:"message"`
+}
+
+// Cleared says what clearing the history has deleted.
+type Cleared struct {
+	Status      string `json:"status"`
+	JobsDeleted int    `json:"jobs_deleted"`
+	DirsDeleted int    `json:"dirs_deleted"`
+	Message     string `json:"message"`
 }

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"strings"
 	"time"
 
 	"actiond/internal/finding"
@@ -12,10 +13,12 @@ type Job struct {
 	ID            string          `json:"id"`
 	RunID         string          `json:"run_id"`
 	EventID       string          `json:"event_id"`
+	EventType     string          `json:"event_type"`
 	Repo          string          `json:"repo"`
 	Action        string          `json:"action"`
 	PluginName    string          `json:"plugin_name"`
 	Profile       string          `json:"profile,omitempty"`
+	Intent        string          `json:"intent,omitempty"` // the id after "task:" or "goal:" in the commit's subject
 	Status        verdict.Status  `json:"status"`
 	Outcome       verdict.Outcome `json:"outcome,omitempty"`
 	Cached        bool            `json:"cached"`
@@ -25,23 +28,37 @@ type Job struct {
 	Tag           string          `json:"tag,omitempty"`
 	Commit        Commit          `json:"commit"`
 	CommitSHA     string          `json:"commit_sha,omitempty"`
+	CommitMessage string          `json:"commit_message,omitempty"`
+	CommitAuthor  string          `json:"commit_author,omitempty"`
 	Tree          string          `json:"tree,omitempty"`
 	Dirty         bool            `json:"dirty,omitempty"`
 	CreatedAt     time.Time       `json:"created_at"`
 	StartedAt     time.Time       `json:"started_at,omitzero"`
 	EndedAt       time.Time       `json:"ended_at,omitzero"`
+	CompletedAt   time.Time       `json:"completed_at"` // the zero time until it ends
 	DurationMS    int64           `json:"duration_ms"`
 	ExitCode      *int            `json:"exit_code,omitempty"`
 	Error         string          `json:"error,omitempty"`
+	ErrorSummary  string          `json:"error_summary,omitempty"`
 	Artifacts     []string        `json:"artifacts,omitempty"`
 	ArtifactDir   string          `json:"artifact_dir,omitempty"`
 	RawLogPath    string          `json:"raw_log_path,omitempty"`
 	TriggerReason string          `json:"trigger_reason,omitempty"`
 	RetryCount    int             `json:"retry_count,omitempty"`
 	RetryOf       string          `json:"retry_of,omitempty"`
+	OriginalRun   string          `json:"original_run,omitempty"` // the first job of a line of retries
 	Needs         []string        `json:"needs,omitempty"`
 	Tests         *verdict.Tests  `json:"tests,omitempty"`
 	Diagnosis     *finding.Job    `json:"diagnosis,omitempty"`
+}
+
+// Brief returns what anyone on this machine may know of the job.
+func (j Job) Brief() JobBrief {
+	progress, _, _ := strings.Cut(j.Progress, "\n")
+	if j.Outcome == verdict.Error {
+		progress = "could not run" // the reason may name private paths
+	}
+	return JobBrief{ID: j.ID, Action: j.Action, PluginName: j.PluginName, Status: j.Status, Progress: progress}
 }
 
 // Commit describes the commit that a job stands on.
@@ -54,9 +71,11 @@ type Commit struct {
 // ListFilter chooses jobs or runs. Empty fields match all.
 type ListFilter struct {
 	Repo   string
-	Plugin string
-	Status verdict.Status
-	Before string // an id: the page goes on after it
+	Ref    string // in full, as refs/heads/main; for runs only
+	Event  string
+	Plugin string         // for jobs only
+	Status verdict.Status // for jobs only
+	Before string         // an id: the page goes on after it
 	Limit  int
 }
 

@@ -134,7 +134,7 @@ func (a *app) record(ctx context.Context, job *finding.Job, seen finding.Sightin
 	if err != nil {
 		return err
 	}
-	if settings, err := config.Load(config.Path(dir)); err != nil || !settings.LedgerEnabled {
+	if settings, err := config.Load(config.Path(dir, dir.DaemonEnv())); err != nil || !settings.LedgerEnabled {
 		return err
 	}
 	engine, err := a.client(ctx)

@@ -29,7 +29,9 @@ func (a *app) hookCommand() *cobra.Command {
 	install := &cobra.Command{
 		Use: "install", Short: "Check each pushed ref before it leaves", Args: cobra.NoArgs,
 		Long: `Installs a pre-push hook that refuses the push when a pushed ref fails its checks or cannot
-be judged. A hook that is already there goes on running. Shared hook folders are left alone.`,
+be judged. A hook that is already there goes on running. Shared hook folders are left alone.
+
+In a bare repository it installs a post-receive hook, which checks each ref after it has arrived.`,
 		RunE: func(command *cobra.Command, _ []string) error { return a.installHook(command.Context(), options) },
 	}
 	uninstall := &cobra.Command{
@@ -43,8 +45,16 @@ be judged. A hook that is already there goes on running. Shared hook folders are
 	for _, command := range []*cobra.Command{install, prePush} {
 		command.Flags().BoolVar(&options.background, "background", false, "let the push through and check afterwards")
 	}
-	prePush.Flags().StringVar(&options.previous, "previous", "", "the hook to run first")
-	return parentCommand("hook", "Install or remove the git hook", install, uninstall, prePush)
+	postReceive := &cobra.Command{
+		Use: "post-receive", Hidden: true,
+		RunE: func(command *cobra.Command, args []string) error {
+			return a.postReceive(command.Context(), options, args)
+		},
+	}
+	for _, command := range []*cobra.Command{prePush, postReceive} {
+		command.Flags().StringVar(&options.previous, "previous", "", "the hook to run first")
+	}
+	return parentCommand("hook", "Install or remove the git hook", install, uninstall, prePush, postReceive)
 }
 
 // parentCommand groups commands, and refuses an unknown one instead of printing help and succeeding.
@@ -63,18 +73,21 @@ func openHooks(ctx context.Context) (*hook.Hooks, error) {
 }
 
 func (a *app) installHook(ctx context.Context, options hookOptions) error {
+	hooks, err := openHooks(ctx)
+	if err != nil {
+		return err
+	}
 	var flags []string
 	switch {
+	case hooks.Bare && a.noDaemon:
+		return fault.New(fault.Usage, "a bare repository is checked in the background, which needs the daemon; leave out --no-daemon")
+	case hooks.Bare:
 	case options.background && a.noDaemon:
 		return fault.New(fault.Usage, "--background needs the daemon; leave out --no-daemon")
 	case options.background:
 		flags = []string{"--background"}
 	case a.noDaemon:
 		flags = []string{"--no-daemon"}
-	}
-	hooks, err := openHooks(ctx)
-	if err != nil {
-		return err
 	}
 	path, err := hooks.Install(ctx, build.Current().Program, flags)
 	if err != nil {
@@ -181,11 +194,40 @@ func (a *app) checkLater(ctx context.Context, request api.CheckRequest) {
 		request.Env = os.Environ()
 		run, err = engine.Submit(ctx, request)
 	}
+	a.tellStarted(request.Ref, run, err)
+}
+
+// postReceive starts the checks whatever the displaced hook says: the refs have arrived.
+func (a *app) postReceive(ctx context.Context, options hookOptions, args []string) error {
+	input, previousErr := a.runPreviousHook(ctx, options.previous, args)
+	changes, err := hook.ParsePostReceive(input)
+	if err != nil {
+		return err
+	}
+	request := api.PushRequest{Changes: changes, Env: os.Environ()}
+	if request.Dir, err = os.Getwd(); err != nil {
+		return err
+	}
+	engine, err := a.client(ctx)
+	if err != nil {
+		return err
+	}
+	runs, err := engine.ReceivePush(ctx, request)
+	if err != nil {
+		return fmt.Errorf("the push has arrived but is not checked: %w", err)
+	}
+	for _, run := range runs {
+		a.tellStarted(run.Ref, run, nil)
+	}
+	return previousErr
+}
+
+func (a *app) tellStarted(ref string, run api.Run, err error) {
 	message := run.Summary
 	if err != nil {
 		message = "warning: not checked: " + err.Error()
 	} else if run.Running {
 		message = "checking in the background; `actiond wait " + api.ShortID(run.RunID) + "` gives the verdict"
 	}
-	fmt.Fprintf(a.stderr, "actiond: %s\n", plainLines(request.Ref+": "+message))
+	fmt.Fprintf(a.stderr, "actiond: %s\n", plainLines(ref+": "+message))
 }

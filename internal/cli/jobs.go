@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"strings"
 	"time"
 
@@ -14,7 +12,6 @@ import (
 	"actiond/internal/api"
 	"actiond/internal/client"
 	"actiond/internal/fault"
-	"actiond/internal/logline"
 )
 
 func (a *app) listCommand() *cobra.Command {
@@ -121,49 +118,6 @@ func (s *screen) job(job api.Job) {
 	}
 }
 
-func (a *app) logCommand() *cobra.Command {
-	var follow bool
-	command := &cobra.Command{
-		Use: "log ID", Short: "Print a job's log", Args: oneID,
-		RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
-			return a.printJobLog(ctx, engine, args[0], follow)
-		}),
-	}
-	command.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing until the job ends")
-	return command
-}
-
-func (a *app) printJobLog(ctx context.Context, engine *client.Client, id string, follow bool) error {
-	log, err := engine.Log(ctx, id, follow)
-	if err != nil {
-		return err
-	}
-	defer log.Close()
-	if a.json {
-		content, err := io.ReadAll(log)
-		if err != nil {
-			return err
-		}
-		return a.report(map[string]string{"id": id, "log": string(content)}, nil)
-	}
-	if !isTerminal(a.stdout) {
-		_, err = io.Copy(a.stdout, log)
-		return err
-	}
-	// A log is data, and must not steer the terminal.
-	for lines := bufio.NewReader(log); ; {
-		line, err := lines.ReadString('\n')
-		if line != "" {
-			_, _ = io.WriteString(a.stdout, logline.Clean(strings.TrimSuffix(line, "\n"))+"\n") // a terminal that is gone ends us
-		}
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-	}
-}
-
 func (a *app) waitCommand() *cobra.Command {
 	var timeout time.Duration
 	command := &cobra.Command{
@@ -213,4 +167,22 @@ func (a *app) cancelCommand() *cobra.Command {
 			return a.report(run, func(out *screen) { out.table(jobRows(run.Jobs), 0) })
 		}),
 	}
+}
+
+func (a *app) cleanupCommand() *cobra.Command {
+	var days int
+	var all bool
+	command := &cobra.Command{
+		Use: "cleanup", Short: "Delete old jobs, their logs and artifacts, and idle workspaces", Args: cobra.NoArgs,
+		RunE: a.withClient(func(ctx context.Context, engine *client.Client, _ []string) error {
+			result, err := engine.Cleanup(ctx, days, all)
+			if err != nil {
+				return err
+			}
+			return a.report(result, func(out *screen) { out.printf("%s\n", result.Message) })
+		}),
+	}
+	command.Flags().IntVar(&days, "days", api.DefaultCleanupDays, "keep what is newer than this; 0 keeps nothing that has ended")
+	command.Flags().BoolVar(&all, "all", false, "delete at any age, and the artifacts of tags too")
+	return command
 }

@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"log/slog"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime"
 	"syscall"
 
@@ -17,66 +17,139 @@ import (
 	"actiond/internal/build"
 	"actiond/internal/client"
 	"actiond/internal/daemon"
-	"actiond/internal/environ"
 	"actiond/internal/home"
 )
 
 func (a *app) startCommand() *cobra.Command {
 	var detach bool
+	var service api.Service
 	command := &cobra.Command{
-		Use: "start", Short: "Run the daemon as a service that stays", Args: cobra.NoArgs,
+		Use: "start", Aliases: []string{"serve"}, Short: "Run the daemon as a service that stays", Args: cobra.NoArgs,
 		Long: `Commands start the daemon when they need it, and it leaves when idle. This makes it the
-service, which stays until it is stopped.`,
-		RunE: func(command *cobra.Command, _ []string) error { return a.start(command.Context(), detach) },
+service, which checks what is pushed to LGH, serves the API on port 3000 and stays until it is stopped.
+
+It reads ACTIOND_PORT, ACTIOND_BIND, ACTIOND_TOKEN, ACTIOND_CORS_ORIGIN, ACTIOND_LGH_URL and ACTIOND_CONFIG_PATH.`,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if !detach {
+				return a.serve(command.Context(), service)
+			}
+			status, err := startService(command.Context(), service)
+			if err != nil {
+				return err
+			}
+			return a.reportRunning(status)
+		},
 	}
-	command.Flags().BoolVarP(&detach, "daemon", "d", false, "run in the background, and return once it answers")
+	flags := command.Flags()
+	flags.BoolVarP(&detach, "daemon", "d", false, "run in the background, and return once it answers")
+	flags.StringVar(&service.RepoRoot, "repo-root", "", "look in this folder for repositories that LGH's mappings lack")
+	flags.StringVar(&service.WebDir, "web-dir", "", "serve this folder at /")
+	// So that a unit file written for ActionD still starts.
+	flags.StringVar(&service.RepoRoot, "repos-dir", "", "")
+	flags.String("checkout-root", "", "")
+	_ = errors.Join(flags.MarkHidden("repos-dir"), flags.MarkDeprecated("checkout-root", "it has no effect: workspaces are in ACTIOND_HOME")) // both exist
 	return command
 }
 
-func (a *app) start(ctx context.Context, detach bool) error {
-	dir, err := home.Find()
-	if err != nil {
-		return err
+// completeService adds this command's folder and environment, and makes paths independent of them.
+func completeService(service api.Service) (_ api.Service, dir home.Dir, err error) {
+	if dir, err = home.Find(); err != nil {
+		return service, dir, err
 	}
-	service := api.Service{Env: environ.Parse(os.Environ()).Detached().With(environ.Env{home.Variable: string(dir)}).List()}
 	if service.Dir, err = os.Getwd(); err != nil {
-		return err
+		return service, dir, err
 	}
-	if !detach {
-		if err := a.runDaemon(ctx, &service, func() {}); !errors.Is(err, daemon.ErrRunning) {
-			return err
+	for _, path := range []*string{&service.RepoRoot, &service.WebDir} {
+		if *path != "" && !filepath.IsAbs(*path) {
+			*path = filepath.Join(service.Dir, *path)
 		}
 	}
-	status, err := client.New(dir).BecomeService(ctx, service)
+	service.Env = dir.DaemonEnv().List()
+	return service, dir, nil
+}
+
+// startService returns once the service answers in the background.
+func startService(ctx context.Context, service api.Service) (api.DaemonStatus, error) {
+	service, dir, err := completeService(service)
+	if err != nil {
+		return api.DaemonStatus{}, err
+	}
+	return client.New(dir).BecomeService(ctx, service)
+}
+
+func (a *app) serve(ctx context.Context, service api.Service) error {
+	service, _, err := completeService(service)
 	if err != nil {
 		return err
 	}
-	return a.report(status, func(out *screen) { out.printf("actiond is running (pid %d).\n", status.PID) })
+	return a.serveOrPromote(ctx, daemon.Options{Service: &service, Console: a.stderr, Ready: func() {}})
 }
 
-func (a *app) runDaemon(ctx context.Context, service *api.Service, ready func()) error {
-	dir, err := home.Find()
-	if err != nil {
+// serveOrPromote runs the service, unless another daemon is there to become it.
+func (a *app) serveOrPromote(ctx context.Context, options daemon.Options) (err error) {
+	if options.Home, err = home.Find(); err != nil {
 		return err
 	}
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	return daemon.Run(ctx, daemon.Options{Home: dir, Log: slog.New(slog.NewJSONHandler(a.stderr, nil)), Service: service, Ready: ready})
+	if err = daemon.Run(ctx, options); !errors.Is(err, daemon.ErrRunning) || options.Service == nil {
+		return err
+	}
+	status, err := client.New(options.Home).BecomeService(ctx, *options.Service)
+	if err != nil {
+		return err
+	}
+	return a.reportRunning(status)
 }
 
-// daemonCommand is what clients launch, and what a service turns into on an upgrade.
+func (a *app) reportRunning(status api.DaemonStatus) error {
+	return a.report(status, func(out *screen) { out.printf("actiond is running (pid %d) at %s\n", status.PID, status.URL) })
+}
+
+func (a *app) restartCommand() *cobra.Command {
+	var force bool
+	command := &cobra.Command{
+		Use: "restart", Short: "Restart the service with the settings that it has, or start it", Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			dir, err := home.Find()
+			if err != nil {
+				return err
+			}
+			status, err := client.Existing(dir).Status(command.Context())
+			if status.Service {
+				status, err = client.New(dir).Restart(command.Context(), force)
+			} else if err == nil || errors.Is(err, client.ErrNotRunning) {
+				status, err = startService(command.Context(), api.Service{})
+			}
+			if err != nil {
+				return err
+			}
+			return a.reportRunning(status)
+		},
+	}
+	command.Flags().BoolVar(&force, "force", false, "cancel running jobs instead of refusing")
+	return command
+}
+
+// daemonCommand is what clients launch, and what a service turns into on a restart or an upgrade.
 func (a *app) daemonCommand() *cobra.Command {
-	var launched bool
+	var launched, console bool
 	var settings string
 	command := &cobra.Command{
 		Use: daemon.Command, Hidden: true, Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			var service *api.Service
-			if err := json.Unmarshal([]byte(settings), &service); err != nil {
+			options := daemon.Options{Ready: func() {}}
+			if err := json.Unmarshal([]byte(settings), &options.Service); err != nil {
 				return err
 			}
+			if options.Service != nil {
+				options.Service.Env = os.Environ()
+			}
+			if console {
+				options.Console = a.stderr
+			}
 			if !launched {
-				return a.runDaemon(command.Context(), service, func() {})
+				return a.serveOrPromote(command.Context(), options)
 			}
 			syscall.CloseOnExec(client.ReadyFD)
 			launcher := os.NewFile(client.ReadyFD, "launcher")
@@ -84,7 +157,8 @@ func (a *app) daemonCommand() *cobra.Command {
 				_, _ = io.WriteString(launcher, news) // it has been told already, or has gone
 				launcher.Close()
 			}
-			err := a.runDaemon(command.Context(), service, func() { tell(client.Ready) })
+			options.Ready = func() { tell(client.Ready) }
+			err := a.serveOrPromote(command.Context(), options)
 			if err == nil || errors.Is(err, daemon.ErrRunning) {
 				tell(client.Ready)
 				return nil
@@ -94,6 +168,7 @@ func (a *app) daemonCommand() *cobra.Command {
 		},
 	}
 	command.Flags().BoolVar(&launched, "launched", false, "tell the launcher when the daemon answers")
+	command.Flags().BoolVar(&console, "console", false, "print the log too")
 	command.Flags().StringVar(&settings, "service", "null", "the service's settings, as JSON")
 	return command
 }

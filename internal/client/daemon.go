@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strconv"
+	"syscall"
 	"time"
 
 	"actiond/internal/api"
@@ -37,4 +39,35 @@ func (c *Client) Stop(ctx context.Context, force bool) (api.DaemonStatus, error)
 		}
 	}
 	return status, fmt.Errorf("the daemon (pid %d) has not exited yet; see %s", status.PID, c.home.DaemonLog())
+}
+
+// Restart returns once the service answers again, with the settings that it had.
+func (c *Client) Restart(ctx context.Context, force bool) (api.DaemonStatus, error) {
+	before, err := Call[api.DaemonStatus](ctx, c, http.MethodPost, "/api/daemon/restart", Query("force", force), nil)
+	if err != nil {
+		return before, err
+	}
+	for deadline := time.Now().Add(stopPatience); time.Now().Before(deadline) && ctx.Err() == nil; time.Sleep(handoverPoll) {
+		after, err := Existing(c.home).Status(ctx)
+		if err == nil && after.Service && !after.StartedAt.Equal(before.StartedAt) {
+			return after, nil
+		}
+		if err != nil && syscall.Kill(before.PID, 0) != nil {
+			break
+		}
+	}
+	return before, fmt.Errorf("the service stopped but has not come back; see %s", c.home.DaemonLog())
+}
+
+// Token returns the secret that the service's TCP listener asks for.
+func (c *Client) Token(ctx context.Context) (string, error) {
+	token, err := Call[api.Token](ctx, c, http.MethodGet, "/api/daemon/token", nil, nil)
+	return token.Token, err
+}
+
+// Cleanup deletes ended runs and idle workspaces older than days; with all, at any age and tags' artifacts too.
+func (c *Client) Cleanup(ctx context.Context, days int, all bool) (api.Cleanup, error) {
+	query := Query("all", all)
+	query.Set("days", strconv.Itoa(days)) // 0 is not the default
+	return Call[api.Cleanup](ctx, c, http.MethodPost, "/api/actions/cleanup", query, nil)
 }

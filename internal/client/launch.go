@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"actiond/internal/build"
-	"actiond/internal/environ"
 	"actiond/internal/home"
 )
 
@@ -72,7 +71,7 @@ func launch(ctx context.Context, dir home.Dir) error {
 	closeInheritedOnExec()
 	cmd := exec.Command(build.Current().Program, "daemon", "--launched")
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = "/", log, log, []*os.File{theirEnd}
-	cmd.Env = environ.Parse(os.Environ()).Detached().With(environ.Env{home.Variable: string(dir)}).List()
+	cmd.Env = dir.DaemonEnv().List()
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	err = cmd.Start()
 	theirEnd.Close()

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"actiond/internal/api"
@@ -113,10 +114,33 @@ func (c *Client) Diagnose(ctx context.Context, id string, maxLines, maxChars int
 	return Call[finding.Diagnosis](ctx, c, http.MethodGet, runPath(id, "/diagnosis"), Query("max_lines", maxLines, "max_chars", maxChars), nil)
 }
 
+func listQuery(f api.ListFilter) url.Values {
+	return Query("repo", f.Repo, "ref", f.Ref, "event", f.Event, "plugin", f.Plugin, "status", f.Status, "before", f.Before, "limit", f.Limit)
+}
+
 // Jobs lists jobs, the newest first.
 func (c *Client) Jobs(ctx context.Context, filter api.ListFilter) ([]api.Job, error) {
-	query := Query("repo", filter.Repo, "plugin", filter.Plugin, "status", filter.Status, "before", filter.Before, "limit", filter.Limit)
-	return Call[[]api.Job](ctx, c, http.MethodGet, "/api/actions", query, nil)
+	return Call[[]api.Job](ctx, c, http.MethodGet, "/api/actions", listQuery(filter), nil)
+}
+
+// Runs lists runs, the newest first.
+func (c *Client) Runs(ctx context.Context, filter api.ListFilter) ([]api.Run, error) {
+	return Call[[]api.Run](ctx, c, http.MethodGet, "/api/runs", listQuery(filter), nil)
+}
+
+// Analyze explains a job in ActionD's terms.
+func (c *Client) Analyze(ctx context.Context, id string) (api.JobAnalysis, error) {
+	return Call[api.JobAnalysis](ctx, c, http.MethodGet, "/api/actions/"+Segment(id)+"/diagnose", nil, nil)
+}
+
+// ExpectPush has the next push of a run's commit to its ref adopt that run. Call it before pushing.
+func (c *Client) ExpectPush(ctx context.Context, runID string) (api.Run, error) {
+	return Call[api.Run](ctx, c, http.MethodPost, runPath(runID, "/expect-push"), nil, nil)
+}
+
+// ReceivePush starts a run for each ref that has arrived in a repository.
+func (c *Client) ReceivePush(ctx context.Context, request api.PushRequest) ([]api.Run, error) {
+	return Call[[]api.Run](ctx, c, http.MethodPost, "/api/pushes", nil, request)
 }
 
 // Job returns one job.

@@ -21,17 +21,19 @@ type Config struct {
 	Slots int `json:"slots"`
 	// LedgerEnabled records each failure's signatures.
 	LedgerEnabled bool `json:"ledgerEnabled"`
+	// Retention limits what old runs and idle workspaces may take.
+	Retention Retention `json:"retention"`
 }
 
 // Defaults returns the settings of a machine without the file.
 func Defaults() Config {
 	const minSlots = 4 // checks often wait rather than compute
-	return Config{Slots: max(minSlots, runtime.NumCPU()), LedgerEnabled: true}
+	return Config{Slots: max(minSlots, runtime.NumCPU()), LedgerEnabled: true, Retention: defaultRetention()}
 }
 
-// Path returns where the file is.
-func Path(dir home.Dir) string {
-	return cmp.Or(os.Getenv("ACTIOND_CONFIG_PATH"), dir.Path("config.json"))
+// Path returns where the file is for a process with this environment.
+func Path(dir home.Dir, env map[string]string) string {
+	return cmp.Or(env[home.ConfigVariable], dir.Path("config.json"))
 }
 
 // Load reads the file. With an error it returns the defaults.
@@ -46,6 +48,9 @@ func Load(path string) (Config, error) {
 	}
 	if err == nil && config.Slots < 1 {
 		err = fault.New(fault.Usage, "%s: slots must be at least 1", path)
+	}
+	if err == nil && config.Retention.negative() {
+		err = fault.New(fault.Usage, "%s: retention takes no negative number; 0 switches a limit off", path)
 	}
 	if err != nil {
 		return Defaults(), err

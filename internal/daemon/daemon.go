@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -15,9 +16,11 @@ import (
 
 	"actiond/internal/api"
 	"actiond/internal/build"
+	"actiond/internal/daemonlog"
 	"actiond/internal/disk"
 	"actiond/internal/engine"
 	"actiond/internal/home"
+	"actiond/internal/metrics"
 	"actiond/internal/queue"
 	"actiond/internal/server"
 	"actiond/internal/store"
@@ -37,26 +40,31 @@ var ErrRunning = errors.New("the daemon is already running")
 // Options says how to run the daemon.
 type Options struct {
 	Home    home.Dir
-	Log     *slog.Logger
+	Console io.Writer    // gets a copy of the log; nil in the background
 	Service *api.Service // nil for a daemon started on demand
 	Ready   func()       // called once it answers
 }
 
 type daemon struct {
 	Options
-	store     *store.Store
-	engine    *engine.Engine
-	api       http.Handler
-	socket    string
-	startedAt time.Time
-	quit      context.CancelFunc
+	log        *slog.Logger
+	store      *store.Store
+	engine     *engine.Engine
+	api        http.Handler
+	socket     string
+	startedAt  time.Time
+	quit       context.CancelFunc
+	token      string // the home's
+	metrics    *metrics.Set
+	background background
+	promoted   chan struct{} // closed once it is the service
 
 	requests    atomic.Int64 // in flight
 	lastRequest atomic.Int64 // Unix nanoseconds
 
 	mu        sync.Mutex
-	service   *api.Service
-	successor string // the newer binary that takes over
+	service   *service
+	successor string // the binary that takes over
 	draining  bool
 }
 
@@ -65,7 +73,7 @@ func Run(ctx context.Context, options Options) error {
 	if err := options.Home.Create(); err != nil {
 		return err
 	}
-	d := &daemon{Options: options, startedAt: time.Now()}
+	d := &daemon{Options: options, startedAt: time.Now(), promoted: make(chan struct{})}
 	build.Current() // before the file can be replaced
 	var err error
 	if d.socket, err = d.Home.Socket(); err != nil {
@@ -75,7 +83,10 @@ func Run(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
+	var logFile io.Closer
+	d.log, logFile = daemonlog.Open(d.Home.DaemonLog(), d.Console)
 	err = d.run(ctx)
+	logFile.Close()
 	lock.Close()
 	if err == nil && d.successor != "" && d.service != nil {
 		return d.execSuccessor()
@@ -106,11 +117,13 @@ func (d *daemon) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer d.store.Close()
-	d.engine = engine.New(d.Home, d.store, d.Log)
+	d.engine = engine.New(d.Home, d.store, d.log)
 	defer d.engine.Close()
+	d.metrics = metrics.Watch(d.engine)
+	d.engine.Observe(d.narrate)
 	d.api = server.New(d.engine, d)
 
-	tasks, err := queue.Open(ctx, d.store.DB(), d.engine.Handlers(), d.Log)
+	tasks, err := queue.Open(ctx, d.store.DB(), d.engine.Handlers(), d.log)
 	if err != nil {
 		return err
 	}
@@ -127,9 +140,8 @@ func (d *daemon) run(ctx context.Context) (err error) {
 	return d.serve(ctx)
 }
 
-func (d *daemon) serve(ctx context.Context) error {
-	token, err := d.Home.Token()
-	if err != nil {
+func (d *daemon) serve(ctx context.Context) (err error) {
+	if d.token, err = d.Home.Token(); err != nil {
 		return err
 	}
 	os.Remove(d.socket) // we hold the lock, so it is a dead daemon's
@@ -137,27 +149,28 @@ func (d *daemon) serve(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("%w; where sockets are not allowed, use --no-daemon", err)
 	}
-	web := &http.Server{Handler: server.RequireToken(token, d.admit(d.api)), ReadHeaderTimeout: headerTimeout}
-	var serving sync.WaitGroup
-	serving.Go(func() {
-		_ = web.Serve(listener) // it ends when we close it
-		d.quit()
-	})
+	var stopTasks context.CancelFunc
+	d.background.ctx, stopTasks = context.WithCancel(context.WithoutCancel(ctx))
 	if d.Service != nil {
 		err = d.BecomeService(ctx, *d.Service)
+	} else {
+		os.Remove(d.Home.PIDFile()) // a dead service's, whose number may be anyone's by now
 	}
 	if err == nil {
-		d.Log.Info("daemon started", "pid", os.Getpid(), "version", build.Current().Version)
+		admits := func(r *http.Request) bool { return server.HasToken(r, d.token, d.Token()) }
+		d.serveOn(listener, server.Require(admits, d.admit(d.api)))
+		d.startDaemonTasks()
+		d.log.Info("daemon started", "pid", os.Getpid(), "version", build.Current().Version)
 		d.Ready()
 		d.awaitEnd(ctx)
+		d.log.Info("daemon stopping", "pid", os.Getpid())
+	} else {
+		listener.Close()
 	}
+	d.refuseRequests()
 	d.engine.Interrupt()
-	grace, cancel := context.WithTimeout(context.Background(), replyGrace)
-	defer cancel()
-	if web.Shutdown(grace) != nil {
-		web.Close()
-	}
-	serving.Wait()
+	stopTasks()
+	d.background.tasks.Wait()
 	d.endService()
 	return err
 }

@@ -2,15 +2,19 @@ package daemon
 
 import (
 	"context"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
 	"sync"
 
 	"actiond/internal/api"
 	"actiond/internal/engine"
+	"actiond/internal/environ"
 	"actiond/internal/fault"
 	"actiond/internal/home"
+	"actiond/internal/lgh"
 	"actiond/internal/server"
 	"actiond/internal/store"
 )
@@ -69,6 +73,14 @@ type noDaemon struct{}
 func (noDaemon) Status() api.DaemonStatus { return api.DaemonStatus{} }
 
 func (n noDaemon) BecomeService(ctx context.Context, _ api.Service) error { return n.Stop(ctx, false) }
+
+func (n noDaemon) Restart(ctx context.Context, force bool) error { return n.Stop(ctx, force) }
+
+func (noDaemon) Token() string { return "" }
+
+func (noDaemon) LGH() *lgh.Client { return lgh.NewClient(environ.Parse(os.Environ())) }
+
+func (noDaemon) WriteMetrics(io.Writer) {}
 
 func (noDaemon) Stop(context.Context, bool) error {
 	return fault.New(fault.Usage, "this command is about the daemon; leave out --no-daemon")

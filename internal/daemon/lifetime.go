@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"os"
@@ -15,6 +16,7 @@ import (
 	"actiond/internal/api"
 	"actiond/internal/build"
 	"actiond/internal/disk"
+	"actiond/internal/engine"
 	"actiond/internal/fault"
 	"actiond/internal/store"
 	"actiond/internal/verdict"
@@ -47,7 +49,7 @@ func (d *daemon) awaitEnd(ctx context.Context) {
 		case <-ticker.C:
 		}
 		if disk.StampOf(d.socket).Inode != socket || !disk.StampOf(d.Home.Database()).Exists() {
-			d.Log.Warn("stopping, because the socket or the database was deleted")
+			d.log.Warn("stopping, because the socket or the database was deleted")
 			return
 		}
 		quiet := time.Since(time.Unix(0, d.lastRequest.Load())) >= idle
@@ -80,8 +82,15 @@ func (d *daemon) drain(ownRequests int64, successor string) bool {
 	return true
 }
 
-// admit counts requests, and makes way for a newer binary when there is no work.
+func (d *daemon) refuseRequests() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.draining = true
+}
+
+// admit counts the socket's requests, and makes way for a newer binary when there is no work.
 func (d *daemon) admit(next http.Handler) http.Handler {
+	next = d.refuseWhileDraining(next)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		d.requests.Add(1)
 		defer func() {
@@ -92,9 +101,15 @@ func (d *daemon) admit(next http.Handler) http.Handler {
 		caller.Built, _ = strconv.ParseInt(r.Header.Get(api.HeaderBuilt), 10, 64) // absent is oldest
 		caller.Program, _ = url.QueryUnescape(r.Header.Get(api.HeaderProgram))
 		if caller.NewerThan(build.Current()) && disk.StampOf(caller.Program).IsProgram() && d.drain(1, caller.Program) {
-			d.Log.Info("making way for a newer binary", "program", caller.Program)
+			d.log.Info("making way for a newer binary", "program", caller.Program)
 			d.quit()
 		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+func (d *daemon) refuseWhileDraining(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		d.mu.Lock()
 		draining, restarts := d.draining, d.successor != "" && d.service != nil
 		d.mu.Unlock()
@@ -105,39 +120,64 @@ func (d *daemon) admit(next http.Handler) http.Handler {
 		if restarts {
 			w.Header().Set(api.HeaderRestart, "self")
 		}
-		http.Error(w, "the daemon is stopping", http.StatusServiceUnavailable)
+		http.Error(w, engine.ErrShutdown.Error(), http.StatusServiceUnavailable)
 	})
 }
 
-// execSuccessor turns this process into the newer binary's service. The
+// execSuccessor turns this process into the successor's service. The
 // process id stays, which is what a service manager watches.
 func (d *daemon) execSuccessor() error {
-	service := *d.service
+	service := d.service.Service
 	env := service.Env
 	service.Env = nil // arguments are public
 	settings, err := json.Marshal(service)
 	if err != nil {
 		return err
 	}
-	return fmt.Errorf("starting %s: %w", d.successor, syscall.Exec(d.successor, []string{d.successor, Command, "--service", string(settings)}, env))
+	args := []string{d.successor, Command, "--service", string(settings), "--console=" + strconv.FormatBool(d.Console != nil)}
+	return fmt.Errorf("starting %s: %w", d.successor, syscall.Exec(d.successor, args, env))
 }
 
 // Status implements server.Daemon.
 func (d *daemon) Status() api.DaemonStatus {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return api.DaemonStatus{PID: os.Getpid(), Version: build.Current().Version, Service: d.service != nil, StartedAt: d.startedAt.UTC(), LiveRuns: d.engine.LiveRuns()}
+	status := api.DaemonStatus{
+		PID: os.Getpid(), Version: build.Current().Version, StartedAt: d.startedAt.UTC(), LiveRuns: d.engine.LiveRuns(), ConfigPath: d.engine.ConfigPath(),
+	}
+	if s := d.currentService(); s != nil {
+		status.Service, status.URL, status.WebDir, status.LGHConnected = true, s.url, s.WebDir, s.bridge.Connected()
+	}
+	return status
 }
 
+// WriteMetrics implements server.Daemon.
+func (d *daemon) WriteMetrics(w io.Writer) { d.metrics.Write(w, d.Status()) }
+
 // Stop implements server.Daemon.
-func (d *daemon) Stop(ctx context.Context, force bool) error {
-	if live := d.engine.LiveRuns(); live > 0 && !force {
+func (d *daemon) Stop(ctx context.Context, force bool) error { return d.end(ctx, force, "") }
+
+// Restart implements server.Daemon. The service keeps its settings and its process id.
+func (d *daemon) Restart(ctx context.Context, force bool) error {
+	program := build.Current().Program
+	if d.currentService() == nil {
+		return fault.New(fault.Conflict, "the daemon is not the service; `actiond start -d` makes it that")
+	}
+	if !disk.StampOf(program).IsProgram() {
+		return fault.New(fault.Conflict, "the service's program %s is gone; use `actiond stop` and `actiond start -d`", program)
+	}
+	return d.end(ctx, force, program)
+}
+
+func (d *daemon) end(ctx context.Context, force bool, successor string) error {
+	live := d.engine.LiveRuns()
+	if live > 0 && !force {
 		return fault.New(fault.Conflict, "the daemon is busy with %s; wait, or cancel the work with --force", verdict.Count(live, "run"))
 	}
 	d.mu.Lock()
-	d.draining = true
+	d.draining, d.successor = true, successor
 	d.mu.Unlock()
-	d.engine.CancelAll(ctx, errors.New("the daemon was stopped"))
+	if live > 0 { // a run that has arrived since is left to the next daemon
+		d.engine.CancelAll(ctx, errors.New("the daemon was stopped"))
+	}
 	d.quit()
 	return nil
 }

@@ -4,27 +4,108 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"sync"
 
 	"actiond/internal/api"
+	"actiond/internal/bridge"
 	"actiond/internal/disk"
+	"actiond/internal/engine"
+	"actiond/internal/environ"
+	"actiond/internal/fault"
+	"actiond/internal/lgh"
 )
 
-// BecomeService implements server.Daemon. A service stays as it is.
-func (d *daemon) BecomeService(_ context.Context, service api.Service) error {
+// TokenVariable replaces the home's token on the TCP listener.
+const TokenVariable = "ACTIOND_TOKEN"
+
+// service is what a daemon gains by `actiond start`. It does not change afterwards.
+type service struct {
+	api.Service
+	env    environ.Env
+	token  string
+	url    string
+	bridge *bridge.Bridge
+}
+
+// background runs the daemon's long-lived tasks, which end before the engine does.
+type background struct {
+	ctx   context.Context
+	tasks sync.WaitGroup
+}
+
+func (b *background) start(task func(context.Context)) { b.tasks.Go(func() { task(b.ctx) }) }
+
+// startDaemonTasks is the place for what every daemon does on the side.
+func (d *daemon) startDaemonTasks() {
+	d.background.start(d.retain)
+}
+
+// startServiceTasks is the place for what only the service does on the side.
+func (d *daemon) startServiceTasks(s *service) {
+	d.background.start(s.bridge.Run)
+	close(d.promoted)
+}
+
+// BecomeService implements server.Daemon. A service stays as it is, and a
+// daemon that cannot become one stays what it was.
+func (d *daemon) BecomeService(_ context.Context, settings api.Service) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.service != nil {
 		return nil
 	}
-	if len(service.Env) == 0 {
-		service.Env = os.Environ()
+	if d.draining {
+		return engine.ErrShutdown
 	}
-	if err := disk.Replace(d.Home.PIDFile(), fmt.Appendf(nil, "%d", os.Getpid()), 0o644); err != nil {
+	if len(settings.Env) == 0 {
+		return fault.New(fault.Usage, "env must hold the service's environment")
+	}
+	s := &service{Service: settings, env: environ.Parse(settings.Env), token: d.token}
+	if token := s.env[TokenVariable]; token != "" {
+		s.token = token
+	}
+	for flag, dir := range map[string]string{"--repo-root": s.RepoRoot, "--web-dir": s.WebDir} {
+		if dir != "" && !disk.StampOf(dir).IsDir() {
+			return fault.New(fault.Usage, "%s: %s is not a folder", flag, dir)
+		}
+	}
+	listener, err := listen(s)
+	if err != nil {
 		return err
 	}
-	d.engine.SetEnv(service.Env)
-	d.service = &service
+	if err := disk.Replace(d.Home.PIDFile(), fmt.Appendf(nil, "%d", os.Getpid()), 0o644); err != nil {
+		listener.Close()
+		return err
+	}
+	d.engine.SetEnv(s.Env)
+	s.bridge = bridge.New(d.engine, d.Home, s.Service, d.log)
+	d.service = s
+	d.serveOn(listener, d.site(s))
+	d.startServiceTasks(s)
+	d.log.Info("service started", "url", s.url)
 	return nil
+}
+
+func (d *daemon) currentService() *service {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.service
+}
+
+// Token implements server.Daemon.
+func (d *daemon) Token() string {
+	if s := d.currentService(); s != nil {
+		return s.token
+	}
+	return d.token
+}
+
+// LGH implements server.Daemon.
+func (d *daemon) LGH() *lgh.Client {
+	if s := d.currentService(); s != nil {
+		return lgh.NewClient(s.env)
+	}
+	return lgh.NewClient(environ.Parse(os.Environ()))
 }
 
 func (d *daemon) endService() {

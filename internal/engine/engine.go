@@ -31,6 +31,7 @@ type Engine struct {
 	executor *executor.Executor
 	dispatch dispatcher
 	changes  hub
+	inbox    inbox
 
 	ctx      context.Context // ends at shutdown
 	shutdown context.CancelCauseFunc
@@ -87,4 +88,7 @@ func (e *Engine) callerEnv(env []string) environ.Env {
 }
 
 // settings reads config.json anew, so that an edit needs no restart.
-func (e *Engine) settings() (config.Config, error) { return config.Load(config.Path(e.home)) }
+func (e *Engine) settings() (config.Config, error) { return config.Load(e.ConfigPath()) }
+
+// ConfigPath returns the file of settings that the engine reads.
+func (e *Engine) ConfigPath() string { return config.Path(e.home, e.callerEnv(nil)) }

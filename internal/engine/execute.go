@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"actiond/internal/daemonlog"
 	"actiond/internal/disk"
 	"actiond/internal/environ"
 	"actiond/internal/executor"
@@ -224,7 +225,7 @@ func (a *attempt) Finished(job executor.Job, result verdict.Result, workspace st
 		}
 		return tx.DropPass(a.ctx, stored.Key)
 	})
-	a.log.Info("job ended", "job_id", job.ID, "repo", a.run.RepoName, "plugin", job.Check.Name, "outcome", result.Outcome)
+	a.log.Info("job ended", daemonlog.Plugin.Attr(), "run_id", a.run.ID, "job_id", job.ID, "repo", a.run.RepoName, "plugin", job.Check.Name, "outcome", result.Outcome, "reason", result.Reason)
 }
 
 // conclude stores the verdict, and the passes if they were earned on the tree.

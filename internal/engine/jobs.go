@@ -29,7 +29,7 @@ func newJobs(run store.Run, planned plan.Plan, passes map[string]store.Job, retr
 		job := newJob(run, i, c.Name, c.Kind)
 		job.Key, job.Needs = c.Key, c.Needs
 		if earlier, ok := retried[c.Name]; ok {
-			job.RetryOf, job.Retries = earlier.ID, earlier.Retries+1
+			job.RetryOf, job.Original, job.Retries = earlier.ID, cmp.Or(earlier.Original, earlier.ID), earlier.Retries+1
 		}
 		if pass := passes[c.Key]; c.Skip != "" {
 			job.End(verdict.Result{Outcome: verdict.Skipped, Reason: c.Skip}, job.CreatedAt)

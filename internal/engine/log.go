@@ -16,17 +16,13 @@ import (
 // themselves, so a slow one can never slow a job.
 const logPoll = 25 * time.Millisecond
 
-// OpenLog reads a job's log. With follow, the reader goes on until the job ends.
-func (e *Engine) OpenLog(ctx context.Context, id string, follow bool) (io.ReadCloser, error) {
+// OpenLog reads a job's log from a byte offset. With follow, the reader goes on until the job ends.
+func (e *Engine) OpenLog(ctx context.Context, id string, offset int64, follow bool) (io.ReadCloser, error) {
 	entry, err := e.entry(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	dir := e.home.Job(entry.Job.OutputID())
-	if !follow || !unfinished(entry.Job) {
-		return joblog.Open(dir)
-	}
-	follower := &logFollower{ctx: ctx, engine: e, job: entry.Job, path: joblog.Path(dir)}
+	follower := &logFollower{ctx: ctx, engine: e, job: entry.Job, follow: follow, path: joblog.Path(e.home.Job(entry.Job.OutputID())), offset: offset}
 	follower.changes, follower.unsubscribe = e.Subscribe(entry.Run.ID)
 	return follower, nil
 }
@@ -36,7 +32,9 @@ type logFollower struct {
 	engine      *Engine
 	job         store.Job
 	checked     time.Time // when job was last read
+	follow      bool
 	path        string
+	offset      int64
 	file        *os.File
 	changes     <-chan struct{}
 	unsubscribe func()
@@ -45,7 +43,7 @@ type logFollower struct {
 func (f *logFollower) Read(p []byte) (int, error) {
 	for {
 		n, err := f.readFile(p)
-		if !errors.Is(err, io.EOF) || !unfinished(f.job) {
+		if !errors.Is(err, io.EOF) || !f.follow || !unfinished(f.job) {
 			return n, err
 		}
 		if err := f.await(); err != nil {
@@ -62,7 +60,11 @@ func (f *logFollower) readFile(p []byte) (n int, err error) {
 			return 0, err
 		}
 	}
-	return f.file.Read(p)
+	n, err = f.file.ReadAt(p, f.offset)
+	if f.offset += int64(n); n > 0 {
+		err = nil
+	}
+	return n, err
 }
 
 func (f *logFollower) await() (err error) {

@@ -12,7 +12,7 @@ import (
 	"actiond/internal/store"
 )
 
-// Push is one ref that has arrived in a repository. It has no caller, so its
+// Push is one ref that has arrived in a repository. Without a caller, its
 // checks get the daemon's environment.
 type Push struct {
 	Dir      string // the repository, bare or not
@@ -23,7 +23,9 @@ type Push struct {
 	EventID  string
 	Event    json.RawMessage // handed to plugins as it is; empty has one made up
 	Trigger  string
-	Unknown  error // why the door found no Dir
+	Env      []string // the caller's, if there is one
+	EchoOnly bool     // the ref was deleted, or holds no code
+	Unknown  error    // why the door found no Dir
 }
 
 // SubmitPushes starts a run for each push, and makes them all visible at once.
@@ -44,9 +46,16 @@ func (e *Engine) SubmitPushes(ctx context.Context, pushes []Push) ([]api.Run, er
 }
 
 func (e *Engine) draftPush(ctx context.Context, push Push) *draft {
-	s := submission{env: e.callerEnv(nil), event: push.Event, filter: check.Filter{Event: push.On, Ref: push.Ref, Echo: true}}
+	s := submission{env: e.callerEnv(push.Env), event: push.Event, filter: check.Filter{Event: push.On, Ref: push.Ref, Echo: true}}
 	s.run.CreatedAt, s.run.Trigger, s.run.EventID, s.run.RepoName = time.Now(), push.Trigger, push.EventID, push.RepoName
 	s.snapshot = git.Snapshot{Commit: git.Commit{ID: push.Commit}, Ref: push.Ref}
+	if push.EchoOnly {
+		run := e.newRun(s)
+		job := newJob(run, 0, check.EchoName, check.Record)
+		job.End(echo(run), run.CreatedAt)
+		s.run = run
+		return &draft{submission: s, jobs: []store.Job{job}}
+	}
 	_, err := e.settings()
 	if err = cmp.Or(push.Unknown, err); err != nil {
 		return e.refusal(s, err)

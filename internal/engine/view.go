@@ -3,8 +3,10 @@ package engine
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"actiond/internal/api"
@@ -74,21 +76,50 @@ func (e *Engine) entry(ctx context.Context, id string) (store.Entry, error) {
 
 // Jobs lists jobs, the newest first and without their diagnoses.
 func (e *Engine) Jobs(ctx context.Context, filter api.ListFilter) ([]api.Job, error) {
+	if filter.Ref != "" {
+		return nil, fault.New(fault.Usage, "ref filters runs, not jobs")
+	}
 	page, err := e.page(ctx, filter)
 	if err != nil {
 		return nil, err
 	}
 	entries, err := e.store.Jobs(ctx, store.JobFilter{RunFilter: page, Name: filter.Plugin, Status: filter.Status})
+	return e.viewJobs(entries), err
+}
+
+func (e *Engine) viewJobs(entries []store.Entry) []api.Job {
 	jobs := make([]api.Job, len(entries))
 	for i, entry := range entries {
 		jobs[i] = e.viewJob(entry)
 		jobs[i].Diagnosis = nil
 	}
-	return jobs, err
+	return jobs
+}
+
+// Runs lists runs, the newest first and without their diagnoses.
+func (e *Engine) Runs(ctx context.Context, filter api.ListFilter) ([]api.Run, error) {
+	if filter.Plugin != "" || filter.Status != "" {
+		return nil, fault.New(fault.Usage, "plugin and status filter jobs, not runs")
+	}
+	page, err := e.page(ctx, filter)
+	if err != nil {
+		return nil, err
+	}
+	runs, err := e.store.Runs(ctx, page)
+	views := make([]api.Run, len(runs))
+	for i := 0; i < len(runs) && err == nil; i++ {
+		var jobs []store.Job
+		jobs, err = e.store.JobsOf(ctx, runs[i].ID)
+		for i := range jobs {
+			jobs[i].Diagnosis = nil
+		}
+		views[i] = viewRun(runs[i], jobs)
+	}
+	return views, err
 }
 
 func (e *Engine) page(ctx context.Context, filter api.ListFilter) (store.RunFilter, error) {
-	page := store.RunFilter{RepoName: strings.TrimSuffix(filter.Repo, ".git"), Limit: min(cmp.Or(filter.Limit, defaultPage), maxPage)}
+	page := store.RunFilter{RepoName: strings.TrimSuffix(filter.Repo, ".git"), Ref: filter.Ref, EventID: filter.Event, Limit: min(cmp.Or(filter.Limit, defaultPage), maxPage)}
 	statuses := []verdict.Status{"", verdict.StatusPending, verdict.StatusRunning, verdict.StatusNeedsApproval, verdict.StatusDone, verdict.StatusFailed, verdict.StatusCancelled}
 	if !slices.Contains(statuses, filter.Status) {
 		return page, fault.New(fault.Usage, "unknown status %q; choose from %v", filter.Status, statuses[1:])
@@ -104,8 +135,8 @@ func (e *Engine) page(ctx context.Context, filter api.ListFilter) (store.RunFilt
 		return page, err
 	}
 	run, jobs, err := e.load(ctx, target)
-	if page.Before = run.CreatedAt; err == nil && target.JobID != "" {
-		page.Before = jobs[0].CreatedAt
+	if page.Before, page.BeforeID = run.CreatedAt, run.ID; err == nil && target.JobID != "" {
+		page.Before, page.BeforeID = jobs[0].CreatedAt, jobs[0].ID
 	}
 	return page, err
 }
@@ -143,6 +174,11 @@ func (e *Engine) viewJob(entry store.Entry) api.Job {
 		Tree: run.Tree, Dirty: run.Snapshot().Dirty(), CreatedAt: job.CreatedAt, StartedAt: job.StartedAt, EndedAt: job.EndedAt,
 		DurationMS: job.Duration().Milliseconds(), ExitCode: job.ExitCode, Artifacts: job.Artifacts, RawLogPath: joblog.Path(e.home.Job(job.OutputID())),
 		TriggerReason: run.Trigger, RetryCount: job.Retries, RetryOf: job.RetryOf, Needs: job.Needs, Tests: job.Tests, Diagnosis: job.Diagnosis,
+		EventType: "git." + run.On, Intent: intentOf(run.Commit.Subject), CommitMessage: run.Commit.Subject, CommitAuthor: run.Commit.Author,
+		CompletedAt: job.EndedAt, OriginalRun: job.Original,
+	}
+	if run.EventID != "" {
+		view.Repo += ".git" // as LGH names it
 	}
 	if branch, ok := strings.CutPrefix(run.Ref, "refs/heads/"); ok {
 		view.Branch = branch
@@ -150,10 +186,25 @@ func (e *Engine) viewJob(entry store.Entry) api.Job {
 		view.Tag = tag
 	}
 	if job.Status == verdict.StatusFailed {
-		view.Error = job.Reason
+		view.Error, view.ErrorSummary = job.Reason, firstLine(job.Reason)
+		if job.Diagnosis != nil && len(job.Diagnosis.Signatures) > 0 {
+			view.ErrorSummary = firstLine(job.Diagnosis.Signatures[0].Evidence)
+		}
 	}
 	if len(job.Artifacts) > 0 {
 		view.ArtifactDir = runner.ArtifactDir(e.home.Job(job.OutputID()))
 	}
 	return view
+}
+
+var intentPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\b(?:task|goal):\s*([\w.-]{1,64})`) })
+
+func intentOf(subject string) string {
+	if !strings.Contains(subject, ":") {
+		return ""
+	}
+	if match := intentPattern().FindStringSubmatch(subject); match != nil {
+		return match[1]
+	}
+	return ""
 }

@@ -164,7 +164,10 @@ func (r *Repo) createObjects() error {
 }
 
 // Forget drops the remembered snapshots, whose objects may have been lost.
-func (r *Repo) Forget() { r.library.snapshots.Purge() }
+func (r *Repo) Forget() { r.library.Forget() }
+
+// Forget drops the remembered snapshots of all repositories.
+func (l *Library) Forget() { l.snapshots.Purge() }
 
 // Runner returns a runner with the caller's environment and no repository.
 func (r *Repo) Runner(dir string) Runner {

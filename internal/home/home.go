@@ -12,11 +12,15 @@ import (
 	"syscall"
 
 	"actiond/internal/disk"
+	"actiond/internal/environ"
 	"actiond/internal/memo"
 )
 
 // Variable names the folder.
 const Variable = "ACTIOND_HOME"
+
+// ConfigVariable names a file of settings in place of the folder's own.
+const ConfigVariable = "ACTIOND_CONFIG_PATH"
 
 // maxSocketPath is the room in a Unix socket address on macOS; Linux has 107.
 const maxSocketPath = 103
@@ -36,6 +40,16 @@ func Find() (Dir, error) {
 	}
 	path, err := filepath.Abs(path)
 	return Dir(path), err
+}
+
+// DaemonEnv returns this process's environment as a daemon of this home gets
+// it: tied to no repository or folder.
+func (d Dir) DaemonEnv() environ.Env {
+	env := environ.Parse(os.Environ()).Detached().With(environ.Env{Variable: string(d)})
+	if path, err := filepath.Abs(env[ConfigVariable]); err == nil && env[ConfigVariable] != "" {
+		env[ConfigVariable] = path
+	}
+	return env
 }
 
 // Path returns a path inside the folder.
@@ -123,3 +137,6 @@ func (d Dir) Token() (string, error) {
 	}
 	return token, err
 }
+
+// Plugins holds the user's own plugins. It lies beside the home, where ActionD has it.
+func (d Dir) Plugins() string { return filepath.Join(filepath.Dir(string(d)), "plugins") }

@@ -26,7 +26,8 @@ const (
 // Hooks are the hooks of one repository.
 type Hooks struct {
 	git.Location
-	git git.Runner
+	Bare bool // it is pushed to, not from
+	git  git.Runner
 }
 
 // Open finds the repository that dir belongs to.
@@ -36,11 +37,22 @@ func Open(ctx context.Context, dir string, env environ.Env) (*Hooks, error) {
 		return nil, err
 	}
 	location, err := git.Locate(ctx, runner)
-	return &Hooks{Location: location, git: runner}, err
+	hooks := &Hooks{Location: location, git: runner}
+	if err == nil && location.Root == "" { // also true inside any .git folder
+		var bare string
+		bare, err = runner.Line(ctx, "rev-parse", "--is-bare-repository")
+		hooks.Bare = bare == "true"
+	}
+	return hooks, err
 }
 
 // Name is the hook that actiond uses in this repository.
-func (*Hooks) Name() string { return "pre-push" }
+func (h *Hooks) Name() string {
+	if h.Bare {
+		return "post-receive"
+	}
+	return "pre-push"
+}
 
 func (h *Hooks) ownDir() string { return filepath.Join(h.CommonDir, "hooks") }
 

@@ -3,6 +3,8 @@ package hook
 import (
 	"fmt"
 	"strings"
+
+	"actiond/internal/api"
 )
 
 // Update is a ref that a push moves to a commit or tag.
@@ -19,7 +21,7 @@ func ParsePrePush(input string) ([]Update, error) {
 			return nil, fmt.Errorf("git gave the hook a line that we cannot read: %.200q", line)
 		}
 		update := Update{Ref: fields[len(fields)-2], Object: fields[len(fields)-3]}
-		if strings.Trim(update.Object, "0") != "" && !strings.HasPrefix(update.Ref, "refs/notes/") {
+		if (api.Change{Ref: update.Ref, New: update.Object}).HasCode() {
 			updates = append(updates, update)
 		}
 	}

@@ -13,9 +13,10 @@ func (s *server) ledger(r *http.Request) ([]finding.Record, error) {
 		return nil, err
 	}
 	query := r.URL.Query()
-	return s.engine.Ledger(r.Context(), finding.LedgerFilter{
+	records, err := s.engine.Ledger(r.Context(), finding.LedgerFilter{
 		Search: query.Get("search"), Repo: query.Get("repo"), Category: finding.Category(query.Get("category")), Flaky: flag(r, "flaky"), Limit: limit,
 	})
+	return append([]finding.Record{}, records...), err
 }
 
 func (s *server) record(r *http.Request) (finding.Job, error) {

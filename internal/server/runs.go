@@ -3,13 +3,11 @@ package server
 import (
 	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
 
 	"actiond/internal/api"
 	"actiond/internal/engine"
 	"actiond/internal/finding"
-	"actiond/internal/verdict"
 )
 
 func (s *server) submit(w http.ResponseWriter, r *http.Request) error {
@@ -100,43 +98,22 @@ func (s *server) diagnosis(r *http.Request) (finding.Diagnosis, error) {
 	return s.engine.Diagnose(r.Context(), r.PathValue("id"), maxLines, maxChars)
 }
 
-func (s *server) jobs(r *http.Request) ([]api.Job, error) {
+func (s *server) runs(r *http.Request) ([]api.Run, error) {
 	filter, err := listFilter(r)
 	if err != nil {
 		return nil, err
 	}
-	return s.engine.Jobs(r.Context(), filter)
+	return s.engine.Runs(r.Context(), filter)
 }
 
-func listFilter(r *http.Request) (api.ListFilter, error) {
-	query := r.URL.Query()
-	limit, err := number(r, "limit")
-	return api.ListFilter{
-		Repo: query.Get("repo"), Plugin: query.Get("plugin"), Status: verdict.Status(query.Get("status")), Before: query.Get("before"), Limit: limit,
-	}, err
+func (s *server) expectPush(r *http.Request) (api.Run, error) {
+	return s.engine.ExpectPush(r.Context(), r.PathValue("id"))
 }
 
-func (s *server) job(r *http.Request) (api.Job, error) {
-	return s.engine.Job(r.Context(), r.PathValue("id"))
-}
-
-func (s *server) log(w http.ResponseWriter, r *http.Request) error {
-	log, err := s.engine.OpenLog(r.Context(), r.PathValue("id"), flag(r, "follow"))
+func (s *server) receive(r *http.Request) ([]api.Run, error) {
+	request, err := decode[api.PushRequest](r)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer log.Close()
-	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	if _, err := io.Copy(flushing{w}, log); err != nil {
-		panic(http.ErrAbortHandler) // so that half a log does not look whole
-	}
-	return nil
-}
-
-type flushing struct{ w http.ResponseWriter }
-
-func (f flushing) Write(p []byte) (int, error) {
-	n, err := f.w.Write(p)
-	return n, errors.Join(err, http.NewResponseController(f.w).Flush())
+	return s.engine.ReceivePush(r.Context(), request)
 }

@@ -3,27 +3,38 @@ package server
 
 import (
 	"context"
-	"crypto/subtle"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
+	"reflect"
 	"strconv"
-	"strings"
 
 	"actiond/internal/api"
 	"actiond/internal/engine"
 	"actiond/internal/fault"
+	"actiond/internal/lgh"
 )
 
 // maxBody is above any environment that a kernel lets a process have.
 const maxBody = 4 << 20
+
+// Routes that the access rules name too.
+const (
+	eventRoute     = "GET /api/actions/by-event/{event_id}"
+	promotionRoute = "POST /api/daemon/become-service"
+)
 
 // Daemon is the process around the engine.
 type Daemon interface {
 	Status() api.DaemonStatus
 	BecomeService(ctx context.Context, service api.Service) error
 	Stop(ctx context.Context, force bool) error
+	Restart(ctx context.Context, force bool) error
+	Token() string
+	LGH() *lgh.Client
+	WriteMetrics(io.Writer)
 }
 
 type server struct {
@@ -31,45 +42,58 @@ type server struct {
 	daemon Daemon
 }
 
-// New returns the API. It checks no credentials; see RequireToken.
+// New returns the API. It checks no credentials; see Require.
 func New(e *engine.Engine, daemon Daemon) http.Handler {
 	s, mux := &server{engine: e, daemon: daemon}, http.NewServeMux()
-	for pattern, handler := range s.routes() {
+	routes := s.routes()
+	// It overlaps /api/actions/{id}/log and the like, which one mux refuses.
+	front := http.NewServeMux()
+	front.Handle("/", mux)
+	front.Handle(eventRoute, routes[eventRoute])
+	delete(routes, eventRoute)
+	for pattern, handler := range routes {
 		mux.Handle(pattern, handler)
 	}
-	return mux
+	return front
 }
 
+// routes lists the API. A test holds openapi.yaml against it.
 func (s *server) routes() map[string]http.Handler {
 	return map[string]http.Handler{
-		"POST /api/runs":                  handler(s.submit),
-		"GET /api/runs/{id}":              reply(s.run),
-		"POST /api/runs/{id}/follow":      handler(s.follow),
-		"POST /api/runs/{id}/retry":       handler(s.retry),
-		"POST /api/runs/{id}/cancel":      reply(s.cancel),
-		"POST /api/runs/{id}/abandon":     reply(s.abandon),
-		"GET /api/runs/{id}/diagnosis":    reply(s.diagnosis),
-		"GET /api/actions":                reply(s.jobs),
-		"GET /api/actions/{id}":           reply(s.job),
-		"GET /api/actions/{id}/log":       handler(s.log),
-		"GET /api/ledger":                 reply(s.ledger),
-		"POST /api/ledger":                reply(s.record),
-		"GET /api/daemon":                 reply(s.status),
-		"POST /api/daemon/become-service": reply(s.becomeService),
-		"POST /api/daemon/stop":           reply(s.stop),
+		"POST /api/runs":                            handler(s.submit),
+		"GET /api/runs":                             reply(s.runs),
+		"GET /api/runs/{id}":                        reply(s.run),
+		"POST /api/runs/{id}/follow":                handler(s.follow),
+		"POST /api/runs/{id}/retry":                 handler(s.retry),
+		"POST /api/runs/{id}/cancel":                reply(s.cancel),
+		"POST /api/runs/{id}/abandon":               reply(s.abandon),
+		"GET /api/runs/{id}/diagnosis":              reply(s.diagnosis),
+		"POST /api/runs/{id}/expect-push":           reply(s.expectPush),
+		"POST /api/pushes":                          reply(s.receive),
+		"GET /api/actions":                          reply(s.jobs),
+		"GET /api/actions/{id}":                     reply(s.job),
+		"GET /api/actions/{id}/log":                 handler(s.log),
+		"GET /api/actions/{id}/stream":              handler(s.streamLog),
+		"GET /api/actions/{id}/artifacts/{file...}": handler(s.artifact),
+		"GET /api/actions/{id}/diagnose":            reply(s.analyze),
+		"POST /api/actions/{id}/cancel":             reply(s.cancelJob),
+		"POST /api/actions/{id}/retry":              reply(s.retryJob),
+		"POST /api/actions/cleanup":                 reply(s.cleanup),
+		"POST /api/actions/clear-all":               reply(s.clear),
+		eventRoute:                                  handler(s.eventJobs),
+		"GET /api/lgh/ping":                         reply(s.pingLGH),
+		"GET /api/lgh/status/{name}/{sha}":          handler(s.statusInLGH),
+		"GET /api/health":                           reply(health),
+		"GET /api/openapi.yaml":                     handler(describe),
+		"GET /metrics":                              handler(s.metrics),
+		"GET /api/ledger":                           reply(s.ledger),
+		"POST /api/ledger":                          reply(s.record),
+		"GET /api/daemon":                           reply(s.status),
+		promotionRoute:                              reply(s.becomeService),
+		"GET /api/daemon/token":                     reply(s.token),
+		"POST /api/daemon/restart":                  reply(s.restart),
+		"POST /api/daemon/stop":                     reply(s.stop),
 	}
-}
-
-// RequireToken refuses requests that do not bear the token.
-func RequireToken(token string, next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		given := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
-		if subtle.ConstantTimeCompare([]byte(given), []byte(token)) != 1 {
-			http.Error(w, "the token is missing or wrong", http.StatusUnauthorized)
-			return
-		}
-		next.ServeHTTP(w, r)
-	})
 }
 
 // handler answers with its error, as plain text, if it has not answered yet.
@@ -77,6 +101,7 @@ type handler func(http.ResponseWriter, *http.Request) error
 
 func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, maxBody)
+	w.Header().Set("X-Content-Type-Options", "nosniff")
 	if err := h(w, r); err != nil {
 		http.Error(w, err.Error(), statusOf(err))
 	}
@@ -92,15 +117,21 @@ func statusOf(err error) int {
 	return api.StatusOf(fault.KindOf(err))
 }
 
+// jsonHandler knows the type of its reply, for the test of the API's description.
+type jsonHandler struct {
+	handler
+	result reflect.Type
+}
+
 // reply answers with the function's result as JSON.
-func reply[T any](compute func(*http.Request) (T, error)) handler {
-	return func(w http.ResponseWriter, r *http.Request) error {
+func reply[T any](compute func(*http.Request) (T, error)) jsonHandler {
+	return jsonHandler{result: reflect.TypeFor[T](), handler: func(w http.ResponseWriter, r *http.Request) error {
 		result, err := compute(r)
 		if err == nil {
 			writeJSON(w, result)
 		}
 		return err
-	}
+	}}
 }
 
 func writeJSON(w http.ResponseWriter, value any) {
@@ -111,8 +142,11 @@ func writeJSON(w http.ResponseWriter, value any) {
 // decode reads the request's JSON body. An empty body is the zero value.
 func decode[T any](r *http.Request) (value T, err error) {
 	body, err := io.ReadAll(r.Body)
-	if err != nil || len(body) == 0 {
-		return value, err
+	if err != nil {
+		return value, fmt.Errorf("reading the body, which may take %d MiB: %w", maxBody>>20, err)
+	}
+	if len(body) == 0 {
+		return value, nil
 	}
 	if err := json.Unmarshal(body, &value); err != nil {
 		return value, fault.New(fault.Usage, "the body is not the JSON that this route takes: %v", err)

@@ -30,6 +30,7 @@ type JobDetail struct {
 	SourceRun string        `json:"sourceRun,omitempty"`
 	Saved     time.Duration `json:"saved,omitempty"` // how long the reused pass took
 	RetryOf   string        `json:"retryOf,omitempty"`
+	Original  string        `json:"original,omitempty"` // the job that was first retried
 	Retries   int           `json:"retries,omitempty"`
 	Diagnosis *finding.Job  `json:"diagnosis,omitempty"`
 	Subject   Subject       `json:"subject,omitzero"`
@@ -74,14 +75,14 @@ func (j *Job) fields() []any {
 
 func (t Tx) insertJobs(ctx context.Context, run Run, jobs []Job) error {
 	ctx = context.WithoutCancel(ctx)
-	insert, err := t.SQL.PrepareContext(ctx, `INSERT INTO jobs (id, run_id, name, status, cache_key, source_id, detail, created_at, started_at, ended_at, repo_id, outcome)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`)
+	insert, err := t.SQL.PrepareContext(ctx, `INSERT INTO jobs (id, run_id, name, status, cache_key, source_id, detail, created_at, started_at, ended_at, repo_id, outcome, repo)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`)
 	if err != nil {
 		return err
 	}
 	defer insert.Close()
 	for _, job := range jobs {
-		if _, err := insert.ExecContext(ctx, append(job.fields(), run.RepoID, job.Outcome)...); err != nil {
+		if _, err := insert.ExecContext(ctx, append(job.fields(), run.RepoID, job.Outcome, run.RepoName)...); err != nil {
 			return err
 		}
 	}
@@ -123,25 +124,32 @@ type Entry struct {
 
 // Jobs returns the newest jobs first.
 func (q Queries) Jobs(ctx context.Context, filter JobFilter) ([]Entry, error) {
-	where := filter.conditions()
-	where.equal("run_id", filter.RunID)
-	where.equal("name", filter.Name)
-	where.equal("cache_key", filter.Key)
-	where.equal("outcome", string(filter.Outcome))
-	if filter.Status == verdict.StatusFailed {
-		where.add("status = 'failed'") // spelled out, it admits the partial index
-	} else {
-		where.equal("status", string(filter.Status))
+	query, args := filter.query()
+	return selectAll(ctx, q, func(e *Entry) []any { return append(e.Job.fields(), e.Run.fields()...) }, query, args...)
+}
+
+func (f JobFilter) query() (string, []any) {
+	ofRuns := f.RunFilter
+	ofRuns.RepoName = "" // jobs have their own copy, for its index
+	where := ofRuns.conditions()
+	where.equal("repo", f.RepoName)
+	where.equal("run_id", f.RunID)
+	where.equal("name", f.Name)
+	where.equal("cache_key", f.Key)
+	where.equal("outcome", string(f.Outcome))
+	switch f.Status { // spelled out, a condition admits its partial index
+	case verdict.StatusFailed:
+		where.add("status = 'failed'")
+	case verdict.StatusDone, "":
+		where.equal("status", string(f.Status))
+	default:
+		where.add("status = ? AND status <> 'done' AND status <> 'failed'", f.Status)
 	}
-	if filter.Ran {
+	if f.Ran {
 		where.add("started_at <> 0")
-		where.equal("jobs.repo_id", filter.RepoID)
+		where.equal("jobs.repo_id", f.RepoID)
 	}
-	if !filter.Before.IsZero() {
-		where.add("jobs.created_at < ?", at(filter.Before))
-	}
-	return selectAll(ctx, q, func(e *Entry) []any { return append(e.Job.fields(), e.Run.fields()...) },
-		`SELECT `+jobColumns+`, `+runColumns+` FROM jobs JOIN runs ON runs.id = run_id`+where.String()+` ORDER BY jobs.created_at DESC`+limit(filter.Limit), where.args...)
+	return `SELECT ` + jobColumns + `, ` + runColumns + ` FROM jobs JOIN runs ON runs.id = run_id` + f.page(where, "jobs"), where.args
 }
 
 // Passes returns, by key, the jobs that passed with one of the keys since the given time.

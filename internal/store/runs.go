@@ -69,6 +69,12 @@ func (t Tx) EndRun(ctx context.Context, run Run) (bool, error) {
 	return changed > 0, err
 }
 
+// AssignEvent makes a run the answer to an event, unless it answers another.
+func (t Tx) AssignEvent(ctx context.Context, runID, eventID string) (bool, error) {
+	changed, err := t.exec(ctx, `UPDATE runs SET event_id = $2 WHERE id = $1 AND event_id = ''`, runID, eventID)
+	return changed > 0, err
+}
+
 // Touch writes to a run without changing it, to learn whether writing works.
 func (t Tx) Touch(ctx context.Context, id string) error {
 	_, err := t.exec(ctx, `UPDATE runs SET work = work || ' ' WHERE id = $1`, id)
@@ -92,16 +98,28 @@ type RunFilter struct {
 	RepoID, RepoName, Ref, Tree, EventID string
 	Unfinished                           bool
 	Before                               time.Time
+	BeforeID                             string // settles which rows made at Before itself come after it
 	Limit                                int
 }
 
 // Runs returns the newest runs first.
 func (q Queries) Runs(ctx context.Context, filter RunFilter) ([]Run, error) {
-	where := filter.conditions()
-	if !filter.Before.IsZero() {
-		where.add("runs.created_at < ?", at(filter.Before))
+	query, args := filter.query()
+	return selectAll(ctx, q, (*Run).fields, query, args...)
+}
+
+func (f RunFilter) query() (string, []any) {
+	where := f.conditions()
+	return `SELECT ` + runColumns + ` FROM runs` + f.page(where, "runs"), where.args
+}
+
+// page completes a query for the table's newest rows.
+func (f RunFilter) page(where *conditions, table string) string {
+	created, id := table+".created_at", table+".id"
+	if !f.Before.IsZero() {
+		where.add(created+" <= ? AND ("+created+" < ? OR "+id+" < ?)", at(f.Before), at(f.Before), f.BeforeID)
 	}
-	return selectAll(ctx, q, (*Run).fields, `SELECT `+runColumns+` FROM runs`+where.String()+` ORDER BY created_at DESC`+limit(filter.Limit), where.args...)
+	return where.String() + " ORDER BY " + created + " DESC, " + id + " DESC" + limit(f.Limit)
 }
 
 func (f RunFilter) conditions() *conditions {

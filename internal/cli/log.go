@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"actiond/internal/client"
+	"actiond/internal/daemonlog"
+	"actiond/internal/fault"
+	"actiond/internal/home"
+	"actiond/internal/logline"
+)
+
+func (a *app) logCommand() *cobra.Command {
+	var follow bool
+	var filter daemonlog.Filter
+	jobLog := a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
+		return a.printJobLog(ctx, engine, args[0], follow)
+	})
+	command := &cobra.Command{
+		Use: "log [ID]", Short: "Print a job's log or, without an id, the daemon's", Args: cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return a.printDaemonLog(command.Context(), filter, follow)
+			}
+			if slices.ContainsFunc([]string{"lines", "layer", "job", "plugin"}, command.Flags().Changed) {
+				return fault.New(fault.Usage, "--lines, --layer, --job and --plugin filter the daemon's log; leave out the id")
+			}
+			return jobLog(command, args)
+		},
+	}
+	command.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing what is added")
+	command.Flags().IntVarP(&filter.Limit, "lines", "n", 50, "how many of the daemon's last lines; 0 for all")
+	command.Flags().StringVar((*string)(&filter.Layer), "layer", "", "only the daemon's event, dispatch, plugin, user or ai lines")
+	command.Flags().StringVar(&filter.Job, "job", "", "only the daemon's lines about this job or run")
+	command.Flags().StringVar(&filter.Plugin, "plugin", "", "only the daemon's lines about this check")
+	return command
+}
+
+// printDaemonLog reads the file itself, since the log matters most when the daemon is down.
+func (a *app) printDaemonLog(ctx context.Context, filter daemonlog.Filter, follow bool) error {
+	dir, err := home.Find()
+	if err != nil {
+		return err
+	}
+	log, err := daemonlog.NewReader(dir.DaemonLog(), filter)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	entries, err := log.Last()
+	if err != nil {
+		return err
+	}
+	if a.json && !follow {
+		return a.report(entries, nil)
+	}
+	out := newScreen(a.stdout)
+	emit := func(entry daemonlog.Entry) error {
+		if a.json {
+			return json.NewEncoder(a.stdout).Encode(entry)
+		}
+		out.entry(entry)
+		return out.Flush()
+	}
+	for _, entry := range entries {
+		if err := emit(entry); err != nil {
+			return err
+		}
+	}
+	if !follow {
+		return nil
+	}
+	return log.Follow(ctx, emit)
+}
+
+func (s *screen) entry(entry daemonlog.Entry) {
+	if entry.Timestamp.IsZero() {
+		s.printf("%s\n", s.paint(plain, entry.Message))
+		return
+	}
+	var fields []string
+	for _, name := range slices.Sorted(maps.Keys(entry.Fields)) {
+		value, _ := json.Marshal(entry.Fields[name]) // it came from JSON
+		if text := string(value); text != `""` {
+			if !strings.ContainsAny(text, ` \`) {
+				text = strings.Trim(text, `"`)
+			}
+			fields = append(fields, name+"="+text)
+		}
+	}
+	level := s.paint(map[string]style{"warn": yellow, "error": red}[entry.Level], strings.ToUpper(entry.Level))
+	s.printf("%s %s [%s] %s %s\n", s.paint(faint, entry.Timestamp.Local().Format(time.DateTime)), level, s.paint(plain, string(entry.Layer)),
+		s.paint(bold, entry.Message), s.paint(faint, strings.Join(fields, " ")))
+}
+
+func (a *app) printJobLog(ctx context.Context, engine *client.Client, id string, follow bool) error {
+	log, err := engine.Log(ctx, id, follow)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	if a.json {
+		content, err := io.ReadAll(log)
+		if err != nil {
+			return err
+		}
+		return a.report(map[string]string{"id": id, "log": string(content)}, nil)
+	}
+	if !isTerminal(a.stdout) {
+		_, err = io.Copy(a.stdout, log)
+		return err
+	}
+	// A log is data, and must not steer the terminal.
+	for lines := bufio.NewReader(log); ; {
+		line, err := lines.ReadString('\n')
+		if line != "" {
+			_, _ = io.WriteString(a.stdout, logline.Clean(strings.TrimSuffix(line, "\n"))+"\n") // a terminal that is gone ends us
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}

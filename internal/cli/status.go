@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"actiond/internal/api"
+	"actiond/internal/client"
+	"actiond/internal/config"
+	"actiond/internal/daemon"
+	"actiond/internal/disk"
+	"actiond/internal/home"
+	"actiond/internal/lgh"
+	"actiond/internal/verdict"
+)
+
+type statusReport struct {
+	Running bool `json:"running"`
+	*api.DaemonStatus
+	Paths []namedPath `json:"paths"`
+}
+
+type namedPath struct {
+	Name   string `json:"name"`
+	Path   string `json:"path"`
+	Exists bool   `json:"exists"`
+}
+
+func (a *app) statusCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "status", Short: "Show whether the daemon runs, and where its files are", Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			report, err := gatherStatus(command.Context())
+			if err != nil {
+				return err
+			}
+			return a.report(report, func(out *screen) { out.status(report) })
+		},
+	}
+}
+
+func gatherStatus(ctx context.Context) (report statusReport, err error) {
+	dir, err := home.Find()
+	if err != nil {
+		return report, err
+	}
+	status, err := client.Existing(dir).Status(ctx)
+	if report.Running = err == nil; report.Running {
+		report.DaemonStatus = &status
+	} else if !errors.Is(err, client.ErrNotRunning) {
+		return report, err
+	}
+	install, _ := lgh.Find(dir.DaemonEnv()) // doctor reports a broken file
+	for _, place := range [][2]string{
+		{"home", string(dir)}, {"config", cmp.Or(status.ConfigPath, config.Path(dir, dir.DaemonEnv()))}, {"database", dir.Database()},
+		{"log", dir.DaemonLog()}, {"jobs", dir.Job("")}, {"workspaces", dir.Repos()}, {"plugins", dir.Plugins()},
+		{"LGH repositories", install.ReposDir}, {"web", status.WebDir},
+	} {
+		if place[1] != "" {
+			report.Paths = append(report.Paths, namedPath{place[0], place[1], disk.StampOf(place[1]).Exists()})
+		}
+	}
+	return report, nil
+}
+
+func (s *screen) status(report statusReport) {
+	var rows [][]cell
+	add := func(name, value string, style style) { rows = append(rows, []cell{{name, faint}, {value, style}}) }
+	switch status := report.DaemonStatus; {
+	case !report.Running:
+		add("daemon", "not running; `actiond start -d` starts the service", plain)
+	case !status.Service:
+		add("daemon", fmt.Sprintf("running on demand (pid %d); `actiond start -d` makes it the service", status.PID), green)
+	case status.LGHConnected:
+		add("daemon", fmt.Sprintf("running as the service (pid %d) at %s", status.PID, status.URL), green)
+		add("LGH", "connected", green)
+	default:
+		add("daemon", fmt.Sprintf("running as the service (pid %d) at %s", status.PID, status.URL), green)
+		add("LGH", "not connected; it is optional, and joined when it starts", plain)
+	}
+	if report.Running {
+		add("version", report.Version, plain)
+		add("up for", time.Since(report.StartedAt).Round(time.Second).String(), plain)
+		add("busy with", verdict.Count(report.LiveRuns, "run"), plain)
+	}
+	for _, place := range report.Paths {
+		if !place.Exists {
+			place.Path += " (not there)"
+		}
+		add(place.Name, place.Path, plain)
+	}
+	s.table(rows, 0)
+}
+
+func (a *app) tokenCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "token", Short: "Print the token that the API asks for", Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			token, err := findToken(command.Context())
+			if err != nil {
+				return err
+			}
+			return a.report(api.Token{Token: token}, func(out *screen) { out.printf("%s\n", token) })
+		},
+	}
+}
+
+// findToken returns the service's token, or the one that a service started here would have.
+func findToken(ctx context.Context) (string, error) {
+	dir, err := home.Find()
+	if err != nil {
+		return "", err
+	}
+	if status, _ := client.Existing(dir).Status(ctx); status.Service {
+		return client.Existing(dir).Token(ctx)
+	}
+	if token := os.Getenv(daemon.TokenVariable); token != "" {
+		return token, nil
+	}
+	if err := dir.Create(); err != nil {
+		return "", err
+	}
+	return dir.Token()
+}

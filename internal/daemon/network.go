@@ -1,0 +1,103 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"actiond/internal/environ"
+	"actiond/internal/fault"
+	"actiond/internal/server"
+)
+
+// idleTimeout closes connections that a browser keeps without using.
+const idleTimeout = 2 * time.Minute
+
+// site is the place for everything that the TCP listener serves. Wrap a
+// handler in server.Require(admits, …) to put it behind the token.
+func (d *daemon) site(s *service) http.Handler {
+	admits := func(r *http.Request) bool { return server.HasToken(r, s.token) }
+	mux := http.NewServeMux()
+	server.Mount(mux, admits, d.api)
+	if s.WebDir != "" {
+		mux.Handle("/", server.Folder(s.WebDir))
+	}
+	return siteOf(s.env).Guard(d.refuseWhileDraining(mux))
+}
+
+func siteOf(env environ.Env) server.Site {
+	site := server.Site{Names: []string{bindOf(env)}}
+	if address := net.ParseIP(bindOf(env)); address != nil && !address.IsLoopback() {
+		name, _ := os.Hostname() // without it, addresses still work
+		site.Names = append(site.Names, name)
+	}
+	for origin := range strings.SplitSeq(env["ACTIOND_CORS_ORIGIN"], ",") {
+		site.Origins = append(site.Origins, strings.TrimSuffix(strings.TrimSpace(origin), "/"))
+	}
+	return site
+}
+
+func bindOf(env environ.Env) string {
+	return strings.Trim(cmp.Or(strings.TrimSpace(env["ACTIOND_BIND"]), "127.0.0.1"), "[]")
+}
+
+// Address returns where a service with this environment listens.
+func Address(env environ.Env) (string, error) {
+	port := cmp.Or(strings.TrimSpace(env["ACTIOND_PORT"]), "3000")
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+		return "", fault.New(fault.Usage, "ACTIOND_PORT must be a number up to 65535, or 0 for any free port, not %q", port)
+	}
+	if _, _, err := net.SplitHostPort(bindOf(env)); err == nil {
+		return "", fault.New(fault.Usage, "ACTIOND_BIND takes an address without a port, not %q; the port goes in ACTIOND_PORT", bindOf(env))
+	}
+	return net.JoinHostPort(bindOf(env), port), nil
+}
+
+// listen opens the service's port, and fills in its URL.
+func listen(s *service) (net.Listener, error) {
+	address, err := Address(s.env)
+	if err != nil {
+		return nil, err
+	}
+	listener, err := net.Listen("tcp", address)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, fault.New(fault.Conflict, "another program listens on %s; stop it (`lsof -i :%s` names it), or set ACTIOND_PORT to a free port", address, address[strings.LastIndexByte(address, ':')+1:])
+	}
+	if err != nil {
+		return nil, fault.New(fault.Usage, "%v; correct ACTIOND_BIND or ACTIOND_PORT", err)
+	}
+	reachable := *listener.Addr().(*net.TCPAddr)
+	if reachable.IP.IsUnspecified() {
+		reachable.IP = net.IPv4(127, 0, 0, 1)
+	}
+	s.url = "http://" + reachable.String()
+	return listener, nil
+}
+
+// serveOn answers on the listener until the daemon ends. A listener that fails ends it.
+func (d *daemon) serveOn(listener net.Listener, handler http.Handler) {
+	web := &http.Server{
+		Handler: handler, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout,
+		ErrorLog: slog.NewLogLogger(d.log.Handler(), slog.LevelError),
+	}
+	d.background.start(func(context.Context) {
+		_ = web.Serve(listener) // it ends when we close it
+		d.quit()
+	})
+	d.background.start(func(ctx context.Context) {
+		<-ctx.Done()
+		grace, cancel := context.WithTimeout(context.Background(), replyGrace)
+		defer cancel()
+		if web.Shutdown(grace) != nil {
+			web.Close()
+		}
+	})
+}

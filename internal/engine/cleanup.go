@@ -1,0 +1,138 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"actiond/internal/api"
+	"actiond/internal/disk"
+	"actiond/internal/retention"
+	"actiond/internal/store"
+	"actiond/internal/verdict"
+	"actiond/internal/workspace"
+)
+
+const (
+	day = 24 * time.Hour
+	// maxDays keeps an absurd age from overflowing into a recent one.
+	maxDays = 100 * 365
+	// deleteBatch is how many runs one transaction deletes, so that checks can go on between.
+	deleteBatch = 200
+	// snapshotGrace protects the objects of a snapshot whose run is not stored yet.
+	snapshotGrace = time.Hour
+)
+
+func daysAgo(days int) time.Time { return time.Now().Add(-time.Duration(min(days, maxDays)) * day) }
+
+// Cleanup deletes the ended runs and the idle workspaces older than days. With
+// all it takes them at any age, and the artifacts of tags too.
+func (e *Engine) Cleanup(ctx context.Context, days int, all bool) (api.Cleanup, error) {
+	if all {
+		days = 0
+	}
+	limit := retention.Limit{Before: daysAgo(days)}
+	result, err := e.sweep(ctx, limit, limit, !all)
+	result.RetentionDays = days
+	return result, err
+}
+
+// Clear cancels what runs, and deletes every job.
+func (e *Engine) Clear(ctx context.Context) (api.Cleared, error) {
+	e.CancelAll(ctx, errors.New("all jobs were cleared"))
+	result, err := e.sweep(ctx, retention.Limit{Before: time.Now()}, retention.Limit{}, false)
+	return api.Cleared{Status: result.Status, JobsDeleted: result.DeletedJobs, DirsDeleted: result.DeletedDirs, Message: result.Message}, err
+}
+
+// Retain deletes what is past the limits in the settings.
+func (e *Engine) Retain(ctx context.Context) (api.Cleanup, error) {
+	settings, err := e.settings()
+	if err != nil {
+		return api.Cleanup{}, err // the defaults may keep less than the broken file asks for
+	}
+	limit := func(days int, megabytes int64, spare time.Duration) retention.Limit {
+		limit := retention.Limit{Bytes: min(megabytes, 1<<40) << 20, Spare: time.Now().Add(-spare)}
+		if days > 0 {
+			limit.Before = daysAgo(days)
+		}
+		return limit
+	}
+	kept := settings.Retention
+	return e.sweep(ctx, limit(kept.Days, kept.OutputMB, time.Hour), limit(kept.WorkspaceDays, kept.WorkspaceMB, day), true)
+}
+
+func (e *Engine) sweep(ctx context.Context, runs, workspaces retention.Limit, keepTags bool) (result api.Cleanup, err error) {
+	if result.DeletedJobs, err = e.deleteRuns(ctx, runs, keepTags); err != nil {
+		return result, err
+	}
+	if result.DeletedDirs, err = e.deleteUnusedFolders(ctx); err != nil {
+		return result, err
+	}
+	if result.DeletedWorkspaces, err = retention.Workspaces(e.home.Repos(), workspaces); err != nil {
+		return result, err
+	}
+	result.Status = "success"
+	result.Message = fmt.Sprintf("Deleted %s, %s and %s.", verdict.Count(result.DeletedJobs, "job"),
+		verdict.Count(result.DeletedDirs, "output folder"), verdict.Count(result.DeletedWorkspaces, "workspace"))
+	return result, e.pruneSnapshots(ctx, runs.Before)
+}
+
+func (e *Engine) deleteRuns(ctx context.Context, limit retention.Limit, keepTags bool) (jobs int, err error) {
+	outputs, err := e.store.Outputs(ctx)
+	if err != nil {
+		return 0, err
+	}
+	runs, jobs := retention.Runs(outputs, limit, keepTags, func(folder string) int64 { return disk.Usage(e.home.Job(folder)) })
+	for batch := range slices.Chunk(runs, deleteBatch) {
+		e.admitting.Lock() // a request that has read a pass gets to store the job that reuses it
+		err := e.store.Write(ctx, func(tx store.Tx) error { return tx.DeleteRuns(ctx, batch) })
+		e.admitting.Unlock()
+		if err := errors.Join(err, ctx.Err()); err != nil {
+			return 0, err
+		}
+	}
+	return jobs, nil
+}
+
+func (e *Engine) deleteUnusedFolders(ctx context.Context) (deleted int, err error) {
+	// Folders are listed first: a job is stored before it has one.
+	folders, _ := os.ReadDir(e.home.Job("")) // no job has printed anything yet
+	outputs, err := e.store.Outputs(ctx)
+	if err != nil {
+		return 0, err
+	}
+	used := make(map[string]bool, len(outputs))
+	for _, output := range outputs {
+		used[output.Folder] = true
+	}
+	for _, folder := range folders {
+		if used[folder.Name()] || uuid.Validate(folder.Name()) != nil {
+			continue
+		}
+		if err := errors.Join(disk.RemoveAll(e.home.Job(folder.Name())), ctx.Err()); err != nil {
+			return deleted, err
+		}
+		deleted++
+	}
+	return deleted, nil
+}
+
+func (e *Engine) pruneSnapshots(ctx context.Context, before time.Time) error {
+	if latest := time.Now().Add(-snapshotGrace); before.After(latest) {
+		before = latest
+	}
+	live, err := e.store.Runs(ctx, store.RunFilter{Unfinished: true})
+	inUse := func(dir string) bool {
+		return slices.ContainsFunc(live, func(run store.Run) bool { return strings.HasSuffix(dir, run.RepoID) })
+	}
+	if err == nil && workspace.PruneSnapshots(e.home.Repos(), before, inUse) > 0 {
+		e.library.Forget()
+	}
+	return err
+}

@@ -1,0 +1,681 @@
+openapi: 3.0.3
+info:
+  title: actiond
+  version: '1'
+  description: The API of the actiond daemon, on its Unix socket and on the service's TCP port. A check is called a plugin, and a job an action, as in ActionD.
+servers:
+  - url: http://localhost:3000
+security: [{bearer: []}, {header: []}, {query: []}]
+paths:
+  /api/health:
+    get:
+      summary: Say that the service is up
+      security: [{}, {bearer: []}]
+      responses:
+        '200':
+          description: It is up
+          content: {application/json: {schema: {$ref: '#/components/schemas/Health'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/openapi.yaml:
+    get:
+      summary: Describe the API
+      responses:
+        '200':
+          description: This document
+          content: {application/yaml: {schema: {type: string}}}
+        default: {$ref: '#/components/responses/Error'}
+  /metrics:
+    get:
+      summary: Report counts since the daemon started
+      responses:
+        '200':
+          description: The Prometheus text format
+          content: {text/plain: {schema: {type: string}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/runs:
+    get:
+      summary: List runs, the newest first
+      parameters:
+        - {$ref: '#/components/parameters/repo'}
+        - {$ref: '#/components/parameters/event'}
+        - {$ref: '#/components/parameters/before'}
+        - {$ref: '#/components/parameters/limit'}
+        - {name: ref, in: query, description: "A full ref, as refs/heads/main", schema: {type: string}}
+      responses:
+        '200':
+          description: A page of runs, without diagnoses
+          content: {application/json: {schema: {type: array, items: {$ref: '#/components/schemas/Run'}}}}
+        default: {$ref: '#/components/responses/Error'}
+    post:
+      summary: Start a run, join an equal one, or answer from the cache
+      parameters:
+        - {$ref: '#/components/parameters/followRun'}
+        - {$ref: '#/components/parameters/progress'}
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/CheckRequest'}}}}
+      responses:
+        '200':
+          description: The run or, with follow, one frame a line
+          content: {application/json: {schema: {$ref: '#/components/schemas/Run'}}, application/x-ndjson: {schema: {$ref: '#/components/schemas/Frame'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/runs/{id}:
+    parameters: [{$ref: '#/components/parameters/id'}]
+    get:
+      summary: Get a run or, given a job's id, the verdict on that job
+      responses:
+        '200':
+          description: The run
+          content: {application/json: {schema: {$ref: '#/components/schemas/Run'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/runs/{id}/follow:
+    parameters: [{$ref: '#/components/parameters/id'}]
+    post:
+      summary: Wait for the verdict
+      parameters:
+        - {$ref: '#/components/parameters/progress'}
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Caller'}}}}
+      responses:
+        '200':
+          description: One frame a line; the last has the verdict
+          content: {application/x-ndjson: {schema: {$ref: '#/components/schemas/Frame'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/runs/{id}/retry:
+    parameters: [{$ref: '#/components/parameters/id'}]
+    post:
+      summary: Run what did not pass again, on the same tree
+      parameters:
+        - {$ref: '#/components/parameters/followRun'}
+        - {$ref: '#/components/parameters/progress'}
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Caller'}}}}
+      responses:
+        '200':
+          description: The new run or, with follow, one frame a line
+          content: {application/json: {schema: {$ref: '#/components/schemas/Run'}}, application/x-ndjson: {schema: {$ref: '#/components/schemas/Frame'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/runs/{id}/cancel:
+    parameters: [{$ref: '#/components/parameters/id'}]
+    post:
+      summary: Stop a run or a job
+      responses:
+        '200':
+          description: The run, once it has stopped
+          content: {application/json: {schema: {$ref: '#/components/schemas/Run'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/runs/{id}/abandon:
+    parameters: [{$ref: '#/components/parameters/id'}]
+    post:
+      summary: Stop a run, unless someone else wants its verdict
+      responses:
+        '200':
+          description: The run
+          content: {application/json: {schema: {$ref: '#/components/schemas/Run'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/runs/{id}/expect-push:
+    parameters: [{$ref: '#/components/parameters/id'}]
+    post:
+      summary: Have the next push of the run's commit to its ref adopt the run
+      responses:
+        '200':
+          description: The run
+          content: {application/json: {schema: {$ref: '#/components/schemas/Run'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/runs/{id}/diagnosis:
+    parameters: [{$ref: '#/components/parameters/id'}]
+    get:
+      summary: Explain a job, or a run's failures
+      parameters:
+        - {name: max_lines, in: query, description: Of each excerpt, schema: {type: integer}}
+        - {name: max_chars, in: query, description: Of each excerpt, schema: {type: integer}}
+      responses:
+        '200':
+          description: The diagnosis
+          content: {application/json: {schema: {$ref: '#/components/schemas/finding.Diagnosis'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/pushes:
+    post:
+      summary: Check the refs that have arrived in a repository
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/PushRequest'}}}}
+      responses:
+        '200':
+          description: One run for each ref
+          content: {application/json: {schema: {type: array, items: {$ref: '#/components/schemas/Run'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/actions:
+    get:
+      summary: List jobs, the newest first
+      parameters:
+        - {$ref: '#/components/parameters/repo'}
+        - {$ref: '#/components/parameters/event'}
+        - {$ref: '#/components/parameters/before'}
+        - {$ref: '#/components/parameters/limit'}
+        - {name: plugin, in: query, description: A check's name, schema: {type: string}}
+        - {name: status, in: query, schema: {type: string, enum: [pending, running, needs_approval, done, failed, cancelled]}}
+      responses:
+        '200':
+          description: A page of jobs, without diagnoses
+          content: {application/json: {schema: {type: array, items: {$ref: '#/components/schemas/Job'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/actions/by-event/{event_id}:
+    parameters: [{name: event_id, in: path, required: true, schema: {type: string}}]
+    get:
+      summary: List an event's jobs, waiting up to 0.9 s for them to end
+      security: [{}, {bearer: []}]
+      responses:
+        '200':
+          description: The jobs, in brief without the token; none for an unknown event
+          content: {application/json: {schema: {type: array, items: {anyOf: [{$ref: '#/components/schemas/Job'}, {$ref: '#/components/schemas/JobBrief'}]}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/actions/cleanup:
+    post:
+      summary: Delete ended runs and idle workspaces
+      parameters:
+        - {name: days, in: query, description: Keep what is newer; 7 by default, schema: {type: integer}}
+        - {name: all, in: query, description: "Delete at any age, and the artifacts of tags too", schema: {type: boolean}}
+      responses:
+        '200':
+          description: What was deleted
+          content: {application/json: {schema: {$ref: '#/components/schemas/Cleanup'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/actions/clear-all:
+    post:
+      summary: Cancel what runs, and delete every job
+      responses:
+        '200':
+          description: What was deleted
+          content: {application/json: {schema: {$ref: '#/components/schemas/Cleared'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/actions/{id}:
+    parameters: [{$ref: '#/components/parameters/id'}]
+    get:
+      summary: Get a job
+      responses:
+        '200':
+          description: The job
+          content: {application/json: {schema: {$ref: '#/components/schemas/Job'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/actions/{id}/log:
+    parameters: [{$ref: '#/components/parameters/id'}]
+    get:
+      summary: Read a job's log
+      parameters:
+        - {name: offset, in: query, description: The byte to start at, schema: {type: integer}}
+        - {name: follow, in: query, description: Go on until the job ends, schema: {type: boolean}}
+      responses:
+        '200':
+          description: The log, with secrets masked
+          content: {text/plain: {schema: {type: string}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/actions/{id}/stream:
+    parameters: [{$ref: '#/components/parameters/id'}]
+    get:
+      summary: Stream a job's log as server-sent events
+      parameters:
+        - {name: Last-Event-ID, in: header, description: The frame to resume after, schema: {type: integer}}
+      responses:
+        '200':
+          description: One event a line; the last has done
+          content: {text/event-stream: {schema: {$ref: '#/components/schemas/LogFrame'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/actions/{id}/artifacts/{file}:
+    parameters: [{$ref: '#/components/parameters/id'}, {name: file, in: path, required: true, schema: {type: string}}]
+    get:
+      summary: Download an artifact
+      responses:
+        '200':
+          description: The file, as an attachment
+          content: {application/octet-stream: {schema: {type: string, format: binary}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/actions/{id}/diagnose:
+    parameters: [{$ref: '#/components/parameters/id'}]
+    get:
+      summary: Explain a job in ActionD's terms
+      responses:
+        '200':
+          description: The likeliest cause
+          content: {application/json: {schema: {$ref: '#/components/schemas/JobAnalysis'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/actions/{id}/cancel:
+    parameters: [{$ref: '#/components/parameters/id'}]
+    post:
+      summary: Stop a job
+      responses:
+        '200':
+          description: The status is "error" if it had ended
+          content: {application/json: {schema: {$ref: '#/components/schemas/JobReply'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/actions/{id}/retry:
+    parameters: [{$ref: '#/components/parameters/id'}]
+    post:
+      summary: Run a failed or cancelled job again
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Caller'}}}}
+      responses:
+        '200':
+          description: The new job's id
+          content: {application/json: {schema: {$ref: '#/components/schemas/JobReply'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/ledger:
+    get:
+      summary: List the failures seen, the latest first
+      parameters:
+        - {name: search, in: query, description: Words that must all occur, schema: {type: string}}
+        - {$ref: '#/components/parameters/repo'}
+        - {name: category, in: query, description: Such as test or lint, schema: {type: string}}
+        - {name: flaky, in: query, description: Only those that also passed on one tree, schema: {type: boolean}}
+        - {name: limit, in: query, description: How many records, schema: {type: integer}}
+      responses:
+        '200':
+          description: The records
+          content: {application/json: {schema: {type: array, items: {$ref: '#/components/schemas/finding.Record'}}}}
+        default: {$ref: '#/components/responses/Error'}
+    post:
+      summary: Record the findings of a log made elsewhere
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Report'}}}}
+      responses:
+        '200':
+          description: The findings, with their history
+          content: {application/json: {schema: {$ref: '#/components/schemas/finding.Job'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/lgh/ping:
+    get:
+      summary: Ask whether LGH answers
+      responses:
+        '200':
+          description: Online or offline
+          content: {application/json: {schema: {$ref: '#/components/schemas/LGHPing'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/lgh/status/{name}/{sha}:
+    parameters: [{name: name, in: path, required: true, schema: {type: string}}, {name: sha, in: path, required: true, schema: {type: string}}]
+    get:
+      summary: Pass on LGH's report about a commit
+      responses:
+        '200':
+          description: LGH's report
+          content: {application/json: {schema: {type: object}}}
+        '404': {description: LGH has no status for it, content: {application/json: {schema: {type: object}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/daemon:
+    get:
+      summary: Describe the daemon
+      responses:
+        '200':
+          description: Its state
+          content: {application/json: {schema: {$ref: '#/components/schemas/DaemonStatus'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/daemon/token:
+    get:
+      summary: Get the token of the TCP listener
+      responses:
+        '200':
+          description: The token
+          content: {application/json: {schema: {$ref: '#/components/schemas/Token'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/daemon/become-service:
+    post:
+      summary: Make the daemon the service; on its socket only
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Service'}}}}
+      responses:
+        '200':
+          description: Its state
+          content: {application/json: {schema: {$ref: '#/components/schemas/DaemonStatus'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/daemon/restart:
+    post:
+      summary: Restart the service with its settings
+      parameters:
+        - {$ref: '#/components/parameters/force'}
+      responses:
+        '200':
+          description: Its state before
+          content: {application/json: {schema: {$ref: '#/components/schemas/DaemonStatus'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/daemon/stop:
+    post:
+      summary: Stop the daemon
+      parameters:
+        - {$ref: '#/components/parameters/force'}
+      responses:
+        '200':
+          description: Its state before
+          content: {application/json: {schema: {$ref: '#/components/schemas/DaemonStatus'}}}
+        default: {$ref: '#/components/responses/Error'}
+components:
+  securitySchemes:
+    bearer: {type: http, scheme: bearer}
+    header: {type: apiKey, in: header, name: X-ActionD-Token}
+    query: {type: apiKey, in: query, name: token}
+  parameters:
+    id: {name: id, in: path, required: true, description: An id or at least its first four characters, schema: {type: string}}
+    repo: {name: repo, in: query, description: A repository's name, schema: {type: string}}
+    event: {name: event, in: query, description: An event's id, schema: {type: string}}
+    before: {name: before, in: query, description: The last id of the page before, schema: {type: string}}
+    limit: {name: limit, in: query, description: 100 by default and at most 1000, schema: {type: integer}}
+    followRun: {name: follow, in: query, description: Stream frames until the verdict, schema: {type: boolean}}
+    progress: {name: progress, in: query, description: Send a frame for each change, schema: {type: boolean}}
+    force: {name: force, in: query, description: Cancel running jobs instead of refusing, schema: {type: boolean}}
+  responses:
+    Error:
+      description: The reason. 400 a wrong request, 401 no token, 403 a foreign host or origin, 404 an unknown id, 409 the wrong moment, 413 a body over 4 MiB, 503 stopping.
+      content: {text/plain: {schema: {type: string}}}
+  # Written from the Go types by: go test ./internal/server -update
+  schemas:
+    Analysis:
+      type: object
+      required: [category, type, summary, cause, hints, severity, confidence, evidence_lines]
+      properties:
+        alternative_types: {items: {type: string}, type: array}
+        category: {type: string}
+        cause: {type: string}
+        confidence: {type: number}
+        evidence_lines: {items: {type: string}, type: array}
+        hints: {items: {type: string}, type: array}
+        related_file: {type: string}
+        severity: {type: string}
+        summary: {type: string}
+        type: {type: string}
+    Caller:
+      type: object
+      properties:
+        env: {items: {type: string}, type: array}
+    Change:
+      type: object
+      required: [ref, old, new]
+      properties:
+        new: {type: string}
+        old: {type: string}
+        ref: {type: string}
+    CheckRequest:
+      type: object
+      required: [dir]
+      properties:
+        dir: {type: string}
+        env: {items: {type: string}, type: array}
+        force: {type: boolean}
+        names: {items: {type: string}, type: array}
+        profile: {type: string}
+        ref: {type: string}
+        rev: {type: string}
+        trigger: {type: string}
+    Cleanup:
+      type: object
+      required: [status, deleted_jobs, deleted_dirs, deleted_workspaces, retention_days, message]
+      properties:
+        deleted_dirs: {type: integer}
+        deleted_jobs: {type: integer}
+        deleted_workspaces: {type: integer}
+        message: {type: string}
+        retention_days: {type: integer}
+        status: {type: string}
+    Cleared:
+      type: object
+      required: [status, jobs_deleted, dirs_deleted, message]
+      properties:
+        dirs_deleted: {type: integer}
+        jobs_deleted: {type: integer}
+        message: {type: string}
+        status: {type: string}
+    Commit:
+      type: object
+      properties:
+        author: {type: string}
+        hash: {type: string}
+        message: {type: string}
+    DaemonStatus:
+      type: object
+      required: [pid, version, service, started_at, live_runs, lgh_connected]
+      properties:
+        config_path: {type: string}
+        lgh_connected: {type: boolean}
+        live_runs: {type: integer}
+        pid: {type: integer}
+        service: {type: boolean}
+        started_at: {format: date-time, type: string}
+        url: {type: string}
+        version: {type: string}
+        web_dir: {type: string}
+    Frame:
+      type: object
+      properties:
+        error: {type: string}
+        run: {$ref: '#/components/schemas/Run'}
+    Health:
+      type: object
+      required: [status, service, time]
+      properties:
+        service: {type: string}
+        status: {type: string}
+        time: {format: date-time, type: string}
+    Job:
+      type: object
+      required: [id, run_id, event_id, event_type, repo, action, plugin_name, status, cached, commit, created_at, completed_at, duration_ms]
+      properties:
+        action: {type: string}
+        artifact_dir: {type: string}
+        artifacts: {items: {type: string}, type: array}
+        branch: {type: string}
+        cached: {type: boolean}
+        cached_from: {type: string}
+        commit: {$ref: '#/components/schemas/Commit'}
+        commit_author: {type: string}
+        commit_message: {type: string}
+        commit_sha: {type: string}
+        completed_at: {format: date-time, type: string}
+        created_at: {format: date-time, type: string}
+        diagnosis: {$ref: '#/components/schemas/finding.Job'}
+        dirty: {type: boolean}
+        duration_ms: {type: integer}
+        ended_at: {format: date-time, type: string}
+        error: {type: string}
+        error_summary: {type: string}
+        event_id: {type: string}
+        event_type: {type: string}
+        exit_code: {type: integer}
+        id: {type: string}
+        intent: {type: string}
+        needs: {items: {type: string}, type: array}
+        original_run: {type: string}
+        outcome: {type: string}
+        plugin_name: {type: string}
+        profile: {type: string}
+        progress: {type: string}
+        raw_log_path: {type: string}
+        repo: {type: string}
+        retry_count: {type: integer}
+        retry_of: {type: string}
+        run_id: {type: string}
+        started_at: {format: date-time, type: string}
+        status: {type: string}
+        tag: {type: string}
+        tests: {$ref: '#/components/schemas/verdict.Tests'}
+        tree: {type: string}
+        trigger_reason: {type: string}
+    JobAnalysis:
+      type: object
+      required: [job_id, plugin, repo, status, duration_ms, error_summary, analysis, related_files]
+      properties:
+        analysis: {allOf: [{$ref: '#/components/schemas/Analysis'}], nullable: true}
+        duration_ms: {type: integer}
+        error_summary: {type: string}
+        job_id: {type: string}
+        plugin: {type: string}
+        related_files: {items: {type: string}, type: array}
+        repo: {type: string}
+        status: {type: string}
+    JobBrief:
+      type: object
+      required: [id, action, plugin_name, status]
+      properties:
+        action: {type: string}
+        id: {type: string}
+        plugin_name: {type: string}
+        progress: {type: string}
+        status: {type: string}
+    JobReply:
+      type: object
+      required: [status, message]
+      properties:
+        job_id: {type: string}
+        message: {type: string}
+        retried_from: {type: string}
+        status: {type: string}
+    LGHPing:
+      type: object
+      required: [status]
+      properties:
+        error: {type: string}
+        status: {type: string}
+    LogFrame:
+      type: object
+      required: [job_id, timestamp, line]
+      properties:
+        done: {type: boolean}
+        is_error: {type: boolean}
+        job_id: {type: string}
+        line: {type: string}
+        outcome: {type: string}
+        progress: {type: string}
+        status: {type: string}
+        timestamp: {format: date-time, type: string}
+    PushRequest:
+      type: object
+      required: [dir, changes]
+      properties:
+        changes: {items: {$ref: '#/components/schemas/Change'}, type: array}
+        dir: {type: string}
+        env: {items: {type: string}, type: array}
+    Report:
+      type: object
+      required: [sighting, job]
+      properties:
+        job: {$ref: '#/components/schemas/finding.Job'}
+        sighting: {$ref: '#/components/schemas/finding.Sighting'}
+    Run:
+      type: object
+      required: [run_id, success, verification, summary, commit, tree, duration, jobs]
+      properties:
+        changed_files: {items: {type: string}, type: array}
+        commit: {type: string}
+        created_at: {format: date-time, type: string}
+        dirty: {type: boolean}
+        duration: {type: string}
+        jobs: {items: {$ref: '#/components/schemas/RunJob'}, type: array}
+        notes: {items: {type: string}, type: array}
+        nothing_applied: {type: boolean}
+        ref: {type: string}
+        repo: {type: string}
+        run_id: {type: string}
+        running: {type: boolean}
+        success: {type: boolean}
+        summary: {type: string}
+        tree: {type: string}
+        verification: {type: string}
+    RunJob:
+      type: object
+      required: [id, plugin, status, cached, duration]
+      properties:
+        artifacts: {items: {type: string}, type: array}
+        cached: {type: boolean}
+        cached_from: {type: string}
+        diagnosis: {$ref: '#/components/schemas/finding.Job'}
+        duration: {type: string}
+        id: {type: string}
+        outcome: {type: string}
+        plugin: {type: string}
+        reason: {type: string}
+        started_at: {format: date-time, type: string}
+        status: {type: string}
+        tests: {$ref: '#/components/schemas/verdict.Tests'}
+    Service:
+      type: object
+      required: [dir]
+      properties:
+        dir: {type: string}
+        env: {items: {type: string}, type: array}
+        repo_root: {type: string}
+        web_dir: {type: string}
+    Token:
+      type: object
+      required: [token]
+      properties:
+        token: {type: string}
+    finding.Diagnosis:
+      type: object
+      required: [markdown, suspectFiles, repositoryWrites, jobs]
+      properties:
+        conclusion: {type: string}
+        jobs: {items: {$ref: '#/components/schemas/finding.Job'}, type: array}
+        markdown: {type: string}
+        notes: {items: {type: string}, type: array}
+        repo: {type: string}
+        repositoryWrites: {type: boolean}
+        runId: {type: integer}
+        runUrl: {type: string}
+        suspectFiles: {items: {type: string}, type: array}
+    finding.Job:
+      type: object
+      required: [name, failedSteps, transient, suspectFiles, logExcerpt, excerptLines, signatures]
+      properties:
+        excerptLines: {items: {items: {type: integer}, type: array}, type: array}
+        failedSteps: {items: {type: string}, type: array}
+        id: {type: string}
+        logError: {type: string}
+        logExcerpt: {type: string}
+        name: {type: string}
+        sameCause: {items: {type: string}, type: array}
+        signatures: {items: {$ref: '#/components/schemas/finding.Signature'}, type: array}
+        suspectFiles: {items: {type: string}, type: array}
+        transient: {type: boolean}
+    finding.Record:
+      type: object
+      required: [id, text, category, type, count, flaky, firstSeenAt, lastSeenAt]
+      properties:
+        category: {type: string}
+        count: {type: integer}
+        file: {type: string}
+        firstSeenAt: {format: date-time, type: string}
+        flaky: {type: boolean}
+        flakyRun: {type: string}
+        id: {type: string}
+        lastCheck: {type: string}
+        lastRepo: {type: string}
+        lastRunUrl: {type: string}
+        lastSeenAt: {format: date-time, type: string}
+        sightings: {items: {$ref: '#/components/schemas/finding.Sighting'}, type: array}
+        test: {type: string}
+        text: {type: string}
+        type: {type: string}
+    finding.Sighting:
+      type: object
+      required: [source, place, at]
+      properties:
+        at: {format: date-time, type: string}
+        check: {type: string}
+        place: {type: string}
+        repo: {type: string}
+        source: {type: string}
+    finding.Signature:
+      type: object
+      required: [id, text, category, type, evidence, logLine, lines, hints, confidence, seenCount, firstSeenAt]
+      properties:
+        category: {type: string}
+        confidence: {type: number}
+        evidence: {type: string}
+        file: {type: string}
+        firstSeenAt: {format: date-time, type: string}
+        hints: {items: {type: string}, type: array}
+        id: {type: string}
+        label: {type: string}
+        labelRun: {type: string}
+        line: {type: integer}
+        lines: {items: {items: {type: integer}, type: array}, type: array}
+        logLine: {type: integer}
+        rerun: {type: string}
+        seenCount: {type: integer}
+        test: {type: string}
+        text: {type: string}
+        type: {type: string}
+    verdict.Tests:
+      type: object
+      required: [run, failed, skipped]
+      properties:
+        failed: {type: integer}
+        run: {type: integer}
+        skipped: {type: integer}
