@@ -18,6 +18,7 @@ import (
 	"actiond/internal/home"
 	"actiond/internal/logline"
 	"actiond/internal/proc"
+	"actiond/internal/sandbox"
 )
 
 // The exit codes.
@@ -47,6 +48,7 @@ type app struct {
 // Main runs the command line and returns its exit code.
 func Main() int {
 	proc.SuperviseIfAsked()
+	sandbox.RunShim()
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	root, parsed := a.rootCommand(), false
 	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }

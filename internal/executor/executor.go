@@ -52,6 +52,9 @@ type Order struct {
 	Jobs     []Job // the checks to run now; they wait only for each other
 	Force    bool
 	Nested   bool // asked for by a running check, whose slot it borrows
+
+	Confine   runner.Confine       // wraps every check and set-up; nil for none
+	Workspace *workspace.Workspace // one that the caller holds and keeps; nil takes one from the pool
 }
 
 // Job is one check to run.
@@ -109,7 +112,9 @@ func (e *Executor) Execute(ctx context.Context, order Order, observer Observer) 
 	if x.workspace == nil {
 		return nil, nil
 	}
-	defer e.workspaces.Release(x.workspace)
+	if order.Workspace == nil {
+		defer e.workspaces.Release(x.workspace)
+	}
 	if x.failure != nil {
 		return nil, nil
 	}
@@ -131,8 +136,10 @@ func (x *execution) prepare(ctx context.Context) {
 	if x.Nested {
 		size += nestedWorkspaces
 	}
-	if x.workspace, x.failure = x.workspaces.Acquire(ctx, x.Repo, size); x.failure != nil {
-		return
+	if x.workspace = x.Workspace; x.workspace == nil {
+		if x.workspace, x.failure = x.workspaces.Acquire(ctx, x.Repo, size); x.failure != nil {
+			return
+		}
 	}
 	if x.failure = x.workspace.Sync(ctx, x.Snapshot, x.Plan.Keep); x.failure == nil {
 		x.failure = x.setUp(ctx)
@@ -190,6 +197,7 @@ func (x *execution) runTask(ctx context.Context, jobID string, started func(), t
 	}
 	started()
 	task.Root, task.Lock, task.Secrets = x.workspace.Root, x.workspace.Lock, x.secrets
+	task.Confine = x.Confine
 	task.Env = environ.Env{environ.JobVariable: jobID, home.Variable: string(x.home)}.With(task.Env)
 	return runner.Run(ctx, &x.procs, task)
 }

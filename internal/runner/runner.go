@@ -35,6 +35,7 @@ type Task struct {
 	Env       environ.Env
 	Secrets   []string // values to mask
 	OutputDir string   // gets the log and the artifacts
+	Confine   Confine  // nil runs the command as it is
 }
 
 // Run runs the task. The timeout starts here, after any wait for a slot.
@@ -55,7 +56,7 @@ func Run(ctx context.Context, procs *proc.Pool, task Task) verdict.Result {
 	log := joblog.NewWriter(task.OutputDir, joblog.DefaultLimits())
 	masked, last := redact.NewWriter(log, task.Secrets), &lastBytes{}
 	reader := builtin.NewReader(task.Reader, io.MultiWriter(masked, last))
-	exit, err := procs.Run(limited, proc.Command{Argv: task.Command.Argv(), Dir: dir, Env: env.List(), Stdout: reader, Hold: task.Lock})
+	exit, err := task.exec(limited, procs, proc.Command{Argv: task.Command.Argv(), Dir: dir, Env: env.List(), Stdout: reader, Hold: task.Lock})
 	reading, readErr := reader.Conclude(exit.Code)
 	if err := errors.Join(err, readErr, masked.Close(), log.Close()); err != nil {
 		return verdict.Errorf("%v", err)

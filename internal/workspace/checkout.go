@@ -38,6 +38,8 @@ type checkout struct {
 	config string
 	format string // changes when an unchanged file would be written differently
 	advice string
+
+	untrusted bool
 }
 
 // describe lists the checkouts that a snapshot needs: its own, then its submodules'.
@@ -48,6 +50,7 @@ func (w *Workspace) describe(ctx context.Context, repo *git.Repo, snapshot git.S
 		return nil, err
 	}
 	c := &checkout{repo: repo, snapshot: snapshot, tree: tree, path: at, root: filepath.Join(w.Root, at), gitDir: filepath.Join(w.dir, "git", memo.Key(at)[:12])}
+	c.untrusted = w.untrusted
 	c.git = repo.Runner(c.root).With(environ.Env{"GIT_DIR": c.gitDir, "GIT_WORK_TREE": c.root})
 	if err := c.configure(ctx); err != nil {
 		return nil, err
@@ -92,6 +95,9 @@ func (c *checkout) update(ctx context.Context, former string) error {
 	group.Go(func() error { return c.writeDisposableRepository(ctx) })
 	if err := group.Wait(); err != nil {
 		return err
+	}
+	if c.untrusted {
+		return c.lendIndexCopy()
 	}
 	// Git replaces an index and never writes into it, so sharing one is safe.
 	return os.Link(filepath.Join(c.gitDir, "index"), filepath.Join(c.root, ".git", "index"))

@@ -92,6 +92,9 @@ func (c *checkout) writeRepository(dir string, files map[string]string) (err err
 			return err
 		}
 	}
+	if c.untrusted {
+		files["info/attributes"] += noFilters
+	}
 	err = os.MkdirAll(filepath.Join(dir, "refs"), 0o755)
 	for name, content := range files {
 		if path := filepath.Join(dir, name); content != "" && err == nil {

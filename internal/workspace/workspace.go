@@ -25,6 +25,7 @@ type Workspace struct {
 	repo      *git.Repo
 	state     state
 	checkouts []*checkout // the tree, then its submodules
+	untrusted bool        // see Untrusted
 }
 
 // state is what one run leaves for the next.

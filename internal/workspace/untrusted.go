@@ -1,0 +1,102 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"actiond/internal/disk"
+	"actiond/internal/environ"
+	"actiond/internal/git"
+)
+
+// noFilters outranks every .gitattributes. Our git is not confined, and a
+// user's filter may run a script of the tree.
+const noFilters = "\n* -filter\n"
+
+// maxCaptured keeps a stray build output or data set out of our object folder.
+const maxCaptured = 64 << 20
+
+// ErrTooLarge means that the changes to a workspace are too large to store.
+var ErrTooLarge = fmt.Errorf("the changed files pass the limit of %d MB", maxCaptured>>20)
+
+// Untrusted returns an empty workspace in dir for code that nobody has
+// reviewed. It belongs to no pool: the caller holds lock, and removes dir.
+// Never sync it again after such code has run, since it may have left links.
+func Untrusted(repo *git.Repo, dir string, lock *os.File) (*Workspace, error) {
+	if err := disk.RemoveAll(dir); err != nil {
+		return nil, err
+	}
+	w := open(repo, dir, lock)
+	w.untrusted = true
+	return w, nil
+}
+
+// lendIndexCopy gives the disposable repository an index through which ours cannot be written.
+func (c *checkout) lendIndexCopy() error {
+	index, err := os.ReadFile(filepath.Join(c.gitDir, "index"))
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(c.root, ".git", "index"), index, 0o644)
+}
+
+// Capture stores the workspace's files as a tree beside the snapshots, and
+// returns its id. Ignored files, nested repositories and the paths that
+// leaveOut accepts stay as they were synced.
+func (w *Workspace) Capture(ctx context.Context, leaveOut func(path string) bool) (string, error) {
+	if len(w.checkouts) == 0 {
+		return "", errors.New("the workspace holds no tree")
+	}
+	c := w.checkouts[0]
+	// `git add` would run git inside submodules, under whatever configuration was left there.
+	edited, err := c.git.Run(ctx, git.Private("diff-files", "--name-only", "-z", "--ignore-submodules=all")...)
+	if err != nil {
+		return "", err
+	}
+	list := []string{"ls-files", "-z", "--others", "--exclude-standard"}
+	for _, pattern := range w.state.Keep {
+		list = append(list, "--exclude="+pattern)
+	}
+	added, err := c.git.Run(ctx, git.Private(list...)...)
+	if err != nil {
+		return "", err
+	}
+	var gone, present strings.Builder
+	var size int64
+	for _, path := range slices.DeleteFunc(git.Records(edited+added), leaveOut) {
+		if stamp := disk.LinkStampOf(filepath.Join(c.root, path)); (stamp.IsRegular() || stamp.IsLink()) && !c.beyondLink(path) {
+			size += stamp.Size
+			present.WriteString(path + "\x00")
+		} else if c.tree.Has(path) {
+			gone.WriteString(path + "\x00")
+		}
+	}
+	if size > maxCaptured {
+		return "", ErrTooLarge
+	}
+	store := c.git.With(environ.Env{"GIT_OBJECT_DIRECTORY": c.repo.Objects()})
+	for _, step := range [][2]string{{"--force-remove", gone.String()}, {"--replace", present.String()}} {
+		if step[1] == "" {
+			continue
+		}
+		if _, err := store.Feed(ctx, step[1], git.Private("update-index", "--add", step[0], "-z", "--stdin")...); err != nil {
+			return "", err
+		}
+	}
+	return store.Line(ctx, git.Private("write-tree", "--missing-ok")...)
+}
+
+// beyondLink reports whether a folder on the way to path has become a symbolic link.
+func (c *checkout) beyondLink(path string) bool {
+	for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
+		if disk.LinkStampOf(filepath.Join(c.root, dir)).IsLink() {
+			return true
+		}
+	}
+	return false
+}
