@@ -138,6 +138,8 @@ func TestLogsAsUsersSaveThemGiveTheSameSignatures(t *testing.T) {
 	const stamp = "2026-01-02T03:04:05.1234567Z "
 	variants := map[string]func(string) string{
 		"CRLF":           func(log string) string { return eachLine(log, "%s\r") },
+		"CR":             func(log string) string { return strings.ReplaceAll(log, "\n", "\r") },
+		"CR, then LF":    func(log string) string { return strings.ReplaceAll(log, "\n", "\r") + "\n" },
 		"padding":        func(log string) string { return eachLine(log, "%s   ") },
 		"BOM":            func(log string) string { return "\ufeff" + log },
 		"UTF-16":         func(log string) string { return utf16LE(eachLine(log, "%s\r")) },

@@ -86,3 +86,22 @@ func TestShortenCountsCharacters(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestACarriageReturnEndsALineOnlyInALogWithoutLineFeeds(t *testing.T) {
+	for log, want := range map[string][]string{
+		"a\r\rb\r":                              {"a", "", "b"},
+		"a\rb\r\n":                              {"a", "b"},
+		"\xff\xfea\x00\r\x00b\x00":              {"a", "b"},
+		"1%\r2%\ra\nb\n":                        {"a", "b"},
+		strings.Repeat("1%\r", 50_000) + "a\nb": {"a", "b"},
+	} {
+		var got []string
+		reader := NewReader(strings.NewReader(log))
+		for line, err := reader.Next(); err == nil; line, err = reader.Next() {
+			got = append(got, Clean(string(line)))
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%.20q: got %.20q, want %q", log, got, want)
+		}
+	}
+}

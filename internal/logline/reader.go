@@ -17,11 +17,14 @@ const Cut = " … "
 const (
 	bufferSize = 64 << 10
 	sniffSize  = 8 << 10
+	redrawSize = 1 << 20 // a first line may be redrawn for this long
 	endSize    = 2 << 10 // what is kept of each end of a long line
 )
 
 // Reader yields the lines of a log in constant memory. It decodes UTF-16 that
 // has a byte order mark, as PowerShell writes it.
+//
+// A carriage return redraws a line, unless the log has no line feeds: then it ends one.
 type Reader struct {
 	in         *bufio.Reader
 	long, tail []byte
@@ -29,16 +32,43 @@ type Reader struct {
 
 // NewReader returns a Reader of in.
 func NewReader(in io.Reader) *Reader {
-	buffered := bufio.NewReaderSize(in, bufferSize)
-	mark, err := buffered.Peek(2)
-	switch {
-	case err != nil:
-		// Peek reports an error once only; Next must see it too.
-		buffered = bufio.NewReader(io.MultiReader(bytes.NewReader(mark), failedReader{err}))
-	case string(mark) == "\xff\xfe" || string(mark) == "\xfe\xff":
-		buffered = bufio.NewReaderSize(transform.NewReader(buffered, unicode.BOMOverride(transform.Nop)), bufferSize)
+	head, in := peek(in, sniffSize)
+	if bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(head, []byte("\xfe\xff")) {
+		head, in = peek(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), sniffSize)
 	}
-	return &Reader{in: buffered}
+	if isOneLine(head) {
+		if head, in = peek(in, redrawSize); isOneLine(head) {
+			in = &returnsAsFeeds{in: in}
+		}
+	}
+	return &Reader{in: bufio.NewReaderSize(in, bufferSize)}
+}
+
+// peek returns up to size bytes from the start of in, and a reader of all of in.
+func peek(in io.Reader, size int64) ([]byte, io.Reader) {
+	head := bytes.NewBuffer(make([]byte, 0, sniffSize+bytes.MinRead))
+	if _, err := io.CopyN(head, in, size); err != nil {
+		in = failedReader{err}
+	}
+	return head.Bytes(), io.MultiReader(head, in)
+}
+
+func isOneLine(text []byte) bool { return bytes.IndexByte(bytes.TrimRight(text, "\r\n"), '\n') < 0 }
+
+// returnsAsFeeds turns carriage returns into line feeds, up to the first real one.
+type returnsAsFeeds struct {
+	in   io.Reader
+	done bool
+}
+
+func (r *returnsAsFeeds) Read(p []byte) (int, error) {
+	n, err := r.in.Read(p)
+	for i := 0; i < n && !r.done; i++ {
+		if r.done = p[i] == '\n'; p[i] == '\r' && !bytes.HasPrefix(p[i:n], []byte("\r\n")) {
+			p[i] = '\n'
+		}
+	}
+	return n, err
 }
 
 type failedReader struct{ err error }
