@@ -26,6 +26,11 @@ type CheckRequest struct {
 	Force   bool     `json:"force,omitempty"`
 	Trigger string   `json:"trigger,omitempty"` // empty means TriggerManual
 	Env     []string `json:"env,omitempty"`     // the caller's; empty means the daemon's
+
+	// Workflow names a GitHub Actions file, one job of which runs in place of the checks.
+	Workflow string            `json:"workflow,omitempty"`
+	Job      string            `json:"job,omitempty"`    // empty means its only one
+	Matrix   map[string]string `json:"matrix,omitempty"` // values that the matrix entry must have
 }
 
 // Caller is a client that acts on an existing run.

@@ -88,6 +88,8 @@ type Check struct {
 	Artifacts []string `json:"artifacts,omitempty"`
 	Disabled  bool     `json:"disabled,omitempty"`
 
+	// Workflow, when set, runs in place of Run.
+	Workflow *WorkflowJob `json:"workflow,omitempty"`
 	// ForcedRun replaces Run under --force, to get past the tool's own cache.
 	ForcedRun string `json:"forcedRun,omitempty"`
 	// Reader names the code that understands the command's output.

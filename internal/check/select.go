@@ -18,6 +18,8 @@ type Filter struct {
 	Ref       string
 	NoEffects bool // leave out checks with effects, and those that need them
 	Echo      bool // add echo whatever the suite says
+
+	Workflow *Workflow // when set, this job runs in place of the suite
 }
 
 // Select returns the chosen checks and all they need, each after its needs.

@@ -90,6 +90,9 @@ func (e *Engine) analyze(ctx context.Context, run store.Run, job store.Job, opti
 	defer log.Close()
 	diagnosis, analysisErr := diagnose.Analyze(log, options)
 	diagnosis.ID = job.ID
+	if len(job.FailedSteps) > 0 {
+		diagnosis.FailedSteps = job.FailedSteps // the log has only their commands
+	}
 	if repoErr == nil {
 		e.label(ctx, repo, run, job, diagnosis.Signatures)
 	}

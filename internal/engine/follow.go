@@ -160,7 +160,7 @@ func (e *Engine) Retry(ctx context.Context, id string, env []string) (api.Run, e
 	if err != nil {
 		return api.Run{}, err
 	}
-	s := submission{env: e.callerEnv(env), snapshot: run.Snapshot(), filter: check.Filter{Profile: run.Profile}, force: true, retried: map[string]store.Job{}}
+	s := submission{env: e.callerEnv(env), snapshot: run.Snapshot(), filter: check.Filter{Profile: run.Profile, Workflow: run.Workflow}, force: true, retried: map[string]store.Job{}}
 	s.run.CreatedAt, s.run.Trigger, s.run.RetryOf, s.run.EventID = time.Now(), api.TriggerRetry, run.ID, run.EventID
 	s.run.RepoName, s.filter.Event = run.RepoName, run.On
 	if s.event, err = e.store.Event(ctx, run.ID); err != nil {

@@ -54,6 +54,9 @@ func (e *Engine) Submit(ctx context.Context, request api.CheckRequest) (api.Run,
 		return e.refuse(ctx, s, err)
 	}
 	s.filter = check.Filter{Names: request.Names, Profile: request.Profile, Ref: s.snapshot.Ref, NoEffects: request.Trigger == api.TriggerHook}
+	if s.filter.Workflow, err = s.workflowOf(ctx, request); err != nil {
+		return api.Run{}, err
+	}
 	return e.start(ctx, s)
 }
 
@@ -109,6 +112,7 @@ func (e *Engine) newRun(s submission) store.Run {
 	}
 	run.Commit, run.Tree, run.Ref = s.snapshot.Commit, s.snapshot.Tree, s.snapshot.Ref
 	run.Profile, run.On = cmp.Or(s.filter.Profile, check.DefaultProfile), cmp.Or(s.filter.Event, check.OnPush)
+	run.Workflow = s.filter.Workflow
 	if s.snapshot.Conflicts > 0 {
 		run.Notes = append(run.Notes, fmt.Sprintf("a merge has left %s unresolved; the files were checked as they stand", verdict.Count(s.snapshot.Conflicts, "path")))
 	}

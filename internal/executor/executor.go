@@ -94,6 +94,12 @@ type ending struct {
 // Execute finishes every job of the order, and returns the tracked files that
 // they changed. An error means that this is not known.
 func (e *Executor) Execute(ctx context.Context, order Order, observer Observer) (changed []string, err error) {
+	if order.Workspace == nil && order.runsWorkflow() {
+		if order.Workspace, err = workspace.Fresh(order.Repo); err != nil {
+			return nil, err
+		}
+		defer order.Workspace.Discard()
+	}
 	x := &execution{Executor: e, Order: order, observer: observer, prepared: make(chan struct{}), ends: map[string]*ending{}}
 	x.secrets = secretValues(order.Plan.Used(order.Caller))
 	for _, job := range order.Jobs {
@@ -174,7 +180,7 @@ func (x *execution) run(job Job) verdict.Result {
 	}
 	return x.runTask(job.Ctx, job.ID, func() { x.observer.Started(job) }, runner.Task{
 		Command: command, Reader: job.Check.Reader, Artifacts: job.Check.Artifacts,
-		Env: plan.CheckEnv(command, x.Caller), OutputDir: x.home.Job(job.ID),
+		Env: plan.CheckEnv(command, x.Caller), OutputDir: x.home.Job(job.ID), Workflow: job.Check.Workflow,
 	})
 }
 
@@ -197,7 +203,9 @@ func (x *execution) runTask(ctx context.Context, jobID string, started func(), t
 	}
 	started()
 	task.Root, task.Lock, task.Secrets = x.workspace.Root, x.workspace.Lock, x.secrets
-	task.Confine = x.Confine
+	if task.Confine = x.Confine; task.Confine == nil && task.Workflow != nil {
+		task.Confine = x.confineWorkflow(task.Workflow)
+	}
 	task.Env = environ.Env{environ.JobVariable: jobID, home.Variable: string(x.home)}.With(task.Env)
 	return runner.Run(ctx, &x.procs, task)
 }

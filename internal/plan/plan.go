@@ -75,6 +75,9 @@ func (p *Planner) Suite(ctx context.Context, repo *git.Repo, tree string) (check
 
 // Plan chooses checks for the snapshot and keys them. caller comes from Caller.
 func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapshot, filter check.Filter, caller environ.Env) (Plan, error) {
+	if filter.Workflow != nil {
+		return planWorkflow(ctx, repo, snapshot, *filter.Workflow, caller)
+	}
 	facts, err := p.facts(ctx, repo, snapshot.Tree)
 	if err != nil {
 		return Plan{}, err

@@ -28,6 +28,7 @@ var errTimeout = errors.New("timed out")
 // Task is one command in one workspace.
 type Task struct {
 	Command   check.Command
+	Workflow  *check.WorkflowJob // runs in place of Command.Run
 	Reader    string
 	Artifacts []string
 	Root      string
@@ -40,6 +41,9 @@ type Task struct {
 
 // Run runs the task. The timeout starts here, after any wait for a slot.
 func Run(ctx context.Context, procs *proc.Pool, task Task) verdict.Result {
+	if task.Workflow != nil {
+		return runWorkflow(ctx, procs, task)
+	}
 	dir := filepath.Join(task.Root, task.Command.Dir)
 	if !disk.StampOf(dir).IsDir() {
 		return verdict.Errorf("its folder %q is not in this tree", task.Command.Dir)

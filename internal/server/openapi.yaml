@@ -389,11 +389,14 @@ components:
         dir: {type: string}
         env: {items: {type: string}, type: array}
         force: {type: boolean}
+        job: {type: string}
+        matrix: {additionalProperties: {type: string}, type: object}
         names: {items: {type: string}, type: array}
         profile: {type: string}
         ref: {type: string}
         rev: {type: string}
         trigger: {type: string}
+        workflow: {type: string}
     Cleanup:
       type: object
       required: [status, deleted_jobs, deleted_dirs, deleted_workspaces, retention_days, message]

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"actiond/internal/check"
 	"actiond/internal/fault"
 	"actiond/internal/git"
 	"actiond/internal/verdict"
@@ -37,6 +38,8 @@ type RunDetail struct {
 	RetryOf  string       `json:"retryOf,omitempty"` // a run
 	Changed  []string     `json:"changed,omitempty"` // tracked files that its checks rewrote
 	Notes    []string     `json:"notes,omitempty"`
+
+	Workflow *check.Workflow `json:"workflow,omitempty"` // what it ran in place of the checks
 }
 
 // Ended reports whether the run has its verdict.

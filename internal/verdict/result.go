@@ -14,6 +14,8 @@ type Result struct {
 	Tests     *Tests   `json:"tests,omitempty"`
 	Artifacts []string `json:"artifacts,omitempty"`
 
+	FailedSteps []string `json:"failedSteps,omitempty"` // of a workflow's job, by name
+
 	// What a check reports about itself, as ActionD's plugins do.
 	Summary string         `json:"summary,omitempty"`
 	Hints   []string       `json:"hints,omitempty"`

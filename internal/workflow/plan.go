@@ -10,6 +10,7 @@ import (
 
 	"github.com/rhysd/actionlint"
 
+	"actiond/internal/check"
 	"actiond/internal/fault"
 )
 
@@ -24,6 +25,15 @@ type Plan struct {
 	job      *actionlint.Job
 	matrix   any
 	foreign  bool // the job is meant for another operating system
+}
+
+// Choose plans the job that a check names.
+func Choose(job check.WorkflowJob) (*Plan, error) {
+	w, err := Parse(job.File, job.Content)
+	if err != nil {
+		return nil, err
+	}
+	return w.Plan(job.Job, job.Matrix)
 }
 
 // Plan chooses a job and the first entry of its matrix that has the wanted

@@ -53,6 +53,16 @@ type Result struct {
 	NotCovered   []string
 }
 
+// FailedSteps names the steps that failed.
+func (r Result) FailedSteps() (names []string) {
+	for _, step := range r.Steps {
+		if step.Conclusion == failure {
+			names = append(names, redact.String(step.Name))
+		}
+	}
+	return names
+}
+
 // Step is how a step ended, in GitHub's words: success, failure, cancelled or skipped.
 type Step struct {
 	Name, Conclusion string

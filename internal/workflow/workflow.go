@@ -28,7 +28,7 @@ type Workflow struct {
 // Parse reads a workflow. Errors name the file and the line.
 func Parse(file string, content []byte) (*Workflow, error) {
 	if len(content) > MaxFileSize {
-		return nil, fault.New(fault.Usage, "%s is larger than 1 MiB: is it a workflow file?", file)
+		return nil, TooLarge(file)
 	}
 	content, err := usertext.Decode(content)
 	if err != nil {
@@ -46,6 +46,11 @@ func Parse(file string, content []byte) (*Workflow, error) {
 		return nil, w.errorAt(&actionlint.Pos{Line: first.Line}, first.Message)
 	}
 	return w, nil
+}
+
+// TooLarge is the error for a file past MaxFileSize.
+func TooLarge(file string) error {
+	return fault.New(fault.Usage, "%s is larger than 1 MiB: is it a workflow file?", file)
 }
 
 // isEmptyFilter spots a bare `branches:` under a trigger, which actionlint refuses and real workflows have.

@@ -1,0 +1,40 @@
+package executor
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"actiond/internal/check"
+	"actiond/internal/proc"
+	"actiond/internal/runner"
+	"actiond/internal/sandbox"
+)
+
+// runsWorkflow reports whether the order needs what GitHub gives a job: a
+// checkout that no earlier run has touched, and that no later one will use.
+func (o Order) runsWorkflow() bool {
+	return slices.ContainsFunc(o.Jobs, func(job Job) bool { return job.Check.Workflow != nil })
+}
+
+// confineWorkflow is the confinement of a workflow's steps in an order that brings none.
+func (x *execution) confineWorkflow(job *check.WorkflowJob) runner.Confine {
+	return func(root string, command proc.Command) (proc.Command, error) {
+		box, err := sandbox.Detect()
+		if err != nil {
+			return command, err
+		}
+		policy := sandbox.Policy{
+			Temp:     x.workspace.Temp(),
+			Writable: append(sandbox.Caches(x.Caller.List()), root), // by the caller's variables, which a step cannot change
+			Readable: x.workspace.Borrowed(),
+			// A remote's address may hold a token.
+			Hidden: slices.Concat(job.Hidden, sandbox.Credentials(os.Environ()), []string{string(x.home), filepath.Join(x.Repo.CommonDir, "config")}),
+		}
+		if err := os.MkdirAll(policy.Temp, 0o700); err != nil {
+			return command, err
+		}
+		command.Argv, command.Env, err = box.Wrap(policy, command.Argv, command.Env)
+		return command, err
+	}
+}

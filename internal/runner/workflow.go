@@ -1,0 +1,90 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"actiond/internal/disk"
+	"actiond/internal/environ"
+	"actiond/internal/joblog"
+	"actiond/internal/proc"
+	"actiond/internal/redact"
+	"actiond/internal/verdict"
+	"actiond/internal/workflow"
+)
+
+// runWorkflow runs the steps of a workflow's job. They are always confined.
+func runWorkflow(ctx context.Context, procs *proc.Pool, task Task) verdict.Result {
+	plan, err := workflow.Choose(*task.Workflow)
+	if err != nil {
+		return verdict.Errorf("%v", err)
+	}
+	temp, err := task.stepFolder()
+	if err != nil {
+		return verdict.Errorf("%v", err)
+	}
+	defer func() { _ = disk.RemoveAll(temp) }() // it lies in a folder that is removed too
+	limited, cancel := context.WithTimeout(ctx, task.Command.Timeout)
+	defer cancel()
+
+	log := joblog.NewWriter(task.OutputDir, joblog.DefaultLimits())
+	masked, missing := redact.NewWriter(log, task.Secrets), ""
+	env := task.Env.In(task.Root)
+	ran, err := plan.Run(limited, workflow.Host{
+		Workspace: task.Root, Temp: temp, Env: env.List(), Log: masked,
+		Repository: task.Workflow.Repository, SHA: task.Workflow.SHA, Ref: task.Workflow.Ref,
+		Exec: func(ctx context.Context, step workflow.Command) (int, error) {
+			last := &lastBytes{}
+			argv := slices.Concat([]string{"/usr/bin/env", "--"}, step.Argv) // finds the shell on the step's PATH
+			exit, err := task.exec(ctx, procs, proc.Command{Argv: argv, Dir: step.Dir, Env: step.Env, Stdout: io.MultiWriter(masked, last), Hold: task.Lock})
+			if n := len(last.kept); n > 0 && last.kept[n-1] != '\n' {
+				fmt.Fprintln(masked) // the lines that frame a step must start a line
+			}
+			if exit.Code == exitNotFound && missing == "" {
+				missing = last.missingProgram()
+			}
+			return exit.Code, err
+		},
+	})
+	switch err = errors.Join(err, masked.Close(), log.Close()); {
+	case ctx.Err() != nil:
+		return verdict.Interrupted(ctx)
+	case limited.Err() != nil:
+		return verdict.Result{Outcome: verdict.Failed, TimedOut: true, Reason: fmt.Sprintf("timed out after %s", task.Command.Timeout)}
+	case err != nil:
+		return verdict.Errorf("%v", err)
+	}
+	result := judgeWorkflow(ran, missing, env["PATH"])
+	result.Reason = redact.String(mask(result.Reason, task.Secrets))
+	return result
+}
+
+// stepFolder makes a folder for the steps' scripts, in the one that confined commands get as TMPDIR.
+func (t Task) stepFolder() (string, error) {
+	if t.Confine == nil {
+		return "", errors.New("a workflow's steps run only when they are confined")
+	}
+	confined, err := t.Confine(t.Root, proc.Command{Argv: []string{"/bin/sh"}, Dir: t.Root})
+	if err != nil {
+		return "", err
+	}
+	return os.MkdirTemp(environ.Parse(confined.Env)["TMPDIR"], "steps-")
+}
+
+func judgeWorkflow(ran workflow.Result, missing, path string) verdict.Result {
+	switch ran.Verification {
+	case verdict.Pass:
+		return verdict.Result{Outcome: verdict.Passed, ExitCode: &ran.ExitCode, Summary: ran.Summary}
+	case verdict.Unknown:
+		return verdict.Errorf("%s", ran.Summary)
+	}
+	result := verdict.Result{Outcome: verdict.Failed, ExitCode: &ran.ExitCode, TimedOut: ran.TimedOut, Reason: ran.Summary, FailedSteps: ran.FailedSteps()}
+	if ran.ExitCode == exitNotFound && missing != "" {
+		result.Outcome, result.Reason = verdict.Error, fmt.Sprintf("%s was not found on this machine, so %s\nsearched PATH=%s", missing, ran.Summary, path)
+	}
+	return result
+}
