@@ -111,6 +111,7 @@ Exit codes: 0 pass, 1 fail, 2 wrong usage or configuration, 3 unknown.`,
 		a.restartCommand(),
 		a.statusCommand(),
 		a.tokenCommand(),
+		a.migrateCommand(),
 		a.versionCommand(),
 		a.daemonCommand(),
 	)

@@ -113,17 +113,25 @@ func (d *daemon) takeLock(ctx context.Context) (*os.File, error) {
 func (d *daemon) run(ctx context.Context) (err error) {
 	ctx, d.quit = context.WithCancel(ctx)
 	defer d.quit()
-	if d.store, err = store.Open(ctx, d.Home.Database()); err != nil {
+	if d.store, err = store.Open(ctx, databaseOf(d.Home)); err != nil {
 		return err
 	}
 	defer d.store.Close()
+	disown, err := d.store.Own(ctx, func(cause error) {
+		d.log.Error("stopping", "error", cause)
+		d.quit()
+	})
+	if err != nil {
+		return err
+	}
+	defer disown()
 	d.engine = engine.New(d.Home, d.store, d.log)
 	defer d.engine.Close()
 	d.metrics = metrics.Watch(d.engine)
 	d.engine.Observe(d.narrate)
 	d.api = server.New(d.engine, d)
 
-	tasks, err := queue.Open(ctx, d.store.DB(), d.engine.Handlers(), d.log)
+	tasks, err := queue.Open(ctx, d.store, d.engine.Handlers(), d.log)
 	if err != nil {
 		return err
 	}

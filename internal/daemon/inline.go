@@ -33,7 +33,7 @@ func OpenInline(ctx context.Context, dir home.Dir) (*Inline, error) {
 	if err := dir.Create(); err != nil {
 		return nil, err
 	}
-	db, err := store.Open(ctx, dir.Database())
+	db, err := store.Open(ctx, databaseOf(dir))
 	if err != nil {
 		return nil, err
 	}

@@ -48,7 +48,7 @@ func (d *daemon) awaitEnd(ctx context.Context) {
 			return
 		case <-ticker.C:
 		}
-		if disk.StampOf(d.socket).Inode != socket || !disk.StampOf(d.Home.Database()).Exists() {
+		if disk.StampOf(d.socket).Inode != socket || !d.store.IsPostgres() && !disk.StampOf(d.Home.Database()).Exists() {
 			d.log.Warn("stopping, because the socket or the database was deleted")
 			return
 		}

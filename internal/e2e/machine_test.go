@@ -21,6 +21,7 @@ import (
 	"actiond/internal/client"
 	"actiond/internal/disk"
 	"actiond/internal/home"
+	"actiond/internal/testkit"
 	"actiond/internal/verdict"
 )
 
@@ -49,6 +50,7 @@ func newMachine(t *testing.T) shell {
 		"HOME=" + root + "/user", "ACTIOND_HOME=" + root + "/state", "ACTIOND_PORT=0", "TMPDIR=" + root + "/tmp",
 		"PATH=" + root + "/bin:" + filepath.Dir(program) + ":" + os.Getenv("PATH"),
 		"GIT_CONFIG_NOSYSTEM=1", "GOPROXY=off", "GOTOOLCHAIN=local", "GORACE=atexit_sleep_ms=0",
+		"ACTIOND_DATABASE_URL=" + testkit.DatabaseURL(t),
 	}, goSettings...)}
 	s.write(files{"tmp/.keep": "", "bin/.keep": "", "user/.config/go/telemetry/mode": "off", "user/.gitconfig": `[user]
 	name = Test

@@ -185,7 +185,7 @@ func TestTheSocketNeedsTheTokenAndADeepHomeStillHasOne(t *testing.T) {
 
 func TestAFullDiskGivesAClearErrorAndLosesNothing(t *testing.T) {
 	testkit.Need(t, "bwrap")
-	m := newMachine(t)
+	m := newMachine(t).with("ACTIOND_DATABASE_URL=")
 	if m.sh("bwrap --dev-bind / / true").code != 0 {
 		t.Skip("this system allows no mount namespaces")
 	}

@@ -12,12 +12,13 @@ import (
 	"actiond/internal/check"
 	"actiond/internal/home"
 	"actiond/internal/store"
+	"actiond/internal/testkit"
 	"actiond/internal/verdict"
 )
 
 func TestEveryPushGetsAJob(t *testing.T) {
 	dir, repo := home.Dir(t.TempDir()), t.TempDir()
-	db, err := store.Open(t.Context(), dir.Database())
+	db, err := store.Open(t.Context(), testkit.Database(t))
 	if err != nil {
 		t.Fatal(err)
 	}

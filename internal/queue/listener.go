@@ -2,22 +2,24 @@ package queue
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 
 	"github.com/riverqueue/river/riverdriver"
-	"github.com/riverqueue/river/riverdriver/riversqlite"
 )
 
 // insertTopic and its payload are River's own, and not a stable interface. A
 // test fails if they change.
 const insertTopic = "river_insert"
 
-// wakingDriver replaces the SQLite listener, which polls a table every 50 ms.
-// Only this process works the queue, so it can wake itself.
+// wakingDriver replaces River's listeners; the one for SQLite polls a table
+// every 50 ms. Only this process works the queue, so it can wake itself.
 type wakingDriver struct {
-	*riversqlite.Driver
+	riverdriver.Driver[*sql.Tx]
 	listener *wakeListener
 }
+
+func (wakingDriver) SupportsListener() bool { return true }
 
 func (d wakingDriver) GetListener(*riverdriver.GetListenenerParams) riverdriver.Listener {
 	return d.listener

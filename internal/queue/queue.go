@@ -7,9 +7,11 @@ import (
 	"database/sql"
 	"fmt"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"github.com/riverqueue/river/rivermigrate"
 )
@@ -31,11 +33,20 @@ type Kind string
 // Handler does the task with the given id. After an error it is tried again later.
 type Handler func(ctx context.Context, id string) error
 
+// Database is where the queue keeps its tables, beside ours.
+type Database interface {
+	DB() *sql.DB
+	IsPostgres() bool
+}
+
 // Queue stores tasks and hands them to their handlers.
 type Queue struct {
 	db     *sql.DB
 	client *river.Client[*sql.Tx]
 	wakes  *wakeListener
+
+	working    sync.Map // the ids of the tasks that this process is doing
+	stopReaper func()
 }
 
 type task struct {
@@ -45,14 +56,17 @@ type task struct {
 func (task) Kind() string { return "task" }
 
 // Open prepares the queue in db. Nothing runs before Start.
-func Open(ctx context.Context, db *sql.DB, handlers map[Kind]Handler, log *slog.Logger) (*Queue, error) {
+func Open(ctx context.Context, db Database, handlers map[Kind]Handler, log *slog.Logger) (*Queue, error) {
 	return open(ctx, db, handlers, log, pollInterval)
 }
 
-func open(ctx context.Context, db *sql.DB, handlers map[Kind]Handler, log *slog.Logger, poll time.Duration) (*Queue, error) {
+func open(ctx context.Context, db Database, handlers map[Kind]Handler, log *slog.Logger, poll time.Duration) (*Queue, error) {
 	log = slog.New(warningsOnly{log.Handler()})
 	wakes := newWakeListener()
-	driver := wakingDriver{Driver: riversqlite.New(db), listener: wakes}
+	driver := wakingDriver{Driver: riversqlite.New(db.DB()), listener: wakes}
+	if db.IsPostgres() {
+		driver.Driver = riverdatabasesql.New(db.DB())
+	}
 	migrator, err := rivermigrate.New[*sql.Tx](driver, &rivermigrate.Config{Logger: log})
 	if err != nil {
 		return nil, err
@@ -60,8 +74,11 @@ func open(ctx context.Context, db *sql.DB, handlers map[Kind]Handler, log *slog.
 	if _, err := migrator.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
 		return nil, fmt.Errorf("preparing the queue: %w", err)
 	}
+	q := &Queue{db: db.DB(), wakes: wakes}
 	workers, queues := river.NewWorkers(), map[string]river.QueueConfig{}
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[task]) error {
+		q.working.Store(job.ID, nil)
+		defer q.working.Delete(job.ID)
 		err := handlers[Kind(job.Queue)](ctx, job.Args.ID)
 		if ctx.Err() != nil {
 			return river.JobSnooze(0) // a shutdown is not the task's failure
@@ -71,31 +88,39 @@ func open(ctx context.Context, db *sql.DB, handlers map[Kind]Handler, log *slog.
 	for kind := range handlers {
 		queues[string(kind)] = river.QueueConfig{MaxWorkers: workersPerKind}
 	}
-	client, err := river.NewClient[*sql.Tx](driver, &river.Config{
+	q.client, err = river.NewClient[*sql.Tx](driver, &river.Config{
 		Queues: queues, Workers: workers, Logger: log,
 		FetchCooldown: time.Millisecond, FetchPollInterval: poll, MaxAttempts: maxAttempts,
 		JobTimeout: -1, RescueStuckJobsAfter: never,
 		CompletedJobRetentionPeriod: time.Minute,
 	})
-	return &Queue{db: db, client: client, wakes: wakes}, err
+	return q, err
 }
 
 // Start takes over from the last process and begins to work. The caller must
-// hold the daemon's lock, which proves that process dead.
+// have the database to itself, which proves that process dead.
 func (q *Queue) Start(ctx context.Context) error {
 	for _, statement := range []string{
-		`UPDATE river_job SET state = 'available', max_attempts = max_attempts + 1 WHERE state = 'running'`,
+		requeue,
 		`DELETE FROM river_leader`,
 	} {
 		if _, err := q.db.ExecContext(ctx, statement); err != nil {
 			return fmt.Errorf("recovering the queue: %w", err)
 		}
 	}
-	return q.client.Start(context.WithoutCancel(ctx))
+	ctx = context.WithoutCancel(ctx)
+	if err := q.client.Start(ctx); err != nil {
+		return err
+	}
+	q.stopReaper = q.startReaper(ctx)
+	return nil
 }
 
 // Stop interrupts the running tasks, which stay queued, and waits for them.
-func (q *Queue) Stop() error { return q.client.StopAndCancel(context.Background()) }
+func (q *Queue) Stop() error {
+	q.stopReaper()
+	return q.client.StopAndCancel(context.Background())
+}
 
 // Add queues a task with tx, to run at the given time or, if that is zero, at
 // once. Call Wake after the commit.

@@ -3,23 +3,23 @@ package queue
 import (
 	"context"
 	"log/slog"
-	"path/filepath"
 	"testing"
 	"time"
 
 	"actiond/internal/store"
+	"actiond/internal/testkit"
 )
 
 // With the poll out of reach, only Wake can start the task.
 func TestWakeStartsATaskAndAnInterruptedOneRunsAgain(t *testing.T) {
-	db, err := store.Open(t.Context(), filepath.Join(t.TempDir(), "db"))
+	db, err := store.Open(t.Context(), testkit.Database(t))
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer db.Close()
 	started := make(chan string)
 	start := func() *Queue {
-		tasks, err := open(t.Context(), db.DB(), map[Kind]Handler{"work": func(ctx context.Context, id string) error {
+		tasks, err := open(t.Context(), db, map[Kind]Handler{"work": func(ctx context.Context, id string) error {
 			started <- id
 			<-ctx.Done()
 			return ctx.Err()

@@ -3,10 +3,8 @@ package store
 import (
 	"context"
 	"database/sql"
-	"embed"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/url"
 
 	"github.com/pressly/goose/v3"
@@ -16,13 +14,9 @@ import (
 	"actiond/internal/disk"
 )
 
-//go:embed migrations/*.sql
-var migrations embed.FS
-
 const readers = 4
 
-// Open opens the SQLite database at path, creating and upgrading it as needed.
-func Open(ctx context.Context, path string) (*Store, error) {
+func openSQLite(ctx context.Context, path string) (*Store, error) {
 	// Two processes may start at once, and only one may migrate.
 	lock, err := disk.Lock(ctx, path+".lock")
 	if err != nil {
@@ -44,25 +38,6 @@ func Open(ctx context.Context, path string) (*Store, error) {
 		return nil, fmt.Errorf("opening %s: %w", path, explain(err))
 	}
 	return store, nil
-}
-
-func migrate(ctx context.Context, dialect goose.Dialect, db *sql.DB) error {
-	files, err := fs.Sub(migrations, "migrations")
-	if err != nil {
-		return err
-	}
-	provider, err := goose.NewProvider(dialect, db, files, goose.WithDisableGlobalRegistry(true))
-	if err != nil {
-		return err
-	}
-	stored, known, err := provider.GetVersions(ctx)
-	if err == nil && stored > known {
-		return fmt.Errorf("a newer actiond wrote this database (schema %d; this one knows %d); upgrade actiond", stored, known)
-	}
-	if err == nil && stored < known {
-		_, err = provider.Up(ctx)
-	}
-	return err
 }
 
 // explain adds the remedy to the errors that a user can mend.

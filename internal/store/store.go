@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -18,7 +19,23 @@ import (
 type Store struct {
 	Queries
 	writer, reader *sql.DB
+	postgres       bool
 }
+
+// URLVariable names the PostgreSQL database to use instead of SQLite.
+const URLVariable = "ACTIOND_DATABASE_URL"
+
+// Open opens the database at a postgres:// URL, or the SQLite file at an
+// absolute path. It creates and upgrades the tables as needed.
+func Open(ctx context.Context, address string) (*Store, error) {
+	if filepath.IsAbs(address) {
+		return openSQLite(ctx, address)
+	}
+	return openPostgres(ctx, address)
+}
+
+// IsPostgres tells the queue which of its drivers fits DB.
+func (s *Store) IsPostgres() bool { return s.postgres }
 
 // Queries reads, from the store or within a transaction.
 type Queries struct {
@@ -39,22 +56,28 @@ func (s *Store) DB() *sql.DB { return s.writer }
 // Close closes the database.
 func (s *Store) Close() error { return errors.Join(s.reader.Close(), s.writer.Close()) }
 
-// Write commits all that change does, or none of it.
+// Write commits all that change does, or none of it. While the database server
+// is away it waits, and may then call change again.
 func (s *Store) Write(ctx context.Context, change func(Tx) error) error {
-	// Interrupting a statement would cost the connection, and writes are brief.
-	tx, err := s.writer.BeginTx(context.WithoutCancel(ctx), nil)
-	if err != nil {
-		return explain(err)
+	var tx *sql.Tx
+	err := throughOutage(ctx, func() (err error) {
+		// Interrupting a statement would cost the connection, and writes are brief.
+		if tx, err = s.writer.BeginTx(context.WithoutCancel(ctx), nil); err != nil {
+			return err
+		}
+		if err = change(Tx{Queries: Queries{tx}, SQL: tx}); err != nil {
+			_ = tx.Rollback() // the cause matters more
+		}
+		return err
+	})
+	if err == nil {
+		err = tx.Commit() // never repeated, as it may have taken effect
 	}
-	defer tx.Rollback() //nolint:errcheck // fails only after a commit or an error already reported
-	if err := change(Tx{Queries: Queries{tx}, SQL: tx}); err != nil {
-		return explain(err)
-	}
-	return explain(tx.Commit())
+	return explain(err)
 }
 
 func (t Tx) exec(ctx context.Context, query string, args ...any) (changed int64, err error) {
-	result, err := t.SQL.ExecContext(context.WithoutCancel(ctx), query, args...)
+	result, err := t.SQL.ExecContext(context.WithoutCancel(ctx), query, storable(args)...)
 	if err != nil {
 		return 0, err
 	}
@@ -62,21 +85,48 @@ func (t Tx) exec(ctx context.Context, query string, args ...any) (changed int64,
 }
 
 // selectAll scans each row into the fields that targets names.
-func selectAll[T any](ctx context.Context, q Queries, targets func(*T) []any, query string, args ...any) ([]T, error) {
+func selectAll[T any](ctx context.Context, q Queries, targets func(*T) []any, query string, args ...any) (records []T, err error) {
+	read := func() error {
+		records, err = scanAll(ctx, q, targets, query, storable(args))
+		return err
+	}
+	if _, inTx := q.db.(*sql.Tx); inTx {
+		err = read()
+	} else {
+		err = throughOutage(ctx, read)
+	}
+	return records, explain(err)
+}
+
+// storable mends the text that PostgreSQL refuses, such as a branch name in Latin-1.
+func storable(args []any) []any {
+	for i, arg := range args {
+		text, ok := arg.(string)
+		if pointer, isPointer := arg.(*string); isPointer {
+			text, ok = *pointer, true
+		}
+		if ok {
+			args[i] = strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "")
+		}
+	}
+	return args
+}
+
+func scanAll[T any](ctx context.Context, q Queries, targets func(*T) []any, query string, args []any) ([]T, error) {
 	rows, err := q.db.QueryContext(context.WithoutCancel(ctx), query, args...)
 	if err != nil {
-		return nil, explain(err)
+		return nil, err
 	}
 	defer rows.Close()
 	var records []T
 	for rows.Next() {
 		var record T
 		if err := rows.Scan(targets(&record)...); err != nil {
-			return nil, explain(err)
+			return nil, err
 		}
 		records = append(records, record)
 	}
-	return records, explain(rows.Err())
+	return records, rows.Err()
 }
 
 // conditions builds a WHERE clause whose values travel as arguments.
