@@ -50,7 +50,7 @@ func inLab(program *string, runs int, scenario func(*lab)) (err error) {
 		l.program = filepath.Join(root, "actiond")
 		l.run(".", "env", "CGO_ENABLED=0", "go", "build", "-o", l.program, "actiond/cmd/actiond")
 	}
-	l.run(root, l.program, "start", "-d")
+	l.run(root, "env", "HOME="+root, l.program, "start", "-d") // away from the user's LGH
 	defer l.run(root, l.program, "stop", "--force")
 	scenario(l)
 	return nil

@@ -23,6 +23,8 @@ func scenarios() []scenario {
 		{"large", largeRepository},
 		{"go", goModule},
 		{"memory", loudJob},
+		{"lgh", lghPush},
+		{"stream", manyReaders},
 	}
 }
 

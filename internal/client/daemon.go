@@ -71,3 +71,8 @@ func (c *Client) Cleanup(ctx context.Context, days int, all bool) (api.Cleanup, 
 	query.Set("days", strconv.Itoa(days)) // 0 is not the default
 	return Call[api.Cleanup](ctx, c, http.MethodPost, "/api/actions/cleanup", query, nil)
 }
+
+// PingLGH asks whether the daemon reaches LGH's API.
+func (c *Client) PingLGH(ctx context.Context) (api.LGHPing, error) {
+	return Call[api.LGHPing](ctx, c, http.MethodGet, "/api/lgh/ping", nil, nil)
+}

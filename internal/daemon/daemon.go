@@ -161,8 +161,6 @@ func (d *daemon) serve(ctx context.Context) (err error) {
 	d.background.ctx, stopTasks = context.WithCancel(context.WithoutCancel(ctx))
 	if d.Service != nil {
 		err = d.BecomeService(ctx, *d.Service)
-	} else {
-		os.Remove(d.Home.PIDFile()) // a dead service's, whose number may be anyone's by now
 	}
 	if err == nil {
 		admits := func(r *http.Request) bool { return server.HasToken(r, d.token, d.Token()) }

@@ -18,6 +18,9 @@ import (
 	"actiond/internal/server"
 )
 
+// DefaultPort is the only one that `lgh up` asks.
+const DefaultPort = "3000"
+
 // idleTimeout closes connections that a browser keeps without using.
 const idleTimeout = 2 * time.Minute
 
@@ -49,37 +52,32 @@ func bindOf(env environ.Env) string {
 	return strings.Trim(cmp.Or(strings.TrimSpace(env["ACTIOND_BIND"]), "127.0.0.1"), "[]")
 }
 
-// Address returns where a service with this environment listens.
-func Address(env environ.Env) (string, error) {
-	port := cmp.Or(strings.TrimSpace(env["ACTIOND_PORT"]), "3000")
+// Listen opens the port of a service with this environment.
+func Listen(ctx context.Context, env environ.Env) (net.Listener, error) {
+	port := cmp.Or(strings.TrimSpace(env["ACTIOND_PORT"]), DefaultPort)
 	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
-		return "", fault.New(fault.Usage, "ACTIOND_PORT must be a number up to 65535, or 0 for any free port, not %q", port)
+		return nil, fault.New(fault.Usage, "ACTIOND_PORT must be a number up to 65535, or 0 for any free port, not %q", port)
 	}
 	if _, _, err := net.SplitHostPort(bindOf(env)); err == nil {
-		return "", fault.New(fault.Usage, "ACTIOND_BIND takes an address without a port, not %q; the port goes in ACTIOND_PORT", bindOf(env))
+		return nil, fault.New(fault.Usage, "ACTIOND_BIND takes an address without a port, not %q; the port goes in ACTIOND_PORT", bindOf(env))
 	}
-	return net.JoinHostPort(bindOf(env), port), nil
-}
-
-// listen opens the service's port, and fills in its URL.
-func listen(s *service) (net.Listener, error) {
-	address, err := Address(s.env)
-	if err != nil {
-		return nil, err
-	}
-	listener, err := net.Listen("tcp", address)
+	address := net.JoinHostPort(bindOf(env), port)
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if errors.Is(err, syscall.EADDRINUSE) {
-		return nil, fault.New(fault.Conflict, "another program listens on %s; stop it (`lsof -i :%s` names it), or set ACTIOND_PORT to a free port", address, address[strings.LastIndexByte(address, ':')+1:])
+		return nil, fault.New(fault.Conflict, "another program listens on %s; stop it (`lsof -i :%s` names it), or set ACTIOND_PORT to a free port", address, port)
 	}
 	if err != nil {
 		return nil, fault.New(fault.Usage, "%v; correct ACTIOND_BIND or ACTIOND_PORT", err)
 	}
+	return listener, nil
+}
+
+func urlOf(listener net.Listener) string {
 	reachable := *listener.Addr().(*net.TCPAddr)
 	if reachable.IP.IsUnspecified() {
 		reachable.IP = net.IPv4(127, 0, 0, 1)
 	}
-	s.url = "http://" + reachable.String()
-	return listener, nil
+	return "http://" + reachable.String()
 }
 
 // serveOn answers on the listener until the daemon ends. A listener that fails ends it.

@@ -48,7 +48,7 @@ func (d *daemon) startServiceTasks(s *service) {
 
 // BecomeService implements server.Daemon. A service stays as it is, and a
 // daemon that cannot become one stays what it was.
-func (d *daemon) BecomeService(_ context.Context, settings api.Service) error {
+func (d *daemon) BecomeService(ctx context.Context, settings api.Service) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.service != nil {
@@ -69,7 +69,7 @@ func (d *daemon) BecomeService(_ context.Context, settings api.Service) error {
 			return fault.New(fault.Usage, "%s: %s is not a folder", flag, dir)
 		}
 	}
-	listener, err := listen(s)
+	listener, err := Listen(ctx, s.env)
 	if err != nil {
 		return err
 	}
@@ -79,7 +79,7 @@ func (d *daemon) BecomeService(_ context.Context, settings api.Service) error {
 	}
 	d.engine.SetEnv(s.Env)
 	s.bridge = bridge.New(d.engine, d.Home, s.Service, d.log)
-	d.service = s
+	s.url, d.service = urlOf(listener), s
 	d.serveOn(listener, d.site(s))
 	d.startServiceTasks(s)
 	d.log.Info("service started", "url", s.url)

@@ -225,6 +225,22 @@ func TestCatchingUpLosesAndDoublesNothing(t *testing.T) {
 	h.awaitStatus(repo.git("rev-parse", "HEAD"), "success")
 }
 
+func TestInterruptedPushRunsAgainWithTheServicesSecrets(t *testing.T) {
+	m := newMachine(t).with("DEPLOY_TOKEN=made-up-secret-value")
+	hold := m.gate("hold")
+	h, repo, _ := connectedHub(m, files{".actiond.yml": fmt.Sprintf(
+		"detect: false\nchecks:\n  unit: {run: '%s; test -n \"$DEPLOY_TOKEN\"', pass_env: [DEPLOY_TOKEN]}\n", hold.command())})
+	change := push(repo)
+	id := h.emit(change)
+	hold.await()
+	pid := h.daemon().PID
+	must(t, syscall.Kill(pid, syscall.SIGTERM))
+	eventually(t, "the daemon is gone", func() bool { return !alive(pid) })
+	hold.open()
+	equal(t, summary(h.serve().awaitEvent(id)), "main/echo:passed main/unit:passed")
+	h.awaitStatus(change.New, "success")
+}
+
 func TestPushAdoptsTheRunThatAwaitsIt(t *testing.T) {
 	m := newMachine(t)
 	h, repo, site := connectedHub(m, oneCheck("echo >>"+m.scratch("tally")))

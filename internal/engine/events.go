@@ -17,6 +17,7 @@ import (
 	"actiond/internal/executor"
 	"actiond/internal/fault"
 	"actiond/internal/git"
+	"actiond/internal/plan"
 	"actiond/internal/store"
 	"actiond/internal/verdict"
 )
@@ -187,6 +188,18 @@ func (e *Engine) adoptExpected(ctx context.Context, event Event) ([]api.Run, err
 		}
 	}
 	return nil, nil
+}
+
+// ResumeEvent gives the runs of an event that had no caller the daemon's
+// environment again, and with it the secrets that a restart has lost.
+func (e *Engine) ResumeEvent(ctx context.Context, eventID string) error {
+	runs, err := e.store.Runs(ctx, store.RunFilter{EventID: eventID})
+	for _, run := range runs {
+		if live := e.liveRun(run.ID); live != nil && (run.Trigger == api.EventPush || run.Trigger == api.EventTag) {
+			live.setCaller(plan.Caller(e.callerEnv(nil), run.Location))
+		}
+	}
+	return err
 }
 
 // EventJobs returns an event's jobs, the oldest first. It waits a moment for

@@ -63,6 +63,12 @@ func (h *Hooks) Active(ctx context.Context) (path string, ours bool, err error) 
 	return path, isOurs(path) && disk.StampOf(path).IsProgram(), err
 }
 
+// Installed reports whether Install has left anything here, whether or not git runs it.
+func (h *Hooks) Installed() bool {
+	return isOurs(filepath.Join(h.ownDir(), h.Name())) || isOurs(filepath.Join(h.redirectDir(), h.Name())) ||
+		disk.LinkStampOf(filepath.Join(h.CommonDir, displacedDir, h.Name())).Exists()
+}
+
 func isOurs(path string) bool {
 	content, _ := os.ReadFile(path) // what we cannot read, we did not write
 	return strings.Contains(string(content), marker)

@@ -138,10 +138,11 @@ func (f JobFilter) query() (string, []any) {
 	where.equal("cache_key", f.Key)
 	where.equal("outcome", string(f.Outcome))
 	switch f.Status { // spelled out, a condition admits its partial index
+	case "":
 	case verdict.StatusFailed:
 		where.add("status = 'failed'")
-	case verdict.StatusDone, "":
-		where.equal("status", string(f.Status))
+	case verdict.StatusDone:
+		where.add("status || '' = 'done'") // most are, so the index that gives the order serves best
 	default:
 		where.add("status = ? AND status <> 'done' AND status <> 'failed'", f.Status)
 	}

@@ -1,0 +1,123 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"actiond/internal/api"
+	"actiond/internal/verdict"
+)
+
+func (l *lab) service() (status api.DaemonStatus) {
+	must(json.Unmarshal([]byte(l.run(l.root, l.program, "status", "--json")), &status))
+	return status
+}
+
+// lghPush stands in for LGH, and then does what `lgh up` does after its push.
+func lghPush(l *lab) {
+	statuses := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer statuses.Close()
+	folder := filepath.Join(l.root, ".localgithub")
+	l.write(folder+"/config.yaml", fmt.Sprintf("bind_address: 127.0.0.1\nport: %d\n", statuses.Listener.Addr().(*net.TCPAddr).Port))
+	dir, bare := l.repo("demo", noOpProject(50, 1)), folder+"/repos/demo.git"
+	l.run(dir, "git", "init", "-q", "--bare", bare)
+	listener, err := net.Listen("unix", folder+"/lgh.sock")
+	must(err)
+	defer listener.Close()
+	socket, err := listener.Accept()
+	must(err)
+	defer socket.Close()
+
+	url, edit := l.service().URL, l.edit(filepath.Join(dir, "src/p0/q0/f0.txt"), "%d\n")
+	get := func(path string) []byte {
+		reply, err := http.Get(url + path)
+		must(err)
+		defer reply.Body.Close()
+		body, err := io.ReadAll(reply.Body)
+		must(err)
+		return body
+	}
+	var times []time.Duration
+	firstPolls := 0
+	for round := range l.runs {
+		edit()
+		commit := strings.TrimSpace(l.run(dir, "sh", "-c", `git commit -qam edit && git push -q "$0" HEAD:refs/heads/main && git rev-parse HEAD`, bare))
+		l.settle()
+		start := time.Now()
+		_, err := fmt.Fprintf(socket, `{"id":"e%d","type":"git.push","repo":"demo.git","payload":{"changes":{"refs/heads/main":{"new":%q}}}}`+"\n", round, commit)
+		must(err)
+		get("/api/actions?limit=1")
+		for poll := 1; ; poll++ {
+			var jobs []api.JobBrief
+			must(json.Unmarshal(get(fmt.Sprint("/api/actions/by-event/e", round)), &jobs))
+			if slices.ContainsFunc(jobs, func(job api.JobBrief) bool { return job.Status == verdict.StatusFailed }) {
+				must(fmt.Errorf("a job failed: %v", jobs))
+			}
+			if len(jobs) == 2 && jobs[0].Status == verdict.StatusDone {
+				if poll == 1 {
+					firstPolls++
+				}
+				break
+			}
+		}
+		times = append(times, time.Since(start))
+	}
+	fmt.Printf("  LGH event to `lgh up` seeing a no-op job done   %.1f ms\n  answered on the first poll   %d of %d\n", median(times), firstPolls, l.runs)
+}
+
+// manyReaders follows a job that prints 1 MB a second.
+func manyReaders(l *lab) {
+	const readers, seconds, linesPerTenth = 50, 10, 1250 // of 80 bytes
+	dir := l.repo("steady", map[string]string{".actiond.yml": fmt.Sprintf(
+		"detect: false\nchecks:\n  steady: {run: 'for i in $(seq %d); do seq -f %%079.0f $((i*%d-%[2]d+1)) $((i*%[2]d)) & sleep 0.1; wait; done'}\n", seconds*10, linesPerTenth)})
+	status, token := l.service(), strings.TrimSpace(l.run(dir, l.program, "token"))
+	reply, err := http.Post(status.URL+"/api/runs?token="+token, "application/json", strings.NewReader(fmt.Sprintf(`{"dir":%q}`, dir)))
+	must(err)
+	defer reply.Body.Close()
+	var run api.Run
+	must(json.NewDecoder(reply.Body).Decode(&run))
+	start := time.Now()
+	var reading errgroup.Group
+	for range readers {
+		reading.Go(func() error {
+			return readNumberedLines(status.URL+"/api/actions/"+run.Jobs[0].ID+"/stream?token="+token, seconds*10*linesPerTenth)
+		})
+	}
+	must(reading.Wait())
+	took := time.Since(start)
+	must(json.Unmarshal([]byte(l.run(dir, l.program, "wait", "--json", run.RunID)), &run))
+	fmt.Printf("  %d readers each got all %d MB in order, in %.1f s; the job took %s\n  daemon's peak memory   %.0f MB\n",
+		readers, seconds, took.Seconds(), run.Jobs[0].Duration, l.daemonMegabytes("VmHWM"))
+}
+
+func readNumberedLines(url string, want int) error {
+	reply, err := http.Get(url)
+	if err != nil {
+		return err
+	}
+	defer reply.Body.Close()
+	got := 0
+	for frames := bufio.NewScanner(reply.Body); frames.Scan(); {
+		if bytes.Contains(frames.Bytes(), []byte(`"done":true`)) && got == want {
+			return nil
+		}
+		if bytes.HasPrefix(frames.Bytes(), []byte("data: ")) {
+			if got++; !bytes.HasSuffix(frames.Bytes(), fmt.Appendf(nil, `0%d"}`, got)) {
+				return fmt.Errorf("line %d came as %s", got, frames.Bytes())
+			}
+		}
+	}
+	return fmt.Errorf("the stream ended after %d of %d lines, without its final frame", got, want)
+}

@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"actiond/internal/doctor"
+	"actiond/internal/home"
+)
+
+func (a *app) doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "doctor", Short: "Look for what keeps actiond from working, and say how to mend it", Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			report, err := examine(command.Context())
+			if err == nil {
+				err = a.report(report, func(out *screen) { out.findings(report.Findings) })
+			}
+			if err == nil && !report.Healthy {
+				return exitCode(exitFail)
+			}
+			return err
+		},
+	}
+}
+
+func examine(ctx context.Context) (doctor.Report, error) {
+	dir, err := home.Find()
+	if err != nil {
+		return doctor.Report{}, err
+	}
+	here, err := os.Getwd()
+	if err != nil {
+		return doctor.Report{}, err
+	}
+	return doctor.Examine(ctx, doctor.Machine{Home: dir, Env: dir.DaemonEnv(), Dir: here}), nil
+}
+
+func (s *screen) findings(findings []doctor.Finding) {
+	styles := map[doctor.Level]style{doctor.Fatal: red, doctor.Warn: yellow, doctor.OK: green}
+	for i, finding := range findings {
+		if i == 0 || findings[i-1].Category != finding.Category {
+			s.printf("%s\n", s.paint(bold, finding.Category))
+		}
+		s.printf("  %s%*s %s\n", s.paint(styles[finding.Level], string(finding.Level)), len(doctor.Fatal)-len(finding.Level), "", s.paint(plain, finding.Message))
+		if finding.Remedy != "" {
+			s.printf("        %s\n", s.paint(faint, "→ "+finding.Remedy))
+		}
+	}
+}

@@ -1,0 +1,86 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+
+	"actiond/internal/api"
+	"actiond/internal/client"
+	"actiond/internal/config"
+	"actiond/internal/disk"
+	"actiond/internal/home"
+	"actiond/internal/store"
+)
+
+// lowSpace is less than one cold build of a large project may need.
+const lowSpace = 1 << 30
+
+// nearest returns path or, while that does not exist, the folder that it would be made in.
+func nearest(path string) string {
+	for !disk.StampOf(path).Exists() && path != filepath.Dir(path) {
+		path = filepath.Dir(path)
+	}
+	return path
+}
+
+func (m Machine) directories(context.Context) (findings []Finding) {
+	for _, dir := range []string{string(m.Home), m.Home.Job(""), m.Home.Repos()} {
+		if at := nearest(dir); !disk.StampOf(at).IsDir() || unix.Access(at, unix.W_OK|unix.X_OK) != nil {
+			return append(findings, problem(Fatal, "mend its owner and mode, or set "+home.Variable+" to another folder", "%s is not a folder that you can write to", at))
+		}
+		findings = append(findings, ok("%s can be written", dir))
+	}
+	if info, err := os.Stat(string(m.Home)); err == nil && info.Mode().Perm()&0o077 != 0 {
+		findings = append(findings, problem(Warn, "run `actiond setup`", "other users can look into %s", m.Home))
+	}
+	return findings
+}
+
+func (m Machine) database(ctx context.Context) []Finding {
+	path := m.Home.Database()
+	if !disk.StampOf(path).Exists() {
+		return []Finding{ok("%s will be made at the first check", path)}
+	}
+	err := unix.Access(path, unix.W_OK)
+	if err == nil && m.daemonErr == nil {
+		// Opening it here could upgrade it under an older daemon.
+		_, err = client.Existing(m.Home).Jobs(ctx, api.ListFilter{Limit: 1})
+	} else if err == nil {
+		var db *store.Store
+		if db, err = store.Open(ctx, path); err == nil {
+			db.Close()
+		}
+	}
+	if err != nil {
+		return []Finding{problem(Fatal, "mend it, or move it away to start with no history", "%s cannot be used: %v", path, err)}
+	}
+	return []Finding{ok("%s works", path)}
+}
+
+func (m Machine) configPath() string { return cmp.Or(m.daemon.ConfigPath, config.Path(m.Home, m.Env)) }
+
+func (m Machine) settings(context.Context) []Finding {
+	if _, err := config.Load(m.configPath()); err != nil {
+		return []Finding{problem(Fatal, "correct the file; no check runs until then", "%v", err)}
+	}
+	if !disk.StampOf(m.configPath()).Exists() {
+		return []Finding{ok("there is no %s, so the defaults apply", m.configPath())}
+	}
+	return []Finding{ok("%s is valid", m.configPath())}
+}
+
+func (m Machine) space(context.Context) []Finding {
+	var stat unix.Statfs_t
+	if err := unix.Statfs(nearest(string(m.Home)), &stat); err != nil {
+		return []Finding{problem(Warn, "check the disk that holds it", "cannot measure the free space for %s: %v", m.Home, err)}
+	}
+	free := stat.Bavail * uint64(stat.Bsize)
+	if free < lowSpace {
+		return []Finding{problem(Warn, "free some space; `actiond cleanup --days 0` deletes what actiond can spare", "only %d MB of disk are free", free>>20)}
+	}
+	return []Finding{ok("%d GB of disk are free", free>>30)}
+}

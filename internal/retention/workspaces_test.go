@@ -1,0 +1,34 @@
+package retention
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"actiond/internal/disk"
+)
+
+func TestBudgetTakesTheLongestIdleWorkspaceThatNoRunHolds(t *testing.T) {
+	repos := t.TempDir()
+	dir := func(name string) string { return filepath.Join(repos, "app-1", name) }
+	for i, name := range []string{"1", "2", "3", "4"} {
+		state := filepath.Join(dir(name), "state.json")
+		if err := errors.Join(os.MkdirAll(dir(name), 0o700), os.WriteFile(state, make([]byte, 10), 0o600), os.Chtimes(state, time.Time{}, hour(i+1))); err != nil {
+			t.Fatal(err)
+		}
+	}
+	held, err := disk.TryLock(dir("1") + ".lock")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer held.Close()
+	deleted, err := Workspaces(repos, Limit{Bytes: 30, Spare: hour(4)})
+	if deleted != 1 || err != nil || disk.StampOf(dir("2")).Exists() {
+		t.Fatalf("deleted %d, %v; want the second alone", deleted, err)
+	}
+	if deleted, err = Workspaces(repos, Limit{Bytes: 1, Spare: hour(4)}); deleted != 1 || err != nil || !disk.StampOf(dir("4")).Exists() {
+		t.Fatalf("deleted %d, %v; want the third alone", deleted, err)
+	}
+}
