@@ -1,45 +1,101 @@
 package builtin
 
 import (
-	"context"
+	"path"
 	"slices"
 	"strings"
 
+	"golang.org/x/mod/modfile"
+
+	"actiond/internal/builtin/reading"
 	"actiond/internal/check"
-	"actiond/internal/git"
 )
 
-func detectGo(_ context.Context, tree *git.Tree, suite *check.Suite) error {
-	if !tree.Has("go.mod") {
-		return nil
+func (d *detector) detectGo() {
+	for _, dir := range d.candidates("go.mod") {
+		nested := below(d.folders["go.mod"], dir)
+		has := func(match func(string) bool) bool { return d.anyFile(dir, nested, reading.IsIgnoredByGo, match) }
+		if !has(endsIn(".go")) {
+			continue
+		}
+		p := d.newProject("go", dir)
+		p.joinGoWorkspace()
+		if d.has(dir, "go.sum") && !d.has(dir, "vendor/modules.txt") {
+			// Fetches just what the build needs, and leaves every complaint to the checks.
+			p.setUp("go-download", check.Setup{SelfContained: true, Command: check.Command{
+				Run: "go list -e -deps -test ./... >/dev/null || true", Inputs: p.paths("go.mod", "go.sum"), Env: p.env, Tools: tools("go"),
+			}})
+		}
+		p.addGoLint()
+		p.addGoTests(has(endsIn("_test.go")))
+		if d.automates("-tags integration", "-tags=integration") || has(func(name string) bool {
+			return strings.HasSuffix(name, "_test.go") && strings.Contains(name, "integration")
+		}) {
+			p.addGoTest("integration-test", "-tags integration")
+		}
+		p.addGoExtras()
 	}
-	goTool := check.Tool{Name: "go", Install: "install Go from https://go.dev/dl"}
+}
 
-	lint := check.New("go-lint", check.Lint, "go vet ./...")
-	lint.Tools, lint.Reader = []check.Tool{goTool}, "go"
-	if slices.ContainsFunc([]string{".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.json"}, tree.Has) {
-		lint.Run = "golangci-lint run --allow-parallel-runners ./..."
-		lint.Tools = append(lint.Tools, check.Tool{
-			Name:    "golangci-lint",
-			Install: "the project has its configuration: install it, or put `checks: {go-lint: go vet ./...}` in .actiond.yml",
-		})
+// joinGoWorkspace switches off a go.work that leaves this module out, since Go would refuse to work there.
+func (p *project) joinGoWorkspace() {
+	for _, dir := range upward(p.dir) {
+		if !p.has(dir, "go.work") {
+			continue
+		}
+		work, err := modfile.ParseWork("go.work", []byte(p.read(dir, "go.work")), nil)
+		p.linked = err != nil || slices.ContainsFunc(work.Use, func(use *modfile.Use) bool { return path.Join(dir, use.Path) == path.Clean(p.dir) })
+		if !p.linked {
+			p.env = map[string]string{"GOWORK": "off"}
+		}
+		return
 	}
+}
 
-	test := check.New("go-test-fast", check.Test, "go test -short -json ./...")
-	test.Tools, test.Reader, test.ForcedRun = []check.Tool{goTool}, "go-test", "go test -short -json -count=1 ./..."
-	if !slices.ContainsFunc(tree.Files, func(file git.File) bool { return strings.HasSuffix(file.Path, "_test.go") }) {
-		test.Skip = "the project has no tests"
+func (p *project) addGoLint() {
+	if p.inherits(p.dir, ".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.json") {
+		lint := p.add("go-lint", "golangci-lint run --allow-parallel-runners ./...", reading.Go, "go", "golangci-lint")
+		lint.ForcedRun = `cache=$(mktemp -d); trap 'rm -rf "$cache"' EXIT; GOLANGCI_LINT_CACHE=$cache ` + lint.Run
+	} else {
+		p.add("go-lint", "go vet ./...", reading.Go, "go")
 	}
+}
 
-	if tree.Has("go.sum") && !tree.Has("vendor/modules.txt") {
-		// Fetches just what the build needs, and leaves every complaint to the checks.
-		download := check.Setup{Name: "go-download", SelfContained: true, Command: check.Command{
-			Run: "go list -e -deps -test ./... >/dev/null || true", Inputs: []string{"go.mod", "go.sum"},
-			Tools: []check.Tool{goTool}, Timeout: check.DefaultTimeout,
-		}}
-		suite.Setups = append(suite.Setups, download)
-		lint.Setups, test.Setups = []string{download.Name}, []string{download.Name}
+func (p *project) addGoTest(name, flags string) *check.Check {
+	test := p.add(name, "go test "+flags+" -json ./...", reading.GoTest, "go")
+	p.bypassTestCache(test)
+	return test
+}
+
+// bypassTestCache gets past Go's cache of results under --force. For a module in a subfolder it
+// always does, because that cache does not notice a change to files outside the module.
+func (p *project) bypassTestCache(test *check.Check) {
+	if test.ForcedRun = strings.Replace(test.Run, "go test", "go test -count=1", 1); p.dir != "" {
+		test.Run = test.ForcedRun
 	}
-	suite.Checks = append(suite.Checks, lint, test)
-	return nil
+}
+
+func (p *project) addGoTests(hasTests bool) {
+	fast := p.addGoTest("go-test-fast", "-short")
+	if !hasTests {
+		fast.Skip = reading.NoTests
+		return
+	}
+	p.addGoTest("go-race", "-race")
+	const profile = outputDir + "/coverage.out"
+	coverage := p.add("coverage_report", "mkdir -p "+outputDir+" && go test -coverprofile="+profile+" ./... && go tool cover -func="+profile, reading.Coverage, "go")
+	coverage.Artifacts = p.paths(profile)
+	p.bypassTestCache(coverage)
+	p.add("benchmark", "go test -run '^$' -bench . -benchmem ./...", reading.Benchmark, "go")
+}
+
+func (p *project) addGoExtras() {
+	if !p.linked { // `go mod tidy` ignores go.work, and would look for the sibling modules on the network
+		p.add("go-mod-tidy-check", "go mod tidy -diff", reading.Go, "go")
+	}
+	if p.automates("gosec") {
+		p.add("gosec-scan", "gosec -severity high ./...", reading.Security, "go", "gosec")
+	}
+	p.add("formatter", helperCommand+"gofmt", reading.Tool, "gofmt")
+	p.add("go-build", helperCommand+"go-build "+outputDir+"/bin", reading.Go, "go").Artifacts = p.paths(outputDir + "/bin")
 }

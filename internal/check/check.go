@@ -48,7 +48,20 @@ type Command struct {
 	PassEnv []string          `json:"passEnv,omitempty"`
 	Timeout time.Duration     `json:"timeout"`
 	Tools   []Tool            `json:"tools,omitempty"` // programs without which it cannot judge
+
+	// Prepend puts folders of the tree first in search paths such as PATH.
+	Prepend map[string][]string `json:"prepend,omitempty"`
+	// Exclusive keeps the commands of a run that share this name from running at once.
+	Exclusive string `json:"exclusive,omitempty"`
+	// GuardPython keeps Python from importing the user's checkout through an editable install.
+	GuardPython bool `json:"guardPython,omitempty"`
 }
+
+// Variables that a command gets if it mentions them. Their values stay out of its key.
+const (
+	ProgramVariable = "ACTIOND_PROGRAM" // the path of this program
+	CacheVariable   = "ACTIOND_CACHE"   // a folder of the check's own that lasts as long as the workspace
+)
 
 // Argv returns the process that runs the command. A script of several lines
 // stops at its first failure; otherwise only its last line would be judged.
@@ -71,6 +84,8 @@ type Setup struct {
 	Name string `json:"name"`
 	// SelfContained promises that all it leaves outside the kept paths is litter.
 	SelfContained bool `json:"selfContained,omitempty"`
+	// Outputs are paths of the tree that are removed before it runs, so nothing of an earlier install is left.
+	Outputs []string `json:"outputs,omitempty"`
 }
 
 // Check is a named command that judges a tree.

@@ -138,6 +138,11 @@ func (d *decoder) checks(node *yaml.Node, suite *Suite) {
 		}
 		c := suite.Find(name)
 		needs[name] = d.check(value, c)
+		for i := range suite.Checks {
+			if other := &suite.Checks[i]; c.Disabled && other.isSubprojectOf(name) {
+				other.Disabled = true
+			}
+		}
 		if c.Run == "" && c.HasCommand() && !c.Disabled {
 			hint := ""
 			if len(detected) > 0 {
@@ -146,6 +151,12 @@ func (d *decoder) checks(node *yaml.Node, suite *Suite) {
 			d.fail(key, "check %q has no command; add `run: COMMAND`%s", name, hint)
 		}
 	})
+	for i := range suite.Checks {
+		// Switching off a detected build does not take along the checks that only we made wait for it.
+		if c := &suite.Checks[i]; needs[c.Name] == nil {
+			c.Needs = slices.DeleteFunc(slices.Clone(c.Needs), func(need string) bool { return suite.Find(need).Disabled })
+		}
+	}
 	d.verifyNeeds(suite, needs)
 }
 

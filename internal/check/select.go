@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -28,7 +29,7 @@ func (s *Suite) Select(filter Filter) ([]Check, error) {
 	if !slices.Contains(Profiles(), filter.Profile) {
 		return nil, fault.New(fault.Usage, "unknown profile %q; %s", filter.Profile, usertext.Suggest(filter.Profile, Profiles()))
 	}
-	names := filter.Names
+	names := s.withSubprojects(filter.Names)
 	if len(names) == 0 {
 		for _, c := range s.Checks {
 			if filter.matches(c) && c.HasCommand() {
@@ -60,6 +61,25 @@ func (s *Suite) Select(filter Filter) ([]Check, error) {
 		selected.Checks = append(selected.Checks, Echo())
 	}
 	return selected.Checks, nil
+}
+
+// withSubprojects lets a built-in's name stand for its checks in all sub-projects too.
+func (s *Suite) withSubprojects(names []string) (expanded []string) {
+	for _, name := range names {
+		family := slices.DeleteFunc(slices.Clone(s.Checks), func(c Check) bool { return c.Disabled || c.Name != name && !c.isSubprojectOf(name) })
+		if len(family) == 0 {
+			expanded = append(expanded, name)
+		}
+		for _, c := range family {
+			expanded = append(expanded, c.Name)
+		}
+	}
+	return expanded
+}
+
+// isSubprojectOf reports whether the check is the named built-in in a sub-project.
+func (c Check) isSubprojectOf(name string) bool {
+	return c.Kind != Custom && !strings.Contains(name, ":") && strings.HasPrefix(c.Name, name+":")
 }
 
 func (s *Suite) addWithNeeds(selected *Suite, c Check) {

@@ -90,7 +90,9 @@ Exit codes: 0 pass, 1 fail, 2 wrong usage or configuration, 3 unknown.`,
 	}
 	group("Check",
 		a.checkCommand(),
+		a.initCommand(),
 		a.hookCommand(),
+		a.builtinCommand(),
 	)
 	group("Diagnose",
 		a.diagnoseCommand(),

@@ -63,7 +63,7 @@ func newMachine(t *testing.T) shell {
 	t.Cleanup(func() {
 		_, _ = client.Existing(s.home()).Stop(context.Background(), true)
 		log, _ := os.ReadFile(s.home().DaemonLog())
-		if bytes.Contains(log, []byte("DATA RACE")) || bytes.Contains(log, []byte("panic")) {
+		if bytes.Contains(log, []byte("DATA RACE")) || bytes.Count(log, []byte("panic")) > bytes.Count(log, []byte("panicked at")) { // the latter quotes a Rust test
 			t.Error("the daemon raced or panicked")
 		}
 		if t.Failed() {

@@ -179,7 +179,7 @@ func (x *execution) run(job Job) verdict.Result {
 		command.Run = job.Check.ForcedRun
 	}
 	return x.runTask(job.Ctx, job.ID, func() { x.observer.Started(job) }, runner.Task{
-		Command: command, Reader: job.Check.Reader, Artifacts: job.Check.Artifacts,
+		Name: job.Check.Name, Kind: job.Check.Kind, Command: command, Reader: job.Check.Reader, Artifacts: job.Check.Artifacts,
 		Env: plan.CheckEnv(command, x.Caller), OutputDir: x.home.Job(job.ID), Workflow: job.Check.Workflow,
 	})
 }
@@ -206,6 +206,7 @@ func (x *execution) runTask(ctx context.Context, jobID string, started func(), t
 	if task.Confine = x.Confine; task.Confine == nil && task.Workflow != nil {
 		task.Confine = x.confineWorkflow(task.Workflow)
 	}
+	task.Checkouts = x.Repo.Checkouts()
 	task.Env = environ.Env{environ.JobVariable: jobID, home.Variable: string(x.home)}.With(task.Env)
 	return runner.Run(ctx, &x.procs, task)
 }

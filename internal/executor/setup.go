@@ -42,7 +42,7 @@ func (x *execution) setUp(ctx context.Context) error {
 		}
 		outputDir := filepath.Join(x.home.Job(users[0].ID), fmt.Sprintf("setup-%d", i+1))
 		var result verdict.Result
-		err := x.workspace.SetUp(ctx, setup.Name, setup.Key, setup.SelfContained, func() error {
+		err := x.workspace.SetUp(ctx, setup.Setup, setup.Key, func() error {
 			task := runner.Task{Command: setup.Command, Env: plan.SetupEnv(setup.Command, x.Caller), OutputDir: outputDir}
 			if result = x.runTask(ctx, users[0].ID, announce, task); result.Outcome != verdict.Passed {
 				return errSetupFailed

@@ -31,6 +31,18 @@ func (l Location) Name() string {
 	return strings.TrimSuffix(filepath.Base(dir), ".git")
 }
 
+// Checkouts lists the user's working tree and, for a linked one, the main one,
+// whose virtual environment it often borrows.
+func (l Location) Checkouts() (dirs []string) {
+	if l.Root != "" {
+		dirs = append(dirs, l.Root)
+	}
+	if l.GitDir != l.CommonDir && filepath.Base(l.CommonDir) == ".git" {
+		dirs = append(dirs, filepath.Dir(l.CommonDir))
+	}
+	return dirs
+}
+
 // ID tells repositories of one name apart.
 func (l Location) ID() string { return memo.Key(l.CommonDir)[:10] }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -188,7 +187,7 @@ func loadSuite(ctx context.Context, tree *git.Tree) (check.Suite, error) {
 	} else {
 		suite, err = readConfig(ctx, tree, name, detect)
 	}
-	suite.Keep = append(builtin.Keep(tree), suite.Keep...)
+	builtin.Complete(tree, &suite)
 	return suite, err
 }
 
@@ -222,9 +221,9 @@ func configName(tree *git.Tree) (string, error) {
 
 // Caller prepares a caller's environment for planning and running.
 func Caller(env environ.Env, repo git.Location) environ.Env {
-	caller := env.Detached().Relocated(repo.Root)
-	if main := filepath.Dir(repo.CommonDir); repo.GitDir != repo.CommonDir && filepath.Base(repo.CommonDir) == ".git" {
-		caller = caller.Relocated(main) // a linked worktree often borrows the main one's virtual environment
+	caller := env.Detached()
+	for _, checkout := range repo.Checkouts() {
+		caller = caller.Relocated(checkout)
 	}
 	return caller
 }

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// self names this very program, even after its file was replaced or deleted.
-func self() (string, error) { return "/proc/self/exe", nil }
+// Self names this very program, even after its file was replaced or deleted.
+func Self() (string, error) { return "/proc/self/exe", nil }
 
 func adoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 
@@ -43,7 +43,7 @@ func killLeftovers(group int) {
 }
 
 func children() (pids []int) {
-	entries, _ := os.ReadDir("/proc") // self() has shown that it is mounted
+	entries, _ := os.ReadDir("/proc") // Self() has shown that it is mounted
 	parent := []byte(strconv.Itoa(os.Getpid()))
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())

@@ -7,7 +7,8 @@ import (
 	"syscall"
 )
 
-func self() (string, error) { return os.Executable() }
+// Self returns a path to the running program.
+func Self() (string, error) { return os.Executable() }
 
 // adoptOrphans has no equivalent here, so a process that leaves its group survives.
 func adoptOrphans() error { return nil }

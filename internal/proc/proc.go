@@ -136,7 +136,7 @@ func startSupervisor() (*supervisor, error) {
 	ours, theirs := os.NewFile(uintptr(pair[0]), "supervisor"), os.NewFile(uintptr(pair[1]), "owner")
 	defer ours.Close()
 	defer theirs.Close()
-	program, err := self()
+	program, err := Self()
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"actiond/internal/builtin"
+	"actiond/internal/builtin/reading"
 	"actiond/internal/check"
 	"actiond/internal/disk"
 	"actiond/internal/environ"
@@ -27,11 +27,14 @@ var errTimeout = errors.New("timed out")
 
 // Task is one command in one workspace.
 type Task struct {
+	Name      string // of the check; empty for a set-up
+	Kind      check.Kind
 	Command   check.Command
 	Workflow  *check.WorkflowJob // runs in place of Command.Run
 	Reader    string
 	Artifacts []string
 	Root      string
+	Checkouts []string // the user's own folders, which must not stand in for Root
 	Lock      *os.File
 	Env       environ.Env
 	Secrets   []string // values to mask
@@ -48,41 +51,58 @@ func Run(ctx context.Context, procs *proc.Pool, task Task) verdict.Result {
 	if !disk.StampOf(dir).IsDir() {
 		return verdict.Errorf("its folder %q is not in this tree", task.Command.Dir)
 	}
-	env := task.Env.In(task.Root).With(environ.Env{"PWD": dir})
+	env, err := task.environment(dir)
+	if err != nil {
+		return verdict.Errorf("cannot prepare the workspace: %v", err)
+	}
 	for _, tool := range task.Command.Tools {
 		if _, ok := env.LookPath(tool.Name, dir); !ok {
 			return verdict.Errorf("%s is not installed; %s\nsearched PATH=%s", tool.Name, tool.Install, env["PATH"])
 		}
 	}
+	release, err := task.takeTurn(ctx)
+	if ctx.Err() != nil && err != nil {
+		return verdict.Interrupted(ctx)
+	} else if err != nil {
+		return verdict.Errorf("%v", err)
+	}
+	defer release()
+	defer task.dropRacyCache()
 	limited, cancel := context.WithTimeoutCause(ctx, task.Command.Timeout, errTimeout)
 	defer cancel()
 
 	log := joblog.NewWriter(task.OutputDir, joblog.DefaultLimits())
 	masked, last := redact.NewWriter(log, task.Secrets), &lastBytes{}
-	reader := builtin.NewReader(task.Reader, io.MultiWriter(masked, last))
+	reader := reading.NewReader(task.Reader, io.MultiWriter(masked, last))
 	exit, err := task.exec(limited, procs, proc.Command{Argv: task.Command.Argv(), Dir: dir, Env: env.List(), Stdout: reader, Hold: task.Lock})
-	reading, readErr := reader.Conclude(exit.Code)
-	if err := errors.Join(err, readErr, masked.Close(), log.Close()); err != nil {
+	if err := errors.Join(err, reader.Close(), masked.Close(), log.Close()); err != nil {
 		return verdict.Errorf("%v", err)
 	}
 	if exit.Stopped && !errors.Is(context.Cause(limited), errTimeout) {
 		return verdict.Interrupted(ctx)
 	}
-	result := judge(exit, reading, task.Command, last.missingProgram(), env["PATH"])
-	result.Reason = mask(result.Reason, task.Secrets)
-	if result.Artifacts, err = collect(task); err != nil && result.Outcome == verdict.Passed {
+	artifacts, err := collect(task)
+	if err != nil && exit.Code == 0 {
 		return verdict.Errorf("cannot store its artifacts: %v", err)
 	}
+	end := reading.Ending{ExitCode: exit.Code, Dir: dir}
+	for _, name := range artifacts {
+		end.Artifacts = append(end.Artifacts, filepath.Join(task.Root, name))
+	}
+	read := reader.Conclude(end)
+	result := judge(exit, read, task.Command, last.missingProgram(), env["PATH"])
+	result.Reason, result.Artifacts = mask(result.Reason, task.Secrets), artifacts
+	read.Describe(task.Kind, &result)
 	return result
 }
 
-func judge(exit proc.Exit, reading builtin.Reading, command check.Command, missing, path string) verdict.Result {
-	result := verdict.Result{Outcome: verdict.Failed, ExitCode: &exit.Code, Tests: reading.Tests}
+func judge(exit proc.Exit, read reading.Reading, command check.Command, missing, path string) verdict.Result {
+	result := verdict.Result{Outcome: verdict.Failed, ExitCode: &exit.Code, Tests: read.Tests}
 	switch {
 	case exit.Stopped:
 		result.TimedOut, result.Reason = true, fmt.Sprintf("timed out after %s", command.Timeout)
-	case reading.Outcome != "":
-		result.Outcome, result.Reason = reading.Outcome, reading.Reason
+	case read.Outcome != "":
+		result.Outcome, result.Reason = read.Outcome, read.Reason
 	case exit.Code == 0:
 		result.Outcome = verdict.Passed
 	case exit.Code == exitNotFound && missing != "":

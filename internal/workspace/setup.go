@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"actiond/internal/check"
 	"actiond/internal/disk"
 	"actiond/internal/git"
 )
@@ -24,11 +25,18 @@ func (w *Workspace) IsSetUp(name, key string) bool {
 }
 
 // SetUp runs a set-up, and remembers it only if all it made will survive
-// cleaning or it is selfContained. Otherwise the next run needs it again.
-func (w *Workspace) SetUp(ctx context.Context, name, key string, selfContained bool, run func() error) error {
+// cleaning or it is self-contained. Otherwise the next run needs it again.
+func (w *Workspace) SetUp(ctx context.Context, setup check.Setup, key string, run func() error) error {
+	name := setup.Name
 	stamp := setupStamp{Outputs: w.state.Setups[name].Outputs}
+	// Declared outputs are recorded first, so that even half an install is dropped one day.
+	stamp.Outputs = append(without(stamp.Outputs, setup.Outputs), setup.Outputs...)
 	w.state.Setups[name] = stamp
-	if err := w.save(); err != nil {
+	err := w.save()
+	if err == nil && len(setup.Outputs) > 0 {
+		err = w.remove(ctx, stamp.Outputs)
+	}
+	if err != nil {
 		return err
 	}
 	keptBefore, doomedBefore, err := w.untracked(ctx)
@@ -44,7 +52,7 @@ func (w *Workspace) SetUp(ctx context.Context, name, key string, selfContained b
 	}
 	// What an earlier run of it made is still its own.
 	stamp.Outputs = without(kept, without(keptBefore, stamp.Outputs))
-	if selfContained || len(without(doomed, doomedBefore)) == 0 {
+	if setup.SelfContained || len(without(doomed, doomedBefore)) == 0 {
 		stamp.Key = key
 	}
 	w.state.Setups[name] = stamp
@@ -58,15 +66,21 @@ func (w *Workspace) DropSetups(ctx context.Context, except []string) error {
 		if slices.Contains(except, name) {
 			continue
 		}
-		if len(stamp.Outputs) > 0 {
-			args := append([]string{"--literal-pathspecs", "clean", "-ffdxq", "--"}, stamp.Outputs...)
-			if _, err := w.checkouts[0].git.Run(ctx, git.Private(args...)...); err != nil {
-				return err
-			}
+		if err := w.remove(ctx, stamp.Outputs); err != nil {
+			return err
 		}
 		delete(w.state.Setups, name)
 	}
 	return nil
+}
+
+// remove deletes what is untracked under the paths.
+func (w *Workspace) remove(ctx context.Context, paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	_, err := w.checkouts[0].git.Run(ctx, git.Private(append([]string{"--literal-pathspecs", "clean", "-ffdxq", "--"}, paths...)...)...)
+	return err
 }
 
 // untracked lists the outermost untracked paths that cleaning spares, and

@@ -1,13 +1,11 @@
-package builtin
+package reading
 
 import (
 	"bytes"
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"actiond/internal/verdict"
 )
@@ -15,33 +13,11 @@ import (
 // maxHeldOutput bounds the output held back for tests that may yet pass.
 const maxHeldOutput = 8 << 20
 
-var goObstacle = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`dial tcp|module lookup disabled by GOPROXY|toolchain not available|requires go >= |terminal prompts disabled|` +
-		`no space left on device|can't load config|C compiler "[^"]*" not found`)
-})
-
-// goTool tells a toolchain that could not do its work from code that is wrong.
-type goTool struct{ obstacle string }
-
-func (g *goTool) readLine(line []byte, log *bytes.Buffer) {
-	log.Write(line)
-	if g.obstacle == "" && goObstacle().Match(line) {
-		g.obstacle = string(bytes.TrimSpace(line))
-	}
-}
-
-func (g *goTool) conclude(exitCode int, _ *bytes.Buffer) Reading {
-	if exitCode != 0 && g.obstacle != "" {
-		return Reading{Outcome: verdict.Error, Reason: g.obstacle}
-	}
-	return Reading{}
-}
-
 // goTest turns the events of `go test -json` back into what plain `go test`
 // prints, and counts the tests, which that does not.
 type goTest struct {
-	tool    goTool
-	tests   verdict.Tests
+	text    func([]byte) // takes what is not an event
+	tests   *verdict.Tests
 	running map[goTestName]*heldOutput
 	held    int
 }
@@ -53,18 +29,20 @@ type heldOutput struct {
 	children []byte // the reports of failed subtests
 }
 
-func newGoTest() *goTest { return &goTest{running: map[goTestName]*heldOutput{}} }
+func newGoTest(tests *verdict.Tests, text func([]byte)) *goTest {
+	return &goTest{tests: tests, text: text, running: map[goTestName]*heldOutput{}}
+}
 
 func (g *goTest) readLine(line []byte, log *bytes.Buffer) {
 	var event struct{ Action, Package, Test, Output string }
 	if line[0] != '{' || json.Unmarshal(line, &event) != nil || event.Action == "" {
-		g.tool.readLine(line, log)
+		g.text(line)
 		return
 	}
 	name := goTestName{event.Package, event.Test}
 	switch {
 	case event.Action == "build-output":
-		g.tool.readLine([]byte(event.Output), log)
+		g.text([]byte(event.Output))
 	case event.Test == "":
 		g.readPackageEvent(event.Action, event.Package, event.Output, log)
 	case event.Action == "run":
@@ -167,19 +145,4 @@ func (g *goTest) failUnfinished(chosen func(goTestName) bool, log *bytes.Buffer)
 			g.fail(name, log)
 		}
 	}
-}
-
-func (g *goTest) conclude(exitCode int, log *bytes.Buffer) Reading {
-	g.failUnfinished(func(goTestName) bool { return true }, log)
-	var reading Reading
-	switch {
-	case exitCode == 0 && g.tests.Failed > 0:
-		reading = Reading{Outcome: verdict.Failed, Reason: "tests failed, although `go test` exited with 0"}
-	case exitCode == 0 && g.tests.Run == 0:
-		reading = Reading{Outcome: verdict.Error, Reason: "the project has tests, but none ran; look at build tags, GOFLAGS, TestMain and t.Skip"}
-	case g.tests.Failed == 0:
-		reading = g.tool.conclude(exitCode, log)
-	}
-	reading.Tests = &g.tests
-	return reading
 }

@@ -1,0 +1,97 @@
+// Package helper holds the built-ins' work that a shell command cannot do. It runs
+// as `actiond builtin NAME`, inside a check, with that check's folder and environment.
+package helper
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"actiond/internal/fault"
+)
+
+// ErrFailed means that the check fails, and that the output has said why.
+var ErrFailed = errors.New("the check failed")
+
+// session is one helper's surroundings.
+type session struct {
+	ctx context.Context
+	dir string
+	out io.Writer
+}
+
+// Run runs the named helper in dir.
+func Run(ctx context.Context, dir string, out io.Writer, name string, args []string) error {
+	s := session{ctx: ctx, dir: dir, out: out}
+	switch {
+	case name == "gofmt":
+		return s.gofmt()
+	case name == "security_scan":
+		return s.scanSecrets()
+	case name == "go-build" && len(args) == 1:
+		return s.buildGo(args[0])
+	case name == "release-note" && len(args) == 1:
+		return s.writeReleaseNotes(args[0])
+	case name == "artifact_manifest" && len(args) >= 1:
+		return s.writeManifest(args[0], args[1:])
+	case name == "java-quicktest" && len(args) >= 3:
+		return s.testAffected(args[0], args[1], args[2:])
+	}
+	return fault.New(fault.Usage, "there is no helper %q with %d arguments; run built-ins with `actiond check NAME`", name, len(args))
+}
+
+func (s session) printf(format string, args ...any) { fmt.Fprintf(s.out, format, args...) }
+
+func (s session) command(env, argv []string) *exec.Cmd {
+	cmd := exec.CommandContext(s.ctx, argv[0], argv[1:]...)
+	cmd.Dir, cmd.Stderr = s.dir, s.out
+	cmd.Env = append(cmd.Environ(), env...)
+	return cmd
+}
+
+// run shows a program's output. env is added to ours.
+func (s session) run(env []string, argv ...string) error {
+	cmd := s.command(env, argv)
+	cmd.Stdout = s.out
+	return failure(cmd.Run())
+}
+
+func (s session) output(env []string, argv ...string) (string, error) {
+	out, err := s.command(env, argv).Output()
+	return strings.TrimSuffix(string(out), "\n"), failure(err)
+}
+
+func failure(err error) error {
+	if _, exited := errors.AsType[*exec.ExitError](err); exited {
+		return ErrFailed
+	}
+	return err
+}
+
+// files lists the tree's files in the session's folder.
+func (s session) files() ([]string, error) {
+	out, err := s.output(nil, "git", "ls-files", "-z")
+	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
+}
+
+// read returns a regular file's content, and nothing for anything else.
+func (s session) read(name string) ([]byte, error) {
+	path := filepath.Join(s.dir, name)
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+		return nil, nil
+	}
+	return os.ReadFile(path)
+}
+
+func (s session) write(name string, content []byte) error {
+	path := filepath.Join(s.dir, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(path, content, 0o644)
+}

@@ -1,0 +1,218 @@
+package builtin
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"actiond/internal/builtin/reading"
+	"actiond/internal/check"
+)
+
+// pythonProject is a project with what its manifests say.
+type pythonProject struct {
+	*project
+	nested   []string // the folders of other Python projects below it
+	manifest pyproject
+	toml     string // pyproject.toml
+	ini      string // setup.cfg, tox.ini and pytest.ini
+	declared string // the dependencies that set-up installs, as text
+}
+
+func (d *detector) detectPython() {
+	dirs := d.pythonFolders()
+	for _, dir := range dirs {
+		p := &pythonProject{project: d.newProject("python", dir), nested: below(dirs, dir), toml: d.read(dir, "pyproject.toml")}
+		p.ini = d.read(dir, "setup.cfg") + d.read(dir, "tox.ini") + d.read(dir, "pytest.ini")
+		p.env = map[string]string{"PYTHONPYCACHEPREFIX": "${" + check.CacheVariable + "}"}
+		p.prepend = map[string][]string{}
+		if d.anyFile(path.Join(dir, "src"), nil, nil, endsIn(".py")) && !d.has(dir, "src/__init__.py") {
+			p.prepend["PYTHONPATH"] = p.paths("src")
+		}
+		p.install()
+		p.addPytest()
+		p.addLinters()
+		p.addBuild()
+	}
+}
+
+// pythonFolders lists the projects: folders with a manifest and Python files of their own.
+func (d *detector) pythonFolders() (dirs []string) {
+	candidates := d.candidates("pyproject.toml", "setup.py", "requirements.txt")
+	candidates = slices.DeleteFunc(candidates, func(dir string) bool {
+		// Inside a package, setup.py is a module like any other.
+		return dir != "" && d.has(dir, "__init__.py") && !d.has(dir, "pyproject.toml", "requirements.txt")
+	})
+	var found []string
+	for _, dir := range candidates {
+		isPart := slices.ContainsFunc(found, func(parent string) bool {
+			if !within(dir, parent) {
+				return false
+			}
+			isMember := strings.Contains(d.read(parent, "pyproject.toml"), "[tool.uv.workspace]") && !d.has(dir, "uv.lock")
+			isTests := slices.Contains([]string{"test", "tests"}, relative(dir, parent)) && !d.has(dir, "pyproject.toml", "setup.py")
+			return isMember || isTests
+		})
+		if !isPart {
+			found = append(found, dir)
+		}
+	}
+	if !slices.Contains(found, "") && d.looksLikePython(found) {
+		found = slices.Insert(found, 0, "")
+	}
+	for _, dir := range found {
+		if d.anyFile(dir, below(found, dir), isSideFolder, endsIn(".py")) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
+}
+
+// looksLikePython accepts a top folder without a manifest. In another language's
+// project, a script named like a test is not enough.
+func (d *detector) looksLikePython(nested []string) bool {
+	if d.has("", "setup.cfg", "pytest.ini", "tox.ini", "conftest.py", "requirements-dev.txt", "ruff.toml", ".ruff.toml", "mypy.ini", ".mypy.ini") {
+		return true
+	}
+	return !d.has("", "go.mod", "package.json", "Cargo.toml", "pom.xml", "build.gradle", "build.gradle.kts", "CMakeLists.txt") &&
+		d.anyFile("", nested, isSideFolder, isPytestFile)
+}
+
+func isPytestFile(name string) bool {
+	return strings.HasSuffix(name, ".py") && (strings.HasPrefix(path.Base(name), "test_") || strings.HasSuffix(name, "_test.py"))
+}
+
+// isUnittestFile matches the further names that unittest finds, and pytest only when told.
+func isUnittestFile(name string) bool {
+	return path.Base(name) == "test.py" || path.Base(name) == "tests.py"
+}
+
+func (p *pythonProject) any(match func(string) bool) bool {
+	return p.anyFile(p.dir, p.nested, isSideFolder, match)
+}
+
+func (p *pythonProject) declares(distribution string) bool {
+	return regexp.MustCompile(`(?im)(^|[\s"'])` + strings.ReplaceAll(distribution, "-", "[-_]") + `($|[\s"'\[<>=~!;,])`).MatchString(p.declared)
+}
+
+func (p *pythonProject) hasTests() bool {
+	return mentions(p.toml+p.ini, "python_files", "--doctest") || p.any(func(name string) bool {
+		inTests := strings.HasPrefix(name, "tests/") || strings.HasPrefix(name, "test/")
+		return isPytestFile(name) || isUnittestFile(name) || inTests && strings.HasSuffix(name, ".py") && !endsIn("__init__.py", "conftest.py")(name)
+	})
+}
+
+func (p *pythonProject) addPytest() {
+	selection := ""
+	for _, dir := range p.nested {
+		selection += " " + quote("--ignore="+relative(dir, p.dir))
+	}
+	if !mentions(p.toml+p.ini, "python_files") && !p.any(isPytestFile) && p.any(isUnittestFile) {
+		selection += " -o 'python_files=test.py tests.py'"
+	}
+	add := func(name, flags string) *check.Check {
+		report := outputDir + "/" + name + ".xml"
+		test := p.add(name, "python3 -m pytest"+flags+" --junitxml="+report, reading.Pytest, "python3")
+		test.Artifacts, test.Exclusive = p.paths(report), "python:"+p.dir
+		return test
+	}
+	if !p.hasTests() {
+		add("python-pytest", "").Skip = reading.NoTests
+		return
+	}
+	const report = outputDir + "/coverage.xml"
+	summarize := "python3 -m coverage report && python3 -m coverage xml -o " + report
+	var coverage *check.Check
+	switch configured := mentions(p.toml+p.ini, "--cov"); {
+	case configured || p.declares("pytest-cov"):
+		flag := " --cov"
+		if configured {
+			flag = ""
+		}
+		test := add("python-pytest", selection+flag)
+		coverage = p.add("coverage_report", summarize, reading.Coverage, "python3")
+		coverage.Needs = []string{test.Name}
+	case p.declares("coverage") || p.setups == nil && (p.has(p.dir, ".coveragerc") || mentions(p.toml+p.ini, "[tool.coverage", "[coverage:")):
+		add("python-pytest", selection)
+		coverage = p.add("coverage_report", "python3 -m coverage run -m pytest"+selection+" && { python3 -m coverage combine -q >/dev/null 2>&1; "+summarize+"; }", reading.Coverage, "python3")
+	default:
+		add("python-pytest", selection)
+	}
+	if coverage != nil {
+		coverage.Artifacts, coverage.Exclusive = p.paths(report), "python:"+p.dir
+	}
+	if mentions(p.toml+p.ini, "not integration") {
+		add("integration-test", selection+" -m integration")
+	}
+}
+
+// addTool adds a linter. One that the project does not install itself need not wait for set-up.
+func (p *pythonProject) addTool(name, run, tool string) {
+	c := p.add(name, run, reading.Tool, tool)
+	if !p.declares(tool) {
+		c.Setups, c.Prepend = nil, nil
+	}
+}
+
+func (p *pythonProject) addLinters() {
+	inherited := ""
+	for _, dir := range upward(p.dir) {
+		inherited += p.read(dir, "pyproject.toml")
+	}
+	ruff := p.inherits(p.dir, "ruff.toml", ".ruff.toml") || strings.Contains(inherited, "[tool.ruff")
+	if ruff {
+		p.addTool("python-ruff", "ruff check --no-fix --no-fix-only --no-cache .", "ruff")
+	}
+	if p.has(p.dir, "mypy.ini", ".mypy.ini") || strings.Contains(p.toml, "[tool.mypy") || strings.Contains(p.ini, "[mypy]") {
+		p.addMypy()
+	}
+	if strings.Contains(inherited, "[tool.black]") {
+		p.addTool("formatter", "black --check --diff .", "black")
+	} else if ruff && (mentions(inherited+p.read(p.dir, "ruff.toml"), "[tool.ruff.format]", "[format]") || p.automates("ruff format", "ruff-format")) {
+		p.addTool("formatter", "ruff format --check --no-cache .", "ruff")
+	}
+}
+
+func (p *pythonProject) addMypy() {
+	_, settings, _ := strings.Cut(p.read(p.dir, "mypy.ini")+p.read(p.dir, ".mypy.ini")+p.toml+p.ini, "mypy]")
+	settings, _, _ = strings.Cut(settings, "\n[")
+	sets := func(keys string) bool {
+		return regexp.MustCompile(`(?m)^\s*(` + keys + `)\s*[=:]`).MatchString(settings)
+	}
+	run := "mypy"
+	if p.setups != nil {
+		run += " --python-executable .venv/bin/python3"
+	}
+	if !sets("files|packages|modules") {
+		if !sets("exclude") {
+			excluded := []string{`setup\.py$`, "(docs?|examples?|samples|vendor|build)/", "(.*/)?(fixtures|testdata)/"}
+			for _, dir := range p.nested {
+				excluded = append(excluded, regexp.QuoteMeta(relative(dir, p.dir)+"/"))
+			}
+			run += " --exclude " + quote("^("+strings.Join(excluded, "|")+")")
+		}
+		run += " ."
+	}
+	mypy := p.add("python-mypy", run, reading.Tool, "mypy")
+	mypy.Env["MYPY_CACHE_DIR"], mypy.ForcedRun = "${"+check.CacheVariable+"}/mypy", "MYPY_CACHE_DIR=/dev/null "+run
+	mypy.Prepend = map[string][]string{"PATH": p.prepend["PATH"]} // mypy hides the errors of what it finds through PYTHONPATH
+}
+
+func (p *pythonProject) addBuild() {
+	if !p.isPackage() {
+		return
+	}
+	const dist = outputDir + "/dist"
+	run, tool := "python3 -m build --outdir "+dist, "python3"
+	if p.has(p.dir, "uv.lock") {
+		run, tool = "uv build --out-dir "+dist, "uv"
+	} else if p.usesPoetry() {
+		run, tool = "poetry build --output "+dist, "poetry"
+	}
+	build := p.add("python-build", run, reading.Tool, tool)
+	build.Artifacts, build.PassEnv = p.paths(dist), []string{"PIP_*", "UV_*", "POETRY_*"} // it downloads its build backend
+	if !p.declares("build") {
+		build.Setups, build.Prepend = nil, nil
+	}
+}

@@ -1,0 +1,121 @@
+package reading
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+type linePatterns struct {
+	taskPrefix, tapTotal, nodeTotal, wordCount, jasmine, maven, place, problems, coverage *regexp.Regexp
+}
+
+var patterns = sync.OnceValue(func() *linePatterns {
+	p := &linePatterns{}
+	p.taskPrefix = regexp.MustCompile(`^\S+[ :]test\S*: +`) // as pnpm and Turborepo label a package's output
+	p.tapTotal = regexp.MustCompile(`^[#ℹ] (pass|fail|skip|skipped|todo|cancelled) +(\d+)$`)
+	p.nodeTotal = regexp.MustCompile(`^(?:Tests: .*\d+ total|Tests  .*\(\d+\)|\d+ (?:passing \(.*\)|failing|pending|pass|fail|skip|passed \(.*\)|tests? (?:passed|failed|skipped)))$`)
+	p.wordCount = regexp.MustCompile(`(\d+) (?:tests? )?([a-z]+)`)
+	p.jasmine = regexp.MustCompile(`^(\d+) specs?, (\d+) failures?(?:, (\d+) pending)?`)
+	p.maven = regexp.MustCompile(`^(?:\[\w+\] )?Tests run: (\d+), Failures: (\d+), Errors: (\d+), Skipped: (\d+)(?:, Flakes: \d+)?$`)
+	p.place = regexp.MustCompile(`^(?:--> |vet: |(?:\[ant:checkstyle\] )?\[(?:ERROR|WARN)\] )?\S+\.\w+[:(]\d+`)
+	p.problems = regexp.MustCompile(`^(?:Found|✖ \d+ problems? \() ?(\d+) errors?`)
+	p.coverage = regexp.MustCompile(`^(?:(?:total:|TOTAL)\s.*\s([\d.]+)%$|All files\s*\|\s*([\d.]+))`)
+	return p
+})
+
+// number reads digits that a pattern has matched. Anything else, such as an absent group, is 0.
+func number(digits string) int {
+	n, _ := strconv.ParseInt(digits, 10, 32)
+	return int(n)
+}
+
+// add counts tests under the word that a runner uses for their outcome.
+func (t *tally) add(word string, n int) {
+	t.counted = true
+	switch word {
+	case "pass", "passed", "passing":
+		t.tests.Run += n
+	case "fail", "failed", "failing", "cancelled":
+		t.tests.Run += n
+		t.tests.Failed += n
+	case "skip", "skipped", "pending", "todo", "ignored":
+		t.tests.Skipped += n
+	}
+}
+
+func (t *tally) addWords(line string) {
+	for _, count := range patterns().wordCount.FindAllStringSubmatch(line, -1) {
+		t.add(count[2], number(count[1]))
+	}
+}
+
+func (t *tally) addTotals(all, failed, skipped int) {
+	t.add("passed", max(0, all-failed-skipped))
+	t.add("failed", failed)
+	t.add("skipped", skipped)
+}
+
+// countNodeTests knows the totals of node:test, tape, Jest, Vitest, Mocha, AVA, Bun, Playwright and Jasmine.
+func countNodeTests(t *tally, line string) {
+	p := patterns()
+	line = line[len(p.taskPrefix.FindString(line)):]
+	if total := p.tapTotal.FindStringSubmatch(line); total != nil {
+		t.add(total[1], number(total[2]))
+	} else if total := p.jasmine.FindStringSubmatch(line); total != nil {
+		t.addTotals(number(total[1]), number(total[2]), number(total[3]))
+	} else if p.nodeTotal.MatchString(line) {
+		t.addWords(line)
+	}
+}
+
+// countMavenTests adds up each module's total. The line of a single class ends in its time.
+func countMavenTests(t *tally, line string) {
+	if total := patterns().maven.FindStringSubmatch(line); total != nil {
+		t.addTotals(number(total[1]), number(total[2])+number(total[3]), number(total[4]))
+	}
+}
+
+func countCargoTests(t *tally, line string) {
+	if strings.HasPrefix(line, "test result: ") {
+		t.addWords(line)
+	}
+}
+
+func countProblems(t *tally, line string) {
+	if total := patterns().problems.FindStringSubmatch(line); total != nil {
+		t.problems += number(total[1])
+	} else if patterns().place.MatchString(line) {
+		t.places++
+	}
+}
+
+func findCoverage(t *tally, line string) {
+	if total := patterns().coverage.FindStringSubmatch(line); total != nil {
+		if percent, err := strconv.ParseFloat(total[1]+total[2], 64); err == nil {
+			t.coverage = &percent
+		}
+	}
+}
+
+func findMissingPytest(t *tally, line string) {
+	if python, found := strings.CutSuffix(line, ": No module named pytest"); found {
+		t.obstacle = "pytest is not installed for " + python + "; install it there, or list it in requirements-dev.txt and actiond installs it"
+	} else if strings.Contains(line, "error: unrecognized arguments: ") || strings.HasPrefix(line, "ERROR: Missing required plugins") {
+		t.obstacle = line + "; add the pytest plugin to the project's test dependencies"
+	}
+}
+
+func findIdleMake(t *tally, line string) {
+	t.empty = t.empty || strings.HasPrefix(line, "make: ") && containsAny(line, []string{"test' is up to date", "Nothing to be done for 'test'", "Nothing to be done for `test'"})
+}
+
+// Benchmarks are tallied as places, because they are not tests.
+func countBenchmarks(t *tally, line string) {
+	if strings.HasPrefix(line, "Benchmark") {
+		t.places++
+	}
+}
+
+func finishBenchmarks(t *tally, end Ending) { t.empty = end.ExitCode == 0 && t.places == 0 }

@@ -1,0 +1,80 @@
+package reading
+
+import (
+	"slices"
+	"strings"
+	"sync"
+)
+
+// The readers that a check can name.
+const (
+	Go            = "go"
+	GoTest        = "go-test"
+	Pytest        = "pytest"
+	NodeTest      = "node-test"
+	NodeScript    = "node-script" // a test script in a project where no file looks like a test
+	Maven         = "maven"
+	Gradle        = "gradle"
+	CargoTest     = "cargo-test"
+	Make          = "make"
+	Tool          = "tool" // a linter, type checker or build
+	Coverage      = "coverage"
+	Benchmark     = "go-benchmark"
+	Security      = "security"
+	Unjudgeable   = "unjudgeable" // the output is the reason why nothing can be judged
+	noSpaceOnDisk = "o space left on device"
+)
+
+// format describes one family of tools.
+type format struct {
+	obstacles []string // phrases of a tool that could not do its work, as against code that is wrong
+	empty     []string // phrases of a tool that found nothing to work on
+	scans     []func(t *tally, line string)
+	finish    func(t *tally, end Ending)
+	security  bool
+
+	// When nothing ran, the check is an error with this advice if there are tests, and else skipped as idle.
+	advice   string
+	hasTests func(dir string) bool // nil when detection has seen them
+	idle     string
+}
+
+var formats = sync.OnceValue(func() map[string]*format {
+	golang := []string{"dial tcp", "module lookup disabled by GOPROXY", "toolchain not available", "requires go >= ", "terminal prompts disabled",
+		noSpaceOnDisk, "can't load config", `C compiler "`, "-race requires cgo"}
+	java := []string{"Could not transfer artifact", "in offline mode and the artifact", "could not be resolved: ", "available for offline mode", "Could not GET ",
+		"JAVA_HOME environment variable is not defined", "JAVA_HOME is not ", "JAVA_HOME is set to an invalid", "No compiler is provided",
+		"invalid target release", "error: release version", "at org.gradle.wrapper.Download", noSpaceOnDisk}
+	cargo := []string{"failed to download", "as a dependency of package", "is not installed for the toolchain", "no such command: ",
+		"rustup could not choose", "linker `cc` not found", "requires rustc ", noSpaceOnDisk}
+	all := slices.Concat(golang, java, cargo, []string{"No module named coverage", "No module named build"})
+	node := format{
+		scans: scans(countNodeTests), empty: []string{"No tests found", "No test files found", "No specs found"},
+		advice: "look at the test script, its file patterns and skipped tests",
+	}
+	script := node
+	script.hasTests = func(string) bool { return false }
+	return map[string]*format{
+		Go: {obstacles: golang, scans: scans(countProblems), empty: []string{"no packages to vet", "no go files to analyze"}, idle: "the module has no packages"},
+		GoTest: {
+			obstacles: golang, empty: []string{"no packages to test"}, hasTests: hasGoTests,
+			advice: "look at build tags, GOFLAGS, TestMain and t.Skip",
+		},
+		Pytest:   {scans: scans(findCoverage, findMissingPytest), finish: finishPytest, advice: "look at pytest's addopts, markers, testpaths and skips"},
+		NodeTest: &node, NodeScript: &script,
+		Maven: {
+			obstacles: java, scans: scans(countMavenTests), finish: func(t *tally, _ Ending) { t.counted = true },
+			advice: "look at skipTests, the names of the test classes and whether this Surefire version supports your JUnit",
+		},
+		Gradle:      {obstacles: java, finish: countReports, advice: "look at the test task's filters and useJUnitPlatform()"},
+		CargoTest:   {obstacles: cargo, scans: scans(countCargoTests), hasTests: hasRustTests, advice: "look at #[ignore], #[cfg] and features"},
+		Make:        {scans: scans(findIdleMake), advice: "make found nothing to do; give the target a recipe and list it under .PHONY"},
+		Tool:        {obstacles: all, scans: scans(countProblems)},
+		Coverage:    {obstacles: all, scans: scans(findCoverage), finish: readJaCoCo},
+		Security:    {obstacles: append([]string{"audit endpoint returned an error"}, golang...), security: true},
+		Benchmark:   {obstacles: golang, scans: scans(countBenchmarks), finish: finishBenchmarks, idle: "the project has no benchmarks"},
+		Unjudgeable: {scans: scans(func(t *tally, line string) { t.obstacle = strings.TrimSpace(t.obstacle + " " + line) })},
+	}
+})
+
+func scans(list ...func(*tally, string)) []func(*tally, string) { return list }

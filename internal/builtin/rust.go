@@ -1,0 +1,58 @@
+package builtin
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"actiond/internal/builtin/reading"
+	"actiond/internal/check"
+)
+
+func (d *detector) detectRust() {
+	type workspace struct {
+		dir      string
+		excluded []string
+	}
+	var workspaces []workspace
+	for _, dir := range d.candidates("Cargo.toml") {
+		var manifest struct{ Workspace *struct{ Exclude []string } }
+		text := d.read(dir, "Cargo.toml")
+		_ = toml.Unmarshal([]byte(text), &manifest) // cargo says what is wrong with it
+		isMember := slices.ContainsFunc(workspaces, func(w workspace) bool {
+			return within(dir, w.dir) && !slices.ContainsFunc(w.excluded, func(excluded string) bool { return within(dir, path.Join(w.dir, excluded)) })
+		})
+		if isMember && manifest.Workspace == nil || strings.Contains(text, "cargo-fuzz") {
+			continue
+		}
+		if manifest.Workspace != nil {
+			workspaces = append(workspaces, workspace{dir, manifest.Workspace.Exclude})
+		}
+		d.newProject("rust", dir).addCargo(text)
+	}
+}
+
+func (p *project) addCargo(manifest string) {
+	scope := " --workspace"
+	if p.has(p.dir, "Cargo.lock") {
+		scope += " --locked" // or cargo would rewrite a lockfile that is out of date
+		if strings.Contains(p.read(p.dir, "Cargo.lock"), "\nsource = ") {
+			p.setUp("cargo-fetch", check.Setup{SelfContained: true, Command: check.Command{
+				Run: "cargo fetch --locked || true", Inputs: p.paths("Cargo.lock"), Tools: tools("cargo"),
+			}})
+		}
+	}
+	p.add("rust-test", "cargo test"+scope+" --no-fail-fast", reading.CargoTest, "cargo")
+	crateRoots := p.read(p.dir, "src/lib.rs") + p.read(p.dir, "src/main.rs")
+	if p.inherits(p.dir, "clippy.toml", ".clippy.toml") || strings.Contains(manifest, "lints.clippy") || mentions(crateRoots, "deny(clippy::", "forbid(clippy::") || p.automates("clippy") {
+		p.add("rust-clippy", "cargo clippy"+scope+" --all-targets -- -D warnings", reading.Tool, "cargo", "cargo-clippy")
+	}
+	if p.inherits(p.dir, "rustfmt.toml", ".rustfmt.toml") || p.automates("cargo fmt") {
+		p.add("formatter", "cargo fmt --all --check", reading.Tool, "cargo", "cargo-fmt")
+	}
+	if strings.Contains(manifest, "[[bench]]") {
+		p.add("benchmark", "cargo bench"+scope, reading.Tool, "cargo")
+	}
+}

@@ -1,0 +1,23 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"actiond/internal/builtin/helper"
+)
+
+// builtinCommand is how a built-in check reaches its Go code.
+func (a *app) builtinCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "builtin NAME [ARG...]", Hidden: true, DisableFlagParsing: true, Args: cobra.MinimumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			err := helper.Run(command.Context(), ".", a.stdout, args[0], args[1:])
+			if errors.Is(err, helper.ErrFailed) {
+				return exitCode(exitFail)
+			}
+			return err
+		},
+	}
+}

@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"actiond/internal/builtin"
+	"actiond/internal/check"
+	"actiond/internal/disk"
+	"actiond/internal/environ"
+	"actiond/internal/fault"
+	"actiond/internal/git"
+	"actiond/internal/home"
+)
+
+// initReport is what `init --json` prints.
+type initReport struct {
+	File    string        `json:"file"`
+	Written bool          `json:"written"`
+	Checks  []check.Check `json:"checks"`
+	Setups  []check.Setup `json:"setups"`
+}
+
+func (a *app) initCommand() *cobra.Command {
+	var force, dryRun, schema bool
+	command := &cobra.Command{
+		Use:   "init",
+		Short: "Show the detected checks and write them to .actiond.yml",
+		Long: `Shows which checks apply to the working tree, and writes an .actiond.yml for you to edit.
+actiond needs no such file, and the one written gives the same verdicts as none.`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if schema {
+				_, err := a.stdout.Write(check.Schema)
+				return err
+			}
+			root, suite, err := detectHere(command.Context())
+			if err != nil {
+				return err
+			}
+			report := initReport{File: filepath.Join(root, check.FileNames()[0]), Written: !dryRun, Checks: suite.Checks, Setups: append([]check.Setup{}, suite.Setups...)}
+			if existing := existingConfig(root); existing != "" {
+				if report.File = existing; !force && !dryRun {
+					return fault.New(fault.Usage, "%s exists; --dry-run shows what is detected, and --force replaces the file", existing)
+				}
+			}
+			if report.Written {
+				if err := disk.Replace(report.File, []byte(builtin.Starter(suite)), 0o644); err != nil {
+					return err
+				}
+			}
+			return a.report(report, report.write)
+		},
+	}
+	command.Flags().BoolVar(&force, "force", false, "replace an existing file")
+	command.Flags().BoolVar(&dryRun, "dry-run", false, "show the checks and write nothing")
+	command.Flags().BoolVar(&schema, "schema", false, "print the JSON Schema of .actiond.yml and write nothing")
+	return command
+}
+
+// detectHere sees the tree that `check` would.
+func detectHere(ctx context.Context) (root string, suite check.Suite, err error) {
+	state, err := home.Find()
+	if err == nil {
+		err = state.Create()
+	}
+	if err != nil {
+		return "", suite, err
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return "", suite, err
+	}
+	repo, err := git.NewLibrary(state.Repos()).Find(ctx, dir, environ.Parse(os.Environ()))
+	if err != nil {
+		return "", suite, err
+	}
+	defer repo.Close()
+	if repo.Root == "" {
+		return "", suite, fault.New(fault.Usage, "this repository has no working tree; run init in a clone of it")
+	}
+	snapshot, err := repo.Snapshot(ctx)
+	if err != nil {
+		return "", suite, err
+	}
+	tree, err := repo.Tree(ctx, snapshot.Tree)
+	if err != nil {
+		return "", suite, err
+	}
+	suite, err = builtin.Detect(ctx, tree)
+	return repo.Root, suite, err
+}
+
+func existingConfig(root string) string {
+	entries, _ := os.ReadDir(root) // the snapshot has just read it
+	for _, entry := range entries {
+		for _, name := range check.FileNames() {
+			if strings.EqualFold(entry.Name(), name) {
+				return filepath.Join(root, entry.Name())
+			}
+		}
+	}
+	return ""
+}
+
+func (r initReport) write(out *screen) {
+	rows := [][]cell{{{"CHECK", faint}, {"ON", faint}, {"PROFILES", faint}, {"RUNS", faint}}}
+	evidence := false
+	for _, c := range r.Checks {
+		runs := c.Run
+		if c.Skip != "" {
+			runs = "nothing: " + c.Skip
+		} else if strings.Contains(runs, check.ProgramVariable) {
+			definition, _ := builtin.Lookup(c.Name)
+			runs = "(" + definition.Description + ")"
+		}
+		evidence = evidence || c.Kind.Evidence() && c.Skip == ""
+		rows = append(rows, []cell{{c.Name, bold}, {strings.Join(c.On, ","), plain}, {strings.Join(c.Profiles, ","), plain}, {runs, plain}})
+	}
+	for _, setup := range r.Setups {
+		rows = append(rows, []cell{{setup.Name, plain}, {"set-up", plain}, {}, {strings.ReplaceAll(setup.Run, "\n", "; "), plain}})
+	}
+	out.table(rows, 0)
+	if !evidence {
+		out.printf("\nNo test, lint or build was detected. Name your own checks in the file.\n")
+	}
+	if r.Written {
+		out.printf("\nWrote %s. Next: actiond check\n", out.paint(plain, r.File))
+	}
+}

@@ -1,0 +1,144 @@
+package runner
+
+import (
+	"context"
+	"crypto/rand"
+	_ "embed"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"actiond/internal/check"
+	"actiond/internal/disk"
+	"actiond/internal/environ"
+	"actiond/internal/memo"
+	"actiond/internal/proc"
+)
+
+//go:embed guard.py
+var pythonGuard []byte
+
+// supportFolder holds what we lend to one run's commands. In the disposable git
+// folder it is new for every run, and out of the way of the project's tools.
+const supportFolder = ".git/actiond"
+
+func (t Task) supportDir() string { return filepath.Join(t.Root, supportFolder) }
+
+// cacheDir lies beside the tree for the same reason.
+func (t Task) cacheDir() string {
+	return filepath.Join(filepath.Dir(t.Root), ".actiond-cache", memo.Key(t.Name)[:12])
+}
+
+func (t Task) mentions(variable string) bool {
+	return slices.ContainsFunc(append(slices.Collect(maps.Values(t.Command.Env)), t.Command.Run), func(text string) bool { return strings.Contains(text, variable) })
+}
+
+// environment completes the task's variables, and provides the files that they point to.
+func (t Task) environment(dir string) (environ.Env, error) {
+	env := t.Env.In(t.Root).With(environ.Env{"PWD": dir})
+	prepend := func(name, dir string) {
+		env[name] = strings.TrimSuffix(dir+string(filepath.ListSeparator)+env[name], string(filepath.ListSeparator))
+	}
+	for name, dirs := range t.Command.Prepend {
+		for _, dir := range slices.Backward(dirs) {
+			prepend(name, filepath.Join(t.Root, dir))
+		}
+	}
+	if t.mentions(check.CacheVariable) {
+		env[check.CacheVariable] = t.cacheDir()
+		for name := range t.Command.Env {
+			env[name] = strings.ReplaceAll(env[name], "${"+check.CacheVariable+"}", t.cacheDir())
+		}
+	}
+	// A checkout that is the home folder holds everything else too.
+	if checkouts := slices.DeleteFunc(slices.Clone(t.Checkouts), func(dir string) bool { return dir == env["HOME"] }); t.Command.GuardPython && len(checkouts) > 0 {
+		if err := errors.Join(t.lend("checkouts", []byte(strings.Join(checkouts, "\x00"))), t.lend("sitecustomize.py", pythonGuard)); err != nil {
+			return nil, err
+		}
+		prepend("PYTHONPATH", t.supportDir())
+	}
+	if t.mentions(check.ProgramVariable) {
+		env[check.ProgramVariable] = filepath.Join(t.supportDir(), "actiond")
+		return env, t.lendProgram()
+	}
+	return env, nil
+}
+
+// lend writes a support file whole, and follows no link that a check has laid out of the workspace.
+func (t Task) lend(name string, content []byte) error {
+	root, err := os.OpenRoot(t.Root)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	temp := filepath.Join(supportFolder, rand.Text())
+	if err := errors.Join(root.MkdirAll(supportFolder, 0o700), root.WriteFile(temp, content, 0o700)); err != nil {
+		return err
+	}
+	return root.Rename(temp, filepath.Join(supportFolder, name))
+}
+
+// lendProgram copies the running program: its file may have been replaced since,
+// and a link would let a check write to it.
+func (t Task) lendProgram() error {
+	if disk.StampOf(filepath.Join(t.supportDir(), "actiond")).Exists() {
+		return nil
+	}
+	self, err := proc.Self()
+	if err != nil {
+		return err
+	}
+	program, err := os.ReadFile(self)
+	if err != nil {
+		return err
+	}
+	// A child that inherited the open file would keep it from being executed.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return t.lend("actiond", program)
+}
+
+// takeTurn waits for the run's other commands with the same Exclusive name.
+func (t Task) takeTurn(ctx context.Context) (release func(), err error) {
+	if t.Command.Exclusive == "" {
+		return func() {}, nil
+	}
+	dir := filepath.Dir(t.cacheDir())
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	lock, err := disk.Lock(ctx, filepath.Join(dir, memo.Key(t.Command.Exclusive)[:12]+".lock"))
+	return func() { lock.Close() }, err
+}
+
+// dropRacyCache removes what a task cached if it ended in the second of the checkout. Python and
+// mypy know a file by its size and that second, so they could miss the next checkout's change.
+func (t Task) dropRacyCache() {
+	const clockSlack = 20 * time.Millisecond // file times come from a coarser clock
+	if !t.mentions(check.CacheVariable) {
+		return
+	}
+	index, err := os.Stat(filepath.Join(t.Root, ".git", "index"))
+	if err == nil && time.Now().Add(-clockSlack).Unix() > index.ModTime().Unix() {
+		return
+	}
+	since := time.Now().Add(-time.Second - 2*clockSlack)
+	_ = filepath.WalkDir(t.cacheDir(), func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return nil
+		}
+		if entry.IsDir() && (entry.Name() == "site-packages" || entry.Name() == "dist-packages") {
+			return fs.SkipDir
+		}
+		if info, err := entry.Info(); err == nil && !entry.IsDir() && info.ModTime().After(since) {
+			_ = os.Remove(path)
+		}
+		return nil
+	})
+}
