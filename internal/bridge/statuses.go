@@ -105,16 +105,12 @@ func undecided(run api.Run) bool {
 // statusesOf lists a run's statuses in the order to post them. LGH shows green
 // when all that it has are, so a verdict that is no pass goes first.
 func statusesOf(run api.Run) (statuses []lgh.Status) {
-	overall := lgh.Status{Plugin: "verdict", Status: lgh.Error, Summary: run.Summary}
-	if tag, ok := strings.CutPrefix(run.Ref, "refs/tags/"); ok {
-		if run.NothingApplied {
-			return nil // it has no word on the commit, whose branch has
-		}
-		overall.Plugin += ":" + tag
+	name, isTag := strings.CutPrefix(strings.TrimPrefix(run.Ref, "refs/heads/"), "refs/tags/")
+	if run.Commit == "" || isTag && run.NothingApplied {
+		return nil // such a tag has no word on the commit, whose branch has
 	}
-	if run.Commit == "" {
-		return nil
-	}
+	// One for each ref, so that a pass on one cannot cover another's unknown.
+	overall := lgh.Status{Plugin: "verdict:" + name, Status: lgh.Error, Summary: run.Summary}
 	for _, job := range run.Jobs {
 		statuses = append(statuses, statusOf(job))
 	}

@@ -13,6 +13,7 @@ import (
 	"actiond/internal/environ"
 	"actiond/internal/fault"
 	"actiond/internal/lgh"
+	"actiond/internal/store"
 )
 
 // TokenVariable replaces the home's token on the TCP listener.
@@ -63,6 +64,9 @@ func (d *daemon) BecomeService(ctx context.Context, settings api.Service) error 
 	s := &service{Service: settings, env: environ.Parse(settings.Env), token: d.token}
 	if token := s.env[TokenVariable]; token != "" {
 		s.token = token
+	}
+	if s.env[store.URLVariable] != os.Getenv(store.URLVariable) {
+		return fault.New(fault.Conflict, "a daemon with another %s is running; `actiond stop` it first", store.URLVariable)
 	}
 	for flag, dir := range map[string]string{"--repo-root": s.RepoRoot, "--web-dir": s.WebDir} {
 		if dir != "" && !disk.StampOf(dir).IsDir() {

@@ -41,24 +41,33 @@ func (m Machine) directories(context.Context) (findings []Finding) {
 }
 
 func (m Machine) database(ctx context.Context) []Finding {
-	path := m.Home.Database()
-	if !disk.StampOf(path).Exists() {
-		return []Finding{ok("%s will be made at the first check", path)}
+	address, name, remedy := m.Home.Database(), m.Home.Database(), "mend it, or move it away to start with no history"
+	if url := m.Env[store.URLVariable]; url != "" {
+		address, name, remedy = url, "the database in "+store.URLVariable, "start its server, or correct the URL"
+	} else if !disk.StampOf(address).Exists() && m.daemonErr != nil {
+		return []Finding{ok("%s will be made at the first check", name)}
 	}
-	err := unix.Access(path, unix.W_OK)
-	if err == nil && m.daemonErr == nil {
+	var err error
+	if m.daemonErr == nil {
 		// Opening it here could upgrade it under an older daemon.
+		name = "the daemon's database"
 		_, err = client.Existing(m.Home).Jobs(ctx, api.ListFilter{Limit: 1})
-	} else if err == nil {
-		var db *store.Store
-		if db, err = store.Open(ctx, path); err == nil {
-			db.Close()
-		}
+	} else {
+		err = tryWriting(ctx, address)
 	}
 	if err != nil {
-		return []Finding{problem(Fatal, "mend it, or move it away to start with no history", "%s cannot be used: %v", path, err)}
+		return []Finding{problem(Fatal, remedy, "%s cannot be used: %v", name, err)}
 	}
-	return []Finding{ok("%s works", path)}
+	return []Finding{ok("%s works", name)}
+}
+
+func tryWriting(ctx context.Context, address string) error {
+	db, err := store.Open(ctx, address)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	return db.Write(ctx, func(tx store.Tx) error { return tx.Touch(ctx, "") })
 }
 
 func (m Machine) configPath() string { return cmp.Or(m.daemon.ConfigPath, config.Path(m.Home, m.Env)) }

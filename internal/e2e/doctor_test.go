@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"actiond/internal/doctor"
+	"actiond/internal/testkit"
 )
 
 // doctor requires the exit code and a remedy for each problem, and returns one line a finding.
@@ -32,11 +33,15 @@ func TestDoctorOnAFreshMachineFindsNothingWrongAndChangesNothing(t *testing.T) {
 }
 
 func TestDoctorNamesWhatIsBroken(t *testing.T) {
-	m := newMachine(t)
+	m := newMachine(t).with("ACTIOND_DATABASE_URL=")
 	contains(t, m.with("PATH="+m.scratch("bin")).doctor(1), "Dependencies FATAL git is not installed", "Dependencies INFO go is not on PATH")
 	m.write(files{"old/git": "#!/bin/sh\necho git version 2.20.1\n"})
 	contains(t, m.with("PATH="+m.scratch("old")).doctor(1), "FATAL git version 2.20.1 is too old")
 	contains(t, m.with("ACTIOND_HOME="+m.scratch("old/git/state")).doctor(1), "Directories FATAL")
+
+	refused := m.with(fmt.Sprintf("ACTIOND_DATABASE_URL=postgres://me:made-up-password@127.0.0.1:%d/db", testkit.FreePort(t))).doctor(1)
+	contains(t, refused, "Storage FATAL the database")
+	lacks(t, refused, "made-up-password")
 
 	taken, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)

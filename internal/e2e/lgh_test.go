@@ -65,6 +65,19 @@ func TestUnknownVerdictNeverShowsGreenInLGH(t *testing.T) {
 	}
 }
 
+func TestPassOnOneBranchDoesNotCoverAnothersUnknown(t *testing.T) {
+	h, repo, site := connectedHub(newMachine(t), files{".actiond.yml": "detect: false\nchecks:\n  unit: {run: 'true', refs: [refs/heads/main]}\n"})
+	main := push(repo)
+	site.awaitEvent(h.emit(api.Change{Ref: "refs/heads/draft", New: main.New}, main))
+	eventually(t, "main's verdict is posted", func() (posted bool) {
+		h.locked(func() {
+			posted = slices.ContainsFunc(h.statuses["demo "+main.New], func(s lgh.Status) bool { return s.Plugin == "verdict:main" && s.Status == "success" })
+		})
+		return posted
+	})
+	equal(t, h.overall("demo", main.New), "error")
+}
+
 func TestRetryUpdatesLGHButCannotPassForAJobThatNeverRan(t *testing.T) {
 	m := newMachine(t)
 	h, repo, site := connectedHub(m, files{".actiond.yml": fmt.Sprintf(

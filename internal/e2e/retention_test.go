@@ -1,7 +1,7 @@
 package e2e
 
 import (
-	"database/sql"
+	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,6 +10,8 @@ import (
 
 	"actiond/internal/api"
 	"actiond/internal/disk"
+	"actiond/internal/environ"
+	"actiond/internal/store"
 	"actiond/internal/verdict"
 )
 
@@ -17,10 +19,10 @@ import (
 func (s shell) age(days int) {
 	s.t.Helper()
 	by := time.Duration(days) * 24 * time.Hour
-	db, err := sql.Open("sqlite", "file:"+s.home().Database()+"?_pragma=busy_timeout(10000)")
+	db, err := store.Open(s.t.Context(), cmp.Or(environ.Parse(s.env)[store.URLVariable], s.home().Database()))
 	must(s.t, err)
 	defer db.Close()
-	_, err = db.Exec(`UPDATE runs SET ended_at = ended_at - $1 WHERE ended_at <> 0`, by.Microseconds())
+	_, err = db.DB().Exec(`UPDATE runs SET ended_at = ended_at - $1 WHERE ended_at <> 0`, by.Microseconds())
 	must(s.t, err)
 	must(s.t, filepath.WalkDir(string(s.home()), func(path string, _ os.DirEntry, _ error) error {
 		_ = os.Chtimes(path, time.Time{}, time.Now().Add(-by)) // the daemon's own files come and go
@@ -80,6 +82,8 @@ checks:
 	repo.write(files{"draft": "uncommitted"})
 	old := repo.check(verdict.Pass)
 	h.write(files{h.home().Path("patches", "fix.patch"): "unapplied"})
+	ofAnotherDatabase := h.home().Job("11111111-2222-4333-8444-555555555555") + "/output.log"
+	h.write(files{ofAnotherDatabase: "kept"})
 	h.retain()
 	equal(t, h.kept("workspaces/*/1"), 2)
 	equal(t, h.kept("workspaces/*/objects/??/*") > 0, true)
@@ -98,6 +102,7 @@ checks:
 
 	h.actiond("cleanup", "--days", "0").exits(0)
 	equal(t, h.read(release.ArtifactDir+"/app.bin"), "built\n")
+	equal(t, h.read(ofAnotherDatabase), "kept")
 	h.actiond("cleanup", "--all").exits(0)
 	equal(t, h.kept("jobs/*"), 0)
 	equal(t, h.read(h.home().Path("patches", "fix.patch")), "unapplied")

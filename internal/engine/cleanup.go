@@ -68,10 +68,16 @@ func (e *Engine) Retain(ctx context.Context) (api.Cleanup, error) {
 }
 
 func (e *Engine) sweep(ctx context.Context, runs, workspaces retention.Limit, keepTags bool) (result api.Cleanup, err error) {
-	if result.DeletedJobs, err = e.deleteRuns(ctx, runs, keepTags); err != nil {
+	outputs, err := e.store.Outputs(ctx)
+	if err != nil {
 		return result, err
 	}
-	if result.DeletedDirs, err = e.deleteUnusedFolders(ctx); err != nil {
+	if result.DeletedJobs, err = e.deleteRuns(ctx, outputs, runs, keepTags); err != nil {
+		return result, err
+	}
+	// A folder that this database never knew may be another's, and may hold a release.
+	known := foldersOf(outputs)
+	if result.DeletedDirs, err = e.deleteUnusedFolders(context.WithoutCancel(ctx), func(name string) bool { return known[name] || !keepTags }); err != nil {
 		return result, err
 	}
 	if result.DeletedWorkspaces, err = retention.Workspaces(e.home.Repos(), workspaces); err != nil {
@@ -83,44 +89,46 @@ func (e *Engine) sweep(ctx context.Context, runs, workspaces retention.Limit, ke
 	return result, e.pruneSnapshots(ctx, runs.Before)
 }
 
-func (e *Engine) deleteRuns(ctx context.Context, limit retention.Limit, keepTags bool) (jobs int, err error) {
-	outputs, err := e.store.Outputs(ctx)
-	if err != nil {
-		return 0, err
-	}
+func (e *Engine) deleteRuns(ctx context.Context, outputs []store.Output, limit retention.Limit, keepTags bool) (jobs int, err error) {
 	runs, jobs := retention.Runs(outputs, limit, keepTags, func(folder string) int64 { return disk.Usage(e.home.Job(folder)) })
 	for batch := range slices.Chunk(runs, deleteBatch) {
 		e.admitting.Lock() // a request that has read a pass gets to store the job that reuses it
 		err := e.store.Write(ctx, func(tx store.Tx) error { return tx.DeleteRuns(ctx, batch) })
 		e.admitting.Unlock()
-		if err := errors.Join(err, ctx.Err()); err != nil {
+		if err != nil {
 			return 0, err
 		}
 	}
 	return jobs, nil
 }
 
-func (e *Engine) deleteUnusedFolders(ctx context.Context) (deleted int, err error) {
+func foldersOf(outputs []store.Output) map[string]bool {
+	folders := make(map[string]bool, len(outputs))
+	for _, output := range outputs {
+		folders[output.Folder] = true
+	}
+	return folders
+}
+
+func (e *Engine) deleteUnusedFolders(ctx context.Context, mayGo func(name string) bool) (deleted int, err error) {
 	// Folders are listed first: a job is stored before it has one.
 	folders, _ := os.ReadDir(e.home.Job("")) // no job has printed anything yet
 	outputs, err := e.store.Outputs(ctx)
 	if err != nil {
 		return 0, err
 	}
-	used := make(map[string]bool, len(outputs))
-	for _, output := range outputs {
-		used[output.Folder] = true
-	}
+	used := foldersOf(outputs)
 	for _, folder := range folders {
-		if used[folder.Name()] || uuid.Validate(folder.Name()) != nil {
+		if used[folder.Name()] || !mayGo(folder.Name()) || uuid.Validate(folder.Name()) != nil {
 			continue
 		}
-		if err := errors.Join(disk.RemoveAll(e.home.Job(folder.Name())), ctx.Err()); err != nil {
-			return deleted, err
+		// Once its run is gone no later sweep would take it, so nothing stops this one.
+		removeErr := disk.RemoveAll(e.home.Job(folder.Name()))
+		if err = errors.Join(err, removeErr); removeErr == nil {
+			deleted++
 		}
-		deleted++
 	}
-	return deleted, nil
+	return deleted, err
 }
 
 func (e *Engine) pruneSnapshots(ctx context.Context, before time.Time) error {
