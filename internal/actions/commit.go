@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,8 +16,10 @@ import (
 
 // Commit asks about the runs of one commit. Asking by branch would find the previous commit's.
 type Commit struct {
-	SHA        string // in full
-	WorkflowID int64  // 0 for all workflows
+	SHA        string       // in full
+	WorkflowID int64        // 0 for all workflows
+	Branch     string       // if set, only its runs count, and no fork's
+	Known      []github.Run // from webhooks, which can be ahead of GitHub's lists
 }
 
 // CommitVerdict is what GitHub Actions says about a commit.
@@ -25,6 +28,7 @@ type CommitVerdict struct {
 	Summary      string               `json:"summary"`
 	Pending      bool                 `json:"pending"` // asking again may give a verdict
 	Runs         []github.Run         `json:"runs"`    // the newest of each workflow and event
+	Failed       github.Run           `json:"-"`       // the one behind a fail
 }
 
 // JudgeCommit asks once. A commit without runs is unknown, never a pass.
@@ -38,17 +42,26 @@ func JudgeCommit(ctx context.Context, client *github.Client, commit Commit) (Com
 		if err != nil {
 			return CommitVerdict{}, err
 		}
-		for _, run := range found {
-			i := slices.IndexFunc(runs, func(r github.Run) bool { return r.WorkflowID == run.WorkflowID && r.Event == run.Event })
-			if i < 0 {
-				runs = append(runs, run)
-			} else if run.ID > runs[i].ID {
-				runs[i] = run
-			}
-		}
+		runs = commit.newest(runs, found)
 		more = reply.More
 	}
-	return judge(ctx, client, runs)
+	return judge(ctx, client, commit.newest(runs, commit.Known))
+}
+
+// newest adds found to runs, keeping the newest of each workflow and event.
+func (c Commit) newest(runs, found []github.Run) []github.Run {
+	for _, run := range found {
+		if run.SHA != c.SHA || c.Branch != "" && (run.Branch != c.Branch || run.Fork) {
+			continue
+		}
+		i := slices.IndexFunc(runs, func(r github.Run) bool { return r.WorkflowID == run.WorkflowID && r.Event == run.Event })
+		if i < 0 {
+			runs = append(runs, run)
+		} else if order := cmp.Or(cmp.Compare(run.ID, runs[i].ID), run.Attempt-runs[i].Attempt); order > 0 || order == 0 && !runs[i].Done() {
+			runs[i] = run
+		}
+	}
+	return runs
 }
 
 func judge(ctx context.Context, client *github.Client, runs []github.Run) (CommitVerdict, error) {
@@ -65,7 +78,7 @@ func judge(ctx context.Context, client *github.Client, runs []github.Run) (Commi
 		}
 		switch {
 		case failed:
-			return CommitVerdict{Verification: verdict.Fail, Summary: fmt.Sprintf("%s failed in run %d", run.Name, run.ID), Runs: runs}, nil
+			return CommitVerdict{Verification: verdict.Fail, Summary: fmt.Sprintf("%s failed in run %d", run.Name, run.ID), Runs: runs, Failed: run}, nil
 		case !run.Done():
 			v.Pending, doubts = true, append(doubts, run.Name+" has not finished")
 		case run.Conclusion == github.Success:

@@ -31,8 +31,8 @@ type List struct {
 	Unfinished []int64 `json:"unfinished,omitempty"`
 }
 
-// advance returns a new cursor and the runs that have newly failed, oldest first.
-func (c Cursor) advance(ctx context.Context, client *github.Client, options WatchOptions, now time.Time) (next Cursor, failed []github.Run, err error) {
+// Advance returns a new cursor and the runs that have newly failed, oldest first.
+func (c Cursor) Advance(ctx context.Context, client *github.Client, options WatchOptions, now time.Time) (next Cursor, failed []github.Run, err error) {
 	next = c
 	next.Lists, next.Unfinished, next.Seen = cloned(c.Lists), cloned(c.Unfinished), cloned(c.Seen)
 	if options.Workflow != "" && c.WorkflowID == 0 {

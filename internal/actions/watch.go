@@ -91,7 +91,7 @@ func (w Watch) Step(ctx context.Context, client *github.Client, now time.Time) (
 	if w.State != Watching {
 		return w, nil
 	}
-	cursor, failed, err := w.Cursor.advance(ctx, client, w.Options, now)
+	cursor, failed, err := w.Cursor.Advance(ctx, client, w.Options, now)
 	detections := w.diagnoseAll(ctx, client, failed)
 	if ctx.Err() != nil {
 		return w, nil

@@ -197,7 +197,7 @@ func TestEachFailureThatAPollCanSeeFiresExactlyOnce(t *testing.T) {
 					ended[run.ID], unreported[run.ID] = true, conclusion == "failure" && poll > 0
 				}
 			}
-			next, failed, err := cursor.advance(t.Context(), client, WatchOptions{Branch: branch}, time.Now())
+			next, failed, err := cursor.Advance(t.Context(), client, WatchOptions{Branch: branch}, time.Now())
 			for _, run := range runs {
 				if fired := slices.ContainsFunc(failed, func(r github.Run) bool { return r.ID == run.ID }); fired != unreported[run.ID] || err != nil {
 					t.Fatalf("poll %d: fired is %v, %v", poll, fired, err)

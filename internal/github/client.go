@@ -1,4 +1,4 @@
-// Package github is the adapter to GitHub's REST API. Its client can only read.
+// Package github is the adapter to GitHub's REST API. A Client can only read; changes take a Writer.
 package github
 
 import (
@@ -38,6 +38,7 @@ type Client struct {
 	credentials *credentials
 	network     *http.Transport
 	api         *gogithub.Client
+	memory      *memory // nil but for a Writer's
 }
 
 // NewClient checks the settings. Credentials are fetched by the first request.
@@ -88,24 +89,28 @@ func newNetwork(env environ.Env) *http.Transport {
 
 var errReadOnly = errors.New("this client only reads from GitHub")
 
-// readOnly is the only way to the token. It adds it to GET requests for the
-// API's own origin, and refuses everything else, redirects included.
+// readOnly is a Client's only way to the token.
 type readOnly struct{ client *Client }
 
 func (t readOnly) RoundTrip(r *http.Request) (*http.Response, error) {
 	if r.Method != http.MethodGet {
 		return nil, errReadOnly
 	}
-	if api := t.client.site.api; r.URL.Scheme != api.Scheme || r.URL.Host != api.Host {
+	return t.client.authorized(r)
+}
+
+// authorized adds the token to a request for the API's own origin, and refuses any other, redirects included.
+func (c *Client) authorized(r *http.Request) (*http.Response, error) {
+	if api := c.site.api; r.URL.Scheme != api.Scheme || r.URL.Host != api.Host {
 		return nil, fmt.Errorf("refused a redirect to another host, %s", r.URL.Host)
 	}
-	token, err := t.client.credentials.get(r.Context())
+	token, err := c.credentials.get(r.Context())
 	if err != nil {
 		return nil, err
 	}
 	r = r.Clone(r.Context())
 	r.Header.Set("Authorization", "Bearer "+token)
-	return t.client.network.RoundTrip(r)
+	return c.network.RoundTrip(r)
 }
 
 // call makes a request, and once more after a server's fault or a short rate limit.
@@ -144,11 +149,21 @@ type Reply struct {
 	Time      time.Time // by GitHub's clock; zero if it did not say
 }
 
-// get reads a path below the repository into result, unless it still has the given ETag.
-func (c *Client) get(ctx context.Context, path string, query url.Values, etag string, result any) (reply Reply, err error) {
-	address := url.URL{Path: "repos/" + c.repo.String() + path, RawQuery: query.Encode()}
+// get reads an escaped path below the repository into result, unless it still has the given ETag.
+func (c *Client) get(ctx context.Context, path string, query url.Values, etag string, result any) (Reply, error) {
+	address := "repos/" + c.repo.String() + path
+	if len(query) > 0 {
+		address += "?" + query.Encode()
+	}
+	if c.memory != nil && etag == "" {
+		return c.getRemembered(ctx, address, result)
+	}
+	return c.fetch(ctx, address, etag, result)
+}
+
+func (c *Client) fetch(ctx context.Context, address, etag string, result any) (reply Reply, err error) {
 	err = c.call(ctx, func() error {
-		request, err := c.api.NewRequest(ctx, http.MethodGet, address.String(), nil)
+		request, err := c.api.NewRequest(ctx, http.MethodGet, address, nil)
 		if err != nil {
 			return err
 		}

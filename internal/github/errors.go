@@ -26,10 +26,11 @@ const (
 	RateLimited    Kind = "rate_limited"
 	LogMissing     Kind = "log_missing"
 	LogExpired     Kind = "log_expired"
+	Refused        Kind = "refused" // a write
 	Unavailable    Kind = "unavailable"
 )
 
-// Error is a failure to read from GitHub, with what to do about it.
+// Error is a failed request to GitHub, with what to do about it.
 type Error struct {
 	Kind    Kind
 	Cause   string

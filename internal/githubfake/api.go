@@ -45,6 +45,7 @@ func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 		s.requests = append(s.requests, Request{Method: r.Method, Path: r.URL.Path, Authorization: r.Header.Get("Authorization"), Status: reply.Code})
 	})
 	s.checkExchange(r, body, reply)
+	s.aboutToReply(r)
 	maps.Copy(w.Header(), reply.Header())
 	w.WriteHeader(reply.Code)
 	_, _ = reply.Body.WriteTo(w)
@@ -76,7 +77,7 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
 }
 
 func isToken(token string) bool {
-	return token == Token || token == TokenWithoutActions || token == TokenWithoutChecks || token == installationToken
+	return token == Token || token == TokenWithoutActions || token == TokenWithoutChecks || token == TokenOfWorkflow || token == installationToken
 }
 
 func (s *Server) isApp(token string) bool {

@@ -2,6 +2,7 @@ package githubfake
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -61,18 +62,27 @@ func (s *Server) gitEnv() []string {
 }
 
 func (s *Server) git(dir string, args ...string) string {
+	output, err := s.tryGit(dir, args...)
+	if err != nil {
+		s.tb.Error(err)
+	}
+	return output
+}
+
+func (s *Server) tryGit(dir string, args ...string) (string, error) {
 	var stderr bytes.Buffer
 	cmd := exec.Command("git", args...)
 	cmd.Dir, cmd.Env, cmd.Stderr = dir, s.gitEnv(), &stderr
 	output, err := cmd.Output()
 	if err != nil {
-		s.tb.Errorf("git %v: %v: %s", args, err, &stderr)
+		err = fmt.Errorf("git %v: %w: %s", args, err, &stderr)
 	}
-	return string(output)
+	return string(output), err
 }
 
 func (s *Server) serveGit(w http.ResponseWriter, r *http.Request) {
-	if _, token, _ := r.BasicAuth(); !isToken(token) {
+	_, token, _ := r.BasicAuth()
+	if !isToken(token) {
 		w.Header().Set("WWW-Authenticate", `Basic realm="GitHub"`)
 		http.Error(w, "Invalid username or token.", http.StatusUnauthorized)
 		return
@@ -91,19 +101,25 @@ func (s *Server) serveGit(w http.ResponseWriter, r *http.Request) {
 	backend := &cgi.Handler{Path: program, Args: []string{"http-backend"},
 		Env: append(s.gitEnv(), "GIT_PROJECT_ROOT="+s.root, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=test")}
 	if !strings.HasSuffix(r.URL.Path, "/git-receive-pack") {
+		s.aboutToReply(r)
 		backend.ServeHTTP(w, r)
 		return
 	}
 
 	repo.pushes <- struct{}{}
-	defer func() { <-repo.pushes }()
 	before, reply := repo.branches(), httptest.NewRecorder()
 	backend.ServeHTTP(reply, r)
 	for branch, sha := range repo.branches() {
-		if before[branch] != sha {
-			repo.startRuns(branch, sha)
+		if before[branch] != sha && token != TokenOfWorkflow {
+			repo.startRuns("push", branch, sha, "")
+			var proposed bool
+			if s.update(func() { proposed = repo.hasOpenPull(branch) }); proposed {
+				repo.startRuns("pull_request", branch, sha, "")
+			}
 		}
 	}
+	<-repo.pushes
+	s.aboutToReply(r)
 	maps.Copy(w.Header(), reply.Header())
 	w.WriteHeader(reply.Code)
 	_, _ = reply.Body.WriteTo(w)

@@ -29,24 +29,25 @@ func Stamped(text string) string {
 	return log.String()
 }
 
-// startRuns starts every workflow that has a push trigger. Branch and path filters are not applied.
-func (r *Repo) startRuns(branch, sha string) {
+// startRuns starts every workflow that has the trigger, or only the one in a file.
+// Branch and path filters are not applied.
+func (r *Repo) startRuns(event, branch, sha, only string) {
 	s := r.server
 	message := s.git(r.gitDir(), "log", "-1", "--format=%B", sha)
-	if slices.ContainsFunc([]string{"[skip ci]", "[ci skip]", "[no ci]", "[skip actions]", "[actions skip]", "skip-checks: true"},
+	if only == "" && slices.ContainsFunc([]string{"[skip ci]", "[ci skip]", "[no ci]", "[skip actions]", "[actions skip]", "skip-checks: true"},
 		func(marker string) bool { return strings.Contains(message, marker) }) {
 		return
 	}
 	for file := range strings.SplitSeq(s.git(r.gitDir(), "ls-tree", "-z", "--name-only", sha, ".github/workflows/"), "\x00") {
-		if path.Ext(file) != ".yml" && path.Ext(file) != ".yaml" {
+		if path.Ext(file) != ".yml" && path.Ext(file) != ".yaml" || only != "" && path.Base(file) != only {
 			continue
 		}
-		spec := Run{Workflow: path.Base(file), Name: file, Branch: branch, SHA: sha}
+		spec := Run{Workflow: path.Base(file), Name: file, Branch: branch, SHA: sha, Event: event}
 		parsed, err := workflow.Parse(file, []byte(s.git(r.gitDir(), "cat-file", "blob", sha+":"+file)))
 		if err != nil {
 			spec.Conclusion = "startup_failure"
 			r.AddRun(spec)
-		} else if slices.Contains(parsed.Events(), "push") {
+		} else if slices.Contains(parsed.Events(), event) {
 			spec.Name = parsed.Name()
 			run := r.AddRun(spec)
 			s.update(func() { run.execute = func() { run.runJobs(parsed) } })

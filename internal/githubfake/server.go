@@ -25,6 +25,8 @@ const (
 	TokenWithoutActions = "made-up-token-without-actions"
 	// TokenWithoutChecks may not read annotations, like a fine-grained token.
 	TokenWithoutChecks = "made-up-token-without-checks"
+	// TokenOfWorkflow is like GITHUB_TOKEN: its pushes and pull requests start no run.
+	TokenOfWorkflow = "made-up-token-of-a-workflow"
 )
 
 // Server is one GitHub. Its methods, and those of its repositories and runs, are safe for concurrent use.
@@ -39,16 +41,17 @@ type Server struct {
 	routes  *http.ServeMux
 	work    sync.WaitGroup // running workflows and deliveries
 
-	mu        sync.Mutex
-	changed   *sync.Cond
-	repos     map[string]*Repo
-	lastID    int64
-	requests  []Request
-	latency   time.Duration
-	faults    []Fault
-	remaining int // of the hourly rate limit
-	appKey    *rsa.PublicKey
-	tokenLife time.Duration
+	mu          sync.Mutex
+	changed     *sync.Cond
+	repos       map[string]*Repo
+	lastID      int64
+	requests    []Request
+	latency     time.Duration
+	faults      []Fault
+	remaining   int // of the hourly rate limit
+	appKey      *rsa.PublicKey
+	tokenLife   time.Duration
+	beforeReply func(method, path string)
 }
 
 // Request is one request that reached the API or the log storage.
@@ -107,6 +110,19 @@ type Fault struct {
 
 // Inject makes the next matching requests fail.
 func (s *Server) Inject(fault Fault) { s.update(func() { s.faults = append(s.faults, fault) }) }
+
+// BeforeReply has a function called for each request to the API or to git, once
+// it has had its effect and before the client hears of that.
+func (s *Server) BeforeReply(call func(method, path string)) {
+	s.update(func() { s.beforeReply = call })
+}
+
+func (s *Server) aboutToReply(r *http.Request) {
+	var call func(method, path string)
+	if s.update(func() { call = s.beforeReply }); call != nil {
+		call(r.Method, r.URL.Path)
+	}
+}
 
 // Requests returns the requests since the last call.
 func (s *Server) Requests() (requests []Request) {

@@ -16,6 +16,9 @@ type Repo struct {
 	runs      []*RunHandle // oldest first
 	workflows []workflowFile
 	hook      *Hook
+	threads   []*Thread
+	noIssues  bool
+	protected []string
 	pushes    chan struct{} // holds one push at a time
 }
 
