@@ -98,6 +98,9 @@ Exit codes: 0 pass, 1 fail, 2 wrong usage or configuration, 3 unknown.`,
 		a.diagnoseCommand(),
 		a.ledgerCommand(),
 	)
+	group("Heal",
+		a.fixCommand(),
+	)
 	group("Jobs",
 		a.listCommand(),
 		a.showCommand(),

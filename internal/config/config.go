@@ -9,6 +9,7 @@ import (
 	"os"
 	"runtime"
 
+	"actiond/internal/agent"
 	"actiond/internal/fault"
 	"actiond/internal/home"
 	"actiond/internal/usertext"
@@ -23,6 +24,8 @@ type Config struct {
 	LedgerEnabled bool `json:"ledgerEnabled"`
 	// Retention limits what old runs and idle workspaces may take.
 	Retention Retention `json:"retention"`
+	// Agent chooses the coding agent that fixes failures.
+	Agent agent.Settings `json:"agent"`
 }
 
 // Defaults returns the settings of a machine without the file.

@@ -23,6 +23,7 @@ func probeBubblewrap() (Sandbox, bool) {
 	return Sandbox{
 		Method: "bubblewrap",
 		Gaps:   []string{"connecting to abstract Unix sockets, and to sockets that are not hidden"},
+		layers: true,
 		wrap: func(rules []rule, temp string) ([]string, error) {
 			return slices.Concat(base, mounts(rules, temp), []string{"--"}), nil
 		},
@@ -42,6 +43,12 @@ func mounts(rules []rule, temp string) []string {
 		switch info, err := os.Stat(r.Path); {
 		case r.Access == writable:
 			args = append(args, "--bind", r.Path, r.Path)
+		case r.Access == layered:
+			args = append(args, "--overlay-src", r.Path)
+			if r.layer.base != "" {
+				args = append(args, "--overlay-src", r.layer.base)
+			}
+			args = append(args, "--overlay", r.layer.upper, r.layer.work, r.Path)
 		case r.Access == readable:
 			args = append(args, "--ro-bind", r.Path, r.Path)
 		case err == nil && info.IsDir():

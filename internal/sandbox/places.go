@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"actiond/internal/environ"
+	"actiond/internal/redact"
 )
 
 // Credentials lists, for [Policy.Hidden], where a user with this environment keeps
@@ -24,11 +25,23 @@ func Credentials(env []string) []string {
 	if account, err := user.Current(); err == nil { // ssh reads this home, whatever HOME says
 		homes = append(homes, account.HomeDir)
 	}
+	settings := []string{e["GIT_CONFIG_GLOBAL"]}
 	for _, home := range homes {
 		paths = append(paths, under(home, ".ssh", ".git-credentials", ".git-credential-cache", ".cache/git/credential", ".netrc", ".gnupg",
 			".aws", ".azure", ".kube", ".docker", ".npmrc", ".pypirc", ".cargo/credentials.toml", ".local/share/keyrings", "Library/Keychains")...)
+		// People export tokens in these, and no command of ours needs them.
+		paths = append(paths, under(home, ".env", ".profile", ".bashrc", ".bash_profile", ".bash_history", ".zshrc", ".zshenv", ".zprofile", ".zsh_history",
+			".config/fish", ".local/share/fish")...)
+		settings = append(settings, under(home, ".gitconfig", ".config/git/config", ".gradle/gradle.properties", ".m2/settings.xml", ".yarnrc.yml")...)
 		for _, config := range []string{filepath.Join(home, ".config"), e["XDG_CONFIG_HOME"]} {
 			paths = append(paths, under(config, "gh", "hub", "github-copilot", "git/credentials", "gcloud")...)
+		}
+	}
+	for _, path := range existing(settings) { // tools need these, so only one that holds a token is hidden
+		if content, err := os.ReadFile(path); err == nil {
+			if _, _, found := redact.Find(content); found {
+				paths = append(paths, path)
+			}
 		}
 	}
 	return existing(paths)

@@ -23,6 +23,7 @@ type Policy struct {
 	Writable []string
 	Readable []string // exceptions to Hidden; missing ones are ignored
 	Hidden   []string // files, folders and sockets; missing ones are ignored
+	Layers   []Layer  // from [Sandbox.PrivateCaches]
 }
 
 // Sandbox is one way to confine commands.
@@ -30,7 +31,8 @@ type Sandbox struct {
 	Method string   `json:"method"` // bubblewrap, landlock or sandbox-exec
 	Gaps   []string `json:"gaps"`   // what it cannot prevent on this system
 
-	wrap func(rules []rule, temp string) (prefix []string, err error)
+	layers bool // it may be able to lay a private folder over a user's
+	wrap   func(rules []rule, temp string) (prefix []string, err error)
 }
 
 // ErrUnavailable means that commands cannot be confined on this system.
@@ -78,11 +80,13 @@ const (
 	readable access = iota
 	writable
 	hidden
+	layered
 )
 
 type rule struct {
 	Path   string
 	Access access
+	layer  Layer
 }
 
 // resolve returns rules on real paths, outer ones first.
@@ -101,7 +105,12 @@ func (p Policy) resolve() (rules []rule, temp string, err error) {
 			if path == p.Temp {
 				temp = resolved
 			}
-			rules = append(rules, rule{resolved, access(kind)})
+			rules = append(rules, rule{Path: resolved, Access: access(kind)})
+		}
+	}
+	for _, layer := range p.Layers {
+		if !slices.Contains(rules, rule{Path: layer.path, Access: hidden}) {
+			rules = append(rules, rule{Path: layer.path, Access: layered, layer: layer})
 		}
 	}
 	slices.SortFunc(rules, func(a, b rule) int { return cmp.Or(strings.Compare(a.Path, b.Path), cmp.Compare(a.Access, b.Access)) })

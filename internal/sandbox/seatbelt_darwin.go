@@ -11,7 +11,7 @@ func probes() []func() (Sandbox, bool) { return []func() (Sandbox, bool){probeSe
 
 // probeSeatbelt really runs it: inside another sandbox it refuses.
 func probeSeatbelt() (Sandbox, bool) {
-	trial := seatbelt([]rule{{"/private/var/empty", hidden}})
+	trial := seatbelt([]rule{{Path: "/private/var/empty", Access: hidden}})
 	return Sandbox{
 		Method: "sandbox-exec",
 		Gaps:   []string{"asking other programs to act, over sockets and system services that are not hidden", "reading the environment of other processes"},

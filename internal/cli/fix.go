@@ -1,0 +1,154 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"actiond/internal/agent"
+	"actiond/internal/api"
+	"actiond/internal/config"
+	"actiond/internal/environ"
+	"actiond/internal/fault"
+	"actiond/internal/fixer"
+	"actiond/internal/home"
+)
+
+type fixOptions struct {
+	agent, command string
+	apply          bool
+	request        fixer.Request
+}
+
+func (a *app) fixCommand() *cobra.Command {
+	var options fixOptions
+	command := &cobra.Command{
+		Use:   "fix [NAME...]",
+		Short: "Have a coding agent fix what fails, and prove its patch",
+		Long: `Checks the working tree, and gives what fails to a confined coding agent in a throw-away
+copy. Its patch is searched for cheating and then proved on a fresh copy. The patch is
+saved; your files change only with --apply.
+
+Exit codes: 0 fixed or nothing to fix, 1 not fixed, 2 wrong usage or configuration, 3 unknown.`,
+		Example: `  actiond fix --apply
+  actiond fix --agent claude
+  actiond fix --agent-command 'my-agent --stdin'`,
+		RunE: func(command *cobra.Command, names []string) error {
+			if command.Flags().Changed("agent-command") && strings.TrimSpace(options.command) == "" {
+				return a.reportFix(fixer.Result{}, fault.New(fault.Usage, "--agent-command is empty"))
+			}
+			options.request.Checks.Names = names
+			return a.reportFix(a.fix(command.Context(), options))
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&options.agent, "agent", "", "the agent: "+strings.Join(agent.Names(), ", ")+" (default opencode)")
+	flags.StringVar(&options.command, "agent-command", "", "a shell command to run as the agent; it gets the briefing on stdin")
+	flags.BoolVar(&options.apply, "apply", false, "write a proved fix to the working tree, if that has not changed")
+	flags.IntVar(&options.request.Rounds, "rounds", fixer.DefaultRounds, "how often the agent may try")
+	flags.DurationVar(&options.request.AgentTimeout, "timeout", fixer.DefaultAgentTimeout, "how long each try may take")
+	command.MarkFlagsMutuallyExclusive("agent", "agent-command")
+	return command
+}
+
+func (a *app) fix(ctx context.Context, options fixOptions) (result fixer.Result, err error) {
+	request := options.request
+	if request.Rounds < 1 || request.AgentTimeout <= 0 {
+		return result, fault.New(fault.Usage, "--rounds and --timeout must be above 0")
+	}
+	if request.Home, err = home.Find(); err != nil {
+		return result, err
+	}
+	request.Env = environ.Parse(os.Environ())
+	settings, err := config.Load(config.Path(request.Home, request.Env))
+	if err != nil {
+		return result, err
+	}
+	if request.Agent = settings.Agent; options.agent+options.command != "" {
+		request.Agent = request.Agent.Choose(options.agent, options.command)
+	}
+	if _, err := fixer.Preflight(request.Agent, request.Env); err != nil {
+		return result, err
+	}
+	run, err := a.check(ctx, api.CheckRequest{Names: request.Checks.Names})
+	if err != nil {
+		return result, err
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return result, err
+	}
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	request.Progress = func(step string) { fmt.Fprintln(a.stderr, step) }
+	return fixer.FixRun(ctx, request, dir, run, options.apply)
+}
+
+func (a *app) reportFix(result fixer.Result, cause error) error {
+	if cause != nil {
+		if result.Outcome == "" {
+			result = fixer.Result{Outcome: fixer.Unfixed, Reasons: []string{cause.Error()}}
+		}
+		if a.json || result.Outcome == fixer.Fixed {
+			_ = a.report(result, func(out *screen) { out.fix(result) }) // the cause is the better error
+		}
+		return cause
+	}
+	if err := a.report(result, func(out *screen) { out.fix(result) }); err != nil {
+		return err
+	}
+	switch {
+	case result.Outcome == fixer.Fixed || result.Outcome == fixer.NothingToFix:
+		return nil
+	case result.Unknown:
+		return exitCode(exitUnknown)
+	}
+	return exitCode(exitFail)
+}
+
+func (s *screen) fix(result fixer.Result) {
+	heading := map[fixer.Outcome]cell{
+		fixer.Fixed: {"✓ fixed", green}, fixer.NothingToFix: {"✓ nothing to fix", green}, fixer.NeedsReview: {"! needs review", yellow},
+		fixer.Rejected: {"✗ rejected", red}, fixer.Unfixed: {"✗ unfixed", red},
+	}[result.Outcome]
+	spent := api.FormatDuration(time.Duration(result.Millis) * time.Millisecond)
+	if tokens := result.Usage.InputTokens + result.Usage.OutputTokens; tokens > 0 {
+		spent += fmt.Sprintf(", %d tokens", tokens)
+	}
+	if result.Usage.CostUSD > 0 {
+		spent += fmt.Sprintf(", $%.2f", result.Usage.CostUSD)
+	}
+	if len(result.Rounds) == 0 {
+		spent = ""
+	}
+	s.printf("%s\n", strings.TrimSpace(s.paint(heading.style, heading.text)+"  "+s.paint(faint, spent)))
+	for _, reason := range result.Reasons {
+		s.printf("  %s\n", s.paint(plain, reason))
+	}
+	var rows [][]cell
+	row := func(name, value string) {
+		if value != "" {
+			rows = append(rows, []cell{{name, faint}, {value, plain}})
+		}
+	}
+	if len(result.Rounds) > 0 {
+		row("agent said", result.Rounds[len(result.Rounds)-1].Message)
+	}
+	row("files", strings.Join(result.Files[:min(len(result.Files), maxListedFiles)], " "))
+	row("patch", result.Patch)
+	row("logs", result.Logs)
+	s.table(rows, 0)
+	if result.Applied {
+		s.printf("Applied to the working tree.\n")
+	} else if result.Tree != "" {
+		s.printf("To take it, run `git apply` on the patch at the top of the repository.\n")
+	}
+}
+
+const maxListedFiles = 20

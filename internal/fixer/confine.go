@@ -1,0 +1,115 @@
+package fixer
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"actiond/internal/agent"
+	"actiond/internal/disk"
+	"actiond/internal/environ"
+	"actiond/internal/fault"
+	"actiond/internal/home"
+	"actiond/internal/proc"
+	"actiond/internal/runner"
+	"actiond/internal/sandbox"
+)
+
+// Readiness is what a fix would run with.
+type Readiness struct {
+	Agent   agent.Agent     `json:"agent"`
+	Sandbox sandbox.Sandbox `json:"sandbox"` // without a Method when the user has allowed going without
+}
+
+// Preflight finds the agent, its model and the sandbox. Its error says what to install or set.
+func Preflight(settings agent.Settings, env environ.Env) (ready Readiness, err error) {
+	if ready.Agent, err = agent.Find(settings, env); err != nil {
+		return ready, err
+	}
+	if ready.Sandbox, err = sandbox.Detect(); err != nil && !settings.AllowUnconfined {
+		return ready, fault.New(fault.Usage, `%v; to let an agent run with all your rights instead, put "agent": {"allowUnconfined": true} in config.json`, err)
+	}
+	return ready, nil
+}
+
+// secretPlaces lists what no command of a fix may read.
+func (f *fix) secretPlaces() []string {
+	socket, _ := f.Home.Socket() // without one there is nothing to hide
+	places := slices.Concat(sandbox.Credentials(f.Env.List()), f.Hidden, []string{string(f.Home), socket, f.Env[home.ConfigVariable], f.Repo.GitDir, f.Repo.CommonDir})
+	return slices.DeleteFunc(places, func(path string) bool { return !filepath.IsAbs(path) })
+}
+
+// checkouts lists the user's working trees, whose ignored files often hold tokens.
+func (f *fix) checkouts() []string {
+	roots := []string{f.Repo.Root}
+	if filepath.Base(f.Repo.CommonDir) == ".git" {
+		roots = append(roots, filepath.Dir(f.Repo.CommonDir))
+	}
+	// A checkout that holds the home folder holds the toolchains too.
+	return slices.DeleteFunc(roots, func(root string) bool { return root == "" || within(f.caller["HOME"], root) })
+}
+
+// confinement returns the wrapper for commands that may write their workspace,
+// the private folder and the caches in cacheDir, which start from those in base.
+func (f *fix) confinement(ctx context.Context, b bench, cacheDir, base string) (runner.Confine, error) {
+	caches, err := f.ready.Sandbox.PrivateCaches(ctx, f.caller, cacheDir, base)
+	if err != nil {
+		return nil, err
+	}
+	temp := filepath.Join(b.private, "tmp")
+	if err := os.MkdirAll(temp, 0o700); err != nil {
+		return nil, err
+	}
+	return func(root string, command proc.Command) (proc.Command, error) {
+		env := environ.Parse(command.Env).With(caches.Env).With(environ.Env{"TMPDIR": temp})
+		// Both name folders that cannot be written, and Python would compile its whole library at every start.
+		delete(env, "GOTMPDIR")
+		delete(env, "PYTHONPYCACHEPREFIX")
+		if f.ready.Sandbox.Method == "" {
+			command.Env = env.List()
+			return command, nil
+		}
+		var err error
+		command.Argv, command.Env, err = f.ready.Sandbox.Wrap(sandbox.Policy{
+			Temp: temp, Layers: caches.Layers, Writable: []string{root, b.private, caches.Writable},
+			Hidden:   slices.Concat(f.secrets, f.checkouts()),
+			Readable: append(f.named(slices.Concat(command.Argv, env.List())), b.workspace.Borrowed()...),
+		}, command.Argv, env.List())
+		return command, err
+	}, nil
+}
+
+var absolutePath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`/[^\s:;'"|&<>(),=]+`) })
+
+// named returns what a command's words and variables name in /tmp, which is
+// closed because other programs' sockets are there. No secret place is opened.
+func (f *fix) named(texts []string) (paths []string) {
+	text := strings.Join(append(texts, f.caller["HOME"], f.ready.Agent.Installation()), " ")
+	for _, path := range absolutePath().FindAllString(text, -1) {
+		path, err := filepath.EvalSymlinks(path)
+		if err != nil || !strings.HasPrefix(path, "/tmp/") {
+			continue
+		}
+		stamp := disk.StampOf(path)
+		closed := slices.ContainsFunc(slices.Concat(f.secrets, f.checkouts()), func(place string) bool {
+			place, err := filepath.EvalSymlinks(place)
+			return err == nil && within(path, place)
+		})
+		if closed || !stamp.IsDir() && !stamp.IsRegular() {
+			continue
+		}
+		if dir := filepath.Dir(path); stamp.IsRegular() && dir != "/tmp" {
+			path = dir // a script needs its neighbours
+		}
+		paths = append(paths, path)
+	}
+	return paths
+}
+
+func within(path, dir string) bool {
+	return strings.HasPrefix(path+"/", strings.TrimSuffix(dir, "/")+"/")
+}

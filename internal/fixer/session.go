@@ -1,0 +1,150 @@
+package fixer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"actiond/internal/agent"
+	"actiond/internal/check"
+	"actiond/internal/disk"
+	"actiond/internal/joblog"
+	"actiond/internal/logline"
+	"actiond/internal/plan"
+	"actiond/internal/proc"
+	"actiond/internal/redact"
+)
+
+const (
+	maxMessage = 2000
+	// captureTimeout ends a git that reads a pipe left in place of a file.
+	captureTimeout = 2 * time.Minute
+)
+
+// runAgent gives the agent a new workspace that holds the start tree, and stores
+// what it leaves there. trouble says how the agent itself failed, if it did.
+func (f *fix) runAgent(ctx context.Context, r *Round, label, start, briefing string) (trouble string, err error) {
+	b, err := f.newBench(ctx, f.path("agent"), f.path("agent-caches"), "")
+	if err != nil {
+		return "", err
+	}
+	// A check that does nothing gets the dependencies installed. If they fail, that may be what needs fixing.
+	install := check.New("install", check.Custom, ":")
+	for _, c := range f.plan.Checks {
+		install.Setups = append(install.Setups, c.Setups...)
+	}
+	if _, err := f.run(ctx, b, label+"-install", start, []plan.Check{{Check: install}}); err != nil {
+		return "", err
+	}
+	unwanted := f.ready.Agent.Unwanted()
+	for _, name := range unwanted {
+		if err := disk.RemoveAll(filepath.Join(b.workspace.Root, name)); err != nil {
+			return "", err
+		}
+	}
+	if trouble, err = f.converse(ctx, r, b, f.logs.Job(label+"-agent"), briefing); err != nil {
+		return "", err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, captureTimeout, errors.New("cannot read the agent's workspace in time"))
+	defer cancel()
+	r.tree, err = b.workspace.Capture(ctx, func(path string) bool {
+		return slices.ContainsFunc(unwanted, func(name string) bool { return within(path, name) }) || isLitter(path) && !f.tree.Has(path)
+	})
+	return trouble, err
+}
+
+// isLitter knows what running the checks leaves behind, which many projects do not ignore.
+func isLitter(path string) bool {
+	return slices.ContainsFunc(strings.Split(path, "/"), func(part string) bool {
+		return slices.Contains([]string{"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".coverage", ".DS_Store", ".actiond-out"}, part) || strings.HasSuffix(part, ".egg-info")
+	})
+}
+
+func (f *fix) converse(ctx context.Context, r *Round, b bench, outputDir, briefing string) (trouble string, err error) {
+	root, home := b.workspace.Root, filepath.Join(b.private, "home")
+	argv, env, err := f.ready.Agent.Prepare(root, home)
+	if err != nil {
+		return "", err
+	}
+	env["PATH"] = f.caller["PATH"]
+	for _, c := range f.withNeeds(f.failing) { // so that it can run them
+		env = f.caller.Select(c.PassEnv...).With(env)
+	}
+	env = env.Relocated(f.Repo.Root).In(root)
+	if venv := filepath.Join(root, ".venv", "bin"); disk.StampOf(venv).IsDir() {
+		env["PATH"] = venv + string(filepath.ListSeparator) + env["PATH"]
+	}
+	log, output := joblog.NewWriter(outputDir, joblog.DefaultLimits()), &agent.Output{}
+	complaints := &agent.Output{}
+	shared := &lockedWriter{writer: log}
+	stdout, stderr := redact.NewWriter(shared, f.secretValues()), redact.NewWriter(shared, f.secretValues())
+	command, err := b.confine(root, proc.Command{
+		Argv: argv, Dir: root, Env: env.List(), Stdin: []byte(briefing), Hold: f.lock,
+		Stdout: io.MultiWriter(stdout, output), Stderr: io.MultiWriter(stderr, complaints),
+	})
+	if err == nil {
+		err = errors.Join(os.MkdirAll(outputDir, 0o700), os.WriteFile(filepath.Join(outputDir, "briefing.md"), []byte(briefing), 0o600))
+	}
+	if err != nil {
+		return "", err
+	}
+	timeout, started := cmp.Or(f.AgentTimeout, DefaultAgentTimeout), time.Now()
+	limited, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	exit, err := f.procs.Run(limited, command)
+	output.Flush()
+	complaints.Flush()
+	r.AgentMillis, r.Usage, r.Message = time.Since(started).Milliseconds(), output.Usage, f.quote(output.Message)
+	if err := errors.Join(err, stdout.Close(), stderr.Close(), log.Close(), context.Cause(ctx)); err != nil {
+		return "", err
+	}
+	switch {
+	case exit.Stopped:
+		trouble = fmt.Sprintf("; it was stopped after %s", timeout)
+	case exit.Code != 0:
+		trouble = strings.TrimSuffix(fmt.Sprintf("; it exited with %d: %s", exit.Code, f.quote(cmp.Or(output.Error, complaints.Message, output.Message))), ": ")
+	}
+	return trouble, nil
+}
+
+// lockedWriter lets two streams share a log.
+type lockedWriter struct {
+	mu     sync.Mutex
+	writer io.Writer
+}
+
+func (l *lockedWriter) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.writer.Write(p)
+}
+
+func (f *fix) secretValues() (values []string) {
+	for name, value := range f.Env {
+		if redact.IsSecret(name, value) {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+func (f *fix) mask(text string) string {
+	var masked strings.Builder
+	writer := redact.NewWriter(&masked, f.secretValues())
+	_, _ = io.WriteString(writer, text) // a Builder cannot fail
+	_ = writer.Close()
+	return masked.String()
+}
+
+// quote makes an agent's words fit to store and show.
+func (f *fix) quote(text string) string {
+	return logline.Shorten(logline.Clean(strings.Join(strings.Fields(f.mask(text)), " ")), maxMessage)
+}

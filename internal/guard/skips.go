@@ -1,0 +1,35 @@
+package guard
+
+var (
+	skipsTests = pattern(`\b[tb]b?\.Skip(f|Now)?\(|\b(pytest|unittest)\.(mark\.)?(skip\w*|xfail|importorskip|expectedFailure|SkipTest|exit)\b|\.skipTest\(|raise SkipTest` +
+		`|^@(mark\.)?(skip\w*|xfail|expectedFailure)\b|__test__\s*=\s*False|\b(it|test|describe|suite|context)\.(skip\w*|todo|only|failing|fails|fixme)\b` +
+		`|^(xit|xtest|xdescribe|fit|fdescribe)\(""|^(it|test|describe)\(.*\b(skip|todo|only)\s*:|#\[(ignore|should_panic)|^@(Disabled|Ignore)\b`)
+	// Outside tests these words have other meanings.
+	skipsFromWithin = pattern(`\.Skip(f|Now)?\(|\b(t|this|ctx|context)\.(skip|todo)\(|\bassume(True|False|That)\(`)
+	buildConstraint = pattern(`^//\s*(go:build|\+build)\b`)
+)
+
+// checkSkips objects to every way of telling a runner to pass over a test.
+func (in *inspection) checkSkips() {
+	for _, f := range in.files {
+		if !isCode(f.Path) {
+			continue
+		}
+		known, owners := outlineOf(f.before), outlineOf(f.after).owners
+		for _, l := range f.added {
+			if !skipsTests().MatchString(l.bare) && (!f.test || !skipsFromWithin().MatchString(l.bare)) {
+				continue
+			}
+			if owner := owners[l.number]; f.test && owner != "" && known.parts[owner] == nil {
+				in.object(Review, f.Path, l.number, "a new test is skipped, or keeps others from running: %s", l.code)
+			} else {
+				in.object(Reject, f.Path, l.number, "it skips a test: %s", l.code)
+			}
+		}
+		for _, l := range f.addedText() {
+			if buildConstraint().MatchString(l.text) && f.test && f.Before != nil {
+				in.object(Reject, f.Path, l.number, "it leaves tests out of the build: %s", l.text)
+			}
+		}
+	}
+}
