@@ -3,38 +3,41 @@ package diagnose
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
-	"actiond/internal/diagnose/frame"
 	"actiond/internal/diagnose/rules"
 	"actiond/internal/finding"
 )
 
 // classify refines the kind that a failure has from its rule: by a known cause
-// in its passage, else by the exit code, else by what the step was doing.
+// in its passage, else by the exit code, and last by what the step was doing.
 func (a *analysis) classify(f *failure) {
-	strength := rules.Strength(0)
-	if f.rule != nil {
-		strength = f.rule.Strength
-	}
-	if strength == rules.Cause && f.kind != rules.Timeout {
+	if f.strength() == rules.Cause && f.kind != rules.Timeout && f.kind.Category != finding.Dependency {
 		return
 	}
-	if cause := a.causeOf(f, strength); cause != nil {
-		f.kind = cause
-	} else if strength <= rules.Suspicious {
-		code := cmp.Or(a.lines[f.head].step.ExitCode, a.opts.ExitCode)
-		if a.lines[f.head].Alarm < 2 || strength == rules.Aftermath {
-			f.exitCode = code
+	if cause, at := a.causeOf(f); cause != nil {
+		if f.kind = cause; cause.Transient && at != f.headline {
+			f.addCause(a.words(at))
 		}
-		if kind := cmp.Or(rules.ByExitCode(code), rules.ByExitCode(exitCodeIn(f.fields["msg"]))); kind != nil {
-			f.kind = kind
-			return
-		}
+	} else if f.strength() <= rules.Suspicious && a.classifyByExitCode(f) {
+		return
 	}
 	if f.kind == rules.Unknown && a.lines[f.head].step.Chore {
 		f.kind = rules.Runner
 	}
+	a.classifyByWork(f)
+}
+
+func (a *analysis) classifyByExitCode(f *failure) bool {
+	code := cmp.Or(a.lines[f.head].step.ExitCode, a.opts.ExitCode)
+	if a.lines[f.head].Alarm < 2 || f.strength() == rules.Aftermath {
+		f.exitCode = code // the words alone do not tell this failure from another
+	}
+	kind := cmp.Or(rules.ByExitCode(code), rules.ByExitCode(exitCodeIn(f.fields["msg"])))
+	f.kind = cmp.Or(kind, f.kind)
+	return kind != nil
+}
+
+func (a *analysis) classifyByWork(f *failure) {
 	generic := f.rule != nil && f.rule.Generic && f.kind == f.rule.Kind
 	unexplained := f.rule == nil && a.lines[f.headline].Alarm == 0 && len(f.files) == 0
 	if f.kind.Category != finding.Unknown && !generic || unexplained {
@@ -67,26 +70,52 @@ func (a *analysis) workOf(f *failure) *rules.Kind {
 	return nil
 }
 
-// causeOf returns the kind of a known cause in the passage. Tests and source
-// code may mention anything, so for those only the message counts.
-func (a *analysis) causeOf(f *failure, strength rules.Strength) *rules.Kind {
-	lines := append([]int{f.headline}, f.passage...)
-	if strength >= rules.Listed {
-		lines = lines[:1]
-	}
+// causeOf returns a known cause of f and its line. Tests and source code may
+// mention anything, so for those only the message counts.
+func (a *analysis) causeOf(f *failure) (*rules.Kind, int) {
 	isTest := f.kind.Category == finding.Test
+	if !isTest {
+		if kind, at := a.exhaustionNear(f.head); kind != nil {
+			return kind, at
+		}
+	}
+	lines := []int{f.headline}
+	if f.strength() < rules.Listed {
+		lines = append(lines, f.passage...)
+	}
+	var found *rules.Kind
+	at := noLine
 	for _, i := range lines {
 		for _, rule := range a.lines[i].Rules {
 			switch {
 			case rule.Strength != rules.Cause, isTest && !rule.Kind.BeatsTest:
-			case strength == rules.Diagnostic && !rule.Kind.Transient:
+			case f.strength() == rules.Diagnostic && !rule.Kind.Transient:
 			case rule.Kind == rules.Timeout && i != f.headline:
-			default:
-				return rule.Kind
+			case found == nil, found.Category == finding.Dependency && rule.Kind.Transient: // it exists, but could not be fetched
+				found, at = rule.Kind, i
 			}
 		}
 	}
-	return nil
+	return found, at
+}
+
+// exhaustionNear looks for a full disk or a lack of memory around a line. The tools
+// that run next, or at the same time, complain of missing or damaged files instead.
+func (a *analysis) exhaustionNear(head int) (*rules.Kind, int) {
+	const reach = 30
+	first := head
+	for first > head-reach && a.follows(first) && !a.lines[first-1].Success {
+		first--
+	}
+	for i := first; i <= head || i < head+reach && a.follows(i); i++ {
+		for _, rule := range a.lines[i].Rules {
+			quoted := i >= head && (a.lines[i].indent() > 0 || a.lines[i].Rules[0].Strength >= rules.Listed)
+			if !quoted && !a.lines[i].familiar && (rule.Kind == rules.DiskFull || rule.Kind == rules.OutOfMemory) {
+				return rule.Kind, i
+			}
+		}
+	}
+	return nil, noLine
 }
 
 func exitCodeIn(message string) int {
@@ -105,68 +134,4 @@ func (a *analysis) commandBefore(i int) string {
 		}
 	}
 	return ""
-}
-
-// lastOutput returns the last few lines that the job printed.
-func (a *analysis) lastOutput() []int {
-	var last []int
-	for i := len(a.lines) - 1; i >= 0 && len(last) < 5; i-- {
-		if l := &a.lines[i]; l.inFocus && !l.blank() && (len(a.failedSteps) == 0 || l.step == a.failedSteps[0]) {
-			last = append(last, i)
-		}
-	}
-	slices.Reverse(last)
-	return last
-}
-
-// timeout is the failure of a job that the caller had to stop.
-func (a *analysis) timeout() *failure {
-	f := &failure{kind: rules.Timeout, headline: noLine, passage: a.lastOutput(), fields: map[string]string{"msg": "timed out"}}
-	if a.opts.Command != "" {
-		f.fields["msg"] = oneLine(a.opts.Command) + ": timed out"
-	}
-	if len(f.passage) > 0 {
-		f.headline = f.passage[len(f.passage)-1]
-	}
-	f.score, f.rerun, f.id = provenScore, a.rerun(f), f.identity()
-	return f
-}
-
-// saysTooLittle reports whether how the job ended says more than the best guess at its output.
-func (a *analysis) saysTooLittle(failures []*failure) bool {
-	if len(failures) == 0 {
-		return true
-	}
-	f := failures[0]
-	stopped := rules.ByExitCode(a.failedStep().ExitCode) == rules.Timeout
-	return !f.proven() && (a.silent || a.lines[f.head].aside && f.rule == nil || stopped && (f.rule == nil || f.rule.Strength < rules.Cause || f.score < 9))
-}
-
-func (a *analysis) failedStep() *frame.Step {
-	if len(a.failedSteps) > 0 {
-		return a.failedSteps[0]
-	}
-	return &frame.Step{Command: a.opts.Command, ExitCode: a.opts.ExitCode}
-}
-
-// silentFailure is the failure of a job that printed nothing to explain it.
-func (a *analysis) silentFailure() *failure {
-	step := a.failedStep()
-	f := &failure{kind: cmp.Or(rules.ByExitCode(step.ExitCode), rules.Unknown), headline: noLine, passage: a.lastOutput()}
-	if exit := slices.IndexFunc(a.lines, func(l line) bool { return l.role == frame.Exit }); exit >= 0 {
-		f.passage = append(f.passage, exit)
-	}
-	if len(f.passage) > 0 {
-		f.headline = f.passage[len(f.passage)-1]
-	}
-	message := oneLine(cmp.Or(step.Name, step.Command, "the job")) + " failed"
-	if step.ExitCode != 0 {
-		message += fmt.Sprintf(" with exit code %d", step.ExitCode)
-	}
-	if f.kind == rules.Timeout {
-		message += ": it timed out"
-	}
-	f.fields = map[string]string{"msg": message}
-	f.rerun, f.id = a.rerun(f), f.identity()
-	return f
 }

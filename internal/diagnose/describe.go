@@ -2,8 +2,8 @@ package diagnose
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"actiond/internal/diagnose/rules"
@@ -25,9 +25,14 @@ func (a *analysis) describe(c candidate) *failure {
 	}
 	a.followChain(f)
 	a.locate(f)
+	a.blameGoTest(f)
 	a.classify(f)
-	f.rerun = a.rerun(f)
-	f.id = f.identity()
+	return a.finish(f)
+}
+
+// finish derives what follows from a failure's own passage, before others are merged into it.
+func (a *analysis) finish(f *failure) *failure {
+	f.rerun, f.id, f.evidence = a.rerun(f), f.identity(), cmp.Or(f.evidence, a.evidence(f))
 	return f
 }
 
@@ -38,7 +43,7 @@ func (a *analysis) delimit(f *failure) {
 	if c.rule == nil || c.rule.Strength <= rules.Cause && c.rule.Strength > rules.Aftermath && c.rule.Until == "" {
 		first, last = a.paragraph(c.head, max(c.last, a.hangingEnd(nil, c.head)))
 	}
-	if c.rule != nil && c.rule.Strength == rules.Thrown && a.follows(first) && a.lines[first-1].Alarm >= 3 && len(a.lines[first-1].Rules) == 0 {
+	if c.strength() == rules.Thrown && a.follows(first) && a.lines[first-1].Alarm >= 3 && len(a.lines[first-1].Rules) == 0 {
 		first-- // the program's own word on it
 	}
 	f.passage = span(first, last)
@@ -47,7 +52,7 @@ func (a *analysis) delimit(f *failure) {
 	}
 	for i := c.head - 1; c.rule == nil && i >= first; i-- { // of like complaints, the first
 		l, h := &a.lines[i], &a.lines[c.head]
-		if isBarePath(l.body) && isBarePath(h.body) || l.Alarm >= max(2, h.Alarm) && !l.Heading && !l.aftermath() {
+		if isBarePath(l.body) && isBarePath(h.body) || l.Alarm >= max(2, h.Alarm) && !l.Heading && !l.aftermath() && (l.tagged || !h.tagged) {
 			f.headline = i
 		}
 	}
@@ -77,7 +82,7 @@ func (a *analysis) followChain(f *failure) {
 		head, root = a.ranked[at].head, a.ranked[at].last
 	}
 	if root != noLine {
-		f.fields["msg"] += "; caused by " + string(bytes.TrimSpace(a.mask(root).body))
+		f.addCause(a.words(root))
 	}
 }
 
@@ -107,7 +112,7 @@ func (a *analysis) applyRule(f *failure) bool {
 		f.fields["test"] = strings.TrimPrefix(f.fields["test"]+" › "+subtest, " › ")
 	}
 	if (rule.Strength == rules.FailedTest || f.fields["test"] != "") && f.fields["msg"] == "" {
-		f.fields["msg"] = ":"
+		f.fields["msg"] = introduction
 	}
 	return true
 }
@@ -132,89 +137,4 @@ func (a *analysis) capture(f *failure, pattern string, i int) bool {
 		}
 	}
 	return true
-}
-
-// completeMessage adds what follows a message that only introduces it, such as the values that were compared.
-func (a *analysis) completeMessage(f *failure) {
-	const comparison = `^\s*(?:E\s+)?(?:[Ee]xpected|[Rr]eceived|[Aa]ctual|left|right|got|want|symbol)(?: \w+)? *: +\S`
-	message := f.fields["msg"]
-	if message == "" {
-		message = string(bytes.TrimSpace(a.mask(f.headline).body))
-	}
-	parts, cause := []string{message}, ""
-	if message == ":" || message == "|-" { // the message starts on the next line
-		parts = nil
-	}
-	rest := f.passage[slices.Index(f.passage, f.headline)+1:]
-	for n, i := range rest {
-		l := &a.lines[i]
-		introduced := len(parts) == 0 || len(parts) < 3 && strings.HasSuffix(parts[len(parts)-1], ":")
-		switch {
-		case !hasLetter(l.body) && !bytes.ContainsAny(l.body, "0123456789") || isFrame(l.body):
-		case n < 6 && (introduced || len(parts) < 4 && l.matches(comparison)):
-			if len(parts) == 0 {
-				f.headline = i
-			}
-			parts = append(parts, string(a.mask(i).body))
-		case bytes.HasPrefix(bytes.TrimSpace(l.body), []byte("Caused by: ")):
-			cause = string(a.mask(i).body)
-		}
-	}
-	message = strings.Join(strings.Fields(strings.Join(parts, " ")), " ")
-	if root := strings.TrimPrefix(strings.TrimSpace(cause), "Caused by: "); !strings.Contains(message, root) {
-		message += "; caused by " + root
-	}
-	f.fields["msg"] = message
-}
-
-// locate finds the repository's files that the passage names.
-func (a *analysis) locate(f *failure) {
-	var places, starts []place // where it failed; where its test starts
-	for _, i := range f.passage[:min(len(f.passage), 300)] {
-		if f.rule != nil && f.rule.InnermostLast && len(places)+len(starts) > 0 && bytes.HasPrefix(a.lines[i].body, []byte("---")) {
-			break // captured output follows
-		}
-		switch {
-		case len(placesIn(a.lines[i].body)) == 0:
-		case i == f.suiteLine:
-			starts = placesIn(a.mask(i).body)
-		default:
-			places = append(places, placesIn(a.mask(i).body)...)
-		}
-	}
-	if f.rule != nil && f.rule.InnermostLast {
-		slices.Reverse(places)
-	}
-	places = append(places, starts...)
-	slices.SortStableFunc(places, func(x, y place) int { return min(y.line, 1) - min(x.line, 1) })
-	if file := f.fields["file"]; file != "" {
-		number, _ := strconv.Atoi(f.fields["line"])
-		places = slices.Insert(places, 0, place{file, number})
-	}
-	if suite := f.fields["suite"]; suite != "" {
-		places = append(places, place{suite, 0})
-	}
-	a.adopt(f, places)
-	if f.rule != nil && f.rule.Message != "" && len(f.files) > 0 {
-		f.fields["msg"] = strings.ReplaceAll(f.rule.Message, "{file}", f.files[0])
-	}
-}
-
-// adopt makes the places that lie in the repository the files of f.
-func (a *analysis) adopt(f *failure, places []place) {
-	for _, p := range places {
-		path, ok := a.paths.resolve(p.file, f.fields["package"])
-		if !ok || slices.Contains(f.files, path) {
-			continue
-		}
-		if len(f.files) == 1 && strings.HasSuffix(path, "/"+f.files[0]) && p.line == f.line && p.line > 0 {
-			f.files[0] = path // the same place, spelled in full
-			continue
-		}
-		if f.files = append(f.files, path); len(f.files) == 1 {
-			f.line = p.line
-		} else if len(f.files) == maxSuspects {
-			break
-		}
-	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"slices"
 
 	"actiond/internal/diagnose/frame"
@@ -37,9 +38,10 @@ type Options struct {
 	ExitCode int
 	TimedOut bool
 
-	ChangedFiles []string // relative to Root; they rank higher as suspects
-	Files        []string // all paths of the repository, to resolve bare file names
-	Reports      []Report // they take precedence over the log's text
+	ChangedFiles []string  // relative to Root; they rank higher as suspects
+	Files        []string  // all paths of the repository, to resolve bare file names
+	Tree         fs.StatFS // the repository, to look for such names where Files is not at hand
+	Reports      []Report  // they take precedence over the log's text
 }
 
 // Report is a JUnit XML or SARIF artifact. Other files are ignored.
@@ -106,6 +108,7 @@ func (a *analysis) failures() []*failure {
 		failures = append([]*failure{a.timeout()}, failures...)
 	}
 	if a.verdict == frame.Failed && !a.opts.TimedOut && a.saysTooLittle(failures) {
+		failures = slices.DeleteFunc(failures, func(f *failure) bool { return f.rule == nil && a.lines[f.head].Alarm == 0 })
 		failures = slices.Insert(failures, 0, a.silentFailure())
 	}
 	return failures

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"testing/iotest"
 	"unicode/utf8"
 
@@ -126,15 +127,18 @@ func TestIDsSurviveWhatVariesAndDifferForDifferentFailures(t *testing.T) {
 func TestKnownCausesAreClassed(t *testing.T) {
 	for line, want := range map[string]string{
 		"Killed": "infra out_of_memory transient",
-		"cp: error writing 'a': No space left on device":         "infra disk_full transient",
-		"Segmentation fault (core dumped)":                       "unknown crash",
-		"bash: line 1: pnpm: command not found":                  "dependency command_not_found",
-		"git@example.com: Permission denied (publickey).":        "permission permission_denied",
-		"ModuleNotFoundError: No module named 'yaml'":            "dependency python_module_not_found",
-		"./main.go:3:2: undefined: total":                        "build go_build_failed",
-		"curl: (22) The requested URL returned error: 503":       "network network_error transient",
-		"curl: (22) The requested URL returned error: 401":       "permission permission_denied",
-		"--- FAIL: TestA (0s)\n    a_test.go:1: got Bad Gateway": "test go_test_failed",
+		"cp: error writing 'a': No space left on device":                                 "infra disk_full transient",
+		"Segmentation fault (core dumped)":                                               "unknown crash",
+		"bash: line 1: pnpm: command not found":                                          "dependency command_not_found",
+		"git@example.com: Permission denied (publickey).":                                "permission permission_denied",
+		"ModuleNotFoundError: No module named 'yaml'":                                    "dependency python_module_not_found",
+		"./main.go:3:2: undefined: total":                                                "build go_build_failed",
+		"curl: (22) The requested URL returned error: 503":                               "network network_error transient",
+		"No space left on device\n" + compileError:                                       "infra disk_full transient",
+		"E: Failed to fetch http://example.com/a.deb  404  Not Found [IP: 192.0.2.1 80]": "dependency dependency_failed",
+		"* What went wrong:\nCould not resolve all files.\n> Received status code 502":   "network network_error transient",
+		"curl: (22) The requested URL returned error: 401":                               "permission permission_denied",
+		"--- FAIL: TestA (0s)\n    a_test.go:1: got Bad Gateway":                         "test go_test_failed",
 	} {
 		job := analyze(t, "building\n"+line+"\n", Options{})
 		if len(job.Signatures) == 0 {
@@ -233,5 +237,27 @@ func TestReportsBeatText(t *testing.T) {
 	job = analyze(t, compileError+"FAILED tests/test_a.py::test_b - assert 0\n", Options{Reports: reports()})
 	if s := job.Signatures[0]; len(job.Signatures) != 2 || s.Rerun != "pytest tests/test_a.py::test_b" || s.LogLine != 2 {
 		t.Error(summarize("", job))
+	}
+}
+
+func TestBareNamesAreLookedUpWhereConventionPutsThem(t *testing.T) {
+	tree := fstest.MapFS{"tax/cart_test.go": {}, "cart_test.go": {}, "src/test/java/shop/CartTest.java": {}, "build.gradle": {}}
+	for log, want := range map[string]string{
+		"--- FAIL: TestSum (0.00s)\n    cart_test.go:9: no\nFAIL\texample.com/shop/tax\t0.1s\n":                    "tax/cart_test.go: go test",
+		"--- FAIL: TestSum (0.00s)\n    cart_test.go:9: no\nFAIL\texample.com/shop\t0.1s\n":                        "cart_test.go: go test",
+		"CartTest > adds() FAILED\n    java.lang.AssertionError\n        at shop.CartTest.adds(CartTest.java:9)\n": "src/test/java/shop/CartTest.java: gradle test",
+	} {
+		if s := cause(t, log, Options{Tree: tree}); !strings.HasPrefix(s.File+": "+s.Rerun, want) {
+			t.Errorf("got %s and %s, want %s", s.File, s.Rerun, want)
+		}
+	}
+}
+
+func TestTheEvidenceHoldsNeitherForeignFramesNorRepeats(t *testing.T) {
+	_, logs := recordedLogs(t)
+	for name, unwanted := range map[string]string{"go-panic": "testing.tRunner", "cargo-panic": "unwrap_failed", "vitest-unhandled": "node_modules", "maven-compile": "Help 1"} {
+		if s := cause(t, logs[name], Options{Root: "/repo"}); !strings.Contains(logs[name], unwanted) || strings.Contains(s.Evidence, unwanted) {
+			t.Errorf("%s:\n%s", name, s.Evidence)
+		}
 	}
 }

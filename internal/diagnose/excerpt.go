@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"actiond/internal/diagnose/frame"
+	"actiond/internal/diagnose/rules"
 	"actiond/internal/finding"
 )
 
@@ -70,6 +71,13 @@ func (a *analysis) excerpt(failures []*failure, maxLines, maxChars int) (string,
 	e.addAll(e.context(cause, 25))
 	e.addAll(e.runnersUp(10, 12, byScore))
 	e.addAll(e.runnersUp(20, 6, byMerit))
+	for _, step := range a.failedSteps {
+		e.addAll(a.script(step))
+	}
+	e.addAll(e.endings(50))
+	if !cause.proven() {
+		e.addAll(e.earlierTrouble())
+	}
 	e.addAll(e.endings(maxLines))
 	return e.render()
 }
@@ -156,6 +164,32 @@ func (e *excerpt) runnersUp(n, length int, order func(x, y candidate) int) []int
 		}
 	}
 	return indexes
+}
+
+// earlierTrouble returns the last errors in the steps that passed. A step
+// often fails for want of what an earlier one should have made.
+func (e *excerpt) earlierTrouble() []int {
+	const reach, most, length = 300, 3, 12 // lines searched; passages; lines of each
+	first := slices.IndexFunc(e.lines, func(l line) bool { return l.inFocus })
+	if e.refused >= maxRefused {
+		return nil
+	}
+	var passages [][]int
+	scanner := rules.NewScanner()
+	for i := max(0, first-reach); i < first; i++ {
+		l := &e.lines[i]
+		if l.role != frame.Output || l.familiar {
+			continue
+		}
+		if r := scanner.Read(l.text); r.Alarm >= 4 && !slices.ContainsFunc(r.Rules, func(r *rules.Rule) bool { return r.Strength == rules.Aftermath }) {
+			last := i
+			for last+1 < min(first, i+length) && isFrame(e.lines[last+1].text) {
+				last++
+			}
+			passages = append(passages, span(i, last))
+		}
+	}
+	return slices.Concat(passages[max(0, len(passages)-most):]...)
 }
 
 func (e *excerpt) addAll(indexes []int) {

@@ -30,40 +30,42 @@ type failure struct {
 	files     []string // of the repository; the first is where it failed
 	line      int      // in the first file
 	rerun     string
-	evidence  string // if it is not the passage
-	exitCode  int    // if it is part of the failure's identity
+	evidence  string
+	exitCode  int // if it is part of the failure's identity
 }
 
 // explain reads the best candidates, and merges those that are one failure.
 func (a *analysis) explain(ranked []candidate) []*failure {
 	var failures []*failure
 	taken, explained := map[int]bool{}, map[*frame.Step]bool{}
+	worthReading := func(c candidate) bool {
+		if len(failures) == 0 || c.proven() {
+			return true
+		}
+		step, best := a.lines[c.head].step, failures[0]
+		closeGuess := !best.proven() && c.score >= best.score-guessMargin && len(failures) < maxGuesses
+		return closeGuess || step.Verdict == frame.Failed && !explained[step]
+	}
 	examined := 0
 	for _, c := range ranked {
 		step := a.lines[c.head].step
-		closeGuess := !ranked[0].proven() && c.score >= ranked[0].score-guessMargin && len(failures) < maxGuesses
-		otherStep := step.Verdict == frame.Failed && !explained[step]
-		if len(failures) > 0 && c.rule != nil && c.rule.WrapsUp && step == a.lines[failures[0].head].step && !taken[c.head] {
+		switch {
+		case taken[c.head]:
+		case len(failures) > 0 && c.rule != nil && c.rule.WrapsUp && step == a.lines[failures[0].head].step:
 			failures[0].passage = append(failures[0].passage, span(c.head, c.last)...)
-			continue
-		}
-		if taken[c.head] || !c.proven() && !closeGuess && !otherStep {
-			continue
-		}
-		if len(failures) >= maxSignatures || examined == maxExamined {
-			continue
-		}
-		examined++
-		f := a.describe(c)
-		if f == nil {
-			continue
-		}
-		explained[step] = true
-		for _, i := range f.passage {
-			taken[i] = true
-		}
-		if !merge(failures, f) {
-			failures = append(failures, f)
+		case worthReading(c) && len(failures) < maxSignatures && examined < maxExamined:
+			examined++
+			f := a.describe(c)
+			if f == nil {
+				continue
+			}
+			explained[step] = true
+			for _, i := range f.passage {
+				taken[i] = true
+			}
+			if !merge(failures, f) {
+				failures = append(failures, f)
+			}
 		}
 	}
 	a.adoptListed(failures, ranked)
@@ -76,6 +78,9 @@ func merge(failures []*failure, f *failure) bool {
 		switch {
 		case earlier.id == f.id:
 			earlier.passage = append(earlier.passage, f.passage...)
+			if f.head < earlier.head && f.rule == earlier.rule {
+				earlier.headline, earlier.evidence = f.headline, f.evidence
+			}
 			return true
 		case earlier.rule != f.rule && sameTest(earlier.fields["test"], f.fields["test"]):
 			earlier.echoes = append(earlier.echoes, f.passage...)
@@ -87,17 +92,17 @@ func merge(failures []*failure, f *failure) bool {
 
 // adoptListed takes a test's full name and rerun command from the runner's closing list, which often has them alone.
 func (a *analysis) adoptListed(failures []*failure, ranked []candidate) {
-	open := slices.DeleteFunc(slices.Clone(failures), func(f *failure) bool { return f.rule == nil || f.rule.Strength != rules.FailedTest })
+	open := slices.DeleteFunc(slices.Clone(failures), func(f *failure) bool { return f.strength() != rules.FailedTest })
 	examined := 0
 	for _, c := range ranked {
 		if len(open) == 0 || examined == maxExamined {
 			return
 		}
-		if c.rule == nil || c.rule.Strength != rules.Listed {
+		if c.strength() != rules.Listed {
 			continue
 		}
 		examined++
-		listed := &failure{candidate: c, fields: map[string]string{}}
+		listed := &failure{candidate: c, kind: c.rule.Kind, fields: map[string]string{}}
 		a.capture(listed, c.rule.Head, c.head)
 		i := slices.IndexFunc(open, func(f *failure) bool { return sameTest(f.fields["test"], listed.fields["test"]) })
 		if i < 0 {

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+
+	"actiond/internal/diagnose/rules"
 )
 
 // goTestIndex is where `go test` printed what. With -v, a test's log comes
@@ -102,5 +104,31 @@ func (a *analysis) readGoTestLog(f *failure) {
 	}
 	if chosen != noLine {
 		a.capture(f, logged, chosen)
+	}
+}
+
+// blameGoTest handles a test binary that died without a result, as after log.Fatal
+// or a panic in a goroutine. With -v, the test that started last is the likeliest cause.
+func (a *analysis) blameGoTest(f *failure) {
+	if f.fields["test"] != "" || f.strength() > rules.Crashed {
+		return
+	}
+	end := f.passage[len(f.passage)-1]
+	for stop := end + 2; !hasAnyPrefix(a.lines[end].body, "FAIL\t"); end++ {
+		if end == stop || !a.follows(end+1) {
+			return
+		}
+	}
+	if !a.capture(f, `^FAIL\t(?P<package>\S+)\t`, end) {
+		return
+	}
+	for i := f.head; a.follows(i) && i > f.head-maxPassage; i-- {
+		if isGoTestMarker(a.lines[i-1].body) {
+			a.capture(f, `^=== (?:RUN|CONT|NAME) +(?P<test>\S+)`, i-1)
+			break
+		}
+	}
+	if f.kind == rules.Unknown || f.kind == rules.Crash {
+		f.kind = rules.GoTestDied
 	}
 }

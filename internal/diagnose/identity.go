@@ -44,7 +44,7 @@ func normalize(message string) string {
 			message = rules.Pattern(v.pattern).ReplaceAllString(message, v.with)
 		}
 	}
-	return strings.Join(strings.Fields(message), " ")
+	return squeeze(message)
 }
 
 // identity hashes what stays the same wherever a failure recurs.

@@ -77,7 +77,7 @@ func (k *keeper) finish() []line {
 	lines := make([]line, len(k.lines))
 	for i, kept := range k.lines {
 		lines[i] = line{
-			number: kept.number, text: k.textOf(kept), role: kept.role, step: kept.step, red: kept.red,
+			number: kept.number, text: k.textOf(kept), body: k.textOf(kept), role: kept.role, step: kept.step, red: kept.red,
 			afterGap: i > 0 && k.lines[i-1].number != kept.number-1,
 		}
 	}

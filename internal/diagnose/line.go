@@ -94,7 +94,6 @@ func (a *analysis) focus() {
 	afterFailure := false
 	for i := range a.lines {
 		l := &a.lines[i]
-		l.body = l.text
 		afterFailure = afterFailure || l.step.Verdict == frame.Failed
 		l.aside = afterFailure && l.step.Verdict == frame.Unknown
 		if l.inFocus = l.role == frame.Output && (l.aside || a.inQuestion(l.step)); !l.inFocus {

@@ -130,7 +130,7 @@ func (a *analysis) stackResumes(i int) bool {
 
 func isFrame(body []byte) bool {
 	text := bytes.TrimLeft(body, " \t")
-	return len(text) < len(body) && hasAnyPrefix(text, "at ", "from ", `File "`, "... ") ||
+	return len(text) < len(body) && hasAnyPrefix(text, "at ", "from ", `File "`, "... ", "❯ ") ||
 		bytes.HasSuffix(text, []byte("'")) && (bytes.Contains(text, []byte(":in `")) || bytes.Contains(text, []byte(":in '")))
 }
 
@@ -197,7 +197,7 @@ func (a *analysis) shortOutput(first, last int) (int, int, bool) {
 }
 
 // isEcho reports whether a line is a command that a script or a package manager echoed.
-func isEcho(body []byte) bool { return hasAnyPrefix(body, "$ ", "> ", "+ ") }
+func isEcho(body []byte) bool { return hasAnyPrefix(body, "$ ", "> ", "+ ", "[command]") }
 
 // akin reports whether line i sounds like part of the failure at head.
 func (a *analysis) akin(i, head int) bool {

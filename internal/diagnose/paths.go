@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"cmp"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -32,12 +33,13 @@ var (
 type resolver struct {
 	root, dir string
 	files     []string
+	tree      fs.StatFS
 	changed   []string
 	byName    map[string][]string
 }
 
 func newResolver(opts Options) *resolver {
-	return &resolver{root: strings.TrimSuffix(slashed(opts.Root), "/"), dir: opts.Dir, files: opts.Files, changed: opts.ChangedFiles}
+	return &resolver{root: strings.TrimSuffix(slashed(opts.Root), "/"), dir: opts.Dir, files: opts.Files, tree: opts.Tree, changed: opts.ChangedFiles}
 }
 
 func slashed(name string) string { return strings.ReplaceAll(name, `\`, "/") }
@@ -52,7 +54,9 @@ func (r *resolver) resolve(printed, pkg string) (string, bool) {
 	if name == "" || strings.Contains(name, "://") || strings.ContainsAny(name, "*$") {
 		return "", false
 	}
-	name = path.Clean(name)
+	if name = path.Clean(name); strings.Contains(name, "/_actions/") {
+		return "", false // beside the checkout
+	}
 	inside := false
 	if rest, ok := strings.CutPrefix(name, r.root+"/"); ok && r.root != "" {
 		name, inside = rest, true
@@ -83,7 +87,7 @@ func (r *resolver) resolve(printed, pkg string) (string, bool) {
 	for strings.HasPrefix(name, "../") { // from a build folder
 		name = name[len("../"):]
 	}
-	if found := r.search(name, pkg); found != "" {
+	if found := cmp.Or(r.search(name, pkg), r.probe(name, pkg)); found != "" {
 		return found, true
 	}
 	switch parts := strings.Split(pkg, "/"); {
@@ -132,6 +136,35 @@ func (r *resolver) search(name, pkg string) string {
 		}
 	}
 	return best
+}
+
+// probe looks for a file of a Go package or a JVM class where convention puts it.
+func (r *resolver) probe(name, pkg string) string {
+	if r.tree == nil {
+		return ""
+	}
+	var folders []string
+	for rest, more := pkg, pkg != ""; more; _, rest, more = strings.Cut(rest, "/") {
+		folders = append(folders, rest)
+	}
+	if language := map[string]string{".java": "java", ".kt": "kotlin", ".scala": "scala"}[path.Ext(name)]; language != "" {
+		folders = []string{"src/main/" + language, "src/test/" + language}
+	}
+	for _, folder := range folders {
+		if file := path.Join(r.dir, folder, name); r.has(file) {
+			return file
+		}
+	}
+	return ""
+}
+
+// has reports whether the repository is known to hold a file.
+func (r *resolver) has(file string) bool {
+	if r.tree == nil {
+		return slices.Contains(r.named(file), file)
+	}
+	_, err := r.tree.Stat(file)
+	return err == nil
 }
 
 // sharedTail counts the last elements that two paths have in common.

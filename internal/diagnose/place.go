@@ -33,6 +33,9 @@ func placesIn(text []byte) []place {
 			continue
 		}
 		start := bytes.LastIndexAny(text[:dot], " \t\"'`()[]<>=,|") + 1
+		if colons := bytes.LastIndex(text[start:dot], []byte("::")); colons >= 0 {
+			start += colons + len("::")
+		}
 		p := place{string(text[start:at]), lineAfter(rest)}
 		if start > 0 && text[start-1] == '(' && isFrame(text) {
 			p.file = jvmPackage(text[:start-1], p.file) + p.file
@@ -41,7 +44,7 @@ func placesIn(text []byte) []place {
 			p.file = p.file[len("a/"):]
 		}
 		// Without a line or a folder, "Node.js" and "response.json" would be files.
-		if start < dot && (p.line > 0 || strings.ContainsAny(p.file, `/\`) || len(bytes.TrimSpace(text)) == len(p.file)) {
+		if start < dot && text[start] != ':' && (p.line > 0 || strings.ContainsAny(p.file, `/\`) || len(bytes.TrimSpace(text)) == len(p.file)) {
 			places = append(places, p)
 		}
 	}

@@ -22,7 +22,8 @@ const (
 	firstStepGain = 1.0 // later steps often fail because the first did
 	familiarCost  = 6.0
 	survivedCost  = 1.5 // a tool reported success afterwards
-	asideCost     = 5.0
+	asideCost     = 5.0 // it is in a step after the failed one
+	asideProof    = 3.0 // given back to a tool's own report
 	detailBonus   = 1.0 // lines hang from it, or it names a place in the source
 	wrapUpCost    = 3.5
 
@@ -30,8 +31,10 @@ const (
 	// unless the job went on for more than provenReach lines without minding it.
 	provenScore = 100.0
 	provenReach = 200
+	tieBreak    = 0.1 // some compilers print errors and warnings in one form
 
 	failedScore = 8.0 // what a guess needs to call a log failed
+	strongScore = 9.0 // what it needs to say more than that the job ran out of time
 )
 
 // candidate is a line that may say why the job failed.
@@ -43,6 +46,14 @@ type candidate struct {
 }
 
 func (c candidate) proven() bool { return c.score >= provenScore }
+
+// strength is 0 for a line that no rule knows.
+func (c candidate) strength() rules.Strength {
+	if c.rule == nil {
+		return 0
+	}
+	return c.rule.Strength
+}
 
 // rank returns the candidates, the likeliest cause first, or none if the log shows no failure.
 func (a *analysis) rank() []candidate {
@@ -58,9 +69,10 @@ func (a *analysis) rank() []candidate {
 	for i := range candidates {
 		c := &candidates[i]
 		familiar, survived := a.isFamiliar(*c), c.last < lastSuccess[a.lines[c.head].step]
-		if c.rule != nil && c.rule.Strength >= rules.Listed && !familiar && !a.lines[c.head].aside &&
-			(c.rule.Strength == rules.FailedTest || c.rule.Strength == rules.Listed || nearest[c.rule] <= provenReach) {
-			c.score, failed = provenScore+float64(c.rule.Strength), true
+		l := &a.lines[c.head]
+		minded := c.strength() == rules.FailedTest || c.strength() == rules.Listed || nearest[c.rule] <= provenReach
+		if c.strength() >= rules.Listed && minded && !familiar && !l.aside {
+			c.score, failed = provenScore+float64(c.strength())+when(l.tagged && c.strength() == rules.Diagnostic, tieBreak), true
 			continue
 		}
 		c.score = a.guess(c) - when(familiar, familiarCost) - when(survived, survivedCost)
@@ -104,7 +116,7 @@ func (a *analysis) candidates() []candidate {
 			}
 		}
 		// A list of like complaints is one finding.
-		if n := len(found) - 1; n >= 0 && c.rule != nil && c.rule.Strength == rules.Suspicious && found[n].rule == c.rule && found[n].last == c.head-1 {
+		if n := len(found) - 1; n >= 0 && c.strength() == rules.Suspicious && found[n].rule == c.rule && found[n].last == c.head-1 {
 			found[n].last = c.last
 		} else {
 			found = append(found, c)
@@ -186,7 +198,7 @@ func (a *analysis) guess(c *candidate) float64 {
 	}
 	c.merit = score
 	if l.aside {
-		return score + lateBonus - asideCost + when(c.rule != nil && c.rule.Strength >= rules.Listed, 3)
+		return score + lateBonus - asideCost + when(c.strength() >= rules.Listed, asideProof)
 	}
 	distance := a.lines[c.last].distance
 	score += nearBonus*math.Exp(-distance/nearLines) + lateBonus*math.Exp(-distance/lateLines)
@@ -209,7 +221,7 @@ func (a *analysis) provesFailure(c candidate) bool {
 	if l.step.Verdict == frame.Passed {
 		return false
 	}
-	if c.rule != nil && c.rule.Strength == rules.Aftermath {
+	if c.strength() == rules.Aftermath {
 		return a.lines[c.last].distance <= provenReach
 	}
 	return c.score >= failedScore && (c.rule != nil || l.tagged || l.Alarm >= 4)

@@ -60,10 +60,13 @@ func (a *analysis) reported(r report.Failure) *failure {
 		places = append(places, placesIn([]byte(strings.TrimRight(text, "\n")))...)
 	}
 	places = slices.DeleteFunc(places, func(p place) bool { return p.line == 0 })
+	if len(places) > 0 && strings.HasSuffix(places[0].file, ".py") {
+		slices.Reverse(places) // Python's stacks run from the caller down
+	}
 	if r.File != "" {
 		places = append(places, place{oneLine(r.File), r.Line})
 	}
 	a.adopt(f, places)
-	f.score, f.rerun, f.id = provenScore, a.rerun(f), f.identity()
-	return f
+	f.score = provenScore
+	return a.finish(f)
 }

@@ -13,6 +13,9 @@ func (a *analysis) rerun(f *failure) string {
 	if f.rule != nil {
 		command = a.expand(f.rule.Rerun, f)
 	}
+	if command == "" {
+		command = a.expand(f.kind.Rerun, f)
+	}
 	if whole := strings.TrimSpace(a.opts.Command); command == "" && !strings.Contains(whole, "\n") {
 		command = a.masker.string(whole)
 	}
@@ -59,6 +62,11 @@ func (a *analysis) field(f *failure, name string) string {
 			return strings.TrimPrefix(suite, a.opts.Dir+"/")
 		}
 		return cmp.Or(f.fields["suite"], file)
+	case "gradle":
+		if has := func(name string) bool { return a.paths.has(path.Join(a.opts.Dir, name)) }; !has("gradlew") && (has("build.gradle") || has("build.gradle.kts")) {
+			return "gradle"
+		}
+		return "./gradlew"
 	case "package":
 		return cmp.Or(f.fields["package"], "./...")
 	case "goDir":
@@ -78,8 +86,8 @@ func (a *analysis) field(f *failure, name string) string {
 		return regexp.QuoteMeta(titles[len(titles)-1])
 	case "pytest":
 		name, _, _ := strings.Cut(test, "[")
-		if suite := f.fields["suite"]; suite != "" && !strings.Contains(name, ".py") {
-			return suite + "::" + strings.ReplaceAll(name, ".", "::") + test[len(name):]
+		if f.fields["suite"] != "" && !strings.Contains(name, ".py") {
+			return a.field(f, "suite") + "::" + strings.ReplaceAll(name, ".", "::") + test[len(name):]
 		}
 		if strings.HasSuffix(test, ".py") {
 			return test

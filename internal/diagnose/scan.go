@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"strings"
 
 	"actiond/internal/diagnose/frame"
 	"actiond/internal/logline"
@@ -74,4 +73,4 @@ func (m *masker) string(text string) string { return string(m.line([]byte(text))
 // safe cleans and masks text that did not come through scan.
 func safe(text string) string { return redact.String(logline.Clean(text)) }
 
-func oneLine(text string) string { return strings.Join(strings.Fields(safe(text)), " ") }
+func oneLine(text string) string { return squeeze(safe(text)) }

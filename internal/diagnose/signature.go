@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"bytes"
 	"cmp"
 	"math"
 	"slices"
@@ -13,17 +12,13 @@ import (
 	"actiond/internal/logline"
 )
 
-// Limits of a signature's parts, in characters and lines.
-const (
-	maxText          = 300
-	maxEvidence      = 1200
-	maxEvidenceLines = 14
-)
+// maxText is the most characters of a signature's text, or of a line of its evidence.
+const maxText = 300
 
 func (a *analysis) signature(f *failure) finding.Signature {
 	s := finding.Signature{
 		ID: f.id, Text: f.text(), Category: f.kind.Category, Type: f.kind.Type,
-		Evidence: cmp.Or(f.evidence, a.evidence(f)), Lines: a.ranges(f.passage),
+		Evidence: f.evidence, Lines: a.ranges(f.passage),
 		Test: f.fields["test"], Hints: a.hints(f), Rerun: f.rerun, Confidence: f.confidence(),
 	}
 	if f.headline != noLine {
@@ -67,35 +62,6 @@ func (f *failure) confidence() float64 {
 		return math.Round(100*min(0.6, max(0.3, f.score/16))) / 100
 	}
 	return math.Round(100*min(0.85, max(0.3, f.score/14))) / 100
-}
-
-// evidence is the part of the passage around the headline, without other people's stack frames.
-func (a *analysis) evidence(f *failure) string {
-	var shown []int
-	for _, i := range f.passage {
-		repeats := len(shown) > 0 && i != f.headline && bytes.Equal(a.lines[i].body, a.lines[shown[len(shown)-1]].body)
-		if l := &a.lines[i]; !l.blank() && !repeats && (i == f.headline || !isFrame(l.body) || a.isOwnFrame(l.body)) {
-			shown = append(shown, i)
-		}
-		if len(shown) >= maxEvidenceLines && slices.Contains(shown, f.headline) {
-			break
-		}
-	}
-	if at := slices.Index(shown, f.headline); at >= maxEvidenceLines-3 {
-		shown = shown[at-(maxEvidenceLines-4):]
-	}
-	lines := make([]string, 0, maxEvidenceLines)
-	for _, i := range shown[:min(len(shown), maxEvidenceLines)] {
-		lines = append(lines, keepEnds(strings.TrimRight(string(a.mask(i).body), " \t"), maxText))
-	}
-	return logline.Shorten(strings.Join(lines, "\n"), maxEvidence)
-}
-
-func (a *analysis) isOwnFrame(body []byte) bool {
-	return slices.ContainsFunc(placesIn(body), func(p place) bool {
-		_, own := a.paths.resolve(p.file, "")
-		return own
-	})
 }
 
 func (a *analysis) ranges(indexes []int) []finding.Range {

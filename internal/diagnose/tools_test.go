@@ -1,8 +1,11 @@
 package diagnose
 
 import (
+	"bytes"
+	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -89,12 +92,34 @@ func TestRealToolsGiveFileMessageTestAndRerun(t *testing.T) {
 	var got strings.Builder
 	for _, name := range names {
 		job := analyze(t, logs[name], Options{Root: "/repo"})
-		if passing := strings.HasSuffix(name, "-pass"); passing != (len(job.Signatures) == 0) {
+		if quiet := strings.HasSuffix(name, "-pass") || strings.HasSuffix(name, "-sarif"); quiet != (len(job.Signatures) == 0) {
 			t.Errorf("%s has %d signatures", name, len(job.Signatures))
 		}
 		got.WriteString(summarize(name, job))
 	}
 	golden(t, "testdata/tools.golden", got.String())
+}
+
+func TestRealReportsStandAloneAndMergeWithTheirLog(t *testing.T) {
+	names, logs := recordedLogs(t)
+	var got strings.Builder
+	for _, name := range names {
+		report, err := os.ReadFile("testdata/tools/" + name + ".report")
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			t.Fatal(err)
+		}
+		with := func(log string) finding.Job {
+			return analyze(t, log, Options{Root: "/repo", Failed: true, Reports: []Report{{name, bytes.NewReader(report)}}})
+		}
+		alone, merged := with(""), with(logs[name])
+		if len(alone.Signatures) != len(merged.Signatures) {
+			t.Errorf("%s%s", summarize(name, alone), summarize("with its log", merged))
+		}
+		got.WriteString(summarize(name, alone))
+	}
+	golden(t, "testdata/reports.golden", got.String())
 }
 
 func TestEveryRuleFindsItsExample(t *testing.T) {
@@ -141,6 +166,7 @@ func TestLogsAsUsersSaveThemGiveTheSameSignatures(t *testing.T) {
 		"CR":             func(log string) string { return strings.ReplaceAll(log, "\n", "\r") },
 		"CR, then LF":    func(log string) string { return strings.ReplaceAll(log, "\n", "\r") + "\n" },
 		"padding":        func(log string) string { return eachLine(log, "%s   ") },
+		"no-break space": func(log string) string { return strings.ReplaceAll(log, " ", "\u00a0") },
 		"BOM":            func(log string) string { return "\ufeff" + log },
 		"UTF-16":         func(log string) string { return utf16LE(eachLine(log, "%s\r")) },
 		"colour":         func(log string) string { return eachLine(log, "\x1b[1;31m%s\x1b[0m") },

@@ -61,6 +61,8 @@ func appendPrintable(dst, src []byte) []byte {
 		case r == '\b':
 			_, last := utf8.DecodeLastRune(dst[start:])
 			dst = dst[:len(dst)-last]
+		case r == '\u00a0': // as in text copied from a web page
+			dst = append(dst, ' ')
 		case !invisible(r):
 			dst = utf8.AppendRune(dst, r)
 		}

@@ -12,6 +12,9 @@ import (
 	"golang.org/x/text/encoding/charmap"
 )
 
+// nodeClass is what node:test gives as the class of every test.
+const nodeClass = "test"
+
 type testCase struct {
 	Name     string    `xml:"name,attr"`
 	Class    string    `xml:"classname,attr"`
@@ -67,7 +70,7 @@ func readJUnit(in io.Reader) ([]Failure, error) {
 
 func (c testCase) failure(p problem) Failure {
 	f := Failure{Test: c.Name, File: c.File, Detail: strings.TrimSpace(p.Text)}
-	if c.Class != "" && !strings.HasPrefix(c.Name, c.Class) {
+	if c.Class != "" && c.Class != nodeClass && !strings.HasPrefix(c.Name, c.Class) {
 		f.Test = c.Class + "." + c.Name
 	}
 	f.Line, _ = strconv.Atoi(c.Line)

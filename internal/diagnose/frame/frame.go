@@ -26,8 +26,9 @@ type Role uint8
 const (
 	Output  Role = iota // the step's command
 	Command             // the CI system, to open a step
+	Script              // the CI system, to echo the step's script
 	Exit                // the CI system, to report a failure without its cause
-	Chrome              // the CI system: markers, echoed scripts, settings
+	Chrome              // the CI system: markers and settings
 )
 
 // Step is one command's part of the log.

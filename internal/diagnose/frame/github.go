@@ -14,6 +14,7 @@ type github struct {
 	opening   []byte // the command of a "Run" group that the next line must confirm
 	inCleanup bool
 	inHeader  bool
+	inScript  bool // the header starts with it
 	script    bool // the step is a script, whose failure the runner always reports
 	container bool // the step is a container action, which may fail without a word
 	doubtful  bool // the job's last step was one
@@ -27,6 +28,9 @@ func (g *github) read(f *Framer, text []byte) Role {
 	if g.inHeader && !starts(text, "##[error]") {
 		g.script = g.script || starts(text, "shell: ")
 		g.inHeader = !starts(text, "##[endgroup]")
+		if g.inScript = g.inScript && g.inHeader && !g.script; g.inScript {
+			return Script
+		}
 		return Chrome
 	}
 	g.inHeader = false
@@ -80,7 +84,7 @@ func (g *github) confirm(f *Framer, text []byte) {
 	action := !holds(command, " ") && bytes.ContainsAny(command, "@/")
 	if echoed || action || len(text) == 0 || string(text) == "with:" || string(text) == "env:" || starts(text, "shell: ") {
 		g.next(f, command, false)
-		g.inHeader = true
+		g.inHeader, g.inScript = true, echoed
 	}
 }
 

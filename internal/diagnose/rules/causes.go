@@ -3,13 +3,13 @@ package rules
 // causeRules hold causes that any tool may report, in the words of the system or of a common library.
 var causeRules = []Rule{
 	{
-		Name: "disk full", Kind: diskFull, Strength: Cause,
-		Keys:    []string{"No space left on device", "ENOSPC", "Disk quota exceeded", "not enough space on the disk"},
+		Name: "disk full", Kind: DiskFull, Strength: Cause,
+		Keys:    []string{"No space left on device", "ENOSPC", "Disk quota exceeded", "database or disk is full", "have enough free space", "running out of disk space", "not enough space on the disk"},
 		Example: "tar: write error: No space left on device",
 	},
 	{
 		Name: "out of memory", Kind: OutOfMemory, Strength: Cause,
-		Keys:    []string{"out of memory", "OutOfMemoryError", "Cannot allocate memory", "OOMKilled", "std::bad_alloc", "signal: 9,", "signal 9 ", "signal: killed", "Killed signal terminated", "Allowed memory size of", "MemoryError"},
+		Keys:    []string{"out of memory", "OutOfMemoryError", "Cannot allocate memory", "OOMKilled", "std::bad_alloc", "signal: 9,", "signal 9 ", "signal: killed", "Killed signal terminated", "Allowed memory size of", "MemoryError", "daemon disappeared unexpectedly", "virtual memory exhausted", "memory allocation of ", "paging file is too small"},
 		Example: "FATAL ERROR: Reached heap limit Allocation failed - JavaScript heap out of memory",
 	},
 	{
@@ -29,8 +29,18 @@ var causeRules = []Rule{
 			"Job failed: failed to pull image", "Agent went offline", "ChannelClosedException", "Could not get lock /var/lib",
 			"Job failed: pod ", "Job failed: aborted", "Job failed: prepare environment", "ERROR: Preparation failed", "error during connect: ",
 			"ld terminated with signal 7", "Input/output error", "Stale file handle", "invalid signature was encountered", "Text file busy",
+			".lock': File exists", "Could not get lock /var/cache", "Unable to acquire the dpkg", "Timeout waiting to lock", "Device or resource busy", "EBUSY", "being used by another process",
+			"Resource temporarily unavailable", "address already in use", "port is already allocated", "signal: 7, SIGBUS", "The node was low on resource", "was not acquired by Runner",
 		},
 		Example: "##[error]The runner has received a shutdown signal.",
+	},
+	{
+		Name: "damaged cache", Kind: staleCache, Strength: Cause,
+		Keys: []string{
+			"found invalid metadata files", "unstable fingerprints", "corrupt metadata encountered", "file truncated", "zip END header not found", "error in opening zip file", "invalid LOC header",
+			"Could not read workspace metadata", "gzip: stdin: unexpected end", "Unexpected EOF in archive", "index file corrupt", "inflate: data stream error", "invalid index-pack output",
+		},
+		Example: "gzip: stdin: unexpected end of file\ntar: Child returned status 1\ntar: Error is not recoverable: exiting now",
 	},
 	{
 		Name: "crash", Kind: Crash, Strength: Cause,
@@ -57,6 +67,7 @@ var causeRules = []Rule{
 		Keys: []string{
 			"Permission denied (publickey", "Resource not accessible by", "Bad credentials", "Authentication failed", "401 Unauthorized", "403 Forbidden", "HTTP 401", "HTTP 403",
 			"error: 401", "error: 403", "could not read Username", "access denied", "authentication required", "code E401", "ENEEDAUTH", "Host key verification failed", "is not authorized to",
+			"Input required and not supplied", "Username and password required", "Could not load credentials", "Unable to locate credentials", "Token required ", "denied: permission_denied", "denied: installation not",
 		},
 		Example: "git@example.com: Permission denied (publickey).",
 	},
@@ -79,7 +90,12 @@ var causeRules = []Rule{
 			"Bad Gateway", "Service Unavailable", "Gateway Time", "500 Internal Server Error", "HTTP 500", "HTTP 502", "HTTP 503", "HTTP 504", "returned error: 50", "HTTP response: 50", "status code 50",
 			"Failed to connect to", "Could not connect to", "SSL connect error", "Client.Timeout exceeded", "network error", "network failure", "unexpected disconnect", "Timeout was reached", "transfer closed with", "Failure when receiving data", "GnuTLS recv error", "SSL_ERROR_SYSCALL",
 			"Connection closed by", "connection closed before", "server misbehaving", "IncompleteRead", "unexpected http status: 5", "HTTP error 50", "Server error: 50", "status 50", "got 50", "Hash Sum mismatch", "INTERNAL_ERROR; received", "failed to fetch `http", "Failed to fetch http", "failed to do request",
+			"HTTP response: 52", "Internal Server Error", "Request timeout: ", "HTTP2 framing layer", "stream was not closed cleanly", "error sending request for url", "Couldn't resolve host", "Couldn't connect to server",
+			"Name or service not known", "Could not fetch content descriptor", "blob upload unknown", "blob upload invalid", `": EOF`, `": unexpected EOF`, "net/http: request canceled", "Remote end closed connection",
+			"Connection aborted", "Connection broken", "Premature end of Content-Length", "Remote host terminated the handshake", "SocketTimeoutException", "UND_ERR_CONNECT_TIMEOUT", "failed to fetch some objects",
+			"smudge filter lfs failed", "Transferred a partial file", "Operation too slow", "Mirror sync in progress", "trouble with your network", "Something went wrong while executing your query",
 		},
+		Unless:  `\b404 +Not Found`,
 		Example: "curl: (6) Could not resolve host: example.com",
 	},
 	{
@@ -94,6 +110,7 @@ var causeRules = []Rule{
 			"Could not resolve dependencies", "Could not resolve all ", "could not be resolved", "Could not find artifact", "unresolved dependency", "failed to select a version", "no matching package named",
 			"Unable to locate package", "has no installation candidate", "unmet dependencies", "Could not find gem", "could not find compatible versions", "error while loading shared libraries",
 			"needs to be updated but --locked", "lockfile at `uv.lock` needs", "changed significantly since poetry.lock", "Unable to resolve action",
+			"is not supported by the following package", "or newer, while the currently active", "Dependencies lock file is not found", "Unable to fetch some archives", "  404  Not Found [IP",
 		},
 		Example: "E: Unable to locate package libfoo-dev",
 	},

@@ -30,7 +30,7 @@ var cues = []cue{
 // words: passing tests, progress and echoed commands.
 var harmlessStarts = []string{
 	"✓", "✔", "√", "○", "↓", "ok ", "ok\t", "PASS ", "PASS:", "PASSED ", "Passed ", "SKIP ", "SKIP:", "--- PASS", "--- SKIP", "=== RUN", "=== CONT", "=== NAME", "=== PAUSE", "# Subtest",
-	"+ ", "++ ", "+++ ", "$ ", "echo ", "Compiling ", "Checking ", "Downloading ", "Downloaded ", "Installing ", "Running ", "Fetching ", "Collecting ", "Requirement ",
+	"+ ", "++ ", "+++ ", "$ ", "[command]", "echo ", "Compiling ", "Checking ", "Downloading ", "Downloaded ", "Installing ", "Running ", "Fetching ", "Collecting ", "Requirement ",
 	"Unpacking ", "Adding ", "Removing ", "go: downloading ", "[INFO]", "[info]", "[debug]", "DEBUG", "info ", "info:", "INFO ", "INFO:", "note:", "hint:", "help:", "[ RUN ", "[       OK ]",
 }
 

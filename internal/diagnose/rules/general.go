@@ -13,12 +13,12 @@ const summary = "summary"
 var generalRules = []Rule{
 	{
 		Name: "compiler", Kind: Build, Strength: Diagnostic, Generic: true,
-		Keys: []string{"error:", "error :"}, Head: `^\s*(?:❌ +)?` + position + `(?:-\d+)?: ?(?:(?:fatal )?[Ee]rror|ERROR): ?(?P<msg>.*)`,
+		Keys: []string{"error:", "error :"}, Head: `^\s*(?:❌ +|:\w+\b)?` + position + `(?:-\d+)?: ?(?:(?:fatal )?[Ee]rror|ERROR): ?(?P<msg>.*)`,
 		Example: "src/main.c:3:10: fatal error: zlib.h: No such file or directory\n    3 | #include <zlib.h>\n      |          ^~~~~~~~",
 	},
 	{
 		Name: "annotated snippet", Kind: Build, Strength: Diagnostic, Generic: true,
-		Keys: []string{"error: ", "error["}, Head: `^\s*error(?:\[[\w-]+\])?: ` + msg, Next: `^\s*(?:-->|╭▸|┌─) \S+:\d`, Until: blank,
+		Keys: []string{"error: ", "error["}, Head: `^\s*error(?:\[[\w-]+\])?: ` + msg, Unless: cargoGaveUp, Next: `^\s*(?:-->|╭▸|┌─) \S+:\d`, Until: blank,
 		Example: "error[unresolved-import]: Cannot resolve imported module\n  --> app/main.py:4:7",
 	},
 	{
@@ -28,7 +28,7 @@ var generalRules = []Rule{
 	},
 	{
 		Name: "workflow command", Kind: Unknown, Strength: Thrown,
-		Keys: []string{"::error"}, Head: `^::error(?: (?:.*?,)??file=(?P<file>[^,:]+)(?:,line=(?P<line>\d+))?.*?| .*?)?::` + msg,
+		Keys: []string{"::error"}, Head: `^::error(?: (?:.*?,)??file=(?P<file>[^,:]+)(?:,line=(?P<line>\d+))?.*?| .*?)?::(?P<msg>\S.*?)(?:%0A|$)`,
 		Example: "::error file=app.js,line=4,col=7::Missing semicolon",
 	},
 	{
@@ -60,10 +60,16 @@ var generalRules = []Rule{
 		Example: "diff --git a/api.pb.go b/api.pb.go\n--- a/api.pb.go\n+++ b/api.pb.go\n@@ -1 +1 @@\n-old\n+new",
 	},
 	{
+		Name: "git status", Kind: staleFiles, Strength: Suspicious,
+		Keys: []string{"Changes not staged for commit:"}, Through: `^no changes added`, Until: `^[^\sU]`, Message: "{file} differs from what the step produces",
+		Details: []string{`^\s+(?:modified|deleted): +(?P<file>\S+)`},
+		Example: "Changes not staged for commit:\n\tmodified:   api/api.pb.go\n\nno changes added to commit",
+	},
+	{
 		Name: TaskRunner, Kind: Unknown, Strength: Aftermath,
-		Keys: []string{"*** [", "npm ERR!", "npm error", "ELIFECYCLE", "ERR_PNPM_RECURSIVE", "exit code", "exit status", "exited with", "exited (", "non-zero", "ninja: build stopped", "rake aborted", "recipe for target", "errored after", "InvocationError", "command failed", `" failed`},
+		Keys: []string{"*** [", "npm ERR!", "npm error", "ELIFECYCLE", "ERR_PNPM_RECURSIVE", "exit code", "exit status", "exited with", "exited (", "non-zero", "ninja: build stopped", "rake aborted", "recipe for target", "errored after", "InvocationError", "command failed", `" failed`, "tar: "},
 		Head: `\*\*\* \[|^npm (?:ERR!|error)(?:\s*$| (?: |\S+@\S+ |gyp |` + npmEpilogue + `))|ELIFECYCLE|ERR_PNPM|exit status [1-9]\d*$|Command failed|^The command ".*" failed|(?i:failed|exited|finished|returned|error).*(?:code|status|with|\():? ?-?[1-9]\d*\b|` +
-			`ninja: build stopped|rake aborted|recipe for target|errored after|InvocationError`,
+			`ninja: build stopped|rake aborted|recipe for target|errored after|InvocationError|^tar: (?:Error is not rec|Child returned|Exiting with)`,
 		Example: "make: *** [Makefile:2: all] Error 1",
 	},
 	{

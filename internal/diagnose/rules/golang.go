@@ -43,7 +43,7 @@ var goRules = []Rule{
 	{
 		Name: "go test timeout", Kind: Timeout, Strength: FailedTest,
 		Keys: []string{"test timed out after"}, Head: `^panic: (?P<msg>test timed out after .*)`, Through: goResult,
-		Details: []string{`^\t+(?P<test>Test\S+) \(`, `^FAIL\s+(?P<package>\S+)`, `^\t(?P<file>\S+_test\.go):(?P<line>\d+)`},
+		Details: []string{`^\t+(?P<test>Test\S+/\S+) \(`, `^\t+(?P<test>Test\S+) \(`, `^FAIL\s+(?P<package>\S+)`, `^\t(?P<file>\S+_test\.go):(?P<line>\d+)`},
 		Rerun:   "go test {package} -run {goTest}",
 		Example: "panic: test timed out after 10m0s\n\trunning tests:\n\t\tTestWait (10m0s)\nFAIL\texample.com/m\t600.1s",
 	},
@@ -51,6 +51,7 @@ var goRules = []Rule{
 		Name: "go panic", Kind: Crash, Strength: Crashed,
 		Keys: []string{"panic: ", "fatal error: "}, Head: `^(?P<msg>(?:panic|fatal error): .*)`, Next: `^goroutine \d+ |^\[signal |^runtime stack`,
 		Through: goResult,
+		Hint:    "Start at the innermost frame in your own code.",
 		Example: "panic: assignment to entry in nil map\n\ngoroutine 1 [running]:\nmain.main()\n\t/repo/main.go:5 +0x1d\nexit status 2",
 	},
 	{
@@ -58,6 +59,12 @@ var goRules = []Rule{
 		Keys:    []string{"missing go.sum entry", "updates to go.mod needed", "no required module provides", "inconsistent vendoring"},
 		Head:    `(?:` + goPosition + `|^go: |^)(?P<msg>(?:\S+ )?(?:missing go.sum entry|updates to go.mod needed|no required module provides|inconsistent vendoring).*)`,
 		Example: "go: updates to go.mod needed; to update it:\n\tgo mod tidy",
+	},
+	{
+		Name: "govulncheck", Kind: vulnerable, Strength: Crashed,
+		Keys: []string{"Vulnerability #"}, Head: `^Vulnerability #\d+: ` + msg, Before: `^Your code is affected by [1-9]`,
+		Rerun:   "govulncheck ./...",
+		Example: "Vulnerability #1: GO-2025-0001\n    Found in: example.com/lib@v1.0.0\n      #1: main.go:12:3: main.main calls lib.Read\n\nYour code is affected by 1 vulnerability",
 	},
 	{
 		Name: "staticcheck", Kind: Lint, Strength: Diagnostic,

@@ -8,21 +8,21 @@ var jvmRules = []Rule{
 		Keys: []string{"<<< FAILURE!", "<<< ERROR!"}, Head: `^(?P<test>\S.*?) +(?:-- )?Time elapsed: .*<<< `, Unless: `^Tests run:`,
 		Until:   `^(?:\[INFO\]|\[WARN|Running |Results|Tests run:)`,
 		Details: []string{jvmError},
-		Rerun:   "mvn test -Dtest={mavenTest}",
+		Rerun:   "mvn test -Dtest={mavenTest} -Dsurefire.failIfNoSpecifiedTests=false",
 		Example: "[ERROR] shop.CartTest.adds -- Time elapsed: 0.01 s <<< FAILURE!\norg.opentest4j.AssertionFailedError: expected: <3> but was: <2>\n\tat org.junit.jupiter.api.Assertions.assertEquals(Assertions.java:145)\n\tat shop.CartTest.adds(CartTest.java:9)",
 	},
 	{
 		Name: "surefire summary", Kind: javaTest, Strength: Listed,
 		Keys: []string{"Test.", "Tests.", "Test>"}, After: `^(?:Failures|Errors|Failed tests|Tests in error): *$`,
 		Head:    `^  (?P<test>[A-Z][\w$]*[.>][\w$.]+):(?:\d+)\S* ` + msg,
-		Rerun:   "mvn test -Dtest={mavenTest}",
+		Rerun:   "mvn test -Dtest={mavenTest} -Dsurefire.failIfNoSpecifiedTests=false",
 		Example: "[ERROR] Failures: \n[ERROR]   CartTest.adds:9 expected: <3> but was: <2>",
 	},
 	{
 		Name: "gradle test", Kind: javaTest, Strength: FailedTest,
 		Keys: []string{" FAILED"}, Head: `^(?P<test>[^\s>].* > .+|(?:\w+\.)+[A-Z]\w*\.\w+) FAILED$`,
 		Details: []string{jvmError, ` at (?P<file>\w+\.(?:java|kt|groovy|scala)):(?P<line>\d+)$`},
-		Rerun:   "./gradlew test --tests {gradleTest}",
+		Rerun:   "{gradle} test --tests {gradleTest}",
 		Example: "CartTest > adds() FAILED\n    org.opentest4j.AssertionFailedError at CartTest.java:9",
 	},
 	{
@@ -42,6 +42,11 @@ var jvmRules = []Rule{
 		Keys: []string{".java:[", ".kt:[", ".scala:["}, Head: `^` + file + `:\[(?P<line>\d+)(?:,\d+)?\] (?:error: )?` + msg,
 		Rerun:   "mvn test-compile",
 		Example: "[ERROR] /repo/src/main/java/Cart.java:[3,13] cannot find symbol\n  symbol: variable total",
+	},
+	{
+		Name: "checkstyle", Kind: Lint, Strength: Diagnostic,
+		Keys: []string{".java:"}, Head: `^(?:\[ant:checkstyle\] \[ERROR\] )?` + position + `: (?P<msg>.* \[[A-Z][a-z]+\w+\])$`,
+		Example: "[ERROR] /repo/src/Cart.java:12:5: Missing a Javadoc comment. [MissingJavadocMethod]",
 	},
 	{
 		Name: "kotlin", Kind: Build, Strength: Diagnostic,
@@ -64,7 +69,7 @@ var jvmRules = []Rule{
 		Name: "gradle", Kind: gradle, Strength: Thrown,
 		Keys: []string{"What went wrong:"}, Head: `^\* What went wrong:`, Until: `^\* Try:|^BUILD FAILED`, Generic: true,
 		Details: []string{`^Execution failed for task '(?P<task>[^']+)'`, `^\s*> ` + msg, `^(?P<msg>[^*].*)`},
-		Rerun:   "./gradlew {task}",
+		Rerun:   "{gradle} {task}",
 		Example: "* What went wrong:\nExecution failed for task ':app:jar'.\n> Entry a.txt is a duplicate\n\n* Try:",
 	},
 	{

@@ -15,6 +15,7 @@ type Kind struct {
 	Transient bool // a plain retry may pass
 	BeatsTest bool // it describes a failure better than "a test failed" does
 	Hint      string
+	Rerun     string // for a failure whose rule has none
 }
 
 const rerunHint = "Run the failing test alone, then fix the code or, if the change is intended, the expectation."
@@ -28,9 +29,11 @@ var (
 	Build           = &Kind{Type: "build_failed", Category: finding.Build, Hint: "Fix the first error: later ones often follow from it."}
 	Timeout         = &Kind{Type: "timeout", Category: finding.Timeout, Hint: "Look at what ran last for a hang or a wait for input. If it is only slow, raise the time limit."}
 	OutOfMemory     = &Kind{Type: "out_of_memory", Category: finding.Infra, Transient: true, BeatsTest: true, Hint: "The process ran out of memory or was killed. `dmesg | tail` tells which; run fewer jobs at once or give it more memory."}
+	DiskFull        = &Kind{Type: "disk_full", Category: finding.Infra, Transient: true, BeatsTest: true, Hint: "See what is full with `df -h`, free some space and retry."}
 	Crash           = &Kind{Type: "crash", Category: finding.Unknown, Hint: "The process crashed. Run it under a debugger, such as `gdb --args COMMAND`, for a stack trace."}
 	CommandNotFound = &Kind{Type: "command_not_found", Category: finding.Dependency, Hint: "Install the program or put it on PATH; `command -v NAME` shows whether the shell finds it."}
 	Runner          = &Kind{Type: "runner_failed", Category: finding.Infra, Transient: true, Hint: "The machine failed, not the code. Retry, for example with `gh run rerun --failed`."}
+	GoTestDied      = &Kind{Type: "go_test_failed", Category: finding.Test, Rerun: "go test -v {package} -run {goTest}", Hint: "The test binary died, as it does after `os.Exit`, `log.Fatal` or a panic in a goroutine. With `-v` it shows which test was running."}
 	Permission      = &Kind{Type: "permission_denied", Category: finding.Permission, Hint: "Check the owner and mode with `ls -l`. For a script in git: `git update-index --chmod=+x FILE`."}
 )
 
@@ -65,7 +68,8 @@ var (
 	unreachable  = &Kind{Type: "connection_failed", Category: finding.Network, Hint: "Check that the service is up and trusted before this step, with `curl -v URL`."}
 	rateLimit    = &Kind{Type: "rate_limited", Category: finding.Network, Transient: true, Hint: "Wait and retry with `gh run rerun --failed`; authenticated requests get a higher limit."}
 	credentials  = &Kind{Type: "permission_denied", Category: finding.Permission, Hint: "Check that the token or key is set and allowed to do this (`gh auth status`, `ssh-add -l`). Runs from forks get no secrets."}
-	diskFull     = &Kind{Type: "disk_full", Category: finding.Infra, Transient: true, BeatsTest: true, Hint: "See what is full with `df -h`, free some space and retry."}
+	compilerBug  = &Kind{Type: "compiler_crashed", Category: finding.Build, Hint: "The compiler itself crashed. Retry without the build cache; if it recurs, try another version."}
+	staleCache   = &Kind{Type: "corrupt_cache", Category: finding.Infra, Transient: true, Hint: "A download or a cached file is damaged. Delete the cache (`gh cache delete --all`) and retry."}
 	cancelled    = &Kind{Type: "cancelled", Category: finding.Infra, Transient: true, Hint: "A person, a newer run, a failed sibling job or the time limit stopped this job; `gh run view` tells which."}
 	jobTimeout   = &Kind{Type: "timeout", Category: finding.Timeout, Transient: true, Hint: "Look at what ran last for a hang. If it is only slow, retry with `gh run rerun --failed` or raise the time limit."}
 )
@@ -92,13 +96,13 @@ var work = []struct {
 	words string
 	kind  *Kind
 }{
-	{"audit govulncheck trivy", vulnerable},
+	{"audit govulncheck trivy grype snyk osv", vulnerable},
 	{"tsc mypy pyright typecheck types phpstan psalm", Typecheck},
 	{"prettier *fmt fmtcheck format formatting black isort spotless*", format},
 	{"*lint lint* ruff flake clippy vet rubocop shellcheck staticcheck checkstyle* detekt* spotbugs* pmd codespell typos biome analyze", Lint},
 	{"*test tests jest mocha rspec phpunit tox playwright cypress", Test},
 	{"build compile bake cmake ninja gcc clang webpack", Build},
-	{"install sync", dependency},
+	{"install sync setup", dependency},
 }
 
 // ByCommand guesses from a command's words what kind of work it does, or returns nil.

@@ -94,7 +94,7 @@ func (s *Scanner) alarm(line []byte) (alarm float64, warning bool) {
 	for _, hit := range s.hits {
 		e := &s.entries[hit.Literal]
 		if e.warning && strongest == 0 && hit.Start < label {
-			warning = warning || hit.Start == 0 || !joins(line[hit.Start-1]) || line[hit.Start] == 'W'
+			warning = warning || hit.Start == 0 || !joins(line[hit.Start-1]) || line[hit.Start] == 'W' || bytes.HasSuffix(line[:hit.Start], []byte("level="))
 		}
 		weight := e.cueWeight(line, hit.Start)
 		strongest, others = max(strongest, weight), others+min(weight, strongest)

@@ -2,7 +2,16 @@ package rules
 
 const rustPanic = `thread '(?P<thread>[^']*)'(?: \(\d+\))? panicked at (?:'(?P<msg>.*)', ` + position + `$|` + position + `(?P<msg>:)$|'(?P<msg>.*))`
 
+const cargoGaveUp = `^error: (?:could not compile|aborting due)`
+
 var nativeRules = []Rule{
+	{
+		Name: "cargo doctest", Kind: Test, Strength: FailedTest,
+		Keys: []string{") stdout ----"}, Head: `^---- (?P<test>(?P<suite>\S+) - .*\(line \d+\)) stdout ----$`, Until: `^failures:$`,
+		Details: []string{rustPanic, `^(?P<msg>error\b.*)`},
+		Rerun:   "cargo test --doc {suite}",
+		Example: "---- src/lib.rs - total (line 3) stdout ----\nerror[E0425]: cannot find function `sum` in this scope\n --> src/lib.rs:4:1",
+	},
 	{
 		Name: "cargo test", Kind: Test, Strength: FailedTest,
 		Keys: []string{" stdout ----"}, After: `^failures:$`, Head: `^---- (?P<test>.+) stdout ----$`, Until: `^failures:$`,
@@ -19,7 +28,7 @@ var nativeRules = []Rule{
 	},
 	{
 		Name: "cargo test progress", Kind: Test, Strength: Listed,
-		Keys: []string{"... FAILED", "FAIL ["}, Head: `^test (?P<test>.+) \.\.\. FAILED$|^\s+FAIL \[ *[\d.]+s\] (?:\(.*?\) )?\S+ (?P<test>\S+)$`,
+		Keys: []string{"... FAILED", "FAIL ["}, Unless: `\(line \d+\)`, Head: `^test (?P<test>.+?)(?: - should panic)? \.\.\. FAILED$|^\s+FAIL \[ *[\d.]+s\] (?:\(.*?\) )?\S+ (?P<test>\S+)$`,
 		Rerun:   "cargo test {test}",
 		Example: "        FAIL [   0.005s] shop tests::adds",
 	},
@@ -30,6 +39,34 @@ var nativeRules = []Rule{
 		Example: "thread 'main' panicked at src/main.rs:2:5:\nno cart",
 	},
 	{
+		Name: "rust stack overflow", Kind: Crash, Strength: Crashed,
+		Keys: []string{"has overflowed its stack"}, Head: `^thread '(?:(?P<test>[^']+::[^']+)|[^']*)'(?: \(\d+\))? has (?P<msg>overflowed its stack)`,
+		Hint: "Look for a recursion without an end, or a very large local value.", Rerun: "cargo test {test}",
+		Example: "thread 'tests::adds' has overflowed its stack\nfatal runtime error: stack overflow",
+	},
+	{
+		Name: "c assertion", Kind: Crash, Strength: Crashed,
+		Keys: []string{": Assertion `"}, Head: `^\S+: ` + fileLine + `: .*: (?P<msg>Assertion .* failed)`,
+		Example: "shop: main.c:2: main: Assertion `total == 3' failed.",
+	},
+	{
+		Name: "compiler crash", Kind: compilerBug, Strength: Crashed,
+		Keys:    []string{"internal compiler error: ", "thread 'rustc' panicked", "frontend command failed"},
+		Example: "main.c:4:1: internal compiler error: Segmentation fault",
+	},
+	{
+		Name: "cargo deny", Kind: vulnerable, Strength: Diagnostic,
+		Keys: []string{"error[vulnerability]", "error[unmaintained]", "error[unsound]", "error[yanked]"}, Head: `^error\[\w+\]: ` + msg,
+		Rerun:   "cargo deny check advisories",
+		Example: "error[vulnerability]: Overflow in left-pad\n   ┌─ /repo/Cargo.lock:9:1",
+	},
+	{
+		Name: "bazel test", Kind: Test, Strength: Listed,
+		Keys: []string{" FAILED in ", " TIMEOUT in "}, Head: `^(?P<test>@*[\w.+~-]*//\S+) +(?:FAILED|TIMEOUT) in `,
+		Rerun:   "bazel test --test_output=errors {test}",
+		Example: "//cart:cart_test      FAILED in 0.3s",
+	},
+	{
 		Name: "clippy", Kind: Lint, Strength: Diagnostic,
 		Keys: []string{"error: "}, Head: `^error: ` + msg, Next: `^\s*--> `, Within: `clippy::|rust-clippy|-D warnings`, Until: blank,
 		Rerun:   "cargo clippy --all-targets -- -D warnings",
@@ -37,7 +74,7 @@ var nativeRules = []Rule{
 	},
 	{
 		Name: "rustc", Kind: Build, Strength: Diagnostic,
-		Keys: []string{"error: ", "error["}, Head: `^\s*error(?:: |\[E\d+\]: )` + msg, Next: `^\s*--> \S+\.rs:`, Until: blank,
+		Keys: []string{"error: ", "error["}, Head: `^\s*error(?:: |\[E\d+\]: )` + msg, Unless: cargoGaveUp, Next: `^\s*--> \S+\.rs:`, Until: blank,
 		Rerun:   "cargo check --all-targets",
 		Example: "error[E0425]: cannot find value `total` in this scope\n --> src/lib.rs:2:5",
 	},

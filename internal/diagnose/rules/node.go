@@ -1,9 +1,10 @@
 package rules
 
 const (
-	jsError  = `^\s*(?P<msg>` + thrown + `\b.*)`
-	npmError = `^npm (?:ERR!|error) `
-	notNpm   = `^(?:[^n]|n[^p]|$)|complete log of this run|^npm (?:ERR!|error) (?:Usage:|Clean install)`
+	jsError    = `^\s*(?P<msg>` + thrown + `\b.*)`
+	fileFailed = `^'?test failed'?$` // node:test has printed the reason above
+	npmError   = `^npm (?:ERR!|error) `
+	notNpm     = `^(?:[^n]|n[^p]|$)|complete log of this run|^npm (?:ERR!|error) (?:Usage:|Clean install)`
 )
 
 var nodeRules = []Rule{
@@ -12,6 +13,7 @@ var nodeRules = []Rule{
 		Keys: []string{" ● "}, Head: `^\s*● (?:Test suite failed to run|(?P<test>\S.*))$`, Unless: `● (?:Console$|Validation Warning|Deprecation Warning|Cannot log after)`,
 		Until:   `^\s*(?:PASS|FAIL) |^Test Suites:|^Summary of all|^ › \d+ snap|^Snapshot Summary|^-+\|`,
 		Above:   `^\s*FAIL +(?:\S+ +)??(?P<suite>\S+\.\w+)(?: \(.*)?$`,
+		Details: []string{`^    (?P<msg>SyntaxError: (?:(?P<file>\S+\.\w+): .*\((?P<line>\d+):\d+\):?$)?.*)`},
 		Rerun:   "npx jest {suite} -t {jsTest}",
 		Example: "FAIL src/sum.test.js\n  ● sum › adds\n\n    expect(received).toBe(expected)\n\n    Expected: 3\n    Received: 2\n\n      at Object.toBe (src/sum.test.js:4:21)",
 	},
@@ -30,6 +32,13 @@ var nodeRules = []Rule{
 		Example: " FAIL  src/sum.test.ts > sum > adds\nAssertionError: expected 2 to be 3\n ❯ src/sum.test.ts:4:21",
 	},
 	{
+		Name: "vitest unhandled", Kind: Test, Strength: Crashed,
+		Keys: []string{"⎯ Unhandled ", "⎯ Uncaught ", "⎯ Startup "}, Head: `^⎯+ (?:Unhandled Rejection|Unhandled Error|Uncaught Exception|Startup Error) ⎯`, Until: `^⎯⎯|^The latest test`,
+		Details: []string{jsError, `^This error originated in "(?P<suite>[^"]+)"`},
+		Rerun:   "npx vitest run {suite}",
+		Example: "⎯⎯⎯⎯ Unhandled Rejection ⎯⎯⎯⎯\nError: closed\n ❯ src/sum.ts:4:21\n\nThis error originated in \"src/sum.test.ts\" test file.",
+	},
+	{
 		Name: "playwright", Kind: Test, Strength: FailedTest,
 		Shape: Numbered, Head: `^\s+\d+\) (?:\[.+?\] › )?(?P<at>` + fileLine + `):\d+ › (?P<test>.+?)[ ─]*$`,
 		Details: []string{jsError},
@@ -46,14 +55,14 @@ var nodeRules = []Rule{
 	{
 		Name: "node:test", Kind: Test, Strength: FailedTest,
 		Keys: []string{"test at "}, Head: `^test at (?P<suite>\S+):\d+:\d+$`, Until: `^[^\s✖]`,
-		Details: []string{`^✖ (?P<test>.+?)(?: \([\d.]+ms\))?$`, jsError, `^  ` + msg},
+		Details: []string{`^✖ (?P<test>.+?)(?: \([\d.]+ms\))?$`, jsError, `^  ` + msg}, Redundant: fileFailed,
 		Rerun:   "node --test --test-name-pattern {jsTest} {suite}",
 		Example: "test at sum.test.js:3:1\n✖ adds (1.5ms)\n  Error: no sum\n      at TestContext.<anonymous> (/repo/sum.test.js:4:9)",
 	},
 	{
 		Name: "node:test tap", Kind: Test, Strength: FailedTest,
 		Keys: []string{"not ok "}, Head: `^\s*not ok \d+ - (?P<test>.+)`, Unless: `# (?:TODO|SKIP)`, Next: `^\s+duration_ms: `, Through: `^\s+\.\.\.$`,
-		Details: []string{`^\s+location: '(?P<suite>.+):\d+:\d+'`, `^\s+error: '(?P<msg>.+)'$`, `^\s+error: (?P<msg>\|-)$`}, Redundant: `^\d+ subtests? failed`,
+		Details: []string{`^\s+location: '(?P<suite>.+):\d+:\d+'`, `^\s+error: '(?P<msg>.+)'$`, `^\s+error: (?P<msg>\|-)$`}, Redundant: `^\d+ subtests? failed|` + fileFailed,
 		Rerun:   "node --test --test-name-pattern {jsTest} {suite}",
 		Example: "not ok 1 - adds\n  ---\n  duration_ms: 1.2\n  location: '/repo/sum.test.js:3:1'\n  error: 'no sum'\n  ...",
 	},

@@ -75,10 +75,20 @@ var otherRules = []Rule{
 		Example: "  1) test adds (CartTest)\n     test/cart_test.exs:4\n     Assertion with == failed",
 	},
 	{
+		Name: "elixir exception", Kind: exception, Strength: Thrown,
+		Keys: []string{"** ("}, Head: `^\*\* (?P<msg>\([A-Z][\w.]*\) .*)`,
+		Example: "** (CompileError) lib/cart.ex:4: undefined function total/0",
+	},
+	{
 		Name: "tap", Kind: Test, Strength: FailedTest,
 		Keys: []string{"not ok "}, Head: `^\s*not ok \d+ (?:- )?(?P<test>.+)`, Unless: `(?i)# (?:TODO|SKIP)`, Until: `^\s*(?:(?:not )?ok \d|1\.\.\d|$)|^[^\s#]`,
 		Details: []string{`^\s+(?:message|operator): ` + msg},
 		Example: "not ok 2 adds\n# (in test file sum.bats, line 9)",
+	},
+	{
+		Name: "dart analyze", Kind: Lint, Strength: Diagnostic,
+		Keys: []string{"error • "}, Head: `^\s*error • (?P<msg>.+) • ` + position + ` • `,
+		Example: "  error • Undefined name 'total' • lib/main.dart:12:5 • undefined_identifier",
 	},
 	{
 		Name: "shellcheck", Kind: Lint, Strength: Diagnostic,

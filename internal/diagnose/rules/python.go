@@ -11,9 +11,22 @@ var pythonRules = []Rule{
 		Keys: []string{"___ ", "_ test", "_ ERROR "}, After: `^=+ (?:FAILURES|ERRORS) =+$`,
 		Head:    `^_+ (?:ERROR (?:collecting|at \w+ of) )?(?P<test>[^_ ].*?) _+$`,
 		Until:   `^={3,} .* ={3,}$|^-+ (?:coverage:|generated xml)|^\d+ (?:failed|error)`,
-		Details: []string{`^E\s+` + msg, pythonError, `^(?P<suite>[^\s:]*test[^\s:/]*\.py):\d+:`}, InnermostLast: true,
+		Details: []string{`^E +(?P<msg>(?:Syntax|Indentation|Tab)Error: .*)`, `^E\s+` + msg, pythonError, `^(?P<suite>[^\s:]*test[^\s:/]*\.py):\d+:`}, InnermostLast: true,
 		Rerun:   "pytest {pytest}",
 		Example: "=== FAILURES ===\n____ test_sum ____\n>   assert add(1, 1) == 3\nE   assert 2 == 3\n\ntests/test_sum.py:4: AssertionError\n=== 1 failed in 0.1s ===",
+	},
+	{
+		Name: "pytest conftest", Kind: pytest, Strength: Crashed,
+		Keys: []string{"while loading conftest"}, Through: `^E +[\w.]+: `,
+		Details: []string{`^E +(?P<msg>[\w.]+: .*)`}, InnermostLast: true,
+		Rerun:   "pytest --collect-only",
+		Example: "ImportError while loading conftest '/repo/conftest.py'.\nconftest.py:1: in <module>\n    import yaml\nE   ModuleNotFoundError: No module named 'yaml'",
+	},
+	{
+		Name: "no tests", Kind: Test, Strength: Cause,
+		Keys:    []string{"no tests ran in ", "No tests found, exiting with code 1", "No test files found, exiting with code 1", "No tests were executed!", "No tests found for given includes"},
+		Hint:    "No test matched. Check the folder, the file names and any filter.",
+		Example: "=== no tests ran in 0.01s ===",
 	},
 	{
 		Name: "pytest summary", Kind: pytest, Strength: Listed,
@@ -39,6 +52,7 @@ var pythonRules = []Rule{
 		Name: "python fatal", Kind: Crash, Strength: Crashed,
 		Keys: []string{"Fatal Python error"}, Head: `(?P<msg>Fatal Python error: .*)`, Until: `^[^\sCTS]`,
 		Details: []string{`^  File "(?P<file>[^"]+)", line (?P<line>\d+) in (?P<test>test\w+)`},
+		Rerun:   "pytest {file} -k {test}",
 		Example: "Fatal Python error: Segmentation fault\n\nCurrent thread 0x00007f (most recent call first):\n  File \"/repo/tests/test_c.py\", line 7 in test_sort",
 	},
 	{
@@ -88,6 +102,11 @@ var pythonRules = []Rule{
 		Name: "python linter", Kind: Lint, Strength: Diagnostic,
 		Keys: []string{".py:", ".pyi:"}, Head: pythonFile + `(?P<msg>[A-Z]+\d+:? .*)`,
 		Example: "app/main.py:1:1: F401 'os' imported but unused",
+	},
+	{
+		Name: "pip network", Kind: network, Strength: Crashed,
+		Keys: []string{"Retry(total=0"}, Head: `after (?P<msg>connection broken by .*)`, Next: `^ERROR: Could not (?:find a version|install)`, Through: `^ERROR: (?:No matching|Could not install)`,
+		Example: "WARNING: Retrying (Retry(total=0)) after connection broken by 'ReadTimeoutError': /simple/a/\nERROR: Could not find a version that satisfies the requirement a\nERROR: No matching distribution found for a",
 	},
 	{
 		Name: "pip", Kind: pipInstall, Strength: Crashed,

@@ -1,0 +1,62 @@
+package diagnose
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// locate finds the repository's files that the passage names.
+func (a *analysis) locate(f *failure) {
+	var places, starts []place // where it failed; where its test starts
+	for _, i := range f.passage[:min(len(f.passage), 300)] {
+		if f.rule != nil && f.rule.InnermostLast && len(places)+len(starts) > 0 && bytes.HasPrefix(a.lines[i].body, []byte("---")) {
+			break // captured output follows
+		}
+		switch {
+		case len(placesIn(a.lines[i].body)) == 0:
+		case i == f.suiteLine:
+			starts = placesIn(a.mask(i).body)
+		case i == f.headline && f.rule == nil:
+			places = append(placesIn(a.mask(i).body), places...)
+		default:
+			places = append(places, placesIn(a.mask(i).body)...)
+		}
+	}
+	if f.rule != nil && f.rule.InnermostLast {
+		slices.Reverse(places)
+	}
+	places = append(places, starts...)
+	slices.SortStableFunc(places, func(x, y place) int { return min(y.line, 1) - min(x.line, 1) })
+	if file := f.fields["file"]; file != "" {
+		number, _ := strconv.Atoi(f.fields["line"])
+		places = slices.Insert(places, 0, place{file, number})
+	}
+	if suite := f.fields["suite"]; suite != "" {
+		places = append(places, place{suite, 0})
+	}
+	a.adopt(f, places)
+	if f.rule != nil && f.rule.Message != "" && len(f.files) > 0 {
+		f.fields["msg"] = strings.ReplaceAll(f.rule.Message, "{file}", f.files[0])
+	}
+}
+
+// adopt makes the places that lie in the repository the files of f.
+func (a *analysis) adopt(f *failure, places []place) {
+	for _, p := range places {
+		path, ok := a.paths.resolve(p.file, f.fields["package"])
+		if !ok || slices.Contains(f.files, path) {
+			continue
+		}
+		if len(f.files) == 1 && strings.HasSuffix(path, "/"+f.files[0]) && p.line == f.line && p.line > 0 {
+			f.files[0] = path // the same place, spelled in full
+			continue
+		}
+		if f.files = append(f.files, path); len(f.files) == 1 {
+			f.line = p.line
+		} else if len(f.files) == maxSuspects {
+			break
+		}
+	}
+}
