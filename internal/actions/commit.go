@@ -33,7 +33,7 @@ type CommitVerdict struct {
 
 // JudgeCommit asks once. A commit without runs is unknown, never a pass.
 func JudgeCommit(ctx context.Context, client *github.Client, commit Commit) (CommitVerdict, error) {
-	if len(commit.SHA) < 40 || strings.Trim(commit.SHA, "0123456789abcdef") != "" {
+	if !isCommitID(commit.SHA) {
 		return CommitVerdict{}, fault.New(fault.Usage, "%q is not a full commit id, and GitHub finds runs by no other", commit.SHA)
 	}
 	runs := []github.Run{}
@@ -62,6 +62,10 @@ func (c Commit) newest(runs, found []github.Run) []github.Run {
 		}
 	}
 	return runs
+}
+
+func isCommitID(text string) bool {
+	return len(text) >= 40 && strings.Trim(text, "0123456789abcdef") == ""
 }
 
 func judge(ctx context.Context, client *github.Client, runs []github.Run) (CommitVerdict, error) {

@@ -29,6 +29,7 @@ type Request struct {
 
 	Branch   string // narrows the search for the latest failure
 	Workflow string // likewise: a file, a name or an id
+	Head     string // the commit that the caller is on, to point out a run that is not about it
 
 	MaxLines, MaxChars int // of each excerpt; 0 is the default
 }
@@ -141,6 +142,7 @@ func explainEmptyRun(client *github.Client, run github.Run, notes []string) find
 func assemble(client *github.Client, run github.Run, jobs []finding.Job, notes []string) finding.Diagnosis {
 	d := finding.NewDiagnosis(jobs...)
 	d.Repo, d.RunID, d.RunURL, d.Conclusion = client.Repo().String(), run.ID, run.URL, cmp.Or(run.Conclusion, run.Status)
+	d.RunAttempt = run.Attempt
 	for _, note := range notes {
 		d.Notes = append(d.Notes, redact.String(note))
 	}
@@ -186,7 +188,7 @@ func latestFailure(ctx context.Context, client *github.Client, request Request) 
 			}
 		}
 		if failed {
-			return run, supersededNote(run, runs[:i]), nil
+			return run, append(supersededNote(run, runs[:i]), headNote(request.Head, run, runs)...), nil
 		}
 	}
 	where := ""
@@ -196,7 +198,24 @@ func latestFailure(ctx context.Context, client *github.Client, request Request) 
 	if len(runs) == 0 {
 		return run, []string{"there are no runs" + where + ": push it, or name a run"}, nil
 	}
-	return run, []string{"no run has failed" + where}, nil
+	return run, append([]string{"no run has failed" + where}, headNote(request.Head, run, runs)...), nil
+}
+
+// headNote keeps an older commit's result from passing for that of head, as it would just after a push.
+func headNote(head string, shown github.Run, runs []github.Run) []string {
+	own := slices.DeleteFunc(slices.Clone(runs), func(r github.Run) bool { return r.SHA != head })
+	const advice = "`actiond watch --commit HEAD` waits for its verdict"
+	switch {
+	case head == "" || shown.SHA == head:
+		return nil
+	case len(own) == 0:
+		return []string{fmt.Sprintf("your commit %.8s has no run yet; once it is pushed, %s", head, advice)}
+	case slices.ContainsFunc(own, func(r github.Run) bool { return !r.Done() }):
+		return []string{fmt.Sprintf("a run of your commit %.8s has not finished; %s", head, advice)}
+	case shown.ID != 0:
+		return []string{fmt.Sprintf("this run tested %.8s, and you are on %.8s", shown.SHA, head)}
+	}
+	return nil
 }
 
 func supersededNote(run github.Run, newer []github.Run) []string {

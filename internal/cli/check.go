@@ -37,7 +37,7 @@ Exit codes: 0 pass, 1 fail, 2 wrong usage or configuration, 3 unknown.`,
 	command.Flags().StringVar(&request.Profile, "profile", "", "the checks of this profile: fast, full or release")
 	command.Flags().BoolVar(&request.Force, "force", false, "run the checks even where a pass is cached")
 	command.Flags().StringVar(&request.Workflow, "workflow", "", "run the commands of a job in this GitHub Actions `file`, confined, instead of the checks")
-	command.Flags().StringVar(&request.Job, "job", "", "the `id` of that job, if the workflow has several")
+	command.Flags().StringVar(&request.Job, "job", "", "the `id` of that job, or its name on GitHub, if the workflow has several")
 	command.Flags().StringToStringVar(&request.Matrix, "matrix", nil, "choose its matrix entry by `KEY=VALUE`; may be repeated")
 	return command
 }

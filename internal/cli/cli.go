@@ -97,6 +97,7 @@ Exit codes: 0 pass, 1 fail, 2 wrong usage or configuration, 3 unknown.`,
 	group("Diagnose",
 		a.diagnoseCommand(),
 		a.ledgerCommand(),
+		a.watchCommand(),
 	)
 	group("Heal",
 		a.fixCommand(),

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"actiond/internal/actions"
 	"actiond/internal/api"
 	"actiond/internal/config"
 	"actiond/internal/diagnose"
@@ -25,19 +26,31 @@ type diagnoseOptions struct {
 	maxLines, maxChars int
 	baseline           string
 	noLedger           bool
+	run                actions.Question
 }
 
 func (a *app) diagnoseCommand() *cobra.Command {
 	var options diagnoseOptions
 	command := &cobra.Command{
-		Use:   "diagnose FILE | - | JOB_ID",
-		Short: "Explain why a log or a job failed",
+		Use:   "diagnose [FILE | - | JOB_ID | RUN_URL]",
+		Short: "Explain why a log, a job or a GitHub Actions run failed",
 		Long: `Finds the cause of a failure in any log: a file, standard input (-), or a job or run of actiond's.
+With the address of a run or job, --repo or no argument, it reads GitHub Actions: by default this branch's latest failure.
 It exits with 0 whenever it has an answer, also if that is "no failure found".`,
 		Example: `  go test ./... 2>&1 | actiond diagnose -
-  actiond diagnose failed.log --baseline passed.log`,
+  actiond diagnose failed.log --baseline passed.log
+  actiond diagnose
+  actiond diagnose --repo acme/widgets --run 123456789 --job lint`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
+			switch {
+			case options.maxLines < 1 || options.maxChars < 1:
+				return fault.New(fault.Usage, "--max-lines and --max-chars must be at least 1")
+			case namesRun(args):
+				return a.diagnoseRun(command, args, options)
+			case options.run != actions.Question{}:
+				return fault.New(fault.Usage, "%q is not the address of a run: with flags for GitHub, leave it out or give it as --run ID", args[0])
+			}
 			diagnosis, err := a.diagnose(command.Context(), args, options)
 			if err != nil {
 				return err
@@ -49,16 +62,12 @@ It exits with 0 whenever it has an answer, also if that is "no failure found".`,
 	command.Flags().IntVar(&options.maxChars, "max-chars", diagnose.DefaultMaxChars, "the most characters of the log excerpt in --json")
 	command.Flags().StringVar(&options.baseline, "baseline", "", "the `log` of a passing run; what it prints too is not the cause")
 	command.Flags().BoolVar(&options.noLedger, "no-ledger", false, "neither record the failures nor say how often they were seen")
+	addRunFlags(command, &options.run)
 	return command
 }
 
 func (a *app) diagnose(ctx context.Context, args []string, options diagnoseOptions) (finding.Diagnosis, error) {
-	switch {
-	case options.maxLines < 1 || options.maxChars < 1:
-		return finding.Diagnosis{}, fault.New(fault.Usage, "--max-lines and --max-chars must be at least 1")
-	case len(args) == 0:
-		return finding.Diagnosis{}, fault.New(fault.Usage, "name a log file, - for standard input, or a job from `actiond list`")
-	case args[0] == "-":
+	if args[0] == "-" {
 		return a.diagnoseLog(ctx, a.stdin, "standard input", "standard input", options)
 	}
 	if _, err := os.Stat(args[0]); errors.Is(err, fs.ErrNotExist) && strings.Trim(args[0], "0123456789abcdef-") == "" && args[0] != "" {
@@ -150,6 +159,9 @@ func (a *app) record(ctx context.Context, job *finding.Job, seen finding.Sightin
 }
 
 func (s *screen) diagnosis(diagnosis finding.Diagnosis) {
+	if diagnosis.RunID != 0 {
+		s.printf("%s %s\n", s.paint(bold, fmt.Sprintf("%s run %d: %s", diagnosis.Repo, diagnosis.RunID, diagnosis.Conclusion)), s.paint(faint, diagnosis.RunURL))
+	}
 	for _, note := range diagnosis.Notes {
 		s.printf("%s\n", s.paint(yellow, note))
 	}

@@ -16,7 +16,11 @@ func (a *app) reportRun(run api.Run) error {
 	if err := a.report(run, func(out *screen) { out.run(run) }); err != nil {
 		return err
 	}
-	switch run.Verification {
+	return exitCodeOf(run.Verification)
+}
+
+func exitCodeOf(verification verdict.Verification) exitCode {
+	switch verification {
 	case verdict.Pass:
 		return exitCode(exitPass)
 	case verdict.Fail:
@@ -48,9 +52,13 @@ func (s *screen) run(run api.Run) {
 	for _, note := range run.Notes {
 		s.printf("%s %s\n", s.paint(yellow, "note:"), s.paint(plain, note))
 	}
-	colours := map[verdict.Verification]style{verdict.Pass: green, verdict.Fail: red, verdict.Unknown: yellow}
-	s.printf("%s  %s\n", s.paint(bold+";"+colours[run.Verification], strings.ToUpper(string(run.Verification))), s.paint(plain, run.Summary))
+	s.verdict(run.Verification, run.Summary)
 	s.printf("%s\n", s.paint(faint, "run "+api.ShortID(run.RunID)+" · "+subjectOf(run.Commit, run.Tree, run.Dirty)+" · "+run.Duration))
+}
+
+func (s *screen) verdict(verification verdict.Verification, summary string) {
+	colours := map[verdict.Verification]style{verdict.Pass: green, verdict.Fail: red, verdict.Unknown: yellow}
+	s.printf("%s  %s\n", s.paint(bold+";"+colours[verification], strings.ToUpper(string(verification))), s.paint(plain, summary))
 }
 
 func subjectOf(commit, tree string, dirty bool) string {

@@ -22,6 +22,13 @@ type Config struct {
 	Slots int `json:"slots"`
 	// LedgerEnabled records each failure's signatures.
 	LedgerEnabled bool `json:"ledgerEnabled"`
+	// PollIntervalSeconds and WatchTimeoutMinutes are the defaults of a watch on GitHub Actions.
+	PollIntervalSeconds int `json:"pollIntervalSeconds"`
+	WatchTimeoutMinutes int `json:"watchTimeoutMinutes"`
+	// MaxLogLines is the default length of the excerpt from a GitHub job's log.
+	MaxLogLines int `json:"maxLogLines"`
+	// GHBin is the gh program, which is asked only for its stored login.
+	GHBin string `json:"ghBin"`
 	// Retention limits what old runs and idle workspaces may take.
 	Retention Retention `json:"retention"`
 	// Agent chooses the coding agent that fixes failures.
@@ -31,7 +38,10 @@ type Config struct {
 // Defaults returns the settings of a machine without the file.
 func Defaults() Config {
 	const minSlots = 4 // checks often wait rather than compute
-	return Config{Slots: max(minSlots, runtime.NumCPU()), LedgerEnabled: true, Retention: defaultRetention()}
+	return Config{
+		Slots: max(minSlots, runtime.NumCPU()), LedgerEnabled: true, Retention: defaultRetention(),
+		PollIntervalSeconds: DefaultPollIntervalSeconds, WatchTimeoutMinutes: DefaultWatchTimeoutMinutes, MaxLogLines: DefaultMaxLogLines, GHBin: DefaultGHBin,
+	}
 }
 
 // Path returns where the file is for a process with this environment.
@@ -54,6 +64,9 @@ func Load(path string) (Config, error) {
 	}
 	if err == nil && config.Retention.negative() {
 		err = fault.New(fault.Usage, "%s: retention takes no negative number; 0 switches a limit off", path)
+	}
+	if err == nil {
+		err = config.checkGitHub(path)
 	}
 	if err != nil {
 		return Defaults(), err

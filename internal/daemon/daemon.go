@@ -24,6 +24,7 @@ import (
 	"actiond/internal/queue"
 	"actiond/internal/server"
 	"actiond/internal/store"
+	"actiond/internal/watch"
 )
 
 const (
@@ -50,6 +51,7 @@ type daemon struct {
 	log        *slog.Logger
 	store      *store.Store
 	engine     *engine.Engine
+	watches    *watch.Service
 	api        http.Handler
 	socket     string
 	startedAt  time.Time
@@ -131,11 +133,17 @@ func (d *daemon) run(ctx context.Context) (err error) {
 	d.engine.Observe(d.narrate)
 	d.api = server.New(d.engine, d)
 
-	tasks, err := queue.Open(ctx, d.store, d.engine.Handlers(), d.log)
+	d.watches = watch.New(ctx, d.store, d.engine)
+	handlers := d.engine.Handlers()
+	handlers[watch.Task] = d.watches.Poll
+	tasks, err := queue.Open(ctx, d.store, handlers, d.log)
 	if err != nil {
 		return err
 	}
 	if err := d.engine.StartQueued(ctx, tasks); err != nil {
+		return err
+	}
+	if err := d.watches.Resume(ctx, tasks); err != nil {
 		return err
 	}
 	if err := tasks.Start(ctx); err != nil {

@@ -75,7 +75,7 @@ func (d *daemon) awaitsAnything(ctx context.Context) bool {
 func (d *daemon) drain(ownRequests int64, successor string) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.draining || d.requests.Load() > ownRequests || d.engine.LiveRuns() > 0 {
+	if d.draining || d.requests.Load() > ownRequests || d.engine.LiveRuns() > 0 || d.watches.Live() > 0 {
 		return false
 	}
 	d.draining, d.successor = true, successor
@@ -171,6 +171,11 @@ func (d *daemon) end(ctx context.Context, force bool, successor string) error {
 	live := d.engine.LiveRuns()
 	if live > 0 && !force {
 		return fault.New(fault.Conflict, "the daemon is busy with %s; wait, or cancel the work with --force", verdict.Count(live, "run"))
+	}
+	if successor == "" {
+		if err := d.stopWatches(ctx, force); err != nil {
+			return err
+		}
 	}
 	d.mu.Lock()
 	d.draining, d.successor = true, successor

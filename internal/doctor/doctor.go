@@ -68,6 +68,7 @@ func checks() []check {
 		{"Service", Machine.service},
 		{"Service", Machine.lgh},
 		{"Service", Machine.hook},
+		{"GitHub", Machine.gitHub},
 		{"Ports", Machine.port},
 		{"Directories", Machine.directories},
 		{"Storage", Machine.database},

@@ -92,6 +92,7 @@ jobs:
 `})
 	equal(t, outcomes(repo.check(verdict.Pass, "--workflow", ciFile, "--job", "test", "--matrix", "size=2")), "ci.yml / test (2):passed")
 	equal(t, outcomes(repo.check(verdict.Fail, "--workflow", ciFile, "--job", "test")), "ci.yml / test (1):failed")
+	equal(t, outcomes(repo.check(verdict.Pass, "--workflow", ciFile, "--job", "test (2)")), "ci.yml / test (2):passed")
 	for args, want := range map[string]string{
 		"--workflow bad.yml":                           ".github/workflows/bad.yml:6:",
 		"--workflow ci.yml":                            "choose one of lint, test with --job",

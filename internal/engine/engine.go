@@ -78,6 +78,9 @@ func (e *Engine) SetEnv(env []string) {
 	e.env = environ.Parse(env)
 }
 
+// EnvOf returns a caller's environment or, if that is empty, the one for requests without a caller.
+func (e *Engine) EnvOf(env []string) []string { return e.callerEnv(env).List() }
+
 func (e *Engine) callerEnv(env []string) environ.Env {
 	if len(env) > 0 {
 		return environ.Parse(env)

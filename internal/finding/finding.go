@@ -39,6 +39,7 @@ type Diagnosis struct {
 	Markdown         string   `json:"markdown"`
 	Repo             string   `json:"repo,omitempty"`
 	RunID            int64    `json:"runId,omitempty"`
+	RunAttempt       int      `json:"runAttempt,omitempty"`
 	Conclusion       string   `json:"conclusion,omitempty"`
 	RunURL           string   `json:"runUrl,omitempty"`
 	Notes            []string `json:"notes,omitempty"` // facts about the run that belong to no job

@@ -1,6 +1,7 @@
 package finding
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -47,7 +48,7 @@ func (s *screen) field(name, value string) {
 func (j Job) WriteTerminal(w io.Writer, colour bool) error {
 	s := &screen{colour: colour}
 	if j.LogError != "" {
-		s.line(red, "The log could not be read: "+j.LogError)
+		s.line(red, "The log of "+cmp.Or(j.Name, "the job")+" could not be read: "+j.LogError)
 	}
 	if len(j.Signatures) > 0 {
 		j.terminal(s)

@@ -23,6 +23,8 @@ import (
 const (
 	ghTimeout   = 20 * time.Second // a keyring may wait for a password
 	renewBefore = 5 * time.Minute
+
+	storedSource = "the login stored by gh"
 )
 
 // credentials fetch a token on first use, and again shortly before it expires.
@@ -53,7 +55,7 @@ func (c *Client) findCredentials(env environ.Env, ghBin string) (*credentials, e
 			return &credentials{source: "the token in " + name, token: token}, nil
 		}
 	}
-	return &credentials{source: "the login stored by gh", fetch: func(ctx context.Context) (string, time.Time, error) {
+	return &credentials{source: storedSource, fetch: func(ctx context.Context) (string, time.Time, error) {
 		token, err := storedLogin(ctx, c.site, env, cmp.Or(ghBin, "gh"))
 		return token, time.Time{}, err
 	}}, nil

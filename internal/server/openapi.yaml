@@ -274,6 +274,50 @@ paths:
           description: The findings, with their history
           content: {application/json: {schema: {$ref: '#/components/schemas/finding.Job'}}}
         default: {$ref: '#/components/responses/Error'}
+  /api/watches:
+    get:
+      summary: List the watches on GitHub Actions, the newest first
+      responses:
+        '200':
+          description: The watches, without their detections
+          content: {application/json: {schema: {type: array, items: {$ref: '#/components/schemas/Watch'}}}}
+        default: {$ref: '#/components/responses/Error'}
+    post:
+      summary: Watch GitHub Actions for new failures
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/WatchRequest'}}}}
+      responses:
+        '200':
+          description: The watch, after its first poll
+          content: {application/json: {schema: {$ref: '#/components/schemas/Watch'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/watches/{id}:
+    parameters: [{name: id, in: path, required: true, description: The watch's jobId or its start, schema: {type: string}}]
+    get:
+      summary: Read a watch
+      responses:
+        '200':
+          description: The watch with its latest ten detections
+          content: {application/json: {schema: {$ref: '#/components/schemas/Watch'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/watches/{id}/wait:
+    parameters: [{name: id, in: path, required: true, description: The watch's jobId or its start, schema: {type: string}}]
+    post:
+      summary: Wait for a watch's next detection or its end
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/WatchWait'}}}}
+      responses:
+        '200':
+          description: The watch with up to ten detections after the given number
+          content: {application/json: {schema: {$ref: '#/components/schemas/Watch'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/watches/{id}/cancel:
+    parameters: [{name: id, in: path, required: true, description: The watch's jobId or its start, schema: {type: string}}]
+    post:
+      summary: End a watch
+      responses:
+        '200':
+          description: The watch
+          content: {application/json: {schema: {$ref: '#/components/schemas/Watch'}}}
+        default: {$ref: '#/components/responses/Error'}
   /api/lgh/ping:
     get:
       summary: Ask whether LGH answers
@@ -434,6 +478,21 @@ components:
         url: {type: string}
         version: {type: string}
         web_dir: {type: string}
+    Detection:
+      type: object
+      required: [number, runId, attempt, runUrl, workflow, branch, sha, next, repositoryWrites]
+      properties:
+        attempt: {type: integer}
+        branch: {type: string}
+        diagnosis: {$ref: '#/components/schemas/finding.Diagnosis'}
+        diagnosisError: {type: string}
+        next: {type: string}
+        number: {type: integer}
+        repositoryWrites: {type: boolean}
+        runId: {type: integer}
+        runUrl: {type: string}
+        sha: {type: string}
+        workflow: {type: string}
     Frame:
       type: object
       properties:
@@ -599,6 +658,44 @@ components:
       required: [token]
       properties:
         token: {type: string}
+    Watch:
+      type: object
+      required: [markdown, jobId, repo, intervalSeconds, timeoutMinutes, once, watching, state, status, polls, detected, createdAt, deadline, repositoryWrites]
+      properties:
+        branch: {type: string}
+        createdAt: {format: date-time, type: string}
+        deadline: {format: date-time, type: string}
+        detected: {type: integer}
+        detections: {items: {$ref: '#/components/schemas/Detection'}, type: array}
+        intervalSeconds: {type: integer}
+        jobId: {type: string}
+        markdown: {type: string}
+        once: {type: boolean}
+        polls: {type: integer}
+        repo: {type: string}
+        repositoryWrites: {type: boolean}
+        state: {type: string}
+        status: {type: string}
+        timeoutMinutes: {type: integer}
+        watching: {type: boolean}
+        workflow: {type: string}
+    WatchRequest:
+      type: object
+      properties:
+        branch: {type: string}
+        dir: {type: string}
+        env: {items: {type: string}, type: array}
+        intervalSeconds: {type: integer}
+        once: {type: boolean}
+        repo: {type: string}
+        timeoutMinutes: {type: integer}
+        workflow: {type: string}
+    WatchWait:
+      type: object
+      properties:
+        after: {type: integer}
+        env: {items: {type: string}, type: array}
+        timeoutSeconds: {type: integer}
     finding.Diagnosis:
       type: object
       required: [markdown, suspectFiles, repositoryWrites, jobs]
@@ -609,6 +706,7 @@ components:
         notes: {items: {type: string}, type: array}
         repo: {type: string}
         repositoryWrites: {type: boolean}
+        runAttempt: {type: integer}
         runId: {type: integer}
         runUrl: {type: string}
         suspectFiles: {items: {type: string}, type: array}

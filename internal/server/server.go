@@ -15,6 +15,7 @@ import (
 	"actiond/internal/engine"
 	"actiond/internal/fault"
 	"actiond/internal/lgh"
+	"actiond/internal/watch"
 )
 
 // maxBody is above any environment that a kernel lets a process have.
@@ -35,6 +36,7 @@ type Daemon interface {
 	Token() string
 	LGH() *lgh.Client
 	WriteMetrics(io.Writer)
+	Watches() (*watch.Service, error)
 }
 
 type server struct {
@@ -88,6 +90,11 @@ func (s *server) routes() map[string]http.Handler {
 		"GET /metrics":                              handler(s.metrics),
 		"GET /api/ledger":                           reply(s.ledger),
 		"POST /api/ledger":                          reply(s.record),
+		"POST /api/watches":                         onWatches(s, startWatch),
+		"GET /api/watches":                          onWatches(s, listWatches),
+		"GET /api/watches/{id}":                     onWatches(s, readWatch),
+		"POST /api/watches/{id}/wait":               onWatches(s, awaitWatch),
+		"POST /api/watches/{id}/cancel":             onWatches(s, cancelWatch),
 		"GET /api/daemon":                           reply(s.status),
 		promotionRoute:                              reply(s.becomeService),
 		"GET /api/daemon/token":                     reply(s.token),

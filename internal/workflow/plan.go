@@ -33,7 +33,17 @@ func Choose(job check.WorkflowJob) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return w.Plan(job.Job, job.Matrix)
+	plan, err := w.Plan(job.Job, job.Matrix)
+	if err == nil || len(job.Matrix) > 0 {
+		return plan, err
+	}
+	for _, id := range w.JobIDs() { // a diagnosis knows a job only by the name that GitHub shows
+		plans, err := w.Plans(id)
+		if i := slices.IndexFunc(plans, func(p *Plan) bool { return p.Name == job.Job }); i >= 0 {
+			return plans[i], err
+		}
+	}
+	return nil, err
 }
 
 // Plan chooses a job and the first entry of its matrix that has the wanted

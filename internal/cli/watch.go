@@ -1,0 +1,218 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"actiond/internal/actions"
+	"actiond/internal/api"
+	"actiond/internal/client"
+	"actiond/internal/fault"
+	"actiond/internal/verdict"
+)
+
+type watchOptions struct {
+	request            api.WatchRequest
+	commit             string
+	continuous, detach bool
+}
+
+func (a *app) watchCommand() *cobra.Command {
+	var options watchOptions
+	command := &cobra.Command{
+		Use:   "watch",
+		Short: "Wait for the next failure on GitHub Actions, and explain it",
+		Long: `Watches GitHub Actions for runs that fail from now on; those already red never count. It only reads.
+The daemon does the watching, so with --detach it goes on without this command.
+With --commit it waits instead for the verdict on one commit, and needs no daemon.
+
+Exit codes: 1 a run failed, 2 wrong usage or credentials, 3 ended without a verdict. Only --commit can pass with 0.`,
+		Example: `  actiond watch --branch main
+  actiond watch --repo acme/widgets --continuous --detach
+  git push && actiond watch --commit HEAD`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, args []string) error {
+			for name, value := range map[string]int{"interval": options.request.IntervalSeconds, "timeout": options.request.TimeoutMinutes} {
+				if command.Flags().Changed(name) && value == 0 {
+					return fault.New(fault.Usage, "--%s cannot be 0; leave it out for the default", name)
+				}
+			}
+			if command.Flags().Changed("commit") {
+				return a.awaitCommit(command.Context(), options)
+			}
+			return a.withClient(func(ctx context.Context, engine *client.Client, _ []string) error {
+				return a.startWatch(ctx, engine, options)
+			})(command, args)
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&options.request.Repo, "repo", "", "the repository, as `OWNER/NAME` (default: this folder's remote)")
+	flags.StringVar(&options.request.Branch, "branch", "", "only the runs of this branch")
+	flags.StringVar(&options.request.Workflow, "workflow", "", "only the runs of this workflow: its file, name or id")
+	flags.IntVar(&options.request.IntervalSeconds, "interval", 0, "`seconds` between polls, at least 5 (default: pollIntervalSeconds, 30)")
+	flags.IntVar(&options.request.TimeoutMinutes, "timeout", 0, "`minutes` until it ends (default: watchTimeoutMinutes, 60)")
+	flags.BoolVar(&options.continuous, "continuous", false, "go on after the first failure")
+	flags.BoolVarP(&options.detach, "detach", "d", false, "print the watch's id and return")
+	flags.StringVar(&options.commit, "commit", "", "wait for the verdict on this commit")
+	command.AddCommand(a.watchControls()...)
+	return command
+}
+
+func (a *app) watchControls() []*cobra.Command {
+	oneWatch := func(command *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return fmt.Errorf("%s takes one id; `actiond watch list` shows them", command.Name())
+		}
+		return nil
+	}
+	showing := func(ask func(*client.Client, context.Context, string) (api.Watch, error)) func(*cobra.Command, []string) error {
+		return a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
+			watch, err := ask(engine, ctx, args[0])
+			if err != nil {
+				return err
+			}
+			return a.report(watch, func(out *screen) { out.detections(watch); out.watch(watch) })
+		})
+	}
+	return []*cobra.Command{
+		{Use: "list", Short: "List the watches", Args: cobra.NoArgs, RunE: a.withClient(a.listWatches)},
+		{Use: "show ID", Short: "Show a watch and its latest detections", Args: oneWatch, RunE: showing((*client.Client).Watch)},
+		{Use: "cancel ID", Short: "End a watch", Args: oneWatch, RunE: showing((*client.Client).CancelWatch)},
+		{Use: "wait ID", Short: "Follow a watch to its end", Args: oneWatch, RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
+			return a.followWatch(ctx, engine, api.Watch{JobID: args[0]})
+		})},
+	}
+}
+
+func (a *app) startWatch(ctx context.Context, engine *client.Client, options watchOptions) (err error) {
+	request := options.request
+	request.Env, request.Once = os.Environ(), new(!options.continuous)
+	if request.Dir, err = os.Getwd(); err != nil {
+		return err
+	}
+	interruptible, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	watch, err := engine.StartWatch(interruptible, request)
+	if err != nil {
+		return err
+	}
+	if options.detach {
+		return a.report(watch, func(out *screen) { out.watch(watch) })
+	}
+	fmt.Fprintf(a.stderr, "watch %s on %s: %s\n", api.ShortID(watch.JobID), watch.Repo, plainLines(watch.Status))
+	if err = a.followWatch(interruptible, engine, watch); interruptible.Err() == nil {
+		return err
+	}
+	stop()
+	if watch, err = engine.CancelWatch(ctx, watch.JobID); err != nil {
+		return err
+	}
+	return a.endWatch(watch)
+}
+
+// followWatch prints each detection as it comes. Under --json there is one result, at the end.
+func (a *app) followWatch(ctx context.Context, engine *client.Client, watch api.Watch) error {
+	var all []api.Detection
+	for {
+		// Coming back at each interval lets us tell of polls that fail.
+		next, err := engine.WaitWatch(ctx, watch.JobID, api.WatchWait{After: len(all), TimeoutSeconds: max(1, watch.IntervalSeconds), Env: os.Environ()})
+		if err != nil {
+			return err
+		}
+		if next.Watching && len(next.Detections) == 0 && next.Status != watch.Status {
+			fmt.Fprintln(a.stderr, plainLines(next.Status))
+		}
+		watch, all = next, append(all, next.Detections...)
+		if !a.json {
+			if err := a.report(nil, func(out *screen) { out.detections(watch) }); err != nil {
+				return err
+			}
+		}
+		if !watch.Watching && len(all) >= watch.Detected {
+			watch.Detections = all
+			return a.endWatch(watch)
+		}
+	}
+}
+
+// endWatch never exits with a pass: that nothing was seen to fail is no verdict.
+func (a *app) endWatch(watch api.Watch) error {
+	if err := a.report(watch, func(out *screen) { out.watch(watch) }); err != nil {
+		return err
+	}
+	if watch.Detected > 0 {
+		return exitCode(exitFail)
+	}
+	return exitCode(exitUnknown)
+}
+
+func (a *app) listWatches(ctx context.Context, engine *client.Client, _ []string) error {
+	watches, err := engine.Watches(ctx)
+	if err != nil {
+		return err
+	}
+	return a.report(watches, func(out *screen) {
+		var rows [][]cell
+		for _, watch := range watches {
+			subject := strings.Join(strings.Fields(watch.Repo+" "+watch.Branch+" "+watch.Workflow), " ")
+			rows = append(rows, []cell{{api.ShortID(watch.JobID), faint}, {string(watch.State), plain}, {subject, bold}, {ago(watch.CreatedAt), faint}, {watch.Status, plain}})
+		}
+		if out.table(rows, 0); len(rows) == 0 {
+			out.printf("no watches; `actiond watch` starts one\n")
+		}
+	})
+}
+
+func (a *app) awaitCommit(ctx context.Context, options watchOptions) error {
+	request := options.request
+	if options.detach || options.continuous || request.Branch != "" {
+		return fault.New(fault.Usage, "--commit waits here for one verdict: leave out --detach, --continuous and --branch")
+	}
+	caller, err := a.gitHubCaller(true)
+	if err != nil {
+		return err
+	}
+	answer, err := caller.AwaitCommit(ctx, request.Repo, options.commit,
+		actions.WatchOptions{Workflow: request.Workflow, IntervalSeconds: request.IntervalSeconds, TimeoutMinutes: request.TimeoutMinutes})
+	if err != nil {
+		return err
+	}
+	err = a.report(answer, func(out *screen) {
+		if answer.Diagnosis != nil {
+			out.diagnosis(answer.Diagnosis.Diagnosis)
+			out.printf("\n")
+		} else if answer.DiagnosisError != "" {
+			out.printf("%s\n", out.paint(yellow, "no diagnosis: "+answer.DiagnosisError))
+		}
+		out.verdict(answer.Verification, answer.Summary)
+		out.printf("%s\n", out.paint(faint, answer.Repo+" · "+api.ShortID(answer.Commit)))
+	})
+	if err != nil {
+		return err
+	}
+	return exitCodeOf(answer.Verification)
+}
+
+func (s *screen) watch(watch api.Watch) {
+	s.printf("%s  %s\n", s.paint(bold, strings.ToUpper(string(watch.State))), s.paint(plain, watch.Status))
+	s.printf("%s\n", s.paint(faint, fmt.Sprintf("watch %s · %s · %s · %s",
+		api.ShortID(watch.JobID), watch.Repo, verdict.Count(watch.Polls, "poll"), verdict.Count(watch.Detected, "new failure"))))
+}
+
+func (s *screen) detections(watch api.Watch) {
+	for _, found := range watch.Detections {
+		s.printf("%s\n", s.paint(bold+";"+red, found.Workflow+" failed on "+found.Branch))
+		if found.Diagnosis != nil {
+			s.diagnosis(*found.Diagnosis)
+		} else if found.DiagnosisError != "" {
+			s.printf("%s\n", s.paint(yellow, "no diagnosis: "+found.DiagnosisError))
+		}
+		s.printf("%s\n\n", s.paint(faint, "next: actiond diagnose "+found.RunURL))
+	}
+}
