@@ -65,6 +65,7 @@ func checks() []check {
 		{"System", Machine.system},
 		{"Dependencies", Machine.git},
 		{"Dependencies", Machine.toolchains},
+		{"Dependencies", Machine.agent},
 		{"Service", Machine.service},
 		{"Service", Machine.lgh},
 		{"Service", Machine.hook},

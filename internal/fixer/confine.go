@@ -77,7 +77,7 @@ func (f *fix) confinement(ctx context.Context, b bench, cacheDir, base string) (
 		command.Argv, command.Env, err = f.ready.Sandbox.Wrap(sandbox.Policy{
 			Temp: temp, Layers: caches.Layers, Writable: []string{root, b.private, caches.Writable},
 			Hidden:   slices.Concat(f.secrets, f.checkouts()),
-			Readable: append(f.named(slices.Concat(command.Argv, env.List())), b.workspace.Borrowed()...),
+			Readable: append(f.named(command.Argv, env), b.workspace.Borrowed()...),
 		}, command.Argv, env.List())
 		return command, err
 	}, nil
@@ -85,29 +85,35 @@ func (f *fix) confinement(ctx context.Context, b bench, cacheDir, base string) (
 
 var absolutePath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`/[^\s:;'"|&<>(),=]+`) })
 
-// named returns what a command's words and variables name in /tmp, which is
-// closed because other programs' sockets are there. No secret place is opened.
-func (f *fix) named(texts []string) (paths []string) {
-	text := strings.Join(append(texts, f.caller["HOME"], f.ready.Agent.Installation()), " ")
-	for _, path := range absolutePath().FindAllString(text, -1) {
-		path, err := filepath.EvalSymlinks(path)
-		if err != nil || !strings.HasPrefix(path, "/tmp/") {
-			continue
-		}
+// named returns the closed places that a command is plainly meant to read: what
+// its words and variables name in /tmp, which is closed because other programs'
+// sockets are there, and the scripts that its words name in the user's checkout.
+func (f *fix) named(argv []string, env environ.Env) (paths []string) {
+	words := strings.Join(append(slices.Clone(argv), f.ready.Agent.Installation()), " ")
+	for _, name := range absolutePath().FindAllString(strings.Join(append(env.List(), words, f.caller["HOME"]), " "), -1) {
+		path, err := filepath.EvalSymlinks(name)
 		stamp := disk.StampOf(path)
-		closed := slices.ContainsFunc(slices.Concat(f.secrets, f.checkouts()), func(place string) bool {
-			place, err := filepath.EvalSymlinks(place)
-			return err == nil && within(path, place)
-		})
-		if closed || !stamp.IsDir() && !stamp.IsRegular() {
-			continue
+		switch {
+		case err != nil || !stamp.IsDir() && !stamp.IsRegular() || inAny(path, f.secrets):
+		case inAny(path, f.checkouts()):
+			if strings.Contains(words, name) && (stamp.IsRegular() || filepath.Base(path) == "node_modules") {
+				paths = append(paths, path)
+			}
+		case !strings.HasPrefix(path, "/tmp/"):
+		case stamp.IsRegular() && filepath.Dir(path) != "/tmp":
+			paths = append(paths, filepath.Dir(path)) // a script needs its neighbours
+		default:
+			paths = append(paths, path)
 		}
-		if dir := filepath.Dir(path); stamp.IsRegular() && dir != "/tmp" {
-			path = dir // a script needs its neighbours
-		}
-		paths = append(paths, path)
 	}
 	return paths
+}
+
+func inAny(path string, places []string) bool {
+	return slices.ContainsFunc(places, func(place string) bool {
+		place, err := filepath.EvalSymlinks(place)
+		return err == nil && within(path, place)
+	})
 }
 
 func within(path, dir string) bool {

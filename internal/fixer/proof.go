@@ -148,7 +148,7 @@ func (f *fix) run(ctx context.Context, b bench, label, tree string, checks []pla
 }
 
 func (f *fix) describe(c plan.Check, result verdict.Result, outputDir, root string) Checked {
-	checked := Checked{Name: c.Name, Outcome: result.Outcome, Reason: result.Reason, Tests: result.Tests, evidence: c.Kind.Evidence()}
+	checked := Checked{Name: c.Name, Outcome: result.Outcome, Reason: result.Reason, Tests: result.Tests, evidence: c.Kind.Evidence(), workflow: c.Workflow != nil}
 	read := func(use func(io.Reader)) {
 		log, err := joblog.Open(outputDir)
 		if err != nil {
@@ -170,12 +170,10 @@ func (f *fix) describe(c plan.Check, result verdict.Result, outputDir, root stri
 	if result.ExitCode != nil {
 		options.ExitCode = *result.ExitCode
 	}
-	for _, name := range result.Artifacts {
-		if report, err := os.Open(filepath.Join(runner.ArtifactDir(outputDir), name)); err == nil && len(options.Reports) < maxReports {
+	for _, name := range result.Artifacts[:min(len(result.Artifacts), maxReports)] {
+		if report, err := os.Open(filepath.Join(runner.ArtifactDir(outputDir), name)); err == nil {
 			defer report.Close()
 			options.Reports = append(options.Reports, diagnose.Report{Name: name, Content: report})
-		} else if err == nil {
-			report.Close()
 		}
 	}
 	read(func(log io.Reader) {

@@ -125,4 +125,5 @@ type Checked struct {
 	Diagnosis *finding.Job    `json:"diagnosis,omitempty"`
 
 	evidence bool
+	workflow bool
 }

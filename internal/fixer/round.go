@@ -44,7 +44,7 @@ func (f *fix) round(ctx context.Context, earlier []Round) (r Round, err error) {
 	if slices.Contains(f.Refused, r.PatchID) ||
 		slices.ContainsFunc(f.Earlier, func(a Attempt) bool { return a.PatchID == r.PatchID }) ||
 		slices.ContainsFunc(earlier, func(past Round) bool { return past.PatchID == r.PatchID }) {
-		r.final = true
+		r.final, r.Patch, r.files = true, "", nil
 		r.end(Unfixed, "the agent repeated a patch that was already tried or turned down")
 		return r, nil
 	}
@@ -77,10 +77,10 @@ func (f *fix) prove(ctx context.Context, r *Round, label string) (err error) {
 	} else if judged.Verification != verdict.Pass {
 		r.unproved, doubts = true, []string{"the patch is unproved: " + judged.Summary}
 	}
-	if f.reproduced {
+	if !r.unproved {
 		if r.flaky, err = f.passesUnchanged(ctx, label); r.flaky || err != nil {
 			r.final = true
-			r.end(Unfixed, "the unchanged tree failed and then passed: the failure is flaky, so a pass proves nothing")
+			r.end(Unfixed, "the unchanged tree no longer fails: the failure is flaky, so a pass proves nothing")
 			return err
 		}
 		if err := f.proveWithOldTests(ctx, r, label); err != nil {
@@ -112,6 +112,7 @@ func (f *fix) shortfall(proof *Proof) (reasons []string) {
 		case before == verdict.Passed:
 			reasons = append(reasons, fmt.Sprintf("%s passed before the patch and does not with it: %s", after.Name, cause))
 		case !f.requires(after.Name), before == verdict.Failed && !f.reproduced && !f.SeenHere: // it fails here for a reason of its own
+		case after.Outcome == verdict.Error && after.workflow: // some of its steps can be judged only by GitHub
 		case before == verdict.Failed || after.Outcome == verdict.Failed:
 			reasons = append(reasons, fmt.Sprintf("%s still does not pass: %s", after.Name, cause))
 		}
@@ -126,7 +127,7 @@ func (f *fix) shortfall(proof *Proof) (reasons []string) {
 // the proof, it also catches an outage that ended while the agent worked.
 func (f *fix) passesUnchanged(ctx context.Context, label string) (bool, error) {
 	control, err := f.run(ctx, f.baseline, label+"-control", f.Snapshot.Tree, f.withNeeds(f.failing))
-	return err == nil && slices.ContainsFunc(f.failing, func(name string) bool { return control.find(name).Outcome == verdict.Passed }), err
+	return err == nil && slices.ContainsFunc(f.failing, func(name string) bool { return control.find(name).Outcome != verdict.Failed }), err
 }
 
 // proveWithOldTests leaves the agent's additions to the tests out, so that

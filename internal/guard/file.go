@@ -22,8 +22,8 @@ func (v *Version) text() string {
 	return v.Text
 }
 
-var testPath = pattern(`(?i:(^|/)(tests?|specs?|e2e|testdata|fixtures|golden|__(tests|mocks|snapshots|fixtures)__)/` +
-	`|(^|/)(test[_-][^/]*|tests?\.\w+|conftest\.py)$|[._-](tests?|spec)\.\w+$|\.(snap|golden|bats|ambr)$)|Tests?\.(java|kt|cs|php|swift|scala)$`)
+var testPath = pattern(`(?i:(^|/)(tests?|specs?|e2e|testdata|test[_-]?(utils?|kit|helpers?|support)|fixtures|golden|expected|__(tests|mocks|snapshots|fixtures)__)/` +
+	`|(^|/)(test[_-][^/]*|tests?\.\w+|conftest\.py|expected([._-][\w.-]*)?\.(txt|out|json|csv|html))$|[._-](tests?|spec)\.\w+$|\.(snap|golden|expected|bats|ambr)$)|Tests?\.(java|kt|cs|php|swift|scala)$`)
 
 func isTest(name string) bool { return testPath().MatchString(name) }
 
