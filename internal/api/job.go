@@ -17,6 +17,7 @@ type Job struct {
 	Repo          string          `json:"repo"`
 	Action        string          `json:"action"`
 	PluginName    string          `json:"plugin_name"`
+	PluginVersion string          `json:"plugin_version,omitempty"`
 	Profile       string          `json:"profile,omitempty"`
 	Intent        string          `json:"intent,omitempty"` // the id after "task:" or "goal:" in the commit's subject
 	Status        verdict.Status  `json:"status"`
@@ -49,6 +50,7 @@ type Job struct {
 	OriginalRun   string          `json:"original_run,omitempty"` // the first job of a line of retries
 	Needs         []string        `json:"needs,omitempty"`
 	Tests         *verdict.Tests  `json:"tests,omitempty"`
+	Result        *JobResult      `json:"result,omitempty"`
 	Diagnosis     *finding.Job    `json:"diagnosis,omitempty"`
 }
 

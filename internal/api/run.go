@@ -55,6 +55,7 @@ type Run struct {
 	Dirty          bool      `json:"dirty,omitempty"` // the tree holds uncommitted work
 	CreatedAt      time.Time `json:"created_at,omitzero"`
 	NothingApplied bool      `json:"nothing_applied,omitempty"`
+	NeedsApproval  bool      `json:"needs_approval,omitempty"` // it has not ended, but nothing happens until someone approves
 	ChangedFiles   []string  `json:"changed_files,omitempty"`
 	Notes          []string  `json:"notes,omitempty"`
 }

@@ -22,10 +22,11 @@ const (
 	Custom    Kind = "custom" // the user's own
 	Report    Kind = "report"
 	Record    Kind = "record" // notes that a request arrived
+	Gate      Kind = "gate"   // judges the other jobs of its run
 )
 
 // Evidence reports whether the check counts toward a pass.
-func (k Kind) Evidence() bool { return k != Report && k != Record }
+func (k Kind) Evidence() bool { return k != Report && k != Record && k != Gate }
 
 // The events that start checks.
 const (
@@ -111,21 +112,23 @@ type Check struct {
 	Reader string `json:"reader,omitempty"`
 	// Skip says why a detected check has nothing to do.
 	Skip string `json:"skip,omitempty"`
+	// Plugin, when set, runs in place of Run.
+	Plugin *Plugin `json:"plugin,omitempty"`
+	// Policy is the content of the rules that the policy gate applies.
+	Policy []byte `json:"policy,omitempty"`
+}
+
+// Plugin is a program outside the tree that speaks the plugin protocol.
+type Plugin struct {
+	Argv    []string `json:"argv"`
+	Dir     string   `json:"dir"` // absolute
+	Version string   `json:"version,omitempty"`
 }
 
 // New returns a check with the default settings.
 func New(name string, kind Kind, run string) Check {
 	return Check{Name: name, Kind: kind, On: []string{OnPush}, Cache: true, Command: Command{Run: run, Timeout: DefaultTimeout}}
 }
-
-// EchoName is the check that records what asked for a run.
-const EchoName = "echo"
-
-// Echo returns that check. The engine answers it without a process.
-func Echo() Check { return Check{Name: EchoName, Kind: Record, On: []string{OnPush, OnTag}} }
-
-// HasCommand reports whether the check is a process, and not judged by the engine itself.
-func (c Check) HasCommand() bool { return c.Kind != Record }
 
 // HasEffects reports whether the check may act on the outside world, so that
 // it is never cached, run by a hook or repeated unasked.

@@ -137,13 +137,18 @@ func (d *decoder) checks(node *yaml.Node, suite *Suite) {
 			suite.Checks = append(suite.Checks, New(name, Custom, ""))
 		}
 		c := suite.Find(name)
+		if own := New(name, Custom, ""); c.Plugin != nil || !c.HasCommand() {
+			if d.check(value, &own); own.Run != "" {
+				*c = own // it shares only the name
+			}
+		}
 		needs[name] = d.check(value, c)
 		for i := range suite.Checks {
 			if other := &suite.Checks[i]; c.Disabled && other.isSubprojectOf(name) {
 				other.Disabled = true
 			}
 		}
-		if c.Run == "" && c.HasCommand() && !c.Disabled {
+		if c.Run == "" && c.Plugin == nil && c.HasCommand() && !c.Disabled {
 			hint := ""
 			if len(detected) > 0 {
 				hint = ", or name a detected check: " + usertext.Suggest(name, detected)
@@ -166,9 +171,6 @@ func (d *decoder) check(node *yaml.Node, c *Check) (needs *yaml.Node) {
 	fields["run"] = func(n *yaml.Node) {
 		// What we knew about a detected command does not hold for its replacement.
 		c.Run, c.ForcedRun, c.Reader, c.Skip, c.Tools = d.command(n), "", "", "", nil
-		if !c.HasCommand() {
-			c.Kind = Custom
-		}
 	}
 	fields["enabled"] = func(n *yaml.Node) { c.Disabled = !d.boolean(n) }
 	fields["needs"] = func(n *yaml.Node) { c.Needs, needs = d.list(n, d.text), n }

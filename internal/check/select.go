@@ -16,6 +16,7 @@ type Filter struct {
 	Names     []string // when given, only NoEffects still applies
 	Profile   string
 	Event     string
+	AlsoPush  bool // the checks of a push beside those of Event
 	Ref       string
 	NoEffects bool // leave out checks with effects, and those that need them
 	Echo      bool // add echo whatever the suite says
@@ -31,16 +32,10 @@ func (s *Suite) Select(filter Filter) ([]Check, error) {
 	}
 	names := s.withSubprojects(filter.Names)
 	if len(names) == 0 {
-		for _, c := range s.Checks {
-			if filter.matches(c) && c.HasCommand() {
-				names = append(names, c.Name)
-			}
-		}
-		for _, c := range s.Checks { // the engine's own come last
-			if filter.matches(c) && !c.HasCommand() {
-				names = append(names, c.Name)
-			}
-		}
+		names = s.matching(filter, func(Check) bool { return true })
+	} else if slices.ContainsFunc(s.Checks, func(c Check) bool { return slices.Contains(names, c.Name) && s.leadsTo(c, isGate) }) {
+		// A gate alone would have nothing to judge.
+		names = append(s.matching(filter, func(c Check) bool { return !s.leadsTo(c, Check.HasEffects) }), names...)
 	}
 	selected := Suite{}
 	for _, name := range names {
@@ -51,11 +46,12 @@ func (s *Suite) Select(filter Filter) ([]Check, error) {
 		case c.Disabled:
 			return nil, fault.New(fault.Usage, "check %q is disabled; enable it to run it", name)
 		}
-		closure := Suite{Checks: slices.Clone(selected.Checks)}
-		s.addWithNeeds(&closure, *c)
-		if !filter.NoEffects || !slices.ContainsFunc(closure.Checks, Check.HasEffects) {
-			selected = closure
+		if !filter.NoEffects || !s.leadsTo(*c, Check.HasEffects) {
+			s.addWithNeeds(&selected, *c)
 		}
+	}
+	if i := slices.IndexFunc(selected.Checks, func(c Check) bool { return c.Disabled }); i >= 0 {
+		return nil, fault.New(fault.Usage, "check %q is disabled, but another needs it; `actiond plugins enable %[1]s` enables it", selected.Checks[i].Name)
 	}
 	if filter.Echo && selected.Find(EchoName) == nil {
 		selected.Checks = append(selected.Checks, Echo())
@@ -82,6 +78,30 @@ func (c Check) isSubprojectOf(name string) bool {
 	return c.Kind != Custom && !strings.Contains(name, ":") && strings.HasPrefix(c.Name, name+":")
 }
 
+func isGate(c Check) bool { return c.Kind == Gate }
+
+// matching names the wanted checks that the filter admits, those that the engine judges last.
+func (s *Suite) matching(filter Filter, wanted func(Check) bool) []string {
+	var commands, others []string
+	for _, c := range s.Checks {
+		switch {
+		case !filter.matches(c) || !wanted(c):
+		case c.HasCommand():
+			commands = append(commands, c.Name)
+		default:
+			others = append(others, c.Name)
+		}
+	}
+	return append(commands, others...)
+}
+
+// leadsTo reports whether the test holds for c or for anything it needs.
+func (s *Suite) leadsTo(c Check, test func(Check) bool) bool {
+	var closure Suite
+	s.addWithNeeds(&closure, c)
+	return slices.ContainsFunc(closure.Checks, test)
+}
+
 func (s *Suite) addWithNeeds(selected *Suite, c Check) {
 	if selected.Find(c.Name) != nil {
 		return
@@ -95,7 +115,7 @@ func (s *Suite) addWithNeeds(selected *Suite, c Check) {
 func (f Filter) matches(c Check) bool {
 	matchesRef := func(glob string) bool { return doublestar.MatchUnvalidated(glob, f.Ref) }
 	return !c.Disabled &&
-		slices.Contains(c.On, cmp.Or(f.Event, OnPush)) &&
+		(slices.Contains(c.On, cmp.Or(f.Event, OnPush)) || f.AlsoPush && slices.Contains(c.On, OnPush)) &&
 		(len(c.Profiles) == 0 || slices.Contains(c.Profiles, f.Profile)) &&
 		(len(c.Refs) == 0 || slices.ContainsFunc(c.Refs, matchesRef))
 }

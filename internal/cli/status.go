@@ -17,6 +17,7 @@ import (
 	"actiond/internal/disk"
 	"actiond/internal/home"
 	"actiond/internal/lgh"
+	"actiond/internal/plugin"
 	"actiond/internal/verdict"
 )
 
@@ -59,7 +60,7 @@ func gatherStatus(ctx context.Context) (report statusReport, err error) {
 	install, _ := lgh.Find(dir.DaemonEnv()) // doctor reports a broken file
 	for _, place := range [][2]string{
 		{"home", string(dir)}, {"config", cmp.Or(status.ConfigPath, config.Path(dir, dir.DaemonEnv()))}, {"database", dir.Database()},
-		{"log", dir.DaemonLog()}, {"jobs", dir.Job("")}, {"workspaces", dir.Repos()}, {"plugins", dir.Plugins()},
+		{"log", dir.DaemonLog()}, {"jobs", dir.Job("")}, {"workspaces", dir.Repos()}, {"plugins", plugin.UserFolder(os.Getenv("HOME"))},
 		{"LGH repositories", install.ReposDir}, {"web", status.WebDir},
 	} {
 		if place[1] != "" {

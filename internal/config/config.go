@@ -4,12 +4,14 @@ package config
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
 	"runtime"
 
 	"actiond/internal/agent"
+	"actiond/internal/check"
 	"actiond/internal/fault"
 	"actiond/internal/home"
 	"actiond/internal/usertext"
@@ -33,13 +35,21 @@ type Config struct {
 	Retention Retention `json:"retention"`
 	// Agent chooses the coding agent that fixes failures.
 	Agent agent.Settings `json:"agent"`
+	// Profile applies to a request that names none.
+	Profile string `json:"profile"`
+	// ApprovalTimeout is how long a job waits for approval, such as "24h".
+	ApprovalTimeout string `json:"approvalTimeout"`
+	// Plugins adjusts and defines plugins. Each entry is read by itself, so that a broken one harms no other.
+	Plugins map[string]json.RawMessage `json:"plugins"`
+	// Projects holds what differs for one repository, by its folder.
+	Projects map[string]Project `json:"projects"`
 }
 
 // Defaults returns the settings of a machine without the file.
 func Defaults() Config {
 	const minSlots = 4 // checks often wait rather than compute
 	return Config{
-		Slots: max(minSlots, runtime.NumCPU()), LedgerEnabled: true, Retention: defaultRetention(),
+		Slots: max(minSlots, runtime.NumCPU()), LedgerEnabled: true, Retention: defaultRetention(), Profile: check.DefaultProfile, ApprovalTimeout: "24h",
 		PollIntervalSeconds: DefaultPollIntervalSeconds, WatchTimeoutMinutes: DefaultWatchTimeoutMinutes, MaxLogLines: DefaultMaxLogLines, GHBin: DefaultGHBin,
 	}
 }
@@ -66,7 +76,7 @@ func Load(path string) (Config, error) {
 		err = fault.New(fault.Usage, "%s: retention takes no negative number; 0 switches a limit off", path)
 	}
 	if err == nil {
-		err = config.checkGitHub(path)
+		err = cmp.Or(config.checkGitHub(path), config.verifyGates(path))
 	}
 	if err != nil {
 		return Defaults(), err

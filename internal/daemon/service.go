@@ -81,6 +81,7 @@ func (d *daemon) BecomeService(ctx context.Context, settings api.Service) error 
 		listener.Close()
 		return err
 	}
+	d.engine.UsePluginFolder(settings.Dir)
 	d.engine.SetEnv(s.Env)
 	s.bridge = bridge.New(d.engine, d.Home, s.Service, d.log)
 	s.url, d.service = urlOf(listener), s

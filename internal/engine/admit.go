@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"actiond/internal/api"
+	"actiond/internal/config"
 	"actiond/internal/environ"
 	"actiond/internal/memo"
 	"actiond/internal/plan"
@@ -17,12 +18,13 @@ const passLifetime = 24 * time.Hour
 // draft is a run that is planned but not yet stored.
 type draft struct {
 	submission
+	config config.Config
 	plan   plan.Plan
 	caller environ.Env
 	depth  int
 
 	jobs   []store.Job // given beforehand only for a refusal
-	joined *liveRun    // the equal run that answers for it
+	joined string      // the equal run that answers for it
 	live   *liveRun    // nil when nothing is left to run
 }
 
@@ -42,7 +44,7 @@ func (e *Engine) admit(ctx context.Context, drafts []*draft) ([]api.Run, error) 
 	for i := 0; i < len(drafts) && err == nil; i++ {
 		err = e.settle(ctx, drafts[i])
 	}
-	fresh := slices.DeleteFunc(slices.Clone(drafts), func(d *draft) bool { return d.joined != nil })
+	fresh := slices.DeleteFunc(slices.Clone(drafts), func(d *draft) bool { return d.joined != "" })
 	if err == nil && len(fresh) > 0 {
 		err = e.store.Write(ctx, func(tx store.Tx) error { return e.insert(ctx, tx, fresh) })
 	}
@@ -59,8 +61,8 @@ func (e *Engine) admit(ctx context.Context, drafts []*draft) ([]api.Run, error) 
 	}
 	runs := make([]api.Run, len(drafts))
 	for i := 0; i < len(drafts) && err == nil; i++ {
-		if d := drafts[i]; d.joined != nil {
-			runs[i], err = e.view(ctx, store.Target{RunID: d.joined.id})
+		if d := drafts[i]; d.joined != "" {
+			runs[i], err = e.view(ctx, store.Target{RunID: d.joined})
 		} else {
 			runs[i] = viewRun(d.run, d.jobs)
 		}
@@ -72,12 +74,9 @@ func (e *Engine) admit(ctx context.Context, drafts []*draft) ([]api.Run, error) 
 func (e *Engine) settle(ctx context.Context, d *draft) error {
 	requestKey := d.requestKey()
 	if d.jobs == nil {
-		for _, live := range e.liveRuns() {
-			if live.work.RequestKey == requestKey && live.intact() && d.depth == 0 {
-				live.setCaller(d.caller)
-				d.joined = live
-				return nil
-			}
+		var err error
+		if d.joined, err = e.equalRun(ctx, d, requestKey); err != nil || d.joined != "" {
+			return err
 		}
 		var keys []string
 		if !d.force {
@@ -88,6 +87,7 @@ func (e *Engine) settle(ctx context.Context, d *draft) error {
 			return err
 		}
 		d.jobs = newJobs(d.run, d.plan, passes, d.retried)
+		advance(d.plan.Checks, d.jobs, false, d.config.ApprovalPatience())
 	}
 	if !slices.ContainsFunc(d.jobs, unfinished) {
 		d.run.Verification, d.run.EndedAt = judge(d.run, d.jobs).Verification, time.Now()
@@ -95,8 +95,23 @@ func (e *Engine) settle(ctx context.Context, d *draft) error {
 	}
 	w := newWork(d.plan, d.caller)
 	w.Force, w.Depth, w.RequestKey = d.force, d.depth, requestKey
+	w.Unattended = d.unattended
 	d.live = e.track(d.run.ID, w, d.jobs, d.caller)
 	return nil
+}
+
+// equalRun returns the id of an unfinished run that the draft may share.
+func (e *Engine) equalRun(ctx context.Context, d *draft, requestKey string) (string, error) {
+	for _, live := range e.liveRuns() {
+		if live.work.RequestKey == requestKey && live.intact() && d.depth == 0 {
+			live.setCaller(d.caller)
+			return live.id, nil
+		}
+	}
+	if !slices.ContainsFunc(d.plan.Checks, func(c plan.Check) bool { return c.Approval }) {
+		return "", nil
+	}
+	return e.equalPausedRun(ctx, d.run, requestKey)
 }
 
 func (d *draft) keys() []string {

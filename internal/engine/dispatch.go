@@ -20,6 +20,7 @@ import (
 const (
 	runTask       queue.Kind = "run"
 	nestedRunTask queue.Kind = "nested_run"
+	expiryTask    queue.Kind = "approval_expiry"
 )
 
 // dispatcher gets stored runs executed.
@@ -29,12 +30,14 @@ type dispatcher interface {
 	// enqueue is called in the transaction that stores the run, and release after its commit.
 	enqueue(ctx context.Context, tx store.Tx, run *liveRun) error
 	release(run *liveRun)
+	// expireAt has the waiting jobs of a paused run looked at again.
+	expireAt(ctx context.Context, tx store.Tx, runID string, at time.Time) error
 	close()
 }
 
 // Handlers returns the engine's share of the daemon's queue.
 func (e *Engine) Handlers() map[queue.Kind]queue.Handler {
-	return map[queue.Kind]queue.Handler{runTask: e.execute, nestedRunTask: e.execute}
+	return map[queue.Kind]queue.Handler{runTask: e.execute, nestedRunTask: e.execute, expiryTask: e.expire}
 }
 
 // StartQueued makes this the daemon's engine, and adopts the runs that the
@@ -43,10 +46,13 @@ func (e *Engine) StartQueued(ctx context.Context, tasks *queue.Queue) error {
 	e.dispatch = queued{tasks}
 	runs, err := e.store.Runs(ctx, store.RunFilter{Unfinished: true})
 	for _, run := range runs {
-		if run.Owner == "" {
+		switch {
+		case run.Paused: // a command without the daemon may have left it, and has no timers
+			err = errors.Join(err, e.store.Write(ctx, func(tx store.Tx) error { return e.setTimer(ctx, tx, run.ID) }))
+		case run.Owner == "":
 			_, adoptErr := e.adopt(ctx, run.ID)
 			err = errors.Join(err, adoptErr)
-		} else {
+		default:
 			err = errors.Join(err, e.endIfOrphaned(ctx, run))
 		}
 	}
@@ -63,6 +69,10 @@ func (q queued) enqueue(ctx context.Context, tx store.Tx, run *liveRun) error {
 }
 
 func (q queued) release(run *liveRun) { q.tasks.Wake(taskKind(run)) }
+
+func (q queued) expireAt(ctx context.Context, tx store.Tx, runID string, at time.Time) error {
+	return q.tasks.Add(ctx, tx.SQL, expiryTask, runID, at)
+}
 
 func taskKind(run *liveRun) queue.Kind {
 	if run.work.Depth > 0 {
@@ -94,6 +104,8 @@ type inline struct {
 
 func (i *inline) owner() string                                   { return i.name }
 func (*inline) enqueue(context.Context, store.Tx, *liveRun) error { return nil }
+
+func (*inline) expireAt(context.Context, store.Tx, string, time.Time) error { return nil }
 
 func (i *inline) release(run *liveRun) {
 	i.runs.Go(func() { _ = i.engine.execute(i.engine.ctx, run.id) }) // its followers get the error

@@ -14,7 +14,9 @@ import (
 	"actiond/internal/executor"
 	"actiond/internal/git"
 	"actiond/internal/home"
+	"actiond/internal/memo"
 	"actiond/internal/plan"
+	"actiond/internal/plugin"
 	"actiond/internal/store"
 )
 
@@ -31,7 +33,10 @@ type Engine struct {
 	executor *executor.Executor
 	dispatch dispatcher
 	changes  hub
+	finder   plugin.Finder
 	inbox    inbox
+
+	pausedCallers memo.Table[string, environ.Env] // the secrets of the runs that wait for approval
 
 	ctx      context.Context // ends at shutdown
 	shutdown context.CancelCauseFunc
@@ -43,14 +48,15 @@ type Engine struct {
 	live map[string]*liveRun
 	env  environ.Env // for requests without a caller
 
-	observers []func(Notice)
+	observers  []func(Notice)
+	serviceDir string // where `actiond start` was run
 }
 
 // New returns an engine on the store. Call one of its Start methods next.
 func New(dir home.Dir, db *store.Store, log *slog.Logger) *Engine {
 	e := &Engine{
 		home: dir, log: log, store: db, library: git.NewLibrary(dir.Repos()), planner: plan.NewPlanner(),
-		live: map[string]*liveRun{}, env: environ.Parse(os.Environ()),
+		pausedCallers: memo.New[string, environ.Env](1024), live: map[string]*liveRun{}, env: environ.Parse(os.Environ()),
 	}
 	settings, _ := e.settings() // every request reports a broken file
 	e.executor = executor.New(dir, settings.Slots, log)

@@ -1,32 +1,24 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
-	"actiond/internal/daemonlog"
 	"actiond/internal/disk"
-	"actiond/internal/environ"
-	"actiond/internal/executor"
 	"actiond/internal/fault"
-	"actiond/internal/git"
 	"actiond/internal/plan"
-	"actiond/internal/redact"
+	"actiond/internal/plugin"
 	"actiond/internal/store"
 	"actiond/internal/verdict"
 )
 
-const (
-	// callerGrace is how long a recovered run waits for its caller to bring its secrets back.
-	callerGrace = 3 * time.Second
-	// maxQueueAge keeps a daemon from waking up to work that nobody remembers asking for.
-	maxQueueAge = 24 * time.Hour
-)
+// maxQueueAge keeps a daemon from waking up to work that nobody remembers asking for.
+const maxQueueAge = 24 * time.Hour
 
 // attempt is one execution of a run. It observes the executor and stores what it hears.
 type attempt struct {
@@ -39,252 +31,111 @@ type attempt struct {
 	failure error // the first write that failed
 }
 
-// execute carries a stored run to its verdict. It is safe to call again after a crash.
+// execute carries a stored run to its verdict, or to where it waits for
+// approval. It is safe to call again after a crash, and twice at once.
 func (e *Engine) execute(ctx context.Context, id string) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(e.ctx, cancel)()
-	run, err := e.store.Run(ctx, id)
-	if fault.KindOf(err) == fault.NotFound || err == nil && run.Ended() {
-		return nil
-	}
-	if err == nil {
-		err = e.attempt(ctx, run)
+	a, err := e.claim(ctx, id)
+	if a != nil {
+		err = a.carryOut(ctx)
 	}
 	if e.ctx.Err() != nil {
 		return ErrShutdown
 	}
 	if err != nil {
 		e.log.Error("cannot finish the run", "run_id", id, "error", err)
+		e.untrack(id, err)
 	}
-	e.untrack(id, err)
 	return err
 }
 
-func (e *Engine) attempt(ctx context.Context, run store.Run) (err error) {
+// claim returns nil when the run has nothing to do, or someone else is doing it.
+func (e *Engine) claim(ctx context.Context, id string) (*attempt, error) {
+	e.admitting.Lock()
+	defer e.admitting.Unlock()
+	run, err := e.store.Run(ctx, id)
+	if fault.KindOf(err) == fault.NotFound || err == nil && (run.Ended() || run.Paused || run.Owner != e.dispatch.owner()) {
+		e.untrack(id, nil)
+		return nil, nil
+	}
 	a := &attempt{Engine: e, run: run}
-	if a.live, err = e.adopt(ctx, run.ID); err != nil {
+	if err == nil {
+		a.live, err = e.adopt(ctx, id)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var taken bool
+	if a.live.update(func() { taken, a.live.executing = a.live.executing, true }); taken {
+		return nil, nil
+	}
+	return a, nil
+}
+
+// carryOut works in stages, each of which takes a workspace and gives it back:
+// a gate or an approval counts only after the tree has been seen unchanged.
+func (a *attempt) carryOut(ctx context.Context) (err error) {
+	if a.jobs, err = a.store.JobsOf(ctx, a.run.ID); err != nil {
 		return err
 	}
-	a.live.update(func() { a.live.executing = true })
-	if a.jobs, err = e.store.JobsOf(ctx, run.ID); err != nil {
-		return err
+	if time.Since(cmp.Or(a.run.ResumedAt, a.run.CreatedAt)) > maxQueueAge {
+		return a.giveUp(ctx, "no daemon ran it within %s; check again", maxQueueAge)
 	}
-	if time.Since(run.CreatedAt) > maxQueueAge {
-		return e.abort(ctx, run.ID, verdict.Errorf("no daemon ran it within %s; check again", maxQueueAge))
+	for more := true; more; {
+		cause := a.stage(ctx)
+		if failure := errors.Join(a.failure, ctx.Err()); failure != nil {
+			return failure
+		}
+		if cause != nil {
+			return a.giveUp(ctx, "%v", cause)
+		}
+		if more, err = a.checkpoint(ctx); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+func (a *attempt) giveUp(ctx context.Context, format string, args ...any) error {
+	err := a.abort(ctx, a.run.ID, verdict.Errorf(format, args...))
+	a.untrack(a.run.ID, err)
+	return err
+}
+
+// stage executes the jobs that nothing holds back.
+func (a *attempt) stage(ctx context.Context) error {
 	caller, lost := a.restoreEnv(ctx)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	repo, err := e.library.Open(run.Location, caller)
-	if err != nil {
-		return e.abort(ctx, run.ID, verdict.Errorf("%v", err))
-	}
-	defer repo.Close()
-	order := a.order(repo, caller, lost)
-	if len(order.Jobs) > 0 && a.failure == nil {
-		a.run.Changed, err = e.executor.Execute(ctx, order, a)
-	}
-	if failure := errors.Join(a.failure, ctx.Err()); failure != nil {
-		return failure
-	}
-	if err != nil {
-		return e.abort(ctx, run.ID, verdict.Errorf("cannot tell whether the checks changed the tree: %v", err))
-	}
-	return a.conclude(ctx)
-}
-
-// restoreEnv returns the environment of the run, and the secrets that a restart has lost.
-func (a *attempt) restoreEnv(ctx context.Context) (env environ.Env, lost []string) {
-	w := a.live.work
-	if len(w.Secrets) > 0 {
-		select {
-		case <-a.live.callerKnown:
-		case <-time.After(callerGrace):
-		case <-ctx.Done():
-		}
-	}
-	var caller environ.Env
-	a.live.update(func() { caller = a.live.caller })
-	env = w.Env.With(caller.Select(w.Secrets...))
-	return env, slices.DeleteFunc(slices.Clone(w.Secrets), func(name string) bool { _, ok := env[name]; return ok })
-}
-
-// order chooses the jobs to run now. After a crash that includes the ones that
-// had passed, since nobody saw whether they left the tree as it was.
-func (a *attempt) order(repo *git.Repo, caller environ.Env, lost []string) executor.Order {
-	w := a.live.work
-	order := executor.Order{Repo: repo, Snapshot: a.run.Snapshot(), Plan: w.Plan, Caller: caller, Force: w.Force, Nested: w.Depth > 0}
-	blocked := map[string]bool{}
-	for i, c := range w.Plan.Checks {
-		stored := a.jobs[i]
-		job := executor.Job{ID: stored.ID, Check: c, Ctx: a.live.jobs[stored.ID].ctx}
-		started := !stored.StartedAt.IsZero()
-		blocker := slices.IndexFunc(c.Needs, func(need string) bool { return blocked[need] })
-		switch missing := lostBy(w.Plan, c, lost); {
-		case !unfinished(stored) && (stored.Outcome != verdict.Passed || !started || c.HasEffects()):
-			blocked[c.Name] = stored.Outcome != verdict.Passed && c.Skip == ""
-			continue
-		case started && c.HasEffects():
-			a.Finished(job, verdict.Errorf("actiond restarted while it ran; it may have had effects, so it runs again only on `actiond retry`"), "")
-		case len(missing) > 0:
-			a.Finished(job, verdict.Errorf("actiond restarted and, as it stores no secrets, lost %s; check again", strings.Join(missing, ", ")), "")
-		case blocker >= 0:
-			a.Finished(job, executor.Blocked(c.Needs[blocker]), "")
-		default:
-			if started || stored.Progress != "" {
-				a.reset(job)
-			}
-			order.Jobs = append(order.Jobs, job)
-			continue
-		}
-		blocked[c.Name] = true
-	}
-	return order
-}
-
-// lostBy returns those of the lost variables that a check or its set-ups would get.
-func lostBy(planned plan.Plan, c plan.Check, lost []string) []string {
-	if len(lost) == 0 {
+	order := a.order(caller, lost)
+	if len(order.Jobs) == 0 || a.failure != nil {
 		return nil
 	}
-	gone := environ.Env{}
-	for _, name := range lost {
-		gone[name] = ""
+	var err error
+	if order.Origin, err = a.origin(ctx); err != nil {
+		return err
 	}
-	planned.Checks = []plan.Check{c}
-	planned.Setups = slices.DeleteFunc(slices.Clone(planned.Setups), func(s plan.Setup) bool { return !slices.Contains(c.Setups, s.Name) })
-	used := planned.Used(gone)
-	return slices.DeleteFunc(slices.Clone(lost), func(name string) bool { _, ok := used[name]; return !ok })
-}
-
-func (a *attempt) reset(job executor.Job) {
-	_ = disk.RemoveAll(a.home.Job(job.ID)) // what stays is overwritten
-	a.change(job.ID, func(_ store.Tx, stored *store.Job) error {
-		stored.Result, stored.Status, stored.Progress = verdict.Result{}, verdict.StatusPending, ""
-		stored.StartedAt, stored.EndedAt = time.Time{}, time.Time{}
-		return nil
-	})
-}
-
-// change edits a job and stores it. During shutdown it does nothing: what the
-// executor reports then is our interruption, not the job's result.
-func (a *attempt) change(jobID string, edit func(store.Tx, *store.Job) error) {
-	if a.ctx.Err() != nil {
-		return
+	if order.Repo, err = a.library.Open(a.run.Location, caller); err != nil {
+		return err
 	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	job := &a.jobs[slices.IndexFunc(a.jobs, func(job store.Job) bool { return job.ID == jobID })]
-	err := a.store.Write(a.ctx, func(tx store.Tx) error {
-		if err := edit(tx, job); err != nil {
-			return err
-		}
-		return tx.UpdateJob(a.ctx, *job)
-	})
-	if err != nil && a.failure == nil {
-		a.failure = fmt.Errorf("cannot store the state of %s: %w", job.Name, err)
-		a.live.cancel("", a.failure)
+	defer order.Repo.Close()
+	if a.run.Changed, err = a.executor.Execute(ctx, order, a); err != nil {
+		return fmt.Errorf("cannot tell whether the checks changed the tree: %w", err)
 	}
-	a.changes.publish(a.run.ID)
+	a.run.SetAside = order.Outputs.Save && disk.StampOf(order.Outputs.Dir).Exists()
+	return nil
 }
 
-// Waiting implements executor.Observer.
-func (a *attempt) Waiting(job executor.Job, reason string) {
-	a.change(job.ID, func(_ store.Tx, stored *store.Job) error {
-		if unfinished(*stored) {
-			stored.Progress = reason
-		}
-		return nil
-	})
-}
-
-// Started implements executor.Observer.
-func (a *attempt) Started(job executor.Job) {
-	a.change(job.ID, func(_ store.Tx, stored *store.Job) error {
-		stored.Status, stored.StartedAt, stored.Progress = verdict.StatusRunning, time.Now(), ""
-		return nil
-	})
-}
-
-// Finished implements executor.Observer.
-func (a *attempt) Finished(job executor.Job, result verdict.Result, workspace string) {
-	now := time.Now()
-	subject := store.Subject{Workspace: workspace, Dir: job.Check.Dir, Command: redact.String(job.Check.Run)}
-	diagnosis := a.diagnose(job, result, subject)
-	a.change(job.ID, func(tx store.Tx, stored *store.Job) error {
-		stored.End(result, now)
-		if stored.Status != verdict.StatusFailed {
-			return nil
-		}
-		if stored.Diagnosis, stored.Subject = diagnosis, subject; diagnosis != nil {
-			if err := a.recordFailure(a.ctx, tx, a.run, *stored); err != nil {
-				return err
-			}
-		}
-		return tx.DropPass(a.ctx, stored.Key)
-	})
-	a.log.Info("job ended", daemonlog.Plugin.Attr(), "run_id", a.run.ID, "job_id", job.ID, "repo", a.run.RepoName, "plugin", job.Check.Name, "outcome", result.Outcome, "reason", result.Reason)
-}
-
-// conclude stores the verdict, and the passes if they were earned on the tree.
-func (a *attempt) conclude(ctx context.Context) error {
-	a.admitting.Lock() // so that a request sees either the live run or its passes
-	defer a.admitting.Unlock()
-	err := a.store.Write(ctx, func(tx store.Tx) error {
-		for i, job := range a.jobs {
-			if job.Outcome != verdict.Passed || job.StartedAt.IsZero() || len(a.run.Changed) > 0 {
-				continue
-			}
-			if err := a.recordPass(ctx, tx, &a.run, job); err != nil {
-				return err
-			}
-			if a.live.work.Plan.Checks[i].Cacheable() {
-				if err := tx.KeepPass(ctx, job); err != nil {
-					return err
-				}
-			}
-		}
-		return endRun(ctx, tx, a.run, a.jobs)
-	})
-	a.untrack(a.run.ID, err)
-	if err == nil {
-		a.announceStored(ctx, a.run.ID)
+func (a *attempt) origin(ctx context.Context) (plugin.Origin, error) {
+	if !slices.ContainsFunc(a.live.work.Plan.Checks, func(c plan.Check) bool { return c.Plugin != nil }) {
+		return plugin.Origin{}, nil
 	}
-	return err
+	event, err := a.store.Event(ctx, a.run.ID)
+	return plugin.Origin{ID: cmp.Or(a.run.EventID, a.run.ID), Repo: a.run.RepoName, Time: a.run.CreatedAt, On: a.run.On}.WithEvent(event), err
 }
 
-func endRun(ctx context.Context, tx store.Tx, run store.Run, jobs []store.Job) error {
-	run.Verification, run.EndedAt = judge(run, jobs).Verification, time.Now()
-	_, err := tx.EndRun(ctx, run)
-	return err
-}
-
-// abort ends a run that cannot go on. Its fresh passes fall with it, because
-// nobody saw whether the tree stayed as it was.
-func (e *Engine) abort(ctx context.Context, id string, result verdict.Result) error {
-	defer e.changes.publish(id)
-	endedBefore := false
-	err := e.store.Write(ctx, func(tx store.Tx) error {
-		run, err := tx.Run(ctx, id)
-		if endedBefore = run.Ended(); err != nil || endedBefore {
-			return err
-		}
-		jobs, err := tx.JobsOf(ctx, id)
-		for i := 0; i < len(jobs) && err == nil; i++ {
-			if job := &jobs[i]; unfinished(*job) || job.Outcome == verdict.Passed && !job.StartedAt.IsZero() {
-				job.End(result, time.Now())
-				err = tx.UpdateJob(ctx, *job)
-			}
-		}
-		if err != nil {
-			return err
-		}
-		return endRun(ctx, tx, run, jobs)
-	})
-	if err == nil && !endedBefore {
-		e.announceStored(ctx, id)
-	}
-	return err
-}
+// outputsDir holds a run's outputs between its stages.
+func (e *Engine) outputsDir(runID string) string { return e.home.Path("outputs", runID) }

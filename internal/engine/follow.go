@@ -120,18 +120,25 @@ func (e *Engine) Cancel(ctx context.Context, id string, cause error) (api.Run, e
 	if err != nil {
 		return api.Run{}, err
 	}
-	live := e.liveRun(run.ID)
-	switch {
-	case !slices.ContainsFunc(jobs, unfinished):
+	if !slices.ContainsFunc(jobs, unfinished) {
 		return api.Run{}, fault.New(fault.Conflict, "%s has already ended", id)
-	case live != nil:
+	}
+	result, live := verdict.Result{Outcome: verdict.Cancelled, Reason: cause.Error()}, e.liveRun(run.ID)
+	if live != nil {
 		live.cancel(target.JobID, cause)
+	} else if run, err = e.store.Run(ctx, run.ID); err != nil { // it may just have paused
+		return api.Run{}, err
+	}
+	switch {
+	case live != nil || run.Paused:
+		err = e.cancelHeld(ctx, target, result)
 	case run.Owner != e.dispatch.owner():
-		return api.Run{}, fault.New(fault.Conflict, "another process runs %s; interrupt it there", id)
+		err = fault.New(fault.Conflict, "another process runs %s; interrupt it there", id)
 	default:
-		if err := e.abort(ctx, run.ID, verdict.Result{Outcome: verdict.Cancelled, Reason: cause.Error()}); err != nil {
-			return api.Run{}, err
-		}
+		err = e.abort(ctx, run.ID, result)
+	}
+	if err != nil {
+		return api.Run{}, err
 	}
 	return e.Follow(ctx, id, nil, nil)
 }
@@ -160,15 +167,15 @@ func (e *Engine) Retry(ctx context.Context, id string, env []string) (api.Run, e
 	if err != nil {
 		return api.Run{}, err
 	}
-	s := submission{env: e.callerEnv(env), snapshot: run.Snapshot(), filter: check.Filter{Profile: run.Profile, Workflow: run.Workflow}, force: true, retried: map[string]store.Job{}}
+	s := submission{env: e.callerEnv(env), snapshot: run.Snapshot(), filter: check.Filter{Profile: run.Profile, Ref: run.Ref, Workflow: run.Workflow}, unattended: len(env) == 0, force: true, retried: map[string]store.Job{}}
 	s.run.CreatedAt, s.run.Trigger, s.run.RetryOf, s.run.EventID = time.Now(), api.TriggerRetry, run.ID, run.EventID
-	s.run.RepoName, s.filter.Event = run.RepoName, run.On
+	s.run.RepoName, s.run.Project, s.filter.Event = run.RepoName, run.Project, run.On
 	if s.event, err = e.store.Event(ctx, run.ID); err != nil {
 		return api.Run{}, err
 	}
 	for _, job := range jobs {
 		// A run's verdict must still cover what was skipped behind its failures.
-		blocked := target.JobID == "" && job.Outcome == verdict.Skipped && len(job.Needs) > 0
+		blocked := target.JobID == "" && job.Outcome == verdict.Skipped && (len(job.Needs) > 0 || job.Kind == check.Gate)
 		if job.Status == verdict.StatusFailed || job.Status == verdict.StatusCancelled || blocked {
 			s.filter.Names, s.retried[job.Name] = append(s.filter.Names, job.Name), job
 		}

@@ -28,6 +28,9 @@ func newJobs(run store.Run, planned plan.Plan, passes map[string]store.Job, retr
 	for i, c := range planned.Checks {
 		job := newJob(run, i, c.Name, c.Kind)
 		job.Key, job.Needs = c.Key, c.Needs
+		if c.Plugin != nil {
+			job.Version = c.Plugin.Version
+		}
 		if earlier, ok := retried[c.Name]; ok {
 			job.RetryOf, job.Original, job.Retries = earlier.ID, cmp.Or(earlier.Original, earlier.ID), earlier.Retries+1
 		}
@@ -55,7 +58,7 @@ func reusable(checks []plan.Check, passes map[string]store.Job) map[string]bool 
 	}
 	for _, c := range slices.Backward(checks) {
 		for _, need := range c.Needs {
-			reused[need] = reused[need] && reused[c.Name]
+			reused[need] = reused[need] && (reused[c.Name] || !c.HasCommand())
 		}
 	}
 	return reused
@@ -80,5 +83,27 @@ func judge(run store.Run, jobs []store.Job) verdict.Verdict {
 			judged = append(judged, verdict.Job{Name: job.Name, Outcome: job.Outcome, Reason: job.Reason, Evidence: job.Kind.Evidence(), Cached: job.SourceID != "", Tests: job.Tests})
 		}
 	}
-	return verdict.Judge(judged, run.Changed)
+	result := verdict.Judge(judged, run.Changed)
+	if i := slices.IndexFunc(jobs, awaitsApproval); i >= 0 && run.Paused && result.Verification == verdict.Unknown {
+		result.Summary = fmt.Sprintf("%s needs approval; `actiond approve %s` lets it go on", jobs[i].Name, api.ShortID(jobs[i].ID))
+	}
+	return result
+}
+
+// viewResult is what a job reported, or nil before it has ended.
+func viewResult(job store.Job) *api.JobResult {
+	if unfinished(job) {
+		return nil
+	}
+	result := &api.JobResult{
+		Status: string(job.Outcome), Summary: cmp.Or(job.Summary, job.Reason, string(job.Outcome)), Decision: job.Decision, FailedStep: job.FailedStep,
+		Hints: job.Hints, Artifacts: job.Artifacts, Signals: job.Signals, Details: job.Details,
+	}
+	if result.Metrics.DurationMS = job.Duration().Milliseconds(); job.Outcome == verdict.Passed {
+		result.Status = "success"
+	}
+	if job.Approval != nil {
+		result.ApprovedBy, result.ApprovedAt = job.Approval.By, job.Approval.At
+	}
+	return result
 }

@@ -19,8 +19,9 @@ type work struct {
 	Secrets    []string    `json:"secrets,omitempty"`  // variables whose values only memory holds
 	Withheld   []string    `json:"withheld,omitempty"` // the caller's other variables
 	Force      bool        `json:"force,omitempty"`
-	Depth      int         `json:"depth,omitempty"` // how many running checks it is called from
-	RequestKey string      `json:"requestKey"`      // the same for requests that may share the run
+	Unattended bool        `json:"unattended,omitempty"` // it has no caller, and runs on the daemon's environment
+	Depth      int         `json:"depth,omitempty"`      // how many running checks it is called from
+	RequestKey string      `json:"requestKey"`           // the same for requests that may share the run
 }
 
 func newWork(planned plan.Plan, caller environ.Env) work {
@@ -118,7 +119,7 @@ func (e *Engine) liveRuns() []*liveRun {
 	return slices.Collect(maps.Values(e.live))
 }
 
-// LiveRuns counts the runs that are queued or running.
+// LiveRuns counts the runs that are queued or running. One that waits for approval is neither.
 func (e *Engine) LiveRuns() int { return len(e.liveRuns()) }
 
 func (r *liveRun) setCaller(caller environ.Env) {

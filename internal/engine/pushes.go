@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"time"
@@ -46,7 +45,7 @@ func (e *Engine) SubmitPushes(ctx context.Context, pushes []Push) ([]api.Run, er
 }
 
 func (e *Engine) draftPush(ctx context.Context, push Push) *draft {
-	s := submission{env: e.callerEnv(push.Env), event: push.Event, filter: check.Filter{Event: push.On, Ref: push.Ref, Echo: true}}
+	s := submission{env: e.callerEnv(push.Env), unattended: len(push.Env) == 0, event: push.Event, filter: check.Filter{Event: push.On, Ref: push.Ref, Echo: true}}
 	s.run.CreatedAt, s.run.Trigger, s.run.EventID, s.run.RepoName = time.Now(), push.Trigger, push.EventID, push.RepoName
 	s.snapshot = git.Snapshot{Commit: git.Commit{ID: push.Commit}, Ref: push.Ref}
 	if push.EchoOnly {
@@ -56,10 +55,10 @@ func (e *Engine) draftPush(ctx context.Context, push Push) *draft {
 		s.run = run
 		return &draft{submission: s, jobs: []store.Job{job}}
 	}
-	_, err := e.settings()
-	if err = cmp.Or(push.Unknown, err); err != nil {
-		return e.refusal(s, err)
+	if push.Unknown != nil {
+		return e.refusal(s, push.Unknown)
 	}
+	var err error
 	if s.repo, err = e.library.Find(ctx, push.Dir, s.env); err != nil {
 		return e.refusal(s, err)
 	}

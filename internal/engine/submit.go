@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -25,23 +27,21 @@ const maxDepth = 2
 
 // submission is a request whose repository is open.
 type submission struct {
-	repo     *git.Repo
-	snapshot git.Snapshot
-	filter   check.Filter
-	env      environ.Env
-	force    bool
-	event    json.RawMessage      // as its source sent it; nil for a local request
-	run      store.Run            // what the door knows; start fills in the rest
-	retried  map[string]store.Job // by name
+	repo       *git.Repo
+	snapshot   git.Snapshot
+	filter     check.Filter
+	env        environ.Env
+	force      bool
+	unattended bool                 // env is the daemon's
+	event      json.RawMessage      // as its source sent it; nil for a local request
+	run        store.Run            // what the door knows; start fills in the rest
+	retried    map[string]store.Job // by name
 }
 
 // Submit starts a run, joins an equal one, or answers from the cache.
 func (e *Engine) Submit(ctx context.Context, request api.CheckRequest) (api.Run, error) {
-	s := submission{env: e.callerEnv(request.Env), force: request.Force}
+	s := submission{env: e.callerEnv(request.Env), unattended: len(request.Env) == 0, force: request.Force}
 	s.run.CreatedAt, s.run.Trigger = time.Now(), cmp.Or(request.Trigger, api.TriggerManual)
-	if _, err := e.settings(); err != nil {
-		return api.Run{}, err
-	}
 	if !filepath.IsAbs(request.Dir) {
 		return api.Run{}, fault.New(fault.Usage, "dir must be the absolute path of a folder in the repository, not %q", request.Dir)
 	}
@@ -54,6 +54,9 @@ func (e *Engine) Submit(ctx context.Context, request api.CheckRequest) (api.Run,
 		return e.refuse(ctx, s, err)
 	}
 	s.filter = check.Filter{Names: request.Names, Profile: request.Profile, Ref: s.snapshot.Ref, NoEffects: request.Trigger == api.TriggerHook}
+	if strings.HasPrefix(s.snapshot.Ref, "refs/tags/") && !s.filter.NoEffects {
+		s.filter.Event, s.filter.AlsoPush = check.OnTag, true // the verdict on a tag covers its code too
+	}
 	if s.filter.Workflow, err = s.workflowOf(ctx, request); err != nil {
 		return api.Run{}, err
 	}
@@ -86,11 +89,16 @@ func (e *Engine) draft(ctx context.Context, s submission) (*draft, error) {
 		return nil, fault.New(fault.Usage, "checks that call actiond are nested more than %d deep; does one of them start itself?", maxDepth)
 	}
 	var err error
-	if d.plan, err = e.planner.Plan(ctx, s.repo, s.snapshot, s.filter, d.caller); err != nil {
+	if d.config, err = e.settings(); err != nil {
 		return nil, err
 	}
-	d.run = e.newRun(s)
-	d.run.Notes = append(d.run.Notes, d.plan.Notes...)
+	d.filter.Profile = cmp.Or(d.filter.Profile, d.config.Profile)
+	d.run = e.newRun(d.submission)
+	installed := e.machine(d.config).For(d.run.Project, d.run.RepoName)
+	if d.plan, err = e.planner.Plan(ctx, d.repo, d.snapshot, installed, d.filter, d.caller); err != nil {
+		return nil, err
+	}
+	d.run.Notes = slices.Concat(d.run.Notes, d.plan.Notes, installed.Problems)
 	return d, nil
 }
 
@@ -109,6 +117,7 @@ func (e *Engine) newRun(s submission) store.Run {
 	run.ID, run.Owner, run.Verification = uuid.NewString(), e.dispatch.owner(), verdict.Unknown
 	if s.repo != nil {
 		run.Location, run.RepoID, run.RepoName = s.repo.Location, s.repo.ID(), cmp.Or(run.RepoName, s.repo.Name())
+		run.Project = cmp.Or(run.Project, projectOf(s.repo.Location))
 	}
 	run.Commit, run.Tree, run.Ref = s.snapshot.Commit, s.snapshot.Tree, s.snapshot.Ref
 	run.Profile, run.On = cmp.Or(s.filter.Profile, check.DefaultProfile), cmp.Or(s.filter.Event, check.OnPush)

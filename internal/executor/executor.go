@@ -4,6 +4,7 @@ package executor
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -13,6 +14,7 @@ import (
 	"actiond/internal/git"
 	"actiond/internal/home"
 	"actiond/internal/plan"
+	"actiond/internal/plugin"
 	"actiond/internal/proc"
 	"actiond/internal/redact"
 	"actiond/internal/runner"
@@ -52,9 +54,17 @@ type Order struct {
 	Jobs     []Job // the checks to run now; they wait only for each other
 	Force    bool
 	Nested   bool // asked for by a running check, whose slot it borrows
+	Origin   plugin.Origin
+	Outputs  Outputs
 
 	Confine   runner.Confine       // wraps every check and set-up; nil for none
 	Workspace *workspace.Workspace // one that the caller holds and keeps; nil takes one from the pool
+}
+
+// Outputs carries what checks have made from one order of a run to the next.
+type Outputs struct {
+	Dir           string
+	Restore, Save bool
 }
 
 // Job is one check to run.
@@ -78,10 +88,11 @@ type execution struct {
 	observer Observer
 	secrets  []string
 
-	prepared  chan struct{} // once closed, the three fields below are set
+	prepared  chan struct{} // once closed, the four fields below are set
 	workspace *workspace.Workspace
 	failure   error
 	setups    map[string]setupFailure
+	events    map[string]json.RawMessage // by job id
 
 	ends map[string]*ending // by check name
 }
@@ -124,7 +135,10 @@ func (e *Executor) Execute(ctx context.Context, order Order, observer Observer) 
 	if x.failure != nil {
 		return nil, nil
 	}
-	return x.workspace.Changed(ctx)
+	if changed, err = x.workspace.Changed(ctx); err == nil && order.Outputs.Save {
+		err = x.workspace.SetAside(ctx, order.Outputs.Dir)
+	}
+	return changed, err
 }
 
 func secretValues(env environ.Env) (values []string) {
@@ -149,6 +163,12 @@ func (x *execution) prepare(ctx context.Context) {
 	}
 	if x.failure = x.workspace.Sync(ctx, x.Snapshot, x.Plan.Keep); x.failure == nil {
 		x.failure = x.setUp(ctx)
+	}
+	if x.failure == nil && x.Outputs.Restore {
+		x.failure = x.workspace.BringBack(x.Outputs.Dir)
+	}
+	if x.failure == nil {
+		x.events, x.failure = x.pluginEvents(ctx)
 	}
 }
 
@@ -181,6 +201,7 @@ func (x *execution) run(job Job) verdict.Result {
 	return x.runTask(job.Ctx, job.ID, func() { x.observer.Started(job) }, runner.Task{
 		Name: job.Check.Name, Kind: job.Check.Kind, Command: command, Reader: job.Check.Reader, Artifacts: job.Check.Artifacts,
 		Env: plan.CheckEnv(command, x.Caller), OutputDir: x.home.Job(job.ID), Workflow: job.Check.Workflow,
+		Plugin: job.Check.Plugin, Event: x.events[job.ID],
 	})
 }
 
@@ -201,7 +222,9 @@ func (x *execution) runTask(ctx context.Context, jobID string, started func(), t
 	if ctx.Err() != nil {
 		return verdict.Interrupted(ctx)
 	}
-	started()
+	if started(); ctx.Err() != nil { // what could not be recorded must not begin
+		return verdict.Interrupted(ctx)
+	}
 	task.Root, task.Lock, task.Secrets = x.workspace.Root, x.workspace.Lock, x.secrets
 	if task.Confine = x.Confine; task.Confine == nil && task.Workflow != nil {
 		task.Confine = x.confineWorkflow(task.Workflow)

@@ -31,13 +31,13 @@ import (
 func (f *fix) planChecks(ctx context.Context) (err error) {
 	planner, filter := plan.NewPlanner(), f.Checks
 	filter.NoEffects = true
-	if f.plan, err = planner.Plan(ctx, f.repo, f.Snapshot, filter, f.caller); err != nil {
+	if f.plan, err = planner.Plan(ctx, f.repo, f.Snapshot, f.Installed, filter, f.caller); err != nil {
 		return err
 	}
 	for _, c := range f.plan.Checks {
 		f.required = append(f.required, c.Name)
 	}
-	rest, err := planner.Plan(ctx, f.repo, f.Snapshot, check.Filter{Profile: filter.Profile, Ref: filter.Ref, NoEffects: true}, f.caller)
+	rest, err := planner.Plan(ctx, f.repo, f.Snapshot, f.Installed, check.Filter{Profile: filter.Profile, Ref: filter.Ref, NoEffects: true}, f.caller)
 	if err != nil {
 		return err
 	}

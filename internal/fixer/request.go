@@ -13,6 +13,7 @@ import (
 	"actiond/internal/git"
 	"actiond/internal/guard"
 	"actiond/internal/home"
+	"actiond/internal/plugin"
 	"actiond/internal/verdict"
 )
 
@@ -28,7 +29,8 @@ type Request struct {
 	Repo     git.Location // it may be bare
 	Snapshot git.Snapshot
 	// Checks chooses what must pass afterwards. The tree's other default checks must not break.
-	Checks check.Filter
+	Checks    check.Filter
+	Installed plugin.Set // the plugins and switches of this machine; none if zero
 	// Diagnosis is the failure as it was seen elsewhere. If it does not recur here, the result is Unproved.
 	Diagnosis *finding.Diagnosis
 	// SeenHere says that Diagnosis was made on this machine, so that a pass now starts no agent.

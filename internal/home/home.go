@@ -137,6 +137,3 @@ func (d Dir) Token() (string, error) {
 	}
 	return token, err
 }
-
-// Plugins holds the user's own plugins. It lies beside the home, where ActionD has it.
-func (d Dir) Plugins() string { return filepath.Join(filepath.Dir(string(d)), "plugins") }

@@ -5,16 +5,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 
 	"actiond/internal/builtin"
 	"actiond/internal/check"
+	"actiond/internal/disk"
 	"actiond/internal/environ"
 	"actiond/internal/fault"
 	"actiond/internal/git"
 	"actiond/internal/memo"
+	"actiond/internal/plugin"
+	"actiond/internal/policy"
 	"actiond/internal/toolchain"
 )
 
@@ -37,7 +41,9 @@ type Check struct {
 }
 
 // Cacheable reports whether a pass may be reused.
-func (c Check) Cacheable() bool { return c.Cache && !c.HasEffects() }
+func (c Check) Cacheable() bool {
+	return c.Cache && c.Plugin == nil && c.HasCommand() && !c.HasEffects()
+}
 
 // Setup is a set-up with the key that decides whether it runs again.
 type Setup struct {
@@ -64,8 +70,8 @@ func NewPlanner() *Planner {
 }
 
 // Suite returns all checks of a tree. Callers must not change it.
-func (p *Planner) Suite(ctx context.Context, repo *git.Repo, tree string) (check.Suite, error) {
-	facts, err := p.facts(ctx, repo, tree)
+func (p *Planner) Suite(ctx context.Context, repo *git.Repo, tree string, installed plugin.Set) (check.Suite, error) {
+	facts, err := p.facts(ctx, repo, tree, installed)
 	if err != nil {
 		return check.Suite{}, err
 	}
@@ -73,11 +79,11 @@ func (p *Planner) Suite(ctx context.Context, repo *git.Repo, tree string) (check
 }
 
 // Plan chooses checks for the snapshot and keys them. caller comes from Caller.
-func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapshot, filter check.Filter, caller environ.Env) (Plan, error) {
+func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapshot, installed plugin.Set, filter check.Filter, caller environ.Env) (Plan, error) {
 	if filter.Workflow != nil {
 		return planWorkflow(ctx, repo, snapshot, *filter.Workflow, caller)
 	}
-	facts, err := p.facts(ctx, repo, snapshot.Tree)
+	facts, err := p.facts(ctx, repo, snapshot.Tree, installed)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -104,13 +110,30 @@ func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapsho
 			continue
 		}
 		reach := facts.checks[c.Name]
-		checkKeys[c.Name] = keyer.key(ctx, reach, CheckEnv(c.Command, caller), c, pick(setupKeys, c.Setups), pick(checkKeys, c.Needs))
+		checkKeys[c.Name] = keyer.key(ctx, reach, CheckEnv(c.Command, caller), c, pick(setupKeys, c.Setups), pick(checkKeys, c.Needs), programStamps(c.Plugin))
+		if filter.Event == check.OnTag && slices.Contains(c.On, check.OnTag) {
+			c.Cache = false // what a tag builds is built for that tag
+		}
 		plan.Checks = append(plan.Checks, Check{Check: c, Key: checkKeys[c.Name]})
 		if reach.unmatched {
 			plan.Notes = append(plan.Notes, fmt.Sprintf("the inputs of %s match no file, so its cache covers the whole tree", c.Name))
 		}
 	}
 	return plan, keyer.err
+}
+
+// programStamps tells an edited plugin from a flaky one.
+func programStamps(program *check.Plugin) (stamps []disk.Stamp) {
+	if program == nil {
+		return nil
+	}
+	for _, word := range program.Argv {
+		if !filepath.IsAbs(word) {
+			word = filepath.Join(program.Dir, word)
+		}
+		stamps = append(stamps, disk.StampOf(word))
+	}
+	return stamps
 }
 
 func pick(keys map[string]string, names []string) (picked []string) {
@@ -147,14 +170,14 @@ func (k *keyer) key(ctx context.Context, reach reach, env environ.Env, definitio
 	return memo.Key(keyVersion, runtime.GOOS, runtime.GOARCH, definition, reach.inputs, envKey, k.surveys[envKey].Identify(ctx, reach.words), history)
 }
 
-func (p *Planner) facts(ctx context.Context, repo *git.Repo, id string) (*treeFacts, error) {
-	return p.trees.Load(id, func() (*treeFacts, error) {
+func (p *Planner) facts(ctx context.Context, repo *git.Repo, id string, installed plugin.Set) (*treeFacts, error) {
+	return p.trees.Load(memo.Key(id, installed), func() (*treeFacts, error) {
 		tree, err := repo.Tree(ctx, id)
 		if err != nil {
 			return nil, err
 		}
 		facts := &treeFacts{checks: map[string]reach{}, setups: map[string]reach{}}
-		if facts.suite, err = loadSuite(ctx, tree); err != nil {
+		if facts.suite, err = loadSuite(ctx, tree, installed); err != nil {
 			return nil, err
 		}
 		for _, c := range facts.suite.Checks {
@@ -171,10 +194,13 @@ func (p *Planner) facts(ctx context.Context, repo *git.Repo, id string) (*treeFa
 	})
 }
 
-func loadSuite(ctx context.Context, tree *git.Tree) (check.Suite, error) {
+func loadSuite(ctx context.Context, tree *git.Tree, installed plugin.Set) (check.Suite, error) {
 	detect := func() (check.Suite, error) {
 		suite, err := builtin.Detect(ctx, tree)
-		suite.Checks = append(suite.Checks, check.Echo())
+		if err == nil {
+			err = addEngineChecks(ctx, tree, &suite)
+		}
+		installed.AddTo(&suite, builtin.Languages(tree.Has))
 		return suite, err
 	}
 	name, err := configName(tree)
@@ -187,8 +213,28 @@ func loadSuite(ctx context.Context, tree *git.Tree) (check.Suite, error) {
 	} else {
 		suite, err = readConfig(ctx, tree, name, detect)
 	}
+	installed.SwitchOff(&suite)
 	builtin.Complete(tree, &suite)
 	return suite, err
+}
+
+// addEngineChecks adds echo and the gates. The policy gate applies only to a tree that has rules for it.
+func addEngineChecks(ctx context.Context, tree *git.Tree, suite *check.Suite) (err error) {
+	for _, c := range check.EngineChecks() {
+		if c.Name == check.PolicyGateName {
+			c.Policy, err = tree.Read(ctx, policy.File, policy.MaxFileSize)
+			switch {
+			case errors.Is(err, git.ErrTooLarge):
+				return fault.New(fault.Usage, "%s is larger than the limit of %d kB; it needs only the three sections", policy.File, policy.MaxFileSize>>10)
+			case err != nil && !tree.Has(policy.File):
+				continue
+			case err != nil:
+				return err
+			}
+		}
+		suite.Checks = append(suite.Checks, c)
+	}
+	return nil
 }
 
 func readConfig(ctx context.Context, tree *git.Tree, name string, detect func() (check.Suite, error)) (check.Suite, error) {

@@ -3,6 +3,7 @@ package runner
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -31,6 +32,8 @@ type Task struct {
 	Kind      check.Kind
 	Command   check.Command
 	Workflow  *check.WorkflowJob // runs in place of Command.Run
+	Plugin    *check.Plugin      // so does this
+	Event     json.RawMessage    // for the plugin
 	Reader    string
 	Artifacts []string
 	Root      string
@@ -44,6 +47,9 @@ type Task struct {
 
 // Run runs the task. The timeout starts here, after any wait for a slot.
 func Run(ctx context.Context, procs *proc.Pool, task Task) verdict.Result {
+	if task.Plugin != nil {
+		return runPlugin(ctx, procs, task)
+	}
 	if task.Workflow != nil {
 		return runWorkflow(ctx, procs, task)
 	}

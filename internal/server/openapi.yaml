@@ -252,6 +252,118 @@ paths:
           description: The new job's id
           content: {application/json: {schema: {$ref: '#/components/schemas/JobReply'}}}
         default: {$ref: '#/components/responses/Error'}
+  /api/actions/{id}/approve:
+    parameters: [{$ref: '#/components/parameters/id'}]
+    post:
+      summary: Let a job that needs approval go on
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Caller'}}}}
+      responses:
+        '200':
+          description: It was approved
+          content: {application/json: {schema: {$ref: '#/components/schemas/Approved'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/plugins:
+    get:
+      summary: List the built-ins and plugins by name
+      parameters: [{name: dir, in: query, description: A folder of the project whose view is wanted, schema: {type: string}}]
+      responses:
+        '200':
+          description: The plugins
+          content: {application/json: {schema: {type: array, items: {$ref: '#/components/schemas/Plugin'}}}}
+        default: {$ref: '#/components/responses/Error'}
+    post:
+      summary: Define a plugin in config.json
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/PluginEntry'}}}}
+      responses:
+        '201':
+          description: It was created
+          content: {application/json: {schema: {$ref: '#/components/schemas/PluginChange'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/plugins/{name}:
+    parameters: [{name: name, in: path, required: true, schema: {type: string}}]
+    get:
+      summary: Describe a plugin
+      responses:
+        '200':
+          description: The plugin
+          content: {application/json: {schema: {$ref: '#/components/schemas/PluginDetail'}}}
+        default: {$ref: '#/components/responses/Error'}
+    put:
+      summary: Set keys of a plugin's entry in config.json
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/PluginEntry'}}}}
+      responses:
+        '200':
+          description: It was updated
+          content: {application/json: {schema: {$ref: '#/components/schemas/PluginChange'}}}
+        default: {$ref: '#/components/responses/Error'}
+    delete:
+      summary: Remove a plugin that config.json defines
+      responses:
+        '200':
+          description: It was deleted
+          content: {application/json: {schema: {$ref: '#/components/schemas/PluginChange'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/plugins/{name}/toggle:
+    parameters: [{name: name, in: path, required: true, schema: {type: string}}]
+    post:
+      summary: Switch a plugin for all projects or for one
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Toggle'}}}}
+      responses:
+        '200':
+          description: It was switched
+          content: {application/json: {schema: {$ref: '#/components/schemas/PluginChange'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/plugins/reload:
+    post:
+      summary: Search the plugin folders again
+      security: [{}, {bearer: []}]
+      responses:
+        '200':
+          description: The names of the plugins
+          content: {application/json: {schema: {$ref: '#/components/schemas/Reload'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/plugins/restore-go:
+    post:
+      summary: Switch the Go built-ins on
+      parameters: [{name: dir, in: query, description: A folder of a project whose own switches are reset too, schema: {type: string}}]
+      responses:
+        '200':
+          description: Their names
+          content: {application/json: {schema: {type: array, items: {type: string}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/plugin-problems:
+    get:
+      summary: Say what is wrong with manifests and config.json
+      responses:
+        '200':
+          description: Each with its file and cause
+          content: {application/json: {schema: {type: array, items: {type: string}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/plugin-recommendations:
+    get:
+      summary: Say which plugins suit a project
+      parameters: [{name: dir, in: query, description: A folder of the project, schema: {type: string}}]
+      responses:
+        '200':
+          description: The advice
+          content: {application/json: {schema: {$ref: '#/components/schemas/Recommendations'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/profile:
+    get:
+      summary: Get the default profile
+      responses:
+        '200':
+          description: The profile
+          content: {application/json: {schema: {$ref: '#/components/schemas/Profile'}}}
+        default: {$ref: '#/components/responses/Error'}
+    post:
+      summary: Store the default profile
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Profile'}}}}
+      responses:
+        '200':
+          description: The profile
+          content: {application/json: {schema: {$ref: '#/components/schemas/Profile'}}}
+        default: {$ref: '#/components/responses/Error'}
   /api/ledger:
     get:
       summary: List the failures seen, the latest first
@@ -415,6 +527,14 @@ components:
         severity: {type: string}
         summary: {type: string}
         type: {type: string}
+    Approved:
+      type: object
+      required: [status, message, job_id, run_id]
+      properties:
+        job_id: {type: string}
+        message: {type: string}
+        run_id: {type: string}
+        status: {type: string}
     Caller:
       type: object
       properties:
@@ -536,10 +656,12 @@ components:
         original_run: {type: string}
         outcome: {type: string}
         plugin_name: {type: string}
+        plugin_version: {type: string}
         profile: {type: string}
         progress: {type: string}
         raw_log_path: {type: string}
         repo: {type: string}
+        result: {$ref: '#/components/schemas/JobResult'}
         retry_count: {type: integer}
         retry_of: {type: string}
         run_id: {type: string}
@@ -578,6 +700,21 @@ components:
         message: {type: string}
         retried_from: {type: string}
         status: {type: string}
+    JobResult:
+      type: object
+      required: [status, summary, metrics]
+      properties:
+        approved_at: {format: date-time, type: string}
+        approved_by: {type: string}
+        artifacts: {items: {type: string}, type: array}
+        decision: {type: string}
+        details: {additionalProperties: {type: string}, type: object}
+        failed_step: {type: string}
+        hints: {items: {type: string}, type: array}
+        metrics: {properties: {duration_ms: {type: integer}}, required: [duration_ms], type: object}
+        signals: {additionalProperties: {}, type: object}
+        status: {type: string}
+        summary: {type: string}
     LGHPing:
       type: object
       required: [status]
@@ -596,6 +733,79 @@ components:
         progress: {type: string}
         status: {type: string}
         timestamp: {format: date-time, type: string}
+    Plugin:
+      type: object
+      required: [name, triggers, enabled, type, isCustom, kind, profiles, source]
+      properties:
+        applies: {type: boolean}
+        description: {type: string}
+        enabled: {type: boolean}
+        filter: {type: string}
+        isCustom: {type: boolean}
+        kind: {type: string}
+        languages: {items: {type: string}, type: array}
+        name: {type: string}
+        note: {type: string}
+        profiles: {items: {type: string}, type: array}
+        repoFilter: {type: string}
+        source: {type: string}
+        triggers: {items: {type: string}, type: array}
+        type: {type: string}
+        version: {type: string}
+    PluginChange:
+      type: object
+      required: [status, name]
+      properties:
+        enabled: {type: boolean}
+        name: {type: string}
+        project: {type: string}
+        status: {type: string}
+    PluginDetail:
+      type: object
+      required: [name, triggers, enabled, type, isCustom, kind, profiles, source]
+      properties:
+        applies: {type: boolean}
+        args: {items: {type: string}, type: array}
+        command: {type: string}
+        description: {type: string}
+        enabled: {type: boolean}
+        filter: {type: string}
+        isCustom: {type: boolean}
+        kind: {type: string}
+        languages: {items: {type: string}, type: array}
+        name: {type: string}
+        note: {type: string}
+        profiles: {items: {type: string}, type: array}
+        refFilter: {type: string}
+        repoFilter: {type: string}
+        source: {type: string}
+        timeout: {type: string}
+        triggers: {items: {type: string}, type: array}
+        type: {type: string}
+        version: {type: string}
+        workingDir: {type: string}
+    PluginEntry:
+      type: object
+      properties:
+        args: {items: {type: string}, type: array}
+        command: {type: string}
+        enabled: {type: boolean}
+        env: {additionalProperties: {type: string}, type: object}
+        languages: {items: {type: string}, type: array}
+        name: {type: string}
+        refFilter: {type: string}
+        repoFilter: {type: string}
+        timeout: {type: string}
+        triggers: {items: {type: string}, type: array}
+        type: {type: string}
+        workingDir: {type: string}
+    Profile:
+      type: object
+      required: [profile]
+      properties:
+        description: {type: string}
+        profile: {type: string}
+        status: {type: string}
     PushRequest:
       type: object
       required: [dir, changes]
@@ -603,6 +813,33 @@ components:
         changes: {items: {$ref: '#/components/schemas/Change'}, type: array}
         dir: {type: string}
         env: {items: {type: string}, type: array}
+    Recommendation:
+      type: object
+      required: [name, category, reason, priority, enabled, should_use, confidence]
+      properties:
+        category: {type: string}
+        confidence: {type: number}
+        enabled: {type: boolean}
+        name: {type: string}
+        priority: {type: string}
+        reason: {type: string}
+        should_use: {type: boolean}
+    Recommendations:
+      type: object
+      required: [project_analysis, summary, recommendations, workflow_suggestion]
+      properties:
+        project_analysis: {properties: {config_files_scanned: {items: {type: string}, type: array}, detected_frameworks: {items: {type: string}, type: array}, detected_languages: {items: {type: string}, type: array}, features: {items: {type: string}, type: array}, project_type: {type: string}}, required: [detected_languages, detected_frameworks, project_type, features, config_files_scanned], type: object}
+        recommendations: {items: {$ref: '#/components/schemas/Recommendation'}, type: array}
+        summary: {properties: {currently_enabled: {type: integer}, recommended_plugins: {type: integer}, suggestions: {properties: {disable: {items: {type: string}, type: array}, enable: {items: {type: string}, type: array}}, required: [enable, disable], type: object}, total_plugins: {type: integer}}, required: [total_plugins, recommended_plugins, currently_enabled, suggestions], type: object}
+        workflow_suggestion: {type: string}
+    Reload:
+      type: object
+      required: [status, message, count, pluginList]
+      properties:
+        count: {type: integer}
+        message: {type: string}
+        pluginList: {items: {type: string}, type: array}
+        status: {type: string}
     Report:
       type: object
       required: [sighting, job]
@@ -619,6 +856,7 @@ components:
         dirty: {type: boolean}
         duration: {type: string}
         jobs: {items: {$ref: '#/components/schemas/RunJob'}, type: array}
+        needs_approval: {type: boolean}
         notes: {items: {type: string}, type: array}
         nothing_applied: {type: boolean}
         ref: {type: string}
@@ -653,6 +891,13 @@ components:
         env: {items: {type: string}, type: array}
         repo_root: {type: string}
         web_dir: {type: string}
+    Toggle:
+      type: object
+      required: [enabled]
+      properties:
+        dir: {type: string}
+        enabled: {allOf: [{type: boolean}], nullable: true}
+        name: {type: string}
     Token:
       type: object
       required: [token]

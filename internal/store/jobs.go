@@ -32,8 +32,18 @@ type JobDetail struct {
 	RetryOf   string        `json:"retryOf,omitempty"`
 	Original  string        `json:"original,omitempty"` // the job that was first retried
 	Retries   int           `json:"retries,omitempty"`
+	Version   string        `json:"version,omitempty"`   // of its plugin
+	Confirmed bool          `json:"confirmed,omitempty"` // the tree was seen unchanged after its pass
+	ExpiresAt time.Time     `json:"expiresAt,omitzero"`  // when the wait for approval ends
+	Approval  *Approval     `json:"approval,omitempty"`
 	Diagnosis *finding.Job  `json:"diagnosis,omitempty"`
 	Subject   Subject       `json:"subject,omitzero"`
+}
+
+// Approval says who let a job go on.
+type Approval struct {
+	By string    `json:"by"`
+	At time.Time `json:"at"`
 }
 
 // Subject is what a failed job ran, and where, for reading its log again.

@@ -40,6 +40,11 @@ type RunDetail struct {
 	Notes    []string     `json:"notes,omitempty"`
 
 	Workflow *check.Workflow `json:"workflow,omitempty"` // what it ran in place of the checks
+
+	Project   string    `json:"project,omitempty"` // the folder whose settings apply
+	Paused    bool      `json:"paused,omitempty"`  // all that is left waits for approval
+	ResumedAt time.Time `json:"resumedAt,omitzero"`
+	SetAside  bool      `json:"setAside,omitempty"` // its outputs are kept for the jobs still to come
 }
 
 // Ended reports whether the run has its verdict.
@@ -76,6 +81,12 @@ func (t Tx) EndRun(ctx context.Context, run Run) (bool, error) {
 func (t Tx) AssignEvent(ctx context.Context, runID, eventID string) (bool, error) {
 	changed, err := t.exec(ctx, `UPDATE runs SET event_id = $2 WHERE id = $1 AND event_id = ''`, runID, eventID)
 	return changed > 0, err
+}
+
+// UpdateRun stores the progress of a run that has not ended.
+func (t Tx) UpdateRun(ctx context.Context, run Run) error {
+	_, err := t.exec(ctx, `UPDATE runs SET owner = $2, detail = $3 WHERE id = $1 AND ended_at = 0`, run.ID, run.Owner, document{run.RunDetail})
+	return err
 }
 
 // Touch writes to a run without changing it, to learn whether writing works.

@@ -20,6 +20,10 @@ type Result struct {
 	Summary string         `json:"summary,omitempty"`
 	Hints   []string       `json:"hints,omitempty"`
 	Signals map[string]any `json:"signals,omitempty"` // such as tests_passed or coverage_percent
+
+	Decision   string            `json:"decision,omitempty"`
+	FailedStep string            `json:"failedStep,omitempty"`
+	Details    map[string]string `json:"details,omitempty"`
 }
 
 // Errorf returns the result of a job that could not judge the code.

@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"actiond/internal/api"
+	"actiond/internal/check"
+	"actiond/internal/client"
+)
+
+func (a *app) profileCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "profile [fast|full|release]", Short: "Show or set the default profile", Args: cobra.MaximumNArgs(1), ValidArgs: check.Profiles(),
+		Long: "Shows or sets the profile of every run that names none. For one run, use `actiond check --profile`.",
+		RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) (err error) {
+			var profile api.Profile
+			if len(args) == 0 {
+				profile, err = engine.Profile(ctx)
+			} else {
+				profile, err = engine.SetProfile(ctx, args[0])
+			}
+			if err != nil {
+				return err
+			}
+			return a.report(profile, func(out *screen) { out.printf("%s: %s\n", out.paint(bold, profile.Profile), profile.Description) })
+		}),
+	}
+}
+
+func (a *app) approveCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "approve ID", Short: "Let a job that needs approval go on, and wait for the verdict", Args: oneID,
+		Long: `Approves a job or, given a run, all its waiting jobs. The secrets that they need are
+taken from this shell. It then waits like ` + "`actiond wait`" + `, and an interrupt leaves the job running.`,
+		RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
+			approved, err := engine.Approve(ctx, args[0], os.Environ())
+			if err != nil {
+				return err
+			}
+			return a.awaitVerdict(ctx, engine, false, func(ctx context.Context, follow client.Follow) (api.Run, error) {
+				return engine.Wait(ctx, approved.RunID, follow)
+			})
+		}),
+	}
+}
