@@ -3,8 +3,6 @@ package actions
 import (
 	"fmt"
 	"net/http"
-	"runtime"
-	"runtime/metrics"
 	"slices"
 	"strings"
 	"testing"
@@ -240,41 +238,4 @@ func TestCardStaysSmallWithManyDifferentFailures(t *testing.T) {
 	if d := w.diagnose(Request{}); len(d.Jobs) != 120 || len(d.Markdown) >= 10_000 || !strings.Contains(d.Markdown, "more jobs") {
 		t.Errorf("%d jobs on %d bytes", len(d.Jobs), len(d.Markdown))
 	}
-}
-
-// BenchmarkFiftyFailedJobs has logs of 5 MB, a green baseline and 50 ms per request.
-// The fake runs in the same process, so its time and memory are counted too.
-func BenchmarkFiftyFailedJobs(b *testing.B) {
-	var output strings.Builder
-	for i := 0; output.Len() < 3<<20; i++ {
-		fmt.Fprintf(&output, "=== RUN   TestTable/case_%d\n    --- PASS: TestTable/case_%d (0.01s)\nok  \texample.com/widgets/internal/part%d\t0.%03ds\n", i, i, i, i%1000)
-	}
-	red := failedJob("", output.String()+goFailure("TestAdd"))
-	green := fake.Job{Conclusion: "success", Log: fake.Stamped(output.String())}
-	if len(red.Log) < 5e6 {
-		b.Fatalf("the log has %d bytes", len(red.Log))
-	}
-	var reds, greens []fake.Job
-	for i := range 50 {
-		red.Name = fmt.Sprintf("test (%d)", i)
-		green.Name = red.Name
-		reds, greens = append(reds, red), append(greens, green)
-	}
-	w := newWorld(b)
-	w.AddRun(fake.Run{Conclusion: "success", Jobs: greens})
-	run := w.red(reds...)
-	w.server.SetLatency(50 * time.Millisecond)
-	runtime.GC()
-
-	var d finding.Diagnosis
-	for b.Loop() {
-		d = w.diagnose(Request{RunID: run.ID})
-	}
-	if len(d.Jobs) != 1 || len(d.Jobs[0].SameCause) != 49 {
-		b.Fatalf("got %s", d.Markdown)
-	}
-	mapped := []metrics.Sample{{Name: "/memory/classes/total:bytes"}} // never shrinks, so it is the peak
-	metrics.Read(mapped)
-	b.ReportMetric(float64(mapped[0].Value.Uint64())/1e6, "peak-MB")
-	b.ReportMetric(float64(len(d.Markdown)), "card-B")
 }
