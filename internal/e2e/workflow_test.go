@@ -72,9 +72,23 @@ func TestWhatAWorkflowDoesNotCoverHereIsListedAndNoPass(t *testing.T) {
 	repo := confiningMachine(t).repo("app", files{
 		ciFile:                       jobWith("    - uses: acme/lint@v1\n    - run: echo ${{ secrets.KEY }}\n"),
 		".github/workflows/tool.yml": jobWith("    - run: no-such-compiler build\n"),
+		".github/workflows/gone.yml": jobWith("    - run: ./deleted-script\n"),
 	})
 	contains(t, repo.check(verdict.Unknown, "--workflow", ciFile).Summary, "not covered", "acme/lint@v1 (line 5)", "secrets")
 	contains(t, repo.check(verdict.Unknown, "--workflow", "tool.yml").Summary, "no-such-compiler was not found")
+	repo.check(verdict.Fail, "--workflow", "gone.yml")
+}
+
+func TestAWorkflowJobIsNotFailedByItsConfinement(t *testing.T) {
+	m, user := confiningMachine(t), visibleFolder(t)
+	repo := m.repo("app", files{
+		ciFile:                          jobWith("    - run: mkdir -p \"$(go env GOCACHE)/new\" \"$(go env GOMODCACHE)/new\"\n"),
+		".github/workflows/install.yml": jobWith("    - run: mkdir ~/bin\n"),
+	}).with("HOME="+user, "GOCACHE=", "GOMODCACHE=") // a user with no caches yet
+	repo.check(verdict.Pass, "--workflow", ciFile)
+	if box, _ := sandbox.Detect(); box.Method == "bubblewrap" { // Landlock's refusal reads like any other
+		contains(t, repo.check(verdict.Unknown, "--workflow", "install.yml").Summary, "needs to change this machine")
+	}
 }
 
 func TestAWorkflowIsChosenByJobAndMatrixOrRefusedWithTheReason(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"actiond/internal/check"
+	"actiond/internal/environ"
 	"actiond/internal/proc"
 	"actiond/internal/runner"
 	"actiond/internal/sandbox"
@@ -24,9 +25,17 @@ func (x *execution) confineWorkflow(job *check.WorkflowJob) runner.Confine {
 		if err != nil {
 			return command, err
 		}
+		// By the caller's variables, since a step can set its own.
+		caches, redirects := sandbox.SharedCaches(x.Caller, x.workspace.Temp())
+		env := environ.Parse(command.Env)
+		for name, value := range redirects {
+			if env[name] == x.Caller[name] {
+				env[name] = value
+			}
+		}
 		policy := sandbox.Policy{
 			Temp:     x.workspace.Temp(),
-			Writable: append(sandbox.Caches(x.Caller.List()), root), // by the caller's variables, which a step cannot change
+			Writable: append(caches, root),
 			Readable: x.workspace.Borrowed(),
 			// A remote's address may hold a token.
 			Hidden: slices.Concat(job.Hidden, sandbox.Credentials(os.Environ()), []string{string(x.home), filepath.Join(x.Repo.CommonDir, "config")}),
@@ -34,7 +43,7 @@ func (x *execution) confineWorkflow(job *check.WorkflowJob) runner.Confine {
 		if err := os.MkdirAll(policy.Temp, 0o700); err != nil {
 			return command, err
 		}
-		command.Argv, command.Env, err = box.Wrap(policy, command.Argv, command.Env)
+		command.Argv, command.Env, err = box.Wrap(policy, command.Argv, env.List())
 		return command, err
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"actiond/internal/disk"
 	"actiond/internal/environ"
@@ -32,10 +33,9 @@ func runWorkflow(ctx context.Context, procs *proc.Pool, task Task) verdict.Resul
 	defer cancel()
 
 	log := joblog.NewWriter(task.OutputDir, joblog.DefaultLimits())
-	masked, missing := redact.NewWriter(log, task.Secrets), ""
-	env := task.Env.In(task.Root)
+	masked, obstacle := redact.NewWriter(log, task.Secrets), ""
 	ran, err := plan.Run(limited, workflow.Host{
-		Workspace: task.Root, Temp: temp, Env: env.List(), Log: masked,
+		Workspace: task.Root, Temp: temp, Env: task.Env.In(task.Root).List(), Log: masked,
 		Repository: task.Workflow.Repository, SHA: task.Workflow.SHA, Ref: task.Workflow.Ref,
 		Exec: func(ctx context.Context, step workflow.Command) (int, error) {
 			last := &lastBytes{}
@@ -44,8 +44,8 @@ func runWorkflow(ctx context.Context, procs *proc.Pool, task Task) verdict.Resul
 			if n := len(last.kept); n > 0 && last.kept[n-1] != '\n' {
 				fmt.Fprintln(masked) // the lines that frame a step must start a line
 			}
-			if exit.Code == exitNotFound && missing == "" {
-				missing = last.missingProgram()
+			if exit.Code != 0 && obstacle == "" {
+				obstacle = obstacleIn(last, exit.Code)
 			}
 			return exit.Code, err
 		},
@@ -58,7 +58,7 @@ func runWorkflow(ctx context.Context, procs *proc.Pool, task Task) verdict.Resul
 	case err != nil:
 		return verdict.Errorf("%v", err)
 	}
-	result := judgeWorkflow(ran, missing, env["PATH"])
+	result := judgeWorkflow(ran, obstacle)
 	result.Reason = redact.String(mask(result.Reason, task.Secrets))
 	return result
 }
@@ -75,7 +75,19 @@ func (t Task) stepFolder() (string, error) {
 	return os.MkdirTemp(environ.Parse(confined.Env)["TMPDIR"], "steps-")
 }
 
-func judgeWorkflow(ran workflow.Result, missing, path string) verdict.Result {
+// obstacleIn says how this machine, and not the code, made a step fail, if its last output shows that.
+func obstacleIn(last *lastBytes, exitCode int) string {
+	said := strings.ToLower(string(last.kept))
+	switch missing := last.missingProgram(); {
+	case exitCode == exitNotFound && missing != "" && !strings.Contains(missing, "/"): // a path is the tree's own script
+		return missing + " was not found on this machine"
+	case strings.Contains(said, "read-only file system"), strings.Contains(said, `"no new privileges" flag`):
+		return "a step needs to change this machine, which a confined one may not"
+	}
+	return ""
+}
+
+func judgeWorkflow(ran workflow.Result, obstacle string) verdict.Result {
 	switch ran.Verification {
 	case verdict.Pass:
 		return verdict.Result{Outcome: verdict.Passed, ExitCode: &ran.ExitCode, Summary: ran.Summary}
@@ -83,8 +95,8 @@ func judgeWorkflow(ran workflow.Result, missing, path string) verdict.Result {
 		return verdict.Errorf("%s", ran.Summary)
 	}
 	result := verdict.Result{Outcome: verdict.Failed, ExitCode: &ran.ExitCode, TimedOut: ran.TimedOut, Reason: ran.Summary, FailedSteps: ran.FailedSteps()}
-	if ran.ExitCode == exitNotFound && missing != "" {
-		result.Outcome, result.Reason = verdict.Error, fmt.Sprintf("%s was not found on this machine, so %s\nsearched PATH=%s", missing, ran.Summary, path)
+	if obstacle != "" { // later steps may have failed only for want of it
+		result.Outcome, result.Reason = verdict.Error, obstacle+": "+ran.Summary
 	}
 	return result
 }

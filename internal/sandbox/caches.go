@@ -62,10 +62,7 @@ func (s Sandbox) PrivateCaches(ctx context.Context, env environ.Env, dir, base s
 				set.Env["GOPROXY"] = "file://" + filepath.Join(c.path, "cache/download") + "," + cmp.Or(env["GOPROXY"], "https://proxy.golang.org,direct")
 			}
 		}
-		if c.variable == "MAVEN_OPTS" {
-			place = env[c.variable] + " -Dmaven.repo.local=" + place
-		}
-		set.Env[c.variable] = place
+		set.Env[c.variable] = c.setting(env, place)
 	}
 	return set, nil
 }
