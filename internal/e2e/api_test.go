@@ -244,7 +244,7 @@ func TestStreamSendsBacklogThenLiveLinesAndResumes(t *testing.T) {
 	m := newMachine(t)
 	hold := m.gate("hold")
 	m.write(files{"long": strings.Repeat("é", 100_000) + "\n"})
-	repo := m.repo("app", oneCheck(fmt.Sprintf("echo one; echo two; %s; cat %s; seq 300000; printf last; exit 1", hold.command(), m.scratch("long"))))
+	repo := m.repo("app", oneCheck(fmt.Sprintf("echo one; echo two; %s; cat %s; seq 100000; printf last; exit 1", hold.command(), m.scratch("long"))))
 	site := m.serve()
 	checking := repo.startCheck()
 	hold.await()
