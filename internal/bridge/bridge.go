@@ -74,7 +74,6 @@ func (b *Bridge) Run(ctx context.Context) {
 	defer tasks.Wait()
 	tasks.Go(func() { b.listen(ctx, lines) })
 	tasks.Go(func() { b.report(ctx) })
-	b.resume(ctx)
 	ticker := time.NewTicker(look)
 	defer ticker.Stop()
 	for failure := b.catchUp(ctx, ""); ; {
@@ -85,14 +84,6 @@ func (b *Bridge) Run(ctx context.Context) {
 			_ = b.take(ctx, line) // the log brings it again, and reports the failure
 		case <-ticker.C:
 			failure = b.catchUp(ctx, failure)
-		}
-	}
-}
-
-func (b *Bridge) resume(ctx context.Context) {
-	for _, due := range b.journal.due() {
-		if err := b.engine.ResumeEvent(ctx, due.Event); err != nil {
-			b.log.Error("cannot resume the event", "event_id", due.Event, "error", err)
 		}
 	}
 }
@@ -161,14 +152,14 @@ func (b *Bridge) take(ctx context.Context, line lgh.Line) error {
 		return nil
 	}
 	push := engine.Event{ID: event.ID, Repo: event.Repo, Changes: event.Changes, Raw: event.Raw}
-	push.Dir, push.Unknown = b.install().Locate(event.Repo, b.repoRoot)
+	push.Dir, push.Project, push.Unknown = b.install().Locate(event.Repo, b.repoRoot)
 	if _, err := b.engine.Receive(ctx, push); err != nil {
 		return err
 	}
 	b.taken.Add(event.ID, true)
 	b.journal.open(event.ID, event.Repo)
 	b.wakeReporter()
-	return b.engine.ResumeEvent(ctx, event.ID) // the last daemon may have taken it, and died before noting that
+	return nil
 }
 
 func (b *Bridge) save() {

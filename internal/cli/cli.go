@@ -115,6 +115,7 @@ Exit codes: 0 pass, 1 fail, 2 wrong usage or configuration, 3 unknown.`,
 		a.cleanupCommand(),
 	)
 	group("Service",
+		a.setupCommand(),
 		a.startCommand(),
 		a.stopCommand(),
 		a.restartCommand(),

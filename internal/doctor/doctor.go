@@ -75,6 +75,7 @@ func checks() []check {
 		{"Storage", Machine.database},
 		{"Storage", Machine.settings},
 		{"Storage", Machine.space},
+		{"Plugins", Machine.plugins},
 		{"Web", Machine.web},
 	}
 }

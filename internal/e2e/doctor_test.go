@@ -8,6 +8,7 @@ import (
 
 	"actiond/internal/doctor"
 	"actiond/internal/testkit"
+	"actiond/internal/verdict"
 )
 
 // doctor requires the exit code and a remedy for each problem, and returns one line a finding.
@@ -24,7 +25,7 @@ func (s shell) doctor(code int) string {
 func TestDoctorOnAFreshMachineFindsNothingWrongAndChangesNothing(t *testing.T) {
 	m := newMachine(t)
 	findings := m.doctor(0)
-	for category := range strings.FieldsSeq("System Dependencies Service Ports Directories Storage Web") {
+	for category := range strings.FieldsSeq("System Dependencies Service Ports Directories Storage Plugins Web") {
 		contains(t, findings, category+" ")
 	}
 	lacks(t, findings, "FATAL", "Service WARN")
@@ -51,7 +52,7 @@ func TestDoctorNamesWhatIsBroken(t *testing.T) {
 		"user/.localgithub/plugins/mine/manifest.json": "{",
 	})
 	contains(t, m.with(fmt.Sprint("ACTIOND_PORT=", taken.Addr().(*net.TCPAddr).Port)).doctor(1),
-		"Storage FATAL "+m.scratch("state/config.json:1"), "the database is damaged", "Ports WARN", "Service WARN")
+		"Storage FATAL "+m.scratch("state/config.json:1"), "the database is damaged", "Ports WARN", "Service WARN", "Plugins WARN", "mine/manifest.json")
 }
 
 func TestDoctorTellsWhetherTheHookFires(t *testing.T) {
@@ -71,4 +72,31 @@ func TestDoctorFollowsTheWayToLGH(t *testing.T) {
 	contains(t, h.doctor(0), "OK LGH is connected", "`lgh up` asks port")
 	h.actiond("stop").exits(0)
 	contains(t, h.doctor(0), "WARN LGH is running, but nothing checks")
+}
+
+func TestSetupKeepsEditsUnlessForced(t *testing.T) {
+	m := newMachine(t)
+	example := m.in("user/.localgithub/plugins/example")
+	m.actiond("setup", "--skip-plugins").exits(0).says("Ready")
+	equal(t, example.read("run.sh"), "")
+	m.actiond("setup").exits(0).says(example.dir)
+	original := example.read("run.sh")
+	project := files{".actiond.yml": "checks:\n  unit: {run: 'true'}\n"}
+	lacks(t, outcomes(m.repo("app", project).check(verdict.Pass)), "example")
+	contains(t, outcomes(m.repo("actiond-example", project).check(verdict.Pass)), "example:skipped")
+
+	example.write(files{"run.sh": "edited", "notes": "mine"})
+	m.actiond("setup", "--start").exits(0).says("is running")
+	equal(t, m.daemon().Service, true)
+	equal(t, example.read("run.sh"), "edited")
+	m.actiond("setup", "--force").exits(0)
+	equal(t, example.read("run.sh")+example.read("notes"), original+"mine")
+}
+
+func TestDoctorNoticesThatGoChecksAreOff(t *testing.T) {
+	m := newMachine(t)
+	m.write(files{"state/config.json": `{"plugins": {"go-lint": {"enabled": false}}}`})
+	contains(t, m.doctor(0), "Plugins WARN switched off in every repository: go-lint")
+	m.actiond("plugins", "restore-go").exits(0)
+	lacks(t, m.doctor(0), "Plugins WARN")
 }

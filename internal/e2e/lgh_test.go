@@ -160,6 +160,38 @@ func TestBadEventsAreSkippedOrBecomeErrorJobs(t *testing.T) {
 	h.actiond("log", "--layer", "event").says("skipped a line that is no event", "the limit is")
 }
 
+func TestWorkingCopysSwitchesHoldForItsPushes(t *testing.T) {
+	m := newMachine(t)
+	m.write(files{"state/config.json": `{"plugins": {"mine": {"command": "true", "triggers": ["git.push"]}}}`})
+	h, repo, site := connectedHub(m, files{"README": ""})
+	change := push(repo)
+	contains(t, summary(site.awaitEvent(h.emit(change))), "main/mine:passed")
+	repo.actiond("plugins", "disable", "mine").exits(0)
+	lacks(t, summary(site.awaitEvent(h.emit(change))), "mine")
+}
+
+func TestPushThatAwaitsApprovalIsPendingUntilApprovedOrSuperseded(t *testing.T) {
+	h, repo, site := connectedHub(newMachine(t), files{".actiond.yml": "detect: false\nchecks:\n  deploy: {run: 'true', approval: true}\n"})
+	waiting := func() (job api.Job) {
+		id := h.emit(push(repo))
+		eventually(t, "it waits", func() bool {
+			jobs := parse[[]api.Job](site.ask(200, "GET /api/actions?status=needs_approval&event="+id))
+			if len(jobs) > 0 {
+				job = jobs[0]
+			}
+			return len(jobs) > 0
+		})
+		h.awaitStatus(job.CommitSHA, "pending")
+		return job
+	}
+	older := waiting()
+	repo.commit(nil)
+	newer := waiting()
+	h.awaitStatus(older.CommitSHA, "error")
+	site.ask(200, "POST /api/actions/"+newer.ID+"/approve")
+	h.awaitStatus(newer.CommitSHA, "success")
+}
+
 func TestRepoRootHoldsRepositoriesThatTheMappingsLack(t *testing.T) {
 	h := newHub(newMachine(t))
 	repo := h.repo("projects/unmapped", oneCheck("true"))

@@ -77,11 +77,17 @@ func (e *Engine) Close() {
 	e.executor.Close()
 }
 
-// SetEnv sets the environment of requests that have no caller.
+// SetEnv sets the environment of requests that have no caller. Such runs of
+// the last daemon get from it the secrets that the restart has lost.
 func (e *Engine) SetEnv(env []string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.env = environ.Parse(env)
+	for _, live := range e.live {
+		if live.work.Unattended {
+			live.setCaller(e.env)
+		}
+	}
 }
 
 // EnvOf returns a caller's environment or, if that is empty, the one for requests without a caller.

@@ -17,7 +17,6 @@ import (
 	"actiond/internal/executor"
 	"actiond/internal/fault"
 	"actiond/internal/git"
-	"actiond/internal/plan"
 	"actiond/internal/store"
 	"actiond/internal/verdict"
 )
@@ -36,7 +35,8 @@ type Event struct {
 	ID      string
 	Repo    string // its name, without ".git"
 	Dir     string
-	Unknown error // why the door found no Dir
+	Project string // the working copy whose settings apply, if not Dir's own
+	Unknown error  // why the door found no Dir
 	Changes []api.Change
 	Raw     json.RawMessage // for plugins; empty has one made up
 	Env     []string        // the caller's, if there is one
@@ -78,7 +78,7 @@ func (e *Engine) Receive(ctx context.Context, event Event) ([]api.Run, error) {
 
 func pushesOf(event Event) (pushes []Push) {
 	base := Push{
-		Dir: event.Dir, RepoName: event.Repo, EventID: event.ID, Event: event.Raw, Env: event.Env, Unknown: event.Unknown,
+		Dir: event.Dir, Project: event.Project, RepoName: event.Repo, EventID: event.ID, Event: event.Raw, Env: event.Env, Unknown: event.Unknown,
 		On: check.OnPush, Trigger: api.EventPush,
 	}
 	of := func(change api.Change) Push {
@@ -188,18 +188,6 @@ func (e *Engine) adoptExpected(ctx context.Context, event Event) ([]api.Run, err
 		}
 	}
 	return nil, nil
-}
-
-// ResumeEvent gives the runs of an event that had no caller the daemon's
-// environment again, and with it the secrets that a restart has lost.
-func (e *Engine) ResumeEvent(ctx context.Context, eventID string) error {
-	runs, err := e.store.Runs(ctx, store.RunFilter{EventID: eventID})
-	for _, run := range runs {
-		if live := e.liveRun(run.ID); live != nil && (run.Trigger == api.EventPush || run.Trigger == api.EventTag) {
-			live.setCaller(plan.Caller(e.callerEnv(nil), run.Location))
-		}
-	}
-	return err
 }
 
 // EventJobs returns an event's jobs, the oldest first. It waits a moment for

@@ -15,6 +15,7 @@ import (
 // checks get the daemon's environment.
 type Push struct {
 	Dir      string // the repository, bare or not
+	Project  string // the folder whose settings apply; empty means the repository's
 	RepoName string // what to call it; empty means after its folder
 	Commit   string // an annotated tag stands for its commit
 	Ref      string
@@ -47,6 +48,7 @@ func (e *Engine) SubmitPushes(ctx context.Context, pushes []Push) ([]api.Run, er
 func (e *Engine) draftPush(ctx context.Context, push Push) *draft {
 	s := submission{env: e.callerEnv(push.Env), unattended: len(push.Env) == 0, event: push.Event, filter: check.Filter{Event: push.On, Ref: push.Ref, Echo: true}}
 	s.run.CreatedAt, s.run.Trigger, s.run.EventID, s.run.RepoName = time.Now(), push.Trigger, push.EventID, push.RepoName
+	s.run.Project = push.Project
 	s.snapshot = git.Snapshot{Commit: git.Commit{ID: push.Commit}, Ref: push.Ref}
 	if push.EchoOnly {
 		run := e.newRun(s)

@@ -54,13 +54,15 @@ func (i Install) Socket() string { return filepath.Join(i.DataDir, "lgh.sock") }
 // EventLog is where LGH records them.
 func (i Install) EventLog() string { return filepath.Join(i.DataDir, "events", "events.jsonl") }
 
-// Locate returns the folder of a repository, given its name without ".git". It
-// asks the mappings first, then looks in LGH's own folder and in root, if given.
-func (i Install) Locate(name, root string) (string, error) {
+// Locate returns the folder of a repository, given its name without ".git", and
+// that of its working copy if LGH knows one. It asks the mappings first, then
+// looks in LGH's own folder and in root, if given.
+func (i Install) Locate(name, root string) (dir, source string, _ error) {
 	var mappings struct {
 		Repos []struct {
-			Name string
-			Bare string `yaml:"bare_path"`
+			Name   string
+			Source string `yaml:"source_path"`
+			Bare   string `yaml:"bare_path"`
 		}
 	}
 	path := filepath.Join(i.Root, "mappings.yaml")
@@ -69,6 +71,7 @@ func (i Install) Locate(name, root string) (string, error) {
 	for _, repo := range mappings.Repos {
 		if strings.TrimSuffix(repo.Name, ".git") == name {
 			candidates = append(candidates, repo.Bare)
+			source, _ = filepath.EvalSymlinks(repo.Source) // it may be gone
 		}
 	}
 	for _, dir := range []string{i.ReposDir, root} {
@@ -79,8 +82,8 @@ func (i Install) Locate(name, root string) (string, error) {
 	for _, dir := range candidates {
 		// Git would take any other folder for a part of the repository above it.
 		if disk.StampOf(filepath.Join(dir, "HEAD")).Exists() || disk.StampOf(filepath.Join(dir, ".git")).Exists() {
-			return dir, nil
+			return dir, source, nil
 		}
 	}
-	return "", cmp.Or(unreadable, fmt.Errorf("unknown repository %.100q: %s leads to none of that name; register it with `lgh add`, or start actiond with --repo-root", name, path))
+	return "", "", cmp.Or(unreadable, fmt.Errorf("unknown repository %.100q: %s leads to none of that name; register it with `lgh add`, or start actiond with --repo-root", name, path))
 }

@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"actiond/internal/api"
+	"actiond/internal/doctor"
+	"actiond/internal/fault"
+	"actiond/internal/home"
+	"actiond/internal/plugin"
+)
+
+// The example runs only in a repository of its own name, until its repoFilter is changed.
+const exampleName, exampleRepo = "example", "actiond-example"
+
+type setupOptions struct{ start, force, skipPlugins bool }
+
+type setupReport struct {
+	Home    string            `json:"home"`
+	Example string            `json:"example_plugin,omitempty"`
+	Service *api.DaemonStatus `json:"service,omitempty"`
+	doctor.Report
+}
+
+func (a *app) setupCommand() *cobra.Command {
+	var options setupOptions
+	command := &cobra.Command{
+		Use: "setup", Short: "Prepare this machine, and check it", Args: cobra.NoArgs,
+		Long: `Makes the state folder and an example plugin, and reports what doctor finds amiss.
+It is safe to repeat, and optional: the built-in checks need no set-up.`,
+		RunE: func(command *cobra.Command, _ []string) error {
+			report, err := setUp(command.Context(), options)
+			if err == nil {
+				err = a.report(report, func(out *screen) { out.setup(report) })
+			}
+			if err == nil && !report.Healthy {
+				return exitCode(exitFail)
+			}
+			return err
+		},
+	}
+	command.Flags().BoolVar(&options.start, "start", false, "also start the service in the background")
+	command.Flags().BoolVar(&options.force, "force", false, "reset the example plugin's files, losing your edits to them")
+	command.Flags().BoolVar(&options.skipPlugins, "skip-plugins", false, "leave out the example plugin")
+	return command
+}
+
+func setUp(ctx context.Context, options setupOptions) (report setupReport, err error) {
+	dir, err := home.Find()
+	if err != nil {
+		return report, err
+	}
+	if err := dir.Create(); err != nil {
+		return report, err
+	}
+	if report.Home = string(dir); !options.skipPlugins {
+		if report.Example, err = writeExample(options.force); err != nil {
+			return report, err
+		}
+	}
+	if options.start {
+		status, err := startService(ctx, api.Service{})
+		if err != nil {
+			return report, err
+		}
+		report.Service = &status
+	}
+	report.Report, err = examine(ctx)
+	return report, err
+}
+
+func writeExample(reset bool) (string, error) {
+	user, err := os.UserHomeDir()
+	if err != nil {
+		return "", err
+	}
+	folder := plugin.UserFolder(user)
+	example := filepath.Join(folder, exampleName)
+	if _, err = plugin.Scaffold(folder, exampleName, exampleRepo); fault.KindOf(err) != fault.Conflict {
+		return example, err
+	}
+	if !reset {
+		return example, nil
+	}
+	// File by file, so that what the user has added beside them stays.
+	scratch, err := os.MkdirTemp(example, ".reset-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(scratch)
+	fresh, err := plugin.Scaffold(scratch, exampleName, exampleRepo)
+	files, readErr := os.ReadDir(fresh)
+	for _, file := range files {
+		err = errors.Join(err, os.Rename(filepath.Join(fresh, file.Name()), filepath.Join(example, file.Name())))
+	}
+	return example, errors.Join(err, readErr)
+}
+
+func (s *screen) setup(report setupReport) {
+	s.printf("State is in %s\n", s.paint(plain, report.Home))
+	if report.Example != "" {
+		s.printf("An example plugin is in %s\n", s.paint(plain, report.Example))
+	}
+	if report.Service != nil {
+		s.printf("actiond is running (pid %d) at %s\n", report.Service.PID, report.Service.URL)
+	}
+	s.findings(slices.DeleteFunc(slices.Clone(report.Findings), func(f doctor.Finding) bool { return f.Level == doctor.OK }))
+	if report.Healthy {
+		s.printf("Ready. Run `actiond check` in a git repository.\n")
+	}
+}
