@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"strings"
+	"unicode"
 
 	"actiond/internal/fault"
 )
@@ -21,6 +23,9 @@ func UnmarshalJSON(name string, content []byte, value any) error {
 		return fault.New(fault.Usage, "%s:%d: %v; JSON allows no comments, single quotes or trailing commas", name, line(syntax.Offset), err)
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		if embedded, key, ok := strings.Cut(mismatch.Field, "."); ok && embedded != "" && unicode.IsUpper(rune(embedded[0])) {
+			mismatch.Field = key // the path starts with the Go name of an embedded struct
+		}
 		return fault.New(fault.Usage, "%s:%d: %q should be of type %s, not %s", name, line(mismatch.Offset), mismatch.Field, mismatch.Type.Kind(), mismatch.Value)
 	}
 	if err != nil {
