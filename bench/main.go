@@ -23,6 +23,7 @@ func scenarios() []scenario {
 		{"large", largeRepository},
 		{"go", goModule},
 		{"memory", loudJob},
+		{"diagnose", diagnoseLogs},
 		{"lgh", lghPush},
 		{"stream", manyReaders},
 	}

@@ -50,12 +50,19 @@ func (a *analysis) delimit(f *failure) {
 	if c.rule == nil && a.lines[c.head].Heading {
 		f.headline = a.mostAlarming(c.head, last)
 	}
-	for i := c.head - 1; c.rule == nil && i >= first; i-- { // of like complaints, the first
-		l, h := &a.lines[i], &a.lines[c.head]
-		if isBarePath(l.body) && isBarePath(h.body) || l.Alarm >= max(2, h.Alarm) && !l.Heading && !l.aftermath() && (l.tagged || !h.tagged) {
-			f.headline = i
+	for i := c.head - 1; i >= first; i-- {
+		if complainsAlike(&a.lines[i], &a.lines[c.head], c.rule) {
+			f.headline = i // of like complaints, the first
 		}
 	}
+}
+
+func complainsAlike(l, head *line, rule *rules.Rule) bool {
+	if rule != nil {
+		return rule.Strength == rules.Cause && slices.Contains(l.Rules, rule)
+	}
+	return isBarePath(l.body) && isBarePath(head.body) ||
+		l.Alarm >= max(2, head.Alarm) && !l.Heading && !l.aftermath() && (l.tagged || !head.tagged)
 }
 
 // mostAlarming returns the line that says most of those that a heading introduces.
@@ -71,9 +78,12 @@ func (a *analysis) mostAlarming(heading, last int) int {
 
 // followChain adds the Python exceptions that led to the one in f, and names the first.
 func (a *analysis) followChain(f *failure) {
-	const link, distance = `^\s*(?:The above exception was the direct cause|During handling of the above exception)`, 4
+	const distance = 4
+	links := func(i int) bool {
+		return hasAnyPrefix(bytes.TrimSpace(a.lines[i].body), "The above exception was the direct cause", "During handling of the above exception")
+	}
 	root := noLine
-	for head := f.head; head >= distance && a.lines[head-2].matches(link); {
+	for head := f.head; head >= distance && links(head-2); {
 		at := slices.IndexFunc(a.ranked, func(c candidate) bool { return c.rule == f.rule && c.last < head && c.last >= head-2*distance })
 		if at < 0 || len(f.passage) > maxPassage {
 			break

@@ -2,8 +2,8 @@ package diagnose
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -226,7 +226,7 @@ func (e *excerpt) add(i, width int) bool {
 	return true
 }
 
-func marker(skipped int) string { return fmt.Sprintf("… (skipped %d lines) …", skipped) }
+func marker(skipped int) string { return "… (skipped " + strconv.Itoa(skipped) + " lines) …" }
 
 // markerSize includes the line feed.
 func markerSize(skipped int) int {

@@ -69,6 +69,9 @@ func (a *analysis) explain(ranked []candidate) []*failure {
 		}
 	}
 	a.adoptListed(failures, ranked)
+	for _, f := range failures {
+		a.adoptAftermath(f)
+	}
 	return failures
 }
 
@@ -88,6 +91,13 @@ func merge(failures []*failure, f *failure) bool {
 		}
 	}
 	return false
+}
+
+// adoptAftermath extends a tool's report over the lines right after it on which its callers give up.
+func (a *analysis) adoptAftermath(f *failure) {
+	for i := slices.Max(f.passage) + 1; f.proven() && a.follows(i) && a.ruleAt(i) != nil && a.lines[i].aftermath(); i++ {
+		f.passage = append(f.passage, i)
+	}
 }
 
 // adoptListed takes a test's full name and rerun command from the runner's closing list, which often has them alone.

@@ -25,6 +25,7 @@ const (
 	asideCost     = 5.0 // it is in a step after the failed one
 	asideProof    = 3.0 // given back to a tool's own report
 	detailBonus   = 1.0 // lines hang from it, or it names a place in the source
+	diskFullBonus = 2.5 // it breaks whatever runs after it, however much later
 	wrapUpCost    = 3.5
 
 	// provenScore lifts a tool's own report of a failure above all guesses,
@@ -191,7 +192,7 @@ func (a *analysis) guess(c *candidate) float64 {
 	case c.rule.Strength == rules.Aftermath:
 		return float64(rules.Aftermath) + 1.5 + 1/(2+l.distance) - when(l.aside, asideCost)
 	default:
-		score = min(float64(c.rule.Strength), float64(rules.Thrown)) + score/8 - when(l.wrapUp, wrapUpCost)
+		score = min(float64(c.rule.Strength), float64(rules.Thrown)) + score/8 - when(l.wrapUp, wrapUpCost) + when(c.rule.Kind == rules.DiskFull, diskFullBonus)
 	}
 	if c.last > c.head || a.follows(c.head+1) && a.lines[c.head+1].indent() > l.indent() && !a.lines[c.head+1].blank() || len(placesIn(l.body)) > 0 {
 		score += detailBonus

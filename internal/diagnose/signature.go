@@ -47,11 +47,19 @@ func keepEnds(text string, limit int) string {
 	if utf8.RuneCountInString(text) <= limit {
 		return text
 	}
-	runes, tail := []rune(text), limit/3
 	if limit < 20 {
 		return logline.Shorten(text, limit)
 	}
-	return string(runes[:limit-tail-utf8.RuneCountInString(logline.Cut)]) + logline.Cut + string(runes[len(runes)-tail:])
+	head, tail := 0, len(text)
+	for range limit - limit/3 - utf8.RuneCountInString(logline.Cut) {
+		_, size := utf8.DecodeRuneInString(text[head:])
+		head += size
+	}
+	for range limit / 3 {
+		_, size := utf8.DecodeLastRuneInString(text[:tail])
+		tail -= size
+	}
+	return text[:head] + logline.Cut + text[tail:]
 }
 
 func (f *failure) confidence() float64 {

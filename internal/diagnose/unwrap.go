@@ -65,10 +65,10 @@ type goEvent struct {
 }
 
 func parseGoEvent(body []byte) (goEvent, bool) {
-	var event goEvent
 	if len(body) == 0 || body[0] != '{' || !bytes.Contains(body, []byte(`"Action":"`)) {
-		return event, false
+		return goEvent{}, false
 	}
+	var event goEvent
 	ok := json.Unmarshal(body, &event) == nil
 	event.Output = logline.Clean(event.Output)
 	return event, ok

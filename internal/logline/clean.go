@@ -102,7 +102,7 @@ func invisible(r rune) bool {
 // escapeLength returns the length of the terminal escape that starts src, or 0.
 // Pagers and some CI systems write the escape character as "^[".
 func escapeLength(src []byte) int {
-	if bytes.HasPrefix(src, []byte("^[[")) {
+	if src[0] == '^' && bytes.HasPrefix(src, []byte("^[[")) {
 		n := 3
 		for n < len(src) && (src[n] == ';' || src[n] == '?' || src[n]-'0' <= 9) {
 			n++

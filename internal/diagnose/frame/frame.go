@@ -77,7 +77,7 @@ func (f *Framer) Next(raw, clean []byte) ([]byte, Role, *Step) {
 		f.open(nil)
 	}
 	role := f.github.read(f, text)
-	if role == Output && !f.github.seen && len(text) > 0 {
+	if role == Output && !f.github.seen && len(text) > 0 && (f.travis.quoting || mayFrame(text[0])) {
 		if role = f.travis.read(f, raw, text); role == Output {
 			if role = f.gitlab.read(f, raw, text); role == Output {
 				role = readJenkins(f, text)
@@ -89,6 +89,10 @@ func (f *Framer) Next(raw, clean []byte) ([]byte, Role, *Step) {
 	}
 	return text, role, f.step
 }
+
+// mayFrame reports whether Travis, GitLab or Jenkins has a line of its own that starts with c.
+// It spares most lines of a large log thirty comparisons.
+func mayFrame(c byte) bool { return c-'A' < 26 || c == '$' || c == '[' || c == 't' || c == 's' }
 
 // End returns the job's verdict and the steps that failed, after the last line.
 func (f *Framer) End() (Verdict, []*Step) {
@@ -127,7 +131,7 @@ func (f *Framer) fail(step *Step, exitCode int) {
 }
 
 func starts(text []byte, prefix string) bool {
-	return len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix
+	return len(text) >= len(prefix) && text[0] == prefix[0] && string(text[:len(prefix)]) == prefix
 }
 
 func holds(text []byte, part string) bool { return bytes.Contains(text, []byte(part)) }

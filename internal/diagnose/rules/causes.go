@@ -19,8 +19,13 @@ var causeRules = []Rule{
 	},
 	{
 		Name: "missing image", Kind: dependency, Strength: Cause,
-		Keys: []string{"manifest unknown", "manifest for ", "pull access denied", "invalid reference format"}, Unless: `[Ff]or \S+ (?:already|pushed)|ing manifest for`,
+		Keys: []string{"manifest unknown", "manifest for ", "pull access denied", "invalid reference format", "no match for platform in manifest", "no matching manifest for", "InvalidImageName", "code = NotFound desc"}, Unless: `[Ff]or \S+ (?:already|pushed)|ing manifest for`,
 		Example: "Error response from daemon: manifest for shop:9 not found: manifest unknown",
+	},
+	{
+		Name: "storage limit", Kind: storageLimit, Strength: Cause,
+		Keys:    []string{"Request Entity Too Large", "too large archive", "Payload Too Large", "storage quota has been hit", "exceeds GitHub's file size limit"},
+		Example: "Failed to CreateArtifact: Artifact storage quota has been hit.",
 	},
 	{
 		Name: "runner lost", Kind: Runner, Strength: Cause,
@@ -92,8 +97,8 @@ var causeRules = []Rule{
 			"Connection closed by", "connection closed before", "server misbehaving", "IncompleteRead", "unexpected http status: 5", "HTTP error 50", "Server error: 50", "status 50", "got 50", "Hash Sum mismatch", "INTERNAL_ERROR; received", "failed to fetch `http", "Failed to fetch http", "failed to do request",
 			"HTTP response: 52", "Internal Server Error", "Request timeout: ", "HTTP2 framing layer", "stream was not closed cleanly", "error sending request for url", "Couldn't resolve host", "Couldn't connect to server",
 			"Name or service not known", "Could not fetch content descriptor", "blob upload unknown", "blob upload invalid", `": EOF`, `": unexpected EOF`, "net/http: request canceled", "Remote end closed connection",
-			"Connection aborted", "Connection broken", "Premature end of Content-Length", "Remote host terminated the handshake", "SocketTimeoutException", "UND_ERR_CONNECT_TIMEOUT", "failed to fetch some objects",
-			"smudge filter lfs failed", "Transferred a partial file", "Operation too slow", "Mirror sync in progress", "trouble with your network", "Something went wrong while executing your query",
+			"Connection aborted", "Connection broken", "Premature end of Content-Length", "Remote host terminated the handshake", "SocketTimeoutException", "UND_ERR_CONNECT_TIMEOUT",
+			"Transferred a partial file", "Operation too slow", "Mirror sync in progress", "trouble with your network", "Something went wrong while executing your query",
 		},
 		Unless:  `\b404 +Not Found`,
 		Example: "curl: (6) Could not resolve host: example.com",
@@ -121,7 +126,7 @@ var causeRules = []Rule{
 	},
 	{
 		Name: "git", Kind: checkout, Strength: Cause,
-		Keys:    []string{"couldn't find remote ref", "not found in upstream", "reference is not a tree", "not a git repository", "dubious ownership", "fatal: bad ", "fatal: ambiguous argument", "not our ref"},
+		Keys:    []string{"couldn't find remote ref", "not found in upstream", "reference is not a tree", "not a git repository", "dubious ownership", "fatal: bad ", "fatal: ambiguous argument", "not our ref", "Object does not exist on the server", "over its data quota", "exceeded its LFS budget"},
 		Example: "fatal: couldn't find remote ref refs/heads/gone",
 	},
 	{

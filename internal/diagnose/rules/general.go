@@ -65,19 +65,40 @@ var generalRules = []Rule{
 		Details: []string{`^\s+(?:modified|deleted): +(?P<file>\S+)`},
 		Example: "Changes not staged for commit:\n\tmodified:   api/api.pb.go\n\nno changes added to commit",
 	},
+	// These occur in most logs. Each form has a rule of its own, so that a log compiles only the patterns it needs.
 	{
 		Name: TaskRunner, Kind: Unknown, Strength: Aftermath,
-		Keys: []string{"*** [", "npm ERR!", "npm error", "ELIFECYCLE", "ERR_PNPM_RECURSIVE", "exit code", "exit status", "exited with", "exited (", "non-zero", "ninja: build stopped", "rake aborted", "recipe for target", "errored after", "InvocationError", "command failed", `" failed`, "tar: "},
-		Head: `\*\*\* \[|^npm (?:ERR!|error)(?:\s*$| (?: |\S+@\S+ |gyp |` + npmEpilogue + `))|ELIFECYCLE|ERR_PNPM|exit status [1-9]\d*$|Command failed|^The command ".*" failed|(?i:failed|exited|finished|returned|error).*(?:code|status|with|\():? ?-?[1-9]\d*\b|` +
-			`ninja: build stopped|rake aborted|recipe for target|errored after|InvocationError|^tar: (?:Error is not rec|Child returned|Exiting with)`,
+		Keys:    []string{"*** [", "ELIFECYCLE", "ERR_PNPM_RECURSIVE", "ninja: build stopped", "rake aborted", "recipe for target", "errored after", "InvocationError", "tar: Error is not rec", "tar: Child returned", "tar: Exiting with"},
+		Head:    `^`, // a rule with a Head holds even on a line that looks harmless
 		Example: "make: *** [Makefile:2: all] Error 1",
 	},
 	{
+		Name: TaskRunner, Kind: Unknown, Strength: Aftermath,
+		Keys: []string{"npm ERR!", "npm error"}, Head: `^npm (?:ERR!|error)(?:\s*$| (?: |\S+@\S+ |gyp |` + npmEpilogue + `))`,
+		Example: "npm error path /repo",
+	},
+	{
+		Name: TaskRunner, Kind: Unknown, Strength: Aftermath,
+		Keys:    []string{"exit code", "exit status", "exited with", "exited (", "non-zero", "command failed", `" failed`},
+		Head:    `exit status [1-9]\d*$|Command failed|^The command ".*" failed|(?i:failed|exited|finished|returned|error).*(?:code|status|with|\():? ?-?[1-9]\d*\b`,
+		Example: "error Command failed with exit code 1.",
+	},
+	{
 		Name: summary, Kind: Unknown, Strength: Aftermath,
-		Keys: []string{"fail", "error", "problem", "could not compile"},
-		Head: `^(?:(?:\[INFO\] )?BUILD FAIL|FAILURE: Build|> Task \S+ FAILED|FAILED(?: \(|: )|test result: FAILED|FAIL: \w+ \([\d.]+ ?s|(?:Error: )?One or more (?:errors|tests)|` +
-			`error: (?:[Cc]ould not compile|aborting due|test failed)|Tests run: .*(?:Failures|Errors): [1-9]|` +
-			`[\s=✖›]*(?:Tests?(?: Suites| Files)?:? +|Found |(?:\d+ \w+, )+)?[1-9]\d* (?:(?:snapshots? )?failed|failing|failures?|errors?|problems?)\b)`,
+		Keys:    []string{"BUILD FAIL", "FAILURE: Build", " FAILED", "FAILED (", "FAILED: ", "FAIL: "},
+		Head:    `^(?:(?:\[INFO\] )?BUILD FAIL|FAILURE: Build|> Task \S+ FAILED|FAILED(?: \(|: )|test result: FAILED|FAIL: \w+ \([\d.]+ ?s)`,
+		Example: "BUILD FAILED in 2s",
+	},
+	{
+		Name: summary, Kind: Unknown, Strength: Aftermath,
+		Keys:    []string{"One or more ", "could not compile", "aborting due", "error: test failed", "Tests run: "},
+		Head:    `^(?:(?:Error: )?One or more (?:errors|tests)|error: (?:[Cc]ould not compile|aborting due|test failed)|Tests run: .*(?:Failures|Errors): [1-9])`,
+		Example: "Tests run: 3, Failures: 1, Errors: 0",
+	},
+	{
+		Name: summary, Kind: Unknown, Strength: Aftermath,
+		Keys:    []string{" fail", " error", " problem"},
+		Head:    `^[\s=✖›]*(?:Tests?(?: Suites| Files)?:? +|Found |(?:\d+ \w+, )+)?[1-9]\d* (?:(?:snapshots? )?failed|failing|failures?|errors?|problems?)\b`,
 		Example: "Tests:       1 failed, 2 passed, 3 total",
 	},
 }

@@ -33,7 +33,7 @@ type keyed struct {
 
 var sharedIndex = sync.OnceValue(func() *index {
 	x := &index{}
-	const room = 768
+	const room = 1024
 	literals := make([]string, 0, room)
 	numbers := make(map[string]int, room)
 	x.entries = make([]entry, 0, room)

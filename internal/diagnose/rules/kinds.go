@@ -68,6 +68,7 @@ var (
 	unreachable  = &Kind{Type: "connection_failed", Category: finding.Network, Hint: "Check that the service is up and trusted before this step, with `curl -v URL`."}
 	rateLimit    = &Kind{Type: "rate_limited", Category: finding.Network, Transient: true, Hint: "Wait and retry with `gh run rerun --failed`; authenticated requests get a higher limit."}
 	credentials  = &Kind{Type: "permission_denied", Category: finding.Permission, Hint: "Check that the token or key is set and allowed to do this (`gh auth status`, `ssh-add -l`). Runs from forks get no secrets."}
+	storageLimit = &Kind{Type: "storage_limit", Category: finding.Infra, Hint: "The server refuses this much data. Upload less, delete old artifacts or raise the limit."}
 	compilerBug  = &Kind{Type: "compiler_crashed", Category: finding.Build, Hint: "The compiler itself crashed. Retry without the build cache; if it recurs, try another version."}
 	staleCache   = &Kind{Type: "corrupt_cache", Category: finding.Infra, Transient: true, Hint: "A download or a cached file is damaged. Delete the cache (`gh cache delete --all`) and retry."}
 	cancelled    = &Kind{Type: "cancelled", Category: finding.Infra, Transient: true, Hint: "A person, a newer run, a failed sibling job or the time limit stopped this job; `gh run view` tells which."}

@@ -109,6 +109,11 @@ var otherRules = []Rule{
 		Example: "ERROR: failed to solve: failed to compute cache key: \"/app\": not found",
 	},
 	{
+		Name: "git lfs", Kind: checkout, Strength: Suspicious,
+		Keys: []string{"smudge filter lfs failed", "failed to fetch some objects"}, WrapsUp: true,
+		Example: "fatal: logo.png: smudge filter lfs failed",
+	},
+	{
 		Name: "audit", Kind: vulnerable, Strength: Thrown,
 		Keys:    []string{"vulnerabilities found", "vulnerability found", "known vulnerabilit", "Your code is affected by"},
 		Unless:  `(?i)\b(?:no|0) (?:known )?vuln`,
