@@ -102,3 +102,11 @@ func FuzzAnalyze(f *testing.F) {
 		}
 	})
 }
+
+func TestSpareRoomShowsTheScriptAndWhatAnEarlierStepSurvived(t *testing.T) {
+	earlier := actionsStep("./fetch || true", "fatal: cannot reach the mirror\n"+strings.Repeat("carrying on\n", 250))
+	job := analyze(t, actionsLog(earlier+actionsStep("./use", "sh: data: No such file\n"+exit1)), Options{})
+	if !strings.Contains(job.LogExcerpt, "cannot reach the mirror") || !strings.Contains(job.LogExcerpt, "./use") || strings.Contains(job.Signatures[0].Text, "mirror") {
+		t.Errorf("got %q with\n%s", job.Signatures[0].Text, job.LogExcerpt)
+	}
+}

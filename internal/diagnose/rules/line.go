@@ -54,6 +54,7 @@ func (s *Scanner) Read(line []byte) Reading {
 			r.Rules = []*Rule{s.summary}
 		}
 	}
+	r.Heading = r.Heading || len(r.Rules) == 0 && bytes.HasSuffix(line, []byte("... ERROR")) // a checklist gives the reason below
 	return r
 }
 

@@ -62,7 +62,7 @@ var nodeRules = []Rule{
 	{
 		Name: "node:test tap", Kind: Test, Strength: FailedTest,
 		Keys: []string{"not ok "}, Head: `^\s*not ok \d+ - (?P<test>.+)`, Unless: `# (?:TODO|SKIP)`, Next: `^\s+duration_ms: `, Through: `^\s+\.\.\.$`,
-		Details: []string{`^\s+location: '(?P<suite>.+):\d+:\d+'`, `^\s+error: '(?P<msg>.+)'$`, `^\s+error: (?P<msg>\|-)$`}, Redundant: `^\d+ subtests? failed|` + fileFailed,
+		Details: []string{`^\s+location: '(?P<suite>.+):\d+:\d+'`, `^\s+error: ['"\x60](?P<msg>.+).$`, `^\s+error: (?P<msg>\|-)$`}, Redundant: `^\d+ subtests? failed|` + fileFailed,
 		Rerun:   "node --test --test-name-pattern {jsTest} {suite}",
 		Example: "not ok 1 - adds\n  ---\n  duration_ms: 1.2\n  location: '/repo/sum.test.js:3:1'\n  error: 'no sum'\n  ...",
 	},
