@@ -7,6 +7,8 @@ const (
 	HeaderVersion = "Actiond-Version"
 	HeaderBuilt   = "Actiond-Built"   // the binary's modification time, in Unix nanoseconds
 	HeaderProgram = "Actiond-Program" // its path, query-escaped
+	// HeaderDatabase is a digest of the database URL that the command has, if any.
+	HeaderDatabase = "Actiond-Database"
 	// HeaderRestart is set on a refusal by a daemon that is making way for the
 	// caller's binary. It is "self" when the daemon starts that binary itself.
 	HeaderRestart = "Actiond-Restart"
@@ -32,6 +34,8 @@ type DaemonStatus struct {
 	URL          string    `json:"url,omitempty"` // of the TCP listener
 	WebDir       string    `json:"web_dir,omitempty"`
 	LGHConnected bool      `json:"lgh_connected"`
+	Postgres     bool      `json:"postgres,omitempty"`
+	Workers      []Worker  `json:"workers,omitempty"`
 }
 
 // Token is the secret that the TCP listener asks for.

@@ -23,6 +23,7 @@ type Job struct {
 	Status        verdict.Status  `json:"status"`
 	Outcome       verdict.Outcome `json:"outcome,omitempty"`
 	Cached        bool            `json:"cached"`
+	Worker        string          `json:"worker,omitempty"` // where it ran, if not on the daemon's machine
 	CachedFrom    string          `json:"cached_from,omitempty"`
 	Progress      string          `json:"progress,omitempty"`
 	Branch        string          `json:"branch,omitempty"`

@@ -102,6 +102,7 @@ type Check struct {
 	Cache     bool     `json:"cache"`
 	Approval  bool     `json:"approval,omitempty"`
 	Artifacts []string `json:"artifacts,omitempty"`
+	RunsOn    []string `json:"runsOn,omitempty"` // labels that a worker must have
 	Disabled  bool     `json:"disabled,omitempty"`
 
 	// Workflow, when set, runs in place of Run.

@@ -177,6 +177,7 @@ func (d *decoder) check(node *yaml.Node, c *Check) (needs *yaml.Node) {
 	fields["profiles"] = func(n *yaml.Node) { c.Profiles = d.choices(n, "profile", Profiles()) }
 	fields["on"] = func(n *yaml.Node) { c.On = d.choices(n, "event", []string{OnPush, OnTag}) }
 	fields["refs"] = func(n *yaml.Node) { c.Refs = d.list(n, d.ref) }
+	fields["runs_on"] = func(n *yaml.Node) { c.RunsOn = d.list(n, d.text) }
 	fields["cache"] = func(n *yaml.Node) { c.Cache = d.boolean(n) }
 	fields["approval"] = func(n *yaml.Node) { c.Approval = d.boolean(n) }
 	fields["artifacts"] = func(n *yaml.Node) { c.Artifacts = d.list(n, d.pathGlob) }

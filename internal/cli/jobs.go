@@ -102,6 +102,7 @@ func (s *screen) job(job api.Job) {
 	add("job", job.ID)
 	add("run", job.RunID)
 	add("cached from run", job.CachedFrom)
+	add("worker", job.Worker)
 	add("retry of", job.RetryOf)
 	add("repository", job.Repo)
 	add("ref", cmp.Or(job.Branch, job.Tag))

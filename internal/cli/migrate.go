@@ -6,7 +6,6 @@ import (
 	"actiond/internal/daemon"
 	"actiond/internal/fault"
 	"actiond/internal/home"
-	"actiond/internal/store"
 	"actiond/internal/verdict"
 )
 
@@ -28,7 +27,7 @@ func (a *app) migrateCommand() *cobra.Command {
 			}
 			return a.report(copied, func(out *screen) {
 				out.printf("Copied %s and %s. The SQLite database is as it was.\nSet %s to that URL wherever the daemon starts.\n",
-					verdict.Count(copied["runs"], "run"), verdict.Count(copied["jobs"], "job"), store.URLVariable)
+					verdict.Count(copied["runs"], "run"), verdict.Count(copied["jobs"], "job"), home.DatabaseVariable)
 			})
 		},
 	}

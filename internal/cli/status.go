@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,6 +16,7 @@ import (
 	"actiond/internal/config"
 	"actiond/internal/daemon"
 	"actiond/internal/disk"
+	"actiond/internal/fleet"
 	"actiond/internal/home"
 	"actiond/internal/lgh"
 	"actiond/internal/plugin"
@@ -63,7 +65,7 @@ func gatherStatus(ctx context.Context) (report statusReport, err error) {
 		{"log", dir.DaemonLog()}, {"jobs", dir.Job("")}, {"workspaces", dir.Repos()}, {"plugins", plugin.UserFolder(os.Getenv("HOME"))},
 		{"LGH repositories", install.ReposDir}, {"web", status.WebDir},
 	} {
-		if place[1] != "" {
+		if place[1] != "" && (place[0] != "database" || !status.Postgres) {
 			report.Paths = append(report.Paths, namedPath{place[0], place[1], disk.StampOf(place[1]).Exists()})
 		}
 	}
@@ -89,6 +91,12 @@ func (s *screen) status(report statusReport) {
 		add("version", report.Version, plain)
 		add("up for", time.Since(report.StartedAt).Round(time.Second).String(), plain)
 		add("busy with", verdict.Count(report.LiveRuns, "run"), plain)
+		for _, worker := range report.Workers {
+			add("worker", fmt.Sprintf("%s (%s): %d of %s busy", worker.Name, strings.Join(worker.Labels, ", "), worker.Busy, verdict.Count(worker.Slots, "slot")), plain)
+		}
+		if report.Postgres {
+			add("database", "PostgreSQL, as "+home.DatabaseVariable+" names it", plain)
+		}
 	}
 	for _, place := range report.Paths {
 		if !place.Exists {
@@ -100,16 +108,22 @@ func (s *screen) status(report statusReport) {
 }
 
 func (a *app) tokenCommand() *cobra.Command {
-	return &cobra.Command{
+	var forWorkers bool
+	command := &cobra.Command{
 		Use: "token", Short: "Print the token that the API asks for", Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			token, err := findToken(command.Context())
 			if err != nil {
 				return err
 			}
+			if forWorkers {
+				token = fleet.Token(token)
+			}
 			return a.report(api.Token{Token: token}, func(out *screen) { out.printf("%s\n", token) })
 		},
 	}
+	command.Flags().BoolVar(&forWorkers, "worker", false, "print the workers' token, which does not open the API")
+	return command
 }
 
 // findToken returns the service's token, or the one that a service started here would have.

@@ -13,6 +13,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os"
 	"reflect"
 	"strconv"
 	"strings"
@@ -22,6 +23,7 @@ import (
 	"actiond/internal/build"
 	"actiond/internal/fault"
 	"actiond/internal/home"
+	"actiond/internal/memo"
 )
 
 const (
@@ -111,6 +113,9 @@ func (c *Client) exchange(ctx context.Context, conn net.Conn, request *http.Requ
 		request.Header.Set(api.HeaderVersion, binary.Version)
 		request.Header.Set(api.HeaderBuilt, strconv.FormatInt(binary.Built, 10))
 		request.Header.Set(api.HeaderProgram, url.QueryEscape(binary.Program))
+		if database := os.Getenv(home.DatabaseVariable); database != "" {
+			request.Header.Set(api.HeaderDatabase, memo.Key(database))
+		}
 	}
 	writeErr := request.Write(conn) // a refusal may have come before all was sent
 	reply, err := http.ReadResponse(bufio.NewReader(conn), request)

@@ -20,7 +20,7 @@ import (
 // Config is the content of config.json, with defaults filled in.
 type Config struct {
 	// Slots is how many commands run at once on this machine, and how many
-	// workspaces a repository may have. It is read when the daemon starts.
+	// workspaces a repository may have. 0 leaves the checks to workers. It is read when the daemon starts.
 	Slots int `json:"slots"`
 	// LedgerEnabled records each failure's signatures.
 	LedgerEnabled bool `json:"ledgerEnabled"`
@@ -69,8 +69,8 @@ func Load(path string) (Config, error) {
 	if err == nil {
 		err = usertext.UnmarshalJSON(path, content, &config)
 	}
-	if err == nil && config.Slots < 1 {
-		err = fault.New(fault.Usage, "%s: slots must be at least 1", path)
+	if err == nil && config.Slots < 0 {
+		err = fault.New(fault.Usage, "%s: slots cannot be negative", path)
 	}
 	if err == nil && config.Retention.negative() {
 		err = fault.New(fault.Usage, "%s: retention takes no negative number; 0 switches a limit off", path)

@@ -16,13 +16,13 @@ import (
 )
 
 // databaseOf returns the address of the database that the environment chooses.
-func databaseOf(dir home.Dir) string { return cmp.Or(os.Getenv(store.URLVariable), dir.Database()) }
+func databaseOf(dir home.Dir) string { return cmp.Or(os.Getenv(home.DatabaseVariable), dir.Database()) }
 
 // Migrate copies the SQLite history and queue to an empty PostgreSQL database,
 // all or nothing, and returns the number of rows by table. The source stays.
 func Migrate(ctx context.Context, dir home.Dir, url string) (copied map[string]int, err error) {
 	if !disk.StampOf(dir.Database()).Exists() {
-		return nil, fault.New(fault.NotFound, "there is no history to carry over in %s; just set %s", dir, store.URLVariable)
+		return nil, fault.New(fault.NotFound, "there is no history to carry over in %s; just set %s", dir, home.DatabaseVariable)
 	}
 	lock, err := disk.TryLock(dir.DaemonLock())
 	if errors.Is(err, disk.ErrLocked) {

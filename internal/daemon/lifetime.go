@@ -18,6 +18,8 @@ import (
 	"actiond/internal/disk"
 	"actiond/internal/engine"
 	"actiond/internal/fault"
+	"actiond/internal/home"
+	"actiond/internal/memo"
 	"actiond/internal/store"
 	"actiond/internal/verdict"
 )
@@ -104,6 +106,13 @@ func (d *daemon) admit(next http.Handler) http.Handler {
 			d.log.Info("making way for a newer binary", "program", caller.Program)
 			d.quit()
 		}
+		if wanted := r.Header.Get(api.HeaderDatabase); wanted != "" && wanted != memo.Key(databaseOf(d.Home)) {
+			if d.currentService() != nil || !d.drain(1, "") {
+				http.Error(w, "the running daemon uses another database than "+home.DatabaseVariable+" names; `actiond stop` it first", http.StatusConflict)
+				return
+			}
+			d.quit()
+		}
 		next.ServeHTTP(w, r)
 	})
 }
@@ -142,6 +151,7 @@ func (d *daemon) execSuccessor() error {
 func (d *daemon) Status() api.DaemonStatus {
 	status := api.DaemonStatus{
 		PID: os.Getpid(), Version: build.Current().Version, StartedAt: d.startedAt.UTC(), LiveRuns: d.engine.LiveRuns(), ConfigPath: d.engine.ConfigPath(),
+		Postgres: d.store.IsPostgres(), Workers: d.engine.Fleet().Workers(),
 	}
 	if s := d.currentService(); s != nil {
 		status.Service, status.URL, status.WebDir, status.LGHConnected = true, s.url, s.WebDir, s.bridge.Connected()

@@ -15,6 +15,7 @@ import (
 
 	"actiond/internal/environ"
 	"actiond/internal/fault"
+	"actiond/internal/fleet"
 	"actiond/internal/server"
 )
 
@@ -30,6 +31,7 @@ func (d *daemon) site(s *service) http.Handler {
 	admits := func(r *http.Request) bool { return server.HasToken(r, s.token) }
 	mux := http.NewServeMux()
 	server.Mount(mux, admits, d.api)
+	mux.Handle(fleet.Route, d.workerDoor(s))
 	if s.WebDir != "" {
 		mux.Handle("/", server.Folder(s.WebDir))
 	}

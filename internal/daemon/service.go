@@ -12,8 +12,8 @@ import (
 	"actiond/internal/engine"
 	"actiond/internal/environ"
 	"actiond/internal/fault"
+	"actiond/internal/home"
 	"actiond/internal/lgh"
-	"actiond/internal/store"
 )
 
 // TokenVariable replaces the home's token on the TCP listener.
@@ -65,8 +65,8 @@ func (d *daemon) BecomeService(ctx context.Context, settings api.Service) error 
 	if token := s.env[TokenVariable]; token != "" {
 		s.token = token
 	}
-	if s.env[store.URLVariable] != os.Getenv(store.URLVariable) {
-		return fault.New(fault.Conflict, "a daemon with another %s is running; `actiond stop` it first", store.URLVariable)
+	if s.env[home.DatabaseVariable] != os.Getenv(home.DatabaseVariable) {
+		return fault.New(fault.Conflict, "a daemon with another %s is running; `actiond stop` it first", home.DatabaseVariable)
 	}
 	for flag, dir := range map[string]string{"--repo-root": s.RepoRoot, "--web-dir": s.WebDir} {
 		if dir != "" && !disk.StampOf(dir).IsDir() {
@@ -77,8 +77,14 @@ func (d *daemon) BecomeService(ctx context.Context, settings api.Service) error 
 	if err != nil {
 		return err
 	}
-	if err := disk.Replace(d.Home.PIDFile(), fmt.Appendf(nil, "%d", os.Getpid()), 0o644); err != nil {
-		listener.Close()
+	workers, err := listenForWorkers(s.env)
+	if err == nil {
+		err = disk.Replace(d.Home.PIDFile(), fmt.Appendf(nil, "%d", os.Getpid()), 0o644)
+	}
+	if err != nil {
+		if listener.Close(); workers != nil {
+			workers.Close()
+		}
 		return err
 	}
 	d.engine.UsePluginFolder(settings.Dir)
@@ -86,6 +92,9 @@ func (d *daemon) BecomeService(ctx context.Context, settings api.Service) error 
 	s.bridge = bridge.New(d.engine, d.Home, s.Service, d.log)
 	s.url, d.service = urlOf(listener), s
 	d.serveOn(listener, d.site(s))
+	if workers != nil {
+		d.serveOn(workers, d.workerDoor(s))
+	}
 	d.startServiceTasks(s)
 	d.log.Info("service started", "url", s.url)
 	return nil

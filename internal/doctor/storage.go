@@ -42,8 +42,8 @@ func (m Machine) directories(context.Context) (findings []Finding) {
 
 func (m Machine) database(ctx context.Context) []Finding {
 	address, name, remedy := m.Home.Database(), m.Home.Database(), "mend it, or move it away to start with no history"
-	if url := m.Env[store.URLVariable]; url != "" {
-		address, name, remedy = url, "the database in "+store.URLVariable, "start its server, or correct the URL"
+	if url := m.Env[home.DatabaseVariable]; url != "" {
+		address, name, remedy = url, "the database in "+home.DatabaseVariable, "start its server, or correct the URL"
 	} else if !disk.StampOf(address).Exists() && m.daemonErr != nil {
 		return []Finding{ok("%s will be made at the first check", name)}
 	}

@@ -61,7 +61,7 @@ func newMachine(t *testing.T) shell {
 	allow = always
 `})
 	t.Cleanup(func() {
-		_, _ = client.Existing(s.home()).Stop(context.Background(), true)
+		s.stopDaemon()
 		log, _ := os.ReadFile(s.home().DaemonLog())
 		if bytes.Contains(log, []byte("DATA RACE")) || bytes.Count(log, []byte("panic")) > bytes.Count(log, []byte("panicked at")) { // the latter quotes a Rust test
 			t.Error("the daemon raced or panicked")
@@ -75,6 +75,8 @@ func newMachine(t *testing.T) shell {
 }
 
 func (s shell) home() home.Dir { return home.Dir(s.root + "/state") }
+
+func (s shell) stopDaemon() { _, _ = client.Existing(s.home()).Stop(context.Background(), true) }
 
 // scratch returns a path outside every repository.
 func (s shell) scratch(name string) string { return filepath.Join(s.root, name) }

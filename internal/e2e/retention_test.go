@@ -11,6 +11,7 @@ import (
 	"actiond/internal/api"
 	"actiond/internal/disk"
 	"actiond/internal/environ"
+	"actiond/internal/home"
 	"actiond/internal/store"
 	"actiond/internal/verdict"
 )
@@ -19,7 +20,7 @@ import (
 func (s shell) age(days int) {
 	s.t.Helper()
 	by := time.Duration(days) * 24 * time.Hour
-	db, err := store.Open(s.t.Context(), cmp.Or(environ.Parse(s.env)[store.URLVariable], s.home().Database()))
+	db, err := store.Open(s.t.Context(), cmp.Or(environ.Parse(s.env)[home.DatabaseVariable], s.home().Database()))
 	must(s.t, err)
 	defer db.Close()
 	_, err = db.DB().Exec(`UPDATE runs SET ended_at = ended_at - $1 WHERE ended_at <> 0`, by.Microseconds())

@@ -12,6 +12,7 @@ import (
 	"actiond/internal/config"
 	"actiond/internal/environ"
 	"actiond/internal/executor"
+	"actiond/internal/fleet"
 	"actiond/internal/git"
 	"actiond/internal/home"
 	"actiond/internal/memo"
@@ -31,6 +32,8 @@ type Engine struct {
 	library  *git.Library
 	planner  *plan.Planner
 	executor *executor.Executor
+	fleet    *fleet.Fleet
+	noSlots  bool // only what cannot run on a worker runs here
 	dispatch dispatcher
 	changes  hub
 	finder   plugin.Finder
@@ -59,7 +62,7 @@ func New(dir home.Dir, db *store.Store, log *slog.Logger) *Engine {
 		pausedCallers: memo.New[string, environ.Env](1024), live: map[string]*liveRun{}, env: environ.Parse(os.Environ()),
 	}
 	settings, _ := e.settings() // every request reports a broken file
-	e.executor = executor.New(dir, settings.Slots, log)
+	e.executor, e.fleet, e.noSlots = executor.New(dir, max(1, settings.Slots), log), fleet.New(dir, log), settings.Slots == 0
 	e.ctx, e.shutdown = context.WithCancelCause(context.Background())
 	return e
 }

@@ -25,6 +25,8 @@ type attempt struct {
 	*Engine
 	run  store.Run
 	live *liveRun
+	// staged is set while the order at hand passes outputs to or from another.
+	staged bool
 
 	mu      sync.Mutex
 	jobs    []store.Job
@@ -122,7 +124,7 @@ func (a *attempt) stage(ctx context.Context) error {
 		return err
 	}
 	defer order.Repo.Close()
-	if a.run.Changed, err = a.executor.Execute(ctx, order, a); err != nil {
+	if a.run.Changed, err = a.distribute(ctx, order); err != nil {
 		return fmt.Errorf("cannot tell whether the checks changed the tree: %w", err)
 	}
 	a.run.SetAside = order.Outputs.Save && disk.StampOf(order.Outputs.Dir).Exists()

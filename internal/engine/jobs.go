@@ -39,12 +39,16 @@ func newJobs(run store.Run, planned plan.Plan, passes map[string]store.Job, retr
 		} else if c.Kind == check.Record {
 			job.End(echo(run), job.CreatedAt)
 		} else if reused[c.Name] {
-			job.SourceID, job.SourceRun, job.Saved = pass.ID, pass.RunID, pass.Duration()
-			job.End(pass.Result, job.CreatedAt)
+			reuse(&job, pass, job.CreatedAt)
 		}
 		jobs[i] = job
 	}
 	return jobs
+}
+
+func reuse(job *store.Job, pass store.Job, now time.Time) {
+	job.SourceID, job.SourceRun, job.Saved = pass.ID, pass.RunID, pass.Duration()
+	job.End(pass.Result, now)
 }
 
 // reusable names the checks that need not run. A pass stands only while those

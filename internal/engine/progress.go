@@ -70,7 +70,7 @@ func (a *attempt) Finished(job executor.Job, result verdict.Result, workspace st
 				return err
 			}
 		}
-		return tx.DropPass(a.ctx, stored.Key)
+		return tx.DropPasses(a.ctx, stored.Key, job.Check.Key) // on a worker the two differ
 	})
 	a.log.Info("job ended", daemonlog.Plugin.Attr(), "run_id", a.run.ID, "job_id", job.ID, "repo", a.run.RepoName, "plugin", job.Check.Name, "outcome", result.Outcome, "reason", result.Reason)
 }

@@ -168,7 +168,8 @@ func viewRun(run store.Run, jobs []store.Job) api.Run {
 func (e *Engine) viewJob(entry store.Entry) api.Job {
 	job, run := entry.Job, entry.Run
 	view := api.Job{
-		ID: job.ID, RunID: run.ID, EventID: run.EventID, Repo: run.RepoName, Action: job.Name, PluginName: job.Name, PluginVersion: job.Version, Result: viewResult(job), Profile: run.Profile,
+		Worker: job.Worker,
+		ID:     job.ID, RunID: run.ID, EventID: run.EventID, Repo: run.RepoName, Action: job.Name, PluginName: job.Name, PluginVersion: job.Version, Result: viewResult(job), Profile: run.Profile,
 		Status: job.Status, Outcome: job.Outcome, Cached: job.SourceID != "", CachedFrom: job.SourceRun, Progress: cmp.Or(job.Progress, job.Reason),
 		Commit: api.Commit{Hash: run.Commit.ID, Message: run.Commit.Subject, Author: run.Commit.Author}, CommitSHA: run.Commit.ID,
 		Tree: run.Tree, Dirty: run.Snapshot().Dirty(), CreatedAt: job.CreatedAt, StartedAt: job.StartedAt, EndedAt: job.EndedAt,

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os/exec"
 	"slices"
 	"strings"
@@ -78,21 +79,29 @@ func (r Runner) Line(ctx context.Context, args ...string) (string, error) {
 
 // Feed is Run with standard input.
 func (r Runner) Feed(ctx context.Context, input string, args ...string) (string, error) {
-	var stdout, stderr bytes.Buffer
-	cmd := r.command(ctx, args...)
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	var stdin io.Reader
 	if input != "" {
-		cmd.Stdin = strings.NewReader(input)
+		stdin = strings.NewReader(input)
 	}
+	var stdout strings.Builder
+	err := r.Stream(ctx, stdin, &stdout, args...)
+	return stdout.String(), err
+}
+
+// Stream is Feed for input and output too large to hold.
+func (r Runner) Stream(ctx context.Context, stdin io.Reader, stdout io.Writer, args ...string) error {
+	var stderr bytes.Buffer
+	cmd := r.command(ctx, args...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, &stderr
 	err := cmd.Run()
 	if ctx.Err() != nil {
-		return "", context.Cause(ctx)
+		return context.Cause(ctx)
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		name := args[slices.IndexFunc(args, func(arg string) bool { return !strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") })]
-		return stdout.String(), &Error{Command: name, ExitCode: exit.ExitCode(), Stderr: explain(stderr.String(), exit)}
+		return &Error{Command: name, ExitCode: exit.ExitCode(), Stderr: explain(stderr.String(), exit)}
 	}
-	return stdout.String(), err
+	return err
 }
 
 func (r Runner) command(ctx context.Context, args ...string) *exec.Cmd {

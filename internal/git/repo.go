@@ -157,6 +157,13 @@ func (l *Library) Open(location Location, caller environ.Env) (*Repo, error) {
 	return repo, repo.createObjects()
 }
 
+// Copy returns the same repository for use by another goroutine.
+func (r *Repo) Copy() *Repo {
+	copied := *r
+	copied.reader = nil
+	return &copied
+}
+
 // Dir is our folder for this repository.
 func (r *Repo) Dir() string { return filepath.Join(r.library.dir, r.Name()+"-"+r.ID()) }
 

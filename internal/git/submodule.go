@@ -62,6 +62,13 @@ func (t *Tree) Submodule(ctx context.Context, link File) (*Repo, Commit, error) 
 			return repo, commit, err
 		}
 	}
+	if t.repo.Root == "" { // a worker keeps all objects in one bare repository
+		if _, err := t.repo.private.Run(ctx, "cat-file", "-e", link.ID); err == nil {
+			repo := t.repo.Copy()
+			commit, err := repo.Commit(ctx, link.ID)
+			return repo, commit, err
+		}
+	}
 	return nil, Commit{}, fmt.Errorf("commit %.10s of submodule %s is not on this machine; run `git submodule update --init --recursive`", link.ID, link.Path)
 }
 

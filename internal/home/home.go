@@ -22,6 +22,9 @@ const Variable = "ACTIOND_HOME"
 // ConfigVariable names a file of settings in place of the folder's own.
 const ConfigVariable = "ACTIOND_CONFIG_PATH"
 
+// DatabaseVariable names a PostgreSQL database to use instead of the folder's SQLite file.
+const DatabaseVariable = "ACTIOND_DATABASE_URL"
+
 // maxSocketPath is the room in a Unix socket address on macOS; Linux has 107.
 const maxSocketPath = 103
 

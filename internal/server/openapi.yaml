@@ -593,11 +593,13 @@ components:
         lgh_connected: {type: boolean}
         live_runs: {type: integer}
         pid: {type: integer}
+        postgres: {type: boolean}
         service: {type: boolean}
         started_at: {format: date-time, type: string}
         url: {type: string}
         version: {type: string}
         web_dir: {type: string}
+        workers: {items: {$ref: '#/components/schemas/Worker'}, type: array}
     Detection:
       type: object
       required: [number, runId, attempt, runUrl, workflow, branch, sha, next, repositoryWrites]
@@ -671,6 +673,7 @@ components:
         tests: {$ref: '#/components/schemas/verdict.Tests'}
         tree: {type: string}
         trigger_reason: {type: string}
+        worker: {type: string}
     JobAnalysis:
       type: object
       required: [job_id, plugin, repo, status, duration_ms, error_summary, analysis, related_files]
@@ -941,6 +944,14 @@ components:
         after: {type: integer}
         env: {items: {type: string}, type: array}
         timeoutSeconds: {type: integer}
+    Worker:
+      type: object
+      required: [name, labels, slots, busy]
+      properties:
+        busy: {type: integer}
+        labels: {items: {type: string}, type: array}
+        name: {type: string}
+        slots: {type: integer}
     finding.Diagnosis:
       type: object
       required: [markdown, suspectFiles, repositoryWrites, jobs]

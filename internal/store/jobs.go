@@ -27,6 +27,7 @@ type JobDetail struct {
 	Kind      check.Kind    `json:"kind"`
 	Needs     []string      `json:"needs,omitempty"`
 	Progress  string        `json:"progress,omitempty"` // what a pending job waits for
+	Worker    string        `json:"worker,omitempty"`
 	SourceRun string        `json:"sourceRun,omitempty"`
 	Saved     time.Duration `json:"saved,omitempty"` // how long the reused pass took
 	RetryOf   string        `json:"retryOf,omitempty"`
@@ -101,8 +102,8 @@ func (t Tx) insertJobs(ctx context.Context, run Run, jobs []Job) error {
 
 // UpdateJob stores a job's progress or result.
 func (t Tx) UpdateJob(ctx context.Context, job Job) error {
-	_, err := t.exec(ctx, `UPDATE jobs SET status = $2, outcome = $3, detail = $4, started_at = $5, ended_at = $6 WHERE id = $1`,
-		job.ID, job.Status, job.Outcome, document{job.JobDetail}, at(job.StartedAt), at(job.EndedAt))
+	_, err := t.exec(ctx, `UPDATE jobs SET status = $2, outcome = $3, detail = $4, started_at = $5, ended_at = $6, cache_key = $7, source_id = $8 WHERE id = $1`,
+		job.ID, job.Status, job.Outcome, document{job.JobDetail}, at(job.StartedAt), at(job.EndedAt), job.Key, job.SourceID)
 	return err
 }
 
@@ -189,9 +190,11 @@ func (t Tx) KeepPass(ctx context.Context, job Job) error {
 	return err
 }
 
-// DropPass forgets the pass with this key.
-func (t Tx) DropPass(ctx context.Context, key string) error {
-	_, err := t.exec(ctx, `DELETE FROM passes WHERE cache_key = $1`, key)
+// DropPasses forgets the passes with these keys.
+func (t Tx) DropPasses(ctx context.Context, keys ...string) error {
+	where := &conditions{}
+	where.in("cache_key", keys)
+	_, err := t.exec(ctx, `DELETE FROM passes`+where.String(), where.args...)
 	return err
 }
 

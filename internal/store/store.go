@@ -22,9 +22,6 @@ type Store struct {
 	postgres       bool
 }
 
-// URLVariable names the PostgreSQL database to use instead of SQLite.
-const URLVariable = "ACTIOND_DATABASE_URL"
-
 // Open opens the database at a postgres:// URL, or the SQLite file at an
 // absolute path. It creates and upgrades the tables as needed.
 func Open(ctx context.Context, address string) (*Store, error) {

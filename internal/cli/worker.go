@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"actiond/internal/config"
+	"actiond/internal/daemon"
+	"actiond/internal/environ"
+	"actiond/internal/fault"
+	"actiond/internal/fleet"
+	"actiond/internal/home"
+)
+
+func (a *app) workerCommand() *cobra.Command {
+	var options fleet.WorkerOptions
+	command := &cobra.Command{
+		Use: "worker --server URL", Short: "Run a daemon's checks on this machine", Args: cobra.NoArgs,
+		Long: `Takes checks from the daemon at URL and runs them here, with this machine's toolchains.
+ACTIOND_WORKER_TOKEN must hold what "actiond token --worker" prints on the daemon's machine.
+SIGTERM or Ctrl-C lets the running jobs end; a second one gives them back at once.`,
+		RunE: func(command *cobra.Command, _ []string) error { return a.work(command.Context(), options) },
+	}
+	flags := command.Flags()
+	flags.StringVar(&options.Server, "server", "", "the daemon's URL (default $ACTIOND_SERVER)")
+	flags.IntVar(&options.Slots, "slots", config.Defaults().Slots, "how many commands to run at once")
+	flags.StringSliceVar(&options.Labels, "label", nil, "a label that checks may ask for with runs_on, beside the system and architecture")
+	flags.StringVar(&options.Name, "name", "", "the name shown with its jobs (default the host name)")
+	flags.StringVar(&options.CAFile, "ca", "", "the PEM certificate that vouches for the daemon's")
+	flags.BoolVar(&options.Insecure, "insecure", false, "allow http:// to another machine")
+	return command
+}
+
+func (a *app) work(ctx context.Context, options fleet.WorkerOptions) (err error) {
+	options.Env = environ.Parse(os.Environ())
+	host, _ := os.Hostname() // the name is only for people
+	options.Name, options.Server = cmp.Or(options.Name, host), cmp.Or(options.Server, options.Env["ACTIOND_SERVER"])
+	if options.Token = cmp.Or(options.Env["ACTIOND_WORKER_TOKEN"], options.Env[daemon.TokenVariable]); options.Token == "" {
+		return fault.New(fault.Usage, "set ACTIOND_WORKER_TOKEN to what `actiond token --worker` prints on the daemon's machine")
+	}
+	if options.Slots < 1 {
+		return fault.New(fault.Usage, "--slots must be at least 1")
+	}
+	if options.Home, err = home.Find(); err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	signals, drain := make(chan os.Signal, 2), make(chan struct{})
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	options.Drain, options.Log = drain, slog.New(slog.NewTextHandler(a.stderr, nil))
+	go func() {
+		<-signals
+		close(drain)
+		options.Log.Info("draining; signal again to stop at once")
+		<-signals
+		stop()
+	}()
+	return fleet.RunWorker(ctx, options)
+}
