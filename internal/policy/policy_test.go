@@ -38,6 +38,7 @@ func TestRulesAreJudgedOnEvidence(t *testing.T) {
 		{secure, scan(map[string]any{"security_passed": true, "critical_vulnerabilities": 1.0}), verdict.Failed, "found vulnerabilities"},
 		{`{"merge": {"artifact_required": true}}`, []Job{tests}, verdict.Error, "an artifact"},
 		{`{"merge": {"min_coverge": 80}}`, nil, verdict.Error, `did you mean "min_coverage"`},
+		{`{"merge": {"min_coverage": null}}`, nil, verdict.Error, "is null"},
 		{`{"Merge": {}}`, nil, verdict.Error, `did you mean "merge"`},
 		{`{"merge": {"test_pass_rate": 80}}`, nil, verdict.Error, "fraction from 0 to 1"},
 		{`{"merge": {"min_coverage": 0.8}}`, nil, verdict.Error, "a percentage"},

@@ -75,6 +75,9 @@ func verifyKeys(object map[string]json.RawMessage, known []string) error {
 		if !isRemark && !slices.Contains(known, key) {
 			return fmt.Errorf("%s: unknown key %q; %s", File, key, usertext.Suggest(key, known))
 		}
+		if !isRemark && string(object[key]) == "null" {
+			return fmt.Errorf("%s: %q is null; give it a value, or remove it", File, key)
+		}
 	}
 	return nil
 }
