@@ -76,6 +76,7 @@ type ListFilter struct {
 	Repo   string
 	Ref    string // in full, as refs/heads/main; for runs only
 	Event  string
+	Tree   string         // the id of the tree that was checked
 	Plugin string         // for jobs only
 	Status verdict.Status // for jobs only
 	Before string         // an id: the page goes on after it

@@ -52,7 +52,8 @@ type Run struct {
 
 	Repo           string    `json:"repo,omitempty"`
 	Ref            string    `json:"ref,omitempty"`
-	Dirty          bool      `json:"dirty,omitempty"` // the tree holds uncommitted work
+	Dirty          bool      `json:"dirty,omitempty"`   // the tree holds uncommitted work
+	Partial        bool      `json:"partial,omitempty"` // it ran chosen checks, not all of a profile
 	CreatedAt      time.Time `json:"created_at,omitzero"`
 	NothingApplied bool      `json:"nothing_applied,omitempty"`
 	NeedsApproval  bool      `json:"needs_approval,omitempty"` // it has not ended, but nothing happens until someone approves

@@ -44,6 +44,11 @@ func (c *Client) Retry(ctx context.Context, id string, follow Follow) (api.Run, 
 	return c.follow(ctx, runPath(id, "/retry"), api.Caller{Env: follow.Env}, "", follow)
 }
 
+// RetryJob starts a job again, and leaves it to go on without us.
+func (c *Client) RetryJob(ctx context.Context, id string, env []string) (api.JobReply, error) {
+	return Call[api.JobReply](ctx, c, http.MethodPost, "/api/actions/"+Segment(id)+"/retry", nil, api.Caller{Env: env})
+}
+
 // follow reads frames until the verdict, and reconnects when the daemon dies.
 func (c *Client) follow(ctx context.Context, path string, body any, id string, follow Follow) (run api.Run, err error) {
 	for range reconnects {
@@ -115,7 +120,7 @@ func (c *Client) Diagnose(ctx context.Context, id string, maxLines, maxChars int
 }
 
 func listQuery(f api.ListFilter) url.Values {
-	return Query("repo", f.Repo, "ref", f.Ref, "event", f.Event, "plugin", f.Plugin, "status", f.Status, "before", f.Before, "limit", f.Limit)
+	return Query("repo", f.Repo, "ref", f.Ref, "event", f.Event, "tree", f.Tree, "plugin", f.Plugin, "status", f.Status, "before", f.Before, "limit", f.Limit)
 }
 
 // Jobs lists jobs, the newest first.

@@ -122,6 +122,7 @@ func (e *Engine) newRun(s submission) store.Run {
 	run.Commit, run.Tree, run.Ref = s.snapshot.Commit, s.snapshot.Tree, s.snapshot.Ref
 	run.Profile, run.On = cmp.Or(s.filter.Profile, check.DefaultProfile), cmp.Or(s.filter.Event, check.OnPush)
 	run.Workflow = s.filter.Workflow
+	run.Partial = len(s.filter.Names) > 0 || run.Workflow != nil || run.On != check.OnPush
 	if s.snapshot.Conflicts > 0 {
 		run.Notes = append(run.Notes, fmt.Sprintf("a merge has left %s unresolved; the files were checked as they stand", verdict.Count(s.snapshot.Conflicts, "path")))
 	}

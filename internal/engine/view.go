@@ -119,7 +119,7 @@ func (e *Engine) Runs(ctx context.Context, filter api.ListFilter) ([]api.Run, er
 }
 
 func (e *Engine) page(ctx context.Context, filter api.ListFilter) (store.RunFilter, error) {
-	page := store.RunFilter{RepoName: strings.TrimSuffix(filter.Repo, ".git"), Ref: filter.Ref, EventID: filter.Event, Limit: min(cmp.Or(filter.Limit, defaultPage), maxPage)}
+	page := store.RunFilter{RepoName: strings.TrimSuffix(filter.Repo, ".git"), Ref: filter.Ref, EventID: filter.Event, Tree: filter.Tree, Limit: min(cmp.Or(filter.Limit, defaultPage), maxPage)}
 	statuses := []verdict.Status{"", verdict.StatusPending, verdict.StatusRunning, verdict.StatusNeedsApproval, verdict.StatusDone, verdict.StatusFailed, verdict.StatusCancelled}
 	if !slices.Contains(statuses, filter.Status) {
 		return page, fault.New(fault.Usage, "unknown status %q; choose from %v", filter.Status, statuses[1:])
@@ -153,7 +153,7 @@ func viewRun(run store.Run, jobs []store.Job) api.Run {
 		RunID: run.ID, Success: result.Verification == verdict.Pass, Verification: result.Verification, Summary: result.Summary,
 		Commit: run.Commit.ID, Tree: run.Tree, Duration: api.FormatDuration(end.Sub(run.CreatedAt)), Running: !run.Ended() && !run.Paused, NeedsApproval: run.Paused,
 		Jobs: make([]api.RunJob, len(jobs)), Repo: run.RepoName, Ref: run.Ref, Dirty: run.Snapshot().Dirty(), CreatedAt: run.CreatedAt.UTC(),
-		NothingApplied: result.NothingApplied, ChangedFiles: run.Changed, Notes: run.Notes,
+		NothingApplied: result.NothingApplied, ChangedFiles: run.Changed, Notes: run.Notes, Partial: run.Partial,
 	}
 	for i, job := range jobs {
 		view.Jobs[i] = api.RunJob{

@@ -136,7 +136,7 @@ func (r *Repo) writeTree(ctx context.Context, state status, links string) (strin
 	}
 	defer os.RemoveAll(scratch)
 	index := filepath.Join(scratch, "index")
-	if err := copyIndex(r.indexFile(), index); err != nil {
+	if err := CopyIndex(r.indexFile(), index); err != nil {
 		return "", err
 	}
 	var hidden []string
@@ -161,9 +161,9 @@ func (r *Repo) writeTree(ctx context.Context, state status, links string) (strin
 	return runner.Line(ctx, Private("write-tree", "--missing-ok")...)
 }
 
-// copyIndex keeps the modification time, by which git knows that it must read
+// CopyIndex keeps the modification time, by which git knows that it must read
 // a file edited in the second of the last `git add`.
-func copyIndex(from, to string) error {
+func CopyIndex(from, to string) error {
 	source, err := os.Open(from)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil // nothing was ever added

@@ -26,7 +26,7 @@ func listFilter(r *http.Request) (api.ListFilter, error) {
 	query := r.URL.Query()
 	limit, err := number(r, "limit")
 	return api.ListFilter{
-		Repo: query.Get("repo"), Ref: query.Get("ref"), Event: query.Get("event"), Plugin: query.Get("plugin"),
+		Repo: query.Get("repo"), Ref: query.Get("ref"), Event: query.Get("event"), Tree: query.Get("tree"), Plugin: query.Get("plugin"),
 		Status: verdict.Status(query.Get("status")), Before: query.Get("before"), Limit: limit,
 	}, err
 }

@@ -38,6 +38,7 @@ paths:
       parameters:
         - {$ref: '#/components/parameters/repo'}
         - {$ref: '#/components/parameters/event'}
+        - {$ref: '#/components/parameters/tree'}
         - {$ref: '#/components/parameters/before'}
         - {$ref: '#/components/parameters/limit'}
         - {name: ref, in: query, description: "A full ref, as refs/heads/main", schema: {type: string}}
@@ -145,6 +146,7 @@ paths:
       parameters:
         - {$ref: '#/components/parameters/repo'}
         - {$ref: '#/components/parameters/event'}
+        - {$ref: '#/components/parameters/tree'}
         - {$ref: '#/components/parameters/before'}
         - {$ref: '#/components/parameters/limit'}
         - {name: plugin, in: query, description: A check's name, schema: {type: string}}
@@ -502,6 +504,7 @@ components:
     id: {name: id, in: path, required: true, description: An id or at least its first four characters, schema: {type: string}}
     repo: {name: repo, in: query, description: A repository's name, schema: {type: string}}
     event: {name: event, in: query, description: An event's id, schema: {type: string}}
+    tree: {name: tree, in: query, description: The full id of the git tree that was checked, schema: {type: string}}
     before: {name: before, in: query, description: The last id of the page before, schema: {type: string}}
     limit: {name: limit, in: query, description: 100 by default and at most 1000, schema: {type: integer}}
     followRun: {name: follow, in: query, description: Stream frames until the verdict, schema: {type: boolean}}
@@ -862,6 +865,7 @@ components:
         needs_approval: {type: boolean}
         notes: {items: {type: string}, type: array}
         nothing_applied: {type: boolean}
+        partial: {type: boolean}
         ref: {type: string}
         repo: {type: string}
         run_id: {type: string}

@@ -36,6 +36,7 @@ type RunDetail struct {
 	Profile  string       `json:"profile"`
 	On       string       `json:"on,omitempty"`      // the kind of event: check.OnPush or check.OnTag
 	RetryOf  string       `json:"retryOf,omitempty"` // a run
+	Partial  bool         `json:"partial,omitempty"` // it ran chosen checks, not all of a profile
 	Changed  []string     `json:"changed,omitempty"` // tracked files that its checks rewrote
 	Notes    []string     `json:"notes,omitempty"`
 
