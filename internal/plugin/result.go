@@ -35,7 +35,9 @@ type Report struct {
 func ParseOutput(output []byte, mask func(string) string) Report {
 	output = bytes.TrimSpace(bytes.TrimPrefix(output, []byte("\ufeff")))
 	var report Report
-	for start := 0; ; {
+	// Decoding is slow, and nothing after the last mention of these can be a result.
+	last := max(bytes.LastIndex(output, []byte("status")), bytes.LastIndex(output, []byte("decision")), 0)
+	for start := 0; start <= last && start < len(output); {
 		next := bytes.IndexByte(output[start:], '{')
 		if next < 0 {
 			return report
@@ -58,6 +60,7 @@ func ParseOutput(output []byte, mask func(string) string) Report {
 		}
 		start += length
 	}
+	return report
 }
 
 func isIndented(before []byte) bool {
