@@ -223,3 +223,20 @@ func TestApplyRefusesATreeThatHasMoved(t *testing.T) {
 	contains(t, fmt.Sprint(Apply(t.Context(), request.Home, request.Repo, p.env, result)), "only a proved fix")
 	contains(t, read(t, p.root, "value"), "bad")
 }
+
+// BenchmarkOverhead is a whole fix whose agent and check take no time.
+func BenchmarkOverhead(b *testing.B) {
+	for _, size := range []int{10, 5000} {
+		b.Run(fmt.Sprint(size, " files"), func(b *testing.B) {
+			content := valueProject("")
+			for i := range size {
+				content[fmt.Sprintf("d%d/f%d", i%100, i)] = fmt.Sprint(i)
+			}
+			p := newProject(b, content)
+			request := p.request(mend)
+			for b.Loop() {
+				p.fix(request, Fixed)
+			}
+		})
+	}
+}

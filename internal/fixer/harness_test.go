@@ -27,7 +27,7 @@ type files map[string]string
 
 // project is a user's repository, on a machine with an empty home.
 type project struct {
-	t       *testing.T
+	t       testing.TB
 	machine string
 	root    string
 	env     environ.Env
@@ -39,9 +39,11 @@ var goCache = sync.OnceValue(func() string {
 	return strings.TrimSpace(string(out))
 })
 
-func newProject(t *testing.T, content files) project {
+func newProject(t testing.TB, content files) project {
 	t.Helper()
-	t.Parallel()
+	if test, ok := t.(*testing.T); ok {
+		test.Parallel()
+	}
 	if _, err := sandbox.Detect(); err != nil {
 		t.Skip(err)
 	}
@@ -106,21 +108,21 @@ func (p project) fix(request Request, want Outcome, reasons ...string) Result {
 	return result
 }
 
-func read(t *testing.T, path ...string) string {
+func read(t testing.TB, path ...string) string {
 	t.Helper()
 	content, err := os.ReadFile(filepath.Join(path...))
 	must(t, err)
 	return string(content)
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func contains(t *testing.T, text string, parts ...string) {
+func contains(t testing.TB, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if !strings.Contains(text, part) {
@@ -129,7 +131,7 @@ func contains(t *testing.T, text string, parts ...string) {
 	}
 }
 
-func lacks(t *testing.T, text string, parts ...string) {
+func lacks(t testing.TB, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if strings.Contains(text, part) {

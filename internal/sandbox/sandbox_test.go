@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"actiond/internal/disk"
 )
 
 func TestMain(m *testing.M) {
@@ -45,7 +47,7 @@ func must(t *testing.T, err error) {
 func userHome(t *testing.T) (home string, policy Policy) {
 	home, err := os.MkdirTemp("", "home") // short enough for a socket's path
 	must(t, err)
-	t.Cleanup(func() { os.RemoveAll(home) })
+	t.Cleanup(func() { _ = disk.RemoveAll(home) })
 	for _, file := range []string{"project/main.go", ".ssh/id", ".netrc", "state/token", "state/objects/pack", "state/work/file", "state/temp/file"} {
 		must(t, os.MkdirAll(filepath.Dir(filepath.Join(home, file)), 0o700))
 		must(t, os.WriteFile(filepath.Join(home, file), []byte("content"), 0o600))
