@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	"actiond/internal/agent"
@@ -38,6 +40,7 @@ type fix struct {
 	logs     home.Dir
 	executor *executor.Executor
 	procs    proc.Pool
+	removals sync.WaitGroup
 
 	tree     *git.Tree
 	files    []string
@@ -86,6 +89,10 @@ func (f *fix) open(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	leftovers, _ := fs.Glob(os.DirFS(f.dir), "trash-*") // of a fix that was killed
+	for _, name := range leftovers {
+		f.removals.Go(func() { _ = disk.RemoveAll(f.path(name)) })
+	}
 	if err := errors.Join(f.sweep(), f.openLogs()); err != nil {
 		return err
 	}
@@ -119,7 +126,21 @@ func (f *fix) path(name string) string { return filepath.Join(f.dir, name) }
 // sweep removes all but the agent's caches.
 func (f *fix) sweep() (err error) {
 	for _, name := range []string{"agent", "check", "parked", "baseline-caches"} {
-		err = errors.Join(err, disk.RemoveAll(f.path(name)))
+		err = errors.Join(err, f.discard(f.path(name)))
+	}
+	return err
+}
+
+// discard frees a path at once, and deletes its files while the fix goes on:
+// on a large tree that takes longer than writing them did.
+func (f *fix) discard(dir string) error {
+	if !disk.LinkStampOf(dir).Exists() {
+		return nil
+	}
+	trash, err := os.MkdirTemp(f.dir, "trash-")
+	if err == nil {
+		err = os.Rename(dir, filepath.Join(trash, "old"))
+		f.removals.Go(func() { _ = disk.RemoveAll(trash) }) // the next fix tries again
 	}
 	return err
 }
@@ -131,6 +152,7 @@ func (f *fix) close() {
 	}
 	if f.lock != nil {
 		_ = f.sweep() // the next fix starts with the same, and reports it
+		f.removals.Wait()
 		f.lock.Close()
 	}
 	if f.repo != nil {

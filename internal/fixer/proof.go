@@ -14,7 +14,6 @@ import (
 
 	"actiond/internal/check"
 	"actiond/internal/diagnose"
-	"actiond/internal/disk"
 	"actiond/internal/executor"
 	"actiond/internal/finding"
 	"actiond/internal/git"
@@ -90,7 +89,7 @@ type bench struct {
 // newBench empties dir. Its commands use the caches in cacheDir.
 func (f *fix) newBench(ctx context.Context, dir, cacheDir, base string) (b bench, err error) {
 	b.private = filepath.Join(dir, "private")
-	if err := disk.RemoveAll(dir); err != nil {
+	if err := f.discard(dir); err != nil {
 		return b, err
 	}
 	if b.workspace, err = workspace.Untrusted(f.repo, filepath.Join(dir, "w"), f.lock); err != nil {
@@ -108,7 +107,7 @@ func (f *fix) runPatched(ctx context.Context, label, tree string, checks []plan.
 	if err := os.Rename(dir, parked); err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, disk.RemoveAll(dir), os.Rename(parked, dir)) }()
+	defer func() { err = errors.Join(err, f.discard(dir), os.Rename(parked, dir)) }()
 	b, err := f.newBench(ctx, dir, filepath.Join(dir, "caches"), f.path("baseline-caches"))
 	if err != nil {
 		return nil, err

@@ -58,7 +58,7 @@ func (f *fix) runAgent(ctx context.Context, r *Round, label, start, briefing str
 	r.tree, err = b.workspace.Capture(ctx, func(path string) bool {
 		return slices.ContainsFunc(unwanted, func(name string) bool { return within(path, name) }) || isLitter(path) && !f.tree.Has(path)
 	})
-	return trouble, err
+	return trouble, errors.Join(err, f.discard(f.path("agent")))
 }
 
 // isLitter knows what running the checks leaves behind, which many projects do not ignore.
