@@ -87,7 +87,7 @@ func (a *app) fix(ctx context.Context, options fixOptions) (result fixer.Result,
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	request.Progress = func(step string) { fmt.Fprintln(a.stderr, step) }
-	return fixer.FixRun(ctx, request, dir, run, options.apply)
+	return fixer.FixRun(ctx, request, settings, dir, run, options.apply)
 }
 
 func (a *app) reportFix(result fixer.Result, cause error) error {

@@ -53,6 +53,19 @@ func TestFixSavesAPatchAndAppliesItOnlyWhenAsked(t *testing.T) {
 	repo.fix(0, fixer.NothingToFix, agent)
 }
 
+func TestFixHeedsInstalledPluginsAndTheProjectsSwitches(t *testing.T) {
+	m := newMachine(t)
+	repo := m.brokenRepo()
+	repo.commit(files{".actiond.yml": "checks: {hopeless: 'false'}"})
+	m.write(files{
+		"user/.localgithub/plugins/spelling/manifest.json": `{"apiVersion": "actiond.dev/v1", "name": "spelling", "command": "./run.sh", "triggers": ["git.push"]}`,
+		"user/.localgithub/plugins/spelling/run.sh":        "#!/bin/sh -e\ntouch \"$4/report\"\ngrep hello \"$2/greeting\"\n",
+		"state/config.json":                                fmt.Sprintf(`{"projects": {%q: {"plugins": {"hopeless": {"enabled": false}}}}}`, repo.dir),
+	})
+	repo.fix(1, fixer.Unfixed, "--agent-command", "touch unrelated", "--rounds", "1")
+	contains(t, repo.fix(0, fixer.Fixed, "--agent-command", "echo hello >greeting").Reasons[0], "spelling failed before")
+}
+
 func TestFixNeverCallsAnUnknownVerdictGood(t *testing.T) {
 	repo := newMachine(t).brokenRepo()
 	for _, checks := range []string{"checks: {a: no-such-program}", "detect: false"} {

@@ -42,14 +42,6 @@ func (e *Engine) machine(settings config.Config) plugin.Machine {
 	return m
 }
 
-// projectOf names a repository in config.json. All its worktrees share the name.
-func projectOf(location git.Location) string {
-	if filepath.Base(location.CommonDir) == ".git" {
-		return filepath.Dir(location.CommonDir)
-	}
-	return location.CommonDir
-}
-
 // inventory is all that could run on this machine, as one project sees it or as none does.
 type inventory struct {
 	plugin.Machine
@@ -76,7 +68,7 @@ func (e *Engine) inventory(ctx context.Context, dir string, inspect func(*git.Tr
 		return v, err
 	}
 	defer repo.Close()
-	v.project = projectOf(repo.Location)
+	v.project = repo.Location.Project()
 	v.set = v.For(v.project, repo.Name())
 	var request api.CheckRequest
 	if repo.Root == "" {

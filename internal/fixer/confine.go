@@ -14,6 +14,7 @@ import (
 	"actiond/internal/environ"
 	"actiond/internal/fault"
 	"actiond/internal/home"
+	"actiond/internal/plugin"
 	"actiond/internal/proc"
 	"actiond/internal/runner"
 	"actiond/internal/sandbox"
@@ -45,10 +46,7 @@ func (f *fix) secretPlaces() []string {
 
 // checkouts lists the user's working trees, whose ignored files often hold tokens.
 func (f *fix) checkouts() []string {
-	roots := []string{f.Repo.Root}
-	if filepath.Base(f.Repo.CommonDir) == ".git" {
-		roots = append(roots, filepath.Dir(f.Repo.CommonDir))
-	}
+	roots := []string{f.Repo.Root, f.Repo.Project()}
 	// A checkout that holds the home folder holds the toolchains too.
 	return slices.DeleteFunc(roots, func(root string) bool { return root == "" || within(f.caller["HOME"], root) })
 }
@@ -73,11 +71,15 @@ func (f *fix) confinement(ctx context.Context, b bench, cacheDir, base string) (
 			command.Env = env.List()
 			return command, nil
 		}
+		writable := []string{root, b.private, caches.Writable}
+		if out := env[plugin.ArtifactVariable]; within(out, string(f.logs)) {
+			writable = append(writable, out)
+		}
 		var err error
 		command.Argv, command.Env, err = f.ready.Sandbox.Wrap(sandbox.Policy{
-			Temp: temp, Layers: caches.Layers, Writable: []string{root, b.private, caches.Writable},
+			Temp: temp, Layers: caches.Layers, Writable: writable,
 			Hidden:   slices.Concat(f.secrets, f.checkouts()),
-			Readable: append(f.named(command.Argv, env), b.workspace.Borrowed()...),
+			Readable: append(f.named(append([]string{command.Dir}, command.Argv...), env), b.workspace.Borrowed()...),
 		}, command.Argv, env.List())
 		return command, err
 	}, nil

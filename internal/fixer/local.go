@@ -2,16 +2,21 @@ package fixer
 
 import (
 	"context"
+	"path/filepath"
 
 	"actiond/internal/api"
+	"actiond/internal/build"
+	"actiond/internal/check"
+	"actiond/internal/config"
 	"actiond/internal/finding"
 	"actiond/internal/git"
+	"actiond/internal/plugin"
 	"actiond/internal/verdict"
 )
 
 // FixRun fixes what an ordinary run of the working tree in dir found. Starting
 // from that run keeps an agent away from checks that fail only when confined.
-func FixRun(ctx context.Context, request Request, dir string, run api.Run, apply bool) (result Result, err error) {
+func FixRun(ctx context.Context, request Request, settings config.Config, dir string, run api.Run, apply bool) (result Result, err error) {
 	switch run.Verification {
 	case verdict.Pass:
 		return Result{Outcome: NothingToFix, Reasons: []string{run.Summary}, Base: run.Tree}, nil
@@ -24,6 +29,9 @@ func FixRun(ctx context.Context, request Request, dir string, run api.Run, apply
 	}
 	defer repo.Close()
 	request.Repo, request.Snapshot, request.Checks.Ref = repo.Location, git.Snapshot{Tree: run.Tree, Ref: run.Ref}, run.Ref
+	folders := []string{filepath.Join(filepath.Dir(build.Current().Program), "plugins"), plugin.UserFolder(request.Env["HOME"])}
+	machine := plugin.Machine{Found: new(plugin.Finder).Find(folders), Config: settings, ConfigPath: config.Path(request.Home, request.Env)}
+	request.Installed, request.Checks.Profile = machine.For(repo.Project(), repo.Name()), settings.Profile
 	if run.Commit != "" {
 		if request.Snapshot.Commit, err = repo.Commit(ctx, run.Commit); err != nil {
 			return result, err
@@ -37,9 +45,33 @@ func FixRun(ctx context.Context, request Request, dir string, run api.Run, apply
 	}
 	diagnosis := finding.NewDiagnosis(failed...)
 	request.Diagnosis, request.SeenHere = &diagnosis, true
-	if result, err = Fix(ctx, request); err == nil && apply && result.Outcome == Fixed {
+	if result, err = Fix(ctx, request); err != nil {
+		return result, err
+	}
+	if result.accountFor(run); apply && result.Outcome == Fixed {
 		err = Apply(ctx, request.Home, request.Repo, request.Env, result)
 		result.Applied = err == nil
 	}
 	return result, err
+}
+
+// accountFor names the run's checks that a fix cannot run, such as gates and
+// those with effects. While one of them does not pass, the tree is not fixed.
+func (r *Result) accountFor(run api.Run) {
+	for _, job := range run.Jobs {
+		if job.Plugin == check.EchoName || job.Outcome == verdict.Skipped || r.Before.find(job.Plugin).Name != "" {
+			continue
+		}
+		if job.Outcome == verdict.Passed {
+			r.Reasons = append(r.Reasons, job.Plugin+" passed before, and is no part of the proof")
+			continue
+		}
+		reason := job.Plugin + " did not pass, and a fix cannot run it"
+		if r.Outcome == Fixed {
+			r.Outcome, r.Unproved = NeedsReview, true
+		} else if len(r.Rounds) == 0 && job.Outcome == verdict.Failed {
+			r.Reasons, r.Flaky = nil, false
+		}
+		r.Reasons = append(r.Reasons, reason)
+	}
 }

@@ -43,6 +43,14 @@ func (l Location) Checkouts() (dirs []string) {
 	return dirs
 }
 
+// Project names the repository in config.json. All its worktrees share the name.
+func (l Location) Project() string {
+	if filepath.Base(l.CommonDir) == ".git" {
+		return filepath.Dir(l.CommonDir)
+	}
+	return l.CommonDir
+}
+
 // ID tells repositories of one name apart.
 func (l Location) ID() string { return memo.Key(l.CommonDir)[:10] }
 
