@@ -30,16 +30,6 @@ const supportFolder = ".git/actiond"
 
 func (t Task) supportDir() string { return filepath.Join(t.Root, supportFolder) }
 
-// makeSupportDir refuses a folder that an earlier, confined command has turned into a link to the outside.
-func (t Task) makeSupportDir() error {
-	root, err := os.OpenRoot(t.Root)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	return root.MkdirAll(filepath.Join(".git", "actiond"), 0o700)
-}
-
 // cacheDir lies beside the tree for the same reason.
 func (t Task) cacheDir() string {
 	return filepath.Join(filepath.Dir(t.Root), ".actiond-cache", memo.Key(t.Name)[:12])
