@@ -90,11 +90,13 @@ type ChainAttempt struct {
 	RunID   int64          `json:"run_id"`            // the failure that it answers
 	BaseSHA string         `json:"base_sha"`
 
-	Patch   string `json:"patch,omitempty"` // masked, and cut if very long
-	PatchID string `json:"patch_id,omitempty"`
-	Guard   string `json:"guard,omitempty"` // passed, needs_review or rejected
-	Proved  bool   `json:"proved"`
-	Proof   string `json:"proof,omitempty"` // what was run, or why nothing could be
+	Patch       string `json:"patch,omitempty"`      // masked, and cut if very long
+	PatchFile   string `json:"patch_file,omitempty"` // all of it, on the service's machine
+	PatchID     string `json:"patch_id,omitempty"`
+	Guard       string `json:"guard,omitempty"` // passed, needs_review or rejected
+	Proved      bool   `json:"proved"`
+	NeedsReview bool   `json:"needs_review"`
+	Proof       string `json:"proof,omitempty"` // what was run, or why nothing could be
 
 	Commit         string `json:"commit,omitempty"`
 	Published      bool   `json:"published"`

@@ -101,6 +101,7 @@ Exit codes: 0 pass, 1 fail, 2 wrong usage or configuration, 3 unknown.`,
 	)
 	group("Heal",
 		a.fixCommand(),
+		a.chainsCommand(),
 	)
 	group("Jobs",
 		a.listCommand(),

@@ -22,14 +22,21 @@ import (
 
 func (a *app) startCommand() *cobra.Command {
 	var detach bool
+	var envFile string
 	var service api.Service
 	command := &cobra.Command{
 		Use: "start", Aliases: []string{"serve"}, Short: "Run the daemon as a service that stays", Args: cobra.NoArgs,
 		Long: `Commands start the daemon when they need it, and it leaves when idle. This makes it the
 service, which checks what is pushed to LGH, serves the API on port 3000 and stays until it is stopped.
 
-It reads ACTIOND_PORT, ACTIOND_BIND, ACTIOND_TOKEN, ACTIOND_CORS_ORIGIN, ACTIOND_LGH_URL and ACTIOND_CONFIG_PATH.`,
+It reads ACTIOND_PORT, ACTIOND_BIND, ACTIOND_TOKEN, ACTIOND_CORS_ORIGIN, ACTIOND_LGH_URL and ACTIOND_CONFIG_PATH.
+With GH_REPO and GH_OC_AUTO it also heals failing workflows on GitHub; see "actiond chains --help".`,
 		RunE: func(command *cobra.Command, _ []string) error {
+			if envFile != "" {
+				if err := loadEnvFile(envFile); err != nil {
+					return err
+				}
+			}
 			if !detach {
 				return a.serve(command.Context(), service)
 			}
@@ -37,11 +44,12 @@ It reads ACTIOND_PORT, ACTIOND_BIND, ACTIOND_TOKEN, ACTIOND_CORS_ORIGIN, ACTIOND
 			if err != nil {
 				return err
 			}
-			return a.reportRunning(status)
+			return a.reportRunning(command.Context(), status)
 		},
 	}
 	flags := command.Flags()
 	flags.BoolVarP(&detach, "daemon", "d", false, "run in the background, and return once it answers")
+	flags.StringVar(&envFile, "env-file", "", "take variables from this file of NAME=VALUE lines")
 	flags.StringVar(&service.RepoRoot, "repo-root", "", "look in this folder for repositories that LGH's mappings lack")
 	flags.StringVar(&service.WebDir, "web-dir", "", "serve this folder at /")
 	// So that a unit file written for ActionD still starts.
@@ -99,10 +107,11 @@ func (a *app) serveOrPromote(ctx context.Context, options daemon.Options) (err e
 	if err != nil {
 		return err
 	}
-	return a.reportRunning(status)
+	return a.reportRunning(ctx, status)
 }
 
-func (a *app) reportRunning(status api.DaemonStatus) error {
+func (a *app) reportRunning(ctx context.Context, status api.DaemonStatus) error {
+	a.warnAboutHealing(ctx)
 	return a.report(status, func(out *screen) { out.printf("actiond is running (pid %d) at %s\n", status.PID, status.URL) })
 }
 
@@ -124,7 +133,7 @@ func (a *app) restartCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.reportRunning(status)
+			return a.reportRunning(command.Context(), status)
 		},
 	}
 	command.Flags().BoolVar(&force, "force", false, "cancel running jobs instead of refusing")

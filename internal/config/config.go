@@ -35,6 +35,8 @@ type Config struct {
 	Retention Retention `json:"retention"`
 	// Agent chooses the coding agent that fixes failures.
 	Agent agent.Settings `json:"agent"`
+	// Healing is what the service does about failures on GitHub.
+	Healing Healing `json:"healing"`
 	// Profile applies to a request that names none.
 	Profile string `json:"profile"`
 	// ApprovalTimeout is how long a job waits for approval, such as "24h".
@@ -51,6 +53,7 @@ func Defaults() Config {
 	return Config{
 		Slots: max(minSlots, runtime.NumCPU()), LedgerEnabled: true, Retention: defaultRetention(), Profile: check.DefaultProfile, ApprovalTimeout: "24h",
 		PollIntervalSeconds: DefaultPollIntervalSeconds, WatchTimeoutMinutes: DefaultWatchTimeoutMinutes, MaxLogLines: DefaultMaxLogLines, GHBin: DefaultGHBin,
+		Healing: defaultHealing(),
 	}
 }
 

@@ -19,6 +19,7 @@ import (
 	"actiond/internal/daemonlog"
 	"actiond/internal/disk"
 	"actiond/internal/engine"
+	"actiond/internal/heal"
 	"actiond/internal/home"
 	"actiond/internal/metrics"
 	"actiond/internal/queue"
@@ -52,6 +53,7 @@ type daemon struct {
 	store      *store.Store
 	engine     *engine.Engine
 	watches    *watch.Service
+	healer     *heal.Healer
 	api        http.Handler
 	socket     string
 	startedAt  time.Time
@@ -131,15 +133,18 @@ func (d *daemon) run(ctx context.Context) (err error) {
 	defer d.engine.Close()
 	d.metrics = metrics.Watch(d.engine)
 	d.engine.Observe(d.narrate)
+	d.healer = heal.New(d.Home, d.store, d.engine.Record, d.log)
 	d.api = server.New(d.engine, d)
 
 	d.watches = watch.New(ctx, d.store, d.engine)
 	handlers := d.engine.Handlers()
 	handlers[watch.Task] = d.watches.Poll
+	handlers[heal.Task] = d.healer.Work
 	tasks, err := queue.Open(ctx, d.store, handlers, d.log)
 	if err != nil {
 		return err
 	}
+	d.healer.UseQueue(tasks)
 	if err := d.engine.StartQueued(ctx, tasks); err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"actiond/internal/engine"
 	"actiond/internal/environ"
 	"actiond/internal/fault"
+	"actiond/internal/heal"
 	"actiond/internal/home"
 	"actiond/internal/lgh"
 	"actiond/internal/server"
@@ -42,7 +43,7 @@ func OpenInline(ctx context.Context, dir home.Dir) (*Inline, error) {
 		db.Close()
 		return nil, err
 	}
-	inline.web = &http.Server{Handler: server.New(inline.engine, noDaemon{}), ReadHeaderTimeout: headerTimeout}
+	inline.web = &http.Server{Handler: server.New(inline.engine, noDaemon{heal.New(dir, db, inline.engine.Record, slog.New(slog.DiscardHandler))}), ReadHeaderTimeout: headerTimeout}
 	inline.pipes = &pipeListener{conns: make(chan net.Conn), closed: make(chan struct{})}
 	inline.serving.Go(func() { _ = inline.web.Serve(inline.pipes) }) // it ends when we close it
 	return inline, nil
@@ -68,7 +69,9 @@ func (i *Inline) Close() error {
 	return i.store.Close()
 }
 
-type noDaemon struct{}
+type noDaemon struct{ healer *heal.Healer }
+
+func (n noDaemon) Healer() *heal.Healer { return n.healer }
 
 func (noDaemon) Status() api.DaemonStatus { return api.DaemonStatus{} }
 

@@ -77,7 +77,7 @@ func (d *daemon) awaitsAnything(ctx context.Context) bool {
 func (d *daemon) drain(ownRequests int64, successor string) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.draining || d.requests.Load() > ownRequests || d.engine.LiveRuns() > 0 || d.watches.Live() > 0 {
+	if d.draining || d.requests.Load() > ownRequests || d.engine.LiveRuns() > 0 || d.healer.Fixing() > 0 || d.watches.Live() > 0 {
 		return false
 	}
 	d.draining, d.successor = true, successor
@@ -179,6 +179,9 @@ func (d *daemon) Restart(ctx context.Context, force bool) error {
 
 func (d *daemon) end(ctx context.Context, force bool, successor string) error {
 	live := d.engine.LiveRuns()
+	if d.healer.Fixing() > 0 && !force {
+		return fault.New(fault.Conflict, "an agent is at work on a chain; wait, or give that attempt up with --force")
+	}
 	if live > 0 && !force {
 		return fault.New(fault.Conflict, "the daemon is busy with %s; wait, or cancel the work with --force", verdict.Count(live, "run"))
 	}

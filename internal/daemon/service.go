@@ -12,6 +12,7 @@ import (
 	"actiond/internal/engine"
 	"actiond/internal/environ"
 	"actiond/internal/fault"
+	"actiond/internal/heal"
 	"actiond/internal/home"
 	"actiond/internal/lgh"
 )
@@ -22,10 +23,11 @@ const TokenVariable = "ACTIOND_TOKEN"
 // service is what a daemon gains by `actiond start`. It does not change afterwards.
 type service struct {
 	api.Service
-	env    environ.Env
-	token  string
-	url    string
-	bridge *bridge.Bridge
+	env     environ.Env
+	token   string
+	url     string
+	bridge  *bridge.Bridge
+	healing *heal.Setup
 }
 
 // background runs the daemon's long-lived tasks, which end before the engine does.
@@ -44,6 +46,10 @@ func (d *daemon) startDaemonTasks() {
 // startServiceTasks is the place for what only the service does on the side.
 func (d *daemon) startServiceTasks(s *service) {
 	d.background.start(s.bridge.Run)
+	d.background.start(d.healer.Use(s.healing))
+	if s.healing.Listener != nil {
+		d.serveOn(s.healing.Listener, d.healer.Webhook(s.healing))
+	}
 	close(d.promoted)
 }
 
@@ -77,11 +83,16 @@ func (d *daemon) BecomeService(ctx context.Context, settings api.Service) error 
 	if err != nil {
 		return err
 	}
+	if s.healing, err = d.healer.Prepare(s.env); err != nil {
+		listener.Close()
+		return err
+	}
 	workers, err := listenForWorkers(s.env)
 	if err == nil {
 		err = disk.Replace(d.Home.PIDFile(), fmt.Appendf(nil, "%d", os.Getpid()), 0o644)
 	}
 	if err != nil {
+		s.healing.Close()
 		if listener.Close(); workers != nil {
 			workers.Close()
 		}
@@ -113,6 +124,9 @@ func (d *daemon) Token() string {
 	}
 	return d.token
 }
+
+// Healer implements server.Daemon.
+func (d *daemon) Healer() *heal.Healer { return d.healer }
 
 // LGH implements server.Daemon.
 func (d *daemon) LGH() *lgh.Client {

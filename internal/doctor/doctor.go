@@ -70,6 +70,7 @@ func checks() []check {
 		{"Service", Machine.lgh},
 		{"Service", Machine.hook},
 		{"GitHub", Machine.gitHub},
+		{"GitHub", Machine.healing},
 		{"Ports", Machine.port},
 		{"Directories", Machine.directories},
 		{"Storage", Machine.database},

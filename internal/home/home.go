@@ -25,6 +25,9 @@ const ConfigVariable = "ACTIOND_CONFIG_PATH"
 // DatabaseVariable names a PostgreSQL database to use instead of the folder's SQLite file.
 const DatabaseVariable = "ACTIOND_DATABASE_URL"
 
+// HealingVariable says that the environment is meant for healing, so that its commoner names count too.
+const HealingVariable = "GH_OC_AUTO"
+
 // maxSocketPath is the room in a Unix socket address on macOS; Linux has 107.
 const maxSocketPath = 103
 
@@ -34,6 +37,9 @@ type Dir string
 // Find returns the folder that the environment chooses.
 func Find() (Dir, error) {
 	path := os.Getenv(Variable)
+	if path == "" && os.Getenv(HealingVariable) != "" {
+		path = os.Getenv("DATA_DIR")
+	}
 	if path == "" {
 		user, err := os.UserHomeDir()
 		if err != nil {

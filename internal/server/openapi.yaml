@@ -450,6 +450,78 @@ paths:
           content: {application/json: {schema: {type: object}}}
         '404': {description: LGH has no status for it, content: {application/json: {schema: {type: object}}}}
         default: {$ref: '#/components/responses/Error'}
+  /api/chains:
+    get:
+      summary: List the healing chains by id
+      parameters:
+        - {name: state, in: query, schema: {type: string, enum: [running, waiting, fix_error, paused, done, exhausted]}}
+      responses:
+        '200':
+          description: The chains
+          content: {application/json: {schema: {type: array, items: {$ref: '#/components/schemas/Chain'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/chains/health:
+    get:
+      summary: Say whether healing works
+      responses:
+        '200':
+          description: Counts, settings and problems
+          content: {application/json: {schema: {$ref: '#/components/schemas/ChainHealth'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/chains/config:
+    post:
+      summary: Override gh_oc_auto or retry_delays_min
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/ChainSetting'}}}}
+      responses:
+        '200':
+          description: The result, or a refusal with its reason
+          content: {application/json: {schema: {$ref: '#/components/schemas/ChainResult'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/chains/{id}:
+    parameters: [{name: id, in: path, required: true, schema: {type: integer}}]
+    get:
+      summary: Get a chain with its diagnosis and attempts
+      responses:
+        '200':
+          description: The chain
+          content: {application/json: {schema: {$ref: '#/components/schemas/ChainDetail'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/chains/{id}/pause:
+    parameters: [{name: id, in: path, required: true, schema: {type: integer}}]
+    post:
+      summary: Keep a chain from acting
+      responses:
+        '200':
+          description: The result, or a refusal with its reason
+          content: {application/json: {schema: {$ref: '#/components/schemas/ChainResult'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/chains/{id}/resume:
+    parameters: [{name: id, in: path, required: true, schema: {type: integer}}]
+    post:
+      summary: Let a paused chain go on
+      responses:
+        '200':
+          description: The result, or a refusal with its reason
+          content: {application/json: {schema: {$ref: '#/components/schemas/ChainResult'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/chains/{id}/retry:
+    parameters: [{name: id, in: path, required: true, schema: {type: integer}}]
+    post:
+      summary: Start a chain's next attempt now
+      responses:
+        '200':
+          description: The result, or a refusal with its reason
+          content: {application/json: {schema: {$ref: '#/components/schemas/ChainResult'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/chains/{id}/issue:
+    parameters: [{name: id, in: path, required: true, schema: {type: integer}}]
+    post:
+      summary: Open a chain's issue now
+      responses:
+        '200':
+          description: The result, or a refusal with its reason
+          content: {application/json: {schema: {$ref: '#/components/schemas/ChainResult'}}}
+        default: {$ref: '#/components/responses/Error'}
   /api/daemon:
     get:
       summary: Describe the daemon
@@ -542,6 +614,108 @@ components:
       type: object
       properties:
         env: {items: {type: string}, type: array}
+    Chain:
+      type: object
+      required: [id, repo, workflow_path, workflow_name, head_branch, run_id, attempt, state, next_retry_at, issue_url, last_error, created_at, updated_at, summary, head_sha, run_url]
+      properties:
+        attempt: {type: integer}
+        created_at: {type: string}
+        head_branch: {type: string}
+        head_sha: {type: string}
+        id: {type: integer}
+        issue_url: {allOf: [{type: string}], nullable: true}
+        last_error: {allOf: [{type: string}], nullable: true}
+        next_retry_at: {allOf: [{type: string}], nullable: true}
+        pull_request_url: {type: string}
+        repo: {type: string}
+        run_id: {type: integer}
+        run_url: {type: string}
+        state: {type: string}
+        summary: {type: string}
+        updated_at: {type: string}
+        workflow_name: {type: string}
+        workflow_path: {type: string}
+    ChainAttempt:
+      type: object
+      required: [number, kind, outcome, run_id, base_sha, proved, needs_review, published, started_at, seconds, agent_runs]
+      properties:
+        agent_runs: {type: integer}
+        base_sha: {type: string}
+        ci_run_url: {type: string}
+        commit: {type: string}
+        cost_usd: {type: number}
+        guard: {type: string}
+        input_tokens: {type: integer}
+        kind: {type: string}
+        needs_review: {type: boolean}
+        number: {type: integer}
+        outcome: {type: string}
+        output_tokens: {type: integer}
+        patch: {type: string}
+        patch_file: {type: string}
+        patch_id: {type: string}
+        proof: {type: string}
+        proved: {type: boolean}
+        published: {type: boolean}
+        pull_request: {type: integer}
+        pull_request_url: {type: string}
+        reasons: {items: {type: string}, type: array}
+        run_id: {type: integer}
+        seconds: {type: number}
+        started_at: {format: date-time, type: string}
+    ChainDetail:
+      type: object
+      required: [id, repo, workflow_path, workflow_name, head_branch, run_id, attempt, state, next_retry_at, issue_url, last_error, created_at, updated_at, summary, head_sha, run_url, attempts]
+      properties:
+        attempt: {type: integer}
+        attempts: {items: {$ref: '#/components/schemas/ChainAttempt'}, type: array}
+        created_at: {type: string}
+        diagnosis: {$ref: '#/components/schemas/finding.Diagnosis'}
+        head_branch: {type: string}
+        head_sha: {type: string}
+        id: {type: integer}
+        issue_url: {allOf: [{type: string}], nullable: true}
+        last_error: {allOf: [{type: string}], nullable: true}
+        next_retry_at: {allOf: [{type: string}], nullable: true}
+        pull_request_url: {type: string}
+        repo: {type: string}
+        run_id: {type: integer}
+        run_url: {type: string}
+        state: {type: string}
+        summary: {type: string}
+        updated_at: {type: string}
+        workflow_name: {type: string}
+        workflow_path: {type: string}
+    ChainHealth:
+      type: object
+      required: [ok, db, tick, latest_event, chains, repos, gh_oc_auto, retry_delays_min, overrides, agent_runs_left, problems]
+      properties:
+        agent_runs_left: {type: integer}
+        chains: {additionalProperties: {type: integer}, type: object}
+        db: {type: boolean}
+        gh_oc_auto: {type: boolean}
+        latest_event: {allOf: [{type: string}], nullable: true}
+        ok: {type: boolean}
+        overrides: {additionalProperties: {type: string}, type: object}
+        problems: {items: {type: string}, type: array}
+        repos: {items: {type: string}, type: array}
+        retry_delays_min: {items: {type: number}, type: array}
+        tick: {type: number}
+        webhook_url: {type: string}
+    ChainResult:
+      type: object
+      required: [ok]
+      properties:
+        issue_url: {type: string}
+        message: {type: string}
+        ok: {type: boolean}
+        reason: {type: string}
+    ChainSetting:
+      type: object
+      required: [key, value]
+      properties:
+        key: {type: string}
+        value: {type: string}
     Change:
       type: object
       required: [ref, old, new]

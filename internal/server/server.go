@@ -12,8 +12,10 @@ import (
 	"strconv"
 
 	"actiond/internal/api"
+	"actiond/internal/chain"
 	"actiond/internal/engine"
 	"actiond/internal/fault"
+	"actiond/internal/heal"
 	"actiond/internal/lgh"
 	"actiond/internal/watch"
 )
@@ -35,6 +37,7 @@ type Daemon interface {
 	Restart(ctx context.Context, force bool) error
 	Token() string
 	LGH() *lgh.Client
+	Healer() *heal.Healer
 	WriteMetrics(io.Writer)
 	Watches() (*watch.Service, error)
 }
@@ -108,6 +111,14 @@ func (s *server) routes() map[string]http.Handler {
 		"GET /api/watches/{id}":                     onWatches(s, readWatch),
 		"POST /api/watches/{id}/wait":               onWatches(s, awaitWatch),
 		"POST /api/watches/{id}/cancel":             onWatches(s, cancelWatch),
+		"GET /api/chains":                           reply(s.chains),
+		"GET /api/chains/health":                    reply(s.chainHealth),
+		"POST /api/chains/config":                   reply(s.overrideChainSetting),
+		"GET /api/chains/{id}":                      reply(s.chain),
+		"POST /api/chains/{id}/pause":               s.commandChain(chain.Pause{}),
+		"POST /api/chains/{id}/resume":              s.commandChain(chain.Resume{}),
+		"POST /api/chains/{id}/retry":               s.commandChain(chain.Retry{}),
+		"POST /api/chains/{id}/issue":               reply(s.createChainIssue),
 		"GET /api/daemon":                           reply(s.status),
 		promotionRoute:                              reply(s.becomeService),
 		"GET /api/daemon/token":                     reply(s.token),

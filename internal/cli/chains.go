@@ -1,0 +1,199 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"actiond/internal/api"
+	"actiond/internal/client"
+	"actiond/internal/fault"
+	"actiond/internal/home"
+	"actiond/internal/logline"
+	"actiond/internal/verdict"
+)
+
+func (a *app) chainsCommand() *cobra.Command {
+	list := a.listChainsCommand()
+	command := &cobra.Command{
+		Use: "chains", Short: "Show and steer the healing of GitHub workflows", Args: cobra.NoArgs, RunE: list.RunE,
+		Long: `A chain is the attempts to heal one failing workflow on one branch. The service starts chains for the
+repositories in GH_REPO (beside GH_OC_AUTO) or under "healing" in config.json, for workflows with the line "# self-heal: true".`,
+	}
+	command.Flags().AddFlagSet(list.Flags())
+	steer := func(name, short, done string, call func(*client.Client, context.Context, int64) (api.ChainResult, error)) *cobra.Command {
+		return a.chainCommand(name, short, func(ctx context.Context, engine *client.Client, id int64) error {
+			result, err := call(engine, ctx, id)
+			return a.reportChainResult(result, err, cmp.Or(result.IssueURL, fmt.Sprintf("Chain %d %s.", id, done)))
+		})
+	}
+	command.AddCommand(list,
+		a.chainCommand("get", "Show a chain with its diagnosis and attempts", func(ctx context.Context, engine *client.Client, id int64) error {
+			detail, err := engine.Chain(ctx, id)
+			if err != nil {
+				return err
+			}
+			return a.report(detail, func(out *screen) { out.chain(detail) })
+		}),
+		steer("pause", "Keep a chain from acting", "is paused", (*client.Client).PauseChain),
+		steer("resume", "Let a paused chain go on", "goes on", (*client.Client).ResumeChain),
+		steer("retry", "Start a chain's next attempt now", "is due now", (*client.Client).RetryChain),
+		steer("issue", "Open a chain's issue now", "has its issue", (*client.Client).CreateChainIssue),
+		&cobra.Command{
+			Use: "config KEY VALUE", Short: `Override gh_oc_auto or retry_delays_min; the value "" undoes that`, Args: cobra.ExactArgs(2),
+			RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
+				result, err := engine.SetChainConfig(ctx, args[0], args[1])
+				return a.reportChainResult(result, err, "Stored.")
+			}),
+		},
+		&cobra.Command{Use: "health", Short: "Say whether healing works, and with which settings", Args: cobra.NoArgs, RunE: a.withClient(a.chainHealth)},
+	)
+	return command
+}
+
+func (a *app) listChainsCommand() *cobra.Command {
+	var state string
+	command := &cobra.Command{
+		Use: "list", Short: "List the chains", Args: cobra.NoArgs,
+		RunE: a.withClient(func(ctx context.Context, engine *client.Client, _ []string) error {
+			chains, err := engine.Chains(ctx, api.ChainState(state))
+			if err != nil {
+				return err
+			}
+			return a.report(chains, func(out *screen) { out.chains(chains) })
+		}),
+	}
+	command.Flags().StringVar(&state, "state", "", "only running, waiting, fix_error, paused, done or exhausted")
+	return command
+}
+
+func (a *app) chainCommand(name, short string, run func(context.Context, *client.Client, int64) error) *cobra.Command {
+	return &cobra.Command{
+		Use: name + " ID", Short: short, Args: cobra.ExactArgs(1),
+		RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
+			id, err := strconv.ParseInt(strings.TrimPrefix(args[0], "#"), 10, 64)
+			if err != nil {
+				return fault.New(fault.Usage, "a chain's id is a whole number, not %.40q; `actiond chains list` shows them", args[0])
+			}
+			return run(ctx, engine, id)
+		}),
+	}
+}
+
+func (a *app) reportChainResult(result api.ChainResult, err error, done string) error {
+	switch {
+	case err != nil:
+		return err
+	case !result.OK && !a.json:
+		return fault.New(fault.Usage, "%s", cmp.Or(result.Message, result.Reason))
+	}
+	if err := a.report(result, func(out *screen) { out.printf("%s\n", out.paint(plain, done)) }); err != nil || result.OK {
+		return err
+	}
+	return exitCode(exitUsage)
+}
+
+func (a *app) chainHealth(ctx context.Context, engine *client.Client, _ []string) error {
+	health, err := engine.ChainHealth(ctx)
+	if err == nil {
+		err = a.report(health, func(out *screen) { out.chainHealth(health) })
+	}
+	if err == nil && !health.OK {
+		return exitCode(exitFail)
+	}
+	return err
+}
+
+// warnAboutHealing tells whoever starts the service what would otherwise show at the first failure.
+func (a *app) warnAboutHealing(ctx context.Context) {
+	dir, _ := home.Find()                              // the service runs, so there is one
+	health, _ := client.Existing(dir).ChainHealth(ctx) // and that is all that was asked for
+	for _, problem := range health.Problems {
+		fmt.Fprintf(a.stderr, "actiond: healing: %s\n", plainLines(problem))
+	}
+}
+
+func chainState(state api.ChainState) cell {
+	return cell{string(state), map[api.ChainState]style{api.ChainDone: green, api.ChainExhausted: red, api.ChainFixError: yellow, api.ChainPaused: faint}[state]}
+}
+
+func (s *screen) chains(chains []api.Chain) {
+	const summaryWidth = 70
+	if len(chains) == 0 {
+		s.printf("There are no such chains. `actiond chains health` says what is being healed.\n")
+		return
+	}
+	rows := [][]cell{header("ID STATE REPOSITORY BRANCH WORKFLOW ATTEMPT SUMMARY")}
+	for _, c := range chains {
+		rows = append(rows, []cell{
+			{fmt.Sprint(c.ID), plain}, chainState(c.State), {c.Repo, plain}, {c.HeadBranch, plain}, {c.WorkflowName, plain},
+			{fmt.Sprint(c.Attempt), plain}, {logline.Shorten(c.Summary, summaryWidth), faint},
+		})
+	}
+	s.table(rows, 0)
+}
+
+// facts prints pairs of a label and a value, leaving out those without a value.
+func (s *screen) facts(pairs ...string) {
+	var rows [][]cell
+	for i := 0; i+1 < len(pairs); i += 2 {
+		if pairs[i+1] != "" {
+			rows = append(rows, []cell{{pairs[i], faint}, {pairs[i+1], plain}})
+		}
+	}
+	s.table(rows, 0)
+}
+
+func orEmpty(text *string) string { return *cmp.Or(text, new(string)) }
+
+func (s *screen) chain(c api.ChainDetail) {
+	state := chainState(c.State)
+	s.printf("Chain %d is %s: %s\n", c.ID, s.paint(state.style, state.text), s.paint(plain, c.Summary))
+	s.facts("Repository", c.Repo, "Branch", c.HeadBranch, "Workflow", c.WorkflowPath, "Run", c.RunURL, "Next step", orEmpty(c.NextRetryAt),
+		"Pull request", c.PullRequestURL, "Issue", orEmpty(c.IssueURL), "Last error", orEmpty(c.LastError))
+	if c.Diagnosis != nil {
+		s.printf("\n")
+		s.diagnosis(*c.Diagnosis)
+	}
+	for _, attempt := range c.Attempts {
+		s.printf("\n%s\n", s.paint(bold, fmt.Sprintf("Attempt %d, a %s: %s", attempt.Number, attempt.Kind, attempt.Outcome)))
+		var spent string
+		if attempt.AgentRuns > 0 {
+			spent = fmt.Sprintf("%.1f s, %s", attempt.Seconds, verdict.Count(attempt.AgentRuns, "agent run"))
+		}
+		if attempt.InputTokens+attempt.OutputTokens > 0 {
+			spent += fmt.Sprintf(", %d tokens in, %d out, %.2f USD", attempt.InputTokens, attempt.OutputTokens, attempt.CostUSD)
+		}
+		s.facts("Reasons", strings.Join(attempt.Reasons, "; "), "Guard", attempt.Guard, "Checks", attempt.Proof, "Spent", spent,
+			"Patch", attempt.PatchFile, "Commit", attempt.Commit, "Pull request", attempt.PullRequestURL, "CI", attempt.CIRunURL)
+	}
+}
+
+func (s *screen) chainHealth(health api.ChainHealth) {
+	var counts, overrides []string
+	for _, state := range api.ChainStates() {
+		if count := health.Chains[string(state)]; count > 0 {
+			counts = append(counts, fmt.Sprint(count, " ", state))
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(health.Overrides)) {
+		overrides = append(overrides, key+"="+health.Overrides[key])
+	}
+	if len(health.Repos) == 0 {
+		s.printf("Nothing is being healed. That takes a configured repository and `actiond start`; see `actiond chains --help`.\n")
+	} else {
+		s.facts("Repositories", strings.Join(health.Repos, ", "), "Webhook", cmp.Or(health.WebhookURL, "none"), "Polling", fmt.Sprintf("every %v s", health.Tick),
+			"Automatic fixes", fmt.Sprint(health.Auto), "Delays in minutes", strings.Trim(fmt.Sprint(health.RetryDelaysMin), "[]"),
+			"Agent runs left", fmt.Sprint(health.AgentRunsLeft), "Latest event", orEmpty(health.LatestEvent))
+	}
+	s.facts("Chains", strings.Join(counts, ", "), "Overrides", strings.Join(overrides, " "))
+	for _, problem := range health.Problems {
+		s.printf("%s\n", s.paint(red, "✗ "+problem))
+	}
+}

@@ -1,0 +1,198 @@
+package heal
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"actiond/internal/agent"
+	"actiond/internal/api"
+	"actiond/internal/chain"
+	"actiond/internal/check"
+	"actiond/internal/fixer"
+	"actiond/internal/git"
+	"actiond/internal/guard"
+	"actiond/internal/logline"
+	"actiond/internal/store"
+	"actiond/internal/workflow"
+)
+
+const (
+	capWindow = 24 * time.Hour
+	// The most, in characters, that a chain stores of a patch and of a reason.
+	maxStoredPatch = 200_000
+	maxReason      = 1000
+	maxReasons     = 20
+)
+
+// fix begins an attempt and has the fixer make it.
+func (r *repository) fix(ctx context.Context, c chain.Chain) (chain.Event, error) {
+	select {
+	case r.agents <- struct{}{}:
+		defer func() { <-r.agents }()
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	// All that may fail for a passing reason comes before the attempt is counted.
+	if now, err := r.refresh(ctx, c); err != nil || now.Turn != c.Turn {
+		return nil, err
+	}
+	repo, request, err := r.request(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	defer repo.Close()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	r.fixes.Store(c.ID, cancel)
+	defer r.fixes.Delete(c.ID)
+	if c, request.Agent, err = r.begin(ctx, c); err != nil || c.Step != chain.Fixing {
+		return nil, err
+	}
+	request.Rounds = c.Last().AgentRuns
+
+	result, err := fixer.Fix(ctx, request)
+	attempt := r.describe(c.Last(), result)
+	if err == nil && attempt.Outcome == api.AttemptReady {
+		message := fmt.Sprintf("Fix a failing workflow\n\nAn agent wrote this change for actiond, in attempt %d of chain %d,\nafter run %d failed.\n", attempt.Number, c.ID, c.Run.ID)
+		if attempt.Commit, err = r.mirror.commit(context.WithoutCancel(ctx), repo.Objects(), result.Tree, c.Run.SHA, message); err != nil {
+			attempt.Reasons = []string{r.setup.mask(err.Error())}
+		}
+	}
+	if err != nil {
+		if attempt.Outcome = api.AttemptError; ctx.Err() != nil {
+			attempt.Reasons = []string{interrupted}
+		}
+	}
+	return chain.Fixed{Turn: c.Turn, Attempt: attempt, Flaky: result.Flaky, Offered: request.Refused}, nil
+}
+
+const interrupted = "the service stopped while the agent worked"
+
+// begin takes the attempt's agent runs from the daily cap, in one turn with storing it.
+func (r *repository) begin(ctx context.Context, c chain.Chain) (_ chain.Chain, settings agent.Settings, err error) {
+	began := chain.Began{Turn: c.Turn}
+	if settings, err = r.setup.agent(); err != nil {
+		began.Obstacle = err.Error()
+	}
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	left, lifts, err := r.agentRunsLeft(ctx)
+	if err != nil {
+		return c, settings, err
+	}
+	began.AgentRuns, began.CapLifts = min(left, fixer.DefaultRounds), lifts
+	c, err = r.applyLocked(ctx, c.ID, began)
+	return c, settings, err
+}
+
+// agentRunsLeft also says when it is next worth asking.
+func (h *Healer) agentRunsLeft(ctx context.Context) (left int, again time.Time, err error) {
+	now := time.Now()
+	recent, err := h.store.Chains(ctx, store.ChainFilter{UpdatedSince: now.Add(-capWindow)})
+	left, again = h.setup.Load().MaxAgentRunsPerDay, now.Add(time.Hour) // a restart may raise the cap
+	for _, c := range recent {
+		for _, attempt := range c.Attempts {
+			expires := attempt.StartedAt.Add(capWindow)
+			if attempt.AgentRuns == 0 || !expires.After(now) {
+				continue
+			}
+			if attempt.Outcome == api.AttemptStarted {
+				expires = now.Add(time.Minute) // it may use fewer than it holds
+			}
+			if left -= attempt.AgentRuns; expires.Before(again) {
+				again = expires
+			}
+		}
+	}
+	return max(0, left), again, err
+}
+
+func (r *repository) request(ctx context.Context, c chain.Chain) (*git.Repo, fixer.Request, error) {
+	env := r.setup.env
+	request := fixer.Request{
+		Home: r.home, Env: env, Diagnosis: c.Diagnosis, AgentTimeout: duration(r.setup.FixTimeoutS),
+		Hidden: []string{env[EnvFileVariable], env["GH_APP_PRIVATE_KEY_FILE"], r.setup.configPath},
+	}
+	for _, attempt := range c.Attempts {
+		// A patch that the branch moved away from was never found wanting.
+		if attempt.PatchID != "" && (attempt.Outcome != api.AttemptSuperseded || attempt.Published) {
+			request.Earlier = append(request.Earlier, fixer.Attempt{PatchID: attempt.PatchID, Patch: attempt.PatchFile, Result: strings.Join(attempt.Reasons, "; ")})
+		}
+	}
+	others, err := r.store.Chains(ctx, store.ChainFilter{Key: chain.Key{Repo: c.Repo, Branch: c.Branch}})
+	if err != nil {
+		return nil, request, err
+	}
+	for _, other := range others {
+		for _, attempt := range other.Attempts {
+			if attempt.Published {
+				request.Refused = append(request.Refused, attempt.PatchID)
+			}
+		}
+	}
+	if request.Checks, err = r.failedJob(ctx, c); err != nil {
+		return nil, request, err
+	}
+	if request.Repo, err = r.mirror.holding(ctx, c.Run.SHA); err != nil {
+		return nil, request, err
+	}
+	repo, err := git.NewLibrary(r.home.Repos()).Open(request.Repo, env.Standard())
+	if err != nil {
+		return nil, request, err
+	}
+	if request.Snapshot, err = repo.Resolve(ctx, c.Run.SHA); err != nil {
+		repo.Close()
+		return nil, request, err
+	}
+	request.Snapshot.Ref = request.Checks.Ref
+	return repo, request, nil
+}
+
+// failedJob chooses the first failed job that can be run here. Without one, the tree's own checks stand in.
+func (r *repository) failedJob(ctx context.Context, c chain.Chain) (check.Filter, error) {
+	filter := check.Filter{Ref: "refs/heads/" + c.Branch}
+	content, _, err := r.workflow(ctx, c.Workflow, c.Run.SHA)
+	if err != nil {
+		return filter, err
+	}
+	for _, job := range c.Diagnosis.Jobs {
+		for _, name := range append([]string{job.Name}, job.SameCause...) {
+			wanted := check.Workflow{File: c.Workflow, Job: name, Repository: c.Repo}
+			if _, err := workflow.Choose(check.WorkflowJob{Workflow: wanted, Content: content}); err == nil {
+				filter.Workflow = &wanted
+				return filter, nil
+			}
+		}
+	}
+	return filter, nil
+}
+
+// describe fills an attempt in from the fixer's result.
+func (r *repository) describe(attempt api.ChainAttempt, result fixer.Result) api.ChainAttempt {
+	attempt.Outcome = api.AttemptUnfixed
+	switch result.Outcome {
+	case fixer.Fixed, fixer.NeedsReview:
+		attempt.Outcome, attempt.Proved, attempt.NeedsReview = api.AttemptReady, !result.Unproved, result.Outcome == fixer.NeedsReview
+	case fixer.Rejected:
+		attempt.Outcome = api.AttemptRejected
+	}
+	for _, reason := range result.Reasons[:min(len(result.Reasons), maxReasons)] {
+		attempt.Reasons = append(attempt.Reasons, logline.Shorten(r.setup.mask(reason), maxReason))
+	}
+	patch, _ := os.ReadFile(result.Patch) // there may be none
+	attempt.Patch, attempt.PatchFile, attempt.PatchID = logline.Shorten(r.setup.mask(string(patch)), maxStoredPatch), result.Patch, result.PatchID
+	if i := slices.IndexFunc(result.Rounds, func(round fixer.Round) bool { return round.Guard != nil && round.PatchID == result.PatchID }); i >= 0 {
+		round := result.Rounds[i]
+		attempt.Guard = map[guard.Verdict]string{guard.Accept: "passed", guard.Review: "needs_review", guard.Reject: "rejected"}[round.Guard.Verdict]
+		if round.Proof != nil && result.Before != nil {
+			attempt.Proof = r.setup.mask(fmt.Sprintf("without the patch: %s; with it: %s", result.Before.Summary, round.Proof.Summary))
+		}
+	}
+	attempt.Seconds, attempt.AgentRuns = float64(result.Millis)/1000, len(result.Rounds)
+	attempt.InputTokens, attempt.OutputTokens, attempt.CostUSD = int64(result.Usage.InputTokens), int64(result.Usage.OutputTokens), result.Usage.CostUSD
+	return attempt
+}

@@ -1,0 +1,157 @@
+package heal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+	"time"
+
+	"actiond/internal/api"
+	"actiond/internal/chain"
+	"actiond/internal/fault"
+	"actiond/internal/store"
+	"actiond/internal/usertext"
+)
+
+// firstPollPatience lets Health, just after the start, tell whether GitHub lets us in.
+const firstPollPatience = 5 * time.Second
+
+// Chains lists the chains by id; with a state, only those in it.
+func (h *Healer) Chains(ctx context.Context, state api.ChainState) ([]api.Chain, error) {
+	var states []string
+	for _, known := range api.ChainStates() {
+		states = append(states, string(known))
+	}
+	if state != "" && !slices.Contains(states, string(state)) {
+		return nil, fault.New(fault.Usage, "%.40q is not a chain's state; %s", state, usertext.Suggest(string(state), states))
+	}
+	chains, err := h.store.Chains(ctx, store.ChainFilter{State: state})
+	views := make([]api.Chain, len(chains))
+	for i, c := range chains {
+		views[i] = c.View().Chain
+	}
+	return views, err
+}
+
+// Chain returns a chain with its evidence.
+func (h *Healer) Chain(ctx context.Context, id int64) (api.ChainDetail, error) {
+	c, err := h.store.Chain(ctx, id)
+	return c.View(), err
+}
+
+// Command applies chain.Pause, chain.Resume or chain.Retry.
+func (h *Healer) Command(ctx context.Context, id int64, command chain.Event) (api.ChainResult, error) {
+	_, err := h.apply(ctx, id, command)
+	return resultOf(err)
+}
+
+func resultOf(err error) (api.ChainResult, error) {
+	if _, refused := errors.AsType[refusal](err); refused {
+		return api.ChainResult{Reason: err.Error()}, nil
+	}
+	if fault.KindOf(err) == fault.NotFound {
+		return api.ChainResult{Reason: "not_found", Message: err.Error()}, nil
+	}
+	return api.ChainResult{OK: err == nil}, err
+}
+
+// CreateIssue gives a chain its issue now. The chain goes on.
+func (h *Healer) CreateIssue(ctx context.Context, id int64) (api.ChainResult, error) {
+	c, err := h.store.Chain(ctx, id)
+	if err != nil {
+		return resultOf(err)
+	}
+	if c.IssueURL == "" {
+		repo := h.setup.Load().repository(c.Repo)
+		if repo == nil {
+			return api.ChainResult{Reason: "no_github_client", Message: notHealed(c.Repo)}, nil
+		}
+		url, err := repo.report(ctx, c)
+		if err != nil {
+			return api.ChainResult{Reason: repo.setup.mask(err.Error())}, nil
+		}
+		if c, err = h.apply(ctx, id, chain.Reported{Turn: c.Turn, URL: url}); err != nil {
+			return resultOf(err)
+		}
+	}
+	return api.ChainResult{OK: true, IssueURL: c.IssueURL}, nil
+}
+
+func notHealed(repo string) string {
+	return "no running service heals " + repo + ": configure it, and run `actiond start -d`"
+}
+
+// Override stores a setting that beats the environment and config.json. It holds from each chain's next decision.
+func (h *Healer) Override(ctx context.Context, setting api.ChainSetting) (api.ChainResult, error) {
+	key, value := strings.ToLower(strings.TrimSpace(setting.Key)), strings.TrimSpace(setting.Value)
+	if !slices.Contains(overrideKeys(), key) {
+		return api.ChainResult{Reason: "invalid_key", Message: usertext.Suggest(key, overrideKeys())}, nil
+	}
+	if _, err := h.setup.Load().overridden(map[string]string{key: value}); err != nil {
+		return api.ChainResult{Reason: "invalid_value", Message: err.Error()}, nil
+	}
+	return resultOf(h.store.Write(ctx, func(tx store.Tx) error { return tx.OverrideChainSetting(ctx, key, value) }))
+}
+
+// Health counts the chains, and lists what keeps healing from working.
+func (h *Healer) Health(ctx context.Context) (api.ChainHealth, error) {
+	s := h.setup.Load()
+	current, settingsErr := h.settings(ctx)
+	health := api.ChainHealth{
+		Tick: s.SchedulerTickS, Repos: []string{}, Auto: current.Auto, RetryDelaysMin: append([]float64{}, current.RetryDelaysMin...),
+		Problems: s.localProblems(current.Auto), WebhookURL: s.webhookURL(),
+	}
+	starting, cancel := context.WithTimeout(ctx, firstPollPatience)
+	defer cancel()
+	for _, repo := range s.repos {
+		select {
+		case <-repo.polled:
+		case <-starting.Done():
+		}
+		select {
+		case <-repo.polled:
+		default:
+			health.Problems = append(health.Problems, repo.name+": GitHub has not answered yet")
+		}
+		health.Repos = append(health.Repos, repo.name)
+		if problem := repo.problem.Load(); problem != nil {
+			health.Problems = append(health.Problems, *problem)
+		}
+	}
+	err := errors.Join(settingsErr, h.count(ctx, s, &health))
+	if err != nil {
+		health.Problems = append(health.Problems, err.Error())
+	}
+	health.DB, health.OK = err == nil, len(health.Problems) == 0
+	return health, nil
+}
+
+func (h *Healer) count(ctx context.Context, s *Setup, health *api.ChainHealth) error {
+	var countErr, overridesErr, capErr error
+	health.Chains, countErr = h.store.ChainCounts(ctx)
+	health.Overrides, overridesErr = h.store.ChainOverrides(ctx)
+	health.AgentRunsLeft, _, capErr = h.agentRunsLeft(ctx)
+	latest, latestErr := h.store.LatestRunEvent(ctx)
+	if !latest.IsZero() {
+		health.LatestEvent = new(latest.Format(api.ChainTime))
+	}
+	active, activeErr := h.store.Chains(ctx, store.ChainFilter{Active: true})
+	for _, c := range active {
+		if problem := notHealed(c.Repo); s.repository(c.Repo) == nil && !c.Paused && !slices.Contains(health.Problems, problem) {
+			health.Problems = append(health.Problems, problem)
+		}
+	}
+	return cmp.Or(countErr, overridesErr, capErr, latestErr, activeErr)
+}
+
+func (s *Setup) webhookURL() string {
+	if s.Listener == nil {
+		return ""
+	}
+	port := s.Listener.Addr().(*net.TCPAddr).Port
+	return "http://" + net.JoinHostPort(strings.Trim(s.WebhookHost, "[]"), fmt.Sprint(port)) + "/webhook/github"
+}

@@ -1,0 +1,149 @@
+package heal
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"actiond/internal/actions"
+	"actiond/internal/api"
+	"actiond/internal/chain"
+	"actiond/internal/finding"
+	"actiond/internal/github"
+	"actiond/internal/logline"
+	"actiond/internal/verdict"
+)
+
+const (
+	// clockSlack covers the difference between our clock and GitHub's.
+	clockSlack = 24 * time.Hour
+	// maxShownPatch, in characters, lets three attempts and a diagnosis fit one issue.
+	maxShownPatch = 12_000
+	// bodyMargin is room for the note that something was left out.
+	bodyMargin = 500
+)
+
+// report gives the chain its one issue: the one with its marker, else an open one with its title, else a new one.
+func (r *repository) report(ctx context.Context, c chain.Chain) (url string, err error) {
+	if c.IssueURL != "" {
+		return c.IssueURL, nil
+	}
+	r.reporting.Lock()
+	defer r.reporting.Unlock()
+	heading, body := title("ghwf-fix", c), r.setup.mask(issueBody(c))
+	issue, err := r.github.FindIssue(ctx, c.CreatedAt.Add(-clockSlack), func(i github.Issue) bool { return strings.HasPrefix(i.Body, marker(c)) })
+	if err != nil || issue.Number != 0 {
+		return issue.URL, err
+	}
+	if issue, err = r.github.FindIssue(ctx, time.Time{}, func(i github.Issue) bool { return i.Title == heading }); err != nil {
+		return "", err
+	}
+	if issue.Number == 0 {
+		issue, err = r.github.OpenIssue(ctx, heading, body)
+		return issue.URL, err
+	}
+	told, err := r.github.HasComment(ctx, issue.Number, marker(c))
+	if err == nil && !told {
+		err = r.github.Comment(ctx, issue.Number, body)
+	}
+	return issue.URL, err
+}
+
+// marker starts what we post. The time tells the chain from another database's with the same id.
+func marker(c chain.Chain) string {
+	return fmt.Sprintf("<!-- actiond chain %d %d -->", c.ID, c.CreatedAt.UnixMicro())
+}
+
+func title(verb string, c chain.Chain) string {
+	return logline.Shorten(fmt.Sprintf("%s %s (%s)", verb, c.Workflow, c.Branch), github.MaxTitle)
+}
+
+// post is Markdown that stays within GitHub's limit by leaving out whole parts, so that no fence is cut open.
+type post struct {
+	text strings.Builder
+	cut  bool
+}
+
+func (p *post) add(format string, args ...any) {
+	if part := fmt.Sprintf(format, args...); p.text.Len()+len(part) < github.MaxBody-bodyMargin {
+		p.text.WriteString(strings.TrimRight(part, "\n") + "\n\n")
+	} else {
+		p.cut = true
+	}
+}
+
+func (p *post) finish(c chain.Chain) string {
+	if p.cut {
+		p.text.WriteString("Some parts did not fit. ")
+	}
+	return p.text.String() + fmt.Sprintf("`actiond chains get %d` shows all of this on the machine that runs actiond.\n", c.ID)
+}
+
+func begin(c chain.Chain) *post {
+	p := &post{}
+	p.add("%s\n%s fails on %s at %.7s, in [run %d](%s).", marker(c), finding.Code(c.Workflow), finding.Code(c.Branch), c.Run.SHA, c.Run.ID, c.Run.URL)
+	return p
+}
+
+func (p *post) diagnosis(c chain.Chain) {
+	if c.Diagnosis != nil {
+		p.add("%s", c.Diagnosis.Card(actions.CardBytes))
+	}
+}
+
+func (p *post) attempt(a api.ChainAttempt) {
+	var facts []string
+	if a.Guard != "" {
+		facts = append(facts, "Guard: "+a.Guard)
+	}
+	if a.Proof != "" {
+		facts = append(facts, "Checks "+finding.Code(logline.Shorten(a.Proof, maxReason)))
+	}
+	if a.AgentRuns > 0 {
+		facts = append(facts, fmt.Sprintf("%s, %.0f s", verdict.Count(a.AgentRuns, "agent run"), a.Seconds))
+	}
+	if a.InputTokens+a.OutputTokens > 0 {
+		facts = append(facts, fmt.Sprintf("%d tokens in, %d out, %.2f USD as reported", a.InputTokens, a.OutputTokens, a.CostUSD))
+	}
+	if a.Published {
+		facts = append(facts, strings.TrimSpace("Commit "+a.Commit+" "+a.PullRequestURL))
+	}
+	if len(facts) > 0 {
+		p.add("- %s", strings.Join(facts, "\n- "))
+	}
+	if len(a.Reasons) > 0 {
+		p.add("%s", finding.Fence(strings.Join(a.Reasons, "\n")))
+	}
+}
+
+func issueBody(c chain.Chain) string {
+	p := begin(c)
+	p.add("State of the healing: %s", finding.Code(logline.Shorten(c.Summary, maxReason)))
+	p.diagnosis(c)
+	for _, a := range c.Attempts {
+		p.add("## Attempt %d, a %s: %s", a.Number, a.Kind, a.Outcome)
+		p.attempt(a)
+	}
+	for _, a := range c.Attempts { // last, as they are the first to go
+		if a.Patch != "" {
+			p.add("<details><summary>The patch of attempt %d (%s)</summary>\n\n%s\n</details>", a.Number, a.Outcome, finding.Fence(logline.Shorten(a.Patch, maxShownPatch)))
+		}
+	}
+	return p.finish(c)
+}
+
+func pullBody(c chain.Chain) string {
+	p, a := begin(c), c.Last()
+	switch {
+	case !a.Proved:
+		p.add("An agent wrote this change. **It is not proved**: no local run shows that it fixes the failure.")
+	case a.NeedsReview:
+		p.add("An agent wrote this change. The failed checks pass with it, but **it needs a careful review**, for the reasons below.")
+	default:
+		p.add("An agent wrote this change. The failure was reproduced without it, and is gone with it.")
+	}
+	p.attempt(a)
+	p.diagnosis(c)
+	return p.finish(c)
+}

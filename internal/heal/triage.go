@@ -1,0 +1,140 @@
+package heal
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"actiond/internal/actions"
+	"actiond/internal/api"
+	"actiond/internal/chain"
+	"actiond/internal/diagnose/rules"
+	"actiond/internal/finding"
+	"actiond/internal/workflow"
+)
+
+func (r *repository) triage(ctx context.Context, c chain.Chain) (chain.Event, error) {
+	result := chain.Triaged{Turn: c.Turn, Cause: chain.OptedOut, Reason: "the workflow no longer has the marker", Diagnosis: c.Diagnosis}
+	content, optsIn, err := r.workflow(ctx, c.Workflow, c.Run.SHA)
+	if err != nil || !optsIn {
+		return result, err
+	}
+	if parsed, err := workflow.Parse(c.Workflow, content); err == nil {
+		events := parsed.Events()
+		result.Triggers.Push = slices.Contains(events, "push") || strings.HasPrefix(c.Run.Event, "pull_request")
+		result.Triggers.Dispatch = slices.Contains(events, "workflow_dispatch")
+	}
+	diagnosis, err := r.diagnose(ctx, c.Run)
+	if err != nil {
+		return nil, err
+	}
+	result.Diagnosis = &diagnosis
+	ranAgain := slices.ContainsFunc(c.Attempts, func(a api.ChainAttempt) bool { return a.Kind == chain.RerunKind && a.BaseSHA == c.Run.SHA })
+	if result.Cause, result.Reason = classify(diagnosis, ranAgain); result.Cause != chain.InCode {
+		return result, nil
+	}
+	base, err := r.compareWithBase(ctx, c, &diagnosis)
+	if base != "" {
+		result.Cause, result.Reason = chain.Inherited, "every failure is inherited from "+base+", and is best fixed there"
+	}
+	return result, err
+}
+
+// diagnose explains a run, and enters its failures in the ledger.
+func (r *repository) diagnose(ctx context.Context, run chain.Run) (finding.Diagnosis, error) {
+	diagnosis, err := actions.Diagnose(ctx, r.github.Client, actions.Request{RunID: run.ID, Attempt: run.Attempt})
+	if err == nil {
+		actions.Remember(ctx, &diagnosis, r.ledger)
+	}
+	return diagnosis, err
+}
+
+// classify sorts a failure by its jobs' causes. A job that names none, as one that
+// only gathers the others' results, has no say.
+func classify(diagnosis finding.Diagnosis, ranAgain bool) (cause chain.Cause, reason string) {
+	cause = chain.InCode
+	for _, job := range diagnosis.Jobs {
+		if len(job.Signatures) == 0 || job.Signatures[0].Type == rules.Unknown.Type {
+			continue
+		}
+		first := job.Signatures[0]
+		// Twice on one commit, a hang or a lack of memory is the code's.
+		recurs := ranAgain && (first.Category == finding.Timeout || first.Type == rules.OutOfMemory.Type)
+		switch obstacle := beyondCode(first); {
+		case obstacle != "":
+			cause, reason = chain.Beyond, obstacle+", which no patch of ours can fix"
+		case !job.Transient || recurs:
+			return chain.InCode, ""
+		case cause != chain.Beyond:
+			cause = chain.Transient
+		}
+	}
+	return cause, reason
+}
+
+func beyondCode(cause finding.Signature) string {
+	switch {
+	case cause.Type == "startup_failure":
+		return "the workflow could not start"
+	case cause.Type == "job_not_started":
+		return "no runner took the job"
+	case cause.Category == finding.Permission && !slices.Contains(cause.Hints, rules.Permission.Hint): // that one is a file's mode
+		return "a secret or a permission is missing"
+	}
+	return ""
+}
+
+// compareWithBase labels each failure as new or inherited, by the default branch's
+// run on the commit where the branch left it. It names that run if all are inherited.
+func (r *repository) compareWithBase(ctx context.Context, c chain.Chain, diagnosis *finding.Diagnosis) (base string, err error) {
+	trunk, err := r.github.DefaultBranch(ctx)
+	if err != nil || trunk == c.Branch {
+		return "", err
+	}
+	fork, err := r.mirror.mergeBase(ctx, c.Run.SHA, trunk)
+	if err != nil || fork == "" {
+		return "", err
+	}
+	ci, err := r.judge(ctx, actions.Commit{SHA: fork, WorkflowID: c.Run.WorkflowID, Branch: trunk})
+	if err != nil || ci.Verdict == "" {
+		return "", err
+	}
+	var there finding.Diagnosis
+	if ci.Verdict == chain.Red {
+		if there, err = r.diagnose(ctx, ci.Run); err != nil {
+			return "", err
+		}
+	}
+	all := label(diagnosis, there, ci.Run.URL)
+	if diagnosis.Markdown = diagnosis.Card(actions.CardBytes); all {
+		base = fmt.Sprintf("%s (run %d)", trunk, ci.Run.ID)
+	}
+	return base, nil
+}
+
+// label reports whether every job fails only as the base does. Failures that name
+// no test and no file are too much alike for that.
+func label(diagnosis *finding.Diagnosis, base finding.Diagnosis, evidence string) (allInherited bool) {
+	known := map[string]bool{}
+	for _, job := range base.Jobs {
+		if job.LogError != "" {
+			return false // what the base does is unknown
+		}
+		for _, s := range job.Signatures {
+			known[s.ID] = true
+		}
+	}
+	placed, fresh := false, false
+	for _, job := range diagnosis.Jobs {
+		fresh = fresh || len(job.Signatures) == 0
+		for i := range job.Signatures {
+			s := &job.Signatures[i]
+			if s.Label, s.LabelRun = finding.Inherited, evidence; !known[s.ID] {
+				s.Label, fresh = finding.New, true
+			}
+			placed = placed || s.Test != "" || s.File != ""
+		}
+	}
+	return placed && !fresh
+}
