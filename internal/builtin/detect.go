@@ -87,12 +87,12 @@ func (d *detector) candidates(manifests ...string) (dirs []string) {
 func mayBeProject(dir string) bool {
 	inTests := false
 	for name := range strings.SplitSeq(dir, "/") {
-		if inTests || isSideFolder(name) || name == "resources" || name == "it" || name == "doc" || name == "docs" {
+		if inTests || isSideFolder(name) || name == "doc" || name == "docs" {
 			return false
 		}
 		inTests = name == "test" || name == "tests"
 	}
-	return true
+	return !mentions("/"+dir+"/", "/src/it/", "/src/main/")
 }
 
 func isSideFolder(name string) bool {

@@ -82,6 +82,7 @@ func TestTheDefaultProfileRunsWhatTheProjectAsksForOnce(t *testing.T) {
 		"ruff only when configured":  {files{}.touch("setup.py test_a.py"), "python-pytest"},
 		"tests without a manifest":   {files{}.touch("tests/test_a.py"), "python-pytest"},
 		"another language's script":  {files{}.touch("Cargo.toml scripts/test_release.py"), "rust-test"},
+		"requirements of a chore":    {files{}.touch("setup.py test_a.py fuzzer/requirements.txt fuzzer/a.py api/requirements.txt api/test_a.py"), "python-pytest python-pytest:api"},
 		"uv workspace":               {files{"pyproject.toml": "[tool.uv.workspace]"}.touch("uv.lock p/a/pyproject.toml p/a/test_a.py"), "python-pytest"},
 		"members without a top test": {members(`{"workspaces": {"packages": ["./p/*", "!p/b"]}}`), "web-test:p/a web-test:p/b"},
 		"top fans out":               {members(fmt.Sprintf(workspace, "npm test --workspaces")).touch("a.test.js"), "web-test"},

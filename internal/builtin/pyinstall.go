@@ -26,13 +26,14 @@ type pyproject struct {
 	Tool   struct{ Poetry map[string]any }
 }
 
-type pythonPatterns struct{ generated, local, included, setupExtra *regexp.Regexp }
+type pythonPatterns struct{ generated, local, included, textFile, setupExtra *regexp.Regexp }
 
 var pythonSyntax = sync.OnceValue(func() pythonPatterns {
 	return pythonPatterns{
 		generated:  regexp.MustCompile(`(?:write_to|version[_-]file)["']?\s*[=:]\s*["']([\w/-]+\.py)["']`),
-		local:      regexp.MustCompile(`(?m)^\s*(?:\.|[\w-]+/)|file:|\bpath\s*=\s*["'][^"']*["']\s*[,}]|editable\s*=\s*false`),
+		local:      regexp.MustCompile(`(?m)^\s*(?:\.|[\w-]+/)|^(?:-e|--editable)[ =]+(?:\.\.|\./\w|[\w-]+(?:/|$))|\bfile:|\bpath\s*=\s*["'][^"']*["']\s*[,}]|editable\s*=\s*false`),
 		included:   regexp.MustCompile(`(?m)^\s*(?:-r|-c|--requirement|--constraint)[ =]*(\S+)`),
+		textFile:   regexp.MustCompile(`["']([\w./-]+\.(?:txt|in))["']`),
 		setupExtra: regexp.MustCompile(`(?m)(?:["']|^)(tests?|testing|dev)(?:["']\s*:\s*[\[\w]| *=)`),
 	}
 })
@@ -56,7 +57,10 @@ func (p *pythonProject) isPackage() bool {
 func (p *pythonProject) install() {
 	_ = toml.Unmarshal([]byte(p.toml), &p.manifest) // pytest and the installers say what is wrong with it
 	setup := check.Setup{SelfContained: true, Outputs: p.paths(".venv")}
-	setup.Inputs = p.paths("pyproject.toml", "setup.py", "setup.cfg", "uv.lock", "uv.toml", "poetry.lock", "poetry.toml")
+	setup.Inputs = p.paths("pyproject.toml", "setup.py", "setup.cfg", "uv.lock", "uv.toml", "poetry.lock", "poetry.toml", "requirements*")
+	for _, named := range pythonSyntax().textFile.FindAllStringSubmatch(p.toml+p.read(p.dir, "setup.py"), -1) {
+		setup.Inputs = append(setup.Inputs, path.Join(p.dir, named[1])) // a manifest may read its dependencies from there
+	}
 	for _, dir := range below(p.folders["pyproject.toml"], p.dir) {
 		setup.Inputs = append(setup.Inputs, path.Join(dir, "pyproject.toml"))
 	}

@@ -51,8 +51,9 @@ func (d *detector) pythonFolders() (dirs []string) {
 				return false
 			}
 			isMember := strings.Contains(d.read(parent, "pyproject.toml"), "[tool.uv.workspace]") && !d.has(dir, "uv.lock")
-			isTests := slices.Contains([]string{"test", "tests"}, relative(dir, parent)) && !d.has(dir, "pyproject.toml", "setup.py")
-			return isMember || isTests
+			// A mere requirements.txt often serves a folder of the parent's tests or scripts.
+			isChore := slices.Contains(strings.Fields("test tests scripts tools benchmark benchmarks fuzz fuzzer profiler"), relative(dir, parent))
+			return isMember || !d.has(dir, "pyproject.toml", "setup.py") && (isChore || !d.anyFile(dir, nil, isSideFolder, isPytestFile))
 		})
 		if !isPart {
 			found = append(found, dir)
@@ -187,6 +188,9 @@ func (p *pythonProject) addMypy() {
 	if !sets("files|packages|modules") {
 		if !sets("exclude") {
 			excluded := []string{`setup\.py$`, "(docs?|examples?|samples|vendor|build)/", "(.*/)?(fixtures|testdata)/"}
+			if !p.automates("mypy .") { // few projects type their tests
+				excluded = append(excluded, "tests?/")
+			}
 			for _, dir := range p.nested {
 				excluded = append(excluded, regexp.QuoteMeta(relative(dir, p.dir)+"/"))
 			}

@@ -24,7 +24,7 @@ func (d *detector) detectRust() {
 		isMember := slices.ContainsFunc(workspaces, func(w workspace) bool {
 			return within(dir, w.dir) && !slices.ContainsFunc(w.excluded, func(excluded string) bool { return within(dir, path.Join(w.dir, excluded)) })
 		})
-		if isMember && manifest.Workspace == nil || strings.Contains(text, "cargo-fuzz") {
+		if isMember && manifest.Workspace == nil || strings.Contains(text, "cargo-fuzz = true") {
 			continue
 		}
 		if manifest.Workspace != nil {

@@ -54,5 +54,6 @@ func (s session) reportSecrets(name string, content []byte) (found int) {
 
 // holdsSamples names the places where made-up keys belong, and other people's code.
 func holdsSamples(name string) bool {
-	return slices.ContainsFunc([]string{"/testdata/", "fixtures/", "/vendor/", "/node_modules/"}, func(part string) bool { return strings.Contains("/"+name, part) })
+	isTestKey := strings.Contains(name, "test") && (strings.HasSuffix(name, ".pem") || strings.HasSuffix(name, ".key"))
+	return isTestKey || slices.ContainsFunc([]string{"/testdata/", "fixtures/", "/vendor/", "/node_modules/"}, func(part string) bool { return strings.Contains("/"+name, part) })
 }
