@@ -131,6 +131,14 @@ func New(name string, kind Kind, run string) Check {
 	return Check{Name: name, Kind: kind, On: []string{OnPush}, Cache: true, Command: Command{Run: run, Timeout: DefaultTimeout}}
 }
 
+// ByHand returns a command with which a person can repeat the check.
+func (c Check) ByHand() string {
+	if strings.Contains(c.Run, ProgramVariable) { // which only a check has
+		return "actiond check '" + c.Name + "'"
+	}
+	return c.Run
+}
+
 // HasEffects reports whether the check may act on the outside world, so that
 // it is never cached, run by a hook or repeated unasked.
 func (c Check) HasEffects() bool { return c.Approval || !slices.Contains(c.On, OnPush) }

@@ -162,7 +162,7 @@ func (f *fix) describe(c plan.Check, result verdict.Result, outputDir, root stri
 	if result.Outcome != verdict.Failed && result.Outcome != verdict.Error {
 		return checked
 	}
-	options := diagnose.Options{Name: c.Name, Root: root, Dir: c.Dir, Command: c.Run, Failed: true, TimedOut: result.TimedOut, Files: f.files}
+	options := diagnose.Options{Name: c.Name, Root: root, Dir: c.Dir, Command: c.ByHand(), Failed: true, TimedOut: result.TimedOut, Files: f.files}
 	if c.Workflow != nil {
 		options.Command = "" // its log has GitHub's framing, which is then read
 	}

@@ -57,7 +57,7 @@ func (t *tally) addTotals(all, failed, skipped int) {
 	t.add("skipped", skipped)
 }
 
-// countNodeTests knows the totals of node:test, tape, Jest, Vitest, Mocha, AVA, Bun, Playwright and Jasmine.
+// countNodeTests knows the totals of node:test, tap, tape, Jest, Vitest, Mocha, AVA, Bun, Playwright and Jasmine.
 func countNodeTests(t *tally, line string) {
 	p := patterns()
 	line = line[len(p.taskPrefix.FindString(line)):]
@@ -65,6 +65,12 @@ func countNodeTests(t *tally, line string) {
 		t.add(total[1], number(total[2]))
 	} else if total := p.jasmine.FindStringSubmatch(line); total != nil {
 		t.addTotals(number(total[1]), number(total[2]), number(total[3]))
+	} else if strings.HasPrefix(line, "# { total: ") {
+		t.counted = true
+		for count := range strings.SplitSeq(strings.Trim(line, "#{} "), ", ") {
+			word, digits, _ := strings.Cut(count, ": ")
+			t.add(word, number(digits))
+		}
 	} else if p.nodeTotal.MatchString(line) {
 		t.addWords(line)
 	}

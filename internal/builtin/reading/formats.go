@@ -41,7 +41,7 @@ type format struct {
 
 var formats = sync.OnceValue(func() map[string]*format {
 	golang := []string{"dial tcp", "module lookup disabled by GOPROXY", "toolchain not available", "requires go >= ", "terminal prompts disabled",
-		noSpaceOnDisk, "can't load config", `C compiler "`, "-race requires cgo"}
+		noSpaceOnDisk, "can't load config", `C compiler "`, "-race requires cgo", "not defined: -diff"}
 	java := []string{"Could not transfer artifact", "in offline mode and the artifact", "could not be resolved: ", "available for offline mode", "Could not GET ",
 		"JAVA_HOME environment variable is not defined", "JAVA_HOME is not ", "JAVA_HOME is set to an invalid", "No compiler is provided",
 		"invalid target release", "error: release version", "at org.gradle.wrapper.Download", noSpaceOnDisk}

@@ -52,6 +52,7 @@ func TestOutputCorrectsTheExitCode(t *testing.T) {
 		{NodeTest, "Tests:       2 skipped, 2 total\n", 0, verdict.Error},
 		{NodeTest, "Tests:       0 total\n", 1, ""}, // a suite that does not compile
 		{NodeTest, "p/a test: No test files found\np/b test:       Tests  2 passed (2)\n", 0, ""},
+		{NodeTest, "# { total: 2, pass: 0, skip: 2 }\n", 0, verdict.Error},
 		{NodeTest, "all is well", 0, ""},
 		{Maven, "[INFO] Tests are skipped.\n", 0, verdict.Error},
 		{Maven, "[ERROR] Tests run: 2, Failures: 1, Errors: 0, Skipped: 0\n", 0, verdict.Failed},
