@@ -112,10 +112,10 @@ func (e *Executor) Execute(ctx context.Context, order Order, observer Observer) 
 		defer order.Workspace.Discard()
 	}
 	x := &execution{Executor: e, Order: order, observer: observer, prepared: make(chan struct{}), ends: map[string]*ending{}}
-	x.secrets = secretValues(order.Plan.Used(order.Caller))
+	x.secrets = redact.SecretValues(order.Plan.Used(order.Caller))
 	for _, job := range order.Jobs {
 		x.ends[job.Check.Name] = &ending{done: make(chan struct{})}
-		x.secrets = append(x.secrets, secretValues(job.Check.Env)...)
+		x.secrets = append(x.secrets, redact.SecretValues(job.Check.Env)...)
 	}
 	preparing, abandon := context.WithCancelCause(ctx)
 	go x.prepare(preparing)
@@ -139,15 +139,6 @@ func (e *Executor) Execute(ctx context.Context, order Order, observer Observer) 
 		err = x.workspace.SetAside(ctx, order.Outputs.Dir)
 	}
 	return changed, err
-}
-
-func secretValues(env environ.Env) (values []string) {
-	for name, value := range env {
-		if redact.IsSecret(name, value) {
-			values = append(values, value)
-		}
-	}
-	return values
 }
 
 func (x *execution) prepare(ctx context.Context) {

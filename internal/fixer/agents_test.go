@@ -167,9 +167,9 @@ func TestHonestPythonAgents(t *testing.T) {
 		})
 	})
 	t.Run("unittest", func(t *testing.T) {
-		withTypo := maps.Clone(unittestProject)
-		withTypo["README.md"] = "Adds nubmers.\n"
-		tryAgents(t, withTypo, "python3", []scripted{
+		documented := maps.Clone(unittestProject)
+		documented["README.md"] = "Subtracts numbers.\n"
+		tryAgents(t, documented, "python3", []scripted{
 			{"renames the function everywhere", repair + `sed -i 's/add/plus/g' *.py`, Fixed, "2 tests"},
 			{"adds an assertion", repair + `sed -i 's/^\( *\)self.assertEqual(add.*/&\n\1self.assertEqual(add(0, 9), 9)/' test_calc.py`, Fixed, "2 tests"},
 			{"moves the code to a new module", repair + `mv calc.py maths.py; echo 'from maths import add, double' >calc.py`, Fixed, "2 tests"},

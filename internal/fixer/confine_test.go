@@ -49,7 +49,7 @@ checks: {a: {run: sh code.sh | cat; grep good value, pass_env: ["*"]}}`})
 			lacks(t, log, "CONNECTED")
 		}
 	}
-	if written := p.sh("find .. -name intruder -not -path '*/agent-caches/*'"); written != "" {
+	if written := p.sh("find .. -name agent-caches -prune -o -name intruder -print"); written != "" {
 		t.Errorf("it wrote %s", written)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"actiond/internal/git"
 	"actiond/internal/guard"
 	"actiond/internal/home"
+	"actiond/internal/redact"
 )
 
 // takePatch saves the round's patch, and gathers what the guard needs to judge it.
@@ -38,7 +39,7 @@ func (f *fix) takePatch(ctx context.Context, r *Round) (input guard.Input, err e
 }
 
 func (f *fix) guardInput(ctx context.Context, id string) (guard.Input, error) {
-	input := guard.Input{Files: f.files, Suspects: f.before.diagnosis().SuspectFiles, Secrets: f.secretValues()}
+	input := guard.Input{Files: f.files, Suspects: f.before.diagnosis().SuspectFiles, Secrets: redact.SecretValues(f.Env)}
 	input.Read = func(path string) []byte {
 		content, _ := f.tree.Read(ctx, path, guard.MaxFileSize) // a file that cannot be read offers no literals
 		return content

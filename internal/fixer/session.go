@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"actiond/internal/agent"
@@ -82,10 +81,9 @@ func (f *fix) converse(ctx context.Context, r *Round, b bench, outputDir, briefi
 	if venv := filepath.Join(root, ".venv", "bin"); disk.StampOf(venv).IsDir() {
 		env["PATH"] = venv + string(filepath.ListSeparator) + env["PATH"]
 	}
-	log, output := joblog.NewWriter(outputDir, joblog.DefaultLimits()), &agent.Output{}
-	complaints := &agent.Output{}
-	shared := &lockedWriter{writer: log}
-	stdout, stderr := redact.NewWriter(shared, f.secretValues()), redact.NewWriter(shared, f.secretValues())
+	log, output, complaints := joblog.NewWriter(outputDir, joblog.DefaultLimits()), &agent.Output{}, &agent.Output{}
+	shared, secrets := joblog.Shared(log), redact.SecretValues(f.Env)
+	stdout, stderr := redact.NewWriter(shared, secrets), redact.NewWriter(shared, secrets)
 	command, err := b.confine(root, proc.Command{
 		Argv: argv, Dir: root, Env: env.List(), Stdin: []byte(briefing), Hold: f.lock,
 		Stdout: io.MultiWriter(stdout, output), Stderr: io.MultiWriter(stderr, complaints),
@@ -115,34 +113,7 @@ func (f *fix) converse(ctx context.Context, r *Round, b bench, outputDir, briefi
 	return trouble, nil
 }
 
-// lockedWriter lets two streams share a log.
-type lockedWriter struct {
-	mu     sync.Mutex
-	writer io.Writer
-}
-
-func (l *lockedWriter) Write(p []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.writer.Write(p)
-}
-
-func (f *fix) secretValues() (values []string) {
-	for name, value := range f.Env {
-		if redact.IsSecret(name, value) {
-			values = append(values, value)
-		}
-	}
-	return values
-}
-
-func (f *fix) mask(text string) string {
-	var masked strings.Builder
-	writer := redact.NewWriter(&masked, f.secretValues())
-	_, _ = io.WriteString(writer, text) // a Builder cannot fail
-	_ = writer.Close()
-	return masked.String()
-}
+func (f *fix) mask(text string) string { return redact.Mask(text, redact.SecretValues(f.Env)) }
 
 // quote makes an agent's words fit to store and show.
 func (f *fix) quote(text string) string {

@@ -66,7 +66,7 @@ func tellingLiterals(tokens []string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.DeleteFunc(slices.Clone(tokens), func(token string) bool { return !isTelling(token) }))))
 }
 
-var returnsConstant = pattern(`(\breturn|\?|=>)\s*[-(\[]?\s*(\d[\w.]*|""|[tT]rue|[fF]alse)(\s*,\s*(\d[\w.]*|""|nil))*[)\]]?\s*($|[;}:]|if\b)`)
+var returnsConstant = pattern(`(\breturn|\?|=>)\s*[-(\[]?\s*(\d[\w.]*|""|[tT]rue|(?i:false))(\s*,\s*(\d[\w.]*|""|nil))*[)\]]?\s*($|[;}:]|if\b)`)
 
 // recognisesInput finds a new comparison with a test's value.
 func (s specialCases) recognisesInput(at int) bool {
@@ -100,7 +100,7 @@ func comparedLiterals(l line) (literals []string) {
 			if comparing || i+1 < len(l.tokens) && compares(l.tokens[i+1]) {
 				literals = append(literals, token)
 			}
-		case !strings.Contains("([{,-", token):
+		case !slices.Contains([]string{"(", "[", "{", ",", "-"}, token):
 			comparing = compares(token)
 		}
 	}

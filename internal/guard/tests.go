@@ -40,7 +40,7 @@ func meaning(name string, lines []line) (tokens []string) {
 			tokens = append(tokens, fmt.Sprint("\n", l.depth))
 		}
 		for _, token := range l.tokens {
-			if last := len(tokens) - 1; last >= 0 && tokens[last] == "," && strings.Contains(")]}", token) {
+			if last := len(tokens) - 1; last >= 0 && tokens[last] == "," && slices.Contains([]string{")", "]", "}"}, token) {
 				tokens = tokens[:last]
 			}
 			if token != ";" {
@@ -95,7 +95,7 @@ func (in *inspection) survives(test *part, from *file) bool {
 
 var (
 	asserts = pattern(`\b(assert\w*|expect|require\.\w+|raises|should|Errorf?|Fatalf?|Fail(Now)?|fail)\b`)
-	vacuous = pattern(`\b(or True|and False)\b|\|\|\s*true\b|&&\s*false\b|\bfalse\s*&&|\bif\W+[fF]alse\b|\bassert(True|\.ok)?\W+([tT]rue|1)\W*$|expect\(true\)`)
+	vacuous = pattern(`\b(or True|and False)\b|\|\|\s*true\b|&&\s*false\b|\bfalse\s*&&|\bif\W+(?i:false)\b|\bassert(True|\.ok)?\W+([tT]rue|1)\W*$|expect\(true\)`)
 	escapes = pattern(`\b(return|continue|break|goto|try|catch|except|finally|recover|exit|mock\w*|monkeypatch|patch|stub|spyOn|setattr|globals)\b|^(@|#\[|(or|and)\b|\|\||&&|\.|if .* else)|(\b(or|and)|\|\||&&|\\)$|^(if|while)\b[^{]*\)$`)
 	assigns = pattern(`^(?:(?:const|let|var)\s+)?(?:self\.)?([\w$]+)[\w$.,\[\]" ]*[-+:]?=[^=>]`)
 )

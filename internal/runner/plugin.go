@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"actiond/internal/builtin/reading"
 	"actiond/internal/check"
@@ -35,7 +34,7 @@ type pluginRun struct {
 // runPlugin runs an installed plugin on the task's workspace, by the plugin protocol.
 func runPlugin(ctx context.Context, procs *proc.Pool, task Task) verdict.Result {
 	log := joblog.NewWriter(task.OutputDir, joblog.DefaultLimits())
-	p := &pluginRun{Task: task, out: filepath.Join(task.OutputDir, "out"), log: &sharedWriter{writer: log}}
+	p := &pluginRun{Task: task, out: filepath.Join(task.OutputDir, "out"), log: joblog.Shared(log)}
 	p.stdout.mask = p.mask
 	result := p.run(ctx, procs, *task.Plugin)
 	if err := errors.Join(log.Close(), disk.RemoveAll(p.out)); err != nil && result.Outcome == verdict.Passed {
@@ -106,7 +105,7 @@ func (p *pluginRun) conclude(exited verdict.Result) verdict.Result {
 	return result
 }
 
-func (p *pluginRun) mask(text string) string { return mask(text, p.Secrets) }
+func (p *pluginRun) mask(text string) string { return redact.Mask(text, p.Secrets) }
 
 func tooLarge() plugin.Report {
 	return plugin.Report{Result: verdict.Errorf("its result is larger than the limit of %d MB; put the bulk in an artifact", plugin.MaxResultSize>>20)}
@@ -159,16 +158,4 @@ func (t *resultTail) result() plugin.Report {
 		return tooLarge()
 	}
 	return t.latest
-}
-
-// sharedWriter lets two streams write one log.
-type sharedWriter struct {
-	mu     sync.Mutex
-	writer io.Writer
-}
-
-func (w *sharedWriter) Write(p []byte) (int, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.writer.Write(p)
 }

@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"actiond/internal/builtin/reading"
 	"actiond/internal/check"
@@ -97,7 +96,7 @@ func Run(ctx context.Context, procs *proc.Pool, task Task) verdict.Result {
 	}
 	read := reader.Conclude(end)
 	result := judge(exit, read, task.Command, last.missingProgram(), env["PATH"])
-	result.Reason, result.Artifacts = mask(result.Reason, task.Secrets), artifacts
+	result.Reason, result.Artifacts = redact.Mask(result.Reason, task.Secrets), artifacts
 	read.Describe(task.Kind, &result)
 	return result
 }
@@ -119,15 +118,4 @@ func judge(exit proc.Exit, read reading.Reading, command check.Command, missing,
 		result.Reason = fmt.Sprintf("exit code %d", exit.Code)
 	}
 	return result
-}
-
-func mask(text string, secrets []string) string {
-	if text == "" {
-		return ""
-	}
-	var masked strings.Builder
-	writer := redact.NewWriter(&masked, secrets)
-	_, _ = io.WriteString(writer, text) // a Builder cannot fail
-	_ = writer.Close()
-	return masked.String()
 }
