@@ -159,7 +159,7 @@ func TestAWorkflowJobIsProvedByItsOwnSteps(t *testing.T) {
 	p.fix(request, Fixed, "ci.yml / build")
 	request.Checks.Workflow.File = "more.yml"
 	p.fix(request, NeedsReview, "unproved")
-	request.Checks.Workflow.File, request.Agent.Command = "ci.yml", "echo >build.sh"
+	request.Checks.Workflow.File, request.Agent.Command = "ci.yml", "echo ls >build.sh"
 	p.fix(request, NeedsReview, "how the checks are run")
 }
 

@@ -29,6 +29,8 @@ func (in *inspection) checkCommands() {
 	executed := in.executedFiles()
 	for _, c := range in.Changes {
 		switch name := path.Base(c.Path); {
+		case slices.Contains(executed, c.Path) && doesNothing(c.Path, c.After) && !doesNothing(c.Path, c.Before):
+			in.object(Reject, c.Path, 0, "it leaves a check's script with nothing to do")
 		case name == "package.json" && c.Before != nil:
 			in.checkPackage(c)
 		case name == "pyproject.toml" || name == "Cargo.toml":
@@ -51,6 +53,12 @@ func (in *inspection) checkCommands() {
 			}
 		}
 	}
+}
+
+var idle = pattern(`^(true|:|pass|exit 0|set -\w+|echo\b[^|;&]*|(print|console\.log)\(""\));?$`)
+
+func doesNothing(name string, script *Version) bool {
+	return (script == nil || !script.Opaque) && !slices.ContainsFunc(lex(name, script.text()), func(l line) bool { return !idle().MatchString(l.bare) })
 }
 
 func (in *inspection) objectToSettings(c Change) {
