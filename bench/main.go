@@ -26,6 +26,8 @@ func scenarios() []scenario {
 		{"diagnose", diagnoseLogs},
 		{"lgh", lghPush},
 		{"stream", manyReaders},
+		{"workers", manyWorkers},
+		{"soak", manyJobs},
 	}
 }
 

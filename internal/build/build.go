@@ -11,8 +11,8 @@ import (
 	"actiond/internal/disk"
 )
 
-// release is set by the linker for a release.
-var release string
+// release and commit are set by the linker for a release.
+var release, commit string
 
 // Binary identifies one build of actiond.
 type Binary struct {
@@ -33,6 +33,18 @@ var Current = sync.OnceValue(func() Binary {
 	}
 	return binary
 })
+
+// Commit returns the commit that the binary was built from, if that is known.
+func Commit() string {
+	if info, ok := debug.ReadBuildInfo(); ok && commit == "" {
+		for _, setting := range info.Settings {
+			if setting.Key == "vcs.revision" {
+				return setting.Value
+			}
+		}
+	}
+	return commit
+}
 
 // NewerThan compares versions where both have one, and else the files' ages.
 func (b Binary) NewerThan(other Binary) bool {

@@ -69,6 +69,9 @@ func Main() int {
 	return exitUnknown
 }
 
+// Commands returns the command tree, for generating its manual.
+func Commands() *cobra.Command { return (&app{}).rootCommand() }
+
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "actiond",

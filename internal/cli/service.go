@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -212,8 +213,11 @@ func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			info := map[string]string{"version": build.Current().Version, "go": runtime.Version(), "platform": runtime.GOOS + "/" + runtime.GOARCH}
-			return a.report(info, func(out *screen) { out.printf("actiond %s (%s, %s)\n", info["version"], info["go"], info["platform"]) })
+			info := map[string]string{"version": build.Current().Version, "commit": build.Commit(), "go": runtime.Version(), "platform": runtime.GOOS + "/" + runtime.GOARCH}
+			return a.report(info, func(out *screen) {
+				details := strings.Fields(api.ShortID(info["commit"]) + " " + info["go"] + " " + info["platform"])
+				out.printf("actiond %s (%s)\n", info["version"], strings.Join(details, ", "))
+			})
 		},
 	}
 }

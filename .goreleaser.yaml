@@ -1,0 +1,86 @@
+# `make release` builds for RELEASE_PLATFORMS; with that unset, as for a tag, all four are built.
+version: 2
+project_name: actiond
+
+before:
+  hooks:
+    - go run ./packaging .cache/package
+
+builds:
+  - &build
+    id: linux-amd64
+    targets: [linux_amd64]
+    skip: '{{ not (contains (envOrDefault "RELEASE_PLATFORMS" "linux/amd64") "linux/amd64") }}'
+    main: ./cmd/actiond
+    env: [CGO_ENABLED=0]
+    flags: [-trimpath]
+    ldflags: [-s -w -X actiond/internal/build.release=v{{ .Version }} -X actiond/internal/build.commit={{ .FullCommit }}]
+    mod_timestamp: "{{ .CommitTimestamp }}"
+  - <<: *build
+    id: linux-arm64
+    targets: [linux_arm64]
+    skip: '{{ not (contains (envOrDefault "RELEASE_PLATFORMS" "linux/arm64") "linux/arm64") }}'
+  - <<: *build
+    id: darwin-amd64
+    targets: [darwin_amd64]
+    skip: '{{ not (contains (envOrDefault "RELEASE_PLATFORMS" "darwin/amd64") "darwin/amd64") }}'
+  - <<: *build
+    id: darwin-arm64
+    targets: [darwin_arm64]
+    skip: '{{ not (contains (envOrDefault "RELEASE_PLATFORMS" "darwin/arm64") "darwin/arm64") }}'
+
+archives:
+  - formats: [tar.gz]
+    files:
+      - README.md
+      - CHANGELOG.md
+      - LICENSE
+      - docs/*
+      - contrib/*
+      - { src: .cache/package/THIRD_PARTY_NOTICES, strip_parent: true }
+      - { src: .cache/package/completions/*, dst: completions, strip_parent: true }
+      - { src: .cache/package/man/*, dst: man, strip_parent: true }
+
+nfpms:
+  - formats: [deb, rpm]
+    description: Checks the exact tree, diagnoses what fails, and proves the fix
+    maintainer: The actiond authors
+    license: MIT
+    dependencies: [git]
+    recommends: [bubblewrap]
+    contents:
+      - { src: LICENSE, dst: /usr/share/doc/actiond/copyright }
+      - { src: .cache/package/THIRD_PARTY_NOTICES, dst: /usr/share/doc/actiond/THIRD_PARTY_NOTICES }
+      - { src: docs/*, dst: /usr/share/doc/actiond/ }
+      - { src: contrib/actiond.service, dst: /usr/share/doc/actiond/examples/actiond.service }
+      - { src: .cache/package/man/*, dst: /usr/share/man/man1/ }
+      - { src: .cache/package/completions/actiond.bash, dst: /usr/share/bash-completion/completions/actiond }
+      - { src: .cache/package/completions/actiond.fish, dst: /usr/share/fish/vendor_completions.d/actiond.fish }
+      - { src: .cache/package/completions/_actiond, dst: /usr/share/zsh/vendor-completions/_actiond, packager: deb }
+      - { src: .cache/package/completions/_actiond, dst: /usr/share/zsh/site-functions/_actiond, packager: rpm }
+
+# The formula is written to dist/homebrew, for whoever keeps a tap to copy.
+brews:
+  - description: Checks the exact tree, diagnoses what fails, and proves the fix
+    license: MIT
+    skip_upload: true
+    repository: { owner: local, name: homebrew-tap }
+    url_template: '{{ envOrDefault "RELEASE_URL" (printf "file://%s/dist" .Env.PWD) }}/{{ .ArtifactName }}'
+    install: |
+      bin.install "actiond"
+      man1.install Dir["man/*.1"]
+      bash_completion.install "completions/actiond.bash" => "actiond"
+      zsh_completion.install "completions/_actiond"
+      fish_completion.install "completions/actiond.fish"
+      doc.install "THIRD_PARTY_NOTICES", Dir["docs/*"]
+    test: |
+      assert_match version.to_s, shell_output("#{bin}/actiond version")
+
+checksum:
+  name_template: checksums.txt
+
+snapshot:
+  version_template: "{{ incpatch .Version }}-dev.{{ .CommitTimestamp }}"
+
+changelog:
+  disable: true

@@ -1,0 +1,15 @@
+RELEASE_PLATFORMS ?= $(shell go env GOOS)/$(shell go env GOARCH)
+export RELEASE_PLATFORMS
+
+.PHONY: build release test
+
+build:
+	CGO_ENABLED=0 go build -trimpath -buildvcs=auto -o actiond ./cmd/actiond
+
+# Writes archives, packages, a Homebrew formula and checksums to dist/. It publishes nothing.
+release:
+	@command -v goreleaser >/dev/null || { echo "make release needs goreleaser (https://goreleaser.com/install)" >&2; exit 1; }
+	goreleaser release --clean --skip=publish $$(git describe --tags --exact-match >/dev/null 2>&1 || echo --snapshot)
+
+test:
+	go test ./...
