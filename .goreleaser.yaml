@@ -14,7 +14,7 @@ builds:
     main: ./cmd/actiond
     env: [CGO_ENABLED=0]
     flags: [-trimpath]
-    ldflags: [-s -w -X actiond/internal/build.release=v{{ .Version }} -X actiond/internal/build.commit={{ .FullCommit }}]
+    ldflags: ["-s -w -X actiond/internal/build.release=v{{ .Version }} -X actiond/internal/build.commit={{ .FullCommit }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
   - <<: *build
     id: linux-arm64
