@@ -14,8 +14,7 @@ builds:
     main: ./cmd/actiond
     env: [CGO_ENABLED=0]
     flags: [-trimpath]
-    ldflags: ["-s -w -X actiond/internal/build.release=v{{ .Version }} -X actiond/internal/build.commit={{ .FullCommit }}"]
-    mod_timestamp: "{{ .CommitTimestamp }}"
+    ldflags: ['-s -w -X actiond/internal/build.release=v{{ .Version }} -X actiond/internal/build.commit={{ envOrDefault "RELEASE_COMMIT" .FullCommit }}']
   - <<: *build
     id: linux-arm64
     targets: [linux_arm64]
@@ -80,7 +79,7 @@ checksum:
   name_template: checksums.txt
 
 snapshot:
-  version_template: "{{ incpatch .Version }}-dev.{{ .CommitTimestamp }}"
+  version_template: "{{ incpatch .Version }}-dev.{{ .Timestamp }}"
 
 changelog:
   disable: true

@@ -1,5 +1,7 @@
 RELEASE_PLATFORMS ?= $(shell go env GOOS)/$(shell go env GOARCH)
 export RELEASE_PLATFORMS
+# goreleaser does not read the commit of a clone that has no remote.
+export RELEASE_COMMIT = $(shell git rev-parse HEAD)
 
 .PHONY: build release test
 
