@@ -167,7 +167,7 @@ func (a *app) checkPushed(ctx context.Context, request api.CheckRequest) (allowe
 	ref := out.paint(bold, request.Ref)
 	run, err := a.check(ctx, request)
 	switch {
-	case fault.KindOf(err) == fault.NotFound:
+	case fault.KindOf(err) == fault.NotFound && namesLooseContent(ctx, request.Rev):
 		out.printf("actiond: warning: %s is not a commit, so nothing was checked\n", ref)
 	case err != nil:
 		return false, err
@@ -181,6 +181,11 @@ func (a *app) checkPushed(ctx context.Context, request api.CheckRequest) (allowe
 		return false, nil
 	}
 	return true, nil
+}
+
+func namesLooseContent(ctx context.Context, object string) bool {
+	hooks, err := openHooks(ctx)
+	return err == nil && hooks.IsLooseContent(ctx, object)
 }
 
 // checkLater never holds up the push, even when the check cannot start.

@@ -20,9 +20,9 @@ func (s shell) awaitingApproval(name string, args ...string) api.RunJob {
 	return job
 }
 
-func (s shell) approve(want verdict.Verification, id string, flags ...string) api.Run {
+func (s shell) approve(id string, flags ...string) api.Run {
 	s.t.Helper()
-	return s.actiond(append([]string{"approve", "--json", id}, flags...)...).verdict(want)
+	return s.actiond(append([]string{"approve", "--json", id}, flags...)...).verdict(pass)
 }
 
 func TestThePolicyGateJudgesTheSignalsOfItsOwnRun(t *testing.T) {
@@ -130,13 +130,13 @@ func TestADaemonStaysForAnApprovalUntilItExpires(t *testing.T) {
 	repo.actiond("approve", deploy.ID).exits(2).says("expired")
 
 	m.configure(`{}`)
-	repo.approve(pass, repo.actiond("retry", "--json", deploy.ID).verdict(unknown).RunID)
+	repo.approve(repo.actiond("retry", "--json", deploy.ID).verdict(unknown).RunID)
 }
 
 func TestApprovalWorksWithoutTheDaemon(t *testing.T) {
 	repo := newMachine(t).repo("app", config("checks: {build: touch out, deploy: {run: test -e out, needs: build, approval: true}}"))
-	repo.approve(pass, repo.awaitingApproval("deploy", "--no-daemon").ID, "--no-daemon")
-	repo.approve(pass, repo.awaitingApproval("deploy", "--no-daemon").ID)
+	repo.approve(repo.awaitingApproval("deploy", "--no-daemon").ID, "--no-daemon")
+	repo.approve(repo.awaitingApproval("deploy", "--no-daemon").ID)
 }
 
 func TestTheApprovalGateHoldsAReleaseAndTheHookRunsNoTagCheck(t *testing.T) {
@@ -151,7 +151,7 @@ func TestTheApprovalGateHoldsAReleaseAndTheHookRunsNoTagCheck(t *testing.T) {
 	gate := repo.awaitingApproval("approval-gate", "--rev", "v1")
 	contains(t, m.read("heard"), `"type":"git.tag"`, "refs/tags/v1")
 	equal(t, m.lines("published"), 0)
-	equal(t, outcomes(repo.with("USER=releaser").approve(pass, gate.ID)), "packager:passed unit:cached approval-gate:passed publish:passed")
+	equal(t, outcomes(repo.with("USER=releaser").approve(gate.ID)), "packager:passed unit:cached approval-gate:passed publish:passed")
 	equal(t, repo.show(gate).Result.ApprovedBy, "releaser")
 
 	repo.commit(files{"broken": ""})

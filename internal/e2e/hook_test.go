@@ -86,6 +86,8 @@ func TestEachPushedRefGetsItsOwnResult(t *testing.T) {
 	runs := m.lines("runs")
 	r.git("notes", "add", "-m", "remark")
 	r.push(":other refs/notes/commits").exits(0)
+	r.git("tag", "signing-key", "HEAD:source")
+	r.push("signing-key").exits(0).says("not a commit")
 	equal(t, m.lines("runs"), runs)
 	equal(t, m.read("effect")+r.sh("ls "+m.scratch("effect")).stdout, "")
 }

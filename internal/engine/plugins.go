@@ -68,7 +68,7 @@ func (e *Engine) inventory(ctx context.Context, dir string, inspect func(*git.Tr
 		return v, err
 	}
 	defer repo.Close()
-	v.project = repo.Location.Project()
+	v.project = repo.Project()
 	v.set = v.For(v.project, repo.Name())
 	var request api.CheckRequest
 	if repo.Root == "" {

@@ -117,7 +117,7 @@ func (e *Engine) newRun(s submission) store.Run {
 	run.ID, run.Owner, run.Verification = uuid.NewString(), e.dispatch.owner(), verdict.Unknown
 	if s.repo != nil {
 		run.Location, run.RepoID, run.RepoName = s.repo.Location, s.repo.ID(), cmp.Or(run.RepoName, s.repo.Name())
-		run.Project = cmp.Or(run.Project, s.repo.Location.Project())
+		run.Project = cmp.Or(run.Project, s.repo.Project())
 	}
 	run.Commit, run.Tree, run.Ref = s.snapshot.Commit, s.snapshot.Tree, s.snapshot.Ref
 	run.Profile, run.On = cmp.Or(s.filter.Profile, check.DefaultProfile), cmp.Or(s.filter.Event, check.OnPush)

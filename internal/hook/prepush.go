@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -26,4 +27,10 @@ func ParsePrePush(input string) ([]Update, error) {
 		}
 	}
 	return updates, nil
+}
+
+// IsLooseContent reports whether a pushed object is, or tags, a file or folder outside any commit.
+func (h *Hooks) IsLooseContent(ctx context.Context, object string) bool {
+	kind, _ := h.git.Line(ctx, "cat-file", "-t", "--", object+"^{}") // an unreadable object is neither
+	return kind == "blob" || kind == "tree"
 }
