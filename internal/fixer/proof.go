@@ -33,6 +33,13 @@ func (f *fix) planChecks(ctx context.Context) (err error) {
 	if f.plan, err = planner.Plan(ctx, f.repo, f.Snapshot, f.Installed, filter, f.caller); err != nil {
 		return err
 	}
+	for _, job := range f.MoreJobs {
+		more, err := planner.Plan(ctx, f.repo, f.Snapshot, f.Installed, check.Filter{Workflow: &job}, f.caller)
+		if err != nil {
+			return err
+		}
+		f.plan.Checks = append(f.plan.Checks, more.Checks...)
+	}
 	for _, c := range f.plan.Checks {
 		f.required = append(f.required, c.Name)
 	}

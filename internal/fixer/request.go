@@ -31,6 +31,8 @@ type Request struct {
 	// Checks chooses what must pass afterwards. The tree's other default checks must not break.
 	Checks    check.Filter
 	Installed plugin.Set // the plugins and switches of this machine; none if zero
+	// MoreJobs are workflow jobs that must pass too, beside the one in Checks.
+	MoreJobs []check.Workflow
 	// Diagnosis is the failure as it was seen elsewhere. If it does not recur here, the result is Unproved.
 	Diagnosis *finding.Diagnosis
 	// SeenHere says that Diagnosis was made on this machine, so that a pass now starts no agent.

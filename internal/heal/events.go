@@ -42,6 +42,7 @@ func (r *repository) drain(ctx context.Context) error {
 	for {
 		runs, err := r.store.PendingRunEvents(ctx, r.name, eventBatch)
 		if err != nil || len(runs) == 0 {
+			r.inbox.behind.Store(false)
 			return err
 		}
 		for len(runs) > 0 {
@@ -74,9 +75,7 @@ func (r *repository) settle(ctx context.Context, runs []github.Run) error {
 		}
 		return err
 	})
-	if delivery := r.awaited.Load(); delivery != nil {
-		delivery.hear(runs, handled)
-	}
+	r.inbox.tell(runs, handled)
 	return errors.Join(failure, err)
 }
 

@@ -134,8 +134,12 @@ func (r *repository) request(ctx context.Context, c chain.Chain) (*git.Repo, fix
 			}
 		}
 	}
-	if request.Checks, err = r.failedJob(ctx, c); err != nil {
+	jobs, err := r.failedJobs(ctx, c)
+	if err != nil {
 		return nil, request, err
+	}
+	if request.Checks.Ref = "refs/heads/" + c.Branch; len(jobs) > 0 { // else the tree's own checks stand in
+		request.Checks.Workflow, request.MoreJobs = &jobs[0], jobs[1:]
 	}
 	if request.Repo, err = r.mirror.holding(ctx, c.Run.SHA); err != nil {
 		return nil, request, err
@@ -152,23 +156,27 @@ func (r *repository) request(ctx context.Context, c chain.Chain) (*git.Repo, fix
 	return repo, request, nil
 }
 
-// failedJob chooses the first failed job that can be run here. Without one, the tree's own checks stand in.
-func (r *repository) failedJob(ctx context.Context, c chain.Chain) (check.Filter, error) {
-	filter := check.Filter{Ref: "refs/heads/" + c.Branch}
+// failedJobs names, for each cause, a failed job that the workflow's file defines.
+func (r *repository) failedJobs(ctx context.Context, c chain.Chain) (jobs []check.Workflow, err error) {
 	content, _, err := r.workflow(ctx, c.Workflow, c.Run.SHA)
 	if err != nil {
-		return filter, err
+		return nil, err
 	}
 	for _, job := range c.Diagnosis.Jobs {
+		var best check.Workflow
+		var gaps int
 		for _, name := range append([]string{job.Name}, job.SameCause...) {
 			wanted := check.Workflow{File: c.Workflow, Job: name, Repository: c.Repo}
-			if _, err := workflow.Choose(check.WorkflowJob{Workflow: wanted, Content: content}); err == nil {
-				filter.Workflow = &wanted
-				return filter, nil
+			// Of a matrix that fails alike, the entry for this system has the fewest gaps.
+			if plan, err := workflow.Choose(check.WorkflowJob{Workflow: wanted, Content: content}); err == nil && (best.Job == "" || len(plan.NotCovered) < gaps) {
+				best, gaps = wanted, len(plan.NotCovered)
 			}
 		}
+		if best.Job != "" && !slices.ContainsFunc(jobs, func(w check.Workflow) bool { return w.Job == best.Job }) {
+			jobs = append(jobs, best)
+		}
 	}
-	return filter, nil
+	return jobs, nil
 }
 
 // describe fills an attempt in from the fixer's result.

@@ -25,10 +25,9 @@ type repository struct {
 	github *github.Writer
 	mirror *mirror
 
-	news      chan struct{} // an event has been stored
+	inbox     inbox
 	polled    chan struct{} // closed after the first poll
 	problem   atomic.Pointer[string]
-	awaited   atomic.Pointer[awaited]
 	reporting sync.Mutex // held between looking for an issue and opening it
 }
 
@@ -39,7 +38,7 @@ func (h *Healer) openRepository(s *Setup, name github.Repo, ghBin string) (*repo
 	}
 	mirror, err := newMirror(h.home.Path("mirrors", strings.ToLower(name.Host), strings.ToLower(name.String())+".git"), s.env, writer)
 	return &repository{
-		Healer: h, setup: s, name: name.String(), github: writer, mirror: mirror, news: make(chan struct{}, 1), polled: make(chan struct{}),
+		Healer: h, setup: s, name: name.String(), github: writer, mirror: mirror, inbox: inbox{news: make(chan struct{}, 1)}, polled: make(chan struct{}),
 	}, err
 }
 
@@ -58,7 +57,7 @@ func (r *repository) watch(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-r.news:
+		case <-r.inbox.news:
 			if err = r.drain(ctx); err == nil {
 				continue // which says nothing on whether polling works
 			}

@@ -2,8 +2,6 @@ package heal
 
 import (
 	"bytes"
-	"cmp"
-	"context"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
@@ -12,13 +10,11 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"actiond/internal/github"
-	"actiond/internal/store"
 )
 
 const (
@@ -130,45 +126,4 @@ func (hook *webhook) signed(body []byte, signature string) bool {
 	mac := hmac.New(sha256.New, []byte(hook.setup.WebhookSecret))
 	mac.Write(body)
 	return hmac.Equal([]byte(signature), []byte("sha256="+hex.EncodeToString(mac.Sum(nil))))
-}
-
-// awaited is the one delivery whose reply waits for its event to be handled.
-type awaited struct {
-	run     github.Run
-	handled chan string
-}
-
-func (a *awaited) hear(runs []github.Run, handled string) {
-	if slices.ContainsFunc(runs, func(run github.Run) bool { return run.ID == a.run.ID && run.Attempt == a.run.Attempt }) {
-		select {
-		case a.handled <- cmp.Or(handled, handledLater):
-		default: // it has heard already
-		}
-	}
-}
-
-// deliver stores an event before it returns.
-func (r *repository) deliver(ctx context.Context, run github.Run, patience time.Duration) (handled string, err error) {
-	delivery := &awaited{run, make(chan string, 1)}
-	waits := r.awaited.CompareAndSwap(nil, delivery)
-	defer r.awaited.CompareAndSwap(delivery, nil)
-	var added bool
-	err = r.store.Write(ctx, func(tx store.Tx) (err error) {
-		added, err = tx.AddRunEvent(ctx, r.name, run, time.Now())
-		return err
-	})
-	if err != nil || !added {
-		return handledIgnored, err
-	}
-	select {
-	case r.news <- struct{}{}:
-	default: // it has been told already
-	}
-	if waits {
-		select {
-		case handled = <-delivery.handled:
-		case <-time.After(patience):
-		}
-	}
-	return cmp.Or(handled, handledLater), nil
 }
