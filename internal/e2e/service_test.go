@@ -167,10 +167,10 @@ func TestBadServiceSettingsAreExplained(t *testing.T) {
 	m.with(port).actiond("start", "-d").exits(2).says("another program listens on")
 	m.with("ACTIOND_PORT=http").actiond("start", "-d").exits(2).says("ACTIOND_PORT must be a number")
 	m.with("ACTIOND_BIND=127.0.0.1:80").actiond("start", "-d").exits(2).says("without a port")
-	m.with("ACTIOND_DATABASE_URL=postgres:///other").actiond("start", "-d").exits(2).says("another ACTIOND_DATABASE_URL")
 	m.actiond("start", "-d", "--web-dir", "nowhere").exits(2).says("--web-dir", "not a folder")
 	equal(t, m.read(m.home().PIDFile()), "")
 	m.serve().ask(200, "GET /api/health")
+	m.with("ACTIOND_DATABASE_URL=postgres://db.invalid/other").actiond("list").exits(2).says("another database")
 }
 
 func TestStalePIDFileIsHealedAndItsProcessLeftAlone(t *testing.T) {
