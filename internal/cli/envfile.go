@@ -30,6 +30,9 @@ func loadEnvFile(name string) error {
 	if err != nil {
 		return err
 	}
+	if len(variables) == 0 {
+		return fault.New(fault.Usage, "--env-file: %s sets no variable", name)
+	}
 	if variables[heal.EnvFileVariable], err = filepath.Abs(name); err != nil {
 		return err
 	}

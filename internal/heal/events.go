@@ -158,7 +158,8 @@ func (r *repository) workflow(ctx context.Context, path, commit string) (content
 	}
 	text, _ := usertext.Decode(content) // what cannot be decoded has no marker
 	lines := strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' || r == '\r' })
-	return content, slices.ContainsFunc(lines, func(line string) bool { return strings.TrimSpace(line) == strings.TrimSpace(r.setup.Marker) }), nil
+	marker := strings.Fields(r.setup.Marker)
+	return content, slices.ContainsFunc(lines, func(line string) bool { return slices.Equal(strings.Fields(line), marker) }), nil
 }
 
 // diagnoseFork only reads: a stranger's code is never fetched. The default branch says whether the workflow opts in.

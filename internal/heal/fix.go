@@ -12,10 +12,12 @@ import (
 	"actiond/internal/api"
 	"actiond/internal/chain"
 	"actiond/internal/check"
+	"actiond/internal/config"
 	"actiond/internal/fixer"
 	"actiond/internal/git"
 	"actiond/internal/guard"
 	"actiond/internal/logline"
+	"actiond/internal/plugin"
 	"actiond/internal/store"
 	"actiond/internal/workflow"
 )
@@ -152,6 +154,9 @@ func (r *repository) request(ctx context.Context, c chain.Chain) (*git.Repo, fix
 		repo.Close()
 		return nil, request, err
 	}
+	file, _ := config.Load(r.setup.configPath) // a bad one is reported as the attempt begins
+	// A check that is switched off on this machine stays off.
+	request.Installed = plugin.Machine{Config: file, ConfigPath: r.setup.configPath}.For(repo.Project(), repo.Name())
 	request.Snapshot.Ref = request.Checks.Ref
 	return repo, request, nil
 }
