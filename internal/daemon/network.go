@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"actiond/internal/console"
 	"actiond/internal/environ"
 	"actiond/internal/fault"
 	"actiond/internal/fleet"
@@ -34,6 +35,8 @@ func (d *daemon) site(s *service) http.Handler {
 	mux.Handle(fleet.Route, d.workerDoor(s))
 	if s.WebDir != "" {
 		mux.Handle("/", server.Folder(s.WebDir))
+	} else {
+		mux.Handle("/", console.New(console.Services{Engine: d.engine, Watches: d.watches, Healer: d.healer}, s.token))
 	}
 	return siteOf(s.env).Guard(d.refuseWhileDraining(mux))
 }

@@ -85,7 +85,7 @@ func (m Machine) port(ctx context.Context) []Finding {
 func (m Machine) web(context.Context) []Finding {
 	switch dir := m.daemon.WebDir; {
 	case dir == "":
-		return []Finding{ok("no folder of yours is served; `actiond start --web-dir` names one")}
+		return []Finding{ok("the console is built in; `actiond open` opens it")}
 	case !disk.StampOf(filepath.Join(dir, "index.html")).Exists():
 		return []Finding{problem(Warn, "build the site there, or name its output folder with --web-dir", "%s has no index.html", dir)}
 	}

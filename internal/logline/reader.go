@@ -41,8 +41,11 @@ func NewReader(in io.Reader) *Reader {
 			in = &returnsAsFeeds{in: in}
 		}
 	}
-	return &Reader{in: bufio.NewReaderSize(in, bufferSize)}
+	return Resume(in)
 }
+
+// Resume returns a Reader that starts at any line of a log, and so guesses nothing from its start.
+func Resume(in io.Reader) *Reader { return &Reader{in: bufio.NewReaderSize(in, bufferSize)} }
 
 // peek returns up to size bytes from the start of in, and a reader of all of in.
 func peek(in io.Reader, size int64) ([]byte, io.Reader) {

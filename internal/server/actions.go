@@ -99,16 +99,20 @@ func (s *server) cleanup(r *http.Request) (api.Cleanup, error) {
 
 func (s *server) clear(r *http.Request) (api.Cleared, error) { return s.engine.Clear(r.Context()) }
 
-// artifact sends what a check wrote, so no browser may take it for a page of ours.
+// Attach marks a reply as a download. A check wrote it, so no browser may take it for a page of ours.
+func Attach(w http.ResponseWriter, name string) {
+	w.Header().Set("Content-Type", "application/octet-stream")
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": path.Base(name)}))
+	w.Header().Set("Content-Security-Policy", "sandbox; default-src 'none'")
+}
+
 func (s *server) artifact(w http.ResponseWriter, r *http.Request) error {
 	file, err := s.engine.OpenArtifact(r.Context(), r.PathValue("id"), r.PathValue("file"))
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	w.Header().Set("Content-Type", "application/octet-stream")
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": path.Base(r.PathValue("file"))}))
-	w.Header().Set("Content-Security-Policy", "sandbox; default-src 'none'")
+	Attach(w, r.PathValue("file"))
 	http.ServeContent(w, r, "", time.Time{}, file)
 	return nil
 }

@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"cmp"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"actiond/internal/api"
+	"actiond/internal/client"
+	"actiond/internal/console"
+	"actiond/internal/fault"
+	"actiond/internal/home"
+)
+
+// openerPatience is how long an opener may take to fail. One that is still there then is the browser itself.
+const openerPatience = time.Second
+
+type opening struct {
+	URL    string `json:"url"` // signs a browser in, unless one was opened with it
+	Opened bool   `json:"opened"`
+}
+
+func (a *app) openCommand() *cobra.Command {
+	var printOnly bool
+	command := &cobra.Command{
+		Use: "open [ID]", Short: "Open the web console, at a run or job if given", Args: cobra.MaximumNArgs(1),
+		Long: `Starts the service if need be, and signs your browser in with a link that works once, for two minutes.
+The browser is $BROWSER, or the desktop's. Without one, the link is printed.`,
+		RunE: func(command *cobra.Command, args []string) error {
+			if a.noDaemon {
+				return fault.New(fault.Usage, "the console is served by the daemon; leave out --no-daemon")
+			}
+			ctx := command.Context()
+			dir, err := home.Find()
+			if err != nil {
+				return err
+			}
+			status, err := startService(ctx, api.Service{})
+			if err != nil {
+				return err
+			}
+			address := status.URL + "/"
+			if len(args) > 0 && status.WebDir == "" {
+				run, err := client.New(dir).Run(ctx, args[0])
+				if err != nil {
+					return err
+				}
+				address += pageOf(run, args[0])
+			}
+			link := address
+			if status.WebDir == "" {
+				token, err := client.New(dir).Token(ctx)
+				if err != nil {
+					return err
+				}
+				link = console.SignInLink(address, token)
+			}
+			if !printOnly && browse(link) {
+				return a.report(opening{URL: address, Opened: true}, func(out *screen) { out.printf("Opened %s\n", address) })
+			}
+			return a.report(opening{URL: link}, func(out *screen) { out.printf("%s\n", link) })
+		},
+	}
+	command.Flags().BoolVar(&printOnly, "print", false, "print the link instead of opening it")
+	return command
+}
+
+// pageOf takes the answer to an id, which for a job's id has that job alone.
+func pageOf(run api.Run, id string) string {
+	if strings.HasPrefix(run.RunID, strings.ToLower(id)) {
+		return "runs/" + run.RunID
+	}
+	return "jobs/" + run.Jobs[0].ID
+}
+
+// browse reports whether a browser has taken the link.
+func browse(link string) bool {
+	var desktop string
+	if runtime.GOOS == "darwin" {
+		desktop = "open"
+	} else if cmp.Or(os.Getenv("DISPLAY"), os.Getenv("WAYLAND_DISPLAY")) != "" {
+		desktop = "xdg-open"
+	}
+	opener := exec.Command(cmp.Or(os.Getenv("BROWSER"), desktop), link)
+	opener.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // a browser outlives the terminal
+	if opener.Start() != nil {
+		return false
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- opener.Wait() }()
+	select {
+	case err := <-ended:
+		return err == nil
+	case <-time.After(openerPatience):
+		return true
+	}
+}
