@@ -2,9 +2,11 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -18,28 +20,41 @@ import (
 	"actiond/internal/fault"
 	"actiond/internal/home"
 	"actiond/internal/logline"
+	"actiond/internal/logview"
 )
 
 func (a *app) logCommand() *cobra.Command {
 	var follow bool
 	var filter daemonlog.Filter
+	var part logview.Query
 	jobLog := a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
 		return a.printJobLog(ctx, engine, args[0], follow)
 	})
 	command := &cobra.Command{
 		Use: "log [ID]", Short: "Print a job's log or, without an id, the daemon's", Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			if len(args) == 0 {
+			changed := func(names ...string) bool { return slices.ContainsFunc(names, command.Flags().Changed) }
+			switch {
+			case len(args) == 0 && changed("search", "from", "context"):
+				return fault.New(fault.Usage, "--search, --from and --context are for a job's log; give its id")
+			case len(args) == 0:
 				return a.printDaemonLog(command.Context(), filter, follow)
-			}
-			if slices.ContainsFunc([]string{"lines", "layer", "job", "plugin"}, command.Flags().Changed) {
-				return fault.New(fault.Usage, "--lines, --layer, --job and --plugin filter the daemon's log; leave out the id")
+			case changed("layer", "job", "plugin"):
+				return fault.New(fault.Usage, "--layer, --job and --plugin filter the daemon's log; leave out the id")
+			case changed("lines", "search", "from", "context") && follow:
+				return fault.New(fault.Usage, "--follow prints a job's whole log; leave it out to see a part")
+			case changed("lines", "search", "from", "context"):
+				part.Lines = cmp.Or(filter.Limit, logview.MaxLines)
+				return a.printLogPart(command.Context(), args[0], part)
 			}
 			return jobLog(command, args)
 		},
 	}
 	command.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing what is added")
-	command.Flags().IntVarP(&filter.Limit, "lines", "n", 50, "how many of the daemon's last lines; 0 for all")
+	command.Flags().IntVarP(&filter.Limit, "lines", "n", 50, "how many of the last lines; 0 for all, or 10000 of a job's")
+	command.Flags().StringVar(&part.Search, "search", "", "only the job's lines that hold this `text`, in any case")
+	command.Flags().IntVar(&part.From, "from", 0, "start at this `line` of the job's log")
+	command.Flags().IntVar(&part.Context, "context", 0, "lines to show around each match")
 	command.Flags().StringVar((*string)(&filter.Layer), "layer", "", "only the daemon's event, dispatch, plugin, user or ai lines")
 	command.Flags().StringVar(&filter.Job, "job", "", "only the daemon's lines about this job or run")
 	command.Flags().StringVar(&filter.Plugin, "plugin", "", "only the daemon's lines about this check")
@@ -132,4 +147,24 @@ func (a *app) printJobLog(ctx context.Context, engine *client.Client, id string,
 			return err
 		}
 	}
+}
+
+func (a *app) printLogPart(ctx context.Context, id string, part logview.Query) error {
+	engine, err := a.client(ctx)
+	if err != nil {
+		return err
+	}
+	log, err := engine.Log(ctx, id, false)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	view, err := logview.Read(log, part)
+	if err != nil {
+		return err
+	}
+	if view.NextFrom > 0 && !a.json {
+		defer fmt.Fprintf(a.stderr, "actiond: there is more; go on with --from %d\n", view.NextFrom)
+	}
+	return a.report(view, func(out *screen) { out.printf("%s", view.Log) })
 }

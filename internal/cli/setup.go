@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,6 +14,7 @@ import (
 	"actiond/internal/doctor"
 	"actiond/internal/fault"
 	"actiond/internal/home"
+	"actiond/internal/mcpsetup"
 	"actiond/internal/plugin"
 )
 
@@ -30,11 +32,15 @@ type setupReport struct {
 
 func (a *app) setupCommand() *cobra.Command {
 	var options setupOptions
+	var agent string
 	command := &cobra.Command{
 		Use: "setup", Short: "Prepare this machine, and check it", Args: cobra.NoArgs,
 		Long: `Makes the state folder and an example plugin, and reports what doctor finds amiss.
 It is safe to repeat, and optional: the built-in checks need no set-up.`,
 		RunE: func(command *cobra.Command, _ []string) error {
+			if command.Flags().Changed("mcp") {
+				return a.registerMCP(agent)
+			}
 			report, err := setUp(command.Context(), options)
 			if err == nil {
 				err = a.report(report, func(out *screen) { out.setup(report) })
@@ -48,6 +54,8 @@ It is safe to repeat, and optional: the built-in checks need no set-up.`,
 	command.Flags().BoolVar(&options.start, "start", false, "also start the service in the background")
 	command.Flags().BoolVar(&options.force, "force", false, "reset the example plugin's files, losing your edits to them")
 	command.Flags().BoolVar(&options.skipPlugins, "skip-plugins", false, "leave out the example plugin")
+	command.Flags().StringVar(&agent, "mcp", "", "only register the MCP server with this `client`: "+strings.Join(mcpsetup.Clients(), ", "))
+	command.MarkFlagsMutuallyExclusive("mcp", "start")
 	return command
 }
 

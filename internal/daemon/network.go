@@ -32,6 +32,7 @@ func (d *daemon) site(s *service) http.Handler {
 	admits := func(r *http.Request) bool { return server.HasToken(r, s.token) }
 	mux := http.NewServeMux()
 	server.Mount(mux, admits, d.api)
+	mux.Handle("/mcp", server.Require(admits, d.mcp(s)))
 	mux.Handle(fleet.Route, d.workerDoor(s))
 	if s.WebDir != "" {
 		mux.Handle("/", server.Folder(s.WebDir))

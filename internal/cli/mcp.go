@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"actiond/internal/api"
+	"actiond/internal/build"
+	"actiond/internal/client"
+	"actiond/internal/disk"
+	"actiond/internal/home"
+	"actiond/internal/mcp"
+	"actiond/internal/mcpsetup"
+)
+
+func (a *app) mcpCommand() *cobra.Command {
+	var selection mcp.Selection
+	command := &cobra.Command{
+		Use: "mcp", Short: "Serve a coding agent over the Model Context Protocol", Args: cobra.NoArgs,
+		Long: `Speaks MCP on standard input and output. ` + "`actiond setup --mcp CLIENT`" + ` registers it with an agent.
+The service offers the same at /mcp, behind its token.
+
+ACTIOND_MCP_ALLOW_LIFECYCLE=1 lets the agent start and stop the service.
+ACTIOND_MCP_WAIT (as 25s) is how long a call without a timeout waits.`,
+		RunE: a.withClient(func(ctx context.Context, engine *client.Client, _ []string) error {
+			dir, err := home.Find()
+			if err != nil {
+				return err
+			}
+			folder, _ := os.Getwd() // without one, each call must name its own
+			server := mcp.New(mcp.Options{Home: dir, Engine: engine, Env: os.Environ(), Dir: folder,
+				StartService: func(ctx context.Context) (api.DaemonStatus, error) { return startService(ctx, api.Service{}) }})
+			defer server.Close()
+			ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+			defer stop()
+			os.Stdout = a.stderr // whatever a library prints must not reach the protocol
+			return server.Serve(ctx, selection, os.Stdin, a.stdout)
+		}),
+	}
+	command.Flags().StringSliceVar(&selection.Toolsets, "toolsets", nil, "list only these tools: "+strings.Join(mcp.Toolsets(), ", "))
+	command.Flags().BoolVar(&selection.ReadOnly, "read-only", false, "list only the tools that run and change nothing")
+	return command
+}
+
+// registerMCP is `setup --mcp`, which does nothing else.
+func (a *app) registerMCP(agent string) error {
+	dir, err := home.Find()
+	if err != nil {
+		return err
+	}
+	// The name on PATH outlives an upgrade, where the file that it links to may not.
+	program := build.Current().Program
+	if onPath, err := exec.LookPath("actiond"); err == nil && disk.StampOf(onPath) == disk.StampOf(program) {
+		program = onPath
+	}
+	env := dir.DaemonEnv()
+	if os.Getenv(home.Variable) == "" {
+		delete(env, home.Variable)
+	}
+	done, err := mcpsetup.Register(agent, program, env)
+	if err != nil {
+		return err
+	}
+	return a.report(done, func(out *screen) {
+		if done.Changed {
+			out.printf("Registered actiond in %s. Restart %s to load it.\n", out.paint(plain, done.Path), agent)
+		} else {
+			out.printf("actiond is already registered in %s.\n", out.paint(plain, done.Path))
+		}
+	})
+}

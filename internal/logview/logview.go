@@ -1,0 +1,144 @@
+// Package logview cuts a window out of a log, or searches it, in one pass and bounded memory.
+package logview
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"actiond/internal/fault"
+	"actiond/internal/logline"
+)
+
+const (
+	// MaxLines is the most that a Query may ask for.
+	MaxLines = 10_000
+
+	maxContext   = 50
+	maxLineBytes = 500
+)
+
+// Query chooses lines. With neither From nor Search it is the end of the log.
+type Query struct {
+	From     int    // the first line to look at; lines count from 1
+	Lines    int    // the most to show
+	Search   string // plain text, in any case
+	Context  int    // lines around each match
+	MaxBytes int    // of the view's text once it is quoted; 0 for no limit
+}
+
+// View is a part of a log.
+type View struct {
+	TotalLines int    `json:"total_lines"`
+	Matches    *int   `json:"matches,omitempty"`   // from From to the end of the log
+	NextFrom   int    `json:"next_from,omitempty"` // where to go on, if more was asked for than fits
+	Log        string `json:"log"`                 // each line is "NUMBER: text" or, beside a match, "NUMBER- text"
+}
+
+// Read returns the part of the log that the query asks for.
+func Read(log io.Reader, query Query) (View, error) {
+	if query.From < 0 || query.Lines < 1 || query.Lines > MaxLines || query.Context < 0 || query.Context > maxContext {
+		return View{}, fault.New(fault.Usage, "a part of a log starts at line 1 or later, and has 1 to %d lines with at most %d around a match", MaxLines, maxContext)
+	}
+	tail := query.From == 0 && query.Search == ""
+	v := viewer{Query: query, needle: bytes.ToLower([]byte(query.Search))}
+	if v.recent = make([][]byte, query.Context+1); tail {
+		v.recent = make([][]byte, query.Lines+1)
+	}
+	if query.Search != "" {
+		v.view.Matches = new(0)
+	}
+	for lines := logline.NewReader(log); ; {
+		raw, err := lines.Next()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return View{}, err
+		}
+		v.view.TotalLines++
+		switch number := v.view.TotalLines; {
+		case number < query.From:
+		case tail:
+			v.remember(number, v.clean(raw))
+		case query.Search != "":
+			v.search(number, v.clean(raw))
+		case v.view.NextFrom == 0:
+			v.show(number, ':', v.clean(raw))
+		}
+	}
+	if tail {
+		v.showEnd()
+	}
+	v.view.Log = strings.Join(v.shown, "")
+	return v.view, nil
+}
+
+type viewer struct {
+	Query
+	needle  []byte
+	cleaned []byte
+	recent  [][]byte // by line number, round and round
+
+	view        View
+	shown       []string
+	size        int
+	last, until int // the last line shown, and the last of the latest match's context
+}
+
+func (v *viewer) clean(raw []byte) []byte {
+	v.cleaned = logline.AppendClean(v.cleaned[:0], raw)
+	return v.cleaned
+}
+
+func (v *viewer) remember(number int, text []byte) {
+	slot := &v.recent[number%len(v.recent)]
+	*slot = append((*slot)[:0], text[:min(len(text), maxLineBytes+1)]...)
+}
+
+func (v *viewer) search(number int, text []byte) {
+	at := bytes.Index(bytes.ToLower(text), v.needle)
+	if at < 0 {
+		if v.remember(number, text); number <= v.until {
+			v.show(number, '-', text)
+		}
+		return
+	}
+	*v.view.Matches++
+	for before := max(number-v.Context, v.last+1, v.From); before < number && v.view.NextFrom == 0; before++ {
+		v.show(before, '-', v.recent[before%len(v.recent)])
+	}
+	if start := min(at, len(text)) - maxLineBytes/2; len(text) > maxLineBytes && start > 0 {
+		text = append([]byte("…"), text[start:]...)
+	}
+	v.show(number, ':', text)
+	v.until = number + v.Context
+}
+
+// show adds a line, unless the view is full.
+func (v *viewer) show(number int, mark byte, text []byte) {
+	if v.view.NextFrom != 0 {
+		return
+	}
+	if len(text) > maxLineBytes {
+		text = append(text[:maxLineBytes:maxLineBytes], "…"...)
+	}
+	line := fmt.Sprintf("%d%c %s\n", number, mark, bytes.ToValidUTF8(text, nil))
+	if v.size += len(strconv.Quote(line)); len(v.shown) == v.Lines || v.MaxBytes > 0 && v.size > v.MaxBytes {
+		v.view.NextFrom = number
+		return
+	}
+	v.shown, v.last = append(v.shown, line), number
+}
+
+// showEnd works backwards, so that it is the earliest lines that give way.
+func (v *viewer) showEnd() {
+	for number := v.view.TotalLines; number > 0 && v.view.NextFrom == 0; number-- {
+		v.show(number, ':', v.recent[number%len(v.recent)])
+	}
+	slices.Reverse(v.shown)
+	v.view.NextFrom = 0
+}
