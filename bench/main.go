@@ -24,6 +24,7 @@ func scenarios() []scenario {
 		{"go", goModule},
 		{"memory", loudJob},
 		{"diagnose", diagnoseLogs},
+		{"mcp", devCycle},
 		{"lgh", lghPush},
 		{"stream", manyReaders},
 		{"workers", manyWorkers},

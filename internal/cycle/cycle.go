@@ -167,7 +167,7 @@ func (r *Runner) begin(ctx context.Context, c *cycle) (err error) {
 // collect waits for the verdict and acts on it.
 func (r *Runner) collect(patience context.Context, c *cycle, request Request) (Result, error) {
 	run, err := c.run, c.err
-	if err == nil && run.Running {
+	if err == nil && (run.Running || run.NeedsApproval) {
 		var latest api.Run
 		latest, err = r.engine.Wait(patience, run.RunID, client.Follow{Env: request.Env, Progress: request.Progress, Live: request.Progress != nil})
 		if latest.RunID != "" {
@@ -180,6 +180,9 @@ func (r *Runner) collect(patience context.Context, c *cycle, request Request) (R
 	if err != nil {
 		r.forget(c)
 		return Result{}, err
+	}
+	if run.NeedsApproval { // the call after the approval goes on from here
+		return c.resultOf(run), nil
 	}
 	c.conclusion.Do(func() { r.conclude(c, run, request.AutoRollback) })
 	if !closes(patience, c.concluded) {

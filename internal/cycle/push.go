@@ -27,8 +27,6 @@ func (r *Runner) push(ctx context.Context, c *cycle, run api.Run) (*Push, error)
 	switch {
 	case c.after.ref == "":
 		return &Push{Status: Skipped, Message: "HEAD is on no branch"}, nil
-	case run.NeedsApproval:
-		return &Push{Status: Skipped, Message: "the run has no verdict until a person approves it"}, nil
 	case slices.ContainsFunc(run.Jobs, func(job api.RunJob) bool { return job.Outcome == verdict.Cancelled }):
 		return &Push{Status: Skipped, Message: "the run was cancelled"}, nil
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	"actiond/internal/cycle"
@@ -202,6 +203,30 @@ func TestCyclePushesOnlyToLGHWhoseEventAdoptsTheRun(t *testing.T) {
 	repo.git("remote", "remove", "lgh")
 	equal(t, agent.call("dev_cycle_run", withMessage(arguments{})).verdict(verdict.Pass).Push, nil)
 	equal(t, origin.git("for-each-ref"), "")
+}
+
+func TestCycleWaitsForApprovalBeforeItPushes(t *testing.T) {
+	repo := newMachine(t).repo("app", files{".actiond.yml": "detect: false\nchecks:\n  deploy: {run: 'true', approval: true}\n"})
+	lgh, agent := repo.addRemote("lgh"), repo.mcp()
+	waiting := agent.call("dev_cycle_run", withMessage(arguments{})).says("a person must run", "call dev_cycle_run again").verdict(verdict.Unknown)
+	equal(t, lgh.git("for-each-ref"), "")
+	repo.actiond("approve", waiting.RunID).exits(0)
+	equal(t, agent.call("dev_cycle_run", withMessage(arguments{})).verdict(verdict.Pass).RunID, waiting.RunID)
+	equal(t, lgh.git("rev-parse", "main"), waiting.Commit)
+}
+
+func TestCycleThatIsTerminatedInAHookLeavesNothingStaged(t *testing.T) {
+	m := newMachine(t)
+	hook := m.gate("hook")
+	repo := m.repo("app", oneCheck("true"))
+	repo.write(files{"new": "", ".git/hooks/pre-commit": "#!/bin/sh\n" + hook.command()})
+	agent, before := repo.mcp(), repo.gitState()
+	agent.call("dev_cycle_run", withMessage(arguments{"timeout": 0.01}))
+	held := hook.await()
+	must(t, agent.process.Signal(syscall.SIGTERM))
+	_ = agent.Wait() // it ends with the server
+	eventually(t, "the server and the hook are gone", func() bool { return !alive(held) && !alive(agent.process.Pid) })
+	equal(t, repo.gitState(), before)
 }
 
 func TestCycleMakesAFirstCommitFromAnyFolder(t *testing.T) {

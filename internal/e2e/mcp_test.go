@@ -227,6 +227,20 @@ func TestMCPFitsManyFailedGitHubJobsAndTellsOfANewFailure(t *testing.T) {
 	agent.call("ci_watch_control", arguments{"jobId": id, "action": "wait"}).says("TestSum", "call ci_diagnose", `"state":"completed"`)
 }
 
+func TestMCPSteersAChain(t *testing.T) {
+	r := newRig(t, mendingAgent, "RETRY_DELAYS_MIN=60")
+	r.breakAdd("topic")
+	r.says(1, "a fix is due")
+	agent, chain := r.with("GH_REPO=").mcp(), arguments{"chain_id": 1} // it learns of healing from the service
+	agent.call("pause_chain", chain).says(`"ok":true`)
+	agent.call("list_chains", arguments{"state": "paused"}).says(`"head_branch":"topic"`)
+	agent.call("resume_chain", chain).says(`"ok":true`)
+	agent.call("create_issue_now", chain).says(`"issue_url":"http`)
+	agent.call("retry_now", chain).says(`"ok":true`)
+	r.reaches(1, api.ChainDone, "confirmed")
+	agent.call("get_chain", chain).says(`"state":"done"`, "TestAdd", "diff --git")
+}
+
 func TestMCPNamesAFailingTestInOneSmallReply(t *testing.T) {
 	for _, language := range []struct {
 		name, program, check string
@@ -246,7 +260,7 @@ func TestMCPNamesAFailingTestInOneSmallReply(t *testing.T) {
 			repo.write(language.project)
 			reply := repo.mcp().call("dev_cycle_run", arguments{"message": "Add sums", "timeout": 170}).says(language.message)
 			cause := reply.verdict(verdict.Fail).job(t, language.check).Diagnosis.Signatures[0]
-			t.Logf("%d bytes: %s", len(reply.text), reply.text)
+			t.Logf("%d bytes", len(reply.text))
 			equal(t, cause.Location(), language.place)
 			if cause.Rerun == "" || len(reply.text) >= 4000 || len(reply.json) >= 4000 {
 				t.Errorf("want a rerun command in under 4 kB, got %d bytes", len(reply.text))

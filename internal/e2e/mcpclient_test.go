@@ -3,6 +3,7 @@ package e2e
 import (
 	"context"
 	"encoding/json"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -21,6 +22,7 @@ type mcpClient struct {
 	t        *testing.T
 	progress chan string
 	called   map[string]bool
+	process  *os.Process // nil over HTTP
 }
 
 type arguments map[string]any
@@ -31,7 +33,9 @@ func (s shell) mcp(flags ...string) mcpClient {
 	s.t.Helper()
 	command := exec.Command(program, append([]string{"mcp"}, flags...)...)
 	command.Dir, command.Env = s.dir, s.env
-	return connectMCP(s.t, &sdk.CommandTransport{Command: command})
+	c := connectMCP(s.t, &sdk.CommandTransport{Command: command})
+	c.process = command.Process
+	return c
 }
 
 func connectMCP(t *testing.T, transport sdk.Transport) mcpClient {

@@ -26,6 +26,9 @@ const (
 //
 // A carriage return redraws a line, unless the log has no line feeds: then it ends one.
 type Reader struct {
+	// KeepLong leaves lines whole up to 64 KiB instead of 4, as a search needs.
+	KeepLong bool
+
 	in         *bufio.Reader
 	long, tail []byte
 }
@@ -98,7 +101,7 @@ func (r *Reader) Binary() (bool, error) {
 // A very long line loses its middle to Cut. The next call overwrites the result.
 func (r *Reader) Next() ([]byte, error) {
 	line, err := r.in.ReadSlice('\n')
-	if len(line) > 2*endSize {
+	if len(line) > 2*endSize && (!r.KeepLong || len(line) == bufferSize) {
 		line, err = r.shorten(line, err)
 	}
 	if err != nil && (!errors.Is(err, io.EOF) || len(line) == 0) {

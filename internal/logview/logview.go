@@ -52,7 +52,9 @@ func Read(log io.Reader, query Query) (View, error) {
 	if query.Search != "" {
 		v.view.Matches = new(0)
 	}
-	for lines := logline.NewReader(log); ; {
+	lines := logline.NewReader(log)
+	lines.KeepLong = query.Search != ""
+	for {
 		raw, err := lines.Next()
 		if errors.Is(err, io.EOF) {
 			break

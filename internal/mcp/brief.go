@@ -95,11 +95,15 @@ func nextFor(run api.Run) string {
 	case run.Running:
 		return waitCall(run.RunID)
 	case run.NeedsApproval:
-		return fmt.Sprintf("a person must run `actiond approve %s`; then %s", api.ShortID(run.RunID), waitCall(run.RunID))
+		return afterApproval(run, waitCall(run.RunID))
 	case failed >= 0:
 		return fmt.Sprintf("for more of the log, call actiond_job_log with id=%q", api.ShortID(run.Jobs[failed].ID))
 	}
 	return ""
+}
+
+func afterApproval(run api.Run, next string) string {
+	return fmt.Sprintf("a person must run `actiond approve %s`; then %s", api.ShortID(run.RunID), next)
 }
 
 func waitCall(id string) string { return fmt.Sprintf("call actiond_job_wait with id=%q", id) }

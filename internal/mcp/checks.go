@@ -87,8 +87,10 @@ func (c *call) cycle(in cycleInput) (any, error) {
 		for _, job := range result.Jobs {
 			result.Artifacts = append(result.Artifacts, job.Artifacts...)
 		}
-		if result.Running {
-			result.Next = "call dev_cycle_run again with the same arguments; it joins this work and makes no second commit"
+		if again := "call dev_cycle_run again with the same arguments; it joins this work and makes no second commit"; result.Running {
+			result.Next = again
+		} else if result.NeedsApproval {
+			result.Next = afterApproval(result.Run, again)
 		}
 		return result, nil
 	})
