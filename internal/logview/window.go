@@ -1,4 +1,3 @@
-// Package logview cuts a window out of a log, or searches it, in one pass and bounded memory.
 package logview
 
 import (
@@ -39,7 +38,7 @@ type View struct {
 	Log        string `json:"log"`                 // each line is "NUMBER: text" or, beside a match, "NUMBER- text"
 }
 
-// Read returns the part of the log that the query asks for.
+// Read returns the part of the log that the query asks for, in one pass and bounded memory.
 func Read(log io.Reader, query Query) (View, error) {
 	if query.From < 0 || query.Lines < 1 || query.Lines > MaxLines || query.Context < 0 || query.Context > maxContext {
 		return View{}, fault.New(fault.Usage, "a part of a log starts at line 1 or later, and has 1 to %d lines with at most %d around a match", MaxLines, maxContext)
