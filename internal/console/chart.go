@@ -13,6 +13,7 @@ type chart struct {
 	label    string // says in words what the bars show
 	top      string // the value of a full bar
 	from, to string
+	legend   string
 	slots    int // the bars stand at the right of this many places
 	bars     []bar
 }
@@ -60,7 +61,11 @@ func passRateChart(history *engine.History) chart {
 	return daily("Pass rate by day; "+passRate(history.Tally)+" in all", 1, "100%", func(day int) (float64, tone, string) {
 		tally := history.Days[day]
 		ran := tally.Passed + tally.Failed
-		return float64(tally.Passed) / float64(max(ran, 1)), toneIf(ran > 0, good), fmt.Sprintf("%d of %d passed", tally.Passed, ran)
+		result := toneIf(ran > 0, bad)
+		if tally.Passed > 0 {
+			result = good
+		}
+		return float64(tally.Passed) / float64(max(ran, 1)), result, fmt.Sprintf("%d of %d passed", tally.Passed, ran)
 	})
 }
 
@@ -81,7 +86,7 @@ func durationChart(history *engine.History, slots int) chart {
 	for _, execution := range executions {
 		longest = max(longest, execution.Duration)
 	}
-	c := chart{top: duration(longest), from: "older", to: "latest", slots: slots}
+	c := chart{top: duration(longest), from: "older", legend: "solid bars failed", to: "latest", slots: slots}
 	for _, execution := range executions {
 		result := state{good, "passed"}
 		if !execution.Passed {

@@ -27,6 +27,16 @@ func (c *console) job(r *http.Request) (page, error) {
 	return page{title: title, section: "/runs", refresh: runRefresh(run), body: jobPage(run, job)}, err
 }
 
+func diagnosed(job api.Job) bool { return job.Diagnosis != nil && len(job.Diagnosis.Signatures) > 0 }
+
+// hasReason is false where a bare exit code would only push the diagnosis down.
+func hasReason(job api.Job) bool {
+	if diagnosed(job) {
+		return job.Progress != "" && !strings.HasPrefix(job.Progress, "exit code")
+	}
+	return job.Cached || remark(job) != ""
+}
+
 // logVersion tells a job's log from the one that it wrote before a restart.
 type logVersion struct {
 	path    string

@@ -113,7 +113,7 @@ func jobNamed(run engine.Report, name string) api.Job {
 // remark is the one line that says most about a job.
 func remark(job api.Job) string {
 	switch {
-	case job.Diagnosis != nil && len(job.Diagnosis.Signatures) > 0:
+	case diagnosed(job):
 		return cause(job.Diagnosis.Signatures[0])
 	case job.Progress != "":
 		return headline(job.Progress)

@@ -1029,7 +1029,7 @@ func runPage(run engine.Report, line timeline) templ.Component {
 			}
 		}
 		for _, job := range run.Checks {
-			if job.Diagnosis != nil && len(job.Diagnosis.Signatures) > 0 {
+			if diagnosed(job) {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 89, "<section><h2>Why ")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

@@ -63,10 +63,10 @@ func (s shell) newBrowser() browser {
 }
 
 // signIn follows the link that `actiond open` prints.
-func (s shell) signIn(args ...string) browser {
+func (s shell) signIn() browser {
 	s.t.Helper()
 	b := s.newBrowser()
-	b.do(chromedp.Navigate(strings.TrimSpace(s.actiond(append([]string{"open"}, args...)...).exits(0).stdout)))
+	b.do(chromedp.Navigate(strings.TrimSpace(s.actiond("open").exits(0).stdout)))
 	b.sees("header", "Sign out")
 	return b
 }

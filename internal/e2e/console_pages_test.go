@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp"
+
 	"actiond/internal/api"
 )
 
@@ -68,6 +70,12 @@ func TestEveryPageIsAccessibleAndFitsAPhone(t *testing.T) {
 	visit("missing", "/jobs/0000aaaa", "main", "actiond list")
 	visit("watch", "/watches/"+watch.JobID, ".findings", "TestSum")
 	visit("watches", "/watches", "main", "1 failed run")
+	b.visit("/watches/" + w.detachWatch().JobID)
+	b.click("Stop watching")
+	b.sees(".heading", "Cancelled")
+	b.click("Theme")
+	b.do(chromedp.Reload())
+	b.until(`document.documentElement.dataset.theme === "dark"`)
 	b.click("Sign out")
 	b.sees("h1", "Sign in")
 	b.audit("sign-in")

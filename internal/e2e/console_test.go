@@ -14,7 +14,7 @@ import (
 
 func TestOpenStartsTheServiceAndHandsTheBrowserACodeThatWorksOnce(t *testing.T) {
 	m := newMachine(t)
-	run := m.repo("app", oneCheck("true")).check(pass)
+	run := m.repo("app", config(`checks: {unit: {run: 'echo "<script>" | tee "a #1.html"', artifacts: ["*.html"]}}`)).check(pass)
 	m.write(files{"bin/browser": "#!/bin/sh\necho \"$1\" >" + m.scratch("opened")})
 	said := m.with("BROWSER=browser").actiond("open", api.ShortID(run.Jobs[0].ID)).exits(0)
 	eventually(t, "the browser has the link", func() bool { return m.lines("opened") == 1 })
@@ -30,6 +30,13 @@ func TestOpenStartsTheServiceAndHandsTheBrowserACodeThatWorksOnce(t *testing.T) 
 	contains(t, site.ask(403, "POST /sign-in", "code="+url.QueryEscape(code)).body, "used already")
 	signedIn := site.header("Cookie", response.Cookies()[0].Name+"="+response.Cookies()[0].Value)
 	signedIn.ask(401, "GET /api/actions")
+	job := "/jobs/" + run.Jobs[0].ID
+	contains(t, signedIn.ask(200, "GET "+job).body, job+"/artifacts/a%20%231.html")
+	for _, file := range []string{"/log", "/artifacts/a%20%231.html"} {
+		download := signedIn.ask(200, "GET "+job+file)
+		equal(t, download.body, "<script>\n")
+		contains(t, download.header.Get("Content-Disposition"), "attachment")
+	}
 	m.actiond("restart").exits(0)
 	signedIn.url = m.daemon().URL
 	signedIn.header("Host", strings.TrimPrefix(site.url, "http://")).ask(200, "GET /runs/"+run.RunID)
@@ -55,6 +62,9 @@ func TestInTheBrowserARunGoesFromRunningToFailedAndIsRetried(t *testing.T) {
 	b.click("unit")
 	b.sees(".heading", "Running")
 	b.sees(`.row[data-line="300"] .text`, "300")
+	evaluate[float64](b, `document.querySelector("#log-scroll").scrollTop = 0`)
+	b.sees(`#log-follow[aria-pressed="false"]`, "Follow")
+	b.click("Follow")
 	hold.open()
 	checking.wait().verdict(fail)
 	b.sees(".heading", "Failed")
@@ -149,6 +159,8 @@ func TestInTheBrowserAMillionLinesAreScrolledFoldedAndSearched(t *testing.T) {
 	b.sees("#log-found", "2 of 2")
 	b.visit("/jobs/" + run.Jobs[0].ID + "?again#L654321")
 	b.sees(".selected", "line 654321 of")
+	b.do(chromedp.EmulateViewport(320, 600))
+	b.until(`(e => e.scrollWidth > e.clientWidth)(document.querySelector("#log-scroll"))`)
 }
 
 // logFigures reports when the first lines had arrived, and the pace of frames while scrolling by 200 pixels each.

@@ -47,7 +47,7 @@ func (h *History) Median() time.Duration {
 		durations[i] = execution.Duration
 	}
 	slices.Sort(durations)
-	return durations[len(durations)/2]
+	return (durations[(len(durations)-1)/2] + durations[len(durations)/2]) / 2
 }
 
 // Statistics sums up the latest jobs, together and by check.
