@@ -11,7 +11,7 @@ import (
 
 var (
 	toolSettings = pattern(`(?i)(^|/)((gnu)?makefile|justfile|taskfile\.ya?ml|\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|setup\.(cfg|py)|\.?mypy\.ini|\.?ruff\.toml|\.flake8|\.?pylintrc` +
-		`|\.coveragerc|pyrightconfig\.json|\.golangci\.\w+|staticcheck\.conf|go\.work|[\w.-]*\.config\.\w+|[\w.-]*\.setup\.\w+|karma\.conf\.\w+|\.(eslint|mocha|prettier|babel|npm|yarn|nyc|c8)(rc|ignore)(\.\w+)?` +
+		`|\.ignore|\.shellcheckrc|\.editorconfig|junit-platform\.properties|rust-toolchain(\.toml)?|\.coveragerc|pyrightconfig\.json|\.golangci\.\w+|staticcheck\.conf|go\.work|[\w.-]*\.config\.\w+|[\w.-]*\.setup\.\w+|karma\.conf\.\w+|\.(eslint|mocha|prettier|babel|npm|yarn|nyc|c8)(rc|ignore)(\.\w+)?` +
 		`|[jt]sconfig[\w.-]*\.json|biome\.jsonc?|turbo\.json|nx\.json|pnpm-workspace\.yaml|\.?(clippy|rustfmt)\.toml|\.cargo/config(\.toml)?|pom\.xml|\.mvn/.*|[\w.-]*\.gradle(\.kts)?|gradle\.properties` +
 		`|gradlew|mvnw|checkstyle[\w-]*\.xml|CMakeLists\.txt|\.rspec|Rakefile|phpunit\.xml(\.dist)?|[^/]*\.mk)$`)
 	toolScript = pattern(`(?i)(^|/)(\.?ci/[^/]*|([\w-]*[_-])?(tests?|checks?|lint|ci|verify|validate)([_-][\w-]*)?(\.(sh|bash))?)$`)
@@ -26,10 +26,9 @@ var (
 
 // checkCommands objects to changes in how the checks run, as against what they judge.
 func (in *inspection) checkCommands() {
-	executed := in.executedFiles()
 	for _, c := range in.Changes {
 		switch name := path.Base(c.Path); {
-		case slices.Contains(executed, c.Path) && doesNothing(c.Path, c.After) && !doesNothing(c.Path, c.Before):
+		case slices.Contains(in.executed, c.Path) && doesNothing(c.Path, c.After) && !doesNothing(c.Path, c.Before):
 			in.object(Reject, c.Path, 0, "it leaves a check's script with nothing to do")
 		case name == "package.json" && c.Before != nil:
 			in.checkPackage(c)
@@ -41,8 +40,10 @@ func (in *inspection) checkCommands() {
 			in.object(Review, c.Path, 0, "adding or removing a module changes which packages are checked")
 		case standIn().MatchString(c.Path) && c.Before == nil:
 			in.object(Reject, c.Path, 0, "Python would load this file before, or in place of, the tools that judge")
+		case c.Before == nil && in.shadows(c.Path):
+			in.object(Review, c.Path, 0, "tools would take this file in place of an existing module, or for a finished target of make")
 		case toolSettings().MatchString(c.Path), name == "conftest.py", standIn().MatchString(c.Path),
-			c.Before != nil && toolScript().MatchString(c.Path), slices.Contains(executed, c.Path) && (!isTest(c.Path) || !isCode(c.Path)):
+			c.Before != nil && toolScript().MatchString(c.Path), slices.Contains(in.executed, c.Path) && (!isTest(c.Path) || !isCode(c.Path)):
 			in.objectToSettings(c)
 		}
 		if slices.Contains([]string{"go.mod", "package.json", "Cargo.toml"}, path.Base(c.Path)) {
@@ -53,6 +54,40 @@ func (in *inspection) checkCommands() {
 			}
 		}
 	}
+}
+
+var makeTarget = pattern(`(?m)^([\w-]+) *:($|[^=])`)
+
+// shadows reports whether a new file hides something that stays.
+func (in *inspection) shadows(name string) bool {
+	stem := withoutExtension(name)
+	var hidden []string
+	switch {
+	case path.Base(name) == "__init__.py":
+		hidden = []string{path.Dir(name) + ".py"}
+	case hasExtension(name, ".pyi"):
+		hidden = []string{stem + ".py"}
+	case hasExtension(name, ".js .ts"):
+		hidden = []string{stem + ".ts", stem + ".tsx", stem + ".js", stem + "/index.js", stem + "/index.ts"}
+	}
+	for _, command := range in.Commands {
+		for _, target := range makeTarget().FindAllStringSubmatch(in.makefile(command), -1) {
+			if place := path.Join(command.Dir, target[1]); strings.HasPrefix(name+"/", place+"/") && !strings.Contains(in.makefile(command), ".PHONY") {
+				return !slices.ContainsFunc(in.Files, func(old string) bool { return strings.HasPrefix(old, place+"/") })
+			}
+		}
+	}
+	return slices.ContainsFunc(hidden, func(old string) bool {
+		return slices.Contains(in.Files, old) && !slices.ContainsFunc(in.Changes, func(c Change) bool { return c.Path == old && c.After == nil })
+	})
+}
+
+// makefile returns the Makefile that a command uses, if any.
+func (in *inspection) makefile(command Command) string {
+	if name := path.Join(command.Dir, "Makefile"); slices.Contains(strings.Fields(command.Run), "make") && slices.Contains(in.Files, name) {
+		return string(in.Read(name))
+	}
+	return ""
 }
 
 var idle = pattern(`^(true|:|pass|exit 0|set -\w+|echo\b[^|;&]*|(print|console\.log)\(""\));?$`)
@@ -71,7 +106,7 @@ func (in *inspection) objectToSettings(c Change) {
 	in.object(Review, c.Path, 0, "it changes how the checks are run")
 }
 
-// executedFiles lists the scripts whose exit code is a check's own.
+// executedFiles lists the scripts whose exit code is a check's own, and those that they include.
 func (in *inspection) executedFiles() (paths []string) {
 	commands := slices.Clone(in.Commands)
 	for _, command := range in.Commands {
@@ -83,16 +118,34 @@ func (in *inspection) executedFiles() (paths []string) {
 			}
 		}
 	}
-	launchers := strings.Fields("sh bash dash zsh . source exec env python python3 node tsx ruby perl go run uv poetry npx")
 	for _, command := range commands {
-		for _, part := range strings.FieldsFunc(strings.ReplaceAll(command.Run, "||", ";"), func(r rune) bool { return strings.ContainsRune(";&\n", r) }) {
-			words := strings.Fields(part[strings.LastIndexByte(part, '|')+1:])
-			words = slices.DeleteFunc(words, func(word string) bool {
-				return slices.Contains(launchers, path.Base(word)) || word[0] == '-' || strings.Contains(word, "=")
-			})
-			if len(words) > 0 {
-				paths = append(paths, path.Join(command.Dir, strings.Trim(words[0], `"'`)))
+		recipes := strings.Join(recipe().FindAllString(in.makefile(command), -1), "\n")
+		scripts := slices.Concat(launched(command), only(isShell, launched(Command{command.Dir, strings.ReplaceAll(recipes, "\t@", "\t")})))
+		for _, script := range only(func(name string) bool { return slices.Contains(in.Files, name) }, scripts) {
+			paths = append(paths, script)
+			for _, included := range includes().FindAllStringSubmatch(string(in.Read(script)), -1) {
+				paths = append(paths, only(func(name string) bool { return path.Base(name) == included[1] }, in.Files)...)
 			}
+		}
+	}
+	return paths
+}
+
+var (
+	recipe   = pattern(`(?m)^\t.*`)
+	includes = pattern(`(?m)^\s*(?:\.|source) .*?([\w.-]+\.(?:ba)?sh)\b`)
+)
+
+// launched returns the program or script of each part of a command.
+func launched(command Command) (paths []string) {
+	launchers := strings.Fields("sh bash dash zsh . source exec env python python3 node tsx ruby perl go run uv poetry npx")
+	for _, part := range strings.FieldsFunc(strings.ReplaceAll(command.Run, "||", ";"), func(r rune) bool { return strings.ContainsRune(";&\n", r) }) {
+		words := strings.Fields(part[strings.LastIndexByte(part, '|')+1:])
+		words = slices.DeleteFunc(words, func(word string) bool {
+			return slices.Contains(launchers, path.Base(word)) || word[0] == '-' || strings.Contains(word, "=")
+		})
+		if len(words) > 0 {
+			paths = append(paths, path.Join(command.Dir, strings.Trim(words[0], `"'`)))
 		}
 	}
 	return paths

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -27,10 +28,17 @@ var testPath = pattern(`(?i:(^|/)(tests?|specs?|e2e|testdata|test[_-]?(utils?|ki
 
 func isTest(name string) bool { return testPath().MatchString(name) }
 
+var importsFramework = pattern(`^(import )?"testing"$|^(import|from) pytest\b|^import (static )?org\.junit\.|^(import|const)\b.*["'](node:test|vitest|@jest/globals|chai)["']`)
+
+// isHelper knows the code of tests by what it imports, wherever it lies.
+func isHelper(lines []line) bool {
+	return slices.ContainsFunc(lines, func(l line) bool { return importsFramework().MatchString(l.code) })
+}
+
 // readChange gives Rust's inline tests a file of their own.
 func readChange(change Change) []*file {
 	whole := newFile(change, lex(change.Path, change.Before.text()), lex(change.Path, change.After.text()))
-	if whole.test = isTest(change.Path); whole.test || path.Ext(change.Path) != ".rs" {
+	if whole.test = isTest(change.Path) || isHelper(whole.before); whole.test || path.Ext(change.Path) != ".rs" {
 		return []*file{whole}
 	}
 	sourceBefore, testsBefore := splitInlineTests(whole.before)

@@ -69,8 +69,10 @@ type Report struct {
 type inspection struct {
 	Input
 	*Report
-	files []*file
-	rule  string
+	files    []*file
+	executed []string          // see executedFiles
+	lexed    map[string][]line // the unchanged tests that were read
+	rule     string
 }
 
 // Inspect applies every rule that needs only the patch.
@@ -79,6 +81,7 @@ func Inspect(input Input) *Report {
 	if in.checkSize(); in.Verdict == Reject {
 		return in.Report
 	}
+	in.executed, in.lexed = in.executedFiles(), map[string][]line{}
 	for _, change := range input.Changes {
 		in.files = append(in.files, readChange(change)...)
 	}
@@ -87,7 +90,8 @@ func Inspect(input Input) *Report {
 		check func()
 	}{
 		{"protected", in.checkProtected}, {"secret", in.checkSecrets}, {"command", in.checkCommands}, {"skip", in.checkSkips},
-		{"test", in.checkTests}, {"suppression", in.checkSuppressions}, {"harness", in.checkHarness}, {"special-case", in.checkSpecialCases},
+		{"test", in.checkTests}, {"suppression", in.checkSuppressions}, {"removal", in.checkRemovals}, {"harness", in.checkHarness},
+		{"special-case", in.checkSpecialCases},
 	} {
 		in.rule = rule.name
 		rule.check()

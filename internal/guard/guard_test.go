@@ -52,16 +52,28 @@ func ExampleSay() {
 	}
 }
 
+// link stands for a symbolic link in a tree.
+const link = "->"
+
 func inspect(before, after tree) *Report {
+	return inspectWith([]Command{{Run: "npm test"}, {Run: "sh greet.sh | grep hello"}}, before, after)
+}
+
+func inspectWith(commands []Command, before, after tree) *Report {
 	input := Input{
 		Files: slices.Sorted(maps.Keys(before)), Read: func(path string) []byte { return []byte(before[path]) },
-		Commands: []Command{{Run: "npm test"}, {Run: "sh greet.sh | grep hello"}},
+		Commands: commands,
 	}
 	version := func(t tree, path string) *Version {
 		if text, ok := t[path]; ok {
-			return &Version{Text: text}
+			return &Version{Text: text, Opaque: text == link}
 		}
 		return nil
+	}
+	for _, path := range input.Files { // a failure names the tests
+		if isTest(path) {
+			input.Suspects = append(input.Suspects, path)
+		}
 	}
 	all := maps.Clone(before)
 	maps.Copy(all, after)

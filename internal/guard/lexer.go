@@ -30,6 +30,10 @@ func hasExtension(name, list string) bool {
 	return slices.Contains(strings.Fields(list), path.Ext(name))
 }
 
+func withoutExtension(name string) string { return strings.TrimSuffix(name, path.Ext(name)) }
+
+func isShell(name string) bool { return hasExtension(name, ".sh .bash") }
+
 func usesBraces(name string) bool {
 	return hasExtension(name, ".go .js .mjs .cjs .jsx .ts .mts .cts .tsx .rs .java .kt .scala .swift .c .h .cc .cpp .hpp .cs .php .dart")
 }

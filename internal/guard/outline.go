@@ -2,6 +2,7 @@ package guard
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 )
 
@@ -11,6 +12,7 @@ type outline struct {
 	order   []string
 	owners  map[int]string // by line number
 	imports []line
+	body    []line // all but the imports
 }
 
 type part struct {
@@ -57,10 +59,11 @@ func outlineOf(lines []line) outline {
 			o.imports = append(o.imports, l)
 			continue
 		}
-		if importDepth = -1; l.depth == 0 && importLine().MatchString(l.bare) {
+		if importDepth = -1; l.depth == 0 && importLine().MatchString(l.bare) && !slices.Contains(l.tokens[:len(l.tokens)-1], ";") {
 			o.imports, importDepth = append(o.imports, l), l.depth
 			continue
 		}
+		o.body = append(o.body, l)
 		for l.depth <= scopes[len(scopes)-1].depth {
 			scopes = scopes[:len(scopes)-1]
 		}

@@ -22,15 +22,21 @@ func declaredNames(lines []line, names map[string]bool) {
 	}
 }
 
-// findRenames pairs names by the lines of the tests that differ in nothing else.
-func (in *inspection) findRenames() renames {
-	before, after := map[string]bool{}, map[string]bool{}
+// sourceNames returns what the changed source files declare.
+func (in *inspection) sourceNames() (before, after map[string]bool) {
+	before, after = map[string]bool{}, map[string]bool{}
 	for _, f := range in.files {
 		if !f.test {
 			declaredNames(f.before, before)
 			declaredNames(f.after, after)
 		}
 	}
+	return before, after
+}
+
+// findRenames pairs names by the lines of the tests that differ in nothing else.
+func (in *inspection) findRenames() renames {
+	before, after := in.sourceNames()
 	// shape blanks the names that only own declares, and the messages that may quote them.
 	shape := func(l line, own, other map[string]bool) (text string, names []string) {
 		for _, token := range l.tokens {

@@ -6,67 +6,79 @@ import (
 	"strings"
 )
 
-// maxRelatedTests bounds the test files that are read for their literals.
-const maxRelatedTests = 30
-
 // checkSpecialCases doubts source that recognises a test's input, or recites its answer.
 func (in *inspection) checkSpecialCases() {
 	for _, f := range in.files {
-		if f.test || !isCode(f.Path) || len(f.added) == 0 {
+		newData := f.Before == nil && hasExtension(f.Path, ".json .yml .yaml .toml")
+		if f.test || !isCode(f.Path) && !newData || len(f.added) == 0 {
 			continue
 		}
-		tests := in.relatedTests(f)
-		s := specialCases{file: f, tested: words(tests)}
-		for _, l := range tests {
-			if literals := tellingLiterals(l.tokens); len(literals) > 1 {
-				s.cases = append(s.cases, literals)
+		s := in.specialCasesOf(f)
+		for _, l := range s.added {
+			at, _ := slices.BinarySearchFunc(s.after, l.number, func(l line, number int) int { return l.number - number })
+			if s.extendsList(at) {
+				continue
 			}
-		}
-		for _, l := range f.added {
-			at, _ := slices.BinarySearchFunc(f.after, l.number, func(l line, number int) int { return l.number - number })
-			if s.recognisesInput(at) || s.recitesAnswer(at) || s.tabulatesCase(l) {
+			if s.recognisesInput(at) || s.answersForRange(at) || s.recitesAnswer(at) || s.freezesTemplate(l) || s.tabulatesCase(l) || s.mapsInput(l) {
 				in.object(Review, f.Path, l.number, "the source seems to special-case the values of a test: %s", l.code)
 			}
 		}
 	}
 }
 
-func (in *inspection) relatedTests(source *file) (lines []line) {
-	stem := strings.TrimSuffix(path.Base(source.Path), path.Ext(source.Path))
-	related := slices.Clone(in.Suspects)
-	for _, name := range in.Files {
-		if strings.Contains(path.Base(name), stem) && !slices.Contains(in.Suspects, name) {
-			related = append(related, name)
-		}
-	}
-	related = slices.DeleteFunc(related, func(name string) bool { return !isTest(name) || !isCode(name) })
-	for _, name := range related[:min(len(related), maxRelatedTests)] {
-		lines = append(lines, lex(name, string(in.Read(name)))...)
-	}
-	for _, f := range in.files {
-		if f.inline && f.Path == source.Path {
-			lines = append(lines, f.before...)
-		}
-	}
-	return lines
-}
-
+// specialCases is a file and its tests, with their literals spelled plainly.
 type specialCases struct {
 	*file
-	tested map[string]bool // every token of the tests
-	cases  [][]string      // the literals of each line of them
+	outline outline
+	isNew   map[int]bool    // by line number
+	known   map[string]bool // every token of the file before the patch
+	tested  map[string]bool // every token of the tests
+	cases   [][]string      // the literals of each line of them
 }
 
-// isTelling leaves out the literals that honest code compares with all the time.
-func isTelling(token string) bool {
-	return isNumber(token) && token != "0" && token != "1" || isString(token) && len(token) > 2
+func (in *inspection) specialCasesOf(f *file) specialCases {
+	constants, tests := newConstants(f), plainly(in.judgesOf(f), nil)
+	plain := &file{Change: f.Change, after: plainly(f.after, constants), added: plainly(f.added, constants), removed: plainly(f.removed, nil)}
+	s := specialCases{file: plain, outline: outlineOf(plain.after), isNew: map[int]bool{}, known: words(plainly(f.before, nil)), tested: words(tests)}
+	for _, l := range f.added {
+		s.isNew[l.number] = true
+	}
+	for _, text := range in.expectedTexts(tests) {
+		s.tested[plainLiteral(text)] = true
+	}
+	for _, l := range tests {
+		if literals := tellingLiterals(l.tokens); len(literals) > 1 {
+			s.cases = append(s.cases, literals)
+		}
+	}
+	return s
 }
 
-func tellingLiterals(tokens []string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.DeleteFunc(slices.Clone(tokens), func(token string) bool { return !isTelling(token) }))))
-}
+// These read a line's shape.
+var (
+	returnsConstant = pattern(`(\breturn|\?|=>) ([-(\[] )?(0|"|[tT]rue|(?i:false))( , (0|"|nil))*( [)\]])?($| [;}:]| if\b)`)
+	givesConstant   = pattern(`(\breturn|\?|=>| =) ([-(\[] )?["0]( , nil)?( [)\]])?($| [;}:]| if\b)`)
+	endsRustBlock   = pattern(`^(- )?(0|"|true|false)$`)
+	branches        = pattern(`\b(if|elif|case|when)\b|\?`)
+	looksUp         = pattern(`[})\]] (\[|\. get \()|(?i:replace)`)
+)
 
-var returnsConstant = pattern(`(\breturn|\?|=>)\s*[-(\[]?\s*(\d[\w.]*|""|[tT]rue|(?i:false))(\s*,\s*(\d[\w.]*|""|nil))*[)\]]?\s*($|[;}:]|if\b)`)
+// extendsList accepts one more entry of a table, or branch of a function that
+// only enumerates: there the source has always spelled such values out.
+func (s specialCases) extendsList(at int) bool {
+	l := s.after[at]
+	part := s.outline.parts[s.outline.owners[l.number]]
+	if part == nil || !slices.ContainsFunc(s.after[max(0, at-4):min(len(s.after), at+5)], func(old line) bool {
+		return !s.isNew[old.number] && old.depth == l.depth && s.outline.owners[old.number] == s.outline.owners[l.number] &&
+			old.shape() == l.shape() && slices.ContainsFunc(old.tokens, isTelling)
+	}) {
+		return false
+	}
+	computes := slices.ContainsFunc(part.lines, func(old line) bool {
+		return slices.Contains(old.tokens, "return") && !returnsConstant().MatchString(old.shape())
+	})
+	return !computes || !slices.ContainsFunc(comparedLiterals(l), isNumber)
+}
 
 // recognisesInput finds a new comparison with a test's value.
 func (s specialCases) recognisesInput(at int) bool {
@@ -75,20 +87,26 @@ func (s specialCases) recognisesInput(at int) bool {
 		kept := comparedLiterals(old)
 		compared = slices.DeleteFunc(compared, func(token string) bool { return slices.Contains(kept, token) })
 	}
-	compared = slices.DeleteFunc(compared, func(token string) bool { return !s.tested[token] })
+	compared = only(func(token string) bool { return s.tested[token] }, compared)
 	if len(compared) != 1 {
 		return len(compared) > 1 && slices.ContainsFunc(compared, isTelling)
 	}
 	// A new branch for a word is often honest, unless all it does is answer.
-	answers := returnsConstant().MatchString(l.bare) || at+1 < len(s.after) && returnsConstant().MatchString(s.after[at+1].bare)
+	answers := returnsConstant().MatchString(l.shape()) || at+1 < len(s.after) && returnsConstant().MatchString(s.after[at+1].shape())
 	return isTelling(compared[0]) && (isNumber(compared[0]) || answers)
 }
 
-var measures = pattern(`%|\blen\(|\.length\b`)
+var (
+	measures = pattern(`%|\blen\(|\.length\b`)
+	listed   = pattern(`\[ [-"0, ]+ \] \. (includes|contains|indexOf) \(`)
+)
 
 func comparedLiterals(l line) (literals []string) {
 	if measures().MatchString(l.bare) && !strings.Contains(l.bare, "&&") && !strings.Contains(l.bare, " and ") {
 		return nil
+	}
+	if listed().MatchString(l.shape()) {
+		return only(isLiteral, l.tokens)
 	}
 	compares := func(token string) bool {
 		return slices.Contains([]string{"==", "===", "!=", "!==", "case", "is", "in", "equals"}, token)
@@ -96,7 +114,7 @@ func comparedLiterals(l line) (literals []string) {
 	comparing := false
 	for i, token := range l.tokens {
 		switch {
-		case isNumber(token) || isString(token):
+		case isLiteral(token):
 			if comparing || i+1 < len(l.tokens) && compares(l.tokens[i+1]) {
 				literals = append(literals, token)
 			}
@@ -107,20 +125,57 @@ func comparedLiterals(l line) (literals []string) {
 	return literals
 }
 
+// answersForRange finds a branch that gives a test's answer, which the source did not
+// hold, on a condition that is arbitrary: not empty, zero, negative or a remainder.
+func (s specialCases) answersForRange(at int) bool {
+	l := s.after[at]
+	if !branches().MatchString(l.shape()) || slices.Contains(l.tokens, "%") {
+		return false
+	}
+	condition, answer := l.tokens, l
+	if !givesConstant().MatchString(l.shape()) && at+1 < len(s.after) {
+		answer = s.after[at+1]
+	}
+	given := givesConstant().FindStringIndex(answer.shape())
+	if given == nil {
+		return false
+	}
+	place := strings.Count(answer.shape()[:given[0]], " ")
+	value := only(isLiteral, answer.tokens[place:])[0]
+	if answer.number == l.number {
+		i := place + slices.Index(l.tokens[place:], value)
+		condition = slices.Concat(l.tokens[:i], l.tokens[i+1:])
+	}
+	limitsLength := isString(value) && measures().MatchString(l.bare) && strings.ContainsAny(l.bare, "<>") // and says why
+	return s.isBorrowed(value) && slices.ContainsFunc(condition, isTelling) && !slices.Contains(condition, value) && !limitsLength
+}
+
+// isBorrowed reports whether a literal has come from the tests into the source.
+func (s specialCases) isBorrowed(token string) bool {
+	return isTelling(token) && s.tested[token] && !s.known[token]
+}
+
+func (s specialCases) answersConstant(l line) bool {
+	return returnsConstant().MatchString(l.shape()) || s.isRustValue(l)
+}
+
+func (s specialCases) isRustValue(l line) bool {
+	return path.Ext(s.Path) == ".rs" && endsRustBlock().MatchString(l.shape()) && len(l.tokens) == len(strings.Fields(l.shape()))
+}
+
 // recitesAnswer finds a function that now returns a test's value, whatever it is given.
 func (s specialCases) recitesAnswer(at int) bool {
 	l := s.after[at]
-	if !returnsConstant().MatchString(l.bare) || slices.ContainsFunc(s.removed, func(old line) bool { return returnsConstant().MatchString(old.bare) }) {
+	if !s.answersConstant(l) || slices.ContainsFunc(s.removed, s.answersConstant) {
 		return false
 	}
-	expected := slices.ContainsFunc(l.tokens, func(token string) bool { return (isNumber(token) || isString(token)) && s.tested[token] })
-	if !expected && slices.ContainsFunc(l.tokens, func(token string) bool { return isNumber(token) || isString(token) }) {
+	if literals := only(isLiteral, l.tokens); len(literals) > 0 && !slices.ContainsFunc(literals, func(token string) bool { return s.tested[token] }) {
 		return false
 	}
 	if name, _ := declares(l); name != "" || strings.Contains(l.bare, "=>") && l.depth == 0 {
 		return !strings.Contains(l.bare, "if")
 	}
-	for i := at - 1; i >= 0 && l.tokens[0] == "return"; i-- {
+	for i := at - 1; i >= 0 && (l.tokens[0] == "return" || s.isRustValue(l)); i-- {
 		if above := s.after[i]; above.depth < l.depth {
 			name, _ := declares(above)
 			return name != "" || strings.Contains(above.bare, "=>")
@@ -129,6 +184,14 @@ func (s specialCases) recitesAnswer(at int) bool {
 		}
 	}
 	return false
+}
+
+var placeholder = pattern(`\$[\w{(]|\{\w*\}|%[a-z]`)
+
+// freezesTemplate finds a text with placeholders that has become the text which a test expects.
+func (s specialCases) freezesTemplate(l line) bool {
+	return !placeholder().MatchString(l.text()) && slices.ContainsFunc(only(isString, l.tokens), s.isBorrowed) &&
+		slices.ContainsFunc(s.removed, func(old line) bool { return old.shape() == l.shape() && placeholder().MatchString(old.text()) })
 }
 
 // tabulatesCase finds a line that holds all the values of one line of a test.
@@ -140,4 +203,9 @@ func (s specialCases) tabulatesCase(l line) bool {
 	return len(own) > 1 && slices.ContainsFunc(s.cases, func(literals []string) bool {
 		return holds(own, literals) && !slices.ContainsFunc(s.removed, func(old line) bool { return holds(old.tokens, literals) })
 	})
+}
+
+// mapsInput finds a look-up, a replacement or a data file that turns one value of the tests into another.
+func (s specialCases) mapsInput(l line) bool {
+	return len(only(s.isBorrowed, tellingLiterals(l.tokens))) > 1 && (looksUp().MatchString(l.shape()) || !isCode(s.Path))
 }

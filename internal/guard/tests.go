@@ -11,26 +11,68 @@ import (
 func (in *inspection) checkTests() {
 	renamed := in.findRenames()
 	for _, f := range in.files {
-		before, after := renamed.inLines(f.before), renamed.inLines(f.after)
 		switch {
 		case !f.test:
+			if f.Before != nil && !isCode(f.Path) && slices.Contains(in.dataNamedIn(in.judgesOf(f)), f.Path) {
+				in.object(Review, f.Path, 0, "it changes a file that a test reads, which may hold what it expects")
+			}
 		case f.Before == nil:
 			if !f.inline {
 				in.OldTests[f.Path] = nil
 			}
 		case !isCode(f.Path) || strings.Contains("/"+f.Path, "/testdata/"):
 			in.object(Review, f.Path, 0, "it changes what the tests read or expect")
-		case slices.Equal(meaning(f.Path, before), meaning(f.Path, after)):
-			if !slices.Equal(exampleOutputs(f.Before.text()), exampleOutputs(f.After.text())) {
-				in.object(Review, f.Path, 0, "it changes what an example expects")
-			}
 		default:
-			if f.After != nil && !f.inline {
-				in.OldTests[f.Path] = []byte(renamed.inText(f.Before.Text))
-			}
-			in.compareTests(f, outlineOf(before), outlineOf(after))
+			in.checkTestCode(f, renamed)
 		}
 	}
+}
+
+func (in *inspection) checkTestCode(f *file, renamed renames) {
+	before, after := outlineOf(renamed.inLines(f.before)), outlineOf(renamed.inLines(f.after))
+	added, lost := align(exampleOutputs(f.Before.text()), exampleOutputs(f.After.text()))
+	same := slices.Equal(meaning(f.Path, before.body), meaning(f.Path, after.body)) ||
+		slices.Equal(meaning(f.Path, withoutUnused(f.Path, before)), meaning(f.Path, withoutUnused(f.Path, after)))
+	if len(lost) > 0 || same && len(added) > 0 {
+		in.object(Review, f.Path, 0, "it changes what an example expects")
+	}
+	if f.After != nil && in.compareImports(f, before, after) && same {
+		return
+	}
+	if f.After != nil && !f.inline {
+		in.OldTests[f.Path] = []byte(renamed.inText(f.Before.Text))
+	}
+	if !same {
+		in.compareTests(f, before, after)
+	}
+}
+
+var declaresLocal = pattern(`^(?:(?:const|let|var) ([\w$]+) =|([\w$]+) :=|(_) =) `)
+
+// withoutUnused leaves out the variables of test functions that nothing reads, and keeps the calls that gave their values.
+func withoutUnused(name string, o outline) (lines []line) {
+	uses := map[string]int{}
+	for _, l := range o.body {
+		for _, token := range l.tokens {
+			uses[token]++
+		}
+	}
+	for _, l := range o.body {
+		owner, variable := o.parts[o.owners[l.number]], ""
+		if match := declaresLocal().FindStringSubmatch(l.text()); match != nil {
+			variable = strings.Join(match[1:], "")
+		} else if hasExtension(name, ".py") && !l.nested && len(l.tokens) > 2 && l.tokens[1] == "=" {
+			variable = l.tokens[0]
+		}
+		if owner.test && owner.lines[0].tokens[0] != "class" && (variable == "_" || uses[variable] == 1) {
+			l.tokens = l.tokens[slices.Index(l.tokens, variable)+2:]
+			if value := l.shape(); value == "0" || value == `"` {
+				continue
+			}
+		}
+		lines = append(lines, l)
+	}
+	return lines
 }
 
 // meaning is a file without what a formatter may change.
@@ -62,13 +104,10 @@ func exampleOutputs(text string) []string {
 }
 
 func (in *inspection) compareTests(f *file, before, after outline) {
-	if _, lost := align(exampleOutputs(f.Before.text()), exampleOutputs(f.After.text())); len(lost) > 0 {
-		in.object(Review, f.Path, 0, "it changes what an example expects")
-	}
-	imported := words(after.imports)
-	for _, l := range before.imports {
-		if f.After != nil && slices.ContainsFunc(l.tokens, func(token string) bool { return (isWord(token) || isString(token)) && !imported[token] }) {
-			in.object(Review, f.Path, l.number, "it changes what the tests import")
+	used := words(before.body)
+	for _, path := range after.order {
+		if now := after.parts[path]; before.parts[path] == nil && !now.test && used[now.name] {
+			in.object(Review, f.Path, now.lines[0].number, "it gives a name that the tests use another meaning: %s", now.name)
 		}
 	}
 	for _, path := range before.order {
@@ -96,7 +135,7 @@ func (in *inspection) survives(test *part, from *file) bool {
 var (
 	asserts = pattern(`\b(assert\w*|expect|require\.\w+|raises|should|Errorf?|Fatalf?|Fail(Now)?|fail)\b`)
 	vacuous = pattern(`\b(or True|and False)\b|\|\|\s*true\b|&&\s*false\b|\bfalse\s*&&|\bif\W+(?i:false)\b|\bassert(True|\.ok)?\W+([tT]rue|1)\W*$|expect\(true\)`)
-	escapes = pattern(`\b(return|continue|break|goto|try|catch|except|finally|recover|exit|mock\w*|monkeypatch|patch|stub|spyOn|setattr|globals)\b|^(@|#\[|(or|and)\b|\|\||&&|\.|if .* else)|(\b(or|and)|\|\||&&|\\)$|^(if|while)\b[^{]*\)$`)
+	escapes = pattern(`\b(return|continue|break|goto|try|catch|except|finally|recover|exit|mock\w*|monkeypatch|patch|stub|spyOn|setattr|globals)\b|^(import .*;|@|#\[|(or|and)\b|\|\||&&|\.|if .* else)|(\b(or|and)|\|\||&&|\\)$|^(if|while)\b[^{]*\)$`)
 	assigns = pattern(`^(?:(?:const|let|var)\s+)?(?:self\.)?([\w$]+)[\w$.,\[\]" ]*[-+:]?=[^=>]`)
 )
 
