@@ -38,7 +38,7 @@ func (a Agent) furnish(home string) error {
 			own = append(own, folder)
 		}
 	}
-	for _, file := range a.preset.files {
+	for _, file := range slices.Concat(a.preset.files, a.preset.logins) {
 		if err := copyFile(a.original(file), filepath.Join(home, file)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}

@@ -14,7 +14,8 @@ type preset struct {
 	variables []string // globs for its model's credentials and its settings
 	fixed     environ.Env
 	folders   []string // below the home folder; it gets empty ones
-	files     []string // logins and settings; it gets copies
+	files     []string // settings; it gets copies
+	logins    []string // it gets copies, from which refreshed tokens are taken back
 	unwanted  []string
 }
 
@@ -32,7 +33,8 @@ func presets() map[string]preset {
 				OPENROUTER_API_KEY GROQ_API_KEY MISTRAL_API_KEY DEEPSEEK_API_KEY XAI_API_KEY TOGETHER_API_KEY FIREWORKS_API_KEY CEREBRAS_API_KEY AWS_BEARER_TOKEN_BEDROCK AWS_REGION`),
 			fixed:    environ.Env{"OPENCODE_DISABLE_AUTOUPDATE": "1", "OPENCODE_DISABLE_PROJECT_CONFIG": "1", "OPENCODE_DISABLE_LSP_DOWNLOAD": "1"},
 			folders:  words(".config/opencode .local/share/opencode .local/state/opencode .opencode"),
-			files:    words(".config/opencode/opencode.json .config/opencode/opencode.jsonc .config/opencode/config.json .local/share/opencode/auth.json"),
+			files:    words(".config/opencode/opencode.json .config/opencode/opencode.jsonc .config/opencode/config.json"),
+			logins:   words(".local/share/opencode/auth.json"),
 			unwanted: words(".opencode opencode.json opencode.jsonc"),
 		},
 		"claude": {
@@ -43,7 +45,8 @@ func presets() map[string]preset {
 			variables: words("ANTHROPIC_* CLAUDE_CODE_OAUTH_TOKEN CLAUDE_CODE_USE_* AWS_BEARER_TOKEN_BEDROCK AWS_REGION"),
 			fixed:     environ.Env{"DISABLE_AUTOUPDATER": "1"},
 			folders:   words(".claude"),
-			files:     words(".claude.json .claude/.credentials.json .claude/settings.json"),
+			files:     words(".claude.json .claude/settings.json"),
+			logins:    words(".claude/.credentials.json"),
 		},
 		"codex": {
 			install: "npm install -g @openai/codex",
@@ -52,7 +55,8 @@ func presets() map[string]preset {
 			},
 			variables: words("CODEX_API_KEY OPENAI_*"),
 			folders:   words(".codex"),
-			files:     words(".codex/auth.json .codex/config.toml"),
+			files:     words(".codex/config.toml"),
+			logins:    words(".codex/auth.json"),
 		},
 		"gemini": {
 			install: "npm install -g @google/gemini-cli",
@@ -61,7 +65,8 @@ func presets() map[string]preset {
 			},
 			variables: words("GEMINI_* GOOGLE_API_KEY GOOGLE_APPLICATION_CREDENTIALS GOOGLE_CLOUD_* GOOGLE_GENAI_*"),
 			folders:   words(".gemini"),
-			files:     words(".gemini/settings.json .gemini/oauth_creds.json .gemini/google_accounts.json"),
+			files:     words(".gemini/settings.json .gemini/google_accounts.json"),
+			logins:    words(".gemini/oauth_creds.json"),
 			unwanted:  words(".gemini"),
 		},
 	}
@@ -71,6 +76,7 @@ func presets() map[string]preset {
 func anyAgent() (all preset) {
 	for _, p := range presets() {
 		all.variables, all.folders, all.files = append(all.variables, p.variables...), append(all.folders, p.folders...), append(all.files, p.files...)
+		all.logins = append(all.logins, p.logins...)
 	}
 	return all
 }

@@ -69,6 +69,12 @@ func isLitter(path string) bool {
 
 func (f *fix) converse(ctx context.Context, r *Round, b bench, outputDir, briefing string) (trouble string, err error) {
 	root, home := b.workspace.Root, filepath.Join(b.private, "home")
+	logins := f.ready.Agent.Logins()
+	defer func() { // also after an interruption
+		if err := logins.Renew(home); err != nil {
+			f.say("the agent's refreshed login could not be saved, so you may have to sign in again: %v", err)
+		}
+	}()
 	argv, env, err := f.ready.Agent.Prepare(root, home)
 	if err != nil {
 		return "", err
