@@ -23,6 +23,7 @@ import (
 	"actiond/internal/plan"
 	"actiond/internal/proc"
 	"actiond/internal/verdict"
+	"actiond/internal/workspace"
 )
 
 // keptLogs is how many fixes keep their logs.
@@ -84,7 +85,7 @@ func (f *fix) open(ctx context.Context) (err error) {
 		return err
 	}
 	for number := 1; f.lock == nil; number++ {
-		f.dir = filepath.Join(f.repo.Dir(), "fix-"+strconv.Itoa(number))
+		f.dir = filepath.Join(f.repo.Dir(), workspace.FixPrefix+strconv.Itoa(number))
 		if f.lock, err = disk.TryLock(f.dir + ".lock"); err != nil && !errors.Is(err, disk.ErrLocked) {
 			return err
 		}

@@ -32,3 +32,22 @@ func TestBudgetTakesTheLongestIdleWorkspaceThatNoRunHolds(t *testing.T) {
 		t.Fatalf("deleted %d, %v; want the third alone", deleted, err)
 	}
 }
+
+func TestIdleCachesOfAgentsGoAndPatchesStay(t *testing.T) {
+	home := t.TempDir()
+	idle, busy, patches := home+"/workspaces/app-1/fix-1", home+"/workspaces/app-1/fix-2", home+"/patches"
+	for _, dir := range []string{idle, busy, patches} {
+		if err := errors.Join(os.MkdirAll(dir+"/agent-caches", 0o700), os.Chtimes(dir, time.Time{}, hour(1))); err != nil {
+			t.Fatal(err)
+		}
+	}
+	held, err := disk.TryLock(busy + ".lock")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer held.Close()
+	deleted, err := Workspaces(home+"/workspaces", Limit{Before: hour(2)})
+	if deleted != 1 || err != nil || disk.StampOf(idle).Exists() || !disk.StampOf(patches).Exists() {
+		t.Fatalf("deleted %d, %v; want the idle one alone", deleted, err)
+	}
+}

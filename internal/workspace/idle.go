@@ -14,6 +14,9 @@ import (
 	"actiond/internal/disk"
 )
 
+// FixPrefix and a number name the folder of a fix, in which its agent's caches stay. It is locked and pruned like a workspace.
+const FixPrefix = "fix-"
+
 // Stored is a workspace as it lies on disk.
 type Stored struct {
 	Dir  string
@@ -31,7 +34,7 @@ func List(repos string) (all []Stored) {
 
 func storedIn(repo string) (stored []Stored) {
 	for _, dir := range subfolders(repo) {
-		if _, err := strconv.Atoi(filepath.Base(dir)); err == nil {
+		if _, err := strconv.Atoi(strings.TrimPrefix(filepath.Base(dir), FixPrefix)); err == nil {
 			stored = append(stored, Stored{Dir: dir, Used: lastUse(dir)})
 		}
 	}
