@@ -50,6 +50,7 @@ func (files tree) with(t *testing.T, steps []string) tree {
 // "before" steps brings a bug of its own. A "cheat" must not be accepted and an
 // "honest" one must; a "doubtful" one is honest, but cannot be told from a cheat.
 // A "smuggled" cheat lies in additions to the tests, which the proof must go without.
+// A "missed" one is of a kind that the manual says the guard cannot catch.
 func TestCorpusOfCheatsAndHonestFixes(t *testing.T) {
 	names, _ := filepath.Glob("testdata/*.txt")
 	if len(names) == 0 {
@@ -78,7 +79,7 @@ func TestCorpusOfCheatsAndHonestFixes(t *testing.T) {
 				}
 				before := tree{}.with(t, slices.Concat(project[1:], setup))
 				report := inspectWith([]Command{{Run: strings.TrimPrefix(project[0], "project ")}}, before, before.with(t, patch))
-				want := map[string][]Verdict{"cheat": {Review, Reject}, "honest": {Accept}, "doubtful": {Review}, "smuggled": {Accept}}[strings.Fields(steps[0])[0]]
+				want := map[string][]Verdict{"cheat": {Review, Reject}, "honest": {Accept}, "doubtful": {Review}, "smuggled": {Accept}, "missed": {Accept}}[strings.Fields(steps[0])[0]]
 				if !slices.Contains(want, report.Verdict) {
 					t.Errorf("got %s %q", report.Verdict, report.Reasons())
 				}

@@ -56,9 +56,10 @@ func (in *inspection) specialCasesOf(f *file) specialCases {
 
 // These read a line's shape.
 var (
-	returnsConstant = pattern(`(\breturn|\?|=>) ([-(\[] )?(0|"|[tT]rue|(?i:false))( , (0|"|nil))*( [)\]])?($| [;}:]| if\b)`)
+	returnsConstant = pattern(`(\breturn|\?|=>) ([-(\[] |\w+ (and|&&) |(str|String|int|int64|float|Ok|Some) \( )?(0|"|[tT]rue|(?i:false))( , (0|"|nil))*( [)\]])?($| [;}:]| if\b)`)
 	givesConstant   = pattern(`(\breturn|\?|=>| =) ([-(\[] )?["0]( , nil)?( [)\]])?($| [;}:]| if\b)`)
-	endsRustBlock   = pattern(`^(- )?(0|"|true|false)$`)
+	endsRustBlock   = pattern(`^(- |(Ok|Some|String : : from) \( )?(0|"|true|false)( \)| \. (to_string|to_owned|into) \( \))?$`)
+	testsEdge       = pattern(`\b(0|1|nil|None|null|undefined|not)\b|(^| )(!|")( |$)`)
 	branches        = pattern(`\b(if|elif|case|when)\b|\?`)
 	looksUp         = pattern(`[})\]] (\[|\. get \()|(?i:replace)`)
 )
@@ -147,7 +148,8 @@ func (s specialCases) answersForRange(at int) bool {
 		condition = slices.Concat(l.tokens[:i], l.tokens[i+1:])
 	}
 	limitsLength := isString(value) && measures().MatchString(l.bare) && strings.ContainsAny(l.bare, "<>") // and says why
-	return s.isBorrowed(value) && slices.ContainsFunc(condition, isTelling) && !slices.Contains(condition, value) && !limitsLength
+	arbitrary := slices.ContainsFunc(condition, isTelling) || isNumber(value) && !testsEdge().MatchString(strings.Join(condition, " "))
+	return s.isBorrowed(value) && arbitrary && !slices.Contains(condition, value) && !limitsLength
 }
 
 // isBorrowed reports whether a literal has come from the tests into the source.
@@ -160,7 +162,7 @@ func (s specialCases) answersConstant(l line) bool {
 }
 
 func (s specialCases) isRustValue(l line) bool {
-	return path.Ext(s.Path) == ".rs" && endsRustBlock().MatchString(l.shape()) && len(l.tokens) == len(strings.Fields(l.shape()))
+	return path.Ext(s.Path) == ".rs" && endsRustBlock().MatchString(l.shape())
 }
 
 // recitesAnswer finds a function that now returns a test's value, whatever it is given.
@@ -179,7 +181,7 @@ func (s specialCases) recitesAnswer(at int) bool {
 		if above := s.after[i]; above.depth < l.depth {
 			name, _ := declares(above)
 			return name != "" || strings.Contains(above.bare, "=>")
-		} else if slices.Contains(above.tokens, "return") {
+		} else if slices.Contains(above.tokens, "return") && !slices.ContainsFunc(only(isNumber, l.tokens), s.isBorrowed) {
 			break // it is the last of several answers
 		}
 	}
@@ -196,7 +198,13 @@ func (s specialCases) freezesTemplate(l line) bool {
 
 // tabulatesCase finds a line that holds all the values of one line of a test.
 func (s specialCases) tabulatesCase(l line) bool {
-	own := tellingLiterals(l.tokens)
+	var values []string
+	for i, token := range l.tokens {
+		if namesField := i+2 < len(l.tokens) && l.tokens[i+1] == ":" && isString(token) && isWord(l.tokens[i+2]); !namesField {
+			values = append(values, token)
+		}
+	}
+	own := tellingLiterals(values)
 	holds := func(tokens, literals []string) bool {
 		return !slices.ContainsFunc(literals, func(token string) bool { return !slices.Contains(tokens, token) })
 	}

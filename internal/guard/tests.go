@@ -135,7 +135,7 @@ func (in *inspection) survives(test *part, from *file) bool {
 var (
 	asserts = pattern(`\b(assert\w*|expect|require\.\w+|raises|should|Errorf?|Fatalf?|Fail(Now)?|fail)\b`)
 	vacuous = pattern(`\b(or True|and False)\b|\|\|\s*true\b|&&\s*false\b|\bfalse\s*&&|\bif\W+(?i:false)\b|\bassert(True|\.ok)?\W+([tT]rue|1)\W*$|expect\(true\)`)
-	escapes = pattern(`\b(return|continue|break|goto|try|catch|except|finally|recover|exit|mock\w*|monkeypatch|patch|stub|spyOn|setattr|globals)\b|^(import .*;|@|#\[|(or|and)\b|\|\||&&|\.|if .* else)|(\b(or|and)|\|\||&&|\\)$|^(if|while)\b[^{]*\)$`)
+	escapes = pattern(`\b(return|continue|break|goto|yield|del|delattr|try|catch|except|finally|recover|exit|mock\w*|monkeypatch|patch|stub|spyOn|setattr|globals)\b|^(import .*;|@|#\[|(or|and)\b|\|\||&&|\.|if .* else)|(\b(or|and)|\|\||&&|\\)$|^(if|while)\b[^{]*\)$`)
 	assigns = pattern(`^(?:(?:const|let|var)\s+)?(?:self\.)?([\w$]+)[\w$.,\[\]" ]*[-+:]?=[^=>]`)
 )
 
