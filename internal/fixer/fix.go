@@ -42,6 +42,7 @@ type fix struct {
 	executor *executor.Executor
 	procs    proc.Pool
 	removals sync.WaitGroup
+	spare    chan *workspace.Workspace // see prepareSpare
 
 	tree     *git.Tree
 	files    []string
@@ -126,7 +127,7 @@ func (f *fix) path(name string) string { return filepath.Join(f.dir, name) }
 
 // sweep removes all but the agent's caches.
 func (f *fix) sweep() (err error) {
-	for _, name := range []string{"agent", "check", "parked", "baseline-caches"} {
+	for _, name := range []string{"agent", "check", "parked", "spare", "baseline-caches"} {
 		err = errors.Join(err, f.discard(f.path(name)))
 	}
 	return err
@@ -148,6 +149,7 @@ func (f *fix) discard(dir string) error {
 
 func (f *fix) close() {
 	f.procs.Close()
+	f.awaitSpare()
 	if f.executor != nil {
 		f.executor.Close()
 	}
@@ -201,6 +203,7 @@ func (f *fix) reproduce(ctx context.Context, result *Result) (ended bool, err er
 	if f.baseline, err = f.newBench(ctx, f.path("check"), f.path("baseline-caches"), ""); err != nil {
 		return false, err
 	}
+	f.prepareSpare(ctx)
 	if f.before, err = f.run(ctx, f.baseline, "before", f.Snapshot.Tree, f.plan.Checks); err != nil {
 		return false, err
 	}

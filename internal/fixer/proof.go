@@ -99,7 +99,7 @@ func (f *fix) newBench(ctx context.Context, dir, cacheDir, base string) (b bench
 	if err := f.discard(dir); err != nil {
 		return b, err
 	}
-	if b.workspace, err = workspace.Untrusted(f.repo, filepath.Join(dir, "w"), f.lock); err != nil {
+	if b.workspace, err = f.takeWorkspace(ctx, filepath.Join(dir, "w")); err != nil {
 		return b, err
 	}
 	b.confine, err = f.confinement(ctx, b, cacheDir, base)

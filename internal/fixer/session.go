@@ -35,6 +35,7 @@ func (f *fix) runAgent(ctx context.Context, r *Round, label, start, briefing str
 	if err != nil {
 		return "", err
 	}
+	f.prepareSpare(ctx)
 	// A check that does nothing gets the dependencies installed. If they fail, that may be what needs fixing.
 	install := check.New("install", check.Custom, ":")
 	for _, c := range f.plan.Checks {

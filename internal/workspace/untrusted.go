@@ -36,6 +36,16 @@ func Untrusted(repo *git.Repo, dir string, lock *os.File) (*Workspace, error) {
 	return w, nil
 }
 
+// MoveTo moves an Untrusted workspace in which nothing has run to the free path dir. Sync it before use.
+func (w *Workspace) MoveTo(ctx context.Context, dir string) error {
+	if err := errors.Join(w.tidy(ctx), os.MkdirAll(filepath.Dir(dir), 0o700), os.Rename(w.dir, dir)); err != nil {
+		return err
+	}
+	*w = *open(w.repo, dir, w.Lock)
+	w.untrusted = true
+	return nil
+}
+
 // lendIndexCopy gives the disposable repository an index through which ours cannot be written.
 func (c *checkout) lendIndexCopy() error {
 	index, err := os.ReadFile(filepath.Join(c.gitDir, "index"))
