@@ -203,6 +203,7 @@ func FuzzInspect(f *testing.F) {
 	for _, text := range project() {
 		f.Add(text, text[:len(text)/2])
 	}
+	f.Add("", `if \ \ \ \ x return 5`)
 	f.Fuzz(func(t *testing.T, old, changed string) {
 		before, after := tree{}, tree{}
 		for path := range project() {

@@ -62,6 +62,8 @@ func (l line) shape() string {
 			tokens[i] = `"`
 		} else if isNumber(token) {
 			tokens[i] = "0"
+		} else if token[0] == '\\' { // it may hold a space, and spaces part the tokens
+			tokens[i] = `\`
 		}
 	}
 	return strings.TrimRight(strings.Join(tokens, " "), " ,;")
