@@ -23,7 +23,13 @@ func newToolMachine(t *testing.T, programs ...string) shell {
 	if testing.Short() {
 		t.Skip("spends its time in real toolchains")
 	}
-	testkit.Need(t, programs...)
+	libraries := map[string][]string{
+		systemPython: {"/usr/lib/python3/dist-packages/pytest", "/usr/share/python-wheels"},
+		"mvn":        {"/usr/share/maven-repo/org/apache/maven/plugins/maven-compiler-plugin", "/usr/share/maven-repo/org/apache/maven/plugins/maven-surefire-plugin"},
+	}
+	for _, program := range programs {
+		testkit.Need(t, append(libraries[program], program)...)
+	}
 	m := newMachine(t)
 	must(t, os.Symlink(systemPython, m.scratch("bin/python3")))
 	realHome, _ := os.UserHomeDir()

@@ -4,15 +4,19 @@ package testkit
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
 )
 
-// Need skips the test when a program is missing. Under .ci/run, which installs
-// every program, it fails the test instead.
+// Need skips the test when a program, or a library named by its absolute path,
+// is missing. Under .ci/run, which installs them all, it fails the test instead.
 func Need(tb testing.TB, programs ...string) {
 	tb.Helper()
 	for _, program := range programs {
 		if _, err := exec.LookPath(program); err == nil {
+			continue
+		}
+		if entries, _ := os.ReadDir(program); filepath.IsAbs(program) && len(entries) > 0 {
 			continue
 		}
 		if os.Getenv("ACTIOND_TEST_NO_SKIP") != "" {
