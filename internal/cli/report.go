@@ -8,12 +8,12 @@ import (
 
 	"actiond/internal/api"
 	"actiond/internal/client"
-	"actiond/internal/report"
+	"actiond/internal/runreport"
 	"actiond/internal/verdict"
 )
 
 func (a *app) reportCommand() *cobra.Command {
-	var query report.Query
+	var query runreport.Query
 	command := &cobra.Command{
 		Use: "report [COMMIT]", Short: "Say which of the latest commits are verified, and by what", Args: cobra.MaximumNArgs(1),
 		Long: "A commit's verdict comes only from stored jobs on its exact tree. Nothing is run, and the exit code is 0 whatever the verdict.",
@@ -32,18 +32,18 @@ func (a *app) reportCommand() *cobra.Command {
 			return a.report(run, func(out *screen) { out.runReport(run) })
 		}),
 	}
-	command.Flags().IntVarP(&query.Limit, "limit", "n", report.DefaultCommits, "how many commits")
+	command.Flags().IntVarP(&query.Limit, "limit", "n", runreport.DefaultCommits, "how many commits")
 	command.Flags().StringVar(&query.TaskID, "task", "", "the `id` of the task that the work is for")
 	command.Flags().StringVar(&query.ProjectID, "project", "", "the `id` of its project")
 	return command
 }
 
-func sourceHere(engine *client.Client) (report.Source, error) {
+func sourceHere(engine *client.Client) (runreport.Source, error) {
 	dir, err := os.Getwd()
-	return report.Source{Engine: engine, Dir: dir, Env: os.Environ()}, err
+	return runreport.Source{Engine: engine, Dir: dir, Env: os.Environ()}, err
 }
 
-func (s *screen) runReport(run report.Run) {
+func (s *screen) runReport(run runreport.Run) {
 	judged := func(v verdict.Verification) cell {
 		return cell{string(v), map[verdict.Verification]style{verdict.Pass: green, verdict.Fail: red, verdict.Unknown: yellow}[v]}
 	}
@@ -65,7 +65,7 @@ func (s *screen) runReport(run report.Run) {
 }
 
 func (a *app) handoffCommand() *cobra.Command {
-	var note report.Note
+	var note runreport.Note
 	command := &cobra.Command{
 		Use: "handoff", Short: "Write down what the next person or agent needs to go on, as Markdown", Args: cobra.NoArgs,
 		RunE: a.withClient(func(ctx context.Context, engine *client.Client, _ []string) error {
@@ -87,6 +87,6 @@ func (a *app) handoffCommand() *cobra.Command {
 	flags.StringVar(&note.Goal, "goal", "", "what the work is for")
 	flags.StringVar(&note.NextAction, "next", "", "what to do next")
 	flags.StringVar(&note.PendingWork, "pending", "", "what is left, separated by commas")
-	flags.Float64Var(&note.TTLHours, "ttl-hours", report.DefaultTTLHours, "how long the handoff holds")
+	flags.Float64Var(&note.TTLHours, "ttl-hours", runreport.DefaultTTLHours, "how long the handoff holds")
 	return command
 }

@@ -4,15 +4,15 @@ import (
 	"fmt"
 	"testing"
 
-	"actiond/internal/report"
+	"actiond/internal/runreport"
 	"actiond/internal/verdict"
 )
 
 func TestReportRestsOnlyOnWholeRunsOfTheCommitsTree(t *testing.T) {
 	m := newMachine(t)
 	repo := m.repo("app", files{".actiond.yml": "detect: false\nchecks:\n  lint: 'true'\n  unit: 'test ! -e broken && test ! -e " + m.scratch("flake") + "'\n"})
-	head := func(args ...string) report.Run {
-		return decode[report.Run](repo.actiond(append([]string{"report", "--json"}, args...)...).exits(0))
+	head := func(args ...string) runreport.Run {
+		return decode[runreport.Run](repo.actiond(append([]string{"report", "--json"}, args...)...).exits(0))
 	}
 	repo.write(files{"draft": ""})
 	repo.check(verdict.Pass)

@@ -6,7 +6,7 @@ import (
 
 	"actiond/internal/api"
 	"actiond/internal/finding"
-	"actiond/internal/report"
+	"actiond/internal/runreport"
 	"actiond/internal/verdict"
 )
 
@@ -137,8 +137,8 @@ func (c *call) retryJob(in retryInput) (any, error) {
 	return jobChange{"success", again.Message + " as job " + again.JobID, job.ID, job.PluginName, again.JobID, guidance{Next: waitCall(again.JobID)}}, err
 }
 
-func (c *call) source(where place) report.Source {
-	return report.Source{Engine: c.Engine, Dir: where.Path, Env: c.Env}
+func (c *call) source(where place) runreport.Source {
+	return runreport.Source{Engine: c.Engine, Dir: where.Path, Env: c.Env}
 }
 
 type reportInput struct {
@@ -150,8 +150,8 @@ type reportInput struct {
 }
 
 func (c *call) runReport(in reportInput) (any, error) {
-	return inRepository(c, in.located, func(where place) (report.Run, error) {
-		return c.source(where).Run(c.ctx, report.Query{Commit: in.Commit, TaskID: in.TaskID, ProjectID: in.ProjectID, Limit: in.Limit})
+	return inRepository(c, in.located, func(where place) (runreport.Run, error) {
+		return c.source(where).Run(c.ctx, runreport.Query{Commit: in.Commit, TaskID: in.TaskID, ProjectID: in.ProjectID, Limit: in.Limit})
 	})
 }
 
@@ -167,8 +167,8 @@ type handoffInput struct {
 }
 
 func (c *call) handoff(in handoffInput) (any, error) {
-	return inRepository(c, in.located, func(where place) (report.Handoff, error) {
-		return c.source(where).Handoff(c.ctx, report.Note{
+	return inRepository(c, in.located, func(where place) (runreport.Handoff, error) {
+		return c.source(where).Handoff(c.ctx, runreport.Note{
 			TaskID: in.TaskID, FromAgent: in.FromAgent, ToAgent: in.ToAgent, Goal: in.Goal, NextAction: in.NextAction, PendingWork: in.PendingWork, TTLHours: in.TTLHours,
 		})
 	})

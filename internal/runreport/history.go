@@ -1,6 +1,6 @@
-// Package report says what is known about a repository's latest commits, and
+// Package runreport says what is known about a repository's latest commits, and
 // what is not: as a run report, or as a handoff to whoever goes on with the work.
-package report
+package runreport
 
 import (
 	"cmp"
