@@ -44,9 +44,17 @@ func ParseOutput(output []byte, mask func(string) string) Report {
 		}
 		start += next
 		startsLine := start == 0 || output[start-1] == '\n' || output[start-1] == '\r'
-		if !bytes.HasPrefix(bytes.TrimLeft(output[start+1:], " \t\r\n"), []byte(`"`)) && !startsLine {
+		inside := bytes.TrimLeft(output[start+1:], " \t\r\n")
+		mayBeJSON := bytes.HasPrefix(inside, []byte(`"`)) || start == 0
+		if !mayBeJSON && (!startsLine || !looksLikeResult(output[start:], 1)) {
 			start++ // spares a decoder for each brace of printed code
 			continue
+		}
+		if startsLine && start > 0 {
+			if length := logLine(output[start:]); length > 0 {
+				start += length
+				continue
+			}
 		}
 		object, length, err := nextObject(output[start:])
 		switch {
@@ -61,6 +69,28 @@ func ParseOutput(output []byte, mask func(string) string) Report {
 		start += length
 	}
 	return report
+}
+
+// logLine returns the length of text's first line if that is a whole JSON value
+// and surely no result, and otherwise 0. It is far cheaper than decoding.
+func logLine(text []byte) int {
+	if end := bytes.IndexAny(text, "\r\n"); end >= 0 {
+		text = text[:end]
+	}
+	if hasText(text, `"status"`) || hasText(text, `"decision"`) || !json.Valid(text) {
+		return 0
+	}
+	return len(text)
+}
+
+// hasText reports whether the quoted key comes with a string, at any depth.
+func hasText(line []byte, key string) bool {
+	for found := true; found; {
+		if _, line, found = bytes.Cut(line, []byte(key)); bytes.HasPrefix(bytes.TrimLeft(line, ": \t"), []byte(`"`)) {
+			return true
+		}
+	}
+	return false
 }
 
 func isIndented(before []byte) bool {

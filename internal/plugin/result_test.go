@@ -33,6 +33,8 @@ func TestTheResultIsFoundAmongOtherOutput(t *testing.T) {
 		"{\"status\": \"failed\"}\n{\"level\": \"info\", \"status\": 200}":          verdict.Failed,
 		"{\"status\": \"failed\"}\nthe server said {\"status\": \"ok\"}":            verdict.Failed,
 		"{\"status\": \"running\"}\n{\"status\": \"success\"}":                      verdict.Passed,
+		"{\"a\": 1}\n{\"http\": {\"status\": 200}, \"status\" : \"failed\"}":        verdict.Failed,
+		"{\"a\": 1}\n{\"a\": 2} {\"decision\": \"deny\"}":                           verdict.Failed,
 		"{\"unfinished\":\n{\"status\": \"failed\"}":                                verdict.Failed,
 		"{\n\"steps\": [\n{\"status\": \"success\"}\n],\n\"status\": \"failed\"\n}": verdict.Failed,
 	} {
@@ -55,6 +57,15 @@ func TestBothShapesOfResultAreRead(t *testing.T) {
 	}
 }
 
+func TestJSONLogLinesAreNotDecoded(t *testing.T) {
+	const lines = 1000
+	output := []byte(strings.Repeat(`{"level": "info", "status": 200}`+"\n", lines) + `{"status": "failed"}`)
+	var report Report
+	if allocations := testing.AllocsPerRun(1, func() { report = ParseOutput(output, unmasked) }); allocations > 2*lines || report.Outcome != verdict.Failed {
+		t.Errorf("got %q after %.0f allocations", report.Outcome, allocations)
+	}
+}
+
 func FuzzNoEarlierOutputHidesAFailure(f *testing.F) {
 	for _, seed := range []string{`{"status": "success", "hints": [1, {}], "signals": {"a": [1e999]}}`, "{\"a\": [\n", "{'status'\r{", `{"a": "`, "\xff\xfe{"} {
 		f.Add(seed)
@@ -70,8 +81,8 @@ func FuzzNoEarlierOutputHidesAFailure(f *testing.F) {
 }
 
 func BenchmarkParseOutput(b *testing.B) {
-	for name, unit := range map[string]string{"log": "compiling a module\n", "json lines": "{\"level\": \"info\"}\n", "unclosed": "{\"a\":\n", "braces": "{\r", "keys": `{"`} {
-		output := []byte(strings.Repeat(unit, MaxResultSize/len(unit)))
+	for name, unit := range map[string]string{"log": "compiling a module\n", "json lines": "{\"level\": \"info\"}\n", "requests": "{\"level\": \"info\", \"path\": \"/cart\", \"status\": 200}\n", "unclosed": "{\"a\":\n", "braces": "{\r", "keys": `{"`} {
+		output := []byte(strings.Repeat(unit, MaxResultSize/len(unit)) + "\n" + `{"status": "success"}`)
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(output)))
 			for b.Loop() {
