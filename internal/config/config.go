@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
+	"strings"
 
 	"actiond/internal/agent"
 	"actiond/internal/check"
@@ -20,7 +21,7 @@ import (
 // Config is the content of config.json, with defaults filled in.
 type Config struct {
 	// Slots is how many commands run at once on this machine, and how many
-	// workspaces a repository may have. 0 leaves the checks to workers. It is read when the daemon starts.
+	// workspaces a repository may have. 0 leaves the checks to workers. It is read when the daemon or the service starts.
 	Slots int `json:"slots"`
 	// LedgerEnabled records each failure's signatures.
 	LedgerEnabled bool `json:"ledgerEnabled"`
@@ -60,6 +61,23 @@ func Defaults() Config {
 // Path returns where the file is for a process with this environment.
 func Path(dir home.Dir, env map[string]string) string {
 	return cmp.Or(env[home.ConfigVariable], dir.Path("config.json"))
+}
+
+// UnknownKey names a key of the file that has no effect, such as a misspelt one.
+// Load allows those, since the file may be shared with another program or version.
+func UnknownKey(path string) (key string, found bool) {
+	var strict struct {
+		Config
+		Plugins map[string]Plugin `json:"plugins"`
+	}
+	content, _ := os.ReadFile(path) // Load reports every other mistake
+	content, _ = usertext.Decode(content)
+	decoder := json.NewDecoder(bytes.NewReader(content))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&strict); err != nil {
+		return strings.CutPrefix(err.Error(), "json: unknown field ")
+	}
+	return "", false
 }
 
 // Load reads the file. With an error it returns the defaults.

@@ -79,6 +79,9 @@ func (m Machine) settings(context.Context) []Finding {
 	if !disk.StampOf(m.configPath()).Exists() {
 		return []Finding{ok("there is no %s, so the defaults apply", m.configPath())}
 	}
+	if key, found := config.UnknownKey(m.configPath()); found {
+		return []Finding{problem(Warn, "correct its spelling or its place, or remove it", "%s: the key %s has no effect", m.configPath(), key)}
+	}
 	return []Finding{ok("%s is valid", m.configPath())}
 }
 

@@ -100,3 +100,13 @@ func TestDoctorNoticesThatGoChecksAreOff(t *testing.T) {
 	m.actiond("plugins", "restore-go").exits(0)
 	lacks(t, m.doctor(0), "Plugins WARN")
 }
+
+func TestDoctorNoticesAMisspeltSetting(t *testing.T) {
+	m := newMachine(t)
+	for key, content := range map[string]string{"slot": `{"slot": 2}`, "day": `{"retention": {"day": 0}}`, "enable": "\ufeff" + `{"plugins": {"go-lint": {"enable": false}}}`} {
+		m.configure(content)
+		contains(t, m.doctor(0), "Storage WARN", fmt.Sprintf("the key %q has no effect", key))
+	}
+	m.configure(`{"slots": 2, "projects": {"/src/shop": {"plugins": {"go-lint": {"enabled": false}}}}}`)
+	lacks(t, m.doctor(0), "has no effect")
+}
