@@ -6,6 +6,8 @@ import "strings"
 const (
 	EventPush = "git.push"
 	EventTag  = "git.tag"
+	// EventRepoAdded gets only echo.
+	EventRepoAdded = "repo.added"
 )
 
 // Change is one ref that a push has moved.

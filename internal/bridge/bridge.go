@@ -147,11 +147,11 @@ func (b *Bridge) take(ctx context.Context, line lgh.Line) error {
 		return nil
 	case b.taken.Contains(event.ID):
 		return nil
-	case !event.IsPush():
+	case !event.IsPush() && event.Type != api.EventRepoAdded:
 		b.log.Info("event noted", daemonlog.Event.Attr(), "event_id", event.ID, "type", event.Type, "repo", event.Repo)
 		return nil
 	}
-	push := engine.Event{ID: event.ID, Repo: event.Repo, Changes: event.Changes, Raw: event.Raw}
+	push := engine.Event{ID: event.ID, Type: event.Type, Repo: event.Repo, Changes: event.Changes, Raw: event.Raw}
 	push.Dir, push.Project, push.Unknown = b.install().Locate(event.Repo, b.repoRoot)
 	if _, err := b.engine.Receive(ctx, push); err != nil {
 		return err

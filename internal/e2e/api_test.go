@@ -278,3 +278,18 @@ func TestStreamSendsBacklogThenLiveLinesAndResumes(t *testing.T) {
 	}
 	site.header("Last-Event-ID", "soon").ask(400, route)
 }
+
+func TestStreamMarksAPluginsStderr(t *testing.T) {
+	m := newMachine(t)
+	m.install("talker", `echo said; echo warned >&2; echo '{"status": "success"}'`)
+	run := m.repo("app", files{"a.txt": ""}).check(verdict.Pass, "talker")
+	stream := m.serve().open("GET /api/actions/"+run.Jobs[0].ID+"/stream", "")
+	defer stream.Body.Close()
+	marked := map[string]bool{}
+	for next, done := frames(stream.Body), false; !done; {
+		_, frame, err := next()
+		must(t, err)
+		marked[frame.Line], done = frame.IsError, frame.Done
+	}
+	equal(t, fmt.Sprint(marked), `map[:false said:false warned:true {"status": "success"}:false]`)
+}

@@ -33,6 +33,9 @@ func TestThePolicyGateJudgesTheSignalsOfItsOwnRun(t *testing.T) {
 	cached := repo.check(pass)
 	equal(t, outcomes(cached), "lint:cached test:cached policy_gate:passed")
 	equal(t, fmt.Sprint(repo.show(jobOf(t, cached, "policy_gate")).Result.Signals), "map[deploy_allowed:false merge_allowed:true release_allowed:false]")
+	gate := repo.show(jobOf(t, cached, "policy_gate"))
+	equal(t, fmt.Sprint(gate.Artifacts), "[policy-decision.json]")
+	contains(t, m.read(gate.ArtifactDir+"/policy-decision.json"), `"decision": "pass"`, `"merge_allowed": true`, `"release_allowed": false`, "no release: min_coverage")
 	equal(t, outcomes(repo.check(pass, "ship", "policy_gate")), "lint:cached test:cached policy_gate:passed ship:passed")
 	equal(t, outcomes(repo.check(pass, "ship")), "lint:cached test:cached policy_gate:passed ship:passed")
 

@@ -357,3 +357,13 @@ func TestCapturedLGHTraffic(t *testing.T) {
 	h.record(strings.TrimSpace(string(removed)))
 	eventually(t, "the removal is logged", func() bool { return strings.Contains(h.read(h.home().DaemonLog()), "repo.removed") })
 }
+
+func TestANewRepositoryGetsOnlyEcho(t *testing.T) {
+	h := newHub(newMachine(t))
+	h.add("demo", oneCheck("false"))
+	site := h.serve()
+	h.record(`{"id": "added", "type": "repo.added", "repo": "demo", "payload": {"source": "/src/demo"}}`)
+	jobs := site.awaitEvent("added")
+	equal(t, summary(jobs), "/echo:passed")
+	equal(t, jobs[0].TriggerReason, "repo.added")
+}

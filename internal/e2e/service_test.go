@@ -204,3 +204,18 @@ func TestDaemonLogHasLayersAndFilters(t *testing.T) {
 	m.actiond("log").exits(0).says("[dispatch] run queued")
 	m.actiond("log", "--layer", "all").exits(2).says("choose from")
 }
+
+func TestStartReadsTheSlotsAnew(t *testing.T) {
+	m := newMachine(t)
+	m.configure(`{"slots": 1}`)
+	m.actiond("list").exits(0) // starts a daemon on demand
+	m.configure(`{"slots": 2}`)
+	m.serve()
+	first, second := m.gate("first"), m.gate("second")
+	checking := m.repo("app", config("checks: {a: %q, b: %q}", first.command(), second.command())).startCheck()
+	first.await()
+	second.await()
+	first.open()
+	second.open()
+	checking.wait().verdict(verdict.Pass)
+}

@@ -87,7 +87,7 @@ func (e *Engine) settle(ctx context.Context, d *draft) error {
 			return err
 		}
 		d.jobs = newJobs(d.run, d.plan, passes, d.retried)
-		advance(d.plan.Checks, d.jobs, false, d.config.ApprovalPatience())
+		e.advance(d.plan.Checks, d.jobs, false, d.config.ApprovalPatience())
 	}
 	if !slices.ContainsFunc(d.jobs, unfinished) {
 		d.run.Verification, d.run.EndedAt = judge(d.run, d.jobs).Verification, time.Now()

@@ -57,7 +57,7 @@ func (a *attempt) settleStage(ctx context.Context, tx store.Tx) (err error) {
 			a.jobs[i].End(verdict.Interrupted(control.ctx), time.Now())
 		}
 	}
-	advance(a.live.work.Plan.Checks, a.jobs, len(a.run.Changed) > 0, a.approvalPatience())
+	a.advance(a.live.work.Plan.Checks, a.jobs, len(a.run.Changed) > 0, a.approvalPatience())
 	for i := 0; i < len(a.jobs) && err == nil; i++ {
 		if job := a.jobs[i]; job.Status != before[i].Status || job.Confirmed != before[i].Confirmed {
 			err = tx.UpdateJob(ctx, job)

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"actiond/internal/config"
 	"actiond/internal/environ"
@@ -33,7 +34,7 @@ type Engine struct {
 	planner  *plan.Planner
 	executor *executor.Executor
 	fleet    *fleet.Fleet
-	noSlots  bool // only what cannot run on a worker runs here
+	noSlots  atomic.Bool // only what cannot run on a worker runs here
 	dispatch dispatcher
 	changes  hub
 	finder   plugin.Finder
@@ -61,10 +62,17 @@ func New(dir home.Dir, db *store.Store, log *slog.Logger) *Engine {
 		home: dir, log: log, store: db, library: git.NewLibrary(dir.Repos()), planner: plan.NewPlanner(),
 		pausedCallers: memo.New[string, environ.Env](1024), live: map[string]*liveRun{}, env: environ.Parse(os.Environ()),
 	}
-	settings, _ := e.settings() // every request reports a broken file
-	e.executor, e.fleet, e.noSlots = executor.New(dir, max(1, settings.Slots), log), fleet.New(dir, log), settings.Slots == 0
+	e.executor, e.fleet = executor.New(dir, 1, log), fleet.New(dir, log)
+	e.ReadSlots()
 	e.ctx, e.shutdown = context.WithCancelCause(context.Background())
 	return e
+}
+
+// ReadSlots takes the number of job slots from the settings as they are now.
+func (e *Engine) ReadSlots() {
+	settings, _ := e.settings() // every request reports a broken file
+	e.executor.SetSlots(max(1, settings.Slots))
+	e.noSlots.Store(settings.Slots == 0)
 }
 
 // Interrupt stops the running jobs without ending them: the next daemon runs

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -30,9 +31,10 @@ const (
 	pushPatience = 10 * time.Minute
 )
 
-// Event is a push that has arrived in a repository.
+// Event is a push that has arrived in a repository, or word of a new repository.
 type Event struct {
 	ID      string
+	Type    string // the trigger, if it has no changes; empty means a push
 	Repo    string // its name, without ".git"
 	Dir     string
 	Project string // the working copy whose settings apply, if not Dir's own
@@ -65,7 +67,7 @@ func (e *Engine) Receive(ctx context.Context, event Event) ([]api.Run, error) {
 	if runs, err := e.Runs(ctx, api.ListFilter{Event: event.ID}); err != nil || len(runs) > 0 {
 		return runs, err
 	}
-	e.log.Info("push received", daemonlog.Event.Attr(), "event_id", event.ID, "repo", event.Repo, "refs", len(event.Changes))
+	e.log.Info("event received", daemonlog.Event.Attr(), "event_id", event.ID, "type", cmp.Or(event.Type, api.EventPush), "repo", event.Repo, "refs", len(event.Changes))
 	runs, err := e.adoptExpected(ctx, event)
 	if err == nil && len(runs) == 0 {
 		runs, err = e.SubmitPushes(ctx, pushesOf(event))
@@ -107,6 +109,8 @@ func pushesOf(event Event) (pushes []Push) {
 		return pushes
 	case len(event.Changes) > 0:
 		base = of(event.Changes[0])
+	case event.Type != "":
+		base.Trigger = event.Type
 	}
 	base.EchoOnly = true
 	return []Push{base}

@@ -2,6 +2,8 @@ package engine
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -10,6 +12,7 @@ import (
 	"actiond/internal/executor"
 	"actiond/internal/plan"
 	"actiond/internal/policy"
+	"actiond/internal/runner"
 	"actiond/internal/store"
 	"actiond/internal/verdict"
 )
@@ -68,7 +71,7 @@ func awaited(checks []plan.Check) map[int][]int {
 
 // advance settles the gates and approvals whose time has come. It is for the
 // moments between stages, when every pass is known to stand unless treeChanged.
-func advance(checks []plan.Check, jobs []store.Job, treeChanged bool, patience time.Duration) {
+func (e *Engine) advance(checks []plan.Check, jobs []store.Job, treeChanged bool, patience time.Duration) {
 	waits := awaited(checks)
 	for moved := len(waits) > 0; moved; {
 		moved = false
@@ -79,7 +82,7 @@ func advance(checks []plan.Check, jobs []store.Job, treeChanged bool, patience t
 			case treeChanged:
 				job.End(verdict.Result{Outcome: verdict.Skipped, Reason: "the checks before it changed the tree"}, time.Now())
 			case !slices.ContainsFunc(positions, func(p int) bool { return unfinished(jobs[p]) }):
-				step(checks, jobs, i, positions, patience)
+				e.step(checks, jobs, i, positions, patience)
 			}
 			moved = moved || job.Status != status
 		}
@@ -87,7 +90,7 @@ func advance(checks []plan.Check, jobs []store.Job, treeChanged bool, patience t
 }
 
 // step moves job i on, now that the jobs at the given positions have ended.
-func step(checks []plan.Check, jobs []store.Job, i int, positions []int, patience time.Duration) {
+func (e *Engine) step(checks []plan.Check, jobs []store.Job, i int, positions []int, patience time.Duration) {
 	c, job, now := checks[i], &jobs[i], time.Now()
 	judgesPolicy := c.Kind == check.Gate && c.Name == check.PolicyGateName
 	var evidence []policy.Job
@@ -107,10 +110,28 @@ func step(checks []plan.Check, jobs []store.Job, i int, positions []int, patienc
 		job.Status, job.ExpiresAt = verdict.StatusNeedsApproval, now.Add(patience)
 		job.Progress = fmt.Sprintf("`actiond approve %s` before %s", api.ShortID(job.ID), job.ExpiresAt.Format("2006-01-02 15:04 MST"))
 	case judgesPolicy:
-		job.End(policy.Judge(c.Policy, evidence), now)
+		job.End(e.keepDecision(job.ID, policy.Judge(c.Policy, evidence)), now)
 	case c.Kind == check.Gate:
 		job.End(verdict.Result{Outcome: verdict.Passed, Decision: "pass", Summary: "the release may go on"}, now)
 	}
+}
+
+// keepDecision gives the policy gate's job its artifact.
+func (e *Engine) keepDecision(jobID string, result verdict.Result) verdict.Result {
+	if result.Decision == "" {
+		return result // the rules could not be read
+	}
+	dir := runner.ArtifactDir(e.home.Job(jobID))
+	err := os.MkdirAll(dir, 0o700)
+	if err == nil {
+		err = os.WriteFile(filepath.Join(dir, policy.DecisionFile), policy.Decision(result), 0o600)
+	}
+	if err == nil {
+		result.Artifacts = []string{policy.DecisionFile}
+	} else if result.Outcome == verdict.Passed {
+		return verdict.Errorf("cannot store its decision: %v", err)
+	}
+	return result
 }
 
 func expireIfDue(job *store.Job) (expired bool) {

@@ -27,6 +27,15 @@ func (e *Engine) OpenLog(ctx context.Context, id string, offset int64, follow bo
 	return follower, nil
 }
 
+// StderrMarks tells which parts of a job's log came from stderr. Only a plugin has two streams.
+func (e *Engine) StderrMarks(ctx context.Context, id string) (*joblog.StderrMarks, error) {
+	entry, err := e.entry(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return joblog.NewStderrMarks(e.home.Job(entry.Job.OutputID())), nil
+}
+
 type logFollower struct {
 	ctx         context.Context
 	engine      *Engine

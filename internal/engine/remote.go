@@ -69,10 +69,10 @@ func share(order executor.Order, jobs []executor.Job) executor.Order {
 // divide keeps the jobs here unless they ask for labels, a worker is
 // connected, or this machine has no slots.
 func (a *attempt) divide(order executor.Order) (here []executor.Job, parts []part) {
-	preferWorkers := a.fleet.Offers(nil) || a.noSlots
+	preferWorkers := a.fleet.Offers(nil) || a.noSlots.Load()
 	if a.staged {
 		// Every stage of the run must go the same way, to find the last one's outputs.
-		parts, preferWorkers = []part{{jobs: order.Jobs, labels: labelsOf(order.Plan.Checks)}}, a.noSlots
+		parts, preferWorkers = []part{{jobs: order.Jobs, labels: labelsOf(order.Plan.Checks)}}, a.noSlots.Load()
 	} else {
 		parts = connected(order.Jobs)
 	}
@@ -127,7 +127,7 @@ func tiedHere(jobs []executor.Job) string {
 
 // executeRemotely hands jobs from worker to worker until one sees them through.
 func (a *attempt) executeRemotely(ctx context.Context, order executor.Order, labels []string) ([]string, error) {
-	mayStay, patience := len(labels) == 0 && !a.noSlots, workerPatience
+	mayStay, patience := len(labels) == 0 && !a.noSlots.Load(), workerPatience
 	if mayStay || a.dispatch.owner() != "" {
 		patience = 0
 	}

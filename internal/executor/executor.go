@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 
 	"actiond/internal/environ"
 	"actiond/internal/git"
@@ -29,14 +30,23 @@ const nestedWorkspaces = 64
 // Executor owns the machine's job slots and workspaces.
 type Executor struct {
 	home       home.Dir
-	slots      chan struct{}
+	slots      atomic.Pointer[chan struct{}]
 	procs      proc.Pool
 	workspaces *workspace.Pool
 }
 
 // New returns an executor that runs at most slots commands at once.
 func New(dir home.Dir, slots int, log *slog.Logger) *Executor {
-	return &Executor{home: dir, slots: make(chan struct{}, slots), workspaces: workspace.NewPool(log)}
+	e := &Executor{home: dir, workspaces: workspace.NewPool(log)}
+	e.SetSlots(slots)
+	return e
+}
+
+// SetSlots changes the limit. Commands that already run or wait count against the old one.
+func (e *Executor) SetSlots(count int) {
+	if old := e.slots.Load(); old == nil || cap(*old) != count {
+		e.slots.Store(new(make(chan struct{}, count)))
+	}
 }
 
 // Close waits for clean-up. Every Execute must have returned.
@@ -143,7 +153,7 @@ func (e *Executor) Execute(ctx context.Context, order Order, observer Observer) 
 
 func (x *execution) prepare(ctx context.Context) {
 	defer close(x.prepared)
-	size := cap(x.slots)
+	size := cap(*x.slots.Load())
 	if x.Nested {
 		size += nestedWorkspaces
 	}
@@ -204,9 +214,10 @@ func Blocked(need string) verdict.Result {
 // runTask waits for a slot, then runs the task on behalf of a job.
 func (x *execution) runTask(ctx context.Context, jobID string, started func(), task runner.Task) verdict.Result {
 	if !x.Nested {
+		slots := *x.slots.Load()
 		select {
-		case x.slots <- struct{}{}:
-			defer func() { <-x.slots }()
+		case slots <- struct{}{}:
+			defer func() { <-slots }()
 		case <-ctx.Done():
 		}
 	}

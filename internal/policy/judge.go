@@ -1,7 +1,9 @@
 package policy
 
 import (
+	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -42,6 +44,17 @@ func Judge(content []byte, jobs []Job) verdict.Result {
 		}
 	}
 	return result
+}
+
+// DecisionFile is the gate's artifact.
+const DecisionFile = "policy-decision.json"
+
+// Decision returns the content of DecisionFile for a result of Judge.
+func Decision(result verdict.Result) []byte {
+	decision := map[string]any{"decision": result.Decision, "summary": result.Summary, "hints": append([]string{}, result.Hints...)}
+	maps.Copy(decision, result.Signals)
+	content, _ := json.MarshalIndent(decision, "", "  ") // plain data
+	return append(content, '\n')
 }
 
 // hearing collects the objections under one section's rules.

@@ -26,18 +26,17 @@ import (
 type pluginRun struct {
 	Task
 	out    string // the plugin writes here; only a masked copy is kept
-	log    io.Writer
+	log    *joblog.Streams
 	stdout resultTail
 	stderr lastBytes
 }
 
 // runPlugin runs an installed plugin on the task's workspace, by the plugin protocol.
 func runPlugin(ctx context.Context, procs *proc.Pool, task Task) verdict.Result {
-	log := joblog.NewWriter(task.OutputDir, joblog.DefaultLimits())
-	p := &pluginRun{Task: task, out: filepath.Join(task.OutputDir, "out"), log: joblog.Shared(log)}
+	p := &pluginRun{Task: task, out: filepath.Join(task.OutputDir, "out"), log: joblog.NewStreams(task.OutputDir, joblog.DefaultLimits())}
 	p.stdout.mask = p.mask
 	result := p.run(ctx, procs, *task.Plugin)
-	if err := errors.Join(log.Close(), disk.RemoveAll(p.out)); err != nil && result.Outcome == verdict.Passed {
+	if err := errors.Join(p.log.Close(), disk.RemoveAll(p.out)); err != nil && result.Outcome == verdict.Passed {
 		return verdict.Errorf("%v", err)
 	}
 	return result
@@ -62,7 +61,7 @@ func (p *pluginRun) run(ctx context.Context, procs *proc.Pool, program check.Plu
 	}
 	limited, cancel := context.WithTimeoutCause(ctx, p.Command.Timeout, errTimeout)
 	defer cancel()
-	stdout, stderr := redact.NewWriter(p.log, p.Secrets), redact.NewWriter(p.log, p.Secrets)
+	stdout, stderr := redact.NewWriter(p.log.Stdout(), p.Secrets), redact.NewWriter(p.log.Stderr(), p.Secrets)
 	exit, err := p.exec(limited, procs, proc.Command{
 		Argv: slices.Concat([]string{path}, program.Argv[1:], []string{"--repo", p.Root, "--out", p.out}), Dir: program.Dir, Env: env.List(),
 		Stdin: append(input, '\n'), Stdout: io.MultiWriter(stdout, &p.stdout), Stderr: io.MultiWriter(stderr, &p.stderr), Hold: p.Lock,
@@ -91,7 +90,7 @@ func (p *pluginRun) conclude(exited verdict.Result) verdict.Result {
 	case exited.TimedOut, exited.Outcome != verdict.Passed && result.Outcome != verdict.Failed:
 		result.Outcome, result.Reason = exited.Outcome, p.mask(exited.Reason)
 	case result.Outcome == verdict.Failed:
-		fmt.Fprintf(p.log, "\nerror: %s\n", result.Reason) // for the diagnosis, which does not read JSON
+		fmt.Fprintf(p.log.Stderr(), "\nerror: %s\n", result.Reason) // for the diagnosis, which does not read JSON
 	case storeErr != nil:
 		result.Outcome, result.Reason = verdict.Error, fmt.Sprintf("cannot store its artifacts: %v", storeErr)
 	default:

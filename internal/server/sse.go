@@ -13,6 +13,7 @@ import (
 
 	"actiond/internal/api"
 	"actiond/internal/fault"
+	"actiond/internal/joblog"
 	"actiond/internal/verdict"
 )
 
@@ -35,10 +36,15 @@ func (s *server) streamLog(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	defer log.Close()
+	stderr, err := s.engine.StderrMarks(r.Context(), job.ID)
+	if err != nil {
+		return err
+	}
+	defer stderr.Close()
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("Cache-Control", "no-cache")
 	events := newEventWriter(w, offset)
-	if err = events.sendLines(job.ID, log); err == nil {
+	if err = events.sendLines(job.ID, log, stderr); err == nil {
 		job, err = s.job(r)
 	}
 	if err != nil {
@@ -65,7 +71,7 @@ func newEventWriter(w http.ResponseWriter, offset int64) *eventWriter {
 	return events
 }
 
-func (e *eventWriter) sendLines(jobID string, log io.Reader) error {
+func (e *eventWriter) sendLines(jobID string, log io.Reader, stderr *joblog.StderrMarks) error {
 	lines := bufio.NewScanner(flushBeforeRead{log, e})
 	lines.Buffer(make([]byte, maxFrameLine), maxFrameLine)
 	lines.Split(splitFrames)
@@ -75,7 +81,7 @@ func (e *eventWriter) sendLines(jobID string, log io.Reader) error {
 		}
 		line := lines.Bytes()
 		e.offset += int64(len(line))
-		e.send(api.LogFrame{JobID: jobID, Timestamp: time.Now().UTC(), Line: string(bytes.TrimRight(line, "\r\n"))})
+		e.send(api.LogFrame{JobID: jobID, Timestamp: time.Now().UTC(), Line: string(bytes.TrimRight(line, "\r\n")), IsError: stderr.At(e.offset - 1)})
 		if e.pending.Len() > maxFrameLine {
 			if err := e.flush(); err != nil {
 				return err
