@@ -27,6 +27,7 @@ func scenarios() []scenario {
 		{"mcp", devCycle},
 		{"lgh", lghPush},
 		{"stream", manyReaders},
+		{"doors", everyDoor},
 		{"workers", manyWorkers},
 		{"soak", manyJobs},
 	}

@@ -20,17 +20,18 @@ import (
 	"actiond/internal/verdict"
 )
 
-func (l *lab) service() (status api.DaemonStatus) {
-	must(json.Unmarshal([]byte(l.run(l.root, l.program, "status", "--json")), &status))
-	return status
+// standInForLGH points the service at an HTTP server that agrees to everything.
+func (l *lab) standInForLGH() (folder string, stop func()) {
+	statuses := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "{}") }))
+	folder = filepath.Join(l.root, ".localgithub")
+	l.write(folder+"/config.yaml", fmt.Sprintf("bind_address: 127.0.0.1\nport: %d\n", statuses.Listener.Addr().(*net.TCPAddr).Port))
+	return folder, statuses.Close
 }
 
 // lghPush stands in for LGH, and then does what `lgh up` does after its push.
 func lghPush(l *lab) {
-	statuses := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
-	defer statuses.Close()
-	folder := filepath.Join(l.root, ".localgithub")
-	l.write(folder+"/config.yaml", fmt.Sprintf("bind_address: 127.0.0.1\nport: %d\n", statuses.Listener.Addr().(*net.TCPAddr).Port))
+	folder, stop := l.standInForLGH()
+	defer stop()
 	dir, bare := l.repo("demo", noOpProject(50, 1)), folder+"/repos/demo.git"
 	l.run(dir, "git", "init", "-q", "--bare", bare)
 	listener, err := net.Listen("unix", folder+"/lgh.sock")
@@ -40,7 +41,7 @@ func lghPush(l *lab) {
 	must(err)
 	defer socket.Close()
 
-	url, edit := l.service().URL, l.edit(filepath.Join(dir, "src/p0/q0/f0.txt"), "%d\n")
+	url, edit := l.status().URL, l.edit(filepath.Join(dir, "src/p0/q0/f0.txt"), "%d\n")
 	get := func(path string) []byte {
 		reply, err := http.Get(url + path)
 		must(err)
@@ -82,7 +83,7 @@ func manyReaders(l *lab) {
 	const readers, seconds, linesPerTenth = 50, 10, 1250 // of 80 bytes
 	dir := l.repo("steady", map[string]string{".actiond.yml": fmt.Sprintf(
 		"detect: false\nchecks:\n  steady: {run: 'for i in $(seq %d); do seq -f %%079.0f $((i*%d-%[2]d+1)) $((i*%[2]d)) & sleep 0.1; wait; done'}\n", seconds*10, linesPerTenth)})
-	status, token := l.service(), strings.TrimSpace(l.run(dir, l.program, "token"))
+	status, token := l.status(), strings.TrimSpace(l.run(dir, l.program, "token"))
 	reply, err := http.Post(status.URL+"/api/runs?token="+token, "application/json", strings.NewReader(fmt.Sprintf(`{"dir":%q}`, dir)))
 	must(err)
 	defer reply.Body.Close()
