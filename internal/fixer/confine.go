@@ -79,7 +79,7 @@ func (f *fix) confinement(ctx context.Context, b bench, cacheDir, base string) (
 		command.Argv, command.Env, err = f.ready.Sandbox.Wrap(sandbox.Policy{
 			Temp: temp, Layers: caches.Layers, Writable: writable,
 			Hidden:   slices.Concat(f.secrets, f.checkouts()),
-			Readable: append(f.named(append([]string{command.Dir}, command.Argv...), env), b.workspace.Borrowed()...),
+			Readable: slices.Concat(f.named(append([]string{command.Dir}, command.Argv...), env), b.workspace.Borrowed(), caches.Readable),
 		}, command.Argv, env.List())
 		return command, err
 	}, nil

@@ -24,6 +24,7 @@ type Layer struct{ path, base, upper, work string }
 type CacheSet struct {
 	Env      environ.Env // sends the tools there
 	Writable string
+	Readable []string
 	Layers   []Layer
 }
 
@@ -59,7 +60,12 @@ func (s Sandbox) PrivateCaches(ctx context.Context, env environ.Env, dir, base s
 		if !covers(set.Layers, resolved(c.path)) {
 			place = filepath.Join(set.Writable, c.variable)
 			if c.variable == "GOMODCACHE" { // the user's downloads serve as a proxy, so the network is not needed
-				set.Env["GOPROXY"] = "file://" + filepath.Join(c.path, "cache/download") + "," + cmp.Or(env["GOPROXY"], "https://proxy.golang.org,direct")
+				set.Env["GOPROXY"] = "file://" + filepath.Join(c.path, "cache/download") + "," + goProxy(ctx, env)
+			}
+			if c.variable == "GOCACHE" && disk.StampOf(c.path).IsDir() {
+				if err := set.readThroughGoCache(dir, place, c.path); err != nil {
+					return set, err
+				}
 			}
 		}
 		set.Env[c.variable] = c.setting(env, place)
@@ -110,6 +116,15 @@ func goSettings(env environ.Env) environ.Env {
 	}
 	content, _ := os.ReadFile(cmp.Or(env["GOENV"], filepath.Join(config, "go/env"))) // most users have none
 	return environ.Parse(strings.Split(string(content), "\n"))
+}
+
+// goProxy asks Go, whose default depends on how it was packaged.
+func goProxy(ctx context.Context, env environ.Env) string {
+	program, _ := env.LookPath("go", "") // its caches are listed only where it is installed
+	cmd := exec.CommandContext(ctx, program, "env", "GOPROXY")
+	cmd.Dir, cmd.Env = "/", env.List()
+	proxy, _ := cmd.Output() // the checks report a broken Go
+	return cmp.Or(strings.TrimSpace(string(proxy)), "off")
 }
 
 func layOver(caches []cache, dir, base string) (layers []Layer, err error) {

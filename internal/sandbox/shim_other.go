@@ -2,5 +2,5 @@
 
 package sandbox
 
-// RunShim does nothing: only Landlock needs a shim.
-func RunShim() {}
+// RunShim becomes a helper of a confined command if this process was started for that.
+func RunShim() { serveGoCacheIfAsked() }
