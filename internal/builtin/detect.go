@@ -176,7 +176,9 @@ func endsIn(suffixes ...string) func(string) bool {
 }
 
 // automates reports whether the project's own Makefile, hooks or CI mention one of the phrases outside a comment.
-func (d *detector) automates(phrases ...string) bool {
+func (d *detector) automates(phrases ...string) bool { return mentions(d.automationText(), phrases...) }
+
+func (d *detector) automationText() string {
 	if d.automation == nil {
 		names := []string{"Makefile", "justfile", ".pre-commit-config.yaml", ".gitlab-ci.yml"}
 		for _, file := range d.tree.Under(".github/workflows") {
@@ -192,7 +194,7 @@ func (d *detector) automates(phrases ...string) bool {
 		}
 		d.automation = new(text.String())
 	}
-	return mentions(*d.automation, phrases...)
+	return *d.automation
 }
 
 func mentions(text string, phrases ...string) bool {

@@ -63,6 +63,7 @@ func (p *project) addGoLint() {
 
 func (p *project) addGoTest(name, flags string) *check.Check {
 	test := p.add(name, "go test "+flags+" -json ./...", reading.GoTest, "go")
+	test.Manual = "go test " + flags + " ./..."
 	p.bypassTestCache(test)
 	return test
 }

@@ -89,7 +89,7 @@ func (p *nodeProject) addScripts(builtin, reader string, names ...string) (added
 func isNodeTest(name string) bool {
 	switch path.Ext(name) {
 	case ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx":
-		return mentions("/"+name, ".test.", ".spec.", "/test.", "/test/", "/tests/", "/spec/", "/__tests__/")
+		return mentions("/"+name, ".test.", ".spec.", "/test.", "/tests.", "/test/", "/tests/", "/spec/", "/__tests__/")
 	}
 	return false
 }

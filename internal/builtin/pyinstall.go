@@ -85,7 +85,7 @@ func (p *pythonProject) install() {
 		}
 		steps, setup.Tools = []string{"python3 -m venv .venv", ".venv/bin/python3 -m pip install --disable-pip-version-check" + arguments}, tools("python3")
 	}
-	if p.hasTests() {
+	if p.hasTests() && p.unittestCommand() == "" {
 		steps = append(steps, "[ -e .venv/bin/pytest ] || "+addPytest)
 	}
 	// With any of these set, an installer would write into the user's own environment.

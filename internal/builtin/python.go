@@ -31,7 +31,11 @@ func (d *detector) detectPython() {
 			p.prepend["PYTHONPATH"] = p.paths("src")
 		}
 		p.install()
-		p.addPytest()
+		if run := p.unittestCommand(); run != "" && p.hasTests() {
+			p.addUnittest(run)
+		} else {
+			p.addPytest()
+		}
 		p.addLinters()
 		p.addBuild()
 	}
@@ -104,6 +108,19 @@ func (p *pythonProject) hasTests() bool {
 	})
 }
 
+// launcher starts a command typed in the user's checkout so that it imports the project, not an installed copy.
+func (p *pythonProject) launcher() string {
+	switch {
+	case p.has(p.dir, "uv.lock"):
+		return "uv run "
+	case p.usesPoetry():
+		return "poetry run "
+	case p.prepend["PYTHONPATH"] != nil:
+		return "PYTHONPATH=src "
+	}
+	return ""
+}
+
 func (p *pythonProject) addPytest() {
 	selection := ""
 	for _, dir := range p.nested {
@@ -111,20 +128,20 @@ func (p *pythonProject) addPytest() {
 	}
 	if !mentions(p.toml+p.ini, "python_files") && !p.any(isPytestFile) && p.any(isUnittestFile) {
 		selection += " -o 'python_files=test.py tests.py'"
+	} else if others := p.unittestOnlyFiles(); len(others) > 0 && !p.knowsPytest() {
+		selection += " -o " + quote("python_files=test_*.py *_test.py "+strings.Join(others, " "))
 	}
 	add := func(name, flags string) *check.Check {
 		report := outputDir + "/" + name + ".xml"
 		test := p.add(name, "python3 -m pytest"+flags+" --junitxml="+report, reading.Pytest, "python3")
 		test.Artifacts, test.Exclusive = p.paths(report), "python:"+p.dir
+		test.Manual = p.launcher() + "python3 -m pytest" + flags
 		return test
 	}
 	if !p.hasTests() {
 		add("python-pytest", "").Skip = reading.NoTests
 		return
 	}
-	const report = outputDir + "/coverage.xml"
-	summarize := "python3 -m coverage report && python3 -m coverage xml -o " + report
-	var coverage *check.Check
 	switch configured := mentions(p.toml+p.ini, "--cov"); {
 	case configured || p.declares("pytest-cov"):
 		flag := " --cov"
@@ -132,20 +149,32 @@ func (p *pythonProject) addPytest() {
 			flag = ""
 		}
 		test := add("python-pytest", selection+flag)
-		coverage = p.add("coverage_report", summarize, reading.Coverage, "python3")
-		coverage.Needs = []string{test.Name}
-	case p.declares("coverage") || p.setups == nil && (p.has(p.dir, ".coveragerc") || mentions(p.toml+p.ini, "[tool.coverage", "[coverage:")):
+		p.addCoverage("").Needs = []string{test.Name}
+	case p.measuresCoverage():
 		add("python-pytest", selection)
-		coverage = p.add("coverage_report", "python3 -m coverage run -m pytest"+selection+" && { python3 -m coverage combine -q >/dev/null 2>&1; "+summarize+"; }", reading.Coverage, "python3")
+		p.addCoverage("-m pytest" + selection)
 	default:
 		add("python-pytest", selection)
-	}
-	if coverage != nil {
-		coverage.Artifacts, coverage.Exclusive = p.paths(report), "python:"+p.dir
 	}
 	if mentions(p.toml+p.ini, "not integration") {
 		add("integration-test", selection+" -m integration")
 	}
+}
+
+func (p *pythonProject) measuresCoverage() bool {
+	return p.declares("coverage") || p.setups == nil && (p.has(p.dir, ".coveragerc") || mentions(p.toml+p.ini, "[tool.coverage", "[coverage:"))
+}
+
+// addCoverage measures Python with these arguments. Without any, it reports what the tests have measured.
+func (p *pythonProject) addCoverage(arguments string) *check.Check {
+	const report = outputDir + "/coverage.xml"
+	run := "python3 -m coverage report && python3 -m coverage xml -o " + report
+	if arguments != "" {
+		run = "python3 -m coverage run " + arguments + " && { python3 -m coverage combine -q >/dev/null 2>&1; " + run + "; }"
+	}
+	coverage := p.add("coverage_report", run, reading.Coverage, "python3")
+	coverage.Artifacts, coverage.Exclusive = p.paths(report), "python:"+p.dir
+	return coverage
 }
 
 // addTool adds a linter. One that the project does not install itself need not wait for set-up.

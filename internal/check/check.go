@@ -2,6 +2,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -109,6 +110,8 @@ type Check struct {
 	Workflow *WorkflowJob `json:"workflow,omitempty"`
 	// ForcedRun replaces Run under --force, to get past the tool's own cache.
 	ForcedRun string `json:"forcedRun,omitempty"`
+	// Manual is Run as a person would type it in their own checkout, where that differs.
+	Manual string `json:"manual,omitempty"`
 	// Reader names the code that understands the command's output.
 	Reader string `json:"reader,omitempty"`
 	// Skip says why a detected check has nothing to do.
@@ -136,7 +139,7 @@ func (c Check) ByHand() string {
 	if strings.Contains(c.Run, ProgramVariable) { // which only a check has
 		return "actiond check '" + c.Name + "'"
 	}
-	return c.Run
+	return cmp.Or(c.Manual, c.Run)
 }
 
 // HasEffects reports whether the check may act on the outside world, so that

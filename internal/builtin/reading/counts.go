@@ -5,10 +5,12 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"actiond/internal/verdict"
 )
 
 type linePatterns struct {
-	taskPrefix, tapTotal, nodeTotal, wordCount, jasmine, maven, place, problems, coverage *regexp.Regexp
+	taskPrefix, tapTotal, nodeTotal, wordCount, jasmine, maven, place, problems, coverage, unittestRan, unittestCount *regexp.Regexp
 }
 
 var patterns = sync.OnceValue(func() *linePatterns {
@@ -22,6 +24,8 @@ var patterns = sync.OnceValue(func() *linePatterns {
 	p.place = regexp.MustCompile(`^(?:--> |vet: |(?:\[ant:checkstyle\] )?\[(?:ERROR|WARN)\] )?\S+\.\w+[:(]\d+`)
 	p.problems = regexp.MustCompile(`^(?:Found|✖ \d+ problems? \() ?(\d+) errors?`)
 	p.coverage = regexp.MustCompile(`^(?:(?:total:|TOTAL)\s.*\s([\d.]+)%$|All files\s*\|\s*([\d.]+))`)
+	p.unittestRan = regexp.MustCompile(`^Ran (\d+) tests? in [\d.]+s$`)
+	p.unittestCount = regexp.MustCompile(`(?:\(|, )(failures|errors|skipped|unexpected successes)=(\d+)`)
 	return p
 })
 
@@ -80,6 +84,22 @@ func countNodeTests(t *tally, line string) {
 func countMavenTests(t *tally, line string) {
 	if total := patterns().maven.FindStringSubmatch(line); total != nil {
 		t.addTotals(number(total[1]), number(total[2])+number(total[3]), number(total[4]))
+	}
+}
+
+// countUnittests keeps the last totals: earlier ones come from runs that the tests themselves started.
+func countUnittests(t *tally, line string) {
+	if total := patterns().unittestRan.FindStringSubmatch(line); total != nil {
+		t.counted, t.tests = true, verdict.Tests{Run: number(total[1])}
+	} else if strings.HasPrefix(line, "OK (") || strings.HasPrefix(line, "FAILED (") {
+		for _, count := range patterns().unittestCount.FindAllStringSubmatch(line, -1) {
+			if n := number(count[2]); count[1] == "skipped" {
+				t.tests.Skipped, t.tests.Run = n, t.tests.Run-n
+			} else {
+				t.tests.Failed += n
+			}
+		}
+		t.tests.Run = max(t.tests.Run, t.tests.Failed) // each subtest can fail, and so can a class's set-up
 	}
 }
 

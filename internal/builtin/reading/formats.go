@@ -11,6 +11,7 @@ const (
 	Go            = "go"
 	GoTest        = "go-test"
 	Pytest        = "pytest"
+	Unittest      = "unittest"
 	NodeTest      = "node-test"
 	NodeScript    = "node-script" // a test script in a project where no file looks like a test
 	Maven         = "maven"
@@ -61,6 +62,7 @@ var formats = sync.OnceValue(func() map[string]*format {
 			advice: "look at build tags, GOFLAGS, TestMain and t.Skip",
 		},
 		Pytest:   {scans: scans(findCoverage, findMissingPytest), finish: finishPytest, advice: "look at pytest's addopts, markers, testpaths and skips"},
+		Unittest: {scans: scans(countUnittests), empty: []string{"NO TESTS RAN"}, advice: "look at skips, and for test folders without __init__.py"},
 		NodeTest: &node, NodeScript: &script,
 		Maven: {
 			obstacles: java, scans: scans(countMavenTests), finish: func(t *tally, _ Ending) { t.counted = true },

@@ -59,6 +59,12 @@ func TestOutputCorrectsTheExitCode(t *testing.T) {
 		{Maven, recorded(t, "maven-offline"), 1, verdict.Error},
 		{Gradle, "BUILD SUCCESSFUL\n", 0, verdict.Error},
 		{Pytest, "/usr/bin/python3: No module named pytest\n", 1, verdict.Error},
+		{Unittest, "Ran 0 tests in 0.000s\n\nOK\n", 0, verdict.Error},
+		{Unittest, "Ran 0 tests in 0.000s\n\nNO TESTS RAN\n", 5, verdict.Error},
+		{Unittest, "Ran 2 tests in 0.001s\n\nOK (skipped=2)\n", 0, verdict.Error},
+		{Unittest, "Ran 2 tests in 0.001s\n\nOK (skipped=1, expected failures=1)\n", 0, ""},
+		{Unittest, "Ran 1 test in 0.1s\nFAILED (errors=1)\nRan 3 tests in 0.2s\nOK\n", 0, ""},
+		{Unittest, "Ran 1 test in 0.1s\nFAILED (failures=2, errors=1)\n", 0, verdict.Failed},
 		{Go, "dial tcp: lookup failed\n", 1, verdict.Error},
 	} {
 		if got := read(c.reader, c.output, Ending{ExitCode: c.exit, Dir: t.TempDir()}); got.Outcome != c.want {
