@@ -42,7 +42,7 @@ func (a *analysis) withReports(fromLog []*failure) []*failure {
 
 func (f *failure) reportOf(logged *failure) bool {
 	if test := f.fields["test"]; test != "" {
-		return sameTest(test, strings.Replace(logged.fields["test"], ".py::", "::", 1))
+		return sameTest(test, strings.TrimSuffix(strings.Replace(logged.fields["test"], ".py::", "::", 1), ".py"))
 	}
 	return len(f.files) > 0 && len(logged.files) > 0 && f.files[0] == logged.files[0] && f.line == logged.line
 }

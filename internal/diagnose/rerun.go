@@ -5,6 +5,8 @@ import (
 	"path"
 	"regexp"
 	"strings"
+
+	"actiond/internal/diagnose/rules"
 )
 
 // rerun returns a command that shows the failure again, from the repository's root.
@@ -16,6 +18,7 @@ func (a *analysis) rerun(f *failure) string {
 	if command == "" {
 		command = a.expand(f.kind.Rerun, f)
 	}
+	command = a.launch(command)
 	if whole := strings.TrimSpace(a.opts.Command); command == "" && !strings.Contains(whole, "\n") {
 		command = a.masker.string(whole)
 	}
@@ -23,6 +26,41 @@ func (a *analysis) rerun(f *failure) string {
 		return "cd " + shellWord(dir) + " && " + command
 	}
 	return command
+}
+
+// launch starts a rule's tool the way the check does. A bare `pytest` may be missing, or
+// import an installed copy of the project and pass.
+func (a *analysis) launch(command string) string {
+	if rest, uses := strings.CutPrefix(command, "npx mocha "); uses {
+		return "npx mocha " + a.mochaArguments() + rest
+	}
+	const python = `(?:\w+=\S* )*(?:(?:uv|poetry) run )?(?:\S*python[\d.]* -m |\S*/)?`
+	for _, tool := range []struct{ bare, pattern, then string }{
+		{"pytest ", `^(` + python + `pytest)(?: |$)`, " "},
+		{"python -m unittest ", `^(` + python + `unittest(?: [^\n;&|<>]*)?)$`, " -k "}, // which also works below a start folder, and for doctests
+		{"mvn ", `^((?:sh )?\S*/mvnw) `, " "},
+	} {
+		if rest, uses := strings.CutPrefix(command, tool.bare); uses {
+			if own := rules.Pattern(tool.pattern).FindStringSubmatch(a.opts.Command); own != nil {
+				return a.masker.string(own[1]) + tool.then + rest
+			}
+		}
+	}
+	return command
+}
+
+// mochaArguments returns those of the script that a package manager echoed. They say where the tests are.
+func (a *analysis) mochaArguments() string {
+	echo := rules.Pattern(`^[>$] (?:.* )?_?mocha ((?:(?:[\w./*=,@:-]+|'[\w./*{},]+'|"[\w./*{},]+") ?)+)(?:&& .*)?$`)
+	for i := range a.lines {
+		if !isEcho(a.lines[i].body) || !echo.Match(a.lines[i].body) {
+			continue
+		}
+		if script := echo.FindSubmatch(a.mask(i).body); script != nil && !rules.Pattern(`(?:^| )(?:-[gfi]|--f?grep|--invert)\b`).Match(script[1]) {
+			return strings.TrimSpace(string(script[1])) + " "
+		}
+	}
+	return ""
 }
 
 // expand replaces each {name} of a template by one shell word. Without a value,

@@ -21,6 +21,11 @@ func (a *analysis) signature(f *failure) finding.Signature {
 		Evidence: f.evidence, Lines: a.ranges(f.passage),
 		Test: f.fields["test"], Hints: a.hints(f), Rerun: f.rerun, Confidence: f.confidence(),
 	}
+	if a.opts.Command != "" && len(a.opts.Root) > 1 {
+		// A path into the workspace would have the reader edit the wrong copy.
+		own := strings.NewReplacer("file://"+a.opts.Root+"/", "", a.opts.Root+"/", "")
+		s.Text, s.Evidence = own.Replace(s.Text), own.Replace(s.Evidence)
+	}
 	if f.headline != noLine {
 		s.LogLine = a.lines[f.headline].number
 	}
@@ -95,6 +100,9 @@ func (a *analysis) hints(f *failure) []string {
 		if hint := a.expand(f.rule.Hint, f); hint != "" {
 			return append(hints, hint)
 		}
+	}
+	if a.opts.Command != "" && f.kind.LocalHint != "" {
+		return append(hints, f.kind.LocalHint)
 	}
 	return append(hints, f.kind.Hint)
 }

@@ -79,6 +79,12 @@ var goRules = []Rule{
 		Example: "sum.go:7:2: ineffectual assignment to n (ineffassign)\n\tn = 1\n\t^",
 	},
 	{
+		Name: "golangci-lint version", Kind: dependency, Strength: Crashed,
+		Keys: []string{"unsupported version of the configuration"}, Head: `^Error: can't load config: unsupported version of the configuration: ""`,
+		Hint:    "The configuration is for golangci-lint 1. Install that, run `golangci-lint migrate`, or put `go-lint: go vet ./...` under `checks:` in .actiond.yml.",
+		Example: `Error: can't load config: unsupported version of the configuration: "" See the migration guide`,
+	},
+	{
 		Name: "go vet", Kind: goVet, Strength: Diagnostic,
 		Keys: []string{
 			" format %", "call needs ", " call has ", "formatting directive", "non-constant format", "lock by value", "copies lock", "unreachable code",

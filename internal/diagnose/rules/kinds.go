@@ -15,6 +15,7 @@ type Kind struct {
 	Transient bool // a plain retry may pass
 	BeatsTest bool // it describes a failure better than "a test failed" does
 	Hint      string
+	LocalHint string // replaces a Hint about hosted CI, for a check that ran here
 	Rerun     string // for a failure whose rule has none
 }
 
@@ -32,7 +33,7 @@ var (
 	DiskFull        = &Kind{Type: "disk_full", Category: finding.Infra, Transient: true, BeatsTest: true, Hint: "See what is full with `df -h`, free some space and retry."}
 	Crash           = &Kind{Type: "crash", Category: finding.Unknown, Hint: "The process crashed. Run it under a debugger, such as `gdb --args COMMAND`, for a stack trace."}
 	CommandNotFound = &Kind{Type: "command_not_found", Category: finding.Dependency, Hint: "Install the program or put it on PATH; `command -v NAME` shows whether the shell finds it."}
-	Runner          = &Kind{Type: "runner_failed", Category: finding.Infra, Transient: true, Hint: "The machine failed, not the code. Retry, for example with `gh run rerun --failed`."}
+	Runner          = &Kind{Type: "runner_failed", Category: finding.Infra, Transient: true, Hint: "The machine failed, not the code. Retry, for example with `gh run rerun --failed`.", LocalHint: "The machine failed, not the code. Free the port, lock or device that the message names, and run the check again."}
 	GoTestDied      = &Kind{Type: "go_test_failed", Category: finding.Test, Rerun: "go test -v {package} -run {goTest}", Hint: "The test binary died, as it does after `os.Exit`, `log.Fatal` or a panic in a goroutine. With `-v` it shows which test was running."}
 	Permission      = &Kind{Type: "permission_denied", Category: finding.Permission, Hint: "Check the owner and mode with `ls -l`. For a script in git: `git update-index --chmod=+x FILE`."}
 )
@@ -64,13 +65,13 @@ var (
 	coverage     = &Kind{Type: "coverage_too_low", Category: finding.Test, Hint: "Add tests for the uncovered lines in the coverage report."}
 	conflict     = &Kind{Type: "merge_conflict", Category: finding.Build, Hint: "Resolve the conflict; `git diff --check` finds leftover markers."}
 	checkout     = &Kind{Type: "git_failed", Category: finding.Infra, Hint: "Check that the ref exists with `git ls-remote origin`, and that the clone is deep enough."}
-	network      = &Kind{Type: "network_error", Category: finding.Network, Transient: true, Hint: "Retry, for example with `gh run rerun --failed`. If it persists, probe the host with `curl -v URL`."}
+	network      = &Kind{Type: "network_error", Category: finding.Network, Transient: true, Hint: "Retry, for example with `gh run rerun --failed`. If it persists, probe the host with `curl -v URL`.", LocalHint: "Run the check again. If it persists, look at the proxy and registry settings, and probe the host with `curl -v URL`."}
 	unreachable  = &Kind{Type: "connection_failed", Category: finding.Network, Hint: "Check that the service is up and trusted before this step, with `curl -v URL`."}
-	rateLimit    = &Kind{Type: "rate_limited", Category: finding.Network, Transient: true, Hint: "Wait and retry with `gh run rerun --failed`; authenticated requests get a higher limit."}
-	credentials  = &Kind{Type: "permission_denied", Category: finding.Permission, Hint: "Check that the token or key is set and allowed to do this (`gh auth status`, `ssh-add -l`). Runs from forks get no secrets."}
+	rateLimit    = &Kind{Type: "rate_limited", Category: finding.Network, Transient: true, Hint: "Wait and retry with `gh run rerun --failed`; authenticated requests get a higher limit.", LocalHint: "Wait and run the check again; authenticated requests get a higher limit."}
+	credentials  = &Kind{Type: "permission_denied", Category: finding.Permission, Hint: "Check that the token or key is set and allowed to do this (`gh auth status`, `ssh-add -l`). Runs from forks get no secrets.", LocalHint: "A check gets a token or the SSH agent only if its `pass_env` in .actiond.yml names the variable."}
 	storageLimit = &Kind{Type: "storage_limit", Category: finding.Infra, Hint: "The server refuses this much data. Upload less, delete old artifacts or raise the limit."}
 	compilerBug  = &Kind{Type: "compiler_crashed", Category: finding.Build, Hint: "The compiler itself crashed. Retry without the build cache; if it recurs, try another version."}
-	staleCache   = &Kind{Type: "corrupt_cache", Category: finding.Infra, Transient: true, Hint: "A download or a cached file is damaged. Delete the cache (`gh cache delete --all`) and retry."}
+	staleCache   = &Kind{Type: "corrupt_cache", Category: finding.Infra, Transient: true, Hint: "A download or a cached file is damaged. Delete the cache (`gh cache delete --all`) and retry.", LocalHint: "A download or a cached file is damaged. Delete the file that the message names, and run the check again."}
 	cancelled    = &Kind{Type: "cancelled", Category: finding.Infra, Transient: true, Hint: "A person, a newer run, a failed sibling job or the time limit stopped this job; `gh run view` tells which."}
 	jobTimeout   = &Kind{Type: "timeout", Category: finding.Timeout, Transient: true, Hint: "Look at what ran last for a hang. If it is only slow, retry with `gh run rerun --failed` or raise the time limit."}
 )

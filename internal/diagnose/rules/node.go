@@ -67,6 +67,12 @@ var nodeRules = []Rule{
 		Example: "not ok 1 - adds\n  ---\n  duration_ms: 1.2\n  location: '/repo/sum.test.js:3:1'\n  error: 'no sum'\n  ...",
 	},
 	{
+		Name: "node syntax", Kind: Build, Strength: Thrown, // its stack has only the file that loaded the broken one
+		Keys: []string{"SyntaxError: "}, Head: `^(?P<msg>SyntaxError: .*)`, Next: `^\s+at \S*(?:wrapSafe|[cC]ompileFunction|compileSourceTextModule|moduleStrategy) `,
+		Above:   `^(?:file://)?` + fileLine + `$`,
+		Example: "/repo/sum.js:9\nvar = ;\n    ^\n\nSyntaxError: Unexpected token '='\n    at wrapSafe (node:internal/modules/cjs/loader:1464:18)\n    at Object.<anonymous> (/repo/test.js:2:8)",
+	},
+	{
 		Name: "bun test", Kind: Test, Strength: Listed,
 		Keys: []string{"(fail) "}, Head: `^\(fail\) (?P<test>.+?)(?: \[[\d.]+m?s\])?$`,
 		Rerun:   "bun test -t {jsTest}",

@@ -41,10 +41,17 @@ var pythonRules = []Rule{
 		Example: "tests/test_sum.py::test_sum FAILED   [ 50%]",
 	},
 	{
+		Name: "unittest import", Kind: Build, Strength: FailedTest,
+		Keys: []string{"ERROR: "}, Head: `^ERROR: \S+ \(unittest\.loader\._FailedTest`,
+		Until:   `^={70}$|^Ran \d+ tests? in`,
+		Details: []string{`^(?P<msg>(?:[^I\s]|I[^m])[\w.]*(?:Error|Exception): .*|ImportError: [^F].*)`, pythonError}, InnermostLast: true, // past "ImportError: Failed to import"
+		Example: "ERROR: test_sum (unittest.loader._FailedTest.test_sum)\nImportError: Failed to import test module: test_sum\nTraceback (most recent call last):\n  File \"/repo/sum.py\", line 5\n    def f(:\nSyntaxError: invalid syntax",
+	},
+	{
 		Name: "unittest", Kind: Test, Strength: FailedTest,
 		Keys: []string{"FAIL: ", "ERROR: "}, Head: `^(?:FAIL|ERROR): (?:\w+ \((?P<test>[\w.]+\.test\w*)\).*|(?P<test>\S.*))$`, Next: `^-{70}$`,
 		Until:   `^={70}$|^Ran \d+ tests? in`,
-		Details: []string{pythonError}, InnermostLast: true,
+		Details: []string{pythonError, `^File "(?P<file>[^"]+)", line (?P<line>\d+), in `}, InnermostLast: true, // unindented, it is a doctest's example
 		Rerun:   "python -m unittest {unittest}",
 		Example: "FAIL: test_sum (tests.SumTest)\n----------------------------------------------------------------------\nTraceback (most recent call last):\n  File \"tests.py\", line 5, in test_sum\n    self.assertEqual(2, 3)\nAssertionError: 2 != 3",
 	},

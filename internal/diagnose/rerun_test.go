@@ -1,0 +1,45 @@
+package diagnose
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestARerunStartsTheToolAsTheCheckDoes(t *testing.T) {
+	const (
+		pytest = "FAILED tests/test_a.py::test_sum - assert 2 == 3\n"
+		mocha  = "\n  1 failing\n\n  1) adds:\n     Error: no sum\n"
+		maven  = "[ERROR] /repo/Cart.java:[3,13] cannot find symbol\n"
+	)
+	unittest := "FAIL: test_sum (test_a.Sums.test_sum)\n" + strings.Repeat("-", 70) + "\nAssertionError: 2 != 3\n"
+	for _, c := range []struct{ command, log, want string }{
+		{"PYTHONPATH=src python3 -m pytest --cov", pytest, "PYTHONPATH=src python3 -m pytest tests/test_a.py::test_sum"},
+		{"uv run pytest", pytest, "uv run pytest tests/test_a.py::test_sum"},
+		{"tox -e pytest", pytest, "pytest tests/test_a.py::test_sum"},
+		{"python3 -m unittest discover -s t", unittest, "python3 -m unittest discover -s t -k test_a.Sums.test_sum"},
+		{"python3 -m unittest && make", unittest, "python -m unittest test_a.Sums.test_sum"},
+		{"./mvnw -B test", maven, "./mvnw test-compile"},
+		{"npm run test", "> nyc mocha -r ./setup 'spec/**/*.js' && eslint .\n" + mocha, "npx mocha -r ./setup 'spec/**/*.js' -g adds"},
+		{"npm run test", "> mocha $(touch x)\n" + mocha, "npx mocha -g adds"},
+	} {
+		if got := cause(t, c.log, Options{Command: c.command, Root: "/repo", Failed: true}).Rerun; got != c.want {
+			t.Errorf("%s: got %q, want %q", c.command, got, c.want)
+		}
+	}
+}
+
+func TestOnlyHostedCIIsToldToRerunWithGh(t *testing.T) {
+	for command, hosted := range map[string]bool{"": true, "cargo test": false} {
+		hint := cause(t, "curl: (6) Could not resolve host: example.com\n", Options{Command: command, Failed: true}).Hints[0]
+		if strings.Contains(hint, "gh run") != hosted {
+			t.Errorf("%q: got %q", command, hint)
+		}
+	}
+}
+
+func TestAFindingNamesNoPathIntoTheWorkspace(t *testing.T) {
+	s := cause(t, "Error: cannot open /ws/app/a.json\n    at load (/ws/app/a.js:3:9)\n", Options{Command: "node a.js", Root: "/ws/app", Failed: true})
+	if s.Text != "Error: cannot open a.json" || !strings.Contains(s.Evidence, "at load (a.js:3:9)") {
+		t.Errorf("got %q in %q", s.Text, s.Evidence)
+	}
+}
