@@ -1,11 +1,14 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -21,6 +24,7 @@ const maxValues = 200_000
 // decoder turns YAML nodes into values and keeps the first mistake.
 type decoder struct {
 	file   string
+	source string
 	lines  []string
 	values int
 	err    error
@@ -59,7 +63,11 @@ func (d *decoder) entries(node *yaml.Node, visit func(key, value *yaml.Node)) {
 		return
 	}
 	if node.Kind != yaml.MappingNode {
-		d.fail(node, "expected `name: value` lines here; check the indentation and the space after each colon")
+		advice := cmp.Or(usertext.Lookalike(node.Value), "check the indentation and the space after each colon")
+		if node.Kind == yaml.SequenceNode {
+			advice = "a list, with dashes or in [ ], does not fit"
+		}
+		d.fail(node, "expected `name: value` lines here; %s", advice)
 		return
 	}
 	var own [][]*yaml.Node
@@ -91,7 +99,7 @@ func (d *decoder) fields(node *yaml.Node, fields map[string]func(*yaml.Node)) {
 		if read, known := fields[key.Value]; known {
 			read(value)
 		} else {
-			d.fail(key, "unknown key %q; %s", key.Value, usertext.Suggest(key.Value, slices.Sorted(maps.Keys(fields))))
+			d.fail(key, "unknown key %q; %s", key.Value, cmp.Or(usertext.Lookalike(key.Value), usertext.Suggest(key.Value, slices.Sorted(maps.Keys(fields)))))
 		}
 	})
 }
@@ -130,11 +138,24 @@ func (d *decoder) text(node *yaml.Node) string {
 	return node.Value
 }
 
-// command also catches `run: ! grep x`, whose "!" YAML drops without a trace
-// in the node, turning the verdict upside down.
+var endsInTee = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`[^|]\|\s*tee(?: +(?:[^\s;&|'"()]+|"[^"]*"))*$`)
+})
+
+// command also catches the ways of writing one that would pass when they should fail.
 func (d *decoder) command(node *yaml.Node) string {
-	if d.startsWithBang(node) {
+	command := strings.TrimSpace(node.Value)
+	switch {
+	case d.startsWithBang(node): // which leaves no trace in the node
 		d.fail(node, "YAML drops the leading \"!\" from this command; put the command in quotes")
+	case node.Kind == yaml.SequenceNode && node.Style != yaml.FlowStyle:
+		d.fail(node, "a command is not a list; write `run: |` and the commands below it, without dashes")
+	case node.Style == 0 && !strings.Contains(d.source, command):
+		d.fail(node, "YAML joins these lines into one command; write `run: |` above several commands, or `run: >` above one long one")
+	case strings.HasPrefix(command, "“") || strings.HasPrefix(command, "‘"):
+		d.fail(node, "%s", usertext.Lookalike(command))
+	case strings.Contains(command, "tee") && !strings.Contains(command, "pipefail") && endsInTee().MatchString(command):
+		d.fail(node, "this command would always pass, because a pipe ends as its last program, tee, does; remove the tee (`actiond log` has the output) or write `> FILE`")
 	}
 	return strings.TrimSpace(d.text(node))
 }
@@ -223,6 +244,9 @@ func (d *decoder) keptPath(node *yaml.Node) string {
 // ref completes a bare branch or tag pattern such as "main" or "v*".
 func (d *decoder) ref(node *yaml.Node) string {
 	glob := d.glob(node, d.text(node))
+	if strings.Contains(glob, " ") || strings.Contains(glob, ",") && !strings.Contains(glob, "{") {
+		d.fail(node, "%q is not one branch or tag; list several in brackets, such as [main, \"v*\"]", node.Value)
+	}
 	if strings.HasPrefix(glob, "refs/") {
 		return glob
 	}

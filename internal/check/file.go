@@ -3,6 +3,7 @@ package check
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
 	"slices"
@@ -37,13 +38,13 @@ func Load(name string, content []byte, detect func() (Suite, error)) (Suite, err
 	}
 	content, err := usertext.Decode(content)
 	if err != nil {
-		return Suite{}, syntaxError(name, err)
+		return Suite{}, syntaxError(name, nil, err)
 	}
 	root, err := parseYAML(name, content)
 	if err != nil {
 		return Suite{}, err
 	}
-	d := &decoder{file: name, lines: strings.Split(string(content), "\n")}
+	d := &decoder{file: name, source: string(content), lines: strings.Split(string(content), "\n")}
 	var (
 		detecting     = true
 		keep          []string
@@ -82,7 +83,7 @@ func parseYAML(name string, content []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, syntaxError(name, err)
+			return nil, syntaxError(name, content, err)
 		case isEmpty(document.Content[0]):
 		case root != nil:
 			return nil, fault.New(fault.Usage, "%s:%d: a second YAML document starts here; remove the --- and merge the two", name, document.Line)
@@ -92,7 +93,7 @@ func parseYAML(name string, content []byte) (*yaml.Node, error) {
 	}
 }
 
-func syntaxError(name string, err error) error {
+func syntaxError(name string, content []byte, err error) error {
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
 	if rest, ok := strings.CutPrefix(message, "line "); ok {
 		message = rest
@@ -100,8 +101,13 @@ func syntaxError(name string, err error) error {
 		message = "1: " + message // the library leaves out line 1
 	}
 	advice := "indent with spaces, and quote values that start with * or contain \": \""
-	if strings.Contains(message, "UTF-") || strings.Contains(message, "control characters") {
+	switch lookalike := usertext.Lookalike(string(content)); {
+	case strings.Contains(message, "UTF-") || strings.Contains(message, "control characters"):
 		advice = "save the file as UTF-8"
+	case lookalike != "":
+		advice = lookalike
+	case strings.Contains(message, "did not find expected key"):
+		advice = "line up the keys from here on, and if a value starts with a quote, quote all of it"
 	}
 	return fault.New(fault.Usage, "%s:%s; %s", name, message, advice)
 }
@@ -129,6 +135,9 @@ func (d *decoder) checks(node *yaml.Node, suite *Suite) {
 		if !validName().MatchString(name) {
 			d.fail(key, "%q cannot name a check; use up to 100 letters, digits and _.:/-", name)
 		}
+		if _, isSetting := d.checkFields(&Check{})[name]; isSetting && name != "run" && len(needs) > 0 && value.Kind != yaml.MappingNode {
+			d.fail(key, "%q is a setting; indent it below its check, or write `%[1]s: {run: COMMAND}` for a check of that name", name)
+		}
 		if len(suite.Checks) >= MaxChecks {
 			d.fail(key, "more than %d checks; join some of them", MaxChecks)
 			return
@@ -150,10 +159,10 @@ func (d *decoder) checks(node *yaml.Node, suite *Suite) {
 		}
 		if c.Run == "" && c.Plugin == nil && c.HasCommand() && !c.Disabled {
 			hint := ""
-			if len(detected) > 0 {
-				hint = ", or name a detected check: " + usertext.Suggest(name, detected)
+			if meant := usertext.Nearest(name, detected); meant != "" {
+				hint = fmt.Sprintf(", or did you mean the detected check %q?", meant)
 			}
-			d.fail(key, "check %q has no command; add `run: COMMAND`%s", name, hint)
+			d.fail(key, "check %q has no command; add `run: COMMAND`, indented below it%s", name, hint)
 		}
 	})
 	for i := range suite.Checks {
@@ -167,13 +176,21 @@ func (d *decoder) checks(node *yaml.Node, suite *Suite) {
 
 // check reads one check's settings over c, and returns its needs for later errors.
 func (d *decoder) check(node *yaml.Node, c *Check) (needs *yaml.Node) {
+	fields := d.checkFields(c)
+	readNeeds := fields["needs"]
+	fields["needs"] = func(n *yaml.Node) { needs = n; readNeeds(n) }
+	d.commandOrFields(node, fields)
+	return needs
+}
+
+func (d *decoder) checkFields(c *Check) map[string]func(*yaml.Node) {
 	fields := d.commandFields(&c.Command)
 	fields["run"] = func(n *yaml.Node) {
 		// What we knew about a detected command does not hold for its replacement.
-		c.Run, c.ForcedRun, c.Reader, c.Skip, c.Tools = d.command(n), "", "", "", nil
+		c.Run, c.ForcedRun, c.Manual, c.Reader, c.Skip, c.Tools = d.command(n), "", "", "", "", nil
 	}
 	fields["enabled"] = func(n *yaml.Node) { c.Disabled = !d.boolean(n) }
-	fields["needs"] = func(n *yaml.Node) { c.Needs, needs = d.list(n, d.text), n }
+	fields["needs"] = func(n *yaml.Node) { c.Needs = d.list(n, d.text) }
 	fields["profiles"] = func(n *yaml.Node) { c.Profiles = d.choices(n, "profile", Profiles()) }
 	fields["on"] = func(n *yaml.Node) { c.On = d.choices(n, "event", []string{OnPush, OnTag}) }
 	fields["refs"] = func(n *yaml.Node) { c.Refs = d.list(n, d.ref) }
@@ -181,8 +198,7 @@ func (d *decoder) check(node *yaml.Node, c *Check) (needs *yaml.Node) {
 	fields["cache"] = func(n *yaml.Node) { c.Cache = d.boolean(n) }
 	fields["approval"] = func(n *yaml.Node) { c.Approval = d.boolean(n) }
 	fields["artifacts"] = func(n *yaml.Node) { c.Artifacts = d.list(n, d.pathGlob) }
-	d.commandOrFields(node, fields)
-	return needs
+	return fields
 }
 
 func (d *decoder) commandFields(c *Command) map[string]func(*yaml.Node) {
@@ -203,6 +219,9 @@ func (d *decoder) commandOrFields(node *yaml.Node, fields map[string]func(*yaml.
 	case node.Tag == "!!bool":
 		d.fail(node, "%q is ambiguous here; write {enabled: %[2]s} or {run: \"%[2]s\"}", node.Value, node.Value)
 	case node.Kind == yaml.ScalarNode && !isEmpty(node):
+		if key, _, found := strings.Cut(node.Value, ":"); found && node.Style == 0 && fields[key] != nil {
+			d.fail(node, "put a space after \"%s:\"", key)
+		}
 		fields["run"](node)
 	default:
 		d.fields(node, fields)

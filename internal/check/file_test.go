@@ -116,6 +116,18 @@ func TestMistakesGiveTheLineAndAWayOut(t *testing.T) {
 		"checks:\n  a: {run: x, on: [pushh]}":                       `did you mean "push"?`,
 		"checks:\n  a: {run: x, cache: maybe}":                      `not a boolean`,
 		"checks:\n  a: {run: x, pass_env: 'A, B'}":                  `not a variable name`,
+		"checks:\n  a:\n    run:\n      echo a\n      exit 1":       `f.yml:4: YAML joins these lines`,
+		"checks:\n  a:\n    run:\n    - x\n    - y":                 "write `run: |`",
+		"checks:\n  a: make test 2>&1 | tee out.log":                `f.yml:2: this command would always pass`,
+		"checks:\n  a: {run: x, refs: 'main, next'}":                `list several in brackets`,
+		"checks:\n  a:\n    run:make":                               `f.yml:3: put a space after "run:"`,
+		"checks:\n  a:\n    run: x\n  timeout: 5m":                  `f.yml:4: "timeout" is a setting; indent it`,
+		"checks:\n  a: “make test”":                                 `straight quotes`,
+		"checks:\n  a： make":                                        `full-width colon`,
+		"checks:\n\u00a0\u00a0a: make":                              `no-break space`,
+		"detect:\u00a0no\nchecks:\n  a: x":                          `no-break space`,
+		"```yaml\nchecks: {}\n```":                                  "remove the ``` lines",
+		"checks:\n  a:\n    run: \"./x\" -y":                        `quote all of it`,
 		"keep: ['**']":                                              `name the folders to keep`,
 		"setup: {inputs: [a]}":                                      `setup has no command`,
 		"checks: {a: x}\n---\nchecks: {b: x}":                       `f.yml:2: a second YAML document`,
@@ -125,6 +137,18 @@ func TestMistakesGiveTheLineAndAWayOut(t *testing.T) {
 		_, err := Load("f.yml", []byte(content), detected)
 		if fault.KindOf(err) != fault.Usage || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", content, err, want)
+		}
+	}
+}
+
+func TestCommandsThatOnlyResembleMistakesAreRead(t *testing.T) {
+	for _, checks := range []string{
+		"a:\n    run: >\n      make\n      test", "a:\n    run:\n      make test", "a: &x\n    make test\n  b: *x", "a: make # comment",
+		"a: make | tee log && grep ok log", "a: bash -o pipefail -c 'make | tee log'", "a: make || tee", "a: echo “x”",
+		"cache: ./test-cache", "a: x\n  timeout: {run: x}", "a: {run: x, refs: '{main,next}'}", "тест: x\n  测试 一: x",
+	} {
+		if suite := load(t, "detect: no\nchecks:\n  "+checks); suite.Checks[0].Run == "" {
+			t.Errorf("%q has no command", checks)
 		}
 	}
 }

@@ -97,7 +97,7 @@ func Load(path string) (Config, error) {
 		err = fault.New(fault.Usage, "%s: retention takes no negative number; 0 switches a limit off", path)
 	}
 	if err == nil {
-		err = cmp.Or(config.checkGitHub(path), config.verifyGates(path))
+		err = cmp.Or(refuseSlips(path, content), config.checkGitHub(path), config.verifyGates(path))
 	}
 	if err != nil {
 		return Defaults(), err

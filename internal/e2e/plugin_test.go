@@ -130,7 +130,7 @@ func TestPluginsAreFoundAsTheyChangeAndABrokenOneHarmsNoOther(t *testing.T) {
 	m.configure(`{"plugins": {"own": {"command": "sh", "args": ["-c", "true"]}, "typo": {"enabled": "no"}}}`)
 	run := repo.check(pass)
 	equal(t, outcomes(run), "good:passed own:passed")
-	contains(t, strings.Join(run.Notes, "\n"), `broken/manifest.json:1: "timeout" should be of type string`, `config.json: plugin "typo": "enabled" should be of type bool`)
+	contains(t, strings.Join(run.Notes, "\n"), `broken/manifest.json:1: "timeout" should be text in quotes`, `config.json: plugin "typo": "enabled" should be true or false`)
 
 	m.install("broken", "true")
 	must(t, os.RemoveAll(m.scratch(userPlugins+"good")))

@@ -62,6 +62,7 @@ type treeFacts struct {
 	suite  check.Suite
 	checks map[string]reach
 	setups map[string]reach
+	notes  []string
 }
 
 // NewPlanner returns a planner.
@@ -92,7 +93,7 @@ func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapsho
 		return Plan{}, err
 	}
 	keyer := &keyer{catalog: p.catalog, repo: repo, snapshot: snapshot, surveys: map[string]*toolchain.Survey{}}
-	plan := Plan{Keep: facts.suite.Keep}
+	plan := Plan{Keep: facts.suite.Keep, Notes: slices.Clone(facts.notes)}
 	setupKeys, checkKeys := map[string]string{}, map[string]string{}
 	for _, setup := range facts.suite.Setups {
 		plan.SetupNames = append(plan.SetupNames, setup.Name)
@@ -179,6 +180,11 @@ func (p *Planner) facts(ctx context.Context, repo *git.Repo, id string, installe
 		facts := &treeFacts{checks: map[string]reach{}, setups: map[string]reach{}}
 		if facts.suite, err = loadSuite(ctx, tree, installed); err != nil {
 			return nil, err
+		}
+		for _, name := range check.FileNames() {
+			if undotted := name[1:]; tree.Has(undotted) && !slices.ContainsFunc(check.FileNames(), tree.Has) {
+				facts.notes = append(facts.notes, fmt.Sprintf("%s is not read; if it holds your checks, rename it to %s", undotted, name))
+			}
 		}
 		for _, c := range facts.suite.Checks {
 			if facts.checks[c.Name], err = reachOf(ctx, tree, c.Command); err != nil {

@@ -54,7 +54,7 @@ func TestABrokenManifestIsReportedWithItsFileAndCause(t *testing.T) {
 		"{\n\"name\": \"a\",\n}": "manifest.json:3: invalid character",
 		`{"name": "a"}`:          `needs "name", "command" and "triggers"`,
 		manifestOf("a/b", ""):    "cannot name a plugin",
-		`{"name": "a", "command": "x", "triggers": "git.push"}`:                                 `"triggers" should be of type`,
+		`{"name": "a", "command": "x", "triggers": "git.push"}`:                                 `"triggers" should be a list`,
 		`{"name": "a", "command": "x", "triggers": ["git.psh"]}`:                                `did you mean "git.push"`,
 		`{"name": "a", "command": "x", "triggers": ["git.tag"], "refFilter": "[v"}`:             "not a valid pattern",
 		`{"name": "a", "command": "x", "triggers": ["git.tag"], "timeout": "5"}`:                "5m0s applies",

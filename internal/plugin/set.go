@@ -16,6 +16,7 @@ import (
 	"actiond/internal/check"
 	"actiond/internal/config"
 	"actiond/internal/environ"
+	"actiond/internal/usertext"
 )
 
 // Set is what one machine adds to the checks of one project, and changes in them.
@@ -93,7 +94,7 @@ func readEntry(raw json.RawMessage) (entry config.Plugin, err error) {
 		if mismatch.Field == "" {
 			return entry, errors.New(`it should be an object, such as {"enabled": false}`)
 		}
-		return entry, fmt.Errorf("%q should be of type %s, not %s", mismatch.Field, mismatch.Type.Kind(), mismatch.Value)
+		return entry, errors.New(usertext.Mismatch(mismatch))
 	}
 	return entry, cmp.Or(err, Verify(entry))
 }

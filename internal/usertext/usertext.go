@@ -4,6 +4,7 @@ package usertext
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 	"golang.org/x/text/encoding/unicode"
@@ -16,19 +17,39 @@ func Decode(content []byte) ([]byte, error) {
 	return decoded, err
 }
 
-// Suggest names the choice that word is a slip for, or else all choices.
-func Suggest(word string, choices []string) string {
-	best, bestDistance := "", len(word)/3+2
+// Nearest returns the choice that word is a slip for, or "".
+func Nearest(word string, choices []string) string {
+	best, bestDistance := "", utf8.RuneCountInString(word)/3+2
 	for _, choice := range choices {
 		if distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(choice)); distance < bestDistance {
 			best, bestDistance = choice, distance
 		}
 	}
-	switch {
+	return best
+}
+
+// Suggest names the choice that word is a slip for, or else all choices.
+func Suggest(word string, choices []string) string {
+	switch best := Nearest(word, choices); {
 	case best != "":
 		return fmt.Sprintf("did you mean %q?", best)
 	case len(choices) == 0:
 		return "there are none"
 	}
 	return "choose from " + strings.Join(choices, ", ")
+}
+
+// Lookalike says what to do about the traces of pasting in a text that could not be read, or returns "".
+func Lookalike(text string) string {
+	switch {
+	case strings.HasPrefix(strings.TrimSpace(text), "```"):
+		return "remove the ``` lines around the text"
+	case strings.ContainsRune(text, '\u00a0'):
+		return "retype each no-break space (U+00A0) as a plain space"
+	case strings.ContainsRune(text, '：'):
+		return "retype each full-width colon (：) as a plain colon and a space"
+	case strings.ContainsAny(text, "“”‘’"):
+		return "retype the curly quotes as straight quotes"
+	}
+	return ""
 }
