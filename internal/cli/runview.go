@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"slices"
 	"strings"
 	"time"
 
 	"actiond/internal/api"
+	"actiond/internal/check"
+	"actiond/internal/finding"
 	"actiond/internal/verdict"
 )
 
@@ -31,11 +34,16 @@ func exitCodeOf(verification verdict.Verification) exitCode {
 
 // run prints a line for each job, then each failure, then the verdict.
 func (s *screen) run(run api.Run) {
-	s.table(jobRows(run.Jobs), 0)
+	s.table(jobRows(withoutEcho(run.Jobs)), 0)
 	explained := map[string]bool{}
-	for _, job := range run.Jobs {
-		if job.Status == verdict.StatusFailed && (job.Diagnosis != nil || !explained[job.Reason]) {
-			explained[job.Reason] = true
+	for i, job := range run.Jobs {
+		if job.Status != verdict.StatusFailed || job.Diagnosis == nil && explained[job.Reason] {
+			continue
+		}
+		explained[job.Reason] = true
+		if same := slices.IndexFunc(run.Jobs[:i], func(earlier api.RunJob) bool { return repeats(job, earlier) }); same >= 0 {
+			s.printf("\n%s: the same as %s %s\n", s.paint(bold, job.Plugin), s.paint(plain, run.Jobs[same].Plugin), s.paint(faint, "("+logHint(job)+")"))
+		} else {
 			s.failure(job)
 		}
 	}
@@ -44,7 +52,7 @@ func (s *screen) run(run api.Run) {
 		for _, name := range run.ChangedFiles[:min(len(run.ChangedFiles), maxChangedShown)] {
 			s.printf("  %s\n", s.paint(plain, name))
 		}
-		s.printf("Make the same changes yourself, or have the check only verify.\n")
+		s.printf("Make the same changes yourself, have the check only verify, or list installed and built files in .gitignore.\n")
 	}
 	if len(run.Jobs) > 0 {
 		s.printf("\n")
@@ -73,15 +81,37 @@ func subjectOf(commit, tree string, dirty bool) string {
 	return api.ShortID(commit)
 }
 
+// repeats reports whether a job failed only at places, and in words, that an earlier one did too.
+func repeats(job, earlier api.RunJob) bool {
+	if job.Diagnosis == nil || earlier.Diagnosis == nil || job.Outcome != earlier.Outcome || len(job.Diagnosis.Signatures) == 0 {
+		return false
+	}
+	return !slices.ContainsFunc(job.Diagnosis.Signatures, func(own finding.Signature) bool {
+		return own.File == "" || !slices.ContainsFunc(earlier.Diagnosis.Signatures, func(other finding.Signature) bool {
+			return own.Text == other.Text && own.Location() == other.Location()
+		})
+	})
+}
+
+func logHint(job api.RunJob) string { return "whole log: actiond log " + api.ShortID(job.ID) }
+
 func (s *screen) failure(job api.RunJob) {
 	s.printf("\n")
-	if job.Diagnosis == nil || job.Outcome == verdict.Error {
+	quotesReason := job.Diagnosis != nil && len(job.Diagnosis.Signatures) > 0 && strings.Contains(job.Diagnosis.Signatures[0].Evidence, job.Reason)
+	if job.Diagnosis == nil || job.Outcome == verdict.Error && !quotesReason {
 		s.printf("%s: %s\n", s.paint(bold, job.Plugin), s.paint(plain, job.Reason))
 	}
 	if job.Diagnosis != nil {
 		_ = job.Diagnosis.WriteTerminal(s, s.colour) // Flush reports a failed write
-		s.printf("%s\n", s.paint(faint, "whole log: actiond log "+api.ShortID(job.ID)))
+		s.printf("%s\n", s.paint(faint, logHint(job)))
 	}
+}
+
+// withoutEcho leaves out the job that only records the request, unless there is no other.
+func withoutEcho(jobs []api.RunJob) []api.RunJob {
+	return slices.DeleteFunc(slices.Clone(jobs), func(job api.RunJob) bool {
+		return len(jobs) > 1 && job.Plugin == check.EchoName && job.Outcome == verdict.Passed && job.StartedAt.IsZero() && !job.Cached
+	})
 }
 
 func jobRows(jobs []api.RunJob) [][]cell {
