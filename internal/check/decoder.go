@@ -138,9 +138,18 @@ func (d *decoder) text(node *yaml.Node) string {
 	return node.Value
 }
 
-var endsInTee = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`[^|]\|\s*tee(?: +(?:[^\s;&|'"()]+|"[^"]*"))*$`)
+var pipeToTee = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:^|[\n;]|&&)\s*([^\s;&|]+)(?:[^\n;&|]|>&)*\|\s*tee(?: +(?:[^\s;&|'"()]+|"[^"]*"))*$`)
 })
+
+// hidesFailure reports whether a command ends by piping a program that could fail into tee.
+func hidesFailure(command string) bool {
+	if !strings.Contains(command, "tee") || strings.Contains(command, "pipefail") {
+		return false
+	}
+	pipe := pipeToTee().FindStringSubmatch(command)
+	return pipe != nil && pipe[1] != "echo" && pipe[1] != "printf"
+}
 
 // command also catches the ways of writing one that would pass when they should fail.
 func (d *decoder) command(node *yaml.Node) string {
@@ -154,8 +163,8 @@ func (d *decoder) command(node *yaml.Node) string {
 		d.fail(node, "YAML joins these lines into one command; write `run: |` above several commands, or `run: >` above one long one")
 	case strings.HasPrefix(command, "“") || strings.HasPrefix(command, "‘"):
 		d.fail(node, "%s", usertext.Lookalike(command))
-	case strings.Contains(command, "tee") && !strings.Contains(command, "pipefail") && endsInTee().MatchString(command):
-		d.fail(node, "this command would always pass, because a pipe ends as its last program, tee, does; remove the tee (`actiond log` has the output) or write `> FILE`")
+	case hidesFailure(command):
+		d.fail(node, "a failure before `| tee` would pass, because a pipe ends as its last program does; remove the tee (`actiond log` has the output) or write `> FILE`")
 	}
 	return strings.TrimSpace(d.text(node))
 }
