@@ -103,7 +103,9 @@ func TestDoctorNoticesThatGoChecksAreOff(t *testing.T) {
 
 func TestDoctorNoticesAMisspeltSetting(t *testing.T) {
 	m := newMachine(t)
-	for key, content := range map[string]string{"slot": `{"slot": 2}`, "day": `{"retention": {"day": 0}}`, "enable": "\ufeff" + `{"plugins": {"go-lint": {"enable": false}}}`} {
+	m.configure(`{"slot": 2}`)
+	contains(t, m.doctor(1), `unknown key "slot"; did you mean "slots"?`)
+	for key, content := range map[string]string{"parallelism": `{"parallelism": 2}`, "forever": `{"retention": {"forever": true}}`, "enable": "\ufeff" + `{"plugins": {"go-lint": {"enable": false}}}`} {
 		m.configure(content)
 		contains(t, m.doctor(0), "Storage WARN", fmt.Sprintf("the key %q has no effect", key))
 	}
