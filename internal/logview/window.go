@@ -64,7 +64,8 @@ func Read(log io.Reader, query Query) (View, error) {
 		switch number := v.view.TotalLines; {
 		case number < query.From:
 		case tail:
-			v.remember(number, v.clean(raw))
+			slot := &v.recent[number%len(v.recent)]
+			*slot = append((*slot)[:0], raw...) // most lines pass by, so only those shown are cleaned
 		case query.Search != "":
 			v.search(number, v.clean(raw))
 		case v.view.NextFrom == 0:
@@ -138,7 +139,7 @@ func (v *viewer) show(number int, mark byte, text []byte) {
 // showEnd works backwards, so that it is the earliest lines that give way.
 func (v *viewer) showEnd() {
 	for number := v.view.TotalLines; number > 0 && v.view.NextFrom == 0; number-- {
-		v.show(number, ':', v.recent[number%len(v.recent)])
+		v.show(number, ':', v.clean(v.recent[number%len(v.recent)]))
 	}
 	slices.Reverse(v.shown)
 	v.view.NextFrom = 0

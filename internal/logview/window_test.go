@@ -18,6 +18,7 @@ func TestViews(t *testing.T) {
 	}{
 		{Query{Lines: 2}, "6: six\n7: seven\n", 0},
 		{Query{Lines: 9, MaxBytes: 15}, "7: seven\n", 0},
+		{Query{Lines: 6}, "2: two\n3: three\n4: four\n5: five\n6: six\n7: seven\n", 0},
 		{Query{From: 2, Lines: 2}, "2: two\n3: three\n", 4},
 		{Query{From: 99, Lines: 2}, "", 0},
 		{Query{Search: "F", Lines: 9, Context: 1}, "3- three\n4: four\n5: five\n6- six\n", 0},
