@@ -128,6 +128,11 @@ func (c *Client) Jobs(ctx context.Context, filter api.ListFilter) ([]api.Job, er
 	return Call[[]api.Job](ctx, c, http.MethodGet, "/api/actions", listQuery(filter), nil)
 }
 
+// JobCount returns how many jobs the history holds.
+func (c *Client) JobCount(ctx context.Context) (int, error) {
+	return Call[int](ctx, c, http.MethodGet, "/api/action-count", nil, nil)
+}
+
 // Runs lists runs, the newest first.
 func (c *Client) Runs(ctx context.Context, filter api.ListFilter) ([]api.Run, error) {
 	return Call[[]api.Run](ctx, c, http.MethodGet, "/api/runs", listQuery(filter), nil)

@@ -293,3 +293,11 @@ func TestStreamMarksAPluginsStderr(t *testing.T) {
 	}
 	equal(t, fmt.Sprint(marked), `map[:false said:false warned:true {"status": "success"}:false]`)
 }
+
+func TestJobsAreCounted(t *testing.T) {
+	m := newMachine(t)
+	repo := m.repo("app", config("{detect: false, checks: {a: 'true', b: 'true'}}"))
+	repo.check(verdict.Pass)
+	repo.check(verdict.Pass, "a")
+	equal(t, parse[int](m.serve().ask(200, "GET /api/action-count")), 3)
+}

@@ -87,6 +87,9 @@ func (e *Engine) Jobs(ctx context.Context, filter api.ListFilter) ([]api.Job, er
 	return e.viewJobs(entries), err
 }
 
+// JobCount returns how many jobs the history holds.
+func (e *Engine) JobCount(ctx context.Context) (int, error) { return e.store.JobCount(ctx) }
+
 func (e *Engine) viewJobs(entries []store.Entry) []api.Job {
 	jobs := make([]api.Job, len(entries))
 	for i, entry := range entries {

@@ -45,7 +45,7 @@ type statusResult struct {
 	Version     string `json:"version"`
 	Uptime      string `json:"uptime"`
 	PluginCount int    `json:"plugin_count"`
-	ActionCount int    `json:"action_count"` // up to a page of 1000
+	ActionCount int    `json:"action_count"`
 	Service     bool   `json:"service"`
 	URL         string `json:"url,omitempty"`
 	LiveRuns    int    `json:"live_runs"`
@@ -63,10 +63,10 @@ func (c *call) status(none) (any, error) {
 		return nil, err
 	}
 	plugins, pluginsErr := engine.Plugins(c.ctx, "")
-	jobs, jobsErr := engine.Jobs(c.ctx, api.ListFilter{Limit: 1000})
+	jobs, jobsErr := engine.JobCount(c.ctx)
 	uptime := time.Since(cmp.Or(status.StartedAt, time.Now())).Round(time.Second) // an engine in this process has no start
 	return statusResult{
-		Running: true, Version: cmp.Or(status.Version, build.Current().Version), Uptime: uptime.String(), PluginCount: len(plugins), ActionCount: len(jobs),
+		Running: true, Version: cmp.Or(status.Version, build.Current().Version), Uptime: uptime.String(), PluginCount: len(plugins), ActionCount: jobs,
 		Service: status.Service, URL: status.URL, LiveRuns: status.LiveRuns,
 	}, errors.Join(pluginsErr, jobsErr)
 }

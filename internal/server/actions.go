@@ -22,6 +22,8 @@ func (s *server) jobs(r *http.Request) ([]api.Job, error) {
 	return s.engine.Jobs(r.Context(), filter)
 }
 
+func (s *server) jobCount(r *http.Request) (int, error) { return s.engine.JobCount(r.Context()) }
+
 func listFilter(r *http.Request) (api.ListFilter, error) {
 	query := r.URL.Query()
 	limit, err := number(r, "limit")

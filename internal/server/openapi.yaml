@@ -156,6 +156,14 @@ paths:
           description: A page of jobs, without diagnoses
           content: {application/json: {schema: {type: array, items: {$ref: '#/components/schemas/Job'}}}}
         default: {$ref: '#/components/responses/Error'}
+  /api/action-count:
+    get:
+      summary: Count the jobs
+      responses:
+        '200':
+          description: How many are stored
+          content: {application/json: {schema: {type: integer}}}
+        default: {$ref: '#/components/responses/Error'}
   /api/actions/by-event/{event_id}:
     parameters: [{name: event_id, in: path, required: true, schema: {type: string}}]
     get:

@@ -76,6 +76,7 @@ func (s *server) routes() map[string]http.Handler {
 		"POST /api/runs/{id}/expect-push":           reply(s.expectPush),
 		"POST /api/pushes":                          reply(s.receive),
 		"GET /api/actions":                          reply(s.jobs),
+		"GET /api/action-count":                     reply(s.jobCount),
 		"GET /api/actions/{id}":                     reply(s.job),
 		"GET /api/actions/{id}/log":                 handler(s.log),
 		"GET /api/actions/{id}/stream":              handler(s.streamLog),

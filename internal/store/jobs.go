@@ -118,6 +118,15 @@ func (q Queries) JobsOf(ctx context.Context, runID string) ([]Job, error) {
 	return selectAll(ctx, q, (*Job).fields, `SELECT `+jobColumns+` FROM jobs WHERE run_id = $1 ORDER BY created_at`, runID)
 }
 
+// JobCount returns how many jobs are stored.
+func (q Queries) JobCount(ctx context.Context) (int, error) {
+	counts, err := selectAll(ctx, q, func(count *int) []any { return []any{count} }, `SELECT COUNT(*) FROM jobs`)
+	if err != nil {
+		return 0, err
+	}
+	return counts[0], nil
+}
+
 // JobFilter chooses jobs. Empty fields match all.
 type JobFilter struct {
 	RunFilter
