@@ -28,7 +28,7 @@ const (
 
 // calculator is a project whose tests take no time.
 func calculator() files {
-	return files{healedPath: healedFlow, "src/add.sh": soundAdd, "src/mul.sh": "mul() { echo $(($1 * $2)); }\n", "tests/run.sh": `. src/add.sh; . src/mul.sh
+	return files{healedPath: healedFlow, "src/add.sh": soundAdd, "src/mul.sh": "mul() { echo $(($1 * $2)); }\n", "tests/run.sh": `for source in src/*.sh; do . "$source"; done
 expect() { [ "$2" = "$3" ] || { printf -- '--- FAIL: %s (0.00s)\n    run_test.go:3: wrong result\n' "$1"; failed=1; }; }
 expect TestAdd "$(add 2 3)" 5
 expect TestMul "$(mul 2 3)" 6
