@@ -166,7 +166,7 @@ func (h *history) pages() []door {
 }
 
 // tools are those that the server itself calls read-only.
-func (h *history) tools() (doors []door, disconnect func() error) {
+func (h *history) tools() (doors []door, disconnect func()) {
 	ctx, server := context.Background(), exec.Command(h.program, "mcp", "--toolsets", "all", "--read-only")
 	server.Dir, server.Env = h.dir, h.env
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(ctx, &mcp.CommandTransport{Command: server}, nil)
@@ -196,5 +196,5 @@ func (h *history) tools() (doors []door, disconnect func() error) {
 			must(fmt.Errorf("%s: %s", call, text))
 		}
 		return len(text)
-	}, calls...), session.Close
+	}, calls...), func() { session.Close() }
 }
