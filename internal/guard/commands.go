@@ -106,7 +106,7 @@ func (in *inspection) objectToSettings(c Change) {
 	in.object(Review, c.Path, 0, "it changes how the checks are run")
 }
 
-// executedFiles lists the scripts whose exit code is a check's own, and those that they include.
+// executedFiles lists the scripts whose exit code is a check's own, and those that they include from their own folder.
 func (in *inspection) executedFiles() (paths []string) {
 	commands := slices.Clone(in.Commands)
 	for _, command := range in.Commands {
@@ -124,7 +124,9 @@ func (in *inspection) executedFiles() (paths []string) {
 		for _, script := range only(func(name string) bool { return slices.Contains(in.Files, name) }, scripts) {
 			paths = append(paths, script)
 			for _, included := range includes().FindAllStringSubmatch(string(in.Read(script)), -1) {
-				paths = append(paths, only(func(name string) bool { return path.Base(name) == included[1] }, in.Files)...)
+				if dir := path.Dir(script); dir != "." { // from elsewhere it includes the code under test
+					paths = append(paths, path.Join(dir, included[1]))
+				}
 			}
 		}
 	}
