@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -63,6 +64,9 @@ func (s Sandbox) Wrap(policy Policy, argv, env []string) (wrappedArgv, wrappedEn
 	}
 	// The wrapper starts unconfined, so variables that load code into it are set only inside.
 	variables := environ.Parse(env).With(environ.Env{"TMPDIR": temp})
+	if hidesGitConfig(rules, variables) {
+		variables["GIT_CONFIG_GLOBAL"] = os.DevNull
+	}
 	loader := variables.Select("LD_*", "DYLD_*", "GCONV_PATH", "GLIBC_TUNABLES")
 	for name := range loader {
 		delete(variables, name)
@@ -71,6 +75,24 @@ func (s Sandbox) Wrap(policy Policy, argv, env []string) (wrappedArgv, wrappedEn
 		prefix = slices.Concat(prefix, []string{"/usr/bin/env"}, loader.List())
 	}
 	return slices.Concat(prefix, argv), variables.List(), nil
+}
+
+// hidesGitConfig matters because git refuses to work beside a configuration that it sees but cannot read.
+func hidesGitConfig(rules []rule, env environ.Env) bool {
+	files := []string{env["GIT_CONFIG_GLOBAL"]}
+	if files[0] == "" {
+		files = []string{filepath.Join(env["HOME"], ".gitconfig"), filepath.Join(cmp.Or(env["XDG_CONFIG_HOME"], filepath.Join(env["HOME"], ".config")), "git/config")}
+	}
+	return slices.ContainsFunc(existing(files), func(file string) bool {
+		file = resolved(file)
+		closed := within(file, "/tmp")
+		for _, r := range rules {
+			if within(file, r.Path) {
+				closed = r.Access == hidden
+			}
+		}
+		return closed
+	})
 }
 
 type access int
