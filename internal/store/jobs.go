@@ -84,20 +84,12 @@ func (j *Job) fields() []any {
 	return []any{&j.ID, &j.RunID, &j.Name, &j.Status, &j.Key, &j.SourceID, document{&j.JobDetail}, micros{&j.CreatedAt}, micros{&j.StartedAt}, micros{&j.EndedAt}}
 }
 
-func (t Tx) insertJobs(ctx context.Context, run Run, jobs []Job) error {
-	ctx = context.WithoutCancel(ctx)
-	insert, err := t.SQL.PrepareContext(ctx, `INSERT INTO jobs (id, run_id, name, status, cache_key, source_id, detail, created_at, started_at, ended_at, repo_id, outcome, repo)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`)
-	if err != nil {
-		return err
+func (t Tx) insertJobs(ctx context.Context, run Run, jobs []Job) (err error) {
+	for i := 0; i < len(jobs) && err == nil; i++ {
+		_, err = t.exec(ctx, `INSERT INTO jobs (id, run_id, name, status, cache_key, source_id, detail, created_at, started_at, ended_at, repo_id, outcome, repo)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`, append(jobs[i].fields(), run.RepoID, jobs[i].Outcome, run.RepoName)...)
 	}
-	defer insert.Close()
-	for _, job := range jobs {
-		if _, err := insert.ExecContext(ctx, append(job.fields(), run.RepoID, job.Outcome, run.RepoName)...); err != nil {
-			return err
-		}
-	}
-	return nil
+	return err
 }
 
 // UpdateJob stores a job's progress or result.

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"net/url"
@@ -24,8 +23,8 @@ func openSQLite(ctx context.Context, path string) (*Store, error) {
 	}
 	defer lock.Close()
 	address := "file:" + (&url.URL{Path: path}).EscapedPath() + "?_pragma=busy_timeout(10000)"
-	writer, writerErr := sql.Open("sqlite", address+"&_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)&_pragma=foreign_keys(1)")
-	reader, readerErr := sql.Open("sqlite", address+"&_pragma=query_only(1)")
+	writer, writerErr := openPrepared(address + "&_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)&_pragma=foreign_keys(1)")
+	reader, readerErr := openPrepared(address + "&_pragma=query_only(1)")
 	if err := errors.Join(writerErr, readerErr); err != nil {
 		return nil, err
 	}
