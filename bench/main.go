@@ -22,6 +22,7 @@ func scenarios() []scenario {
 		{"small", smallRepository},
 		{"large", largeRepository},
 		{"go", goModule},
+		{"languages", otherLanguages},
 		{"memory", loudJob},
 		{"diagnose", diagnoseLogs},
 		{"mcp", devCycle},

@@ -57,9 +57,12 @@ func (p *project) addGoLint() {
 		lint := p.add("go-lint", "golangci-lint run --allow-parallel-runners ./...", reading.Go, "go", "golangci-lint")
 		lint.ForcedRun = `cache=$(mktemp -d); trap 'rm -rf "$cache"' EXIT; GOLANGCI_LINT_CACHE=$cache ` + lint.Run
 	} else {
-		p.add("go-lint", "go vet ./...", reading.Go, "go")
+		p.add("go-lint", "go vet ./...", reading.Go, "go").Exclusive = p.goBuildTurn()
 	}
 }
+
+// goBuildTurn keeps `go vet` and `go test` apart. At once, both compile what has changed; in turn, one does.
+func (p *project) goBuildTurn() string { return "go:" + p.dir }
 
 func (p *project) addGoTest(name, flags string) *check.Check {
 	test := p.add(name, "go test "+flags+" -json ./...", reading.GoTest, "go")
@@ -78,7 +81,7 @@ func (p *project) bypassTestCache(test *check.Check) {
 
 func (p *project) addGoTests(hasTests bool) {
 	fast := p.addGoTest("go-test-fast", "-short")
-	if !hasTests {
+	if fast.Exclusive = p.goBuildTurn(); !hasTests {
 		fast.Skip = reading.NoTests
 		return
 	}

@@ -30,7 +30,7 @@ func TestAnErrorIsFoundAfterAHugeLine(t *testing.T) {
 		if !strings.Contains(job.Signatures[0].Text, "undefined: total") || !strings.Contains(job.LogExcerpt, "é … ") || strings.ContainsRune(job.LogExcerpt, utf8.RuneError) {
 			t.Errorf("got %q in %q", job.Signatures[0].Text, job.LogExcerpt)
 		}
-		if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 5<<20 {
+		if allocated := after.TotalAlloc - before.TotalAlloc; allocated > uint64(len(huge))*3/4 { // the race detector adds some
 			t.Errorf("allocated %d bytes", allocated)
 		}
 	}

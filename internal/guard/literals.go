@@ -58,11 +58,12 @@ func plainLiteral(token string) string {
 func (l line) shape() string {
 	tokens := slices.Clone(l.tokens)
 	for i, token := range tokens {
-		if isString(token) {
+		switch {
+		case isString(token):
 			tokens[i] = `"`
-		} else if isNumber(token) {
+		case isNumber(token):
 			tokens[i] = "0"
-		} else if token[0] == '\\' { // it may hold a space, and spaces part the tokens
+		case token[0] == '\\': // it may hold a space, and spaces part the tokens
 			tokens[i] = `\`
 		}
 	}

@@ -133,7 +133,7 @@ func (t Task) dropRacyCache() {
 		if err != nil {
 			return nil
 		}
-		if entry.IsDir() && (entry.Name() == "site-packages" || entry.Name() == "dist-packages") {
+		if entry.IsDir() && (entry.Name() == "site-packages" || entry.Name() == "dist-packages" || t.mirrorsOtherFolder(path)) {
 			return fs.SkipDir
 		}
 		if info, err := entry.Info(); err == nil && !entry.IsDir() && info.ModTime().After(since) {
@@ -141,4 +141,13 @@ func (t Task) dropRacyCache() {
 		}
 		return nil
 	})
+}
+
+// mirrorsOtherFolder reports whether a folder of the cache holds bytecode from
+// outside the workspace, such as the standard library's, which no checkout changes.
+func (t Task) mirrorsOtherFolder(cached string) bool {
+	source, err := filepath.EvalSymlinks(strings.TrimPrefix(cached, t.cacheDir()) + "/")
+	root, rootErr := filepath.EvalSymlinks(t.Root)
+	source, root = strings.TrimSuffix(source, "/")+"/", root+"/"
+	return err == nil && rootErr == nil && !strings.HasPrefix(root, source) && !strings.HasPrefix(source, root)
 }

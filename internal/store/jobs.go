@@ -186,7 +186,7 @@ func (q Queries) Passes(ctx context.Context, keys []string, since time.Time) (ma
 func (t Tx) KeepPass(ctx context.Context, job Job) error {
 	_, err := t.exec(ctx, `INSERT INTO passes (cache_key, job_id, passed_at)
 		SELECT cache_key, id, ended_at FROM jobs AS passed WHERE id = $1 AND NOT EXISTS (
-			SELECT 1 FROM jobs WHERE cache_key = passed.cache_key AND started_at <> 0 AND status = 'failed' AND ended_at >= passed.ended_at)
+			SELECT 1 FROM jobs WHERE cache_key = passed.cache_key AND started_at <> 0 AND outcome IN ('failed', 'error') AND ended_at >= passed.ended_at)
 		ON CONFLICT (cache_key) DO UPDATE SET job_id = excluded.job_id, passed_at = excluded.passed_at`, job.ID)
 	return err
 }
@@ -202,5 +202,5 @@ func (t Tx) DropPasses(ctx context.Context, keys ...string) error {
 // FailuresWith returns the latest jobs that failed with this key.
 func (q Queries) FailuresWith(ctx context.Context, key string, most int) ([]Job, error) {
 	return selectAll(ctx, q, (*Job).fields,
-		`SELECT `+jobColumns+` FROM jobs WHERE cache_key = $1 AND started_at <> 0 AND outcome = 'failed' ORDER BY ended_at DESC`+limit(most), key)
+		`SELECT `+jobColumns+` FROM jobs WHERE cache_key = $1 AND started_at <> 0 AND outcome = 'failed' ORDER BY created_at DESC`+limit(most), key)
 }
