@@ -23,6 +23,16 @@ import (
 	"actiond/internal/testkit"
 )
 
+func TestTheManualsLinksResolve(t *testing.T) {
+	for _, page := range manual(t) {
+		for _, link := range page.links {
+			if err := followLink(t, page, link); err != nil {
+				t.Errorf("%s: %v", page.path, err)
+			}
+		}
+	}
+}
+
 func TestTheManualsExamplesAreAcceptedByTheirReaders(t *testing.T) {
 	for _, page := range manual(t) {
 		for _, e := range page.examples {
