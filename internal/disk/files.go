@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -82,4 +83,9 @@ func (s Stamp) IsProgram() bool { return s.IsRegular() && s.Mode&0o111 != 0 }
 func (s Stamp) Settled() bool {
 	const coarsestClock = 2 * time.Second
 	return time.Since(time.Unix(0, s.Changed)) > coarsestClock
+}
+
+// Within reports whether a clean path is dir or lies below it.
+func Within(path, dir string) bool {
+	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
 }

@@ -48,7 +48,7 @@ func (f *fix) secretPlaces() []string {
 func (f *fix) checkouts() []string {
 	roots := []string{f.Repo.Root, f.Repo.Project()}
 	// A checkout that holds the home folder holds the toolchains too.
-	return slices.DeleteFunc(roots, func(root string) bool { return root == "" || within(f.caller["HOME"], root) })
+	return slices.DeleteFunc(roots, func(root string) bool { return root == "" || disk.Within(f.caller["HOME"], root) })
 }
 
 // confinement returns the wrapper for commands that may write their workspace,
@@ -72,7 +72,7 @@ func (f *fix) confinement(ctx context.Context, b bench, cacheDir, base string) (
 			return command, nil
 		}
 		writable := []string{root, b.private, caches.Writable}
-		if out := env[plugin.ArtifactVariable]; within(out, string(f.logs)) {
+		if out := env[plugin.ArtifactVariable]; disk.Within(out, string(f.logs)) {
 			writable = append(writable, out)
 		}
 		var err error
@@ -114,10 +114,6 @@ func (f *fix) named(argv []string, env environ.Env) (paths []string) {
 func inAny(path string, places []string) bool {
 	return slices.ContainsFunc(places, func(place string) bool {
 		place, err := filepath.EvalSymlinks(place)
-		return err == nil && within(path, place)
+		return err == nil && disk.Within(path, place)
 	})
-}
-
-func within(path, dir string) bool {
-	return strings.HasPrefix(path+"/", strings.TrimSuffix(dir, "/")+"/")
 }

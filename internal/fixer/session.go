@@ -56,7 +56,7 @@ func (f *fix) runAgent(ctx context.Context, r *Round, label, start, briefing str
 	ctx, cancel := context.WithTimeoutCause(ctx, captureTimeout, errors.New("cannot read the agent's workspace in time"))
 	defer cancel()
 	r.tree, err = b.workspace.Capture(ctx, func(path string) bool {
-		return slices.ContainsFunc(unwanted, func(name string) bool { return within(path, name) }) || isLitter(path) && !f.tree.Has(path)
+		return slices.ContainsFunc(unwanted, func(name string) bool { return disk.Within(path, name) }) || isLitter(path) && !f.tree.Has(path)
 	})
 	return trouble, errors.Join(err, f.discard(f.path("agent")))
 }

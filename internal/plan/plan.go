@@ -92,7 +92,7 @@ func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapsho
 	if err != nil {
 		return Plan{}, err
 	}
-	keyer := &keyer{catalog: p.catalog, repo: repo, snapshot: snapshot, surveys: map[string]*toolchain.Survey{}}
+	keyer := p.newKeyer(repo, snapshot)
 	plan := Plan{Keep: facts.suite.Keep, Notes: slices.Clone(facts.notes)}
 	setupKeys, checkKeys := map[string]string{}, map[string]string{}
 	for _, setup := range facts.suite.Setups {
@@ -152,6 +152,10 @@ type keyer struct {
 	surveys  map[string]*toolchain.Survey
 	history  string
 	err      error
+}
+
+func (p *Planner) newKeyer(repo *git.Repo, snapshot git.Snapshot) *keyer {
+	return &keyer{catalog: p.catalog, repo: repo, snapshot: snapshot, surveys: map[string]*toolchain.Survey{}}
 }
 
 func (k *keyer) key(ctx context.Context, reach reach, env environ.Env, definition ...any) string {

@@ -7,7 +7,6 @@ import (
 	"actiond/internal/environ"
 	"actiond/internal/git"
 	"actiond/internal/plugin"
-	"actiond/internal/toolchain"
 )
 
 // Rekey returns the plan with keys that also cover this machine's platform and
@@ -17,7 +16,7 @@ func (p *Planner) Rekey(ctx context.Context, repo *git.Repo, snapshot git.Snapsh
 	if err != nil {
 		return Plan{}, err
 	}
-	keyer := &keyer{catalog: p.catalog, repo: repo, snapshot: snapshot, surveys: map[string]*toolchain.Survey{}}
+	keyer := p.newKeyer(repo, snapshot)
 	plan.Setups, plan.Checks = slices.Clone(plan.Setups), slices.Clone(plan.Checks)
 	setupKeys := map[string]string{}
 	for i, setup := range plan.Setups {

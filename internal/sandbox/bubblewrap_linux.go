@@ -4,6 +4,8 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+
+	"actiond/internal/disk"
 )
 
 func probes() []func() (Sandbox, bool) {
@@ -35,7 +37,7 @@ func mounts(rules []rule, temp string) []string {
 	// private folder serves, unless mounts under /tmp would be made inside it,
 	// where an earlier command may have left symbolic links.
 	args := []string{"--bind", temp, "/tmp"}
-	if slices.ContainsFunc(rules, func(r rule) bool { return within(r.Path, "/tmp") }) {
+	if slices.ContainsFunc(rules, func(r rule) bool { return disk.Within(r.Path, "/tmp") }) {
 		args = []string{"--tmpfs", "/tmp"}
 	}
 	var seal []string

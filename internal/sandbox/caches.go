@@ -130,7 +130,7 @@ func goProxy(ctx context.Context, env environ.Env) string {
 func layOver(caches []cache, dir, base string) (layers []Layer, err error) {
 	for _, c := range caches {
 		path := resolved(c.path)
-		if !disk.StampOf(path).IsDir() || covers(layers, path) || within(resolved(dir), path) {
+		if !disk.StampOf(path).IsDir() || covers(layers, path) || disk.Within(resolved(dir), path) {
 			continue
 		}
 		name := memo.Key(path)[:12]
@@ -145,7 +145,7 @@ func layOver(caches []cache, dir, base string) (layers []Layer, err error) {
 }
 
 func covers(layers []Layer, path string) bool {
-	return slices.ContainsFunc(layers, func(layer Layer) bool { return within(path, layer.path) })
+	return slices.ContainsFunc(layers, func(layer Layer) bool { return disk.Within(path, layer.path) })
 }
 
 func resolved(path string) string {

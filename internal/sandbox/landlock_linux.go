@@ -13,6 +13,8 @@ import (
 	"github.com/landlock-lsm/go-landlock/landlock"
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
+
+	"actiond/internal/disk"
 )
 
 const shimArgument = "__confine"
@@ -105,7 +107,7 @@ func allowList(rules []rule, abi int) []landlock.Rule {
 		switch {
 		case r.Access == readable:
 			// Only what is hidden at or below this path stays closed.
-			inner := slices.DeleteFunc(slices.Clone(closed), func(path string) bool { return !within(path, r.Path) })
+			inner := slices.DeleteFunc(slices.Clone(closed), func(path string) bool { return !disk.Within(path, r.Path) })
 			grants = grantReading(grants, r.Path, inner)
 		case r.Access == hidden:
 		case !isDir(r.Path):
@@ -124,7 +126,7 @@ func grantReading(grants []landlock.Rule, path string, closed []string) []landlo
 	switch {
 	case slices.Contains(closed, path):
 		return grants
-	case !slices.ContainsFunc(closed, func(c string) bool { return within(c, path) }):
+	case !slices.ContainsFunc(closed, func(c string) bool { return disk.Within(c, path) }):
 		return append(grants, landlock.ROFiles(path).IgnoreIfMissing())
 	}
 	entries, _ := os.ReadDir(path) // what we cannot list stays closed

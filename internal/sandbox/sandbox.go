@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"actiond/internal/disk"
 	"actiond/internal/environ"
 )
 
@@ -85,9 +86,9 @@ func hidesGitConfig(rules []rule, env environ.Env) bool {
 	}
 	return slices.ContainsFunc(existing(files), func(file string) bool {
 		file = resolved(file)
-		closed := within(file, "/tmp")
+		closed := disk.Within(file, "/tmp")
 		for _, r := range rules {
-			if within(file, r.Path) {
+			if disk.Within(file, r.Path) {
 				closed = r.Access == hidden
 			}
 		}
@@ -139,14 +140,10 @@ func (p Policy) resolve() (rules []rule, temp string, err error) {
 	for _, outer := range rules {
 		for _, inner := range rules {
 			// Landlock cannot take a right back, and a command that can rename a folder can move what lies in it.
-			if outer.Access == writable && inner.Access != writable && within(inner.Path, outer.Path) && (inner.Access == hidden || inner.Path != outer.Path) {
+			if outer.Access == writable && inner.Access != writable && disk.Within(inner.Path, outer.Path) && (inner.Access == hidden || inner.Path != outer.Path) {
 				return nil, "", fmt.Errorf("confine the command: %s cannot be protected inside the writable folder %s", inner.Path, outer.Path)
 			}
 		}
 	}
 	return slices.Compact(rules), temp, nil
-}
-
-func within(path, dir string) bool {
-	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
 }
