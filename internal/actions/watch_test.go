@@ -15,6 +15,7 @@ import (
 	"actiond/internal/fault"
 	"actiond/internal/github"
 	fake "actiond/internal/githubfake"
+	"actiond/internal/testkit"
 )
 
 // watcher drives a watch as after a restart: from JSON, with a new client for each step.
@@ -177,7 +178,7 @@ func TestWatchPollsOnceMoreAtItsDeadline(t *testing.T) {
 func TestEachFailureThatAPollCanSeeFiresExactlyOnce(t *testing.T) {
 	w := newWorld(t)
 	branches := 0
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		branches++
 		branch := fmt.Sprint("b", branches)
 		var runs []*fake.RunHandle

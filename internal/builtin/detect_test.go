@@ -11,8 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
-
 	"actiond/internal/check"
 	"actiond/internal/environ"
 	"actiond/internal/git"
@@ -202,15 +200,6 @@ func TestStarterFileChangesNothingAndItsCommandsCanBeUncommented(t *testing.T) {
 			t.Errorf("got %q, want %q", c.Run, want.Checks[i].Run)
 		}
 	}
-}
-
-func TestQuotedTextReachesTheCommandUnchanged(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		text := rapid.StringOf(rapid.RuneFrom([]rune("a '\"$`\\\n*;~é#"))).Draw(t, "text")
-		if out, err := exec.Command("sh", "-c", "printf %s "+quote(text)).Output(); err != nil || string(out) != text {
-			t.Fatalf("got %q, %v", out, err)
-		}
-	})
 }
 
 func TestLanguagesComeFromTheTopFolder(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 
 	"actiond/internal/builtin/reading"
 	"actiond/internal/check"
+	"actiond/internal/shell"
 )
 
 var makeTestTarget = sync.OnceValue(func() *regexp.Regexp {
@@ -88,7 +89,7 @@ func (p *project) addManifest(projects []*project, event string) *check.Check {
 			if c.Kind == check.Build && slices.Contains(c.On, event) {
 				needs = append(needs, c.Name)
 				for _, pattern := range slices.Concat(c.Artifacts, other.built) {
-					words = append(words, quote(pattern))
+					words = append(words, shell.Quote(pattern))
 				}
 			}
 		}

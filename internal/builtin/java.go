@@ -10,6 +10,7 @@ import (
 	"actiond/internal/builtin/reading"
 	"actiond/internal/check"
 	"actiond/internal/git"
+	"actiond/internal/shell"
 )
 
 // javaProject is a Maven reactor or a Gradle build.
@@ -169,7 +170,7 @@ func (p *javaProject) addPlainCheckstyle() {
 	rules, sources := p.first(p.dir, "checkstyle.xml", "config/checkstyle/checkstyle.xml"), ""
 	for _, dir := range p.inModules("src/main/java") {
 		if within(dir, p.dir) && len(p.tree.Under(dir)) > 0 {
-			sources += " " + quote("./"+relative(dir, p.dir))
+			sources += " " + shell.Quote("./"+relative(dir, p.dir))
 		}
 	}
 	if rules != "" && sources != "" {

@@ -8,6 +8,7 @@ import (
 
 	"actiond/internal/builtin/reading"
 	"actiond/internal/check"
+	"actiond/internal/shell"
 )
 
 // nodeProject is a package, or the top of a workspace with its members.
@@ -218,7 +219,7 @@ func (p *nodeProject) addBuild() (needs []string) {
 		var steps []string
 		for _, member := range inDependencyOrder(p.members) {
 			if member.script("build") != "" && mayBeProject(member.dir) {
-				steps = append(steps, "(cd "+quote("./"+relative(member.dir, p.dir))+" && "+member.command(p.manager, "build")+")")
+				steps = append(steps, "(cd "+shell.Quote("./"+relative(member.dir, p.dir))+" && "+member.command(p.manager, "build")+")")
 			}
 		}
 		if len(steps) == 0 {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"actiond/internal/check"
+	"actiond/internal/shell"
 )
 
 // chooseManager follows the packageManager field, then the lockfile.
@@ -81,7 +82,7 @@ func (p *nodeProject) install() {
 		}
 		for _, hook := range []string{"install", "postinstall", "prepare"} {
 			if pkg.script(hook) != "" && !isHousekeeping(pkg.text(hook)) {
-				hooks = append(hooks, "(cd "+quote("./"+relative(pkg.dir, p.dir))+" && "+p.manager+" run "+hook+")")
+				hooks = append(hooks, "(cd "+shell.Quote("./"+relative(pkg.dir, p.dir))+" && "+p.manager+" run "+hook+")")
 			}
 		}
 	}

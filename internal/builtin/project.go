@@ -10,6 +10,7 @@ import (
 
 	"actiond/internal/builtin/reading"
 	"actiond/internal/check"
+	"actiond/internal/shell"
 )
 
 // helperCommand starts the part of a built-in that is Go code; see package helper.
@@ -77,7 +78,7 @@ func (p *project) add(builtin, run, reader string, programs ...string) *check.Ch
 
 // refuse adds a built-in that can only say why the project cannot be judged.
 func (p *project) refuse(builtin, reason string) {
-	p.add(builtin, "printf '%s\\n' "+quote(reason)+"; exit 1", reading.Unjudgeable).Setups = nil
+	p.add(builtin, "printf '%s\\n' "+shell.Quote(reason)+"; exit 1", reading.Unjudgeable).Setups = nil
 }
 
 // setUp makes the checks added from now on wait for a set-up.

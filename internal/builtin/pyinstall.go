@@ -12,6 +12,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"actiond/internal/check"
+	"actiond/internal/shell"
 )
 
 // pyproject is the part of pyproject.toml that says what to install.
@@ -103,7 +104,7 @@ func (p *pythonProject) install() {
 
 func prefixed(prefix string, words []string) (text string) {
 	for _, word := range words {
-		text += prefix + quote(word)
+		text += prefix + shell.Quote(word)
 	}
 	return text
 }
@@ -136,7 +137,7 @@ func (p *pythonProject) pipArguments(extras []string, inputs *[]string) (argumen
 	}
 	if len(extras) > 0 {
 		p.declared += strings.Join(strings.Fields(legacy), " ")
-		return arguments + " -e " + quote(fmt.Sprintf(".[%s]", strings.Join(extras, ",")))
+		return arguments + " -e " + shell.Quote(fmt.Sprintf(".[%s]", strings.Join(extras, ",")))
 	}
 	return arguments + " -e ."
 }

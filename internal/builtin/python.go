@@ -8,6 +8,7 @@ import (
 
 	"actiond/internal/builtin/reading"
 	"actiond/internal/check"
+	"actiond/internal/shell"
 )
 
 // pythonProject is a project with what its manifests say.
@@ -124,12 +125,12 @@ func (p *pythonProject) launcher() string {
 func (p *pythonProject) addPytest() {
 	selection := ""
 	for _, dir := range p.nested {
-		selection += " " + quote("--ignore="+relative(dir, p.dir))
+		selection += " " + shell.Quote("--ignore="+relative(dir, p.dir))
 	}
 	if !mentions(p.toml+p.ini, "python_files") && !p.any(isPytestFile) && p.any(isUnittestFile) {
 		selection += " -o 'python_files=test.py tests.py'"
 	} else if others := p.unittestOnlyFiles(); len(others) > 0 && !p.knowsPytest() {
-		selection += " -o " + quote("python_files=test_*.py *_test.py "+strings.Join(others, " "))
+		selection += " -o " + shell.Quote("python_files=test_*.py *_test.py "+strings.Join(others, " "))
 	}
 	add := func(name, flags string) *check.Check {
 		report := outputDir + "/" + name + ".xml"
@@ -223,7 +224,7 @@ func (p *pythonProject) addMypy() {
 			for _, dir := range p.nested {
 				excluded = append(excluded, regexp.QuoteMeta(relative(dir, p.dir)+"/"))
 			}
-			run += " --exclude " + quote("^("+strings.Join(excluded, "|")+")")
+			run += " --exclude " + shell.Quote("^("+strings.Join(excluded, "|")+")")
 		}
 		run += " ."
 	}

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"actiond/internal/api"
+	"actiond/internal/testkit"
 )
 
 // world is a GitHub, the people on it and a service that may crash, around one
@@ -206,7 +207,7 @@ func (w *world) happen() {
 }
 
 func TestChainEndsWellWhateverIsLateDoubledOrLost(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		w := &world{t: t, now: time.Unix(1e9, 0), runs: map[string]CI{}, pulls: map[string]*Pull{}, published: map[string]bool{}, patches: map[string]bool{}}
 		w.policy = Policy{Auto: choose(w, true, true, true, false), Delays: make([]time.Duration, choose(w, 3, 1, 5)), Grace: time.Minute, Patience: time.Hour}
 		w.personPushes()

@@ -13,6 +13,7 @@ import (
 	"actiond/internal/diagnose/rules"
 	"actiond/internal/finding"
 	"actiond/internal/logline"
+	"actiond/internal/testkit"
 )
 
 // checkExcerpt verifies the budget, and that each line is the log's line of that number or a true marker.
@@ -53,7 +54,7 @@ func TestTheExcerptKeepsItsBudgetAndMarksEveryGap(t *testing.T) {
 	for _, rule := range rules.All() {
 		pieces = append(append(pieces, rule.Example), strings.Split(rule.Example, "\n")...)
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 80).Draw(t, "pieces"), "\n")
 		opts := Options{Failed: true, MaxLines: rapid.IntRange(1, 250).Draw(t, "lines"), MaxChars: rapid.IntRange(1, 8000).Draw(t, "chars")}
 		job, err := Analyze(strings.NewReader(text+"\n"), opts)

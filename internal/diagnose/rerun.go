@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"actiond/internal/diagnose/rules"
+	"actiond/internal/shell"
 )
 
 // rerun returns a command that shows the failure again, from the repository's root.
@@ -23,7 +24,7 @@ func (a *analysis) rerun(f *failure) string {
 		command = a.masker.string(whole)
 	}
 	if dir := path.Clean(a.opts.Dir); command != "" && dir != "." {
-		return "cd " + shellWord(dir) + " && " + command
+		return "cd " + shell.Quote(dir) + " && " + command
 	}
 	return command
 }
@@ -76,7 +77,7 @@ func (a *analysis) expand(template string, f *failure) string {
 		name, after, _ := strings.Cut(rest, "}")
 		switch value := a.field(f, name); {
 		case value != "" && value[0] != '-':
-			out = append(out, before+shellWord(value)+after)
+			out = append(out, before+shell.Quote(value)+after)
 		case len(out) > 0 && out[len(out)-1][0] == '-' && strings.HasSuffix(name, "Test"):
 			out = out[:len(out)-1]
 		default:
@@ -159,14 +160,4 @@ func javaTest(test string) (class, method string) {
 		return name[:dot], name[dot+1:]
 	}
 	return strings.TrimSuffix(test[strings.LastIndexByte(test, '(')+1:], ")"), name
-}
-
-func shellWord(word string) string {
-	plain := func(r rune) bool {
-		return r|0x20-'a' < 26 && r >= 'A' || r >= '0' && r <= '9' || strings.ContainsRune("_-./:@+", r)
-	}
-	if !strings.ContainsFunc(word, func(r rune) bool { return !plain(r) }) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

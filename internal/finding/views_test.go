@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"actiond/internal/testkit"
 )
 
 func jobSaying(text string) Job {
@@ -54,7 +56,7 @@ var hostile = rapid.Custom(func(t *rapid.T) string {
 })
 
 func TestLogTextIsNeverLiveMarkdown(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		text := hostile.Draw(t, "text")
 		d := NewDiagnosis(jobSaying(text))
 		d.Repo, d.RunID, d.RunURL, d.Conclusion = text, 1, text, text
@@ -65,7 +67,7 @@ func TestLogTextIsNeverLiveMarkdown(t *testing.T) {
 }
 
 func TestLogTextCannotSteerTheTerminal(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		var out strings.Builder
 		if err := jobSaying(hostile.Draw(t, "text")).WriteTerminal(&out, false); err != nil || strings.ContainsAny(out.String(), "\x1b\r\u202e") {
 			t.Fatalf("got %q, %v", out.String(), err)

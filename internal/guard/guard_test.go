@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"actiond/internal/testkit"
 	"actiond/internal/verdict"
 )
 
@@ -164,7 +165,7 @@ func TestARenameCannotCarryAChangedExpectation(t *testing.T) {
 }
 
 func TestChangingAnyWordOrValueOfATestIsNeverAccepted(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		path := rapid.SampledFrom([]string{"fizz_test.go", "tests/test_year.py"}).Draw(t, "path")
 		after := project()
 		place := rapid.SampledFrom(word().FindAllStringIndex(after[path], -1)).Draw(t, "place")

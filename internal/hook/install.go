@@ -14,6 +14,7 @@ import (
 	"actiond/internal/environ"
 	"actiond/internal/fault"
 	"actiond/internal/git"
+	"actiond/internal/shell"
 )
 
 const (
@@ -85,13 +86,13 @@ func (h *Hooks) Install(ctx context.Context, program string, flags []string) (pa
 		return "", err
 	}
 	if shared != "" {
-		return h.installRedirect(ctx, shared, h.script(program, flags, quote(filepath.Join(shared, h.Name()))))
+		return h.installRedirect(ctx, shared, h.script(program, flags, shell.Quote(filepath.Join(shared, h.Name()))))
 	}
 	path = filepath.Join(h.ownDir(), h.Name())
 	if err := errors.Join(os.MkdirAll(h.ownDir(), 0o755), h.displace(path)); err != nil {
 		return "", err
 	}
-	previous := `"$(dirname "$0")"/` + quote(filepath.Join("..", displacedDir, h.Name()))
+	previous := `"$(dirname "$0")"/` + shell.Quote(filepath.Join("..", displacedDir, h.Name()))
 	return path, disk.Replace(path, []byte(h.script(program, flags, previous)), 0o755)
 }
 
@@ -104,10 +105,8 @@ actiond=%s
 	exit 1
 }
 exec "$actiond" hook %s --previous %s -- "$@"
-`, marker, quote(program), strings.Join(append([]string{h.Name()}, flags...), " "), previous)
+`, marker, shell.Quote(program), strings.Join(append([]string{h.Name()}, flags...), " "), previous)
 }
-
-func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 func (h *Hooks) displace(path string) error {
 	if !disk.LinkStampOf(path).Exists() {

@@ -11,6 +11,7 @@ import (
 	"actiond/internal/disk"
 	"actiond/internal/fault"
 	"actiond/internal/git"
+	"actiond/internal/shell"
 )
 
 // A hooks folder that other repositories or a hook manager use is never
@@ -63,7 +64,7 @@ func (h *Hooks) installRedirect(ctx context.Context, shared, script string) (str
 	}
 	for _, name := range names {
 		path := filepath.Join(h.redirectDir(), name)
-		content := fmt.Sprintf("#!/bin/sh\n%s\nhook=%s\n[ -x \"$hook\" ] || exit 0\nexec \"$hook\" \"$@\"\n", marker, quote(filepath.Join(shared, name)))
+		content := fmt.Sprintf("#!/bin/sh\n%s\nhook=%s\n[ -x \"$hook\" ] || exit 0\nexec \"$hook\" \"$@\"\n", marker, shell.Quote(filepath.Join(shared, name)))
 		if name == h.Name() {
 			content = script
 		}

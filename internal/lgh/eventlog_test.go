@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"actiond/internal/testkit"
 )
 
 func lineAt(id string, at time.Time) string {
@@ -29,7 +31,7 @@ func appendTo(t interface{ Fatal(...any) }, path, text string) {
 
 func TestLogYieldsEachEventOnceThroughRotationsHalfLinesAndFailures(t *testing.T) {
 	root := t.TempDir()
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		dir, _ := os.MkdirTemp(root, "")
 		path := filepath.Join(dir, "events.jsonl")
 		if rapid.Bool().Draw(t, "history") {

@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
+
+	"actiond/internal/testkit"
 )
 
 func TestCleanLeavesWhatATerminalShows(t *testing.T) {
@@ -61,7 +63,7 @@ func TestTrimStampRemovesOnlyTimes(t *testing.T) {
 }
 
 func TestTheReaderKeepsEveryLineAndTheEndsOfLongOnes(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		var lines []string
 		for _, length := range rapid.SliceOfN(rapid.SampledFrom([]int{0, 1, endSize - 1, endSize, bufferSize/2 - 1, bufferSize / 2, 3 * bufferSize}), 0, 6).Draw(t, "lengths") {
 			lines = append(lines, "<"+strings.Repeat("é", length)+">")

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"actiond/internal/logline"
+	"actiond/internal/testkit"
 )
 
 func logOf(text string) *io.SectionReader {
@@ -24,7 +25,7 @@ func plain(line Line) (text string) {
 }
 
 func TestPagesOfAGrowingLogAreItsLines(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		var text string
 		var index Index
 		for _, piece := range rapid.SliceOf(rapid.SampledFrom([]string{"\n", "half", "a\r\n", "1%\r2%", strings.Repeat("b\n", PageLines-1)})).Draw(t, "pieces") {

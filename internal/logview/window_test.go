@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
+
+	"actiond/internal/testkit"
 )
 
 func TestViews(t *testing.T) {
@@ -40,7 +42,7 @@ func TestAMatchIsShownEvenDeepInALongLine(t *testing.T) {
 }
 
 func TestPagingShowsEveryMatchOnce(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		var log, want, got string
 		for i, word := range rapid.SliceOf(rapid.SampledFrom([]string{"hay", "hay", "pin"})).Draw(t, "lines") {
 			if log += word + "\n"; word == "pin" {

@@ -7,12 +7,14 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"actiond/internal/testkit"
 )
 
 func TestASetFindsWhatANaiveSearchFinds(t *testing.T) {
 	// '@' and '`', and '[' and '{', differ in the same bit as upper and lower case.
 	letters := rapid.SampledFrom([]rune("aAaAb @`[{✗"))
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		literals := rapid.SliceOfN(rapid.StringOfN(letters, MinLength, 7, -1), 1, 20).Draw(t, "literals")
 		text := strings.Join(rapid.SliceOf(rapid.OneOf(rapid.StringOf(letters), rapid.SampledFrom(literals))).Draw(t, "text"), "")
 		var want []Hit

@@ -10,6 +10,8 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"pgregory.net/rapid"
+
+	"actiond/internal/testkit"
 )
 
 func TestAPanicFailsOneCallOnly(t *testing.T) {
@@ -61,7 +63,7 @@ func TestToolsSuitTheStrictestClients(t *testing.T) {
 }
 
 func TestAnyResultFitsAndKeepsItsVerdict(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		text := strings.Repeat(rapid.StringN(1, 8, -1).Draw(t, "text"), rapid.IntRange(0, 500).Draw(t, "repeats"))
 		jobs := make([]map[string]any, rapid.IntRange(0, 40).Draw(t, "jobs"))
 		for i := range jobs {

@@ -9,12 +9,13 @@ import (
 	"pgregory.net/rapid"
 
 	"actiond/internal/store"
+	"actiond/internal/testkit"
 )
 
 func hour(n int) time.Time { return time.Unix(int64(n)*3600, 0) }
 
 func TestRunsMeetsTheLimitsAndSparesWhatMustStay(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		var outputs []store.Output
 		protected := map[string]bool{}
 		for i := range rapid.IntRange(0, 12).Draw(t, "runs") {
