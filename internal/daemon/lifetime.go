@@ -54,6 +54,7 @@ func (d *daemon) awaitEnd(ctx context.Context) {
 			d.log.Warn("stopping, because the socket or the database was deleted")
 			return
 		}
+		d.engine.ExpireApprovals(ctx)
 		quiet := time.Since(time.Unix(0, d.lastRequest.Load())) >= idle
 		if quiet && !d.Status().Service && !d.awaitsAnything(ctx) && d.drain(0, "") {
 			return

@@ -136,6 +136,22 @@ func TestADaemonStaysForAnApprovalUntilItExpires(t *testing.T) {
 	repo.approve(repo.actiond("retry", "--json", deploy.ID).verdict(unknown).RunID)
 }
 
+func TestAnApprovalLeftWithoutTheDaemonExpires(t *testing.T) {
+	for name, flag := range map[string]string{"for a daemon that was up": "--no-daemon=false", "for the next command": "--no-daemon"} {
+		t.Run(name, func(t *testing.T) {
+			m := newMachine(t)
+			m.configure(`{"approvalTimeout": "1s"}`)
+			repo := m.repo("app", config("checks: {deploy: {run: 'echo >>%s', approval: true, pass_env: API_TOKEN}, smoke: {run: 'true', needs: deploy}}", m.scratch("tally")))
+			repo.jobs(flag)
+			deploy := repo.with("API_TOKEN=made-up-value-1234").awaitingApproval("deploy", "--no-daemon")
+			eventually(t, "it has expired", func() bool { return len(repo.jobs(flag, "--status", "needs_approval")) == 0 })
+			repo.actiond("approve", flag, deploy.ID).exits(2).says("expired")
+			equal(t, outcomes(repo.actiond("wait", "--json", flag, repo.jobs(flag)[0].RunID).verdict(unknown)), "deploy:error smoke:skipped")
+			equal(t, m.lines("tally"), 0)
+		})
+	}
+}
+
 func TestApprovalWorksWithoutTheDaemon(t *testing.T) {
 	repo := newMachine(t).repo("app", config("checks: {build: touch out, deploy: {run: test -e out, needs: build, approval: true}}"))
 	repo.approve(repo.awaitingApproval("deploy", "--no-daemon").ID, "--no-daemon")

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -15,7 +16,7 @@ import (
 )
 
 // A run whose remaining jobs all wait for approval is paused: it is only rows
-// in the store and a timer, and belongs to no process until a decision wakes it.
+// in the store, and belongs to no process until a decision wakes it.
 
 func (e *Engine) approvalPatience() time.Duration {
 	settings, _ := e.settings() // a run under way does with the default
@@ -25,21 +26,21 @@ func (e *Engine) approvalPatience() time.Duration {
 func (a *attempt) pause(ctx context.Context, tx store.Tx) error {
 	a.run.Paused, a.run.Owner = true, ""
 	a.live.update(func() { a.pausedCallers.Add(a.run.ID, a.live.caller.Select(a.live.work.Secrets...)) })
-	if err := tx.UpdateRun(ctx, a.run); err != nil {
-		return err
-	}
-	return a.setTimer(ctx, tx, a.run.ID)
+	return tx.UpdateRun(ctx, a.run)
 }
 
-// setTimer wakes the run when the first of its approvals expires.
-func (e *Engine) setTimer(ctx context.Context, tx store.Tx, runID string) error {
-	jobs, err := tx.JobsOf(ctx, runID)
-	waiting := slices.DeleteFunc(jobs, func(job store.Job) bool { return !awaitsApproval(job) })
-	if len(waiting) == 0 {
-		return err
+// ExpireApprovals ends the jobs that have waited too long. It asks the store,
+// since any process on this home may have left one waiting.
+func (e *Engine) ExpireApprovals(ctx context.Context) {
+	waiting, err := e.store.Jobs(ctx, store.JobFilter{Status: verdict.StatusNeedsApproval})
+	for _, entry := range waiting {
+		if entry.Run.Paused && expireIfDue(&entry.Job) {
+			err = errors.Join(err, e.expire(ctx, entry.Run.ID))
+		}
 	}
-	first := slices.MinFunc(waiting, func(a, b store.Job) int { return a.ExpiresAt.Compare(b.ExpiresAt) })
-	return e.dispatch.expireAt(ctx, tx, runID, first.ExpiresAt)
+	if err != nil && ctx.Err() == nil {
+		e.log.Error("cannot expire approvals", "error", err)
+	}
 }
 
 // decision changes jobs of a run that no executor has.
@@ -115,7 +116,7 @@ func (e *Engine) openDecision(ctx context.Context, tx store.Tx, runID string, en
 func (e *Engine) Approve(ctx context.Context, id string, env []string) (api.Approved, error) {
 	target, err := e.store.Resolve(ctx, id)
 	if err == nil {
-		err = e.expire(ctx, target.RunID) // its timer may be late, or absent without the daemon
+		err = e.expire(ctx, target.RunID)
 	}
 	if err != nil {
 		return api.Approved{}, err
@@ -125,7 +126,7 @@ func (e *Engine) Approve(ctx context.Context, id string, env []string) (api.Appr
 	reply := api.Approved{Status: "success", RunID: target.RunID}
 	err = e.decide(ctx, target.RunID, env, func(d *decision) error {
 		for i := range d.jobs {
-			if job := &d.jobs[i]; awaitsApproval(*job) && (target.JobID == "" || target.JobID == job.ID) {
+			if job := &d.jobs[i]; !expireIfDue(job) && awaitsApproval(*job) && (target.JobID == "" || target.JobID == job.ID) {
 				job.Status, job.Approval, job.Progress = verdict.StatusPending, approval, ""
 				reply.JobID, reply.Message = job.ID, job.Name+" is approved"
 			}
@@ -172,16 +173,12 @@ func (d *decision) lostSecrets() (lost []string) {
 
 // expire ends the jobs of a run that have waited too long.
 func (e *Engine) expire(ctx context.Context, runID string) error {
-	err := e.decide(ctx, runID, nil, func(d *decision) error {
+	return e.decide(ctx, runID, nil, func(d *decision) error {
 		for i := range d.jobs {
 			expireIfDue(&d.jobs[i])
 		}
 		return nil
 	})
-	if fault.KindOf(err) == fault.NotFound { // the timer has outlived the run
-		return nil
-	}
-	return err
 }
 
 // cancelHeld ends the target's jobs that no executor would.

@@ -20,7 +20,6 @@ import (
 const (
 	runTask       queue.Kind = "run"
 	nestedRunTask queue.Kind = "nested_run"
-	expiryTask    queue.Kind = "approval_expiry"
 )
 
 // dispatcher gets stored runs executed.
@@ -30,14 +29,12 @@ type dispatcher interface {
 	// enqueue is called in the transaction that stores the run, and release after its commit.
 	enqueue(ctx context.Context, tx store.Tx, run *liveRun) error
 	release(run *liveRun)
-	// expireAt has the waiting jobs of a paused run looked at again.
-	expireAt(ctx context.Context, tx store.Tx, runID string, at time.Time) error
 	close()
 }
 
 // Handlers returns the engine's share of the daemon's queue.
 func (e *Engine) Handlers() map[queue.Kind]queue.Handler {
-	return map[queue.Kind]queue.Handler{runTask: e.execute, nestedRunTask: e.execute, expiryTask: e.expire}
+	return map[queue.Kind]queue.Handler{runTask: e.execute, nestedRunTask: e.execute}
 }
 
 // StartQueued makes this the daemon's engine, and adopts the runs that the
@@ -47,8 +44,7 @@ func (e *Engine) StartQueued(ctx context.Context, tasks *queue.Queue) error {
 	runs, err := e.store.Runs(ctx, store.RunFilter{Unfinished: true})
 	for _, run := range runs {
 		switch {
-		case run.Paused: // a command without the daemon may have left it, and has no timers
-			err = errors.Join(err, e.store.Write(ctx, func(tx store.Tx) error { return e.setTimer(ctx, tx, run.ID) }))
+		case run.Paused:
 		case run.Owner == "":
 			_, adoptErr := e.adopt(ctx, run.ID)
 			err = errors.Join(err, adoptErr)
@@ -56,6 +52,7 @@ func (e *Engine) StartQueued(ctx context.Context, tasks *queue.Queue) error {
 			err = errors.Join(err, e.endIfOrphaned(ctx, run))
 		}
 	}
+	e.ExpireApprovals(ctx)
 	return err
 }
 
@@ -69,10 +66,6 @@ func (q queued) enqueue(ctx context.Context, tx store.Tx, run *liveRun) error {
 }
 
 func (q queued) release(run *liveRun) { q.tasks.Wake(taskKind(run)) }
-
-func (q queued) expireAt(ctx context.Context, tx store.Tx, runID string, at time.Time) error {
-	return q.tasks.Add(ctx, tx.SQL, expiryTask, runID, at)
-}
 
 func taskKind(run *liveRun) queue.Kind {
 	if run.work.Depth > 0 {
@@ -89,10 +82,14 @@ func (e *Engine) StartInline() error {
 		return err
 	}
 	lock, err := disk.TryLock(e.home.Path("owners", name))
-	if err == nil {
-		e.dispatch = &inline{engine: e, name: name, lock: lock}
+	if err != nil {
+		return err
 	}
-	return err
+	own := &inline{engine: e, name: name, lock: lock}
+	e.dispatch = own
+	e.ExpireApprovals(e.ctx)
+	own.runs.Wait() // or the command's end would cancel the runs that this has woken
+	return nil
 }
 
 type inline struct {
@@ -104,8 +101,6 @@ type inline struct {
 
 func (i *inline) owner() string                                   { return i.name }
 func (*inline) enqueue(context.Context, store.Tx, *liveRun) error { return nil }
-
-func (*inline) expireAt(context.Context, store.Tx, string, time.Time) error { return nil }
 
 func (i *inline) release(run *liveRun) {
 	i.runs.Go(func() { _ = i.engine.execute(i.engine.ctx, run.id) }) // its followers get the error
