@@ -104,7 +104,8 @@ type execution struct {
 	setups    map[string]setupFailure
 	events    map[string]json.RawMessage // by job id
 
-	ends map[string]*ending // by check name
+	ends  map[string]*ending       // by check name
+	turns map[string]chan struct{} // by Exclusive name; full while a job has the turn
 }
 
 type ending struct {
@@ -121,10 +122,11 @@ func (e *Executor) Execute(ctx context.Context, order Order, observer Observer) 
 		}
 		defer order.Workspace.Discard()
 	}
-	x := &execution{Executor: e, Order: order, observer: observer, prepared: make(chan struct{}), ends: map[string]*ending{}}
+	x := &execution{Executor: e, Order: order, observer: observer, prepared: make(chan struct{}), ends: map[string]*ending{}, turns: map[string]chan struct{}{}}
 	x.secrets = redact.SecretValues(order.Plan.Used(order.Caller))
 	for _, job := range order.Jobs {
 		x.ends[job.Check.Name] = &ending{done: make(chan struct{})}
+		x.turns[job.Check.Exclusive] = make(chan struct{}, 1)
 		x.secrets = append(x.secrets, redact.SecretValues(job.Check.Env)...)
 	}
 	preparing, abandon := context.WithCancelCause(ctx)
@@ -195,6 +197,9 @@ func (x *execution) run(job Job) verdict.Result {
 			return Blocked(need)
 		}
 	}
+	if job.Check.Exclusive != "" { // before the slot, which another job can use meanwhile
+		defer take(job.Ctx, x.turns[job.Check.Exclusive])()
+	}
 	command := job.Check.Command
 	if x.Force && job.Check.ForcedRun != "" {
 		command.Run = job.Check.ForcedRun
@@ -214,12 +219,7 @@ func Blocked(need string) verdict.Result {
 // runTask waits for a slot, then runs the task on behalf of a job.
 func (x *execution) runTask(ctx context.Context, jobID string, started func(), task runner.Task) verdict.Result {
 	if !x.Nested {
-		slots := *x.slots.Load()
-		select {
-		case slots <- struct{}{}:
-			defer func() { <-slots }()
-		case <-ctx.Done():
-		}
+		defer take(ctx, *x.slots.Load())()
 	}
 	if ctx.Err() != nil {
 		return verdict.Interrupted(ctx)
@@ -245,6 +245,16 @@ func (x *execution) finish(job Job, result verdict.Result) {
 	end := x.ends[job.Check.Name]
 	end.outcome = result.Outcome
 	close(end.done)
+}
+
+// take waits for a place, or for ctx to end, and returns how to give the place back.
+func take(ctx context.Context, places chan struct{}) (release func()) {
+	select {
+	case places <- struct{}{}:
+		return func() { <-places }
+	case <-ctx.Done():
+		return func() {}
+	}
 }
 
 // await reports whether done closed while ctx lived.

@@ -65,13 +65,6 @@ func Run(ctx context.Context, procs *proc.Pool, task Task) verdict.Result {
 			return verdict.Errorf("%s is not installed; %s\nsearched PATH=%s", tool.Name, tool.Install, env["PATH"])
 		}
 	}
-	release, err := task.takeTurn(ctx)
-	if ctx.Err() != nil && err != nil {
-		return verdict.Interrupted(ctx)
-	} else if err != nil {
-		return verdict.Errorf("%v", err)
-	}
-	defer release()
 	defer task.dropRacyCache()
 	limited, cancel := context.WithTimeoutCause(ctx, task.Command.Timeout, errTimeout)
 	defer cancel()

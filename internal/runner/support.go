@@ -1,23 +1,19 @@
 package runner
 
 import (
-	"context"
 	"crypto/rand"
 	_ "embed"
 	"errors"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 
 	"actiond/internal/check"
 	"actiond/internal/disk"
 	"actiond/internal/environ"
-	"actiond/internal/memo"
 	"actiond/internal/proc"
 )
 
@@ -29,11 +25,6 @@ var pythonGuard []byte
 const supportFolder = ".git/actiond"
 
 func (t Task) supportDir() string { return filepath.Join(t.Root, supportFolder) }
-
-// cacheDir lies beside the tree for the same reason.
-func (t Task) cacheDir() string {
-	return filepath.Join(filepath.Dir(t.Root), ".actiond-cache", memo.Key(t.Name)[:12])
-}
 
 func (t Task) mentions(variable string) bool {
 	return slices.ContainsFunc(append(slices.Collect(maps.Values(t.Command.Env)), t.Command.Run), func(text string) bool { return strings.Contains(text, variable) })
@@ -102,52 +93,4 @@ func (t Task) lendProgram() error {
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
 	return t.lend("actiond", program)
-}
-
-// takeTurn waits for the run's other commands with the same Exclusive name.
-func (t Task) takeTurn(ctx context.Context) (release func(), err error) {
-	if t.Command.Exclusive == "" {
-		return func() {}, nil
-	}
-	dir := filepath.Dir(t.cacheDir())
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
-	}
-	lock, err := disk.Lock(ctx, filepath.Join(dir, memo.Key(t.Command.Exclusive)[:12]+".lock"))
-	return func() { lock.Close() }, err
-}
-
-// dropRacyCache removes what a task cached if it ended in the second of the checkout. Python and
-// mypy know a file by its size and that second, so they could miss the next checkout's change.
-func (t Task) dropRacyCache() {
-	const clockSlack = 20 * time.Millisecond // file times come from a coarser clock
-	if !t.mentions(check.CacheVariable) {
-		return
-	}
-	index, err := os.Stat(filepath.Join(t.Root, ".git", "index"))
-	if err == nil && time.Now().Add(-clockSlack).Unix() > index.ModTime().Unix() {
-		return
-	}
-	since := time.Now().Add(-time.Second - 2*clockSlack)
-	_ = filepath.WalkDir(t.cacheDir(), func(path string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return nil
-		}
-		if entry.IsDir() && (entry.Name() == "site-packages" || entry.Name() == "dist-packages" || t.mirrorsOtherFolder(path)) {
-			return fs.SkipDir
-		}
-		if info, err := entry.Info(); err == nil && !entry.IsDir() && info.ModTime().After(since) {
-			_ = os.Remove(path)
-		}
-		return nil
-	})
-}
-
-// mirrorsOtherFolder reports whether a folder of the cache holds bytecode from
-// outside the workspace, such as the standard library's, which no checkout changes.
-func (t Task) mirrorsOtherFolder(cached string) bool {
-	source, err := filepath.EvalSymlinks(strings.TrimPrefix(cached, t.cacheDir()) + "/")
-	root, rootErr := filepath.EvalSymlinks(t.Root)
-	source, root = strings.TrimSuffix(source, "/")+"/", root+"/"
-	return err == nil && rootErr == nil && !strings.HasPrefix(root, source) && !strings.HasPrefix(source, root)
 }
