@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"actiond/internal/shell"
 )
 
 // DefaultTimeout bounds a check or set-up that names no timeout.
@@ -137,7 +139,7 @@ func New(name string, kind Kind, run string) Check {
 // ByHand returns a command with which a person can repeat the check.
 func (c Check) ByHand() string {
 	if strings.Contains(c.Run, ProgramVariable) { // which only a check has
-		return "actiond check '" + c.Name + "'"
+		return "actiond check " + shell.Quote(c.Name)
 	}
 	return cmp.Or(c.Manual, c.Run)
 }

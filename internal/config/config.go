@@ -63,8 +63,8 @@ func Path(dir home.Dir, env map[string]string) string {
 	return cmp.Or(env[home.ConfigVariable], dir.Path("config.json"))
 }
 
-// UnknownKey names a key of the file that has no effect. Load refuses those that are a slip for a setting.
-// Load allows those, since the file may be shared with another program or version.
+// UnknownKey names a key of the file that has no effect. Load allows such keys, since another
+// program or version may share the file, unless they look like a slip for a setting.
 func UnknownKey(path string) (key string, found bool) {
 	var strict struct {
 		Config

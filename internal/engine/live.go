@@ -155,39 +155,3 @@ func (r *liveRun) update(change func()) {
 	defer r.mu.Unlock()
 	change()
 }
-
-// hub tells subscribers that a run has changed. They read the change from the store.
-type hub struct {
-	mu          sync.Mutex
-	subscribers map[chan struct{}]string
-}
-
-// Subscribe returns a channel that signals changes to one run or, with an
-// empty id, to any. A slow subscriber misses signals but never the last.
-func (e *Engine) Subscribe(runID string) (changes <-chan struct{}, unsubscribe func()) {
-	h, signals := &e.changes, make(chan struct{}, 1)
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.subscribers == nil {
-		h.subscribers = map[chan struct{}]string{}
-	}
-	h.subscribers[signals] = runID
-	return signals, func() {
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		delete(h.subscribers, signals)
-	}
-}
-
-func (h *hub) publish(runID string) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for signals, wanted := range h.subscribers {
-		if wanted == "" || wanted == runID {
-			select {
-			case signals <- struct{}{}:
-			default:
-			}
-		}
-	}
-}

@@ -113,8 +113,8 @@ func (e *Engine) Runs(ctx context.Context, filter api.ListFilter) ([]api.Run, er
 	for i := 0; i < len(runs) && err == nil; i++ {
 		var jobs []store.Job
 		jobs, err = e.store.JobsOf(ctx, runs[i].ID)
-		for i := range jobs {
-			jobs[i].Diagnosis = nil
+		for j := range jobs {
+			jobs[j].Diagnosis = nil
 		}
 		views[i] = viewRun(runs[i], jobs)
 	}

@@ -1,0 +1,78 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"actiond/internal/api"
+	"actiond/internal/fault"
+	"actiond/internal/verdict"
+)
+
+// Detach notes that someone wants the run's verdict without following it.
+func (e *Engine) Detach(runID string) {
+	if live := e.liveRun(runID); live != nil {
+		live.update(func() { live.detached = true })
+	}
+}
+
+// Abandon cancels a run for a follower that has lost interest, unless someone
+// else wants its verdict.
+func (e *Engine) Abandon(ctx context.Context, runID string) (api.Run, error) {
+	if live := e.liveRun(runID); live != nil {
+		var shared bool
+		if live.update(func() { shared = live.detached || live.followers > 1 }); !shared {
+			live.cancel("", errors.New("interrupted"))
+			return e.Follow(ctx, runID, nil, nil)
+		}
+	}
+	return e.Run(ctx, runID)
+}
+
+// Cancel stops a job or a run, and returns once it has stopped.
+func (e *Engine) Cancel(ctx context.Context, id string, cause error) (api.Run, error) {
+	target, err := e.store.Resolve(ctx, id)
+	if err != nil {
+		return api.Run{}, err
+	}
+	run, jobs, err := e.load(ctx, target)
+	if err != nil {
+		return api.Run{}, err
+	}
+	if !slices.ContainsFunc(jobs, unfinished) {
+		return api.Run{}, fault.New(fault.Conflict, "%s has already ended", id)
+	}
+	result, live := verdict.Result{Outcome: verdict.Cancelled, Reason: cause.Error()}, e.liveRun(run.ID)
+	if live != nil {
+		live.cancel(target.JobID, cause)
+	} else if run, err = e.store.Run(ctx, run.ID); err != nil { // it may just have paused
+		return api.Run{}, err
+	}
+	switch {
+	case live != nil || run.Paused:
+		err = e.cancelHeld(ctx, target, result)
+	case run.Owner != e.dispatch.owner():
+		err = fault.New(fault.Conflict, "another process runs %s; interrupt it there", id)
+	default:
+		err = e.abort(ctx, run.ID, result)
+	}
+	if err != nil {
+		return api.Run{}, err
+	}
+	return e.Follow(ctx, id, nil, nil)
+}
+
+// CancelAll stops every live run, and returns once they have stopped.
+func (e *Engine) CancelAll(ctx context.Context, cause error) {
+	runs := e.liveRuns()
+	for _, live := range runs {
+		live.cancel("", cause)
+	}
+	for _, live := range runs {
+		select {
+		case <-live.ended:
+		case <-ctx.Done():
+		}
+	}
+}

@@ -1,0 +1,125 @@
+package plan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"actiond/internal/builtin"
+	"actiond/internal/check"
+	"actiond/internal/fault"
+	"actiond/internal/git"
+	"actiond/internal/memo"
+	"actiond/internal/plugin"
+	"actiond/internal/policy"
+)
+
+// treeFacts is all that planning reads from one tree.
+type treeFacts struct {
+	suite  check.Suite
+	checks map[string]reach
+	setups map[string]reach
+	notes  []string
+}
+
+func (p *Planner) facts(ctx context.Context, repo *git.Repo, id string, installed plugin.Set) (*treeFacts, error) {
+	return p.trees.Load(memo.Key(id, installed), func() (*treeFacts, error) {
+		tree, err := repo.Tree(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		facts := &treeFacts{checks: map[string]reach{}, setups: map[string]reach{}}
+		if facts.suite, err = loadSuite(ctx, tree, installed); err != nil {
+			return nil, err
+		}
+		for _, name := range check.FileNames() {
+			if undotted := name[1:]; tree.Has(undotted) && !slices.ContainsFunc(check.FileNames(), tree.Has) {
+				facts.notes = append(facts.notes, fmt.Sprintf("%s is not read; if it holds your checks, rename it to %s", undotted, name))
+			}
+		}
+		for _, c := range facts.suite.Checks {
+			if facts.checks[c.Name], err = reachOf(ctx, tree, c.Command); err != nil {
+				return nil, err
+			}
+		}
+		for _, setup := range facts.suite.Setups {
+			if facts.setups[setup.Name], err = reachOf(ctx, tree, setup.Command); err != nil {
+				return nil, err
+			}
+		}
+		return facts, nil
+	})
+}
+
+func loadSuite(ctx context.Context, tree *git.Tree, installed plugin.Set) (check.Suite, error) {
+	detect := func() (check.Suite, error) {
+		suite, err := builtin.Detect(ctx, tree)
+		if err == nil {
+			err = addEngineChecks(ctx, tree, &suite)
+		}
+		installed.AddTo(&suite, builtin.Languages(tree.Has))
+		return suite, err
+	}
+	name, err := configName(tree)
+	if err != nil {
+		return check.Suite{}, err
+	}
+	var suite check.Suite
+	if name == "" {
+		suite, err = detect()
+	} else {
+		suite, err = readConfig(ctx, tree, name, detect)
+	}
+	installed.SwitchOff(&suite)
+	builtin.Complete(tree, &suite)
+	return suite, err
+}
+
+// addEngineChecks adds echo and the gates. The policy gate applies only to a tree that has rules for it.
+func addEngineChecks(ctx context.Context, tree *git.Tree, suite *check.Suite) (err error) {
+	for _, c := range check.EngineChecks() {
+		if c.Name == check.PolicyGateName {
+			c.Policy, err = tree.Read(ctx, policy.File, policy.MaxFileSize)
+			switch {
+			case errors.Is(err, git.ErrTooLarge):
+				return fault.New(fault.Usage, "%s is larger than the limit of %d kB; it needs only the three sections", policy.File, policy.MaxFileSize>>10)
+			case err != nil && !tree.Has(policy.File):
+				continue
+			case err != nil:
+				return err
+			}
+		}
+		suite.Checks = append(suite.Checks, c)
+	}
+	return nil
+}
+
+func readConfig(ctx context.Context, tree *git.Tree, name string, detect func() (check.Suite, error)) (check.Suite, error) {
+	content, err := tree.Read(ctx, name, check.MaxFileSize)
+	if errors.Is(err, git.ErrTooLarge) {
+		return check.Suite{}, check.TooLarge(name)
+	}
+	if err != nil {
+		return check.Suite{}, err
+	}
+	return check.Load(name, content, detect)
+}
+
+// configName also finds a name in other letter case, which a Mac would show as the same file.
+func configName(tree *git.Tree) (string, error) {
+	var found []string
+	for _, file := range tree.Files {
+		if file.Path > ".b" {
+			break
+		}
+		if slices.Contains(check.FileNames(), strings.ToLower(file.Path)) {
+			found = append(found, file.Path)
+		}
+	}
+	if len(found) > 1 {
+		return "", fault.New(fault.Usage, "both %s and %s exist; keep one of them", found[0], found[1])
+	}
+	return strings.Join(found, ""), nil
+}
