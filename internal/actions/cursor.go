@@ -10,8 +10,12 @@ import (
 	"actiond/internal/github"
 )
 
-// GitHub lists at most 1,000 runs for a filter.
-const maxPages = 10
+const (
+	// GitHub lists at most 1,000 runs for a filter.
+	maxPages = 10
+	// maxSeen bounds a cursor that polls for years.
+	maxSeen = 2000
+)
 
 // Cursor remembers which failures are old. GitHub orders runs by creation, and
 // cannot list what changed: a slow run ends below newer ones, and a re-run keeps
@@ -23,6 +27,7 @@ type Cursor struct {
 	Lists      map[string]List  `json:"lists"`      // by status
 	Unfinished map[int64]string `json:"unfinished"` // run to ETag
 	Seen       map[int64]int    `json:"seen"`       // run to its last attempt that ended badly
+	Forgotten  int64            `json:"forgotten"`  // the newest run that has left Seen
 }
 
 // List is the first page of one list of runs, as last read.
@@ -57,7 +62,7 @@ func (c Cursor) Advance(ctx context.Context, client *github.Client, options Watc
 		}
 		next.Seen[run.ID] = run.Attempt
 		// An old red run can move up into a list when another leaves it.
-		if old := c.Since.IsZero() || run.ID <= c.Newest && run.UpdatedAt.Before(c.Since); old && !followed {
+		if old := c.Since.IsZero() || run.ID <= c.Forgotten || run.ID <= c.Newest && run.UpdatedAt.Before(c.Since); old && !followed {
 			continue
 		}
 		isFailure := run.Failed()
@@ -70,7 +75,16 @@ func (c Cursor) Advance(ctx context.Context, client *github.Client, options Watc
 			failed = append(failed, run)
 		}
 	}
+	next.forget()
 	return next, failed, nil
+}
+
+func (c *Cursor) forget() {
+	ids := slices.Sorted(maps.Keys(c.Seen))
+	for _, id := range ids[:max(0, len(ids)-maxSeen)] {
+		delete(c.Seen, id)
+		c.Forgotten = max(c.Forgotten, id)
+	}
 }
 
 // read returns the runs of every list that changed, and the unfinished runs that no list shows.

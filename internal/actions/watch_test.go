@@ -210,3 +210,23 @@ func TestEachFailureThatAPollCanSeeFiresExactlyOnce(t *testing.T) {
 		}
 	})
 }
+
+func TestCursorStaysSmallAndWhatItForgetsDoesNotFireAgain(t *testing.T) {
+	w := newWorld(t)
+	watch := w.watch(WatchOptions{Continuous: true})
+	watch.expect()
+	old := w.red()
+	watch.expect(old)
+	for id := range int64(maxSeen) {
+		watch.Cursor.Seen[1<<40+id] = 1
+	}
+	watch.expect()
+	if len(watch.Cursor.Seen) != maxSeen {
+		t.Errorf("it remembers %d runs", len(watch.Cursor.Seen))
+	}
+	watch.expect(w.red())
+	old.Rerun()
+	watch.expect()
+	old.Finish("failure")
+	watch.expect(old)
+}

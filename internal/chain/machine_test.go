@@ -307,3 +307,13 @@ func TestRunThatNeverComesIsDispatchedOnceAndThenGivenUpOn(t *testing.T) {
 func TestDeletedBranchIsNeverCalledDone(t *testing.T) {
 	pushed(t, Triggers{}).sees(time.Second, "", CI{}, Exhausted)
 }
+
+func TestBranchThatReturnsToTheFailedCommitIsTriagedAgain(t *testing.T) {
+	now, policy := time.Now(), Policy{Patience: time.Hour}
+	red := CI{Verdict: Red, Started: true, Run: Run{ID: 1, SHA: "broken"}}
+	c, _ := Start(Key{}, nil, Seen{At: now, Head: "broken", CI: red}, now)
+	c, _ = Apply(c, Seen{At: now.Add(time.Second), Head: "theirs"}, policy, now)
+	if c, _ = Apply(c, Seen{At: now.Add(time.Minute), Head: "broken", CI: red}, policy, now); c.Step != Triage {
+		t.Errorf("got %s: %s", c.Step, c.Summary)
+	}
+}

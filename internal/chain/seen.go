@@ -95,8 +95,8 @@ func (m *machine) succeed(s Seen) {
 }
 
 func (m *machine) confirm(s Seen, moved bool) {
-	// On the commit that failed, only a re-run that has ended is news.
-	isNews := s.Head != m.Run.SHA || !s.Pending && !s.Run.is(m.Run)
+	// On the commit that failed, only the branch's return to it or a re-run that has ended is news.
+	isNews := moved || s.Head != m.Run.SHA || !s.Pending && !s.Run.is(m.Run)
 	switch {
 	case s.Verdict == Red && isNews:
 		m.failedInCI(s.Run)

@@ -131,19 +131,11 @@ func (s *screen) fix(result fixer.Result) {
 	for _, reason := range result.Reasons {
 		s.printf("  %s\n", s.paint(plain, reason))
 	}
-	var rows [][]cell
-	row := func(name, value string) {
-		if value != "" {
-			rows = append(rows, []cell{{name, faint}, {value, plain}})
-		}
-	}
+	var said string
 	if len(result.Rounds) > 0 {
-		row("agent said", result.Rounds[len(result.Rounds)-1].Message)
+		said = result.Rounds[len(result.Rounds)-1].Message
 	}
-	row("files", strings.Join(result.Files[:min(len(result.Files), maxListedFiles)], " "))
-	row("patch", result.Patch)
-	row("logs", result.Logs)
-	s.table(rows, 0)
+	s.facts("agent said", said, "files", strings.Join(result.Files[:min(len(result.Files), maxListedFiles)], " "), "patch", result.Patch, "logs", result.Logs)
 	if result.Applied {
 		s.printf("Applied to the working tree.\n")
 	} else if result.Tree != "" {

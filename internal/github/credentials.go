@@ -130,3 +130,16 @@ func (c *Client) installationToken(ctx context.Context, appID string, key *rsa.P
 	token, _, err := app.Apps.CreateInstallationToken(ctx, installation.GetID(), &gogithub.InstallationTokenOptions{Repositories: []string{c.repo.Name}})
 	return token, err
 }
+
+// CredentialSource says which credentials the caller has for the configured
+// host, and that host. It sends nothing, so it cannot tell whether they are valid.
+func CredentialSource(ctx context.Context, settings Settings) (source, host string, err error) {
+	c, err := NewClient(Repo{Owner: "any", Name: "any"}, settings)
+	if err != nil {
+		return "", "", err
+	}
+	if c.credentials.source == storedSource {
+		_, err = c.credentials.get(ctx)
+	}
+	return c.credentials.source, c.site.host, err
+}

@@ -2,7 +2,6 @@ package heal
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"slices"
@@ -48,11 +47,7 @@ func (h *Healer) Prepare(env environ.Env) (*Setup, error) {
 		return s, nil
 	}
 	s.env = env.With(environ.Env{"GH_API_BASE": s.APIBase, "WEBHOOK_SECRET": s.WebhookSecret})
-	for name, value := range s.env {
-		if redact.IsSecret(name, value) {
-			s.secrets = append(s.secrets, value)
-		}
-	}
+	s.secrets = redact.SecretValues(s.env)
 	for _, text := range s.Repos {
 		name, err := github.ParseRepo(text)
 		if err != nil {
@@ -132,10 +127,4 @@ func (s *Setup) localProblems(auto bool) []string {
 }
 
 // mask hides the service's own secrets, and whatever looks like one.
-func (s *Setup) mask(text string) string {
-	var masked strings.Builder
-	w := redact.NewWriter(&masked, s.secrets)
-	_, err := w.Write([]byte(text))
-	_ = errors.Join(err, w.Close()) // a Builder cannot fail
-	return masked.String()
-}
+func (s *Setup) mask(text string) string { return redact.Mask(text, s.secrets) }

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -45,21 +44,6 @@ func Credentials(env []string) []string {
 		}
 	}
 	return existing(paths)
-}
-
-// Caches lists, for [Policy.Writable], the toolchain caches that exist for a user with this environment.
-func Caches(env []string) []string {
-	e := environ.Parse(env)
-	home := e["HOME"]
-	goPath := append(filepath.SplitList(e["GOPATH"]), filepath.Join(home, "go"))[0]
-	return existing(slices.Concat(
-		[]string{e["GOCACHE"], e["GOMODCACHE"], e["npm_config_cache"], e["PIP_CACHE_DIR"], e["UV_CACHE_DIR"]},
-		under(goPath, "pkg/mod", "pkg/sumdb"),
-		under(cmp.Or(e["CARGO_HOME"], filepath.Join(home, ".cargo")), "registry", "git"),
-		under(cmp.Or(e["GRADLE_USER_HOME"], filepath.Join(home, ".gradle")), "caches", "wrapper", "daemon", "native", ".tmp"),
-		under(home, ".npm", ".m2/repository", ".local/share/pnpm/store", "Library/Caches/go-build", "Library/Caches/pip"),
-		under(cmp.Or(e["XDG_CACHE_HOME"], filepath.Join(home, ".cache")), "go-build", "golangci-lint", "pip", "uv", "yarn", "pnpm"),
-	))
 }
 
 func under(dir string, names ...string) []string {

@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"actiond/internal/disk"
+
+	"actiond/internal/environ"
 )
 
 func TestMain(m *testing.M) {
@@ -168,7 +170,7 @@ func TestPlacesFollowTheGivenEnvironment(t *testing.T) {
 			t.Errorf("%s is not hidden", want)
 		}
 	}
-	if got := Caches(env); !slices.Equal(got, under(home, ".cache/go-build")) {
+	if got := sharedFolders(environ.Parse(env)); !slices.Equal(got, under(home, ".cache/go-build")) {
 		t.Errorf("caches are %q", got)
 	}
 }

@@ -1,7 +1,9 @@
 package sandbox
 
 import (
+	"cmp"
 	"path/filepath"
+	"slices"
 
 	"actiond/internal/disk"
 	"actiond/internal/environ"
@@ -17,7 +19,21 @@ func SharedCaches(env environ.Env, dir string) (writable []string, redirects env
 			redirects[c.variable] = c.setting(env, filepath.Join(dir, c.variable))
 		}
 	}
-	return Caches(env.List()), redirects
+	return sharedFolders(env), redirects
+}
+
+// sharedFolders lists the toolchain caches that exist for a user with this environment.
+func sharedFolders(e environ.Env) []string {
+	home := e["HOME"]
+	goPath := append(filepath.SplitList(e["GOPATH"]), filepath.Join(home, "go"))[0]
+	return existing(slices.Concat(
+		[]string{e["GOCACHE"], e["GOMODCACHE"], e["npm_config_cache"], e["PIP_CACHE_DIR"], e["UV_CACHE_DIR"]},
+		under(goPath, "pkg/mod", "pkg/sumdb"),
+		under(cmp.Or(e["CARGO_HOME"], filepath.Join(home, ".cargo")), "registry", "git"),
+		under(cmp.Or(e["GRADLE_USER_HOME"], filepath.Join(home, ".gradle")), "caches", "wrapper", "daemon", "native", ".tmp"),
+		under(home, ".npm", ".m2/repository", ".local/share/pnpm/store", "Library/Caches/go-build", "Library/Caches/pip"),
+		under(cmp.Or(e["XDG_CACHE_HOME"], filepath.Join(home, ".cache")), "go-build", "golangci-lint", "pip", "uv", "yarn", "pnpm"),
+	))
 }
 
 // setting is the value of the cache's variable that moves it to place.

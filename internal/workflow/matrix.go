@@ -13,8 +13,16 @@ import (
 // GitHub allows 256 jobs from a matrix; exclusions may cut a larger product down to that.
 const maxCombinations = 1 << 14
 
-// matrix expands a job's matrix. keys are its dimensions, in the order of the file.
-func (e *evaluator) matrix(m *actionlint.Matrix) (entries []object, keys []string) {
+// variant is one entry of a matrix.
+type variant struct {
+	values object
+	shown  []string // the keys whose values GitHub adds to the job's name
+}
+
+// matrix expands a job's matrix.
+func (e *evaluator) matrix(m *actionlint.Matrix) []variant {
+	var entries []object
+	var keys []string // the dimensions, in the order of the file
 	definition := object{}
 	if m.Expression != nil {
 		definition, _ = e.value(m.Expression).(object)
@@ -38,14 +46,27 @@ func (e *evaluator) matrix(m *actionlint.Matrix) (entries []object, keys []strin
 		if len(entries)*len(values) > maxCombinations {
 			e.at = m.Pos
 			e.fail("the matrix has too many combinations: GitHub allows 256")
-			return nil, nil
+			return nil
 		}
 		entries = product(entries, key, values)
 	}
 	for _, excluded := range objects(definition["exclude"]) {
 		entries = slices.DeleteFunc(entries, func(entry object) bool { return covers(entry, excluded) })
 	}
-	return include(entries, keys, objects(definition["include"])), keys
+	return include(entries, keys, extras(objects(definition["include"]), m.Include))
+}
+
+// extras gives each entry of `include` its keys, in the order of the file where that spells them out.
+func extras(entries []object, source *actionlint.MatrixCombinations) (all []variant) {
+	for i, entry := range entries {
+		keys := slices.Sorted(maps.Keys(entry))
+		if source != nil && len(source.Combinations) == len(entries) && source.Combinations[i].Expression == nil {
+			assigns := source.Combinations[i].Assigns
+			slices.SortFunc(keys, func(a, b string) int { return comparePlaces(assigns[a].Key.Pos, assigns[b].Key.Pos) })
+		}
+		all = append(all, variant{entry, keys})
+	}
+	return all
 }
 
 func rowPosition(row *actionlint.MatrixRow) *actionlint.Pos {
@@ -69,23 +90,25 @@ func product(entries []object, key string, values []any) []object {
 
 // include adds each extra to the original entries whose dimensions it does
 // not contradict, or else as an entry of its own.
-func include(entries []object, keys []string, extras []object) []object {
-	originals := len(entries)
+func include(entries []object, keys []string, extras []variant) (all []variant) {
+	for _, entry := range entries {
+		all = append(all, variant{entry, keys})
+	}
 	for _, extra := range extras {
-		dimensions := maps.Clone(extra)
+		dimensions := maps.Clone(extra.values)
 		maps.DeleteFunc(dimensions, func(key string, _ any) bool { return !slices.Contains(keys, key) })
 		merged := false
-		for _, entry := range entries[:originals] {
+		for _, entry := range entries {
 			if covers(entry, dimensions) {
-				maps.Copy(entry, extra)
+				maps.Copy(entry, extra.values)
 				merged = true
 			}
 		}
 		if !merged {
-			entries = append(entries, extra)
+			all = append(all, extra)
 		}
 	}
-	return entries
+	return all
 }
 
 // covers reports whether value has all that part has.

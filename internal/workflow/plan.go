@@ -84,10 +84,9 @@ func (w *Workflow) Plans(id string) ([]*Plan, error) {
 	}
 	e := &evaluator{workflow: w, contexts: object{"inputs": w.inputs()}}
 	e.checkSyntax(job)
-	var entries []object
-	var keys []string
+	var entries []variant
 	if job.Strategy != nil && job.Strategy.Matrix != nil {
-		if entries, keys = e.matrix(job.Strategy.Matrix); len(entries) == 0 && len(e.unknowns) == 0 {
+		if entries = e.matrix(job.Strategy.Matrix); len(entries) == 0 && len(e.unknowns) == 0 {
 			e.at = job.Strategy.Matrix.Pos
 			e.fail("the matrix has no entries")
 		}
@@ -98,27 +97,22 @@ func (w *Workflow) Plans(id string) ([]*Plan, error) {
 	}
 	var plans []*Plan
 	for _, entry := range entries {
-		plans = append(plans, e.plan(job, entry, keys, gaps))
+		plans = append(plans, e.plan(job, entry, gaps))
 	}
 	if len(plans) == 0 {
-		plans = append(plans, e.plan(job, nil, nil, gaps))
+		plans = append(plans, e.plan(job, variant{}, gaps))
 	}
 	return plans, e.err
 }
 
-func (e *evaluator) plan(job *actionlint.Job, entry object, keys, gaps []string) *Plan {
-	p := &Plan{JobID: job.ID.Value, NotCovered: slices.Clone(gaps), workflow: e.workflow, job: job, matrix: entry}
-	e.contexts["matrix"] = entry
+func (e *evaluator) plan(job *actionlint.Job, entry variant, gaps []string) *Plan {
+	p := &Plan{JobID: job.ID.Value, NotCovered: slices.Clone(gaps), workflow: e.workflow, job: job, matrix: entry.values}
+	e.contexts["matrix"] = entry.values
 	p.Name = cmp.Or(e.text(job.Name), p.JobID)
-	if len(entry) > 0 && (job.Name == nil || !job.Name.ContainsExpression()) {
-		if len(keys) == 0 {
-			keys = slices.Sorted(maps.Keys(entry))
-		}
+	if len(entry.shown) > 0 && (job.Name == nil || !job.Name.ContainsExpression()) {
 		var values []string
-		for _, key := range keys {
-			if value, ok := entry[key]; ok {
-				values = append(values, toString(value))
-			}
+		for _, key := range entry.shown {
+			values = append(values, toString(entry.values[key]))
 		}
 		p.Name += " (" + strings.Join(values, ", ") + ")"
 	}
@@ -216,4 +210,29 @@ func localEquivalent(action *actionlint.ExecAction) string {
 		return "this machine's toolchain is used, whatever its version"
 	}
 	return ""
+}
+
+// Script is the text of one `run` step, with its expressions as they are written.
+type Script struct{ Dir, Run string }
+
+// Scripts lists the job's `run` steps.
+func (p *Plan) Scripts() (scripts []Script) {
+	for _, step := range p.job.Steps {
+		if run, ok := step.Exec.(*actionlint.ExecRun); ok {
+			_, dir := p.settings(run)
+			scripts = append(scripts, Script{text(dir), text(run.Run)})
+		}
+	}
+	return scripts
+}
+
+// settings takes the shell and folder from the step, else the job's defaults, else the workflow's.
+func (p *Plan) settings(run *actionlint.ExecRun) (shell, dir *actionlint.String) {
+	shell, dir = run.Shell, run.WorkingDirectory
+	for _, defaults := range []*actionlint.Defaults{p.job.Defaults, p.workflow.tree.Defaults} {
+		if defaults != nil && defaults.Run != nil {
+			shell, dir = cmp.Or(shell, defaults.Run.Shell), cmp.Or(dir, defaults.Run.WorkingDirectory)
+		}
+	}
+	return shell, dir
 }

@@ -146,14 +146,8 @@ func (r *jobRun) execute(ctx context.Context, step *actionlint.Step, command Com
 	return failure, nil
 }
 
-// settings takes the shell and folder from the step, else the job's defaults, else the workflow's.
 func (r *jobRun) settings(run *actionlint.ExecRun) (shell, dir string) {
-	shellSetting, dirSetting := run.Shell, run.WorkingDirectory
-	for _, defaults := range []*actionlint.Defaults{r.plan.job.Defaults, r.workflow.tree.Defaults} {
-		if defaults != nil && defaults.Run != nil {
-			shellSetting, dirSetting = cmp.Or(shellSetting, defaults.Run.Shell), cmp.Or(dirSetting, defaults.Run.WorkingDirectory)
-		}
-	}
+	shellSetting, dirSetting := r.plan.settings(run)
 	if dir = r.text(dirSetting); !filepath.IsAbs(dir) {
 		dir = filepath.Join(r.host.Workspace, dir)
 	}

@@ -128,10 +128,10 @@ func (w *Workflow) errorAt(pos *actionlint.Pos, message string) error {
 }
 
 func inFileOrder[T any](items map[string]T, pos func(T) *actionlint.Pos) []T {
-	return slices.SortedFunc(maps.Values(items), func(a, b T) int {
-		return cmp.Or(pos(a).Line-pos(b).Line, pos(a).Col-pos(b).Col)
-	})
+	return slices.SortedFunc(maps.Values(items), func(a, b T) int { return comparePlaces(pos(a), pos(b)) })
 }
+
+func comparePlaces(a, b *actionlint.Pos) int { return cmp.Or(a.Line-b.Line, a.Col-b.Col) }
 
 func text(s *actionlint.String) string {
 	if s == nil {

@@ -160,7 +160,7 @@ func TestMatrixIsExpandedAsOnGitHub(t *testing.T) {
         size: [1, 2]
         db: ${{ fromJSON('["pg", "my"]') }}
         exclude: [{size: 2, db: my}]
-        include: [{fast: false}, {db: pg, fast: true}, {size: 3.10, tag: "3.10"}]
+        include: [{fast: false}, {db: pg, fast: true}, {tag: "3.10", size: 3.10}]
     steps: [{run: ls}]`))
 	if err != nil {
 		t.Fatal(err)
@@ -170,7 +170,7 @@ func TestMatrixIsExpandedAsOnGitHub(t *testing.T) {
 	for _, plan := range plans {
 		got = append(got, fmt.Sprintf("%s %#v %#v", plan.Name, member(plan.matrix, "fast"), member(plan.matrix, "tag")))
 	}
-	want := []string{"test (1, pg) true <nil>", "test (1, my) false <nil>", "test (2, pg) true <nil>", `test (3.1) <nil> "3.10"`}
+	want := []string{"test (1, pg) true <nil>", "test (1, my) false <nil>", "test (2, pg) true <nil>", `test (3.10, 3.1) <nil> "3.10"`}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, %v", got, err)
 	}
@@ -258,4 +258,11 @@ func FuzzBadInputIsAUsageError(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestScriptsHaveTheFolderThatTheyRunIn(t *testing.T) {
+	plan, err := planOf("defaults: {run: {working-directory: api}}\n"+header+"    steps: [{run: ./a}, {run: ./b, working-directory: web}]", "", nil)
+	if err != nil || !slices.Equal(plan.Scripts(), []Script{{"api", "./a"}, {"web", "./b"}}) {
+		t.Errorf("got %v, %v", plan.Scripts(), err)
+	}
 }
