@@ -151,6 +151,17 @@ func (c Chain) WithoutEvidence() Chain {
 	return c
 }
 
+// Trace returns what must outlast an ended chain, so that its failure is not healed again and its patches are not offered again.
+func (c Chain) Trace() Chain {
+	trace := Chain{ID: c.ID, Key: c.Key, Step: c.Step, Run: Run{ID: c.Run.ID, Attempt: c.Run.Attempt}, Head: c.Head, SeenAt: c.SeenAt}
+	for _, attempt := range c.Attempts {
+		if attempt.Published {
+			trace.Attempts = append(trace.Attempts, api.ChainAttempt{Published: true, PatchID: attempt.PatchID})
+		}
+	}
+	return trace
+}
+
 // View returns the chain as the API shows it.
 func (c Chain) View() api.ChainDetail {
 	stamp := func(t time.Time) string { return t.UTC().Format(api.ChainTime) }

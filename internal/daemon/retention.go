@@ -2,9 +2,11 @@ package daemon
 
 import (
 	"context"
+	"errors"
 	"os"
 	"time"
 
+	"actiond/internal/config"
 	"actiond/internal/disk"
 )
 
@@ -29,15 +31,26 @@ func (d *daemon) retain(ctx context.Context) {
 				continue
 			}
 		}
-		result, err := d.engine.Retain(ctx)
+		counts, err := d.applyRetention(ctx)
 		if ctx.Err() != nil {
 			return
 		}
 		if err != nil {
 			d.log.Warn("retention failed", "error", err)
 		} else {
-			d.log.Info("retention applied", "jobs", result.DeletedJobs, "workspaces", result.DeletedWorkspaces)
+			d.log.Info("retention applied", counts...)
 		}
 		_ = os.WriteFile(stamp, []byte("\n"), 0o600) // on a full disk, the next look tries again
 	}
+}
+
+// applyRetention returns what it deleted, as attributes for the log.
+func (d *daemon) applyRetention(ctx context.Context) (counts []any, err error) {
+	settings, err := config.Load(d.engine.ConfigPath())
+	if err != nil {
+		return nil, err // the defaults may keep less than the broken file asks for
+	}
+	result, runsErr := d.engine.Retain(ctx, settings.Retention)
+	chains, mirrors, err := d.healer.Retain(ctx, settings.Retention)
+	return []any{"jobs", result.DeletedJobs, "workspaces", result.DeletedWorkspaces, "chains", chains, "mirrors", mirrors}, errors.Join(runsErr, err)
 }

@@ -324,3 +324,39 @@ func TestPollingIgnoresOldFailuresAndFillsTheGapOfADowntime(t *testing.T) {
 	equal(t, r.reaches(1, api.ChainDone, "confirmed").HeadBranch, "topic")
 	equal(t, fmt.Sprint(r.health().Chains), "map[done:1]")
 }
+
+func TestPrunedChainsAreNotHealedOrReportedAgain(t *testing.T) {
+	r := newRig(t, mendingAgent, "RETRY_DELAYS_MIN=0")
+	retainAfter := func(days int) {
+		r.actiond("stop").exits(0)
+		r.age(days)
+		r.retain()
+		r.boot()
+	}
+	r.breakAdd("mended")
+	patch := r.reaches(1, api.ChainDone, "confirmed").Attempts[0].PatchFile
+	hopeless := r.repo.Push("hopeless", "Break", files{"src/mul.sh": "mul() { echo 0; }\n"})
+	old := r.reaches(2, api.ChainExhausted, "unfixed")
+	r.actiond("chains", "config", "retry_delays_min", "60").exits(0)
+	r.breakAdd("live")
+	r.says(3, "a fix is due")
+
+	retainAfter(91)
+	equal(t, fmt.Sprint(r.health().Chains), "map[running:1]")
+	r.actiond("chains", "get", "2").exits(2)
+	equal(t, r.kept("mirrors/*/*"), 1)
+	contains(t, r.read(patch), soundAdd)
+	for _, id := range []int64{old.RunID, 1 << 40} { // its event is forgotten, and a nightly run brings a new one
+		contains(t, r.deliver(runEvent("acme/widgets", id, "hopeless", hopeless, "failure")), `200 {"ok":true`)
+	}
+	r.repo.Push("live", "Mend", files{"src/add.sh": soundAdd})
+	r.reaches(3, api.ChainDone, "")
+	equal(t, fmt.Sprint(r.health().Chains), "map[done:1]")
+
+	retainAfter(91)
+	equal(t, r.kept("mirrors/*/*"), 0)
+	r.actiond("chains", "config", "retry_delays_min", "0").exits(0)
+	r.breakAdd("mended")
+	contains(t, r.reaches(4, api.ChainExhausted, "unfixed").Attempts[0].Reasons[0], "repeated a patch")
+	equal(t, len(r.repo.Issues()[0].Comments), 0)
+}

@@ -25,6 +25,16 @@ func (s shell) age(days int) {
 	defer db.Close()
 	_, err = db.DB().Exec(`UPDATE runs SET ended_at = ended_at - $1 WHERE ended_at <> 0`, by.Microseconds())
 	must(s.t, err)
+	_, err = db.DB().Exec(`UPDATE run_events SET received_at = received_at - $1`, by.Microseconds())
+	must(s.t, err)
+	chains, err := db.Chains(s.t.Context(), store.ChainFilter{})
+	must(s.t, err)
+	for _, c := range chains {
+		c, err = db.Chain(s.t.Context(), c.ID)
+		must(s.t, err)
+		c.UpdatedAt = c.UpdatedAt.Add(-by)
+		must(s.t, db.Write(s.t.Context(), func(tx store.Tx) error { _, err := tx.SaveChain(s.t.Context(), c); return err }))
+	}
 	must(s.t, filepath.WalkDir(string(s.home()), func(path string, _ os.DirEntry, _ error) error {
 		_ = os.Chtimes(path, time.Time{}, time.Now().Add(-by)) // the daemon's own files come and go
 		return nil

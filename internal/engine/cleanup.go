@@ -12,6 +12,7 @@ import (
 	"github.com/google/uuid"
 
 	"actiond/internal/api"
+	"actiond/internal/config"
 	"actiond/internal/disk"
 	"actiond/internal/retention"
 	"actiond/internal/store"
@@ -21,15 +22,11 @@ import (
 
 const (
 	day = 24 * time.Hour
-	// maxDays keeps an absurd age from overflowing into a recent one.
-	maxDays = 100 * 365
 	// deleteBatch is how many runs one transaction deletes, so that checks can go on between.
 	deleteBatch = 200
 	// snapshotGrace protects the objects of a snapshot whose run is not stored yet.
 	snapshotGrace = time.Hour
 )
-
-func daysAgo(days int) time.Time { return time.Now().Add(-time.Duration(min(days, maxDays)) * day) }
 
 // Cleanup deletes the ended runs and the idle workspaces older than days. With
 // all it takes them at any age, and the artifacts of tags too.
@@ -37,7 +34,7 @@ func (e *Engine) Cleanup(ctx context.Context, days int, all bool) (api.Cleanup, 
 	if all {
 		days = 0
 	}
-	limit := retention.Limit{Before: daysAgo(days)}
+	limit := retention.Limit{Before: retention.DaysAgo(days)}
 	result, err := e.sweep(ctx, limit, limit, !all)
 	result.RetentionDays = days
 	return result, err
@@ -50,20 +47,15 @@ func (e *Engine) Clear(ctx context.Context) (api.Cleared, error) {
 	return api.Cleared{Status: result.Status, JobsDeleted: result.DeletedJobs, DirsDeleted: result.DeletedDirs, Message: result.Message}, err
 }
 
-// Retain deletes what is past the limits in the settings.
-func (e *Engine) Retain(ctx context.Context) (api.Cleanup, error) {
-	settings, err := e.settings()
-	if err != nil {
-		return api.Cleanup{}, err // the defaults may keep less than the broken file asks for
-	}
+// Retain deletes what is past the limits.
+func (e *Engine) Retain(ctx context.Context, kept config.Retention) (api.Cleanup, error) {
 	limit := func(days int, megabytes int64, spare time.Duration) retention.Limit {
 		limit := retention.Limit{Bytes: min(megabytes, 1<<40) << 20, Spare: time.Now().Add(-spare)}
 		if days > 0 {
-			limit.Before = daysAgo(days)
+			limit.Before = retention.DaysAgo(days)
 		}
 		return limit
 	}
-	kept := settings.Retention
 	return e.sweep(ctx, limit(kept.Days, kept.OutputMB, time.Hour), limit(kept.WorkspaceDays, kept.WorkspaceMB, day), true)
 }
 

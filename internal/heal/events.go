@@ -88,7 +88,7 @@ func (r *repository) handle(ctx context.Context, runs []github.Run) (handled str
 	case run.Fork:
 		return handledIgnored, r.diagnoseFork(ctx, run)
 	}
-	filter := store.ChainFilter{Key: chain.Key{Repo: r.name, Workflow: run.Path, Branch: run.Branch}}
+	filter := store.ChainFilter{Key: chain.Key{Repo: r.name, Workflow: run.Path, Branch: run.Branch}, Traces: true}
 	ours := strings.HasPrefix(run.Branch, fixBranchPrefix)
 	if ours {
 		filter.Branch, filter.Active = "", true

@@ -125,7 +125,7 @@ func (r *repository) request(ctx context.Context, c chain.Chain) (*git.Repo, fix
 			request.Earlier = append(request.Earlier, fixer.Attempt{PatchID: attempt.PatchID, Patch: attempt.PatchFile, Result: strings.Join(attempt.Reasons, "; ")})
 		}
 	}
-	others, err := r.store.Chains(ctx, store.ChainFilter{Key: chain.Key{Repo: c.Repo, Branch: c.Branch}})
+	others, err := r.store.Chains(ctx, store.ChainFilter{Key: chain.Key{Repo: c.Repo, Branch: c.Branch}, Traces: true})
 	if err != nil {
 		return nil, request, err
 	}

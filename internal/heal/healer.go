@@ -13,6 +13,7 @@ import (
 	"actiond/internal/actions"
 	"actiond/internal/chain"
 	"actiond/internal/config"
+	"actiond/internal/fault"
 	"actiond/internal/home"
 	"actiond/internal/queue"
 	"actiond/internal/store"
@@ -153,6 +154,9 @@ func (h *Healer) Work(ctx context.Context, task string) error {
 	defer lock.Unlock()
 	for ctx.Err() == nil {
 		c, err := h.store.Chain(ctx, id)
+		if fault.KindOf(err) == fault.NotFound {
+			return nil // the timer has outlived its chain
+		}
 		repo := h.setup.Load().repository(c.Repo)
 		if err != nil || repo == nil || !isDue(c) {
 			return err

@@ -30,6 +30,8 @@ type mirror struct {
 	location git.Location
 }
 
+func mirrorName(repo string) string { return strings.ToLower(repo) + ".git" }
+
 func newMirror(dir string, env environ.Env, writer *github.Writer) (*mirror, error) {
 	runner, err := git.NewRunner(env.Standard().With(environ.Env{"GIT_DIR": dir}), dir)
 	return &mirror{dir: dir, git: runner, github: writer}, err

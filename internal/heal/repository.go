@@ -14,9 +14,6 @@ import (
 	"actiond/internal/store"
 )
 
-// eventLife is how long an event is known as a duplicate. GitHub offers redelivery for three days.
-const eventLife = 7 * 24 * time.Hour
-
 // repository is one configured repository.
 type repository struct {
 	*Healer
@@ -36,7 +33,7 @@ func (h *Healer) openRepository(s *Setup, name github.Repo, ghBin string) (*repo
 	if err != nil {
 		return nil, err
 	}
-	mirror, err := newMirror(h.home.Path("mirrors", strings.ToLower(name.Host), strings.ToLower(name.String())+".git"), s.env, writer)
+	mirror, err := newMirror(h.home.Path("mirrors", strings.ToLower(name.Host), mirrorName(name.String())), s.env, writer)
 	return &repository{
 		Healer: h, setup: s, name: name.String(), github: writer, mirror: mirror, inbox: inbox{news: make(chan struct{}, 1)}, polled: make(chan struct{}),
 	}, err
@@ -120,9 +117,6 @@ func (r *repository) poll(ctx context.Context) error {
 			if _, err := tx.AddRunEvent(ctx, r.name, run, now); err != nil {
 				return err
 			}
-		}
-		if err := tx.ForgetRunEvents(ctx, now.Add(-eventLife)); err != nil {
-			return err
 		}
 		return tx.SavePollCursor(ctx, r.name, cursor)
 	})

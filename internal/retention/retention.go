@@ -10,6 +10,12 @@ import (
 	"actiond/internal/workspace"
 )
 
+// DaysAgo returns the time before which something is that old.
+func DaysAgo(days int) time.Time {
+	const maxDays = 100 * 365 // keeps an absurd age from overflowing into a recent one
+	return time.Now().Add(-time.Duration(min(days, maxDays)) * 24 * time.Hour)
+}
+
 // Limit is an age and a disk budget.
 type Limit struct {
 	Before time.Time // what is older goes; the zero time keeps all

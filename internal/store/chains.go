@@ -24,11 +24,21 @@ func (t Tx) SaveChain(ctx context.Context, c chain.Chain) (id int64, err error) 
 	return c.ID, err
 }
 
+// PruneChains leaves only the traces of ended chains.
+func (t Tx) PruneChains(ctx context.Context, chains []chain.Chain) error {
+	for _, c := range chains {
+		if _, err := t.exec(ctx, `UPDATE chains SET pruned = 1, outline = $2, detail = '{}' WHERE id = $1`, c.ID, document{c.Trace()}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func chainFields(c *chain.Chain) []any { return []any{document{c}} }
 
 // Chain returns a chain with its evidence.
 func (q Queries) Chain(ctx context.Context, id int64) (chain.Chain, error) {
-	chains, err := selectAll(ctx, q, chainFields, `SELECT detail FROM chains WHERE id = $1`, id)
+	chains, err := selectAll(ctx, q, chainFields, `SELECT detail FROM chains WHERE id = $1 AND pruned = 0`, id)
 	if err == nil && len(chains) == 0 {
 		err = fault.New(fault.NotFound, "there is no chain %d; `actiond chains list` shows them", id)
 	}
@@ -44,6 +54,7 @@ type ChainFilter struct {
 	State        api.ChainState
 	Active       bool
 	UpdatedSince time.Time
+	Traces       bool // of pruned chains too
 }
 
 // Chains returns the matching chains by id, without their evidence.
@@ -53,6 +64,9 @@ func (q Queries) Chains(ctx context.Context, filter ChainFilter) ([]chain.Chain,
 	where.equal("workflow", filter.Workflow)
 	where.equal("branch", filter.Branch)
 	where.equal("state", string(filter.State))
+	if !filter.Traces {
+		where.add("pruned = 0")
+	}
 	if filter.Active {
 		where.add("state NOT IN ('done', 'exhausted')")
 	}
@@ -64,7 +78,7 @@ func (q Queries) Chains(ctx context.Context, filter ChainFilter) ([]chain.Chain,
 
 // ChainCounts counts the chains by state.
 func (q Queries) ChainCounts(ctx context.Context) (map[string]int, error) {
-	return selectMap[int](ctx, q, `SELECT state, COUNT(*) FROM chains GROUP BY state`)
+	return selectMap[int](ctx, q, `SELECT state, COUNT(*) FROM chains WHERE pruned = 0 GROUP BY state`)
 }
 
 // ChainOverrides returns the settings that beat the environment.

@@ -26,9 +26,9 @@ func (t Tx) TriedRunEvent(ctx context.Context, repo string, run github.Run, hand
 	return err
 }
 
-// ForgetRunEvents deletes the events from before a time, but for the latest.
+// ForgetRunEvents deletes the handled events from before a time, but for the latest.
 func (t Tx) ForgetRunEvents(ctx context.Context, before time.Time) error {
-	_, err := t.exec(ctx, `DELETE FROM run_events WHERE received_at < $1 AND received_at < (SELECT MAX(received_at) FROM run_events)`, at(before))
+	_, err := t.exec(ctx, `DELETE FROM run_events WHERE handled <> '' AND received_at < $1 AND received_at < (SELECT MAX(received_at) FROM run_events)`, at(before))
 	return err
 }
 
