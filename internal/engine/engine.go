@@ -40,7 +40,8 @@ type Engine struct {
 	finder   plugin.Finder
 	inbox    inbox
 
-	pausedCallers memo.Table[string, environ.Env] // the secrets of the runs that wait for approval
+	pausedCallers memo.Table[string, environ.Env]  // the secrets of the runs that wait for approval
+	lastSnapshots memo.Table[string, git.Snapshot] // by working tree; see guess
 
 	ctx      context.Context // ends at shutdown
 	shutdown context.CancelCauseFunc
@@ -60,7 +61,8 @@ type Engine struct {
 func New(dir home.Dir, db *store.Store, log *slog.Logger) *Engine {
 	e := &Engine{
 		home: dir, log: log, store: db, library: git.NewLibrary(dir.Repos()), planner: plan.NewPlanner(),
-		pausedCallers: memo.New[string, environ.Env](1024), live: map[string]*liveRun{}, env: environ.Parse(os.Environ()),
+		pausedCallers: memo.New[string, environ.Env](1024), lastSnapshots: memo.New[string, git.Snapshot](256),
+		live: map[string]*liveRun{}, env: environ.Parse(os.Environ()),
 	}
 	e.executor, e.fleet = executor.New(dir, 1, log), fleet.New(dir, log)
 	e.ReadSlots()

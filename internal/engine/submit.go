@@ -50,17 +50,29 @@ func (e *Engine) Submit(ctx context.Context, request api.CheckRequest) (api.Run,
 		return api.Run{}, err
 	}
 	defer s.repo.Close()
-	if s.snapshot, err = takeSnapshot(ctx, s.repo, request); err != nil {
-		return e.refuse(ctx, s, err)
-	}
-	s.filter = check.Filter{Names: request.Names, Profile: request.Profile, Ref: s.snapshot.Ref, NoEffects: request.Trigger == api.TriggerHook}
-	if strings.HasPrefix(s.snapshot.Ref, "refs/tags/") && !s.filter.NoEffects {
-		s.filter.Event, s.filter.AlsoPush = check.OnTag, true // the verdict on a tag covers its code too
-	}
+	s.filter = check.Filter{Names: request.Names, Profile: request.Profile, NoEffects: request.Trigger == api.TriggerHook}
 	if s.filter.Workflow, err = s.workflowOf(ctx, request); err != nil {
 		return api.Run{}, err
 	}
-	return e.start(ctx, s)
+	guess := e.guess(ctx, s, request)
+	defer guess.drop()
+	snapshot, err := takeSnapshot(ctx, s.repo, request)
+	if err != nil {
+		return e.refuse(ctx, s, err)
+	}
+	if d := guess.draftOf(snapshot); d != nil {
+		return e.admitOne(ctx, d)
+	}
+	return e.start(ctx, s.of(snapshot))
+}
+
+// of returns the submission for a snapshot.
+func (s submission) of(snapshot git.Snapshot) submission {
+	s.snapshot, s.filter.Ref = snapshot, snapshot.Ref
+	if strings.HasPrefix(snapshot.Ref, "refs/tags/") && !s.filter.NoEffects {
+		s.filter.Event, s.filter.AlsoPush = check.OnTag, true // the verdict on a tag covers its code too
+	}
+	return s
 }
 
 func takeSnapshot(ctx context.Context, repo *git.Repo, request api.CheckRequest) (git.Snapshot, error) {

@@ -26,6 +26,20 @@ type objectReader struct {
 	out *bufio.Reader
 }
 
+func (r *Repo) startReader(ctx context.Context) error {
+	if r.reader != nil {
+		return nil
+	}
+	cmd := r.private.command(context.WithoutCancel(ctx), "cat-file", "--batch")
+	in, inErr := cmd.StdinPipe()
+	out, outErr := cmd.StdoutPipe()
+	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {
+		return err
+	}
+	r.reader = &objectReader{cmd: cmd, in: in, out: bufio.NewReaderSize(out, 64<<10)}
+	return nil
+}
+
 // Close ends the repository's helper process. The repository stays usable.
 func (r *Repo) Close() {
 	if r.reader != nil {
@@ -65,14 +79,8 @@ func (t *Tree) Scan(ctx context.Context, files []File, limit int, visit func(Fil
 
 // eachObject asks for the objects, and has read take each answer.
 func (r *Repo) eachObject(ctx context.Context, ids []string, read func(int, *objectReader) error) error {
-	if r.reader == nil {
-		cmd := r.private.command(context.WithoutCancel(ctx), "cat-file", "--batch")
-		in, inErr := cmd.StdinPipe()
-		out, outErr := cmd.StdoutPipe()
-		if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {
-			return err
-		}
-		r.reader = &objectReader{cmd: cmd, in: in, out: bufio.NewReaderSize(out, 64<<10)}
+	if err := r.startReader(ctx); err != nil {
+		return err
 	}
 	reader, asked := r.reader, make(chan struct{})
 	go func() {

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -11,6 +12,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"actiond/internal/disk"
 	"actiond/internal/environ"
@@ -74,7 +77,10 @@ func (r *Repo) trySnapshot(ctx context.Context) (snapshot Snapshot, steady bool,
 	if snapshot.Tree, steady = r.library.snapshots.Get(before); steady {
 		return snapshot, true, nil
 	}
-	if snapshot.Tree, err = r.writeTree(ctx, state, links); err != nil {
+	var reading errgroup.Group
+	reading.Go(func() error { return r.startReader(ctx) }) // a new tree is read next
+	snapshot.Tree, err = r.writeTree(ctx, state, links)
+	if err := cmp.Or(err, reading.Wait()); err != nil {
 		return Snapshot{}, false, err
 	}
 	after, err := r.fingerprint(state, links)

@@ -86,7 +86,7 @@ func (c *checkout) update(ctx context.Context, former string) error {
 	}
 	var group errgroup.Group
 	group.Go(func() error {
-		if former != "" && c.switchFrom(ctx, former) == nil {
+		if former != "" && len(c.tree.Files) >= largeTree && c.switchFrom(ctx, former) == nil {
 			return nil
 		}
 		_, err := c.git.Run(ctx, git.Private("read-tree", "--reset", "-u", c.snapshot.Tree)...)

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"strconv"
 	"testing"
 
 	"actiond/internal/environ"
@@ -12,6 +13,12 @@ import (
 )
 
 func TestAReusedWorkspaceAlwaysEqualsTheWorkingTree(t *testing.T) {
+	for _, padding := range []int{1, largeTree} {
+		t.Run(strconv.Itoa(padding), func(t *testing.T) { followRandomEdits(t, padding) })
+	}
+}
+
+func followRandomEdits(t *testing.T, padding int) {
 	source, scratch := t.TempDir(), t.TempDir()
 	env := environ.Env{"PATH": os.Getenv("PATH"), "HOME": scratch, "GIT_CONFIG_NOSYSTEM": "1"}
 	sh := func(dir, script string, args ...string) string {
@@ -20,7 +27,7 @@ func TestAReusedWorkspaceAlwaysEqualsTheWorkingTree(t *testing.T) {
 		out, _ := cmd.Output() // many random steps do not apply
 		return string(out)
 	}
-	const describe = `find . -name .git -prune -o -print | sort | while read -r f; do
+	const describe = `find . -name .git -prune -o -name padding -prune -o -print | sort | while read -r f; do
 		if [ -L "$f" ]; then echo "$f -> $(readlink "$f")"; elif [ -f "$f" ]; then echo "$f $(cat "$f") $(test -x "$f"; echo $?)"; else echo "$f/"; fi; done`
 	random := rand.New(rand.NewPCG(5, 6))
 	disturb := func(dir string) {
@@ -34,7 +41,7 @@ func TestAReusedWorkspaceAlwaysEqualsTheWorkingTree(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	sh(source, "git init -q; touch first")
+	sh(source, `git init -q; mkdir padding; cd padding; touch $(seq "$1"); git add .`, strconv.Itoa(padding))
 	repo, err := git.NewLibrary(scratch).Find(t.Context(), source, env)
 	must(err)
 	pool := NewPool(slog.New(slog.DiscardHandler))
