@@ -56,13 +56,17 @@ func (e Env) With(more map[string]string) Env {
 func (e Env) Select(globs ...string) Env {
 	selected := Env{}
 	for _, glob := range globs {
-		if !strings.ContainsAny(glob, "*?[") {
+		literal := strings.IndexAny(glob, `*?[\`)
+		if literal < 0 {
 			if value, ok := e[glob]; ok {
 				selected[glob] = value
 			}
 			continue
 		}
 		for name, value := range e {
+			if !strings.HasPrefix(name, glob[:literal]) {
+				continue
+			}
 			if ok, _ := path.Match(glob, name); ok {
 				selected[name] = value
 			}
