@@ -3,6 +3,7 @@ package build
 
 import (
 	"os"
+	"os/exec"
 	"runtime/debug"
 	"sync"
 
@@ -33,6 +34,15 @@ var Current = sync.OnceValue(func() Binary {
 	}
 	return binary
 })
+
+// Lasting returns the path to write into other programs' settings. The name on
+// PATH outlives an upgrade, where the file that it links to may not.
+func Lasting() string {
+	if onPath, err := exec.LookPath("actiond"); err == nil && disk.StampOf(onPath) == disk.StampOf(Current().Program) {
+		return onPath
+	}
+	return Current().Program
+}
 
 // Commit returns the commit that the binary was built from, if that is known.
 func Commit() string {

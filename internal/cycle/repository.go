@@ -3,7 +3,6 @@ package cycle
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -125,22 +124,15 @@ func (r repository) withHooks(ctx context.Context, input string, args ...string)
 // endOf returns the last of a command's output, masked.
 func (r repository) endOf(output *os.File) string {
 	const read = 1 << 20 // far more than is shown, so that no secret is cut before it is masked
-	var secrets []string
-	for name, value := range r.env {
-		if redact.IsSecret(name, value) {
-			secrets = append(secrets, value)
-		}
-	}
-	var masked strings.Builder
-	mask := redact.NewWriter(&masked, secrets)
+	var end []byte
 	size, err := output.Seek(0, io.SeekEnd)
 	if err == nil {
-		_, err = io.Copy(mask, io.NewSectionReader(output, max(0, size-read), read))
+		end, err = io.ReadAll(io.NewSectionReader(output, max(0, size-read), read))
 	}
-	if err = errors.Join(err, mask.Close()); err != nil {
+	if err != nil {
 		return "its output was lost: " + err.Error()
 	}
-	text := strings.TrimSpace(logline.Clean(masked.String()))
+	text := strings.TrimSpace(logline.Clean(redact.Mask(string(end), redact.SecretValues(r.env))))
 	if cut := len(text) - shownOutput; cut > 0 {
 		return "…" + strings.ToValidUTF8(text[cut:], "")
 	}

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"path/filepath"
 	"syscall"
 	"testing"
 
@@ -165,4 +166,36 @@ func TestABackgroundHookLetsThePushThrough(t *testing.T) {
 func (s shell) jobs(flags ...string) []api.Job {
 	s.t.Helper()
 	return decode[[]api.Job](s.actiond(append([]string{"list", "--json"}, flags...)...).exits(0))
+}
+
+func TestAHookManagerThatCallsOurHookMakesNoLoop(t *testing.T) {
+	m := newMachine(t)
+	r := m.repo("app", config("checks: {test: {run: 'echo >> %s; false', cache: false}}", m.scratch("runs"))).hooked()
+	r.sh("mv .git/hooks/pre-push .git/hooks/pre-push.legacy").exits(0)
+	r.write(files{".git/hooks/pre-push": "#!/bin/sh\necho >> ../calls\ntest $(wc -l < ../calls) -lt 5 && \"$0.legacy\" \"$@\"\n"})
+	r.actiond("hook", "install").exits(0)
+	r.push("main").exits(1).says("push refused")
+	equal(t, m.lines("calls"), 1)
+	equal(t, m.lines("runs"), 1)
+}
+
+func TestAnEditedHookIsNeitherReplacedNorDeleted(t *testing.T) {
+	m := newMachine(t)
+	for path, setting := range map[string]string{".git/hooks/pre-push": ":", ".git/actiond-hooks/pre-commit": "git config core.hooksPath .husky/_"} {
+		r := m.repo(filepath.Base(path), oneCheck("true"))
+		r.sh(setting + " && actiond hook install && sed -i.old '1a\\\n./my-own-step\n' " + path + " && rm " + path + ".old").exits(0)
+		r.actiond("hook", "install").exits(2).says(path + " was edited")
+		r.actiond("hook", "uninstall").exits(2).says(path + " was edited")
+		contains(t, r.read(path), "./my-own-step")
+		r.sh("rm " + path + " && actiond hook install").exits(0)
+	}
+}
+
+func TestAHookThatWouldNotFireIsNotCalledInstalled(t *testing.T) {
+	r := newMachine(t).repo("app", oneCheck("true"))
+	r.sh("git config extensions.worktreeConfig true && git config --worktree core.hooksPath mine").exits(0)
+	before := r.git("config", "--list")
+	r.actiond("hook", "install").exits(2).says("mine/pre-push", "--show-origin")
+	equal(t, r.git("config", "--list"), before)
+	r.sh("test ! -e .git/actiond-hooks").exits(0)
 }

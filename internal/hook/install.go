@@ -4,7 +4,6 @@ package hook
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -17,12 +16,9 @@ import (
 	"actiond/internal/shell"
 )
 
-const (
-	marker = "# Written by `actiond hook install`; `actiond hook uninstall` undoes it."
-	// displacedDir lies beside the hooks folder and keeps a displaced hook under
-	// its own name, since many hooks look at their name and their neighbours.
-	displacedDir = "hooks.before-actiond"
-)
+// displacedDir lies beside the hooks folder and keeps a displaced hook under
+// its own name, since many hooks look at their name and their neighbours.
+const displacedDir = "hooks.before-actiond"
 
 // Hooks are the hooks of one repository.
 type Hooks struct {
@@ -70,11 +66,6 @@ func (h *Hooks) Installed() bool {
 		disk.LinkStampOf(filepath.Join(h.CommonDir, displacedDir, h.Name())).Exists()
 }
 
-func isOurs(path string) bool {
-	content, _ := os.ReadFile(path) // what we cannot read, we did not write
-	return strings.Contains(string(content), marker)
-}
-
 // Install makes git run program with the given flags. An existing hook goes
 // on running, first and with the same input. Installing again is safe.
 func (h *Hooks) Install(ctx context.Context, program string, flags []string) (path string, err error) {
@@ -82,30 +73,31 @@ func (h *Hooks) Install(ctx context.Context, program string, flags []string) (pa
 		return "", err
 	}
 	shared, err := h.sharedDir(ctx)
+	if err == nil && shared != "" {
+		err = h.installRedirect(ctx, shared, h.script(program, flags, shell.Quote(filepath.Join(shared, h.Name()))))
+	} else if err == nil {
+		err = h.installOwn(h.script(program, flags, `"$(dirname "$0")"/`+shell.Quote(filepath.Join("..", displacedDir, h.Name()))))
+	}
+	var fires bool
+	if err == nil {
+		path, fires, err = h.Active(ctx)
+	}
+	if err == nil && !fires {
+		err = fault.New(fault.Conflict, "git would run %s and not our hook: a setting outranks the repository's own %s; `git config --show-origin %[2]s` shows it", path, hooksPathKey)
+	}
 	if err != nil {
-		return "", err
+		_, undoErr := h.Uninstall(context.WithoutCancel(ctx))
+		return "", errors.Join(err, undoErr)
 	}
-	if shared != "" {
-		return h.installRedirect(ctx, shared, h.script(program, flags, shell.Quote(filepath.Join(shared, h.Name()))))
-	}
-	path = filepath.Join(h.ownDir(), h.Name())
-	if err := errors.Join(os.MkdirAll(h.ownDir(), 0o755), h.displace(path)); err != nil {
-		return "", err
-	}
-	previous := `"$(dirname "$0")"/` + shell.Quote(filepath.Join("..", displacedDir, h.Name()))
-	return path, disk.Replace(path, []byte(h.script(program, flags, previous)), 0o755)
+	return path, nil
 }
 
-func (h *Hooks) script(program string, flags []string, previous string) string {
-	return fmt.Sprintf(`#!/bin/sh
-%s
-actiond=%s
-[ -x "$actiond" ] || actiond=$(command -v actiond) || {
-	echo "actiond is not installed; install it, or skip this hook with --no-verify" >&2
-	exit 1
-}
-exec "$actiond" hook %s --previous %s -- "$@"
-`, marker, shell.Quote(program), strings.Join(append([]string{h.Name()}, flags...), " "), previous)
+func (h *Hooks) installOwn(script []byte) error {
+	path := filepath.Join(h.ownDir(), h.Name())
+	if err := errors.Join(os.MkdirAll(h.ownDir(), 0o755), h.displace(path)); err != nil {
+		return err
+	}
+	return disk.Replace(path, script, 0o755)
 }
 
 func (h *Hooks) displace(path string) error {
@@ -132,10 +124,15 @@ func (h *Hooks) displace(path string) error {
 
 // Uninstall puts back what Install found. It reports whether ours was there.
 func (h *Hooks) Uninstall(ctx context.Context) (removed bool, err error) {
+	path, dir := filepath.Join(h.ownDir(), h.Name()), filepath.Join(h.CommonDir, displacedDir)
+	for _, file := range append(filesIn(h.redirectDir()), path) {
+		if isEdited(file) {
+			return false, fault.New(fault.Conflict, "%s was edited after actiond wrote it; save what was added, delete the file and try again", file)
+		}
+	}
 	if removed, err = h.removeRedirect(ctx); err != nil {
 		return removed, err
 	}
-	path, dir := filepath.Join(h.ownDir(), h.Name()), filepath.Join(h.CommonDir, displacedDir)
 	if isOurs(path) {
 		if err := os.Remove(path); err != nil {
 			return removed, err
@@ -154,11 +151,18 @@ func (h *Hooks) Uninstall(ctx context.Context) (removed bool, err error) {
 
 // removeFrom deletes our files from dir, and dir too unless someone added to it.
 func removeFrom(dir string, ours func(path string) bool) {
-	entries, _ := os.ReadDir(dir) // it need not exist
-	for _, entry := range entries {
-		if path := filepath.Join(dir, entry.Name()); ours(path) {
+	for _, path := range filesIn(dir) {
+		if ours(path) {
 			os.Remove(path)
 		}
 	}
 	os.Remove(dir)
+}
+
+func filesIn(dir string) (paths []string) {
+	entries, _ := os.ReadDir(dir) // it need not exist
+	for _, entry := range entries {
+		paths = append(paths, filepath.Join(dir, entry.Name()))
+	}
+	return paths
 }

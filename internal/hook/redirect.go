@@ -3,7 +3,6 @@ package hook
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	"actiond/internal/disk"
 	"actiond/internal/fault"
 	"actiond/internal/git"
-	"actiond/internal/shell"
 )
 
 // A hooks folder that other repositories or a hook manager use is never
@@ -50,29 +48,27 @@ func (h *Hooks) sharedDir(ctx context.Context) (string, error) {
 	return dir, err
 }
 
-func (h *Hooks) installRedirect(ctx context.Context, shared, script string) (string, error) {
+func (h *Hooks) installRedirect(ctx context.Context, shared string, script []byte) error {
 	active, _, err := h.Active(ctx)
 	if err := errors.Join(err, os.MkdirAll(h.redirectDir(), 0o755)); err != nil {
-		return "", err
+		return err
 	}
 	names := forwardedHooks()
-	present, _ := os.ReadDir(filepath.Dir(active)) // it may be made later
-	for _, entry := range present {
-		if disk.StampOf(filepath.Join(filepath.Dir(active), entry.Name())).IsProgram() {
-			names = append(names, entry.Name())
+	for _, path := range filesIn(filepath.Dir(active)) {
+		if disk.StampOf(path).IsProgram() {
+			names = append(names, filepath.Base(path))
 		}
 	}
 	for _, name := range names {
-		path := filepath.Join(h.redirectDir(), name)
-		content := fmt.Sprintf("#!/bin/sh\n%s\nhook=%s\n[ -x \"$hook\" ] || exit 0\nexec \"$hook\" \"$@\"\n", marker, shell.Quote(filepath.Join(shared, name)))
+		path, content := filepath.Join(h.redirectDir(), name), forwarder(filepath.Join(shared, name))
 		if name == h.Name() {
 			content = script
 		}
 		if disk.LinkStampOf(path).Exists() && !isOurs(path) {
-			return "", fault.New(fault.Conflict, "another program wrote %s; move it to %s and install again", path, shared)
+			return fault.New(fault.Conflict, "another program wrote %s; move it to %s and install again", path, shared)
 		}
-		if err := disk.Replace(path, []byte(content), 0o755); err != nil {
-			return "", err
+		if err := disk.Replace(path, content, 0o755); err != nil {
+			return err
 		}
 	}
 	former, err := h.setting(ctx, "--local", hooksPathKey)
@@ -82,7 +78,7 @@ func (h *Hooks) installRedirect(ctx context.Context, shared, script string) (str
 	if err == nil {
 		_, err = h.git.Run(ctx, "config", "--local", hooksPathKey, h.redirectDir())
 	}
-	return filepath.Join(h.redirectDir(), h.Name()), err
+	return err
 }
 
 func (h *Hooks) removeRedirect(ctx context.Context) (removed bool, err error) {
