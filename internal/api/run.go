@@ -3,6 +3,7 @@ package api
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"actiond/internal/finding"
@@ -60,6 +61,9 @@ type Run struct {
 	ChangedFiles   []string  `json:"changed_files,omitempty"`
 	Notes          []string  `json:"notes,omitempty"`
 }
+
+// HasID tells the answer to a run's id, or its start, from the answer to a job's.
+func (r Run) HasID(id string) bool { return strings.HasPrefix(r.RunID, strings.ToLower(id)) }
 
 // RunJob is a job as a part of its run.
 type RunJob struct {

@@ -149,6 +149,7 @@ func (b *Bridge) take(ctx context.Context, line lgh.Line) error {
 		return nil
 	case !event.IsPush() && event.Type != api.EventRepoAdded:
 		b.log.Info("event noted", daemonlog.Event.Attr(), "event_id", event.ID, "type", event.Type, "repo", event.Repo)
+		b.taken.Add(event.ID, true)
 		return nil
 	}
 	push := engine.Event{ID: event.ID, Type: event.Type, Repo: event.Repo, Changes: event.Changes, Raw: event.Raw}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"actiond/internal/build"
 	"actiond/internal/client"
 	"actiond/internal/daemon"
 	"actiond/internal/fault"
@@ -80,6 +81,7 @@ func (a *app) rootCommand() *cobra.Command {
 Start with: actiond check
 
 Exit codes: 0 pass, 1 fail, 2 wrong usage or configuration, 3 unknown.`,
+		Version:      build.Current().Version,
 		SilenceUsage: true, SilenceErrors: true,
 	}
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
@@ -135,6 +137,10 @@ Exit codes: 0 pass, 1 fail, 2 wrong usage or configuration, 3 unknown.`,
 		a.versionCommand(),
 		a.daemonCommand(),
 	)
+	explainMistakes(root)
+	if len(os.Args) > 1 && strings.HasPrefix(os.Args[1], cobra.ShellCompRequestCmd) { // no other command pays for it
+		a.offerCompletions(root)
+	}
 	return root
 }
 

@@ -17,7 +17,11 @@ import (
 	"actiond/internal/environ"
 	"actiond/internal/fault"
 	"actiond/internal/hook"
+	"actiond/internal/memo"
 )
+
+// hookCallVariable ends the loop in which a hook manager calls our hook, and ours calls the manager's.
+const hookCallVariable = "ACTIOND_HOOK_CALL"
 
 type hookOptions struct {
 	background bool
@@ -57,13 +61,6 @@ In a bare repository it installs a post-receive hook, which checks each ref afte
 	return parentCommand("hook", "Install or remove the git hook", install, uninstall, prePush, postReceive)
 }
 
-// parentCommand groups commands, and refuses an unknown one instead of printing help and succeeding.
-func parentCommand(name, short string, children ...*cobra.Command) *cobra.Command {
-	parent := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error { return command.Help() }}
-	parent.AddCommand(children...)
-	return parent
-}
-
 func openHooks(ctx context.Context) (*hook.Hooks, error) {
 	dir, err := os.Getwd()
 	if err != nil {
@@ -89,11 +86,13 @@ func (a *app) installHook(ctx context.Context, options hookOptions) error {
 	case a.noDaemon:
 		flags = []string{"--no-daemon"}
 	}
-	path, err := hooks.Install(ctx, build.Current().Program, flags)
+	path, err := hooks.Install(ctx, build.Lasting(), flags)
 	if err != nil {
 		return err
 	}
-	return a.report(map[string]any{"installed": true, "path": path}, func(out *screen) { out.printf("Installed %s\n", out.paint(plain, path)) })
+	return a.report(map[string]any{"installed": true, "path": path}, func(out *screen) {
+		out.printf("Installed %s. Each push is now checked.\n", out.paint(plain, path))
+	})
 }
 
 func (a *app) uninstallHook(ctx context.Context) error {
@@ -117,11 +116,13 @@ func (a *app) uninstallHook(ctx context.Context) error {
 // runPreviousHook reads the hook's input and gives it to the hook that ours displaced.
 func (a *app) runPreviousHook(ctx context.Context, path string, args []string) (string, error) {
 	input, err := io.ReadAll(a.stdin)
-	if err != nil || !disk.StampOf(path).IsProgram() {
+	call := memo.Key(args, string(input))
+	if err != nil || !disk.StampOf(path).IsProgram() || os.Getenv(hookCallVariable) == call {
 		return string(input), err
 	}
 	// Through sh, which like git also runs a script that lacks its first line.
 	previous := exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", `"$0" "$@"`, path}, args...)...)
+	previous.Env = append(os.Environ(), hookCallVariable+"="+call)
 	previous.Stdin, previous.Stdout, previous.Stderr = bytes.NewReader(input), a.stdout, a.stderr
 	if err = previous.Run(); err != nil {
 		if _, ran := errors.AsType[*exec.ExitError](err); ran {

@@ -4,14 +4,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"actiond/internal/api"
+	"actiond/internal/check"
 	"actiond/internal/client"
 	"actiond/internal/fault"
+	"actiond/internal/verdict"
 )
 
 func (a *app) listCommand() *cobra.Command {
@@ -23,7 +26,16 @@ func (a *app) listCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.report(jobs, func(out *screen) { out.jobs(jobs) })
+			return a.report(jobs, func(out *screen) {
+				switch {
+				case len(jobs) > 0:
+					out.jobs(withoutRecords(jobs))
+				case filter == api.ListFilter{Limit: filter.Limit}:
+					out.printf("No jobs. `actiond check` starts some.\n")
+				default:
+					out.printf("No job matches.\n")
+				}
+			})
 		}),
 	}
 	command.Flags().IntVarP(&filter.Limit, "limit", "n", 20, "how many to list, at most 1000")
@@ -34,11 +46,15 @@ func (a *app) listCommand() *cobra.Command {
 	return command
 }
 
+// withoutRecords leaves out each echo job whose run has another in the list.
+func withoutRecords(jobs []api.Job) []api.Job {
+	return slices.DeleteFunc(slices.Clone(jobs), func(job api.Job) bool {
+		return job.PluginName == check.EchoName && job.Outcome == verdict.Passed && job.StartedAt.IsZero() && !job.Cached &&
+			slices.ContainsFunc(jobs, func(other api.Job) bool { return other.RunID == job.RunID && other.ID != job.ID })
+	})
+}
+
 func (s *screen) jobs(jobs []api.Job) {
-	if len(jobs) == 0 {
-		s.printf("No jobs. `actiond check` starts some.\n")
-		return
-	}
 	rows := [][]cell{header("JOB RUN STATE CHECK REPOSITORY REF TOOK WHEN")}
 	for _, job := range jobs {
 		rows = append(rows, []cell{
@@ -60,6 +76,9 @@ func took(job api.Job) string {
 	if job.Cached {
 		return "cached"
 	}
+	if job.StartedAt.IsZero() {
+		return ""
+	}
 	return api.FormatDuration(time.Duration(job.DurationMS) * time.Millisecond)
 }
 
@@ -80,7 +99,7 @@ func (a *app) showCommand() *cobra.Command {
 			}
 			return a.report(run, func(out *screen) {
 				out.run(run)
-				for _, job := range run.Jobs {
+				for _, job := range withoutEcho(run.Jobs) {
 					out.printf("%s\n", out.paint(faint, "job "+api.ShortID(job.ID)+" · "+job.Plugin))
 				}
 			})
@@ -124,6 +143,9 @@ func (a *app) waitCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "wait ID", Short: "Wait for a job or run, and exit with its verdict", Args: oneID,
 		RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
+			if timeout < 0 {
+				return fault.New(fault.Usage, "--timeout cannot be negative")
+			}
 			if timeout > 0 {
 				var cancel context.CancelFunc
 				ctx, cancel = context.WithTimeoutCause(ctx, timeout, errors.New("no verdict yet after "+timeout.String()+"; the run goes on"))
@@ -134,7 +156,7 @@ func (a *app) waitCommand() *cobra.Command {
 			})
 		}),
 	}
-	command.Flags().DurationVar(&timeout, "timeout", 0, "give up after this long, with exit code 3")
+	command.Flags().DurationVar(&timeout, "timeout", 0, "give up after this `time`, such as 5m, with exit code 3")
 	return command
 }
 
@@ -175,6 +197,12 @@ func (a *app) cleanupCommand() *cobra.Command {
 	var all bool
 	command := &cobra.Command{
 		Use: "cleanup", Short: "Delete old jobs, their logs and artifacts, and idle workspaces", Args: cobra.NoArgs,
+		PreRunE: func(command *cobra.Command, _ []string) error {
+			if all && command.Flags().Changed("days") {
+				return fault.New(fault.Usage, "--all deletes at any age; leave out either it or --days")
+			}
+			return nil
+		},
 		RunE: a.withClient(func(ctx context.Context, engine *client.Client, _ []string) error {
 			result, err := engine.Cleanup(ctx, days, all)
 			if err != nil {

@@ -21,6 +21,7 @@ import (
 	"actiond/internal/home"
 	"actiond/internal/logline"
 	"actiond/internal/logview"
+	"actiond/internal/verdict"
 )
 
 func (a *app) logCommand() *cobra.Command {
@@ -41,6 +42,8 @@ func (a *app) logCommand() *cobra.Command {
 				return a.printDaemonLog(command.Context(), filter, follow)
 			case changed("layer", "job", "plugin"):
 				return fault.New(fault.Usage, "--layer, --job and --plugin filter the daemon's log; leave out the id")
+			case changed("context") && part.Search == "":
+				return fault.New(fault.Usage, "--context is for the matches of --search")
 			case changed("lines", "search", "from", "context") && follow:
 				return fault.New(fault.Usage, "--follow prints a job's whole log; leave it out to see a part")
 			case changed("lines", "search", "from", "context"):
@@ -79,6 +82,9 @@ func (a *app) printDaemonLog(ctx context.Context, filter daemonlog.Filter, follo
 	if a.json && !follow {
 		return a.report(entries, nil)
 	}
+	if len(entries) == 0 && !follow {
+		fmt.Fprintf(a.stderr, "actiond: %s has no such lines\n", dir.DaemonLog())
+	}
 	out := newScreen(a.stdout)
 	emit := func(entry daemonlog.Entry) error {
 		if a.json {
@@ -96,6 +102,22 @@ func (a *app) printDaemonLog(ctx context.Context, filter daemonlog.Filter, follo
 		return nil
 	}
 	return log.Follow(ctx, emit)
+}
+
+// logConsole is where the service in the foreground prints its log: as JSON, unless a person reads it.
+func (a *app) logConsole() io.Writer {
+	if a.json || !isTerminal(a.stderr) {
+		return a.stderr
+	}
+	return entryWriter{newScreen(a.stderr)}
+}
+
+// entryWriter takes one line of the log with each write.
+type entryWriter struct{ out *screen }
+
+func (w entryWriter) Write(line []byte) (int, error) {
+	w.out.entry(daemonlog.Parse(string(line)))
+	return len(line), w.out.Flush()
 }
 
 func (s *screen) entry(entry daemonlog.Entry) {
@@ -163,7 +185,11 @@ func (a *app) printLogPart(ctx context.Context, id string, part logview.Query) e
 	if err != nil {
 		return err
 	}
-	if view.NextFrom > 0 && !a.json {
+	switch {
+	case a.json:
+	case view.Log == "":
+		fmt.Fprintf(a.stderr, "actiond: nothing matches among the log's %s\n", verdict.Count(view.TotalLines, "line"))
+	case view.NextFrom > 0:
 		defer fmt.Fprintf(a.stderr, "actiond: there is more; go on with --from %d\n", view.NextFrom)
 	}
 	return a.report(view, func(out *screen) { out.printf("%s", view.Log) })

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"os"
-	"os/exec"
 	"os/signal"
 	"strings"
 	"syscall"
@@ -13,7 +12,6 @@ import (
 	"actiond/internal/api"
 	"actiond/internal/build"
 	"actiond/internal/client"
-	"actiond/internal/disk"
 	"actiond/internal/home"
 	"actiond/internal/mcp"
 	"actiond/internal/mcpsetup"
@@ -54,16 +52,11 @@ func (a *app) registerMCP(agent string) error {
 	if err != nil {
 		return err
 	}
-	// The name on PATH outlives an upgrade, where the file that it links to may not.
-	program := build.Current().Program
-	if onPath, err := exec.LookPath("actiond"); err == nil && disk.StampOf(onPath) == disk.StampOf(program) {
-		program = onPath
-	}
 	env := dir.DaemonEnv()
 	if os.Getenv(home.Variable) == "" {
 		delete(env, home.Variable)
 	}
-	done, err := mcpsetup.Register(agent, program, env)
+	done, err := mcpsetup.Register(strings.ToLower(agent), build.Lasting(), env)
 	if err != nil {
 		return err
 	}

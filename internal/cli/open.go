@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
-	"strings"
 	"syscall"
 	"time"
 
@@ -73,7 +72,7 @@ The browser is $BROWSER, or the desktop's. Without one, the link is printed.`,
 
 // pageOf takes the answer to an id, which for a job's id has that job alone.
 func pageOf(run api.Run, id string) string {
-	if strings.HasPrefix(run.RunID, strings.ToLower(id)) {
+	if run.HasID(id) {
 		return "runs/" + run.RunID
 	}
 	return "jobs/" + run.Jobs[0].ID

@@ -87,6 +87,6 @@ func (a *app) handoffCommand() *cobra.Command {
 	flags.StringVar(&note.Goal, "goal", "", "what the work is for")
 	flags.StringVar(&note.NextAction, "next", "", "what to do next")
 	flags.StringVar(&note.PendingWork, "pending", "", "what is left, separated by commas")
-	flags.Float64Var(&note.TTLHours, "ttl-hours", runreport.DefaultTTLHours, "how long the handoff holds")
+	flags.Float64Var(&note.TTLHours, "ttl-hours", runreport.DefaultTTLHours, "how many `hours` the handoff holds")
 	return command
 }

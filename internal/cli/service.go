@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/signal"
@@ -38,21 +39,14 @@ With GH_REPO and GH_OC_AUTO it also heals failing workflows on GitHub; see "acti
 					return err
 				}
 			}
-			if !detach {
-				return a.serve(command.Context(), service)
-			}
-			status, err := startService(command.Context(), service)
-			if err != nil {
-				return err
-			}
-			return a.reportRunning(command.Context(), status)
+			return a.start(command.Context(), service, detach)
 		},
 	}
 	flags := command.Flags()
 	flags.BoolVarP(&detach, "daemon", "d", false, "run in the background, and return once it answers")
-	flags.StringVar(&envFile, "env-file", "", "take variables from this file of NAME=VALUE lines")
-	flags.StringVar(&service.RepoRoot, "repo-root", "", "look in this folder for repositories that LGH's mappings lack")
-	flags.StringVar(&service.WebDir, "web-dir", "", "serve this folder at /")
+	flags.StringVar(&envFile, "env-file", "", "take variables from this `file` of NAME=VALUE lines")
+	flags.StringVar(&service.RepoRoot, "repo-root", "", "look in this `folder` for repositories that LGH's mappings lack")
+	flags.StringVar(&service.WebDir, "web-dir", "", "serve this `folder` at /, in place of the console")
 	// So that a unit file written for ActionD still starts.
 	flags.StringVar(&service.RepoRoot, "repos-dir", "", "")
 	flags.String("checkout-root", "", "")
@@ -86,12 +80,22 @@ func startService(ctx context.Context, service api.Service) (api.DaemonStatus, e
 	return client.New(dir).BecomeService(ctx, service)
 }
 
-func (a *app) serve(ctx context.Context, service api.Service) error {
-	service, _, err := completeService(service)
+func (a *app) start(ctx context.Context, service api.Service, detach bool) error {
+	service, dir, err := completeService(service)
 	if err != nil {
 		return err
 	}
-	return a.serveOrPromote(ctx, daemon.Options{Service: &service, Console: a.stderr, Ready: func() {}})
+	status, _ := client.Existing(dir).Status(ctx) // starting tells what is wrong
+	if status.Service {
+		fmt.Fprintln(a.stderr, "actiond: the service was running already, and keeps its settings; to change them, `actiond stop` it first")
+	}
+	if !detach {
+		return a.serveOrPromote(ctx, daemon.Options{Service: &service, Console: a.logConsole(), Ready: func() {}})
+	}
+	if status, err = client.New(dir).BecomeService(ctx, service); err != nil {
+		return err
+	}
+	return a.reportRunning(ctx, status)
 }
 
 // serveOrPromote runs the service, unless another daemon is there to become it.
@@ -99,7 +103,11 @@ func (a *app) serveOrPromote(ctx context.Context, options daemon.Options) (err e
 	if options.Home, err = home.Find(); err != nil {
 		return err
 	}
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	endings := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // listening would undo nohup
+		endings = append(endings, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(ctx, endings...)
 	defer stop()
 	if err = daemon.Run(ctx, options); !errors.Is(err, daemon.ErrRunning) || options.Service == nil {
 		return err
@@ -156,7 +164,7 @@ func (a *app) daemonCommand() *cobra.Command {
 				options.Service.Env = os.Environ()
 			}
 			if console {
-				options.Console = a.stderr
+				options.Console = a.logConsole()
 			}
 			if !launched {
 				return a.serveOrPromote(command.Context(), options)

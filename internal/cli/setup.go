@@ -38,6 +38,9 @@ func (a *app) setupCommand() *cobra.Command {
 		Long: `Makes the state folder and an example plugin, and reports what doctor finds amiss.
 It is safe to repeat, and optional: the built-in checks need no set-up.`,
 		RunE: func(command *cobra.Command, _ []string) error {
+			if command.Flags().Changed("mcp") && options != (setupOptions{}) {
+				return fault.New(fault.Usage, "--mcp only registers the server; leave out --start, --force and --skip-plugins")
+			}
 			if command.Flags().Changed("mcp") {
 				return a.registerMCP(agent)
 			}
@@ -55,7 +58,6 @@ It is safe to repeat, and optional: the built-in checks need no set-up.`,
 	command.Flags().BoolVar(&options.force, "force", false, "reset the example plugin's files, losing your edits to them")
 	command.Flags().BoolVar(&options.skipPlugins, "skip-plugins", false, "leave out the example plugin")
 	command.Flags().StringVar(&agent, "mcp", "", "only register the MCP server with this `client`: "+strings.Join(mcpsetup.Clients(), ", "))
-	command.MarkFlagsMutuallyExclusive("mcp", "start")
 	return command
 }
 

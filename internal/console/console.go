@@ -187,5 +187,7 @@ func (d download) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	defer content.Close()
 	server.Attach(w, name)
-	_, _ = io.Copy(w, content) // a reply that has begun cannot become an error
+	if _, err := io.Copy(w, content); err != nil {
+		panic(http.ErrAbortHandler) // so that half a file does not look whole
+	}
 }

@@ -19,7 +19,7 @@ func (c *console) job(r *http.Request) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	if strings.HasPrefix(run.RunID, strings.ToLower(r.PathValue("id"))) {
+	if run.HasID(r.PathValue("id")) {
 		return c.run(r)
 	}
 	job, err := c.Engine.Job(r.Context(), r.PathValue("id"))

@@ -178,7 +178,7 @@ func (d *daemon) serve(ctx context.Context) (err error) {
 	if err == nil {
 		admits := func(r *http.Request) bool { return server.HasToken(r, d.token, d.Token()) }
 		d.serveOn(listener, server.Require(admits, d.admit(d.api)))
-		d.startDaemonTasks()
+		d.background.start(d.retain)
 		d.log.Info("daemon started", "pid", os.Getpid(), "version", build.Current().Version)
 		d.Ready()
 		d.awaitEnd(ctx)

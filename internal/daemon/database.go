@@ -21,6 +21,9 @@ func databaseOf(dir home.Dir) string { return cmp.Or(os.Getenv(home.DatabaseVari
 // Migrate copies the SQLite history and queue to an empty PostgreSQL database,
 // all or nothing, and returns the number of rows by table. The source stays.
 func Migrate(ctx context.Context, dir home.Dir, url string) (copied map[string]int, err error) {
+	if filepath.IsAbs(url) {
+		return nil, fault.New(fault.Usage, "--to takes a postgres:// URL")
+	}
 	if !disk.StampOf(dir.Database()).Exists() {
 		return nil, fault.New(fault.NotFound, "there is no history to carry over in %s; just set %s", dir, home.DatabaseVariable)
 	}
@@ -37,9 +40,6 @@ func Migrate(ctx context.Context, dir home.Dir, url string) (copied map[string]i
 		return nil, err
 	}
 	defer source.Close()
-	if filepath.IsAbs(url) {
-		return nil, fault.New(fault.Usage, "--to takes a postgres:// URL")
-	}
 	target, targetTasks, err := openWithQueue(ctx, url)
 	if err != nil {
 		return nil, err

@@ -13,10 +13,12 @@ import (
 	"syscall"
 	"time"
 
+	"actiond/internal/client"
 	"actiond/internal/console"
 	"actiond/internal/environ"
 	"actiond/internal/fault"
 	"actiond/internal/fleet"
+	"actiond/internal/mcp"
 	"actiond/internal/server"
 )
 
@@ -26,8 +28,7 @@ const DefaultPort = "3000"
 // idleTimeout closes connections that a browser keeps without using.
 const idleTimeout = 2 * time.Minute
 
-// site is the place for everything that the TCP listener serves. Wrap a
-// handler in server.Require(admits, …) to put it behind the token.
+// site is all that the service's port serves.
 func (d *daemon) site(s *service) http.Handler {
 	admits := func(r *http.Request) bool { return server.HasToken(r, s.token) }
 	mux := http.NewServeMux()
@@ -40,6 +41,16 @@ func (d *daemon) site(s *service) http.Handler {
 		mux.Handle("/", console.New(console.Services{Engine: d.engine, Watches: d.watches, Healer: d.healer}, s.token))
 	}
 	return siteOf(s.env).Guard(d.refuseWhileDraining(mux))
+}
+
+// mcp serves agents over HTTP. They bring no folder and no environment, so the service's applies.
+func (d *daemon) mcp(s *service) http.Handler {
+	agents := mcp.New(mcp.Options{Home: d.Home, Engine: client.Existing(d.Home), Env: s.Env})
+	d.background.start(func(ctx context.Context) {
+		<-ctx.Done()
+		agents.Close()
+	})
+	return agents
 }
 
 func siteOf(env environ.Env) server.Site {

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -38,21 +39,6 @@ type background struct {
 
 func (b *background) start(task func(context.Context)) { b.tasks.Go(func() { task(b.ctx) }) }
 
-// startDaemonTasks is the place for what every daemon does on the side.
-func (d *daemon) startDaemonTasks() {
-	d.background.start(d.retain)
-}
-
-// startServiceTasks is the place for what only the service does on the side.
-func (d *daemon) startServiceTasks(s *service) {
-	d.background.start(s.bridge.Run)
-	d.background.start(d.healer.Use(s.healing))
-	if s.healing.Listener != nil {
-		d.serveOn(s.healing.Listener, d.healer.Webhook(s.healing))
-	}
-	close(d.promoted)
-}
-
 // BecomeService implements server.Daemon. A service stays as it is, and a
 // daemon that cannot become one stays what it was.
 func (d *daemon) BecomeService(ctx context.Context, settings api.Service) error {
@@ -67,10 +53,8 @@ func (d *daemon) BecomeService(ctx context.Context, settings api.Service) error 
 	if len(settings.Env) == 0 {
 		return fault.New(fault.Usage, "env must hold the service's environment")
 	}
-	s := &service{Service: settings, env: environ.Parse(settings.Env), token: d.token}
-	if token := s.env[TokenVariable]; token != "" {
-		s.token = token
-	}
+	s := &service{Service: settings, env: environ.Parse(settings.Env)}
+	s.token = cmp.Or(s.env[TokenVariable], d.token)
 	if s.env[home.DatabaseVariable] != os.Getenv(home.DatabaseVariable) {
 		return fault.New(fault.Conflict, "a daemon with another %s is running; `actiond stop` it first", home.DatabaseVariable)
 	}
@@ -93,7 +77,8 @@ func (d *daemon) BecomeService(ctx context.Context, settings api.Service) error 
 	}
 	if err != nil {
 		s.healing.Close()
-		if listener.Close(); workers != nil {
+		listener.Close()
+		if workers != nil {
 			workers.Close()
 		}
 		return err
@@ -107,7 +92,12 @@ func (d *daemon) BecomeService(ctx context.Context, settings api.Service) error 
 	if workers != nil {
 		d.serveOn(workers, d.workerDoor(s))
 	}
-	d.startServiceTasks(s)
+	d.background.start(s.bridge.Run)
+	d.background.start(d.healer.Use(s.healing))
+	if s.healing.Listener != nil {
+		d.serveOn(s.healing.Listener, d.healer.Webhook(s.healing))
+	}
+	close(d.promoted)
 	d.log.Info("service started", "url", s.url)
 	return nil
 }

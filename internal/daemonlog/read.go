@@ -28,8 +28,8 @@ type Entry struct {
 	Fields map[string]any `json:"fields,omitempty"`
 }
 
-// parse also takes what is not ours, such as the Go runtime's report of a crash.
-func parse(line string) Entry {
+// Parse reads one line. It also takes what is not ours, such as the Go runtime's report of a crash.
+func Parse(line string) Entry {
 	var entry Entry
 	var fields map[string]any
 	if json.Unmarshal([]byte(line), &entry) != nil || json.Unmarshal([]byte(line), &fields) != nil || entry.Message == "" {
@@ -66,11 +66,11 @@ type Reader struct {
 
 // NewReader returns a reader of the matching entries. The log need not exist yet.
 func NewReader(path string, filter Filter) (*Reader, error) {
-	if filter.Layer != "" && !slices.Contains(Layers(), filter.Layer) {
-		return nil, fault.New(fault.Usage, "unknown layer %q; choose from %v", filter.Layer, Layers())
+	if layer := string(filter.Layer); layer != "" && !slices.Contains(Layers(), layer) {
+		return nil, fault.New(fault.Usage, "unknown layer %q; choose from %s", layer, strings.Join(Layers(), ", "))
 	}
 	if filter.Limit < 0 {
-		return nil, fault.New(fault.Usage, "the limit must be positive")
+		return nil, fault.New(fault.Usage, "the number of lines cannot be negative")
 	}
 	return &Reader{path: path, filter: filter}, nil
 }
@@ -100,7 +100,7 @@ func (r *Reader) prepend(entries []Entry, lines []string) []Entry {
 		if r.full(entries) {
 			break
 		}
-		if entry := parse(line); r.filter.matches(entry) {
+		if entry := Parse(line); r.filter.matches(entry) {
 			entries = append(entries, entry)
 		}
 	}
@@ -126,7 +126,7 @@ func (r *Reader) Follow(ctx context.Context, emit func(Entry) error) error {
 	for {
 		lines, err := r.newLines()
 		for _, line := range lines {
-			if entry := parse(line); err == nil && r.filter.matches(entry) {
+			if entry := Parse(line); err == nil && r.filter.matches(entry) {
 				err = emit(entry)
 			}
 		}

@@ -32,7 +32,9 @@ const (
 const layerKey = "layer"
 
 // Layers lists them all.
-func Layers() []Layer { return []Layer{Event, Dispatch, Plugin, User, AI} }
+func Layers() []string {
+	return []string{string(Event), string(Dispatch), string(Plugin), string(User), string(AI)}
+}
 
 // Attr puts one log call in the layer.
 func (l Layer) Attr() slog.Attr { return slog.String(layerKey, string(l)) }

@@ -15,7 +15,7 @@ func (m Machine) agent(context.Context) (findings []Finding) {
 	settings, _ := config.Load(m.configPath()) // the settings check reports a bad file
 	if found, err := agent.Find(settings.Agent, m.Env); err != nil {
 		cause, remedy, _ := strings.Cut(err.Error(), "; ")
-		findings = append(findings, problem(Info, cmp.Or(remedy, "correct it"), "nothing can be fixed: %s", cause))
+		findings = append(findings, problem(Info, cmp.Or(remedy, "correct it"), "`actiond fix` has no agent: %s", cause))
 	} else {
 		findings = append(findings, ok("the agent is %s (%s), with %s", found.Name, found.Program, cmp.Or(found.Model, "the model that it chooses")))
 	}

@@ -59,7 +59,7 @@ type check struct {
 	look     func(Machine, context.Context) []Finding
 }
 
-// checks is the list to add to. Findings are shown in its order.
+// checks are in the order of their findings.
 func checks() []check {
 	return []check{
 		{"System", Machine.system},

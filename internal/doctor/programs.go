@@ -41,7 +41,8 @@ func (m Machine) git(ctx context.Context) []Finding {
 func (m Machine) toolchains(context.Context) (findings []Finding) {
 	for _, tool := range [][2]string{
 		{"go", "to check Go projects"}, {"python3", "to check Python projects and run Python plugins"},
-		{"node", "to check JavaScript projects"}, {"golangci-lint", "to lint Go with more than `go vet`"},
+		{"node", "to check JavaScript projects"}, {"java", "to check Java projects"}, {"cargo", "to check Rust projects"},
+		{"golangci-lint", "to lint Go with more than `go vet`"},
 	} {
 		if path, found := m.Env.LookPath(tool[0], ""); found {
 			findings = append(findings, ok("%s is %s", tool[0], path))

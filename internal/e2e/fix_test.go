@@ -82,7 +82,7 @@ func TestAMissingAgentOrModelIsReportedBeforeAnyWork(t *testing.T) {
 	repo.actiond("fix", "--agent-command", " ").exits(2).says("is empty")
 	m.write(files{"user/.opencode/bin/opencode": "#!/bin/sh\n"})
 	contains(t, repo.fix(2, fixer.Unfixed).Reasons[0], "OpenCode has no model")
-	contains(t, m.doctor(0), "INFO nothing can be fixed: OpenCode has no model")
+	contains(t, m.doctor(0), "INFO `actiond fix` has no agent: OpenCode has no model")
 	contains(t, m.with("OPENCODE_MODEL=made/up").doctor(0), "with made/up", "agents are confined by")
 }
 

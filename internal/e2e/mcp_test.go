@@ -319,7 +319,7 @@ func TestSetupRegistersTheServerWithOpenCode(t *testing.T) {
 	})
 	m.actiond("setup", "--mcp", "opencode").exits(0).says("Registered", "opencode.jsonc")
 	m.actiond("setup", "--mcp", "opencode").exits(0).says("already")
-	m.actiond("setup", "--mcp", "curser").exits(2).says(`"cursor"`)
+	m.actiond("setup", "--mcp", "curser").exits(2).says("cursor, gemini", "`actiond mcp`")
 	contains(t, m.read(config+"opencode.jsonc"), "// mine", program, string(m.home()))
 	m.with("OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_DEFAULT_PLUGINS=1").start("opencode", "mcp", "list").wait().exits(0).says("actiond", "connected")
 }

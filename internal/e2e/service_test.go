@@ -9,6 +9,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"actiond/internal/api"
@@ -106,7 +107,7 @@ func TestStartPromotesTheDaemonWithTheStartersSettings(t *testing.T) {
 	site.header("Authorization", "Bearer of-the-first-caller").ask(401, "GET /api/actions")
 	repo.actiond("check").exits(2).says(m.scratch("other.json"))
 
-	m.actiond("serve", "-d").exits(0).says(site.url)
+	m.actiond("serve", "-d").exits(0).says(site.url, "keeps its settings")
 	m.actiond("start").exits(0).says(site.url)
 	m.actiond("status").exits(0).says("running as the service", site.url, "other.json")
 	m.actiond("stop").exits(0)
@@ -155,6 +156,21 @@ func TestForegroundServicePrintsItsLogAndEndsOnASignal(t *testing.T) {
 	service.wait().exits(0).says("service started")
 	equal(t, strings.Count(m.read(m.home().DaemonLog()), "service started"), 1)
 	equal(t, m.read(m.home().PIDFile()), "")
+}
+
+func TestAServiceUnderNohupOutlivesItsTerminal(t *testing.T) {
+	m := newMachine(t)
+	service := m.start("sh", "-c", "trap '' HUP; exec actiond start")
+	eventually(t, "it answers", func() bool {
+		status, _ := client.Existing(m.home()).Status(t.Context())
+		return status.Service
+	})
+	for range 2 { // a restart keeps that
+		must(t, service.Process.Signal(syscall.SIGHUP))
+		equal(t, decode[api.DaemonStatus](m.actiond("restart", "--json").exits(0)).PID, service.Process.Pid)
+	}
+	m.actiond("stop").exits(0)
+	service.wait().exits(0)
 }
 
 func TestBadServiceSettingsAreExplained(t *testing.T) {

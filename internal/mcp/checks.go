@@ -3,7 +3,6 @@ package mcp
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"actiond/internal/api"
 	"actiond/internal/cycle"
@@ -111,8 +110,6 @@ func (c *call) waitFor(in waitInput) (any, error) {
 	}
 	return c.describe(in.ID, run)
 }
-
-func isRun(id string, run api.Run) bool { return strings.HasPrefix(run.RunID, strings.ToLower(id)) }
 
 type logInput struct {
 	ID       string `json:"id" jsonschema:"A job's id, or its start"`

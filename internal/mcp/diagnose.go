@@ -81,7 +81,7 @@ func (c *call) failures(in diagnoseInput) (ids []string, err error) {
 	}
 	run, err := c.Engine.Run(c.ctx, in.JobID)
 	for _, job := range run.Jobs {
-		if len(ids) < limit && (job.Status == verdict.StatusFailed || !isRun(in.JobID, run)) {
+		if len(ids) < limit && (job.Status == verdict.StatusFailed || !run.HasID(in.JobID)) {
 			ids = append(ids, job.ID)
 		}
 	}

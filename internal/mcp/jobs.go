@@ -81,7 +81,7 @@ func (c *call) getJob(in identified) (any, error) {
 
 // describe answers with the run, or with its one job where id names that.
 func (c *call) describe(id string, run api.Run) (any, error) {
-	if isRun(id, run) {
+	if run.HasID(id) {
 		return c.runResult(run), nil
 	}
 	job, err := c.Engine.Job(c.ctx, id)
@@ -116,7 +116,7 @@ func (c *call) cancelJob(in identified) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if isRun(in.ID, run) {
+	if run.HasID(in.ID) {
 		return jobChange{Status: "success", Message: "the run has stopped", JobID: run.RunID}, nil
 	}
 	job := run.Jobs[0]

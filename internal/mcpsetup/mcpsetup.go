@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"actiond/internal/disk"
 	"actiond/internal/environ"
@@ -66,7 +67,7 @@ func Register(client, program string, env environ.Env) (Registration, error) {
 			path += "c"
 		}
 	default:
-		return Registration{}, fault.New(fault.Usage, "unknown MCP client %q; %s", client, usertext.Suggest(client, Clients()))
+		return Registration{}, fault.New(fault.Usage, "unknown MCP client %q; choose from %s. In any other, add a server with the command `actiond mcp`", client, strings.Join(Clients(), ", "))
 	}
 	changed, err := rewrite(path, edit)
 	return Registration{Client: client, Path: path, Changed: changed}, err

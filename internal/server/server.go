@@ -191,7 +191,7 @@ func number(r *http.Request, name string) (int, error) {
 	text := r.URL.Query().Get(name)
 	n, err := strconv.Atoi(text)
 	if text != "" && (err != nil || n < 0) {
-		return 0, fault.New(fault.Usage, "%s must be a whole number, not %.40q", name, text)
+		return 0, fault.New(fault.Usage, "%s must be a whole number from 0, not %.40q", name, text)
 	}
 	return n, nil
 }

@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"actiond/internal/agent"
+	"actiond/internal/api"
+	"actiond/internal/check"
+	"actiond/internal/client"
+	"actiond/internal/daemonlog"
+	"actiond/internal/mcp"
+	"actiond/internal/mcpsetup"
+)
+
+// offerCompletions tells the shell what each argument may be. Elsewhere it offers files only as the value of a flag.
+func (a *app) offerCompletions(root *cobra.Command) {
+	arguments := map[string]cobra.CompletionFunc{"diagnose": cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)}
+	for _, path := range []string{"show", "log", "wait", "cancel", "retry", "approve", "open"} {
+		arguments[path] = a.completing(recentJobs)
+	}
+	for _, path := range []string{"check", "fix", "plugins enable", "plugins disable"} {
+		arguments[path] = a.completing(checkNames)
+	}
+	flags := map[string][]string{
+		"profile": check.Profiles(), "agent": agent.Names(), "mcp": mcpsetup.Clients(), "toolsets": mcp.Toolsets(),
+		"layer": daemonlog.Layers(), "status": strings.Fields("pending running needs_approval done failed cancelled"),
+	}
+	walk(root, func(command *cobra.Command) {
+		if complete := arguments[strings.TrimPrefix(command.CommandPath(), "actiond ")]; complete != nil {
+			command.ValidArgsFunction = complete
+		} else if command.ValidArgsFunction == nil && command.ValidArgs == nil {
+			command.ValidArgsFunction = cobra.NoFileCompletions
+		}
+		for name, values := range flags {
+			_ = command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // most lack the flag
+		}
+	})
+}
+
+// completing offers nothing on an error, for which a prompt has no room.
+func (a *app) completing(list func(context.Context, *client.Client) []cobra.Completion) cobra.CompletionFunc {
+	return func(command *cobra.Command, _ []string, _ string) (offers []cobra.Completion, _ cobra.ShellCompDirective) {
+		if engine, err := a.client(command.Context()); err == nil {
+			offers = list(command.Context(), engine)
+		}
+		return offers, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+	}
+}
+
+func recentJobs(ctx context.Context, engine *client.Client) (offers []cobra.Completion) {
+	jobs, _ := engine.Jobs(ctx, api.ListFilter{Limit: 30})
+	for _, job := range withoutRecords(jobs) {
+		offers = append(offers, cobra.CompletionWithDesc(api.ShortID(job.ID), plainLines(stateOf(job.Status, job.Outcome).text+" "+job.PluginName+", "+ago(job.CreatedAt))))
+	}
+	return offers
+}
+
+func checkNames(ctx context.Context, engine *client.Client) (offers []cobra.Completion) {
+	dir, _ := os.Getwd()
+	plugins, _ := engine.Plugins(ctx, dir)
+	for _, plugin := range plugins {
+		if plugin.Applies == nil || *plugin.Applies || !plugin.Enabled {
+			offers = append(offers, plainLines(plugin.Name))
+		}
+	}
+	return offers
+}
