@@ -8,14 +8,12 @@ import (
 
 	"actiond/internal/config"
 	"actiond/internal/disk"
+	"actiond/internal/retention"
 )
 
-const (
-	retentionPeriod = 6 * time.Hour
-	// retentionLook is how often the daemon asks whether a period has passed. The
-	// first look waits too, which keeps it away from the check that started the daemon.
-	retentionLook = 30 * time.Second
-)
+// retentionLook is how often the daemon asks whether a period has passed. The
+// first look waits too, which keeps it away from the check that started the daemon.
+const retentionLook = 30 * time.Second
 
 // retain applies the retention settings once a period, across daemons, and when the service starts.
 func (d *daemon) retain(ctx context.Context) {
@@ -27,7 +25,7 @@ func (d *daemon) retain(ctx context.Context) {
 		case <-promoted:
 			promoted = nil
 		case <-time.After(retentionLook):
-			if time.Since(time.Unix(0, disk.StampOf(stamp).Modified)).Abs() < retentionPeriod {
+			if time.Since(time.Unix(0, disk.StampOf(stamp).Modified)).Abs() < retention.Period {
 				continue
 			}
 		}

@@ -14,6 +14,7 @@ import (
 
 	"actiond/internal/api"
 	"actiond/internal/testkit"
+	"actiond/internal/verdict"
 )
 
 // team is a service that keeps its port through restarts, for workers to join.
@@ -152,6 +153,25 @@ func TestOutputsReachAnApprovedCheckOnAnotherWorker(t *testing.T) {
 	tm.actiond("approve", deploy.ID).exits(0)
 	tm.actiond("wait", deploy.ID).exits(0)
 	equal(t, tm.log(deploy), "one\ntwo\n")
+}
+
+func TestAWorkerDeletesTheWorkspacesAndMirrorsThatItNoLongerUses(t *testing.T) {
+	tm := newMachine(t).team()
+	worker, machine := tm.worker("one"), tm.elsewhere("one")
+	old, recent := tm.repo("old", files{".actiond.yml": "checks: {a: where}"}), tm.repo("recent", files{".actiond.yml": "checks: {b: where}"})
+	old.check(verdict.Pass)
+	machine.sh(`find state -exec touch -h -t 202001010000 {} +`).exits(0)
+	recent.check(verdict.Pass)
+	must(t, worker.Process.Signal(syscall.SIGTERM))
+	worker.wait().exits(0)
+	eventually(t, "the worker has left", func() bool { return !tm.knows("one") })
+
+	tm.worker("one")
+	kept := func() string {
+		return machine.sh(`cd state/workers/1; basename -a mirrors/*/*.git workspaces/*/1/tree/*`).stdout
+	}
+	eventually(t, "only what is recent is left", func() bool { return kept() == "recent.git\nrecent\n" })
+	equal(t, tm.log(old.check(verdict.Pass, "--force").Jobs[0]), "one\n")
 }
 
 func TestSIGTERMLetsAWorkerFinishItsJob(t *testing.T) {

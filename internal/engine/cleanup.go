@@ -49,14 +49,7 @@ func (e *Engine) Clear(ctx context.Context) (api.Cleared, error) {
 
 // Retain deletes what is past the limits.
 func (e *Engine) Retain(ctx context.Context, kept config.Retention) (api.Cleanup, error) {
-	limit := func(days int, megabytes int64, spare time.Duration) retention.Limit {
-		limit := retention.Limit{Bytes: min(megabytes, 1<<40) << 20, Spare: time.Now().Add(-spare)}
-		if days > 0 {
-			limit.Before = retention.DaysAgo(days)
-		}
-		return limit
-	}
-	return e.sweep(ctx, limit(kept.Days, kept.OutputMB, time.Hour), limit(kept.WorkspaceDays, kept.WorkspaceMB, day), true)
+	return e.sweep(ctx, retention.OfRuns(kept), retention.OfWorkspaces(kept), true)
 }
 
 func (e *Engine) sweep(ctx context.Context, runs, workspaces retention.Limit, keepTags bool) (result api.Cleanup, err error) {

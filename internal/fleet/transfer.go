@@ -18,6 +18,8 @@ import (
 // ErrNotPortable means that only the daemon's machine can check the tree out.
 var ErrNotPortable = errors.New("its files pass through a git filter, such as LFS, whose data workers do not get")
 
+const refsFile = "packed-refs"
+
 // source is a repository with the objects that a worker needs from it.
 type source struct {
 	repo *git.Repo
@@ -73,7 +75,7 @@ func (w *worker) mirror(ctx context.Context, l *link, o *order) (git.Location, e
 	}
 	dir := w.home.Path("mirrors", o.RepoID, o.RepoName+".git")
 	location := git.Location{GitDir: dir, CommonDir: dir, ObjectFormat: o.ObjectFormat}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
 		return location, err
 	}
 	lock, err := disk.Lock(ctx, dir+".lock")
@@ -83,7 +85,7 @@ func (w *worker) mirror(ctx context.Context, l *link, o *order) (git.Location, e
 	defer lock.Close()
 	runner, err := git.NewRunner(w.env.With(environ.Env{"GIT_DIR": dir}), dir)
 	// A copy has refs only once it is whole: a crash may have cut its making short.
-	if err == nil && !disk.StampOf(filepath.Join(dir, "packed-refs")).Exists() {
+	if err == nil && !disk.StampOf(filepath.Join(dir, refsFile)).Exists() {
 		if err = errors.Join(disk.RemoveAll(dir), os.Mkdir(dir, 0o700)); err == nil {
 			_, err = runner.Run(ctx, "init", "--quiet", "--bare", "--template=", "--object-format="+o.ObjectFormat)
 		}
@@ -96,9 +98,9 @@ func (w *worker) mirror(ctx context.Context, l *link, o *order) (git.Location, e
 
 func fetch(ctx context.Context, l *link, runner git.Runner, dir string, o *order) error {
 	// The refs of the last order stand for all that this copy holds whole.
-	refsFile, shallowFile := filepath.Join(dir, "packed-refs"), filepath.Join(dir, "shallow")
-	lastRefs, _ := os.ReadFile(refsFile)       // a new copy has none
-	lastShallow, _ := os.ReadFile(shallowFile) // nor has a deep one this
+	refsPath, shallowPath := filepath.Join(dir, refsFile), filepath.Join(dir, "shallow")
+	lastRefs, _ := os.ReadFile(refsPath)       // a new copy has none
+	lastShallow, _ := os.ReadFile(shallowPath) // nor has a deep one this
 	held := objectsOf(string(lastRefs))
 	if string(lastShallow) != o.Shallow {
 		held = nil
@@ -117,12 +119,12 @@ func fetch(ctx context.Context, l *link, runner git.Runner, dir string, o *order
 			fetched = true
 		}
 	}
-	if os.Remove(shallowFile); o.Shallow != "" {
-		if err := disk.Replace(shallowFile, []byte(o.Shallow), 0o600); err != nil {
+	if os.Remove(shallowPath); o.Shallow != "" {
+		if err := disk.Replace(shallowPath, []byte(o.Shallow), 0o600); err != nil {
 			return err
 		}
 	}
-	err := disk.Replace(refsFile, []byte(refs), 0o600)
+	err := disk.Replace(refsPath, []byte(refs), 0o600)
 	if err == nil && fetched {
 		// It joins the packs once there are many. They work unjoined too.
 		_, _ = runner.Run(ctx, "-c", "gc.autoDetach=false", "-c", "gc.packRefs=false", "gc", "--auto", "--quiet")

@@ -15,6 +15,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -76,7 +77,10 @@ func RunWorker(ctx context.Context, options WorkerOptions) error {
 	defer lock.Close()
 	w.library, w.executor = git.NewLibrary(w.home.Repos()), executor.New(w.home, w.Slots, w.Log)
 	defer w.executor.Close()
-	slots, ctx := errgroup.WithContext(ctx)
+	var retaining sync.WaitGroup
+	defer retaining.Wait()
+	slots, ctx := errgroup.WithContext(ctx) // ends when the slots have
+	retaining.Go(func() { w.retain(ctx) })
 	for number := range w.Slots {
 		log := w.Log
 		if number > 0 {

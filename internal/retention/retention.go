@@ -5,10 +5,14 @@ import (
 	"errors"
 	"time"
 
+	"actiond/internal/config"
 	"actiond/internal/disk"
 	"actiond/internal/store"
 	"actiond/internal/workspace"
 )
+
+// Period is how often the limits are applied.
+const Period = 6 * time.Hour
 
 // DaysAgo returns the time before which something is that old.
 func DaysAgo(days int) time.Time {
@@ -21,6 +25,22 @@ type Limit struct {
 	Before time.Time // what is older goes; the zero time keeps all
 	Bytes  int64     // past it the oldest go early; 0 means no budget
 	Spare  time.Time // the budget takes nothing newer
+}
+
+// OfRuns is the limit that the settings put on runs and their output.
+func OfRuns(kept config.Retention) Limit { return newLimit(kept.Days, kept.OutputMB, time.Hour) }
+
+// OfWorkspaces is the limit that the settings put on workspaces.
+func OfWorkspaces(kept config.Retention) Limit {
+	return newLimit(kept.WorkspaceDays, kept.WorkspaceMB, 24*time.Hour)
+}
+
+func newLimit(days int, megabytes int64, spare time.Duration) Limit {
+	limit := Limit{Bytes: min(megabytes, 1<<40) << 20, Spare: time.Now().Add(-spare)}
+	if days > 0 {
+		limit.Before = DaysAgo(days)
+	}
+	return limit
 }
 
 func (l Limit) takes(last time.Time, total int64) bool {

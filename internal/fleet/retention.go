@@ -1,0 +1,64 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"actiond/internal/config"
+	"actiond/internal/disk"
+	"actiond/internal/retention"
+)
+
+// retain applies this machine's retention settings now, and then once a period.
+func (w *worker) retain(ctx context.Context) {
+	for {
+		if err := w.applyRetention(); err != nil {
+			w.Log.Warn("retention failed", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(retention.Period):
+		}
+	}
+}
+
+func (w *worker) applyRetention() error {
+	settings, err := config.Load(config.Path(w.Home, w.Env))
+	if err != nil {
+		return err // the defaults may keep less than the broken file asks for
+	}
+	_, err = retention.Workspaces(w.home.Repos(), retention.OfWorkspaces(settings.Retention))
+	if days := settings.Retention.MirrorDays; days > 0 {
+		mirrors, _ := fs.Glob(os.DirFS(string(w.home)), "mirrors/*/*.git") // the pattern is valid
+		for _, mirror := range mirrors {
+			err = errors.Join(err, removeUnused(w.home.Path(mirror), retention.DaysAgo(days)))
+		}
+	}
+	return err
+}
+
+// removeUnused goes by the mirror's refs, which every order writes.
+func removeUnused(mirror string, before time.Time) error {
+	lock, err := disk.TryLock(mirror + ".lock")
+	if errors.Is(err, disk.ErrLocked) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	refs := filepath.Join(mirror, refsFile)
+	if time.Unix(0, disk.StampOf(refs).Modified).After(before) {
+		return nil
+	}
+	// The refs go first: without them, what a failed removal leaves is not trusted.
+	if err := os.RemoveAll(refs); err != nil {
+		return err
+	}
+	return disk.RemoveAll(mirror)
+}
