@@ -72,7 +72,7 @@ func (s *scan) extend(log *io.SectionReader) error {
 		line, err := in.ReadSlice('\n')
 		kind, _ := marker(line)
 		size := int64(len(line))
-		for err != nil && errors.Is(err, bufio.ErrBufferFull) {
+		for errors.Is(err, bufio.ErrBufferFull) {
 			line, err = in.ReadSlice('\n')
 			size += int64(len(line))
 		}
@@ -139,31 +139,6 @@ func (x *Index) Page(log *io.SectionReader, page int) ([]Line, error) {
 		}
 	}
 	return lines, ignoreEOF(err)
-}
-
-// Matches are the lines that hold some text.
-type Matches struct {
-	Lines []int `json:"lines"` // the first MaxMatches
-	Count int   `json:"count"`
-}
-
-// Search finds text in the lines as they are shown, in either case.
-func Search(log io.Reader, text string) (Matches, error) {
-	matches, wanted, in := Matches{Lines: []int{}}, bytes.ToLower([]byte(text)), logline.Resume(log)
-	var shown []byte
-	for number := 1; ; number++ {
-		raw, err := in.Next()
-		if err != nil {
-			return matches, ignoreEOF(err)
-		}
-		_, raw = marker(raw)
-		if shown = logline.AppendClean(shown[:0], raw); !bytes.Contains(bytes.ToLower(shown), wanted) {
-			continue
-		}
-		if matches.Count++; len(matches.Lines) < MaxMatches {
-			matches.Lines = append(matches.Lines, number)
-		}
-	}
 }
 
 func ignoreEOF(err error) error {

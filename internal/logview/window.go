@@ -2,7 +2,6 @@ package logview
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -43,47 +42,26 @@ func Read(log io.Reader, query Query) (View, error) {
 	if query.From < 0 || query.Lines < 1 || query.Lines > MaxLines || query.Context < 0 || query.Context > maxContext {
 		return View{}, fault.New(fault.Usage, "a part of a log starts at line 1 or later, and has 1 to %d lines with at most %d around a match", MaxLines, maxContext)
 	}
-	tail := query.From == 0 && query.Search == ""
-	v := viewer{Query: query, needle: bytes.ToLower([]byte(query.Search))}
-	if v.recent = make([][]byte, query.Context+1); tail {
+	v, lines := viewer{Query: query}, logline.NewReader(log)
+	var err error
+	switch {
+	case query.Search != "":
+		v.view.Matches, v.recent = new(0), make([][]byte, query.Context+1)
+		v.view.TotalLines, err = search(lines, query.Search, query.From, v.showIfNearMatch)
+	case query.From > 0:
+		v.view.TotalLines, err = eachLine(lines, query.From, v.showRaw)
+	default:
 		v.recent = make([][]byte, query.Lines+1)
-	}
-	if query.Search != "" {
-		v.view.Matches = new(0)
-	}
-	lines := logline.NewReader(log)
-	lines.KeepLong = query.Search != ""
-	for {
-		raw, err := lines.Next()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return View{}, err
-		}
-		v.view.TotalLines++
-		switch number := v.view.TotalLines; {
-		case number < query.From:
-		case tail:
-			slot := &v.recent[number%len(v.recent)]
-			*slot = append((*slot)[:0], raw...) // most lines pass by, so only those shown are cleaned
-		case query.Search != "":
-			v.search(number, v.clean(raw))
-		case v.view.NextFrom == 0:
-			v.show(number, ':', v.clean(raw))
-		}
-	}
-	if tail {
+		v.view.TotalLines, err = eachLine(lines, 1, v.remember) // most lines pass by, so only those shown are cleaned
 		v.showEnd()
 	}
 	v.view.Log = strings.Join(v.shown, "")
-	return v.view, nil
+	return v.view, err
 }
 
 type viewer struct {
 	Query
-	needle  []byte
-	cleaned []byte
-	recent  [][]byte // by line number, round and round
+	recent [][]byte // by line number, round and round
 
 	view        View
 	shown       []string
@@ -91,18 +69,18 @@ type viewer struct {
 	last, until int // the last line shown, and the last of the latest match's context
 }
 
-func (v *viewer) clean(raw []byte) []byte {
-	v.cleaned = logline.AppendClean(v.cleaned[:0], raw)
-	return v.cleaned
+func (v *viewer) showRaw(number int, raw []byte) {
+	if v.view.NextFrom == 0 {
+		v.show(number, ':', logline.AppendClean(nil, raw))
+	}
 }
 
 func (v *viewer) remember(number int, text []byte) {
 	slot := &v.recent[number%len(v.recent)]
-	*slot = append((*slot)[:0], text[:min(len(text), maxLineBytes+1)]...)
+	*slot = append((*slot)[:0], text...)
 }
 
-func (v *viewer) search(number int, text []byte) {
-	at := bytes.Index(bytes.ToLower(text), v.needle)
+func (v *viewer) showIfNearMatch(number int, text []byte, at int) {
 	if at < 0 {
 		if v.remember(number, text); number <= v.until {
 			v.show(number, '-', text)
@@ -139,7 +117,7 @@ func (v *viewer) show(number int, mark byte, text []byte) {
 // showEnd works backwards, so that it is the earliest lines that give way.
 func (v *viewer) showEnd() {
 	for number := v.view.TotalLines; number > 0 && v.view.NextFrom == 0; number-- {
-		v.show(number, ':', v.clean(v.recent[number%len(v.recent)]))
+		v.showRaw(number, v.recent[number%len(v.recent)])
 	}
 	slices.Reverse(v.shown)
 	v.view.NextFrom = 0

@@ -33,11 +33,14 @@ func TestViews(t *testing.T) {
 	}
 }
 
-func TestAMatchIsShownEvenDeepInALongLine(t *testing.T) {
+func TestAMatchIsFoundAndShownEvenDeepInALongLine(t *testing.T) {
 	filler := strings.Repeat("é", 2000)
 	view, err := Read(strings.NewReader(filler+"needle"+filler), Query{Search: "needle", Lines: 1})
 	if err != nil || !strings.Contains(view.Log, "needle") || len(view.Log) > 600 || !utf8.ValidString(view.Log) {
 		t.Errorf("%q, %v", view.Log, err)
+	}
+	if matches, err := Search(strings.NewReader(filler+"needle"+filler), "needle"); err != nil || matches.Count != 1 {
+		t.Errorf("%+v, %v", matches, err)
 	}
 }
 

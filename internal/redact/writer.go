@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"io"
 	"slices"
-	"strings"
 	"unicode/utf8"
 )
 
@@ -35,13 +34,7 @@ func NewWriter(dst io.Writer, secrets []string) *Writer {
 }
 
 // String masks whatever has the shape of a secret.
-func String(s string) string {
-	var masked strings.Builder
-	w := NewWriter(&masked, nil)
-	_, _ = io.WriteString(w, s) // a strings.Builder cannot fail
-	_ = w.Close()
-	return masked.String()
-}
+func String(text string) string { return Mask(text, nil) }
 
 // Find reports the first text that is almost certainly a secret: a provider's
 // token or a private key. Lines count from 1.

@@ -59,7 +59,7 @@ func runWorkflow(ctx context.Context, procs *proc.Pool, task Task) verdict.Resul
 		return verdict.Errorf("%v", err)
 	}
 	result := judgeWorkflow(ran, obstacle)
-	result.Reason = redact.String(redact.Mask(result.Reason, task.Secrets))
+	result.Reason = redact.Mask(result.Reason, task.Secrets)
 	return result
 }
 
