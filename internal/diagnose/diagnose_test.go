@@ -47,6 +47,17 @@ func TestAFailureIsFoundInTheMiddleOfAFloodOfErrors(t *testing.T) {
 	}
 }
 
+func TestAHugeStreamOfGoTestEventsIsExplained(t *testing.T) {
+	event := func(test, output string) string {
+		return fmt.Sprintf(`{"Action":"output","Package":"shop","Test":%q,"Output":%q}`+"\n", test, output)
+	}
+	// The test's lines, which follow dropped ones, are moved before the package's.
+	log := strings.Repeat(event("", "loading"), 40_000) + strings.Repeat(event("TestSum", "adding"), 10_000) + event("TestSum", "--- FAIL: TestSum (0.00s)")
+	if s := cause(t, log, Options{Failed: true}); s.Test != "TestSum" {
+		t.Errorf("got %q", s.Text)
+	}
+}
+
 func TestBrokenTextGivesValidJSON(t *testing.T) {
 	log := "caf\xe9 \x00 \xff\xfe\nmain.go:3:2: undefined: größe\x00\xc3\n"
 	job, err := Analyze(iotest.OneByteReader(strings.NewReader(log)), Options{})

@@ -78,7 +78,9 @@ func (k *keeper) finish() []line {
 	for i, kept := range k.lines {
 		lines[i] = line{
 			number: kept.number, text: k.textOf(kept), body: k.textOf(kept), role: kept.role, step: kept.step, red: kept.red,
-			afterGap: i > 0 && k.lines[i-1].number != kept.number-1,
+		}
+		if i > 0 {
+			lines[i].gap = kept.number - k.lines[i-1].number - 1
 		}
 	}
 	return lines

@@ -11,6 +11,7 @@ import (
 // line is one kept line of the log.
 type line struct {
 	number int
+	gap    int    // lines that were dropped before it
 	text   []byte // as the excerpt shows it
 	body   []byte // what the tool itself printed
 	step   *frame.Step
@@ -19,7 +20,6 @@ type line struct {
 
 	inFocus  bool // it is output of a step that may have failed
 	aside    bool // it is output of a later step, which may show the failed one's log files
-	afterGap bool // the line before it was dropped
 	red      bool
 	tagged   bool // a prefix marks it as an error
 	familiar bool // the baseline has it too

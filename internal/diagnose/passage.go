@@ -15,7 +15,7 @@ const (
 
 // follows reports whether line i directly continues the output of line i-1.
 func (a *analysis) follows(i int) bool {
-	return i > 0 && i < len(a.lines) && a.lines[i].inFocus && a.lines[i-1].inFocus && !a.lines[i].afterGap && a.lines[i].step == a.lines[i-1].step
+	return i > 0 && i < len(a.lines) && a.lines[i].inFocus && a.lines[i-1].inFocus && a.lines[i].gap == 0 && a.lines[i].step == a.lines[i-1].step
 }
 
 // ruleAt returns the strongest rule whose passage starts at line i, or nil.

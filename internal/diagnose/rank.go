@@ -173,9 +173,7 @@ func (a *analysis) measure() map[*frame.Step]int {
 		default:
 			distance++
 		}
-		if l.afterGap {
-			distance += float64(l.number - a.lines[i-1].number)
-		}
+		distance += float64(l.gap)
 	}
 	return lastSuccess
 }

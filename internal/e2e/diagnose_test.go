@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"actiond/internal/api"
 	"actiond/internal/finding"
 	"actiond/internal/verdict"
 )
@@ -40,4 +41,16 @@ func TestDiagnoseExplainsAJob(t *testing.T) {
 	repo := newMachine(t).repo("shop", config("checks:\n  unit: {run: 'cat output; exit 1'}\n").and(files{"output": failedGoTest, "pkg/sum_test.go": ""}))
 	job := jobOf(t, repo.check(verdict.Fail), "unit")
 	repo.actiond("diagnose", job.ID[:8]).exits(0).says("unit", "pkg/sum_test.go:9")
+}
+
+func TestARunThatHasNotEndedIsNotSaidToHaveNoFailure(t *testing.T) {
+	m := newMachine(t)
+	held := m.gate("held")
+	repo := m.repo("shop", config("checks:\n  unit: {run: %q}\n", held.command()))
+	check := repo.startCheck()
+	held.await()
+	job := decode[[]api.Job](repo.actiond("list", "--json").exits(0))[0]
+	lacks(t, repo.actiond("diagnose", job.RunID).exits(0).says("unit has not ended").String(), "no failure found")
+	held.open()
+	check.wait().exits(0)
 }

@@ -40,6 +40,7 @@ func TestTheLedgerCountsEachRunOnce(t *testing.T) {
 	records := r.ledger("WIDGET_T", "--repo", "app")
 	equal(t, fmt.Sprint(len(records), records[0].Count, len(records[0].Sightings), records[0].LastRunURL), fmt.Sprint(1, 3, 3, job.ID))
 	equal(t, len(r.ledger("widget%")), 0)
+	r.actiond("ledger", "--category", "tests").exits(2).says("no category", "typecheck")
 	r.actiond("ledger").exits(0).says(records[0].ID, "3×")
 }
 

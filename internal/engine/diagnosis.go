@@ -159,9 +159,23 @@ func (e *Engine) Diagnose(ctx context.Context, id string, maxLines, maxChars int
 		explained = append(explained, diagnosis)
 	}
 	diagnosis := finding.NewDiagnosis(explained...)
-	diagnosis.Repo = run.RepoName
+	if diagnosis.Repo = run.RepoName; target.JobID == "" {
+		diagnosis.Notes = unjudged(jobs)
+	}
 	diagnosis.Markdown = diagnosis.Card(0)
 	return diagnosis, nil
+}
+
+// unjudged names the jobs that might yet have failed, so that "no failure found" is not said of them.
+func unjudged(jobs []store.Job) (notes []string) {
+	for _, job := range jobs {
+		if unfinished(job) {
+			notes = append(notes, job.Name+" has not ended")
+		} else if job.Outcome == verdict.Cancelled {
+			notes = append(notes, job.Name+" was cancelled")
+		}
+	}
+	return notes
 }
 
 func (e *Engine) rediagnose(ctx context.Context, run store.Run, job store.Job, budget diagnose.Options) (finding.Job, error) {

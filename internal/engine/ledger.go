@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"actiond/internal/api"
+	"actiond/internal/fault"
 	"actiond/internal/finding"
 	"actiond/internal/git"
 	"actiond/internal/store"
@@ -117,6 +118,9 @@ func (e *Engine) Record(ctx context.Context, report api.Report) (finding.Job, er
 
 // Ledger lists the failures seen. A single match comes with its latest sightings.
 func (e *Engine) Ledger(ctx context.Context, filter finding.LedgerFilter) ([]finding.Record, error) {
+	if filter.Category != "" && !slices.Contains(finding.Categories(), filter.Category) {
+		return nil, fault.New(fault.Usage, "there is no category %.40q: choose one of %s", filter.Category, finding.Categories())
+	}
 	filter.Limit = min(cmp.Or(max(filter.Limit, 0), defaultPage), maxPage)
 	records, err := e.store.Ledger(ctx, filter)
 	if len(records) == 1 {

@@ -21,6 +21,11 @@ const (
 	Unknown    Category = "unknown"
 )
 
+// Categories lists them all.
+func Categories() []Category {
+	return []Category{Test, Build, Lint, Typecheck, Dependency, Network, Permission, Timeout, Infra, Unknown}
+}
+
 // Label says how a failure relates to earlier runs. It is empty without evidence.
 type Label string
 

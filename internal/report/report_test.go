@@ -46,6 +46,20 @@ func TestHalfAFileGivesTheFailuresBeforeTheCut(t *testing.T) {
 	}
 }
 
+func TestHalfASARIFFileGivesTheFailuresBeforeTheCut(t *testing.T) {
+	got, err := Read(strings.NewReader(strings.TrimSuffix(sarif, "]}]}") + `, {"ruleId": "B", "mess`))
+	if err == nil || len(got) != 1 {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestALargeJSONArtifactIsLeftAtItsFirstKey(t *testing.T) {
+	coverage := strings.NewReader(`{"src/a.js": [` + strings.Repeat("0, ", 1<<20) + "0]}")
+	if _, err := Read(coverage); !errors.Is(err, ErrFormat) || coverage.Len() < 1<<20 {
+		t.Errorf("%d bytes are left, %v", coverage.Len(), err)
+	}
+}
+
 func TestOtherFilesAreRefused(t *testing.T) {
 	for _, content := range []string{"", "text", `<coverage><testcase><failure/></testcase></coverage>`, `{"name": "shop"}`} {
 		if got, err := Read(strings.NewReader(content)); !errors.Is(err, ErrFormat) || got != nil {

@@ -7,16 +7,13 @@ import (
 	"net/url"
 )
 
-type sarifRun struct {
-	Tool struct {
-		Driver struct {
-			Rules []struct {
-				ID                   string
-				DefaultConfiguration struct{ Level string }
-			}
+type sarifTool struct {
+	Driver struct {
+		Rules []struct {
+			ID                   string
+			DefaultConfiguration struct{ Level string }
 		}
 	}
-	Results []sarifResult
 }
 
 type sarifResult struct {
@@ -32,28 +29,88 @@ type sarifResult struct {
 }
 
 // readSARIF returns the results of level "error". Warnings do not fail a job.
-func readSARIF(in io.Reader) ([]Failure, error) {
-	var log struct{ Runs []sarifRun }
-	if err := json.NewDecoder(in).Decode(&log); err != nil {
-		return nil, err
-	}
-	if log.Runs == nil {
-		return nil, ErrFormat
-	}
-	var failures []Failure
-	for _, run := range log.Runs {
-		levels := map[string]string{}
-		for _, rule := range run.Tool.Driver.Rules {
-			levels[rule.ID] = rule.DefaultConfiguration.Level
+// It decodes a result at a time, and leaves other JSON at its first key.
+func readSARIF(in io.Reader) (failures []Failure, err error) {
+	decoder := json.NewDecoder(in)
+	err = eachKey(decoder, func(key string) error {
+		switch key {
+		case "runs":
+			return eachItem(decoder, func() error {
+				found, err := readRun(decoder)
+				failures = append(failures, found[:min(len(found), MaxFailures-len(failures))]...)
+				return err
+			})
+		case "$schema", "version", "properties", "inlineExternalProperties":
+			return decoder.Decode(&ignored{})
 		}
-		for _, r := range run.Results {
-			failed := cmp.Or(r.Level, levels[r.RuleID]) == "error" && cmp.Or(r.Kind, "fail") == "fail" && len(r.Suppressions) == 0
-			if failed && len(failures) < MaxFailures {
-				failures = append(failures, r.failure())
-			}
+		return ErrFormat
+	})
+	return failures, err
+}
+
+func readRun(decoder *json.Decoder) (failures []Failure, _ error) {
+	var tool sarifTool
+	var results []sarifResult // that may be errors: the tool's default levels can come after them
+	kept := map[[2]string]int{}
+	err := eachKey(decoder, func(key string) error {
+		switch key {
+		case "tool":
+			return decoder.Decode(&tool)
+		case "results":
+			return eachItem(decoder, func() error {
+				var r sarifResult
+				err := decoder.Decode(&r)
+				counts := cmp.Or(r.Level, "error") == "error" && cmp.Or(r.Kind, "fail") == "fail" && len(r.Suppressions) == 0
+				if sort := [2]string{r.RuleID, r.Level}; err == nil && counts && kept[sort] < MaxFailures {
+					kept[sort]++
+					results = append(results, r)
+				}
+				return err
+			})
+		}
+		return decoder.Decode(&ignored{})
+	})
+	levels := map[string]string{}
+	for _, rule := range tool.Driver.Rules {
+		levels[rule.ID] = rule.DefaultConfiguration.Level
+	}
+	for _, r := range results {
+		if cmp.Or(r.Level, levels[r.RuleID]) == "error" {
+			failures = append(failures, r.failure())
 		}
 	}
-	return failures, nil
+	return failures, err
+}
+
+type ignored struct{}
+
+func (*ignored) UnmarshalJSON([]byte) error { return nil }
+
+// eachItem calls read for each item of the next array or object, which read must consume.
+func eachItem(decoder *json.Decoder, read func() error) error {
+	token, err := decoder.Token()
+	if _, opens := token.(json.Delim); !opens {
+		return err // null, as for a tool that did not run
+	}
+	for decoder.More() {
+		if err := read(); err != nil {
+			return err
+		}
+	}
+	_, err = decoder.Token()
+	return err
+}
+
+// eachKey calls read for each key of the next object, and read must consume the value.
+func eachKey(decoder *json.Decoder, read func(key string) error) error {
+	return eachItem(decoder, func() error {
+		token, err := decoder.Token()
+		if err != nil {
+			return err
+		}
+		key, _ := token.(string)
+		return read(key)
+	})
 }
 
 func (r sarifResult) failure() Failure {
