@@ -135,7 +135,11 @@ func (a *app) diagnoseLog(ctx context.Context, log io.Reader, name, place string
 			fmt.Fprintf(a.stderr, "actiond: not recorded in the ledger: %s\n", plainLines(err.Error()))
 		}
 	}
-	return finding.NewDiagnosis(job), nil
+	diagnosis := finding.NewDiagnosis(job)
+	if a.json {
+		diagnosis.Markdown = diagnosis.Card(0)
+	}
+	return diagnosis, nil
 }
 
 // record adds the ledger's history to job. The daemon is not started for a ledger that is turned off.

@@ -2,10 +2,11 @@ package diagnose
 
 import (
 	"cmp"
-	"fmt"
+	"strconv"
 
 	"actiond/internal/diagnose/rules"
 	"actiond/internal/finding"
+	"actiond/internal/match"
 )
 
 // classify refines the kind that a failure has from its rule: by a known cause
@@ -120,8 +121,8 @@ func (a *analysis) exhaustionNear(head int) (*rules.Kind, int) {
 
 func exitCodeIn(message string) int {
 	code := 0
-	if m := rules.Pattern(`(?:exit code|exit status|exited with|\] Error):? (\d+)`).FindStringSubmatch(message); m != nil {
-		_, _ = fmt.Sscan(m[1], &code) // too many digits are no exit code
+	if m := match.Lazy(`(?:exit code|exit status|exited with|\] Error):? (\d+)`).Find([]byte(message)); m != nil {
+		code, _ = strconv.Atoi(string(m[1])) // too many digits are no exit code
 	}
 	return code
 }

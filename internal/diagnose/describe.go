@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"actiond/internal/diagnose/rules"
+	"actiond/internal/match"
 )
 
 // describe reads a candidate's passage. It returns nil if other failures say all that it does.
@@ -20,7 +21,7 @@ func (a *analysis) describe(c candidate) *failure {
 		}
 	}
 	a.completeMessage(f)
-	if c.rule != nil && c.rule.Redundant != "" && rules.Pattern(c.rule.Redundant).MatchString(f.fields["msg"]) {
+	if c.rule != nil && c.rule.Redundant != "" && match.Lazy(c.rule.Redundant).Match([]byte(f.fields["msg"])) {
 		return nil
 	}
 	a.followChain(f)
@@ -132,9 +133,9 @@ func (a *analysis) capture(f *failure, pattern string, i int) bool {
 	if !a.lines[i].matches(pattern) {
 		return false
 	}
-	re := rules.Pattern(pattern)
-	for g, value := range re.FindSubmatch(a.mask(i).body) {
-		name := re.SubexpNames()[g]
+	p := match.Lazy(pattern)
+	for g, value := range p.Find(a.mask(i).body) {
+		name := p.Regexp().SubexpNames()[g]
 		if name == "" || len(value) == 0 || f.fields[name] != "" {
 			continue
 		}

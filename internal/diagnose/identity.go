@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"actiond/internal/diagnose/rules"
+	"actiond/internal/match"
 )
 
 // volatile is what differs between two sightings of one failure, and what stands
@@ -42,7 +42,7 @@ func normalize(message string) string {
 	}, message)
 	for _, v := range volatile {
 		if slices.ContainsFunc(v.marks, func(mark string) bool { return strings.Contains(form, mark) }) {
-			message = rules.Pattern(v.pattern).ReplaceAllString(message, v.with)
+			message = match.Lazy(v.pattern).Replace(message, v.with)
 		}
 	}
 	return squeeze(message)

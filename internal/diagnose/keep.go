@@ -62,7 +62,7 @@ func (k *keeper) add(text []byte, red bool, role frame.Role, step *frame.Step) {
 			size = bufferSize
 		}
 		k.text = append(make([]byte, 0, size+len(text)), k.text...)
-		k.lines = slices.Grow(k.lines, size/(4*lineCost))
+		k.lines = slices.Grow(k.lines, size/lineCost)
 	}
 	k.text = append(k.text, text...)
 	if k.size() > bufferSize {

@@ -6,6 +6,7 @@ import (
 
 	"actiond/internal/diagnose/frame"
 	"actiond/internal/diagnose/rules"
+	"actiond/internal/match"
 )
 
 // line is one kept line of the log.
@@ -46,7 +47,7 @@ func (l *line) indent() int {
 }
 
 func (l *line) matches(pattern string) bool {
-	return pattern != "" && rules.Pattern(pattern).Match(l.body)
+	return pattern != "" && match.Lazy(pattern).Match(l.body)
 }
 
 // aftermath reports whether the line only says that something failed before it.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"actiond/internal/diagnose/rules"
+	"actiond/internal/match"
 )
 
 const maxSuspects = 10
@@ -61,8 +61,8 @@ func (r *resolver) resolve(printed, pkg string) (string, bool) {
 	if rest, ok := strings.CutPrefix(name, r.root+"/"); ok && r.root != "" {
 		name, inside = rest, true
 	} else if isAbsolute(name) {
-		if root := rules.Pattern(checkouts).FindString(name); root != "" {
-			name, inside = name[len(root):], true
+		if root := match.Lazy(checkouts).Find([]byte(name)); root != nil {
+			name, inside = name[len(root[0]):], true
 		}
 	}
 	if slices.ContainsFunc(foreignFolders, func(folder string) bool { return strings.Contains("/"+name, folder) }) {
@@ -96,7 +96,7 @@ func (r *resolver) resolve(printed, pkg string) (string, bool) {
 	case isAbsolute(name):
 		return name, true
 	case len(parts) > 3 && parts[0] == "github.com" && !strings.Contains(name, "/"):
-		if rules.Pattern(`^v\d+$`).MatchString(parts[3]) {
+		if match.Lazy(`^v\d+$`).Match([]byte(parts[3])) {
 			parts = parts[1:]
 		}
 		return path.Join(path.Join(parts[3:]...), name), true

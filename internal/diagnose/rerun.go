@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"actiond/internal/diagnose/rules"
+	"actiond/internal/match"
 	"actiond/internal/shell"
 )
 
@@ -42,8 +42,8 @@ func (a *analysis) launch(command string) string {
 		{"mvn ", `^((?:sh )?\S*/mvnw) `, " "},
 	} {
 		if rest, uses := strings.CutPrefix(command, tool.bare); uses {
-			if own := rules.Pattern(tool.pattern).FindStringSubmatch(a.opts.Command); own != nil {
-				return a.masker.string(own[1]) + tool.then + rest
+			if own := match.Lazy(tool.pattern).Find([]byte(a.opts.Command)); own != nil {
+				return string(a.masker.line(own[1])) + tool.then + rest
 			}
 		}
 	}
@@ -52,12 +52,12 @@ func (a *analysis) launch(command string) string {
 
 // mochaArguments returns those of the script that a package manager echoed. They say where the tests are.
 func (a *analysis) mochaArguments() string {
-	echo := rules.Pattern(`^[>$] (?:.* )?_?mocha ((?:(?:[\w./*=,@:-]+|'[\w./*{},]+'|"[\w./*{},]+") ?)+)(?:&& .*)?$`)
+	echo := match.Lazy(`^[>$] (?:.* )?_?mocha ((?:(?:[\w./*=,@:-]+|'[\w./*{},]+'|"[\w./*{},]+") ?)+)(?:&& .*)?$`)
 	for i := range a.lines {
 		if !isEcho(a.lines[i].body) || !echo.Match(a.lines[i].body) {
 			continue
 		}
-		if script := echo.FindSubmatch(a.mask(i).body); script != nil && !rules.Pattern(`(?:^| )(?:-[gfi]|--f?grep|--invert)\b`).Match(script[1]) {
+		if script := echo.Find(a.mask(i).body); script != nil && !match.Lazy(`(?:^| )(?:-[gfi]|--f?grep|--invert)\b`).Match(script[1]) {
 			return strings.TrimSpace(string(script[1])) + " "
 		}
 	}

@@ -14,6 +14,7 @@ import (
 
 	"actiond/internal/diagnose/rules"
 	"actiond/internal/finding"
+	"actiond/internal/match"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -125,9 +126,6 @@ func TestRealReportsStandAloneAndMergeWithTheirLog(t *testing.T) {
 func TestEveryRuleFindsItsExample(t *testing.T) {
 	var got strings.Builder
 	for _, rule := range rules.All() {
-		for _, pattern := range append([]string{rule.Head, rule.Unless, rule.After, rule.Before, rule.Next, rule.Within, rule.Until, rule.Through, rule.Above, rule.Redundant}, rule.Details...) {
-			rules.Pattern(pattern) // panics on a broken one, which might otherwise wait for a user's log
-		}
 		opts := Options{Root: "/repo", Failed: true}
 		a := newAnalysis(opts)
 		if err := a.read(strings.NewReader(rule.Example)); err != nil {
@@ -141,6 +139,27 @@ func TestEveryRuleFindsItsExample(t *testing.T) {
 		got.WriteString(summarize(rule.Name, analyze(t, rule.Example, opts)))
 	}
 	golden(t, "testdata/examples.golden", got.String())
+}
+
+func TestNoRuleLosesALineToItsLiterals(t *testing.T) {
+	var lines []string
+	for _, rule := range rules.All() {
+		lines = append(lines, strings.Split(rule.Example, "\n")...)
+	}
+	for _, rule := range rules.All() {
+		for _, source := range patternsOf(rule) {
+			pattern := match.Lazy(source) // a broken one panics here, and not on a user's log
+			for _, line := range lines {
+				if source != "" && !pattern.Match([]byte(line)) && pattern.Regexp().MatchString(line) {
+					t.Errorf("%s of %q misses %q", source, rule.Name, line)
+				}
+			}
+		}
+	}
+}
+
+func patternsOf(rule *rules.Rule) []string {
+	return append([]string{rule.Head, rule.Unless, rule.After, rule.Before, rule.Next, rule.Within, rule.Until, rule.Through, rule.Above, rule.Redundant}, rule.Details...)
 }
 
 func eachLine(log, format string) string {

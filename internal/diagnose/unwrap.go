@@ -6,8 +6,8 @@ import (
 	"encoding/json"
 	"slices"
 
-	"actiond/internal/diagnose/rules"
 	"actiond/internal/logline"
+	"actiond/internal/match"
 )
 
 // wrapper returns the pattern of the prefix that a task runner may have put before a line, or "".
@@ -40,11 +40,11 @@ func unwrap(text []byte) (body []byte, isError, isWarning bool) {
 		}
 	}
 	for pattern := wrapper(body); pattern != ""; pattern = wrapper(body) {
-		prefix := rules.Pattern(pattern).Find(body)
+		prefix := match.Lazy(pattern).Find(body)
 		if prefix == nil {
 			break
 		}
-		body = body[len(prefix):]
+		body = body[len(prefix[0]):]
 	}
 	if len(body) == 0 || body[0] != '[' && body[0] != '#' {
 		return body, isError, false

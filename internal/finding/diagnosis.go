@@ -6,7 +6,7 @@ import (
 )
 
 // NewDiagnosis gathers jobs and merges their suspect files, each job's best first.
-// Call [Diagnosis.Card] for Markdown once the run's details and the sightings are filled in.
+// Set Markdown from [Diagnosis.Card] once the run's details and the sightings are filled in.
 func NewDiagnosis(jobs ...Job) Diagnosis {
 	d := Diagnosis{SuspectFiles: []string{}, Jobs: append([]Job{}, jobs...)}
 	for rank, more := 0, true; more; rank++ {
@@ -21,7 +21,6 @@ func NewDiagnosis(jobs ...Job) Diagnosis {
 			}
 		}
 	}
-	d.Markdown = d.Card(0)
 	return d
 }
 

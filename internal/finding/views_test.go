@@ -87,7 +87,7 @@ func TestTheTerminalViewFitsOneScreen(t *testing.T) {
 
 func TestACardGivesUpDetailToFitItsBudget(t *testing.T) {
 	d := NewDiagnosis(slices.Repeat([]Job{jobSaying(strings.Repeat("cause ", 20))}, 9)...)
-	for budget := 1; budget < len(d.Markdown)+100; budget += 97 {
+	for budget := 1; budget < len(d.Card(0))+100; budget += 97 {
 		card := d.Card(budget)
 		if len(card) > budget || budget > 1500 && !strings.Contains(card, "**1.** `cause") || strings.Contains(live(card), "@") {
 			t.Fatalf("for %d bytes:\n%s", budget, card)
@@ -99,7 +99,7 @@ func TestACardSaysHowOftenAFailureWasSeen(t *testing.T) {
 	for count, want := range map[int]string{0: "- test · flaky · id", 1: "flaky · first time seen · id", 3: "flaky · seen 3× · id"} {
 		job := jobSaying("no sum")
 		job.Signatures[0].SeenCount, job.Signatures[0].Label = count, Flaky
-		if card := NewDiagnosis(job).Markdown; !strings.Contains(card, want) {
+		if card := NewDiagnosis(job).Card(0); !strings.Contains(card, want) {
 			t.Errorf("no %q in:\n%s", want, card)
 		}
 	}

@@ -20,9 +20,10 @@ type span struct {
 // the offset before which it need not be asked again, which keeps a scan linear.
 type matcher func(s *scanner, line []byte, at int) (next int)
 
-type rule struct {
-	id    int
-	match matcher
+// An anchor is where a rule's matcher is asked.
+type anchor struct {
+	gram, mask gram // of three bytes, the mask leaves out the fourth
+	rule       int
 }
 
 // A gram is four bytes with letter case folded away.
@@ -47,27 +48,27 @@ func (f *prefilter) next(line []byte, from int) int {
 }
 
 type ruleSet struct {
-	filter prefilter
-	byGram map[gram][]rule
-	count  int
+	filter   prefilter
+	anchors  []anchor
+	matchers []matcher // by rule
 }
 
 // add asks match at each anchor. An anchor of three bytes may be followed by any character.
 func (r *ruleSet) add(match matcher, anchors ...string) {
-	for _, anchor := range anchors {
-		for last := byte(' '); last <= '~'; last++ {
-			g := gramAt(append([]byte(anchor), last))
-			if rules := r.byGram[g]; len(rules) == 0 || rules[len(rules)-1].id != r.count {
-				r.filter.add(g)
-				r.byGram[g] = append(rules, rule{r.count, match})
-			}
+	for _, text := range anchors {
+		a := anchor{gramAt([]byte(text + " ")), 0xffffffff, len(r.matchers)}
+		r.filter.add(a.gram)
+		for last := byte(' '); len(text) == 3 && last <= '~'; last++ {
+			a.mask = 0xffffff
+			r.filter.add(gramAt([]byte{text[0], text[1], text[2], last}))
 		}
+		r.anchors = append(r.anchors, a)
 	}
-	r.count++
+	r.matchers = append(r.matchers, match)
 }
 
 var builtinRules = sync.OnceValue(func() *ruleSet {
-	rules := &ruleSet{byGram: map[gram][]rule{}}
+	rules := &ruleSet{}
 	for _, shape := range tokenShapes() {
 		rules.add(shape.match, shape.prefixes...)
 	}
@@ -91,7 +92,7 @@ type scanner struct {
 
 func newScanner(secrets []string) scanner {
 	rules := builtinRules()
-	s := scanner{rules: rules, filter: &rules.filter, resume: make([]int, rules.count)}
+	s := scanner{rules: rules, filter: &rules.filter, resume: make([]int, len(rules.matchers))}
 	if len(secrets) == 0 {
 		return s
 	}
@@ -131,9 +132,9 @@ func (s *scanner) scan(line []byte) []span {
 				s.found(at, at, at+len(literal), "")
 			}
 		}
-		for _, r := range s.rules.byGram[g] {
-			if at >= s.resume[r.id] {
-				s.resume[r.id] = r.match(s, line, at)
+		for _, a := range s.rules.anchors {
+			if (g^a.gram)&a.mask == 0 && at >= s.resume[a.rule] {
+				s.resume[a.rule] = s.rules.matchers[a.rule](s, line, at)
 			}
 		}
 	}

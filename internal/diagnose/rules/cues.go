@@ -9,7 +9,7 @@ import (
 // cue is a word that suggests a failure in the output of any tool.
 type cue struct {
 	word   string
-	weight float64
+	weight float32
 }
 
 var cues = []cue{

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
@@ -9,51 +10,46 @@ import (
 
 // index finds the rules and cues that a line may satisfy.
 type index struct {
-	set     *match.Set
-	entries []entry // by literal
-	summary *Rule
-	shaped  []int // of rules that have a Shape
+	set      *match.Set
+	literals []string
+	meanings []meaning // by literal
+	summary  *Rule
+	shaped   []int // of rules that have a Shape
 }
 
-type entry struct {
-	text        string
-	rules       []keyed // strongest first
-	cue         float64
-	strong      bool // it is telling enough to keep a line for
-	success     bool
-	survived    bool
-	warning     bool
-	boilerplate bool
+// meaning is what one literal stands for.
+type meaning struct {
+	role   role
+	exact  bool    // the case of a key counts
+	strong bool    // a key is telling enough to keep a line for
+	rule   int16   // of a key, into All
+	weight float32 // of a cue
 }
 
-type keyed struct {
-	rule  int    // into All
-	exact string // if the key's case counts
-}
+type role uint8
+
+const (
+	keyRole role = iota
+	cueRole
+	successRole
+	survivalRole
+	boilerplateRole
+	warningRole
+)
 
 var sharedIndex = sync.OnceValue(func() *index {
-	x := &index{}
 	const room = 1024
-	literals := make([]string, 0, room)
-	numbers := make(map[string]int, room)
-	x.entries = make([]entry, 0, room)
-	entryOf := func(text string) *entry {
-		text = strings.ToLower(text)
-		if _, ok := numbers[text]; !ok {
-			numbers[text] = len(literals)
-			literals, x.entries = append(literals, text), append(x.entries, entry{text: text})
+	x := &index{literals: make([]string, 0, room), meanings: make([]meaning, 0, room)}
+	add := func(m meaning, literals ...string) {
+		for _, literal := range literals {
+			x.literals, x.meanings = append(x.literals, literal), append(x.meanings, m)
 		}
-		return &x.entries[numbers[text]]
 	}
 	for i, rule := range All() {
 		for _, key := range rule.Keys {
-			e := entryOf(key)
-			k := keyed{rule: i}
-			if rule.Head != "" && key != e.text {
-				k.exact = key
-			}
-			e.rules = append(e.rules, k)
-			e.strong = e.strong || rule.Strength >= Cause && len(key) > len("error") || strings.HasSuffix(key, ":")
+			exact := rule.Head != "" && slices.ContainsFunc([]byte(key), func(c byte) bool { return c-'A' < 26 })
+			strong := rule.Strength >= Cause && len(key) > len("error") || strings.HasSuffix(key, ":")
+			add(meaning{role: keyRole, rule: int16(i), exact: exact, strong: strong}, key)
 		}
 		if rule.Name == summary {
 			x.summary = rule
@@ -63,18 +59,12 @@ var sharedIndex = sync.OnceValue(func() *index {
 		}
 	}
 	for _, c := range cues {
-		entryOf(c.word).cue = c.weight
+		add(meaning{role: cueRole, weight: c.weight}, c.word)
 	}
-	for _, key := range successKeys {
-		entryOf(key).success = true
-	}
-	for _, key := range survivalKeys {
-		entryOf(key).survived = true
-	}
-	for _, key := range boilerplateKeys {
-		entryOf(key).boilerplate = true
-	}
-	entryOf("warn").warning = true
-	x.set = match.New(literals)
+	add(meaning{role: successRole}, successKeys...)
+	add(meaning{role: survivalRole}, survivalKeys...)
+	add(meaning{role: boilerplateRole}, boilerplateKeys...)
+	add(meaning{role: warningRole}, "warn")
+	x.set = match.New(x.literals)
 	return x
 })

@@ -21,7 +21,7 @@ type Scanner struct {
 // NewScanner returns a Scanner.
 func NewScanner() *Scanner {
 	x := sharedIndex()
-	return &Scanner{index: x, seen: make([]uint32, len(x.entries))}
+	return &Scanner{index: x, seen: make([]uint32, len(x.literals))}
 }
 
 // Reading is what one line suggests by itself.
@@ -39,14 +39,14 @@ func (s *Scanner) Read(line []byte) Reading {
 	r := Reading{Rules: s.matching(line)}
 	survived := false
 	for _, hit := range s.hits {
-		e := &s.entries[hit.Literal]
-		r.Success, r.Boilerplate, survived = r.Success || e.success, r.Boilerplate || e.boilerplate, survived || e.survived
+		role := s.meanings[hit.Literal].role
+		r.Success, r.Boilerplate, survived = r.Success || role == successRole, r.Boilerplate || role == boilerplateRole, survived || role == survivalRole
 	}
-	r.Success = r.Success && Pattern(succeeded).Match(line) && !bytes.Contains(line, []byte(" error"))
+	r.Success = r.Success && match.Lazy(succeeded).Match(line) && !bytes.Contains(line, []byte(" error"))
 	alarm, warning := s.alarm(line)
 	r.Alarm = alarm
 	r.discount(line, warning || survived)
-	if r.Boilerplate = r.Boilerplate && Pattern(boilerplate).Match(line); r.Boilerplate {
+	if r.Boilerplate = r.Boilerplate && match.Lazy(boilerplate).Match(line); r.Boilerplate {
 		r.Alarm = 0
 	}
 	if r.Alarm > 0 && len(r.Rules) == 0 && saysNothing(line) {
@@ -62,10 +62,8 @@ func (s *Scanner) Read(line []byte) Reading {
 func (s *Scanner) matching(line []byte) []*Rule {
 	s.rules = s.rules[:0]
 	for _, hit := range s.hits {
-		for _, k := range s.entries[hit.Literal].rules {
-			if bytes.HasPrefix(line[hit.Start:], []byte(k.exact)) {
-				s.rules = append(s.rules, k.rule)
-			}
+		if m := s.meanings[hit.Literal]; m.role == keyRole && (!m.exact || bytes.HasPrefix(line[hit.Start:], []byte(s.literals[hit.Literal]))) {
+			s.rules = append(s.rules, int(m.rule))
 		}
 	}
 	if shape := shapeOf(line); shape != 0 {
@@ -93,11 +91,10 @@ func (s *Scanner) alarm(line []byte) (alarm float64, warning bool) {
 	const label = 160 // further on, "warn" is more likely part of a command line
 	strongest, others := 0.0, 0.0
 	for _, hit := range s.hits {
-		e := &s.entries[hit.Literal]
-		if e.warning && strongest == 0 && hit.Start < label {
+		if s.meanings[hit.Literal].role == warningRole && strongest == 0 && hit.Start < label {
 			warning = warning || hit.Start == 0 || !joins(line[hit.Start-1]) || line[hit.Start] == 'W' || bytes.HasSuffix(line[:hit.Start], []byte("level="))
 		}
-		weight := e.cueWeight(line, hit.Start)
+		weight := s.cueWeight(line, hit)
 		strongest, others = max(strongest, weight), others+min(weight, strongest)
 	}
 	return strongest + min(1, others/4), warning
@@ -113,7 +110,7 @@ func saysNothing(line []byte) bool {
 }
 
 func (r *Rule) heads(line []byte) bool {
-	return (r.Head == "" || Pattern(r.Head).Match(line)) && (r.Unless == "" || !Pattern(r.Unless).Match(line))
+	return (r.Head == "" || match.Lazy(r.Head).Match(line)) && (r.Unless == "" || !match.Lazy(r.Unless).Match(line))
 }
 
 // discount takes back what a line's mere words suggest, if its form says that nothing failed.
@@ -133,20 +130,22 @@ func (r *Reading) discount(line []byte, warned bool) {
 	r.Rules = slices.DeleteFunc(r.Rules, byWords)
 }
 
-// cueWeight is the weight of a cue that stands at line[start:] as a word of its
+// cueWeight is the weight of a cue that stands in the line as a word of its
 // own: not inside a path, flag or identifier, and not counted as zero.
-func (e *entry) cueWeight(line []byte, start int) float64 {
-	if e.cue == 0 {
+func (s *Scanner) cueWeight(line []byte, hit match.Hit) float64 {
+	weight := float64(s.meanings[hit.Literal].weight)
+	if weight == 0 {
 		return 0
 	}
-	before, word, after := line[:start], line[start:start+len(e.text)], line[start+len(e.text):]
+	end := hit.Start + len(s.literals[hit.Literal])
+	before, word, after := line[:hit.Start], line[hit.Start:end], line[end:]
 	if word[len(word)-1] == ' ' {
-		return e.cue
+		return weight
 	}
 	labelled := len(after) > 0 && (after[0] == ':' || after[0] == ']')
 	if len(before) > 0 && joins(before[len(before)-1]) {
 		if labelled && word[0] == 'E' && !bytes.HasPrefix(after, []byte("::")) { // as in "TypeError:"
-			return e.cue + 1
+			return weight + 1
 		}
 		if !bytes.HasSuffix(before, []byte("..")) {
 			return 0
@@ -158,10 +157,10 @@ func (e *entry) cueWeight(line []byte, start int) float64 {
 	if countedZero(before, after) {
 		return 0
 	}
-	if e.cue >= 2.5 && (labelled || len(bytes.TrimSpace(before)) == 0 || word[1]-'A' < 26) {
-		return e.cue + 1.5
+	if weight >= 2.5 && (labelled || len(bytes.TrimSpace(before)) == 0 || word[1]-'A' < 26) {
+		return weight + 1.5
 	}
-	return e.cue
+	return weight
 }
 
 func countedZero(before, after []byte) bool {
@@ -211,10 +210,9 @@ func (s *Scanner) Interest(line []byte, repeated func() bool) int {
 	interest := 0
 	s.hits = s.set.AppendHits(s.hits[:0], line)
 	for _, hit := range s.hits {
-		e := &s.entries[hit.Literal]
 		worth := MaxInterest
-		if !e.strong {
-			if worth -= 2; e.cueWeight(line, hit.Start) < 2.5 {
+		if !s.meanings[hit.Literal].strong {
+			if worth -= 2; s.cueWeight(line, hit) < 2.5 {
 				continue
 			}
 		}

@@ -3,7 +3,6 @@
 package rules
 
 import (
-	"regexp"
 	"slices"
 	"sync"
 )
@@ -83,19 +82,6 @@ var All = sync.OnceValue(func() []*Rule {
 	slices.SortStableFunc(all, func(a, b *Rule) int { return int(10 * (b.Strength - a.Strength)) })
 	return all
 })
-
-var compiled sync.Map
-
-// Pattern compiles a pattern on first use. A log needs few of them, and
-// compiling all would take longer than reading it.
-func Pattern(source string) *regexp.Regexp {
-	if re, ok := compiled.Load(source); ok {
-		return re.(*regexp.Regexp)
-	}
-	re := regexp.MustCompile(source)
-	compiled.Store(source, re)
-	return re
-}
 
 // Parts of patterns.
 const (

@@ -1,31 +1,33 @@
-// Package match finds many literals in a text at once, so that a regular
-// expression need only run on the few lines that hold its literal.
+// Package match keeps regular expressions off the lines that cannot match them:
+// it finds many literals at once, and compiles a pattern only when it must.
 package match
 
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
 	"strings"
 )
 
 // MinLength is the length in bytes of the shortest literal that a Set can hold.
 const MinLength = 4
 
-const tableBits = 15
+const tableBits, chainBits = 15, 11
 
 // Set is a set of literals, matched without regard to ASCII case. Each is filed
 // under the hash of its rarest four bytes. Unlike an automaton, that table costs
 // microseconds to build, which matters to a command that reads one small log.
 type Set struct {
-	first    [1 << tableBits]uint16 // 1 + the index of a literal with this hash
+	filed    [1 << tableBits]uint8  // 1 if a literal has this hash
+	first    [1 << chainBits]uint16 // 1 + the index of a literal whose hash starts so
+	texts    []string
 	literals []literal
 }
 
 type literal struct {
-	text   string
 	gram   uint32
-	offset int    // of gram in text
-	next   uint16 // 1 + the index of another literal with the same hash
+	offset uint16 // of gram in the text
+	next   uint16 // 1 + the index of the next in its chain
 }
 
 // Hit is one occurrence of a literal.
@@ -36,19 +38,16 @@ type Hit struct {
 
 // New builds a Set. It panics on a literal shorter than MinLength.
 func New(literals []string) *Set {
-	s := &Set{literals: make([]literal, len(literals))}
+	s := &Set{texts: literals, literals: make([]literal, len(literals))}
+	ranks := rankBytes()
 	for i, text := range literals {
 		if len(text) < MinLength {
 			panic(fmt.Sprintf("match: literal %q is too short", text))
 		}
-		folded := []byte(text)
-		for j, c := range folded {
-			folded[j] = lower(c)
-		}
-		offset := rarestGram(folded)
-		gram := gramAt(folded, offset)
-		s.literals[i] = literal{string(folded), gram, offset, s.first[hash(gram)]}
-		s.first[hash(gram)] = uint16(i + 1)
+		offset := rarestGram(text, &ranks)
+		gram := gramAt([]byte(text[offset:offset+MinLength]), 0)
+		s.literals[i] = literal{gram, uint16(offset), s.first[chain(gram)]}
+		s.filed[hash(gram)], s.first[chain(gram)] = 1, uint16(i+1)
 	}
 	return s
 }
@@ -57,9 +56,9 @@ func New(literals []string) *Set {
 func (s *Set) AppendHits(hits []Hit, text []byte) []Hit {
 	for i := s.nextCandidate(text, 0); i >= 0; i = s.nextCandidate(text, i+1) {
 		gram := gramAt(text, i)
-		for n := s.first[hash(gram)]; n != 0; n = s.literals[n-1].next {
+		for n := s.first[chain(gram)]; n != 0; n = s.literals[n-1].next {
 			l := &s.literals[n-1]
-			if start := i - l.offset; l.gram == gram && start >= 0 && hasFoldedPrefix(text[start:], l.text) {
+			if start := i - int(l.offset); l.gram == gram && start >= 0 && hasFoldedPrefix(text[start:], s.texts[n-1]) {
 				hits = append(hits, Hit{int(n - 1), start})
 			}
 		}
@@ -69,7 +68,7 @@ func (s *Set) AppendHits(hits []Hit, text []byte) []Hit {
 
 // nextCandidate is the hot loop. It tests four positions with one load and one branch.
 func (s *Set) nextCandidate(text []byte, i int) int {
-	table := &s.first
+	table := &s.filed
 	for ; i+8 <= len(text); i += 4 {
 		w := binary.LittleEndian.Uint64(text[i:i+8]) | 0x2020202020202020
 		if table[hash(uint32(w))]|table[hash(uint32(w>>8))]|table[hash(uint32(w>>16))]|table[hash(uint32(w>>24))] != 0 {
@@ -88,12 +87,14 @@ func gramAt(text []byte, i int) uint32 { return binary.LittleEndian.Uint32(text[
 
 func hash(gram uint32) uint32 { return gram * 0x9e3779b1 >> (32 - tableBits) }
 
+func chain(gram uint32) uint32 { return hash(gram) >> (tableBits - chainBits) }
+
 func hasFoldedPrefix(text []byte, prefix string) bool {
 	if len(text) < len(prefix) {
 		return false
 	}
 	for i := range len(prefix) {
-		if lower(text[i]) != prefix[i] {
+		if lower(text[i]) != lower(prefix[i]) {
 			return false
 		}
 	}
@@ -107,25 +108,30 @@ func lower(c byte) byte {
 	return c
 }
 
+const commonFirst = " etoarsinlc/-.dpmu0gh1bf2v:k"
+
+// rankBytes says of each byte how common it is in logs, from 0 up.
+func rankBytes() (ranks [256]uint8) {
+	for c := range ranks {
+		if rank := strings.IndexByte(commonFirst, lower(byte(c))); rank >= 0 {
+			ranks[c] = uint8(len(commonFirst) - rank)
+		}
+	}
+	return ranks
+}
+
 // rarestGram returns the offset of the four bytes least likely to occur in a log.
 // Bytes that span two words are much rarer than those inside one.
-func rarestGram(text []byte) int {
-	const commonFirst = " etoarsinlc/-.dpmu0gh1bf2v:k"
-	best, bestRarity := 0, -1
+func rarestGram(text string, ranks *[256]uint8) int {
+	best, least := 0, math.MaxInt
 	for i := 0; i+MinLength <= len(text); i++ {
-		rarity := 0
-		for j, c := range text[i : i+MinLength] {
-			rank := strings.IndexByte(commonFirst, c)
-			if rank < 0 {
-				rank = len(commonFirst)
-			}
-			if c == ' ' && (j == 1 || j == 2) && text[i+j-1] != ' ' && text[i+j+1] != ' ' {
-				rank = len(commonFirst)
-			}
-			rarity += rank
+		a, b, c, d := text[i], text[i+1], text[i+2], text[i+3]
+		common := int(ranks[a] + ranks[b] + ranks[c] + ranks[d])
+		if b == ' ' && a != ' ' && c != ' ' || c == ' ' && b != ' ' && d != ' ' {
+			common -= int(ranks[' '])
 		}
-		if rarity > bestRarity {
-			best, bestRarity = i, rarity
+		if common < least {
+			best, least = i, common
 		}
 	}
 	return best

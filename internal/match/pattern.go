@@ -1,0 +1,46 @@
+package match
+
+import (
+	"regexp"
+	"sync"
+)
+
+// Pattern is a regular expression that is compiled only once a text holds its
+// literals. Compiling all that a log might need takes longer than reading it.
+type Pattern struct {
+	outline outline
+	Regexp  func() *regexp.Regexp // compiles it, and panics if it is not valid
+}
+
+var patterns sync.Map
+
+// Lazy returns the Pattern of a constant source.
+func Lazy(source string) *Pattern {
+	p, ok := patterns.Load(source)
+	if !ok {
+		compile := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
+		p, _ = patterns.LoadOrStore(source, &Pattern{outlineOf(source), compile})
+	}
+	return p.(*Pattern)
+}
+
+func (p *Pattern) admits(text []byte) bool { return p.outline.end(text, 0) >= 0 }
+
+// Match reports whether text holds a match.
+func (p *Pattern) Match(text []byte) bool { return p.admits(text) && p.Regexp().Match(text) }
+
+// Find returns the first match and then its groups, or nil.
+func (p *Pattern) Find(text []byte) [][]byte {
+	if !p.admits(text) {
+		return nil
+	}
+	return p.Regexp().FindSubmatch(text)
+}
+
+// Replace replaces every match. In with, $1 stands for the first group.
+func (p *Pattern) Replace(text, with string) string {
+	if !p.admits([]byte(text)) {
+		return text
+	}
+	return p.Regexp().ReplaceAllString(text, with)
+}
