@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+	"unicode"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -28,7 +28,12 @@ const userSetup = "setup"
 // FileNames lists the spellings of the configuration file.
 func FileNames() []string { return []string{".actiond.yml", ".actiond.yaml"} }
 
-var validName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.:/@+ -]{0,99}$`) })
+func isValidName(name string) bool {
+	const maxLength = 100
+	starts := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) || r == '_' }
+	foreign := func(r rune) bool { return !starts(r) && !unicode.IsMark(r) && !strings.ContainsRune(".:/@+ -", r) }
+	return strings.IndexFunc(name, starts) == 0 && !strings.ContainsFunc(name, foreign) && utf8.RuneCountInString(name) <= maxLength
+}
 
 // Load applies a configuration file to the checks that detect finds. Every
 // mistake is a usage error that names its line.
@@ -132,7 +137,7 @@ func (d *decoder) checks(node *yaml.Node, suite *Suite) {
 	needs := map[string]*yaml.Node{}
 	d.entries(node, func(key, value *yaml.Node) {
 		name := key.Value
-		if !validName().MatchString(name) {
+		if !isValidName(name) {
 			d.fail(key, "%q cannot name a check; use up to 100 letters, digits and _.:/-", name)
 		}
 		if _, isSetting := d.checkFields(&Check{})[name]; isSetting && name != "run" && len(needs) > 0 && value.Kind != yaml.MappingNode {

@@ -1,10 +1,13 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"actiond/internal/disk"
 )
@@ -29,16 +32,21 @@ type hiddenPath struct {
 func (r *Repo) indexFile() string { return filepath.Join(r.GitDir, "index") }
 
 func (r *Repo) status(ctx context.Context, index disk.Stamp) (status, error) {
+	var hidden []hiddenPath
+	var listing errgroup.Group
+	listing.Go(func() (err error) {
+		hidden, err = r.library.hidden.Load(index, func() ([]hiddenPath, error) { return r.listHidden(ctx) })
+		return err
+	})
 	out, err := r.user.Run(ctx, "-c", "core.trustctime=true", "-c", "core.checkStat=default", "status",
 		"--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
-	if err != nil {
+	if err := cmp.Or(err, listing.Wait()); err != nil {
 		return status{}, err
 	}
 	state, err := parseStatus(out)
 	if err != nil {
 		return status{}, err
 	}
-	hidden, err := r.library.hidden.Load(index, func() ([]hiddenPath, error) { return r.listHidden(ctx) })
 	for _, file := range hidden {
 		switch stamp := disk.LinkStampOf(filepath.Join(r.Root, file.path)); {
 		case stamp.Exists() && !stamp.IsDir():
@@ -48,7 +56,7 @@ func (r *Repo) status(ctx context.Context, index disk.Stamp) (status, error) {
 			state.deleted = append(state.deleted, file.path)
 		}
 	}
-	return state, err
+	return state, nil
 }
 
 func (r *Repo) listHidden(ctx context.Context) (hidden []hiddenPath, err error) {
