@@ -10,31 +10,6 @@ import (
 	"time"
 )
 
-// noOpProject has the given numbers of files and of checks that do nothing, for actiond and for each peer.
-func noOpProject(fileCount, checks int) map[string]string {
-	files := map[string]string{
-		".actiond.yml":            "checks:\n",
-		"lefthook.yml":            "no_auto_install: true\nbench:\n  parallel: true\n  jobs:\n",
-		".pre-commit-config.yaml": "repos:\n- repo: local\n  hooks:\n",
-	}
-	for i := range checks {
-		files[".actiond.yml"] += fmt.Sprintf("  c%d: {run: 'true'}\n", i)
-		files["lefthook.yml"] += fmt.Sprintf("    - {name: c%d, run: 'true'}\n", i)
-		files[".pre-commit-config.yaml"] += fmt.Sprintf("  - {id: c%d, name: c%[1]d, entry: 'true', language: system, pass_filenames: false, always_run: true}\n", i)
-	}
-	for i := range fileCount {
-		files[fmt.Sprintf("src/p%d/q%d/f%d.txt", i/500, i/20, i)] = strings.Repeat(fmt.Sprintln("line of file", i), 40)
-	}
-	return files
-}
-
-func hookRunners(dir string) []contender {
-	return []contender{
-		{name: "lefthook, in place", dir: dir, argv: []string{"lefthook", "run", "bench"}, expect: "c0"},
-		{name: "prek, in place", dir: dir, argv: []string{"prek", "run", "--all-files"}, expect: "Passed"},
-	}
-}
-
 func (l *lab) cachedCheck(dir string) contender {
 	return contender{name: "actiond check", dir: dir, argv: []string{l.program, "check"}, expect: "cached"}
 }
@@ -45,9 +20,13 @@ func (l *lab) checkAfter(dir string, edit func(), expect string) contender {
 
 func smallRepository(l *lab) {
 	dir := l.repo("small", noOpProject(50, 10))
-	l.compare("cached verdict, 10 checks", l.runs, append([]contender{l.cachedCheck(dir)}, hookRunners(dir)...)...)
+	l.compare("cached verdict, 10 checks", l.runs, append([]contender{l.cachedCheck(dir), l.turborepo(50, 10)}, hookRunners(dir)...)...)
 	edit := l.edit(filepath.Join(dir, "src/p0/q0/f0.txt"), "%d\n")
-	l.compare("10 no-op checks after a one-file edit", l.runs, append([]contender{l.checkAfter(dir, edit, "checks passed")}, hookRunners(dir)...)...)
+	l.compare("10 no-op checks after a one-file edit", l.runs, append([]contender{l.checkAfter(dir, edit, "checks passed"), act(dir)}, hookRunners(dir)...)...)
+	cold, inline := l.cachedCheck(dir), l.cachedCheck(dir)
+	cold.before = func() { l.run(dir, l.program, "stop") }
+	inline.name, inline.argv = "actiond check --no-daemon", append(inline.argv, "--no-daemon")
+	l.compare("cached verdict that must start the daemon", l.runs, cold, inline)
 }
 
 func largeRepository(l *lab) {
@@ -55,7 +34,9 @@ func largeRepository(l *lab) {
 	edit := l.edit(filepath.Join(dir, "src/p0/q0/f0.txt"), "%d\n")
 	edit()
 	peers := append([]contender{{name: "git status", dir: dir, argv: []string{"git", "status"}, expect: "modified"}}, hookRunners(dir)...)
-	l.compare("cached verdict, 20,000 files, dirty tree", l.runs, append([]contender{l.cachedCheck(dir)}, peers...)...)
+	turbo := l.turborepo(20_000, 1)
+	l.edit(filepath.Join(turbo.dir, "src/p0/q0/f0.txt"), "%d\n")()
+	l.compare("cached verdict, 20,000 files, dirty tree", l.runs, append([]contender{l.cachedCheck(dir), turbo}, peers...)...)
 	l.compare("one no-op check after a one-file edit", l.runs, append([]contender{l.checkAfter(dir, edit, "passed")}, peers...)...)
 }
 

@@ -44,7 +44,8 @@ func inLab(program *string, runs int, scenario func(*lab)) (err error) {
 	must(err)
 	defer disk.RemoveAll(root) //nolint:errcheck // it is a temporary folder
 	l := &lab{root: root, program: *program, runs: runs}
-	l.env = append(os.Environ(), "ACTIOND_HOME="+root+"/state", "ACTIOND_PORT=0", "ACTIOND_LGH_URL=", "NO_COLOR=1", "PYTHONDONTWRITEBYTECODE=", "TURBO_TELEMETRY_DISABLED=1",
+	l.env = append(os.Environ(), "ACTIOND_HOME="+root+"/state", "ACTIOND_PORT=0", "ACTIOND_LGH_URL=", "NO_COLOR=1", "PYTHONDONTWRITEBYTECODE=",
+		"TURBO_TELEMETRY_DISABLED=1", "TURBO_NO_UPDATE_NOTIFIER=1", "ACT_DISABLE_VERSION_CHECK=1", "PREK_HOME="+root+"/prek",
 		"GIT_AUTHOR_NAME=Bench", "GIT_COMMITTER_NAME=Bench", "EMAIL=bench@example.com")
 	if l.program == "" {
 		l.program = filepath.Join(root, "actiond")
