@@ -116,11 +116,11 @@ func TestUncachedChecksAlwaysRun(t *testing.T) {
 }
 
 func TestACommandThatCallsGitIsKeyedOnTheCommit(t *testing.T) {
-	r := newMachine(t).repo("app", config("checks: {direct: git log -1, script: ./version.sh, plain: 'true'}").and(files{"version.sh": "#!/bin/sh\ngit describe --always\n"}))
+	r := newMachine(t).repo("app", config("checks: {direct: git log -1, script: ./version.sh, since: 'true --since=HEAD~1', plain: 'true'}").and(files{"version.sh": "#!/bin/sh\ngit describe --always\n"}))
 	r.check(pass)
-	equal(t, outcomes(r.check(pass)), "direct:cached script:cached plain:cached")
+	equal(t, outcomes(r.check(pass)), "direct:cached script:cached since:cached plain:cached")
 	r.commit(nil)
-	equal(t, outcomes(r.check(pass)), "direct:passed script:passed plain:cached")
+	equal(t, outcomes(r.check(pass)), "direct:passed script:passed since:passed plain:cached")
 }
 
 func TestNeedsRunFirstAndAgainWithTheirDependant(t *testing.T) {

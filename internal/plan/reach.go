@@ -41,11 +41,19 @@ func reachOf(ctx context.Context, tree *git.Tree, command check.Command) (reach,
 		return reach{}, err
 	}
 	result := reach{inputs: tree.ID, words: slices.Sorted(maps.Keys(scan.words))}
-	result.usesGit = slices.ContainsFunc(result.words, func(word string) bool { return word == "git" || strings.HasSuffix(word, "bin/git") })
+	result.usesGit = slices.ContainsFunc(result.words, readsHistory)
 	if len(command.Inputs) > 0 {
 		result.inputs, result.unmatched = digestInputs(tree, command, scan.scripts)
 	}
 	return result, nil
+}
+
+// readsHistory reports whether a word is git, a tool that judges commits, or a revision given to another.
+func readsHistory(word string) bool {
+	program := word[strings.LastIndexByte(word, '/')+1:]
+	tools := []string{"git", "gitleaks", "gitlint", "commitlint", "trufflehog"}
+	return slices.Contains(tools, program) || strings.HasPrefix(program, "git-") ||
+		word == "HEAD" || strings.HasPrefix(word, "HEAD~") || strings.HasPrefix(word, "origin/")
 }
 
 // scanner follows a command into the scripts of the tree that it names.
