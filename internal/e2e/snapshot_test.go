@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -206,6 +207,25 @@ func TestOutsideARepositoryIsAUsageError(t *testing.T) {
 	contains(t, m.actiond("check", "--json").exits(2).stdout, `"verification": "unknown"`)
 	m.git("init", "-q", "--bare", "bare.git")
 	m.in("bare.git").actiond("check").exits(2).says("--rev")
+}
+
+func TestAPathThatIsNotUTF8IsRefusedForThatReason(t *testing.T) {
+	newMachine(t).repo("caf\xe9", config("checks: {a: 'true'}")).actiond("check").exits(2).says("must be UTF-8")
+}
+
+func TestAnEditDoesNotHaveGitReadALargeUntrackedFileAgain(t *testing.T) {
+	r := newMachine(t).repo("app", config("checks: {a: 'test $(wc -c < data) = $(cat size)'}").and(files{".gitattributes": "data filter=count\n"}))
+	reads := r.scratch("reads")
+	r.git("config", "filter.count.clean", "test $PWD != "+r.path(".")+" || echo >> "+reads+"; cat")
+	r.write(files{"data": strings.Repeat("x", 3_000_000), "size": "3000000"})
+	r.check(pass)
+	before := r.lines(reads)
+	r.write(files{"size": "3000001"})
+	r.check(fail)
+	equal(t, r.lines(reads), before)
+	r.write(files{"data": strings.Repeat("x", 3_000_001)})
+	r.check(pass)
+	equal(t, r.lines(reads) > before, true)
 }
 
 func TestAHomeInsideTheRepositoryStaysOutOfTheSnapshot(t *testing.T) {

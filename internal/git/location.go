@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	"actiond/internal/disk"
 	"actiond/internal/environ"
@@ -63,6 +64,9 @@ type locationKey struct {
 // with this environment.
 func (l *Library) Find(ctx context.Context, dir string, caller environ.Env) (*Repo, error) {
 	dir, err := filepath.EvalSymlinks(dir)
+	if err != nil && strings.ContainsRune(err.Error(), utf8.RuneError) { // what JSON has made of other bytes
+		return nil, fault.New(fault.Usage, "%v; the path of a repository must be UTF-8, so rename that folder", err)
+	}
 	if err != nil {
 		return nil, fault.New(fault.Usage, "%v", err)
 	}

@@ -21,6 +21,7 @@ type Library struct {
 	hidden    memo.Table[disk.Stamp, []hiddenPath] // by the index's stamp
 	contents  memo.Table[disk.Stamp, string]       // digests of working files
 	snapshots memo.Table[string, string]           // trees, by the state they were taken of
+	readings  memo.Table[string, reading]          // the last of each working tree
 	commits   memo.Table[string, Commit]
 	folders   memo.Table[string, *folder]
 	blobs     memo.Table[string, []byte]
@@ -35,6 +36,7 @@ func NewLibrary(dir string) *Library {
 		hidden:    memo.New[disk.Stamp, []hiddenPath](32),
 		contents:  memo.New[disk.Stamp, string](50_000),
 		snapshots: memo.New[string, string](1024),
+		readings:  memo.New[string, reading](16),
 		commits:   memo.New[string, Commit](1024),
 		folders:   memo.New[string, *folder](20_000),
 		blobs:     memo.New[string, []byte](512),
@@ -98,7 +100,10 @@ func (r *Repo) createObjects() error {
 func (r *Repo) Forget() { r.library.Forget() }
 
 // Forget drops the remembered snapshots of all repositories.
-func (l *Library) Forget() { l.snapshots.Purge() }
+func (l *Library) Forget() {
+	l.snapshots.Purge()
+	l.readings.Purge()
+}
 
 // Runner returns a runner with the caller's environment and no repository.
 func (r *Repo) Runner(dir string) Runner {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -19,9 +20,6 @@ import (
 	"actiond/internal/environ"
 	"actiond/internal/fault"
 )
-
-// maxUncommitted bounds the edited and untracked bytes that a snapshot stores.
-const maxUncommitted = 2 << 30
 
 // Snapshot is a tree to test and the commit that it stands on.
 type Snapshot struct {
@@ -70,72 +68,44 @@ func (r *Repo) trySnapshot(ctx context.Context) (snapshot Snapshot, steady bool,
 	if err != nil {
 		return Snapshot{}, false, err
 	}
-	before, err := r.fingerprint(state, links)
+	files, err := r.versions(state.edited)
 	if err != nil {
 		return Snapshot{}, false, err
 	}
-	if snapshot.Tree, steady = r.library.snapshots.Get(before); steady {
+	fingerprint := r.fingerprint(state, links, files)
+	if snapshot.Tree, steady = r.library.snapshots.Get(fingerprint); steady {
 		return snapshot, true, nil
 	}
-	var reading errgroup.Group
-	reading.Go(func() error { return r.startReader(ctx) }) // a new tree is read next
-	snapshot.Tree, err = r.writeTree(ctx, state, links)
-	if err := cmp.Or(err, reading.Wait()); err != nil {
+	now := reading{rules: r.rules(state, index, files), files: files}
+	unread, known := r.reuse(ctx, state.edited, now)
+	var opening errgroup.Group
+	opening.Go(func() error { return r.startReader(ctx) }) // a new tree is read next
+	snapshot.Tree, err = r.writeTree(ctx, state, unread, known+links)
+	if err := cmp.Or(err, opening.Wait()); err != nil {
 		return Snapshot{}, false, err
 	}
-	after, err := r.fingerprint(state, links)
-	if steady = err == nil && before == after && index == disk.StampOf(r.indexFile()); steady {
-		r.library.snapshots.Add(before, snapshot.Tree)
+	after, err := r.versions(state.edited)
+	if steady = err == nil && maps.Equal(files, after) && index == disk.StampOf(r.indexFile()); steady {
+		now.tree = snapshot.Tree
+		r.library.snapshots.Add(fingerprint, snapshot.Tree)
+		r.library.readings.Add(r.Root, now)
 	}
 	return snapshot, steady, err
 }
 
 // fingerprint identifies a state of the working tree without asking git.
-func (r *Repo) fingerprint(state status, links string) (string, error) {
+func (r *Repo) fingerprint(state status, links string, files map[string]version) string {
 	hash := sha256.New()
 	fmt.Fprintf(hash, "%q %v %s %q %q %q", r.Root, disk.StampOf(filepath.Join(r.CommonDir, "config")), state.head, state.records, state.deleted, links)
-	var total int64
 	for _, name := range state.edited {
-		path := filepath.Join(r.Root, name)
-		stamp := disk.LinkStampOf(path)
-		if total += stamp.Size; total > maxUncommitted {
-			return "", fault.New(fault.Usage, "uncommitted files pass the limit of %d GB at %s; add what is not source to .gitignore", maxUncommitted>>30, name)
-		}
-		digest, err := r.library.digest(path, stamp)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return "", err
-		}
-		fmt.Fprintf(hash, "%q %o %q", name, stamp.Mode, digest)
+		fmt.Fprintf(hash, "%q %o %q", name, files[name].mode, files[name].digest)
 	}
-	return string(hash.Sum(nil)), nil
+	return string(hash.Sum(nil))
 }
 
-func (l *Library) digest(path string, stamp disk.Stamp) (string, error) {
-	if stamp.IsLink() {
-		return os.Readlink(path)
-	}
-	if digest, ok := l.contents.Get(stamp); ok || !stamp.IsRegular() {
-		return digest, nil
-	}
-	settled := stamp.Settled()
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	hash := sha256.New()
-	if _, err := io.Copy(hash, file); err != nil {
-		return "", err
-	}
-	digest := string(hash.Sum(nil))
-	if settled {
-		l.contents.Add(stamp, digest)
-	}
-	return digest, nil
-}
-
-// writeTree applies the working tree's changes to a copy of the user's index.
-func (r *Repo) writeTree(ctx context.Context, state status, links string) (string, error) {
+// writeTree applies the working tree's changes to a copy of the user's index:
+// the files to read, and index entries for those whose objects are known.
+func (r *Repo) writeTree(ctx context.Context, state status, unread []string, entries string) (string, error) {
 	scratch, err := os.MkdirTemp(r.Dir(), "snapshot-")
 	if err != nil {
 		return "", err
@@ -154,8 +124,8 @@ func (r *Repo) writeTree(ctx context.Context, state status, links string) (strin
 		{"--no-assume-unchanged -z --stdin", joinRecords(hidden)},
 		{"--no-skip-worktree -z --stdin", joinRecords(hidden)},
 		{"--force-remove -z --stdin", joinRecords(state.deleted)},
-		{"--add --remove --replace -z --stdin", joinRecords(state.edited)},
-		{"--add --replace -z --index-info", links},
+		{"--add --remove --replace -z --stdin", joinRecords(unread)},
+		{"--add --replace -z --index-info", entries},
 	} {
 		if step.input == "" {
 			continue

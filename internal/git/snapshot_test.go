@@ -20,10 +20,12 @@ func TestASnapshotIsWhatCommittingEverythingWouldStore(t *testing.T) {
 		out, _ := cmd.Output() // many random steps do not apply
 		return strings.TrimSpace(string(out))
 	}
-	sh("git init -q; echo '*.tmp' > .gitignore; git add .gitignore")
+	sh("git init -q; echo '*.tmp' > .gitignore; git add .gitignore; git config core.safecrlf false")
+	sh(`printf 'line\r\n' > large; truncate -s 3M large`) // large enough for its object to be reused
 	steps := []string{
 		`mkdir -p "$(dirname "$1")"; echo "$2" > "$1"`, `mkdir -p "$(dirname "$1")"; echo "$2" > "$1"`, `rm -rf "$1"`, `test -f "$1" && chmod +x "$1"`,
 		`rm -rf "$1"; ln -s "$2" "$1"`, `git add -f -- "$1"`, `git add -N -- "$1"`, `git rm -rq --cached -- "$1"`, `git commit -qm work`,
+		`if [ "$2" = one ]; then echo "large text" > .gitattributes; else rm .gitattributes; fi`,
 	}
 	paths := []string{"a", "a/b", "a/b/c", "a.b", "sp ace", "new\nline", "é/ü", "x.tmp", "d/x.tmp", `q"uote`}
 	library, random := NewLibrary(scratch+"/library"), rand.New(rand.NewPCG(3, 4))
