@@ -8,7 +8,8 @@ checks:
   - {name: gosec-scan, kind: report, languages: [go], profiles: [full, release], description: "gosec, failing on findings of high severity"}
   - {name: go-build, kind: build, languages: [go], profiles: [release], on: [tag], description: "Builds each main package for Linux, macOS and Windows"}
   - {name: python-pytest, kind: test, languages: [python], description: "pytest, with coverage where the project has pytest-cov"}
-  - {name: python-unittest, kind: test, languages: [python], description: "unittest, where the project runs it and has no use for pytest"}
+  - {name: python-unittest, kind: test, languages: [python], description: "unittest or Django's runner, where the project runs it or has load_tests"}
+  - {name: python-doctest, kind: test, languages: [python], description: "The doctests that the project's tox, Makefile or CI runs"}
   - {name: python-ruff, kind: lint, languages: [python], profiles: [fast, full], description: "ruff check, where ruff is configured"}
   - {name: python-mypy, kind: typecheck, languages: [python], description: "mypy, where it is configured"}
   - {name: python-build, kind: build, languages: [python], profiles: [release], on: [tag], description: "Builds the source archive and the wheel"}

@@ -48,7 +48,6 @@ func Detect(ctx context.Context, tree *git.Tree) (check.Suite, error) {
 		return check.Suite{}, fault.New(fault.Usage, "this tree has %d projects, and detection stops at %d; put `detect: false` and your checks in .actiond.yml", len(d.projects), maxProjects)
 	}
 	d.detectMake()
-	d.narrowInputs()
 	d.detectReports()
 	for _, p := range d.projects {
 		for _, c := range p.checks {
@@ -58,12 +57,16 @@ func Detect(ctx context.Context, tree *git.Tree) (check.Suite, error) {
 	return d.suite, d.err
 }
 
+// Manifests names the files by which a project is found.
+func Manifests() []string {
+	return []string{"go.mod", "package.json", "Cargo.toml", "pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts",
+		"pyproject.toml", "setup.py", "requirements.txt"}
+}
+
 func findManifests(tree *git.Tree) map[string][]string {
-	folders := map[string][]string{}
+	folders, manifests := map[string][]string{}, Manifests()
 	for _, file := range tree.Files {
-		switch dir, name := path.Split(file.Path); name {
-		case "go.mod", "package.json", "Cargo.toml", "pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts",
-			"pyproject.toml", "setup.py", "requirements.txt":
+		if dir, name := path.Split(file.Path); slices.Contains(manifests, name) {
 			folders[name] = append(folders[name], strings.TrimSuffix(dir, "/"))
 		}
 	}
@@ -79,11 +82,11 @@ func (d *detector) candidates(manifests ...string) (dirs []string) {
 		dirs = append(dirs, d.folders[name]...)
 	}
 	slices.Sort(dirs)
-	return slices.DeleteFunc(slices.Compact(dirs), func(dir string) bool { return !mayBeProject(dir) })
+	return slices.DeleteFunc(slices.Compact(dirs), func(dir string) bool { return !MayBeProject(dir) })
 }
 
-// mayBeProject rules out fixtures, examples, documentation and other people's code.
-func mayBeProject(dir string) bool {
+// MayBeProject rules out fixtures, examples, documentation and other people's code.
+func MayBeProject(dir string) bool {
 	inTests := false
 	for name := range strings.SplitSeq(dir, "/") {
 		if inTests || isSideFolder(name) || name == "doc" || name == "docs" {
@@ -159,41 +162,20 @@ func (d *detector) inherits(dir string, names ...string) bool {
 // the folders that skip names. match gets the path from dir.
 func (d *detector) anyFile(dir string, nested []string, skip func(folder string) bool, match func(name string) bool) bool {
 	return slices.ContainsFunc(d.tree.Under(dir), func(file git.File) bool {
-		name := relative(file.Path, dir)
-		if !match(name) || slices.ContainsFunc(nested, func(other string) bool { return within(file.Path, other) }) {
-			return false
-		}
-		folders := strings.Split(name, "/")
-		return skip == nil || !slices.ContainsFunc(folders[:len(folders)-1], skip)
+		return match(relative(file.Path, dir)) && owns(dir, nested, skip, file.Path)
 	})
+}
+
+// owns reports whether a file below dir is outside the nested projects and the folders that skip names.
+func owns(dir string, nested []string, skip func(folder string) bool, file string) bool {
+	folders := strings.Split(relative(file, dir), "/")
+	return !slices.ContainsFunc(nested, func(other string) bool { return within(file, other) }) && (skip == nil || !slices.ContainsFunc(folders[:len(folders)-1], skip))
 }
 
 func endsIn(suffixes ...string) func(string) bool {
 	return func(name string) bool {
 		return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
 	}
-}
-
-// automates reports whether the project's own Makefile, hooks or CI mention one of the phrases outside a comment.
-func (d *detector) automates(phrases ...string) bool { return mentions(d.automationText(), phrases...) }
-
-func (d *detector) automationText() string {
-	if d.automation == nil {
-		names := []string{"Makefile", "justfile", ".pre-commit-config.yaml", ".gitlab-ci.yml"}
-		for _, file := range d.tree.Under(".github/workflows") {
-			names = append(names, file.Path)
-		}
-		var text strings.Builder
-		for _, name := range names {
-			for line := range strings.Lines(d.read(name)) {
-				if !strings.HasPrefix(strings.TrimSpace(line), "#") {
-					text.WriteString(line)
-				}
-			}
-		}
-		d.automation = new(text.String())
-	}
-	return *d.automation
 }
 
 func mentions(text string, phrases ...string) bool {

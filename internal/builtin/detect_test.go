@@ -62,6 +62,7 @@ func (f files) touch(names string) files {
 
 const (
 	jest      = `{"scripts": {"test": "jest"}}`
+	loadTests = "def load_tests(loader, tests, pattern): ..."
 	workspace = `{"workspaces": ["p/*"], "scripts": {"test": %q}}`
 )
 
@@ -82,8 +83,13 @@ func TestTheDefaultProfileRunsWhatTheProjectAsksForOnce(t *testing.T) {
 		"another language's script":  {files{}.touch("Cargo.toml scripts/test_release.py"), "rust-test"},
 		"requirements of a chore":    {files{}.touch("setup.py test_a.py fuzzer/requirements.txt fuzzer/a.py api/requirements.txt api/test_a.py"), "python-pytest python-pytest:api"},
 		"the project runs unittest":  {files{"tox.ini": "commands = {envpython} -m unittest -v {posargs}\n"}.touch("test_a.py"), "python-unittest"},
-		"and pytest too":             {files{"Makefile": "a:\n\tpython -m unittest\n\tpytest\n"}.touch("test_a.py"), "python-pytest"},
-		"unittest on one module":     {files{"Makefile": "a:\n\tpython -m unittest test_a\n"}.touch("test_a.py test_b.py"), "python-pytest"},
+		"and pytest too":             {files{"Makefile": "a:\n\tpython -m unittest\n\tpytest\n"}.touch("test_a.py"), "python-pytest python-unittest"},
+		"load_tests beside pytest":   {files{"test_a.py": loadTests}.touch("pytest.ini"), "python-pytest python-unittest"},
+		"that its CI never runs":     {files{"test_a.py": loadTests, "tox.ini": "commands = pytest {posargs}"}, "python-pytest"},
+		"only doctests":              {files{"Makefile": "a:\n\tpython3 -m doctest README.md\n"}.touch("setup.py a.py"), "python-doctest"},
+		"django":                     {files{}.touch("requirements.txt manage.py shop/tests.py"), "python-unittest"},
+		"a name only unittest finds": {files{"testsums.py": "TestCase"}.touch("setup.py"), "python-pytest"},
+		"unittest on one module":     {files{"Makefile": "a:\n\tpython -m unittest test_a\n"}.touch("test_a.py test_b.py"), "python-pytest python-unittest"},
 		"unittest in a folder":       {files{"Makefile": "a:\n\tcd t && python -m unittest\n"}.touch("t/test_a.py"), "python-pytest"},
 		"uv workspace":               {files{"pyproject.toml": "[tool.uv.workspace]"}.touch("uv.lock p/a/pyproject.toml p/a/test_a.py"), "python-pytest"},
 		"members without a top test": {members(`{"workspaces": {"packages": ["./p/*", "!p/b"]}}`), "web-test:p/a web-test:p/b"},
@@ -135,11 +141,17 @@ func TestCommandsFollowTheProject(t *testing.T) {
 		"-m pytest --cov":                  files{"requirements-dev.txt": "pytest_cov>=4\r\n"}.touch("test_a.py"),
 		"unittest discover -s t\n":         files{"Makefile": "a:\n\tpython -m unittest discover -v -s t\n"}.touch("t/test_a.py"),
 		"*_test.py tests.py' ":             files{"a/tests.py": "class A(TestCase)", "testing.py": "", "vendor/testb.py": "TestCase"}.touch("test_a.py"),
+		"pytest --doctest-modules src\n":   files{"tox.ini": "deps =\n  pytest\ncommands =\n  coverage run -m pytest -v --cov=a \\\n --doctest-modules {posargs:src}\n"}.touch("test_a.py"),
+		"pytest -W error --junit":          files{".github/workflows/a.yml": "- run: pip install pytest\n- run: uv run pytest -W error tests\n"}.touch("test_a.py"),
+		"-s ./a/tests -t ./. -p test_a.py": files{"a/tests/test_a.py": loadTests}.touch("a/__init__.py a/tests/__init__.py"),
+		"mypy --strict a\n":                files{"Makefile": "a:\n\t@mypy --strict a\n"}.touch("mypy.ini a/a.py"),
+		"go-test -short -tags=a,b\n":       files{"Makefile": "a:\n\tgo test -tags a,b ./...\n"}.touch("go.mod a_test.go"),
+		"--all-features --no-fail":         files{".github/workflows/a.yml": "- name: cargo test\n  run: cargo test --all-features\n"}.touch("Cargo.toml"),
 		"no test script that runs":         files{"package.json": "{}"}.touch("tests.js"),
 		"sh ./../mvnw -B test":             files{}.touch("mvnw a/pom.xml a/src/test/java/A.java"),
 		"cargo test --workspace --locked":  files{}.touch("Cargo.toml Cargo.lock"),
 		"gosec -severity high":             files{"Makefile": "scan:\n\tgosec ./...\n"}.touch("go.mod a.go"),
-		"go test -count=1 -short -json ./": files{}.touch("a/go.mod a/a_test.go"),
+		` -count=1" make test`:             files{"Makefile": "test:\n"}.touch("tests/a.c tools/go.mod tools/a_test.go"),
 	} {
 		suite, commands := detect(t, tree), "\n"
 		for _, setup := range suite.Setups {
@@ -150,22 +162,6 @@ func TestCommandsFollowTheProject(t *testing.T) {
 		}
 		if !strings.Contains(commands, want) {
 			t.Errorf("want %q in:%s", want, commands)
-		}
-	}
-}
-
-func TestInputsNarrowOnlyWhenNothingPointsOutside(t *testing.T) {
-	for content, narrowed := range map[string]bool{
-		`import "../x"; f(a...)`:              true, // from api/deep, that stays inside
-		"replace lib => ../../lib":            false,
-		"replace top => ../..\n":              false,
-		`Path(__file__).parents[2] / "front"`: false,
-		`exec("cd $TOP/front && make")`:       false,
-		"the front of the queue":              true,
-	} {
-		suite := detect(t, files{"api/deep/a.go": content, "front/package.json": jest}.touch("api/go.mod"))
-		if got := suite.Find("go-lint:api").Inputs; slices.Equal(got, []string{"!front"}) != narrowed {
-			t.Errorf("with %q the inputs are %q", content, got)
 		}
 	}
 }

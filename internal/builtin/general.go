@@ -43,7 +43,10 @@ func (d *detector) detectMake() {
 			fallback.prepend = p.prepend
 		}
 	}
-	fallback.add("make-test", "make test", reading.Make, "make").ForcedRun = `GOFLAGS="$GOFLAGS -count=1" make test`
+	test := fallback.add("make-test", "make test", reading.Make, "make")
+	if len(d.folders["go.mod"]) > 0 { // Go's cache does not see all that a test reads
+		test.Manual, test.Run = test.Run, `GOFLAGS="$(go env GOFLAGS 2>/dev/null) -count=1" `+test.Run
+	}
 }
 
 // detectReports adds the built-ins that cover the whole repository.

@@ -19,7 +19,7 @@ func (d *detector) detectGo() {
 			continue
 		}
 		p := d.newProject("go", dir)
-		p.joinGoWorkspace()
+		inWorkspace := p.joinGoWorkspace()
 		if d.has(dir, "go.sum") && !d.has(dir, "vendor/modules.txt") {
 			// Fetches just what the build needs, and leaves every complaint to the checks.
 			p.setUp("go-download", check.Setup{SelfContained: true, Command: check.Command{
@@ -31,25 +31,29 @@ func (d *detector) detectGo() {
 		if d.automates("-tags integration", "-tags=integration") || has(func(name string) bool {
 			return strings.HasSuffix(name, "_test.go") && strings.Contains(name, "integration")
 		}) {
-			p.addGoTest("integration-test", "-tags integration")
+			p.addGoTest("integration-test", "-count=1 -tags=integration")
+		}
+		if !inWorkspace { // `go mod tidy` ignores go.work, and would look for the sibling modules on the network
+			p.add("go-mod-tidy-check", "go mod tidy -diff", reading.Go, "go")
 		}
 		p.addGoExtras()
 	}
 }
 
 // joinGoWorkspace switches off a go.work that leaves this module out, since Go would refuse to work there.
-func (p *project) joinGoWorkspace() {
+func (p *project) joinGoWorkspace() (joined bool) {
 	for _, dir := range upward(p.dir) {
 		if !p.has(dir, "go.work") {
 			continue
 		}
 		work, err := modfile.ParseWork("go.work", []byte(p.read(dir, "go.work")), nil)
-		p.linked = err != nil || slices.ContainsFunc(work.Use, func(use *modfile.Use) bool { return path.Join(dir, use.Path) == path.Clean(p.dir) })
-		if !p.linked {
+		joined = err != nil || slices.ContainsFunc(work.Use, func(use *modfile.Use) bool { return path.Join(dir, use.Path) == path.Clean(p.dir) })
+		if !joined {
 			p.env = map[string]string{"GOWORK": "off"}
 		}
-		return
+		break
 	}
+	return joined
 }
 
 func (p *project) addGoLint() {
@@ -65,38 +69,30 @@ func (p *project) addGoLint() {
 func (p *project) goBuildTurn() string { return "go:" + p.dir }
 
 func (p *project) addGoTest(name, flags string) *check.Check {
-	test := p.add(name, "go test "+flags+" -json ./...", reading.GoTest, "go")
-	test.Manual = "go test " + flags + " ./..."
-	p.bypassTestCache(test)
+	test := p.add(name, helperCommand+"go-test "+flags, reading.GoTest, "go")
+	test.Manual, test.ForcedRun = "go test "+flags+" ./...", test.Run+" -count=1"
 	return test
 }
 
-// bypassTestCache gets past Go's cache of results under --force. For a module in a subfolder it
-// always does, because that cache does not notice a change to files outside the module.
-func (p *project) bypassTestCache(test *check.Check) {
-	if test.ForcedRun = strings.Replace(test.Run, "go test", "go test -count=1", 1); p.dir != "" {
-		test.Run = test.ForcedRun
-	}
-}
-
 func (p *project) addGoTests(hasTests bool) {
-	fast := p.addGoTest("go-test-fast", "-short")
+	// Tags that every `go test` of the project has are part of its build, unless they choose the slow tests.
+	tags := strings.Replace(sharedFlag("go test", `-tags[ =][\w,]+`, p.ownCommands()), "-tags ", "-tags=", 1)
+	if mentions(tags, "integration", "e2e") {
+		tags = ""
+	}
+	fast := p.addGoTest("go-test-fast", "-short"+tags)
 	if fast.Exclusive = p.goBuildTurn(); !hasTests {
 		fast.Skip = reading.NoTests
 		return
 	}
-	p.addGoTest("go-race", "-race")
+	p.addGoTest("go-race", "-race"+tags)
 	const profile = outputDir + "/coverage.out"
-	coverage := p.add("coverage_report", "mkdir -p "+outputDir+" && go test -coverprofile="+profile+" ./... && go tool cover -func="+profile, reading.Coverage, "go")
+	coverage := p.add("coverage_report", "mkdir -p "+outputDir+" && go test -count=1"+tags+" -coverprofile="+profile+" ./... && go tool cover -func="+profile, reading.Coverage, "go")
 	coverage.Artifacts = p.paths(profile)
-	p.bypassTestCache(coverage)
 	p.add("benchmark", "go test -run '^$' -bench . -benchmem ./...", reading.Benchmark, "go")
 }
 
 func (p *project) addGoExtras() {
-	if !p.linked { // `go mod tidy` ignores go.work, and would look for the sibling modules on the network
-		p.add("go-mod-tidy-check", "go mod tidy -diff", reading.Go, "go")
-	}
 	if p.automates("gosec") {
 		p.add("gosec-scan", "gosec -severity high ./...", reading.Security, "go", "gosec")
 	}

@@ -98,17 +98,17 @@ func (p *javaProject) addGoal(builtin, goal, reader string, artifacts ...string)
 	return c
 }
 
-// addQuicktest has a helper choose among several modules; forced runs them all, past the tool's cache.
-func (p *javaProject) addQuicktest(kind, forced, reader, reports string) *check.Check {
+// addQuicktest has a helper choose among several modules.
+func (p *javaProject) addQuicktest(kind, reader, reports string) *check.Check {
 	test := p.addGoal("java-quicktest", "test", reader, reports)
-	if test.ForcedRun = test.Run + forced; len(p.modules) > 1 && len(below(p.modules, p.dir)) == len(p.modules)-1 {
+	if len(p.modules) > 1 && len(below(p.modules, p.dir)) == len(p.modules)-1 {
 		modules := "."
 		for _, module := range p.modules[1:] {
 			modules += "\n" + relative(module, p.dir)
 		}
 		test.Env = map[string]string{helper.ModulesVariable: modules}
-		test.Run = helperCommand + `java-quicktest "$` + check.CacheVariable + `" ` + kind + " " + test.Run
-		test.ForcedRun = `rm -rf "$` + check.CacheVariable + `"; ` + test.ForcedRun
+		test.Manual, test.Run = test.Run, helperCommand+`java-quicktest "$`+check.CacheVariable+`" `+kind+" "+test.Run
+		test.ForcedRun = `rm -rf "$` + check.CacheVariable + `"; ` + test.Manual
 	}
 	isTest := func(name string) bool {
 		return endsIn(".java", ".kt", ".groovy", ".scala")(name) && mentions("/"+name, "/test/", "/tests/", "Test/", "Test.", "Tests.")
@@ -121,8 +121,10 @@ func (p *javaProject) addQuicktest(kind, forced, reader, reports string) *check.
 
 func (p *javaProject) addMaven() {
 	p.chooseTool("mvnw", "mvn")
-	p.tool += " -B"
-	p.addQuicktest("maven", " -Dmaven.build.cache.enabled=false", reading.Maven, "target/surefire-reports/TEST-*.xml")
+	if p.tool += " -B"; strings.Contains(p.build+p.read(p.dir, ".mvn/extensions.xml"), "build-cache") {
+		p.tool += " -Dmaven.build.cache.enabled=false" // it covers only declared inputs
+	}
+	p.addQuicktest("maven", reading.Maven, "target/surefire-reports/TEST-*.xml")
 	if strings.Contains(p.build, "maven-checkstyle-plugin") {
 		p.addGoal("java-checkstyle", "checkstyle:check", reading.Tool)
 	} else {
@@ -143,9 +145,10 @@ func (p *javaProject) addMaven() {
 
 func (p *javaProject) addGradle() {
 	p.chooseTool("gradlew", "gradle")
-	p.tool += " --no-daemon --console=plain" // no process outlives a check
+	// No process outlives a check, and the build cache covers only the inputs that a task declares.
+	p.tool += " --no-daemon --no-build-cache --console=plain"
 	// The pattern also finds modules that have no build file of their own.
-	test := p.addQuicktest("gradle", " --rerun-tasks", reading.Gradle, "")
+	test := p.addQuicktest("gradle", reading.Gradle, "")
 	test.Artifacts = p.paths("**/build/test-results/**/*.xml")
 	if strings.Contains(p.build, "checkstyle") {
 		p.addGoal("java-checkstyle", "checkstyleMain checkstyleTest", reading.Tool)

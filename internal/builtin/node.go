@@ -60,23 +60,21 @@ func (p *nodeProject) in(pkg *nodePackage) *project {
 	}
 	if pkg.project == nil {
 		pkg.project = p.newProject("node", pkg.dir)
-		pkg.project.linked, pkg.project.setups, pkg.project.env = true, p.setups, p.env
+		pkg.project.setups, pkg.project.env = p.setups, p.env
 		pkg.project.prepend = map[string][]string{"PATH": append(pkg.project.paths("node_modules/.bin"), p.prepend["PATH"]...)}
 	}
 	return pkg.project
 }
 
 func (p *nodeProject) addScript(pkg *nodePackage, builtin, script, reader string) *check.Check {
-	c := p.in(pkg).add(builtin, pkg.command(p.manager, script), reader, p.programs()...)
-	c.ForcedRun = "export TURBO_FORCE=true NX_SKIP_NX_CACHE=true WIREIT_CACHE=none; " + c.Run
-	return c
+	return p.in(pkg).add(builtin, pkg.command(p.manager, script), reader, p.programs()...)
 }
 
 // addScripts runs a script once: at the top where that covers the members, and else in each package that has it.
 func (p *nodeProject) addScripts(builtin, reader string, names ...string) (added []*check.Check) {
 	for _, pkg := range append([]*nodePackage{p.root}, p.members...) {
 		script := pkg.script(names...)
-		if script == "" || pkg != p.root && !mayBeProject(pkg.dir) {
+		if script == "" || pkg != p.root && !MayBeProject(pkg.dir) {
 			continue
 		}
 		added = append(added, p.addScript(pkg, builtin, script, reader))
@@ -116,7 +114,7 @@ func (p *nodeProject) addTests() []*check.Check {
 	}
 	const noScript = "the project has tests, but %s has no test script that runs them; add one, or disable this check in .actiond.yml"
 	for _, pkg := range append([]*nodePackage{p.root}, p.members...) {
-		if mayBeProject(pkg.dir) && pkg.script(names...)+pkg.script(integrationScripts()...) == "" && p.ownsTests(pkg, hasTests) {
+		if MayBeProject(pkg.dir) && pkg.script(names...)+pkg.script(integrationScripts()...) == "" && p.ownsTests(pkg, hasTests) {
 			p.in(pkg).refuse("web-test", strings.Replace(noScript, "%s", path.Join(pkg.dir, "package.json"), 1))
 			return tests
 		}
@@ -177,7 +175,7 @@ func (p *nodeProject) addTypechecks() []*check.Check {
 		return checks
 	}
 	// At the top of a workspace, a tsconfig.json without references is usually just the members' base.
-	typed := slices.DeleteFunc(slices.Clone(p.members), func(pkg *nodePackage) bool { return !mayBeProject(pkg.dir) || !p.has(pkg.dir, "tsconfig.json") })
+	typed := slices.DeleteFunc(slices.Clone(p.members), func(pkg *nodePackage) bool { return !MayBeProject(pkg.dir) || !p.has(pkg.dir, "tsconfig.json") })
 	if len(typed) == 0 || len(checks) == 0 && strings.Contains(p.read(p.dir, "tsconfig.json"), `"references"`) {
 		typed = []*nodePackage{p.root}
 	}
@@ -218,7 +216,7 @@ func (p *nodeProject) addBuild() (needs []string) {
 	} else {
 		var steps []string
 		for _, member := range inDependencyOrder(p.members) {
-			if member.script("build") != "" && mayBeProject(member.dir) {
+			if member.script("build") != "" && MayBeProject(member.dir) {
 				steps = append(steps, "(cd "+shell.Quote("./"+relative(member.dir, p.dir))+" && "+member.command(p.manager, "build")+")")
 			}
 		}

@@ -21,7 +21,6 @@ type project struct {
 	*detector
 	language string
 	dir      string
-	linked   bool // it shares a workspace with other projects
 	checks   []*check.Check
 	built    []string // build outputs that are too many to store as artifacts
 

@@ -81,12 +81,14 @@ func (p *pythonProject) install() {
 		addPytest = "POETRY_VIRTUALENVS_IN_PROJECT=true poetry run pip install pytest"
 	default:
 		arguments := p.pipArguments(extras, &setup.Inputs)
-		if arguments == "" {
-			return
+		if arguments != "" {
+			steps, setup.Tools = []string{"python3 -m venv .venv", ".venv/bin/python3 -m pip install --disable-pip-version-check" + arguments}, tools("python3")
 		}
-		steps, setup.Tools = []string{"python3 -m venv .venv", ".venv/bin/python3 -m pip install --disable-pip-version-check" + arguments}, tools("python3")
 	}
-	if p.hasTests() && p.unittestCommand() == "" {
+	if p.tests = p.findTests(); steps == nil {
+		return
+	}
+	if p.tests.pytest {
 		steps = append(steps, "[ -e .venv/bin/pytest ] || "+addPytest)
 	}
 	// With any of these set, an installer would write into the user's own environment.

@@ -19,6 +19,8 @@ type pythonProject struct {
 	toml     string // pyproject.toml
 	ini      string // setup.cfg, tox.ini and pytest.ini
 	declared string // the dependencies that set-up installs, as text
+	commands string // the text in which it says how it is checked
+	tests    pythonTests
 }
 
 func (d *detector) detectPython() {
@@ -26,17 +28,14 @@ func (d *detector) detectPython() {
 	for _, dir := range dirs {
 		p := &pythonProject{project: d.newProject("python", dir), nested: below(dirs, dir), toml: d.read(dir, "pyproject.toml")}
 		p.ini = d.read(dir, "setup.cfg") + d.read(dir, "tox.ini") + d.read(dir, "pytest.ini")
+		p.commands = p.readCommands(dir, "pyproject.toml", "setup.cfg", "tox.ini") + p.ownCommands()
 		p.env = map[string]string{"PYTHONPYCACHEPREFIX": "${" + check.CacheVariable + "}"}
 		p.prepend = map[string][]string{}
 		if d.anyFile(path.Join(dir, "src"), nil, nil, endsIn(".py")) && !d.has(dir, "src/__init__.py") {
 			p.prepend["PYTHONPATH"] = p.paths("src")
 		}
 		p.install()
-		if run := p.unittestCommand(); run != "" && p.hasTests() {
-			p.addUnittest(run)
-		} else {
-			p.addPytest()
-		}
+		p.addTests()
 		p.addLinters()
 		p.addBuild()
 	}
@@ -85,28 +84,12 @@ func (d *detector) looksLikePython(nested []string) bool {
 		d.anyFile("", nested, isSideFolder, isPytestFile)
 }
 
-func isPytestFile(name string) bool {
-	return strings.HasSuffix(name, ".py") && (strings.HasPrefix(path.Base(name), "test_") || strings.HasSuffix(name, "_test.py"))
-}
-
-// isUnittestFile matches the further names that unittest finds, and pytest only when told.
-func isUnittestFile(name string) bool {
-	return path.Base(name) == "test.py" || path.Base(name) == "tests.py"
-}
-
 func (p *pythonProject) any(match func(string) bool) bool {
 	return p.anyFile(p.dir, p.nested, isSideFolder, match)
 }
 
 func (p *pythonProject) declares(distribution string) bool {
 	return regexp.MustCompile(`(?im)(^|[\s"'])` + strings.ReplaceAll(distribution, "-", "[-_]") + `($|[\s"'\[<>=~!;,])`).MatchString(p.declared)
-}
-
-func (p *pythonProject) hasTests() bool {
-	return mentions(p.toml+p.ini, "python_files", "--doctest") || p.any(func(name string) bool {
-		inTests := strings.HasPrefix(name, "tests/") || strings.HasPrefix(name, "test/")
-		return isPytestFile(name) || isUnittestFile(name) || inTests && strings.HasSuffix(name, ".py") && !endsIn("__init__.py", "conftest.py")(name)
-	})
 }
 
 // launcher starts a command typed in the user's checkout so that it imports the project, not an installed copy.
@@ -120,62 +103,6 @@ func (p *pythonProject) launcher() string {
 		return "PYTHONPATH=src "
 	}
 	return ""
-}
-
-func (p *pythonProject) addPytest() {
-	selection := ""
-	for _, dir := range p.nested {
-		selection += " " + shell.Quote("--ignore="+relative(dir, p.dir))
-	}
-	if !mentions(p.toml+p.ini, "python_files") && !p.any(isPytestFile) && p.any(isUnittestFile) {
-		selection += " -o 'python_files=test.py tests.py'"
-	} else if others := p.unittestOnlyFiles(); len(others) > 0 && !p.knowsPytest() {
-		selection += " -o " + shell.Quote("python_files=test_*.py *_test.py "+strings.Join(others, " "))
-	}
-	add := func(name, flags string) *check.Check {
-		report := outputDir + "/" + name + ".xml"
-		test := p.add(name, "python3 -m pytest"+flags+" --junitxml="+report, reading.Pytest, "python3")
-		test.Artifacts, test.Exclusive = p.paths(report), "python:"+p.dir
-		test.Manual = p.launcher() + "python3 -m pytest" + flags
-		return test
-	}
-	if !p.hasTests() {
-		add("python-pytest", "").Skip = reading.NoTests
-		return
-	}
-	switch configured := mentions(p.toml+p.ini, "--cov"); {
-	case configured || p.declares("pytest-cov"):
-		flag := " --cov"
-		if configured {
-			flag = ""
-		}
-		test := add("python-pytest", selection+flag)
-		p.addCoverage("").Needs = []string{test.Name}
-	case p.measuresCoverage():
-		add("python-pytest", selection)
-		p.addCoverage("-m pytest" + selection)
-	default:
-		add("python-pytest", selection)
-	}
-	if mentions(p.toml+p.ini, "not integration") {
-		add("integration-test", selection+" -m integration")
-	}
-}
-
-func (p *pythonProject) measuresCoverage() bool {
-	return p.declares("coverage") || p.setups == nil && (p.has(p.dir, ".coveragerc") || mentions(p.toml+p.ini, "[tool.coverage", "[coverage:"))
-}
-
-// addCoverage measures Python with these arguments. Without any, it reports what the tests have measured.
-func (p *pythonProject) addCoverage(arguments string) *check.Check {
-	const report = outputDir + "/coverage.xml"
-	run := "python3 -m coverage report && python3 -m coverage xml -o " + report
-	if arguments != "" {
-		run = "python3 -m coverage run " + arguments + " && { python3 -m coverage combine -q >/dev/null 2>&1; " + run + "; }"
-	}
-	coverage := p.add("coverage_report", run, reading.Coverage, "python3")
-	coverage.Artifacts, coverage.Exclusive = p.paths(report), "python:"+p.dir
-	return coverage
 }
 
 // addTool adds a linter. One that the project does not install itself need not wait for set-up.
@@ -215,7 +142,9 @@ func (p *pythonProject) addMypy() {
 	if p.setups != nil {
 		run += " --python-executable .venv/bin/python3"
 	}
-	if !sets("files|packages|modules") {
+	if own := onlyCallOf("mypy", p.commands); own != "" && !strings.Contains(own, "--install-types") {
+		run += " " + own
+	} else if !sets("files|packages|modules") {
 		if !sets("exclude") {
 			excluded := []string{`setup\.py$`, "(docs?|examples?|samples|vendor|build)/", "(.*/)?(fixtures|testdata)/"}
 			if !p.automates("mypy .") { // few projects type their tests

@@ -44,7 +44,8 @@ func (p *project) addCargo(manifest string) {
 			}})
 		}
 	}
-	p.add("rust-test", "cargo test"+scope+" --no-fail-fast", reading.CargoTest, "cargo")
+	features := sharedFlag("cargo test", `--all-features|--features[ =][\w,/-]+`, p.ownCommands())
+	p.add("rust-test", "cargo test"+scope+features+" --no-fail-fast", reading.CargoTest, "cargo")
 	crateRoots := p.read(p.dir, "src/lib.rs") + p.read(p.dir, "src/main.rs")
 	if p.inherits(p.dir, "clippy.toml", ".clippy.toml") || strings.Contains(manifest, "lints.clippy") || mentions(crateRoots, "deny(clippy::", "forbid(clippy::") || p.automates("clippy") {
 		p.add("rust-clippy", "cargo clippy"+scope+" --all-targets -- -D warnings", reading.Tool, "cargo", "cargo-clippy")

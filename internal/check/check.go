@@ -138,7 +138,7 @@ func New(name string, kind Kind, run string) Check {
 
 // ByHand returns a command with which a person can repeat the check.
 func (c Check) ByHand() string {
-	if strings.Contains(c.Run, ProgramVariable) { // which only a check has
+	if c.Manual == "" && strings.Contains(c.Run, ProgramVariable) { // which only a check has
 		return "actiond check " + shell.Quote(c.Name)
 	}
 	return cmp.Or(c.Manual, c.Run)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -111,7 +112,7 @@ func (r initReport) write(out *screen) {
 	rows := [][]cell{{{"CHECK", faint}, {"ON", faint}, {"PROFILES", faint}, {"RUNS", faint}}}
 	evidence := false
 	for _, c := range r.Checks {
-		runs := c.Run
+		runs := cmp.Or(c.Manual, c.Run)
 		if c.Skip != "" {
 			runs = "nothing: " + c.Skip
 		} else if strings.Contains(runs, check.ProgramVariable) {

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -19,15 +20,65 @@ func under(dir string, project files) files {
 	return moved
 }
 
-func TestSubprojectsAreCachedApartUnlessOneReachesTheOther(t *testing.T) {
-	repo := newToolMachine(t, "go").repo("mono", merged(under("left", goProject()), under("right", goProject()), under("reader", goProject()), files{
-		"reader/calc_test.go": "package calc\n\nimport (\n\t\"os\"\n\t\"path/filepath\"\n\t\"testing\"\n)\n\nfunc TestFile(t *testing.T) {\n" +
-			"\tif text, _ := os.ReadFile(filepath.Join(\"..\", \"left\", \"data\")); len(text) > 1 {\n\t\tt.Fatal(\"too long\")\n\t}\n}\n",
-		"left/data": "1", "examples/broken/go.mod": "nonsense", "examples/broken/a.go": "nonsense",
+func TestASubprojectsKeyCoversItsNeighboursUntilInputsNarrowIt(t *testing.T) {
+	const computed = `const {join, dirname} = require('path');
+require('node:test')('reads', () => require('assert').equal(require('fs').readFileSync(join(dirname(__dirname), 'le' + 'ft', 'data')), '1'));`
+	repo := newToolMachine(t, "npm").repo("mono", merged(under("left", nodeProject()), under("right", nodeProject()), files{
+		"reader/package.json": nodeProject()["package.json"], "reader/a.test.js": computed, "left/data": "1",
+		".actiond.yml": "checks:\n  web-test:right: {inputs: [right]}\n",
+	}))
+	repo.check(verdict.Pass)
+	repo.write(files{"left/data": "2"})
+	equal(t, outcomes(repo.check(verdict.Fail)), "web-test:left:passed web-test:reader:failed web-test:right:cached")
+}
+
+func TestGoReusesAResultOnlyWhereItsCacheSeesAllThatTheTestsRead(t *testing.T) {
+	test := func(imports, before, got string) string {
+		return fmt.Sprintf("package p\n\nimport (\"testing\"; %s)\n\n%s\n\nfunc TestIt(t *testing.T) {\n\tif got, _ := %s; got[len(got)-1] != '1' {\n\t\tt.Fatal()\n\t}\n}\n", imports, before, got)
+	}
+	repo := newToolMachine(t, "go").repo("calc", merged(goProject(), files{
+		"data": "1", "tool/tool.go": "package tool // 1",
+		"start/start.go":   "package start\n\nimport \"os/exec\"\n\nfunc Sh(script string) ([]byte, error) { return exec.Command(\"/bin/sh\", \"-c\", script).Output() }\n",
+		"child/a_test.go":  test(`"calc/start"`, "", `start.Sh("cat ../tool/*")`),
+		"early/a_test.go":  test(`"os"`, `var text, err = os.ReadFile("../data")`, "text, err"),
+		"source/a_test.go": test(`"os"`, `var text, err = os.ReadFile("../tool/tool.go")`, "text, err"),
 	}))
 	repo.check(verdict.Pass, "go-test-fast")
-	repo.write(files{"left/data": "12"})
-	equal(t, outcomes(repo.check(verdict.Fail, "go-test-fast")), "go-test-fast:left:passed go-test-fast:reader:failed go-test-fast:right:cached")
+
+	repo.write(files{"tool/tool.go": "package tool // 2"})
+	job := jobOf(t, repo.check(verdict.Fail, "go-test-fast"), "go-test-fast")
+	contains(t, repo.log(job), "calc\t(cached)", "testing 2 packages again", "FAIL\tcalc/child", "FAIL\tcalc/source")
+	equal(t, *job.Tests, verdict.Tests{Run: 4, Failed: 2})
+
+	repo.write(files{"tool/tool.go": "package tool // 1", "data": "2"})
+	contains(t, repo.log(jobOf(t, repo.check(verdict.Fail, "go-test-fast"), "go-test-fast")), "FAIL\tcalc/early")
+}
+
+func TestCgoSeesAChangedHeaderInAnotherFolder(t *testing.T) {
+	repo := newToolMachine(t, "go", "gcc").repo("calc", merged(goProject(), files{
+		"calc.go":       "package calc\n\n// #include \"include/sum.h\"\nimport \"C\"\n\nfunc Add(a, b int) int { return C.SUM }\n",
+		"include/sum.h": "#define SUM 3\n",
+	}))
+	repo.check(verdict.Pass, "go-test-fast")
+	repo.write(files{"include/sum.h": "#define SUM 4\n"})
+	repo.check(verdict.Fail, "go-test-fast")
+}
+
+func TestNoCheckAppliesNamesItsCause(t *testing.T) {
+	repo := newMachine(t).repo("app", files{".gitignore": "*.mod\nweb/\nnode_modules/\n", "node_modules/package.json": "{}"})
+	for _, c := range []struct{ file, content, want string }{
+		{"README", "", " to this tree; name your checks"},
+		{".actiond.yml", "checks: {slow: {run: 'true', profiles: [full]}}", ": slow is only in another profile; try `actiond check --profile full`"},
+		{".actiond.yml", "checks: {ship: {run: 'true', on: [tag]}}", ": ship runs only on a tag"},
+		{".actiond.yml", "checks: {next: {run: 'true', refs: [refs/heads/next]}}", ": next runs only for refs/heads/next"},
+		{".actiond.yml", "checks: {old: {run: 'true', enabled: false}}", ": old is disabled"},
+		{"web/package.json", "{}", ": git ignores web/package.json"},
+		{"go.mod", "module app", ": git ignores go.mod"},
+		{".git/info/exclude", ".actiond.yml", ": git ignores .actiond.yml"},
+	} {
+		repo.write(files{c.file: c.content})
+		contains(t, repo.check(verdict.Unknown).Summary, "no check applies"+c.want)
+	}
 }
 
 func TestGoWorkspaceRunsEachModuleOnce(t *testing.T) {

@@ -231,6 +231,16 @@ func TestTestsThatDidNotRunAreAnErrorAndNoTestsAreASkip(t *testing.T) {
 	}
 }
 
+func TestDoctestsFailWhereTheProjectsOwnCommandWouldRunThem(t *testing.T) {
+	const loadTests = "import doctest, calc.sums\ndef load_tests(loader, tests, pattern):\n    return doctest.DocTestSuite(calc.sums)\n"
+	repo := newToolMachine(t, systemPython).repo("calc", merged(pythonProject(), files{
+		"pytest.ini": "", "tests/test_docs.py": loadTests, "src/calc/sums.py": "def add(a, b):\n    '>>> add(1, 2)\\n4'\n    return a + b\n",
+	}))
+	equal(t, outcomes(repo.check(verdict.Fail)), "python-pytest:passed python-unittest:failed")
+	repo.write(files{"tox.ini": "[testenv]\ncommands =\n  pytest\n  pytest --doctest-modules src\n"})
+	equal(t, outcomes(repo.check(verdict.Fail)), "python-pytest:passed python-doctest:failed")
+}
+
 func TestWatchModeAndStdinDoNotHang(t *testing.T) {
 	repo := newToolMachine(t, "npm").repo("calc", merged(nodeProject(), files{
 		"package.json": `{"scripts": {"pretest": "cat", "test": "npm run unit", "unit": "node --test --watch test/calc.test.js"}}`,

@@ -87,7 +87,7 @@ func judge(run store.Run, jobs []store.Job) verdict.Verdict {
 			judged = append(judged, verdict.Job{Name: job.Name, Outcome: job.Outcome, Reason: job.Reason, Evidence: job.Kind.Evidence(), Cached: job.SourceID != "", Tests: job.Tests})
 		}
 	}
-	result := verdict.Judge(judged, run.Changed)
+	result := verdict.Judge(judged, run.Changed).Because(run.Unchecked)
 	if i := slices.IndexFunc(jobs, awaitsApproval); i >= 0 && run.Paused && result.Verification == verdict.Unknown {
 		result.Summary = fmt.Sprintf("%s needs approval; `actiond approve %s` lets it go on", jobs[i].Name, api.ShortID(jobs[i].ID))
 	}

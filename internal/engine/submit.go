@@ -110,7 +110,7 @@ func (e *Engine) draft(ctx context.Context, s submission) (*draft, error) {
 	if d.plan, err = e.planner.Plan(ctx, d.repo, d.snapshot, installed, d.filter, d.caller); err != nil {
 		return nil, err
 	}
-	d.run.Notes = slices.Concat(d.run.Notes, d.plan.Notes, installed.Problems)
+	d.run.Notes, d.run.Unchecked = slices.Concat(d.run.Notes, d.plan.Notes, installed.Problems), d.plan.Unchecked
 	return d, nil
 }
 

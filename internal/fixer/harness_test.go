@@ -1,6 +1,7 @@
 package fixer
 
 import (
+	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	"actiond/internal/agent"
+	"actiond/internal/builtin/helper"
 	"actiond/internal/disk"
 	"actiond/internal/environ"
 	"actiond/internal/git"
@@ -20,6 +22,12 @@ import (
 func TestMain(m *testing.M) {
 	proc.SuperviseIfAsked()
 	sandbox.RunShim()
+	if len(os.Args) > 2 && os.Args[1] == "builtin" { // a built-in calls the program that runs it
+		if helper.Run(context.Background(), ".", os.Stdout, os.Args[2], os.Args[3:]) != nil {
+			os.Exit(1)
+		}
+		os.Exit(0)
+	}
 	os.Exit(m.Run())
 }
 

@@ -51,36 +51,8 @@ func (r *Repo) Close() {
 
 // readObjects reads many objects in one round trip.
 func (r *Repo) readObjects(ctx context.Context, ids []string, limit int) (contents [][]byte, err error) {
-	err = r.eachObject(ctx, ids, func(_ int, reader *objectReader) error {
-		content, err := reader.next(limit, false)
-		contents = append(contents, content)
-		return err
-	})
-	return contents, err
-}
-
-// Scan shows each file's content to visit, in one round trip. A file past limit bytes is shown as empty.
-func (t *Tree) Scan(ctx context.Context, files []File, limit int, visit func(File, []byte)) error {
-	if len(files) == 0 {
-		return nil
-	}
-	ids := make([]string, len(files))
-	for i, file := range files {
-		ids[i] = file.ID
-	}
-	return t.repo.eachObject(ctx, ids, func(i int, reader *objectReader) error {
-		content, err := reader.next(limit, true)
-		if err == nil {
-			visit(files[i], content)
-		}
-		return err
-	})
-}
-
-// eachObject asks for the objects, and has read take each answer.
-func (r *Repo) eachObject(ctx context.Context, ids []string, read func(int, *objectReader) error) error {
 	if err := r.startReader(ctx); err != nil {
-		return err
+		return nil, err
 	}
 	reader, asked := r.reader, make(chan struct{})
 	go func() {
@@ -88,26 +60,23 @@ func (r *Repo) eachObject(ctx context.Context, ids []string, read func(int, *obj
 		_, _ = io.WriteString(reader.in, strings.Join(ids, "\n")+"\n") // a failure shows as a missing answer
 	}()
 	defer func() { <-asked }()
+	contents = make([][]byte, len(ids))
 	for i, id := range ids {
-		if err := read(i, reader); err != nil {
+		if contents[i], err = reader.next(limit); err != nil {
 			r.Close()
-			return fmt.Errorf("object %s %w", id, err)
+			return nil, fmt.Errorf("object %s %w", id, err)
 		}
 	}
-	return nil
+	return contents, nil
 }
 
-func (o *objectReader) next(limit int, skipLarge bool) ([]byte, error) {
+func (o *objectReader) next(limit int) ([]byte, error) {
 	header, _ := o.out.ReadString('\n') // git exits on an object that a partial clone lacks
 	fields := strings.Fields(header)
 	if len(fields) != 3 {
 		return nil, ErrMissing
 	}
 	size, err := strconv.Atoi(fields[2])
-	if err == nil && size > limit && skipLarge {
-		_, err = o.out.Discard(size + 1)
-		return nil, err
-	}
 	if err != nil || size > limit {
 		return nil, ErrTooLarge
 	}

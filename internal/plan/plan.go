@@ -21,6 +21,7 @@ type Plan struct {
 	SetupNames []string `json:"setupNames,omitempty"` // of the whole suite, chosen or not
 	Keep       []string `json:"keep,omitempty"`
 	Notes      []string `json:"-"`
+	Unchecked  string   `json:"-"` // why none of its checks can give a pass, where that is known
 }
 
 // Check is a check with the key that covers everything its result depends on.
@@ -75,6 +76,9 @@ func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapsho
 	}
 	keyer := p.newKeyer(repo, snapshot)
 	plan := Plan{Keep: facts.suite.Keep, Notes: slices.Clone(facts.notes)}
+	if !slices.ContainsFunc(selected, judges) {
+		plan.Unchecked = whyUnchecked(ctx, repo, facts.suite, filter)
+	}
 	setupKeys, checkKeys := map[string]string{}, map[string]string{}
 	for _, setup := range facts.suite.Setups {
 		plan.SetupNames = append(plan.SetupNames, setup.Name)

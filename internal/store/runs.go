@@ -40,6 +40,8 @@ type RunDetail struct {
 	Changed  []string     `json:"changed,omitempty"` // tracked files that its checks rewrote
 	Notes    []string     `json:"notes,omitempty"`
 
+	Unchecked string `json:"unchecked,omitempty"` // why no check applied
+
 	Workflow *check.Workflow `json:"workflow,omitempty"` // what it ran in place of the checks
 
 	Project   string    `json:"project,omitempty"` // the folder whose settings apply

@@ -66,6 +66,16 @@ func Judge(jobs []Job, changed []string) Verdict {
 	return verdict
 }
 
+const usualAdvice = " to this tree; name your checks in .actiond.yml"
+
+// Because gives the cause, if one is known, of a verdict that no check applies.
+func (v Verdict) Because(cause string) Verdict {
+	if v.NothingApplied && cause != "" {
+		v.Summary = strings.Replace(v.Summary, usualAdvice, ": "+cause, 1)
+	}
+	return v
+}
+
 func decide(jobs []Job, changed []string) Verdict {
 	passed := with(jobs, Passed)
 	if failed := with(jobs, Failed); len(failed) > 0 {
@@ -84,7 +94,7 @@ func decide(jobs []Job, changed []string) Verdict {
 	case len(changed) > 0:
 		unknown.Summary = fmt.Sprintf("the checks changed %s, so they judged another tree: %s", Count(len(changed), "tracked file"), shorten(changed))
 	case !slices.ContainsFunc(passed, func(job Job) bool { return job.Evidence }):
-		unknown.Summary = "no check applies to this tree; name your checks in .actiond.yml"
+		unknown.Summary = "no check applies" + usualAdvice
 		unknown.NothingApplied = true
 	default:
 		return Verdict{Verification: Pass, Summary: passSummary(passed)}
@@ -104,15 +114,18 @@ func testSummary(jobs []Job) string {
 	var total Tests
 	for _, job := range jobs {
 		if job.Tests != nil {
-			total.Run += job.Tests.Run
-			total.Failed += job.Tests.Failed
-			total.Skipped += job.Tests.Skipped
+			total = total.Plus(*job.Tests)
 		}
 	}
 	if total == (Tests{}) {
 		return ""
 	}
 	return "; " + total.String()
+}
+
+// Plus adds two counts.
+func (t Tests) Plus(more Tests) Tests {
+	return Tests{Run: t.Run + more.Run, Failed: t.Failed + more.Failed, Skipped: t.Skipped + more.Skipped}
 }
 
 func (t Tests) String() string {

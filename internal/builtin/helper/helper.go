@@ -11,12 +11,18 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 
+	"actiond/internal/environ"
 	"actiond/internal/fault"
+	"actiond/internal/git"
 )
 
 // ErrFailed means that the check fails, and that the output has said why.
 var ErrFailed = errors.New("the check failed")
+
+// passLifetime is that of the engine's own cache.
+const passLifetime = 24 * time.Hour
 
 // session is one helper's surroundings.
 type session struct {
@@ -33,6 +39,8 @@ func Run(ctx context.Context, dir string, out io.Writer, name string, args []str
 		return s.gofmt()
 	case name == "security_scan":
 		return s.scanSecrets()
+	case name == "go-test":
+		return s.testGo(args)
 	case name == "go-build" && len(args) == 1:
 		return s.buildGo(args[0])
 	case name == "release-note" && len(args) == 1:
@@ -76,7 +84,27 @@ func failure(err error) error {
 // files lists the tree's files in the session's folder.
 func (s session) files() ([]string, error) {
 	out, err := s.output(nil, "git", "ls-files", "-z")
-	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
+	return git.Records(out), err
+}
+
+type indexEntry struct{ Mode, ID, Name string }
+
+// index lists all files of the tree, by their paths from the session's folder.
+func (s session) index() (entries []indexEntry, err error) {
+	out, err := s.output(nil, "git", "ls-files", "--stage", "-z", ":/")
+	for _, record := range git.Records(out) {
+		about, name, _ := strings.Cut(record, "\t")
+		mode, id, _ := strings.Cut(about, " ")
+		entries = append(entries, indexEntry{mode, id, name})
+	}
+	return entries, err
+}
+
+// variables returns the part of the environment that is the same in every run of a check.
+func variables() environ.Env {
+	env := environ.Parse(os.Environ())
+	delete(env, environ.JobVariable)
+	return env
 }
 
 // read returns a regular file's content, and nothing for anything else.

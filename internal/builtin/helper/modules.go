@@ -14,7 +14,7 @@ import (
 // module is a part of a Maven or Gradle build that has no modules inside it.
 type module struct {
 	dir       string
-	files     []string // with their modes and ids
+	files     []indexEntry
 	tests     []string // source files, from the folder of their language
 	build     string   // its build file
 	name      string   // by which other build files refer to it
@@ -26,7 +26,7 @@ type layout struct {
 	maven       bool
 	modules     []*module
 	parents     []string
-	shared      []string
+	shared      []indexEntry
 	sharedBuild string
 	sharedTests []string
 }
@@ -42,13 +42,13 @@ func (s session) readLayout(maven bool, dirs []string) (*layout, error) {
 			l.modules = append(l.modules, byDir[dir])
 		}
 	}
-	listed, err := s.output(nil, "git", "ls-files", "--stage", "-z", ":/")
+	entries, err := s.index()
 	if err != nil {
 		return nil, err
 	}
 	parentLink := regexp.MustCompile(`<relativePath>[^<]*`)
-	for entry := range strings.SplitSeq(strings.TrimSuffix(listed, "\x00"), "\x00") {
-		_, name, _ := strings.Cut(entry, "\t")
+	for _, entry := range entries {
+		name := entry.Name
 		var m *module
 		for dir := path.Dir(name); m == nil && dir != "."; dir = path.Dir(dir) {
 			m = byDir[dir]
@@ -60,7 +60,7 @@ func (s session) readLayout(maven bool, dirs []string) (*layout, error) {
 				return nil, err
 			}
 		}
-		if m == nil || isBuild {
+		if m == nil || isBuild || !isCompiled(name) { // a test may reach any data by a path that it computes
 			l.shared = append(l.shared, entry)
 		}
 		if m == nil {
@@ -74,13 +74,24 @@ func (s session) readLayout(maven bool, dirs []string) (*layout, error) {
 			m.build += string(content)
 		}
 		m.files = append(m.files, entry)
-		m.wandering = m.wandering || !strings.HasPrefix(entry, "100") || bytes.Contains(content, []byte("../")) || bytes.Contains(content, []byte(`".."`))
+		m.wandering = m.wandering || !strings.HasPrefix(entry.Mode, "100") || mayLeaveModule(content)
 		if rest, isTest := strings.CutPrefix(name, m.dir+"/src/test/"); isTest && !strings.HasPrefix(rest, "resources/") {
 			_, class, _ := strings.Cut(rest, "/")
 			m.tests = append(m.tests, strings.TrimSuffix(class, path.Ext(class)))
 		}
 	}
 	return l, nil
+}
+
+func isCompiled(name string) bool {
+	return slices.Contains([]string{".java", ".kt", ".groovy", ".scala"}, path.Ext(name)) && !strings.Contains(name, "/resources/")
+}
+
+// mayLeaveModule looks for the ways to a folder above the module, from where other modules' sources can be read.
+func mayLeaveModule(content []byte) bool {
+	return slices.ContainsFunc([]string{
+		"../", `".."`, "'..'", "getParent()", "getParentFile()", ".parentFile", ".parent.", "resolveSibling", "rootDir", "rootProject", "ProjectDirectory", "RootDirectory", "rootDirectory",
+	}, func(sign string) bool { return bytes.Contains(content, []byte(sign)) })
 }
 
 func (l *layout) isBuildFile(name string) bool {

@@ -8,8 +8,8 @@ import (
 	"testing"
 )
 
-// affectedByEdit lists the modules whose fingerprint an edit of module a changes, or "all".
-func affectedByEdit(t *testing.T, maven bool, files map[string]string) string {
+// affectedByEdit lists the modules whose fingerprint an edit of that file changes, or "all".
+func affectedByEdit(t *testing.T, edited string, files map[string]string) string {
 	t.Helper()
 	s := session{ctx: t.Context(), dir: t.TempDir(), out: io.Discard}
 	t.Setenv("HOME", t.TempDir())
@@ -17,7 +17,7 @@ func affectedByEdit(t *testing.T, maven bool, files map[string]string) string {
 	t.Setenv("GIT_INDEX_FILE", filepath.Join(s.dir, ".git", "index"))
 	var prints []map[string]string
 	for _, source := range []string{"before", "after"} {
-		files["a/src/main/java/A.java"] = source
+		files[edited] = source
 		for name, text := range files {
 			if err := s.write(name, []byte(text)); err != nil {
 				t.Fatal(err)
@@ -26,7 +26,7 @@ func affectedByEdit(t *testing.T, maven bool, files map[string]string) string {
 		if s.run(nil, "git", "init", "-q") != nil || s.run(nil, "git", "add", "-A") != nil {
 			t.Fatal("cannot make the repository")
 		}
-		l, err := s.readLayout(maven, []string{".", "a", "b", "c"})
+		l, err := s.readLayout(files["pom.xml"] != "", []string{".", "a", "b", "c"})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -60,6 +60,7 @@ func TestAnEditAffectsEveryModuleThatCanSeeIt(t *testing.T) {
 		"through another":     {maven, map[string]string{"b/pom.xml": pom("second", needs("first")), "c/pom.xml": pom("third", needs("second"))}, "a b c"},
 		"through the parent":  {maven, map[string]string{"pom.xml": modules + needs("first")}, "a b c"},
 		"by a relative path":  {maven, map[string]string{"c/src/test/java/T.java": `new File("../a/data")`}, "a c"},
+		"by a computed path":  {maven, map[string]string{"c/src/test/java/T.java": `here.getParent().resolve(name)`}, "a c"},
 		"module in a profile": {maven, map[string]string{"pom.xml": modules + "<profile><module>d</module></profile>"}, "all"},
 		"name in a property":  {maven, map[string]string{"b/pom.xml": pom("second", needs("${lib}"))}, "all"},
 		"gradle project":      {gradle, map[string]string{"b/build.gradle": "x project(':a')"}, "a b"},
@@ -69,9 +70,12 @@ func TestAnEditAffectsEveryModuleThatCanSeeIt(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			files := maps.Clone(c.base)
 			maps.Copy(files, c.changes)
-			if got := affectedByEdit(t, files["pom.xml"] != "", files); got != c.want {
+			if got := affectedByEdit(t, "a/src/main/java/A.java", files); got != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
 		})
+	}
+	if got := affectedByEdit(t, "a/src/test/resources/prices.csv", maven); got != "a b c" {
+		t.Errorf("data, which any test can open, affects only %q", got)
 	}
 }

@@ -9,16 +9,12 @@ import (
 	"time"
 
 	"actiond/internal/disk"
-	"actiond/internal/environ"
 	"actiond/internal/memo"
 	"actiond/internal/toolchain"
 )
 
 // ModulesVariable lists the folders of a Java build's modules, one a line.
 const ModulesVariable = "JAVA_MODULES"
-
-// passLifetime is that of the engine's own cache.
-const passLifetime = 24 * time.Hour
 
 type modulePass struct {
 	Fingerprint string
@@ -83,8 +79,7 @@ func savePasses(file string, passes map[string]modulePass) error {
 
 // environment identifies the variables and tools, as a check's key does.
 func (s session) environment() string {
-	env := environ.Parse(os.Environ())
-	delete(env, environ.JobVariable)
+	env := variables()
 	return memo.Key(env, toolchain.NewCatalog().Survey(env).Identify(s.ctx, []string{"java", "mvn", "gradle"}))
 }
 

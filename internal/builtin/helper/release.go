@@ -16,6 +16,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"actiond/internal/git"
 )
 
 // writeReleaseNotes groups the conventional commits since the previous tag.
@@ -35,7 +37,7 @@ func (s session) writeReleaseNotes(file string) error {
 	if err != nil {
 		return err
 	}
-	notes += groupCommits(strings.FieldsFunc(log, func(r rune) bool { return r == 0 }))
+	notes += groupCommits(git.Records(log))
 	s.printf("%s", notes)
 	return s.write(file, []byte(notes))
 }

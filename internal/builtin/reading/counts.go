@@ -65,6 +65,7 @@ func (t *tally) addTotals(all, failed, skipped int) {
 func countNodeTests(t *tally, line string) {
 	p := patterns()
 	line = line[len(p.taskPrefix.FindString(line)):]
+	t.tolerated = t.tolerated || strings.HasSuffix(line, "found, exiting with code 0")
 	if total := p.tapTotal.FindStringSubmatch(line); total != nil {
 		t.add(total[1], number(total[2]))
 	} else if total := p.jasmine.FindStringSubmatch(line); total != nil {

@@ -42,7 +42,7 @@ type format struct {
 
 var formats = sync.OnceValue(func() map[string]*format {
 	golang := []string{"dial tcp", "module lookup disabled by GOPROXY", "toolchain not available", "requires go >= ", "terminal prompts disabled",
-		noSpaceOnDisk, "can't load config", `C compiler "`, "-race requires cgo", "not defined: -diff"}
+		noSpaceOnDisk, "can't load config", `C compiler "`, "-race requires cgo", "not defined: -diff", "no go files to analyze"}
 	java := []string{"Could not transfer artifact", "in offline mode and the artifact", "could not be resolved: ", "available for offline mode", "Could not GET ",
 		"JAVA_HOME environment variable is not defined", "JAVA_HOME is not ", "JAVA_HOME is set to an invalid", "No compiler is provided",
 		"invalid target release", "error: release version", "at org.gradle.wrapper.Download", noSpaceOnDisk}
@@ -56,7 +56,7 @@ var formats = sync.OnceValue(func() map[string]*format {
 	script := node
 	script.hasTests = func(string) bool { return false }
 	return map[string]*format{
-		Go: {obstacles: golang, scans: scans(countProblems), empty: []string{"no packages to vet", "no go files to analyze"}, idle: "the module has no packages"},
+		Go: {obstacles: golang, scans: scans(countProblems), empty: []string{"no packages to vet"}, idle: "the module has no packages"},
 		GoTest: {
 			obstacles: golang, empty: []string{"no packages to test"}, hasTests: hasGoTests,
 			advice: "look at build tags, GOFLAGS, TestMain and t.Skip",

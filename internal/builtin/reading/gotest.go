@@ -16,8 +16,8 @@ const maxHeldOutput = 8 << 20
 // goTest turns the events of `go test -json` back into what plain `go test`
 // prints, and counts the tests, which that does not.
 type goTest struct {
-	text    func([]byte) // takes what is not an event
-	tests   *verdict.Tests
+	text    func([]byte)             // takes what is not an event
+	tests   map[string]verdict.Tests // by package
 	running map[goTestName]*heldOutput
 	held    int
 }
@@ -29,8 +29,8 @@ type heldOutput struct {
 	children []byte // the reports of failed subtests
 }
 
-func newGoTest(tests *verdict.Tests, text func([]byte)) *goTest {
-	return &goTest{tests: tests, text: text, running: map[goTestName]*heldOutput{}}
+func newGoTest(text func([]byte)) *goTest {
+	return &goTest{tests: map[string]verdict.Tests{}, text: text, running: map[goTestName]*heldOutput{}}
 }
 
 func (g *goTest) readLine(line []byte, log *bytes.Buffer) {
@@ -50,17 +50,22 @@ func (g *goTest) readLine(line []byte, log *bytes.Buffer) {
 	case event.Action == "output":
 		g.hold(name, event.Output, log)
 	case event.Action == "pass":
-		g.tests.Run++
+		g.count(name.pkg, verdict.Tests{Run: 1})
 		g.release(name)
 	case event.Action == "skip":
-		g.tests.Skipped++
+		g.count(name.pkg, verdict.Tests{Skipped: 1})
 		g.release(name)
 	case event.Action == "fail":
 		g.fail(name, log)
 	}
 }
 
+func (g *goTest) count(pkg string, more verdict.Tests) { g.tests[pkg] = g.tests[pkg].Plus(more) }
+
 func (g *goTest) readPackageEvent(action, pkg, output string, log *bytes.Buffer) {
+	if action == "start" && g.tests[pkg].Failed == 0 { // a cached result is being replaced
+		delete(g.tests, pkg)
+	}
 	if action == "fail" || strings.HasPrefix(output, "FAIL\t") {
 		g.failUnfinished(func(name goTestName) bool { return name.pkg == pkg }, log)
 	}
@@ -116,8 +121,7 @@ func (h *heldOutput) report() []byte {
 }
 
 func (g *goTest) fail(name goTestName, log *bytes.Buffer) {
-	g.tests.Run++
-	g.tests.Failed++
+	g.count(name.pkg, verdict.Tests{Run: 1, Failed: 1})
 	report := g.release(name)
 	for parent := name.test; strings.Contains(parent, "/"); {
 		parent = parent[:strings.LastIndexByte(parent, '/')]

@@ -53,20 +53,21 @@ type Reader struct {
 
 // tally is what the output has shown so far.
 type tally struct {
-	tests    verdict.Tests
-	counted  bool // a test runner reported, if only zeros
-	empty    bool // the tool said that it found nothing to work on
-	obstacle string
-	places   int // lines that point at a problem
-	problems int // by the tool's own count
-	coverage *float64
+	tests     verdict.Tests
+	counted   bool // a test runner reported, if only zeros
+	empty     bool // the tool said that it found nothing to work on
+	tolerated bool // and that this would not make it fail
+	obstacle  string
+	places    int // lines that point at a problem
+	problems  int // by the tool's own count
+	coverage  *float64
 }
 
 // NewReader returns the reader that a check names.
 func NewReader(name string, log io.Writer) *Reader {
 	reader := &Reader{log: log, format: formats()[name]}
 	if name == GoTest {
-		reader.goTest = newGoTest(&reader.tally.tests, reader.readText)
+		reader.goTest = newGoTest(reader.readText)
 		reader.tally.counted = true
 	}
 	return reader
@@ -123,6 +124,9 @@ func (r *Reader) Close() error {
 	}
 	if r.goTest != nil {
 		r.goTest.failUnfinished(func(goTestName) bool { return true }, &r.out)
+		for _, tests := range r.goTest.tests {
+			r.tally.tests = r.tally.tests.Plus(tests)
+		}
 	}
 	_, err := r.out.WriteTo(r.log)
 	return err
@@ -148,6 +152,7 @@ func (r *Reader) Conclude(end Ending) Reading {
 	case t.tests.Failed > 0:
 	case t.obstacle != "" && !succeeded:
 		reading.Outcome, reading.Reason = verdict.Error, t.obstacle
+	case t.tolerated && !succeeded: // so something else has failed
 	case t.tests.Run == 0 && (t.empty || t.counted && succeeded):
 		reading.Outcome, reading.Reason = f.nothingRan(t, end.Dir)
 	}

@@ -1,0 +1,168 @@
+package helper
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"actiond/internal/git"
+	"actiond/internal/memo"
+	"actiond/internal/verdict"
+)
+
+// testGo runs `go test -json ./...`, and believes a result from Go's cache only where that is sound.
+//
+// Go knows of the files in the module that a test opens through package os while m.Run is running. It
+// misses what a subprocess or C code reads, and all that is read before m.Run. So results are reused
+// only across edits of the module's Go files, and only for packages that cannot read those unseen.
+func (s session) testGo(flags []string) error {
+	env, err := s.goCacheKeys()
+	if err != nil {
+		return err
+	}
+	blind := sync.OnceValue(func() map[string]bool { return s.blindSpots(env, flags) })
+	var listing sync.WaitGroup
+	defer listing.Wait()
+	var reused []string
+	test := slices.Concat([]string{"go", "test", "-json"}, flags)
+	failed := s.watch(env, append(test, "./..."), func(line []byte) {
+		var event struct{ Package, Test string }
+		if bytes.Contains(line, []byte(`\t(cached)`)) && json.Unmarshal(line, &event) == nil && event.Test == "" {
+			if reused = append(reused, event.Package); len(reused) == 1 {
+				listing.Go(func() { blind() })
+			}
+		}
+	})
+	reused = slices.DeleteFunc(reused, func(pkg string) bool {
+		isBlind, listed := blind()[pkg+".test"]
+		return listed && !isBlind
+	})
+	if len(reused) == 0 {
+		return failed
+	}
+	s.printf("testing %s again: Go's cache does not see all that their tests can read\n", verdict.Count(len(reused), "package"))
+	return cmp.Or(s.run(env, slices.Concat(test, []string{"-count=1"}, reused)...), failed)
+}
+
+// watch shows a program's output, and each line of it to visit.
+func (s session) watch(env, argv []string, visit func(line []byte)) error {
+	cmd := s.command(env, argv)
+	pipe, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return err
+	}
+	for lines := bufio.NewReader(pipe); err == nil; {
+		var line []byte
+		line, err = lines.ReadBytes('\n') // go test cuts long output into events
+		s.printf("%s", line)
+		visit(line)
+	}
+	return failure(cmd.Wait())
+}
+
+// goCacheKeys returns variables that Go's keys cover, with digests of what they would otherwise miss.
+func (s session) goCacheKeys() ([]string, error) {
+	files, err := s.index()
+	if err != nil {
+		return nil, err
+	}
+	var headers []indexEntry
+	for _, file := range files {
+		if slices.Contains([]string{".h", ".hh", ".hpp", ".hxx", ".inc", ".c", ".cc", ".cpp", ".cxx"}, path.Ext(file.Name)) {
+			headers = append(headers, file)
+		}
+	}
+	files = slices.DeleteFunc(files, func(file indexEntry) bool {
+		return path.Ext(file.Name) == ".go" && !strings.HasPrefix(file.Name, "../")
+	})
+	// Every test's key covers GODEBUG, and the runtime ignores a setting that it does not know.
+	digest := memo.Key(files, variables(), time.Now().Truncate(passLifetime))
+	env := []string{"GODEBUG=" + strings.TrimPrefix(os.Getenv("GODEBUG")+",actiondfiles="+digest[:16], ",")}
+	if !s.includesAcrossFolders(headers) {
+		return env, nil
+	}
+	own, err := s.output(nil, "go", "env", "CGO_CPPFLAGS")
+	return append(env, "CGO_CPPFLAGS="+own+" -DACTIOND_HEADERS=0x"+memo.Key(headers)[:16]), err
+}
+
+// includesAcrossFolders reports whether cgo may include a file from outside its package's
+// folder. Go would not compile that package again after a change to it.
+func (s session) includesAcrossFolders(headers []indexEntry) bool {
+	if len(headers) == 0 {
+		return false
+	}
+	users, _ := s.output(nil, "git", "grep", "-lzE", `^(import)?[[:space:]]*"C"`, "--", ":/*.go") // it fails when there is none
+	for _, user := range git.Records(users) {
+		if slices.ContainsFunc(headers, func(header indexEntry) bool { return path.Dir(header.Name) != path.Dir(user) }) {
+			return true
+		}
+	}
+	return false
+}
+
+type goPackage struct {
+	ImportPath, Dir            string
+	Imports, GoFiles, CgoFiles []string
+	Standard                   bool
+	Module                     struct {
+		Version string
+		Replace *struct{ Version string }
+	}
+}
+
+// blindSpots says for each package and test binary ("PACKAGE.test") whether it, or one that it imports,
+// can read Go files without Go's cache knowing. It is empty if the packages cannot be listed.
+func (s session) blindSpots(env, flags []string) map[string]bool {
+	list := []string{"go", "list", "-e", "-deps", "-test", "-json=ImportPath,Dir,Imports,GoFiles,CgoFiles,Standard,Module"}
+	for _, flag := range flags {
+		if flag == "-race" || strings.HasPrefix(flag, "-tags=") {
+			list = append(list, flag)
+		}
+	}
+	s.out = io.Discard // the tests have the same complaints
+	listed, err := s.output(env, append(list, "./...")...)
+	if err != nil {
+		return nil
+	}
+	blind, scanned := map[string]bool{}, map[string]bool{}
+	for packages := json.NewDecoder(strings.NewReader(listed)); packages.More(); {
+		var p goPackage // after all that it imports
+		if packages.Decode(&p) != nil {
+			return nil
+		}
+		const fuzzer = "internal/fuzz" // in every test binary, and starts its workers only under -fuzz
+		blind[p.ImportPath] = p.ImportPath == "os/exec" || p.ImportPath == "plugin" || !p.Standard && len(p.CgoFiles) > 0 ||
+			p.ImportPath != fuzzer && slices.ContainsFunc(p.Imports, func(imported string) bool { return blind[imported] }) ||
+			p.isLocal() && slices.ContainsFunc(p.GoFiles, func(name string) bool {
+				return !filepath.IsAbs(name) && mayReadGoFiles(filepath.Join(p.Dir, name), scanned)
+			})
+	}
+	return blind
+}
+
+func (p goPackage) isLocal() bool {
+	return !p.Standard && (p.Module.Version == "" || p.Module.Replace != nil && p.Module.Replace.Version == "")
+}
+
+// mayReadGoFiles reports whether a source file goes past package os, or could come upon a Go file before m.Run.
+func mayReadGoFiles(file string, scanned map[string]bool) bool {
+	if _, known := scanned[file]; !known {
+		source, err := os.ReadFile(file)
+		scanned[file] = err != nil || slices.ContainsFunc([]string{
+			"StartProcess(", "ForkExec(", "syscall.Open", "unix.Open", `.go"`, ".go`", `"go/parser"`, "ReadDir(", "Readdir", "Walk(", "WalkDir(", "Glob(", "CopyFS(",
+		}, func(sign string) bool { return bytes.Contains(source, []byte(sign)) })
+	}
+	return scanned[file]
+}
