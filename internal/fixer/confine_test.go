@@ -90,3 +90,27 @@ func TestTheAgentCommandMayBeAScriptInTmpOrInTheCheckout(t *testing.T) {
 	p.fix(p.request("sh "+p.machine+"/tools/agent.sh"), Fixed)
 	p.fix(p.request("sh "+p.root+"/agent.sh"), Fixed)
 }
+
+// litter leaves all it can behind, some of it where git does not look.
+const litter = `mkdir -p sub/.git empty node_modules/x; touch ignored sub/.git/x node_modules/x/y; chmod 000 node_modules/x
+cp -p sub/same "$TMPDIR/same"; echo 2 >sub/same; touch -r "$TMPDIR/same" sub/same
+chmod +x sub/mode; touch -t 203001010000 sub/time; rm -r linked; ln -s sub linked; chmod 500 sub
+`
+
+func TestAProofSeesNothingThatAnEarlierOneLeft(t *testing.T) {
+	const look = `find . -path ./.git -prune -o -print | sort | xargs ls -ldn | awk '{print $1, $9}'; find . -newer "$TMPDIR" -name time; cat sub/same`
+	p := newProject(t, files{"value": "bad\n", "code": "", "look": look, "litter": litter, ".gitignore": "ignored\nnode_modules\n",
+		"sub/same": "1\n", "sub/mode": "", "sub/time": "", "linked/file": "", ".actiond.yml": `checks: {a: 'sh look; eval "$(cat code)"; grep -q good value'}`})
+	request := p.request(`if [ -s code ]; then : >code; echo good >value; else echo 'sh litter' >code; fi`)
+	request.Rounds = 2
+	logs := p.fix(request, Fixed).Logs
+	fresh := read(t, logs, "jobs/round1-proof-1/output.log")
+	contains(t, fresh, "./linked/file")
+	if again := read(t, logs, "jobs/round2-proof-1/output.log"); again != fresh {
+		t.Errorf("a fresh tree has\n%s\nand the second proof saw\n%s", fresh, again)
+	}
+	p.fix(p.request("sh litter"), Unfixed)
+	if result := p.fix(p.request(mend), Fixed); strings.Join(result.Files, " ") != "value" {
+		t.Errorf("the next agent's patch has %q", result.Files)
+	}
+}

@@ -41,8 +41,9 @@ type fix struct {
 	logs     home.Dir
 	executor *executor.Executor
 	procs    proc.Pool
-	removals sync.WaitGroup
-	spare    chan *workspace.Workspace // see prepareSpare
+
+	background sync.WaitGroup
+	prepared   map[role]chan *workspace.Workspace
 
 	tree     *git.Tree
 	files    []string
@@ -60,12 +61,14 @@ type fix struct {
 // Unfixed, and tells what was spent.
 func Fix(ctx context.Context, request Request) (result Result, err error) {
 	started := time.Now()
-	f := &fix{Request: request}
+	f := &fix{Request: request, prepared: map[role]chan *workspace.Workspace{}}
+	ctx, stop := context.WithCancel(ctx)
 	result = Result{Outcome: Unfixed, Base: request.Snapshot.Tree}
 	if err = f.open(ctx); err == nil {
 		result.Agent, result.Sandbox, result.Logs = f.ready.Agent.Name, cmp.Or(f.ready.Sandbox.Method, "none"), string(f.logs)
 		err = f.attempt(ctx, &result)
 	}
+	stop()
 	f.close()
 	if err != nil {
 		result.Outcome, result.Tree, result.Reasons = Unfixed, "", []string{err.Error()}
@@ -93,7 +96,7 @@ func (f *fix) open(ctx context.Context) (err error) {
 	}
 	leftovers, _ := fs.Glob(os.DirFS(f.dir), "trash-*") // of a fix that was killed
 	for _, name := range leftovers {
-		f.removals.Go(func() { _ = disk.RemoveAll(f.path(name)) })
+		f.background.Go(func() { _ = disk.RemoveAll(f.path(name)) })
 	}
 	if err := errors.Join(f.sweep(), f.openLogs()); err != nil {
 		return err
@@ -125,9 +128,9 @@ func (f *fix) openLogs() error {
 
 func (f *fix) path(name string) string { return filepath.Join(f.dir, name) }
 
-// sweep removes all but the agent's caches.
+// sweep removes all but the shelf and the agent's caches.
 func (f *fix) sweep() (err error) {
-	for _, name := range []string{"agent", "check", "parked", "spare", "baseline-caches"} {
+	for _, name := range []string{"agent", "check", "parked", "baseline-caches"} {
 		err = errors.Join(err, f.discard(f.path(name)))
 	}
 	return err
@@ -142,20 +145,22 @@ func (f *fix) discard(dir string) error {
 	trash, err := os.MkdirTemp(f.dir, "trash-")
 	if err == nil {
 		err = os.Rename(dir, filepath.Join(trash, "old"))
-		f.removals.Go(func() { _ = disk.RemoveAll(trash) }) // the next fix tries again
+		f.background.Go(func() { _ = disk.RemoveAll(trash) }) // the next fix tries again
 	}
 	return err
 }
 
 func (f *fix) close() {
 	f.procs.Close()
-	f.awaitSpare()
 	if f.executor != nil {
 		f.executor.Close()
 	}
 	if f.lock != nil {
-		_ = f.sweep() // the next fix starts with the same, and reports it
-		f.removals.Wait()
+		if f.baseline.workspace != nil {
+			_ = f.shelve(f.baseline) // the next fix starts with a sweep, and reports what is in the way
+		}
+		_ = f.sweep()
+		f.background.Wait()
 		f.lock.Close()
 	}
 	if f.repo != nil {
@@ -200,10 +205,10 @@ func (f *fix) attempt(ctx context.Context, result *Result) error {
 // reproduce runs the checks on the unchanged tree, and ends a fix that needs no agent.
 func (f *fix) reproduce(ctx context.Context, result *Result) (ended bool, err error) {
 	f.say("reproducing the failure")
-	if f.baseline, err = f.newBench(ctx, f.path("check"), f.path("baseline-caches"), ""); err != nil {
+	f.prepare(ctx, agentRole)
+	if f.baseline, err = f.newBench(ctx, baselineRole, f.path("check"), f.path("baseline-caches"), ""); err != nil {
 		return false, err
 	}
-	f.prepareSpare(ctx)
 	if f.before, err = f.run(ctx, f.baseline, "before", f.Snapshot.Tree, f.plan.Checks); err != nil {
 		return false, err
 	}

@@ -234,9 +234,11 @@ func BenchmarkOverhead(b *testing.B) {
 			}
 			p := newProject(b, content)
 			request := p.request(mend)
+			first := p.fix(request, Fixed) // it writes the checkouts that later ones reclaim
 			for b.Loop() {
 				p.fix(request, Fixed)
 			}
+			b.ReportMetric(float64(first.Millis), "first-ms")
 		})
 	}
 }

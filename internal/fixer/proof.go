@@ -23,7 +23,6 @@ import (
 	"actiond/internal/runner"
 	"actiond/internal/verdict"
 	"actiond/internal/workflow"
-	"actiond/internal/workspace"
 )
 
 // planChecks fixes the definitions for the whole fix, from the tree before it.
@@ -86,36 +85,16 @@ func commandsOf(c plan.Check) (commands []guard.Command) {
 	return commands
 }
 
-// bench is a workspace with the confinement of its commands.
-type bench struct {
-	workspace *workspace.Workspace
-	confine   runner.Confine
-	private   string
-}
-
-// newBench empties dir. Its commands use the caches in cacheDir.
-func (f *fix) newBench(ctx context.Context, dir, cacheDir, base string) (b bench, err error) {
-	b.private = filepath.Join(dir, "private")
-	if err := f.discard(dir); err != nil {
-		return b, err
-	}
-	if b.workspace, err = f.takeWorkspace(ctx, filepath.Join(dir, "w")); err != nil {
-		return b, err
-	}
-	b.confine, err = f.confinement(ctx, b, cacheDir, base)
-	return b, err
-}
-
-// runPatched runs checks on a tree that holds an agent's work. The workspace and
-// the caches are new, so nothing that such code left in an earlier run counts.
+// runPatched runs checks on a tree that holds an agent's work. The agent has never
+// been in the workspace, and nothing that an earlier proof left there or in the caches remains.
 func (f *fix) runPatched(ctx context.Context, label, tree string, checks []plan.Check) (proof *Proof, err error) {
 	// It takes the baseline's path, because build caches know a package by its folder.
 	dir, parked := f.path("check"), f.path("parked")
 	if err := os.Rename(dir, parked); err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, f.discard(dir), os.Rename(parked, dir)) }()
-	b, err := f.newBench(ctx, dir, filepath.Join(dir, "caches"), f.path("baseline-caches"))
+	b, err := f.newBench(ctx, proofRole, dir, filepath.Join(dir, "caches"), f.path("baseline-caches"))
+	defer func() { err = errors.Join(err, f.shelve(b), os.Rename(parked, dir)) }()
 	if err != nil {
 		return nil, err
 	}

@@ -28,14 +28,15 @@ const (
 	captureTimeout = 2 * time.Minute
 )
 
-// runAgent gives the agent a new workspace that holds the start tree, and stores
+// runAgent gives the agent a workspace that holds only the start tree, and stores
 // what it leaves there. trouble says how the agent itself failed, if it did.
 func (f *fix) runAgent(ctx context.Context, r *Round, label, start, briefing string) (trouble string, err error) {
-	b, err := f.newBench(ctx, f.path("agent"), f.path("agent-caches"), "")
+	f.prepare(ctx, proofRole)
+	b, err := f.newBench(ctx, agentRole, f.path("agent"), f.path("agent-caches"), "")
+	defer func() { err = errors.Join(err, f.shelve(b)) }()
 	if err != nil {
 		return "", err
 	}
-	f.prepareSpare(ctx)
 	// A check that does nothing gets the dependencies installed. If they fail, that may be what needs fixing.
 	install := check.New("install", check.Custom, ":")
 	for _, c := range f.plan.Checks {
@@ -58,7 +59,7 @@ func (f *fix) runAgent(ctx context.Context, r *Round, label, start, briefing str
 	r.tree, err = b.workspace.Capture(ctx, func(path string) bool {
 		return slices.ContainsFunc(unwanted, func(name string) bool { return disk.Within(path, name) }) || isLitter(path) && !f.tree.Has(path)
 	})
-	return trouble, errors.Join(err, f.discard(f.path("agent")))
+	return trouble, err
 }
 
 // isLitter knows what running the checks leaves behind, which many projects do not ignore.

@@ -79,16 +79,26 @@ func reportTimes(b *testing.B, times []time.Duration, names map[string]float64) 
 
 // BenchmarkWebhookToPush runs from the delivery's arrival until the fix is on the branch. The fake's own git is included.
 func BenchmarkWebhookToPush(b *testing.B) {
+	for _, size := range []int{2, 5000} {
+		b.Run(fmt.Sprint(size, " files"), func(b *testing.B) { webhookToPush(b, size) })
+	}
+}
+
+func webhookToPush(b *testing.B, size int) {
 	github := githubfake.New(b)
 	repo := github.Repo("acme/widgets")
-	repo.Await(repo.Push("main", "Start", map[string]string{"value": "right\n", ".github/workflows/ci.yml": `# self-heal: true
+	files := map[string]string{"value": "right\n", ".github/workflows/ci.yml": `# self-heal: true
 on: push
 jobs:
   unit:
     runs-on: ubuntu-latest
     steps:
       - run: "grep -q right value || { echo 'error: wrong value'; exit 1; }"
-`}))
+`}
+	for i := range size - len(files) {
+		files[fmt.Sprintf("d%d/f%d", i%100, i)] = fmt.Sprint(i)
+	}
+	repo.Await(repo.Push("main", "Start", files))
 	hook, arrived, pushed := serve(b, github), make(chan time.Time, 1), make(chan time.Time, 2)
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
@@ -114,7 +124,8 @@ jobs:
 			b.Fatalf("the branch is %v", got)
 		}
 	}
-	reportTimes(b, times, map[string]float64{"median-ms": 0.5, "worst-ms": 1})
+	b.ReportMetric(times[0].Seconds()*1000, "first-ms") // with the first fetch and the first checkouts
+	reportTimes(b, times, map[string]float64{"median-ms": 0.5})
 }
 
 // BenchmarkBurst sends 1,000 failures of 20 kB, each of another branch, while GitHub takes 50 ms a request.

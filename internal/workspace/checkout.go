@@ -141,7 +141,7 @@ func (c *checkout) holdsBlob(name, id string) bool {
 		hash = sha256.New()
 	}
 	fmt.Fprintf(hash, "blob %d\x00", stamp.Size)
-	_, err = io.Copy(hash, file)
+	_, err = io.Copy(hash, io.LimitReader(file, stamp.Size+1)) // the limit keeps the buffer small
 	return err == nil && hex.EncodeToString(hash.Sum(nil)) == id
 }
 

@@ -26,7 +26,7 @@ var ErrTooLarge = fmt.Errorf("the changed files pass the limit of %d MB", maxCap
 
 // Untrusted returns an empty workspace in dir for code that nobody has
 // reviewed. It belongs to no pool: the caller holds lock, and removes dir.
-// Never sync it again after such code has run, since it may have left links.
+// After such code has run, only Reclaim makes it fit for other code.
 func Untrusted(repo *git.Repo, dir string, lock *os.File) (*Workspace, error) {
 	if err := disk.RemoveAll(dir); err != nil {
 		return nil, err
@@ -34,16 +34,6 @@ func Untrusted(repo *git.Repo, dir string, lock *os.File) (*Workspace, error) {
 	w := open(repo, dir, lock)
 	w.untrusted = true
 	return w, nil
-}
-
-// MoveTo moves an Untrusted workspace in which nothing has run to the free path dir. Sync it before use.
-func (w *Workspace) MoveTo(ctx context.Context, dir string) error {
-	if err := errors.Join(w.tidy(ctx), os.MkdirAll(filepath.Dir(dir), 0o700), os.Rename(w.dir, dir)); err != nil {
-		return err
-	}
-	*w = *open(w.repo, dir, w.Lock)
-	w.untrusted = true
-	return nil
 }
 
 // lendIndexCopy gives the disposable repository an index through which ours cannot be written.
