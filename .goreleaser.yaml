@@ -38,30 +38,41 @@ archives:
       - contrib/*
       - { src: .cache/package/THIRD_PARTY_NOTICES, strip_parent: true }
       - { src: .cache/package/completions/*, dst: completions, strip_parent: true }
-      - { src: .cache/package/man/*, dst: man, strip_parent: true }
+      - { src: .cache/package/man/*.1, dst: man, strip_parent: true }
 
 nfpms:
   - formats: [deb, rpm]
-    description: Checks the exact tree, diagnoses what fails, and proves the fix
+    description: |-
+      Checks the exact tree, diagnoses what fails, and proves the fix
+      actiond runs a repository's tests, linters and builds in an isolated, warm
+      workspace, explains local and GitHub Actions failures, and has a coding
+      agent fix them.
     maintainer: The actiond authors
     license: MIT
-    dependencies: [git]
+    section: devel
+    overrides:
+      deb: { dependencies: ["git (>= 1:2.31)"] }
+      rpm: { dependencies: ["git >= 2.31"] }
     recommends: [bubblewrap]
     contents:
+      - { dst: /usr/share/doc/actiond, type: dir }
+      - { src: CHANGELOG.md, dst: /usr/share/doc/actiond/CHANGELOG.md }
       - { src: LICENSE, dst: /usr/share/doc/actiond/copyright }
       - { src: .cache/package/THIRD_PARTY_NOTICES, dst: /usr/share/doc/actiond/THIRD_PARTY_NOTICES }
       - { src: docs/*, dst: /usr/share/doc/actiond/ }
-      - { src: contrib/actiond.service, dst: /usr/share/doc/actiond/examples/actiond.service }
-      - { src: .cache/package/man/*, dst: /usr/share/man/man1/ }
+      - { src: contrib/actiond.service, dst: /usr/lib/systemd/user/actiond.service }
+      - { src: .cache/package/man/*.gz, dst: /usr/share/man/man1/ }
       - { src: .cache/package/completions/actiond.bash, dst: /usr/share/bash-completion/completions/actiond }
       - { src: .cache/package/completions/actiond.fish, dst: /usr/share/fish/vendor_completions.d/actiond.fish }
       - { src: .cache/package/completions/_actiond, dst: /usr/share/zsh/vendor-completions/_actiond, packager: deb }
       - { src: .cache/package/completions/_actiond, dst: /usr/share/zsh/site-functions/_actiond, packager: rpm }
 
-# The formula is written to dist/homebrew, for whoever keeps a tap to copy.
+# The formula is written to dist/homebrew, for whoever keeps a tap to copy. It names local
+# files unless RELEASE_URL (the folder of the archives) and RELEASE_HOMEPAGE are set.
 brews:
   - description: Checks the exact tree, diagnoses what fails, and proves the fix
     license: MIT
+    homepage: '{{ envOrDefault "RELEASE_HOMEPAGE" (printf "file://%s/README.md" .Env.PWD) }}'
     skip_upload: true
     repository: { owner: local, name: homebrew-tap }
     url_template: '{{ envOrDefault "RELEASE_URL" (printf "file://%s/dist" .Env.PWD) }}/{{ .ArtifactName }}'

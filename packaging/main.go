@@ -14,8 +14,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra/doc"
-
 	"actiond/internal/cli"
 )
 
@@ -25,14 +23,13 @@ func main() {
 		log.Fatal("usage: go run ./packaging DIR")
 	}
 	root, dir := cli.Commands(), os.Args[1]
-	root.DisableAutoGenTag = true
 	completions, man := filepath.Join(dir, "completions"), filepath.Join(dir, "man")
 	err := errors.Join(
 		os.RemoveAll(man), os.MkdirAll(man, 0o755), os.MkdirAll(completions, 0o755),
 		root.GenBashCompletionFileV2(filepath.Join(completions, "actiond.bash"), true),
 		root.GenZshCompletionFile(filepath.Join(completions, "_actiond")),
 		root.GenFishCompletionFile(filepath.Join(completions, "actiond.fish"), true),
-		doc.GenManTree(root, &doc.GenManHeader{Section: "1", Source: "actiond", Manual: "actiond manual"}, man),
+		writeManual(root, man),
 		writeNotices(filepath.Join(dir, "THIRD_PARTY_NOTICES")),
 	)
 	if err != nil {
