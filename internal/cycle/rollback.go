@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"actiond/internal/api"
 	"actiond/internal/disk"
@@ -57,10 +58,6 @@ func (c *cycle) obstacle(ctx context.Context) (string, error) {
 	if err != nil && !git.ExitedWith(err, 1) {
 		return "", err
 	}
-	returning, err := c.repo.git.Run(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=A", c.after.head, c.before.head)
-	if err != nil {
-		return "", err
-	}
 	now, err := c.repo.state(ctx)
 	switch {
 	case err != nil:
@@ -72,6 +69,18 @@ func (c *cycle) obstacle(ctx context.Context) (string, error) {
 	case len(now.changes) > 0:
 		return "the working tree has changed since the commit", nil
 	}
+	return c.lossBy(ctx)
+}
+
+// lossBy names what a rollback would destroy although no commit holds it.
+func (c *cycle) lossBy(ctx context.Context) (string, error) {
+	differing := func(kinds string) (string, error) {
+		return c.repo.git.Run(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter="+kinds, c.after.head, c.before.head)
+	}
+	returning, err := differing("A")
+	if err != nil {
+		return "", err
+	}
 	// Git overwrites an ignored file without a word.
 	for _, name := range git.Records(returning) {
 		for place := name; place != "."; place = path.Dir(place) {
@@ -80,5 +89,16 @@ func (c *cycle) obstacle(ctx context.Context) (string, error) {
 			}
 		}
 	}
-	return "", nil
+	replaced, err := differing("a")
+	if err != nil {
+		return "", err
+	}
+	// A filter may commit less than the file holds, as one that strips a notebook's outputs does.
+	filters, err := c.repo.git.Feed(ctx, replaced, "check-attr", "--stdin", "-z", "filter")
+	for record := range slices.Chunk(git.Records(filters), 3) { // path, attribute, value
+		if !slices.Contains([]string{"unspecified", "unset", "lfs"}, record[len(record)-1]) {
+			return fmt.Sprintf("%q was committed through a filter, so the commit may not hold all of it", record[0]), nil
+		}
+	}
+	return "", err
 }

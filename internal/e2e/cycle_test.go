@@ -162,6 +162,11 @@ func TestCycleRollsBackOnlyWhatItCanWithoutLoss(t *testing.T) {
 	kept(agent.call("dev_cycle_run", rolling).verdict(verdict.Fail), `would overwrite "local"`)
 	equal(t, repo.read("local"), "mine\n")
 
+	repo.git("config", "filter.strip.clean", "grep -v output")
+	repo.write(files{".gitattributes": "notebook filter=strip\n", "notebook": "code\noutput\n"})
+	kept(agent.call("dev_cycle_run", rolling).verdict(verdict.Fail), "through a filter")
+	equal(t, repo.read("notebook"), "code\noutput\n")
+
 	for why, meddle := range map[string]string{"working tree has changed": "echo more >draft", "HEAD has moved": "git commit -q --allow-empty -m mine"} {
 		repo.write(files{"slow": why})
 		meddler := repo.start("sh", "-c", fmt.Sprintf("read pid <%s; %s; echo >%s", hold.arrived.Name(), meddle, hold.opened.Name()))
