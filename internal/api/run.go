@@ -87,13 +87,15 @@ type Frame struct {
 	Error string `json:"error,omitempty"`
 }
 
-// FormatDuration writes a duration as "850ms", "2.3s" or "4m05s".
+// FormatDuration writes a duration as "850ms", "2.3s", "4m05s" or "26h10m".
 func FormatDuration(d time.Duration) string {
 	switch {
 	case d < time.Second:
 		return fmt.Sprintf("%dms", d.Milliseconds())
 	case d < time.Minute:
 		return fmt.Sprintf("%.1fs", d.Seconds())
+	case d >= time.Hour:
+		return fmt.Sprintf("%dh%02dm", int(d.Hours()), int(d.Minutes())%60)
 	}
 	return fmt.Sprintf("%dm%02ds", int(d.Minutes()), int(d.Seconds())%60)
 }

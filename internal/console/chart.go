@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"actiond/internal/api"
 	"actiond/internal/engine"
 	"actiond/internal/verdict"
 )
@@ -74,9 +75,9 @@ func savedChart(history *engine.History) chart {
 	for _, tally := range history.Days {
 		most = max(most, tally.Saved)
 	}
-	return daily("Time saved by day; "+duration(history.Saved)+" in all", float64(most), duration(most), func(day int) (float64, tone, string) {
+	return daily("Time saved by day; "+api.FormatDuration(history.Saved)+" in all", float64(most), api.FormatDuration(most), func(day int) (float64, tone, string) {
 		tally := history.Days[day]
-		return float64(tally.Saved), toneIf(tally.Cached > 0, busy), duration(tally.Saved) + " saved in " + verdict.Count(tally.Cached, "job")
+		return float64(tally.Saved), toneIf(tally.Cached > 0, busy), api.FormatDuration(tally.Saved) + " saved in " + verdict.Count(tally.Cached, "job")
 	})
 }
 
@@ -86,13 +87,13 @@ func durationChart(history *engine.History, slots int) chart {
 	for _, execution := range executions {
 		longest = max(longest, execution.Duration)
 	}
-	c := chart{top: duration(longest), from: "older", legend: "solid bars failed", to: "latest", slots: slots}
+	c := chart{top: api.FormatDuration(longest), from: "older", legend: "pale passed, solid failed", to: "latest", slots: slots}
 	for _, execution := range executions {
 		result := state{good, "passed"}
 		if !execution.Passed {
 			result, failed = state{bad, "failed"}, failed+1
 		}
-		title := fmt.Sprintf("%s, %s, %s", duration(execution.Duration), result.word, ago(execution.At))
+		title := fmt.Sprintf("%s, %s, %s", api.FormatDuration(execution.Duration), result.word, ago(execution.At))
 		c.bars = append(c.bars, bar{share: float64(execution.Duration) / float64(longest), tone: result.tone, title: title})
 	}
 	c.label = fmt.Sprintf("Durations of the last %s, of which %d failed; the longest took %s", verdict.Count(len(executions), "job"), failed, c.top)

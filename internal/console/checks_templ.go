@@ -271,7 +271,7 @@ func charts(statistics *engine.Statistics, withDuration bool) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if withDuration {
-				templ_7745c5c3_Err = figure("Median duration", duration(statistics.All.Median()), durationChart(&statistics.All, chartBars)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = figure("Median duration", api.FormatDuration(statistics.All.Median()), durationChart(&statistics.All, chartBars)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -280,7 +280,7 @@ func charts(statistics *engine.Statistics, withDuration bool) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = figure("Time saved by the cache", duration(statistics.All.Saved), savedChart(&statistics.All)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = figure("Time saved by the cache", api.FormatDuration(statistics.All.Saved), savedChart(&statistics.All)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -465,9 +465,9 @@ func checkRows(rows []checkRow, repo string) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var21 string
-				templ_7745c5c3_Var21, templ_7745c5c3_Err = templ.JoinStringErrs(duration(row.history.Median()))
+				templ_7745c5c3_Var21, templ_7745c5c3_Err = templ.JoinStringErrs(api.FormatDuration(row.history.Median()))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `checks.templ`, Line: 125, Col: 62}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `checks.templ`, Line: 125, Col: 72}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var21))
 				if templ_7745c5c3_Err != nil {
@@ -491,9 +491,9 @@ func checkRows(rows []checkRow, repo string) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var23 string
-				templ_7745c5c3_Var23, templ_7745c5c3_Err = templ.JoinStringErrs(duration(row.history.Saved))
+				templ_7745c5c3_Var23, templ_7745c5c3_Err = templ.JoinStringErrs(api.FormatDuration(row.history.Saved))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `checks.templ`, Line: 127, Col: 59}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `checks.templ`, Line: 127, Col: 69}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var23))
 				if templ_7745c5c3_Err != nil {

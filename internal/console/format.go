@@ -51,18 +51,11 @@ func roughly(d time.Duration) string {
 	return fmt.Sprintf("%d days", int(d.Hours()/24))
 }
 
-func duration(d time.Duration) string {
-	if d >= time.Hour {
-		return fmt.Sprintf("%dh%02dm", int(d.Hours()), int(d.Minutes())%60)
-	}
-	return api.FormatDuration(d)
-}
-
 func jobDuration(job api.Job) string {
 	if job.StartedAt.IsZero() {
 		return ""
 	}
-	return duration(time.Duration(job.DurationMS) * time.Millisecond)
+	return api.FormatDuration(time.Duration(job.DurationMS) * time.Millisecond)
 }
 
 // number groups the digits of a count.

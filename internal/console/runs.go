@@ -5,12 +5,10 @@ import (
 	"errors"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"actiond/internal/api"
 	"actiond/internal/engine"
-	"actiond/internal/finding"
 	"actiond/internal/verdict"
 )
 
@@ -114,7 +112,7 @@ func jobNamed(run engine.Report, name string) api.Job {
 func remark(job api.Job) string {
 	switch {
 	case diagnosed(job):
-		return cause(job.Diagnosis.Signatures[0])
+		return headline(job.Diagnosis.Signatures[0].Headline())
 	case job.Progress != "":
 		return headline(job.Progress)
 	case job.Tests != nil:
@@ -123,15 +121,6 @@ func remark(job api.Job) string {
 		return headline(job.Result.Summary)
 	}
 	return ""
-}
-
-// cause puts a finding on one line, where a test's name stands for the line that only announces it.
-func cause(found finding.Signature) string {
-	text := cmp.Or(found.Evidence, found.Text)
-	if first, rest, ok := strings.Cut(text, "\n"); ok && found.Test != "" && strings.Contains(first, found.Test) {
-		text = found.Test + ": " + rest
-	}
-	return headline(strings.Join(strings.Fields(text), " "))
 }
 
 // cancel, retry and approve take the id of a run or of one job, as the engine does.

@@ -40,5 +40,8 @@ func TestReportRestsOnlyOnWholeRunsOfTheCommitsTree(t *testing.T) {
 	repo.check(verdict.Fail, "--rev", good, "--force", "unit")
 	equal(t, head(good).Verification.Status, verdict.Fail) // a check's latest word counts
 	repo.actiond("report", "nonesuch").exits(2).says("no commit")
+	repo.commit(oneCheck(`printf -- '--- FAIL: TestSum (0.00s)\n    a_test.go:7: wrong sum\n'; false`))
+	repo.check(verdict.Fail)
+	equal(t, head().Verification.Verdicts[0].Cause, "TestSum: a_test.go:7: wrong sum")
 	m.actiond("handoff").exits(2).says("not in a git repository")
 }

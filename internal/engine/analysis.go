@@ -38,7 +38,7 @@ func analysisOf(diagnosis finding.Job, reason string) *api.Analysis {
 		cause = diagnosis.Signatures[0]
 	}
 	analysis := &api.Analysis{
-		Category: string(cause.Category), Type: cmp.Or(cause.Type, "unknown_error"), Summary: firstLine(cause.Evidence), Cause: cause.Evidence,
+		Category: string(cause.Category), Type: cmp.Or(cause.Type, "unknown_error"), Summary: cause.Headline(), Cause: cause.Evidence,
 		Hints: append([]string{}, cause.Hints...), RelatedFile: cause.File, Severity: "critical",
 		Confidence: min(max(cause.Confidence, minConfidence), maxConfidence), EvidenceLines: strings.Split(cause.Evidence, "\n"),
 	}

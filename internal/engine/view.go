@@ -192,7 +192,7 @@ func (e *Engine) viewJob(entry store.Entry) api.Job {
 	if job.Status == verdict.StatusFailed {
 		view.Error, view.ErrorSummary = job.Reason, firstLine(job.Reason)
 		if job.Diagnosis != nil && len(job.Diagnosis.Signatures) > 0 {
-			view.ErrorSummary = firstLine(job.Diagnosis.Signatures[0].Evidence)
+			view.ErrorSummary = job.Diagnosis.Signatures[0].Headline()
 		}
 	}
 	if len(job.Artifacts) > 0 {

@@ -42,7 +42,7 @@ func success(value any) *sdk.CallToolResult {
 func failure(err error) *sdk.CallToolResult {
 	// An agent has our tools, but may not have our command line.
 	text := strings.NewReplacer("`actiond list`", "actiond_actions_list", "`actiond watch list`", "ci_watch_control", "`actiond show ", "`actiond_action_get ",
-		"the work with --force", "the work with force").Replace(logline.Clean(err.Error()))
+		"the work with --force", "the work with force", "--repo and --run", "repo and runId", "pass --repo", "give repo as", "with --repo", "with repo").Replace(logline.Clean(err.Error()))
 	return &sdk.CallToolResult{IsError: true, Content: []sdk.Content{&sdk.TextContent{Text: shorten(text, budget)}}}
 }
 

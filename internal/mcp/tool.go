@@ -91,10 +91,11 @@ func decode(arguments json.RawMessage, schema *jsonschema.Schema, into any) erro
 	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		property := schema.Properties[name]
-		if property == nil && len(schema.Properties) == 0 {
+		if property == nil {
+			if meant := usertext.Nearest(name, schema.PropertyOrder); meant != "" {
+				return fmt.Errorf("unknown argument %.60q, perhaps for %q", name, meant)
+			}
 			return fmt.Errorf("unknown argument %.60q", name)
-		} else if property == nil {
-			return fmt.Errorf("unknown argument %.60q; %s", name, usertext.Suggest(name, schema.PropertyOrder))
 		}
 		if value := given[name]; value == nil || value == "" && !slices.Contains(schema.Required, name) {
 			delete(given, name) // how models leave an argument out
