@@ -6,6 +6,9 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"actiond/internal/disk"
 	"actiond/internal/git"
@@ -29,7 +32,7 @@ func Reclaim(ctx context.Context, repo *git.Repo, dir string, lock *os.File, sna
 		}
 	}
 	w.state = state{Clean: true, Keep: keep, Formats: w.state.Formats, Setups: map[string]setupStamp{}}
-	if !disk.LinkStampOf(w.Root).IsDir() || s.scrub(".") != nil {
+	if !disk.LinkStampOf(w.Root).IsDir() || s.scrub() != nil {
 		w.state.Formats = nil // so it is rebuilt
 	}
 	if err := w.Sync(ctx, snapshot, keep); err != nil {
@@ -56,20 +59,39 @@ type scrubber struct {
 	folders map[string]bool
 }
 
-func (s scrubber) scrub(folder string) error {
-	if err := os.Chmod(filepath.Join(s.root, folder), 0o755); err != nil {
+func (s scrubber) scrub() error {
+	const readers, batch = 8, 128 // after some hours the files come from the disk, which takes many reads at once
+	names, err := s.list(".")
+	if err != nil {
 		return err
+	}
+	var group errgroup.Group
+	group.SetLimit(readers)
+	for part := range slices.Chunk(names, batch) {
+		group.Go(func() (err error) {
+			for _, name := range slices.DeleteFunc(part, s.isPristine) {
+				err = errors.Join(err, disk.RemoveAll(filepath.Join(s.root, name)))
+			}
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+// list returns what lies in the tree's own folders, whose modes it resets. It follows no link.
+func (s scrubber) list(folder string) (names []string, err error) {
+	if err := os.Chmod(filepath.Join(s.root, folder), 0o755); err != nil {
+		return nil, err
 	}
 	entries, err := os.ReadDir(filepath.Join(s.root, folder))
 	for i := 0; i < len(entries) && err == nil; i++ {
-		switch name := path.Join(folder, entries[i].Name()); {
-		case entries[i].IsDir() && s.folders[name]:
-			err = s.scrub(name)
-		case !s.isPristine(name):
-			err = disk.RemoveAll(filepath.Join(s.root, name))
+		found := []string{path.Join(folder, entries[i].Name())}
+		if entries[i].IsDir() && s.folders[found[0]] {
+			found, err = s.list(found[0])
 		}
+		names = append(names, found...)
 	}
-	return err
+	return names, err
 }
 
 // isPristine reads the content too, because a write through a memory map need not change a file's times.
