@@ -102,7 +102,7 @@ func (w Watch) Step(ctx context.Context, client *github.Client, now time.Time) (
 	w.Cursor, w.Failures, w.Detected = cursor, 0, w.Detected+len(detections)
 	w.schedule(now.Add(w.Options.interval()))
 	if len(detections) > 0 {
-		w.Status = fmt.Sprintf("run %d failed: %s", detections[0].RunID, detections[0].Next)
+		w.Status = fmt.Sprintf("run %d failed", detections[0].RunID)
 	}
 	switch {
 	case len(detections) > 0 && !w.Options.Continuous:

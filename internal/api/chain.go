@@ -136,6 +136,7 @@ type ChainHealth struct {
 
 	Repos          []string          `json:"repos"` // empty while nothing is healed
 	WebhookURL     string            `json:"webhook_url,omitempty"`
+	Marker         string            `json:"marker"` // the line by which a workflow opts in
 	Auto           bool              `json:"gh_oc_auto"`
 	RetryDelaysMin []float64         `json:"retry_delays_min"`
 	Overrides      map[string]string `json:"overrides"`

@@ -54,5 +54,11 @@ func (Retry) apply(m *machine) error {
 }
 
 func (m *machine) refuse(verb string) error {
-	return fmt.Errorf("the chain is %s, so it cannot be %s", m.State(), verb)
+	switch {
+	case m.Ended():
+		return fmt.Errorf("the chain is %s, so it cannot be %s; a failure on a new commit starts another", m.State(), verb)
+	case m.Paused:
+		return errors.New("the chain is paused, and does nothing until it is resumed")
+	}
+	return fmt.Errorf("the chain is %s, not paused", m.State())
 }

@@ -126,7 +126,7 @@ func chainState(state api.ChainState) cell {
 func (s *screen) chains(chains []api.Chain) {
 	const summaryWidth = 70
 	if len(chains) == 0 {
-		s.printf("There are no such chains. `actiond chains health` says what is being healed.\n")
+		s.printf("No chains to show. `actiond chains health` says what is being healed.\n")
 		return
 	}
 	rows := [][]cell{header("ID STATE REPOSITORY BRANCH WORKFLOW ATTEMPT SUMMARY")}
@@ -189,7 +189,7 @@ func (s *screen) chainHealth(health api.ChainHealth) {
 		s.printf("Nothing is being healed. That takes a configured repository and `actiond start`; see `actiond chains --help`.\n")
 	} else {
 		s.facts("Repositories", strings.Join(health.Repos, ", "), "Webhook", cmp.Or(health.WebhookURL, "none"), "Polling", fmt.Sprintf("every %v s", health.Tick),
-			"Automatic fixes", fmt.Sprint(health.Auto), "Delays in minutes", strings.Trim(fmt.Sprint(health.RetryDelaysMin), "[]"),
+			"Workflows with", health.Marker, "Automatic fixes", fmt.Sprint(health.Auto), "Delays in minutes", strings.Trim(fmt.Sprint(health.RetryDelaysMin), "[]"),
 			"Agent runs left", fmt.Sprint(health.AgentRunsLeft), "Latest event", orEmpty(health.LatestEvent))
 	}
 	s.facts("Chains", strings.Join(counts, ", "), "Overrides", strings.Join(overrides, " "))

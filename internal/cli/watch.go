@@ -178,6 +178,7 @@ func (a *app) awaitCommit(ctx context.Context, options watchOptions) error {
 	if err != nil {
 		return err
 	}
+	fmt.Fprintf(a.stderr, "waiting for GitHub's verdict on %s\n", plainLines(options.commit))
 	answer, err := caller.AwaitCommit(ctx, request.Repo, options.commit,
 		actions.WatchOptions{Workflow: request.Workflow, IntervalSeconds: request.IntervalSeconds, TimeoutMinutes: request.TimeoutMinutes})
 	if err != nil {

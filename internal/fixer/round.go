@@ -23,7 +23,7 @@ func (f *fix) round(ctx context.Context, earlier []Round) (r Round, err error) {
 			start = past.tree
 		}
 	}
-	f.say("round %d: running %s", len(earlier)+1, f.ready.Agent.Name)
+	f.say("round %d: running the agent (%s)", len(earlier)+1, f.ready.Agent.Name)
 	trouble, err := f.runAgent(ctx, &r, label, start, f.briefing(ctx, earlier, start))
 	switch {
 	case errors.Is(err, workspace.ErrTooLarge):

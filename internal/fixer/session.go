@@ -23,7 +23,8 @@ import (
 )
 
 const (
-	maxMessage = 2000
+	maxMessage      = 2000
+	commandNotFound = 127
 	// captureTimeout ends a git that reads a pipe left in place of a file.
 	captureTimeout = 2 * time.Minute
 )
@@ -117,6 +118,9 @@ func (f *fix) converse(ctx context.Context, r *Round, b bench, outputDir, briefi
 		trouble = fmt.Sprintf("; it was stopped after %s", timeout)
 	case exit.Code != 0:
 		trouble = strings.TrimSuffix(fmt.Sprintf("; it exited with %d: %s", exit.Code, f.quote(cmp.Or(output.Error, complaints.Message, output.Message))), ": ")
+	}
+	if exit.Code == commandNotFound {
+		trouble += " (it runs in a copy of the repository, so give the full path of a program outside that)"
 	}
 	return trouble, nil
 }

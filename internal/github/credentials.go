@@ -71,6 +71,7 @@ func storedLogin(ctx context.Context, site site, env environ.Env, ghBin string) 
 	program, ok := env.LookPath(ghBin, "")
 	if !ok {
 		missing.Cause += ", and " + ghBin + " is not installed"
+		missing.Remedy = "install it and " + missing.Remedy
 		return "", missing
 	}
 	ctx, cancel := context.WithTimeout(ctx, ghTimeout)

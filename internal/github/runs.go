@@ -127,10 +127,13 @@ func (c *Client) WorkflowID(ctx context.Context, name string) (int64, error) {
 			named = append(named, w.GetID())
 		}
 	}
+	cause := "%s has no workflow %q"
 	if len(named) == 1 {
 		return named[0], nil
+	} else if len(named) > 1 {
+		cause = "%s has several workflows named %q"
 	}
-	return 0, &Error{Kind: NotFound, Cause: fmt.Sprintf("%s has %d workflows named %q", c.repo, len(named), name), Remedy: quote(usertext.Suggest(name, files))}
+	return 0, &Error{Kind: NotFound, Cause: fmt.Sprintf(cause, c.repo, name), Remedy: quote(usertext.Suggest(name, files))}
 }
 
 func pageQuery(page, size int) url.Values {

@@ -134,8 +134,11 @@ func (r *repository) start(ctx context.Context, key chain.Key, previous *chain.C
 	if err != nil || !slices.ContainsFunc(runs, func(run github.Run) bool { return run.SHA == branch.Head && mayHaveFailed(run) }) {
 		return handledIgnored, err
 	}
-	if _, optsIn, err := r.workflow(ctx, key.Workflow, branch.Head); err != nil || !optsIn {
-		return handledIgnored, err
+	if _, optsIn, err := r.workflow(ctx, key.Workflow, branch.Head); err != nil {
+		return "", err
+	} else if !optsIn {
+		r.log.Info("a run failed, and is not healed: its workflow lacks the marker", "url", runs[0].URL, "workflow", key.Workflow, "marker", r.setup.Marker)
+		return handledIgnored, nil
 	}
 	seen.Head = branch.Head
 	if seen.CI, err = r.judge(ctx, actions.Commit{SHA: seen.Head, WorkflowID: runs[0].WorkflowID, Branch: key.Branch, Known: runs}); err != nil {

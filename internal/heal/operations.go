@@ -89,7 +89,7 @@ func notHealed(repo string) string {
 func (h *Healer) Override(ctx context.Context, setting api.ChainSetting) (api.ChainResult, error) {
 	key, value := strings.ToLower(strings.TrimSpace(setting.Key)), strings.TrimSpace(setting.Value)
 	if !slices.Contains(overrideKeys(), key) {
-		return api.ChainResult{Reason: "invalid_key", Message: usertext.Suggest(key, overrideKeys())}, nil
+		return api.ChainResult{Reason: "invalid_key", Message: fmt.Sprintf("%.40q cannot be overridden; %s", key, usertext.Suggest(key, overrideKeys()))}, nil
 	}
 	if _, err := h.setup.Load().overridden(map[string]string{key: value}); err != nil {
 		return api.ChainResult{Reason: "invalid_value", Message: err.Error()}, nil
@@ -103,7 +103,7 @@ func (h *Healer) Health(ctx context.Context) (api.ChainHealth, error) {
 	current, settingsErr := h.settings(ctx)
 	health := api.ChainHealth{
 		Tick: s.SchedulerTickS, Repos: []string{}, Auto: current.Auto, RetryDelaysMin: append([]float64{}, current.RetryDelaysMin...),
-		Problems: s.localProblems(current.Auto), WebhookURL: s.webhookURL(),
+		Problems: s.localProblems(current.Auto), WebhookURL: s.webhookURL(), Marker: s.Marker,
 	}
 	starting, cancel := context.WithTimeout(ctx, firstPollPatience)
 	defer cancel()

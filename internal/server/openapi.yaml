@@ -696,8 +696,9 @@ components:
         workflow_path: {type: string}
     ChainHealth:
       type: object
-      required: [ok, db, tick, latest_event, chains, repos, gh_oc_auto, retry_delays_min, overrides, agent_runs_left, problems]
+      required: [ok, db, tick, latest_event, chains, repos, marker, gh_oc_auto, retry_delays_min, overrides, agent_runs_left, problems]
       properties:
+        marker: {type: string}
         agent_runs_left: {type: integer}
         chains: {additionalProperties: {type: integer}, type: object}
         db: {type: boolean}
