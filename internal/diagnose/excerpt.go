@@ -38,7 +38,8 @@ func (a *analysis) excerpt(failures []*failure, maxLines, maxChars int) (string,
 	if a.total == len(a.lines) && a.total <= maxLines && e.addWhole(maxChars) {
 		return e.render()
 	}
-	cause := failures[0]
+	cause, byMerit := failures[0], slices.Clone(a.ranked)
+	slices.SortFunc(byMerit, func(x, y candidate) int { return cmp.Or(cmp.Compare(y.merit, x.merit), x.head-y.head) })
 	for width := headlineWidth; cause.headline != noLine && width >= 25 && !e.add(cause.headline, width); {
 		width /= 2
 	}
@@ -54,14 +55,14 @@ func (a *analysis) excerpt(failures []*failure, maxLines, maxChars int) (string,
 	e.addAll(e.endings(4))
 	e.addAll(cause.echoes)
 	if !cause.proven() {
-		e.addAll(e.runnersUp(5, 4, byScore))
+		e.addAll(e.runnersUp(5, 4, a.ranked))
 		e.addAll(e.runnersUp(8, 3, byMerit))
 	}
 	e.addAll(around(cause.passage, cause.headline, 60))
 	for _, f := range failures {
 		e.addAll(around(f.passage, f.headline, 12))
 	}
-	e.addAll(e.runnersUp(6, 3, byScore))
+	e.addAll(e.runnersUp(6, 3, a.ranked))
 	e.addAll(e.context(cause, 5))
 	for _, f := range failures {
 		e.addAll(f.passage)
@@ -69,7 +70,7 @@ func (a *analysis) excerpt(failures []*failure, maxLines, maxChars int) (string,
 	}
 	e.addAll(e.endings(20))
 	e.addAll(e.context(cause, 25))
-	e.addAll(e.runnersUp(10, 12, byScore))
+	e.addAll(e.runnersUp(10, 12, a.ranked))
 	e.addAll(e.runnersUp(20, 6, byMerit))
 	for _, step := range a.failedSteps {
 		e.addAll(a.script(step))
@@ -139,18 +140,14 @@ func (e *excerpt) endings(n int) []int {
 	return indexes
 }
 
-func byScore(x, y candidate) int { return cmp.Compare(y.score, x.score) }
-
-func byMerit(x, y candidate) int { return cmp.Or(cmp.Compare(y.merit, x.merit), x.head-y.head) }
-
 // runnersUp returns the first lines of n more candidates, no two alike: the ranking may be wrong.
-func (e *excerpt) runnersUp(n, length int, order func(x, y candidate) int) []int {
+func (e *excerpt) runnersUp(n, length int, ranked []candidate) []int {
 	if e.refused >= maxRefused {
 		return nil
 	}
 	var indexes []int
 	seen := map[uint64]bool{}
-	for _, c := range slices.SortedStableFunc(slices.Values(e.ranked), order) {
+	for _, c := range ranked {
 		l := &e.lines[c.head]
 		last := min(c.head+length-1, max(c.last, e.hangingEnd(nil, c.head), c.head+1), len(e.lines)-1)
 		_, shown := e.shown[e.lines[last].number]

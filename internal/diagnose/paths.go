@@ -12,9 +12,11 @@ import (
 
 const maxSuspects = 10
 
-// checkouts matches the folders that CI systems check a repository out into.
-const checkouts = `^(?:/(?:home|Users)/runner/work/[^/]+/[^/]+|[A-Z]:/a/[^/]+/[^/]+|/__w/[^/]+/[^/]+|.*/_work/[^/]+/[^/]+|/github/workspace|` +
-	`/(?:home|Users)/travis/(?:build|gopath/src/[^/]+)/[^/]+/[^/]+|/.+/workspace/[^/]+|/builds/[^/]+/[^/]+)/`
+// checkouts match the folders that CI systems check a repository out into.
+var checkouts = []string{
+	`^/(?:home|Users)/runner/work/[^/]+/[^/]+/`, `^[A-Z]:/a/[^/]+/[^/]+/`, `^/__w/[^/]+/[^/]+/`, `^.*/_work/[^/]+/[^/]+/`, `^/github/workspace/`,
+	`^/(?:home|Users)/travis/(?:build|gopath/src/[^/]+)/[^/]+/[^/]+/`, `^/.+/workspace/[^/]+/`, `^/builds/[^/]+/[^/]+/`,
+}
 
 // Paths that hold one of foreignFolders, or start with one of foreignRoots, are not the project's own.
 var (
@@ -36,10 +38,14 @@ type resolver struct {
 	tree      fs.StatFS
 	changed   []string
 	byName    map[string][]string
+	resolved  map[[2]string]string // a stack trace names few files many times
 }
 
 func newResolver(opts Options) *resolver {
-	return &resolver{root: strings.TrimSuffix(slashed(opts.Root), "/"), dir: opts.Dir, files: opts.Files, tree: opts.Tree, changed: opts.ChangedFiles}
+	return &resolver{
+		root: strings.TrimSuffix(slashed(opts.Root), "/"), dir: opts.Dir, files: opts.Files, tree: opts.Tree, changed: opts.ChangedFiles,
+		resolved: map[[2]string]string{},
+	}
 }
 
 func slashed(name string) string { return strings.ReplaceAll(name, `\`, "/") }
@@ -50,60 +56,72 @@ func isAbsolute(name string) bool {
 
 // resolve reports false for a file that is not the project's. pkg is the Go package that named it, if any.
 func (r *resolver) resolve(printed, pkg string) (string, bool) {
-	name := strings.TrimPrefix(slashed(printed), "file://")
-	if name == "" || strings.Contains(name, "://") || strings.ContainsAny(name, "*$") {
-		return "", false
+	file, known := r.resolved[[2]string{printed, pkg}]
+	if !known {
+		file = r.find(printed, pkg)
+		r.resolved[[2]string{printed, pkg}] = file
 	}
-	if name = path.Clean(name); strings.Contains(name, "/_actions/") {
-		return "", false // beside the checkout
-	}
-	inside := false
+	return file, file != ""
+}
+
+// inCheckout returns a path without the folder that the repository is checked out in.
+func (r *resolver) inCheckout(name string) (string, bool) {
 	if rest, ok := strings.CutPrefix(name, r.root+"/"); ok && r.root != "" {
-		name, inside = rest, true
-	} else if isAbsolute(name) {
-		if root := match.Lazy(checkouts).Find([]byte(name)); root != nil {
-			name, inside = name[len(root[0]):], true
+		return rest, true
+	}
+	for i := 0; isAbsolute(name) && i < len(checkouts); i++ {
+		if root := match.Lazy(checkouts[i]).Find([]byte(name)); root != nil {
+			return name[len(root[0]):], true
 		}
 	}
-	if slices.ContainsFunc(foreignFolders, func(folder string) bool { return strings.Contains("/"+name, folder) }) {
-		return "", false
+	return name, false
+}
+
+func (r *resolver) find(printed, pkg string) string {
+	name := strings.TrimPrefix(slashed(printed), "file://")
+	if name == "" || strings.Contains(name, "://") || strings.ContainsAny(name, "*$") || strings.Contains(name, "/_actions/") {
+		return ""
+	}
+	name, inside := r.inCheckout(path.Clean(name))
+	if rooted := "/" + name; slices.ContainsFunc(foreignFolders, func(folder string) bool { return strings.Contains(rooted, folder) }) {
+		return ""
 	}
 	if inside {
-		return name, true
+		return name
 	}
 	joined := name
 	if !isAbsolute(name) {
 		joined = path.Join(r.dir, name)
 	}
 	if slices.Contains(r.named(name), joined) && (pkg == "" || strings.Contains(name, "/")) {
-		return joined, true
+		return joined
 	}
 	if slices.ContainsFunc(foreignRoots, func(root string) bool { return strings.HasPrefix(name, root) }) {
-		return "", false
+		return ""
 	}
 	if strings.HasPrefix(name, "internal/") && path.Ext(name) == ".js" && len(r.named(name)) == 0 {
-		return "", false // Node's own
+		return "" // Node's own
 	}
 	for strings.HasPrefix(name, "../") { // from a build folder
 		name = name[len("../"):]
 	}
 	if found := cmp.Or(r.search(name, pkg), r.probe(name, pkg)); found != "" {
-		return found, true
+		return found
 	}
 	switch parts := strings.Split(pkg, "/"); {
 	case len(r.files) > 0:
-		return "", false
+		return ""
 	case isAbsolute(name):
-		return name, true
+		return name
 	case len(parts) > 3 && parts[0] == "github.com" && !strings.Contains(name, "/"):
 		if match.Lazy(`^v\d+$`).Match([]byte(parts[3])) {
 			parts = parts[1:]
 		}
-		return path.Join(path.Join(parts[3:]...), name), true
+		return path.Join(path.Join(parts[3:]...), name)
 	case strings.HasPrefix(joined, "../"):
-		return name, true
+		return name
 	}
-	return joined, true
+	return joined
 }
 
 func (r *resolver) named(name string) []string {

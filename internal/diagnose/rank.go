@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"bytes"
+	"cmp"
 	"math"
 	"slices"
 	"unicode"
@@ -82,7 +83,7 @@ func (a *analysis) rank() []candidate {
 	if !failed {
 		return nil
 	}
-	slices.SortStableFunc(candidates, byScore)
+	slices.SortStableFunc(candidates, func(x, y candidate) int { return cmp.Compare(y.score, x.score) })
 	return candidates
 }
 

@@ -59,12 +59,13 @@ func (p *part) end(text []byte, from int) int {
 
 // outlineOf reads a pattern at a small part of the cost of parsing it. Case is
 // ASCII's. A pattern with syntax that it does not know gets an outline that any text fits.
-func outlineOf(source string) outline {
+// It is anchored if each alternative starts with ^.
+func outlineOf(source string) (_ outline, anchored bool) {
 	r := outliner{rest: source, literals: make([]byte, 0, len(source))}
-	if o := r.alternatives(false, false); !r.lost {
-		return o
+	if o, anchored := r.alternatives(false, false); !r.lost {
+		return o, anchored
 	}
-	return outline{nil}
+	return outline{nil}, false
 }
 
 type outliner struct {
@@ -91,14 +92,14 @@ func (r *outliner) skipPast(c byte) {
 }
 
 // alternatives reads to the end of the pattern or of the group that it is in.
-func (r *outliner) alternatives(anyCase, startsText bool) outline {
-	var o outline
+func (r *outliner) alternatives(anyCase, startsText bool) (o outline, anchored bool) {
+	carets := 0
 	var parts []part
 	atStart, adjoins := startsText, false // what comes next starts the text; continues the last literal
-	for r.rest != "" && !r.take(")") {
+	for first := true; r.rest != "" && !r.take(")"); {
 		switch {
 		case r.take("|"):
-			o, parts, atStart, adjoins = append(o, parts), nil, startsText, false
+			o, parts, first, atStart, adjoins = append(o, parts), nil, true, startsText, false
 			continue
 		case r.take("(?i)"):
 			_, repeats := r.repetition() // of what came before the flag
@@ -122,9 +123,12 @@ func (r *outliner) alternatives(anyCase, startsText bool) outline {
 			p := &parts[len(parts)-1]
 			p.literal = p.literal[:len(p.literal)+len(character)]
 		}
-		atStart, adjoins = caret && !optional, character != "" && !optional && !repeats
+		if caret && !optional && first {
+			carets++
+		}
+		first, atStart, adjoins = false, caret && !optional, character != "" && !optional && !repeats
 	}
-	return append(o, parts)
+	return append(o, parts), carets == len(o)+1
 }
 
 // atom reads a literal character, a group, or something else, of which it returns nothing.
@@ -145,7 +149,8 @@ func (r *outliner) atom(anyCase, atStart bool) (character string, group outline)
 		}
 		anyCase = r.take("?i:") || anyCase
 		r.lost = r.lost || !r.take("?:") && r.take("?")
-		return "", r.alternatives(anyCase, atStart)
+		group, _ = r.alternatives(anyCase, atStart)
+		return "", group
 	case `\`:
 		character, r.rest = r.rest[:1], r.rest[1:]
 		if character == "t" {

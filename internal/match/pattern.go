@@ -18,8 +18,13 @@ var patterns sync.Map
 func Lazy(source string) *Pattern {
 	p, ok := patterns.Load(source)
 	if !ok {
-		compile := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
-		p, _ = patterns.LoadOrStore(source, &Pattern{outlineOf(source), compile})
+		outline, anchored := outlineOf(source)
+		p, _ = patterns.LoadOrStore(source, &Pattern{outline, sync.OnceValue(func() *regexp.Regexp {
+			if anchored && len(outline) > 1 {
+				return regexp.MustCompile("^(?:" + source + ")") // or else ^a|^b is tried at every offset
+			}
+			return regexp.MustCompile(source)
+		})})
 	}
 	return p.(*Pattern)
 }

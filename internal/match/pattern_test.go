@@ -12,7 +12,7 @@ import (
 
 func TestAPatternMatchesWhatItsRegexpMatches(t *testing.T) {
 	atoms := rapid.SampledFrom([]string{
-		"a", "a", "b", "B", "ab", " ", "é", ".", "^", "$", "|", `\.`, `\t`, `\s`, `\b`, `\x61`, `\pL`, "[ab]", `[^\]a]`, "[]|]", "[[:alpha:]]", "(?i)", "(?m)", "{",
+		"a", "a", "b", "B", "ab", " ", "é", ".", "^", "^", "$", "|", "|^", `\.`, `\t`, `\s`, `\b`, `\x61`, `\pL`, "[ab]", `[^\]a]`, "[]|]", "[[:alpha:]]", "(?i)", "(?m)", "{",
 	})
 	var pattern func(t *rapid.T, depth int) string
 	pattern = func(t *rapid.T, depth int) (source string) {
@@ -41,7 +41,8 @@ func TestAPatternMatchesWhatItsRegexpMatches(t *testing.T) {
 }
 
 func TestAPatternIsNotCompiledForTextThatLacksItsLiterals(t *testing.T) {
-	p := Pattern{outline: outlineOf(`^(?:FAIL|ok)\t\S+ (?i:cached|skipped)?.*done$`)} // compiling would panic
+	outline, _ := outlineOf(`^(?:FAIL|ok)\t\S+ (?i:cached|skipped)?.*done$`)
+	p := Pattern{outline: outline} // compiling would panic
 	for _, text := range []string{"", " ok\tshop done", "ok\tshop done.", "FAIL shop done", strings.Repeat("ok", 99)} {
 		if p.Match([]byte(text)) || p.Find([]byte(text)) != nil || p.Replace(text, "") != text {
 			t.Errorf("%q matches", text)

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"path"
 	"slices"
 	"strings"
 
@@ -118,8 +117,8 @@ func ByCommand(command string) *Kind {
 	for _, w := range work {
 		for pattern := range strings.FieldsSeq(w.words) {
 			if slices.ContainsFunc(words, func(word string) bool {
-				matched, _ := path.Match(pattern, word)
-				return matched && word != "latest"
+				start, end, wild := strings.Cut(pattern, "*")
+				return word == pattern || wild && strings.HasPrefix(word, start) && strings.HasSuffix(word, end) && word != "latest"
 			}) {
 				return w.kind
 			}
