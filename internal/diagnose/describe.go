@@ -20,11 +20,16 @@ func (a *analysis) describe(c candidate) *failure {
 			return nil
 		}
 	}
-	a.completeMessage(f)
+	if !f.complete {
+		a.completeMessage(f)
+	}
 	if c.rule != nil && c.rule.Redundant != "" && match.Lazy(c.rule.Redundant).Match([]byte(f.fields["msg"])) {
 		return nil
 	}
 	a.followChain(f)
+	if f.strength() >= rules.Listed {
+		f.dir = a.folderAt(f.head)
+	}
 	a.locate(f)
 	a.blameGoTest(f)
 	a.classify(f)
@@ -46,6 +51,9 @@ func (a *analysis) delimit(f *failure) {
 	}
 	if c.strength() == rules.Thrown && a.follows(first) && a.lines[first-1].Alarm >= 3 && len(a.lines[first-1].Rules) == 0 {
 		first-- // the program's own word on it
+	}
+	if first == last && bytes.HasSuffix(a.lines[last].body, []byte(":")) && a.follows(last+1) && !a.lines[last+1].blank() && !a.lines[last+1].aftermath() {
+		last++ // what it introduces
 	}
 	f.passage = span(first, last)
 	if c.rule == nil && a.lines[c.head].Heading {
@@ -100,8 +108,16 @@ func (a *analysis) followChain(f *failure) {
 func (a *analysis) applyRule(f *failure) bool {
 	rule := f.rule
 	a.capture(f, rule.Head, f.head)
-	if rule.Name == rules.GoTest && !a.readGoTest(f) {
+	if rule.Name == rules.GoTest && !a.readGoTest(f) || rule.Name == rules.TAP && !a.readTAP(f) {
 		return false
+	}
+	if rule.Wrapped {
+		for _, i := range f.passage[1:] {
+			f.fields["msg"] += " " + a.words(i)
+		}
+	}
+	if rule.Strength == rules.Listed && f.fields["msg"] == "" {
+		a.adoptThrown(f)
 	}
 	for i := f.head - 1; rule.Above != "" && i >= max(0, f.head-maxPassage); i-- {
 		if a.capture(f, rule.Above, i) {
@@ -126,6 +142,18 @@ func (a *analysis) applyRule(f *failure) bool {
 		f.fields["msg"] = introduction
 	}
 	return true
+}
+
+// adoptThrown explains a test that is only listed as failed by an exception that names it.
+func (a *analysis) adoptThrown(f *failure) {
+	quoted := []byte("'" + f.fields["test"] + "'")
+	for _, c := range a.ranked {
+		if c.strength() == rules.Thrown && c.last < f.head && len(quoted) > len("''") && bytes.Contains(a.lines[c.head].body, quoted) {
+			f.passage = append(span(c.head, c.last), f.passage...)
+			a.capture(f, c.rule.Head, c.head)
+			return
+		}
+	}
 }
 
 // capture fills the fields that are still empty from the groups of pattern on line i.

@@ -29,6 +29,8 @@ type failure struct {
 	echoes    []int    // lines that list the failure again
 	files     []string // of the repository; the first is where it failed
 	line      int      // in the first file
+	dir       string   // where its tool ran, in the repository
+	complete  bool     // its message needs nothing from the lines after the headline
 	rerun     string
 	evidence  string
 	exitCode  int // if it is part of the failure's identity

@@ -37,6 +37,10 @@ func (a *analysis) locate(f *failure) {
 		places = append(places, place{suite, 0})
 	}
 	a.adopt(f, places)
+	// For an error inside a library's template, gcc names the line that led there above it.
+	if above := f.head - 1; len(f.files) == 0 && a.follows(f.head) && bytes.HasSuffix(a.lines[above].body, []byte("required from here")) {
+		a.adopt(f, placesIn(a.mask(above).body))
+	}
 	if f.rule != nil && f.rule.Message != "" && len(f.files) > 0 {
 		f.fields["msg"] = strings.ReplaceAll(f.rule.Message, "{file}", f.files[0])
 	}
@@ -45,7 +49,7 @@ func (a *analysis) locate(f *failure) {
 // adopt makes the places that lie in the repository the files of f.
 func (a *analysis) adopt(f *failure, places []place) {
 	for _, p := range places {
-		path, ok := a.paths.resolve(p.file, f.fields["package"])
+		path, ok := a.paths.resolveIn(f.dir, p.file, f.fields["package"])
 		if !ok || slices.Contains(f.files, path) {
 			continue
 		}

@@ -35,8 +35,8 @@ func (a *analysis) completeMessage(f *failure) {
 				f.headline = i
 			}
 			parts = append(parts, a.words(i))
-		case hasAnyPrefix(text, "Caused by: "):
-			cause = a.words(i)
+		case hasAnyPrefix(text, "Caused by: ", "Cause: ", "cause: ", "[cause]: ", "what(): "):
+			_, cause, _ = strings.Cut(a.words(i), ": ")
 		}
 	}
 	f.fields["msg"] = squeeze(strings.Join(parts, " "))
@@ -45,7 +45,7 @@ func (a *analysis) completeMessage(f *failure) {
 
 // addCause appends a deeper reason to the message, unless it says so already.
 func (f *failure) addCause(cause string) {
-	if cause = squeeze(strings.TrimPrefix(cause, "Caused by: ")); !strings.Contains(f.fields["msg"], cause) {
+	if cause = squeeze(cause); !strings.Contains(f.fields["msg"], cause) {
 		f.fields["msg"] += "; caused by " + cause
 	}
 }
@@ -63,7 +63,5 @@ func (a *analysis) words(i int) string {
 
 // isComparison reports whether a line shows one side of a comparison.
 func isComparison(l *line) bool {
-	label, _, found := bytes.Cut(l.body, []byte(":"))
-	return found && len(bytes.Fields(label)) <= 3 &&
-		l.matches(`^\s*(?:E\s+)?(?:[Ee]xpected|[Rr]eceived|[Aa]ctual|left|right|got|want|symbol)(?: \w+)? *:(?: +\S|$)`)
+	return l.matches(`^\s*(?:E\s+|# +)?(?:[Ee]xpected|[Rr]eceived|[Aa]ctual|left|right|got|want|symbol)(?: \w+)? *:(?: +\S|$)|^\s*(?:Snapshot|Number of calls): |^\s*Received function did`)
 }

@@ -89,7 +89,7 @@ func (a *analysis) interrupts(rule *rules.Rule, i int) bool {
 	switch {
 	case next == nil:
 		return false
-	case rule == nil:
+	case rule == nil, rule.WrapsUp && next != rule:
 		return next.Strength >= rules.Thrown
 	case rule.Strength == rules.Diagnostic && next.Strength == rules.Diagnostic:
 		return true

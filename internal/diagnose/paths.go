@@ -54,6 +54,27 @@ func isAbsolute(name string) bool {
 	return strings.HasPrefix(name, "/") || strings.HasPrefix(name[min(1, len(name)):], ":/")
 }
 
+func isForeign(name string) bool {
+	rooted := "/" + name
+	return slices.ContainsFunc(foreignFolders, func(folder string) bool { return strings.Contains(rooted, folder) })
+}
+
+// jvmLanguage returns the name of the source folder for a file that stack traces name by its class, or "".
+func jvmLanguage(name string) string {
+	return map[string]string{".java": "java", ".kt": "kotlin", ".scala": "scala"}[path.Ext(name)]
+}
+
+// resolveIn is resolve for a tool that ran in dir. Go's tests and the JVM name files by their package, wherever they run.
+func (r *resolver) resolveIn(dir, printed, pkg string) (string, bool) {
+	if name := slashed(printed); dir != "" && pkg == "" && jvmLanguage(name) == "" && !isAbsolute(name) && !strings.Contains(name, ":") && !strings.HasPrefix(name, dir+"/") {
+		file := path.Join(dir, name)
+		if _, own := r.resolve(printed, ""); r.has(file) && !isForeign(file) || own && len(r.files) == 0 && !r.has(name) && fs.ValidPath(file) {
+			return file, true
+		}
+	}
+	return r.resolve(printed, pkg)
+}
+
 // resolve reports false for a file that is not the project's. pkg is the Go package that named it, if any.
 func (r *resolver) resolve(printed, pkg string) (string, bool) {
 	file, known := r.resolved[[2]string{printed, pkg}]
@@ -83,7 +104,7 @@ func (r *resolver) find(printed, pkg string) string {
 		return ""
 	}
 	name, inside := r.inCheckout(path.Clean(name))
-	if rooted := "/" + name; slices.ContainsFunc(foreignFolders, func(folder string) bool { return strings.Contains(rooted, folder) }) {
+	if isForeign(name) {
 		return ""
 	}
 	if inside {
@@ -165,7 +186,7 @@ func (r *resolver) probe(name, pkg string) string {
 	for rest, more := pkg, pkg != ""; more; _, rest, more = strings.Cut(rest, "/") {
 		folders = append(folders, rest)
 	}
-	if language := map[string]string{".java": "java", ".kt": "kotlin", ".scala": "scala"}[path.Ext(name)]; language != "" {
+	if language := jvmLanguage(name); language != "" {
 		folders = []string{"src/main/" + language, "src/test/" + language}
 	}
 	for _, folder := range folders {

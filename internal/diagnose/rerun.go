@@ -20,14 +20,17 @@ func (a *analysis) rerun(f *failure) string {
 		command = a.expand(f.kind.Rerun, f)
 	}
 	command = a.launch(command)
+	dir := a.dirOf(f)
 	if whole := strings.TrimSpace(a.opts.Command); command == "" && !strings.Contains(whole, "\n") {
-		command = a.masker.string(whole)
+		command, dir = a.masker.string(whole), a.opts.Dir
 	}
-	if dir := path.Clean(a.opts.Dir); command != "" && dir != "." {
+	if dir = path.Clean(dir); command != "" && dir != "." {
 		return "cd " + shell.Quote(dir) + " && " + command
 	}
 	return command
 }
+
+func (a *analysis) dirOf(f *failure) string { return cmp.Or(f.dir, a.opts.Dir) }
 
 // launch starts a rule's tool the way the check does. A bare `pytest` may be missing, or
 // import an installed copy of the project and pass.
@@ -91,18 +94,18 @@ func (a *analysis) expand(template string, f *failure) string {
 func (a *analysis) field(f *failure, name string) string {
 	test, file := f.fields["test"], ""
 	if len(f.files) > 0 {
-		file = strings.TrimPrefix(f.files[0], a.opts.Dir+"/")
+		file = strings.TrimPrefix(f.files[0], a.dirOf(f)+"/")
 	}
 	switch name {
 	case "file":
 		return file
 	case "suite":
 		if suite, ok := a.paths.resolve(f.fields["suite"], ""); ok && isAbsolute(f.fields["suite"]) {
-			return strings.TrimPrefix(suite, a.opts.Dir+"/")
+			return strings.TrimPrefix(suite, a.dirOf(f)+"/")
 		}
 		return cmp.Or(f.fields["suite"], file)
 	case "gradle":
-		if has := func(name string) bool { return a.paths.has(path.Join(a.opts.Dir, name)) }; !has("gradlew") && (has("build.gradle") || has("build.gradle.kts")) {
+		if has := func(name string) bool { return a.paths.has(path.Join(a.dirOf(f), name)) }; !has("gradlew") && (has("build.gradle") || has("build.gradle.kts")) {
 			return "gradle"
 		}
 		return "./gradlew"

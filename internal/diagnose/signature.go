@@ -38,8 +38,10 @@ func (a *analysis) signature(f *failure) finding.Signature {
 func (f *failure) text() string {
 	test, message := f.fields["test"], f.fields["msg"]
 	switch {
-	case test == "" || strings.Contains(message, test):
+	case test == "" || len(test) > 15 && strings.Contains(message, test): // a short name may occur by chance
 		return keepEnds(cmp.Or(message, "a test failed"), maxText)
+	case len(message) > 15 && strings.HasSuffix(test, message):
+		return keepEnds(test, maxText)
 	case message == "":
 		return keepEnds(test, maxText-len(" failed")) + " failed"
 	}

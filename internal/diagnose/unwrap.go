@@ -10,6 +10,9 @@ import (
 	"actiond/internal/match"
 )
 
+// pnpmPrefix holds a workspace's folder and its script.
+const pnpmPrefix = `((?:[\w.-]+/)+[\w-]+) [a-z][\w:-]*:(?: |$)`
+
 // wrapper returns the pattern of the prefix that a task runner may have put before a line, or "".
 func wrapper(text []byte) string {
 	start := text[:min(len(text), 64)]
@@ -19,8 +22,8 @@ func wrapper(text []byte) string {
 		return `^#\d+ (?:\d+\.\d+(?: |$))?`
 	case bytes.HasSuffix(word, []byte(":")) && bytes.Count(word, []byte(":")) > 1: // Turborepo
 		return `^(?:@[\w.-]+/)?[a-z][\w.-]*:[a-z][\w:-]*:(?: |$)`
-	case hasAnyPrefix(rest, "test", "build", "lint", "type"): // pnpm
-		return `^[\w.-]+/[\w./-]+ [\w:-]+:(?: |$)`
+	case bytes.IndexByte(word, '/') > 0 && bytes.IndexByte(word, ':') < 0 && bytes.IndexByte(rest, ':') > 0 && !hasAnyPrefix(rest, "err", "fail", "warn"):
+		return `^` + pnpmPrefix
 	case len(word) > 0 && bytes.HasPrefix(bytes.TrimLeft(rest, " "), []byte("| ")): // Compose
 		return `^[a-z][\w.-]*[-_]\d+ +\| `
 	case hasAnyPrefix(bytes.TrimLeft(start, " "), "[j", "[exec", "[info", "[0", "[1", "[2"): // Ant, sbt, gulp, concurrently
@@ -49,7 +52,7 @@ func unwrap(text []byte) (body []byte, isError, isWarning bool) {
 	if len(body) == 0 || body[0] != '[' && body[0] != '#' {
 		return body, isError, false
 	}
-	for _, tag := range []string{"[ERROR]", "[error]"} {
+	for _, tag := range []string{"[ERROR]", "[error]", "[FATAL]"} {
 		if rest, ok := bytes.CutPrefix(body, []byte(tag)); ok {
 			return bytes.TrimPrefix(rest, []byte(" ")), true, false
 		}

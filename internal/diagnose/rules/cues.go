@@ -54,15 +54,15 @@ var successKeys = []string{"BUILD SUCC", "test result: ok", " passed", " passing
 
 // boilerplate matches what tools print after any failure: where to read on, and how long it took.
 const boilerplate = `^(?:[\s(*>]*(?:npm (?:ERR!|error) +|info |note: |hint: |= note: )?(?i:see |visit |for (?:more|further|details)|(?:re-?)?run (?:with|again|maven)|use --|to (?:see|list|debug)|get more help|you can rerun)` +
-	`|(?:real|user|sys)\s+\d+m|\S+ Leaving directory|Node\.js v\d|Execution halted|\S+ (?:build failed, |\*\*\* )(?i:waiting for)|(?:Done|Finished) in \d)`
+	`|(?:real|user|sys)\s+\d+m|\S+ Leaving directory|Node\.js v\d|Execution halted|\S+ (?:build failed, |\*\*\* )(?i:waiting for)|(?:Done|Finished) in \d|.* fixable with the )`
 
 var boilerplateKeys = []string{
 	"see ", "visit ", "for more", "for further", "for details", "run with", "run again", "run maven", "use --", "to list", "to debug", "get more help", "you can rerun",
-	"real\t", "user\t", "sys\t", "real ", "user ", "sys ", "Leaving directory", "Node.js v", "Execution halted", "waiting for ", "Done in ", "Finished in ",
+	"real\t", "user\t", "sys\t", "real ", "user ", "sys ", "Leaving directory", "Node.js v", "Execution halted", "waiting for ", "Done in ", "Finished in ", " fixable with",
 }
 
 // emptyWords say that something failed, and nothing about what or why.
 const emptyWords = " a an the and of in with out there was were is are has have had been some all one or more following " +
 	"test tests testing suite suites spec specs case cases check checks build job task tasks step run ran execute executed execution command process script compilation " +
 	"error errors fail failed failure failures failing problem problems issue issues warning warnings unexpected " +
-	"found detected occurred finished completed done result results summary status total time ok passed skipped ignored pending ms s seconds "
+	"oops something went wrong found detected occurred finished completed done result results summary status total time ok passed skipped ignored pending ms s seconds "

@@ -6,8 +6,11 @@ const npmEpilogue = `code|errno|path|command|workspace|location|argv|node v|Linu
 // TaskRunner names the rule for a report that a command failed.
 const TaskRunner = "task runner"
 
-// summary names the rule for a count of failures.
-const summary = "summary"
+// Exception matches the first line of an exception, as JavaScript and many others print it.
+const Exception = `^\s*(?P<msg>` + thrown + `\b.*)`
+
+// The names of the rules for a count of failures, and for one of a list that is marked as failed.
+const summary, failedItem = "summary", "failed item"
 
 // generalRules hold conventions that many tools share.
 var generalRules = []Rule{
@@ -44,11 +47,11 @@ var generalRules = []Rule{
 	{
 		Name: "numbered failure", Kind: Test, Strength: Thrown,
 		Shape: Numbered, Head: `^\s*\d+\) (?P<test>[A-Za-z].*)`, After: `(?i)\bfail(?:ures?|ed|ing)\b`, Next: `(?i)error|exception|expect|assert|fail|message:`,
-		Details: []string{jsError, `(?i)^\s*(?P<msg>(?:expect|assert).*)`},
+		Details: []string{Exception, `(?i)^\s*(?P<msg>(?:expect|assert).*)`},
 		Example: "Failures:\n1) cart adds items\n  Message:\n    Expected 2 to be 3.",
 	},
 	{
-		Name: "failed item", Kind: Unknown, Strength: Suspicious,
+		Name: failedItem, Kind: Unknown, Strength: Suspicious,
 		Keys:    []string{"FAIL", "✗ ", "✘ ", "✕ ", "❌ "},
 		Head:    `^\s*(?:[✗✘✕❌]|(?:--- |\[ *)?FAIL(?:ED)?(?: *\]|:)?)\s+\S.*[A-Za-z]|^.*\w.*[ .\[]FAIL(?:ED)?\]?(?: \([\d.]+ ?m?s\))?\s*$`,
 		Unless:  `^\W*FAIL(?:ED)?\W*\d|^FAIL\t|^> Task|BUILD FAILED|^FAILED(?: \(|: )|TEST FAILED|^FAIL: \w+ \([\d.]+ ?s|\d+ FAIL`,
@@ -56,7 +59,7 @@ var generalRules = []Rule{
 	},
 	{
 		Name: "diff", Kind: staleFiles, Strength: Suspicious,
-		Keys: []string{"diff --git ", "diff -u "}, Head: `^diff (?:--git a/|-u )(?P<file>\S+)`, Until: `^(?:[^-+ @\\idno]|n[^e]|o[^l]|i[^n]|d[^ie])`, Message: "{file} differs from what the step produces",
+		Keys: []string{"diff --git ", "diff -u ", "--- "}, Head: `^diff (?:--git a/|-u )(?P<file>\S+)|^--- (?:a/)?(?P<file>\S+?\.[a-z]+?)(?:\.orig)?(?:\t|$)`, Until: `^(?:[^-+ @\\idno]|n[^e]|o[^l]|i[^n]|d[^ie])`, Message: "{file} differs from what the step produces",
 		Example: "diff --git a/api.pb.go b/api.pb.go\n--- a/api.pb.go\n+++ b/api.pb.go\n@@ -1 +1 @@\n-old\n+new",
 	},
 	{

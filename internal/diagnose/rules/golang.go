@@ -11,6 +11,12 @@ const (
 var goRules = []Rule{
 	{
 		Name: GoTest, Kind: goTest, Strength: FailedTest,
+		Keys: []string{"--- FAIL: Benchmark"}, Head: `^\s*--- FAIL: (?P<test>\S+?)(?:-\d+)?$`,
+		Rerun:   "go test {package} -run NONE -bench {goTest}",
+		Example: "--- FAIL: BenchmarkSum-2\n    sum_test.go:9: no input\nFAIL\nFAIL\texample.com/m/sum\t0.1s",
+	},
+	{
+		Name: GoTest, Kind: goTest, Strength: FailedTest,
 		Keys: []string{"--- FAIL: "}, Head: `^\s*--- FAIL: (?P<test>\S+)`,
 		Details: []string{
 			`^panic: (?P<msg>.+?)(?: \[recovered.*\])?$`,
@@ -59,6 +65,12 @@ var goRules = []Rule{
 		Keys:    []string{"missing go.sum entry", "updates to go.mod needed", "no required module provides", "inconsistent vendoring"},
 		Head:    `(?:` + goPosition + `|^go: |^)(?P<msg>(?:\S+ )?(?:missing go.sum entry|updates to go.mod needed|no required module provides|inconsistent vendoring).*)`,
 		Example: "go: updates to go.mod needed; to update it:\n\tgo mod tidy",
+	},
+	{
+		Name: "go packages", Kind: goBuild, Strength: Diagnostic,
+		Keys: []string{"import cycle not allowed", "found packages "}, Head: `^\s*(?P<msg>imports .*: import cycle not allowed.*|found packages \w+ \(\S+\.go\) and .*)`,
+		Rerun:   "go vet ./...",
+		Example: "package example.com/m/a\n\timports example.com/m/b\n\timports example.com/m/a: import cycle not allowed",
 	},
 	{
 		Name: "govulncheck", Kind: vulnerable, Strength: Crashed,

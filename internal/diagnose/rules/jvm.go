@@ -19,6 +19,13 @@ var jvmRules = []Rule{
 		Example: "[ERROR] Failures: \n[ERROR]   CartTest.adds:9 expected: <3> but was: <2>",
 	},
 	{
+		Name: "surefire crash", Kind: javaTest, Strength: Crashed,
+		Keys: []string{"forked VM terminated without"}, Head: `(?P<msg>The forked VM terminated without .*)`, Until: `^\s*at |^$`,
+		Details: []string{`^(?P<test>(?:\w+\.)+[A-Z][\w$]*)$`},
+		Hint:    "Look for `System.exit` or a native crash in that test, and read the `.dumpstream` files in target/surefire-reports.",
+		Example: "[ERROR] The forked VM terminated without properly saying goodbye. VM crash or System.exit called?\n[ERROR] Crashed tests:\n[ERROR] shop.CartTest",
+	},
+	{
 		Name: "gradle test", Kind: javaTest, Strength: FailedTest,
 		Keys: []string{" FAILED"}, Head: `^(?P<test>[^\s>].* > .+|(?:\w+\.)+[A-Z]\w*\.\w+) FAILED$`,
 		Details: []string{jvmError, ` at (?P<file>\w+\.(?:java|kt|groovy|scala)):(?P<line>\d+)$`},
@@ -59,8 +66,14 @@ var jvmRules = []Rule{
 		Example: "[error] /repo/src/Cart.scala:3:13: not found: value total\n[error]   val n = total\n[error]           ^",
 	},
 	{
+		Name: "maven pom", Kind: maven, Strength: Diagnostic,
+		Keys: []string{"Non-parseable POM", "Malformed POM"}, Head: `^\s*\S+ POM (?P<file>\S+): (?P<msg>.*?)(?: \(position: .*)? @ (?:\S+, )?line (?P<line>\d+)`,
+		Rerun:   "mvn validate",
+		Example: "[FATAL] Non-parseable POM /repo/pom.xml: Unrecognised tag: 'versio' (position: START_TAG seen @3:9)  @ line 3, column 9",
+	},
+	{
 		Name: "maven", Kind: maven, Strength: Suspicious,
-		Keys: []string{"Failed to execute goal", "or one of its dependencies could not", "Non-resolvable ", "Non-parseable POM"},
+		Keys: []string{"Failed to execute goal", "or one of its dependencies could not", "Non-resolvable "},
 		Head: `Failed to execute goal (?:[\w.-]+:(?P<task>[\w-]+):)?|could not|Non-`, WrapsUp: true, Generic: true,
 		Until:   `^\[INFO\]|^[^\s\[].*(?:exited|failure)`,
 		Example: "[ERROR] Failed to execute goal org.example:check-plugin:1.0:check on project shop: Rule 0 failed",
@@ -68,6 +81,7 @@ var jvmRules = []Rule{
 	{
 		Name: "gradle", Kind: gradle, Strength: Thrown,
 		Keys: []string{"What went wrong:"}, Head: `^\* What went wrong:`, Until: `^\* Try:|^BUILD FAILED`, Generic: true,
+		Above:   `^(?:Build file|Settings file|Script) '(?P<file>.+)' line: (?P<line>\d+)$`,
 		Details: []string{`^Execution failed for task '(?P<task>[^']+)'`, `^\s*> ` + msg, `^(?P<msg>[^*].*)`},
 		Rerun:   "{gradle} {task}",
 		Example: "* What went wrong:\nExecution failed for task ':app:jar'.\n> Entry a.txt is a duplicate\n\n* Try:",

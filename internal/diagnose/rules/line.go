@@ -49,7 +49,7 @@ func (s *Scanner) Read(line []byte) Reading {
 	if r.Boilerplate = r.Boilerplate && match.Lazy(boilerplate).Match(line); r.Boilerplate {
 		r.Alarm = 0
 	}
-	if r.Alarm > 0 && len(r.Rules) == 0 && saysNothing(line) {
+	if r.Alarm > 0 && (len(r.Rules) == 0 || r.Rules[0].Name == failedItem) && saysNothing(line) {
 		if r.Heading = bytes.HasSuffix(bytes.TrimSpace(line), []byte(":")); !r.Heading {
 			r.Rules = []*Rule{s.summary}
 		}

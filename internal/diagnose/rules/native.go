@@ -50,6 +50,11 @@ var nativeRules = []Rule{
 		Example: "shop: main.c:2: main: Assertion `total == 3' failed.",
 	},
 	{
+		Name: "c++ exception", Kind: exception, Strength: Thrown,
+		Keys:    []string{"terminate called after throwing"},
+		Example: "terminate called after throwing an instance of 'std::runtime_error'\n  what():  no cart",
+	},
+	{
 		Name: "compiler crash", Kind: compilerBug, Strength: Crashed,
 		Keys:    []string{"internal compiler error: ", "thread 'rustc' panicked", "frontend command failed"},
 		Example: "main.c:4:1: internal compiler error: Segmentation fault",

@@ -1,7 +1,6 @@
 package rules
 
 const (
-	jsError    = `^\s*(?P<msg>` + thrown + `\b.*)`
 	fileFailed = `^'?test failed'?$` // node:test has printed the reason above
 	npmError   = `^npm (?:ERR!|error) `
 	notNpm     = `^(?:[^n]|n[^p]|$)|complete log of this run|^npm (?:ERR!|error) (?:Usage:|Clean install)`
@@ -10,7 +9,7 @@ const (
 var nodeRules = []Rule{
 	{
 		Name: "jest", Kind: jest, Strength: FailedTest,
-		Keys: []string{" ● "}, Head: `^\s*● (?:Test suite failed to run|(?P<test>\S.*))$`, Unless: `● (?:Console$|Validation Warning|Deprecation Warning|Cannot log after)`,
+		Keys: []string{" ● "}, Head: `^\s*● (?:Test suite failed to run| (?P<msg>process\.exit .*)|(?P<test>\S.*))$`, Unless: `● (?:Console$|Validation Warning|Deprecation Warning|Cannot log after)`,
 		Until:   `^\s*(?:PASS|FAIL) |^Test Suites:|^Summary of all|^ › \d+ snap|^Snapshot Summary|^-+\|`,
 		Above:   `^\s*FAIL +(?:\S+ +)??(?P<suite>\S+\.\w+)(?: \(.*)?$`,
 		Details: []string{`^    (?P<msg>SyntaxError: (?:(?P<file>\S+\.\w+): .*\((?P<line>\d+):\d+\):?$)?.*)`},
@@ -20,42 +19,42 @@ var nodeRules = []Rule{
 	{
 		Name: "jest suite", Kind: jest, Strength: Thrown,
 		Keys: []string{"FAIL "}, Head: `^\s*FAIL +(?P<suite>\S+\.[cm]?[jt]sx?)(?: \(.*)?$`, Until: `^\s*(?:PASS|FAIL) |^Test Suites:`,
-		Details: []string{jsError},
+		Details: []string{Exception},
 		Rerun:   "npx jest {suite}",
 		Example: "FAIL src/sum.test.js\nadds\n    Error: no sum",
 	},
 	{
 		Name: "vitest", Kind: Test, Strength: FailedTest,
 		Keys: []string{"FAIL  "}, Head: `^\s*FAIL  (?:\|?\S+\|? +)??(?P<suite>\S+\.\w+)(?: > (?P<test>.+)| \[ .* \])$`, Until: `^⎯⎯|^ Test Files `,
-		Details: []string{jsError},
+		Details: []string{Exception},
 		Rerun:   "npx vitest run {suite} -t {jsTest}",
 		Example: " FAIL  src/sum.test.ts > sum > adds\nAssertionError: expected 2 to be 3\n ❯ src/sum.test.ts:4:21",
 	},
 	{
 		Name: "vitest unhandled", Kind: Test, Strength: Crashed,
 		Keys: []string{"⎯ Unhandled ", "⎯ Uncaught ", "⎯ Startup "}, Head: `^⎯+ (?:Unhandled Rejection|Unhandled Error|Uncaught Exception|Startup Error) ⎯`, Until: `^⎯⎯|^The latest test`,
-		Details: []string{jsError, `^This error originated in "(?P<suite>[^"]+)"`},
+		Details: []string{Exception, `^This error originated in "(?P<suite>[^"]+)"`},
 		Rerun:   "npx vitest run {suite}",
 		Example: "⎯⎯⎯⎯ Unhandled Rejection ⎯⎯⎯⎯\nError: closed\n ❯ src/sum.ts:4:21\n\nThis error originated in \"src/sum.test.ts\" test file.",
 	},
 	{
 		Name: "playwright", Kind: Test, Strength: FailedTest,
 		Shape: Numbered, Head: `^\s+\d+\) (?:\[.+?\] › )?(?P<at>` + fileLine + `):\d+ › (?P<test>.+?)[ ─]*$`,
-		Details: []string{jsError},
+		Details: []string{Exception},
 		Rerun:   "npx playwright test {at}",
 		Example: "  1) [chromium] › e2e/login.spec.ts:7:5 › signs in ───\n\n    Error: expect(locator).toBeVisible() failed",
 	},
 	{
 		Name: "mocha", Kind: Test, Strength: FailedTest,
 		Shape: Numbered, After: `^\s+\d+ failing$`, Head: `^\s+\d+\) ?(?P<test>.*?):?$`, Until: `^\S.*(?:ERR|rror|%|\|)|^[=\[>-]`,
-		Details: []string{jsError, `^ {7,}(?P<subtest>\S.*):$`},
+		Details: []string{Exception, `^ {7,}(?P<subtest>\S.*):$`},
 		Rerun:   "npx mocha -g {jsTest}",
 		Example: "  1 failing\n\n  1) sum\n       adds:\n     AssertionError: expected 2 to equal 3\n      at Context.<anonymous> (test/sum.js:4:12)",
 	},
 	{
 		Name: "node:test", Kind: Test, Strength: FailedTest,
 		Keys: []string{"test at "}, Head: `^test at (?P<suite>\S+):\d+:\d+$`, Until: `^[^\s✖]`,
-		Details: []string{`^✖ (?P<test>.+?)(?: \([\d.]+ms\))?$`, jsError, `^  ` + msg}, Redundant: fileFailed,
+		Details: []string{`^✖ (?P<test>.+?)(?: \([\d.]+ms\))?$`, Exception, `^  ` + msg}, Redundant: fileFailed,
 		Rerun:   "node --test --test-name-pattern {jsTest} {suite}",
 		Example: "test at sum.test.js:3:1\n✖ adds (1.5ms)\n  Error: no sum\n      at TestContext.<anonymous> (/repo/sum.test.js:4:9)",
 	},
@@ -77,6 +76,11 @@ var nodeRules = []Rule{
 		Keys: []string{"(fail) "}, Head: `^\(fail\) (?P<test>.+?)(?: \[[\d.]+m?s\])?$`,
 		Rerun:   "bun test -t {jsTest}",
 		Example: "(fail) sum > adds [0.12ms]",
+	},
+	{
+		Name: "ava", Kind: Test, Strength: Listed,
+		Keys: []string{"✘ [fail]: "}, Head: `^\s*✘ \[fail\]: (?P<test>.+)`,
+		Example: "  ✘ [fail]: sum › adds",
 	},
 	{
 		Name: "tsc", Kind: Typecheck, Strength: Diagnostic,
@@ -113,6 +117,11 @@ var nodeRules = []Rule{
 		Keys: []string{"[warn] "}, After: `^Checking formatting`, Head: `^\[warn\] (?P<file>\S+\.\w+)$`, Message: "{file} is not formatted",
 		Hint: "Run `npx prettier --write {file}`.", Rerun: "npx prettier --check {file}",
 		Example: "Checking formatting...\n[warn] src/sum.js",
+	},
+	{
+		Name: "prettier syntax", Kind: Build, Strength: Diagnostic,
+		Keys: []string{": SyntaxError: "}, Head: `^` + file + `: (?P<msg>SyntaxError: .*) \((?P<line>\d+):\d+\)$`,
+		Example: "[error] src/sum.js: SyntaxError: Unexpected token (1:7)",
 	},
 	{
 		Name: "npm lockfile", Kind: npmLockfile, Strength: Crashed,

@@ -1,5 +1,10 @@
 package rules
 
+// TAP names the rule for a TAP result with a YAML block, which needs more than patterns to read.
+const TAP = "tap with yaml"
+
+const notOK = `^\s*not ok \d+ (?:- )?(?P<test>.+)`
+
 var otherRules = []Rule{
 	{
 		Name: "rspec", Kind: Test, Strength: FailedTest,
@@ -80,10 +85,21 @@ var otherRules = []Rule{
 		Example: "** (CompileError) lib/cart.ex:4: undefined function total/0",
 	},
 	{
+		Name: TAP, Kind: Test, Strength: FailedTest,
+		Keys: []string{"not ok "}, Head: notOK, Unless: `(?i)# (?:TODO|SKIP)`, Next: `^\s+---$`, Through: `^\s+\.\.\.$`,
+		Example: "not ok 2 adds\n  ---\n    file: sum.js\n    line: 4\n    found: 2\n    wanted:\n      - 3\n  ...",
+	},
+	{
 		Name: "tap", Kind: Test, Strength: FailedTest,
-		Keys: []string{"not ok "}, Head: `^\s*not ok \d+ (?:- )?(?P<test>.+)`, Unless: `(?i)# (?:TODO|SKIP)`, Until: `^\s*(?:(?:not )?ok \d|1\.\.\d|$)|^[^\s#]`,
-		Details: []string{`^\s+(?:message|operator): ` + msg},
+		Keys: []string{"not ok "}, Head: notOK, Unless: `(?i)# (?:TODO|SKIP)`, Until: `^\s*(?:(?:not )?ok \d|1\.\.\d|$)|^[^\s#]`,
 		Example: "not ok 2 adds\n# (in test file sum.bats, line 9)",
+	},
+	{
+		Name: "perl test", Kind: Test, Strength: FailedTest,
+		Keys: []string{"#   Failed test"}, Head: `^\s*#   Failed test(?: '(?P<test>.*)'$| at )`, Until: `^\s*[^#\s]|^\s*# Looks like|^$`,
+		Details: []string{`^\s*#   at ` + file + ` line (?P<line>\d+)\.$`, `^\s*# +(?P<msg>(?:[^a\s]|a[^t]).*)`},
+		Rerun:   "prove -lv {file}",
+		Example: "#   Failed test 'adds'\n#   at t/sum.t line 4.\n#          got: '2'\n#     expected: '3'",
 	},
 	{
 		Name: "dart analyze", Kind: Lint, Strength: Diagnostic,

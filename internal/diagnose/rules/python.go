@@ -1,7 +1,8 @@
 package rules
 
 const (
-	pythonError = `^\s*(?P<msg>(?:\w+\.)*[A-Z]\w*(?:Error|Exception|Warning|Exit|Interrupt|Failed|Expired|Timeout)\b(?::.*)?)$`
+	pythonError = `^[\s|]*(?P<msg>(?:\w+\.)*[A-Z]\w*(?:Error|Exception|Warning|Exit|Interrupt|Failed|Expired|Timeout)\b(?::.*)?)$`
+	mypyCode    = `^(?:[^\s:]+(?: .*)?  )?\[[a-z-]+\]$` // ends a message that was wrapped
 	pythonFile  = `^(?P<file>(?:[A-Za-z]:)?[^\s:]+\.(?:pyi?|ipynb)):(?P<line>\d+):(?:\d+:)? `
 )
 
@@ -76,6 +77,12 @@ var pythonRules = []Rule{
 		Example: "  File \"run.py\", line 1\n    def f(:\n          ^\nSyntaxError: invalid syntax",
 	},
 	{
+		Name: "mypy --pretty", Kind: Typecheck, Strength: Diagnostic,
+		Keys: []string{": error: "}, Head: pythonFile + `error: ` + msg, Unless: `\]$`, Next: mypyCode, Through: mypyCode, Wrapped: true,
+		Rerun:   "mypy {file}",
+		Example: "app/main.py:1: error: Cannot find implementation or library stub for module named\n\"yaml\"  [import-not-found]\n    import yaml",
+	},
+	{
 		Name: "mypy", Kind: Typecheck, Strength: Diagnostic,
 		Keys: []string{": error: "}, Head: pythonFile + `error: ` + msg,
 		Rerun:   "mypy {file}",
@@ -101,9 +108,15 @@ var pythonRules = []Rule{
 	},
 	{
 		Name: "ruff", Kind: Lint, Strength: Diagnostic,
-		Shape: Coded, Head: `^(?P<msg>[A-Z]+\d+ .*)`, Next: `^\s*--> \S+\.(?:pyi?|ipynb):`, Until: blank,
+		Shape: Coded, Keys: []string{"invalid-syntax: "}, Head: `^(?P<msg>(?:[A-Z]+\d+|invalid-syntax:) .*)`, Next: `^\s*--> \S+\.(?:pyi?|ipynb):`, Until: blank,
 		Hint: "`ruff check --fix` repairs what it can.", Rerun: "ruff check {file}",
 		Example: "F821 Undefined name `total`\n --> app/main.py:8:5\n  |",
+	},
+	{
+		Name: "ruff grouped", Kind: Lint, Strength: Diagnostic,
+		Shape: Numbered, Head: `^ +(?P<line>\d+):\d+ +(?P<msg>[A-Z]+\d+ .*)`, Above: `^(?P<file>\S+\.pyi?):$`,
+		Rerun:   "ruff check {file}",
+		Example: "app/main.py:\n  1:8 F401 [*] `os` imported but unused",
 	},
 	{
 		Name: "python linter", Kind: Lint, Strength: Diagnostic,

@@ -36,6 +36,7 @@ type Rule struct {
 	Details       []string // the first line of the passage that matches each adds fields
 	InnermostLast bool     // the passage's stack runs from the caller down
 
+	Wrapped   bool   // the message goes on to the end of the passage
 	Redundant string // a message that matches only repeats other failures
 	WrapsUp   bool   // it mostly follows the real error, and then belongs to that
 	Generic   bool   // linters and type checkers use this form too, so the command tells the kind
