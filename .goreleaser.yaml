@@ -1,4 +1,4 @@
-# `make release` builds for RELEASE_PLATFORMS; with that unset, as for a tag, all four are built.
+# `make release` builds for this machine, and `make release RELEASE_PLATFORMS=` for all four platforms.
 version: 2
 project_name: actiond
 

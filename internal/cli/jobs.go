@@ -46,12 +46,15 @@ func (a *app) listCommand() *cobra.Command {
 	return command
 }
 
-// withoutRecords leaves out each echo job whose run has another in the list.
+// withoutRecords is withoutEcho for a list of jobs.
 func withoutRecords(jobs []api.Job) []api.Job {
-	return slices.DeleteFunc(slices.Clone(jobs), func(job api.Job) bool {
-		return job.PluginName == check.EchoName && job.Outcome == verdict.Passed && job.StartedAt.IsZero() && !job.Cached &&
-			slices.ContainsFunc(jobs, func(other api.Job) bool { return other.RunID == job.RunID && other.ID != job.ID })
+	checks := slices.DeleteFunc(slices.Clone(jobs), func(job api.Job) bool {
+		return job.PluginName == check.EchoName && job.Outcome == verdict.Passed && job.StartedAt.IsZero() && !job.Cached
 	})
+	if len(checks) == 0 {
+		return jobs
+	}
+	return checks
 }
 
 func (s *screen) jobs(jobs []api.Job) {

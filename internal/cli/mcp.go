@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/api"
 	"actiond/internal/build"
 	"actiond/internal/client"
 	"actiond/internal/home"
@@ -32,8 +31,7 @@ ACTIOND_MCP_WAIT (as 25s) is how long a call without a timeout waits.`,
 				return err
 			}
 			folder, _ := os.Getwd() // without one, each call must name its own
-			server := mcp.New(mcp.Options{Home: dir, Engine: engine, Env: os.Environ(), Dir: folder,
-				StartService: func(ctx context.Context) (api.DaemonStatus, error) { return startService(ctx, api.Service{}) }})
+			server := mcp.New(mcp.Options{Home: dir, Engine: engine, Env: os.Environ(), Dir: folder, StartService: startService})
 			defer server.Close()
 			ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 			defer stop()

@@ -40,7 +40,7 @@ The browser is $BROWSER, or the desktop's. Without one, the link is printed.`,
 			if err != nil {
 				return err
 			}
-			status, err := startService(ctx, api.Service{})
+			status, err := startService(ctx)
 			if err != nil {
 				return err
 			}

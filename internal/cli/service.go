@@ -72,8 +72,8 @@ func completeService(service api.Service) (_ api.Service, dir home.Dir, err erro
 }
 
 // startService returns once the service answers in the background.
-func startService(ctx context.Context, service api.Service) (api.DaemonStatus, error) {
-	service, dir, err := completeService(service)
+func startService(ctx context.Context) (api.DaemonStatus, error) {
+	service, dir, err := completeService(api.Service{})
 	if err != nil {
 		return api.DaemonStatus{}, err
 	}
@@ -137,7 +137,7 @@ func (a *app) restartCommand() *cobra.Command {
 			if status.Service {
 				status, err = client.New(dir).Restart(command.Context(), force)
 			} else if err == nil || errors.Is(err, client.ErrNotRunning) {
-				status, err = startService(command.Context(), api.Service{})
+				status, err = startService(command.Context())
 			}
 			if err != nil {
 				return err

@@ -75,7 +75,7 @@ func setUp(ctx context.Context, options setupOptions) (report setupReport, err e
 		}
 	}
 	if options.start {
-		status, err := startService(ctx, api.Service{})
+		status, err := startService(ctx)
 		if err != nil {
 			return report, err
 		}
