@@ -1,4 +1,4 @@
-# `make release` builds for this machine, and `make release RELEASE_PLATFORMS=` for all four platforms.
+# `make release` builds for RELEASE_PLATFORMS, by default this machine's. goreleaser by itself builds all four.
 version: 2
 project_name: actiond
 
@@ -90,7 +90,7 @@ checksum:
   name_template: checksums.txt
 
 snapshot:
-  version_template: "{{ incpatch .Version }}-dev.{{ .Timestamp }}"
+  version_template: '{{ or (envOrDefault "RELEASE_VERSION" "") (printf "%s-dev.%d" (incpatch .Version) .Timestamp) }}'
 
 changelog:
   disable: true
