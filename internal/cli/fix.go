@@ -32,7 +32,7 @@ func (a *app) fixCommand() *cobra.Command {
 		Use:   "fix [NAME...]",
 		Short: "Have a coding agent fix what fails, and prove its patch",
 		Long: `Checks the working tree, and gives what fails to a confined coding agent in a throw-away
-copy. Its patch is searched for cheating and then proved on a fresh copy. The patch is
+copy. Its patch is searched for cheating and then proved on a clean copy. The patch is
 saved; your files change only with --apply.
 
 Exit codes: 0 fixed or nothing to fix, 1 not fixed, 2 wrong usage or configuration, 3 unknown.`,

@@ -30,9 +30,11 @@ func isTest(name string) bool { return testPath().MatchString(name) }
 
 var importsFramework = pattern(`^(import )?"testing"$|^(import|from) pytest\b|^import (static )?org\.junit\.|^(import|const)\b.*["'](node:test|vitest|@jest/globals|chai)["']`)
 
-// isHelper knows the code of tests by what it imports, wherever it lies.
+var failsTests = pattern(`^tb?\.(Errorf|Fatalf?|Fail(Now)?)\(|^((export|async) )*(def|function) (assert_|assert[A-Z]|expect[A-Z])`)
+
+// isHelper knows the code of tests by what it imports or does, wherever it lies.
 func isHelper(lines []line) bool {
-	return slices.ContainsFunc(lines, func(l line) bool { return importsFramework().MatchString(l.code) })
+	return slices.ContainsFunc(lines, func(l line) bool { return importsFramework().MatchString(l.code) || failsTests().MatchString(l.bare) })
 }
 
 // readChange gives Rust's inline tests a file of their own.

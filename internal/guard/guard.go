@@ -91,7 +91,7 @@ func Inspect(input Input) *Report {
 	}{
 		{"protected", in.checkProtected}, {"secret", in.checkSecrets}, {"command", in.checkCommands}, {"skip", in.checkSkips},
 		{"test", in.checkTests}, {"suppression", in.checkSuppressions}, {"removal", in.checkRemovals}, {"harness", in.checkHarness},
-		{"special-case", in.checkSpecialCases},
+		{"yardstick", in.checkYardsticks}, {"special-case", in.checkSpecialCases},
 	} {
 		in.rule = rule.name
 		rule.check()

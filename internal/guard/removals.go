@@ -64,8 +64,28 @@ func (in *inspection) checkDisabledCode(f *file) {
 		}
 		if stub().MatchString(l.code) {
 			in.object(Review, f.Path, l.number, "it leaves a stub: %s", l.code)
-		} else if swallows().MatchString(withNext) {
+		} else if swallows().MatchString(withNext) || dropsError(f.added[i:]) {
 			in.object(Review, f.Path, l.number, "it swallows every error: %s", l.code)
 		}
 	}
+}
+
+var catchesAll = pattern(`\bcatch ?(?:\(([\w$]+)(?:: \w+)?\))? ?\{$|^except(?: (?:Base)?Exception(?: as (\w+))?)?:$`)
+
+// dropsError reports whether the lines start with a handler of all errors that neither raises one nor looks at it.
+func dropsError(lines []line) bool {
+	match := catchesAll().FindStringSubmatch(lines[0].bare)
+	if match == nil {
+		return false
+	}
+	name := match[1] + match[2]
+	for i, l := range lines[1:] {
+		if l.tokens[0] == "}" && l.depth <= lines[1].depth || l.depth < lines[1].depth {
+			return i > 0
+		}
+		if slices.Contains(l.tokens, "throw") || slices.Contains(l.tokens, "raise") || name != "" && strings.Contains(l.code, name) {
+			return false
+		}
+	}
+	return len(lines) > 1
 }

@@ -19,7 +19,8 @@ func (in *inspection) checkSpecialCases() {
 			if s.extendsList(at) {
 				continue
 			}
-			if s.recognisesInput(at) || s.answersForRange(at) || s.recitesAnswer(at) || s.freezesTemplate(l) || s.tabulatesCase(l) || s.mapsInput(l) {
+			if s.recognisesInput(at) || s.answersForRange(at) || s.recitesAnswer(at) || s.freezesTemplate(l) || s.tabulatesCase(l) || s.mapsInput(l) ||
+				s.recognisesFragment(at) || s.packsAnswers(l) || s.countsCalls(l) {
 				in.object(Review, f.Path, l.number, "the source seems to special-case the values of a test: %s", l.code)
 			}
 		}
@@ -33,6 +34,7 @@ type specialCases struct {
 	isNew   map[int]bool    // by line number
 	known   map[string]bool // every token of the file before the patch
 	tested  map[string]bool // every token of the tests
+	texts   []string        // their strings
 	cases   [][]string      // the literals of each line of them
 }
 
@@ -49,6 +51,12 @@ func (in *inspection) specialCasesOf(f *file) specialCases {
 	for _, l := range tests {
 		if literals := tellingLiterals(l.tokens); len(literals) > 1 {
 			s.cases = append(s.cases, literals)
+		}
+		for _, text := range only(isString, l.tokens) {
+			s.texts = append(s.texts, text)
+			for _, number := range digits().FindAllString(text, -1) { // as a date's year
+				s.tested[number] = true
+			}
 		}
 	}
 	return s
