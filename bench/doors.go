@@ -30,19 +30,24 @@ type door struct {
 }
 
 // everyDoor times all that reads, on a small history and a large one.
-// Single chains and watches are left out, and so is what reads GitHub.
 func everyDoor(l *lab) {
-	const tries, slowEnough = 5, 300 * time.Millisecond
 	_, stop := l.standInForLGH()
 	defer stop()
 	l.env = append(l.env, "HOME="+l.root)
 	h := newHistory(l)
-	tools, disconnect := h.tools()
-	defer disconnect()
-	doors := slices.Concat(h.commands(), h.routes(), tools, h.pages())
+	session := h.connect("--read-only")
+	defer session.Close()
+	timeDoors("small: 100 jobs and a log of 100 kB; large: 10,000 jobs and 10 MB", slices.Concat(h.commands(), h.routes(), tools(session), h.pages()),
+		func() *strings.Replacer { return h.grow(100, 100e3) }, func() *strings.Replacer { return h.grow(10_000, 10e6) })
+	h.gitHubDoors()
+}
+
+// timeDoors opens each door after each of two steps of growth, which say what the words in braces stand for.
+func timeDoors(title string, doors []door, small, large func() *strings.Replacer) {
+	const tries, slowEnough = 5, 300 * time.Millisecond
 	var times, sizes [2][]float64
-	for i, size := range []struct{ jobs, logBytes int }{{100, 100e3}, {10_000, 10e6}} {
-		names := h.grow(size.jobs, size.logBytes)
+	for i, grow := range []func() *strings.Replacer{small, large} {
+		names := grow()
 		for _, d := range doors {
 			var took []time.Duration
 			var replied int
@@ -54,7 +59,7 @@ func everyDoor(l *lab) {
 			times[i], sizes[i] = append(times[i], median(took)), append(sizes[i], float64(replied)/1e3)
 		}
 	}
-	fmt.Printf("  small: 100 jobs and a log of 100 kB; large: 10,000 jobs and 10 MB\n  %-58s %8s %8s %6s %9s\n", "", "small ms", "large ms", "ratio", "large kB")
+	fmt.Printf("  %s\n  %-58s %8s %8s %6s %9s\n", title, "", "small ms", "large ms", "ratio", "large kB")
 	for i, d := range doors {
 		fmt.Printf("  %-58.58s %8.1f %8.1f %6.1f %9.1f\n", d.text, times[0][i], times[1][i], times[1][i]/times[0][i], sizes[1][i])
 	}
@@ -76,11 +81,15 @@ func newHistory(l *lab) *history {
 	for i := range checksPerRun - 1 {
 		config += fmt.Sprintf("  c%d: {run: 'true', inputs: [main.go]}\n", i)
 	}
-	h := &history{lab: l, dir: l.repo("app", map[string]string{".actiond.yml": config, "main.go": "", "bug": "", ".gitignore": "size.txt"}), url: l.status().URL}
-	h.token = strings.TrimSpace(l.run(l.root, l.program, "token"))
+	h := &history{lab: l, dir: l.repo("app", map[string]string{".actiond.yml": config, "main.go": "", "bug": "", ".gitignore": "size.txt"})}
+	h.signIn()
+	return h
+}
+
+func (h *history) signIn() {
+	h.url, h.token = h.status().URL, strings.TrimSpace(h.run(h.root, h.program, "token"))
 	h.browser.Jar, _ = cookiejar.New(nil) // it cannot fail without options
 	h.read(h.browser.PostForm(h.url+"/sign-in", url.Values{"token": {h.token}}))
-	return h
 }
 
 func (h *history) read(reply *http.Response, err error) []byte {
@@ -165,13 +174,17 @@ func (h *history) pages() []door {
 		"/failures", "/failures/{failure}", "/chains", "/watches", "/checks", "/checks?repo=app", "/checks/unit?repo=app")
 }
 
-// tools are those that the server itself calls read-only.
-func (h *history) tools() (doors []door, disconnect func()) {
-	ctx, server := context.Background(), exec.Command(h.program, "mcp", "--toolsets", "all", "--read-only")
+func (h *history) connect(flags ...string) *mcp.ClientSession {
+	server := exec.Command(h.program, append([]string{"mcp", "--toolsets", "all"}, flags...)...)
 	server.Dir, server.Env = h.dir, h.env
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(ctx, &mcp.CommandTransport{Command: server}, nil)
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(context.Background(), &mcp.CommandTransport{Command: server}, nil)
 	must(err)
-	listed, err := session.ListTools(ctx, nil)
+	return session
+}
+
+// tools are those that the session offers, apart from the ones that need GitHub.
+func tools(session *mcp.ClientSession) []door {
+	listed, err := session.ListTools(context.Background(), nil)
 	must(err)
 	calls := []string{"actiond_job_log id={job} search=needle"}
 	for _, tool := range listed.Tools {
@@ -183,18 +196,27 @@ func (h *history) tools() (doors []door, disconnect func()) {
 			calls = append(calls, tool.Name)
 		}
 	}
-	return doorsOf(func(call string) int {
-		words, arguments := strings.Fields(call), map[string]string{}
-		for _, word := range words[1:] {
-			name, value, _ := strings.Cut(word, "=")
-			arguments[name] = value
+	return toolDoors(session, calls...)
+}
+
+func toolDoors(session *mcp.ClientSession, calls ...string) []door {
+	return doorsOf(func(call string) int { return len(callTool(session, call)) }, calls...)
+}
+
+// callTool takes a tool's name and then NAME=VALUE for each argument.
+func callTool(session *mcp.ClientSession, call string) string {
+	words, arguments := strings.Fields(call), map[string]any{}
+	for _, word := range words[1:] {
+		name, value, _ := strings.Cut(word, "=")
+		if arguments[name] = value; json.Valid([]byte(value)) {
+			arguments[name] = json.RawMessage(value)
 		}
-		result, err := session.CallTool(ctx, &mcp.CallToolParams{Name: words[0], Arguments: arguments})
-		must(err)
-		text := result.Content[0].(*mcp.TextContent).Text
-		if result.IsError {
-			must(fmt.Errorf("%s: %s", call, text))
-		}
-		return len(text)
-	}, calls...), func() { session.Close() }
+	}
+	result, err := session.CallTool(context.Background(), &mcp.CallToolParams{Name: words[0], Arguments: arguments})
+	must(err)
+	text := result.Content[0].(*mcp.TextContent).Text
+	if result.IsError {
+		must(fmt.Errorf("%s: %s", call, text))
+	}
+	return text
 }

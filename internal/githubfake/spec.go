@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"sync"
-	"testing"
 
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/getkin/kin-openapi/openapi3filter"
@@ -42,7 +41,7 @@ var loadSpec = sync.OnceValues(func() (*specification, error) {
 
 // spec is nil where the description is absent, and in benchmarks, which it would distort.
 func (s *Server) spec() *specification {
-	if _, benchmark := s.tb.(*testing.B); benchmark {
+	if _, benchmark := s.tb.(interface{ Loop() bool }); benchmark {
 		return nil
 	}
 	spec, err := loadSpec()
