@@ -140,6 +140,34 @@ func TestAnExistingHookIsChainedAndRestored(t *testing.T) {
 	}
 }
 
+func TestAHookManagersHooksRunWhateverHappensToTheRepositoryOrItsSetting(t *testing.T) {
+	m := newMachine(t)
+	hook := func(name string) string { return "#!/bin/sh\necho " + name + ` > "$HOME/ran"` }
+	r := m.repo("app [1]", needsGood("good").and(files{"first/pre-commit": hook("first"), "second/pre-commit": hook("second")})).pushable()
+	commitRuns := func(r shell, name string) {
+		t.Helper()
+		m.write(files{"user/ran": ""})
+		r.commit(nil)
+		equal(t, m.read("user/ran"), name+"\n")
+	}
+	r.sh("git config core.hooksPath first && actiond hook install && git worktree add -q -b side ../side").exits(0)
+	commitRuns(m.in("side"), "first")
+	m.in("side").push("side").exits(0).says("1 check passed")
+
+	r.git("config", "core.hooksPath", "second") // as a manager does when it installs itself
+	commitRuns(r, "second")
+	r.push("main").exits(0).says("1 check passed")
+
+	m.sh("mv 'app [1]' moved").exits(0)
+	r = m.in("moved")
+	commitRuns(r, "second")
+	r.actiond("hook", "install").exits(0)
+	commitRuns(r, "second")
+	r.push("main").exits(0).says("1 check passed")
+	r.actiond("hook", "uninstall").exits(0)
+	lacks(t, r.read(".git/config"), "includeIf", "actiond")
+}
+
 func TestAHookThatIsKilledStillEarnsItsPass(t *testing.T) {
 	m := newMachine(t)
 	gate := m.gate("slow")

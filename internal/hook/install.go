@@ -72,9 +72,9 @@ func (h *Hooks) Install(ctx context.Context, program string, flags []string) (pa
 	if _, err := h.Uninstall(ctx); err != nil {
 		return "", err
 	}
-	shared, err := h.sharedDir(ctx)
-	if err == nil && shared != "" {
-		err = h.installRedirect(ctx, shared, h.script(program, flags, shell.Quote(filepath.Join(shared, h.Name()))))
+	shared, err := h.hasSharedDir(ctx)
+	if err == nil && shared {
+		err = h.installRedirect(ctx, h.script(program, flags, sharedHook(h.Name())))
 	} else if err == nil {
 		err = h.installOwn(h.script(program, flags, `"$(dirname "$0")"/`+shell.Quote(filepath.Join("..", displacedDir, h.Name()))))
 	}

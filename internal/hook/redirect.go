@@ -10,16 +10,23 @@ import (
 	"actiond/internal/disk"
 	"actiond/internal/fault"
 	"actiond/internal/git"
+	"actiond/internal/shell"
 )
 
-// A hooks folder that other repositories or a hook manager use is never
-// written to. This repository is pointed at a folder of ours instead, whose
-// hooks hand on to it.
+// A hooks folder that other repositories or a hook manager use is never written
+// to, nor is the setting that names it. An included file outranks that setting
+// with a folder of ours, whose hooks hand on. It is included only while the
+// repository is where it was, so that after a move the user's hooks still run.
 const (
 	redirectDir  = "actiond-hooks"
+	redirectFile = redirectDir + "/gitconfig"
 	hooksPathKey = "core.hooksPath"
-	formerKey    = "actiond.formerHooksPath" // the repository's own setting before ours
 )
+
+// sharedHook is the shell word for the hook that git would run without us, whatever is set later.
+func sharedHook(name string) string {
+	return `"$({ echo "${0%/*}/../hooks"; git config --type=path --get-all ` + hooksPathKey + ` | grep -v '/` + redirectDir + `$'; } | tail -n 1)"/` + shell.Quote(name)
+}
 
 // forwardedHooks leaves out those whose mere presence changes what git does or
 // slows every command. They are forwarded only if they exist at installation.
@@ -30,25 +37,22 @@ func forwardedHooks() []string {
 
 func (h *Hooks) redirectDir() string { return filepath.Join(h.CommonDir, redirectDir) }
 
-// setting returns a git setting, or "" where there is none.
-func (h *Hooks) setting(ctx context.Context, args ...string) (string, error) {
-	value, err := h.git.Line(ctx, append([]string{"config"}, args...)...)
+// settings returns what `git config` finds, which may be nothing.
+func (h *Hooks) settings(ctx context.Context, args ...string) ([]string, error) {
+	out, err := h.git.Run(ctx, append([]string{"config", "-z"}, args...)...)
 	if git.ExitedWith(err, 1) {
-		return "", nil
+		return nil, nil
 	}
-	return value, err
+	return git.Records(out), err
 }
 
-// sharedDir returns the hooks folder, unless it is the repository's own.
-func (h *Hooks) sharedDir(ctx context.Context) (string, error) {
-	dir, err := h.setting(ctx, "--type=path", hooksPathKey)
-	if dir == "" && disk.LinkStampOf(h.ownDir()).IsLink() {
-		return h.ownDir(), err
-	}
-	return dir, err
+// hasSharedDir reports whether the hooks folder is not the repository's own.
+func (h *Hooks) hasSharedDir(ctx context.Context) (bool, error) {
+	dirs, err := h.settings(ctx, hooksPathKey)
+	return len(dirs) > 0 || disk.LinkStampOf(h.ownDir()).IsLink(), err
 }
 
-func (h *Hooks) installRedirect(ctx context.Context, shared string, script []byte) error {
+func (h *Hooks) installRedirect(ctx context.Context, script []byte) error {
 	active, _, err := h.Active(ctx)
 	if err := errors.Join(err, os.MkdirAll(h.redirectDir(), 0o755)); err != nil {
 		return err
@@ -60,44 +64,36 @@ func (h *Hooks) installRedirect(ctx context.Context, shared string, script []byt
 		}
 	}
 	for _, name := range names {
-		path, content := filepath.Join(h.redirectDir(), name), forwarder(filepath.Join(shared, name))
+		path, content := filepath.Join(h.redirectDir(), name), forwarder(sharedHook(name))
 		if name == h.Name() {
 			content = script
 		}
 		if disk.LinkStampOf(path).Exists() && !isOurs(path) {
-			return fault.New(fault.Conflict, "another program wrote %s; move it to %s and install again", path, shared)
+			return fault.New(fault.Conflict, "another program wrote %s; move it to %s and install again", path, filepath.Dir(active))
 		}
 		if err := disk.Replace(path, content, 0o755); err != nil {
 			return err
 		}
 	}
-	former, err := h.setting(ctx, "--local", hooksPathKey)
-	if err == nil && former != "" {
-		_, err = h.git.Run(ctx, "config", "--local", formerKey, former)
-	}
-	if err == nil {
-		_, err = h.git.Run(ctx, "config", "--local", hooksPathKey, h.redirectDir())
+	_, err = h.git.Run(ctx, "config", "--file", filepath.Join(h.CommonDir, redirectFile), hooksPathKey, h.redirectDir())
+	here := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(h.CommonDir)
+	for _, gitDirs := range []string{here, here + "/worktrees/"} {
+		if err == nil {
+			_, err = h.git.Run(ctx, "config", "--local", "--add", "includeIf.gitdir:"+gitDirs+".path", redirectFile)
+		}
 	}
 	return err
 }
 
 func (h *Hooks) removeRedirect(ctx context.Context) (removed bool, err error) {
-	current, currentErr := h.setting(ctx, "--local", hooksPathKey)
-	former, formerErr := h.setting(ctx, "--local", formerKey)
-	if err := errors.Join(currentErr, formerErr); err != nil {
-		return false, err
-	}
-	// By name alone, in case the repository has moved.
-	if removed = filepath.Base(current) == redirectDir; removed && former != "" {
-		_, err = h.git.Run(ctx, "config", "--local", hooksPathKey, former)
-	} else if removed {
-		_, err = h.git.Run(ctx, "config", "--local", "--unset", hooksPathKey)
-	}
-	if err == nil && former != "" {
-		_, err = h.git.Run(ctx, "config", "--local", "--unset", formerKey)
+	// By value, in case the repository has moved.
+	const ours = "^" + redirectFile + "$"
+	includes, err := h.settings(ctx, "--local", "--name-only", "--get-regexp", `^includeif\.`, ours)
+	for i := 0; i < len(includes) && err == nil; i++ {
+		_, err = h.git.Run(ctx, "config", "--local", "--unset", includes[i], ours)
 	}
 	if err == nil {
-		removeFrom(h.redirectDir(), isOurs)
+		removeFrom(h.redirectDir(), func(path string) bool { return isOurs(path) || path == filepath.Join(h.CommonDir, redirectFile) })
 	}
-	return removed, err
+	return len(includes) > 0, err
 }

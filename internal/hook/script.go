@@ -23,8 +23,9 @@ exec "$actiond" hook %s --previous %s -- "$@"
 `, shell.Quote(program), strings.Join(append([]string{h.Name()}, flags...), " "), previous))
 }
 
+// forwarder starts the hook that a shell word names.
 func forwarder(hook string) []byte {
-	return signed(fmt.Sprintf("hook=%s\n[ -x \"$hook\" ] || exit 0\nexec \"$hook\" \"$@\"\n", shell.Quote(hook)))
+	return signed(fmt.Sprintf("hook=%s\n[ -x \"$hook\" ] || exit 0\nexec \"$hook\" \"$@\"\n", hook))
 }
 
 // signed adds a digest of the commands, by which a later edit is noticed.
