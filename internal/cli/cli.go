@@ -60,7 +60,7 @@ func Main() int {
 	if code, said := errors.AsType[exitCode](err); said || err == nil {
 		return int(code)
 	}
-	fmt.Fprintf(a.stderr, "actiond: %s\n", plainLines(strings.TrimSpace(err.Error())))
+	fmt.Fprintf(a.stderr, "actiond: %s\n", logline.Clean(strings.TrimSpace(err.Error())))
 	if !parsed {
 		fmt.Fprintf(a.stderr, "Run `%s --help` for usage.\n", command.CommandPath())
 	}
@@ -183,15 +183,6 @@ func (a *app) report(value any, text func(out *screen)) error {
 	out := newScreen(a.stdout)
 	text(out)
 	return out.Flush()
-}
-
-// plainLines keeps text that came from a repository or a log from steering the terminal.
-func plainLines(text string) string {
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		lines[i] = logline.Clean(line)
-	}
-	return strings.Join(lines, "\n")
 }
 
 // oneID accepts the id of a job or run, or the start of one.

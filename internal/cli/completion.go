@@ -12,6 +12,7 @@ import (
 	"actiond/internal/check"
 	"actiond/internal/client"
 	"actiond/internal/daemonlog"
+	"actiond/internal/logline"
 	"actiond/internal/mcp"
 	"actiond/internal/mcpsetup"
 )
@@ -54,7 +55,7 @@ func (a *app) completing(list func(context.Context, *client.Client) []cobra.Comp
 func recentJobs(ctx context.Context, engine *client.Client) (offers []cobra.Completion) {
 	jobs, _ := engine.Jobs(ctx, api.ListFilter{Limit: 30})
 	for _, job := range withoutRecords(jobs) {
-		offers = append(offers, cobra.CompletionWithDesc(api.ShortID(job.ID), plainLines(stateOf(job.Status, job.Outcome).text+" "+job.PluginName+", "+ago(job.CreatedAt))))
+		offers = append(offers, cobra.CompletionWithDesc(api.ShortID(job.ID), logline.Clean(stateOf(job.Status, job.Outcome).text+" "+job.PluginName+", "+ago(job.CreatedAt))))
 	}
 	return offers
 }
@@ -64,7 +65,7 @@ func checkNames(ctx context.Context, engine *client.Client) (offers []cobra.Comp
 	plugins, _ := engine.Plugins(ctx, dir)
 	for _, plugin := range plugins {
 		if plugin.Applies == nil || *plugin.Applies || !plugin.Enabled {
-			offers = append(offers, plainLines(plugin.Name))
+			offers = append(offers, logline.Clean(plugin.Name))
 		}
 	}
 	return offers

@@ -20,6 +20,7 @@ import (
 	"actiond/internal/fault"
 	"actiond/internal/finding"
 	"actiond/internal/home"
+	"actiond/internal/logline"
 )
 
 type diagnoseOptions struct {
@@ -132,7 +133,7 @@ func (a *app) diagnoseLog(ctx context.Context, log io.Reader, name, place string
 	job.Name = name
 	if len(job.Signatures) > 0 && !options.noLedger {
 		if err := a.record(ctx, &job, finding.Sighting{Source: fmt.Sprintf("log:%08x", checksum.Sum32()), Place: place}); err != nil {
-			fmt.Fprintf(a.stderr, "actiond: not recorded in the ledger: %s\n", plainLines(err.Error()))
+			fmt.Fprintf(a.stderr, "actiond: not recorded in the ledger: %s\n", logline.Clean(err.Error()))
 		}
 	}
 	diagnosis := finding.NewDiagnosis(job)

@@ -17,6 +17,7 @@ import (
 	"actiond/internal/environ"
 	"actiond/internal/fault"
 	"actiond/internal/hook"
+	"actiond/internal/logline"
 	"actiond/internal/memo"
 )
 
@@ -235,5 +236,5 @@ func (a *app) tellStarted(ref string, run api.Run, err error) {
 	} else if run.Running {
 		message = "checking in the background; `actiond wait " + api.ShortID(run.RunID) + "` gives the verdict"
 	}
-	fmt.Fprintf(a.stderr, "actiond: %s\n", plainLines(ref+": "+message))
+	fmt.Fprintf(a.stderr, "actiond: %s\n", logline.Clean(ref+": "+message))
 }

@@ -42,7 +42,7 @@ func isTerminal(file *os.File) bool {
 
 // paint also strips control codes, so all outside text should pass through it.
 func (s *screen) paint(style style, text string) string {
-	text = plainLines(text)
+	text = logline.Clean(text)
 	if !s.colour || style == plain || text == "" {
 		return text
 	}

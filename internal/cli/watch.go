@@ -14,6 +14,7 @@ import (
 	"actiond/internal/api"
 	"actiond/internal/client"
 	"actiond/internal/fault"
+	"actiond/internal/logline"
 	"actiond/internal/verdict"
 )
 
@@ -105,7 +106,7 @@ func (a *app) startWatch(ctx context.Context, engine *client.Client, options wat
 	if options.detach {
 		return a.report(watch, func(out *screen) { out.watch(watch) })
 	}
-	fmt.Fprintf(a.stderr, "watch %s on %s: %s\n", api.ShortID(watch.JobID), watch.Repo, plainLines(watch.Status))
+	fmt.Fprintf(a.stderr, "watch %s on %s: %s\n", api.ShortID(watch.JobID), watch.Repo, logline.Clean(watch.Status))
 	if err = a.followWatch(interruptible, engine, watch); interruptible.Err() == nil {
 		return err
 	}
@@ -126,7 +127,7 @@ func (a *app) followWatch(ctx context.Context, engine *client.Client, watch api.
 			return err
 		}
 		if next.Watching && len(next.Detections) == 0 && next.Status != watch.Status {
-			fmt.Fprintln(a.stderr, plainLines(next.Status))
+			fmt.Fprintln(a.stderr, logline.Clean(next.Status))
 		}
 		watch, all = next, append(all, next.Detections...)
 		if !a.json {
@@ -178,7 +179,7 @@ func (a *app) awaitCommit(ctx context.Context, options watchOptions) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(a.stderr, "waiting for GitHub's verdict on %s\n", plainLines(options.commit))
+	fmt.Fprintf(a.stderr, "waiting for GitHub's verdict on %s\n", logline.Clean(options.commit))
 	answer, err := caller.AwaitCommit(ctx, request.Repo, options.commit,
 		actions.WatchOptions{Workflow: request.Workflow, IntervalSeconds: request.IntervalSeconds, TimeoutMinutes: request.TimeoutMinutes})
 	if err != nil {

@@ -3,6 +3,7 @@ package usertext
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -21,11 +22,20 @@ func Decode(content []byte) ([]byte, error) {
 func Nearest(word string, choices []string) string {
 	best, bestDistance := "", utf8.RuneCountInString(word)/3+2
 	for _, choice := range choices {
-		if distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(choice)); distance < bestDistance {
+		if distance := slips(strings.ToLower(word), strings.ToLower(choice)); distance < bestDistance {
 			best, bestDistance = choice, distance
 		}
 	}
 	return best
+}
+
+// slips is the edit distance, with two swapped letters as one edit.
+func slips(a, b string) int {
+	distance := levenshtein.ComputeDistance(a, b)
+	if distance == 2 && slices.Equal(slices.Sorted(slices.Values([]rune(a))), slices.Sorted(slices.Values([]rune(b)))) {
+		return 1
+	}
+	return distance
 }
 
 // Suggest names the choice that word is a slip for, or else all choices.
