@@ -1,3 +1,4 @@
+package usertext
 
 import "testing"
 
