@@ -135,6 +135,15 @@ func TestANewerBinaryReplacesAnIdleDaemonInTheSameMode(t *testing.T) {
 	}
 }
 
+func TestABuiltInStillFindsTheProgramOnceTheDaemonsFileIsGone(t *testing.T) {
+	m := newMachine(t)
+	r, copied := m.repo("app", oneCheck(`"$ACTIOND_PROGRAM" version && echo "$ACTIOND_PROGRAM"`)), m.scratch("copied")
+	r.sh("cp -p " + program + " " + copied + " && " + copied + " list").exits(0)
+	contains(t, r.log(r.check(pass).Jobs[0]), copied)
+	must(t, os.Remove(copied))
+	lacks(t, r.log(r.check(pass, "--force").Jobs[0]), copied)
+}
+
 func TestManyFirstCommandsStartOneDaemon(t *testing.T) {
 	m := newMachine(t)
 	r := m.repo("app", config("checks: {once: echo >> %s}", m.scratch("runs")))

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 
+	"actiond/internal/build"
 	"actiond/internal/check"
 	"actiond/internal/disk"
 	"actiond/internal/environ"
@@ -31,8 +32,8 @@ func (t Task) mentions(variable string) bool {
 }
 
 // environment completes the task's variables, and provides the files that they point to.
-func (t Task) environment(dir string) (environ.Env, error) {
-	env := t.Env.In(t.Root).With(environ.Env{"PWD": dir})
+func (t Task) environment(dir string) (env environ.Env, err error) {
+	env = t.Env.In(t.Root).With(environ.Env{"PWD": dir})
 	prepend := func(name, dir string) {
 		env[name] = strings.TrimSuffix(dir+string(filepath.ListSeparator)+env[name], string(filepath.ListSeparator))
 	}
@@ -55,10 +56,9 @@ func (t Task) environment(dir string) (environ.Env, error) {
 		prepend("PYTHONPATH", t.supportDir())
 	}
 	if t.mentions(check.ProgramVariable) {
-		env[check.ProgramVariable] = filepath.Join(t.supportDir(), "actiond")
-		return env, t.lendProgram()
+		env[check.ProgramVariable], err = t.program()
 	}
-	return env, nil
+	return env, err
 }
 
 // lend writes a support file whole, and follows no link that a check has laid out of the workspace.
@@ -75,8 +75,17 @@ func (t Task) lend(name string, content []byte) error {
 	return root.Rename(temp, filepath.Join(supportFolder, name))
 }
 
-// lendProgram copies the running program: its file may have been replaced since,
-// and a link would let a check write to it.
+// program returns the path of the running program. A task gets a copy if it is
+// confined, or if the program's file has been replaced since it started.
+func (t Task) program() (string, error) {
+	own := build.Current()
+	if file := disk.StampOf(own.Program); t.Confine == nil && file.Exists() && file.Modified == own.Built {
+		return own.Program, nil
+	}
+	return filepath.Join(t.supportDir(), "actiond"), t.lendProgram()
+}
+
+// lendProgram makes a copy, since a link would let a check write to the original.
 func (t Task) lendProgram() error {
 	if disk.StampOf(filepath.Join(t.supportDir(), "actiond")).Exists() {
 		return nil
