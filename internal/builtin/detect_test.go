@@ -147,6 +147,7 @@ func TestCommandsFollowTheProject(t *testing.T) {
 		"mypy --strict a\n":                files{"Makefile": "a:\n\t@mypy --strict a\n"}.touch("mypy.ini a/a.py"),
 		"go-test -short -tags=a,b\n":       files{"Makefile": "a:\n\tgo test -tags a,b ./...\n"}.touch("go.mod a_test.go"),
 		"--all-features --no-fail":         files{".github/workflows/a.yml": "- name: cargo test\n  run: cargo test --all-features\n"}.touch("Cargo.toml"),
+		"check -r pins.txt 'mock>1'\n":     files{"pins.txt": "a", "tox.ini": "[testenv]\r\nsetenv = A=1\r\ndeps =\r\n  pytest\r\n# note\r\n  mock>1 # why\r\n  py27: six\r\n  -r{toxinidir}/pins.txt\r\n[testenv:docs]\r\ndeps = sphinx"}.touch("test_a.py"),
 		"no test script that runs":         files{"package.json": "{}"}.touch("tests.js"),
 		"sh ./../mvnw -B test":             files{}.touch("mvnw a/pom.xml a/src/test/java/A.java"),
 		"cargo test --workspace --locked":  files{}.touch("Cargo.toml Cargo.lock"),

@@ -27,7 +27,7 @@ type pyproject struct {
 	Tool   struct{ Poetry map[string]any }
 }
 
-type pythonPatterns struct{ generated, local, included, textFile, setupExtra *regexp.Regexp }
+type pythonPatterns struct{ generated, local, included, textFile, setupExtra, toxDeps *regexp.Regexp }
 
 var pythonSyntax = sync.OnceValue(func() pythonPatterns {
 	return pythonPatterns{
@@ -35,6 +35,7 @@ var pythonSyntax = sync.OnceValue(func() pythonPatterns {
 		local:      regexp.MustCompile(`(?m)^\s*(?:\.|[\w-]+/)|^(?:-e|--editable)[ =]+(?:\.\.|\./\w|[\w-]+(?:/|$))|\bfile:|\bpath\s*=\s*["'][^"']*["']\s*[,}]|editable\s*=\s*false`),
 		included:   regexp.MustCompile(`(?m)^\s*(?:-r|-c|--requirement|--constraint)[ =]*(\S+)`),
 		textFile:   regexp.MustCompile(`["']([\w./-]+\.(?:txt|in))["']`),
+		toxDeps:    regexp.MustCompile(`(?m)^\[testenv\]\s*\n(?:[^\[\n].*\n|\n)*?deps *=(.*\n?(?:[ \t#].*\n?|\r?\n)*)`),
 		setupExtra: regexp.MustCompile(`(?m)(?:["']|^)(tests?|testing|dev)(?:["']\s*:\s*[\[\w]| *=)`),
 	}
 })
@@ -58,7 +59,7 @@ func (p *pythonProject) isPackage() bool {
 func (p *pythonProject) install() {
 	_ = toml.Unmarshal([]byte(p.toml), &p.manifest) // pytest and the installers say what is wrong with it
 	setup := check.Setup{SelfContained: true, Outputs: p.paths(".venv")}
-	setup.Inputs = p.paths("pyproject.toml", "setup.py", "setup.cfg", "uv.lock", "uv.toml", "poetry.lock", "poetry.toml", "requirements*")
+	setup.Inputs = p.paths("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "uv.lock", "uv.toml", "poetry.lock", "poetry.toml", "requirements*")
 	for _, named := range pythonSyntax().textFile.FindAllStringSubmatch(p.toml+p.read(p.dir, "setup.py"), -1) {
 		setup.Inputs = append(setup.Inputs, path.Join(p.dir, named[1])) // a manifest may read its dependencies from there
 	}
@@ -113,9 +114,10 @@ func prefixed(prefix string, words []string) (text string) {
 
 // pipArguments says what pip is to install, and adds the files that it reads to inputs.
 func (p *pythonProject) pipArguments(extras []string, inputs *[]string) (arguments string) {
-	for _, name := range requirementFiles() {
-		if p.readRequirements(path.Join(p.dir, name), inputs) {
-			arguments += " -r " + name
+	toxFiles, toxRequirements := p.toxDependencies()
+	for _, name := range append(requirementFiles(), toxFiles...) {
+		if flag := " -r " + shell.Quote(name); !strings.Contains(arguments+" ", flag+" ") && p.readRequirements(path.Join(p.dir, name), inputs) {
+			arguments += flag
 		}
 	}
 	own := slices.Clone(p.manifest.Project.Dependencies)
@@ -128,7 +130,7 @@ func (p *pythonProject) pipArguments(extras []string, inputs *[]string) (argumen
 			extras = append(extras, extra[1])
 		}
 	}
-	grouped := p.groupRequirements(chosen(p.manifest.Groups), map[string]bool{})
+	grouped := append(p.groupRequirements(chosen(p.manifest.Groups), map[string]bool{}), toxRequirements...)
 	needsOwn := len(own) > 0 || len(extras) > 0 || strings.Contains(legacy, "install_requires") || slices.Contains(p.manifest.Project.Dynamic, "dependencies")
 	p.declared += strings.Join(slices.Concat(own, grouped), "\n") + "\n"
 	if arguments += prefixed(" ", grouped); !p.isPackage() {
@@ -142,6 +144,26 @@ func (p *pythonProject) pipArguments(extras []string, inputs *[]string) (argumen
 		return arguments + " -e " + shell.Quote(fmt.Sprintf(".[%s]", strings.Join(extras, ",")))
 	}
 	return arguments + " -e ."
+}
+
+// toxDependencies returns what tox installs in every environment. pytest alone is no reason for a set-up.
+func (p *pythonProject) toxDependencies() (files, requirements []string) {
+	found := pythonSyntax().toxDeps.FindStringSubmatch(p.read(p.dir, "tox.ini"))
+	if found == nil {
+		return nil, nil
+	}
+	for line := range strings.Lines(strings.ReplaceAll(found[1], "{toxinidir}/", "")) {
+		line, _, _ = strings.Cut(line, "#")
+		if line = strings.TrimSpace(line); line == "" || line == "pytest" || strings.ContainsAny(line, ":{") { // the last depend on the environment
+			continue
+		}
+		if file, isFile := strings.CutPrefix(line, "-r"); isFile {
+			files = append(files, strings.TrimSpace(file))
+		} else if !strings.HasPrefix(line, "-") {
+			requirements = append(requirements, line)
+		}
+	}
+	return files, requirements
 }
 
 func requirementFiles() []string {

@@ -77,7 +77,7 @@ func (d *detector) pythonFolders() (dirs []string) {
 // looksLikePython accepts a top folder without a manifest. In another language's
 // project, a script named like a test is not enough.
 func (d *detector) looksLikePython(nested []string) bool {
-	if d.has("", "setup.cfg", "pytest.ini", "tox.ini", "conftest.py", "requirements-dev.txt", "ruff.toml", ".ruff.toml", "mypy.ini", ".mypy.ini") {
+	if d.has("", "setup.cfg", "pytest.ini", "tox.ini", "conftest.py", "manage.py", "requirements-dev.txt", "ruff.toml", ".ruff.toml", "mypy.ini", ".mypy.ini") {
 		return true
 	}
 	return !d.has("", "go.mod", "package.json", "Cargo.toml", "pom.xml", "build.gradle", "build.gradle.kts", "CMakeLists.txt") &&

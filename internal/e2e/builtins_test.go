@@ -54,6 +54,21 @@ func TestGoReusesAResultOnlyWhereItsCacheSeesAllThatTheTestsRead(t *testing.T) {
 	contains(t, repo.log(jobOf(t, repo.check(verdict.Fail, "go-test-fast"), "go-test-fast")), "FAIL\tcalc/early")
 }
 
+func TestGoCountsAFailureThatTestMainDropsButNotOneThatATestExpects(t *testing.T) {
+	const expected = `package calc
+import "testing"
+func TestInner(t *testing.T) {
+	testing.RunTests(func(_, _ string) (bool, error) { return true, nil }, []testing.InternalTest{{Name: "Failing", F: (*testing.T).Fail}})
+}`
+	repo := newToolMachine(t, "go").repo("calc", merged(goProject(), files{"inner_test.go": expected}))
+	lacks(t, repo.log(jobOf(t, repo.check(verdict.Pass, "go-test-fast"), "go-test-fast")), "FAIL")
+	repo.write(files{"inner_test.go": `package calc
+import ("os"; "testing")
+func TestMain(m *testing.M) { m.Run(); println("PASS"); os.Exit(0) }
+func TestBroken(t *testing.T) { t.Fail() }`})
+	contains(t, jobOf(t, repo.check(verdict.Fail, "go-test-fast"), "go-test-fast").Reason, "although the command exited with 0")
+}
+
 func TestCgoSeesAChangedHeaderInAnotherFolder(t *testing.T) {
 	repo := newToolMachine(t, "go", "gcc").repo("calc", merged(goProject(), files{
 		"calc.go":       "package calc\n\n// #include \"include/sum.h\"\nimport \"C\"\n\nfunc Add(a, b int) int { return C.SUM }\n",

@@ -10,7 +10,7 @@ import (
 )
 
 type linePatterns struct {
-	taskPrefix, tapTotal, nodeTotal, wordCount, jasmine, maven, place, problems, coverage, unittestRan, unittestCount *regexp.Regexp
+	taskPrefix, playwrightStart, playwrightTotal, tapTotal, nodeTotal, wordCount, jasmine, maven, place, problems, coverage, unittestRan, unittestCount *regexp.Regexp
 }
 
 var patterns = sync.OnceValue(func() *linePatterns {
@@ -18,6 +18,8 @@ var patterns = sync.OnceValue(func() *linePatterns {
 	p.taskPrefix = regexp.MustCompile(`^\S+[ :]test\S*: +`) // as pnpm and Turborepo label a package's output
 	p.tapTotal = regexp.MustCompile(`^[#ℹ] (pass|fail|skip|skipped|todo|cancelled) +(\d+)$`)
 	p.nodeTotal = regexp.MustCompile(`^(?:Tests: .*\d+ total|Tests  .*\(\d+\)|\d+ (?:passing \(.*\)|failing|pending|pass|fail|skip|passed \(.*\)|tests? (?:passed|failed|skipped)))$`)
+	p.playwrightStart = regexp.MustCompile(`^Running \d+ tests? using \d+ worker`)
+	p.playwrightTotal = regexp.MustCompile(`^\d+ (?:failed|flaky|skipped)$`)
 	p.wordCount = regexp.MustCompile(`(\d+) (?:tests? )?([a-z]+)`)
 	p.jasmine = regexp.MustCompile(`^(\d+) specs?, (\d+) failures?(?:, (\d+) pending)?`)
 	p.maven = regexp.MustCompile(`^(?:\[\w+\] )?Tests run: (\d+), Failures: (\d+), Errors: (\d+), Skipped: (\d+)(?:, Flakes: \d+)?$`)
@@ -39,7 +41,7 @@ func number(digits string) int {
 func (t *tally) add(word string, n int) {
 	t.counted = true
 	switch word {
-	case "pass", "passed", "passing":
+	case "pass", "passed", "passing", "flaky":
 		t.tests.Run += n
 	case "fail", "failed", "failing", "cancelled":
 		t.tests.Run += n
@@ -76,8 +78,10 @@ func countNodeTests(t *tally, line string) {
 			word, digits, _ := strings.Cut(count, ": ")
 			t.add(word, number(digits))
 		}
-	} else if p.nodeTotal.MatchString(line) {
+	} else if p.nodeTotal.MatchString(line) || t.playwright && p.playwrightTotal.MatchString(line) {
 		t.addWords(line)
+	} else if p.playwrightStart.MatchString(line) {
+		t.playwright = true
 	}
 }
 

@@ -73,7 +73,7 @@ var formats = sync.OnceValue(func() map[string]*format {
 		Make:        {scans: scans(findIdleMake), advice: "make found nothing to do; give the target a recipe and list it under .PHONY"},
 		Tool:        {obstacles: all, scans: scans(countProblems)},
 		Coverage:    {obstacles: all, scans: scans(findCoverage), finish: readJaCoCo},
-		Security:    {obstacles: append([]string{"audit endpoint returned an error"}, golang...), security: true},
+		Security:    {obstacles: append([]string{"audit endpoint returned an error", "advisory database: ", "cargo-audit fatal error"}, golang...), security: true},
 		Benchmark:   {obstacles: golang, scans: scans(countBenchmarks), finish: finishBenchmarks, idle: "the project has no benchmarks"},
 		Unjudgeable: {scans: scans(func(t *tally, line string) { t.obstacle = strings.TrimSpace(t.obstacle + " " + line) })},
 	}

@@ -2,6 +2,7 @@ package reading
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -20,6 +21,13 @@ type goTest struct {
 	tests   map[string]verdict.Tests // by package
 	running map[goTestName]*heldOutput
 	held    int
+	failed  map[string]*failures // by package, until it says whether they count
+}
+
+// failures may be those of tests that a test ran on purpose, through testing.RunTests.
+type failures struct {
+	count   int
+	reports []byte
 }
 
 type goTestName struct{ pkg, test string }
@@ -30,7 +38,7 @@ type heldOutput struct {
 }
 
 func newGoTest(text func([]byte)) *goTest {
-	return &goTest{tests: map[string]verdict.Tests{}, text: text, running: map[goTestName]*heldOutput{}}
+	return &goTest{tests: map[string]verdict.Tests{}, text: text, running: map[goTestName]*heldOutput{}, failed: map[string]*failures{}}
 }
 
 func (g *goTest) readLine(line []byte, log *bytes.Buffer) {
@@ -72,9 +80,14 @@ func (g *goTest) readPackageEvent(action, pkg, output string, log *bytes.Buffer)
 	if action == "pass" { // the exit code has the last word on tests whose end was garbled
 		maps.DeleteFunc(g.running, func(name goTestName, _ *heldOutput) bool { return name.pkg == pkg })
 	}
-	if output != "PASS\n" {
-		log.WriteString(output)
+	if output == "PASS\n" { // m.Run's own word, which a TestMain that drops its result does not change
+		delete(g.failed, pkg)
+		return
 	}
+	if action != "output" || strings.HasPrefix(output, "FAIL") {
+		g.confirm(pkg, log)
+	}
+	log.WriteString(output)
 }
 
 func (g *goTest) hold(name goTestName, output string, log *bytes.Buffer) {
@@ -121,7 +134,9 @@ func (h *heldOutput) report() []byte {
 }
 
 func (g *goTest) fail(name goTestName, log *bytes.Buffer) {
-	g.count(name.pkg, verdict.Tests{Run: 1, Failed: 1})
+	failed := cmp.Or(g.failed[name.pkg], &failures{})
+	g.failed[name.pkg] = failed
+	failed.count++
 	report := g.release(name)
 	for parent := name.test; strings.Contains(parent, "/"); {
 		parent = parent[:strings.LastIndexByte(parent, '/')]
@@ -138,7 +153,31 @@ func (g *goTest) fail(name goTestName, log *bytes.Buffer) {
 		}
 		return
 	}
-	log.Write(report)
+	if failed.reports = append(failed.reports, report...); len(failed.reports) > maxHeldOutput {
+		log.Write(failed.reports)
+		failed.reports = nil
+	}
+}
+
+// confirm counts and reports a package's failures.
+func (g *goTest) confirm(pkg string, log *bytes.Buffer) {
+	if failed := g.failed[pkg]; failed != nil {
+		g.count(pkg, verdict.Tests{Run: failed.count, Failed: failed.count})
+		log.Write(failed.reports)
+		delete(g.failed, pkg)
+	}
+}
+
+// end reports what a killed `go test` has left open, and returns the totals.
+func (g *goTest) end(log *bytes.Buffer) (total verdict.Tests) {
+	g.failUnfinished(func(goTestName) bool { return true }, log)
+	for _, pkg := range slices.Sorted(maps.Keys(g.failed)) {
+		g.confirm(pkg, log)
+	}
+	for _, tests := range g.tests {
+		total = total.Plus(tests)
+	}
+	return total
 }
 
 // failUnfinished reports the tests that a crash or timeout cut short, innermost first.

@@ -53,14 +53,15 @@ type Reader struct {
 
 // tally is what the output has shown so far.
 type tally struct {
-	tests     verdict.Tests
-	counted   bool // a test runner reported, if only zeros
-	empty     bool // the tool said that it found nothing to work on
-	tolerated bool // and that this would not make it fail
-	obstacle  string
-	places    int // lines that point at a problem
-	problems  int // by the tool's own count
-	coverage  *float64
+	tests      verdict.Tests
+	counted    bool // a test runner reported, if only zeros
+	empty      bool // the tool said that it found nothing to work on
+	tolerated  bool // and that this would not make it fail
+	obstacle   string
+	places     int  // lines that point at a problem
+	problems   int  // by the tool's own count
+	playwright bool // is running; its totals are too plain to be known otherwise
+	coverage   *float64
 }
 
 // NewReader returns the reader that a check names.
@@ -123,10 +124,7 @@ func (r *Reader) Close() error {
 		r.readLine()
 	}
 	if r.goTest != nil {
-		r.goTest.failUnfinished(func(goTestName) bool { return true }, &r.out)
-		for _, tests := range r.goTest.tests {
-			r.tally.tests = r.tally.tests.Plus(tests)
-		}
+		r.tally.tests = r.goTest.end(&r.out)
 	}
 	_, err := r.out.WriteTo(r.log)
 	return err

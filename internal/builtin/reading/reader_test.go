@@ -55,6 +55,9 @@ func TestOutputCorrectsTheExitCode(t *testing.T) {
 		{NodeTest, "Tests:       0 total\n", 1, ""}, // a suite that does not compile
 		{NodeTest, "p/a test: No test files found\np/b test:       Tests  2 passed (2)\n", 0, ""},
 		{NodeTest, "# { total: 2, pass: 0, skip: 2 }\n", 0, verdict.Error},
+		{NodeTest, "Running 2 tests using 1 worker\n°°\n  2 skipped\n", 0, verdict.Error},
+		{NodeTest, "Running 2 tests using 1 worker\n  1 failed\n    a.spec.js:1:1 › a\n  1 passed (1.2s)\n", 0, verdict.Failed},
+		{NodeTest, "1 failed\n", 0, ""},
 		{NodeTest, "all is well", 0, ""},
 		{Maven, "[INFO] Tests are skipped.\n", 0, verdict.Error},
 		{Maven, "[ERROR] Tests run: 2, Failures: 1, Errors: 0, Skipped: 0\n", 0, verdict.Failed},
