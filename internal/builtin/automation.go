@@ -45,12 +45,16 @@ func (p *project) ownCommands() string {
 	return p.automationText()
 }
 
-type callPatterns struct{ separator, launcher, noise, plain *regexp.Regexp }
+// namesSlowTests recognises what the default profile leaves out, because it tends to need services.
+func namesSlowTests(text string) bool { return mentions(text, "integration", "e2e") }
+
+type callPatterns struct{ separator, launcher, module, noise, plain *regexp.Regexp }
 
 var callSyntax = sync.OnceValue(func() callPatterns {
 	return callPatterns{
 		separator: regexp.MustCompile(`&&|;|\s#.*`),
-		launcher:  regexp.MustCompile(`^(?:- )?(?:(?:run|script): |commands ?= ?)?[@\s]*(?:(?:uv|poetry|pipenv|pdm|hatch) run (?:--\S+ )*)?(?:(?:\S+ )+?-m )?`),
+		launcher:  regexp.MustCompile(`^(?:- )?(?:(?:run|script): |commands ?= ?)?[@\s]*(?:(?:uv|poetry|pipenv|pdm|hatch) run (?:--\S+ )*)?`),
+		module:    regexp.MustCompile(`^(?:\S+ )+?-m `),
 		noise:     regexp.MustCompile(`\{posargs:?\}|\{tty:[^}]*\}|\s(?:-[vbfqx]+|--verbose|--buffer|--failfast|--cov(?:-\w+)?[ =][^\s-]\S*|--cov\S*|--junit-?xml[ =]\S+)\b`),
 		plain:     regexp.MustCompile(`^(?:(?:[\w./:=,*-]|'[\w.:=,* -]*'|"[\w.:=,* -]*")+(?: |$))*$`),
 	}
@@ -69,8 +73,11 @@ func callsOf(program, commands string) (calls []string, all bool) {
 			continue
 		}
 		for _, command := range syntax.separator.Split(line, -1) {
-			command = strings.TrimSpace(command)
-			arguments, found := strings.CutPrefix(syntax.launcher.ReplaceAllString(command, "")+" ", program+" ")
+			command = syntax.launcher.ReplaceAllString(strings.TrimSpace(command), "") + " "
+			arguments, found := strings.CutPrefix(command, program+" ")
+			if !found {
+				arguments, found = strings.CutPrefix(syntax.module.ReplaceAllString(command, ""), program+" ")
+			}
 			if !found {
 				continue
 			}

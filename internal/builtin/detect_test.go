@@ -102,6 +102,8 @@ func TestTheDefaultProfileRunsWhatTheProjectAsksForOnce(t *testing.T) {
 		"maven reactor":              {files{"pom.xml": "<project><modules><module>a</module></modules></project>"}.touch("a/pom.xml a/src/test/java/com/example/A.java b/pom.xml"), "java-quicktest (java-quicktest:b)"},
 		"gradle build":               {files{}.touch("settings.gradle a/build.gradle a/src/test/java/A.java buildSrc/settings.gradle"), "java-quicktest"},
 		"make would repeat":          {files{"Makefile": "test:\n"}.touch("go.mod a_test.go"), "go-lint go-test-fast"},
+		"make runs a second suite":   {files{"Makefile": "test: unit cli\r\nunit:\r\n\tgo test ./...\r\n\r\ncli:\r\n\t@sh ./test/cli.sh\r\n"}.touch("go.mod a_test.go test/cli.sh"), "go-lint go-test-fast make-test"},
+		"make wraps the only one":    {files{"Makefile": "test:\n\tsh test.sh\nother:\n\tbats t\n", "test.sh": "go test ./..."}.touch("go.mod a_test.go"), "go-lint go-test-fast"},
 		"make has tests of its own":  {files{"Makefile": "all test: x\n"}.touch("tests/a.c tools/go.mod tools/a_test.go"), "go-lint:tools go-test-fast:tools make-test"},
 		"a variable is no target":    {files{"Makefile": "test := 1\nunit-test:\n"}, ""},
 	} {
@@ -142,7 +144,7 @@ func TestCommandsFollowTheProject(t *testing.T) {
 		"unittest discover -s t\n":         files{"Makefile": "a:\n\tpython -m unittest discover -v -s t\n"}.touch("t/test_a.py"),
 		"*_test.py tests.py' ":             files{"a/tests.py": "class A(TestCase)", "testing.py": "", "vendor/testb.py": "TestCase"}.touch("test_a.py"),
 		"pytest --doctest-modules src\n":   files{"tox.ini": "deps =\n  pytest\ncommands =\n  coverage run -m pytest -v --cov=a \\\n --doctest-modules {posargs:src}\n"}.touch("test_a.py"),
-		"pytest -W error --junit":          files{".github/workflows/a.yml": "- run: pip install pytest\n- run: uv run pytest -W error tests\n"}.touch("test_a.py"),
+		"pytest -W error --junit":          files{".github/workflows/a.yml": "- run: pip install pytest\n- run: uv run pytest -m fast -W error tests\n"}.touch("test_a.py"),
 		"-s ./a/tests -t ./. -p test_a.py": files{"a/tests/test_a.py": loadTests}.touch("a/__init__.py a/tests/__init__.py"),
 		"mypy --strict a\n":                files{"Makefile": "a:\n\t@mypy --strict a\n"}.touch("mypy.ini a/a.py"),
 		"go-test -short -tags=a,b\n":       files{"Makefile": "a:\n\tgo test -tags a,b ./...\n"}.touch("go.mod a_test.go"),

@@ -1,53 +1,13 @@
 package builtin
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"actiond/internal/builtin/reading"
 	"actiond/internal/check"
 	"actiond/internal/shell"
 )
-
-var makeTestTarget = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^(?:[\w.-]+ +)*test(?: +[\w.-]+)* *::?(?:[^=:]|$)`)
-})
-
-// detectMake falls back on `make test`, unless that would only repeat the suites already found.
-func (d *detector) detectMake() {
-	makefile := d.first("", "GNUmakefile", "makefile", "Makefile")
-	if makefile == "" || !makeTestTarget().MatchString(d.read(makefile)) {
-		return
-	}
-	var tested []string
-	for _, p := range d.projects {
-		if p.runsTests() {
-			tested = append(tested, p.dir)
-		}
-	}
-	if len(tested) > 0 && !d.anyFile("", tested, isSideFolder, func(name string) bool { return mentions(name, "test", "spec") }) {
-		return
-	}
-	fallback := d.newProject("make", "")
-	for _, p := range d.projects {
-		if p.dir != "" || p == fallback {
-			continue
-		}
-		// The Makefile is how this project runs its tests.
-		p.checks = slices.DeleteFunc(p.checks, func(c *check.Check) bool {
-			return c.Kind == check.Test && (c.Skip != "" || c.Reader == reading.Unjudgeable)
-		})
-		if fallback.setups = append(fallback.setups, p.setups...); p.prepend != nil {
-			fallback.prepend = p.prepend
-		}
-	}
-	test := fallback.add("make-test", "make test", reading.Make, "make")
-	if len(d.folders["go.mod"]) > 0 { // Go's cache does not see all that a test reads
-		test.Manual, test.Run = test.Run, `GOFLAGS="$(go env GOFLAGS 2>/dev/null) -count=1" `+test.Run
-	}
-}
 
 // detectReports adds the built-ins that cover the whole repository.
 func (d *detector) detectReports() {

@@ -77,7 +77,7 @@ func (p *project) addGoTest(name, flags string) *check.Check {
 func (p *project) addGoTests(hasTests bool) {
 	// Tags that every `go test` of the project has are part of its build, unless they choose the slow tests.
 	tags := strings.Replace(sharedFlag("go test", `-tags[ =][\w,]+`, p.ownCommands()), "-tags ", "-tags=", 1)
-	if mentions(tags, "integration", "e2e") {
+	if namesSlowTests(tags) {
 		tags = ""
 	}
 	fast := p.addGoTest("go-test-fast", "-short"+tags)

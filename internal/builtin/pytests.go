@@ -43,7 +43,7 @@ func (p *pythonProject) findTests() (tests pythonTests) {
 		if arguments == "discover" {
 			arguments = "" // which is what it does unasked
 		}
-		if call := strings.TrimSpace("-m unittest " + arguments); !slices.Contains(tests.unittest, call) {
+		if call := strings.TrimSpace("-m unittest " + arguments); !slices.Contains(tests.unittest, call) && !namesSlowTests(call) {
 			tests.unittest = append(tests.unittest, call)
 		}
 	}
@@ -151,7 +151,7 @@ func (p *pythonProject) addTests() {
 		}
 	}
 	if len(p.tests.doctest) > 0 {
-		p.addCalls("python-doctest", "", p.tests.doctest)
+		p.addCalls("python-doctest", reading.Doctest, p.tests.doctest)
 	}
 }
 

@@ -13,6 +13,9 @@ import (
 // DefaultTimeout bounds a check or set-up that names no timeout.
 const DefaultTimeout = 10 * time.Minute
 
+// PassLifetime is how long a pass may be reused.
+const PassLifetime = 24 * time.Hour
+
 // Kind says what a check's success is evidence of.
 type Kind string
 

@@ -6,14 +6,13 @@ import (
 	"time"
 
 	"actiond/internal/api"
+	"actiond/internal/check"
 	"actiond/internal/config"
 	"actiond/internal/environ"
 	"actiond/internal/memo"
 	"actiond/internal/plan"
 	"actiond/internal/store"
 )
-
-const passLifetime = 24 * time.Hour
 
 // draft is a run that is planned but not yet stored.
 type draft struct {
@@ -82,7 +81,7 @@ func (e *Engine) settle(ctx context.Context, d *draft) error {
 		if !d.force {
 			keys = d.keys()
 		}
-		passes, err := e.store.Passes(ctx, keys, time.Now().Add(-passLifetime))
+		passes, err := e.store.Passes(ctx, keys, time.Now().Add(-check.PassLifetime))
 		if err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"actiond/internal/check"
 	"actiond/internal/executor"
 	"actiond/internal/fleet"
 	"actiond/internal/plan"
@@ -214,7 +215,7 @@ func (a *attempt) takeBack(jobs []executor.Job, cause error) (again []executor.J
 // Assigned implements fleet.Observer. Only passes earned with this worker's
 // platform and tools are reused, and only if they cover every job.
 func (a *attempt) Assigned(jobs []executor.Job, worker string, keys []string) (run bool) {
-	passes, err := a.store.Passes(a.ctx, keys, time.Now().Add(-passLifetime))
+	passes, err := a.store.Passes(a.ctx, keys, time.Now().Add(-check.PassLifetime))
 	run = err != nil || a.live.work.Force || len(passes) < len(keys) || a.staged ||
 		slices.ContainsFunc(jobs, func(job executor.Job) bool { return !job.Check.Cacheable() })
 	for i, job := range jobs {

@@ -166,6 +166,9 @@ func read(object map[string]any, mask func(string) string) Report {
 		status = cmp.Or(status, "error")
 	}
 	report.Outcome, report.Reason = outcome(status, report.Decision, cmp.Or(complaint, report.Summary))
+	if report.Outcome == verdict.Passed && report.Tests != nil && report.Tests.Failed > 0 && !strings.HasPrefix(strings.ToLower(status), "warn") {
+		report.Outcome, report.Reason = verdict.Failed, "it counts failed tests, although it reported success"
+	}
 	return report
 }
 

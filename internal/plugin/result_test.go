@@ -28,6 +28,9 @@ func TestTheResultIsFoundAmongOtherOutput(t *testing.T) {
 		`{"status": "failed", "summary": "cu`:  verdict.Error,
 		"{ status: 'failed' }":                 verdict.Error,
 
+		`{"status": "success", "summary": {"counts": {"tests_run": 2, "tests_failed": 1}}}`: verdict.Failed,
+		`{"status": "warning", "summary": {"counts": {"tests_run": 2, "tests_failed": 1}}}`: verdict.Passed,
+
 		"log\n{\n  \"status\": \"failure\"\n}\nbye":                                 verdict.Failed,
 		"log\n  {\"status\": \"failure\"}\nbye":                                     verdict.Failed,
 		"{\"status\": \"failed\"}\n{\"level\": \"info\", \"status\": 200}":          verdict.Failed,

@@ -82,7 +82,7 @@ func managerState(env environ.Env) string {
 	state.addGlobs(folderOf(env, "GRADLE_USER_HOME", ".gradle"), "gradle.properties")
 	state.addGlobs(env["JAVA_HOME"], "release")
 	state.addGlobs(env["GOROOT"], "VERSION")
-	for _, file := range []string{env["GOENV"], filepath.Join(env["HOME"], "Library/Application Support/go/env")} {
+	for _, file := range []string{env["GOENV"], filepath.Join(env["HOME"], "Library/Application Support/go/env"), "/etc/alternatives"} {
 		state.add(file, disk.StampOf(file))
 	}
 	return state.digest()

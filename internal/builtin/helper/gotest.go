@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"actiond/internal/check"
 	"actiond/internal/git"
 	"actiond/internal/memo"
 	"actiond/internal/verdict"
@@ -88,7 +89,7 @@ func (s session) goCacheKeys() ([]string, error) {
 		return path.Ext(file.Name) == ".go" && !strings.HasPrefix(file.Name, "../")
 	})
 	// Every test's key covers GODEBUG, and the runtime ignores a setting that it does not know.
-	digest := memo.Key(files, variables(), time.Now().Truncate(passLifetime))
+	digest := memo.Key(files, variables(), time.Now().Truncate(check.PassLifetime))
 	env := []string{"GODEBUG=" + strings.TrimPrefix(os.Getenv("GODEBUG")+",actiondfiles="+digest[:16], ",")}
 	if !s.includesAcrossFolders(headers) {
 		return env, nil

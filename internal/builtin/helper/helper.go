@@ -11,7 +11,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"actiond/internal/environ"
 	"actiond/internal/fault"
@@ -20,9 +19,6 @@ import (
 
 // ErrFailed means that the check fails, and that the output has said why.
 var ErrFailed = errors.New("the check failed")
-
-// passLifetime is that of the engine's own cache.
-const passLifetime = 24 * time.Hour
 
 // session is one helper's surroundings.
 type session struct {

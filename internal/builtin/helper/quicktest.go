@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"actiond/internal/check"
 	"actiond/internal/disk"
 	"actiond/internal/memo"
 	"actiond/internal/toolchain"
@@ -37,7 +38,7 @@ func (s session) testAffected(stateDir, tool string, command []string) error {
 	}
 	prints := l.fingerprints(s.environment())
 	affected := slices.DeleteFunc(slices.Clone(l.modules), func(m *module) bool {
-		return passes[m.dir].Fingerprint == prints[m.dir] && time.Since(passes[m.dir].At) < passLifetime
+		return passes[m.dir].Fingerprint == prints[m.dir] && time.Since(passes[m.dir].At) < check.PassLifetime
 	})
 	if !slices.ContainsFunc(affected, func(m *module) bool { return len(m.tests) > 0 }) {
 		affected = l.modules // a pass needs at least one test behind it

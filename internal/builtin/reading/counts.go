@@ -67,6 +67,7 @@ func (t *tally) addTotals(all, failed, skipped int) {
 func countNodeTests(t *tally, line string) {
 	p := patterns()
 	line = line[len(p.taskPrefix.FindString(line)):]
+	t.playwright = t.playwright || p.playwrightStart.MatchString(line)
 	t.tolerated = t.tolerated || strings.HasSuffix(line, "found, exiting with code 0")
 	if total := p.tapTotal.FindStringSubmatch(line); total != nil {
 		t.add(total[1], number(total[2]))
@@ -80,8 +81,6 @@ func countNodeTests(t *tally, line string) {
 		}
 	} else if p.nodeTotal.MatchString(line) || t.playwright && p.playwrightTotal.MatchString(line) {
 		t.addWords(line)
-	} else if p.playwrightStart.MatchString(line) {
-		t.playwright = true
 	}
 }
 

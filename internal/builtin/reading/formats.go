@@ -12,6 +12,7 @@ const (
 	GoTest        = "go-test"
 	Pytest        = "pytest"
 	Unittest      = "unittest"
+	Doctest       = "doctest"
 	NodeTest      = "node-test"
 	NodeScript    = "node-script" // a test script in a project where no file looks like a test
 	Maven         = "maven"
@@ -63,6 +64,7 @@ var formats = sync.OnceValue(func() map[string]*format {
 		},
 		Pytest:   {scans: scans(findCoverage, findMissingPytest), finish: finishPytest, advice: "look at pytest's addopts, markers, testpaths and skips"},
 		Unittest: {scans: scans(countUnittests), empty: []string{"NO TESTS RAN"}, advice: "look at skips, and for test folders without __init__.py"},
+		Doctest:  {scans: scans(findMissingPytest)},
 		NodeTest: &node, NodeScript: &script,
 		Maven: {
 			obstacles: java, scans: scans(countMavenTests), finish: func(t *tally, _ Ending) { t.counted = true },
