@@ -47,7 +47,7 @@ func (a *analysis) delimit(f *failure) {
 	c := f.candidate
 	first, last := c.head, c.last
 	if c.rule == nil || c.rule.Strength <= rules.Cause && c.rule.Strength > rules.Aftermath && c.rule.Until == "" {
-		first, last = a.paragraph(c.head, max(c.last, a.hangingEnd(nil, c.head)))
+		first, last = a.paragraph(c.head, max(c.last, a.hangingEnd(nil, c.head, maxPassage)))
 	}
 	if c.strength() == rules.Thrown && a.follows(first) && a.lines[first-1].Alarm >= 3 && len(a.lines[first-1].Rules) == 0 {
 		first-- // the program's own word on it
@@ -88,11 +88,8 @@ func (a *analysis) mostAlarming(heading, last int) int {
 // followChain adds the Python exceptions that led to the one in f, and names the first.
 func (a *analysis) followChain(f *failure) {
 	const distance = 4
-	links := func(i int) bool {
-		return hasAnyPrefix(bytes.TrimSpace(a.lines[i].body), "The above exception was the direct cause", "During handling of the above exception")
-	}
 	root := noLine
-	for head := f.head; head >= distance && links(head-2); {
+	for head := f.head; head >= distance && a.linksExceptions(head-2); {
 		at := slices.IndexFunc(a.ranked, func(c candidate) bool { return c.rule == f.rule && c.last < head && c.last >= head-2*distance })
 		if at < 0 || len(f.passage) > maxPassage {
 			break
@@ -103,6 +100,10 @@ func (a *analysis) followChain(f *failure) {
 	if root != noLine {
 		f.addCause(a.words(root))
 	}
+}
+
+func (a *analysis) linksExceptions(i int) bool {
+	return i < len(a.lines) && hasAnyPrefix(bytes.TrimSpace(a.lines[i].body), "The above exception was the direct cause", "During handling of the above exception")
 }
 
 func (a *analysis) applyRule(f *failure) bool {

@@ -149,7 +149,7 @@ func (e *excerpt) runnersUp(n, length int, ranked []candidate) []int {
 	seen := map[uint64]bool{}
 	for _, c := range ranked {
 		l := &e.lines[c.head]
-		last := min(c.head+length-1, max(c.last, e.hangingEnd(nil, c.head), c.head+1), len(e.lines)-1)
+		last := min(c.head+length-1, max(c.last, e.hangingEnd(nil, c.head, length), c.head+1), len(e.lines)-1)
 		_, shown := e.shown[e.lines[last].number]
 		shape := shapeHash(l.body[:min(len(l.body), 24)])
 		if shown || l.familiar || seen[shape] || l.aftermath() {

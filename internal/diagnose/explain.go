@@ -54,7 +54,7 @@ func (a *analysis) explain(ranked []candidate) []*failure {
 		switch {
 		case taken[c.head]:
 		case len(failures) > 0 && c.rule != nil && c.rule.WrapsUp && step == a.lines[failures[0].head].step:
-			failures[0].passage = append(failures[0].passage, span(c.head, c.last)...)
+			failures[0].passage = append(failures[0].passage, span(c.head, a.taggedEnd(c.last))...)
 		case worthReading(c) && len(failures) < maxSignatures && examined < maxExamined:
 			examined++
 			f := a.describe(c)
@@ -97,6 +97,9 @@ func merge(failures []*failure, f *failure) bool {
 
 // adoptAftermath extends a tool's report over the lines right after it on which its callers give up.
 func (a *analysis) adoptAftermath(f *failure) {
+	if last := slices.Max(f.passage); !f.proven() {
+		f.passage = append(f.passage, span(last, a.taggedEnd(last))[1:]...)
+	}
 	for i := slices.Max(f.passage) + 1; f.proven() && a.follows(i) && a.ruleAt(i) != nil && a.lines[i].aftermath(); i++ {
 		f.passage = append(f.passage, i)
 	}

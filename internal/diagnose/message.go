@@ -27,10 +27,11 @@ func (a *analysis) completeMessage(f *failure) {
 		introduced := len(parts) == 0 || len(parts) < most && strings.HasSuffix(parts[len(parts)-1], ":")
 		switch {
 		case !hasLetter(l.body) && !bytes.ContainsAny(l.body, "0123456789") || isFrame(l.body):
-		case hasAnyPrefix(text, "- Expected", "+ Received", "- Snapshot", "+ actual - expected", "+ expected - actual"):
+		case hasAnyPrefix(text, "- Expected", "+ Received", "- Snapshot", "+ actual - expected", "+ expected - actual", "--- expected", "+++ actual", "@@ -"):
 			inDiff = true
 		case n < reach && (introduced || len(parts) < most && isComparison(l)),
-			n < 2*reach && inDiff && len(parts) < most && hasAnyPrefix(text, "- ", "+ ", "-\t", "+\t"):
+			n < 2*reach && inDiff && len(parts) < most && hasAnyPrefix(text, "- ", "+ ", "-\t", "+\t"),
+			n < 2*reach && inDiff && len(parts) < most && hasAnyPrefix(l.body, "-", "+") && !hasAnyPrefix(l.body, "--"):
 			if len(parts) == 0 {
 				f.headline = i
 			}

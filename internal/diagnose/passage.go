@@ -65,7 +65,7 @@ func (a *analysis) comesWithin(pattern string, i, limit int, sameParagraph bool)
 // passageEnd returns the last line of the passage that rule starts at head.
 func (a *analysis) passageEnd(rule *rules.Rule, head int) int {
 	if rule.Until == "" && rule.Through == "" {
-		return a.hangingEnd(rule, head)
+		return a.hangingEnd(rule, head, maxPassage)
 	}
 	last := head
 	for i := head + 1; i < head+maxPassage && a.follows(i); i++ {
@@ -99,9 +99,9 @@ func (a *analysis) interrupts(rule *rules.Rule, i int) bool {
 
 // hangingEnd returns the last line that hangs from head: indented further, or
 // part of a stack trace or of a quoted piece of source. rule may be nil.
-func (a *analysis) hangingEnd(rule *rules.Rule, head int) int {
+func (a *analysis) hangingEnd(rule *rules.Rule, head, most int) int {
 	last, indent := head, a.lines[head].indent()
-	for i := head + 1; i < head+maxPassage && i-last <= 3 && a.follows(i); i++ {
+	for i := head + 1; i <= head+most && i-last <= 3 && a.follows(i); i++ {
 		l := &a.lines[i]
 		if l.blank() {
 			continue
@@ -114,6 +114,17 @@ func (a *analysis) hangingEnd(rule *rules.Rule, head int) int {
 			break
 		}
 		last = i
+	}
+	return last
+}
+
+// taggedEnd returns the last line of the block that a build tool marks as one error, if line i is in one.
+func (a *analysis) taggedEnd(i int) int {
+	last := i
+	for j := i + 1; j < i+maxPassage && a.follows(j) && a.lines[last].tagged && (a.lines[j].tagged || a.lines[j].indent() > 0); j++ {
+		if a.lines[j].tagged {
+			last = j
+		}
 	}
 	return last
 }
@@ -166,7 +177,7 @@ func (a *analysis) paragraph(head, last int) (int, int) {
 		if l.blank() || l.aftermath() || l.Boilerplate || l.familiar || l.Success || !introduced && !a.akin(next, head) && l.distance > 8 {
 			break
 		}
-		last = a.hangingEnd(nil, next)
+		last = a.hangingEnd(nil, next, maxPassage)
 	}
 	return first, last
 }

@@ -28,6 +28,8 @@ const (
 	detailBonus   = 1.0 // lines hang from it, or it names a place in the source
 	diskFullBonus = 2.5 // it breaks whatever runs after it, however much later
 	wrapUpCost    = 3.5
+	ownLineBonus  = 2.0 // it or its details name a line of the project's own
+	vagueCost     = 2.5
 
 	// provenScore lifts a tool's own report of a failure above all guesses,
 	// unless the job went on for more than provenReach lines without minding it.
@@ -67,7 +69,7 @@ func (a *analysis) rank() []candidate {
 			nearest[c.rule] = a.lines[c.last].distance
 		}
 	}
-	failed := a.verdict == frame.Failed
+	failed, open := a.verdict == frame.Failed, map[*rules.Rule][]*candidate{}
 	for i := range candidates {
 		c := &candidates[i]
 		familiar, survived := a.isFamiliar(*c), c.last < lastSuccess[a.lines[c.head].step]
@@ -78,13 +80,55 @@ func (a *analysis) rank() []candidate {
 			continue
 		}
 		c.score = a.guess(c) - when(familiar, familiarCost) - when(survived, survivedCost)
+		if !familiar && !survived && c.strength() > rules.Aftermath && !a.linksExceptions(c.last+2) {
+			open[c.rule] = append(open[c.rule], c)
+		}
 		failed = failed || !familiar && !survived && a.provesFailure(*c)
 	}
 	if !failed {
 		return nil
 	}
+	for _, alike := range open {
+		a.favourFirst(alike)
+	}
 	slices.SortStableFunc(candidates, func(x, y candidate) int { return cmp.Compare(y.score, x.score) })
 	return candidates
+}
+
+// favourFirst ranks a series of one rule's guesses together, the first before the
+// best: later ones often follow from it, and score higher only for being nearer the end.
+func (a *analysis) favourFirst(alike []*candidate) {
+	const reach, slack, nudge = 100, 1.0, 0.01 // lines between two; merit that the earlier may lack
+	for end := len(alike); end > 0; {
+		start, best := end-1, alike[end-1].score
+		for ; start > 0; start-- {
+			c, next := alike[start-1], alike[start]
+			if next.head-c.last > reach || a.lines[c.head].step != a.lines[next.head].step || c.merit+slack < next.merit {
+				break
+			}
+			best = max(best, c.score)
+		}
+		for _, c := range alike[start:end] {
+			c.score = max(c.score, best-nudge)
+		}
+		if end-start > 1 && alike[start].strength() != rules.Cause { // of one cause, the fullest wording says most
+			alike[start].score = best + nudge
+		}
+		end = start
+	}
+}
+
+// namesOwnLine reports whether line i, or one of the first that hang from it, names a line in the project.
+func (a *analysis) namesOwnLine(i int) bool {
+	const reach = 6
+	for j, last := i, a.hangingEnd(nil, i, reach); j <= last; j++ {
+		for _, p := range placesIn(a.lines[j].body) {
+			if _, own := a.paths.resolve(p.file, ""); own && p.line > 0 {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func when(condition bool, value float64) float64 {
@@ -196,6 +240,7 @@ func (a *analysis) guess(c *candidate) float64 {
 	if c.last > c.head || a.follows(c.head+1) && a.lines[c.head+1].indent() > l.indent() && !a.lines[c.head+1].blank() || len(placesIn(l.body)) > 0 {
 		score += detailBonus
 	}
+	score += when((c.rule != nil || l.Alarm > 0) && a.namesOwnLine(c.head), ownLineBonus) - when(l.Vague && c.last == c.head, vagueCost)
 	c.merit = score
 	if l.aside {
 		return score + lateBonus - asideCost + when(c.strength() >= rules.Listed, asideProof)

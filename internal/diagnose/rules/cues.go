@@ -53,11 +53,11 @@ const succeeded = `^(?:(?:\[INFO\] )?BUILD SUCCESS|test result: ok|=* ?\d+ passe
 var successKeys = []string{"BUILD SUCC", "test result: ok", " passed", " passing (", "Successfully ", "ok  \t", "OK (", "PASS"}
 
 // boilerplate matches what tools print after any failure: where to read on, and how long it took.
-const boilerplate = `^(?:[\s(*>]*(?:npm (?:ERR!|error) +|info |note: |hint: |= note: )?(?i:see |visit |for (?:more|further|details)|(?:re-?)?run (?:with|again|maven)|use --|to (?:see|list|debug)|get more help|you can rerun)` +
+const boilerplate = `^(?:[\s(*>]*(?:npm (?:ERR!|error) +|info |note: |hint: |= note: )?(?i:see |visit |if you |for (?:more|further|details)|(?:re-?)?run (?:with|again|maven)|use --|to (?:see|list|debug)|get more help|you can rerun)` +
 	`|(?:real|user|sys)\s+\d+m|\S+ Leaving directory|Node\.js v\d|Execution halted|\S+ (?:build failed, |\*\*\* )(?i:waiting for)|(?:Done|Finished) in \d|.* fixable with the )`
 
 var boilerplateKeys = []string{
-	"see ", "visit ", "for more", "for further", "for details", "run with", "run again", "run maven", "use --", "to list", "to debug", "get more help", "you can rerun",
+	"see ", "visit ", "if you ", "for more", "for further", "for details", "run with", "run again", "run maven", "use --", "to list", "to debug", "get more help", "you can rerun",
 	"real\t", "user\t", "sys\t", "real ", "user ", "sys ", "Leaving directory", "Node.js v", "Execution halted", "waiting for ", "Done in ", "Finished in ", " fixable with",
 }
 

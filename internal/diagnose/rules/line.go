@@ -30,6 +30,7 @@ type Reading struct {
 	Alarm       float64 // from 0 to about 6: how much its words sound like a failure
 	Success     bool    // it reports that a tool succeeded
 	Boilerplate bool    // it follows any failure, and says nothing
+	Vague       bool    // it says that something failed, and at most names it
 	Heading     bool    // it only announces the failures below it
 }
 
@@ -49,9 +50,11 @@ func (s *Scanner) Read(line []byte) Reading {
 	if r.Boilerplate = r.Boilerplate && match.Lazy(boilerplate).Match(line); r.Boilerplate {
 		r.Alarm = 0
 	}
-	if r.Alarm > 0 && (len(r.Rules) == 0 || r.Rules[0].Name == failedItem) && saysNothing(line) {
-		if r.Heading = bytes.HasSuffix(bytes.TrimSpace(line), []byte(":")); !r.Heading {
-			r.Rules = []*Rule{s.summary}
+	if r.Alarm > 0 {
+		particulars := countParticulars(line)
+		r.Vague, r.Heading = particulars <= 1, particulars == 0 && bytes.HasSuffix(bytes.TrimSpace(line), []byte(":"))
+		if particulars == 0 && !r.Heading {
+			r.Rules = append(slices.DeleteFunc(r.Rules, func(rule *Rule) bool { return rule.Name == failedItem }), s.summary)
 		}
 	}
 	r.Heading = r.Heading || len(r.Rules) == 0 && bytes.HasSuffix(line, []byte("... ERROR")) // a checklist gives the reason below
@@ -100,13 +103,16 @@ func (s *Scanner) alarm(line []byte) (alarm float64, warning bool) {
 	return strongest + min(1, others/4), warning
 }
 
-func saysNothing(line []byte) bool {
+// countParticulars counts, up to 2, the words that say more than that something failed.
+func countParticulars(line []byte) (count int) {
 	for word := range bytes.FieldsFuncSeq(line, func(r rune) bool { return !unicode.IsLetter(r) }) {
 		if !strings.Contains(emptyWords, " "+strings.ToLower(string(word))+" ") {
-			return false
+			if count++; count == 2 {
+				break
+			}
 		}
 	}
-	return true
+	return count
 }
 
 func (r *Rule) heads(line []byte) bool {

@@ -30,7 +30,7 @@ var otherRules = []Rule{
 		Name: "minitest", Kind: Test, Strength: FailedTest,
 		Keys: []string{"Failure:", "Error:"}, Head: `^(?:\s+\d+\) )?(?:Failure|Error):$`, Next: `^\S+#test_`, Until: `^[.EFS]+$|^Finished in|^\d+ runs, |^(?:bin/)?rails test |^\s+\d+\) `,
 		Details: []string{`^(?P<test>\S+#test_.*?)(?: \[` + fileLine + `\])?(?P<msg>:)$`},
-		Example: "Failure:\nCartTest#test_sum [test/cart_test.rb:9]:\nExpected: 3\n  Actual: 2",
+		Example: "Failure:\nCartTest#test_sum [test/cart_test.rb:9]:\n--- expected\n+++ actual\n@@ -1 +1 @@\n-[3]\n+[2]",
 	},
 	{
 		Name: "ruby exception", Kind: exception, Strength: Thrown,
