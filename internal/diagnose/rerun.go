@@ -38,10 +38,17 @@ func (a *analysis) launch(command string) string {
 	if rest, uses := strings.CutPrefix(command, "npx mocha "); uses {
 		return "npx mocha " + a.mochaArguments() + rest
 	}
+	if rest, uses := strings.CutPrefix(command, "npx tsc "); uses && (strings.Contains(a.opts.Command, "vue-tsc") || a.firstMatch(`^[>$] .*\bvue-tsc\b`) >= 0) {
+		return "npx vue-tsc " + rest
+	}
+	if tags := match.Lazy(` -tags[= ](?:[\w.,]+|'[\w., ]+'|"[\w., ]+")`).Find([]byte(a.opts.Command)); tags != nil {
+		command = match.Lazy(`^go (?:test|vet)\b`).Replace(command, "${0}"+string(tags[0])) // or it passes without the failing file
+	}
 	const python = `(?:\w+=\S* )*(?:(?:uv|poetry) run )?(?:\S*python[\d.]* -m |\S*/)?`
 	for _, tool := range []struct{ bare, pattern, then string }{
 		{"pytest ", `^(` + python + `pytest)(?: |$)`, " "},
 		{"python -m unittest ", `^(` + python + `unittest(?: [^\n;&|<>]*)?)$`, " -k "}, // which also works below a start folder, and for doctests
+		{"python -m unittest ", `^((?:\w+=\S* )*(?:(?:uv|poetry) run )?(?:\S*python[\d.]* )?\S*manage\.py test)(?: |$)`, " "},
 		{"mvn ", `^((?:sh )?\S*/mvnw) `, " "},
 	} {
 		if rest, uses := strings.CutPrefix(command, tool.bare); uses {
@@ -112,7 +119,9 @@ func (a *analysis) field(f *failure, name string) string {
 	case "package":
 		return cmp.Or(f.fields["package"], "./...")
 	case "goDir":
-		if isAbsolute(file) || path.Dir(file) == "." {
+		if dir := path.Clean(a.dirOf(f)); dir != "." && len(f.files) > 0 && file == f.files[0] {
+			return "" // it lies outside the module
+		} else if isAbsolute(file) || path.Dir(file) == "." {
 			return path.Dir(file)
 		}
 		return "./" + path.Dir(file)

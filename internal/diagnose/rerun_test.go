@@ -28,6 +28,19 @@ func TestARerunStartsTheToolAsTheCheckDoes(t *testing.T) {
 	}
 }
 
+func TestARerunKeepsWhatMakesTheCheckFail(t *testing.T) {
+	for _, c := range []struct{ command, dir, log, want string }{
+		{"go test -tags=db,slow ./...", "", "--- FAIL: TestSum (0.00s)\n", "go test -tags=db,slow ./... -run '^TestSum$'"},
+		{"npm run check", "", "> vue-tsc --noEmit\na.vue(1,2): error TS2304: no\n", "npx vue-tsc --noEmit"},
+		{"python3 manage.py test", "", "FAIL: test_sum (shop.tests.Sum.test_sum)\n" + strings.Repeat("-", 70) + "\nAssertionError: no\n", "python3 manage.py test shop.tests.Sum.test_sum"},
+		{"go vet ./...", "api", "../lib/a.go:1:2: undefined: total\n", "cd api && go vet ./..."},
+	} {
+		if s := cause(t, c.log, Options{Command: c.command, Dir: c.dir, Files: []string{"lib/a.go"}}); s.Rerun != c.want {
+			t.Errorf("got %s, want %s", s.Rerun, c.want)
+		}
+	}
+}
+
 func TestOnlyHostedCIIsToldToRerunWithGh(t *testing.T) {
 	for command, hosted := range map[string]bool{"": true, "cargo test": false} {
 		hint := cause(t, "curl: (6) Could not resolve host: example.com\n", Options{Command: command, Failed: true}).Hints[0]

@@ -79,6 +79,12 @@ var goRules = []Rule{
 		Example: "Vulnerability #1: GO-2025-0001\n    Found in: example.com/lib@v1.0.0\n      #1: main.go:12:3: main.main calls lib.Read\n\nYour code is affected by 1 vulnerability",
 	},
 	{
+		Name: "gosec", Kind: Lint, Strength: Diagnostic,
+		Keys: []string{"] - G"}, Head: `^\[` + fileLine + `(?:-\d+)?\] - (?P<msg>G\d+ .*?)(?: \(Confidence: .*)?$`, Until: blank,
+		Rerun:   "gosec {goDir}",
+		Example: "[/repo/net/dial.go:12] - G402 (CWE-295): TLS InsecureSkipVerify set true. (Confidence: HIGH, Severity: HIGH)\n  > 12: InsecureSkipVerify: true,",
+	},
+	{
 		Name: "staticcheck", Kind: Lint, Strength: Diagnostic,
 		Keys: []string{" (S1", " (SA", " (ST", " (U1", " (QF"}, Head: goPosition + `(?P<msg>.* \((?:S|SA|ST|U|QF)\d{4}\))$`,
 		Rerun:   "staticcheck ./...",
