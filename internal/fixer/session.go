@@ -119,7 +119,7 @@ func (f *fix) converse(ctx context.Context, r *Round, b bench, outputDir, briefi
 	case exit.Code != 0:
 		trouble = strings.TrimSuffix(fmt.Sprintf("; it exited with %d: %s", exit.Code, f.quote(cmp.Or(output.Error, complaints.Message, output.Message))), ": ")
 	}
-	if exit.Code == commandNotFound {
+	if exit.Code == commandNotFound && f.Agent.Command != "" {
 		trouble += " (it runs in a copy of the repository, so give the full path of a program outside that)"
 	}
 	return trouble, nil

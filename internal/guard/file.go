@@ -30,7 +30,7 @@ func isTest(name string) bool { return testPath().MatchString(name) }
 
 var importsFramework = pattern(`^(import )?"testing"$|^(import|from) pytest\b|^import (static )?org\.junit\.|^(import|const)\b.*["'](node:test|vitest|@jest/globals|chai)["']`)
 
-var failsTests = pattern(`^tb?\.(Errorf|Fatalf?|Fail(Now)?)\(|^((export|async) )*(def|function) (assert_|assert[A-Z]|expect[A-Z])`)
+var failsTests = pattern(`^tb?\.(Errorf|Fatalf?|Fail(Now)?)\(`)
 
 // isHelper knows the code of tests by what it imports or does, wherever it lies.
 func isHelper(lines []line) bool {
