@@ -114,7 +114,7 @@ func (a *app) diagnoseJob(ctx context.Context, id string, options diagnoseOption
 func (a *app) diagnoseLog(ctx context.Context, log io.Reader, name, place string, options diagnoseOptions) (finding.Diagnosis, error) {
 	folder, _ := os.Getwd() // without it, paths stay as the log has them
 	tree, _ := os.DirFS(".").(fs.StatFS)
-	settings := diagnose.Options{Root: folder, Tree: tree, MaxLines: options.maxLines, MaxChars: options.maxChars}
+	settings := diagnose.Options{Root: folder, Tree: tree, MaxLines: options.maxLines, MaxChars: options.maxChars, NoExcerpt: !a.json}
 	if options.baseline != "" {
 		baseline, err := openLog(options.baseline)
 		if err != nil {

@@ -25,10 +25,11 @@ var ErrBinary = errors.New("it is a binary file; if it is an archive, unpack it 
 
 // Options is what the caller knows beside the log. All of it is optional.
 type Options struct {
-	Name     string    // the job's name
-	MaxLines int       // of the excerpt; 0 means DefaultMaxLines
-	MaxChars int       // of the excerpt; 0 means DefaultMaxChars
-	Baseline io.Reader // a passing log of the same check
+	Name      string    // the job's name
+	MaxLines  int       // of the excerpt; 0 means DefaultMaxLines
+	MaxChars  int       // of the excerpt; 0 means DefaultMaxChars
+	NoExcerpt bool      // for a view that does not show it
+	Baseline  io.Reader // a passing log of the same check
 
 	Root    string // the absolute folder of the repository that the job ran in
 	Dir     string // the check's folder, relative to Root
@@ -91,7 +92,9 @@ func Analyze(log io.Reader, opts Options) (finding.Job, error) {
 	}
 	job.Transient = failures[0].kind.Transient && !slices.ContainsFunc(failures, func(f *failure) bool { return f.proven() && !f.kind.Transient })
 	job.SuspectFiles = a.suspects(failures)
-	job.LogExcerpt, job.ExcerptLines = a.excerpt(failures, cmp.Or(opts.MaxLines, DefaultMaxLines), cmp.Or(opts.MaxChars, DefaultMaxChars))
+	if !opts.NoExcerpt {
+		job.LogExcerpt, job.ExcerptLines = a.excerpt(failures, cmp.Or(opts.MaxLines, DefaultMaxLines), cmp.Or(opts.MaxChars, DefaultMaxChars))
+	}
 	return job, nil
 }
 

@@ -11,9 +11,10 @@ import (
 // Makefile's runner started the tool that printed line i, or "" if none says so.
 func (a *analysis) folderAt(i int) string {
 	const reach = 500 // lines
-	prefixes, _, _ := bytes.Cut(a.mask(i).text, a.lines[i].body)
-	if prefix := match.Lazy(`(?:^| )` + pnpmPrefix).Find(prefixes); prefix != nil && len(prefixes) < len(a.lines[i].text) {
-		return path.Join(a.opts.Dir, string(prefix[1]))
+	if prefixes, _, found := bytes.Cut(a.mask(i).text, a.lines[i].body); found {
+		if prefix := match.Lazy(`(?:^| )` + pnpmPrefix).Find(prefixes); prefix != nil {
+			return path.Join(a.opts.Dir, string(prefix[1]))
+		}
 	}
 	folder, left := "", 0
 	for j := i - 1; folder == "" && j > i-reach && a.follows(j+1); j-- {
@@ -34,6 +35,9 @@ func (a *analysis) folderAt(i int) string {
 		if hasAnyPrefix(a.lines[j].body, "npm e") {
 			folder = a.firstGroup(`^npm error location (.*)`, j)
 		}
+	}
+	if folder == "" {
+		return ""
 	}
 	if folder, inside := a.paths.inCheckout(slashed(folder) + "/"); inside && !isForeign(folder) {
 		return path.Clean(folder)

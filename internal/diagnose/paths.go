@@ -39,12 +39,13 @@ type resolver struct {
 	changed   []string
 	byName    map[string][]string
 	resolved  map[[2]string]string // a stack trace names few files many times
+	exists    map[string]bool
 }
 
 func newResolver(opts Options) *resolver {
 	return &resolver{
 		root: strings.TrimSuffix(slashed(opts.Root), "/"), dir: opts.Dir, files: opts.Files, tree: opts.Tree, changed: opts.ChangedFiles,
-		resolved: map[[2]string]string{},
+		resolved: map[[2]string]string{}, exists: map[string]bool{},
 	}
 }
 
@@ -68,7 +69,7 @@ func jvmLanguage(name string) string {
 func (r *resolver) resolveIn(dir, printed, pkg string) (string, bool) {
 	if name := slashed(printed); dir != "" && pkg == "" && jvmLanguage(name) == "" && !isAbsolute(name) && !strings.Contains(name, ":") && !strings.HasPrefix(name, dir+"/") {
 		file := path.Join(dir, name)
-		if _, own := r.resolve(printed, ""); r.has(file) && !isForeign(file) || own && len(r.files) == 0 && !r.has(name) && fs.ValidPath(file) {
+		if _, own := r.resolve(printed, ""); !isForeign(file) && r.has(file) || own && len(r.files) == 0 && !r.has(name) && fs.ValidPath(file) {
 			return file, true
 		}
 	}
@@ -202,8 +203,12 @@ func (r *resolver) has(file string) bool {
 	if r.tree == nil {
 		return slices.Contains(r.named(file), file)
 	}
-	_, err := r.tree.Stat(file)
-	return err == nil
+	exists, known := r.exists[file]
+	if !known {
+		_, err := r.tree.Stat(file)
+		exists, r.exists[file] = err == nil, err == nil
+	}
+	return exists
 }
 
 // sharedTail counts the last elements that two paths have in common.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // cue is a word that suggests a failure in the output of any tool.
@@ -47,14 +48,22 @@ func harmless(line []byte) bool {
 // survivalKeys say that the trouble on their line was survived.
 var survivalKeys = []string{"retrying", "will retry", "(ignored)", "ignoring", "skipping", "falling back", "non-fatal", "as expected"}
 
-// succeeded matches a tool's closing report of success.
-const succeeded = `^(?:(?:\[INFO\] )?BUILD SUCCESS|test result: ok|=* ?\d+ passed[^=]* in \d|Tests: +(?:\d+ skipped, )?\d+ passed|OK \(|ok  ?\t|PASS$|\s+\d+ passing \(|All checks passed|Successfully (?:installed|built)|Build succeeded)`
+// successes match a tool's closing report of success. They stand apart, so that a log compiles only those it needs.
+var successes = []string{
+	`^ok  ?\t|^PASS$`, `^=* ?\d+ passed[^=]* in \d`, `^Tests: +(?:\d+ skipped, )?\d+ passed|^\s+\d+ passing \(`, `^(?:\[INFO\] )?BUILD SUCCESS`,
+	`^(?:test result: ok|OK \(|All checks passed|Build succeeded)`, `^Successfully (?:installed|built)`,
+}
 
 var successKeys = []string{"BUILD SUCC", "test result: ok", " passed", " passing (", "Successfully ", "ok  \t", "OK (", "PASS"}
 
-// boilerplate matches what tools print after any failure: where to read on, and how long it took.
-const boilerplate = `^(?:[\s(*>]*(?:npm (?:ERR!|error) +|info |note: |hint: |= note: )?(?i:see |visit |if you |for (?:more|further|details)|(?:re-?)?run (?:with|again|maven)|use --|to (?:see|list|debug)|get more help|you can rerun)` +
-	`|(?:real|user|sys)\s+\d+m|\S+ Leaving directory|Node\.js v\d|Execution halted|\S+ (?:build failed, |\*\*\* )(?i:waiting for)|(?:Done|Finished) in \d|.* fixable with the )`
+// boilerplate match what tools print after any failure: where to read on, and how long it took.
+var boilerplate = []string{
+	margin + `(?i:see |visit |if you )`, margin + `(?i:for (?:more|further|details)|to (?:see|list|debug)|get more help)`,
+	margin + `(?i:(?:re-?)?run (?:with|again|maven)|use --|you can rerun)`,
+	`^(?:real|user|sys)\s+\d+m`, `^\S+ Leaving directory`, `^Node\.js v\d|^Execution halted`, `^\S+ (?:build failed, |\*\*\* )(?i:waiting for)`, `^(?:Done|Finished) in \d`, ` fixable with the `,
+}
+
+const margin = `^[\s(*>]*(?:npm (?:ERR!|error) +|info |note: |hint: |= note: )?`
 
 var boilerplateKeys = []string{
 	"see ", "visit ", "if you ", "for more", "for further", "for details", "run with", "run again", "run maven", "use --", "to list", "to debug", "get more help", "you can rerun",
@@ -62,7 +71,9 @@ var boilerplateKeys = []string{
 }
 
 // emptyWords say that something failed, and nothing about what or why.
-const emptyWords = " a an the and of in with out there was were is are has have had been some all one or more following " +
-	"test tests testing suite suites spec specs case cases check checks build job task tasks step run ran execute executed execution command process script compilation " +
-	"error errors fail failed failure failures failing problem problems issue issues warning warnings unexpected " +
-	"oops something went wrong found detected occurred finished completed done result results summary status total time ok passed skipped ignored pending ms s seconds "
+var emptyWords = sync.OnceValue(func() []string {
+	return strings.Fields("a an the and of in with out there was were is are has have had been some all one or more following " +
+		"test tests testing suite suites spec specs case cases check checks build job task tasks step run ran execute executed execution command process script compilation " +
+		"error errors fail failed failure failures failing problem problems issue issues warning warnings unexpected " +
+		"oops something went wrong found detected occurred finished completed done result results summary status total time ok passed skipped ignored pending ms s seconds")
+})

@@ -43,11 +43,11 @@ func (s *Scanner) Read(line []byte) Reading {
 		role := s.meanings[hit.Literal].role
 		r.Success, r.Boilerplate, survived = r.Success || role == successRole, r.Boilerplate || role == boilerplateRole, survived || role == survivalRole
 	}
-	r.Success = r.Success && match.Lazy(succeeded).Match(line) && !bytes.Contains(line, []byte(" error"))
+	r.Success = r.Success && matchesAny(successes, line) && !bytes.Contains(line, []byte(" error"))
 	alarm, warning := s.alarm(line)
 	r.Alarm = alarm
 	r.discount(line, warning || survived)
-	if r.Boilerplate = r.Boilerplate && match.Lazy(boilerplate).Match(line); r.Boilerplate {
+	if r.Boilerplate = r.Boilerplate && matchesAny(boilerplate, line); r.Boilerplate {
 		r.Alarm = 0
 	}
 	if r.Alarm > 0 {
@@ -59,6 +59,10 @@ func (s *Scanner) Read(line []byte) Reading {
 	}
 	r.Heading = r.Heading || len(r.Rules) == 0 && bytes.HasSuffix(line, []byte("... ERROR")) // a checklist gives the reason below
 	return r
+}
+
+func matchesAny(patterns []string, line []byte) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return match.Lazy(pattern).Match(line) })
 }
 
 // matching returns the rules whose key or shape the line has, and whose Head it matches.
@@ -106,7 +110,7 @@ func (s *Scanner) alarm(line []byte) (alarm float64, warning bool) {
 // countParticulars counts, up to 2, the words that say more than that something failed.
 func countParticulars(line []byte) (count int) {
 	for word := range bytes.FieldsFuncSeq(line, func(r rune) bool { return !unicode.IsLetter(r) }) {
-		if !strings.Contains(emptyWords, " "+strings.ToLower(string(word))+" ") {
+		if !slices.ContainsFunc(emptyWords(), func(empty string) bool { return len(empty) == len(word) && strings.EqualFold(empty, string(word)) }) {
 			if count++; count == 2 {
 				break
 			}
