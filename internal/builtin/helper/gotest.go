@@ -26,21 +26,26 @@ import (
 // misses what a subprocess or C code reads, and all that is read before m.Run. So results are reused
 // only across edits of the module's Go files, and only for packages that cannot read those unseen.
 func (s session) testGo(flags []string) error {
-	env, err := s.goCacheKeys()
+	files, err := s.index()
+	if err != nil {
+		return err
+	}
+	env, err := s.goCacheKeys(files)
 	if err != nil {
 		return err
 	}
 	blind := sync.OnceValue(func() map[string]bool { return s.blindSpots(env, flags) })
 	var listing sync.WaitGroup
 	defer listing.Wait()
+	if !slices.Contains(flags, "-count=1") && hasSeveralTestFolders(files) { // then some result is likely to be reused
+		listing.Go(func() { blind() })
+	}
 	var reused []string
 	test := slices.Concat([]string{"go", "test", "-json"}, flags)
 	failed := s.watch(env, append(test, "./..."), func(line []byte) {
 		var event struct{ Package, Test string }
 		if bytes.Contains(line, []byte(`\t(cached)`)) && json.Unmarshal(line, &event) == nil && event.Test == "" {
-			if reused = append(reused, event.Package); len(reused) == 1 {
-				listing.Go(func() { blind() })
-			}
+			reused = append(reused, event.Package)
 		}
 	})
 	reused = slices.DeleteFunc(reused, func(pkg string) bool {
@@ -52,6 +57,20 @@ func (s session) testGo(flags []string) error {
 	}
 	s.printf("testing %s again: Go's cache does not see all that their tests can read\n", verdict.Count(len(reused), "package"))
 	return cmp.Or(s.run(env, slices.Concat(test, []string{"-count=1"}, reused)...), failed)
+}
+
+func (e indexEntry) isOwnGoFile() bool {
+	return path.Ext(e.Name) == ".go" && !strings.HasPrefix(e.Name, "../")
+}
+
+func hasSeveralTestFolders(files []indexEntry) bool {
+	folders := map[string]bool{}
+	for _, file := range files {
+		if file.isOwnGoFile() && strings.HasSuffix(file.Name, "_test.go") {
+			folders[path.Dir(file.Name)] = true
+		}
+	}
+	return len(folders) > 1
 }
 
 // watch shows a program's output, and each line of it to visit.
@@ -74,20 +93,14 @@ func (s session) watch(env, argv []string, visit func(line []byte)) error {
 }
 
 // goCacheKeys returns variables that Go's keys cover, with digests of what they would otherwise miss.
-func (s session) goCacheKeys() ([]string, error) {
-	files, err := s.index()
-	if err != nil {
-		return nil, err
-	}
+func (s session) goCacheKeys(files []indexEntry) ([]string, error) {
 	var headers []indexEntry
 	for _, file := range files {
 		if slices.Contains([]string{".h", ".hh", ".hpp", ".hxx", ".inc", ".c", ".cc", ".cpp", ".cxx"}, path.Ext(file.Name)) {
 			headers = append(headers, file)
 		}
 	}
-	files = slices.DeleteFunc(files, func(file indexEntry) bool {
-		return path.Ext(file.Name) == ".go" && !strings.HasPrefix(file.Name, "../")
-	})
+	files = slices.DeleteFunc(slices.Clone(files), indexEntry.isOwnGoFile)
 	// Every test's key covers GODEBUG, and the runtime ignores a setting that it does not know.
 	digest := memo.Key(files, variables(), time.Now().Truncate(check.PassLifetime))
 	env := []string{"GODEBUG=" + strings.TrimPrefix(os.Getenv("GODEBUG")+",actiondfiles="+digest[:16], ",")}
