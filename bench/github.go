@@ -49,7 +49,7 @@ type healing struct {
 
 // gitHubDoors times the commands, routes and tools of chains, watches and runs, against a GitHub that answers at once.
 func (h *history) gitHubDoors() {
-	const secret, workflow = "made-up-secret", "# self-heal: true\non: workflow_dispatch\njobs: {unit: {runs-on: self-hosted, steps: [{run: 'true'}]}}\n"
+	const secret, workflow = "made-up-secret", "# self-heal: true\non: workflow_dispatch\njobs: {unit: {runs-on: self-hosted, steps: [{uses: actions/checkout@v4}, {run: 'true'}]}}\n"
 	t := &host{root: h.root}
 	g := &healing{history: h, github: githubfake.New(t)}
 	defer t.cleanUp()

@@ -232,7 +232,7 @@ func TestDoubtfulFixIsOnlyProposedAndAPersonMayDeclineIt(t *testing.T) {
 func TestFixIsPushedOnlyOnceEveryFailedJobPasses(t *testing.T) {
 	agent := newDesk(t)
 	r := newRig(t, agent.command)
-	const lint = "  lint:\n    runs-on: ubuntu-latest\n    strategy: {matrix: {file: [mul]}}\n    steps:\n" +
+	const lint = "  lint:\n    runs-on: ubuntu-latest\n    strategy: {matrix: {file: [mul]}}\n    steps:\n      - uses: actions/checkout@v4\n" +
 		"      - run: if grep -q TODO src/${{ matrix.file }}.sh; then echo 'src/mul.sh:1:1 error unfinished work'; exit 1; fi\n"
 	broken := r.repo.Push("topic", "Break", files{"src/add.sh": brokenAdd, "src/mul.sh": "# TODO\n" + calculator()["src/mul.sh"], healedPath: healedFlow + lint})
 	agent.orders <- mendingAgent

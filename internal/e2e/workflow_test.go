@@ -12,9 +12,9 @@ import (
 
 const ciFile = ".github/workflows/ci.yml"
 
-// jobWith is a workflow whose one job has these steps, the first on line 5.
+// jobWith is a workflow whose one job checks out and then has these steps, the first on line 6.
 func jobWith(steps string) string {
-	return "on: push\njobs:\n  test:\n    steps:\n" + steps + "    runs-on: self-hosted\n"
+	return "on: push\njobs:\n  test:\n    steps:\n    - uses: actions/checkout@v4\n" + steps + "    runs-on: self-hosted\n"
 }
 
 func confiningMachine(t *testing.T) shell {
@@ -26,8 +26,7 @@ func confiningMachine(t *testing.T) shell {
 }
 
 func TestAWorkflowJobRunsOnTheTreeUnderTestAndIsNeverCached(t *testing.T) {
-	repo := confiningMachine(t).repo("app", files{"sub/value": "good", ciFile: jobWith(`    - uses: actions/checkout@v4
-    - run: test ! -e litter && touch litter && git log -1 && echo "from ${{ github.repository }}"
+	repo := confiningMachine(t).repo("app", files{"sub/value": "good", ciFile: jobWith(`    - run: test ! -e litter && touch litter && git log -1 && echo "from ${{ github.repository }}"
     - name: Unit tests
       run: |
         grep -q good sub/value || { printf 'sub/value:1:1: error: the value is bad'; exit 1; }
@@ -48,6 +47,17 @@ func TestAWorkflowJobRunsOnTheTreeUnderTestAndIsNeverCached(t *testing.T) {
 	repo.write(files{ciFile: "broken: ["})
 	repo.check(verdict.Pass, "--workflow", ciFile, "--rev", "HEAD")
 	lacks(t, outcomes(repo.check(verdict.Unknown)), "ci.yml")
+}
+
+func TestAStepBeforeTheCheckoutFindsNoTree(t *testing.T) {
+	const job = "on: push\njobs:\n  test:\n    runs-on: self-hosted\n    steps: "
+	repo := confiningMachine(t).repo("app", files{
+		"value":                        "",
+		ciFile:                         job + "[{run: test ! -e value && touch early}, {uses: actions/checkout@v4}, {run: test -e value}]",
+		".github/workflows/forgot.yml": job + "[{run: test -e value}]",
+	})
+	repo.check(verdict.Pass, "--workflow", ciFile)
+	contains(t, repo.check(verdict.Fail, "--workflow", "forgot.yml").Jobs[0].Reason, "no actions/checkout step ran")
 }
 
 func TestAWorkflowJobHasNoSecretsAndWritesOnlyInItsWorkspace(t *testing.T) {
@@ -74,7 +84,7 @@ func TestWhatAWorkflowDoesNotCoverHereIsListedAndNoPass(t *testing.T) {
 		".github/workflows/tool.yml": jobWith("    - run: no-such-compiler build\n"),
 		".github/workflows/gone.yml": jobWith("    - run: ./deleted-script\n"),
 	})
-	contains(t, repo.check(verdict.Unknown, "--workflow", ciFile).Summary, "not covered", "acme/lint@v1 (line 5)", "secrets")
+	contains(t, repo.check(verdict.Unknown, "--workflow", ciFile).Summary, "not covered", "acme/lint@v1 (line 6)", "secrets")
 	contains(t, repo.check(verdict.Unknown, "--workflow", "tool.yml").Summary, "no-such-compiler was not found")
 	repo.check(verdict.Fail, "--workflow", "gone.yml")
 }
@@ -102,13 +112,14 @@ jobs:
     strategy:
       matrix: {size: [1, 2]}
     steps:
+      - uses: actions/checkout@v4
       - run: test ${{ matrix.size }} = 2
 `})
 	equal(t, outcomes(repo.check(verdict.Pass, "--workflow", ciFile, "--job", "test", "--matrix", "size=2")), "ci.yml / test (2):passed")
 	equal(t, outcomes(repo.check(verdict.Fail, "--workflow", ciFile, "--job", "test")), "ci.yml / test (1):failed")
 	equal(t, outcomes(repo.check(verdict.Pass, "--workflow", ciFile, "--job", "test (2)")), "ci.yml / test (2):passed")
 	for args, want := range map[string]string{
-		"--workflow bad.yml":                           ".github/workflows/bad.yml:6:",
+		"--workflow bad.yml":                           ".github/workflows/bad.yml:7:",
 		"--workflow ci.yml":                            "choose one of lint, test with --job",
 		"--workflow ci.yml --job tset":                 `no job "tset"`,
 		"--workflow ci.yml --job test --matrix size=3": "test (1); test (2)",

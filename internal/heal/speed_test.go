@@ -93,6 +93,7 @@ jobs:
   unit:
     runs-on: ubuntu-latest
     steps:
+      - uses: actions/checkout@v4
       - run: "grep -q right value || { echo 'error: wrong value'; exit 1; }"
 `}
 	for i := range size - len(files) {

@@ -194,6 +194,8 @@ func actionGap(step *actionlint.Step, action *actionlint.ExecAction) string {
 	return fmt.Sprintf("action %s (line %d)", text(action.Uses), step.Pos.Line)
 }
 
+const checkoutEquivalent = "the workspace already holds the tree"
+
 // localEquivalent says what stands in for an action here, if anything does.
 func localEquivalent(action *actionlint.ExecAction) string {
 	name, _, versioned := strings.Cut(strings.ToLower(text(action.Uses)), "@")
@@ -202,7 +204,7 @@ func localEquivalent(action *actionlint.ExecAction) string {
 	case !versioned:
 	case name == "actions/checkout":
 		if action.Inputs["repository"] == nil && action.Inputs["path"] == nil && action.Inputs["ref"] == nil {
-			return "the workspace already holds the tree"
+			return checkoutEquivalent
 		}
 	case name == "actions/cache" || strings.HasPrefix(name, "actions/cache/"):
 		return "this machine's caches are used"

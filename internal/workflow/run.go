@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -82,6 +83,7 @@ type jobRun struct {
 	plan     *Plan
 	host     Host
 	temp     *os.Root
+	dir      string      // where steps run: an empty folder until the checkout, as on GitHub
 	base     environ.Env // the host's and the runner's variables
 	env      environ.Env // the workflow's, the job's and those from GITHUB_ENV
 	path     []string    // from GITHUB_PATH, latest first
@@ -104,7 +106,12 @@ func (p *Plan) Run(ctx context.Context, host Host) (Result, error) {
 	}
 	defer workspace.Close()
 
-	r := &jobRun{plan: p, host: host, temp: temp, env: environ.Env{}, steps: object{}}
+	const beforeCheckout = "empty"
+	if err := temp.Mkdir(beforeCheckout, 0o755); err != nil {
+		return Result{}, err
+	}
+
+	r := &jobRun{plan: p, host: host, temp: temp, dir: filepath.Join(host.Temp, beforeCheckout), env: environ.Env{}, steps: object{}}
 	r.evaluator = evaluator{workflow: p.workflow, files: workspace.FS()}
 	r.result.NotCovered = slices.Clone(p.NotCovered)
 	r.describeRunner()
@@ -139,6 +146,9 @@ func (r *jobRun) runSteps(ctx context.Context) error {
 func (r *jobRun) judge() {
 	for _, name := range r.unknowns {
 		r.gap(name + " is known only on GitHub")
+	}
+	if r.commands > 0 && r.dir != r.host.Workspace {
+		r.gap("the tree, because no actions/checkout step ran")
 	}
 	result := &r.result
 	result.Verification = verdict.Unknown

@@ -69,6 +69,9 @@ func defaultName(step *actionlint.Step) string {
 
 func (r *jobRun) standIn(step *actionlint.Step, action *actionlint.ExecAction) (outcome string, outputs any) {
 	equivalent := localEquivalent(action)
+	if equivalent == "" || equivalent == checkoutEquivalent { // an action that we do not know may check out too
+		r.dir = r.host.Workspace
+	}
 	r.logf("##[group]%s\n%s\n##[endgroup]", defaultName(step), cmp.Or(equivalent, "not covered: actions do not run here"))
 	name := "steps." + text(step.ID) + ".outputs"
 	if equivalent == "" {
@@ -149,7 +152,7 @@ func (r *jobRun) execute(ctx context.Context, step *actionlint.Step, command Com
 func (r *jobRun) settings(run *actionlint.ExecRun) (shell, dir string) {
 	shellSetting, dirSetting := r.plan.settings(run)
 	if dir = r.text(dirSetting); !filepath.IsAbs(dir) {
-		dir = filepath.Join(r.host.Workspace, dir)
+		dir = filepath.Join(r.dir, dir)
 	}
 	return r.text(shellSetting), dir
 }

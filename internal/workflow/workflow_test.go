@@ -108,7 +108,7 @@ func TestConditionsFollowTheJobsStatus(t *testing.T) {
 }
 
 func TestVerdicts(t *testing.T) {
-	const steps = "    steps:\n      - run: 'true'\n      - "
+	const steps = "    steps:\n      - uses: actions/checkout@v4\n      - run: 'true'\n      - "
 	for _, c := range []struct {
 		job     string
 		want    verdict.Verification
@@ -121,7 +121,7 @@ func TestVerdicts(t *testing.T) {
 		{steps + "run: echo nonsense >> $GITHUB_ENV", verdict.Fail, "failed"},
 		{steps + "{run: exec sleep 60, timeout-minutes: 0.001}", verdict.Fail, "failed"},
 		{"    timeout-minutes: 0.001\n" + steps + "run: exec sleep 60", verdict.Fail, "timed out"},
-		{steps + "uses: example/lint@v1", verdict.Unknown, "action example/lint@v1 (line 7)"},
+		{steps + "uses: example/lint@v1", verdict.Unknown, "action example/lint@v1 (line 8)"},
 		{steps + "uses: ./.github/setup-all", verdict.Unknown, "action ./"},
 		{steps + "{uses: example/deploy@v1, if: github.ref == 'refs/heads/release'}", verdict.Pass, "1 step"},
 		{steps + "{uses: actions/checkout@v4, with: {path: app}}", verdict.Unknown, "actions/checkout"},
@@ -135,6 +135,7 @@ func TestVerdicts(t *testing.T) {
 		{"    container: alpine\n    services: {db: {image: postgres}}\n" + steps + "run: ls", verdict.Unknown, "container alpine; service db"},
 		{"    strategy: {matrix: '${{ fromJSON(needs.a.outputs.m) }}'}\n" + steps + "run: ls", verdict.Unknown, "the matrix depends on"},
 		{"    if: github.event_name == 'schedule'\n" + steps + "run: ls", verdict.Unknown, "`if` is false"},
+		{"    steps: [{run: ls}]", verdict.Unknown, "no actions/checkout step ran"},
 		{"    steps: [{uses: actions/checkout@v4}]", verdict.Unknown, "no `run:` step ran"},
 	} {
 		if result, _ := run(t, header+c.job); result.Verification != c.want || !strings.Contains(result.Summary, c.summary) {
