@@ -69,7 +69,7 @@ func (p *project) addGoLint() {
 func (p *project) goBuildTurn() string { return "go:" + p.dir }
 
 func (p *project) addGoTest(name, flags string) *check.Check {
-	test := p.add(name, helperCommand+"go-test "+flags, reading.GoTest, "go")
+	test := p.add(name, helperCommand+`go-test "$`+check.CacheVariable+`" `+flags, reading.GoTest, "go")
 	test.Manual, test.ForcedRun = "go test "+flags+" ./...", test.Run+" -count=1"
 	return test
 }

@@ -50,6 +50,14 @@ func TestGoReusesAResultOnlyWhereItsCacheSeesAllThatTheTestsRead(t *testing.T) {
 	contains(t, repo.log(job), "calc\t(cached)", "testing 2 packages again", "FAIL\tcalc/child", "FAIL\tcalc/source")
 	equal(t, *job.Tests, verdict.Tests{Run: 4, Failed: 2})
 
+	// A package that was safe to reuse stops being so.
+	repo.write(files{"tool/tool.go": "package tool // 1", "late/a_test.go": test(`"os"`, `var text, err = []byte("1"), os.ErrExist`, "text, err")})
+	repo.check(verdict.Pass, "go-test-fast")
+	repo.write(files{"late/a_test.go": test(`"os"`, `var text, err = os.ReadFile("../tool/tool.go")`, "text, err")})
+	repo.check(verdict.Pass, "go-test-fast")
+	repo.write(files{"tool/tool.go": "package tool // 3"})
+	contains(t, repo.log(jobOf(t, repo.check(verdict.Fail, "go-test-fast"), "go-test-fast")), "FAIL\tcalc/late")
+
 	repo.write(files{"tool/tool.go": "package tool // 1", "data": "2"})
 	contains(t, repo.log(jobOf(t, repo.check(verdict.Fail, "go-test-fast"), "go-test-fast")), "FAIL\tcalc/early")
 }

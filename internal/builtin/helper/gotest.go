@@ -5,10 +5,8 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"io"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -25,7 +23,7 @@ import (
 // Go knows of the files in the module that a test opens through package os while m.Run is running. It
 // misses what a subprocess or C code reads, and all that is read before m.Run. So results are reused
 // only across edits of the module's Go files, and only for packages that cannot read those unseen.
-func (s session) testGo(flags []string) error {
+func (s session) testGo(stateDir string, flags []string) error {
 	files, err := s.index()
 	if err != nil {
 		return err
@@ -34,7 +32,7 @@ func (s session) testGo(flags []string) error {
 	if err != nil {
 		return err
 	}
-	blind := sync.OnceValue(func() map[string]bool { return s.blindSpots(env, flags) })
+	blind := sync.OnceValue(func() map[string]bool { return s.blindSpots(stateDir, files, env, flags) })
 	var listing sync.WaitGroup
 	defer listing.Wait()
 	if !slices.Contains(flags, "-count=1") && hasSeveralTestFolders(files) { // then some result is likely to be reused
@@ -124,59 +122,4 @@ func (s session) includesAcrossFolders(headers []indexEntry) bool {
 		}
 	}
 	return false
-}
-
-type goPackage struct {
-	ImportPath, Dir            string
-	Imports, GoFiles, CgoFiles []string
-	Standard                   bool
-	Module                     struct {
-		Version string
-		Replace *struct{ Version string }
-	}
-}
-
-// blindSpots says for each package and test binary ("PACKAGE.test") whether it, or one that it imports,
-// can read Go files without Go's cache knowing. It is empty if the packages cannot be listed.
-func (s session) blindSpots(env, flags []string) map[string]bool {
-	list := []string{"go", "list", "-e", "-deps", "-test", "-json=ImportPath,Dir,Imports,GoFiles,CgoFiles,Standard,Module"}
-	for _, flag := range flags {
-		if flag == "-race" || strings.HasPrefix(flag, "-tags=") {
-			list = append(list, flag)
-		}
-	}
-	s.out = io.Discard // the tests have the same complaints
-	listed, err := s.output(env, append(list, "./...")...)
-	if err != nil {
-		return nil
-	}
-	blind, scanned := map[string]bool{}, map[string]bool{}
-	for packages := json.NewDecoder(strings.NewReader(listed)); packages.More(); {
-		var p goPackage // after all that it imports
-		if packages.Decode(&p) != nil {
-			return nil
-		}
-		const fuzzer = "internal/fuzz" // in every test binary, and starts its workers only under -fuzz
-		blind[p.ImportPath] = p.ImportPath == "os/exec" || p.ImportPath == "plugin" || !p.Standard && len(p.CgoFiles) > 0 ||
-			p.ImportPath != fuzzer && slices.ContainsFunc(p.Imports, func(imported string) bool { return blind[imported] }) ||
-			p.isLocal() && slices.ContainsFunc(p.GoFiles, func(name string) bool {
-				return !filepath.IsAbs(name) && mayReadGoFiles(filepath.Join(p.Dir, name), scanned)
-			})
-	}
-	return blind
-}
-
-func (p goPackage) isLocal() bool {
-	return !p.Standard && (p.Module.Version == "" || p.Module.Replace != nil && p.Module.Replace.Version == "")
-}
-
-// mayReadGoFiles reports whether a source file goes past package os, or could come upon a Go file before m.Run.
-func mayReadGoFiles(file string, scanned map[string]bool) bool {
-	if _, known := scanned[file]; !known {
-		source, err := os.ReadFile(file)
-		scanned[file] = err != nil || slices.ContainsFunc([]string{
-			"StartProcess(", "ForkExec(", "syscall.Open", "unix.Open", `.go"`, ".go`", `"go/parser"`, "ReadDir(", "Readdir", "Walk(", "WalkDir(", "Glob(", "CopyFS(",
-		}, func(sign string) bool { return bytes.Contains(source, []byte(sign)) })
-	}
-	return scanned[file]
 }

@@ -4,6 +4,7 @@ package helper
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"actiond/internal/disk"
 	"actiond/internal/environ"
 	"actiond/internal/fault"
 	"actiond/internal/git"
@@ -35,8 +37,8 @@ func Run(ctx context.Context, dir string, out io.Writer, name string, args []str
 		return s.gofmt()
 	case name == "security_scan":
 		return s.scanSecrets()
-	case name == "go-test":
-		return s.testGo(args)
+	case name == "go-test" && len(args) >= 1:
+		return s.testGo(args[0], args[1:])
 	case name == "go-build" && len(args) == 1:
 		return s.buildGo(args[0])
 	case name == "release-note" && len(args) == 1:
@@ -118,4 +120,24 @@ func (s session) write(name string, content []byte) error {
 		return err
 	}
 	return os.WriteFile(path, content, 0o644)
+}
+
+// loadState returns what saveState wrote, or nothing if that is missing or damaged.
+func loadState[T any](file string) (none T) {
+	var state T
+	if content, err := os.ReadFile(file); err != nil || json.Unmarshal(content, &state) != nil {
+		return none
+	}
+	return state
+}
+
+func saveState(file string, state any) error {
+	content, err := json.Marshal(state)
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(file), 0o700)
+	}
+	if err != nil {
+		return err
+	}
+	return disk.Replace(file, content, 0o600)
 }

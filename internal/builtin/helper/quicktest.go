@@ -1,7 +1,7 @@
 package helper
 
 import (
-	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"actiond/internal/check"
-	"actiond/internal/disk"
 	"actiond/internal/memo"
 	"actiond/internal/toolchain"
 )
@@ -33,9 +32,7 @@ func (s session) testAffected(stateDir, tool string, command []string) error {
 		return s.run(nil, command...)
 	}
 	stateFile, passes := filepath.Join(stateDir, "passes.json"), map[string]modulePass{}
-	if content, err := os.ReadFile(stateFile); err != nil || json.Unmarshal(content, &passes) != nil || passes == nil {
-		passes = map[string]modulePass{}
-	}
+	maps.Copy(passes, loadState[map[string]modulePass](stateFile))
 	prints := l.fingerprints(s.environment())
 	affected := slices.DeleteFunc(slices.Clone(l.modules), func(m *module) bool {
 		return passes[m.dir].Fingerprint == prints[m.dir] && time.Since(passes[m.dir].At) < check.PassLifetime
@@ -46,7 +43,7 @@ func (s session) testAffected(stateDir, tool string, command []string) error {
 	for _, m := range affected {
 		delete(passes, m.dir)
 	}
-	if err := savePasses(stateFile, passes); err != nil {
+	if err := saveState(stateFile, passes); err != nil {
 		return s.run(nil, command...) // a confined check may not write there
 	}
 	if len(affected) < len(l.modules) {
@@ -64,18 +61,7 @@ func (s session) testAffected(stateDir, tool string, command []string) error {
 	for _, m := range affected {
 		passes[m.dir] = modulePass{Fingerprint: prints[m.dir], At: time.Now()}
 	}
-	return savePasses(stateFile, passes)
-}
-
-func savePasses(file string, passes map[string]modulePass) error {
-	content, err := json.Marshal(passes)
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(file), 0o700)
-	}
-	if err != nil {
-		return err
-	}
-	return disk.Replace(file, content, 0o600)
+	return saveState(stateFile, passes)
 }
 
 // environment identifies the variables and tools, as a check's key does.
