@@ -97,7 +97,6 @@ func TestNoCheckAppliesNamesItsCause(t *testing.T) {
 		{".actiond.yml", "checks: {old: {run: 'true', enabled: false}}", ": old is disabled"},
 		{"web/package.json", "{}", ": git ignores web/package.json"},
 		{"go.mod", "module app", ": git ignores go.mod"},
-		{".git/info/exclude", ".actiond.yml", ": git ignores .actiond.yml"},
 	} {
 		repo.write(files{c.file: c.content})
 		contains(t, repo.check(verdict.Unknown).Summary, "no check applies"+c.want)

@@ -46,6 +46,16 @@ func TestTheSnapshotHoldsTrackedAndUntrackedFilesButNotIgnoredOnes(t *testing.T)
 	equal(t, r.log(jobOf(t, r.in("dir").check(pass), "list")), "./-dash\n./.actiond.yml\n./.gitignore\n./dir/sp ace/日本語.txt\n./dir/was-folder\n./edited\nnew\n")
 }
 
+func TestAnIgnoredConfigurationIsRefusedAndNotPassedOver(t *testing.T) {
+	r := newMachine(t).repo("app", files{".gitignore": ".*.yml\n"})
+	r.write(oneCheck("false"))
+	r.actiond("check").exits(2).says("git ignores .actiond.yml (.gitignore:1:.*.yml)", "git add -f")
+	r.actiond("check", "--rev", "HEAD").exits(2).says("git ignores .actiond.yml")
+	r.write(files{".gitignore": ".*.yml\n!.actiond.yml\n"})
+	r.check(fail)
+	r.check(unknown, "--rev", "HEAD")
+}
+
 func TestRevChecksTheCommitWhateverTheWorkingTreeHolds(t *testing.T) {
 	r := newMachine(t).repo("app", needsGood("bad"))
 	r.write(files{"source": "good\n"})

@@ -67,6 +67,9 @@ func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapsho
 		return planWorkflow(ctx, repo, snapshot, *filter.Workflow, caller)
 	}
 	facts, err := p.facts(ctx, repo, snapshot.Tree, installed)
+	if err == nil && !facts.configured {
+		err = refuseIgnoredConfig(ctx, repo)
+	}
 	if err != nil {
 		return Plan{}, err
 	}

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"actiond/internal/builtin"
 	"actiond/internal/check"
+	"actiond/internal/disk"
 	"actiond/internal/fault"
 	"actiond/internal/git"
 	"actiond/internal/memo"
@@ -22,6 +24,8 @@ type treeFacts struct {
 	checks map[string]reach
 	setups map[string]reach
 	notes  []string
+
+	configured bool // it has an .actiond.yml
 }
 
 func (p *Planner) facts(ctx context.Context, repo *git.Repo, id string, installed plugin.Set) (*treeFacts, error) {
@@ -30,12 +34,12 @@ func (p *Planner) facts(ctx context.Context, repo *git.Repo, id string, installe
 		if err != nil {
 			return nil, err
 		}
-		facts := &treeFacts{checks: map[string]reach{}, setups: map[string]reach{}}
+		facts := &treeFacts{checks: map[string]reach{}, setups: map[string]reach{}, configured: slices.ContainsFunc(check.FileNames(), tree.Has)}
 		if facts.suite, err = loadSuite(ctx, tree, installed); err != nil {
 			return nil, err
 		}
 		for _, name := range check.FileNames() {
-			if undotted := name[1:]; tree.Has(undotted) && !slices.ContainsFunc(check.FileNames(), tree.Has) {
+			if undotted := name[1:]; tree.Has(undotted) && !facts.configured {
 				facts.notes = append(facts.notes, fmt.Sprintf("%s is not read; if it holds your checks, rename it to %s", undotted, name))
 			}
 		}
@@ -122,4 +126,18 @@ func configName(tree *git.Tree) (string, error) {
 		return "", fault.New(fault.Usage, "both %s and %s exist; keep one of them", found[0], found[1])
 	}
 	return strings.Join(found, ""), nil
+}
+
+// refuseIgnoredConfig keeps a tree from passing without the checks that its user has written.
+func refuseIgnoredConfig(ctx context.Context, repo *git.Repo) error {
+	for _, name := range check.FileNames() {
+		if repo.Root == "" || !disk.StampOf(filepath.Join(repo.Root, name)).Exists() {
+			continue
+		}
+		if rule, err := repo.Runner(repo.Root).Line(ctx, "check-ignore", "--verbose", name); err == nil && !strings.Contains(rule, ":!") {
+			rule, _, _ = strings.Cut(rule, "\t")
+			return fault.New(fault.Usage, "git ignores %s (%s), so its checks are not in the tree under test; run `git add -f %[1]s`, or delete the file", name, rule)
+		}
+	}
+	return nil
 }

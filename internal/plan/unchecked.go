@@ -50,20 +50,14 @@ func whyLeftOut(c check.Check, filter check.Filter) string {
 	return ""
 }
 
-// ignoredManifest returns an ignored file of the checkout that would have named checks or led to some.
+// ignoredManifest returns an ignored file of the checkout that would have led to checks.
 func ignoredManifest(ctx context.Context, repo *git.Repo) string {
 	if repo.Root == "" {
 		return ""
 	}
 	// Git lists a wholly ignored folder without entering it. A failure only costs the advice.
 	listed, _ := repo.Runner(repo.Root).Run(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-	ignored := git.Records(listed)
-	for _, name := range check.FileNames() {
-		if slices.Contains(ignored, name) {
-			return name
-		}
-	}
-	for _, entry := range ignored {
+	for _, entry := range git.Records(listed) {
 		dir, name := path.Split(entry)
 		if !builtin.MayBeProject(strings.TrimSuffix(dir, "/")) {
 			continue
