@@ -86,6 +86,9 @@ func repeats(job, earlier api.RunJob) bool {
 	if job.Diagnosis == nil || earlier.Diagnosis == nil || job.Outcome != earlier.Outcome || len(job.Diagnosis.Signatures) == 0 {
 		return false
 	}
+	if job.Outcome == verdict.Error && job.Reason == earlier.Reason && job.Diagnosis.LogExcerpt == earlier.Diagnosis.LogExcerpt {
+		return true // as after a set-up that both waited for
+	}
 	return !slices.ContainsFunc(job.Diagnosis.Signatures, func(own finding.Signature) bool {
 		return own.File == "" || !slices.ContainsFunc(earlier.Diagnosis.Signatures, func(other finding.Signature) bool {
 			return own.Text == other.Text && own.Location() == other.Location()

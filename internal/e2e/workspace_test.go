@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"actiond/internal/api"
@@ -79,6 +80,8 @@ func TestAFailedSetupIsAnErrorWithItsLog(t *testing.T) {
 	equal(t, outcomes(run), "a:error b:error")
 	contains(t, run.Summary, "setup failed", "exit code 7")
 	contains(t, r.log(jobOf(t, run, "b")), "registry is down")
+	screen := r.actiond("check").exits(3).says("rerun  echo \"fatal", "b: the same as a").stdout
+	equal(t, strings.Count(screen, "rerun"), 1)
 }
 
 func TestArtifactsAreStoredAndNeverComeFromOutside(t *testing.T) {

@@ -55,7 +55,13 @@ func (a *attempt) Started(job executor.Job) {
 // Finished implements executor.Observer.
 func (a *attempt) Finished(job executor.Job, result verdict.Result, workspace string) {
 	now := time.Now()
-	subject := store.Subject{Workspace: workspace, Dir: job.Check.Dir, Command: redact.String(job.Check.ByHand())}
+	ran := job.Check.Check
+	for _, setup := range a.live.work.Plan.Setups {
+		if setup.Name == result.FailedSetup {
+			ran.Command, ran.Manual = setup.Command, ""
+		}
+	}
+	subject := store.Subject{Workspace: workspace, Dir: ran.Dir, Command: redact.String(ran.ByHand())}
 	diagnosis := a.diagnose(job, result, subject)
 	if diagnosis != nil && len(diagnosis.Signatures) > 0 && len(result.Hints) > 0 { // the check knows its own remedies best
 		diagnosis.Signatures[0].Hints = slices.Concat(result.Hints, diagnosis.Signatures[0].Hints)

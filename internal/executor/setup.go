@@ -78,7 +78,7 @@ func (x *execution) setupResult(job Job) (verdict.Result, bool) {
 		_ = os.Link(joblog.Path(failure.outputDir), joblog.Path(dir)) // it may have printed nothing
 	}
 	result := failure.result
-	result.Outcome = verdict.Error
+	result.Outcome, result.FailedSetup = verdict.Error, name
 	result.Reason = fmt.Sprintf("%s failed before the check: %s", name, result.Reason)
 	return result, true
 }

@@ -15,6 +15,7 @@ type Result struct {
 	Artifacts []string `json:"artifacts,omitempty"`
 
 	FailedSteps []string `json:"failedSteps,omitempty"` // of a workflow's job, by name
+	FailedSetup string   `json:"failedSetup,omitempty"` // the set-up whose failure and log the job has
 
 	// What a check reports about itself, as ActionD's plugins do.
 	Summary string         `json:"summary,omitempty"`
