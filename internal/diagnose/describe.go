@@ -120,8 +120,11 @@ func (a *analysis) applyRule(f *failure) bool {
 	if rule.Strength == rules.Listed && f.fields["msg"] == "" {
 		a.adoptThrown(f)
 	}
-	for i := f.head - 1; rule.Above != "" && i >= max(0, f.head-maxPassage); i-- {
+	for i := f.head - 1; rule.Above != "" && i >= max(0, f.head-maxPassage) && a.lines[i].step == a.lines[f.head].step; i-- {
 		if a.capture(f, rule.Above, i) {
+			if f.headline == i { // the report starts there
+				f.passage = append(span(i, f.head-1), f.passage...)
+			}
 			f.echoes = append(f.echoes, i)
 			break
 		}

@@ -54,7 +54,9 @@ func (a *analysis) explain(ranked []candidate) []*failure {
 		switch {
 		case taken[c.head]:
 		case len(failures) > 0 && c.rule != nil && c.rule.WrapsUp && step == a.lines[failures[0].head].step:
-			failures[0].passage = append(failures[0].passage, span(c.head, a.taggedEnd(c.last))...)
+			for _, i := range span(c.head, a.taggedEnd(c.last)) {
+				failures[0].passage, taken[i] = append(failures[0].passage, i), true
+			}
 		case worthReading(c) && len(failures) < maxSignatures && examined < maxExamined:
 			examined++
 			f := a.describe(c)

@@ -106,6 +106,11 @@ func (a *analysis) field(f *failure, name string) string {
 	switch name {
 	case "file":
 		return file
+	case "script": // stylelint and yamllint print what ESLint does
+		if match.Lazy(`\.(?:[cm]?[jt]sx?|vue|svelte|astro)$`).Match([]byte(file)) {
+			return file
+		}
+		return ""
 	case "suite":
 		if suite, ok := a.paths.resolve(f.fields["suite"], ""); ok && isAbsolute(f.fields["suite"]) {
 			return strings.TrimPrefix(suite, a.dirOf(f)+"/")

@@ -87,6 +87,11 @@ var generalRules = []Rule{
 		Example: "error Command failed with exit code 1.",
 	},
 	{
+		Name: TaskRunner, Kind: Unknown, Strength: Aftermath,
+		Keys: []string{": exit ", ": FAIL code ", "evaluation failed :("}, Head: `^\s*(?:\S+: (?:exit|FAIL code) -?[1-9]\d* \(|evaluation failed :\()`,
+		Example: "py: FAIL code 1 (0.82=setup[0.81]+cmd[0.01] seconds)",
+	},
+	{
 		Name: summary, Kind: Unknown, Strength: Aftermath,
 		Keys:    []string{"BUILD FAIL", "FAILURE: Build", " FAILED", "FAILED (", "FAILED: ", "FAIL: "},
 		Head:    `^(?:(?:\[INFO\] )?BUILD FAIL|FAILURE: Build|> Task \S+ FAILED|FAILED(?: \(|: )|test result: FAILED|FAIL: \w+ \([\d.]+ ?s)`,

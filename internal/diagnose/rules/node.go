@@ -73,9 +73,10 @@ var nodeRules = []Rule{
 	},
 	{
 		Name: "bun test", Kind: Test, Strength: Listed,
-		Keys: []string{"(fail) "}, Head: `^\(fail\) (?P<test>.+?)(?: \[[\d.]+m?s\])?$`,
+		Keys: []string{"(fail) "}, Head: `^\(fail\) (?P<test>.+?)(?: \[[\d.]+m?s\])?$`, Until: blank,
+		Above:   `^error: ` + msg + `|^(?P<msg>\w*Error: .*)|^\((?:pass|fail)\) `,
 		Rerun:   "bun test -t {jsTest}",
-		Example: "(fail) sum > adds [0.12ms]",
+		Example: "error: expect(received).toBe(expected)\n\nExpected: 3\nReceived: 2\n\n      at <anonymous> (/repo/sum.test.js:4:9)\n(fail) sum > adds [0.12ms]",
 	},
 	{
 		Name: "ava", Kind: Test, Strength: Listed,
@@ -96,7 +97,7 @@ var nodeRules = []Rule{
 	{
 		Name: "eslint", Kind: Lint, Strength: Diagnostic,
 		Shape: Numbered, Head: `^\s*(?P<line>\d+):\d+\s+(?:error|Error:|✖)\s+` + msg, Above: `^(?P<file>\S+\.\w+)$`,
-		Hint: "`npx eslint --fix {file}` repairs what it can.", Rerun: "npx eslint {file}",
+		Hint: "`npx eslint --fix {script}` repairs what it can.", Rerun: "npx eslint {script}",
 		Example: "/repo/src/sum.js\n  4:7  error  'total' is not defined  no-undef",
 	},
 	{
@@ -157,9 +158,14 @@ var nodeRules = []Rule{
 		Example: "npm error Missing script: \"lint\"",
 	},
 	{
+		Name: "esbuild", Kind: Build, Strength: Thrown,
+		Keys: []string{"✘ [ERROR] "}, Head: `^✘ \[ERROR\] ` + msg,
+		Example: "✘ [ERROR] Could not resolve \"./gone.js\"\n\n    src/app.js:1:14:",
+	},
+	{
 		Name: "bundler", Kind: Build, Strength: Thrown,
-		Keys: []string{"ERROR in ", "[ERROR] ", "error during build"}, Head: `^(?:ERROR in ` + file + `|✘ \[ERROR\] ` + msg + `|error during build:)`, Until: blank,
-		Details: []string{`^(?P<msg>(?:Module|\[|\w*Error).*)`},
+		Keys: []string{"ERROR in ", "error during build"}, Head: `^(?:ERROR in ` + file + `|error during build:)`, Until: blank,
+		Details: []string{`^(?P<msg>(?:Module|\[|\w*Error).*)`, `^file: ` + file + `(?::(?P<line>\d+))?`},
 		Example: "ERROR in ./src/app.js 3:0-24\nModule parse failed: Unexpected token (3:4)",
 	},
 	{

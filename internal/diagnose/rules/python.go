@@ -9,12 +9,20 @@ const (
 var pythonRules = []Rule{
 	{
 		Name: "pytest", Kind: pytest, Strength: FailedTest,
-		Keys: []string{"___ ", "_ test", "_ ERROR "}, After: `^=+ (?:FAILURES|ERRORS) =+$`,
+		Keys: []string{"___ ", "_ test", "_ ERROR "}, Redundant: `^\[gw\d+\] \w+ -- `, // a crashed worker's test is named in the summary alone
+		After:   `^=+ (?:FAILURES|ERRORS) =+$`,
 		Head:    `^_+ (?:ERROR (?:collecting|at \w+ of) )?(?P<test>[^_ ].*?) _+$`,
 		Until:   `^={3,} .* ={3,}$|^-+ (?:coverage:|generated xml)|^\d+ (?:failed|error)`,
 		Details: []string{`^E +(?P<msg>(?:Syntax|Indentation|Tab)Error: .*)`, `^E\s+` + msg, pythonError, `^(?P<suite>[^\s:]*test[^\s:/]*\.py):\d+:`}, InnermostLast: true,
 		Rerun:   "pytest {pytest}",
 		Example: "=== FAILURES ===\n____ test_sum ____\n>   assert add(1, 1) == 3\nE   assert 2 == 3\n\ntests/test_sum.py:4: AssertionError\n=== 1 failed in 0.1s ===",
+	},
+	{
+		Name: "pytest-timeout", Kind: Timeout, Strength: Crashed,
+		Keys: []string{"+ Timeout +"}, Head: `\+{3} Timeout \+{3}`, Next: `Stack of `, Unless: `^\++ Timeout`, Through: `^\+{3,} Timeout \+`,
+		Details: []string{`^  File "[^"]+", line \d+, in (?P<test>test\w+)`}, InnermostLast: true, Message: "it timed out in {file}",
+		Rerun:   "pytest -k {test}",
+		Example: "tests/test_c.py +++++ Timeout +++++\n~~~ Stack of MainThread (1) ~~~\n  File \"/repo/tests/test_c.py\", line 7, in test_sort\n    wait()\n+++++ Timeout +++++",
 	},
 	{
 		Name: "pytest conftest", Kind: pytest, Strength: Crashed,
@@ -122,6 +130,13 @@ var pythonRules = []Rule{
 		Name: "python linter", Kind: Lint, Strength: Diagnostic,
 		Keys: []string{".py:", ".pyi:"}, Head: pythonFile + `(?P<msg>[A-Z]+\d+:? .*)`,
 		Example: "app/main.py:1:1: F401 'os' imported but unused",
+	},
+	{
+		Name: "bandit", Kind: Lint, Strength: Diagnostic,
+		Keys: []string{">> Issue: ["}, Head: `^>> Issue: ` + msg, Until: `^-{20}`,
+		Details: []string{`^\s+Location: ` + fileLine},
+		Rerun:   "bandit {file}",
+		Example: ">> Issue: [B602:subprocess_popen_with_shell_equals_true] subprocess call with shell=True identified\n   Location: ./run.py:3:0",
 	},
 	{
 		Name: "pip network", Kind: network, Strength: Crashed,
