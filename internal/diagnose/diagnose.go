@@ -39,16 +39,10 @@ type Options struct {
 	ExitCode int
 	TimedOut bool
 
-	ChangedFiles []string  // relative to Root; they rank higher as suspects
-	Files        []string  // all paths of the repository, to resolve bare file names
-	Tree         fs.StatFS // the repository, to look for such names where Files is not at hand
-	Reports      []Report  // they take precedence over the log's text
-}
-
-// Report is a JUnit XML or SARIF artifact. Other files are ignored.
-type Report struct {
-	Name    string
-	Content io.Reader
+	ChangedFiles []string    // relative to Root; they rank higher as suspects
+	Files        []string    // all paths of the repository, to resolve bare file names
+	Tree         fs.StatFS   // the repository, to look for such names where Files is not at hand
+	Reports      []io.Reader // JUnit XML and SARIF take precedence over the log's text; other files are ignored
 }
 
 // analysis holds the kept lines of one log while they are judged.

@@ -171,7 +171,7 @@ func TestNoSecretIsQuoted(t *testing.T) {
 	token, keyLine := "ghp_"+strings.Repeat("aB3dE6", 6), strings.Repeat("MIIEvQ7xZ2pKq9Lm", 4)
 	key := "-----BEGIN RSA PRIVATE" + " KEY-----\n" + strings.Repeat(keyLine+"\n", 50) + "-----END RSA PRIVATE KEY-----\n"
 	split := token[:10] + "\x1b[1m" + token[10:]
-	report := Report{"junit.xml", strings.NewReader(`<testsuite><testcase name="` + token + `"><failure message="` + token + `">` + key + `</failure></testcase></testsuite>`)}
+	report := strings.NewReader(`<testsuite><testcase name="` + token + `"><failure message="` + token + `">` + key + `</failure></testcase></testsuite>`)
 	for _, c := range []struct {
 		log  string
 		opts Options
@@ -181,7 +181,7 @@ func TestNoSecretIsQuoted(t *testing.T) {
 		{"error: " + strings.Repeat("x ", 85) + token + strings.Repeat(" y", 200), Options{}},
 		{actionsLog(actionsStep("login "+token, exit1)), Options{}},
 		{"", Options{Command: "login " + token, TimedOut: true}},
-		{"", Options{Reports: []Report{report}}},
+		{"", Options{Reports: []io.Reader{report}}},
 	} {
 		c.opts.Failed = true
 		encoded, _ := json.Marshal(finding.NewDiagnosis(analyze(t, c.log, c.opts)))
@@ -235,10 +235,10 @@ func TestATestNameStaysOneWordOfTheRerunCommand(t *testing.T) {
 }
 
 func TestReportsBeatText(t *testing.T) {
-	reports := func() []Report {
-		return []Report{
-			{"notes.txt", strings.NewReader("not a report")},
-			{"junit.xml", strings.NewReader(`<testsuite><testcase classname="tests.test_a" name="test_b"><failure message="assert 0">tests/test_a.py:7: AssertionError</failure></testcase></testsuite>`)},
+	reports := func() []io.Reader {
+		return []io.Reader{
+			strings.NewReader("not a report"),
+			strings.NewReader(`<testsuite><testcase classname="tests.test_a" name="test_b"><failure message="assert 0">tests/test_a.py:7: AssertionError</failure></testcase></testsuite>`),
 		}
 	}
 	job := analyze(t, "error: something else\n", Options{Failed: true, Reports: reports()})

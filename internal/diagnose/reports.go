@@ -16,7 +16,7 @@ func (a *analysis) withReports(fromLog []*failure) []*failure {
 	var failures []*failure
 	for _, artifact := range a.opts.Reports {
 		// Artifacts are any files at all; the log explains the job without them.
-		reported, _ := report.Read(artifact.Content)
+		reported, _ := report.Read(artifact)
 		for _, r := range reported[:min(len(reported), maxSignatures)] {
 			f := a.reported(r)
 			if i := slices.IndexFunc(fromLog, f.reportOf); i >= 0 {

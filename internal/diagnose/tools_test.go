@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -112,7 +113,7 @@ func TestRealReportsStandAloneAndMergeWithTheirLog(t *testing.T) {
 			t.Fatal(err)
 		}
 		with := func(log string) finding.Job {
-			return analyze(t, log, Options{Root: "/repo", Failed: true, Reports: []Report{{name, bytes.NewReader(report)}}})
+			return analyze(t, log, Options{Root: "/repo", Failed: true, Reports: []io.Reader{bytes.NewReader(report)}})
 		}
 		alone, merged := with(""), with(logs[name])
 		if len(alone.Signatures) != len(merged.Signatures) {

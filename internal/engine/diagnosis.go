@@ -75,7 +75,7 @@ func (e *Engine) analyze(ctx context.Context, run store.Run, job store.Job, opti
 			continue
 		}
 		if report, err := os.Open(filepath.Join(runner.ArtifactDir(dir), name)); err == nil {
-			options.Reports, files = append(options.Reports, diagnose.Report{Name: name, Content: report}), append(files, report)
+			options.Reports, files = append(options.Reports, report), append(files, report)
 		}
 	}
 	repo, repoErr := e.library.Open(run.Location, e.callerEnv(nil))

@@ -158,7 +158,7 @@ func (f *fix) describe(c plan.Check, result verdict.Result, outputDir, root stri
 	for _, name := range result.Artifacts[:min(len(result.Artifacts), maxReports)] {
 		if report, err := os.Open(filepath.Join(runner.ArtifactDir(outputDir), name)); err == nil {
 			defer report.Close()
-			options.Reports = append(options.Reports, diagnose.Report{Name: name, Content: report})
+			options.Reports = append(options.Reports, report)
 		}
 	}
 	read(func(log io.Reader) {

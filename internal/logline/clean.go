@@ -162,13 +162,14 @@ func Red(raw []byte) bool {
 		if at < 0 || at+1 == len(raw) {
 			return false
 		}
-		parameter, red := 0, false
+		parameter, red, extended := 0, false, false
 		for at += 2; at < len(raw); at++ {
 			if digit := raw[at] - '0'; digit <= 9 {
 				parameter = 10*parameter + int(digit)
 				continue
 			}
-			if red, parameter = red || parameter == 31 || parameter == 41 || parameter == 91, 0; raw[at] != ';' {
+			extended = extended || parameter == 38 || parameter == 48 // the numbers after these are not codes
+			if red, parameter = red || !extended && (parameter == 31 || parameter == 41 || parameter == 91), 0; raw[at] != ';' {
 				break
 			}
 		}

@@ -42,7 +42,7 @@ func FuzzClean(f *testing.F) {
 }
 
 func TestRedKnowsItsCodes(t *testing.T) {
-	for raw, want := range map[string]bool{"\x1b[31mx": true, "a\x1b[0m\x1b[1;91;4mx": true, "\x1b[32m31m": false, "\x1b[131m": false, "\x1b[31A": false, "\x1b": false} {
+	for raw, want := range map[string]bool{"\x1b[31mx": true, "a\x1b[0m\x1b[1;91;4mx": true, "\x1b[32m31m": false, "\x1b[131m": false, "\x1b[38;5;31m": false, "\x1b[31A": false, "\x1b": false} {
 		if Red([]byte(raw)) != want {
 			t.Errorf("Red(%q) is %v", raw, !want)
 		}

@@ -157,7 +157,7 @@ func (r *outliner) atom(anyCase, atStart bool) (character string, group outline)
 			return "\t", nil
 		}
 		if c := character[0]; lower(c)-'a' < 26 || c-'0' <= 9 {
-			r.lost = r.lost || !strings.Contains("dDsSwWbn", character)
+			r.lost = r.lost || !strings.ContainsAny(character, "dDsSwWbn")
 			return "", nil
 		}
 	}
