@@ -22,7 +22,7 @@ func TestEchoedScriptAndPassingTestsAreNotReported(t *testing.T) {
 	w := newWorld(t)
 	w.Await(w.Push("main", "Break", map[string]string{
 		"output": "--- PASS: TestFailureIsHandled (0.00s)\n12 passed, 0 failed\n" + goFailure("TestAdd"),
-		".github/workflows/ci.yml": "on: push\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n      - run: |\n" +
+		".github/workflows/ci.yml": "on: push\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n      - uses: actions/checkout@v4\n      - run: |\n" +
 			"          true || echo \"::error::timeout\"\n          cat output; exit 1\n",
 	}))
 	job := w.diagnose(Request{}).Jobs[0]

@@ -162,11 +162,15 @@ func (a *analysis) adoptThrown(f *failure) {
 
 // capture fills the fields that are still empty from the groups of pattern on line i.
 func (a *analysis) capture(f *failure, pattern string, i int) bool {
-	if !a.lines[i].matches(pattern) {
+	p, body := match.Lazy(pattern), a.lines[i].body
+	groups := p.Find(body)
+	if groups == nil {
 		return false
 	}
-	p := match.Lazy(pattern)
-	for g, value := range p.Find(a.mask(i).body) {
+	if masked := a.mask(i).body; !bytes.Equal(masked, body) {
+		groups = p.Find(masked)
+	}
+	for g, value := range groups {
 		name := p.Regexp().SubexpNames()[g]
 		if name == "" || len(value) == 0 || f.fields[name] != "" {
 			continue

@@ -155,7 +155,12 @@ func continues(body []byte) bool {
 }
 
 func hasAnyPrefix(text []byte, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return bytes.HasPrefix(text, []byte(prefix)) })
+	for _, prefix := range prefixes {
+		if len(text) >= len(prefix) && text[0] == prefix[0] && string(text[:len(prefix)]) == prefix {
+			return true
+		}
+	}
+	return false
 }
 
 // paragraph grows a line that no tool's rule explains into the lines that belong with it.
