@@ -43,7 +43,7 @@ func TestWrongUsageExitsWithTwo(t *testing.T) {
 	r := newMachine(t).repo("app", config("checks: {lint: 'true'}"))
 	for args, message := range map[string]string{
 		"check lnit": `did you mean "lint"?`, "check --profile slow": "unknown profile", "check --forse": "unknown flag", "chek": "unknown command",
-		"show": "one id", "show ffff": "no job or run", "wait ../x": "no job or run", "list --status green": "unknown status", "hook instal": "unknown command",
+		"show": "one id", "show ffff": "no job or run", "wait ../x": "no job or run", "list --status green": "unknown status", "hook instal": `did you mean "install"?`,
 	} {
 		r.actiond(strings.Fields(args)...).exits(2).says(message)
 	}

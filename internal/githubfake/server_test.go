@@ -13,7 +13,7 @@ import (
 	"testing"
 )
 
-const greenIfFixed = "on: push\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n      - run: test -f fixed\n"
+const greenIfFixed = "on: push\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n      - uses: actions/checkout@v4\n      - run: test -f fixed\n"
 
 func request(t *testing.T, method, address string) int {
 	r, _ := http.NewRequestWithContext(t.Context(), method, address, nil)

@@ -698,12 +698,12 @@ components:
       type: object
       required: [ok, db, tick, latest_event, chains, repos, marker, gh_oc_auto, retry_delays_min, overrides, agent_runs_left, problems]
       properties:
-        marker: {type: string}
         agent_runs_left: {type: integer}
         chains: {additionalProperties: {type: integer}, type: object}
         db: {type: boolean}
         gh_oc_auto: {type: boolean}
         latest_event: {allOf: [{type: string}], nullable: true}
+        marker: {type: string}
         ok: {type: boolean}
         overrides: {additionalProperties: {type: string}, type: object}
         problems: {items: {type: string}, type: array}
