@@ -18,6 +18,7 @@ import (
 	"actiond/internal/fault"
 	"actiond/internal/fixer"
 	"actiond/internal/home"
+	"actiond/internal/shell"
 )
 
 type fixOptions struct {
@@ -136,11 +137,28 @@ func (s *screen) fix(result fixer.Result) {
 		said = result.Rounds[len(result.Rounds)-1].Message
 	}
 	s.facts("agent said", said, "files", strings.Join(result.Files[:min(len(result.Files), maxListedFiles)], " "), "patch", result.Patch, "logs", result.Logs)
-	if result.Applied {
-		s.printf("Applied to the working tree.\n")
-	} else if result.Tree != "" {
-		s.printf("To take it, run `git apply` on the patch at the top of the repository.\n")
+	if next := afterFix(result); next != "" {
+		s.printf("%s\n", s.paint(plain, next))
 	}
+}
+
+// afterFix says what became of the user's files, and what to do now.
+func afterFix(result fixer.Result) string {
+	const unchanged = "Nothing was applied. "
+	take := "run this at the top of the repository:\n  git apply " + shell.Quote(result.Patch)
+	switch {
+	case result.Applied:
+		return "Applied to the working tree; nothing is staged or committed."
+	case result.Outcome == fixer.NothingToFix:
+		return ""
+	case result.Outcome == fixer.Fixed:
+		return unchanged + "To take the patch, " + take
+	case result.Outcome == fixer.NeedsReview && result.Patch != "":
+		return unchanged + "Read the patch, and if it is right, " + take
+	case result.Outcome == fixer.Rejected:
+		return unchanged + "Do not apply this patch. `actiond check` shows what still fails."
+	}
+	return unchanged + "`actiond check` shows what does not pass."
 }
 
 const maxListedFiles = 20
