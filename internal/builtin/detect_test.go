@@ -105,6 +105,8 @@ func TestTheDefaultProfileRunsWhatTheProjectAsksForOnce(t *testing.T) {
 		"make runs a second suite":   {files{"Makefile": "test: unit cli\r\nunit:\r\n\tgo test ./...\r\n\r\ncli:\r\n\t@sh ./test/cli.sh\r\n"}.touch("go.mod a_test.go test/cli.sh"), "go-lint go-test-fast make-test"},
 		"make wraps the only one":    {files{"Makefile": "test:\n\tsh test.sh\nother:\n\tbats t\n", "test.sh": "go test ./..."}.touch("go.mod a_test.go"), "go-lint go-test-fast"},
 		"make has tests of its own":  {files{"Makefile": "all test: x\n"}.touch("tests/a.c tools/go.mod tools/a_test.go"), "go-lint:tools go-test-fast:tools make-test"},
+		"the test script is make":    {files{"package.json": `{"scripts": {"test": "make test"}}`, "Makefile": "test:\n\t./test.sh\n"}.touch("test.sh a.test.js"), "web-test"},
+		"tested from above":          {files{"package.json": jest, "a/package.json": `{"scripts": {"start": "x"}}`}.touch("test/a.js"), "web-test"},
 		"a variable is no target":    {files{"Makefile": "test := 1\nunit-test:\n"}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -153,8 +155,16 @@ func TestCommandsFollowTheProject(t *testing.T) {
 		"no test script that runs":         files{"package.json": "{}"}.touch("tests.js"),
 		"sh ./../mvnw -B test":             files{}.touch("mvnw a/pom.xml a/src/test/java/A.java"),
 		"cargo test --workspace --locked":  files{}.touch("Cargo.toml Cargo.lock"),
-		"gosec -severity high":             files{"Makefile": "scan:\n\tgosec ./...\n"}.touch("go.mod a.go"),
-		` -count=1" make test`:             files{"Makefile": "test:\n"}.touch("tests/a.c tools/go.mod tools/a_test.go"),
+		"\ncargo clippy --locked --all-features -- -Dclippy::pedantic\n": files{"Makefile": "a:\n\tcargo clippy --all-features -- -Dclippy::pedantic\n\tcargo clippy --fix\n"}.touch("Cargo.toml Cargo.lock"),
+		"\ncargo clippy && cargo clippy --tests\n":                       files{".github/workflows/a.yml": "- run: cargo clippy\n- run: cargo clippy --tests\n"}.touch("Cargo.toml"),
+		"\ncargo clippy --locked -- -D warnings\n":                       files{".github/workflows/a.yml": "env:\n  RUSTFLAGS: -Dwarnings\n- run: cargo clippy --locked\n"}.touch("Cargo.toml Cargo.lock"),
+		"--workspace --all-targets -- -D warnings":                       files{"Makefile": "a:\n\tcargo clippy $(FLAGS)\n"}.touch("Cargo.toml"),
+		"--bins --tests --examples -- -D":                                files{"benches/a.rs": "#![feature(test)]"}.touch("Cargo.toml clippy.toml"),
+		"npm run prepare || true)":                                       {"package.json": `{"scripts": {"prepare": "npm run build", "build": "tsc"}}`},
+		"npm run postinstall)":                                           {"package.json": `{"scripts": {"postinstall": "npm run build && node gen.js", "build": "tsc"}}`},
+		"./ && npm run prepare)":                                         files{"package.json": `{"scripts": {"prepare": "tsc", "build": "tsc"}}`}.touch("dist/a.js"),
+		"gosec -severity high":                                           files{"Makefile": "scan:\n\tgosec ./...\n"}.touch("go.mod a.go"),
+		` -count=1" make test`:                                           files{"Makefile": "test:\n"}.touch("tests/a.c tools/go.mod tools/a_test.go"),
 	} {
 		suite, commands := detect(t, tree), "\n"
 		for _, setup := range suite.Setups {

@@ -57,6 +57,9 @@ func (d *detector) detectMake() {
 	}
 	var tested []string
 	for _, p := range d.projects {
+		if p.callsMakeTest {
+			return
+		}
 		if p.runsTests() {
 			tested = append(tested, p.dir)
 		}

@@ -110,6 +110,7 @@ func (p *nodeProject) addTests() []*check.Check {
 		}
 	}
 	if rootScript != "" {
+		p.callsMakeTest = p.dir == "" && scriptSyntax().makeTest.MatchString(p.root.reached(rootScript))
 		return tests
 	}
 	const noScript = "the project has tests, but %s has no test script that runs them; add one, or disable this check in .actiond.yml"
@@ -119,7 +120,10 @@ func (p *nodeProject) addTests() []*check.Check {
 			return tests
 		}
 	}
-	if len(tests) == 0 {
+	testedFromAbove := slices.ContainsFunc(p.projects, func(other *project) bool {
+		return other.language == "node" && within(p.dir, other.dir) && other.runsTests()
+	})
+	if len(tests) == 0 && !testedFromAbove {
 		none := p.add("web-test", p.manager+" run test", reading.NodeScript)
 		none.Skip, none.Setups = reading.NoTests, nil
 	}
@@ -204,19 +208,24 @@ func isTypeScript(name string) bool {
 	return endsIn(".ts", ".tsx", ".mts")(name) && !strings.Contains(name, ".d.")
 }
 
+// builds reports whether web-build starts the package's build script.
+func (p *nodeProject) builds(pkg *nodePackage) bool {
+	if pkg.script("build") == "" || len(p.tree.Under(path.Join(p.dir, "dist"))) > 0 {
+		return false // a build would rewrite the committed output
+	}
+	return pkg == p.root || p.root.script("build") == "" && MayBeProject(pkg.dir)
+}
+
 // addBuild returns the build's name if the other checks must wait for it: a library's
 // tests and its neighbours often load its output, an application's do not.
 func (p *nodeProject) addBuild() (needs []string) {
-	if len(p.tree.Under(path.Join(p.dir, "dist"))) > 0 {
-		return nil // a build would rewrite the committed output
-	}
 	var build *check.Check
-	if p.root.script("build") != "" {
+	if p.builds(p.root) {
 		build = p.addScript(p.root, "web-build", "build", reading.Tool)
 	} else {
 		var steps []string
 		for _, member := range inDependencyOrder(p.members) {
-			if member.script("build") != "" && MayBeProject(member.dir) {
+			if p.builds(member) {
 				steps = append(steps, "(cd "+shell.Quote("./"+relative(member.dir, p.dir))+" && "+member.command(p.manager, "build")+")")
 			}
 		}

@@ -83,9 +83,14 @@ func (p *nodeProject) install() {
 			setup.Inputs = append(setup.Inputs, path.Join(pkg.dir, "**/*.prisma"))
 		}
 		for _, hook := range []string{"install", "postinstall", "prepare"} {
-			if pkg.script(hook) != "" && !isHousekeeping(pkg.text(hook)) {
-				hooks = append(hooks, "(cd "+shell.Quote("./"+relative(pkg.dir, p.dir))+" && "+p.manager+" run "+hook+")")
+			if pkg.script(hook) == "" || isHousekeeping(pkg.text(hook)) {
+				continue
 			}
+			run := p.manager + " run " + hook
+			if p.builds(pkg) && pkg.onlyBuilds(hook) {
+				run += " || true" // web-build then fails, where a failed set-up would judge nothing
+			}
+			hooks = append(hooks, "(cd "+shell.Quote("./"+relative(pkg.dir, p.dir))+" && "+run+")")
 		}
 	}
 	if fromSources {

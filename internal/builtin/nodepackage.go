@@ -29,15 +29,16 @@ type nodePackage struct {
 	project *project // of a workspace's member, once it has a check
 }
 
-type scriptPatterns struct{ idle, endless, call, fanOut, runner *regexp.Regexp }
+type scriptPatterns struct{ idle, endless, call, fanOut, runner, makeTest *regexp.Regexp }
 
 var scriptSyntax = sync.OnceValue(func() scriptPatterns {
 	return scriptPatterns{
-		idle:    regexp.MustCompile(`^(?:\s*(?:echo(?:\s+(?:"[^"$]*"|'[^']*'|[^\s&;|>$"']+))*|exit(?: \d+)?|true|:)\s*(?:&&|;|$))*$`),
-		endless: regexp.MustCompile(`\s--(?:watch|watchAll|fix|write)(?:=true)?(\s|$)`),
-		call:    regexp.MustCompile(`\b(?:npm run(?:-script)?|(?:pnpm|yarn)(?: run)?|bun run) ([\w:.-]+)`),
-		fanOut:  regexp.MustCompile(`--workspaces\b|\s-ws\b|\bworkspaces (?:run|foreach)|\bpnpm\b[^&;]*\s(?:-r|--recursive)\b|--filter[ =]['"]?(?:\./\w+/)?\*|\b(?:turbo|nx|lerna|wsrun)\s`),
-		runner:  regexp.MustCompile(`\b(?:jest|vitest|mocha|ava)\b|\bnode\b[^&;]*--test\b|\bbun test\b`),
+		idle:     regexp.MustCompile(`^(?:\s*(?:echo(?:\s+(?:"[^"$]*"|'[^']*'|[^\s&;|>$"']+))*|exit(?: \d+)?|true|:)\s*(?:&&|;|$))*$`),
+		endless:  regexp.MustCompile(`\s--(?:watch|watchAll|fix|write)(?:=true)?(\s|$)`),
+		call:     regexp.MustCompile(`\b(?:npm run(?:-script)?|(?:pnpm|yarn)(?: run)?|bun run) ([\w:.-]+)`),
+		fanOut:   regexp.MustCompile(`--workspaces\b|\s-ws\b|\bworkspaces (?:run|foreach)|\bpnpm\b[^&;]*\s(?:-r|--recursive)\b|--filter[ =]['"]?(?:\./\w+/)?\*|\b(?:turbo|nx|lerna|wsrun)\s`),
+		runner:   regexp.MustCompile(`\b(?:jest|vitest|mocha|ava)\b|\bnode\b[^&;]*--test\b|\bbun test\b`),
+		makeTest: regexp.MustCompile(`(?m)(?:^|&& )make test(?:$| &&)`),
 	}
 })
 
@@ -137,6 +138,15 @@ func (n *nodePackage) reached(script string) string {
 		}
 	}
 	return text
+}
+
+// onlyBuilds reports whether a script does just what the build script does.
+func (n *nodePackage) onlyBuilds(script string) bool {
+	text := n.text(script)
+	if n.text("pre"+script)+n.text("post"+script) != "" {
+		return false
+	}
+	return text == n.text("build") && n.text("prebuild") == "" || slices.Equal(scriptSyntax().call.FindStringSubmatch(text), []string{text, "build"})
 }
 
 func (n *nodePackage) fansOut(script string) bool {

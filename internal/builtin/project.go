@@ -24,6 +24,8 @@ type project struct {
 	checks   []*check.Check
 	built    []string // build outputs that are too many to store as artifacts
 
+	callsMakeTest bool // its test script runs the `test` target at the top
+
 	// What its checks start with.
 	setups  []string
 	env     map[string]string

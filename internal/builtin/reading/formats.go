@@ -39,6 +39,8 @@ type format struct {
 	advice   string
 	hasTests func(dir string) bool // nil when detection has seen them
 	idle     string
+	// A command of the project's own that fails for want of tests is never skipped, but an error for this reason.
+	failedIdle string
 }
 
 var formats = sync.OnceValue(func() map[string]*format {
@@ -48,7 +50,7 @@ var formats = sync.OnceValue(func() map[string]*format {
 		"JAVA_HOME environment variable is not defined", "JAVA_HOME is not ", "JAVA_HOME is set to an invalid", "No compiler is provided",
 		"invalid target release", "error: release version", "at org.gradle.wrapper.Download", noSpaceOnDisk}
 	cargo := []string{"failed to download", "as a dependency of package", "is not installed for the toolchain", "no such command: ",
-		"rustup could not choose", "linker `cc` not found", "requires rustc ", noSpaceOnDisk}
+		"rustup could not choose", "linker `cc` not found", "requires rustc ", "--locked was passed", "you're using offline mode", noSpaceOnDisk}
 	all := slices.Concat(golang, java, cargo, []string{"No module named coverage", "No module named build"})
 	node := format{
 		scans: scans(countNodeTests), empty: []string{"No tests found", "No test files found", "No specs found"},
@@ -56,6 +58,7 @@ var formats = sync.OnceValue(func() map[string]*format {
 	}
 	script := node
 	script.hasTests = func(string) bool { return false }
+	script.failedIdle = "the test script finds no tests, and fails; add one, correct its file patterns, or remove the script"
 	return map[string]*format{
 		Go: {obstacles: golang, scans: scans(countProblems), empty: []string{"no packages to vet"}, idle: "the module has no packages"},
 		GoTest: {

@@ -151,6 +151,8 @@ func (r *Reader) Conclude(end Ending) Reading {
 	case t.obstacle != "" && !succeeded:
 		reading.Outcome, reading.Reason = verdict.Error, t.obstacle
 	case t.tolerated && !succeeded: // so something else has failed
+	case t.tests.Run == 0 && t.empty && !succeeded && f.failedIdle != "":
+		reading.Outcome, reading.Reason = verdict.Error, f.failedIdle
 	case t.tests.Run == 0 && (t.empty || t.counted && succeeded):
 		reading.Outcome, reading.Reason = f.nothingRan(t, end.Dir)
 	}

@@ -47,7 +47,11 @@ func TestOutputCorrectsTheExitCode(t *testing.T) {
 	}{
 		{NodeTest, recorded(t, "jest-pass"), 0, ""},
 		{NodeTest, "No tests found, exiting with code 0\n", 0, verdict.Error},
-		{NodeScript, "No tests found, exiting with code 1\n", 1, verdict.Skipped},
+		{NodeScript, "No tests found, exiting with code 1\n", 1, verdict.Error},
+		{NodeScript, "Error: No test files found: \"test\"\n", 1, verdict.Error},
+		{NodeScript, "No tests found, exiting with code 0\n", 0, verdict.Skipped},
+		{CargoTest, "error: cannot update the lock file /a/Cargo.lock because --locked was passed to prevent this\n", 101, verdict.Error},
+		{CargoTest, "error: no matching package named `rand` found\nAs a reminder, you're using offline mode (--offline) which can\n", 101, verdict.Error},
 		{NodeScript, "No tests found, exiting with code 0\na.ts(1,1): error TS2322\n", 2, ""},
 		{Go, "level=error msg=\"Running error: context loading failed: no go files to analyze\"\n", 5, verdict.Error},
 		{NodeTest, "\x1b[32m  0 passing\x1b[0m (1ms)\r\n", 0, verdict.Error},
