@@ -113,6 +113,13 @@ func countCargoTests(t *tally, line string) {
 	}
 }
 
+// findStaleCargoLock rewords cargo's complaint, which is about a flag that the user never gave.
+func findStaleCargoLock(t *tally, line string) {
+	if strings.HasPrefix(line, "error: ") && strings.Contains(line, "--locked was passed") {
+		t.obstacle = "Cargo.lock is out of date; run `cargo update --workspace`"
+	}
+}
+
 func countProblems(t *tally, line string) {
 	if total := patterns().problems.FindStringSubmatch(line); total != nil {
 		t.problems += number(total[1])

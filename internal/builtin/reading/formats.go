@@ -50,7 +50,7 @@ var formats = sync.OnceValue(func() map[string]*format {
 		"JAVA_HOME environment variable is not defined", "JAVA_HOME is not ", "JAVA_HOME is set to an invalid", "No compiler is provided",
 		"invalid target release", "error: release version", "at org.gradle.wrapper.Download", noSpaceOnDisk}
 	cargo := []string{"failed to download", "as a dependency of package", "is not installed for the toolchain", "no such command: ",
-		"rustup could not choose", "linker `cc` not found", "requires rustc ", "--locked was passed", "you're using offline mode", noSpaceOnDisk}
+		"rustup could not choose", "linker `cc` not found", "requires rustc ", "you're using offline mode", noSpaceOnDisk}
 	all := slices.Concat(golang, java, cargo, []string{"No module named coverage", "No module named build"})
 	node := format{
 		scans: scans(countNodeTests), empty: []string{"No tests found", "No test files found", "No specs found"},
@@ -74,9 +74,9 @@ var formats = sync.OnceValue(func() map[string]*format {
 			advice: "look at skipTests, the names of the test classes and whether this Surefire version supports your JUnit",
 		},
 		Gradle:      {obstacles: java, finish: countReports, advice: "look at the test task's filters and useJUnitPlatform()"},
-		CargoTest:   {obstacles: cargo, scans: scans(countCargoTests), hasTests: hasRustTests, advice: "look at #[ignore], #[cfg] and features"},
+		CargoTest:   {obstacles: cargo, scans: scans(countCargoTests, findStaleCargoLock), hasTests: hasRustTests, advice: "look at #[ignore], #[cfg] and features"},
 		Make:        {scans: scans(findIdleMake), advice: "make found nothing to do; give the target a recipe and list it under .PHONY"},
-		Tool:        {obstacles: all, scans: scans(countProblems)},
+		Tool:        {obstacles: all, scans: scans(countProblems, findStaleCargoLock)},
 		Coverage:    {obstacles: all, scans: scans(findCoverage), finish: readJaCoCo},
 		Security:    {obstacles: append([]string{"audit endpoint returned an error", "advisory database: ", "cargo-audit fatal error"}, golang...), security: true},
 		Benchmark:   {obstacles: golang, scans: scans(countBenchmarks), finish: finishBenchmarks, idle: "the project has no benchmarks"},
