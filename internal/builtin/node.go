@@ -70,11 +70,16 @@ func (p *nodeProject) addScript(pkg *nodePackage, builtin, script, reader string
 	return p.in(pkg).add(builtin, pkg.command(p.manager, script), reader, p.programs()...)
 }
 
+// covers reports whether a member is checked. One that has tests and runs them is, whatever its folder is called.
+func (p *nodeProject) covers(member *nodePackage) bool {
+	return MayBeProject(member.dir) || member.script(testScripts()...) != "" && p.anyFile(member.dir, nil, isSideFolder, isNodeTest)
+}
+
 // addScripts runs a script once: at the top where that covers the members, and else in each package that has it.
 func (p *nodeProject) addScripts(builtin, reader string, names ...string) (added []*check.Check) {
 	for _, pkg := range append([]*nodePackage{p.root}, p.members...) {
 		script := pkg.script(names...)
-		if script == "" || pkg != p.root && !MayBeProject(pkg.dir) {
+		if script == "" || pkg != p.root && !p.covers(pkg) {
 			continue
 		}
 		added = append(added, p.addScript(pkg, builtin, script, reader))
@@ -95,7 +100,7 @@ func isNodeTest(name string) bool {
 
 func (p *nodeProject) addTests() []*check.Check {
 	hasTests := func(dir string, except []string) bool { return p.anyFile(dir, except, isSideFolder, isNodeTest) }
-	names := []string{"test", "test:ci", "test:unit"}
+	names := testScripts()
 	// A runner at the top with no tests of its own is there for the members' tests.
 	rootScript, ownTests := p.root.script(names...), hasTests(p.dir, p.nested)
 	var tests []*check.Check
@@ -139,6 +144,8 @@ func (p *nodeProject) ownsTests(pkg *nodePackage, hasTests func(string, []string
 	return hasTests(pkg.dir, nested)
 }
 
+func testScripts() []string { return []string{"test", "test:ci", "test:unit"} }
+
 func integrationScripts() []string { return []string{"test:integration", "test:e2e", "e2e"} }
 
 func (p *nodeProject) addLinters() []*check.Check {
@@ -179,7 +186,7 @@ func (p *nodeProject) addTypechecks() []*check.Check {
 		return checks
 	}
 	// At the top of a workspace, a tsconfig.json without references is usually just the members' base.
-	typed := slices.DeleteFunc(slices.Clone(p.members), func(pkg *nodePackage) bool { return !MayBeProject(pkg.dir) || !p.has(pkg.dir, "tsconfig.json") })
+	typed := slices.DeleteFunc(slices.Clone(p.members), func(pkg *nodePackage) bool { return !p.covers(pkg) || !p.has(pkg.dir, "tsconfig.json") })
 	if len(typed) == 0 || len(checks) == 0 && strings.Contains(p.read(p.dir, "tsconfig.json"), `"references"`) {
 		typed = []*nodePackage{p.root}
 	}
@@ -213,7 +220,7 @@ func (p *nodeProject) builds(pkg *nodePackage) bool {
 	if pkg.script("build") == "" || len(p.tree.Under(path.Join(p.dir, "dist"))) > 0 {
 		return false // a build would rewrite the committed output
 	}
-	return pkg == p.root || p.root.script("build") == "" && MayBeProject(pkg.dir)
+	return pkg == p.root || p.root.script("build") == "" && p.covers(pkg)
 }
 
 // addBuild returns the build's name if the other checks must wait for it: a library's
