@@ -94,6 +94,8 @@ func TestTheDefaultProfileRunsWhatTheProjectAsksForOnce(t *testing.T) {
 		"uv workspace":                       {files{"pyproject.toml": "[tool.uv.workspace]"}.touch("uv.lock p/a/pyproject.toml p/a/test_a.py"), "python-pytest"},
 		"members without a top test":         {members(`{"workspaces": {"packages": ["./p/*", "!p/b"]}}`), "web-test:p/a web-test:p/b"},
 		"a member with a side folder's name": {files{"package.json": `{"workspaces": ["p/*"]}`, "p/templates/package.json": jest, "p/example/package.json": jest}.touch("p/templates/a.test.js"), "web-test:p/templates"},
+		"a base with a reference":            {files{"package.json": `{"workspaces": ["p/*"]}`, "tsconfig.json": `{"references": []}`, "p/a/package.json": "{}", "p/a/tsconfig.json": "{}"}.touch("p/a/a.ts"), "(web-test) web-typecheck:p/a"},
+		"a list of references":               {files{"package.json": `{"workspaces": ["p/*"]}`, "tsconfig.json": `{"files": [], "references": []}`, "p/a/package.json": "{}", "p/a/tsconfig.json": "{}"}.touch("p/a/a.ts"), "(web-test) web-typecheck"},
 		"top fans out":                       {members(fmt.Sprintf(workspace, "npm test --workspaces")).touch("a.test.js"), "web-test"},
 		"one runner for all":                 {members(fmt.Sprintf(workspace, "vitest")), "web-test"},
 		"top tests only itself":              {members(fmt.Sprintf(workspace, "mocha test")).touch("test/a.js"), "web-test web-test:p/a web-test:p/b"},

@@ -185,9 +185,10 @@ func (p *nodeProject) addTypechecks() []*check.Check {
 	if p.root.script(names...) != "" {
 		return checks
 	}
-	// At the top of a workspace, a tsconfig.json without references is usually just the members' base.
+	// At the top of a workspace, a tsconfig.json is usually just the members' base, unless it has references and says which files are its own.
+	top := p.read(p.dir, "tsconfig.json")
 	typed := slices.DeleteFunc(slices.Clone(p.members), func(pkg *nodePackage) bool { return !p.covers(pkg) || !p.has(pkg.dir, "tsconfig.json") })
-	if len(typed) == 0 || len(checks) == 0 && strings.Contains(p.read(p.dir, "tsconfig.json"), `"references"`) {
+	if len(typed) == 0 || len(checks) == 0 && strings.Contains(top, `"references"`) && mentions(top, `"files"`, `"include"`) {
 		typed = []*nodePackage{p.root}
 	}
 	for _, pkg := range typed {
