@@ -74,7 +74,7 @@ func (e *Engine) inventory(ctx context.Context, dir string, inspect func(*git.Tr
 	if repo.Root == "" {
 		request.Rev = "HEAD"
 	}
-	snapshot, err := takeSnapshot(ctx, repo, request)
+	snapshot, err := takeSnapshot(ctx, repo, request, nil)
 	if err == nil {
 		v.suite, err = e.planner.Suite(ctx, repo, snapshot.Tree, v.set)
 	}

@@ -65,7 +65,7 @@ func (e *Engine) draftPush(ctx context.Context, push Push) *draft {
 		return e.refusal(s, err)
 	}
 	defer s.repo.Close()
-	snapshot, err := takeSnapshot(ctx, s.repo, api.CheckRequest{Rev: push.Commit, Ref: push.Ref})
+	snapshot, err := takeSnapshot(ctx, s.repo, api.CheckRequest{Rev: push.Commit, Ref: push.Ref}, nil)
 	if err != nil {
 		return e.refusal(s, err)
 	}

@@ -54,16 +54,26 @@ func (e *Engine) Submit(ctx context.Context, request api.CheckRequest) (api.Run,
 	if s.filter.Workflow, err = s.workflowOf(ctx, request); err != nil {
 		return api.Run{}, err
 	}
-	guess := e.guess(ctx, s, request)
-	defer guess.drop()
-	snapshot, err := takeSnapshot(ctx, s.repo, request)
+	var guess *draft
+	snapshot, err := takeSnapshot(ctx, s.repo, request, func() { guess = e.guess(ctx, s) })
 	if err != nil {
 		return e.refuse(ctx, s, err)
 	}
-	if d := guess.draftOf(snapshot); d != nil {
-		return e.admitOne(ctx, d)
+	if request.Rev == "" {
+		e.lastSnapshots.Add(s.repo.Root, snapshot)
+	}
+	if guess != nil && guess.snapshot == snapshot {
+		return e.admitOne(ctx, guess)
 	}
 	return e.start(ctx, s.of(snapshot))
+}
+
+// guess plans the working tree as it last was, while git finds out how it is now. It may return nil.
+func (e *Engine) guess(ctx context.Context, s submission) (d *draft) {
+	if last, known := e.lastSnapshots.Get(s.repo.Root); known {
+		d, _ = e.draft(ctx, s.of(last)) // planning the real snapshot reports the error
+	}
+	return d
 }
 
 // of returns the submission for a snapshot.
@@ -75,9 +85,9 @@ func (s submission) of(snapshot git.Snapshot) submission {
 	return s
 }
 
-func takeSnapshot(ctx context.Context, repo *git.Repo, request api.CheckRequest) (git.Snapshot, error) {
+func takeSnapshot(ctx context.Context, repo *git.Repo, request api.CheckRequest, meanwhile func()) (git.Snapshot, error) {
 	if request.Rev == "" {
-		return repo.Snapshot(ctx)
+		return repo.SnapshotWhile(ctx, meanwhile)
 	}
 	snapshot, err := repo.Resolve(ctx, request.Rev)
 	if snapshot.Ref = request.Ref; err == nil && snapshot.Ref == "" {

@@ -23,6 +23,8 @@ type Runner struct {
 	program string
 	dir     string
 	env     environ.Env
+	// meanwhile, if set, is called once git has started. A goroutine beside it would often delay that start.
+	meanwhile func()
 }
 
 // NewRunner finds git on env's PATH.
@@ -93,7 +95,13 @@ func (r Runner) Stream(ctx context.Context, stdin io.Reader, stdout io.Writer, a
 	var stderr bytes.Buffer
 	cmd := r.command(ctx, args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, &stderr
-	err := cmd.Run()
+	err := cmd.Start()
+	if err == nil {
+		if r.meanwhile != nil {
+			r.meanwhile()
+		}
+		err = cmd.Wait()
+	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}

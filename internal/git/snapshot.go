@@ -34,23 +34,26 @@ func (s Snapshot) Dirty() bool { return s.Tree != s.Commit.Tree }
 
 // Snapshot stores the working tree as a tree object: tracked and untracked
 // files, but not ignored ones. A state seen before costs one `git status`.
-func (r *Repo) Snapshot(ctx context.Context) (Snapshot, error) {
+func (r *Repo) Snapshot(ctx context.Context) (Snapshot, error) { return r.SnapshotWhile(ctx, nil) }
+
+// SnapshotWhile is Snapshot that calls meanwhile where it would wait for `git status`.
+func (r *Repo) SnapshotWhile(ctx context.Context, meanwhile func()) (Snapshot, error) {
 	if r.Root == "" {
 		return Snapshot{}, fault.New(fault.Usage, "%s has no working tree; name a commit with --rev", r.GitDir)
 	}
 	// A tree taken while the user saves or stages may be one that never existed.
 	const attempts = 3
 	for attempt := 1; ; attempt++ {
-		snapshot, steady, err := r.trySnapshot(ctx)
+		snapshot, steady, err := r.trySnapshot(ctx, meanwhile)
 		if err != nil || steady || attempt == attempts {
 			return snapshot, err
 		}
 	}
 }
 
-func (r *Repo) trySnapshot(ctx context.Context) (snapshot Snapshot, steady bool, err error) {
+func (r *Repo) trySnapshot(ctx context.Context, meanwhile func()) (snapshot Snapshot, steady bool, err error) {
 	index := disk.StampOf(r.indexFile())
-	state, err := r.status(ctx, index)
+	state, err := r.status(ctx, index, meanwhile)
 	if err != nil {
 		return Snapshot{}, false, err
 	}

@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"actiond/internal/disk"
 )
 
@@ -31,16 +29,19 @@ type hiddenPath struct {
 
 func (r *Repo) indexFile() string { return filepath.Join(r.GitDir, "index") }
 
-func (r *Repo) status(ctx context.Context, index disk.Stamp) (status, error) {
+func (r *Repo) status(ctx context.Context, index disk.Stamp, meanwhile func()) (status, error) {
 	var hidden []hiddenPath
-	var listing errgroup.Group
-	listing.Go(func() (err error) {
-		hidden, err = r.library.hidden.Load(index, func() ([]hiddenPath, error) { return r.listHidden(ctx) })
-		return err
-	})
-	out, err := r.user.Run(ctx, "-c", "core.trustctime=true", "-c", "core.checkStat=default", "status",
+	var hiddenErr error
+	runner := r.user
+	runner.meanwhile = func() {
+		hidden, hiddenErr = r.library.hidden.Load(index, func() ([]hiddenPath, error) { return r.listHidden(ctx) })
+		if meanwhile != nil {
+			meanwhile()
+		}
+	}
+	out, err := runner.Run(ctx, "-c", "core.trustctime=true", "-c", "core.checkStat=default", "status",
 		"--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
-	if err := cmp.Or(err, listing.Wait()); err != nil {
+	if err := cmp.Or(err, hiddenErr); err != nil {
 		return status{}, err
 	}
 	state, err := parseStatus(out)
