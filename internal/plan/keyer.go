@@ -41,23 +41,36 @@ func pick(keys map[string]string, names []string) (picked []string) {
 
 // keyer holds what the keys of one request share.
 type keyer struct {
-	catalog  *toolchain.Catalog
-	repo     *git.Repo
-	snapshot git.Snapshot
-	surveys  map[string]*toolchain.Survey
-	history  string
-	err      error
+	catalog      *toolchain.Catalog
+	repo         *git.Repo
+	snapshot     git.Snapshot
+	caller       environ.Env
+	surroundings map[string]surrounding // by the variables that a command sets and asks for
+	history      string
+	err          error
 }
 
-func (p *Planner) newKeyer(repo *git.Repo, snapshot git.Snapshot) *keyer {
-	return &keyer{catalog: p.catalog, repo: repo, snapshot: snapshot, surveys: map[string]*toolchain.Survey{}}
+// surrounding is a command's environment, and the tools that it finds there.
+type surrounding struct {
+	envKey string
+	tools  *toolchain.Survey
 }
 
-func (k *keyer) key(ctx context.Context, reach reach, env environ.Env, definition ...any) string {
-	envKey := memo.Key(env)
-	if k.surveys[envKey] == nil {
-		k.surveys[envKey] = k.catalog.Survey(env)
+func (p *Planner) newKeyer(repo *git.Repo, snapshot git.Snapshot, caller environ.Env) *keyer {
+	return &keyer{catalog: p.catalog, repo: repo, snapshot: snapshot, caller: caller, surroundings: map[string]surrounding{}}
+}
+
+func (k *keyer) surroundingOf(command check.Command) surrounding {
+	variables := memo.Key(command.Env, command.PassEnv)
+	if _, known := k.surroundings[variables]; !known {
+		env := CheckEnv(command, k.caller)
+		k.surroundings[variables] = surrounding{memo.Key(env), k.catalog.Survey(env)}
 	}
+	return k.surroundings[variables]
+}
+
+func (k *keyer) key(ctx context.Context, reach reach, command check.Command, definition ...any) string {
+	around := k.surroundingOf(command)
 	history := ""
 	if reach.usesGit {
 		if k.history == "" {
@@ -67,7 +80,7 @@ func (k *keyer) key(ctx context.Context, reach reach, env environ.Env, definitio
 		}
 		history = k.history
 	}
-	return memo.Key(keyVersion, runtime.GOOS, runtime.GOARCH, definition, reach.inputs, envKey, k.surveys[envKey].Identify(ctx, reach.words), history)
+	return memo.Key(keyVersion, runtime.GOOS, runtime.GOARCH, definition, reach.inputs, around.envKey, around.tools.Identify(ctx, reach.words), history)
 }
 
 // Rekey returns the plan with keys that also cover this machine's platform and
@@ -77,15 +90,15 @@ func (p *Planner) Rekey(ctx context.Context, repo *git.Repo, snapshot git.Snapsh
 	if err != nil {
 		return Plan{}, err
 	}
-	keyer := p.newKeyer(repo, snapshot)
+	keyer := p.newKeyer(repo, snapshot, env)
 	plan.Setups, plan.Checks = slices.Clone(plan.Setups), slices.Clone(plan.Checks)
 	setupKeys := map[string]string{}
 	for i, setup := range plan.Setups {
-		plan.Setups[i].Key = keyer.key(ctx, facts.setups[setup.Name], CheckEnv(setup.Command, env), setup.Key)
+		plan.Setups[i].Key = keyer.key(ctx, facts.setups[setup.Name], setup.Command, setup.Key)
 		setupKeys[setup.Name] = plan.Setups[i].Key
 	}
 	for i, c := range plan.Checks {
-		plan.Checks[i].Key = keyer.key(ctx, facts.checks[c.Name], CheckEnv(c.Command, env), c.Key, pick(setupKeys, c.Setups))
+		plan.Checks[i].Key = keyer.key(ctx, facts.checks[c.Name], c.Command, c.Key, pick(setupKeys, c.Setups))
 	}
 	return plan, keyer.err
 }

@@ -77,7 +77,7 @@ func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapsho
 	if err != nil {
 		return Plan{}, err
 	}
-	keyer := p.newKeyer(repo, snapshot)
+	keyer := p.newKeyer(repo, snapshot, caller)
 	plan := Plan{Keep: facts.suite.Keep, Notes: slices.Clone(facts.notes)}
 	if !slices.ContainsFunc(selected, judges) {
 		plan.Unchecked = whyUnchecked(ctx, repo, facts.suite, filter)
@@ -89,7 +89,7 @@ func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapsho
 			continue
 		}
 		// Credentials stay out of the key: the SSH agent's path differs in every login.
-		setupKeys[setup.Name] = keyer.key(ctx, facts.setups[setup.Name], CheckEnv(setup.Command, caller), setup, plan.Keep)
+		setupKeys[setup.Name] = keyer.key(ctx, facts.setups[setup.Name], setup.Command, setup, plan.Keep)
 		plan.Setups = append(plan.Setups, Setup{Setup: setup, Key: setupKeys[setup.Name]})
 	}
 	for _, c := range selected {
@@ -99,7 +99,7 @@ func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapsho
 			continue
 		}
 		reach := facts.checks[c.Name]
-		checkKeys[c.Name] = keyer.key(ctx, reach, CheckEnv(c.Command, caller), c, pick(setupKeys, c.Setups), pick(checkKeys, c.Needs), programStamps(c.Plugin))
+		checkKeys[c.Name] = keyer.key(ctx, reach, c.Command, c, pick(setupKeys, c.Setups), pick(checkKeys, c.Needs), programStamps(c.Plugin))
 		if filter.Event == check.OnTag && slices.Contains(c.On, check.OnTag) {
 			c.Cache = false // what a tag builds is built for that tag
 		}
