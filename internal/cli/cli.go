@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -51,7 +52,7 @@ func Main() int {
 	proc.SuperviseIfAsked()
 	sandbox.RunShim()
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
-	root, parsed := a.rootCommand(), false
+	root, parsed := a.rootCommand(cmp.Or(os.Args[1:]...)), false
 	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
 	command, err := root.ExecuteContextC(context.Background())
 	if a.inline != nil {
@@ -71,9 +72,10 @@ func Main() int {
 }
 
 // Commands returns the command tree, for generating its manual.
-func Commands() *cobra.Command { return (&app{}).rootCommand() }
+func Commands() *cobra.Command { return (&app{}).rootCommand("") }
 
-func (a *app) rootCommand() *cobra.Command {
+// rootCommand builds no more than a command line with that first word needs.
+func (a *app) rootCommand(first string) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "actiond",
 		Short: "Check the exact tree, diagnose what fails, and prove the fix",
@@ -86,6 +88,19 @@ Exit codes: 0 pass, 1 fail, 2 wrong usage or configuration, 3 unknown.`,
 	}
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
 	root.PersistentFlags().BoolVar(&a.noDaemon, "no-daemon", false, "run the engine inside this command, for containers and sandboxes")
+	if first == "check" { // which often takes only milliseconds
+		root.AddCommand(a.checkCommand())
+	} else {
+		a.addCommands(root)
+	}
+	explainMistakes(root)
+	if strings.HasPrefix(first, cobra.ShellCompRequestCmd) {
+		a.offerCompletions(root)
+	}
+	return root
+}
+
+func (a *app) addCommands(root *cobra.Command) {
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
 		for _, command := range commands {
@@ -137,11 +152,6 @@ Exit codes: 0 pass, 1 fail, 2 wrong usage or configuration, 3 unknown.`,
 		a.versionCommand(),
 		a.daemonCommand(),
 	)
-	explainMistakes(root)
-	if len(os.Args) > 1 && strings.HasPrefix(os.Args[1], cobra.ShellCompRequestCmd) { // no other command pays for it
-		a.offerCompletions(root)
-	}
-	return root
 }
 
 // client reaches the engine: in the daemon, started on demand, or in this process.

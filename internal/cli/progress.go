@@ -16,7 +16,11 @@ import (
 	"actiond/internal/client"
 )
 
-const redrawInterval = 100 * time.Millisecond
+const (
+	redrawInterval = 100 * time.Millisecond
+	// signalDelay lets a cached verdict arrive before we start the two threads that listening for signals takes.
+	signalDelay = 15 * time.Millisecond
+)
 
 var errInterrupted = errors.New("interrupted")
 
@@ -29,7 +33,7 @@ func (a *app) follow(ctx context.Context, engine *client.Client, owned bool, wai
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	interrupts := make(chan os.Signal, 1)
-	signal.Notify(interrupts, os.Interrupt, syscall.SIGTERM)
+	listen, delay := func() { signal.Notify(interrupts, os.Interrupt, syscall.SIGTERM) }, time.After(signalDelay)
 	defer signal.Stop(interrupts)
 
 	live := &liveView{file: a.stderr, enabled: isTerminal(a.stderr)}
@@ -54,6 +58,9 @@ func (a *app) follow(ctx context.Context, engine *client.Client, owned bool, wai
 				return final, err
 			}
 			current = state
+			listen()
+		case <-delay:
+			listen()
 		case <-redraws:
 			live.draw(current)
 		case <-interrupts:

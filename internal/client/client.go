@@ -56,6 +56,11 @@ func Over(dial func(context.Context) (net.Conn, error)) *Client { return &Client
 // Send makes one request, trying again while the daemon comes or goes. The
 // caller closes the reply's body.
 func (c *Client) Send(ctx context.Context, method, path string, query url.Values, body any) (io.ReadCloser, error) {
+	return c.send(ctx, method, path, query, body, nil)
+}
+
+// send is Send for a caller who will decode a value of the expected one's type.
+func (c *Client) send(ctx context.Context, method, path string, query url.Values, body, expected any) (io.ReadCloser, error) {
 	var content []byte
 	if body != nil {
 		var err error
@@ -74,7 +79,7 @@ func (c *Client) Send(ctx context.Context, method, path string, query url.Values
 		if err != nil {
 			return nil, err
 		}
-		reply, err := c.exchange(ctx, conn, request)
+		reply, err := c.exchange(ctx, conn, request, expected)
 		switch {
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
@@ -99,7 +104,7 @@ func (c *Client) Send(ctx context.Context, method, path string, query url.Values
 
 // exchange uses the connection once. A command makes too few requests to gain
 // from a pool, and each of its goroutines would add to every command's time.
-func (c *Client) exchange(ctx context.Context, conn net.Conn, request *http.Request) (*http.Response, error) {
+func (c *Client) exchange(ctx context.Context, conn net.Conn, request *http.Request, expected any) (*http.Response, error) {
 	unwatch := context.AfterFunc(ctx, func() { conn.Close() })
 	body := &replyBody{release: func() error { unwatch(); return conn.Close() }}
 	if c.dial == nil {
@@ -118,6 +123,7 @@ func (c *Client) exchange(ctx context.Context, conn net.Conn, request *http.Requ
 		}
 	}
 	writeErr := request.Write(conn) // a refusal may have come before all was sent
+	_, _ = json.Marshal(expected)   // has the library study the type while the daemon works
 	reply, err := http.ReadResponse(bufio.NewReader(conn), request)
 	if err != nil {
 		body.Close()
@@ -136,7 +142,7 @@ func (b *replyBody) Close() error { return b.release() }
 
 // Call makes one request and decodes its JSON reply.
 func Call[T any](ctx context.Context, c *Client, method, path string, query url.Values, body any) (result T, err error) {
-	reply, err := c.Send(ctx, method, path, query, body)
+	reply, err := c.send(ctx, method, path, query, body, result)
 	if err != nil {
 		return result, err
 	}

@@ -53,7 +53,7 @@ func (c *Client) RetryJob(ctx context.Context, id string, env []string) (api.Job
 func (c *Client) follow(ctx context.Context, path string, body any, id string, follow Follow) (run api.Run, err error) {
 	for range reconnects {
 		var frames io.ReadCloser
-		if frames, err = c.Send(ctx, http.MethodPost, path, Query("follow", true, "progress", follow.Live), body); err != nil {
+		if frames, err = c.send(ctx, http.MethodPost, path, Query("follow", true, "progress", follow.Live), body, api.Frame{}); err != nil {
 			return run, err
 		}
 		err = readFrames(frames, &run, follow.Progress)
