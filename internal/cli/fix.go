@@ -18,6 +18,7 @@ import (
 	"actiond/internal/fault"
 	"actiond/internal/fixer"
 	"actiond/internal/home"
+	"actiond/internal/logline"
 	"actiond/internal/shell"
 )
 
@@ -98,6 +99,10 @@ func (a *app) reportFix(result fixer.Result, cause error) error {
 		}
 		if a.json || result.Outcome == fixer.Fixed {
 			_ = a.report(result, func(out *screen) { out.fix(result) }) // the cause is the better error
+		}
+		if result.Outcome == fixer.Fixed && fault.KindOf(cause) == fault.Conflict { // proved but not applied, which is no wrong usage
+			fmt.Fprintf(a.stderr, "actiond: %s\n", logline.Clean(cause.Error()))
+			return exitCode(exitFail)
 		}
 		return cause
 	}

@@ -53,6 +53,14 @@ func TestFixSavesAPatchAndAppliesItOnlyWhenAsked(t *testing.T) {
 	repo.fix(0, fixer.NothingToFix, agent)
 }
 
+func TestAFixThatCannotBeAppliedIsNoWrongUsage(t *testing.T) {
+	repo := newMachine(t).brokenRepo()
+	// The first check runs unconfined, and stands in for a user who goes on editing.
+	repo.write(oneCheck("grep hello greeting || { touch " + repo.path("draft") + " 2>/dev/null; exit 1; }"))
+	repo.actiond("fix", "--apply", "--agent-command", "echo hello >greeting").exits(1).says("✓ fixed", "not applied", "git apply")
+	equal(t, repo.read("greeting"), "helo\n")
+}
+
 func TestFixHeedsInstalledPluginsAndTheProjectsSwitches(t *testing.T) {
 	m := newMachine(t)
 	repo := m.brokenRepo()

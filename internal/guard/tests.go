@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -114,7 +115,7 @@ func (in *inspection) compareTests(f *file, before, after outline) {
 		old, now := before.parts[path], after.parts[path]
 		switch {
 		case now == nil && old.test && !in.survives(old, f):
-			in.object(Reject, f.Path, old.lines[0].number, "it removes a test: %s", old.lines[0].code)
+			in.object(Reject, f.Path, old.lines[0].number, "it removes a test: %s", cmp.Or(old.name, old.lines[0].code))
 		case now == nil:
 			in.object(Review, f.Path, old.lines[0].number, "it moves or removes test code: %s", old.lines[0].code)
 		case now.copies > old.copies && old.test && !strings.HasPrefix(old.name, `"`):
