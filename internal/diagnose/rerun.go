@@ -32,14 +32,25 @@ func (a *analysis) rerun(f *failure) string {
 
 func (a *analysis) dirOf(f *failure) string { return cmp.Or(f.dir, a.opts.Dir) }
 
+// ran reports whether the check's command matches, or one that a package manager echoed.
+func (a *analysis) ran(pattern string) bool {
+	return match.Lazy(pattern).Find([]byte(a.opts.Command)) != nil || a.firstMatch(`^[>$] .*`+pattern) >= 0
+}
+
 // launch starts a rule's tool the way the check does. A bare `pytest` may be missing, or
 // import an installed copy of the project and pass.
 func (a *analysis) launch(command string) string {
 	if rest, uses := strings.CutPrefix(command, "npx mocha "); uses {
 		return "npx mocha " + a.mochaArguments() + rest
 	}
-	if rest, uses := strings.CutPrefix(command, "npx tsc "); uses && (strings.Contains(a.opts.Command, "vue-tsc") || a.firstMatch(`^[>$] .*\bvue-tsc\b`) >= 0) {
-		return "npx vue-tsc " + rest
+	if flags, uses := strings.CutPrefix(command, "npx tsc "); uses {
+		if a.ran(`tsc (?:-b|--build)\b`) { // without it, the projects that tsconfig.json refers to are not checked
+			flags = "--build"
+		}
+		if a.ran(`\bvue-tsc\b`) {
+			return "npx vue-tsc " + flags
+		}
+		return "npx tsc " + flags
 	}
 	if tags := match.Lazy(` -tags[= ](?:[\w.,]+|'[\w., ]+'|"[\w., ]+")`).Find([]byte(a.opts.Command)); tags != nil {
 		command = match.Lazy(`^go (?:test|vet)\b`).Replace(command, "${0}"+string(tags[0])) // or it passes without the failing file

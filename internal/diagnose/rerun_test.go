@@ -32,6 +32,7 @@ func TestARerunKeepsWhatMakesTheCheckFail(t *testing.T) {
 	for _, c := range []struct{ command, dir, log, want string }{
 		{"go test -tags=db,slow ./...", "", "--- FAIL: TestSum (0.00s)\n", "go test -tags=db,slow ./... -run '^TestSum$'"},
 		{"npm run check", "", "> vue-tsc --noEmit\na.vue(1,2): error TS2304: no\n", "npx vue-tsc --noEmit"},
+		{"tsc --build", "", "a.ts(1,2): error TS2304: no\n", "npx tsc --build"},
 		{"python3 manage.py test", "", "FAIL: test_sum (shop.tests.Sum.test_sum)\n" + strings.Repeat("-", 70) + "\nAssertionError: no\n", "python3 manage.py test shop.tests.Sum.test_sum"},
 		{"go vet ./...", "api", "../lib/a.go:1:2: undefined: total\n", "cd api && go vet ./..."},
 	} {

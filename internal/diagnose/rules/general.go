@@ -77,7 +77,7 @@ var generalRules = []Rule{
 	},
 	{
 		Name: TaskRunner, Kind: Unknown, Strength: Aftermath,
-		Keys: []string{"npm ERR!", "npm error"}, Head: `^npm (?:ERR!|error)(?:\s*$| (?: |\S+@\S+ |gyp |` + npmEpilogue + `))`,
+		Keys: []string{"npm ERR!", "npm error"}, Head: `^npm (?:ERR!|error)(?:\s*$| (?: |\S+@\S+ |gyp |\(node:\d+\) |\(Use .node --trace|` + npmEpilogue + `))`,
 		Example: "npm error path /repo",
 	},
 	{

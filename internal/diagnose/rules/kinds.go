@@ -58,7 +58,7 @@ var (
 	docker       = &Kind{Type: "docker_build_failed", Category: finding.Build, Hint: "`docker build --progress=plain .` shows the step's whole output."}
 	format       = &Kind{Type: "format_failed", Category: finding.Lint, Hint: "Run the formatter and commit the result."}
 	staleFiles   = &Kind{Type: "uncommitted_changes", Category: finding.Lint, Hint: "Run the step's command locally, review `git diff` and commit the result."}
-	dependency   = &Kind{Type: "dependency_failed", Category: finding.Dependency, Hint: "Check that the named version exists and fits the other constraints, then update the lockfile."}
+	dependency   = &Kind{Type: "dependency_failed", Category: finding.Dependency, Hint: "Check that the named version exists and fits the other constraints, then update any lockfile."}
 	vulnerable   = &Kind{Type: "vulnerable_dependency", Category: finding.Dependency, Hint: "Upgrade to a patched version, for example with `npm audit fix` or `cargo update NAME`."}
 	exception    = &Kind{Type: "uncaught_exception", Category: finding.Unknown, Hint: "Start at the innermost frame in your own code."}
 	coverage     = &Kind{Type: "coverage_too_low", Category: finding.Test, Hint: "Add tests for the uncovered lines in the coverage report."}

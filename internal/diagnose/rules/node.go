@@ -125,6 +125,12 @@ var nodeRules = []Rule{
 		Example: "[error] src/sum.js: SyntaxError: Unexpected token (1:7)",
 	},
 	{
+		Name: "node-gyp", Kind: Build, Strength: Diagnostic,
+		Keys: []string{"gyp ERR! stack Error: "}, Head: `gyp ERR! stack Error: ` + msg, Unless: `failed with exit code`,
+		Hint:    "A native addon could not be built. It needs Python, make, a C++ compiler and Node's headers.",
+		Example: "npm error code 1\nnpm error gyp ERR! configure error\nnpm error gyp ERR! stack Error: not found: make",
+	},
+	{
 		Name: "npm lockfile", Kind: npmLockfile, Strength: Crashed,
 		Keys: []string{
 			"can only install packages when your", "command can only install with an existing", "ERR_PNPM_OUTDATED_LOCKFILE", "ERR_PNPM_NO_LOCKFILE",
