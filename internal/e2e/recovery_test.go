@@ -11,6 +11,7 @@ import (
 
 	"actiond/internal/api"
 	"actiond/internal/client"
+	"actiond/internal/store"
 	"actiond/internal/testkit"
 )
 
@@ -190,6 +191,27 @@ func TestTheSocketNeedsTheTokenAndADeepHomeStillHasOne(t *testing.T) {
 	m.write(files{"state/token": "wrong"})
 	m.actiond("list").exits(3).says("token")
 	m.write(files{"state/token": token})
+}
+
+func TestOneFailedWriteDoesNotLeaveTheOtherJobsCancelled(t *testing.T) {
+	m := newMachine(t).with("ACTIOND_DATABASE_URL=")
+	a, b := m.gate("a"), m.gate("b")
+	r := m.repo("app", config("checks: {a: %q, b: %q}", a.command(), b.command()))
+	check := r.startCheck()
+	a.await()
+	b.await()
+	db, err := store.Open(t.Context(), m.home().Database())
+	must(t, err)
+	defer db.Close()
+	_, err = db.DB().Exec(`CREATE TRIGGER outage BEFORE UPDATE ON jobs WHEN NEW.name = 'a' BEGIN SELECT RAISE(ABORT, 'the database is away'); END`)
+	must(t, err)
+	a.open()
+	run := decode[api.Run](check.wait().exits(3).says("cannot store the state of a"))
+	_, err = db.DB().Exec(`DROP TRIGGER outage`)
+	must(t, err)
+	a.open()
+	b.open()
+	equal(t, outcomes(r.actiond("wait", run.RunID, "--json").verdict(pass)), "a:passed b:passed")
 }
 
 func TestAFullDiskGivesAClearErrorAndLosesNothing(t *testing.T) {

@@ -12,14 +12,14 @@ import (
 	"actiond/internal/verdict"
 )
 
-// change edits a job and stores it. During shutdown it does nothing: what the
-// executor reports then is our interruption, not the job's result.
+// change edits a job and stores it. During shutdown or after a failed write it does
+// nothing: what the executor reports then is our interruption, not the job's result.
 func (a *attempt) change(jobID string, edit func(store.Tx, *store.Job) error) {
-	if a.ctx.Err() != nil {
-		return
-	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	if a.ctx.Err() != nil || a.failure != nil {
+		return
+	}
 	job := &a.jobs[slices.IndexFunc(a.jobs, func(job store.Job) bool { return job.ID == jobID })]
 	err := a.store.Write(a.ctx, func(tx store.Tx) error {
 		if err := edit(tx, job); err != nil {
@@ -27,7 +27,7 @@ func (a *attempt) change(jobID string, edit func(store.Tx, *store.Job) error) {
 		}
 		return tx.UpdateJob(a.ctx, *job)
 	})
-	if err != nil && a.failure == nil {
+	if err != nil {
 		a.failure = fmt.Errorf("cannot store the state of %s: %w", job.Name, err)
 		a.live.cancel("", a.failure)
 	}
