@@ -32,11 +32,7 @@ func (e *Engine) Abandon(ctx context.Context, runID string) (api.Run, error) {
 
 // Cancel stops a job or a run, and returns once it has stopped.
 func (e *Engine) Cancel(ctx context.Context, id string, cause error) (api.Run, error) {
-	target, err := e.store.Resolve(ctx, id)
-	if err != nil {
-		return api.Run{}, err
-	}
-	run, jobs, err := e.load(ctx, target)
+	target, run, jobs, err := e.find(ctx, id)
 	if err != nil {
 		return api.Run{}, err
 	}

@@ -136,11 +136,7 @@ func hintWithheld(diagnosis *finding.Job, withheld []string) {
 // Diagnose explains a job, or every job of a run that did not pass. A budget
 // other than the default has the logs read again.
 func (e *Engine) Diagnose(ctx context.Context, id string, maxLines, maxChars int) (finding.Diagnosis, error) {
-	target, err := e.store.Resolve(ctx, id)
-	if err != nil {
-		return finding.Diagnosis{}, err
-	}
-	run, jobs, err := e.load(ctx, target)
+	target, run, jobs, err := e.find(ctx, id)
 	if err != nil {
 		return finding.Diagnosis{}, err
 	}

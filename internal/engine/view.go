@@ -38,6 +38,14 @@ func (e *Engine) load(ctx context.Context, target store.Target) (store.Run, []st
 	return run, jobs, err
 }
 
+// find is load for an id, or the start of one.
+func (e *Engine) find(ctx context.Context, id string) (target store.Target, run store.Run, jobs []store.Job, err error) {
+	if target, err = e.store.Resolve(ctx, id); err == nil {
+		run, jobs, err = e.load(ctx, target)
+	}
+	return target, run, jobs, err
+}
+
 func (e *Engine) view(ctx context.Context, target store.Target) (api.Run, error) {
 	run, jobs, err := e.load(ctx, target)
 	return viewRun(run, jobs), err
@@ -133,11 +141,7 @@ func (e *Engine) page(ctx context.Context, filter api.ListFilter) (store.RunFilt
 	if filter.Before == "" {
 		return page, nil
 	}
-	target, err := e.store.Resolve(ctx, filter.Before)
-	if err != nil {
-		return page, err
-	}
-	run, jobs, err := e.load(ctx, target)
+	target, run, jobs, err := e.find(ctx, filter.Before)
 	if page.Before, page.BeforeID = run.CreatedAt, run.ID; err == nil && target.JobID != "" {
 		page.Before, page.BeforeID = jobs[0].CreatedAt, jobs[0].ID
 	}

@@ -39,9 +39,6 @@ func (r *Repo) copyThreads(pulls bool) (threads []Thread) {
 	return threads
 }
 
-// AddIssue opens an issue as a person would.
-func (r *Repo) AddIssue(title string) { r.server.update(func() { r.addThread(Thread{Title: title}) }) }
-
 // DisableIssues makes the API refuse new issues.
 func (r *Repo) DisableIssues() { r.server.update(func() { r.noIssues = true }) }
 
