@@ -115,7 +115,7 @@ func (a *app) warnAboutHealing(ctx context.Context) {
 	dir, _ := home.Find()                              // the service runs, so there is one
 	health, _ := client.Existing(dir).ChainHealth(ctx) // and that is all that was asked for
 	for _, problem := range health.Problems {
-		fmt.Fprintf(a.stderr, "actiond: healing: %s\n", logline.Clean(problem))
+		a.tell("healing: %s", problem)
 	}
 }
 

@@ -61,7 +61,7 @@ func Main() int {
 	if code, said := errors.AsType[exitCode](err); said || err == nil {
 		return int(code)
 	}
-	fmt.Fprintf(a.stderr, "actiond: %s\n", logline.Clean(strings.TrimSpace(err.Error())))
+	a.tell("%s", strings.TrimSpace(err.Error()))
 	if !parsed {
 		fmt.Fprintf(a.stderr, "Run `%s --help` for usage.\n", command.CommandPath())
 	}
@@ -193,6 +193,11 @@ func (a *app) report(value any, text func(out *screen)) error {
 	out := newScreen(a.stdout)
 	text(out)
 	return out.Flush()
+}
+
+// tell prints a line about the command itself, in which outside text cannot steer the terminal.
+func (a *app) tell(format string, args ...any) {
+	fmt.Fprintf(a.stderr, "actiond: %s\n", logline.Clean(fmt.Sprintf(format, args...)))
 }
 
 // oneID accepts the id of a job or run, or the start of one.

@@ -15,6 +15,7 @@ import (
 	"actiond/internal/logline"
 	"actiond/internal/mcp"
 	"actiond/internal/mcpsetup"
+	"actiond/internal/verdict"
 )
 
 // offerCompletions tells the shell what each argument may be. Elsewhere it offers files only as the value of a flag.
@@ -28,7 +29,10 @@ func (a *app) offerCompletions(root *cobra.Command) {
 	}
 	flags := map[string][]string{
 		"profile": check.Profiles(), "agent": agent.Names(), "mcp": mcpsetup.Clients(), "toolsets": mcp.Toolsets(),
-		"layer": daemonlog.Layers(), "status": strings.Fields("pending running needs_approval done failed cancelled"),
+		"layer": daemonlog.Layers(),
+	}
+	for _, status := range verdict.Statuses() {
+		flags["status"] = append(flags["status"], string(status))
 	}
 	walk(root, func(command *cobra.Command) {
 		if complete := arguments[strings.TrimPrefix(command.CommandPath(), "actiond ")]; complete != nil {

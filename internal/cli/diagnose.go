@@ -20,7 +20,6 @@ import (
 	"actiond/internal/fault"
 	"actiond/internal/finding"
 	"actiond/internal/home"
-	"actiond/internal/logline"
 )
 
 type diagnoseOptions struct {
@@ -133,7 +132,7 @@ func (a *app) diagnoseLog(ctx context.Context, log io.Reader, name, place string
 	job.Name = name
 	if len(job.Signatures) > 0 && !options.noLedger {
 		if err := a.record(ctx, &job, finding.Sighting{Source: fmt.Sprintf("log:%08x", checksum.Sum32()), Place: place}); err != nil {
-			fmt.Fprintf(a.stderr, "actiond: not recorded in the ledger: %s\n", logline.Clean(err.Error()))
+			a.tell("not recorded in the ledger: %v", err)
 		}
 	}
 	diagnosis := finding.NewDiagnosis(job)

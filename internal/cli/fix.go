@@ -18,7 +18,6 @@ import (
 	"actiond/internal/fault"
 	"actiond/internal/fixer"
 	"actiond/internal/home"
-	"actiond/internal/logline"
 	"actiond/internal/shell"
 )
 
@@ -101,7 +100,7 @@ func (a *app) reportFix(result fixer.Result, cause error) error {
 			_ = a.report(result, func(out *screen) { out.fix(result) }) // the cause is the better error
 		}
 		if result.Outcome == fixer.Fixed && fault.KindOf(cause) == fault.Conflict { // proved but not applied, which is no wrong usage
-			fmt.Fprintf(a.stderr, "actiond: %s\n", logline.Clean(cause.Error()))
+			a.tell("%v", cause)
 			return exitCode(exitFail)
 		}
 		return cause

@@ -17,7 +17,6 @@ import (
 	"actiond/internal/environ"
 	"actiond/internal/fault"
 	"actiond/internal/hook"
-	"actiond/internal/logline"
 	"actiond/internal/memo"
 )
 
@@ -157,7 +156,7 @@ func (a *app) prePush(ctx context.Context, options hookOptions, args []string) e
 		refused = refused || !allowed
 	}
 	if refused {
-		fmt.Fprintln(a.stderr, "actiond: push refused. Commit a fix, or skip the checks with `git push --no-verify`.")
+		a.tell("push refused. Commit a fix, or skip the checks with `git push --no-verify`.")
 		return exitCode(exitFail)
 	}
 	return nil
@@ -236,5 +235,5 @@ func (a *app) tellStarted(ref string, run api.Run, err error) {
 	} else if run.Running {
 		message = "checking in the background; `actiond wait " + api.ShortID(run.RunID) + "` gives the verdict"
 	}
-	fmt.Fprintf(a.stderr, "actiond: %s\n", logline.Clean(ref+": "+message))
+	a.tell("%s: %s", ref, message)
 }

@@ -4,17 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"actiond/internal/api"
-	"actiond/internal/check"
 	"actiond/internal/client"
 	"actiond/internal/fault"
-	"actiond/internal/verdict"
 )
 
 func (a *app) listCommand() *cobra.Command {
@@ -44,17 +41,6 @@ func (a *app) listCommand() *cobra.Command {
 	command.Flags().StringVar((*string)(&filter.Status), "status", "", "only pending, running, needs_approval, done, failed or cancelled")
 	command.Flags().StringVar(&filter.Before, "before", "", "only jobs older than this one")
 	return command
-}
-
-// withoutRecords is withoutEcho for a list of jobs.
-func withoutRecords(jobs []api.Job) []api.Job {
-	checks := slices.DeleteFunc(slices.Clone(jobs), func(job api.Job) bool {
-		return job.PluginName == check.EchoName && job.Outcome == verdict.Passed && job.StartedAt.IsZero() && !job.Cached
-	})
-	if len(checks) == 0 {
-		return jobs
-	}
-	return checks
 }
 
 func (s *screen) jobs(jobs []api.Job) {

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -83,7 +82,7 @@ func (a *app) printDaemonLog(ctx context.Context, filter daemonlog.Filter, follo
 		return a.report(entries, nil)
 	}
 	if len(entries) == 0 && !follow {
-		fmt.Fprintf(a.stderr, "actiond: %s has no such lines\n", dir.DaemonLog())
+		a.tell("%s has no such lines", dir.DaemonLog())
 	}
 	out := newScreen(a.stdout)
 	emit := func(entry daemonlog.Entry) error {
@@ -188,9 +187,9 @@ func (a *app) printLogPart(ctx context.Context, id string, part logview.Query) e
 	switch {
 	case a.json:
 	case view.Log == "":
-		fmt.Fprintf(a.stderr, "actiond: nothing matches among the log's %s\n", verdict.Count(view.TotalLines, "line"))
+		a.tell("nothing matches among the log's %s", verdict.Count(view.TotalLines, "line"))
 	case view.NextFrom > 0:
-		defer fmt.Fprintf(a.stderr, "actiond: there is more; go on with --from %d\n", view.NextFrom)
+		defer a.tell("there is more; go on with --from %d", view.NextFrom)
 	}
 	return a.report(view, func(out *screen) { out.printf("%s", view.Log) })
 }

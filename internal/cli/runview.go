@@ -110,11 +110,25 @@ func (s *screen) failure(job api.RunJob) {
 	}
 }
 
-// withoutEcho leaves out the job that only records the request, unless there is no other.
+// withoutEcho leaves out the jobs that only record a request, unless there is no other.
 func withoutEcho(jobs []api.RunJob) []api.RunJob {
-	return slices.DeleteFunc(slices.Clone(jobs), func(job api.RunJob) bool {
-		return len(jobs) > 1 && job.Plugin == check.EchoName && job.Outcome == verdict.Passed && job.StartedAt.IsZero() && !job.Cached
-	})
+	return preferOthers(jobs, func(job api.RunJob) bool { return onlyRecords(job.Plugin, job.Outcome, job.StartedAt, job.Cached) })
+}
+
+// withoutRecords is withoutEcho for a list of jobs.
+func withoutRecords(jobs []api.Job) []api.Job {
+	return preferOthers(jobs, func(job api.Job) bool { return onlyRecords(job.PluginName, job.Outcome, job.StartedAt, job.Cached) })
+}
+
+func onlyRecords(name string, outcome verdict.Outcome, started time.Time, cached bool) bool {
+	return name == check.EchoName && outcome == verdict.Passed && started.IsZero() && !cached
+}
+
+func preferOthers[Job any](jobs []Job, isRecord func(Job) bool) []Job {
+	if others := slices.DeleteFunc(slices.Clone(jobs), isRecord); len(others) > 0 {
+		return others
+	}
+	return jobs
 }
 
 func jobRows(jobs []api.RunJob) [][]cell {

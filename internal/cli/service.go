@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/signal"
@@ -87,7 +86,7 @@ func (a *app) start(ctx context.Context, service api.Service, detach bool) error
 	}
 	status, _ := client.Existing(dir).Status(ctx) // starting tells what is wrong
 	if status.Service {
-		fmt.Fprintln(a.stderr, "actiond: the service was running already, and keeps its settings; to change them, `actiond stop` it first")
+		a.tell("the service was running already, and keeps its settings; to change them, `actiond stop` it first")
 	}
 	if !detach {
 		return a.serveOrPromote(ctx, daemon.Options{Service: &service, Console: a.logConsole(), Ready: func() {}})

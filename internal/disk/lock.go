@@ -46,3 +46,25 @@ func Lock(ctx context.Context, path string) (*os.File, error) {
 		}
 	}
 }
+
+// RemoveIdle deletes dir, unless dir.lock is held or isIdle, asked under that lock, says no. The marker
+// inside it goes first, so that what a failed removal leaves is not trusted. The lock's file stays,
+// as another process may be about to lock it.
+func RemoveIdle(dir, marker string, isIdle func() bool) (removed bool, err error) {
+	lock, err := TryLock(dir + ".lock")
+	if errors.Is(err, ErrLocked) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	defer lock.Close()
+	if !isIdle() {
+		return false, nil
+	}
+	if err := os.RemoveAll(marker); err != nil {
+		return false, err
+	}
+	err = RemoveAll(dir)
+	return err == nil, err
+}

@@ -131,9 +131,8 @@ func (e *Engine) Runs(ctx context.Context, filter api.ListFilter) ([]api.Run, er
 
 func (e *Engine) page(ctx context.Context, filter api.ListFilter) (store.RunFilter, error) {
 	page := store.RunFilter{RepoName: strings.TrimSuffix(filter.Repo, ".git"), Ref: filter.Ref, EventID: filter.Event, Tree: filter.Tree, Limit: min(cmp.Or(filter.Limit, defaultPage), maxPage)}
-	statuses := []verdict.Status{"", verdict.StatusPending, verdict.StatusRunning, verdict.StatusNeedsApproval, verdict.StatusDone, verdict.StatusFailed, verdict.StatusCancelled}
-	if !slices.Contains(statuses, filter.Status) {
-		return page, fault.New(fault.Usage, "unknown status %q; choose from %v", filter.Status, statuses[1:])
+	if filter.Status != "" && !slices.Contains(verdict.Statuses(), filter.Status) {
+		return page, fault.New(fault.Usage, "unknown status %q; choose from %v", filter.Status, verdict.Statuses())
 	}
 	if filter.Limit < 0 {
 		return page, fault.New(fault.Usage, "the limit must be positive")

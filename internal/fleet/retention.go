@@ -44,21 +44,7 @@ func (w *worker) applyRetention() error {
 
 // removeUnused goes by the mirror's refs, which every order writes.
 func removeUnused(mirror string, before time.Time) error {
-	lock, err := disk.TryLock(mirror + ".lock")
-	if errors.Is(err, disk.ErrLocked) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	defer lock.Close()
 	refs := filepath.Join(mirror, refsFile)
-	if time.Unix(0, disk.StampOf(refs).Modified).After(before) {
-		return nil
-	}
-	// The refs go first: without them, what a failed removal leaves is not trusted.
-	if err := os.RemoveAll(refs); err != nil {
-		return err
-	}
-	return disk.RemoveAll(mirror)
+	_, err := disk.RemoveIdle(mirror, refs, func() bool { return !time.Unix(0, disk.StampOf(refs).Modified).After(before) })
+	return err
 }

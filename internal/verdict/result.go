@@ -50,6 +50,11 @@ const (
 	StatusCancelled     Status = "cancelled"
 )
 
+// Statuses lists them all.
+func Statuses() []Status {
+	return []Status{StatusPending, StatusRunning, StatusNeedsApproval, StatusDone, StatusFailed, StatusCancelled}
+}
+
 // Status returns the state of a job that ended this way.
 func (o Outcome) Status() Status {
 	switch o {

@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"cmp"
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -57,25 +56,8 @@ func lastUse(dir string) time.Time {
 }
 
 // Remove deletes the workspace, unless a run holds it or has used it since it was listed.
-// Its lock file stays, as another process may be about to lock it.
 func (s Stored) Remove() (removed bool, err error) {
-	lock, err := disk.TryLock(s.Dir + ".lock")
-	if errors.Is(err, disk.ErrLocked) {
-		return false, nil
-	}
-	if err != nil {
-		return false, err
-	}
-	defer lock.Close()
-	if lastUse(s.Dir).After(s.Used) {
-		return false, nil
-	}
-	// The state goes first: what a failed removal leaves is then rebuilt, not trusted.
-	if err := os.RemoveAll((&Workspace{dir: s.Dir}).stateFile()); err != nil {
-		return false, err
-	}
-	err = disk.RemoveAll(s.Dir)
-	return err == nil, err
+	return disk.RemoveIdle(s.Dir, (&Workspace{dir: s.Dir}).stateFile(), func() bool { return !lastUse(s.Dir).After(s.Used) })
 }
 
 // PruneSnapshots deletes the private objects last written before the given

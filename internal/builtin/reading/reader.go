@@ -101,10 +101,7 @@ func (r *Reader) readText(raw []byte) {
 	r.out.Write(raw)
 	line := strings.TrimSpace(logline.Clean(string(bytes.TrimSpace(raw[:min(len(raw), maxSummary)]))))
 	if r.tally.obstacle == "" && containsAny(line, r.format.obstacles) {
-		r.tally.obstacle = line
-		if short := fmt.Sprintf("%.200s", line); short != line { // the diagnosis quotes all of it
-			r.tally.obstacle = short + "…"
-		}
+		r.tally.obstacle = logline.Shorten(line, 200) // the diagnosis quotes all of it
 	}
 	r.tally.empty = r.tally.empty || containsAny(line, r.format.empty)
 	for _, scan := range r.format.scans {
