@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"actiond/internal/api"
-	"actiond/internal/executor"
 	"actiond/internal/store"
 	"actiond/internal/verdict"
 )
@@ -79,7 +78,7 @@ func (e *Engine) EventVerdicts(ctx context.Context, eventID string) ([]api.Run, 
 func blockedByRetried(jobs []store.Job) []store.Job {
 	for i, job := range jobs {
 		mended := func(need store.Job) bool {
-			return need.Outcome == verdict.Passed && job.Reason == executor.Blocked(need.Name).Reason
+			return need.Outcome == verdict.Passed && job.Reason == verdict.Blocked(need.Name, need.Result).Reason
 		}
 		if job.Outcome == verdict.Skipped && slices.ContainsFunc(jobs, mended) {
 			jobs[i].End(verdict.Errorf("it has not run; retry the whole run"), job.EndedAt)

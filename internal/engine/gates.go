@@ -9,7 +9,6 @@ import (
 
 	"actiond/internal/api"
 	"actiond/internal/check"
-	"actiond/internal/executor"
 	"actiond/internal/plan"
 	"actiond/internal/policy"
 	"actiond/internal/runner"
@@ -98,7 +97,7 @@ func (e *Engine) step(checks []plan.Check, jobs []store.Job, i int, positions []
 		before := jobs[p]
 		needed := slices.Contains(c.Needs, before.Name) && before.Outcome != verdict.Passed && checks[p].Skip == ""
 		if needed || !judgesPolicy && before.Status != verdict.StatusDone {
-			job.End(executor.Blocked(before.Name), now)
+			job.End(verdict.Blocked(before.Name, before.Result), now)
 			return
 		}
 		evidence = append(evidence, policy.Job{Result: before.Result, Name: before.Name, Kind: before.Kind})

@@ -60,7 +60,7 @@ func (a *attempt) order(caller environ.Env, lost []string) executor.Order {
 		case len(missing) > 0:
 			a.Finished(job, verdict.Errorf("actiond restarted and, as it stores no secrets, lost %s; check again", strings.Join(missing, ", ")), "")
 		case blocker >= 0:
-			a.Finished(job, executor.Blocked(c.Needs[blocker]), "")
+			a.Finished(job, a.blockedBy(c.Needs[blocker]), "")
 		default:
 			if started || stored.Progress != "" {
 				a.reset(job)
@@ -71,6 +71,14 @@ func (a *attempt) order(caller environ.Env, lost []string) executor.Order {
 		blocked[c.Name] = true
 	}
 	return order
+}
+
+// blockedBy is the result of a job whose need has ended without a pass.
+func (a *attempt) blockedBy(need string) verdict.Result {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	i := slices.IndexFunc(a.jobs, func(job store.Job) bool { return job.Name == need })
+	return verdict.Blocked(need, a.jobs[i].Result)
 }
 
 // lostBy returns those of the lost variables that a check or its set-ups would get.

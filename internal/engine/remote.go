@@ -201,7 +201,7 @@ func (a *attempt) takeBack(jobs []executor.Job, cause error) (again []executor.J
 		case !stored.StartedAt.IsZero() && job.Check.HasEffects():
 			a.giveUpOn([]executor.Job{job}, fmt.Errorf("%w; the job may have had effects, so it runs again only on `actiond retry`", cause))
 		case blocker >= 0:
-			a.Finished(job, executor.Blocked(job.Check.Needs[blocker]), "")
+			a.Finished(job, a.blockedBy(job.Check.Needs[blocker]), "")
 		default:
 			a.reset(job)
 			again = append(again, job)

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -109,8 +108,8 @@ type execution struct {
 }
 
 type ending struct {
-	done    chan struct{}
-	outcome verdict.Outcome
+	done   chan struct{}
+	result verdict.Result
 }
 
 // Execute finishes every job of the order, and returns the tracked files that
@@ -193,8 +192,8 @@ func (x *execution) run(job Job) verdict.Result {
 		if !await(job.Ctx, end.done) {
 			return verdict.Interrupted(job.Ctx)
 		}
-		if end.outcome != verdict.Passed {
-			return Blocked(need)
+		if end.result.Outcome != verdict.Passed {
+			return verdict.Blocked(need, end.result)
 		}
 	}
 	if job.Check.Exclusive != "" { // before the slot, which another job can use meanwhile
@@ -209,11 +208,6 @@ func (x *execution) run(job Job) verdict.Result {
 		Env: plan.CheckEnv(command, x.Caller), OutputDir: x.home.Job(job.ID), Workflow: job.Check.Workflow,
 		Plugin: job.Check.Plugin, Event: x.events[job.ID],
 	})
-}
-
-// Blocked is the result of a job that needs one that did not pass.
-func Blocked(need string) verdict.Result {
-	return verdict.Result{Outcome: verdict.Skipped, Reason: fmt.Sprintf("it needs %s, which did not pass", need)}
 }
 
 // runTask waits for a slot, then runs the task on behalf of a job.
@@ -243,7 +237,7 @@ func (x *execution) finish(job Job, result verdict.Result) {
 	}
 	x.observer.Finished(job, result, root)
 	end := x.ends[job.Check.Name]
-	end.outcome = result.Outcome
+	end.result = result
 	close(end.done)
 }
 

@@ -83,6 +83,8 @@ func decide(jobs []Job, changed []string) Verdict {
 	}
 	unknown := Verdict{Verification: Unknown}
 	running, broken, cancelled := with(jobs, ""), with(jobs, Error), with(jobs, Cancelled)
+	// The need of such a job may be missing here, or have passed in a retry.
+	blocked := slices.DeleteFunc(slices.Clone(jobs), func(job Job) bool { return blocker(job.Outcome, job.Reason) == "" })
 	switch {
 	case len(running) > 0:
 		unknown.Summary = "not finished: " + names(running)
@@ -93,6 +95,8 @@ func decide(jobs []Job, changed []string) Verdict {
 		unknown.Summary = "cancelled: " + names(cancelled)
 	case len(changed) > 0:
 		unknown.Summary = fmt.Sprintf("the checks changed %s, so they judged another tree: %s", Count(len(changed), "tracked file"), shorten(changed))
+	case len(blocked) > 0:
+		unknown.Summary = fmt.Sprintf("%s did not run: %s", names(blocked), blocked[0].Reason)
 	case !slices.ContainsFunc(passed, func(job Job) bool { return job.Evidence }):
 		unknown.Summary = "no check applies" + usualAdvice
 		unknown.NothingApplied = true

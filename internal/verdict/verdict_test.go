@@ -43,3 +43,22 @@ func TestTheSummaryCountsTestsAndNamesWhatWasSkipped(t *testing.T) {
 		t.Error(summary)
 	}
 }
+
+func TestABlockedJobNeverLeavesAPass(t *testing.T) {
+	lint := Job{Name: "lint", Outcome: Passed, Evidence: true}
+	failed, idle := Result{Outcome: Failed}, Result{Outcome: Skipped, Reason: "it needs Docker"}
+	for want, results := range map[Outcome][]Result{
+		Error:   {Blocked("a", idle)},
+		Skipped: {Blocked("a", failed), Blocked("b", Blocked("a", failed)), Blocked("b", Blocked("a", idle))},
+	} {
+		for _, result := range results {
+			got := Judge([]Job{lint, {Name: "e2e", Outcome: result.Outcome, Reason: result.Reason}}, nil)
+			if result.Outcome != want || got.Verification != Unknown || got.NothingApplied {
+				t.Errorf("%+v: got %+v", result, got)
+			}
+		}
+	}
+	if got := Judge([]Job{lint, {Name: "a", Outcome: idle.Outcome, Reason: idle.Reason}}, nil); got.Verification != Pass {
+		t.Errorf("a job that had nothing to do: got %+v", got)
+	}
+}
