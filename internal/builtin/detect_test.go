@@ -174,7 +174,7 @@ func TestCommandsFollowTheProject(t *testing.T) {
 			commands += setup.Run + "\n"
 		}
 		for _, c := range suite.Checks {
-			commands += c.Run + "\n"
+			commands += c.Run + "\n" + c.Refusal
 		}
 		if !strings.Contains(commands, want) {
 			t.Errorf("want %q in:%s", want, commands)

@@ -74,7 +74,7 @@ func (d *detector) detectMake() {
 		}
 		// The Makefile is how this project runs its tests.
 		p.checks = slices.DeleteFunc(p.checks, func(c *check.Check) bool {
-			return c.Kind == check.Test && (c.Skip != "" || c.Reader == reading.Unjudgeable)
+			return c.Kind == check.Test && (c.Skip != "" || c.Refusal != "")
 		})
 		if fallback.setups = append(fallback.setups, p.setups...); p.prepend != nil {
 			fallback.prepend = p.prepend

@@ -28,7 +28,7 @@ func (d *detector) detectNode() {
 		}
 		root, err := d.readPackage(dir)
 		if err != nil {
-			d.newProject("node", dir).refuse("web-test", err.Error())
+			d.newProject("node", dir).refuse("web-test", "npm test", err.Error())
 			continue
 		}
 		members := d.readMembers(root)
@@ -121,7 +121,7 @@ func (p *nodeProject) addTests() []*check.Check {
 	const noScript = "the project has tests, but %s has no test script that runs them; add one, or disable this check in .actiond.yml"
 	for _, pkg := range append([]*nodePackage{p.root}, p.members...) {
 		if MayBeProject(pkg.dir) && pkg.script(names...)+pkg.script(integrationScripts()...) == "" && p.ownsTests(pkg, hasTests) {
-			p.in(pkg).refuse("web-test", strings.Replace(noScript, "%s", path.Join(pkg.dir, "package.json"), 1))
+			p.in(pkg).refuse("web-test", "node --test", strings.Replace(noScript, "%s", path.Join(pkg.dir, "package.json"), 1))
 			return tests
 		}
 	}

@@ -8,9 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"actiond/internal/builtin/reading"
 	"actiond/internal/check"
-	"actiond/internal/shell"
 )
 
 // helperCommand starts the part of a built-in that is Go code; see package helper.
@@ -78,8 +76,9 @@ func (p *project) add(builtin, run, reader string, programs ...string) *check.Ch
 }
 
 // refuse adds a built-in that can only say why the project cannot be judged.
-func (p *project) refuse(builtin, reason string) {
-	p.add(builtin, "printf '%s\\n' "+shell.Quote(reason)+"; exit 1", reading.Unjudgeable).Setups = nil
+func (p *project) refuse(builtin, suggested, reason string) {
+	c := p.add(builtin, suggested, "")
+	c.Refusal = reason
 }
 
 // setUp makes the checks added from now on wait for a set-up.
@@ -101,7 +100,7 @@ func (p *project) paths(names ...string) []string {
 // runsTests reports whether the default profile runs tests of this project.
 func (p *project) runsTests() bool {
 	return slices.ContainsFunc(p.checks, func(c *check.Check) bool {
-		return c.Kind == check.Test && c.Skip == "" && c.Reader != reading.Unjudgeable && slices.Contains(c.Profiles, check.DefaultProfile)
+		return c.Kind == check.Test && c.Skip == "" && c.Refusal == "" && slices.Contains(c.Profiles, check.DefaultProfile)
 	})
 }
 

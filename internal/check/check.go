@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"actiond/internal/shell"
+	"actiond/internal/verdict"
 )
 
 // DefaultTimeout bounds a check or set-up that names no timeout.
@@ -121,6 +122,8 @@ type Check struct {
 	Reader string `json:"reader,omitempty"`
 	// Skip says why a detected check has nothing to do.
 	Skip string `json:"skip,omitempty"`
+	// Refusal says why a detected check cannot judge. It ends as an error, and Run is only a suggestion.
+	Refusal string `json:"refusal,omitempty"`
 	// Plugin, when set, runs in place of Run.
 	Plugin *Plugin `json:"plugin,omitempty"`
 	// Policy is the content of the rules that the policy gate applies.
@@ -145,6 +148,14 @@ func (c Check) ByHand() string {
 		return "actiond check " + shell.Quote(c.Name)
 	}
 	return cmp.Or(c.Manual, c.Run)
+}
+
+// Foregone returns the result of a check that is known without running it.
+func (c Check) Foregone() (result verdict.Result, known bool) {
+	if c.Refusal != "" {
+		return verdict.Result{Outcome: verdict.Error, Reason: c.Refusal}, true
+	}
+	return verdict.Result{Outcome: verdict.Skipped, Reason: c.Skip}, c.Skip != ""
 }
 
 // HasEffects reports whether the check may act on the outside world, so that

@@ -113,13 +113,14 @@ func (r initReport) write(out *screen) {
 	evidence := false
 	for _, c := range r.Checks {
 		runs := cmp.Or(c.Manual, c.Run)
-		if c.Skip != "" {
-			runs = "nothing: " + c.Skip
+		result, foregone := c.Foregone()
+		if foregone {
+			runs = "nothing: " + result.Reason
 		} else if strings.Contains(runs, check.ProgramVariable) {
 			definition, _ := builtin.Lookup(c.Name)
 			runs = "(" + definition.Description + ")"
 		}
-		evidence = evidence || c.Kind.Evidence() && c.Skip == ""
+		evidence = evidence || c.Kind.Evidence() && !foregone
 		rows = append(rows, []cell{{c.Name, bold}, {strings.Join(c.On, ","), plain}, {strings.Join(c.Profiles, ","), plain}, {runs, plain}})
 	}
 	for _, setup := range r.Setups {

@@ -34,12 +34,12 @@ func newJobs(run store.Run, planned plan.Plan, passes map[string]store.Job, retr
 		if earlier, ok := retried[c.Name]; ok {
 			job.RetryOf, job.Original, job.Retries = earlier.ID, cmp.Or(earlier.Original, earlier.ID), earlier.Retries+1
 		}
-		if pass := passes[c.Key]; c.Skip != "" {
-			job.End(verdict.Result{Outcome: verdict.Skipped, Reason: c.Skip}, job.CreatedAt)
+		if result, known := c.Foregone(); known {
+			job.End(result, job.CreatedAt)
 		} else if c.Kind == check.Record {
 			job.End(echo(run), job.CreatedAt)
 		} else if reused[c.Name] {
-			reuse(&job, pass, job.CreatedAt)
+			reuse(&job, passes[c.Key], job.CreatedAt)
 		}
 		jobs[i] = job
 	}

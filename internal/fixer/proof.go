@@ -110,8 +110,8 @@ func (f *fix) run(ctx context.Context, b bench, label, tree string, checks []pla
 	ended := &endings{results: map[string]verdict.Result{}}
 	jobID := func(i int) string { return fmt.Sprintf("%s-%d", label, i+1) }
 	for i, c := range checks {
-		if c.Skip != "" {
-			ended.results[c.Name] = verdict.Result{Outcome: verdict.Skipped, Reason: c.Skip}
+		if result, known := c.Foregone(); known {
+			ended.results[c.Name] = result
 		} else {
 			order.Jobs = append(order.Jobs, executor.Job{ID: jobID(i), Check: c, Ctx: ctx})
 		}

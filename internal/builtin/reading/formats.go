@@ -2,7 +2,6 @@ package reading
 
 import (
 	"slices"
-	"strings"
 	"sync"
 )
 
@@ -23,7 +22,6 @@ const (
 	Coverage      = "coverage"
 	Benchmark     = "go-benchmark"
 	Security      = "security"
-	Unjudgeable   = "unjudgeable" // the output is the reason why nothing can be judged
 	noSpaceOnDisk = "o space left on device"
 )
 
@@ -73,14 +71,13 @@ var formats = sync.OnceValue(func() map[string]*format {
 			obstacles: java, scans: scans(countMavenTests), finish: func(t *tally, _ Ending) { t.counted = true },
 			advice: "look at skipTests, the names of the test classes and whether this Surefire version supports your JUnit",
 		},
-		Gradle:      {obstacles: java, finish: countReports, advice: "look at the test task's filters and useJUnitPlatform()"},
-		CargoTest:   {obstacles: cargo, scans: scans(countCargoTests, findStaleCargoLock), hasTests: hasRustTests, advice: "look at #[ignore], #[cfg] and features"},
-		Make:        {scans: scans(findIdleMake), advice: "make found nothing to do; give the target a recipe and list it under .PHONY"},
-		Tool:        {obstacles: all, scans: scans(countProblems, findStaleCargoLock)},
-		Coverage:    {obstacles: all, scans: scans(findCoverage), finish: readJaCoCo},
-		Security:    {obstacles: append([]string{"audit endpoint returned an error", "advisory database: ", "cargo-audit fatal error"}, golang...), security: true},
-		Benchmark:   {obstacles: golang, scans: scans(countBenchmarks), finish: finishBenchmarks, idle: "the project has no benchmarks"},
-		Unjudgeable: {scans: scans(func(t *tally, line string) { t.obstacle = strings.TrimSpace(t.obstacle + " " + line) })},
+		Gradle:    {obstacles: java, finish: countReports, advice: "look at the test task's filters and useJUnitPlatform()"},
+		CargoTest: {obstacles: cargo, scans: scans(countCargoTests, findStaleCargoLock), hasTests: hasRustTests, advice: "look at #[ignore], #[cfg] and features"},
+		Make:      {scans: scans(findIdleMake), advice: "make found nothing to do; give the target a recipe and list it under .PHONY"},
+		Tool:      {obstacles: all, scans: scans(countProblems, findStaleCargoLock)},
+		Coverage:  {obstacles: all, scans: scans(findCoverage), finish: readJaCoCo},
+		Security:  {obstacles: append([]string{"audit endpoint returned an error", "advisory database: ", "cargo-audit fatal error"}, golang...), security: true},
+		Benchmark: {obstacles: golang, scans: scans(countBenchmarks), finish: finishBenchmarks, idle: "the project has no benchmarks"},
 	}
 })
 
