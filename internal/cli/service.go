@@ -58,6 +58,9 @@ func completeService(service api.Service) (_ api.Service, dir home.Dir, err erro
 	if dir, err = home.Find(); err != nil {
 		return service, dir, err
 	}
+	if err := dir.Lasting(); err != nil {
+		return service, dir, err
+	}
 	if service.Dir, err = os.Getwd(); err != nil {
 		return service, dir, err
 	}

@@ -50,6 +50,9 @@ func (a *app) work(ctx context.Context, options fleet.WorkerOptions) (err error)
 	if options.Home, err = home.Find(); err != nil {
 		return err
 	}
+	if err := options.Home.Lasting(); err != nil {
+		return err
+	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	signals, drain := make(chan os.Signal, 2), make(chan struct{})

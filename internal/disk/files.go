@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
@@ -88,4 +89,21 @@ func (s Stamp) Settled() bool {
 // Within reports whether a clean path is dir or lies below it.
 func Within(path, dir string) bool {
 	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
+}
+
+// Nearest returns path or, while that does not exist, the folder that it would be made in.
+func Nearest(path string) string {
+	for !StampOf(path).Exists() && path != filepath.Dir(path) {
+		path = filepath.Dir(path)
+	}
+	return path
+}
+
+// Move is os.Rename that also works from one file system to another.
+func Move(from, to string) error {
+	err := os.Rename(from, to)
+	if errors.Is(err, unix.EXDEV) {
+		return exec.Command("/bin/mv", from, to).Run()
+	}
+	return err
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"path/filepath"
 
 	"golang.org/x/sys/unix"
 
@@ -19,23 +18,15 @@ import (
 // lowSpace is less than one cold build of a large project may need.
 const lowSpace = 1 << 30
 
-// nearest returns path or, while that does not exist, the folder that it would be made in.
-func nearest(path string) string {
-	for !disk.StampOf(path).Exists() && path != filepath.Dir(path) {
-		path = filepath.Dir(path)
-	}
-	return path
-}
-
 func (m Machine) directories(context.Context) (findings []Finding) {
 	for _, dir := range []string{string(m.Home), m.Home.Job(""), m.Home.Repos()} {
-		if at := nearest(dir); !disk.StampOf(at).IsDir() || unix.Access(at, unix.W_OK|unix.X_OK) != nil {
+		if at := disk.Nearest(dir); !disk.StampOf(at).IsDir() || unix.Access(at, unix.W_OK|unix.X_OK) != nil {
 			return append(findings, problem(Fatal, "mend its owner and mode, or set "+home.Variable+" to another folder", "%s is not a folder that you can write to", at))
 		}
 		findings = append(findings, ok("%s can be written", dir))
 	}
 	if info, err := os.Stat(string(m.Home)); err == nil && info.Mode().Perm()&0o077 != 0 {
-		findings = append(findings, problem(Warn, "run `actiond setup`", "other users can look into %s", m.Home))
+		findings = append(findings, problem(Warn, "run `chmod 700` on it", "other users can look into %s", m.Home))
 	}
 	return findings
 }
@@ -87,7 +78,7 @@ func (m Machine) settings(context.Context) []Finding {
 
 func (m Machine) space(context.Context) []Finding {
 	var stat unix.Statfs_t
-	if err := unix.Statfs(nearest(string(m.Home)), &stat); err != nil {
+	if err := unix.Statfs(disk.Nearest(string(m.Home)), &stat); err != nil {
 		return []Finding{problem(Warn, "check the disk that holds it", "cannot measure the free space for %s: %v", m.Home, err)}
 	}
 	free := stat.Bavail * uint64(stat.Bsize)

@@ -13,6 +13,14 @@ import (
 // checkpoint stores the passes of a stage if they were earned on the tree, and
 // what follows from them: another stage, a pause or the verdict.
 func (a *attempt) checkpoint(ctx context.Context) (more bool, err error) {
+	more, err = a.storeStage(ctx)
+	if err == nil && !more && !a.run.Paused {
+		a.ended(ctx, a.run.ID) // which may delete much, so no request must wait for it
+	}
+	return more, err
+}
+
+func (a *attempt) storeStage(ctx context.Context) (more bool, err error) {
 	a.admitting.Lock() // so that a request sees either the live run or its passes
 	defer a.admitting.Unlock()
 	run, jobs := a.run, a.jobs
@@ -34,9 +42,6 @@ func (a *attempt) checkpoint(ctx context.Context) (more bool, err error) {
 		return more, err
 	}
 	a.untrack(a.run.ID, nil)
-	if !a.run.Paused {
-		a.ended(ctx, a.run.ID)
-	}
 	return false, nil
 }
 
@@ -127,8 +132,8 @@ func (e *Engine) abort(ctx context.Context, id string, result verdict.Result) er
 
 // ended does what follows the storing of a verdict.
 func (e *Engine) ended(ctx context.Context, id string) {
+	e.announceStored(ctx, id)
 	if err := disk.RemoveAll(e.outputsDir(id)); err != nil {
 		e.log.Warn("cannot remove the outputs of the run", "run_id", id, "error", err)
 	}
-	e.announceStored(ctx, id)
 }

@@ -7,6 +7,7 @@ import (
 
 	"actiond/internal/check"
 	"actiond/internal/environ"
+	"actiond/internal/home"
 	"actiond/internal/proc"
 	"actiond/internal/runner"
 	"actiond/internal/sandbox"
@@ -38,7 +39,9 @@ func (x *execution) confineWorkflow(job *check.WorkflowJob) runner.Confine {
 			Writable: append(caches, root),
 			Readable: x.workspace.Borrowed(),
 			// A remote's address may hold a token.
-			Hidden: slices.Concat(job.Hidden, sandbox.Credentials(os.Environ()), []string{string(x.home), filepath.Join(x.Repo.CommonDir, "config")}),
+			Hidden: slices.Concat(job.Hidden, sandbox.Credentials(os.Environ()), []string{
+				string(x.home), home.InPlainSight(string(x.home)), filepath.Join(x.Repo.CommonDir, "config"),
+			}),
 		}
 		if err := os.MkdirAll(policy.Temp, 0o700); err != nil {
 			return command, err

@@ -84,12 +84,16 @@ func (f *fix) open(ctx context.Context) (err error) {
 	if err := f.Home.Create(); err != nil {
 		return err
 	}
-	f.caller, f.secrets = plan.Caller(agent.WithoutCredentials(f.Env), f.Repo), f.secretPlaces()
 	if f.repo, err = git.NewLibrary(f.Home.Repos()).Open(f.Repo, f.Env); err != nil {
 		return err
 	}
+	folder, err := home.MakeInPlainSight(f.repo.Dir())
+	if err != nil {
+		return err
+	}
+	f.caller, f.secrets = plan.Caller(agent.WithoutCredentials(f.Env), f.Repo), f.secretPlaces()
 	for number := 1; f.lock == nil; number++ {
-		f.dir = filepath.Join(f.repo.Dir(), workspace.FixPrefix+strconv.Itoa(number))
+		f.dir = filepath.Join(folder, workspace.FixPrefix+strconv.Itoa(number))
 		if f.lock, err = disk.TryLock(f.dir + ".lock"); err != nil && !errors.Is(err, disk.ErrLocked) {
 			return err
 		}
@@ -117,9 +121,9 @@ func (f *fix) openLogs() error {
 	if err := os.MkdirAll(all, 0o700); err != nil {
 		return err
 	}
-	entries, _ := os.ReadDir(all)
-	for _, old := range entries[:max(0, len(entries)-keptLogs)] {
-		_ = disk.RemoveAll(filepath.Join(all, old.Name())) // the next fix tries again
+	names, _ := fs.Glob(os.DirFS(all), "2???????-??????-*") // the pattern is valid
+	for _, old := range names[:max(0, len(names)-keptLogs)] {
+		_ = disk.RemoveAll(filepath.Join(all, old)) // the next fix tries again
 	}
 	dir, err := os.MkdirTemp(all, time.Now().UTC().Format("20060102-150405-"))
 	f.logs = home.Dir(dir)

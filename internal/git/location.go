@@ -51,7 +51,15 @@ func (l Location) Project() string {
 }
 
 // ID tells repositories of one name apart.
-func (l Location) ID() string { return memo.Key(l.CommonDir)[:10] }
+func (l Location) ID() string { return memo.Key(l.CommonDir)[:idLength] }
+
+const idLength = 10
+
+// IsRepoDir reports whether a folder has a name that Repo.Dir could have given it.
+func IsRepoDir(dir string) bool {
+	id := dir[strings.LastIndexByte(dir, '-')+1:]
+	return len(id) == idLength && strings.Trim(id, "0123456789abcdef") == ""
+}
 
 // locationKey holds all that decides which repository a folder belongs to.
 type locationKey struct {

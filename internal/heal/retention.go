@@ -88,7 +88,10 @@ func (h *Healer) mirrors(suffix string) (dirs []string) {
 	for _, pattern := range []string{"*/*", "*/*/*"} {
 		names, _ := fs.Glob(os.DirFS(root), pattern+suffix) // the pattern is valid
 		for _, name := range names {
-			dirs = append(dirs, filepath.Join(root, name))
+			// Ours are made without git's template.
+			if dir := filepath.Join(root, name); !disk.StampOf(filepath.Join(dir, "description")).Exists() {
+				dirs = append(dirs, dir)
+			}
 		}
 	}
 	return dirs

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"actiond/internal/disk"
 	"actiond/internal/environ"
@@ -33,23 +32,6 @@ const maxSocketPath = 103
 
 // Dir is the absolute path of the folder.
 type Dir string
-
-// Find returns the folder that the environment chooses.
-func Find() (Dir, error) {
-	path := os.Getenv(Variable)
-	if path == "" && os.Getenv(HealingVariable) != "" {
-		path = os.Getenv("DATA_DIR")
-	}
-	if path == "" {
-		user, err := os.UserHomeDir()
-		if err != nil {
-			return "", fmt.Errorf("%w; set %s to a folder for actiond's state", err, Variable)
-		}
-		path = filepath.Join(user, ".localgithub", "actions")
-	}
-	path, err := filepath.Abs(path)
-	return Dir(path), err
-}
 
 // DaemonEnv returns this process's environment as a daemon of this home gets
 // it: tied to no repository or folder.
@@ -81,7 +63,7 @@ func (d Dir) PIDFile() string { return d.Path("actiond.pid") }
 // Job holds one job's log and artifacts.
 func (d Dir) Job(id string) string { return d.Path("jobs", id) }
 
-// Repos holds each repository's snapshots and workspaces.
+// Repos holds each repository's snapshots. Its workspaces are at the same place, as seen through InPlainSight.
 func (d Dir) Repos() string { return d.Path("workspaces") }
 
 // Socket returns the daemon's address. A home too deep for a socket address
@@ -90,27 +72,16 @@ func (d Dir) Socket() (string, error) {
 	if path := d.Path("engine.sock"); len(path) <= maxSocketPath {
 		return path, nil
 	}
-	dir := fmt.Sprintf("/tmp/actiond-%d", os.Getuid())
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", err
-	}
-	info, err := os.Lstat(dir)
+	dir, err := privateFolder("/tmp")
 	if err != nil {
-		return "", err
-	}
-	if info.Mode() != fs.ModeDir|0o700 || int(info.Sys().(*syscall.Stat_t).Uid) != os.Getuid() {
-		return "", fmt.Errorf("%s is not your private folder; remove it or choose a shorter %s", dir, Variable)
+		return "", fmt.Errorf("%w, or choose a shorter %s", err, Variable)
 	}
 	return filepath.Join(dir, memo.Key(d)[:16]+".sock"), nil
 }
 
 // Create makes the folder and the token, where they are missing.
 func (d Dir) Create() error {
-	err := errors.Join(os.MkdirAll(string(d), 0o700), os.Chmod(string(d), 0o700))
-	if err == nil {
-		// A home inside a repository must stay out of that repository's snapshots.
-		err = d.createOnce(".gitignore", "*\n")
-	}
+	err := claim(string(d))
 	if err == nil {
 		err = d.createOnce("token", rand.Text()+"\n")
 	}

@@ -12,7 +12,7 @@ import (
 
 func TestBudgetTakesTheLongestIdleWorkspaceThatNoRunHolds(t *testing.T) {
 	repos := t.TempDir()
-	dir := func(name string) string { return filepath.Join(repos, "app-1", name) }
+	dir := func(name string) string { return filepath.Join(repos, "app-0123456789", name) }
 	for i, name := range []string{"1", "2", "3", "4"} {
 		state := filepath.Join(dir(name), "state.json")
 		if err := errors.Join(os.MkdirAll(dir(name), 0o700), os.WriteFile(state, make([]byte, 10), 0o600), os.Chtimes(state, time.Time{}, hour(i+1))); err != nil {
@@ -35,7 +35,7 @@ func TestBudgetTakesTheLongestIdleWorkspaceThatNoRunHolds(t *testing.T) {
 
 func TestIdleCachesOfAgentsGoAndPatchesStay(t *testing.T) {
 	home := t.TempDir()
-	idle, busy, patches := home+"/workspaces/app-1/fix-1", home+"/workspaces/app-1/fix-2", home+"/patches"
+	idle, busy, patches := home+"/workspaces/app-0123456789/fix-1", home+"/workspaces/app-0123456789/fix-2", home+"/patches"
 	for _, dir := range []string{idle, busy, patches} {
 		if err := errors.Join(os.MkdirAll(dir+"/agent-caches", 0o700), os.Chtimes(dir, time.Time{}, hour(1))); err != nil {
 			t.Fatal(err)

@@ -7,13 +7,18 @@ import (
 
 	"actiond/internal/disk"
 	"actiond/internal/git"
+	"actiond/internal/home"
 )
 
 // Fresh returns an Untrusted workspace at a path that recurs, so that build
 // caches which go by path stay warm. Discard it after use.
 func Fresh(repo *git.Repo) (*Workspace, error) {
+	folder, err := home.MakeInPlainSight(repo.Dir())
+	if err != nil {
+		return nil, err
+	}
 	for number := 1; ; number++ {
-		dir := filepath.Join(repo.Dir(), fmt.Sprintf("fresh-%d", number))
+		dir := filepath.Join(folder, fmt.Sprintf("fresh-%d", number))
 		lock, err := disk.TryLock(dir + ".lock")
 		if errors.Is(err, disk.ErrLocked) {
 			continue

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"actiond/internal/disk"
+	"actiond/internal/git"
+	"actiond/internal/home"
 )
 
 // FixPrefix and a number name the folder of a fix, in which its agent's caches stay. It is locked and pruned like a workspace.
@@ -23,15 +25,31 @@ type Stored struct {
 
 // List returns the workspaces under the folder of all repositories, the longest idle first.
 func List(repos string) (all []Stored) {
-	for _, repo := range subfolders(repos) {
+	for _, repo := range repoFolders(repos) {
 		all = append(all, storedIn(repo)...)
 	}
 	slices.SortFunc(all, func(a, b Stored) int { return a.Used.Compare(b.Used) })
 	return all
 }
 
+// repoFolders returns the folders that git.Repo.Dir has named. Others may be a stranger's.
+func repoFolders(repos string) []string {
+	var folders []string
+	for _, dir := range append(subfolders(repos), subfolders(home.InPlainSight(repos))...) {
+		if git.IsRepoDir(dir) {
+			folders = append(folders, filepath.Join(repos, filepath.Base(dir)))
+		}
+	}
+	slices.Sort(folders)
+	return slices.Compact(folders)
+}
+
 func storedIn(repo string) (stored []Stored) {
-	for _, dir := range subfolders(repo) {
+	dirs := subfolders(repo)
+	if twin := home.InPlainSight(repo); twin != repo {
+		dirs = append(dirs, subfolders(twin)...)
+	}
+	for _, dir := range dirs {
 		if _, err := strconv.Atoi(strings.TrimPrefix(filepath.Base(dir), FixPrefix)); err == nil {
 			stored = append(stored, Stored{Dir: dir, Used: lastUse(dir)})
 		}

@@ -41,7 +41,7 @@ func (w *Workspace) SetAside(ctx context.Context, dir string) error {
 		return err
 	}
 	for i, name := range outputs {
-		if err := os.Rename(filepath.Join(w.Root, name), filepath.Join(dir, strconv.Itoa(i))); err != nil {
+		if err := disk.Move(filepath.Join(w.Root, name), filepath.Join(dir, strconv.Itoa(i))); err != nil {
 			return err
 		}
 	}
@@ -58,7 +58,7 @@ func (w *Workspace) BringBack(dir string) error {
 	for i := 0; i < len(outputs) && err == nil; i++ {
 		target := filepath.Join(w.Root, outputs[i])
 		if err = disk.RemoveAll(target); err == nil {
-			err = os.Rename(filepath.Join(dir, strconv.Itoa(i)), target)
+			err = disk.Move(filepath.Join(dir, strconv.Itoa(i)), target)
 		}
 	}
 	if err != nil {

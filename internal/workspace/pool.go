@@ -14,6 +14,7 @@ import (
 
 	"actiond/internal/disk"
 	"actiond/internal/git"
+	"actiond/internal/home"
 )
 
 // otherProcessPoll is how soon we notice a workspace freed by another process.
@@ -57,8 +58,12 @@ func (p *Pool) Acquire(ctx context.Context, repo *git.Repo, size int) (*Workspac
 }
 
 func (p *Pool) take(repo *git.Repo, size int) (*Workspace, error) {
+	folder, err := home.MakeInPlainSight(repo.Dir())
+	if err != nil {
+		return nil, err
+	}
 	for number := 1; number <= size; number++ {
-		dir := filepath.Join(repo.Dir(), strconv.Itoa(number))
+		dir := filepath.Join(folder, strconv.Itoa(number))
 		if p.cleaning[dir] {
 			return nil, nil // soon free, and far warmer than the next
 		}

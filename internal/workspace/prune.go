@@ -14,7 +14,7 @@ import (
 // time. Git renews an object's time whenever a snapshot stores it again.
 // Repositories with a busy workspace, or for whose folder inUse holds, are left alone.
 func PruneSnapshots(repos string, before time.Time, inUse func(dir string) bool) (pruned int) {
-	for _, repo := range subfolders(repos) {
+	for _, repo := range repoFolders(repos) {
 		if !inUse(repo) {
 			pruned += pruneObjects(repo, before)
 		}
