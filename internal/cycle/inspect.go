@@ -13,6 +13,7 @@ import (
 	"actiond/internal/disk"
 	"actiond/internal/fault"
 	"actiond/internal/redact"
+	"actiond/internal/usertext"
 )
 
 const (
@@ -26,11 +27,14 @@ func (r repository) inspect(ctx context.Context, s state, message string) error 
 	if r.has("rebase-merge") || r.has("rebase-apply") {
 		problems = append(problems, "a rebase or `git am` is in progress; continue or abort it")
 	}
+	if r.has("index.lock") {
+		problems = append(problems, "another git command is at work here; wait for it, or remove its index.lock if it has died")
+	}
 	if kind, _, found := redact.Find([]byte(message)); found {
 		problems = append(problems, "the commit message holds a secret ("+kind+"); leave it out")
 	}
 	for _, c := range s.changes {
-		problem, err := r.problemWith(ctx, c)
+		problem, err := r.problemWith(ctx, s, c)
 		if err != nil {
 			return err
 		}
@@ -47,7 +51,7 @@ func (r repository) inspect(ctx context.Context, s state, message string) error 
 	return fault.New(fault.Conflict, "refused to commit, and changed nothing:\n- %s", strings.Join(problems, "\n- "))
 }
 
-func (r repository) problemWith(ctx context.Context, c change) (string, error) {
+func (r repository) problemWith(ctx context.Context, s state, c change) (string, error) {
 	const leaveOut = "add it to .gitignore, and `git rm --cached` it if it is staged or tracked"
 	file := filepath.Join(r.Root, c.path)
 	switch stamp := disk.LinkStampOf(file); {
@@ -66,18 +70,73 @@ func (r repository) problemWith(ctx context.Context, c change) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	kind, line, found := redact.Find(content)
-	if found && c.blob != "" {
-		committed, err := r.git.Run(ctx, "cat-file", "blob", c.blob)
-		if err != nil {
-			return "", err
+	if text, err := usertext.Decode(content); err == nil {
+		content = text
+	}
+	secret, err := r.newSecret(ctx, s, c, content)
+	if secret.kind == "" || err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("holds a secret (%s) on line %d; remove it, ignore the file, or commit with git if it is made up",
+		secret.kind, secret.line), nil
+}
+
+// newSecret returns the first secret in a changed file that the last commit does not hold.
+func (r repository) newSecret(ctx context.Context, s state, c change, content []byte) (credential, error) {
+	kind := kindOf(c.path, content)
+	if _, _, found := redact.Find(content); !found && len(credentials(kind, content)) == 0 {
+		return credential{}, nil
+	}
+	committed, err := r.formerContent(ctx, s, c)
+	if err != nil {
+		return credential{}, err
+	}
+	fresh := added(content, committed)
+	if shape, line, found := redact.Find(fresh); found {
+		return credential{kind: shape, line: line}, nil
+	}
+	isTrackedFixture := c.blob != "" && isSample(c.path)
+	if isTrackedFixture || r.encrypts(ctx, c.path) {
+		return credential{}, nil
+	}
+	for _, found := range credentials(kind, fresh) {
+		if !r.headHolds(ctx, found.value) {
+			return found, nil
 		}
-		kind, line, found = redact.Find(added(content, []byte(committed)))
 	}
-	if found {
-		return fmt.Sprintf("holds a secret (%s) on line %d; remove it, or commit with git if it is made up", kind, line), nil
+	return credential{}, nil
+}
+
+// formerContent is what the last commit has of a file. A new one may be any deleted file under another name.
+func (r repository) formerContent(ctx context.Context, s state, c change) ([]byte, error) {
+	var blobs []string
+	for _, other := range s.changes {
+		mayHaveMoved := c.blob == "" && other.blob != "" && !disk.LinkStampOf(filepath.Join(r.Root, other.path)).Exists()
+		if other.path == c.path && other.blob != "" || mayHaveMoved {
+			blobs = append(blobs, other.blob)
+		}
 	}
-	return "", nil
+	listing, err := r.git.Feed(ctx, strings.Join(blobs, "\n"), "cat-file", "--batch")
+	return []byte(listing), err
+}
+
+// headHolds reports whether any file of the last commit has the value. A short one could stand there by chance.
+func (r repository) headHolds(ctx context.Context, value string) bool {
+	if !isRandom(value, shortestPassword) {
+		return false
+	}
+	_, err := r.git.Feed(ctx, value, "grep", "--quiet", "--fixed-strings", "-f", "-", "HEAD", "--")
+	return err == nil
+}
+
+// encrypts reports whether git-crypt or transcrypt is set up to take the file on its way into a commit.
+func (r repository) encrypts(ctx context.Context, name string) bool {
+	filters, err := r.filters(ctx, []string{name})
+	if err != nil || !strings.Contains(filters[name], "crypt") {
+		return false
+	}
+	command, _ := r.git.Line(ctx, "config", "--get", "filter."+filters[name]+".clean")
+	return command != ""
 }
 
 // isEnvFile knows .env, .env.local and prod.env from their templates.
@@ -86,9 +145,13 @@ func isEnvFile(name string) bool {
 	if !strings.HasSuffix(name, ".env") && !strings.HasPrefix(name, ".env.") && !strings.HasPrefix(name, ".env-") && !strings.HasPrefix(name, ".env_") {
 		return false
 	}
+	return !isTemplate(name)
+}
+
+func isTemplate(name string) bool {
 	templates := []string{"example", "examples", "sample", "template", "tmpl", "tpl", "dist", "default", "defaults", "schema"}
 	words := strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune(".-_", r) })
-	return !slices.ContainsFunc(words, func(word string) bool { return slices.Contains(templates, word) })
+	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(templates, word) })
 }
 
 // added blanks what the last commit holds already, so that a fixture with a

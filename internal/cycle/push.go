@@ -31,6 +31,6 @@ func (r *Runner) push(ctx context.Context, c *cycle, run api.Run) (*Push, error)
 		return &Push{Status: Skipped, Message: "the run was cancelled"}, nil
 	}
 	_, _ = r.engine.ExpectPush(ctx, run.RunID) // without it the push is only checked once more
-	err := c.repo.withHooks(ctx, "", "push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", remote, c.after.head+":"+c.after.ref)
+	err := c.repo.withHooks(ctx, "push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", remote, c.after.head+":"+c.after.ref)
 	return &Push{Status: Done, Message: "pushed to " + c.after.ref + " of " + remote}, err
 }

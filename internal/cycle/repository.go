@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -54,6 +55,8 @@ type state struct {
 	head, ref string // empty before the first commit, and on no branch
 	changes   []change
 	print     string // differs after any edit
+
+	replacedIndex string // after a commit: the tree that was staged, if it had versions that the commit lacks
 }
 
 type change struct {
@@ -61,6 +64,8 @@ type change struct {
 	blob     string // its content in HEAD, if it has any
 	unmerged bool
 	leaving  bool // it was taken out of the index
+
+	editedSinceStaged bool
 }
 
 func (r repository) state(ctx context.Context) (state, error) {
@@ -81,7 +86,10 @@ func (r repository) state(ctx context.Context) (state, error) {
 			s.changes = append(s.changes, change{path: rest})
 		case "1": // XY sub mH mI mW hH hI path
 			fields := strings.SplitN(rest, " ", 8)
-			s.changes = append(s.changes, change{path: fields[7], blob: strings.TrimPrefix(fields[5], strings.Repeat("0", len(fields[5]))), leaving: fields[0][0] == 'D'})
+			s.changes = append(s.changes, change{
+				path: fields[7], blob: strings.TrimPrefix(fields[5], strings.Repeat("0", len(fields[5]))),
+				leaving: fields[0][0] == 'D', editedSinceStaged: !strings.Contains(fields[0], "."),
+			})
 		case "u": // XY sub m1 m2 m3 mW h1 h2 h3 path
 			s.changes = append(s.changes, change{path: strings.SplitN(rest, " ", 10)[9], unmerged: true})
 		}
@@ -98,8 +106,33 @@ func (r repository) has(gitFile string) bool {
 	return disk.StampOf(filepath.Join(r.GitDir, gitFile)).Exists()
 }
 
-// withHooks runs a git command as the user's shell would, but with no terminal to ask on.
-func (r repository) withHooks(ctx context.Context, input string, args ...string) error {
+// filters returns the name of the filter of each path that has one.
+func (r repository) filters(ctx context.Context, paths []string) (map[string]string, error) {
+	listing, err := r.git.Feed(ctx, strings.Join(paths, "\x00"), "check-attr", "--stdin", "-z", "filter")
+	if err != nil {
+		return nil, err
+	}
+	filters := map[string]string{}
+	for record := range slices.Chunk(strings.Split(listing, "\x00"), 3) { // path, attribute, value
+		if len(record) == 3 && record[2] != "unspecified" && record[2] != "unset" {
+			filters[record[0]] = record[2]
+		}
+	}
+	return filters, nil
+}
+
+func (r repository) program() string {
+	program, _ := r.env.LookPath("git", "") // open has found it
+	return program
+}
+
+// withHooks runs a git command that may start the user's hooks.
+func (r repository) withHooks(ctx context.Context, args ...string) error {
+	return r.asUser(ctx, args[0], "", r.program(), args...)
+}
+
+// asUser runs the program behind a git command as the user's shell would, but with no terminal to ask on.
+func (r repository) asUser(ctx context.Context, command, input, program string, args ...string) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, hookLimit, fmt.Errorf("it took more than %v", hookLimit))
 	defer cancel()
 	// Not a pipe, which whatever a hook leaves in the background would hold open.
@@ -109,7 +142,6 @@ func (r repository) withHooks(ctx context.Context, input string, args ...string)
 	}
 	defer output.Close()
 	os.Remove(output.Name())
-	program, _ := r.env.LookPath("git", "") // open has found it
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.Env = r.Root, r.env.With(environ.Env{"GIT_TERMINAL_PROMPT": "0"}).List()
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), output, output
@@ -118,7 +150,7 @@ func (r repository) withHooks(ctx context.Context, input string, args ...string)
 	if err = cmd.Run(); err == nil {
 		return nil
 	}
-	return fmt.Errorf("git %s failed (%w):\n%s", args[0], cmp.Or(context.Cause(ctx), err), r.endOf(output))
+	return fmt.Errorf("git %s failed (%w):\n%s", command, cmp.Or(context.Cause(ctx), err), r.endOf(output))
 }
 
 // endOf returns the last of a command's output, masked.

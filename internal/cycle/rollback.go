@@ -6,6 +6,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"actiond/internal/api"
 	"actiond/internal/disk"
@@ -20,20 +21,25 @@ type Rollback struct {
 	FromCommit string `json:"from_commit"`
 	ToCommit   string `json:"to_commit"`
 	Status     Status `json:"status"`
-	Ref        string `json:"ref,omitempty"` // keeps FromCommit
+	Ref        string `json:"ref,omitempty"`        // keeps FromCommit
+	StagedRef  string `json:"staged_ref,omitempty"` // keeps what was staged before, where the files had changed since
 	Message    string `json:"message"`
 }
 
+// edit is what the commit did to one path.
+type edit struct {
+	path          string
+	before, after entry
+}
+
+type entry struct{ mode, id string }
+
+func (e entry) exists() bool    { return e.mode != "000000" }
+func (e entry) isRegular() bool { return strings.HasPrefix(e.mode, "100") }
+
 func (c *cycle) rollBack(ctx context.Context) *Rollback {
 	result := &Rollback{FromCommit: c.after.head, ToCommit: c.before.head}
-	obstacle, err := c.obstacle(ctx)
-	if ref := keptRefs + c.after.head[:12]; err == nil && obstacle == "" {
-		if _, err = c.repo.git.Run(ctx, "update-ref", ref, c.after.head); err == nil {
-			result.Ref = ref
-			// Unlike --hard, this refuses to overwrite an edit made since we looked.
-			err = c.repo.withHooks(ctx, "", "reset", "--quiet", "--keep", "--no-recurse-submodules", c.before.head)
-		}
-	}
+	obstacle, err := c.tryRollBack(ctx, result)
 	switch {
 	case err != nil:
 		result.Status, result.Message = Failed, "not rolled back, and not pushed: "+err.Error()
@@ -41,12 +47,44 @@ func (c *cycle) rollBack(ctx context.Context) *Rollback {
 		result.Status, result.Message = Skipped, "not rolled back, and not pushed: "+obstacle
 	default:
 		result.Status = Done
-		result.Message = fmt.Sprintf("rolled back to %s; `git merge --ff-only %s` brings the work back", api.ShortID(c.before.head), result.Ref)
+		result.Message = fmt.Sprintf("rolled back to %s; `git merge --ff-only %s` brings the work back",
+			api.ShortID(c.before.head), result.Ref)
 	}
 	return result
 }
 
-// obstacle says why a rollback could lose something.
+func (c *cycle) tryRollBack(ctx context.Context, result *Rollback) (obstacle string, err error) {
+	if obstacle, err = c.obstacle(ctx); obstacle != "" || err != nil {
+		return obstacle, err
+	}
+	edits, err := c.edits(ctx)
+	if err != nil {
+		return "", err
+	}
+	if obstacle, err = c.repo.harmOfUndoing(ctx, edits); obstacle != "" || err != nil {
+		return obstacle, err
+	}
+	files, err := c.filesToLeave(ctx, edits)
+	if err != nil {
+		return "", err
+	}
+	if err := c.keep(ctx, result); err != nil {
+		return "", err
+	}
+	for _, step := range [][]string{
+		{"update-index", "-q", "--refresh"},
+		// Unlike `reset --hard`, this refuses to overwrite an edit made since we looked.
+		{"read-tree", "-m", "-u", "--no-recurse-submodules", c.after.head, files},
+		{"reset", "--quiet", "--no-recurse-submodules", c.before.head},
+	} {
+		if err := c.repo.withHooks(ctx, step...); err != nil {
+			return "", err
+		}
+	}
+	return "", nil
+}
+
+// obstacle says why the branch is not as this cycle's commit left it.
 func (c *cycle) obstacle(ctx context.Context) (string, error) {
 	switch {
 	case !c.committed():
@@ -69,36 +107,113 @@ func (c *cycle) obstacle(ctx context.Context) (string, error) {
 	case len(now.changes) > 0:
 		return "the working tree has changed since the commit", nil
 	}
-	return c.lossBy(ctx)
+	return "", nil
 }
 
-// lossBy names what a rollback would destroy although no commit holds it.
-func (c *cycle) lossBy(ctx context.Context) (string, error) {
-	differing := func(kinds string) (string, error) {
-		return c.repo.git.Run(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter="+kinds, c.after.head, c.before.head)
-	}
-	returning, err := differing("A")
+// edits lists what the commit changed, sorted by path.
+func (c *cycle) edits(ctx context.Context) (edits []edit, err error) {
+	listing, err := c.repo.git.Run(ctx, "diff-tree", "-r", "-z", "--no-renames", c.before.head, c.after.head)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	// Git overwrites an ignored file without a word.
-	for _, name := range git.Records(returning) {
-		for place := name; place != "."; place = path.Dir(place) {
-			if stamp := disk.LinkStampOf(filepath.Join(c.repo.Root, place)); stamp.Exists() && (place == name || !stamp.IsDir()) {
-				return fmt.Sprintf("it would overwrite %q", place), nil
-			}
-		}
+	for record := range slices.Chunk(git.Records(listing), 2) { // ":mode mode id id status", path
+		fields := strings.Fields(record[0][1:])
+		edits = append(edits, edit{path: record[1], before: entry{fields[0], fields[2]}, after: entry{fields[1], fields[3]}})
 	}
-	replaced, err := differing("a")
-	if err != nil {
-		return "", err
+	slices.SortFunc(edits, func(a, b edit) int { return strings.Compare(a.path, b.path) })
+	return edits, nil
+}
+
+// harmOfUndoing names what a rollback would destroy or expose although no commit holds it.
+func (r repository) harmOfUndoing(ctx context.Context, edits []edit) (string, error) {
+	if name := r.overwrittenBy(edits); name != "" {
+		return fmt.Sprintf("it would overwrite %q", name), nil
+	}
+	if name := r.editedExcludes(ctx, edits); name != "" {
+		return fmt.Sprintf("it would change %q, which says what git ignores", name), nil
+	}
+	exposed, err := r.exposedBy(ctx, edits)
+	if exposed != "" || err != nil {
+		return fmt.Sprintf("it would take back the rule that ignores %q", exposed), err
 	}
 	// A filter may commit less than the file holds, as one that strips a notebook's outputs does.
-	filters, err := c.repo.git.Feed(ctx, replaced, "check-attr", "--stdin", "-z", "filter")
-	for record := range slices.Chunk(git.Records(filters), 3) { // path, attribute, value
-		if !slices.Contains([]string{"unspecified", "unset", "lfs"}, record[len(record)-1]) {
-			return fmt.Sprintf("%q was committed through a filter, so the commit may not hold all of it", record[0]), nil
+	replaced := slices.DeleteFunc(slices.Clone(edits), func(e edit) bool { return !e.after.exists() })
+	filters, err := r.filters(ctx, pathsOf(replaced))
+	for _, e := range replaced {
+		if filter := filters[e.path]; filter != "" && filter != "lfs" {
+			return fmt.Sprintf("%q was committed through a filter, so the commit may not hold all of it", e.path), nil
 		}
 	}
 	return "", err
+}
+
+// overwrittenBy returns what stands where a deleted file would return. Git overwrites an ignored file without a word.
+func (r repository) overwrittenBy(edits []edit) string {
+	for _, e := range edits {
+		for place := e.path; place != "." && !e.after.exists(); place = path.Dir(place) {
+			stamp := disk.LinkStampOf(filepath.Join(r.Root, place))
+			if stamp.Exists() && (place == e.path || !stamp.IsDir()) {
+				return place
+			}
+		}
+	}
+	return ""
+}
+
+// filesToLeave returns the tree that the working tree is to hold: the earlier commit's, and beside it the new files
+// that its rules ignore. Those are the user's own, which the commit took in by dropping a rule or by `git add -f`.
+func (c *cycle) filesToLeave(ctx context.Context, edits []edit) (tree string, err error) {
+	added := slices.DeleteFunc(slices.Clone(edits), func(e edit) bool { return e.before.exists() })
+	ignored, err := c.repo.ignoredWithout(ctx, edits, pathsOf(added))
+	if err != nil || len(ignored) == 0 {
+		return c.before.head, err
+	}
+	var entries strings.Builder
+	for _, e := range added {
+		if ignored[e.path] {
+			fmt.Fprintf(&entries, "%s %s\t%s\x00", e.after.mode, e.after.id, e.path)
+		}
+	}
+	draft, discard, err := c.repo.draft()
+	if err != nil {
+		return "", err
+	}
+	defer discard()
+	if _, err := draft.git.Run(ctx, git.Private("read-tree", c.before.head)...); err != nil {
+		return "", err
+	}
+	if _, err := draft.git.Feed(ctx, entries.String(), git.Private("update-index", "-z", "--index-info")...); err != nil {
+		return "", err
+	}
+	return draft.git.Line(ctx, git.Private("write-tree", "--missing-ok")...)
+}
+
+// keep gives refs to what the rollback takes away.
+func (c *cycle) keep(ctx context.Context, result *Rollback) error {
+	ref := keptRefs + c.after.head[:12]
+	if _, err := c.repo.git.Run(ctx, "update-ref", ref, c.after.head); err != nil {
+		return err
+	}
+	result.Ref = ref
+	if c.after.replacedIndex == "" {
+		return nil
+	}
+	staged, err := c.repo.git.Line(ctx,
+		"commit-tree", "--no-gpg-sign", "-p", c.before.head, "-m", "What was staged", c.after.replacedIndex)
+	if err != nil {
+		return err
+	}
+	if _, err := c.repo.git.Run(ctx, "update-ref", ref+"-staged", staged); err != nil {
+		return err
+	}
+	result.StagedRef = ref + "-staged"
+	return nil
+}
+
+func pathsOf(edits []edit) []string {
+	paths := make([]string, len(edits))
+	for i, e := range edits {
+		paths[i] = e.path
+	}
+	return paths
 }
