@@ -10,24 +10,20 @@ import (
 )
 
 // Complete adds what holds for every check of a tree, the user's own too: the
-// paths that survive between runs, the installed dependencies and the Python guard.
+// paths that survive between runs, the installed dependencies and the guards for Python and Go.
 func Complete(tree *git.Tree, suite *check.Suite) {
-	// Maven's target is not kept: it holds on to the classes of deleted files.
-	keep, python := []string{"node_modules/", ".venv/"}, false
-	for _, file := range tree.Files {
-		python = python || strings.HasSuffix(file.Path, ".py")
-		if strings.HasSuffix(file.Path, "Cargo.toml") {
-			keep = append(keep, path.Join("/", path.Dir(file.Path), "target")+"/")
-		}
+	has := func(suffix string) bool {
+		return slices.ContainsFunc(tree.Files, func(file git.File) bool { return strings.HasSuffix(file.Path, suffix) })
 	}
-	suite.Keep = append(keep, suite.Keep...)
+	hasPython, hasGo := has(".py"), has("go.mod")
 	for i := range suite.Checks {
 		c := &suite.Checks[i]
-		c.GuardPython = python && c.HasCommand()
+		c.GuardPython, c.GuardGo = hasPython && c.HasCommand(), hasGo && c.HasCommand()
 		if c.Kind == check.Custom && c.Run != "" && len(c.Setups) == 0 {
 			lendDependencies(c, suite.Setups)
 		}
 	}
+	retain(tree, suite)
 }
 
 // lendDependencies makes a user's check wait for the installs in, above and below its

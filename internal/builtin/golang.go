@@ -9,6 +9,7 @@ import (
 
 	"actiond/internal/builtin/reading"
 	"actiond/internal/check"
+	"actiond/internal/environ"
 )
 
 func (d *detector) detectGo() {
@@ -59,7 +60,7 @@ func (p *project) joinGoWorkspace() (joined bool) {
 func (p *project) addGoLint() {
 	if p.inherits(p.dir, ".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.json") {
 		lint := p.add("go-lint", "golangci-lint run --allow-parallel-runners ./...", reading.Go, "go", "golangci-lint")
-		lint.ForcedRun = `cache=$(mktemp -d); trap 'rm -rf "$cache"' EXIT; GOLANGCI_LINT_CACHE=$cache ` + lint.Run
+		lint.Env = environ.Env(lint.Env).With(environ.Env{"GOLANGCI_LINT_CACHE": "${" + check.ResultsVariable + "}"})
 	} else {
 		p.add("go-lint", "go vet ./...", reading.Go, "go").Exclusive = p.goBuildTurn()
 	}
@@ -69,8 +70,8 @@ func (p *project) addGoLint() {
 func (p *project) goBuildTurn() string { return "go:" + p.dir }
 
 func (p *project) addGoTest(name, flags string) *check.Check {
-	test := p.add(name, helperCommand+`go-test "$`+check.CacheVariable+`" `+flags, reading.GoTest, "go")
-	test.Manual, test.ForcedRun = "go test "+flags+" ./...", test.Run+" -count=1"
+	test := p.add(name, helperCommand+`go-test "$`+check.ResultsVariable+`" `+flags, reading.GoTest, "go")
+	test.Manual = "go test " + flags + " ./..."
 	return test
 }
 

@@ -107,8 +107,7 @@ func (p *javaProject) addQuicktest(kind, reader, reports string) *check.Check {
 			modules += "\n" + relative(module, p.dir)
 		}
 		test.Env = map[string]string{helper.ModulesVariable: modules}
-		test.Manual, test.Run = test.Run, helperCommand+`java-quicktest "$`+check.CacheVariable+`" `+kind+" "+test.Run
-		test.ForcedRun = `rm -rf "$` + check.CacheVariable + `"; ` + test.Manual
+		test.Manual, test.Run = test.Run, helperCommand+`java-quicktest "$`+check.ResultsVariable+`" `+kind+" "+test.Run
 	}
 	isTest := func(name string) bool {
 		return endsIn(".java", ".kt", ".groovy", ".scala")(name) && mentions("/"+name, "/test/", "/tests/", "Test/", "Test.", "Tests.")

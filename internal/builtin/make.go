@@ -80,8 +80,5 @@ func (d *detector) detectMake() {
 			fallback.prepend = p.prepend
 		}
 	}
-	test := fallback.add("make-test", "make test", reading.Make, "make")
-	if len(d.folders["go.mod"]) > 0 { // Go's cache does not see all that a test reads
-		test.Manual, test.Run = test.Run, `GOFLAGS="$(go env GOFLAGS 2>/dev/null) -count=1" `+test.Run
-	}
+	fallback.add("make-test", "make test", reading.Make, "make")
 }

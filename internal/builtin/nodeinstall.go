@@ -60,8 +60,7 @@ func (p *nodeProject) installCommand(locked bool) string {
 
 func (p *nodeProject) install() {
 	locked := p.chooseManager()
-	// A task runner's cache covers only the inputs that the project has declared.
-	p.env = map[string]string{"npm_config_update_notifier": "false", "TURBO_FORCE": "true", "NX_SKIP_NX_CACHE": "true", "WIREIT_CACHE": "none"}
+	p.env = map[string]string{"npm_config_update_notifier": "false"}
 	p.env["NX_DEFAULT_OUTPUT_STYLE"] = "static" // or it hides the totals of a task that succeeds
 	p.prepend = map[string][]string{"PATH": p.paths("node_modules/.bin")}
 	setup := check.Setup{SelfContained: true, Command: check.Command{Run: p.installCommand(locked), Env: p.env, Tools: tools(p.programs()...)}}

@@ -158,7 +158,7 @@ func (p *pythonProject) addMypy() {
 		run += " ."
 	}
 	mypy := p.add("python-mypy", run, reading.Tool, "mypy")
-	mypy.Env["MYPY_CACHE_DIR"], mypy.ForcedRun = "${"+check.CacheVariable+"}/mypy", "MYPY_CACHE_DIR=/dev/null "+run
+	mypy.Env["MYPY_CACHE_DIR"] = "${" + check.ResultsVariable + "}"
 	mypy.Prepend = map[string][]string{"PATH": p.prepend["PATH"]} // mypy hides the errors of what it finds through PYTHONPATH
 }
 

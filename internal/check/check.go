@@ -3,6 +3,7 @@ package check
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -63,13 +64,21 @@ type Command struct {
 	Exclusive string `json:"exclusive,omitempty"`
 	// GuardPython keeps Python from importing the user's checkout through an editable install.
 	GuardPython bool `json:"guardPython,omitempty"`
+	// GuardGo keeps Go from reusing test results even in a script that sets GODEBUG.
+	GuardGo bool `json:"guardGo,omitempty"`
 }
 
 // Variables that a command gets if it mentions them. Their values stay out of its key.
 const (
 	ProgramVariable = "ACTIOND_PROGRAM" // the path of this program
 	CacheVariable   = "ACTIOND_CACHE"   // a folder of the check's own that lasts as long as the workspace
+	ResultsVariable = "ACTIOND_RESULTS" // one for remembered results, which is new whenever those are in doubt
 )
+
+// Mentions reports whether the command or one of its variables uses the named variable.
+func (c Command) Mentions(variable string) bool {
+	return slices.ContainsFunc(append(slices.Collect(maps.Values(c.Env)), c.Run), func(text string) bool { return strings.Contains(text, variable) })
+}
 
 // Argv returns the process that runs the command. A script of several lines
 // stops at its first failure; otherwise only its last line would be judged.
@@ -92,6 +101,8 @@ type Setup struct {
 	Name string `json:"name"`
 	// SelfContained promises that all it leaves outside the kept paths is litter.
 	SelfContained bool `json:"selfContained,omitempty"`
+	// OnlyTidies promises that it makes nothing, so that its inputs are no part of a check's key.
+	OnlyTidies bool `json:"onlyTidies,omitempty"`
 	// Outputs are paths of the tree that are removed before it runs, so nothing of an earlier install is left.
 	Outputs []string `json:"outputs,omitempty"`
 }
@@ -114,8 +125,6 @@ type Check struct {
 
 	// Workflow, when set, runs in place of Run.
 	Workflow *WorkflowJob `json:"workflow,omitempty"`
-	// ForcedRun replaces Run under --force, to get past the tool's own cache.
-	ForcedRun string `json:"forcedRun,omitempty"`
 	// Manual is Run as a person would type it in their own checkout, where that differs.
 	Manual string `json:"manual,omitempty"`
 	// Reader names the code that understands the command's output.
@@ -165,8 +174,8 @@ func (c Check) HasEffects() bool { return c.Approval || !slices.Contains(c.On, O
 // Suite is everything that can be run on one tree.
 type Suite struct {
 	Checks []Check
-	Setups []Setup  // in the order they run
-	Keep   []string // gitignore patterns for what survives between runs
+	Setups []Setup // in the order they run
+	Retained
 }
 
 // Find returns the check with the given name, or nil.

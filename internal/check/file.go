@@ -192,7 +192,7 @@ func (d *decoder) checkFields(c *Check) map[string]func(*yaml.Node) {
 	fields := d.commandFields(&c.Command)
 	fields["run"] = func(n *yaml.Node) {
 		// What we knew about a detected command does not hold for its replacement.
-		c.Run, c.ForcedRun, c.Manual, c.Reader, c.Skip, c.Tools = d.command(n), "", "", "", "", nil
+		c.Run, c.Manual, c.Reader, c.Skip, c.Tools = d.command(n), "", "", "", nil
 		c.Refusal = ""
 	}
 	fields["enabled"] = func(n *yaml.Node) { c.Disabled = !d.boolean(n) }

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -64,6 +65,12 @@ func stamp(stat func(string, *unix.Stat_t) error, path string) Stamp {
 	return Stamp{Inode: s.Ino, Size: s.Size, Modified: s.Mtim.Nano(), Changed: s.Ctim.Nano(), Mode: uint32(s.Mode)} //nolint:unconvert // 16 bits on macOS
 }
 
+// StampFrom returns the stamp of a file that package os has described.
+func StampFrom(info fs.FileInfo) Stamp {
+	s := info.Sys().(*syscall.Stat_t)
+	return Stamp{Inode: s.Ino, Size: s.Size, Modified: info.ModTime().UnixNano(), Changed: changeTime(s), Mode: uint32(s.Mode)} //nolint:unconvert // 16 bits on macOS
+}
+
 // Exists reports whether there was a file.
 func (s Stamp) Exists() bool { return s.Mode != 0 }
 
@@ -106,4 +113,14 @@ func Move(from, to string) error {
 		return exec.Command("/bin/mv", from, to).Run()
 	}
 	return err
+}
+
+// LeadsWithin is Within for paths that exist, with their links followed.
+func LeadsWithin(path, dir string) bool {
+	if path == dir {
+		return true
+	}
+	path, pathErr := filepath.EvalSymlinks(path)
+	dir, dirErr := filepath.EvalSymlinks(dir)
+	return pathErr == nil && dirErr == nil && Within(path, dir)
 }

@@ -17,3 +17,32 @@ func Usage(path string) (bytes int64) {
 	})
 	return bytes
 }
+
+// MaxSurveyed is the most entries that Survey looks at.
+const MaxSurveyed = 10_000
+
+// Survey returns the stamps of a file, or of a folder and all in it but git's own, with their total size.
+// It follows no link below path. It returns nil if there are too many, or if some cannot be read.
+func Survey(path string) (stamps map[string]Stamp, size int64) {
+	stamps = map[string]Stamp{}
+	err := filepath.WalkDir(path, func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case len(stamps) == MaxSurveyed:
+			return fs.ErrInvalid
+		case entry.IsDir() && entry.Name() == ".git":
+			return fs.SkipDir
+		}
+		stamp := LinkStampOf(name)
+		if !stamp.IsRegular() && !stamp.IsLink() {
+			stamp = Stamp{Mode: stamp.Mode} // a folder's times say no more than its entries do, and a device's nothing
+		}
+		stamps[name], size = stamp, size+stamp.Size
+		return nil
+	})
+	if err != nil {
+		return nil, 0
+	}
+	return stamps, size
+}

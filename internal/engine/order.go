@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"actiond/internal/check"
 	"actiond/internal/disk"
 	"actiond/internal/environ"
 	"actiond/internal/executor"
@@ -65,6 +66,7 @@ func (a *attempt) order(caller environ.Env, lost []string) executor.Order {
 			if started || stored.Progress != "" {
 				a.reset(job)
 			}
+			job.FailedIn = a.knownFailures(c)
 			order.Jobs = append(order.Jobs, job)
 			continue
 		}
@@ -79,6 +81,25 @@ func (a *attempt) blockedBy(need string) verdict.Result {
 	defer a.mu.Unlock()
 	i := slices.IndexFunc(a.jobs, func(job store.Job) bool { return job.Name == need })
 	return verdict.Blocked(need, a.jobs[i].Result)
+}
+
+// knownFailures returns the workspaces in which a check that remembers results has failed on these inputs.
+func (a *attempt) knownFailures(c plan.Check) (workspaces []string) {
+	if !c.Mentions(check.ResultsVariable) {
+		return nil
+	}
+	failures, err := a.store.Jobs(a.ctx, store.JobFilter{
+		RunFilter: store.RunFilter{RepoID: a.run.RepoID, Limit: historyDepth}, Name: c.Name, Outcome: verdict.Failed, Ran: true,
+	})
+	if err != nil {
+		return []string{"unknown"}
+	}
+	for _, failure := range failures {
+		if failure.Job.Key == c.Key || failure.Run.Tree == a.run.Tree { // on a worker it had another key
+			workspaces = append(workspaces, failure.Job.Worker+failure.Job.Subject.Workspace)
+		}
+	}
+	return workspaces
 }
 
 // lostBy returns those of the lost variables that a check or its set-ups would get.

@@ -55,6 +55,7 @@ func (a *attempt) Started(job executor.Job) {
 // Finished implements executor.Observer.
 func (a *attempt) Finished(job executor.Job, result verdict.Result, workspace string) {
 	now := time.Now()
+	result = a.excuse(job, result, workspace)
 	ran := job.Check.Check
 	for _, setup := range a.live.work.Plan.Setups {
 		if setup.Name == result.FailedSetup {

@@ -115,8 +115,13 @@ func (e *Engine) draft(ctx context.Context, s submission) (*draft, error) {
 		return nil, err
 	}
 	d.filter.Profile = cmp.Or(d.filter.Profile, d.config.Profile)
+	installed := e.machine(d.config).For(cmp.Or(s.run.Project, s.repo.Project()), cmp.Or(s.run.RepoName, s.repo.Name()))
+	if d.filter.Workflow == nil { // whose steps are confined
+		if d.snapshot, err = e.planner.Source(ctx, d.repo, d.snapshot, installed); err != nil {
+			return nil, err
+		}
+	}
 	d.run = e.newRun(d.submission)
-	installed := e.machine(d.config).For(d.run.Project, d.run.RepoName)
 	if d.plan, err = e.planner.Plan(ctx, d.repo, d.snapshot, installed, d.filter, d.caller); err != nil {
 		return nil, err
 	}

@@ -15,6 +15,9 @@ import (
 // check call actiond without waiting for its own slot.
 const JobVariable = "ACTIOND_JOB_ID"
 
+// GoSalt starts a setting in GODEBUG that only keeps Go from reusing test results.
+const GoSalt = "actiondrun="
+
 // workspaceMark stands for the workspace's path until one is chosen, so that
 // cache keys do not depend on any folder.
 const workspaceMark = "${ACTIOND_WORKSPACE}"
@@ -52,6 +55,13 @@ func (e Env) With(more map[string]string) Env {
 	return merged
 }
 
+// Append adds an item to a variable that is a list, unless it ends with that.
+func (e Env) Append(name, separator, item string) {
+	if !strings.HasSuffix(e[name], item) {
+		e[name] = strings.TrimPrefix(e[name]+separator+item, separator)
+	}
+}
+
 // Select returns the variables whose names match one of the globs.
 func (e Env) Select(globs ...string) Env {
 	selected := Env{}
@@ -81,6 +91,9 @@ func (e Env) Detached() Env {
 	detached := maps.Clone(e)
 	for name := range e.Select(situational()...) {
 		delete(detached, name)
+	}
+	if own, _, salted := strings.Cut(e["GODEBUG"], GoSalt); salted {
+		detached["GODEBUG"] = strings.TrimSuffix(own, ",")
 	}
 	if list, ok := detached["PATH"]; ok {
 		var dirs []string

@@ -81,6 +81,8 @@ type Job struct {
 	ID    string
 	Check plan.Check
 	Ctx   context.Context // ends when the job is cancelled
+
+	FailedIn []string // the workspaces in which the check is known to fail on these inputs
 }
 
 // Observer hears of a run's progress, from several goroutines at once.
@@ -146,6 +148,10 @@ func (e *Executor) Execute(ctx context.Context, order Order, observer Observer) 
 	if x.failure != nil {
 		return nil, nil
 	}
+	if !x.workspace.Intact() {
+		x.retract()
+		return nil, nil
+	}
 	if changed, err = x.workspace.Changed(ctx); err == nil && order.Outputs.Save {
 		err = x.workspace.SetAside(ctx, order.Outputs.Dir)
 	}
@@ -163,8 +169,8 @@ func (x *execution) prepare(ctx context.Context) {
 			return
 		}
 	}
-	if x.failure = x.workspace.Sync(ctx, x.Snapshot, x.Plan.Keep); x.failure == nil {
-		x.failure = x.setUp(ctx)
+	if x.failure = x.workspace.Sync(ctx, x.Snapshot, x.Plan.Retained); x.failure == nil {
+		x.failure = errors.Join(x.setUp(ctx), x.workspace.Seal(context.WithoutCancel(ctx)))
 	}
 	if x.failure == nil && x.Outputs.Restore {
 		x.failure = x.workspace.BringBack(x.Outputs.Dir)
@@ -200,13 +206,10 @@ func (x *execution) run(job Job) verdict.Result {
 		defer take(job.Ctx, x.turns[job.Check.Exclusive])()
 	}
 	command := job.Check.Command
-	if x.Force && job.Check.ForcedRun != "" {
-		command.Run = job.Check.ForcedRun
-	}
 	return x.runTask(job.Ctx, job.ID, func() { x.observer.Started(job) }, runner.Task{
 		Name: job.Check.Name, Kind: job.Check.Kind, Command: command, Reader: job.Check.Reader, Artifacts: job.Check.Artifacts,
 		Env: plan.CheckEnv(command, x.Caller), OutputDir: x.home.Job(job.ID), Workflow: job.Check.Workflow,
-		Plugin: job.Check.Plugin, Event: x.events[job.ID],
+		Plugin: job.Check.Plugin, Event: x.events[job.ID], Generation: x.generation(job),
 	})
 }
 
@@ -227,7 +230,24 @@ func (x *execution) runTask(ctx context.Context, jobID string, started func(), t
 	}
 	task.Checkouts = x.Repo.Checkouts()
 	task.Env = environ.Env{environ.JobVariable: jobID, home.Variable: string(x.home)}.With(task.Env)
-	return runner.Run(ctx, &x.procs, task)
+	result := runner.Run(ctx, &x.procs, task)
+	if result.Outcome != verdict.Cancelled && !x.workspace.Intact() {
+		return workspaceLost()
+	}
+	return result
+}
+
+func workspaceLost() verdict.Result {
+	return verdict.Errorf("its workspace was deleted during the run; check again")
+}
+
+// retract takes back what the jobs have found, since the workspace may have been half gone by then.
+func (x *execution) retract() {
+	for _, job := range x.Jobs {
+		if outcome := x.ends[job.Check.Name].result.Outcome; outcome == verdict.Passed || outcome == verdict.Failed {
+			x.observer.Finished(job, workspaceLost(), "")
+		}
+	}
 }
 
 func (x *execution) finish(job Job, result verdict.Result) {

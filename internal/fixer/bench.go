@@ -38,7 +38,7 @@ func (f *fix) reclaim(ctx context.Context, r role) (*workspace.Workspace, error)
 		return nil, err
 	}
 	defer repo.Close()
-	return workspace.Reclaim(ctx, repo, f.shelf(r), f.lock, f.Snapshot, f.plan.Keep)
+	return workspace.Reclaim(ctx, repo, f.shelf(r), f.lock, f.Snapshot, f.plan.Retained)
 }
 
 // prepare gets a role's workspace ready while the checks or the agent run.

@@ -57,6 +57,7 @@ func (f *fix) planChecks(ctx context.Context) (err error) {
 		}
 	}
 	f.plan.SetupNames, f.plan.Keep = slices.Concat(f.plan.SetupNames, rest.SetupNames), slices.Concat(f.plan.Keep, rest.Keep)
+	f.plan.Caches = slices.Concat(f.plan.Caches, rest.Caches)
 	f.plan.Checks = slices.DeleteFunc(f.plan.Checks, func(c plan.Check) bool { return !c.HasCommand() })
 	return nil
 }

@@ -57,7 +57,7 @@ func (f *Fleet) Execute(ctx context.Context, work executor.Order, labels []strin
 func describe(ctx context.Context, work executor.Order, sources []source) (*order, error) {
 	sent := &order{
 		RepoID: work.Repo.ID(), RepoName: work.Repo.Name(), ObjectFormat: work.Repo.ObjectFormat,
-		Snapshot: work.Snapshot, Plan: work.Plan, Force: work.Force, Restore: work.Outputs.Restore, Save: work.Outputs.Save,
+		Snapshot: work.Snapshot, Plan: work.Plan, Force: work.Force || slices.ContainsFunc(work.Jobs, hasFailed), Restore: work.Outputs.Restore, Save: work.Outputs.Save,
 	}
 	sent.Plan.Checks = nil
 	for _, job := range work.Jobs {
@@ -201,3 +201,6 @@ func (a *assignment) store(job executor.Job, path string, mode fs.FileMode, data
 	_, err = file.Write(data)
 	return errors.Join(err, file.Close())
 }
+
+// hasFailed tells a worker to believe no tool's memory. It cannot tell whether the failure was its own.
+func hasFailed(job executor.Job) bool { return len(job.FailedIn) > 0 }

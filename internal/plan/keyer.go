@@ -46,25 +46,28 @@ type keyer struct {
 	snapshot     git.Snapshot
 	caller       environ.Env
 	surroundings map[string]surrounding // by the variables that a command sets and asks for
+	surveys      map[string]string      // digests of paths outside the tree
+	unseen       []string               // those of them that could not be looked at
 	history      string
 	err          error
 }
 
 // surrounding is a command's environment, and the tools that it finds there.
 type surrounding struct {
+	env    environ.Env
 	envKey string
 	tools  *toolchain.Survey
 }
 
 func (p *Planner) newKeyer(repo *git.Repo, snapshot git.Snapshot, caller environ.Env) *keyer {
-	return &keyer{catalog: p.catalog, repo: repo, snapshot: snapshot, caller: caller, surroundings: map[string]surrounding{}}
+	return &keyer{catalog: p.catalog, repo: repo, snapshot: snapshot, caller: caller, surroundings: map[string]surrounding{}, surveys: map[string]string{}}
 }
 
 func (k *keyer) surroundingOf(command check.Command) surrounding {
 	variables := memo.Key(command.Env, command.PassEnv)
 	if _, known := k.surroundings[variables]; !known {
 		env := CheckEnv(command, k.caller)
-		k.surroundings[variables] = surrounding{memo.Key(env), k.catalog.Survey(env)}
+		k.surroundings[variables] = surrounding{env, memo.Key(env), k.catalog.Survey(env)}
 	}
 	return k.surroundings[variables]
 }
@@ -80,7 +83,7 @@ func (k *keyer) key(ctx context.Context, reach reach, command check.Command, def
 		}
 		history = k.history
 	}
-	return memo.Key(keyVersion, runtime.GOOS, runtime.GOARCH, definition, reach.inputs, around.envKey, around.tools.Identify(ctx, reach.words), history)
+	return memo.Key(keyVersion, runtime.GOOS, runtime.GOARCH, definition, reach.inputs, around.envKey, around.tools.Identify(ctx, reach.words), history, k.outsideOf(reach, command))
 }
 
 // Rekey returns the plan with keys that also cover this machine's platform and
@@ -95,10 +98,13 @@ func (p *Planner) Rekey(ctx context.Context, repo *git.Repo, snapshot git.Snapsh
 	setupKeys := map[string]string{}
 	for i, setup := range plan.Setups {
 		plan.Setups[i].Key = keyer.key(ctx, facts.setups[setup.Name], setup.Command, setup.Key)
-		setupKeys[setup.Name] = plan.Setups[i].Key
+		if !setup.OnlyTidies {
+			setupKeys[setup.Name] = plan.Setups[i].Key
+		}
 	}
 	for i, c := range plan.Checks {
 		plan.Checks[i].Key = keyer.key(ctx, facts.checks[c.Name], c.Command, c.Key, pick(setupKeys, c.Setups))
+		plan.Checks[i].Outside = keyer.outsideOf(facts.checks[c.Name], c.Command)
 	}
 	return plan, keyer.err
 }

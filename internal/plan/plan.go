@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"actiond/internal/check"
+	"actiond/internal/disk"
 	"actiond/internal/environ"
 	"actiond/internal/git"
 	"actiond/internal/memo"
@@ -16,18 +17,21 @@ import (
 
 // Plan is what one run does. It holds no value from the caller's environment.
 type Plan struct {
-	Checks     []Check  `json:"checks"` // each after its needs
-	Setups     []Setup  `json:"setups,omitempty"`
-	SetupNames []string `json:"setupNames,omitempty"` // of the whole suite, chosen or not
-	Keep       []string `json:"keep,omitempty"`
-	Notes      []string `json:"-"`
-	Unchecked  string   `json:"-"` // why none of its checks can give a pass, where that is known
+	check.Retained
+	Checks     []Check           `json:"checks"` // each after its needs
+	Setups     []Setup           `json:"setups,omitempty"`
+	SetupNames []string          `json:"setupNames,omitempty"` // of the whole suite, chosen or not
+	Links      map[string]string `json:"links,omitempty"`      // the targets of the tree's links that lead out of it
+	Notes      []string          `json:"-"`
+	Unchecked  string            `json:"-"` // why none of its checks can give a pass, where that is known
 }
 
 // Check is a check with the key that covers everything its result depends on.
 type Check struct {
 	check.Check
-	Key string `json:"key"`
+	Key     string   `json:"key"`
+	Outside string   `json:"outside,omitempty"` // the part of the key for files outside the tree
+	Beside  []string `json:"beside,omitempty"`  // its words that may lead out of the tree by a relative path
 }
 
 // Cacheable reports whether a pass may be reused.
@@ -43,13 +47,14 @@ type Setup struct {
 
 // Planner makes plans, remembering what depends on the tree alone.
 type Planner struct {
-	trees   memo.Table[string, *treeFacts]
-	catalog *toolchain.Catalog
+	trees     memo.Table[string, *treeFacts]
+	manifests memo.Table[string, []string] // the absolute paths in each, by its blob
+	catalog   *toolchain.Catalog
 }
 
 // NewPlanner returns a planner.
 func NewPlanner() *Planner {
-	return &Planner{trees: memo.New[string, *treeFacts](32), catalog: toolchain.NewCatalog()}
+	return &Planner{trees: memo.New[string, *treeFacts](32), manifests: memo.New[string, []string](4096), catalog: toolchain.NewCatalog()}
 }
 
 // Suite returns all checks of a tree. Callers must not change it.
@@ -78,7 +83,7 @@ func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapsho
 		return Plan{}, err
 	}
 	keyer := p.newKeyer(repo, snapshot, caller)
-	plan := Plan{Keep: facts.suite.Keep, Notes: slices.Clone(facts.notes)}
+	plan := Plan{Retained: facts.suite.Retained, Links: facts.links, Notes: slices.Clone(facts.notes)}
 	if !slices.ContainsFunc(selected, judges) {
 		plan.Unchecked = whyUnchecked(ctx, repo, facts.suite, filter)
 	}
@@ -89,8 +94,10 @@ func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapsho
 			continue
 		}
 		// Credentials stay out of the key: the SSH agent's path differs in every login.
-		setupKeys[setup.Name] = keyer.key(ctx, facts.setups[setup.Name], setup.Command, setup, plan.Keep)
-		plan.Setups = append(plan.Setups, Setup{Setup: setup, Key: setupKeys[setup.Name]})
+		key := keyer.key(ctx, facts.setups[setup.Name], setup.Command, setup, plan.Keep)
+		if plan.Setups = append(plan.Setups, Setup{Setup: setup, Key: key}); !setup.OnlyTidies {
+			setupKeys[setup.Name] = key
+		}
 	}
 	for _, c := range selected {
 		if !c.HasCommand() {
@@ -103,10 +110,13 @@ func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapsho
 		if filter.Event == check.OnTag && slices.Contains(c.On, check.OnTag) {
 			c.Cache = false // what a tag builds is built for that tag
 		}
-		plan.Checks = append(plan.Checks, Check{Check: c, Key: checkKeys[c.Name]})
+		plan.Checks = append(plan.Checks, Check{Check: c, Key: checkKeys[c.Name], Outside: keyer.outsideOf(reach, c.Command), Beside: reach.beside})
 		if reach.unmatched {
 			plan.Notes = append(plan.Notes, fmt.Sprintf("the inputs of %s match no file, so its cache covers the whole tree", c.Name))
 		}
+	}
+	for _, name := range keyer.unseen {
+		plan.Notes = append(plan.Notes, fmt.Sprintf("%s lies outside the tree and is unreadable or has more than %d files, so no pass that depends on it is reused", name, disk.MaxSurveyed))
 	}
 	return plan, keyer.err
 }

@@ -2,8 +2,6 @@ package plan
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -13,9 +11,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"actiond/internal/check"
+	"actiond/internal/disk"
 	"actiond/internal/git"
 )
 
@@ -30,20 +27,54 @@ type reach struct {
 	unmatched bool     // its inputs name no file
 	words     []string // of the command and the scripts it starts; some are programs
 	usesGit   bool
+	outside   []reference
+	beside    []string // see Check.Beside
 }
 
-func reachOf(ctx context.Context, tree *git.Tree, command check.Command) (reach, error) {
-	scan := scanner{tree: tree, dir: command.Dir, words: map[string]bool{}, scripts: map[string]bool{}}
-	for _, tool := range command.Tools {
-		scan.words[tool.Name] = true
+// findReaches fills in the reach of every check and set-up.
+func (p *Planner) findReaches(ctx context.Context, tree *git.Tree, facts *treeFacts) (err error) {
+	if facts.links, err = tree.OutwardLinks(ctx); err != nil {
+		return err
 	}
-	if err := scan.read(ctx, command.Run); err != nil {
+	references, err := p.treeReferences(ctx, tree, facts.links)
+	if err != nil {
+		return err
+	}
+	for _, c := range facts.suite.Checks {
+		scan := scanner{tree: tree, links: facts.links, outside: slices.Clone(references), deep: true}
+		if facts.checks[c.Name], err = scan.reachOf(ctx, c.Command, inputsOf(c.Command)); err != nil {
+			return err
+		}
+	}
+	for _, setup := range facts.suite.Setups {
+		// An install need not run again for a link to a data set, nor for a file that some script of the package names.
+		inputs := inputsOf(setup.Command)
+		inputs.shallow = setup.OnlyTidies
+		own := slices.DeleteFunc(slices.Clone(references), func(ref reference) bool { return setup.OnlyTidies || !inputs.cover(ref.from) })
+		scan := scanner{tree: tree, links: facts.links, outside: own}
+		if facts.setups[setup.Name], err = scan.reachOf(ctx, setup.Command, inputs); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *scanner) reachOf(ctx context.Context, command check.Command, inputs inputs) (reach, error) {
+	s.dir, s.words, s.scripts, s.named = command.Dir, map[string]bool{}, map[string]bool{}, map[string]bool{}
+	for _, tool := range command.Tools {
+		s.words[tool.Name] = true
+	}
+	if err := s.read(ctx, command.Run, ""); err != nil {
 		return reach{}, err
 	}
-	result := reach{inputs: tree.ID, words: slices.Sorted(maps.Keys(scan.words))}
+	for _, name := range slices.Sorted(maps.Keys(command.Env)) {
+		s.notePath(command.Env[name], name)
+	}
+	result := reach{inputs: s.tree.ID, words: slices.Sorted(maps.Keys(s.words)), outside: s.outside, beside: s.beside}
 	result.usesGit = slices.ContainsFunc(result.words, readsHistory)
 	if len(command.Inputs) > 0 {
-		result.inputs, result.unmatched = digestInputs(tree, command, scan.scripts)
+		maps.Copy(s.named, s.scripts)
+		result.inputs, result.unmatched = digestInputs(s.tree, inputs, s.named)
 	}
 	return result, nil
 }
@@ -59,12 +90,18 @@ func readsHistory(word string) bool {
 // scanner follows a command into the scripts of the tree that it names.
 type scanner struct {
 	tree    *git.Tree
+	links   map[string]string
+	deep    bool // what a Makefile or package.json names counts too
 	dir     string
 	words   map[string]bool
-	scripts map[string]bool
+	scripts map[string]bool // that were read
+	named   map[string]bool // all files of the tree that are named
+	outside []reference
+	beside  []string
 }
 
-func (s *scanner) read(ctx context.Context, text string) error {
+// read takes in a command or, with its path, a script.
+func (s *scanner) read(ctx context.Context, text, script string) error {
 	inWord := func(r rune) bool {
 		return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_-+./~${}", r)
 	}
@@ -72,9 +109,12 @@ func (s *scanner) read(ctx context.Context, text string) error {
 		if trimmed := strings.TrimSpace(line); strings.HasPrefix(trimmed, "#") && !strings.HasPrefix(trimmed, "#!") {
 			continue
 		}
+		for _, word := range pathWords(line) {
+			s.notePath(word, script)
+		}
 		for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return !inWord(r) }) {
 			s.words[strings.Clone(word)] = true
-			if err := s.follow(ctx, word); err != nil {
+			if err := s.follow(ctx, word, script); err != nil {
 				return err
 			}
 		}
@@ -82,17 +122,60 @@ func (s *scanner) read(ctx context.Context, text string) error {
 	return nil
 }
 
-func (s *scanner) follow(ctx context.Context, word string) error {
-	names := []string{word}
+// notePath records the files that a word can name, in the tree and outside it.
+func (s *scanner) notePath(word, script string) {
+	if !s.deep && (path.Base(script) == "package.json" || strings.HasSuffix(strings.ToLower(script), "makefile")) {
+		return
+	}
+	if ref := (reference{path: word, onlyFile: script != ""}); mayBeOutside(word) && !slices.Contains(s.outside, ref) {
+		s.outside = append(s.outside, ref)
+	}
+	if strings.Contains(word, "../") && len(s.beside) < maxScripts {
+		s.beside = append(s.beside, word)
+	}
+	module := path.Join(s.dir, strings.ReplaceAll(word, ".", "/")) // as after python -m
+	for _, name := range append(s.places(word, script), module+".py", module+"/__main__.py", path.Join(s.dir, word)+".js") {
+		if s.tree.Has(name) {
+			s.named[name] = true
+		}
+	}
+	if dir := path.Join(s.dir, word); strings.HasPrefix(word, "./") && dir != path.Clean(s.dir) { // as after go run
+		for _, file := range s.tree.Under(dir) {
+			s.named[file.Path] = true
+		}
+	}
+	for link := range s.links {
+		if disk.Within(path.Join(s.dir, word), link) && !slices.Contains(s.beside, link) {
+			s.beside = append(s.beside, link)
+		}
+	}
+}
+
+// places returns the paths of the tree that a word can stand for. A variable at its start, or
+// a lone slash after a substitution, is taken for one of the folders that a script knows.
+func (s *scanner) places(word, script string) []string {
+	if _, rest, found := strings.Cut(word, "/"); found && (word[0] == '$' || word[0] == '/') {
+		return []string{path.Join(s.dir, rest), path.Join(path.Dir(script), rest), path.Clean(rest)}
+	}
+	if script == "" {
+		return []string{path.Join(s.dir, word)}
+	}
+	return []string{path.Join(s.dir, word), path.Join(path.Dir(script), word)}
+}
+
+func (s *scanner) follow(ctx context.Context, word, script string) error {
+	names, byConvention := s.places(word, script), true
 	switch word {
 	case "make":
-		names = []string{"GNUmakefile", "Makefile", "makefile"}
+		names = []string{path.Join(s.dir, "GNUmakefile"), path.Join(s.dir, "Makefile"), path.Join(s.dir, "makefile")}
 	case "npm", "pnpm", "yarn", "bun":
-		names = []string{"package.json"}
+		names = []string{path.Join(s.dir, "package.json")}
+	default:
+		byConvention = false
 	}
 	for _, name := range names {
-		file, ok := s.tree.Find(path.Join(s.dir, name))
-		isScript := name != word || file.Mode != git.ModeFile || slices.Contains([]string{".sh", ".bash", ".mk"}, path.Ext(name))
+		file, ok := s.tree.Find(name)
+		isScript := byConvention || file.Mode != git.ModeFile || slices.Contains([]string{".sh", ".bash", ".mk"}, path.Ext(name))
 		if !ok || !isScript || s.scripts[file.Path] || len(s.scripts) >= maxScripts {
 			continue
 		}
@@ -104,7 +187,7 @@ func (s *scanner) follow(ctx context.Context, word string) error {
 		if err != nil {
 			return err
 		}
-		if err := s.read(ctx, commandsOf(name, content)); err != nil {
+		if err := s.read(ctx, commandsOf(name, content), name); err != nil {
 			return err
 		}
 	}
@@ -114,72 +197,8 @@ func (s *scanner) follow(ctx context.Context, word string) error {
 // commandsOf leaves out the rest of a package.json, which nearly always says "git".
 func commandsOf(name string, content []byte) string {
 	var manifest struct{ Scripts map[string]string }
-	if name != "package.json" || json.Unmarshal(content, &manifest) != nil {
+	if path.Base(name) != "package.json" || json.Unmarshal(content, &manifest) != nil {
 		return string(content)
 	}
 	return strings.Join(slices.Sorted(maps.Values(manifest.Scripts)), "\n")
-}
-
-// digestInputs errs toward covering more: that costs a run, and covering too
-// little gives a false pass.
-func digestInputs(tree *git.Tree, command check.Command, scripts map[string]bool) (digest string, unmatched bool) {
-	var include, exclude []inputGlob
-	for _, pattern := range command.Inputs {
-		if rest, negated := strings.CutPrefix(pattern, "!"); negated {
-			exclude = append(exclude, newInputGlob(rest))
-			continue
-		}
-		include = append(include, newInputGlob(pattern))
-		if command.Dir != "" {
-			include = append(include, newInputGlob(path.Join(command.Dir, pattern)))
-		}
-		if strings.HasPrefix(pattern, "*") && !strings.Contains(pattern, "/") {
-			include = append(include, newInputGlob("**/"+pattern)) // as in .gitignore
-		}
-	}
-	hash, matched := sha256.New(), false
-	for _, file := range tree.Files {
-		matches := func(glob inputGlob) bool { return glob.matches(file.Path) }
-		named := (len(include) == 0 || slices.ContainsFunc(include, matches)) && !slices.ContainsFunc(exclude, matches)
-		if named && file.Mode == git.ModeSymlink {
-			return tree.ID, false // its target may lie outside the inputs
-		}
-		if matched = matched || named; named || scripts[file.Path] || file.Mode == git.ModeSubmodule || affectsEveryCheck(file.Path) {
-			hash.Write([]byte(file.Path + "\x00" + file.ID))
-			hash.Write([]byte{byte(file.Mode >> 8), byte(file.Mode)})
-		}
-	}
-	if !matched {
-		return tree.ID, true
-	}
-	return hex.EncodeToString(hash.Sum(nil)), false
-}
-
-// inputGlob matches a file, or any folder above it.
-type inputGlob struct{ prefix, pattern string }
-
-func newInputGlob(pattern string) inputGlob {
-	literal := strings.IndexAny(pattern, "*?[{")
-	if literal < 0 {
-		literal = len(pattern)
-	}
-	return inputGlob{prefix: strings.TrimSuffix(pattern[:literal], "/"), pattern: pattern}
-}
-
-func (g inputGlob) matches(name string) bool {
-	if !strings.HasPrefix(name, g.prefix) {
-		return false
-	}
-	literally := name == g.pattern || strings.HasPrefix(name, g.pattern+"/") // for folders such as app/[id]
-	return literally || doublestar.MatchUnvalidated(g.pattern, name) || doublestar.MatchUnvalidated(g.pattern+"/**", name)
-}
-
-// affectsEveryCheck names the files that choose toolchains or how files are written.
-func affectsEveryCheck(name string) bool {
-	switch name[strings.LastIndexByte(name, '/')+1:] {
-	case ".gitattributes", ".tool-versions", ".mise.toml", "mise.toml", ".python-version", ".node-version", ".nvmrc",
-		".ruby-version", ".go-version", ".java-version", "rust-toolchain", "rust-toolchain.toml":
-		return true
-	}
-	return false
 }

@@ -23,6 +23,7 @@ type treeFacts struct {
 	suite  check.Suite
 	checks map[string]reach
 	setups map[string]reach
+	links  map[string]string // see git.Tree.OutwardLinks
 	notes  []string
 
 	configured bool // it has an .actiond.yml
@@ -43,15 +44,8 @@ func (p *Planner) facts(ctx context.Context, repo *git.Repo, id string, installe
 				facts.notes = append(facts.notes, fmt.Sprintf("%s is not read; if it holds your checks, rename it to %s", undotted, name))
 			}
 		}
-		for _, c := range facts.suite.Checks {
-			if facts.checks[c.Name], err = reachOf(ctx, tree, c.Command); err != nil {
-				return nil, err
-			}
-		}
-		for _, setup := range facts.suite.Setups {
-			if facts.setups[setup.Name], err = reachOf(ctx, tree, setup.Command); err != nil {
-				return nil, err
-			}
+		if err := p.findReaches(ctx, tree, facts); err != nil {
+			return nil, err
 		}
 		return facts, nil
 	})

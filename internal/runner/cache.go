@@ -14,14 +14,14 @@ import (
 
 // cacheDir lies beside the tree, out of the way of the project's tools.
 func (t Task) cacheDir() string {
-	return filepath.Join(filepath.Dir(t.Root), ".actiond-cache", memo.Key(t.Name)[:12])
+	return filepath.Join(filepath.Dir(t.Root), check.CacheFolder, memo.Key(t.Name)[:12])
 }
 
 // dropRacyCache removes what a task cached if it ended in the second of the checkout. Python and
 // mypy know a file by its size and that second, so they could miss the next checkout's change.
 func (t Task) dropRacyCache() {
-	const clockSlack = 20 * time.Millisecond // file times come from a coarser clock
-	if !t.mentions(check.CacheVariable) {
+	const clockSlack = 20 * time.Millisecond      // file times come from a coarser clock
+	if !t.Command.Mentions(check.CacheVariable) { // every check of a Python project does
 		return
 	}
 	index, err := os.Stat(filepath.Join(t.Root, ".git", "index"))

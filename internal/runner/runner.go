@@ -27,21 +27,22 @@ var errTimeout = errors.New("timed out")
 
 // Task is one command in one workspace.
 type Task struct {
-	Name      string // of the check; empty for a set-up
-	Kind      check.Kind
-	Command   check.Command
-	Workflow  *check.WorkflowJob // runs in place of Command.Run
-	Plugin    *check.Plugin      // so does this
-	Event     json.RawMessage    // for the plugin
-	Reader    string
-	Artifacts []string
-	Root      string
-	Checkouts []string // the user's own folders, which must not stand in for Root
-	Lock      *os.File
-	Env       environ.Env
-	Secrets   []string // values to mask
-	OutputDir string   // gets the log and the artifacts
-	Confine   Confine  // nil runs the command as it is
+	Name       string // of the check; empty for a set-up
+	Kind       check.Kind
+	Command    check.Command
+	Workflow   *check.WorkflowJob // runs in place of Command.Run
+	Plugin     *check.Plugin      // so does this
+	Event      json.RawMessage    // for the plugin
+	Reader     string
+	Artifacts  []string
+	Generation string // of the results that its tool may reuse; empty for none
+	Root       string
+	Checkouts  []string // the user's own folders, which must not stand in for Root
+	Lock       *os.File
+	Env        environ.Env
+	Secrets    []string // values to mask
+	OutputDir  string   // gets the log and the artifacts
+	Confine    Confine  // nil runs the command as it is
 }
 
 // Run runs the task. The timeout starts here, after any wait for a slot.
@@ -55,6 +56,9 @@ func Run(ctx context.Context, procs *proc.Pool, task Task) verdict.Result {
 	dir := filepath.Join(task.Root, task.Command.Dir)
 	if !disk.StampOf(dir).IsDir() {
 		return verdict.Errorf("its folder %q is not in this tree", task.Command.Dir)
+	}
+	if !disk.LeadsWithin(dir, task.Root) {
+		return verdict.Errorf("its folder %q is a link that leaves the tree, and nothing is run in your own folders", task.Command.Dir)
 	}
 	env, err := task.environment(dir)
 	if err != nil {

@@ -4,7 +4,6 @@ import (
 	"crypto/rand"
 	_ "embed"
 	"errors"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,10 +26,6 @@ const supportFolder = ".git/actiond"
 
 func (t Task) supportDir() string { return filepath.Join(t.Root, supportFolder) }
 
-func (t Task) mentions(variable string) bool {
-	return slices.ContainsFunc(append(slices.Collect(maps.Values(t.Command.Env)), t.Command.Run), func(text string) bool { return strings.Contains(text, variable) })
-}
-
 // environment completes the task's variables, and provides the files that they point to.
 func (t Task) environment(dir string) (env environ.Env, err error) {
 	env = t.Env.In(t.Root).With(environ.Env{"PWD": dir})
@@ -42,11 +37,16 @@ func (t Task) environment(dir string) (env environ.Env, err error) {
 			prepend(name, filepath.Join(t.Root, dir))
 		}
 	}
-	if t.mentions(check.CacheVariable) {
-		env[check.CacheVariable] = t.cacheDir()
-		for name := range t.Command.Env {
-			env[name] = strings.ReplaceAll(env[name], "${"+check.CacheVariable+"}", t.cacheDir())
+	for variable, folder := range map[string]func() string{check.CacheVariable: t.cacheDir, check.ResultsVariable: t.resultsDir} {
+		if t.Command.Mentions(variable) {
+			env[variable] = folder()
+			for name := range t.Command.Env {
+				env[name] = strings.ReplaceAll(env[name], "${"+variable+"}", env[variable])
+			}
 		}
+	}
+	if err := t.distrustCaches(env); err != nil {
+		return nil, err
 	}
 	// A checkout that is the home folder holds everything else too.
 	if checkouts := slices.DeleteFunc(slices.Clone(t.Checkouts), func(dir string) bool { return dir == env["HOME"] }); t.Command.GuardPython && len(checkouts) > 0 {
@@ -55,7 +55,7 @@ func (t Task) environment(dir string) (env environ.Env, err error) {
 		}
 		prepend("PYTHONPATH", t.supportDir())
 	}
-	if t.mentions(check.ProgramVariable) {
+	if t.Command.Mentions(check.ProgramVariable) {
 		env[check.ProgramVariable], err = t.program()
 	}
 	return env, err

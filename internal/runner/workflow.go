@@ -29,13 +29,17 @@ func runWorkflow(ctx context.Context, procs *proc.Pool, task Task) verdict.Resul
 		return verdict.Errorf("%v", err)
 	}
 	defer func() { _ = disk.RemoveAll(temp) }() // it lies in a folder that is removed too
+	env := task.Env.In(task.Root)
+	if err := task.distrustCaches(env); err != nil {
+		return verdict.Errorf("%v", err)
+	}
 	limited, cancel := context.WithTimeout(ctx, task.Command.Timeout)
 	defer cancel()
 
 	log := joblog.NewWriter(task.OutputDir, joblog.DefaultLimits())
 	masked, obstacle := redact.NewWriter(log, task.Secrets), ""
 	ran, err := plan.Run(limited, workflow.Host{
-		Workspace: task.Root, Temp: temp, Env: task.Env.In(task.Root).List(), Log: masked,
+		Workspace: task.Root, Temp: temp, Env: env.List(), Log: masked,
 		Repository: task.Workflow.Repository, SHA: task.Workflow.SHA, Ref: task.Workflow.Ref,
 		Exec: func(ctx context.Context, step workflow.Command) (int, error) {
 			last := &lastBytes{}

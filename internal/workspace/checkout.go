@@ -13,7 +13,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -157,36 +156,6 @@ func (c *checkout) confirmChanged(ctx context.Context, suspects []string) ([]str
 		changed[i] = path.Join(c.path, name)
 	}
 	return changed, err
-}
-
-// cleanArgs removes every untracked path but those that keep names.
-func (c *checkout) cleanArgs(mode string, keep []string) []string {
-	args := []string{"clean", "-ffdx", mode}
-	for _, pattern := range keep {
-		if strings.HasPrefix(pattern, "/") && c.path != "" {
-			inside, ok := strings.CutPrefix(pattern, "/"+c.path+"/")
-			if !ok {
-				continue
-			}
-			pattern = "/" + inside
-		}
-		args = append(args, "-e", pattern)
-	}
-	return git.Private(args...)
-}
-
-// doomed lists what cleaning would remove.
-func (c *checkout) doomed(ctx context.Context, keep []string) (paths []string, err error) {
-	out, err := c.git.Run(ctx, c.cleanArgs("-n", keep)...)
-	for line := range strings.Lines(out) {
-		if name, ok := strings.CutPrefix(strings.TrimSuffix(line, "\n"), "Would remove "); ok {
-			if unquoted, err := strconv.Unquote(name); err == nil {
-				name = unquoted
-			}
-			paths = append(paths, name)
-		}
-	}
-	return paths, err
 }
 
 // borrowed returns a file of the user's repository, or nothing when it has none.

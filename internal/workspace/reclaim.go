@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"actiond/internal/check"
 	"actiond/internal/disk"
 	"actiond/internal/git"
 )
@@ -17,7 +18,7 @@ import (
 // Reclaim returns an Untrusted workspace in dir that holds the snapshot and
 // nothing else, whatever has run there. Of what it finds it keeps only files that
 // nothing has touched since the last Reclaim and that are, byte for byte, the snapshot's.
-func Reclaim(ctx context.Context, repo *git.Repo, dir string, lock *os.File, snapshot git.Snapshot, keep []string) (*Workspace, error) {
+func Reclaim(ctx context.Context, repo *git.Repo, dir string, lock *os.File, snapshot git.Snapshot, retained check.Retained) (*Workspace, error) {
 	w := open(repo, dir, lock)
 	w.untrusted = true
 	checkouts, err := w.describe(ctx, repo, snapshot, "")
@@ -31,11 +32,11 @@ func Reclaim(ctx context.Context, repo *git.Repo, dir string, lock *os.File, sna
 			s.folders[folder] = true
 		}
 	}
-	w.state = state{Clean: true, Keep: keep, Formats: w.state.Formats, Setups: map[string]setupStamp{}}
+	w.state = state{Clean: true, Retained: retained, Formats: w.state.Formats, Setups: map[string]setupStamp{}}
 	if !disk.LinkStampOf(w.Root).IsDir() || s.scrub() != nil {
 		w.state.Formats = nil // so it is rebuilt
 	}
-	if err := w.Sync(ctx, snapshot, keep); err != nil {
+	if err := w.Sync(ctx, snapshot, retained); err != nil {
 		return nil, err
 	}
 	w.state.Clean = true

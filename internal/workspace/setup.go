@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 
@@ -12,8 +13,9 @@ import (
 
 // setupStamp records a set-up whose outputs are still in the workspace.
 type setupStamp struct {
-	Key     string   `json:"key"` // empty when it must run again
-	Outputs []string `json:"outputs"`
+	Key           string   `json:"key"` // empty when it must run again
+	Outputs       []string `json:"outputs"`
+	SelfContained bool     `json:"selfContained"`
 }
 
 // IsSetUp reports whether the named set-up has run here with this key.
@@ -28,11 +30,11 @@ func (w *Workspace) IsSetUp(name, key string) bool {
 // cleaning or it is self-contained. Otherwise the next run needs it again.
 func (w *Workspace) SetUp(ctx context.Context, setup check.Setup, key string, run func() error) error {
 	name := setup.Name
-	stamp := setupStamp{Outputs: w.state.Setups[name].Outputs}
+	stamp := setupStamp{Outputs: w.state.Setups[name].Outputs, SelfContained: setup.SelfContained}
 	// Declared outputs are recorded first, so that even half an install is dropped one day.
 	stamp.Outputs = append(without(stamp.Outputs, setup.Outputs), setup.Outputs...)
 	w.state.Setups[name] = stamp
-	err := w.save()
+	err := w.beginChange()
 	if err == nil && len(setup.Outputs) > 0 {
 		err = w.remove(ctx, stamp.Outputs)
 	}
@@ -43,7 +45,7 @@ func (w *Workspace) SetUp(ctx context.Context, setup check.Setup, key string, ru
 	if err != nil {
 		return err
 	}
-	if err := run(); err != nil {
+	if err := w.withoutOutwardLinks(run); err != nil {
 		return err
 	}
 	kept, doomed, err := w.untracked(ctx)
@@ -66,7 +68,7 @@ func (w *Workspace) DropSetups(ctx context.Context, except []string) error {
 		if slices.Contains(except, name) {
 			continue
 		}
-		if err := w.remove(ctx, stamp.Outputs); err != nil {
+		if err := errors.Join(w.beginChange(), w.remove(ctx, stamp.Outputs)); err != nil {
 			return err
 		}
 		delete(w.state.Setups, name)

@@ -59,7 +59,7 @@ func (w *Workspace) Capture(ctx context.Context, leaveOut func(path string) bool
 		return "", err
 	}
 	list := []string{"ls-files", "-z", "--others", "--exclude-standard"}
-	for _, pattern := range w.state.Keep {
+	for _, pattern := range w.state.Patterns() {
 		list = append(list, "--exclude="+pattern)
 	}
 	added, err := c.git.Run(ctx, git.Private(list...)...)

@@ -9,9 +9,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"actiond/internal/check"
 	"actiond/internal/disk"
 	"actiond/internal/git"
+	"actiond/internal/memo"
 )
 
 // Workspace is one checkout, held by one run.
@@ -30,12 +33,17 @@ type Workspace struct {
 
 // state is what one run leaves for the next.
 type state struct {
-	Clean   bool                  `json:"clean"` // holds nothing but the tree and the kept paths
-	Keep    []string              `json:"keep"`
-	Formats map[string]string     `json:"formats"` // by checkout; see checkout.format
-	Trees   map[string]string     `json:"trees"`   // by checkout; what its index holds
-	Setups  map[string]setupStamp `json:"setups"`
+	check.Retained
+	Clean    bool                  `json:"clean"`    // holds nothing but the tree, the kept paths and the caches
+	Kept     []string              `json:"kept"`     // what set-ups have made of Keep; see seals
+	Unsealed bool                  `json:"unsealed"` // set-ups have been at work since Kept was written
+	Formats  map[string]string     `json:"formats"`  // by checkout; see checkout.format
+	Trees    map[string]string     `json:"trees"`    // by checkout; what its index holds
+	Setups   map[string]setupStamp `json:"setups"`
 }
+
+// layout must rise when the workspaces of an earlier version cannot be trusted.
+const layout = 2
 
 func open(repo *git.Repo, dir string, lock *os.File) *Workspace {
 	// The folder has the repository's name because some tools name the project after it.
@@ -57,40 +65,44 @@ func (w *Workspace) save() error {
 	return os.WriteFile(w.stateFile(), content, 0o600)
 }
 
-// Sync makes the workspace hold the snapshot and, of all else, only the paths
-// that match the gitignore patterns in keep. A damaged workspace is rebuilt.
-func (w *Workspace) Sync(ctx context.Context, snapshot git.Snapshot, keep []string) error {
+// Sync makes the workspace hold the snapshot and, of all else, only what is retained. A damaged one is rebuilt.
+func (w *Workspace) Sync(ctx context.Context, snapshot git.Snapshot, retained check.Retained) error {
 	checkouts, err := w.describe(ctx, w.repo, snapshot, "")
 	if err != nil {
 		return err
 	}
 	formats := map[string]string{}
 	for _, c := range checkouts {
-		formats[c.path] = c.format
+		formats[c.path] = memo.Key(layout, c.format)
 	}
-	if maps.Equal(formats, w.state.Formats) {
-		if err := w.update(ctx, checkouts, keep); err == nil || ctx.Err() != nil {
+	if maps.Equal(formats, w.state.Formats) && w.isInPlace() {
+		if err := w.update(ctx, checkouts, retained); err == nil || ctx.Err() != nil {
 			return err
 		}
 	}
 	if err := errors.Join(disk.RemoveAll(w.dir), os.MkdirAll(w.Root, 0o755)); err != nil {
 		return err
 	}
-	w.state = state{Clean: true, Keep: keep, Formats: formats, Setups: map[string]setupStamp{}}
-	if err := w.update(ctx, checkouts, keep); err != nil {
+	w.state = state{Clean: true, Retained: retained, Formats: formats, Setups: map[string]setupStamp{}}
+	if err := w.update(ctx, checkouts, retained); err != nil {
 		w.repo.Forget()
 		return fmt.Errorf("cannot check out the tree: %w%s", err, checkouts[0].advice)
 	}
 	return nil
 }
 
-func (w *Workspace) update(ctx context.Context, checkouts []*checkout, keep []string) error {
-	clean := w.state.Clean && slices.Equal(keep, w.state.Keep)
-	former, trees := w.state.Trees, map[string]string{}
+func (w *Workspace) update(ctx context.Context, checkouts []*checkout, retained check.Retained) error {
+	clean, former, trees := w.state.Clean, w.state.Trees, map[string]string{}
+	if !slices.Equal(retained.Keep, w.state.Keep) || slices.ContainsFunc(checkouts, w.tracksKept) {
+		clean = false
+		w.forgetKept()
+	}
 	if !w.state.Clean {
 		former = nil
+		w.restoreKept()
 	}
-	w.state.Clean, w.state.Keep, w.state.Trees, w.checkouts = false, keep, nil, nil
+	clean = clean && slices.Equal(retained.Caches, w.state.Caches)
+	w.state.Clean, w.state.Retained, w.state.Trees, w.checkouts = false, retained, nil, nil
 	if err := w.save(); err != nil {
 		return err
 	}
@@ -120,22 +132,27 @@ func (w *Workspace) Changed(ctx context.Context) ([]string, error) {
 	return changed, nil
 }
 
-func (w *Workspace) clean(ctx context.Context) error {
-	for _, c := range w.checkouts {
-		if _, err := c.git.Run(ctx, c.cleanArgs("-q", w.state.Keep)...); err != nil {
-			return err
+// tracksKept reports whether a checkout has files in the place of a kept path.
+func (w *Workspace) tracksKept(c *checkout) bool {
+	return slices.ContainsFunc(w.state.Kept, func(name string) bool {
+		name, _ = filepath.Rel(c.path, name) // both are relative
+		for dir := name; dir != "." && !strings.HasPrefix(dir, ".."); dir = filepath.Dir(dir) {
+			if file, tracked := c.tree.Find(dir); tracked && file.Mode != git.ModeSubmodule {
+				return true
+			}
 		}
-	}
-	return nil
+		return len(c.tree.Under(name)) > 0
+	})
 }
 
-func (w *Workspace) tidy(ctx context.Context) error {
-	if w.checkouts == nil {
-		return nil
-	}
-	if err := w.clean(ctx); err != nil {
-		return err
-	}
-	w.state.Clean = true
-	return w.save()
+// isInPlace reports whether the tree's folder is there, and is no link that cleaning would follow.
+func (w *Workspace) isInPlace() bool {
+	return disk.LinkStampOf(w.Root).IsDir() && disk.LinkStampOf(filepath.Dir(w.Root)).IsDir()
+}
+
+// Intact reports whether the synced workspace is still there, and still ours alone.
+func (w *Workspace) Intact() bool {
+	lock, err := w.Lock.Stat()
+	return err == nil && disk.StampFrom(lock).Inode == disk.StampOf(w.Lock.Name()).Inode &&
+		w.isInPlace() && disk.StampOf(w.stateFile()).Exists() && disk.StampOf(filepath.Join(w.checkouts[0].gitDir, "index")).Exists()
 }

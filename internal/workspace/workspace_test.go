@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"testing"
 
+	"actiond/internal/check"
 	"actiond/internal/environ"
 	"actiond/internal/git"
 )
@@ -54,7 +55,7 @@ func followRandomEdits(t *testing.T, padding int) {
 		must(err)
 		workspace, err := pool.Acquire(t.Context(), repo, 1)
 		must(err)
-		must(workspace.Sync(t.Context(), snapshot, nil))
+		must(workspace.Sync(t.Context(), snapshot, check.Retained{}))
 		want := sh(source, describe)
 		if got := sh(workspace.Root, describe); got != want {
 			t.Fatalf("round %d: got\n%s\nwant\n%s", round, got, want)

@@ -39,7 +39,7 @@ func (s session) blindSpots(stateDir string, files []indexEntry, env, flags []st
 		return last.Blind
 	}
 	if now.Blind = s.listBlindSpots(env, flags); now.Blind != nil {
-		_ = saveState(stateFile, now) // a confined check may not write there
+		_ = saveState(stateFile, now) // which only saves time
 	}
 	return now.Blind
 }

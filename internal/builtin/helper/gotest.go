@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"actiond/internal/check"
+	"actiond/internal/disk"
 	"actiond/internal/git"
 	"actiond/internal/memo"
 	"actiond/internal/verdict"
@@ -22,7 +23,8 @@ import (
 //
 // Go knows of the files in the module that a test opens through package os while m.Run is running. It
 // misses what a subprocess or C code reads, and all that is read before m.Run. So results are reused
-// only across edits of the module's Go files, and only for packages that cannot read those unseen.
+// only while stateDir, which is among the variables, stays the same, only across edits of the module's Go files,
+// and only for packages that cannot read those unseen.
 func (s session) testGo(stateDir string, flags []string) error {
 	files, err := s.index()
 	if err != nil {
@@ -35,8 +37,11 @@ func (s session) testGo(stateDir string, flags []string) error {
 	blind := sync.OnceValue(func() map[string]bool { return s.blindSpots(stateDir, files, env, flags) })
 	var listing sync.WaitGroup
 	defer listing.Wait()
-	if !slices.Contains(flags, "-count=1") && hasSeveralTestFolders(files) { // then some result is likely to be reused
-		listing.Go(func() { blind() })
+	if disk.StampOf(stateDir).Exists() && !slices.Contains(flags, "-count=1") && hasSeveralTestFolders(files) {
+		listing.Go(func() { blind() }) // some result is likely to be reused
+	}
+	if err := os.MkdirAll(stateDir, 0o700); err != nil {
+		return err
 	}
 	var reused []string
 	test := slices.Concat([]string{"go", "test", "-json"}, flags)

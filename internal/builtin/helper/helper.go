@@ -39,6 +39,8 @@ func Run(ctx context.Context, dir string, out io.Writer, name string, args []str
 		return s.scanSecrets()
 	case name == "go-test" && len(args) >= 1:
 		return s.testGo(args[0], args[1:])
+	case name == "cargo-forget":
+		return s.forgetCrates(args)
 	case name == "go-build" && len(args) == 1:
 		return s.buildGo(args[0])
 	case name == "release-note" && len(args) == 1:
