@@ -1,4 +1,4 @@
-// Package shell writes text into sh commands so that it stays text.
+// Package shell writes text into sh commands so that it stays text, and scripts so that no failure is lost.
 package shell
 
 import (
