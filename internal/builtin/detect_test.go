@@ -110,6 +110,8 @@ func TestTheDefaultProfileRunsWhatTheProjectAsksForOnce(t *testing.T) {
 		"make has tests of its own":          {files{"Makefile": "all test: x\n"}.touch("tests/a.c tools/go.mod tools/a_test.go"), "go-lint:tools go-test-fast:tools make-test"},
 		"the test script is make":            {files{"package.json": `{"scripts": {"test": "make test"}}`, "Makefile": "test:\n\t./test.sh\n"}.touch("test.sh a.test.js"), "web-test"},
 		"tested from above":                  {files{"package.json": jest, "a/package.json": `{"scripts": {"start": "x"}}`}.touch("test/a.js"), "web-test"},
+		"a placeholder":                      {files{"Makefile": "test:\n\t@echo 'no tests yet'\n\n"}, ""},
+		"a last word after the tests":        {files{"Makefile": "test: $(TESTS)\n\t@echo ok\n"}, "make-test"},
 		"a variable is no target":            {files{"Makefile": "test := 1\nunit-test:\n"}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -35,6 +35,29 @@ func recipeOf(target, makefile string) (recipe string, found bool) {
 	return recipe, found
 }
 
+func (d *detector) makefile(dir string) string {
+	name := d.first(dir, "GNUmakefile", "makefile", "Makefile")
+	if name == "" {
+		return ""
+	}
+	return d.read(dir, name)
+}
+
+// onlyPrints reports whether the target is a placeholder such as `@echo no tests yet`.
+func onlyPrints(target, makefile string) (prints bool) {
+	for _, rule := range makeRule().FindAllStringSubmatch(makefile, -1) {
+		if !slices.Contains(strings.Fields(rule[1]), target) {
+			continue
+		}
+		recipe := strings.NewReplacer("\n\t@", ";", "\n\t", ";").Replace(strings.TrimRight(rule[3], "\r\n"))
+		if strings.TrimSpace(rule[2]) != "" || !scriptSyntax().idle.MatchString(strings.TrimPrefix(recipe, ";")) {
+			return false
+		}
+		prints = prints || recipe != ""
+	}
+	return prints
+}
+
 // startsOtherSuite reports whether a recipe runs tests that no built-in knows, as against wrapping those that one does.
 func (d *detector) startsOtherSuite(recipe string) bool {
 	return slices.ContainsFunc(strings.Fields(recipe), func(word string) bool {
@@ -51,8 +74,9 @@ func (d *detector) startsOtherSuite(recipe string) bool {
 
 // detectMake falls back on `make test`, unless that would only repeat the suites already found.
 func (d *detector) detectMake() {
-	recipe, found := recipeOf("test", d.read(d.first("", "GNUmakefile", "makefile", "Makefile")))
-	if !found {
+	makefile := d.makefile("")
+	recipe, found := recipeOf("test", makefile)
+	if !found || onlyPrints("test", makefile) {
 		return
 	}
 	var tested []string

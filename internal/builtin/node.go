@@ -149,7 +149,7 @@ func testScripts() []string { return []string{"test", "test:ci", "test:unit"} }
 func integrationScripts() []string { return []string{"test:integration", "test:e2e", "e2e"} }
 
 func (p *nodeProject) addLinters() []*check.Check {
-	if scripts := p.addScripts("web-lint", reading.Tool, "lint"); len(scripts) > 0 {
+	if scripts := p.addScripts("web-lint", reading.Linter, "lint"); len(scripts) > 0 {
 		return scripts
 	}
 	if p.configures("eslint.config.", ".eslintrc") || p.root.ESLintConfig != nil {
@@ -172,16 +172,16 @@ func (p *nodeProject) configures(prefixes ...string) bool {
 func (p *nodeProject) addProgram(pkg *nodePackage, builtin, run string) *check.Check {
 	program, _, _ := strings.Cut(run, " ")
 	if p.isModernYarn() { // which may have no node_modules
-		return p.in(pkg).add(builtin, "yarn run --top-level "+run, reading.Tool, "yarn")
+		return p.in(pkg).add(builtin, "yarn run --top-level "+run, reading.Linter, "yarn")
 	}
-	c := p.in(pkg).add(builtin, run, reading.Tool)
+	c := p.in(pkg).add(builtin, run, reading.Linter)
 	c.Tools = []check.Tool{{Name: program, Install: "the project has its configuration: add it to devDependencies"}}
 	return c
 }
 
 func (p *nodeProject) addTypechecks() []*check.Check {
 	names := []string{"typecheck", "type-check", "check-types", "check:types", "test:types"}
-	checks := p.addScripts("web-typecheck", reading.Tool, names...)
+	checks := p.addScripts("web-typecheck", reading.Linter, names...)
 	if p.root.script(names...) != "" {
 		return checks
 	}
@@ -265,7 +265,7 @@ func (p *nodeProject) addExtras() (added []*check.Check) {
 		}
 	}
 	if script := p.root.script("format:check", "check-format", "prettier:check"); script != "" {
-		p.addScript(p.root, "formatter", script, reading.Tool)
+		p.addScript(p.root, "formatter", script, reading.Linter)
 	} else if p.configures(".prettierrc", "prettier.config.") || p.root.Prettier != nil {
 		p.addProgram(p.root, "formatter", "prettier --check . '!**/"+outputDir+"'")
 	}

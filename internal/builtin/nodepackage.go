@@ -11,6 +11,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
 
+	"actiond/internal/shell"
 	"actiond/internal/usertext"
 )
 
@@ -29,12 +30,11 @@ type nodePackage struct {
 	project *project // of a workspace's member, once it has a check
 }
 
-type scriptPatterns struct{ idle, endless, call, fanOut, runner, makeTest *regexp.Regexp }
+type scriptPatterns struct{ idle, call, fanOut, runner, makeTest *regexp.Regexp }
 
 var scriptSyntax = sync.OnceValue(func() scriptPatterns {
 	return scriptPatterns{
 		idle:     regexp.MustCompile(`^(?:\s*(?:echo(?:\s+(?:"[^"$]*"|'[^']*'|[^\s&;|>$"']+))*|exit(?: \d+)?|true|:)\s*(?:&&|;|$))*$`),
-		endless:  regexp.MustCompile(`\s--(?:watch|watchAll|fix|write)(?:=true)?(\s|$)`),
 		call:     regexp.MustCompile(`\b(?:npm run(?:-script)?|(?:pnpm|yarn)(?: run)?|bun run) ([\w:.-]+)`),
 		fanOut:   regexp.MustCompile(`--workspaces\b|\s-ws\b|\bworkspaces (?:run|foreach)|\bpnpm\b[^&;]*\s(?:-r|--recursive)\b|--filter[ =]['"]?(?:\./\w+/)?\*|\b(?:turbo|nx|lerna|wsrun)\s`),
 		runner:   regexp.MustCompile(`\b(?:jest|vitest|mocha|ava)\b|\bnode\b[^&;]*--test\b|\bbun test\b`),
@@ -158,7 +158,7 @@ func (n *nodePackage) startsRunner(script string) bool {
 }
 
 // command runs a script. CI=true stops most tools from watching; a script that
-// insists, or that rewrites files, is spelled out without those flags.
+// insists, or that rewrites files, is spelled out so that it only checks.
 func (n *nodePackage) command(manager, script string) string {
 	const maxDepth = 3
 	text := n.spellOut(manager, script, maxDepth)
@@ -173,26 +173,24 @@ func (n *nodePackage) spellOut(manager, script string, depth int) string {
 	if depth == 0 {
 		return ""
 	}
-	original, syntax := n.text(script), scriptSyntax()
-	text := syntax.endless.ReplaceAllString(syntax.endless.ReplaceAllString(original, "$1"), "$1") // twice, for neighbours
-	text = strings.ReplaceAll(text, "vitest watch", "vitest run")
-	if text == "ng test" {
-		text += " --watch=false"
-	}
-	text = syntax.call.ReplaceAllStringFunc(text, func(call string) string {
-		if inner := n.spellOut(manager, syntax.call.FindStringSubmatch(call)[1], depth-1); inner != "" && !strings.Contains(text, call+" -") {
-			return "(" + inner + ")"
+	text := shell.EditCalls(n.text(script), func(words []string) []string {
+		line := strings.Join(words, " ")
+		if call := scriptSyntax().call.FindStringSubmatch(line); call != nil && call[0] == line {
+			if inner := n.spellOut(manager, call[1], depth-1); inner != "" {
+				return []string{"( " + inner + " )"}
+			}
 		}
-		return call
+		return onlyChecking(words)
 	})
-	if text == original {
+	if text == n.text(script) {
 		return ""
 	}
+	text = shell.AsWritten(text)
 	if n.text("pre"+script) != "" {
-		text = manager + " run pre" + script + " && (" + text + ")"
+		text = manager + " run pre" + script + " && ( " + text + " )"
 	}
 	if n.text("post"+script) != "" {
-		text = "(" + text + ") && " + manager + " run post" + script
+		text = "( " + text + " ) && " + manager + " run post" + script
 	}
 	return text
 }

@@ -33,7 +33,7 @@ func (p *pythonProject) findTests() (tests pythonTests) {
 	tests.pytest = len(tests.doctest) > 0
 	doctestCalls, _ := callsOf("doctest", p.commands)
 	for _, arguments := range slices.DeleteFunc(doctestCalls, func(arguments string) bool { return arguments == "" }) {
-		tests.doctest = append(tests.doctest, "-m doctest "+arguments)
+		tests.doctest = append(tests.doctest, "-m doctest -v "+arguments) // without -v it says nothing of what it found
 	}
 	if tests.exist = p.hasTests(); !tests.exist {
 		return tests
@@ -210,7 +210,7 @@ func (p *pythonProject) addCoverage(arguments string) *check.Check {
 	const report = outputDir + "/coverage.xml"
 	run := "python3 -m coverage report && python3 -m coverage xml -o " + report
 	if arguments != "" {
-		run = "python3 -m coverage run " + arguments + " && { python3 -m coverage combine -q >/dev/null 2>&1; " + run + "; }"
+		run = "python3 -m coverage run " + arguments + " && { python3 -m coverage combine -q >/dev/null 2>&1 || true; " + run + "; }"
 	}
 	coverage := p.add("coverage_report", run, reading.Coverage, "python3")
 	coverage.Artifacts, coverage.Exclusive = p.paths(report), "python:"+p.dir

@@ -107,7 +107,7 @@ func (p *pythonProject) launcher() string {
 
 // addTool adds a linter. One that the project does not install itself need not wait for set-up.
 func (p *pythonProject) addTool(name, run, tool string) {
-	c := p.add(name, run, reading.Tool, tool)
+	c := p.add(name, run, reading.Linter, tool)
 	if !p.declares(tool) {
 		c.Setups, c.Prepend = nil, nil
 	}

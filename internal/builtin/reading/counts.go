@@ -11,6 +11,8 @@ import (
 
 type linePatterns struct {
 	taskPrefix, playwrightStart, playwrightTotal, tapTotal, nodeTotal, wordCount, jasmine, maven, place, problems, coverage, unittestRan, unittestCount *regexp.Regexp
+
+	doctestTotal, pytestTotal *regexp.Regexp
 }
 
 var patterns = sync.OnceValue(func() *linePatterns {
@@ -28,6 +30,8 @@ var patterns = sync.OnceValue(func() *linePatterns {
 	p.coverage = regexp.MustCompile(`^(?:(?:total:|TOTAL)\s.*\s([\d.]+)%$|All files\s*\|\s*([\d.]+))`)
 	p.unittestRan = regexp.MustCompile(`^Ran (\d+) tests? in [\d.]+s$`)
 	p.unittestCount = regexp.MustCompile(`(?:\(|, )(failures|errors|skipped|unexpected successes)=(\d+)`)
+	p.doctestTotal = regexp.MustCompile(`^\d+ passed(?: and \d+ failed)?\.$`)
+	p.pytestTotal = regexp.MustCompile(`^(?:=+ )?(?:\d+ [a-z]+(?:, )?)+ in [\d.]+s\b`)
 	return p
 })
 
@@ -104,6 +108,19 @@ func countUnittests(t *tally, line string) {
 			}
 		}
 		t.tests.Run = max(t.tests.Run, t.tests.Failed) // each subtest can fail, and so can a class's set-up
+	}
+}
+
+// countDoctests adds up the totals of `doctest -v`, one for each file, and those of pytest.
+func countDoctests(t *tally, line string) {
+	if patterns().doctestTotal.MatchString(line) || patterns().pytestTotal.MatchString(line) {
+		t.addWords(line)
+	}
+}
+
+func finishDoctests(t *tally, end Ending) {
+	if t.empty = end.ExitCode == pytestCollectedNothing; t.empty {
+		t.tests = verdict.Tests{} // whatever the commands before it ran
 	}
 }
 

@@ -18,7 +18,8 @@ const (
 	Gradle        = "gradle"
 	CargoTest     = "cargo-test"
 	Make          = "make"
-	Tool          = "tool" // a linter, type checker or build
+	Tool          = "tool"   // a build or a benchmark
+	Linter        = "linter" // also a type checker or formatter
 	Coverage      = "coverage"
 	Benchmark     = "go-benchmark"
 	Security      = "security"
@@ -29,6 +30,7 @@ const (
 type format struct {
 	obstacles []string // phrases of a tool that could not do its work, as against code that is wrong
 	empty     []string // phrases of a tool that found nothing to work on
+	vacuous   []string // the same, but saying nothing of a command that fails
 	scans     []func(t *tally, line string)
 	finish    func(t *tally, end Ending)
 	security  bool
@@ -50,8 +52,11 @@ var formats = sync.OnceValue(func() map[string]*format {
 	cargo := []string{"failed to download", "as a dependency of package", "is not installed for the toolchain", "no such command: ",
 		"rustup could not choose", "linker `cc` not found", "requires rustc ", "you're using offline mode", noSpaceOnDisk}
 	all := slices.Concat(golang, java, cargo, []string{"No module named coverage", "No module named build"})
+	noTasks := []string{"No tasks were executed as part of this run", "No tasks were run", "None of the selected packages has a",
+		"No projects matched the filters", "No packages found with the lifecycle script"}
+	noFiles := []string{"No Python files found under the given path", "No Python files are present to be formatted", "Checked 0 files in", " on 0 files "}
 	node := format{
-		scans: scans(countNodeTests), empty: []string{"No tests found", "No test files found", "No specs found"},
+		scans: scans(countNodeTests), empty: []string{"No tests found", "No test files found", "No specs found"}, vacuous: noTasks,
 		advice: "look at the test script, its file patterns and skipped tests",
 	}
 	script := node
@@ -65,7 +70,7 @@ var formats = sync.OnceValue(func() map[string]*format {
 		},
 		Pytest:   {scans: scans(findCoverage, findMissingPytest), finish: finishPytest, advice: "look at pytest's addopts, markers, testpaths and skips"},
 		Unittest: {scans: scans(countUnittests), empty: []string{"NO TESTS RAN"}, advice: "look at skips, and for test folders without __init__.py"},
-		Doctest:  {scans: scans(findMissingPytest)},
+		Doctest:  {scans: scans(countDoctests, findMissingPytest), finish: finishDoctests, advice: "the doctest command finds no example; look at the files that it names"},
 		NodeTest: &node, NodeScript: &script,
 		Maven: {
 			obstacles: java, scans: scans(countMavenTests), finish: func(t *tally, _ Ending) { t.counted = true },
@@ -73,7 +78,11 @@ var formats = sync.OnceValue(func() map[string]*format {
 		},
 		Gradle:    {obstacles: java, finish: countReports, advice: "look at the test task's filters and useJUnitPlatform()"},
 		CargoTest: {obstacles: cargo, scans: scans(countCargoTests, findStaleCargoLock), hasTests: hasRustTests, advice: "look at #[ignore], #[cfg] and features"},
-		Make:      {scans: scans(findIdleMake), advice: "make found nothing to do; give the target a recipe and list it under .PHONY"},
+		Make: {
+			scans: scans(findIdleMake), vacuous: []string{"No tests were found!!!", "Result: NOTESTS"},
+			advice: "give the target a recipe that finds them, and list it under .PHONY",
+		},
+		Linter:    {obstacles: all, scans: scans(countProblems, findStaleCargoLock), vacuous: slices.Concat(noTasks, noFiles), idle: "it found nothing to check"},
 		Tool:      {obstacles: all, scans: scans(countProblems, findStaleCargoLock)},
 		Coverage:  {obstacles: all, scans: scans(findCoverage), finish: readJaCoCo},
 		Security:  {obstacles: append([]string{"audit endpoint returned an error", "advisory database: ", "cargo-audit fatal error"}, golang...), security: true},

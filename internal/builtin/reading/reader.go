@@ -57,6 +57,7 @@ type tally struct {
 	counted    bool // a test runner reported, if only zeros
 	empty      bool // the tool said that it found nothing to work on
 	tolerated  bool // and that this would not make it fail
+	vacuous    bool // a part of the command found nothing, and another part may have failed
 	obstacle   string
 	places     int  // lines that point at a problem
 	problems   int  // by the tool's own count
@@ -104,6 +105,7 @@ func (r *Reader) readText(raw []byte) {
 		r.tally.obstacle = logline.Shorten(line, 200) // the diagnosis quotes all of it
 	}
 	r.tally.empty = r.tally.empty || containsAny(line, r.format.empty)
+	r.tally.vacuous = r.tally.vacuous || containsAny(line, r.format.vacuous)
 	for _, scan := range r.format.scans {
 		scan(&r.tally, line)
 	}
@@ -153,7 +155,7 @@ func (r *Reader) Conclude(end Ending) Reading {
 	case t.tolerated && !succeeded: // so something else has failed
 	case t.tests.Run == 0 && t.empty && !succeeded && f.failedIdle != "":
 		reading.Outcome, reading.Reason = verdict.Error, f.failedIdle
-	case t.tests.Run == 0 && (t.empty || t.counted && succeeded):
+	case t.tests.Run == 0 && (t.empty || succeeded && (t.counted || t.vacuous)):
 		reading.Outcome, reading.Reason = f.nothingRan(t, end.Dir)
 	}
 	return reading
