@@ -11,6 +11,7 @@ import (
 
 	"actiond/internal/environ"
 	"actiond/internal/fault"
+	"actiond/internal/shell"
 	"actiond/internal/usertext"
 )
 
@@ -50,7 +51,11 @@ type Agent struct {
 func Find(settings Settings, caller environ.Env) (Agent, error) {
 	a := Agent{Name: cmp.Or(settings.Name, openCode), Model: settings.Model, caller: WithoutCredentials(caller), passEnv: settings.PassEnv}
 	if strings.TrimSpace(settings.Command) != "" {
-		a.Name, a.Program, a.command, a.preset = "command", "/bin/sh", settings.Command, anyAgent()
+		script, err := shell.Strict(settings.Command)
+		if err != nil {
+			return a, fault.New(fault.Usage, "the agent's command has a syntax error on %v", err)
+		}
+		a.Name, a.Program, a.command, a.preset = "command", "/bin/sh", script, anyAgent()
 		return a, nil
 	}
 	var known bool

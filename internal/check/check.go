@@ -80,13 +80,13 @@ func (c Command) Mentions(variable string) bool {
 	return slices.ContainsFunc(append(slices.Collect(maps.Values(c.Env)), c.Run), func(text string) bool { return strings.Contains(text, variable) })
 }
 
-// Argv returns the process that runs the command. A script of several lines
-// stops at its first failure; otherwise only its last line would be judged.
+// Argv returns the process that runs the command, which ends at its first failure.
 func (c Command) Argv() []string {
-	if strings.Contains(strings.TrimSpace(c.Run), "\n") {
-		return []string{"/bin/sh", "-ec", c.Run}
+	script, err := shell.Strict(c.Run)
+	if err != nil { // Load refuses such a command, but a stored plan may hold one
+		script = "echo " + shell.Quote("syntax error on "+err.Error()) + " >&2; exit 2"
 	}
-	return []string{"/bin/sh", "-c", c.Run}
+	return []string{"/bin/sh", "-c", script}
 }
 
 // Tool is a program that a command requires.

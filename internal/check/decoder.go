@@ -2,19 +2,19 @@ package check
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
 
 	"actiond/internal/fault"
+	"actiond/internal/shell"
 	"actiond/internal/usertext"
 )
 
@@ -138,19 +138,6 @@ func (d *decoder) text(node *yaml.Node) string {
 	return node.Value
 }
 
-var pipeToTee = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:^|[\n;]|&&)\s*([^\s;&|]+)(?:[^\n;&|]|>&)*\|\s*tee(?: +(?:[^\s;&|'"()]+|"[^"]*"))*$`)
-})
-
-// hidesFailure reports whether a command ends by piping a program that could fail into tee.
-func hidesFailure(command string) bool {
-	if !strings.Contains(command, "tee") || strings.Contains(command, "pipefail") {
-		return false
-	}
-	pipe := pipeToTee().FindStringSubmatch(command)
-	return pipe != nil && pipe[1] != "echo" && pipe[1] != "printf"
-}
-
 // command also catches the ways of writing one that would pass when they should fail.
 func (d *decoder) command(node *yaml.Node) string {
 	command := strings.TrimSpace(node.Value)
@@ -163,10 +150,21 @@ func (d *decoder) command(node *yaml.Node) string {
 		d.fail(node, "YAML joins these lines into one command; write `run: |` above several commands, or `run: >` above one long one")
 	case strings.HasPrefix(command, "“") || strings.HasPrefix(command, "‘"):
 		d.fail(node, "%s", usertext.Lookalike(command))
-	case hidesFailure(command):
-		d.fail(node, "a failure before `| tee` would pass, because a pipe ends as its last program does; remove the tee (`actiond log` has the output) or write `> FILE`")
 	}
-	return strings.TrimSpace(d.text(node))
+	command = strings.TrimSpace(d.text(node))
+	_, err := shell.Strict(node.Value)
+	if mistake, ok := errors.AsType[*shell.SyntaxError](err); ok {
+		d.fail(&yaml.Node{Line: fileLine(node, mistake.Line)}, "the command has a syntax error: %s", mistake.Problem)
+	}
+	return command
+}
+
+// fileLine finds a line of a value in the file. Only after `|` does YAML keep the lines apart.
+func fileLine(node *yaml.Node, line int) int {
+	if node.Style&yaml.LiteralStyle != 0 {
+		return node.Line + line
+	}
+	return node.Line
 }
 
 func (d *decoder) startsWithBang(node *yaml.Node) bool {

@@ -118,7 +118,8 @@ func TestMistakesGiveTheLineAndAWayOut(t *testing.T) {
 		"checks:\n  a: {run: x, pass_env: 'A, B'}":                  `not a variable name`,
 		"checks:\n  a:\n    run:\n      echo a\n      exit 1":       `f.yml:4: YAML joins these lines`,
 		"checks:\n  a:\n    run:\n    - x\n    - y":                 "write `run: |`",
-		"checks:\n  a: make test 2>&1 | tee out.log":                "f.yml:2: a failure before `| tee` would pass",
+		"checks:\n  a: make test &&":                                "f.yml:2: the command has a syntax error: && must be followed",
+		"setup: |\n\n  a\n  echo 'b\n  c":                           "f.yml:4: the command has a syntax error",
 		"checks:\n  a: {run: x, refs: 'main, next'}":                `list several in brackets`,
 		"checks:\n  a:\n    run:make":                               `f.yml:3: put a space after "run:"`,
 		"checks:\n  a:\n    run: x\n  timeout: 5m":                  `f.yml:4: "timeout" is a setting; indent it`,
@@ -144,7 +145,7 @@ func TestMistakesGiveTheLineAndAWayOut(t *testing.T) {
 func TestCommandsThatOnlyResembleMistakesAreRead(t *testing.T) {
 	for _, checks := range []string{
 		"a:\n    run: >\n      make\n      test", "a:\n    run:\n      make test", "a: &x\n    make test\n  b: *x", "a: make # comment",
-		"a: make | tee log && grep ok log", "a: bash -o pipefail -c 'make | tee log'", "a: make || tee", "a: make && echo ok | tee a b", "a: echo “x”",
+		"a: make | tee log", "a: echo “x”",
 		"cache: ./test-cache", "a: x\n  timeout: {run: x}", "a: {run: x, refs: '{main,next}'}", "тест: x\n  测试 一: x",
 	} {
 		if suite := load(t, "detect: no\nchecks:\n  "+checks); suite.Checks[0].Run == "" {

@@ -12,6 +12,7 @@ import (
 	"actiond/internal/config"
 	"actiond/internal/engine"
 	"actiond/internal/fault"
+	"actiond/internal/plugin"
 )
 
 // How many durations a row's chart and a page's chart show.
@@ -108,8 +109,7 @@ func (c *console) addCheck(r *http.Request) (outcome, error) {
 	if field("command") == "" {
 		return outcome{}, fault.New(fault.Usage, "a check needs a command")
 	}
-	// A plugin is called with "--repo TREE", which puts the tree in $2.
-	args := []string{"-c", `cd "$2" && eval "$0"`, field("command")}
+	args := plugin.ScriptInTree(strings.ReplaceAll(field("command"), "\r\n", "\n"))
 	change, err := c.Engine.CreatePlugin(r.Context(), api.PluginEntry{Name: field("name"), Plugin: config.Plugin{
 		Command: "sh", Args: args, Triggers: []string{field("trigger")}, Timeout: field("timeout"), RepoFilter: field("repo"),
 	}})

@@ -7,6 +7,7 @@ import (
 
 	"actiond/internal/diagnose/frame"
 	"actiond/internal/diagnose/rules"
+	"actiond/internal/shell"
 )
 
 // lastOutput returns the last few lines that the job printed.
@@ -79,6 +80,9 @@ func (a *analysis) silentFailure() *failure {
 		}
 	}
 	message := oneLine(cmp.Or(step.Name, step.Command, "the job")) + " failed"
+	if notice := slices.IndexFunc(a.lines, func(l line) bool { return shell.StoppedAt(l.text) != nil }); notice >= 0 {
+		message = oneLine(string(shell.StoppedAt(a.lines[notice].text))) + " failed"
+	}
 	if step.ExitCode != 0 {
 		message += fmt.Sprintf(" with exit code %d", step.ExitCode)
 	}

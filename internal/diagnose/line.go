@@ -7,6 +7,7 @@ import (
 	"actiond/internal/diagnose/frame"
 	"actiond/internal/diagnose/rules"
 	"actiond/internal/match"
+	"actiond/internal/shell"
 )
 
 // line is one kept line of the log.
@@ -97,7 +98,8 @@ func (a *analysis) focus() {
 		l := &a.lines[i]
 		afterFailure = afterFailure || l.step.Verdict == frame.Failed
 		l.aside = afterFailure && l.step.Verdict == frame.Unknown
-		if l.inFocus = l.role == frame.Output && (l.aside || a.inQuestion(l.step)); !l.inFocus {
+		l.inFocus = l.role == frame.Output && (l.aside || a.inQuestion(l.step)) && shell.StoppedAt(l.text) == nil
+		if !l.inFocus {
 			continue
 		}
 		var warning bool

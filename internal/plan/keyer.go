@@ -16,7 +16,7 @@ import (
 )
 
 // keyVersion must rise when the engine judges the same definition differently.
-const keyVersion = 1
+const keyVersion = 2
 
 // programStamps tells an edited plugin from a flaky one.
 func programStamps(program *check.Plugin) (stamps []disk.Stamp) {

@@ -76,7 +76,8 @@ func Verify(keys config.Plugin) error {
 			return fault.New(fault.Usage, "env: %q is not a variable that a process can have", name)
 		}
 	}
-	return nil
+	_, err := argv(keys)
+	return err
 }
 
 // VerifyTimeout is apart from Verify because a plugin still runs with a bad timeout, as it does under ActionD.

@@ -211,9 +211,13 @@ func adjust(c *check.Check, keys config.Plugin) {
 }
 
 func (p Plugin) check() check.Check {
+	words, err := argv(p.Plugin)
 	c := check.Check{
 		Name: p.Name, Kind: p.Kind(), Profiles: p.Profiles, Command: check.Command{Timeout: defaultTimeout, PassEnv: []string{"*"}},
-		Plugin: &check.Plugin{Argv: append([]string{p.Command}, p.Args...), Dir: p.WorkingDir, Version: p.Version},
+		Plugin: &check.Plugin{Argv: words, Dir: p.WorkingDir, Version: p.Version},
+	}
+	if err != nil { // config.json has given a manifest's shell other arguments
+		c.Refusal = err.Error()
 	}
 	adjust(&c, p.Plugin)
 	return c

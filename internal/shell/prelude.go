@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 )
@@ -59,8 +60,15 @@ const (
 // stopNotice starts the line by which a strict script names the command that failed.
 const stopNotice = "actiond: the script stopped at "
 
-// IsStopNotice reports whether a line of a log is ours, and not one of the script's programs.
-func IsStopNotice(line string) bool { return strings.HasPrefix(line, stopNotice) }
+// StoppedAt returns the command that a line of a log names as the end of a strict script, or nil.
+func StoppedAt(line []byte) []byte {
+	place, isNotice := bytes.CutPrefix(line, []byte(stopNotice))
+	if !isNotice {
+		return nil
+	}
+	_, command, _ := bytes.Cut(place, []byte(": "))
+	return command
+}
 
 func (r *rewriter) prelude() string {
 	text := commonFunctions

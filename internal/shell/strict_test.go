@@ -201,6 +201,9 @@ func FuzzStrict(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
+		if same := EditCalls(text, func(words []string) []string { return words }); same != text {
+			t.Errorf("%q became %q without an edit", text, same)
+		}
 		script, err := Strict(text)
 		if _, isSyntax := errors.AsType[*SyntaxError](err); isSyntax {
 			return
