@@ -53,7 +53,12 @@ func Main() int {
 	sandbox.RunShim()
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	root, parsed := a.rootCommand(cmp.Or(os.Args[1:]...)), false
-	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
+	root.PersistentPreRun = func(command *cobra.Command, _ []string) {
+		parsed = true
+		if mendsHook(command) {
+			a.mendHook(command.Context())
+		}
+	}
 	command, err := root.ExecuteContextC(context.Background())
 	if a.inline != nil {
 		a.inline.Close()

@@ -1,13 +1,15 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -20,11 +22,13 @@ import (
 	"actiond/internal/memo"
 )
 
-// hookCallVariable ends the loop in which a hook manager calls our hook, and ours calls the manager's.
+// hookCallVariable lists the push that our hook is handling, and the hooks that it has started for it. When one of
+// those calls ours in turn, nothing runs twice.
 const hookCallVariable = "ACTIOND_HOOK_CALL"
 
 type hookOptions struct {
 	background bool
+	configured bool
 	previous   string
 }
 
@@ -34,6 +38,7 @@ func (a *app) hookCommand() *cobra.Command {
 		Use: "install", Short: "Check each pushed ref before it leaves", Args: cobra.NoArgs,
 		Long: `Installs a pre-push hook that refuses the push when a pushed ref fails its checks or cannot
 be judged. A hook that is already there goes on running. Shared hook folders are left alone.
+It works beside husky, lefthook, prek and pre-commit, and is put back if another program removes it.
 
 In a bare repository it installs a post-receive hook, which checks each ref after it has arrived.`,
 		RunE: func(command *cobra.Command, _ []string) error { return a.installHook(command.Context(), options) },
@@ -58,7 +63,12 @@ In a bare repository it installs a post-receive hook, which checks each ref afte
 	for _, command := range []*cobra.Command{prePush, postReceive} {
 		command.Flags().StringVar(&options.previous, "previous", "", "the hook to run first")
 	}
-	return parentCommand("hook", "Install or remove the git hook", install, uninstall, prePush, postReceive)
+	prePush.Flags().BoolVar(&options.configured, "configured", false, "git's configuration started it, not a file")
+	mend := &cobra.Command{
+		Use: "mend", Hidden: true, Args: cobra.NoArgs,
+		Run: func(command *cobra.Command, _ []string) { a.mendHook(command.Context()) },
+	}
+	return parentCommand("hook", "Install or remove the git hook", install, uninstall, prePush, postReceive, mend)
 }
 
 func openHooks(ctx context.Context) (*hook.Hooks, error) {
@@ -110,32 +120,78 @@ func (a *app) uninstallHook(ctx context.Context) error {
 		} else {
 			out.printf("This repository has no hook of ours.\n")
 		}
+		for _, path := range hooks.Strays() {
+			out.printf("Git no longer runs %s. Install the program that wrote it again.\n", out.paint(plain, path))
+		}
 	})
 }
 
+// mendsHook leaves out the commands that look at the hook themselves, or that no user starts in a repository.
+func mendsHook(command *cobra.Command) bool {
+	path := strings.Fields(command.CommandPath())
+	return len(path) > 1 && !command.Hidden && !slices.Contains([]string{"hook", "doctor", "builtin", "completion"}, path[1])
+}
+
+// mendHook puts the pre-push hook back if another program has removed it, or says that it cannot.
+func (a *app) mendHook(ctx context.Context) {
+	dir, err := os.Getwd()
+	if err != nil || !hook.Disturbed(dir) {
+		return
+	}
+	hooks, err := hook.Open(ctx, dir, environ.Parse(os.Environ()).Detached())
+	if err != nil {
+		return // git itself does not work here
+	}
+	restored, err := hooks.Mend(ctx)
+	if err != nil {
+		a.tell("warning: pushes are not checked, as the pre-push hook is off and cannot be put back: %v", err)
+	} else if restored {
+		a.tell("the pre-push hook was off, and is back. `actiond hook uninstall` removes it for good.")
+	}
+}
+
 // runPreviousHook reads the hook's input and gives it to the hook that ours displaced.
-func (a *app) runPreviousHook(ctx context.Context, path string, args []string) (string, error) {
-	input, err := io.ReadAll(a.stdin)
-	call := memo.Key(args, string(input))
-	if err != nil || !disk.StampOf(path).IsProgram() || os.Getenv(hookCallVariable) == call {
-		return string(input), err
+// A nested call leaves the checks to the one that it was started from.
+func (a *app) runPreviousHook(ctx context.Context, path string, args []string) (input string, nested bool, _ error) {
+	content, err := io.ReadAll(a.stdin)
+	if err != nil {
+		return "", false, err
+	}
+	input = string(content)
+	dir, _ := os.Getwd() // it only tells repositories apart
+	call, started := memo.Key(dir, args, input), strings.Fields(os.Getenv(hookCallVariable))
+	nested = slices.Contains(started, call)
+	stamp := disk.StampOf(path)
+	step := memo.Key(call, stamp.Inode)
+	if !stamp.IsProgram() || slices.Contains(started, step) || hook.IsStaleShim(path) {
+		return input, nested, nil
 	}
 	// Through sh, which like git also runs a script that lacks its first line.
-	previous := exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", `"$0" "$@"`, path}, args...)...)
-	previous.Env = append(os.Environ(), hookCallVariable+"="+call)
-	previous.Stdin, previous.Stdout, previous.Stderr = bytes.NewReader(input), a.stdout, a.stderr
-	if err = previous.Run(); err != nil {
-		if _, ran := errors.AsType[*exec.ExitError](err); ran {
-			err = exitCode(exitFail)
-		}
+	previous := exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", `exec "$0" "$@"`, path}, args...)...)
+	previous.Env = append(os.Environ(),
+		hookCallVariable+"="+strings.Join(append(started, call, step), " "),
+		hook.ParentVariable+"="+strconv.Itoa(os.Getpid()))
+	previous.Stdin, previous.Stdout, previous.Stderr = strings.NewReader(input), a.stdout, a.stderr
+	err = previous.Run()
+	if _, ran := errors.AsType[*exec.ExitError](err); ran {
+		err = exitCode(exitFail)
 	}
-	return string(input), err
+	return input, nested, err
 }
 
 func (a *app) prePush(ctx context.Context, options hookOptions, args []string) error {
-	input, err := a.runPreviousHook(ctx, options.previous, args)
-	if err != nil {
+	if options.configured {
+		hooks, err := openHooks(ctx)
+		if err == nil && hooks.WillRun(ctx) {
+			return nil
+		}
+	}
+	input, nested, err := a.runPreviousHook(ctx, options.previous, args)
+	if err != nil || nested {
 		return err
+	}
+	if !options.configured { // which would change the file that git runs next
+		a.mendHook(ctx)
 	}
 	updates, err := hook.ParsePrePush(input)
 	if err != nil {
@@ -205,7 +261,10 @@ func (a *app) checkLater(ctx context.Context, request api.CheckRequest) {
 
 // postReceive starts the checks whatever the displaced hook says: the refs have arrived.
 func (a *app) postReceive(ctx context.Context, options hookOptions, args []string) error {
-	input, previousErr := a.runPreviousHook(ctx, options.previous, args)
+	input, nested, previousErr := a.runPreviousHook(ctx, options.previous, args)
+	if nested {
+		return previousErr
+	}
 	changes, err := hook.ParsePostReceive(input)
 	if err != nil {
 		return err
