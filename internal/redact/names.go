@@ -13,7 +13,7 @@ const (
 
 // IsSecret reports whether an environment variable looks secret, by its name or its value.
 func IsSecret(name, value string) bool {
-	return value != "" && (isSecretVariable(name) || String(value) != value)
+	return value != "" && (isSecretVariable(name) || String(value) != value || holdsPassword(value))
 }
 
 // isSecretVariable is wider than isSecretName: a name in the environment is
@@ -140,7 +140,9 @@ func couldBeSecret(value string) bool {
 	}
 	switch strings.ToLower(value) {
 	case "password", "secret", "postgres", "localhost", "default", "enabled", "disabled", "required", "optional",
-		"undefined", "testing", "example", "staging", "production", "development", "string", "always", "github":
+		"undefined", "testing", "example", "staging", "production", "development", "string", "always", "github",
+		"postgresql", "mariadb", "mongodb", "rabbitmq", "elastic", "docker", "runner", "travis", "circleci", "tester",
+		"testdb", "database", "failed", "failure", "passed", "assert", "python", "django", "unused", "ignored", "placeholder":
 		return false
 	}
 	return true

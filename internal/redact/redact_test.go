@@ -186,25 +186,3 @@ func FuzzAnySplitGivesTheSameOutput(f *testing.F) {
 		}
 	})
 }
-
-func BenchmarkWriter(b *testing.B) {
-	const plain = "2026-01-02T03:04:05.1234567Z --- PASS: TestParse/nested_lists (0.00s)\n" +
-		"   Compiling serde_json v1.0.140 (/home/runner/work/app/app/vendor/serde_json)\n" +
-		"[INFO] Downloaded from central: https://example.com/maven2/org/junit/junit-bom-5.9.pom (5.6 kB at 89 kB/s)\n"
-	for name, text := range map[string]string{"plain": plain, "coloured": strings.ReplaceAll(plain, "s", "\x1b[32ms"), "anchors": "token=sk-eyJ://"} {
-		b.Run(name, func(b *testing.B) {
-			block := bytes.Repeat([]byte(text), 32<<10/len(text))
-			w := NewWriter(io.Discard, []string{literal, random36})
-			b.SetBytes(int64(len(block)))
-			for b.Loop() {
-				_, _ = w.Write(block)
-			}
-		})
-	}
-}
-
-func BenchmarkNewWriter(b *testing.B) {
-	for b.Loop() {
-		NewWriter(io.Discard, []string{literal, random36})
-	}
-}

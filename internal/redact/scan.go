@@ -1,11 +1,9 @@
 package redact
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"slices"
-	"strings"
 	"sync"
 )
 
@@ -33,7 +31,7 @@ func gramAt(text []byte) gram { return gram(binary.LittleEndian.Uint32(text) | 0
 
 func (g gram) slot() uint32 { return uint32(g) * 0x9e3779b1 >> 16 }
 
-// prefilter has a bit for each gram at which a secret may be found.
+// prefilter has a bit for each gram at which a rule may match.
 type prefilter [1 << 10]uint64
 
 func (f *prefilter) add(g gram) { f[g.slot()>>6] |= 1 << (g.slot() & 63) }
@@ -82,37 +80,17 @@ var builtinRules = sync.OnceValue(func() *ruleSet {
 
 // A scanner finds secrets in successive lines without colour codes.
 type scanner struct {
-	rules    *ruleSet
-	filter   *prefilter
-	literals map[gram][][]byte
-	key      keyBlock
-	resume   []int // by rule
-	spans    []span
+	rules  *ruleSet
+	known  runFinder // without an index if no value is known
+	clean  bool      // the current line is known to hold none of them
+	key    keyBlock
+	resume []int // by rule
+	spans  []span
 }
 
-func newScanner(secrets []string) scanner {
+func newScanner(known *index) scanner {
 	rules := builtinRules()
-	s := scanner{rules: rules, filter: &rules.filter, resume: make([]int, len(rules.matchers))}
-	if len(secrets) == 0 {
-		return s
-	}
-	s.filter, s.literals = new(rules.filter), map[gram][][]byte{}
-	for _, secret := range secrets {
-		for line := range strings.Lines(secret) {
-			line = strings.TrimSpace(line)
-			if !couldBeSecret(line) || strings.HasPrefix(line, "-----") {
-				continue
-			}
-			for literal := range slices.Chunk(appendPlain(nil, []byte(line)), overlap/2) {
-				if len(literal) >= minSecretLength {
-					g := gramAt(literal)
-					s.filter.add(g)
-					s.literals[g] = append(s.literals[g], literal)
-				}
-			}
-		}
-	}
-	return s
+	return scanner{rules: rules, known: runFinder{index: known}, resume: make([]int, len(rules.matchers))}
 }
 
 // scan returns the secrets of one line, in order and apart. They last until the next call.
@@ -121,22 +99,20 @@ func (s *scanner) scan(line []byte) []span {
 	if s.key.patience > 0 {
 		s.matchKeyBody(line)
 	}
-	at := s.filter.next(line, 0)
+	at := s.rules.filter.next(line, 0)
 	if at >= 0 {
 		clear(s.resume)
 	}
-	for ; at >= 0; at = s.filter.next(line, at+1) {
+	for ; at >= 0; at = s.rules.filter.next(line, at+1) {
 		g := gramAt(line[at:])
-		for _, literal := range s.literals[g] {
-			if bytes.HasPrefix(line[at:], literal) {
-				s.found(at, at, at+len(literal), "")
-			}
-		}
 		for _, a := range s.rules.anchors {
 			if (g^a.gram)&a.mask == 0 && at >= s.resume[a.rule] {
 				s.resume[a.rule] = s.rules.matchers[a.rule](s, line, at)
 			}
 		}
+	}
+	if s.known.index != nil && !s.clean {
+		s.spans = s.known.find(line, s.spans)
 	}
 	if len(s.spans) > 1 {
 		s.merge()

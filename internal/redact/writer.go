@@ -14,6 +14,8 @@ const (
 	// than the length of any token, so that none is cut in two.
 	window  = 64 << 10
 	overlap = 16 << 10
+	// So many bytes of whole lines are searched for known values at once.
+	batch = 4 << 10
 )
 
 // Writer masks secrets in a stream. It passes each line on once it is complete,
@@ -21,17 +23,15 @@ const (
 type Writer struct {
 	dst     io.Writer
 	scanner scanner
-	pending []byte // the unfinished line
-	plain   []byte // the current line without its colour codes
+	xml     *xmlText // nil for other text
+	pending []byte   // the unfinished line
+	plain   []byte   // the current line without its colour codes
 	out     []byte
 	err     error
 }
 
-// NewWriter returns a Writer that masks the given values, and whatever has the
-// shape of a secret. Values too short or too common to be secrets are ignored.
-func NewWriter(dst io.Writer, secrets []string) *Writer {
-	return &Writer{dst: dst, scanner: newScanner(secrets)}
-}
+// NewWriter is [Secrets.Writer] for values that are masked in one stream only.
+func NewWriter(dst io.Writer, secrets []string) *Writer { return NewSecrets(secrets).Writer(dst) }
 
 // String masks whatever has the shape of a secret.
 func String(text string) string { return Mask(text, nil) }
@@ -56,15 +56,18 @@ func (w *Writer) Write(p []byte) (int, error) {
 	for rest := p; len(rest) > 0 && w.err == nil; {
 		piece := rest[:min(len(rest), window-len(w.pending))]
 		newline := bytes.IndexByte(piece, '\n')
-		if newline >= 0 {
+		switch {
+		case newline < 0:
+			w.hold(piece, false)
+		case len(w.pending) > 0:
 			piece = piece[:newline+1]
+			w.hold(piece, true)
+		default:
+			piece = piece[:min(len(piece), max(batch, newline+1))]
+			piece = piece[:bytes.LastIndexByte(piece, '\n')+1]
+			w.emitLines(piece)
 		}
 		rest = rest[len(piece):]
-		if newline >= 0 && len(w.pending) == 0 {
-			w.emit(piece, len(piece))
-		} else {
-			w.hold(piece, newline >= 0)
-		}
 		if len(w.out) >= window {
 			w.flush()
 		}
@@ -97,26 +100,65 @@ func (w *Writer) hold(piece []byte, complete bool) {
 	}
 }
 
+func (w *Writer) emitLines(lines []byte) {
+	w.scanner.clean = w.scanner.known.index != nil && w.scanner.known.isClean(w.withoutColour(lines))
+	for line := range bytes.Lines(lines) {
+		w.emit(line, len(line))
+	}
+	w.scanner.clean = false
+}
+
+// withoutColour's result lasts until the next call.
+func (w *Writer) withoutColour(text []byte) []byte {
+	if bytes.IndexByte(text, escape) < 0 {
+		return text
+	}
+	w.plain = appendPlain(w.plain[:0], text)
+	return w.plain
+}
+
 // emit masks text up to cut, or beyond it to finish a secret, and returns how far it got.
 func (w *Writer) emit(text []byte, cut int) int {
-	plain := text
-	if bytes.IndexByte(text, escape) >= 0 {
-		w.plain = appendPlain(w.plain[:0], text)
-		plain = w.plain
+	hits := w.scanner.scan(w.withoutColour(text))
+	if len(hits) == 0 && w.xml == nil {
+		w.out = append(w.out, text[:cut]...)
+		return cut
 	}
 	done := 0
 	position := rawCursor{raw: text}
-	for _, hit := range w.scanner.scan(plain) {
+	for _, hit := range hits {
 		if position.seek(hit.context) >= cut {
 			break
 		}
-		w.out = append(w.out, text[done:position.seek(hit.start)]...)
-		w.out = append(w.out, mask...)
-		done = position.seek(hit.end-1) + 1
+		start, end := position.seek(hit.start), position.seek(hit.end-1)+1
+		if w.xml != nil {
+			start, end = wholeEntities(text, start, end)
+		}
+		if start = max(start, done); start < end {
+			w.keep(text, done, start)
+			w.hide(text, start, end)
+			done = end
+		}
 	}
 	cut = max(cut, done)
-	w.out = append(w.out, text[done:cut]...)
+	w.keep(text, done, cut)
 	return cut
+}
+
+func (w *Writer) keep(text []byte, from, to int) {
+	if w.xml != nil {
+		w.out = w.xml.keep(w.out, text, from, to)
+	} else {
+		w.out = append(w.out, text[from:to]...)
+	}
+}
+
+func (w *Writer) hide(text []byte, from, to int) {
+	if w.xml != nil {
+		w.out = w.xml.hide(w.out, text, from, to)
+	} else {
+		w.out = append(w.out, mask...)
+	}
 }
 
 func (w *Writer) flush() {

@@ -45,6 +45,7 @@ func collect(task Task) ([]string, error) {
 		}
 	}
 	slices.Sort(names)
+	secrets := redact.NewSecrets(task.Secrets)
 	var stored []string
 	var total int64
 	for _, name := range slices.Compact(names) {
@@ -55,7 +56,7 @@ func collect(task Task) ([]string, error) {
 		if total += info.Size(); total > maxArtifactBytes || len(stored) == maxArtifacts {
 			return stored, fmt.Errorf("they pass the limit of %d files or %d GB; narrow `artifacts`", maxArtifacts, maxArtifactBytes>>30)
 		}
-		if err := copyArtifact(root, name, info.Mode(), task); err != nil {
+		if err := copyArtifact(root, name, info.Mode(), task, secrets); err != nil {
 			return stored, err
 		}
 		stored = append(stored, name)
@@ -63,7 +64,7 @@ func collect(task Task) ([]string, error) {
 	return stored, nil
 }
 
-func copyArtifact(root *os.Root, name string, mode fs.FileMode, task Task) error {
+func copyArtifact(root *os.Root, name string, mode fs.FileMode, task Task, secrets redact.Secrets) error {
 	source, err := root.Open(name)
 	if err != nil {
 		return err
@@ -78,12 +79,22 @@ func copyArtifact(root *os.Root, name string, mode fs.FileMode, task Task) error
 		return err
 	}
 	content := bufio.NewReader(source)
-	if start, _ := content.Peek(content.Size()); len(task.Secrets) == 0 || bytes.IndexByte(start, 0) >= 0 {
+	start, _ := content.Peek(content.Size()) // the copy reports an error
+	if len(task.Secrets) == 0 || bytes.IndexByte(start, 0) >= 0 {
 		_, err = io.Copy(file, content)
 		return errors.Join(err, file.Close())
 	}
 	// A text report may quote the secrets that the check was given.
-	masked := redact.NewWriter(file, task.Secrets)
+	masked := secrets.Writer(file)
+	if isXML(name, start) {
+		masked = secrets.XMLWriter(file)
+	}
 	_, err = io.Copy(masked, content)
 	return errors.Join(err, masked.Close(), file.Close())
+}
+
+func isXML(name string, start []byte) bool {
+	start = bytes.TrimLeft(start, "\ufeff \t\r\n")
+	return bytes.HasPrefix(start, []byte("<?xml")) || bytes.HasPrefix(start, []byte("<testsuite")) ||
+		bytes.HasPrefix(start, []byte("<")) && path.Ext(name) == ".xml"
 }

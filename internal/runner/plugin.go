@@ -25,15 +25,17 @@ import (
 // pluginRun is one process of a plugin.
 type pluginRun struct {
 	Task
-	out    string // the plugin writes here; only a masked copy is kept
-	log    *joblog.Streams
-	stdout resultTail
-	stderr lastBytes
+	out     string // the plugin writes here; only a masked copy is kept
+	log     *joblog.Streams
+	secrets redact.Secrets
+	stdout  resultTail
+	stderr  lastBytes
 }
 
 // runPlugin runs an installed plugin on the task's workspace, by the plugin protocol.
 func runPlugin(ctx context.Context, procs *proc.Pool, task Task) verdict.Result {
 	p := &pluginRun{Task: task, out: filepath.Join(task.OutputDir, "out"), log: joblog.NewStreams(task.OutputDir, joblog.DefaultLimits())}
+	p.secrets = redact.NewSecrets(task.Secrets)
 	p.stdout.mask = p.mask
 	result := p.run(ctx, procs, *task.Plugin)
 	if err := errors.Join(p.log.Close(), disk.RemoveAll(p.out)); err != nil && result.Outcome == verdict.Passed {
@@ -61,7 +63,7 @@ func (p *pluginRun) run(ctx context.Context, procs *proc.Pool, program check.Plu
 	}
 	limited, cancel := context.WithTimeoutCause(ctx, p.Command.Timeout, errTimeout)
 	defer cancel()
-	stdout, stderr := redact.NewWriter(p.log.Stdout(), p.Secrets), redact.NewWriter(p.log.Stderr(), p.Secrets)
+	stdout, stderr := p.secrets.Writer(p.log.Stdout()), p.secrets.Writer(p.log.Stderr())
 	exit, err := p.exec(limited, procs, proc.Command{
 		Argv: slices.Concat([]string{path}, program.Argv[1:], []string{"--repo", p.Root, "--out", p.out}), Dir: program.Dir, Env: env.List(),
 		Stdin: append(input, '\n'), Stdout: io.MultiWriter(stdout, &p.stdout), Stderr: io.MultiWriter(stderr, &p.stderr), Hold: p.Lock,
@@ -104,7 +106,7 @@ func (p *pluginRun) conclude(exited verdict.Result) verdict.Result {
 	return result
 }
 
-func (p *pluginRun) mask(text string) string { return redact.Mask(text, p.Secrets) }
+func (p *pluginRun) mask(text string) string { return p.secrets.Mask(text) }
 
 func tooLarge() plugin.Report {
 	return plugin.Report{Result: verdict.Errorf("its result is larger than the limit of %d MB; put the bulk in an artifact", plugin.MaxResultSize>>20)}
