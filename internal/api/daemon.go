@@ -9,6 +9,9 @@ const (
 	HeaderProgram = "Actiond-Program" // its path, query-escaped
 	// HeaderDatabase is a digest of the database URL that the command has, if any.
 	HeaderDatabase = "Actiond-Database"
+	// HeaderWorld describes what the command sees and may do, and HeaderSeen is set if it may look into the daemon's process.
+	HeaderWorld = "Actiond-World"
+	HeaderSeen  = "Actiond-Seen"
 	// HeaderRestart is set on a refusal by a daemon that is making way for the
 	// caller's binary. It is "self" when the daemon starts that binary itself.
 	HeaderRestart = "Actiond-Restart"

@@ -59,6 +59,7 @@ type Run struct {
 	NothingApplied bool      `json:"nothing_applied,omitempty"`
 	NeedsApproval  bool      `json:"needs_approval,omitempty"` // it has not ended, but nothing happens until someone approves
 	ChangedFiles   []string  `json:"changed_files,omitempty"`
+	EditedFiles    []string  `json:"edited_files,omitempty"` // of the working tree, while the run went on
 	Notes          []string  `json:"notes,omitempty"`
 }
 

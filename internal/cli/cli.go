@@ -44,7 +44,8 @@ type app struct {
 	json     bool
 	noDaemon bool
 
-	inline *daemon.Inline
+	inline   *daemon.Inline
+	leftRuns bool // runs were started to go on without us, which those of inline cannot
 }
 
 // Main runs the command line and returns its exit code.
@@ -61,6 +62,9 @@ func Main() int {
 	}
 	command, err := root.ExecuteContextC(context.Background())
 	if a.inline != nil {
+		if a.leftRuns {
+			a.inline.Wait()
+		}
 		a.inline.Close()
 	}
 	if code, said := errors.AsType[exitCode](err); said || err == nil {
@@ -165,15 +169,18 @@ func (a *app) client(ctx context.Context) (*client.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !a.noDaemon {
-		return client.New(dir), nil
-	}
-	if a.inline == nil {
-		if a.inline, err = daemon.OpenInline(ctx, dir); err != nil {
-			return nil, err
+	open := func() (client.Dial, error) {
+		var err error
+		if a.inline == nil {
+			a.inline, err = daemon.OpenInline(context.WithoutCancel(ctx), dir)
 		}
+		return a.inline.Dial, err
 	}
-	return client.Over(a.inline.Dial), nil
+	if !a.noDaemon {
+		return client.New(dir).WithStandby(open), nil
+	}
+	dial, err := open()
+	return client.Over(dial), err
 }
 
 // withClient adapts a command that needs the engine.

@@ -291,6 +291,9 @@ func (a *app) tellStarted(ref string, run api.Run, err error) {
 	message := run.Summary
 	if err != nil {
 		message = "warning: not checked: " + err.Error()
+	} else if run.Running && a.inline != nil {
+		a.leftRuns = true
+		message = "checking now, as the daemon cannot act for this process; `actiond show " + api.ShortID(run.RunID) + "` gives the verdict"
 	} else if run.Running {
 		message = "checking in the background; `actiond wait " + api.ShortID(run.RunID) + "` gives the verdict"
 	}

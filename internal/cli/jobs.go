@@ -12,6 +12,8 @@ import (
 	"actiond/internal/api"
 	"actiond/internal/client"
 	"actiond/internal/fault"
+	"actiond/internal/home"
+	"actiond/internal/retention"
 )
 
 func (a *app) listCommand() *cobra.Command {
@@ -189,6 +191,9 @@ func (a *app) cleanupCommand() *cobra.Command {
 		PreRunE: func(command *cobra.Command, _ []string) error {
 			if all && command.Flags().Changed("days") {
 				return fault.New(fault.Usage, "--all deletes at any age; leave out either it or --days")
+			}
+			if dir, err := home.Find(); all && err == nil {
+				retention.MakeRoom(dir) // or the engine might not start
 			}
 			return nil
 		},

@@ -24,6 +24,7 @@ import (
 	"actiond/internal/fault"
 	"actiond/internal/home"
 	"actiond/internal/memo"
+	"actiond/internal/world"
 )
 
 const (
@@ -39,9 +40,10 @@ var ErrNotRunning = errors.New("the daemon is not running")
 
 // Client is safe for concurrent use.
 type Client struct {
-	home  home.Dir
-	dial  func(context.Context) (net.Conn, error) // nil for the daemon's socket
-	start bool
+	home    home.Dir
+	dial    Dial // nil for the daemon's socket
+	start   bool
+	standby *standby
 }
 
 // New returns a client that starts the daemon on demand.
@@ -51,7 +53,7 @@ func New(dir home.Dir) *Client { return &Client{home: dir, start: true} }
 func Existing(dir home.Dir) *Client { return &Client{home: dir} }
 
 // Over returns a client for an engine in this process.
-func Over(dial func(context.Context) (net.Conn, error)) *Client { return &Client{dial: dial} }
+func Over(dial Dial) *Client { return &Client{dial: dial} }
 
 // Send makes one request, trying again while the daemon comes or goes. The
 // caller closes the reply's body.
@@ -75,7 +77,7 @@ func (c *Client) send(ctx context.Context, method, path string, query url.Values
 		if err != nil {
 			return nil, err
 		}
-		conn, err := c.connect(ctx, patience)
+		conn, err := c.connect(ctx, path, patience)
 		if err != nil {
 			return nil, err
 		}
@@ -83,6 +85,12 @@ func (c *Client) send(ctx context.Context, method, path string, query url.Values
 		switch {
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
+		case isFrozen(err):
+			return nil, err
+		case err == nil && reply.StatusCode == http.StatusMisdirectedRequest && c.standby != nil:
+			reply.Body.Close()
+			c.standby.refused.Store(true)
+			continue
 		case err == nil && reply.StatusCode < http.StatusMultipleChoices:
 			return reply.Body, nil
 		case err == nil:
@@ -107,23 +115,16 @@ func (c *Client) send(ctx context.Context, method, path string, query url.Values
 func (c *Client) exchange(ctx context.Context, conn net.Conn, request *http.Request, expected any) (*http.Response, error) {
 	unwatch := context.AfterFunc(ctx, func() { conn.Close() })
 	body := &replyBody{release: func() error { unwatch(); return conn.Close() }}
-	if c.dial == nil {
-		token, err := c.home.Token()
-		if err != nil {
+	if daemon, isDaemon := conn.(watchedConn); isDaemon {
+		if err := c.introduce(request.Header, daemon); err != nil {
 			return nil, errors.Join(err, body.Close())
-		}
-		request.Header.Set("Authorization", "Bearer "+token)
-	}
-	if binary := build.Current(); c.start {
-		request.Header.Set(api.HeaderVersion, binary.Version)
-		request.Header.Set(api.HeaderBuilt, strconv.FormatInt(binary.Built, 10))
-		request.Header.Set(api.HeaderProgram, url.QueryEscape(binary.Program))
-		if database := os.Getenv(home.DatabaseVariable); database != "" {
-			request.Header.Set(api.HeaderDatabase, memo.Key(database))
 		}
 	}
 	writeErr := request.Write(conn) // a refusal may have come before all was sent
-	_, _ = json.Marshal(expected)   // has the library study the type while the daemon works
+	if isFrozen(writeErr) {
+		return nil, errors.Join(writeErr, body.Close())
+	}
+	_, _ = json.Marshal(expected) // has the library study the type while the daemon works
 	reply, err := http.ReadResponse(bufio.NewReader(conn), request)
 	if err != nil {
 		body.Close()
@@ -131,6 +132,26 @@ func (c *Client) exchange(ctx context.Context, conn net.Conn, request *http.Requ
 	}
 	body.Reader, reply.Body = reply.Body, body
 	return reply, nil
+}
+
+// introduce tells the daemon who is asking.
+func (c *Client) introduce(header http.Header, daemon watchedConn) error {
+	token, err := c.home.Token()
+	if header.Set("Authorization", "Bearer "+token); err != nil || !c.start {
+		return err
+	}
+	binary := build.Current()
+	header.Set(api.HeaderVersion, binary.Version)
+	header.Set(api.HeaderBuilt, strconv.FormatInt(binary.Built, 10))
+	header.Set(api.HeaderProgram, url.QueryEscape(binary.Program))
+	if database := os.Getenv(home.DatabaseVariable); database != "" {
+		header.Set(api.HeaderDatabase, memo.Key(database))
+	}
+	header.Set(api.HeaderWorld, world.Current().String())
+	if world.Sees(world.Peer(daemon.Conn)) {
+		header.Set(api.HeaderSeen, "yes")
+	}
+	return nil
 }
 
 type replyBody struct {

@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -27,6 +28,9 @@ func (c *Client) BecomeService(ctx context.Context, service api.Service) (api.Da
 // Stop returns once the daemon has exited. Without force it protects running jobs.
 func (c *Client) Stop(ctx context.Context, force bool) (api.DaemonStatus, error) {
 	status, err := Call[api.DaemonStatus](ctx, c, http.MethodPost, "/api/daemon/stop", Query("force", force), nil)
+	if frozen, is := errors.AsType[*FrozenError](err); is && force && frozen.PID > 0 {
+		status.PID, err = frozen.PID, syscall.Kill(frozen.PID, syscall.SIGKILL) // its supervisors then end its checks
+	}
 	if err != nil {
 		return status, err
 	}

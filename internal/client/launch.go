@@ -21,24 +21,39 @@ const (
 	Ready   = "ready"
 )
 
-// connect dials the daemon. It waits for patience before starting one itself.
-func (c *Client) connect(ctx context.Context, patience time.Duration) (net.Conn, error) {
+// connect dials the engine that a request is for.
+func (c *Client) connect(ctx context.Context, path string, patience time.Duration) (net.Conn, error) {
 	if c.dial != nil {
 		return c.dial(ctx)
 	}
+	if c.standby.takes(path) {
+		return c.standby.dial(ctx)
+	}
+	conn, err := c.dialDaemon(ctx, patience)
+	if err != nil && c.standby != nil && ctx.Err() == nil && !isFrozen(err) { // a sandbox may forbid sockets, or new processes
+		c.standby.unreachable.Store(true)
+		return c.standby.dial(ctx)
+	}
+	return conn, err
+}
+
+// dialDaemon waits for patience before it starts a daemon itself.
+func (c *Client) dialDaemon(ctx context.Context, patience time.Duration) (net.Conn, error) {
 	socket, err := c.home.Socket()
 	if err != nil {
 		return nil, err
 	}
-	deadline := time.Now().Add(patience)
+	began := time.Now()
 	for launches := 0; ; {
 		conn, err := net.Dial("unix", socket)
 		switch {
 		case err == nil:
-			return conn, nil
+			return watchedConn{conn, socket}, nil
 		case errors.Is(err, os.ErrPermission):
-			return nil, fmt.Errorf("%w; in a sandbox, use --no-daemon with ACTIOND_HOME set to a writable folder", err)
-		case time.Now().Before(deadline) || errors.Is(err, syscall.EAGAIN) && ctx.Err() == nil:
+			return nil, fmt.Errorf("%w; this command needs the daemon, which cannot be reached from here", err)
+		case errors.Is(err, syscall.EAGAIN) && time.Since(began) > probes*probePatience: // its queue of callers is full
+			return nil, &FrozenError{}
+		case time.Since(began) < patience || errors.Is(err, syscall.EAGAIN) && ctx.Err() == nil:
 			time.Sleep(handoverPoll)
 		case !c.start:
 			return nil, ErrNotRunning
@@ -76,7 +91,7 @@ func launch(ctx context.Context, dir home.Dir) error {
 	err = cmd.Start()
 	theirEnd.Close()
 	if err != nil {
-		return fmt.Errorf("cannot start the daemon: %w; --no-daemon works without it", err)
+		return fmt.Errorf("cannot start the daemon: %w", err)
 	}
 	go cmd.Wait() //nolint:errcheck // only so that a long-lived client collects no zombies
 	defer context.AfterFunc(ctx, func() { news.Close() })()

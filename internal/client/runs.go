@@ -58,7 +58,7 @@ func (c *Client) follow(ctx context.Context, path string, body any, id string, f
 		}
 		err = readFrames(frames, &run, follow.Progress)
 		frames.Close()
-		if _, refused := errors.AsType[*fault.Error](err); err == nil || refused {
+		if _, refused := errors.AsType[*fault.Error](err); err == nil || refused || isFrozen(err) {
 			return run, err
 		}
 		if ctx.Err() != nil {

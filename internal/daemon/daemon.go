@@ -26,6 +26,7 @@ import (
 	"actiond/internal/server"
 	"actiond/internal/store"
 	"actiond/internal/watch"
+	"actiond/internal/world"
 )
 
 const (
@@ -78,6 +79,7 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	d := &daemon{Options: options, startedAt: time.Now(), promoted: make(chan struct{})}
+	world.Current() // before other goroutines open files
 	build.Current() // before the file can be replaced
 	var err error
 	if d.socket, err = d.Home.Socket(); err != nil {
@@ -177,7 +179,7 @@ func (d *daemon) serve(ctx context.Context) (err error) {
 	}
 	if err == nil {
 		admits := func(r *http.Request) bool { return server.HasToken(r, d.token, d.Token()) }
-		d.serveOn(listener, server.Require(admits, d.admit(d.api)))
+		d.serveOn(listener, server.Require(admits, d.admit(d.guardCallers(d.api))))
 		d.background.start(d.retain)
 		d.log.Info("daemon started", "pid", os.Getpid(), "version", build.Current().Version)
 		d.Ready()

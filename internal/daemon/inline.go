@@ -60,6 +60,9 @@ func (i *Inline) Dial(context.Context) (net.Conn, error) {
 	}
 }
 
+// Wait returns once no run is left.
+func (i *Inline) Wait() { i.engine.AwaitAll(context.Background()) }
+
 // Close cancels what still runs, since no process would be left to finish it.
 func (i *Inline) Close() error {
 	i.engine.CancelAll(context.Background(), engine.ErrShutdown)

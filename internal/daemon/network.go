@@ -100,7 +100,7 @@ func urlOf(listener net.Listener) string {
 // serveOn answers on the listener until the daemon ends. A listener that fails ends it.
 func (d *daemon) serveOn(listener net.Listener, handler http.Handler) {
 	web := &http.Server{
-		Handler: handler, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout,
+		Handler: handler, ConnContext: withPeer, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout,
 		ErrorLog: slog.NewLogLogger(d.log.Handler(), slog.LevelError),
 	}
 	d.background.start(func(context.Context) {

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 )
 
@@ -75,4 +76,19 @@ func TestARelativePathOutOfTheTreeIsNoFailure(t *testing.T) {
 	}
 	m.repo("missing", config("checks: {a: cat ../nowhere/data}")).check(fail)
 	m.repo("own", config("checks: {a: 'cd test; echo cannot load ../lib/data; false'}").and(files{"test/a": "", "lib/data": ""})).check(fail)
+}
+
+func TestAnEditDuringTheRunIsNamed(t *testing.T) {
+	m := newMachine(t)
+	gate := m.gate("g")
+	r := m.repo("app", config("checks: {a: '%s'}", gate.command()).and(files{"source": "1", ".gitignore": "ignored"}))
+	for _, edit := range []struct{ file, named string }{{"ignored", "[]"}, {"source", "[source]"}} {
+		running := r.startCheck("--force")
+		gate.await()
+		r.write(files{edit.file: "2"})
+		gate.open()
+		run := running.wait().verdict(pass)
+		equal(t, fmt.Sprint(run.EditedFiles), edit.named)
+		equal(t, strings.Contains(r.actiond("show", run.RunID).stdout, "changed during the run (source)"), edit.file == "source")
+	}
 }

@@ -12,6 +12,7 @@ import (
 	"actiond/internal/memo"
 	"actiond/internal/plan"
 	"actiond/internal/store"
+	"actiond/internal/world"
 )
 
 // draft is a run that is planned but not yet stored.
@@ -94,8 +95,11 @@ func (e *Engine) settle(ctx context.Context, d *draft) error {
 	}
 	w := newWork(d.plan, d.caller)
 	w.Force, w.Depth, w.RequestKey = d.force, d.depth, requestKey
-	w.Unattended = d.unattended
+	if w.Unattended = d.unattended; !d.unattended {
+		w.Place = world.Current().Place
+	}
 	d.live = e.track(d.run.ID, w, d.jobs, d.caller)
+	d.live.watch(d.working)
 	return nil
 }
 
@@ -104,6 +108,7 @@ func (e *Engine) equalRun(ctx context.Context, d *draft, requestKey string) (str
 	for _, live := range e.liveRuns() {
 		if live.work.RequestKey == requestKey && live.intact() && d.depth == 0 {
 			live.setCaller(d.caller)
+			live.watch(d.working)
 			return live.id, nil
 		}
 	}

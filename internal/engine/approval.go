@@ -13,6 +13,7 @@ import (
 	"actiond/internal/fault"
 	"actiond/internal/store"
 	"actiond/internal/verdict"
+	"actiond/internal/world"
 )
 
 // A run whose remaining jobs all wait for approval is paused: it is only rows
@@ -134,6 +135,7 @@ func (e *Engine) Approve(ctx context.Context, id string, env []string) (api.Appr
 		if reply.JobID == "" {
 			return notWaiting(id, target, d.jobs)
 		}
+		d.work.Place = world.Place{} // the approver vouches for this one
 		if lost := d.lostSecrets(); len(lost) > 0 {
 			return fault.New(fault.Conflict, "actiond stores no secrets and no longer has %s; run `actiond approve %s` in a shell that sets them", strings.Join(lost, ", "), id)
 		}

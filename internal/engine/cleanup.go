@@ -33,6 +33,7 @@ const (
 func (e *Engine) Cleanup(ctx context.Context, days int, all bool) (api.Cleanup, error) {
 	if all {
 		days = 0
+		retention.MakeRoom(e.home)
 	}
 	limit := retention.Limit{Before: retention.DaysAgo(days)}
 	result, err := e.sweep(ctx, limit, limit, !all)
@@ -43,6 +44,7 @@ func (e *Engine) Cleanup(ctx context.Context, days int, all bool) (api.Cleanup, 
 // Clear cancels what runs, and deletes every job.
 func (e *Engine) Clear(ctx context.Context) (api.Cleared, error) {
 	e.CancelAll(ctx, errors.New("all jobs were cleared"))
+	retention.MakeRoom(e.home)
 	result, err := e.sweep(ctx, retention.Limit{Before: time.Now()}, retention.Limit{}, false)
 	return api.Cleared{Status: result.Status, JobsDeleted: result.DeletedJobs, DirsDeleted: result.DeletedDirs, Message: result.Message}, err
 }

@@ -15,6 +15,7 @@ import (
 	"actiond/internal/plugin"
 	"actiond/internal/store"
 	"actiond/internal/verdict"
+	"actiond/internal/world"
 )
 
 // maxQueueAge keeps a daemon from waking up to work that nobody remembers asking for.
@@ -27,6 +28,8 @@ type attempt struct {
 	live *liveRun
 	// staged is set while the order at hand passes outputs to or from another.
 	staged bool
+	// edits compares the working trees once, when the jobs of the stage at hand have ended.
+	edits func() edits
 
 	mu      sync.Mutex
 	jobs    []store.Job
@@ -116,6 +119,9 @@ func (a *attempt) stage(ctx context.Context) error {
 	if len(order.Jobs) == 0 || a.failure != nil {
 		return nil
 	}
+	if place := a.live.work.Place; place != (world.Place{}) && place.Difference(world.Current().Place) != "" {
+		return errors.New("its daemon has ended, and this one runs in another sandbox or as another user; check again")
+	}
 	var err error
 	if order.Origin, err = a.origin(ctx); err != nil {
 		return err
@@ -124,7 +130,12 @@ func (a *attempt) stage(ctx context.Context) error {
 		return err
 	}
 	defer order.Repo.Close()
-	if a.run.Changed, err = a.distribute(ctx, order); err != nil {
+	a.edits = sync.OnceValue(func() edits { return a.findEdits(ctx, caller) })
+	a.run.Changed, err = a.distribute(ctx, order)
+	if edits := a.edits(); a.run.Edited == nil {
+		a.run.Edited, a.run.Notes = edits.files, append(a.run.Notes, edits.notes...)
+	}
+	if err != nil {
 		return fmt.Errorf("cannot tell whether the checks changed the tree: %w", err)
 	}
 	a.run.SetAside = order.Outputs.Save && disk.StampOf(order.Outputs.Dir).Exists()

@@ -10,6 +10,7 @@ import (
 	"actiond/internal/plan"
 	"actiond/internal/redact"
 	"actiond/internal/store"
+	"actiond/internal/world"
 )
 
 // work is what executing a run takes. It is stored, so it holds no secret value.
@@ -21,6 +22,7 @@ type work struct {
 	Force      bool        `json:"force,omitempty"`
 	Unattended bool        `json:"unattended,omitempty"` // it has no caller, and runs on the daemon's environment
 	Depth      int         `json:"depth,omitempty"`      // how many running checks it is called from
+	Place      world.Place `json:"place,omitzero"`       // its caller's, and so the only one where it may run
 	RequestKey string      `json:"requestKey"`           // the same for requests that may share the run
 }
 
@@ -47,6 +49,7 @@ type liveRun struct {
 
 	mu        sync.Mutex
 	caller    environ.Env
+	trees     []workingTree // of the requests that share it
 	followers int
 	detached  bool // someone wants the verdict without following
 	executing bool

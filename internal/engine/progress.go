@@ -79,5 +79,14 @@ func (a *attempt) Finished(job executor.Job, result verdict.Result, workspace st
 		}
 		return tx.DropPasses(a.ctx, stored.Key, job.Check.Key) // on a worker the two differ
 	})
+	if a.edits != nil && a.allEnded() {
+		go a.edits() // beside the comparison of the workspace; the stage waits for both
+	}
 	a.log.Info("job ended", daemonlog.Plugin.Attr(), "run_id", a.run.ID, "job_id", job.ID, "repo", a.run.RepoName, "plugin", job.Check.Name, "outcome", result.Outcome, "reason", result.Reason)
+}
+
+func (a *attempt) allEnded() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return !slices.ContainsFunc(a.jobs, unfinished)
 }

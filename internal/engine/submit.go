@@ -29,6 +29,7 @@ const maxDepth = 2
 type submission struct {
 	repo       *git.Repo
 	snapshot   git.Snapshot
+	working    workingTree // zero for a commit
 	filter     check.Filter
 	env        environ.Env
 	force      bool
@@ -61,8 +62,10 @@ func (e *Engine) Submit(ctx context.Context, request api.CheckRequest) (api.Run,
 	}
 	if request.Rev == "" {
 		e.lastSnapshots.Add(s.repo.Root, snapshot)
+		s.working = workingTree{s.repo.Location, snapshot}
 	}
 	if guess != nil && guess.snapshot == snapshot {
+		guess.working = s.working
 		return e.admitOne(ctx, guess)
 	}
 	return e.start(ctx, s.of(snapshot))

@@ -159,7 +159,7 @@ func viewRun(run store.Run, jobs []store.Job) api.Run {
 		RunID: run.ID, Success: result.Verification == verdict.Pass, Verification: result.Verification, Summary: result.Summary,
 		Commit: run.Commit.ID, Tree: run.Tree, Duration: api.FormatDuration(end.Sub(run.CreatedAt)), Running: !run.Ended() && !run.Paused, NeedsApproval: run.Paused,
 		Jobs: make([]api.RunJob, len(jobs)), Repo: run.RepoName, Ref: run.Ref, Dirty: run.Snapshot().Dirty(), CreatedAt: run.CreatedAt.UTC(),
-		NothingApplied: result.NothingApplied, ChangedFiles: run.Changed, Notes: run.Notes, Partial: run.Partial,
+		NothingApplied: result.NothingApplied, ChangedFiles: run.Changed, EditedFiles: run.Edited, Notes: run.Notes, Partial: run.Partial,
 	}
 	for i, job := range jobs {
 		view.Jobs[i] = api.RunJob{

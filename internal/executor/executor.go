@@ -228,7 +228,7 @@ func (x *execution) runTask(ctx context.Context, jobID string, started func(), t
 	if task.Confine = x.Confine; task.Confine == nil && task.Workflow != nil {
 		task.Confine = x.confineWorkflow(task.Workflow)
 	}
-	task.Checkouts = x.Repo.Checkouts()
+	task.Checkouts, task.Limits = x.Repo.Checkouts(), x.Plan.Limits
 	task.Env = environ.Env{environ.JobVariable: jobID, home.Variable: string(x.home)}.With(task.Env)
 	result := runner.Run(ctx, &x.procs, task)
 	if result.Outcome != verdict.Cancelled && !x.workspace.Intact() {

@@ -13,6 +13,7 @@ import (
 	"actiond/internal/memo"
 	"actiond/internal/plugin"
 	"actiond/internal/toolchain"
+	"actiond/internal/world"
 )
 
 // keyVersion must rise when the engine judges the same definition differently.
@@ -45,6 +46,7 @@ type keyer struct {
 	repo         *git.Repo
 	snapshot     git.Snapshot
 	caller       environ.Env
+	limits       world.Limits
 	surroundings map[string]surrounding // by the variables that a command sets and asks for
 	surveys      map[string]string      // digests of paths outside the tree
 	unseen       []string               // those of them that could not be looked at
@@ -59,15 +61,18 @@ type surrounding struct {
 	tools  *toolchain.Survey
 }
 
-func (p *Planner) newKeyer(repo *git.Repo, snapshot git.Snapshot, caller environ.Env) *keyer {
-	return &keyer{catalog: p.catalog, repo: repo, snapshot: snapshot, caller: caller, surroundings: map[string]surrounding{}, surveys: map[string]string{}}
+func (p *Planner) newKeyer(repo *git.Repo, snapshot git.Snapshot, caller environ.Env, limits world.Limits) *keyer {
+	return &keyer{
+		catalog: p.catalog, repo: repo, snapshot: snapshot, caller: caller, limits: limits,
+		surroundings: map[string]surrounding{}, surveys: map[string]string{},
+	}
 }
 
 func (k *keyer) surroundingOf(command check.Command) surrounding {
 	variables := memo.Key(command.Env, command.PassEnv)
 	if _, known := k.surroundings[variables]; !known {
 		env := CheckEnv(command, k.caller)
-		k.surroundings[variables] = surrounding{env, memo.Key(env), k.catalog.Survey(env)}
+		k.surroundings[variables] = surrounding{env, memo.Key(env, k.limits.ForKey()), k.catalog.Survey(env)}
 	}
 	return k.surroundings[variables]
 }
@@ -93,7 +98,8 @@ func (p *Planner) Rekey(ctx context.Context, repo *git.Repo, snapshot git.Snapsh
 	if err != nil {
 		return Plan{}, err
 	}
-	keyer := p.newKeyer(repo, snapshot, env)
+	plan.Limits = world.Current().Limits
+	keyer := p.newKeyer(repo, snapshot, env, plan.Limits)
 	plan.Setups, plan.Checks = slices.Clone(plan.Setups), slices.Clone(plan.Checks)
 	setupKeys := map[string]string{}
 	for i, setup := range plan.Setups {

@@ -13,12 +13,14 @@ import (
 	"actiond/internal/memo"
 	"actiond/internal/plugin"
 	"actiond/internal/toolchain"
+	"actiond/internal/world"
 )
 
 // Plan is what one run does. It holds no value from the caller's environment.
 type Plan struct {
 	check.Retained
-	Checks     []Check           `json:"checks"` // each after its needs
+	Limits     world.Limits      `json:"limits,omitzero"` // the caller's
+	Checks     []Check           `json:"checks"`          // each after its needs
 	Setups     []Setup           `json:"setups,omitempty"`
 	SetupNames []string          `json:"setupNames,omitempty"` // of the whole suite, chosen or not
 	Links      map[string]string `json:"links,omitempty"`      // the targets of the tree's links that lead out of it
@@ -82,8 +84,8 @@ func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapsho
 	if err != nil {
 		return Plan{}, err
 	}
-	keyer := p.newKeyer(repo, snapshot, caller)
-	plan := Plan{Retained: facts.suite.Retained, Links: facts.links, Notes: slices.Clone(facts.notes)}
+	keyer := p.newKeyer(repo, snapshot, caller, world.CallersLimits(ctx))
+	plan := Plan{Retained: facts.suite.Retained, Limits: keyer.limits, Links: facts.links, Notes: slices.Clone(facts.notes)}
 	if !slices.ContainsFunc(selected, judges) {
 		plan.Unchecked = whyUnchecked(ctx, repo, facts.suite, filter)
 	}

@@ -17,6 +17,7 @@ import (
 	"actiond/internal/sandbox"
 	"actiond/internal/usertext"
 	"actiond/internal/workflow"
+	"actiond/internal/world"
 )
 
 const (
@@ -43,7 +44,7 @@ func planWorkflow(ctx context.Context, repo *git.Repo, snapshot git.Snapshot, wa
 	job.Hidden = sandbox.Credentials(caller.List())
 	c := check.New(path.Base(job.File)+" / "+chosen.Name, check.Custom, "")
 	c.Cache, c.Timeout, c.Workflow = false, workflowTimeout, &job
-	return Plan{Checks: []Check{{Check: c, Key: key}}}, nil
+	return Plan{Limits: world.CallersLimits(ctx), Checks: []Check{{Check: c, Key: key}}}, nil
 }
 
 func readWorkflow(ctx context.Context, tree *git.Tree, name string) (file string, content []byte, err error) {

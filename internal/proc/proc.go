@@ -18,6 +18,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"actiond/internal/world"
 )
 
 const idleLifetime = time.Minute
@@ -30,6 +32,7 @@ type Command struct {
 	Stdin  []byte    // without it the input is /dev/null
 	Stdout io.Writer // also gets stderr, in order, when Stderr is nil
 	Stderr io.Writer
+	Limits world.Limits
 	Hold   *os.File // kept open until the last process is gone
 }
 
@@ -51,6 +54,7 @@ type supervisor struct {
 	conn    *net.UnixConn
 	replies *json.Decoder
 	expiry  *time.Timer
+	limits  world.Limits // which it has taken on for good
 }
 
 // Run runs the command. When ctx ends it is asked to stop, then killed.
@@ -63,7 +67,7 @@ func (p *Pool) Run(ctx context.Context, command Command) (Exit, error) {
 	if err != nil {
 		return Exit{}, err
 	}
-	s, err := p.start(request{Argv: command.Argv, Dir: command.Dir, Env: command.Env}, files)
+	s, err := p.start(request{Argv: command.Argv, Dir: command.Dir, Env: command.Env, Limits: command.Limits}, files)
 	if err != nil {
 		return Exit{}, err
 	}
@@ -79,7 +83,8 @@ func (p *Pool) Run(ctx context.Context, command Command) (Exit, error) {
 
 // start passes over idle supervisors that have died meanwhile.
 func (p *Pool) start(req request, files []*os.File) (*supervisor, error) {
-	for s := p.takeIdle(); s != nil; s = p.takeIdle() {
+	fits := func(s *supervisor) bool { return s.limits == req.Limits }
+	for s := p.takeIdle(fits); s != nil; s = p.takeIdle(fits) {
 		if send(s.conn, &req, files) == nil {
 			return s, nil
 		}
@@ -89,6 +94,7 @@ func (p *Pool) start(req request, files []*os.File) (*supervisor, error) {
 	if err != nil {
 		return nil, fmt.Errorf("starting a supervisor: %w", err)
 	}
+	s.limits = req.Limits
 	if err := send(s.conn, &req, files); err != nil {
 		s.close()
 		return nil, err
@@ -160,16 +166,18 @@ func (s *supervisor) close() {
 	_ = s.cmd.Wait() // it has nothing more to report
 }
 
-func (p *Pool) takeIdle() *supervisor {
+// takeIdle returns the fitting supervisor that was used last, or nil.
+func (p *Pool) takeIdle(fits func(*supervisor) bool) *supervisor {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.idle) == 0 {
-		return nil
+	for i, s := range slices.Backward(p.idle) {
+		if fits(s) {
+			p.idle = slices.Delete(p.idle, i, i+1)
+			s.expiry.Stop()
+			return s
+		}
 	}
-	s := p.idle[len(p.idle)-1]
-	p.idle = p.idle[:len(p.idle)-1]
-	s.expiry.Stop()
-	return s
+	return nil
 }
 
 func (p *Pool) keep(s *supervisor) {
@@ -188,7 +196,8 @@ func (p *Pool) keep(s *supervisor) {
 
 // Close ends the idle supervisors.
 func (p *Pool) Close() {
-	for s := p.takeIdle(); s != nil; s = p.takeIdle() {
+	all := func(*supervisor) bool { return true }
+	for s := p.takeIdle(all); s != nil; s = p.takeIdle(all) {
 		s.close()
 	}
 }

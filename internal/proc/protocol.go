@@ -8,6 +8,8 @@ import (
 	"net"
 	"os"
 	"syscall"
+
+	"actiond/internal/world"
 )
 
 // A message to a supervisor is a length, which carries the files, then a
@@ -18,9 +20,10 @@ const (
 )
 
 type request struct {
-	Argv []string
-	Dir  string
-	Env  []string
+	Argv   []string
+	Dir    string
+	Env    []string
+	Limits world.Limits
 
 	files []int // stdin, stdout, stderr, and perhaps one to hold
 }

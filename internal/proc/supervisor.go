@@ -70,6 +70,9 @@ func runCommand(req *request, stops <-chan *request, replies *json.Encoder) repl
 			syscall.Close(file)
 		}
 	}()
+	if err := req.Limits.Adopt(); err != nil {
+		return reply{Error: fmt.Sprintf("cannot take on the caller's resource limits: %v", err)}
+	}
 	pid, err := syscall.ForkExec(req.Argv[0], req.Argv, &syscall.ProcAttr{
 		Dir: req.Dir, Env: req.Env, Sys: &syscall.SysProcAttr{Setsid: true},
 		Files: []uintptr{uintptr(req.files[0]), uintptr(req.files[1]), uintptr(req.files[2])},

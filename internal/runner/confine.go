@@ -16,5 +16,6 @@ func (t Task) exec(ctx context.Context, procs *proc.Pool, command proc.Command) 
 			return exit, err
 		}
 	}
+	command.Limits = t.Limits
 	return procs.Run(ctx, command)
 }

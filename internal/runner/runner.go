@@ -18,6 +18,7 @@ import (
 	"actiond/internal/proc"
 	"actiond/internal/redact"
 	"actiond/internal/verdict"
+	"actiond/internal/world"
 )
 
 // exitNotFound is how sh reports a program that it cannot find.
@@ -40,6 +41,7 @@ type Task struct {
 	Checkouts  []string // the user's own folders, which must not stand in for Root
 	Lock       *os.File
 	Env        environ.Env
+	Limits     world.Limits
 	Secrets    []string // values to mask
 	OutputDir  string   // gets the log and the artifacts
 	Confine    Confine  // nil runs the command as it is

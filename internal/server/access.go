@@ -53,7 +53,7 @@ func openRoutes() []string {
 func Mount(mux *http.ServeMux, admits func(*http.Request) bool, api http.Handler) {
 	mux.Handle("/api/", Require(admits, api))
 	mux.Handle("/metrics", Require(admits, api))
-	mux.HandleFunc(promotionRoute, func(w http.ResponseWriter, _ *http.Request) {
+	mux.HandleFunc(PromotionRoute, func(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, "this route is served on the daemon's socket only", http.StatusForbidden)
 	})
 	for _, pattern := range openRoutes() {

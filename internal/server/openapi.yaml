@@ -1044,6 +1044,7 @@ components:
         created_at: {format: date-time, type: string}
         dirty: {type: boolean}
         duration: {type: string}
+        edited_files: {items: {type: string}, type: array}
         jobs: {items: {$ref: '#/components/schemas/RunJob'}, type: array}
         needs_approval: {type: boolean}
         notes: {items: {type: string}, type: array}

@@ -26,8 +26,16 @@ const maxBody = 4 << 20
 // Routes that the access rules name too.
 const (
 	eventRoute     = "GET /api/actions/by-event/{event_id}"
-	promotionRoute = "POST /api/daemon/become-service"
+	PromotionRoute = "POST /api/daemon/become-service"
 )
+
+// CallersRoutes lists the routes that start commands for the caller, or look into its folder.
+func CallersRoutes() []string {
+	return []string{
+		"POST /api/runs", "POST /api/runs/{id}/retry", "POST /api/pushes", "POST /api/actions/{id}/retry", "POST /api/actions/{id}/approve",
+		"GET /api/plugins", "POST /api/plugins/{name}/toggle", "POST /api/plugins/restore-go", "GET /api/plugin-recommendations",
+	}
+}
 
 // Daemon is the process around the engine.
 type Daemon interface {
@@ -121,7 +129,7 @@ func (s *server) routes() map[string]http.Handler {
 		"POST /api/chains/{id}/retry":               s.commandChain(chain.Retry{}),
 		"POST /api/chains/{id}/issue":               reply(s.createChainIssue),
 		"GET /api/daemon":                           reply(s.status),
-		promotionRoute:                              reply(s.becomeService),
+		PromotionRoute:                              reply(s.becomeService),
 		"GET /api/daemon/token":                     reply(s.token),
 		"POST /api/daemon/restart":                  reply(s.restart),
 		"POST /api/daemon/stop":                     reply(s.stop),

@@ -38,6 +38,7 @@ type RunDetail struct {
 	RetryOf  string       `json:"retryOf,omitempty"` // a run
 	Partial  bool         `json:"partial,omitempty"` // it ran chosen checks, not all of a profile
 	Changed  []string     `json:"changed,omitempty"` // tracked files that its checks rewrote
+	Edited   []string     `json:"edited,omitempty"`  // files of the working tree that changed while it ran
 	Notes    []string     `json:"notes,omitempty"`
 
 	Unchecked string `json:"unchecked,omitempty"` // why no check applied

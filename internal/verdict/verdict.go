@@ -94,7 +94,7 @@ func decide(jobs []Job, changed []string) Verdict {
 	case len(cancelled) > 0:
 		unknown.Summary = "cancelled: " + names(cancelled)
 	case len(changed) > 0:
-		unknown.Summary = fmt.Sprintf("the checks changed %s, so they judged another tree: %s", Count(len(changed), "tracked file"), shorten(changed))
+		unknown.Summary = fmt.Sprintf("the checks changed %s, so they judged another tree: %s", Count(len(changed), "tracked file"), Shorten(changed))
 	case len(blocked) > 0:
 		unknown.Summary = fmt.Sprintf("%s did not run: %s", names(blocked), blocked[0].Reason)
 	case !slices.ContainsFunc(passed, func(job Job) bool { return job.Evidence }):
@@ -160,10 +160,11 @@ func names(jobs []Job) string {
 	for i, job := range jobs {
 		list[i] = job.Name
 	}
-	return shorten(list)
+	return Shorten(list)
 }
 
-func shorten(list []string) string {
+// Shorten names the first few of a list.
+func Shorten(list []string) string {
 	const shown = 5
 	if len(list) <= shown {
 		return strings.Join(list, ", ")

@@ -1,0 +1,113 @@
+package world
+
+import (
+	"fmt"
+	"os"
+	"path"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// status is /proc/self/status by its keys. It is empty where /proc is hidden.
+var status = sync.OnceValue(func() map[string]string {
+	fields := map[string]string{}
+	for line := range strings.Lines(read("/proc/self/status")) {
+		key, value, _ := strings.Cut(line, ":")
+		fields[key] = strings.TrimSpace(value)
+	}
+	return fields
+})
+
+func read(file string) string {
+	var content [8 << 10]byte
+	fd, err := syscall.Open(file, syscall.O_RDONLY|syscall.O_CLOEXEC, 0) // without package os, which would poll it
+	if err != nil {
+		return ""
+	}
+	defer syscall.Close(fd)
+	length, _ := syscall.Read(fd, content[:])
+	return strings.TrimSpace(string(content[:max(0, length)]))
+}
+
+func describe(place *Place) {
+	var root unix.Stat_t
+	_ = unix.Stat("/", &root)
+	place.Files = fmt.Sprint(namespaces("mnt"), root.Dev, root.Ino)
+	place.Network, place.Processes = namespaces("net"), namespaces("pid", "user", "ipc", "uts")
+
+	label := read("/proc/self/attr/current") // of AppArmor or SELinux
+	if strings.Contains(label, "unconfined") {
+		label = ""
+	}
+	place.Rights = fmt.Sprint(capabilities("CapEff"), capabilities("CapBnd"), []string{status()["NoNewPrivs"], status()["Seccomp"], status()["Seccomp_filters"], label})
+
+	nice, _ := unix.Getpriority(unix.PRIO_PROCESS, 0)
+	place.Priority = fmt.Sprint(nice, " ", status()["Cpus_allowed_list"])
+	_, place.Cgroup, _ = strings.Cut(read("/proc/self/cgroup"), "0::")
+}
+
+func namespaces(kinds ...string) (ids string) {
+	for _, kind := range kinds {
+		id, _ := os.Readlink("/proc/self/ns/" + kind) // without /proc, Sees fails too
+		ids += id
+	}
+	return ids
+}
+
+// capabilities leaves out the one that systemd gives to some of a user's sessions and not to others.
+func capabilities(key string) uint64 {
+	set, _ := strconv.ParseUint(status()[key], 16, 64)
+	return set &^ (1 << unix.CAP_WAKE_ALARM)
+}
+
+// quotas lists the limits on memory and processor time of a control group and of those above it.
+func quotas(group string) (limits string) {
+	for ; strings.HasPrefix(group, "/") && group != "/"; group = path.Dir(group) {
+		for _, name := range []string{"memory.max", "cpu.max"} {
+			if limit := read(path.Join("/sys/fs/cgroup", group, name)); limit != "" && !strings.HasPrefix(limit, "max") {
+				limits += name + "=" + limit + " "
+			}
+		}
+	}
+	return limits
+}
+
+// Sees reports whether this process may look into another. Landlock shows itself in no
+// other way: it lets no process look into one that has more rights.
+func Sees(pid int) bool {
+	_, err := os.Readlink("/proc/" + strconv.Itoa(pid) + "/ns/mnt")
+	return err == nil
+}
+
+func peerOf(fd int) (pid int) {
+	credentials, err := unix.GetsockoptUcred(fd, unix.SOL_SOCKET, unix.SO_PEERCRED)
+	if err != nil {
+		return 0
+	}
+	return int(credentials.Pid)
+}
+
+// inheritedFileLimit returns the limit that Go has raised at start-up. Go tells nobody
+// what it was, but puts it back before an exec, even one that then fails.
+func inheritedFileLimit() Limit {
+	raised := limitOf(unix.RLIMIT_NOFILE)
+	_ = syscall.Exec("", nil, nil)
+	inherited := limitOf(unix.RLIMIT_NOFILE)
+	// Past package syscall, which would stop putting it back for our children.
+	_, _, _ = unix.RawSyscall6(unix.SYS_PRLIMIT64, 0, unix.RLIMIT_NOFILE, uintptr(unsafe.Pointer(&raised)), 0, 0, 0)
+	return inherited
+}
+
+func umask() int {
+	mask, err := strconv.ParseInt(status()["Umask"], 8, 0)
+	if err != nil {
+		mask = int64(unix.Umask(0o077))
+		unix.Umask(int(mask))
+	}
+	return int(mask)
+}
