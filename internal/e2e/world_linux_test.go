@@ -108,10 +108,10 @@ func TestAFrozenDaemonIsNamedAndCanBeEnded(t *testing.T) {
 func TestCleanupFreesADiskThatOurLogsHaveFilled(t *testing.T) {
 	m := newMachine(t).with("ACTIOND_DATABASE_URL=")
 	m.write(files{"state/config.json": "{}"})
-	r := m.repo("app", config("checks: {a: 'yes | head -c 40000000'}"))
+	r := m.repo("app", config("checks: {endless: 'yes', large: 'yes | head -c 12000000'}"))
 	for _, between := range []string{"true", "actiond stop --force"} {
 		r.inSandbox("--die-with-parent --unshare-pid --proc /proc --size 20000000 --tmpfs "+string(m.home()), strings.Join([]string{
-			"actiond check", between, "cat /dev/zero > $ACTIOND_HOME/jobs/rest", "actiond cleanup --all || exit 9", "actiond list", "df --output=pcent $ACTIOND_HOME",
-		}, "; ")).exits(0).says("Deleted 2 jobs")
+			"actiond check endless", "actiond check large", between, "cat /dev/zero > $ACTIOND_HOME/jobs/rest", "actiond cleanup --all || exit 9", "actiond check large",
+		}, "; ")).exits(0).says("storing the log", "PASS", "Deleted 4 jobs")
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 	"unicode/utf8"
 )
 
@@ -34,7 +35,7 @@ func Open(dir string) (io.ReadCloser, error) {
 	return file, err
 }
 
-// Writer writes one log. The file only ever grows, so it can be followed.
+// Writer writes one log. Unless the disk is full the file only ever grows, so it can be followed.
 // Output past the head goes to two spill files in turn, and Close appends them.
 type Writer struct {
 	dir      string
@@ -59,11 +60,21 @@ func (w *Writer) Write(p []byte) (int, error) {
 		}
 		n, err := write(rest)
 		if err != nil {
-			return 0, fmt.Errorf("storing the log: %w", err)
+			return 0, w.giveUp(err)
 		}
 		rest = rest[n:]
 	}
 	return len(p), nil
+}
+
+// giveUp cuts a log that has filled the disk down to its start. Otherwise the job's
+// end could not be stored, and each later attempt would fill the disk again.
+func (w *Writer) giveUp(cause error) error {
+	const start = 64 << 10
+	if w.head > start && (errors.Is(cause, syscall.ENOSPC) || errors.Is(cause, syscall.EDQUOT)) {
+		_ = w.file.Truncate(start) // the cause is the better error
+	}
+	return fmt.Errorf("storing the log: %w", cause)
 }
 
 func (w *Writer) writeHead(p []byte) (n int, err error) {
@@ -125,7 +136,9 @@ func (w *Writer) Close() error {
 	if w.newer != nil {
 		defer w.newer.Close()
 		defer w.older.Close()
-		err = w.appendTail()
+		if err = w.appendTail(); err != nil {
+			err = w.giveUp(err)
+		}
 	}
 	return errors.Join(err, w.file.Close())
 }
