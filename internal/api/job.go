@@ -59,9 +59,15 @@ type Job struct {
 func (j Job) Brief() JobBrief {
 	progress, _, _ := strings.Cut(j.Progress, "\n")
 	if j.Outcome == verdict.Error {
-		progress = "could not run" // the reason may name private paths
+		// The reason may name private paths.
+		progress = "could not run; `actiond show " + ShortID(j.ID) + "` says why"
 	}
 	return JobBrief{ID: j.ID, Action: j.Action, PluginName: j.PluginName, Status: j.Status, Progress: progress}
+}
+
+// VerdictName is what LGH calls the run's verdict. Each ref has its own, so that a pass on one cannot cover another.
+func (r Run) VerdictName() string {
+	return "verdict:" + strings.TrimPrefix(strings.TrimPrefix(r.Ref, "refs/heads/"), "refs/tags/")
 }
 
 // Commit describes the commit that a job stands on.

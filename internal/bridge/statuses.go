@@ -67,7 +67,7 @@ func (b *Bridge) reportDue(ctx context.Context, known map[string]posted) error {
 			known[due.Event] = posted{}
 		}
 		running := false
-		for _, run := range runs {
+		for _, run := range passesLast(runs) {
 			if err := b.post(ctx, due.Repo, run, known[due.Event]); err != nil {
 				return err
 			}
@@ -79,6 +79,12 @@ func (b *Bridge) reportDue(ctx context.Context, known map[string]posted) error {
 		}
 	}
 	return nil
+}
+
+// passesLast keeps a commit that several refs share from showing green before the others' verdicts arrive.
+func passesLast(runs []api.Run) []api.Run {
+	passes := slices.DeleteFunc(slices.Clone(runs), func(run api.Run) bool { return !run.Success })
+	return append(slices.DeleteFunc(runs, func(run api.Run) bool { return run.Success }), passes...)
 }
 
 func (b *Bridge) post(ctx context.Context, repo string, run api.Run, known posted) error {
@@ -105,12 +111,10 @@ func undecided(run api.Run) bool {
 // statusesOf lists a run's statuses in the order to post them. LGH shows green
 // when all that it has are, so a verdict that is no pass goes first.
 func statusesOf(run api.Run) (statuses []lgh.Status) {
-	name, isTag := strings.CutPrefix(strings.TrimPrefix(run.Ref, "refs/heads/"), "refs/tags/")
-	if run.Commit == "" || isTag && run.NothingApplied {
+	if run.Commit == "" || strings.HasPrefix(run.Ref, "refs/tags/") && run.NothingApplied {
 		return nil // such a tag has no word on the commit, whose branch has
 	}
-	// One for each ref, so that a pass on one cannot cover another's unknown.
-	overall := lgh.Status{Plugin: "verdict:" + name, Status: lgh.Error, Summary: run.Summary}
+	overall := lgh.Status{Plugin: run.VerdictName(), Status: lgh.Error, Summary: run.Summary}
 	for _, job := range run.Jobs {
 		statuses = append(statuses, statusOf(job))
 	}

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -56,13 +57,44 @@ func TestPushToLGHIsCheckedAndReportedBack(t *testing.T) {
 
 func TestUnknownVerdictNeverShowsGreenInLGH(t *testing.T) {
 	h, repo, site := connectedHub(newMachine(t), files{"README": "nothing to check"})
-	for _, content := range []files{nil, oneCheck("echo more >>README")} {
-		repo.commit(content)
+	for _, c := range []struct {
+		content files
+		reason  string
+	}{
+		{nil, "no check applies"},
+		{oneCheck("echo more >>README"), "changed 1 tracked file"},
+		{files{".actiond.yml": "checks: ["}, "`actiond show "},
+		{config("checks: {ship: {run: 'true', on: [tag]}}"), "no check applies"},
+	} {
+		repo.commit(c.content)
 		change := push(repo)
-		site.awaitEvent(h.emit(change))
+		jobs := site.anonymous().awaitEvent(h.emit(change))
+		failed := slices.DeleteFunc(jobs, func(job api.Job) bool { return job.Status != verdict.StatusFailed })
+		equal(t, len(failed), 1)
+		contains(t, failed[0].Progress, c.reason)
 		h.awaitStatus(change.New, "error")
 		lacks(t, fmt.Sprint(h.history("demo", change.New)), "success")
 	}
+}
+
+func TestLGHUpWaitsForTheVerdictAfterTheLastJob(t *testing.T) {
+	m := newMachine(t)
+	hold := m.gate("hold")
+	git, err := exec.LookPath("git")
+	must(t, err)
+	// Once the check has ended, this holds the git that looks for what it changed.
+	m.write(files{"bin/git": fmt.Sprintf("#!/bin/sh\nif rm %s 2>/dev/null; then %s; fi\nexec %s \"$@\"\n",
+		m.scratch("checked"), hold.command(), git)})
+	h, repo, site := connectedHub(m, merged(oneCheck("echo more >>README; touch "+m.scratch("checked")), files{"README": ""}))
+	change := push(repo)
+	id := h.emit(change)
+	hold.await()
+	jobs := parse[[]api.Job](site.ask(200, "GET /api/actions/by-event/"+id))
+	equal(t, summary(jobs), "main/echo:passed main/unit:passed main/verdict:main:running")
+	equal(t, settled(jobs), false)
+	h.awaitStatus(change.New, "pending")
+	hold.open()
+	equal(t, summary(site.awaitEvent(id)), "main/echo:passed main/unit:passed main/verdict:main:failed")
 }
 
 func TestPassOnOneBranchDoesNotCoverAnothersUnknown(t *testing.T) {
@@ -76,6 +108,7 @@ func TestPassOnOneBranchDoesNotCoverAnothersUnknown(t *testing.T) {
 		return posted
 	})
 	equal(t, h.overall("demo", main.New), "error")
+	lacks(t, fmt.Sprint(h.history("demo", main.New)), "success")
 }
 
 func TestRetryUpdatesLGHButCannotPassForAJobThatNeverRan(t *testing.T) {
@@ -120,8 +153,9 @@ func TestEachKindOfPush(t *testing.T) {
 	tagged := site.awaitEvent(h.emit(api.Change{Ref: "refs/tags/v1", New: repo.git("rev-parse", "v1")}))
 	equal(t, summary(tagged), "v1/echo:passed v1/ship:passed")
 	equal(t, tagged[0].CommitSHA+tagged[0].EventType, main.New+"git.tag")
-	equal(t, summary(site.awaitEvent(h.emit(api.Change{Ref: "refs/heads/dev", New: noCommit}))), "dev/echo:passed")
-	equal(t, summary(site.awaitEvent(h.emit(api.Change{Ref: "refs/notes/commits", New: main.New}))), "/echo:passed")
+	equal(t, summary(site.awaitEvent(h.emit(api.Change{Ref: "refs/heads/dev", New: noCommit}))), "dev/echo:passed dev/verdict:dev:failed")
+	equal(t, summary(site.awaitEvent(h.emit(api.Change{Ref: "refs/notes/commits", New: main.New}))),
+		"/echo:passed /verdict:refs/notes/commits:failed")
 	h.awaitStatus(main.New, "success")
 	h.awaitStatus(dev.New, "success")
 
@@ -344,6 +378,9 @@ func TestCapturedLGHTraffic(t *testing.T) {
 			want = append(want, api.Job{Branch: name, PluginName: "echo", Outcome: verdict.Passed})
 			if event.Type == "git.push" && change.New != noCommit && name != "" {
 				want = append(want, api.Job{Branch: name, PluginName: "unit", Outcome: verdict.Passed})
+			} else {
+				unchecked := api.Run{Ref: change.Ref}.VerdictName()
+				want = append(want, api.Job{Branch: name, PluginName: unchecked, Status: verdict.StatusFailed})
 			}
 		}
 		equal(t, summary(site.awaitEvent(event.ID)), summary(want))
@@ -364,6 +401,6 @@ func TestANewRepositoryGetsOnlyEcho(t *testing.T) {
 	site := h.serve()
 	h.record(`{"id": "added", "type": "repo.added", "repo": "demo", "payload": {"source": "/src/demo"}}`)
 	jobs := site.awaitEvent("added")
-	equal(t, summary(jobs), "/echo:passed")
+	equal(t, summary(jobs), "/echo:passed /verdict::failed")
 	equal(t, jobs[0].TriggerReason, "repo.added")
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -201,7 +202,8 @@ func (w web) awaitEvent(id string) (jobs []api.Job) {
 func summary(jobs []api.Job) string {
 	var words []string
 	for _, job := range jobs {
-		words = append(words, fmt.Sprintf("%s/%s:%s", job.Branch+job.Tag, job.PluginName, job.Outcome))
+		end := cmp.Or(string(job.Outcome), string(job.Status))
+		words = append(words, fmt.Sprintf("%s/%s:%s", job.Branch+job.Tag, job.PluginName, end))
 	}
 	slices.Sort(words)
 	return strings.Join(words, " ")

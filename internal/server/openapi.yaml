@@ -171,7 +171,9 @@ paths:
       security: [{}, {bearer: []}]
       responses:
         '200':
-          description: The jobs, in brief without the token; none for an unknown event
+          description: >-
+            The jobs, in brief without the token; none for an unknown event. A ref whose jobs would mislead has one more
+            entry, named verdict:REF and with its run's id. It is running until the verdict is stored, and failed if that is no pass
           content: {application/json: {schema: {type: array, items: {anyOf: [{$ref: '#/components/schemas/Job'}, {$ref: '#/components/schemas/JobBrief'}]}}}}
         default: {$ref: '#/components/responses/Error'}
   /api/actions/cleanup:
