@@ -13,6 +13,7 @@ import (
 	"actiond/internal/finding"
 	"actiond/internal/git"
 	"actiond/internal/github"
+	"actiond/internal/verdict"
 )
 
 // Recorder enters a job's findings in the ledger, and returns them with their history.
@@ -157,10 +158,11 @@ func (c Caller) AwaitCommit(ctx context.Context, namedRepo, rev string, options 
 		}
 	}
 	answer = CommitAnswer{Repo: repo.String(), Commit: commit.SHA}
-	if answer.CommitVerdict, err = AwaitCommit(ctx, client, commit, options.interval(), options.timeout()); err != nil || answer.Failed.ID == 0 {
+	answer.CommitVerdict, err = AwaitCommit(ctx, client, commit, options.interval(), options.timeout())
+	if err != nil || answer.Verification != verdict.Fail {
 		return answer, err
 	}
-	if diagnosis, err := c.diagnose(ctx, client, Request{RunID: answer.Failed.ID, Attempt: answer.Failed.Attempt}); err != nil {
+	if diagnosis, err := c.diagnose(ctx, client, Request{RunID: answer.Decisive.ID, Attempt: answer.Decisive.Attempt}); err != nil {
 		answer.DiagnosisError = err.Error()
 	} else {
 		answer.Diagnosis = &diagnosis

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -27,79 +28,118 @@ type CommitVerdict struct {
 	Verification verdict.Verification `json:"verification"`
 	Summary      string               `json:"summary"`
 	Pending      bool                 `json:"pending"` // asking again may give a verdict
-	Runs         []github.Run         `json:"runs"`    // the newest of each workflow and event
-	Failed       github.Run           `json:"-"`       // the one behind a fail
+	Runs         []github.Run         `json:"runs"`    // the one that stands for each workflow, event and ref
+	Decisive     github.Run           `json:"-"`       // the one behind a fail, or one behind a pass
 }
 
-// JudgeCommit asks once. A commit without runs is unknown, never a pass.
+// JudgeCommit asks once. A commit that no run has tested is unknown, never a pass.
 func JudgeCommit(ctx context.Context, client *github.Client, commit Commit) (CommitVerdict, error) {
-	if !isCommitID(commit.SHA) {
-		return CommitVerdict{}, fault.New(fault.Usage, "%q is not a full commit id, and GitHub finds runs by no other", commit.SHA)
+	return newCommitJudge(client, commit).ask(ctx)
+}
+
+// commitJudge remembers what cannot change between two looks at a commit.
+type commitJudge struct {
+	Commit
+	client    *github.Client
+	workflows map[string]purpose // by path
+}
+
+func newCommitJudge(client *github.Client, commit Commit) *commitJudge {
+	return &commitJudge{Commit: commit, client: client, workflows: map[string]purpose{}}
+}
+
+func (j *commitJudge) ask(ctx context.Context) (CommitVerdict, error) {
+	if !isCommitID(j.SHA) {
+		return CommitVerdict{}, fault.New(fault.Usage, "%q is not a full commit id, and GitHub finds runs by no other", j.SHA)
 	}
-	runs := []github.Run{}
-	for page, more := 1, true; more && page <= maxPages; page++ {
-		found, reply, err := client.Runs(ctx, github.RunQuery{SHA: commit.SHA, WorkflowID: commit.WorkflowID, Page: page})
+	runs, err := j.runs(ctx)
+	if err != nil {
+		return CommitVerdict{}, err
+	}
+	var results []result
+	var unrelated []string
+	for _, series := range seriesOf(runs) {
+		weight, err := j.weigh(ctx, series[0])
 		if err != nil {
 			return CommitVerdict{}, err
 		}
-		runs = commit.newest(runs, found)
-		more = reply.More
-	}
-	return judge(ctx, client, commit.newest(runs, commit.Known))
-}
-
-// newest adds found to runs, keeping the newest of each workflow and event.
-func (c Commit) newest(runs, found []github.Run) []github.Run {
-	for _, run := range found {
-		if run.SHA != c.SHA || c.Branch != "" && (run.Branch != c.Branch || run.Fork) {
+		if weight == none {
+			unrelated = append(unrelated, series[0].Name)
 			continue
 		}
-		i := slices.IndexFunc(runs, func(r github.Run) bool { return r.WorkflowID == run.WorkflowID && r.Event == run.Event })
-		if i < 0 {
-			runs = append(runs, run)
-		} else if order := cmp.Or(cmp.Compare(run.ID, runs[i].ID), run.Attempt-runs[i].Attempt); order > 0 || order == 0 && !runs[i].Done() {
-			runs[i] = run
+		standing, err := standingOf(ctx, j.client, series)
+		if err != nil {
+			return CommitVerdict{}, err
+		}
+		standing.weight = weight
+		results = append(results, standing)
+	}
+	return conclude(results, unrelated), nil
+}
+
+// runs returns the latest that is known of each run of the commit, the oldest run first.
+func (j *commitJudge) runs(ctx context.Context) ([]github.Run, error) {
+	var found []github.Run
+	for page, more := 1, true; more && page <= maxPages; page++ {
+		listed, reply, err := j.client.Runs(ctx, github.RunQuery{SHA: j.SHA, WorkflowID: j.WorkflowID, Page: page})
+		if err != nil {
+			return nil, err
+		}
+		found, more = append(found, listed...), reply.More
+	}
+	latest := map[int64]github.Run{}
+	for _, run := range append(found, j.Known...) {
+		if run.SHA != j.SHA || j.Branch != "" && (run.Branch != j.Branch || run.Fork) {
+			continue
+		}
+		other, seen := latest[run.ID]
+		if !seen || run.Attempt > other.Attempt || run.Attempt == other.Attempt && !other.Done() {
+			latest[run.ID] = run
 		}
 	}
-	return runs
+	return slices.SortedFunc(maps.Values(latest), func(a, b github.Run) int { return cmp.Compare(a.ID, b.ID) }), nil
 }
 
 func isCommitID(text string) bool {
 	return len(text) >= 40 && strings.Trim(text, "0123456789abcdef") == ""
 }
 
-func judge(ctx context.Context, client *github.Client, runs []github.Run) (CommitVerdict, error) {
-	v := CommitVerdict{Verification: verdict.Unknown, Runs: runs}
-	passed := 0
+func conclude(results []result, uncounted []string) CommitVerdict {
+	v := CommitVerdict{Verification: verdict.Unknown, Runs: []github.Run{}}
+	var failed, passed []github.Run
 	var doubts []string
-	for _, run := range runs {
-		failed := run.Failed()
-		if run.Conclusion == github.Cancelled {
-			var err error
-			if failed, err = hasFailedJob(ctx, client, run); err != nil {
-				return CommitVerdict{}, err
-			}
-		}
+	for _, r := range results {
+		v.Runs = append(v.Runs, r.Run)
 		switch {
-		case failed:
-			return CommitVerdict{Verification: verdict.Fail, Summary: fmt.Sprintf("%s failed in run %d", run.Name, run.ID), Runs: runs, Failed: run}, nil
-		case !run.Done():
-			v.Pending, doubts = true, append(doubts, run.Name+" has not finished")
-		case run.Conclusion == github.Success:
-			passed++
-		case run.Conclusion != github.Skipped && run.Conclusion != github.Neutral:
-			doubts = append(doubts, run.Name+" ended as "+run.Conclusion)
+		case r.failed:
+			failed = append(failed, r.Run)
+		case !r.Done():
+			v.Pending, doubts = true, append(doubts, r.Name+" has not finished")
+		case r.Conclusion == github.Success && r.weight == full:
+			passed = append(passed, r.Run)
+		case r.Conclusion == github.Success || ranNothing(r.Run):
+			uncounted = append(uncounted, r.Name)
+		default:
+			doubts = append(doubts, r.Name+" ended as "+r.Conclusion)
 		}
+	}
+	slices.Sort(uncounted)
+	aside := ""
+	if len(uncounted) > 0 {
+		aside = "; skipped, or not seen to test it: " + strings.Join(slices.Compact(uncounted), ", ")
 	}
 	switch {
+	case len(failed) > 0:
+		v.Verification, v.Pending, v.Decisive = verdict.Fail, false, failed[0]
+		v.Summary = fmt.Sprintf("%s failed in run %d", failed[0].Name, failed[0].ID)
 	case len(doubts) > 0:
 		v.Summary = strings.Join(doubts, "; ")
-	case passed == 0:
-		v.Pending, v.Summary = true, "no run has tested this commit"
+	case len(passed) == 0:
+		v.Pending, v.Summary = true, "no run has tested this commit"+aside
 	default:
-		v.Verification, v.Summary = verdict.Pass, verdict.Count(passed, "run")+" passed"
+		v.Verification, v.Decisive, v.Summary = verdict.Pass, passed[0], verdict.Count(len(passed), "run")+" passed"+aside
 	}
-	return v, nil
+	return v
 }
 
 // AwaitCommit asks at each interval until there is a verdict, or else says
@@ -109,8 +149,8 @@ func AwaitCommit(ctx context.Context, client *github.Client, commit Commit, inte
 	waiting, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	last := CommitVerdict{Summary: "GitHub has not answered", Runs: []github.Run{}}
-	for {
-		v, err := JudgeCommit(waiting, client, commit)
+	for judge := newCommitJudge(client, commit); ; {
+		v, err := judge.ask(waiting)
 		wait := interval
 		switch failure, known := errors.AsType[*github.Error](err); {
 		case known && !failure.Permanent():

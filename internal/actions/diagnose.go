@@ -203,7 +203,9 @@ func latestFailure(ctx context.Context, client *github.Client, request Request) 
 
 // headNote keeps an older commit's result from passing for that of head, as it would just after a push.
 func headNote(head string, shown github.Run, runs []github.Run) []string {
-	own := slices.DeleteFunc(slices.Clone(runs), func(r github.Run) bool { return r.SHA != head })
+	own := slices.DeleteFunc(slices.Clone(runs), func(r github.Run) bool {
+		return r.SHA != head || ranNothing(r) || !startedForCommit(r)
+	})
 	const advice = "`actiond watch --commit HEAD` waits for its verdict"
 	switch {
 	case head == "" || shown.SHA == head:
@@ -220,7 +222,8 @@ func headNote(head string, shown github.Run, runs []github.Run) []string {
 
 func supersededNote(run github.Run, newer []github.Run) []string {
 	for _, later := range newer {
-		if later.WorkflowID == run.WorkflowID && later.Branch == run.Branch && later.Conclusion == github.Success {
+		if later.WorkflowID == run.WorkflowID && later.Branch == run.Branch && later.Event == run.Event &&
+			later.Conclusion == github.Success {
 			return []string{fmt.Sprintf("this workflow has passed since, in run %d", later.ID)}
 		}
 	}
