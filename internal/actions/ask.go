@@ -162,7 +162,8 @@ func (c Caller) AwaitCommit(ctx context.Context, namedRepo, rev string, options 
 	if err != nil || answer.Verification != verdict.Fail {
 		return answer, err
 	}
-	if diagnosis, err := c.diagnose(ctx, client, Request{RunID: answer.Decisive.ID, Attempt: answer.Decisive.Attempt}); err != nil {
+	failed := Request{RunID: answer.Decisive.ID, Attempt: answer.Decisive.Attempt}
+	if diagnosis, err := c.diagnose(ctx, client, failed); err != nil {
 		answer.DiagnosisError = err.Error()
 	} else {
 		answer.Diagnosis = &diagnosis

@@ -19,7 +19,8 @@ func seriesOf(runs []github.Run) (all [][]github.Run) {
 	for _, run := range runs {
 		i := slices.IndexFunc(all, func(series []github.Run) bool {
 			first := series[0]
-			return first.WorkflowID == run.WorkflowID && first.Event == run.Event && first.Branch == run.Branch && first.Fork == run.Fork
+			return first.WorkflowID == run.WorkflowID && first.Event == run.Event &&
+				first.Branch == run.Branch && first.Fork == run.Fork
 		})
 		if i < 0 {
 			i, all = len(all), append(all, nil)

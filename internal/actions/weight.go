@@ -37,8 +37,9 @@ func startedForCommit(run github.Run) bool {
 
 func (j *commitJudge) weigh(ctx context.Context, run github.Run) (weight, error) {
 	chosen := j.WorkflowID != 0 // whoever asks has said that this workflow is the test
-	checksOutItsCommit := slices.Contains(
-		[]string{"schedule", "workflow_run", "release", "repository_dispatch", "create", "deployment", "deployment_status"}, run.Event)
+	checksOutItsCommit := slices.Contains([]string{
+		"schedule", "workflow_run", "release", "repository_dispatch", "create", "deployment", "deployment_status",
+	}, run.Event)
 	switch {
 	case isDynamic(run):
 		return none, nil
@@ -155,14 +156,16 @@ func (s workflowStep) checksOut() bool {
 }
 
 func (s workflowStep) namesHead() bool {
-	return containsAny(fmt.Sprint(s.With, s.Run), "pull_request.head", "head_ref", "refs/pull/", "merge_commit_sha", "gh pr checkout")
+	return containsAny(fmt.Sprint(s.With, s.Run),
+		"pull_request.head", "head_ref", "refs/pull/", "merge_commit_sha", "gh pr checkout")
 }
 
 // isChore knows the actions that tend issues and pull requests. Some want a checkout, for their own settings.
 func (s workflowStep) isChore() bool {
 	action, _, _ := strings.Cut(s.Uses, "@")
-	return containsAny(action, "label", "actions/stale", "release-drafter", "release-please", "first-interaction", "add-to-project",
-		"auto-assign", "lock-threads", "semantic-pull-request", "dependabot/fetch-metadata", "harden-runner", "github-app-token")
+	return containsAny(action, "label", "actions/stale", "release-drafter", "release-please", "first-interaction",
+		"add-to-project", "auto-assign", "lock-threads", "semantic-pull-request",
+		"dependabot/fetch-metadata", "harden-runner", "github-app-token")
 }
 
 func containsAny(text string, parts ...string) bool {

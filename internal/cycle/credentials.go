@@ -158,7 +158,7 @@ func (k fileKind) isCredential(a assignment, line string) bool {
 	masks := func(text string) bool { return redact.String(text) != text }
 	name := strings.ToLower(strings.NewReplacer("-", "_", ".", "_").Replace(a.name))
 	// Prose and lists set words side by side too.
-	if !strings.ContainsAny(a.sign, ":=>") && !(k == personal && isNetrcPassword(a, line)) {
+	if !strings.ContainsAny(a.sign, ":=>") && (k != personal || !isNetrcPassword(a, line)) {
 		k = max(k, source)
 	}
 	switch {
