@@ -49,11 +49,13 @@ func Detect(ctx context.Context, tree *git.Tree) (check.Suite, error) {
 	}
 	d.detectMake()
 	d.detectReports()
+	d.detectUnrun()
 	for _, p := range d.projects {
 		for _, c := range p.checks {
 			d.suite.Checks = append(d.suite.Checks, *c)
 		}
 	}
+	DropCovered(ctx, tree, &d.suite)
 	return d.suite, d.err
 }
 
@@ -180,4 +182,9 @@ func endsIn(suffixes ...string) func(string) bool {
 
 func mentions(text string, phrases ...string) bool {
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+}
+
+// isAmong reports whether the word is one of those that spaces separate in the list.
+func isAmong(word, list string) bool {
+	return word != "" && strings.Contains(list, word) && slices.Contains(strings.Fields(list), word)
 }

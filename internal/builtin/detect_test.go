@@ -169,7 +169,7 @@ func TestCommandsFollowTheProject(t *testing.T) {
 		"npm run postinstall)":                                           {"package.json": `{"scripts": {"postinstall": "npm run build && node gen.js", "build": "tsc"}}`},
 		"./ && npm run prepare)":                                         files{"package.json": `{"scripts": {"prepare": "tsc", "build": "tsc"}}`}.touch("dist/a.js"),
 		"gosec -severity high":                                           files{"Makefile": "scan:\n\tgosec ./...\n"}.touch("go.mod a.go"),
-		"\nmake test\n":                                           files{"Makefile": "test:\n"}.touch("tests/a.c tools/go.mod tools/a_test.go"),
+		"\nmake test\n":                                                  files{"Makefile": "test:\n"}.touch("tests/a.c tools/go.mod tools/a_test.go"),
 	} {
 		suite, commands := detect(t, tree), "\n"
 		for _, setup := range suite.Setups {

@@ -48,10 +48,8 @@ func launches(word string) bool {
 	return isAmong(word, launchers) || strings.HasPrefix(word, "-") || strings.Contains(word, "=")
 }
 
-// isAmong reports whether the word is one of those in the list, or one of its flags set to true.
-func isAmong(word, list string) bool {
-	return slices.Contains(strings.Fields(list), strings.TrimSuffix(word, "=true"))
-}
+// isFlag reports whether the word is one of the listed flags, bare or set to true.
+func isFlag(word, list string) bool { return isAmong(strings.TrimSuffix(word, "=true"), list) }
 
 func withoutWatching(program string, arguments []string) []string {
 	switch {
@@ -66,12 +64,12 @@ func withoutWatching(program string, arguments []string) []string {
 	if isAmong(program, "tsc vue-tsc mocha ava vitest") {
 		flags += " -w"
 	}
-	return slices.DeleteFunc(slices.Clone(arguments), func(word string) bool { return isAmong(word, flags) })
+	return slices.DeleteFunc(slices.Clone(arguments), func(word string) bool { return isFlag(word, flags) })
 }
 
 func withoutWriting(program string, arguments []string) []string {
 	tool, known := fixerNamed(program)
-	writes := func(word string) bool { return isAmong(word, tool.writes) }
+	writes := func(word string) bool { return isFlag(word, tool.writes) }
 	hinders := func(word string) bool {
 		flag, _, _ := strings.Cut(word, "=")
 		return isAmong(flag, tool.unless)

@@ -33,15 +33,19 @@ func Starter(suite check.Suite) string {
 	file.WriteString(starterHead)
 	for _, c := range suite.Checks {
 		definition, _ := Lookup(c.Name)
-		name, run := c.Name, c.Run
-		if strings.Contains(name, ":") {
-			name = strconv.Quote(name)
+		if c.Unrun {
+			definition.Description = "Tests that no check runs; give their command, or set enabled: false"
 		}
-		if strings.ContainsAny(run, "#\n\r\u0085\u2028\u2029") || strings.Contains(run, ": ") || strings.ContainsAny(run[:1], `"'{[!&*`) {
-			run = strconv.Quote(run)
-		}
-		fmt.Fprintf(&file, "  %s: # %s\n    # run: %s\n", name, definition.Description, run)
+		fmt.Fprintf(&file, "  %s: # %s\n    # run: %s\n", yamlText(c.Name), definition.Description, yamlText(c.Run))
 		fmt.Fprintf(&file, "    profiles: [%s]\n    on: [%s]\n    timeout: %dm\n", strings.Join(c.Profiles, ", "), strings.Join(c.On, ", "), c.Timeout/time.Minute)
 	}
 	return file.String() + starterTail
+}
+
+// yamlText quotes a key or a value where YAML would read it otherwise.
+func yamlText(text string) string {
+	if strings.ContainsAny(text, ":#\n\r\u0085\u2028\u2029") || strings.ContainsAny(text[:1], `"'{[!&*`) {
+		return strconv.Quote(text)
+	}
+	return text
 }

@@ -133,6 +133,8 @@ type Check struct {
 	Skip string `json:"skip,omitempty"`
 	// Refusal says why a detected check cannot judge. It ends as an error, and Run is only a suggestion.
 	Refusal string `json:"refusal,omitempty"`
+	// Unrun marks a refusal that stands for tests which no check runs.
+	Unrun bool `json:"unrun,omitempty"`
 	// Plugin, when set, runs in place of Run.
 	Plugin *Plugin `json:"plugin,omitempty"`
 	// Policy is the content of the rules that the policy gate applies.

@@ -151,9 +151,10 @@ func (d *decoder) checks(node *yaml.Node, suite *Suite) {
 			suite.Checks = append(suite.Checks, New(name, Custom, ""))
 		}
 		c := suite.Find(name)
-		if own := New(name, Custom, ""); c.Plugin != nil || !c.HasCommand() {
+		if own := New(name, Custom, ""); c.Plugin != nil || !c.HasCommand() || c.Unrun {
+			own.Dir = c.Dir
 			if d.check(value, &own); own.Run != "" {
-				*c = own // it shares only the name
+				*c = own // it shares only the name and the folder
 			}
 		}
 		needs[name] = d.check(value, c)

@@ -163,7 +163,7 @@ func (v inventory) list() []api.Plugin {
 		byName[p.Name] = listed
 	}
 	for _, c := range v.suite.Checks {
-		if _, isBuiltin := builtin.Lookup(c.Name); c.Plugin == nil && c.HasCommand() && !isBuiltin {
+		if _, isBuiltin := builtin.Lookup(c.Name); c.Plugin == nil && c.HasCommand() && !isBuiltin && !c.Unrun {
 			byName[c.Name] = api.Plugin{Name: c.Name, Triggers: triggers(c.On), Enabled: !c.Disabled, Type: "exec", Kind: string(c.Kind), Profiles: c.Profiles, Source: check.FileNames()[0]}
 		}
 	}

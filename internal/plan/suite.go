@@ -71,6 +71,7 @@ func loadSuite(ctx context.Context, tree *git.Tree, installed plugin.Set) (check
 		suite, err = readConfig(ctx, tree, name, detect)
 	}
 	installed.SwitchOff(&suite)
+	builtin.DropCovered(ctx, tree, &suite)
 	builtin.Complete(tree, &suite)
 	return suite, err
 }
