@@ -54,7 +54,7 @@ type Run struct {
 	Repo           string    `json:"repo,omitempty"`
 	Ref            string    `json:"ref,omitempty"`
 	Dirty          bool      `json:"dirty,omitempty"`   // the tree holds uncommitted work
-	Partial        bool      `json:"partial,omitempty"` // it ran chosen checks, not all of a profile
+	Partial        bool      `json:"partial,omitempty"` // it ran chosen checks, not all of a profile, or on part of the tree
 	CreatedAt      time.Time `json:"created_at,omitzero"`
 	NothingApplied bool      `json:"nothing_applied,omitempty"`
 	NeedsApproval  bool      `json:"needs_approval,omitempty"` // it has not ended, but nothing happens until someone approves

@@ -88,7 +88,7 @@ func detectHere(ctx context.Context) (root string, suite check.Suite, err error)
 	if err != nil {
 		return "", suite, err
 	}
-	tree, err := repo.Tree(ctx, snapshot.Tree)
+	tree, err := repo.Tree(ctx, snapshot.Files())
 	if err != nil {
 		return "", suite, err
 	}

@@ -139,13 +139,85 @@ func TestSubmodulesComeFromLocalObjectsWithTheirUncommittedWork(t *testing.T) {
 	contains(t, run.Summary, "git submodule update --init")
 }
 
-func TestARepositoryInsideTheTreeIsPartOfIt(t *testing.T) {
-	r := newMachine(t).repo("app", config("checks: {test: grep -qx good inner/source}"))
-	r.git("init", "-q", "inner")
-	r.write(files{"inner/source": "good\n"})
+func TestEditsHiddenInSubmodulesAreSeen(t *testing.T) {
+	for _, hide := range []string{
+		"git -C lib/deep update-index --assume-unchanged source",
+		"git -C lib/deep update-index --skip-worktree source",
+		"git -C lib config submodule.deep.ignore all && git config diff.ignoreSubmodules all",
+		"git update-index --assume-unchanged lib && git -C lib update-index --skip-worktree deep",
+	} {
+		t.Run(hide, func(t *testing.T) {
+			m := newMachine(t)
+			m.repo("deep", files{"source": "good\n"})
+			library := m.repo("library", nil)
+			library.git("submodule", "add", "-q", m.scratch("deep"), "deep")
+			library.commit(nil)
+			r := m.repo("app", config("checks: {test: grep -qx good lib/deep/source}"))
+			r.git("submodule", "add", "-q", m.scratch("library"), "lib")
+			r.git("submodule", "update", "-q", "--init", "--recursive")
+			r.commit(nil)
+			r.sh(hide).exits(0)
+			r.check(pass)
+			r.write(files{"lib/deep/source": "evil\n"})
+			r.check(fail)
+			r.write(files{"lib/deep/source": "good\n"})
+			equal(t, outcomes(r.check(pass)), "test:cached")
+		})
+	}
+}
+
+func TestEditsHiddenBySettingsAreSeen(t *testing.T) {
+	for name, scripts := range map[string][2]string{
+		"fsmonitor":  {"git config core.fsmonitor $PWD/../silent && git status && git status", "echo evil > source"},
+		"ignoreStat": {"git config core.ignoreStat true && git rm -q --cached source && git add source", "echo evil > source"},
+		"fileMode":   {"git config core.fileMode false", "chmod +x source"},
+		"untracked cache": {
+			"git config core.untrackedCache true && git config core.fsmonitor $PWD/../silent && git config status.showUntrackedFiles all && git status && git status",
+			"touch new",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := newMachine(t)
+			m.write(files{"silent": "#!/bin/sh\nprintf 'token\\0'\n"})
+			r := m.repo("app", config("checks: {test: 'grep -qx good source && test ! -x source && test ! -e new'}").and(files{"source": "good\n"}))
+			r.sh(scripts[0]).exits(0)
+			r.check(pass)
+			r.sh(scripts[1]).exits(0)
+			r.check(fail)
+		})
+	}
+}
+
+// The filters stand in for a program that writes whenever git reads the file.
+func TestAFileThatNeverSettlesGivesUnknownUnlessItIsAGrowingLog(t *testing.T) {
+	r := newMachine(t).repo("app", needsGood("good").and(files{".gitattributes": "*.log filter=append\nsource filter=rewrite\n"}))
+	r.git("config", "filter.append.clean", "cat; echo more >> %f")
+	r.write(files{"server.log": "started\n"})
 	r.check(pass)
-	must(t, os.RemoveAll(r.path("inner")))
-	r.check(fail)
+	r.git("config", "filter.rewrite.clean", "cat; echo good $$ > %f")
+	r.write(files{"source": "good\n\n"})
+	summary := r.check(unknown).Summary
+	contains(t, summary, "source kept changing")
+	lacks(t, summary, "server.log")
+}
+
+func TestRepositoriesAndWorktreesInsideTheTreeAreLeftOut(t *testing.T) {
+	r := newMachine(t).repo("app", config("checks: {test: test ! -e inner -a ! -e trees/topic/.actiond.yml}"))
+	r.git("init", "-q", "inner")
+	r.git("worktree", "add", "-q", "trees/topic")
+	first := r.check(pass)
+	contains(t, fmt.Sprint(first.Notes), "inner/", "trees/topic/")
+	equal(t, first.Dirty, false)
+	r.in("inner").commit(files{"source": "1\n"})
+	r.in("trees/topic").commit(files{"source": "2\n"})
+	r.write(files{"trees/topic/draft": ""})
+	equal(t, outcomes(r.check(pass)), "test:cached")
+
+	r.git("add", "trees/topic") // as `git add -A` does, with a warning
+	r.git("commit", "-qm", "by accident")
+	r.in("trees/topic").commit(nil)
+	equal(t, r.check(pass, "--force").Dirty, false)
+	r.check(pass, "--force", "--rev", "HEAD")
 }
 
 func TestFiltersApplyAndAMissingOneIsNotBlamedOnTheCode(t *testing.T) {
@@ -190,16 +262,44 @@ func TestUnusualRepositoriesGetAVerdict(t *testing.T) {
 	}
 }
 
-func TestAPartialCloneThatLacksFilesSaysWhatToDo(t *testing.T) {
+func TestASparsePartialCloneIsCheckedAsFarAsItGoes(t *testing.T) {
 	m := newMachine(t)
-	m.repo("origin", config("checks: {test: 'true'}").and(files{"deep/source": "good\n"})).git("config", "uploadpack.allowFilter", "true")
+	origin := m.repo("origin", config(`checks:
+  near: {run: 'grep -qx good near/source && test -z "$(git status --porcelain deep)"'}
+  far: {run: ./far.sh, profiles: [release]}`).and(files{"far.sh": "#!/bin/sh\ncat deep/source\n", "near/source": "good\n", "deep/source": "deep\n", "deep/twin": "good\n"}))
+	origin.git("config", "uploadpack.allowFilter", "true")
 	m.git("clone", "-q", "--filter=blob:none", "--sparse", "file://"+m.scratch("origin"), "partial")
 	r := m.in("partial")
+	r.git("sparse-checkout", "set", "--sparse-index", "near")
 	before := r.fingerprint()
-	contains(t, r.check(unknown).Summary, "partial clone", "git sparse-checkout disable")
+	run := r.check(pass)
+	contains(t, run.Summary, "left out 2 files", "deep/")
+	equal(t, run.Partial, true)
+	contains(t, r.check(pass, "--rev", "HEAD").Summary, "1 cached", "left out 2 files")
+	contains(t, r.check(unknown, "far").Summary, "git sparse-checkout add deep")
 	equal(t, r.fingerprint(), before)
+
+	r.write(files{"near/source": "evil\n"})
+	before = r.fingerprint()
+	r.check(fail)
+	equal(t, r.fingerprint(), before)
+	r.git("commit", "-qam", "evil")
+	r.check(fail, "--rev", "HEAD")
+
 	r.git("sparse-checkout", "disable")
-	r.check(pass)
+	lacks(t, r.check(pass, "far").Summary, "left out")
+}
+
+func TestACommitWhoseFilesAPartialCloneLacksSaysWhatToDo(t *testing.T) {
+	m := newMachine(t)
+	origin := m.repo("origin", needsGood("old"))
+	origin.commit(needsGood("good"))
+	origin.git("config", "uploadpack.allowFilter", "true")
+	m.git("clone", "-q", "--filter=blob:none", "file://"+m.scratch("origin"), "partial")
+	r := m.in("partial")
+	before := r.fingerprint()
+	contains(t, r.check(unknown, "--rev", "HEAD~").Summary, "partial clone", "git fetch")
+	equal(t, r.fingerprint(), before)
 }
 
 func TestAMergeInProgressIsCheckedAsItStands(t *testing.T) {

@@ -48,6 +48,7 @@ type Engine struct {
 
 	// admitting makes "join, reuse or start" one step, so equal requests share a run.
 	admitting sync.Mutex
+	trimming  sync.WaitGroup // see trimAfter
 
 	mu   sync.Mutex
 	live map[string]*liveRun
@@ -88,6 +89,7 @@ func (e *Engine) Close() {
 		e.dispatch.close()
 	}
 	e.executor.Close()
+	e.trimming.Wait()
 }
 
 // SetEnv sets the environment of requests that have no caller. Such runs of

@@ -91,6 +91,7 @@ func judge(run store.Run, jobs []store.Job) verdict.Verdict {
 	if i := slices.IndexFunc(jobs, awaitsApproval); i >= 0 && run.Paused && result.Verification == verdict.Unknown {
 		result.Summary = fmt.Sprintf("%s needs approval; `actiond approve %s` lets it go on", jobs[i].Name, api.ShortID(jobs[i].ID))
 	}
+	result.Summary += leftOut(run.View)
 	return result
 }
 

@@ -76,12 +76,12 @@ func (e *Engine) inventory(ctx context.Context, dir string, inspect func(*git.Tr
 	}
 	snapshot, err := takeSnapshot(ctx, repo, request, nil)
 	if err == nil {
-		v.suite, err = e.planner.Suite(ctx, repo, snapshot.Tree, v.set)
+		v.suite, err = e.planner.Suite(ctx, repo, snapshot.Files(), v.set)
 	}
 	if err != nil || inspect == nil {
 		return v, err
 	}
-	tree, err := repo.Tree(ctx, snapshot.Tree)
+	tree, err := repo.Tree(ctx, snapshot.Files())
 	if err == nil {
 		inspect(tree)
 	}

@@ -62,6 +62,7 @@ func (a *attempt) Finished(job executor.Job, result verdict.Result, workspace st
 			ran.Command, ran.Manual = setup.Command, ""
 		}
 	}
+	result = a.excuseAbsent(job.ID, ran.Command, result)
 	subject := store.Subject{Workspace: workspace, Dir: ran.Dir, Command: redact.String(ran.ByHand())}
 	diagnosis := a.diagnose(job, result, subject)
 	if diagnosis != nil && len(diagnosis.Signatures) > 0 && len(result.Hints) > 0 { // the check knows its own remedies best

@@ -40,5 +40,9 @@ func (e *Engine) Retry(ctx context.Context, id string, env []string) (api.Run, e
 		return api.Run{}, err
 	}
 	defer s.repo.Close()
+	defer s.repo.Hold()()
+	if err := requireSnapshot(ctx, s.repo, run); err != nil {
+		return api.Run{}, err
+	}
 	return e.start(ctx, s)
 }

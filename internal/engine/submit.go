@@ -40,17 +40,18 @@ type submission struct {
 }
 
 // Submit starts a run, joins an equal one, or answers from the cache.
-func (e *Engine) Submit(ctx context.Context, request api.CheckRequest) (api.Run, error) {
+func (e *Engine) Submit(ctx context.Context, request api.CheckRequest) (run api.Run, err error) {
 	s := submission{env: e.callerEnv(request.Env), unattended: len(request.Env) == 0, force: request.Force}
 	s.run.CreatedAt, s.run.Trigger = time.Now(), cmp.Or(request.Trigger, api.TriggerManual)
 	if !filepath.IsAbs(request.Dir) {
 		return api.Run{}, fault.New(fault.Usage, "dir must be the absolute path of a folder in the repository, not %q", request.Dir)
 	}
-	var err error
 	if s.repo, err = e.library.Find(ctx, request.Dir, s.env); err != nil {
 		return api.Run{}, err
 	}
 	defer s.repo.Close()
+	defer func() { e.trimAfter(run.RunID) }()
+	defer s.repo.Hold()()
 	s.filter = check.Filter{Names: request.Names, Profile: request.Profile, NoEffects: request.Trigger == api.TriggerHook}
 	if s.filter.Workflow, err = s.workflowOf(ctx, request); err != nil {
 		return api.Run{}, err
@@ -117,6 +118,9 @@ func (e *Engine) draft(ctx context.Context, s submission) (*draft, error) {
 	if d.config, err = e.settings(); err != nil {
 		return nil, err
 	}
+	if d.snapshot, err = d.repo.WithView(ctx, d.snapshot); err != nil {
+		return nil, err
+	}
 	d.filter.Profile = cmp.Or(d.filter.Profile, d.config.Profile)
 	installed := e.machine(d.config).For(cmp.Or(s.run.Project, s.repo.Project()), cmp.Or(s.run.RepoName, s.repo.Name()))
 	if d.filter.Workflow == nil { // whose steps are confined
@@ -149,13 +153,11 @@ func (e *Engine) newRun(s submission) store.Run {
 		run.Location, run.RepoID, run.RepoName = s.repo.Location, s.repo.ID(), cmp.Or(run.RepoName, s.repo.Name())
 		run.Project = cmp.Or(run.Project, s.repo.Project())
 	}
-	run.Commit, run.Tree, run.Ref = s.snapshot.Commit, s.snapshot.Tree, s.snapshot.Ref
+	run.Commit, run.Tree, run.View, run.Ref = s.snapshot.Commit, s.snapshot.Tree, s.snapshot.View, s.snapshot.Ref
 	run.Profile, run.On = cmp.Or(s.filter.Profile, check.DefaultProfile), cmp.Or(s.filter.Event, check.OnPush)
 	run.Workflow = s.filter.Workflow
-	run.Partial = len(s.filter.Names) > 0 || run.Workflow != nil || run.On != check.OnPush
-	if s.snapshot.Conflicts > 0 {
-		run.Notes = append(run.Notes, fmt.Sprintf("a merge has left %s unresolved; the files were checked as they stand", verdict.Count(s.snapshot.Conflicts, "path")))
-	}
+	run.Partial = len(s.filter.Names) > 0 || run.Workflow != nil || run.On != check.OnPush || run.View.Absent > 0
+	run.Notes = append(run.Notes, snapshotNotes(s.snapshot)...)
 	return run
 }
 

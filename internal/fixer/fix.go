@@ -38,6 +38,7 @@ type fix struct {
 	secrets  []string // places
 	dir      string   // the workspaces and caches; its path is stable, which keeps the agent's caches warm
 	lock     *os.File
+	release  func() // the repository's private objects
 	logs     home.Dir
 	executor *executor.Executor
 	procs    proc.Pool
@@ -85,6 +86,10 @@ func (f *fix) open(ctx context.Context) (err error) {
 		return err
 	}
 	if f.repo, err = git.NewLibrary(f.Home.Repos()).Open(f.Repo, f.Env); err != nil {
+		return err
+	}
+	f.release = f.repo.Hold()
+	if f.Snapshot, err = f.repo.WithPlainView(ctx, f.Snapshot); err != nil {
 		return err
 	}
 	folder, err := home.MakeInPlainSight(f.repo.Dir())
@@ -169,6 +174,7 @@ func (f *fix) close() {
 	}
 	if f.repo != nil {
 		f.repo.Close()
+		f.release()
 	}
 }
 

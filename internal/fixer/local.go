@@ -29,6 +29,9 @@ func FixRun(ctx context.Context, request Request, settings config.Config, dir st
 	}
 	defer repo.Close()
 	request.Repo, request.Snapshot, request.Checks.Ref = repo.Location, git.Snapshot{Tree: run.Tree, Ref: run.Ref}, run.Ref
+	if now, err := repo.Snapshot(ctx); err == nil {
+		request.Snapshot.View = now.View // of the run's tree or, after an edit, a model for it
+	}
 	folders := []string{filepath.Join(filepath.Dir(build.Current().Program), "plugins"), plugin.UserFolder(request.Env["HOME"])}
 	machine := plugin.Machine{Found: new(plugin.Finder).Find(folders), Config: settings, ConfigPath: config.Path(request.Home, request.Env)}
 	request.Installed, request.Checks.Profile = machine.For(repo.Project(), repo.Name()), settings.Profile

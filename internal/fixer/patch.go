@@ -5,7 +5,9 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -119,10 +121,51 @@ func Apply(ctx context.Context, dir home.Dir, location git.Location, env environ
 	if now.Tree != result.Base {
 		return fault.New(fault.Conflict, "not applied, because the working tree changed while the agent worked; to try it all the same: git apply %s", result.Patch)
 	}
+	verbatim, err := verbatimFiles(ctx, repo, now, result)
+	if err != nil {
+		return err
+	}
 	// Once begun it is not interrupted, which could leave half a patch.
+	ctx = context.WithoutCancel(ctx)
 	runner := repo.Runner(location.Root).With(environ.Env{"GIT_DIR": location.GitDir, "GIT_WORK_TREE": location.Root})
-	if _, err = runner.Run(context.WithoutCancel(ctx), "apply", "--whitespace=nowarn", result.Patch); err != nil {
+	if _, err = runner.Run(ctx, "apply", "--whitespace=nowarn", result.Patch); err != nil {
 		return fault.New(fault.Conflict, "not applied: %v", err)
 	}
-	return nil
+	for name, content := range verbatim {
+		err = errors.Join(err, os.WriteFile(filepath.Join(location.Root, name), content, 0o644))
+	}
+	return err
+}
+
+// verbatimFiles returns the patched contents of the files that the user has as git stores them. `git apply` would
+// convert those, by core.autocrlf for one, and so write other bytes than were proved.
+func verbatimFiles(ctx context.Context, repo *git.Repo, now git.Snapshot, result Result) (map[string][]byte, error) {
+	stored, storedErr := repo.Tree(ctx, now.Tree)
+	shown, shownErr := repo.Tree(ctx, now.Files())
+	patched, patchedErr := repo.Tree(ctx, result.Tree)
+	if err := errors.Join(storedErr, shownErr, patchedErr); err != nil {
+		return nil, err
+	}
+	contents := map[string][]byte{}
+	written, _ := patched.Since(stored)
+	for _, file := range written {
+		old, existed := stored.Find(file.Path)
+		seen, _ := shown.Find(file.Path)
+		if !existed || file.Mode != git.ModeFile && file.Mode != git.ModeExecutable {
+			continue
+		}
+		if seen.ID != old.ID && repo.IsDecoded(seen) {
+			return nil, fault.New(fault.Conflict, "not applied, because %s passes through a git filter, and what the filter "+
+				"keeps from git would be lost; to apply it all the same: git apply %s", file.Path, result.Patch)
+		}
+		if !repo.HoldsBlob(filepath.Join(repo.Root, file.Path), old.ID) {
+			continue
+		}
+		content, err := patched.Read(ctx, file.Path, math.MaxInt32)
+		if err != nil {
+			return nil, err
+		}
+		contents[file.Path] = content
+	}
+	return contents, nil
 }

@@ -105,7 +105,7 @@ func (f *fix) runPatched(ctx context.Context, label, tree string, checks []plan.
 // run runs checks on a tree, past every cache of verdicts.
 func (f *fix) run(ctx context.Context, b bench, label, tree string, checks []plan.Check) (*Proof, error) {
 	order := executor.Order{
-		Repo: f.repo, Snapshot: git.Snapshot{Commit: f.Snapshot.Commit, Tree: tree, Ref: f.Snapshot.Ref},
+		Repo: f.repo, Snapshot: git.Snapshot{Commit: f.Snapshot.Commit, Tree: tree, View: f.Snapshot.View, Ref: f.Snapshot.Ref},
 		Plan: f.plan, Caller: f.caller, Force: true, Confine: b.confine, Workspace: b.workspace,
 	}
 	ended := &endings{results: map[string]verdict.Result{}}

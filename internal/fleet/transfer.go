@@ -16,7 +16,7 @@ import (
 )
 
 // ErrNotPortable means that only the daemon's machine can check the tree out.
-var ErrNotPortable = errors.New("its files pass through a git filter, such as LFS, whose data workers do not get")
+var ErrNotPortable = errors.New("its files pass through a git filter, such as LFS, whose data workers do not get, or are missing from a partial clone")
 
 const refsFile = "packed-refs"
 
@@ -30,11 +30,18 @@ type source struct {
 func sourcesOf(ctx context.Context, repo *git.Repo, snapshot git.Snapshot) ([]source, error) {
 	const maxAttributes = 1 << 20
 	defer repo.Close()
-	tree, err := repo.Tree(ctx, snapshot.Tree)
+	snapshot, err := repo.WithView(ctx, snapshot)
 	if err != nil {
 		return nil, err
 	}
-	sources := []source{{repo: repo, tips: strings.Fields(snapshot.Tree + " " + snapshot.Commit.ID)}}
+	if snapshot.View.Decoded || snapshot.View.Absent > 0 {
+		return nil, ErrNotPortable
+	}
+	tree, err := repo.Tree(ctx, snapshot.Files())
+	if err != nil {
+		return nil, err
+	}
+	sources := []source{{repo: repo, tips: strings.Fields(snapshot.Tree + " " + snapshot.Commit.ID + " " + tree.ID)}}
 	for _, file := range tree.Files {
 		if strings.HasSuffix(file.Path, ".gitattributes") {
 			if content, _ := tree.Read(ctx, file.Path, maxAttributes); strings.Contains(string(content), "filter=") {
@@ -44,14 +51,15 @@ func sourcesOf(ctx context.Context, repo *git.Repo, snapshot git.Snapshot) ([]so
 		if file.Mode != git.ModeSubmodule {
 			continue
 		}
-		submodule, commit, err := tree.Submodule(ctx, file)
+		submodule, inside, err := tree.Submodule(ctx, file)
 		if err != nil {
 			return nil, err
 		}
-		nested, err := sourcesOf(ctx, submodule, git.Snapshot{Commit: commit, Tree: commit.Tree})
+		nested, err := sourcesOf(ctx, submodule, inside)
 		if err != nil {
 			return nil, err
 		}
+		nested[0].tips = append(nested[0].tips, file.ID)
 		sources = append(sources, nested...)
 	}
 	return sources, nil
@@ -108,7 +116,7 @@ func fetch(ctx context.Context, l *link, runner git.Runner, dir string, o *order
 	slices.Sort(held)
 	refs, fetched := o.Refs, false
 	for i, tips := range o.Tips {
-		for n, tip := range tips[:min(len(tips), 2)] { // the rest are in Refs
+		for n, tip := range tips[:min(len(tips), 4)] { // the rest are in Refs
 			refs += fmt.Sprintf("%s refs/snapshot/%d-%d\n", tip, i, n)
 		}
 		if slices.ContainsFunc(tips, func(tip string) bool { _, ok := slices.BinarySearch(held, tip); return !ok }) {

@@ -127,8 +127,11 @@ func explain(stderr string, exit error) string {
 		return exit.Error()
 	}
 	message := strings.Join(lines[:min(len(lines), maxLines)], "; ")
-	if strings.Contains(message, "filter") {
+	switch filtering := strings.Contains(message, "filter"); {
+	case filtering && (strings.Contains(message, ": not found") || strings.Contains(message, "command not found")):
 		message += "; install the program behind this filter (.gitattributes names it)"
+	case filtering:
+		message += "; mend this filter (.gitattributes names it), or unlock the repository if it is encrypted"
 	}
 	return message
 }
@@ -141,6 +144,7 @@ func Private(args ...string) []string {
 		"core.hooksPath=/dev/null", "core.splitIndex=false", "core.fsmonitor=false", "core.untrackedCache=false",
 		"core.ignoreStat=false", "core.trustctime=true", "core.checkStat=default", "core.safecrlf=false",
 		"core.sparseCheckout=false", "index.sparse=false", "index.skipHash=true", "submodule.recurse=false",
+		"core.bigFileThreshold=4095m", // keeps each object in a file of its own, which Trim can delete
 	} {
 		flags = append(flags, "-c", setting)
 	}
@@ -150,4 +154,19 @@ func Private(args ...string) []string {
 // Records splits the output of a command run with -z.
 func Records(out string) []string {
 	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
+}
+
+// splitRecords is Records that keeps the empty ones.
+func splitRecords(out string) []string { return strings.Split(strings.TrimSuffix(out, "\x00"), "\x00") }
+
+func joinRecords(records []string) string {
+	if len(records) == 0 {
+		return ""
+	}
+	return strings.Join(records, "\x00") + "\x00"
+}
+
+// quote writes a path for those of git's lists that take no -z.
+func quote(path string) string {
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`).Replace(path) + `"`
 }

@@ -30,7 +30,7 @@ func (r *Repo) startReader(ctx context.Context) error {
 	if r.reader != nil {
 		return nil
 	}
-	cmd := r.private.command(context.WithoutCancel(ctx), "cat-file", "--batch")
+	cmd := r.seesDecoded().command(context.WithoutCancel(ctx), "cat-file", "--batch")
 	in, inErr := cmd.StdinPipe()
 	out, outErr := cmd.StdoutPipe()
 	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {

@@ -2,70 +2,115 @@ package git
 
 import (
 	"context"
+	"crypto/sha1"
 	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"actiond/internal/disk"
-	"actiond/internal/fault"
 )
-
-// maxUncommitted bounds the edited and untracked bytes that a snapshot stores.
-const maxUncommitted = 2 << 30
 
 // version identifies what a working file holds.
 type version struct {
-	mode    uint32
-	size    int64
-	changed int64 // shows an edit that was undone while git read the file
-	digest  string
+	Stamp disk.Stamp // shows an edit that was undone while git read the file
+	ID    string     // that a blob of its very bytes has; empty if it is no file or link
 }
 
-func (r *Repo) versions(names []string) (map[string]version, error) {
-	files, total := make(map[string]version, len(names)), int64(0)
-	for _, name := range names {
-		path := filepath.Join(r.Root, name)
-		stamp := disk.LinkStampOf(path)
-		if total += stamp.Size; total > maxUncommitted {
-			return nil, fault.New(fault.Usage, "uncommitted files pass the limit of %d GB at %s; add what is not source to .gitignore", maxUncommitted>>30, name)
-		}
-		digest, err := r.library.digest(path, stamp)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
-		}
-		files[name] = version{mode: stamp.Mode, size: stamp.Size, changed: stamp.Changed, digest: digest}
+func (v version) mode() Mode {
+	const ownerMayRun = 0o100
+	switch {
+	case v.ID == "":
+		return 0
+	case v.Stamp.IsLink():
+		return ModeSymlink
+	case v.Stamp.Mode&ownerMayRun != 0:
+		return ModeExecutable
 	}
-	return files, nil
+	return ModeFile
 }
 
-func (l *Library) digest(path string, stamp disk.Stamp) (string, error) {
-	if stamp.IsLink() {
-		return os.Readlink(path)
+func (v version) as(name string) File { return File{Path: name, Mode: v.mode(), ID: v.ID} }
+
+// version reads a working file, unless it is still the one that was seen.
+func (r *Repo) version(name string, seen version) (version, error) {
+	path := filepath.Join(r.Root, name)
+	stamp := disk.LinkStampOf(path)
+	if stamp == seen.Stamp {
+		return seen, nil
 	}
-	if digest, ok := l.contents.Get(stamp); ok || !stamp.IsRegular() {
-		return digest, nil
+	if id, known := r.library.contents.Get(stamp); known {
+		return version{stamp, id}, nil
 	}
 	settled := stamp.Settled()
+	id, err := r.readID(path, stamp)
+	if errors.Is(err, fs.ErrNotExist) {
+		return version{}, nil
+	}
+	if err == nil && settled {
+		r.library.contents.Add(stamp, id)
+	}
+	return version{stamp, id}, err
+}
+
+// readID hashes as much of a file as its stamp says there is.
+func (r *Repo) readID(path string, stamp disk.Stamp) (string, error) {
+	if stamp.IsLink() {
+		target, err := os.Readlink(path)
+		digest := r.newBlobHash(int64(len(target)))
+		digest.Write([]byte(target))
+		return hex.EncodeToString(digest.Sum(nil)), err
+	}
+	if !stamp.IsRegular() {
+		return "", nil
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
-	hash := sha256.New()
-	if _, err := io.Copy(hash, file); err != nil {
-		return "", err
+	digest := r.newBlobHash(stamp.Size)
+	_, err = io.Copy(digest, io.LimitReader(file, stamp.Size))
+	return hex.EncodeToString(digest.Sum(nil)), err
+}
+
+// HoldsBlob reports whether the regular file at path is, byte for byte, the blob.
+func (r *Repo) HoldsBlob(path, id string) bool {
+	stamp := disk.LinkStampOf(path)
+	found, err := r.readID(path, stamp)
+	return err == nil && stamp.IsRegular() && found == id
+}
+
+func (r *Repo) newBlobHash(size int64) hash.Hash {
+	digest := sha1.New()
+	if r.ObjectFormat == "sha256" {
+		digest = sha256.New()
 	}
-	digest := string(hash.Sum(nil))
-	if settled {
-		l.contents.Add(stamp, digest)
+	fmt.Fprintf(digest, "blob %d\x00", size)
+	return digest
+}
+
+// storeBeginning stores a version of a working file that may have grown since. how is a flag of `git hash-object`.
+func (r *Repo) storeBeginning(ctx context.Context, runner Runner, name string, wanted version, how string) (string, error) {
+	file, err := os.Open(filepath.Join(r.Root, name))
+	if err != nil {
+		return "", unsettledError{name} // it could be read a moment ago
 	}
-	return digest, nil
+	defer file.Close()
+	var id strings.Builder
+	digest := r.newBlobHash(wanted.Stamp.Size)
+	beginning := io.TeeReader(io.LimitReader(file, wanted.Stamp.Size), digest)
+	err = runner.Stream(ctx, beginning, &id, Private("hash-object", "-w", "--stdin", how)...)
+	if err == nil && hex.EncodeToString(digest.Sum(nil)) != wanted.ID {
+		err = unsettledError{name}
+	}
+	return strings.TrimSpace(id.String()), err
 }
 
 // reading is the uncommitted files that went into a snapshot.
@@ -75,20 +120,9 @@ type reading struct {
 	tree  string
 }
 
-// rules identifies what, beside its content, decides how git stores a file.
-func (r *Repo) rules(state status, index disk.Stamp, files map[string]version) string {
-	rules := fmt.Sprint(index, disk.StampOf(filepath.Join(r.CommonDir, "config")), disk.StampOf(filepath.Join(r.CommonDir, "info", "attributes")))
-	for _, name := range slices.Concat(state.edited, state.deleted) {
-		if strings.HasSuffix(name, ".gitattributes") {
-			rules += fmt.Sprintf(" %q %q", name, files[name].digest)
-		}
-	}
-	return rules
-}
-
 // reuse keeps git from reading a large untracked file again after every small
-// edit. It returns the files that git must read, and index entries for the rest.
-func (r *Repo) reuse(ctx context.Context, edited []string, now reading) (unread []string, entries string) {
+// edit. It returns the files that git must read, and entries for the rest.
+func (r *Repo) reuse(ctx context.Context, edited []string, now reading) (unread []string, known []File) {
 	// The entries cost a further git process, which is as much as reading so many bytes.
 	const worthwhile, costOfOpening = 2 << 20, 8 << 10
 	last, _ := r.library.readings.Get(r.Root)
@@ -96,23 +130,22 @@ func (r *Repo) reuse(ctx context.Context, edited []string, now reading) (unread 
 	var saving int64
 	for _, name := range edited {
 		if unchanged(name) {
-			saving += now.files[name].size + costOfOpening
+			saving += now.files[name].Stamp.Size + costOfOpening
 		}
 	}
 	if saving < worthwhile {
-		return edited, ""
+		return edited, nil
 	}
 	tree, err := r.Tree(ctx, last.tree)
 	if err != nil {
-		return edited, "" // its objects are gone, and are written again
+		return edited, nil // its objects are gone, and are written again
 	}
-	var known strings.Builder
 	for _, name := range edited {
 		if file, stored := tree.Find(name); stored && unchanged(name) {
-			fmt.Fprintf(&known, "%o %s\t%s\x00", file.Mode, file.ID, name)
+			known = append(known, file)
 		} else {
 			unread = append(unread, name)
 		}
 	}
-	return unread, known.String()
+	return unread, known
 }

@@ -2,9 +2,10 @@ package git
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
-	"strings"
+	"sync"
 
 	"actiond/internal/disk"
 	"actiond/internal/environ"
@@ -16,30 +17,44 @@ import (
 type Library struct {
 	dir string
 
-	locations memo.Table[locationKey, Location]
-	settings  memo.Table[disk.Stamp, []Setting]
-	hidden    memo.Table[disk.Stamp, []hiddenPath] // by the index's stamp
-	contents  memo.Table[disk.Stamp, string]       // digests of working files
-	snapshots memo.Table[string, string]           // trees, by the state they were taken of
-	readings  memo.Table[string, reading]          // the last of each working tree
-	commits   memo.Table[string, Commit]
-	folders   memo.Table[string, *folder]
-	blobs     memo.Table[string, []byte]
+	locations  memo.Table[locationKey, Location]
+	settings   memo.Table[string, *Settings]
+	surveys    memo.Table[string, *survey]    // by git folder
+	contents   memo.Table[disk.Stamp, string] // blob ids of working files
+	commits    memo.Table[string, Commit]
+	folders    memo.Table[string, *folder]
+	blobs      memo.Table[string, []byte]
+	submodules memo.Table[string, string] // the folder that has a link's commit
+	latest     memo.Table[string, Use]    // by working tree
+
+	// These name private objects.
+	snapshots memo.Table[string, View]       // by the state they were taken of
+	readings  memo.Table[string, reading]    // the last of each working tree
+	checkouts memo.Table[string, *viewDraft] // by tree and settings
+	converted memo.Table[string, string]     // blobs as git checks them out
+	made      memo.Table[string, string]     // trees and commits, by their recipe
+
+	swollen sync.Map // each *Repo that is due for Trim, by its folder
 }
 
 // NewLibrary keeps each repository's private objects under dir.
 func NewLibrary(dir string) *Library {
 	return &Library{
-		dir:       dir,
-		locations: memo.New[locationKey, Location](256),
-		settings:  memo.New[disk.Stamp, []Setting](256),
-		hidden:    memo.New[disk.Stamp, []hiddenPath](32),
-		contents:  memo.New[disk.Stamp, string](50_000),
-		snapshots: memo.New[string, string](1024),
-		readings:  memo.New[string, reading](16),
-		commits:   memo.New[string, Commit](1024),
-		folders:   memo.New[string, *folder](20_000),
-		blobs:     memo.New[string, []byte](512),
+		dir:        dir,
+		locations:  memo.New[locationKey, Location](256),
+		settings:   memo.New[string, *Settings](256),
+		surveys:    memo.New[string, *survey](256),
+		contents:   memo.New[disk.Stamp, string](50_000),
+		commits:    memo.New[string, Commit](1024),
+		folders:    memo.New[string, *folder](20_000),
+		blobs:      memo.New[string, []byte](512),
+		submodules: memo.New[string, string](1024),
+		latest:     memo.New[string, Use](256),
+		snapshots:  memo.New[string, View](1024),
+		readings:   memo.New[string, reading](16),
+		checkouts:  memo.New[string, *viewDraft](64),
+		converted:  memo.New[string, string](100_000),
+		made:       memo.New[string, string](1024),
 	}
 }
 
@@ -51,6 +66,7 @@ type Repo struct {
 	user    Runner // sees the user's repository alone
 	private Runner // sees snapshots too, and writes beside them
 	reader  *objectReader
+	held    *[]*os.File // see Hold
 }
 
 // Open opens a repository whose location is known.
@@ -74,7 +90,7 @@ func (l *Library) Open(location Location, caller environ.Env) (*Repo, error) {
 // Copy returns the same repository for use by another goroutine.
 func (r *Repo) Copy() *Repo {
 	copied := *r
-	copied.reader = nil
+	copied.reader, copied.held = nil, nil
 	return &copied
 }
 
@@ -84,13 +100,22 @@ func (r *Repo) Dir() string { return filepath.Join(r.library.dir, r.Name()+"-"+r
 // Objects is the object folder that holds snapshots and borrows the user's objects.
 func (r *Repo) Objects() string { return filepath.Join(r.Dir(), "objects") }
 
+// DecodedObjects is the object folder for what filters put out, such as decrypted files.
+// No worker, patch or confined command may get at it.
+func (r *Repo) DecodedObjects() string { return filepath.Join(r.Dir(), "decoded") }
+
+// seesDecoded is only for reading: git would not store a blob that it finds there.
+func (r *Repo) seesDecoded() Runner {
+	return r.private.With(environ.Env{"GIT_ALTERNATE_OBJECT_DIRECTORIES": quote(r.DecodedObjects())})
+}
+
 func (r *Repo) createObjects() error {
 	alternates := filepath.Join(r.Objects(), "info", "alternates")
-	if disk.StampOf(alternates).Exists() {
+	if disk.StampOf(alternates).Exists() && disk.StampOf(r.DecodedObjects()).Exists() {
 		return nil
 	}
 	r.Forget()
-	if err := os.MkdirAll(filepath.Dir(alternates), 0o700); err != nil {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(alternates), 0o700), os.MkdirAll(r.DecodedObjects(), 0o700)); err != nil {
 		return err
 	}
 	return disk.Replace(alternates, []byte(filepath.Join(r.CommonDir, "objects")+"\n"), 0o600)
@@ -103,6 +128,10 @@ func (r *Repo) Forget() { r.library.Forget() }
 func (l *Library) Forget() {
 	l.snapshots.Purge()
 	l.readings.Purge()
+	l.checkouts.Purge()
+	l.converted.Purge()
+	l.made.Purge()
+	l.submodules.Purge()
 }
 
 // Runner returns a runner with the caller's environment and no repository.
@@ -116,22 +145,4 @@ func (r *Repo) Runner(dir string) Runner {
 // Read runs a git command that only reads. It sees snapshots too.
 func (r *Repo) Read(ctx context.Context, args ...string) (string, error) {
 	return r.private.Run(ctx, args...)
-}
-
-// Setting is one line of git configuration.
-type Setting struct{ Key, Value string }
-
-// Settings returns the repository's own configuration.
-func (r *Repo) Settings(ctx context.Context) ([]Setting, error) {
-	return r.library.settings.Load(disk.StampOf(filepath.Join(r.CommonDir, "config")), func() (settings []Setting, err error) {
-		out, err := r.user.Run(ctx, "config", "--local", "--includes", "--list", "-z")
-		for _, record := range Records(out) {
-			key, value, hasValue := strings.Cut(record, "\n")
-			if !hasValue {
-				value = "true"
-			}
-			settings = append(settings, Setting{key, value})
-		}
-		return settings, err
-	})
 }

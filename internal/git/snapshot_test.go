@@ -59,9 +59,13 @@ func TestASnapshotIsWhatCommittingEverythingWouldStore(t *testing.T) {
 func FuzzParsers(f *testing.F) {
 	f.Add("# branch.oid abc\x001 .M N... 100644 100644 100644 a b some path\x00? new/\x00")
 	f.Add("100644 name\x0001234567890123456789")
+	f.Add("h 100644 abc 0\tsome path\x00  ctime: 1:2\n  size: 3\tflags: 0\nH 160000 abc 0\tlib\x00  size: 0\tflags: 0\n")
 	f.Fuzz(func(t *testing.T, input string) {
-		if state, err := parseStatus(input); err == nil && len(state.edited)+len(state.deleted)+len(state.nested) > len(state.records) {
+		if state, err := parseStatus(input); err == nil && len(state.edited)+len(state.deleted)+len(state.links) > len(state.records) {
 			t.Fatalf("more paths than records: %+v", state)
+		}
+		if entries, err := parseIndex(input); err == nil && len(entries) > strings.Count(input, "\t") {
+			t.Fatalf("more entries than paths: %+v", entries)
 		}
 		if parsed, err := parseFolder([]byte(input), 20); err == nil {
 			for _, entry := range parsed.entries {

@@ -47,6 +47,8 @@ type Tree struct {
 	ID    string
 	Files []File // sorted by path; without folders
 	repo  *Repo
+
+	folders map[string]*folder // by id
 }
 
 // Tree reads the tree with the given id.
@@ -67,7 +69,7 @@ func (r *Repo) Tree(ctx context.Context, id string) (*Tree, error) {
 		}
 		level = next
 	}
-	tree := &Tree{ID: id, repo: r}
+	tree := &Tree{ID: id, repo: r, folders: folders}
 	if !tree.addFiles(folders, id, "") {
 		return nil, fmt.Errorf("the tree has more than %d files", maxFiles)
 	}

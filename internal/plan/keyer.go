@@ -88,13 +88,13 @@ func (k *keyer) key(ctx context.Context, reach reach, command check.Command, def
 		}
 		history = k.history
 	}
-	return memo.Key(keyVersion, runtime.GOOS, runtime.GOARCH, definition, reach.inputs, around.envKey, around.tools.Identify(ctx, reach.words), history, k.outsideOf(reach, command))
+	return memo.Key(keyVersion, runtime.GOOS, runtime.GOARCH, definition, reach.inputs, k.snapshot.View.Pointers, around.envKey, around.tools.Identify(ctx, reach.words), history, k.outsideOf(reach, command))
 }
 
 // Rekey returns the plan with keys that also cover this machine's platform and
 // tools, for a worker that runs what another machine has planned.
 func (p *Planner) Rekey(ctx context.Context, repo *git.Repo, snapshot git.Snapshot, plan Plan, env environ.Env) (Plan, error) {
-	facts, err := p.facts(ctx, repo, snapshot.Tree, plugin.Set{})
+	facts, err := p.facts(ctx, repo, snapshot.Files(), plugin.Set{})
 	if err != nil {
 		return Plan{}, err
 	}

@@ -163,22 +163,15 @@ func expand(word string, env environ.Env) string {
 // Source returns the snapshot without the links that lead out of the tree from a place that is retained
 // between runs, such as a node_modules that is shared between worktrees. Such a link is not source.
 func (p *Planner) Source(ctx context.Context, repo *git.Repo, snapshot git.Snapshot, installed plugin.Set) (git.Snapshot, error) {
-	facts, err := p.facts(ctx, repo, snapshot.Tree, installed)
+	facts, err := p.facts(ctx, repo, snapshot.Files(), installed)
 	if err != nil {
 		return snapshot, err
 	}
-	dropped := map[string][]byte{}
+	var dropped []string
 	for link := range facts.links {
 		if facts.suite.Reserves(link) || slices.ContainsFunc(facts.suite.Setups, func(s check.Setup) bool { return slices.Contains(s.Outputs, link) }) {
-			dropped[link] = nil
+			dropped = append(dropped, link)
 		}
 	}
-	if len(dropped) == 0 {
-		return snapshot, nil
-	}
-	tree, err := repo.Tree(ctx, snapshot.Tree)
-	if err == nil {
-		snapshot.Tree, err = tree.Amend(ctx, dropped)
-	}
-	return snapshot, err
+	return repo.Without(ctx, snapshot, dropped)
 }

@@ -73,7 +73,7 @@ func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapsho
 	if filter.Workflow != nil {
 		return planWorkflow(ctx, repo, snapshot, *filter.Workflow, caller)
 	}
-	facts, err := p.facts(ctx, repo, snapshot.Tree, installed)
+	facts, err := p.facts(ctx, repo, snapshot.Files(), installed)
 	if err == nil && !facts.configured {
 		err = refuseIgnoredConfig(ctx, repo)
 	}
@@ -104,7 +104,7 @@ func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapsho
 	for _, c := range selected {
 		if !c.HasCommand() {
 			c.Setups = nil
-			plan.Checks = append(plan.Checks, Check{Check: c, Key: memo.Key(c, snapshot.Tree)})
+			plan.Checks = append(plan.Checks, Check{Check: c, Key: memo.Key(c, snapshot.Files())})
 			continue
 		}
 		reach := facts.checks[c.Name]

@@ -40,7 +40,7 @@ func planWorkflow(ctx context.Context, repo *git.Repo, snapshot git.Snapshot, wa
 	if err != nil {
 		return Plan{}, err
 	}
-	key := memo.Key(snapshot.Tree, job, caller.Standard())
+	key := memo.Key(snapshot.Files(), job, caller.Standard())
 	job.Hidden = sandbox.Credentials(caller.List())
 	c := check.New(path.Base(job.File)+" / "+chosen.Name, check.Custom, "")
 	c.Cache, c.Timeout, c.Workflow = false, workflowTimeout, &job

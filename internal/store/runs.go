@@ -32,11 +32,12 @@ type Run struct {
 type RunDetail struct {
 	Location git.Location `json:"location"`
 	Commit   git.Commit   `json:"commit"`
+	View     git.View     `json:"view,omitzero"`
 	Trigger  string       `json:"trigger"`
 	Profile  string       `json:"profile"`
 	On       string       `json:"on,omitempty"`      // the kind of event: check.OnPush or check.OnTag
 	RetryOf  string       `json:"retryOf,omitempty"` // a run
-	Partial  bool         `json:"partial,omitempty"` // it ran chosen checks, not all of a profile
+	Partial  bool         `json:"partial,omitempty"` // it ran chosen checks, not all of a profile, or on part of the tree
 	Changed  []string     `json:"changed,omitempty"` // tracked files that its checks rewrote
 	Edited   []string     `json:"edited,omitempty"`  // files of the working tree that changed while it ran
 	Notes    []string     `json:"notes,omitempty"`
@@ -55,7 +56,9 @@ type RunDetail struct {
 func (r Run) Ended() bool { return !r.EndedAt.IsZero() }
 
 // Snapshot returns the tree that the run tests.
-func (r Run) Snapshot() git.Snapshot { return git.Snapshot{Commit: r.Commit, Tree: r.Tree, Ref: r.Ref} }
+func (r Run) Snapshot() git.Snapshot {
+	return git.Snapshot{Commit: r.Commit, Tree: r.Tree, View: r.View, Ref: r.Ref}
+}
 
 const runColumns = "runs.id, runs.repo_id, repo_name, ref, tree, event_id, owner, verification, runs.detail, runs.created_at, runs.ended_at"
 

@@ -2,12 +2,8 @@ package workspace
 
 import (
 	"context"
-	"crypto/sha1"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -27,16 +23,19 @@ import (
 type checkout struct {
 	repo     *git.Repo
 	snapshot git.Snapshot
-	tree     *git.Tree
-	path     string // inside the workspace; empty for the top
+	tree     *git.Tree // the snapshot's view
+	path     string    // inside the workspace; empty for the top
 	root     string
 	// gitDir is the repository that we use. Checks get a disposable one at
 	// root/.git, so nothing they do with git can hide a change or outlive the run.
 	gitDir string
 	git    git.Runner
-	config string
-	format string // changes when an unchanged file would be written differently
-	advice string
+	config string // for every repository of the checkout
+	// mutedFilters is configuration that switches off all filters but LFS: the view holds their output.
+	mutedFilters string
+	ignoresModes bool   // as the user's git does
+	format       string // changes when an unchanged file would be written differently
+	advice       string
 
 	untrusted bool
 }
@@ -44,7 +43,15 @@ type checkout struct {
 // describe lists the checkouts that a snapshot needs: its own, then its submodules'.
 func (w *Workspace) describe(ctx context.Context, repo *git.Repo, snapshot git.Snapshot, at string) ([]*checkout, error) {
 	defer repo.Close()
-	tree, err := repo.Tree(ctx, snapshot.Tree)
+	withView := repo.WithView
+	if w.untrusted {
+		withView = repo.WithPlainView
+	}
+	snapshot, err := withView(ctx, snapshot)
+	if err != nil {
+		return nil, err
+	}
+	tree, err := repo.Tree(ctx, snapshot.Files())
 	if err != nil {
 		return nil, err
 	}
@@ -62,17 +69,17 @@ func (w *Workspace) describe(ctx context.Context, repo *git.Repo, snapshot git.S
 		if file.Mode != git.ModeSubmodule {
 			continue
 		}
-		submodule, commit, err := tree.Submodule(ctx, file)
+		submodule, inside, err := tree.Submodule(ctx, file)
 		if err != nil {
 			return nil, err
 		}
-		nested, err := w.describe(ctx, submodule, git.Snapshot{Commit: commit, Tree: commit.Tree}, path.Join(at, file.Path))
+		nested, err := w.describe(ctx, submodule, inside, path.Join(at, file.Path))
 		if err != nil {
 			return nil, err
 		}
 		checkouts = append(checkouts, nested...)
 	}
-	c.format = memo.Key(c.config, attributes, disk.StampOf(filepath.Join(repo.CommonDir, "info", "attributes")))
+	c.format = memo.Key(c.config, c.mutedFilters, c.verbatim(), attributes, disk.StampOf(filepath.Join(repo.CommonDir, "info", "attributes")))
 	return checkouts, nil
 }
 
@@ -88,18 +95,14 @@ func (c *checkout) update(ctx context.Context, former string) error {
 		if former != "" && len(c.tree.Files) >= largeTree && c.switchFrom(ctx, former) == nil {
 			return nil
 		}
-		_, err := c.git.Run(ctx, git.Private("read-tree", "--reset", "-u", c.snapshot.Tree)...)
+		_, err := c.git.Run(ctx, git.Private("read-tree", "--reset", "-u", c.tree.ID)...)
 		return err
 	})
 	group.Go(func() error { return c.writeDisposableRepository(ctx) })
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	if c.untrusted {
-		return c.lendIndexCopy()
-	}
-	// Git replaces an index and never writes into it, so sharing one is safe.
-	return os.Link(filepath.Join(c.gitDir, "index"), filepath.Join(c.root, ".git", "index"))
+	return c.lendIndex(ctx)
 }
 
 func (c *checkout) changed(ctx context.Context) ([]string, error) {
@@ -126,26 +129,10 @@ func (c *checkout) changed(ctx context.Context) ([]string, error) {
 // holdsBlob reports whether a file is byte for byte the blob, which a check
 // may have written again unchanged.
 func (c *checkout) holdsBlob(name, id string) bool {
-	stamp := disk.LinkStampOf(filepath.Join(c.root, name))
-	if !stamp.IsRegular() {
-		return false
-	}
-	file, err := os.Open(filepath.Join(c.root, name))
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	hash := sha1.New()
-	if c.repo.ObjectFormat == "sha256" {
-		hash = sha256.New()
-	}
-	fmt.Fprintf(hash, "blob %d\x00", stamp.Size)
-	_, err = io.Copy(hash, io.LimitReader(file, stamp.Size+1)) // the limit keeps the buffer small
-	return err == nil && hex.EncodeToString(hash.Sum(nil)) == id
+	return c.repo.HoldsBlob(filepath.Join(c.root, name), id)
 }
 
-// confirmChanged drops the files that differ only until git's filters and line
-// ending rules are applied.
+// confirmChanged drops the links that were made again, and the LFS files that still match their pointers.
 func (c *checkout) confirmChanged(ctx context.Context, suspects []string) ([]string, error) {
 	if len(suspects) == 0 {
 		return nil, nil

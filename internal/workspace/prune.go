@@ -1,13 +1,12 @@
 package workspace
 
 import (
-	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"actiond/internal/disk"
+	"actiond/internal/git"
 )
 
 // PruneSnapshots deletes the private objects last written before the given
@@ -30,23 +29,28 @@ func pruneObjects(repo string, before time.Time) (pruned int) {
 		}
 		defer lock.Close()
 	}
-	_ = filepath.WalkDir(filepath.Join(repo, "objects"), func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return nil // it stays until the next time
-		case entry.IsDir() && entry.Name() == "info":
-			return fs.SkipDir
-		case entry.IsDir():
-			return nil
-		}
+	lock, err := git.LockObjects(repo)
+	if err != nil {
+		return 0
+	}
+	defer lock.Close()
+	var old []string
+	for _, path := range git.PrivateFiles(repo) {
 		dated := path
-		if extension := filepath.Ext(path); extension != "" {
-			dated = strings.TrimSuffix(path, extension) + ".pack" // git renews the pack, not its index
+		if filepath.Base(filepath.Dir(path)) == "pack" {
+			dated = strings.TrimSuffix(path, filepath.Ext(path)) + ".pack" // git renews the pack, not its index
 		}
-		if time.Unix(0, disk.StampOf(dated).Modified).Before(before) && os.Remove(path) == nil {
+		if time.Unix(0, disk.StampOf(dated).Modified).Before(before) {
+			old = append(old, path)
+		}
+	}
+	if len(old) == 0 || git.MarkTrimmed(repo) != nil {
+		return 0
+	}
+	for _, path := range old {
+		if disk.RemoveAll(path) == nil { // otherwise it stays until the next time
 			pruned++
 		}
-		return nil
-	})
+	}
 	return pruned
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"actiond/internal/disk"
+	"actiond/internal/git"
 )
 
 const unbornHead = "ref: refs/heads/main"
@@ -23,35 +24,52 @@ func (c *checkout) configure(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var config strings.Builder
-	set := func(key, value string) {
-		quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
-		section, rest, _ := strings.Cut(key, ".")
-		if dot := strings.LastIndexByte(rest, '.'); dot >= 0 {
-			section, rest = section+` "`+quote(rest[:dot])+`"`, rest[dot+1:]
-		}
-		fmt.Fprintf(&config, "[%s]\n\t%s = \"%s\"\n", section, rest, quote(value))
+	c.config = configLine("core.repositoryformatversion", "0")
+	if c.repo.ObjectFormat != "sha1" {
+		c.config = configLine("core.repositoryformatversion", "1") + configLine("extensions.objectformat", c.repo.ObjectFormat)
 	}
-	if c.repo.ObjectFormat == "sha1" {
-		set("core.repositoryformatversion", "0")
-	} else {
-		set("core.repositoryformatversion", "1")
-		set("extensions.objectformat", c.repo.ObjectFormat)
-	}
-	set("core.filemode", "true")
-	set("gc.auto", "0")
-	set("maintenance.auto", "false")
-	set("lfs.storage", filepath.Join(c.repo.CommonDir, "lfs"))
-	for _, setting := range settings {
+	c.config += configLine("core.filemode", "true") + configLine("core.symlinks", "true") + configLine("gc.auto", "0") +
+		configLine("maintenance.auto", "false") + configLine("lfs.storage", filepath.Join(c.repo.CommonDir, "lfs"))
+	for _, setting := range settings.List {
 		if strings.HasPrefix(setting.Key, "filter.") || slices.Contains([]string{"core.autocrlf", "core.eol", "lfs.storage"}, setting.Key) {
-			set(setting.Key, setting.Value)
-		}
-		if strings.HasSuffix(setting.Key, ".promisor") {
-			c.advice = "; this is a partial clone, which may lack files: run `git sparse-checkout disable` or `git fetch --refetch --no-filter`"
+			c.config += configLine(setting.Key, setting.Value)
 		}
 	}
-	c.config = config.String()
+	for _, name := range without(settings.Filters(), []string{git.LFS}) {
+		for _, key := range []string{"clean", "smudge", "process", "required"} {
+			c.mutedFilters += configLine("filter."+name+"."+key, "")
+		}
+	}
+	c.ignoresModes, c.advice = settings.Get("core.filemode") == "false", settings.Advice()
 	return nil
+}
+
+func configLine(key, value string) string {
+	quote := func(text string) string {
+		return `"` + strings.ReplaceAll(strings.ReplaceAll(strings.ReplaceAll(text, `\`, `\\`), `"`, `\"`), "\n", `\n`) + `"`
+	}
+	section, rest, _ := strings.Cut(key, ".")
+	if dot := strings.LastIndexByte(rest, '.'); dot >= 0 {
+		section, rest = section+" "+quote(rest[:dot]), rest[dot+1:]
+	}
+	return fmt.Sprintf("[%s]\n\t%s = %s\n", section, rest, quote(value))
+}
+
+// usersConfig has git find the checkout as unchanged as the user's git finds the working tree.
+func (c *checkout) usersConfig() string {
+	if c.ignoresModes && c.tree.ID != c.snapshot.Tree {
+		return c.config + configLine("core.filemode", "false")
+	}
+	return c.config
+}
+
+// verbatim outranks every .gitattributes, so that our git writes and compares the view's very bytes.
+func (c *checkout) verbatim() string {
+	const noConversion = "\n* -text -ident !working-tree-encoding\n"
+	if c.snapshot.View.Pointers {
+		return noConversion + noFilters
+	}
+	return noConversion
 }
 
 // writeOwnRepository needs no refs: it is only ever asked about a tree.
@@ -66,7 +84,9 @@ func (c *checkout) writeOwnRepository() error {
 	if entries, _ := os.ReadDir(c.root); len(entries) > 0 {
 		return errors.New("the workspace has lost its index")
 	}
-	return c.writeRepository(c.gitDir, map[string]string{"HEAD": unbornHead})
+	return c.writeRepository(c.gitDir, map[string]string{
+		"HEAD": unbornHead, "config": c.config + c.mutedFilters, "info/attributes": c.verbatim(),
+	})
 }
 
 // writeDisposableRepository gives checks a repository with the user's history
@@ -80,20 +100,25 @@ func (c *checkout) writeDisposableRepository(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.writeRepository(dir, map[string]string{"HEAD": cmp.Or(c.snapshot.Commit.ID, unbornHead), "packed-refs": refs})
+	return c.writeRepository(dir, map[string]string{
+		"HEAD": cmp.Or(c.snapshot.Commit.ID, unbornHead), "config": c.usersConfig(), "packed-refs": refs,
+	})
 }
 
 // writeRepository does what `git init` would, without the cost of a process.
 func (c *checkout) writeRepository(dir string, files map[string]string) (err error) {
-	files["config"] = c.config
-	files["objects/info/alternates"] = c.repo.Objects()
 	for _, name := range []string{"shallow", "info/attributes"} {
-		if files[name], err = c.borrowed(name); err != nil {
+		users, err := c.borrowed(name)
+		if err != nil {
 			return err
 		}
+		files[name] = users + files[name]
 	}
+	files["objects/info/alternates"] = c.repo.Objects()
 	if c.untrusted {
 		files["info/attributes"] += noFilters
+	} else if dir == c.gitDir {
+		files["objects/info/alternates"] += "\n" + c.repo.DecodedObjects()
 	}
 	err = os.MkdirAll(filepath.Join(dir, "refs"), 0o755)
 	for name, content := range files {

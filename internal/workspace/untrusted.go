@@ -36,18 +36,8 @@ func Untrusted(repo *git.Repo, dir string, lock *os.File) (*Workspace, error) {
 	return w, nil
 }
 
-// lendIndexCopy gives the disposable repository an index through which ours cannot be written.
-func (c *checkout) lendIndexCopy() error {
-	index, err := os.ReadFile(filepath.Join(c.gitDir, "index"))
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(c.root, ".git", "index"), index, 0o644)
-}
-
-// Capture stores the workspace's files as a tree beside the snapshots, and
-// returns its id. Ignored files, nested repositories and the paths that
-// leaveOut accepts stay as they were synced.
+// Capture stores the workspace's files beside the snapshots, as a commit would, and returns the tree's id.
+// Ignored files, nested repositories and the paths that leaveOut accepts stay as they were synced.
 func (w *Workspace) Capture(ctx context.Context, leaveOut func(path string) bool) (string, error) {
 	if len(w.checkouts) == 0 {
 		return "", errors.New("the workspace holds no tree")
@@ -69,6 +59,9 @@ func (w *Workspace) Capture(ctx context.Context, leaveOut func(path string) bool
 	var gone, present strings.Builder
 	var size int64
 	for _, path := range slices.DeleteFunc(git.Records(edited+added), leaveOut) {
+		if c.isAsSynced(path) {
+			continue
+		}
 		if stamp := disk.LinkStampOf(filepath.Join(c.root, path)); (stamp.IsRegular() || stamp.IsLink()) && !c.beyondLink(path) {
 			size += stamp.Size
 			present.WriteString(path + "\x00")
@@ -79,7 +72,14 @@ func (w *Workspace) Capture(ctx context.Context, leaveOut func(path string) bool
 	if size > maxCaptured {
 		return "", ErrTooLarge
 	}
-	store := c.git.With(environ.Env{"GIT_OBJECT_DIRECTORY": c.repo.Objects()})
+	if err := disk.RemoveAll(c.convertingDir()); err != nil {
+		return "", err
+	}
+	store, err := c.converting(ctx, filepath.Join(c.convertingDir(), "index"))
+	if err != nil {
+		return "", err
+	}
+	store = store.With(environ.Env{"GIT_OBJECT_DIRECTORY": c.repo.Objects()})
 	for _, step := range [][2]string{{"--force-remove", gone.String()}, {"--replace", present.String()}} {
 		if step[1] == "" {
 			continue
@@ -89,6 +89,16 @@ func (w *Workspace) Capture(ctx context.Context, leaveOut func(path string) bool
 		}
 	}
 	return store.Line(ctx, git.Private("write-tree", "--missing-ok")...)
+}
+
+// isAsSynced reports whether a file was at most written again unchanged. Storing it could change its form.
+func (c *checkout) isAsSynced(path string) bool {
+	file, tracked := c.tree.Find(path)
+	if !tracked || c.beyondLink(path) {
+		return false
+	}
+	runs := disk.LinkStampOf(filepath.Join(c.root, path)).IsProgram()
+	return (file.Mode == git.ModeFile && !runs || file.Mode == git.ModeExecutable && runs) && c.holdsBlob(path, file.ID)
 }
 
 // beyondLink reports whether a folder on the way to path has become a symbolic link.

@@ -110,7 +110,7 @@ func (w *Workspace) update(ctx context.Context, checkouts []*checkout, retained 
 		if err := c.update(ctx, former[c.path]); err != nil {
 			return err
 		}
-		trees[c.path] = c.snapshot.Tree
+		trees[c.path] = c.tree.ID
 	}
 	w.checkouts, w.state.Trees = checkouts, trees
 	if clean {
