@@ -4,11 +4,14 @@ package agent
 
 import (
 	"cmp"
+	"errors"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"actiond/internal/disk"
 	"actiond/internal/environ"
 	"actiond/internal/fault"
 	"actiond/internal/shell"
@@ -45,6 +48,12 @@ type Agent struct {
 	preset  preset
 	caller  environ.Env
 	passEnv []string
+
+	// From the user's settings for the agent.
+	files     map[string][]byte // by their path in its home
+	variables environ.Env
+	named     []string // further variables, which hold the provider's key
+	secrets   []string
 }
 
 // Find checks that the agent is installed and has a model.
@@ -56,14 +65,19 @@ func Find(settings Settings, caller environ.Env) (Agent, error) {
 			return a, fault.New(fault.Usage, "the agent's command has a syntax error on %v", err)
 		}
 		a.Name, a.Program, a.command, a.preset = "command", "/bin/sh", script, anyAgent()
-		return a, nil
+		err = a.readSettings()
+		return a, err
 	}
 	var known bool
 	if a.preset, known = presets()[a.Name]; !known {
 		return a, fault.New(fault.Usage, "unknown agent %q; %s", a.Name, usertext.Suggest(a.Name, Names()))
 	}
+	if err := a.readSettings(); err != nil {
+		return a, err
+	}
 	if a.Name == openCode {
-		return a, a.findOpenCode()
+		err := a.findOpenCode()
+		return a, err
 	}
 	if a.Program, known = caller.LookPath(a.Name, ""); !known {
 		return a, fault.New(fault.Usage, "the agent %s is not installed; install it with `%s`, or choose another", a.Name, a.preset.install)
@@ -74,17 +88,24 @@ func Find(settings Settings, caller environ.Env) (Agent, error) {
 // Names lists the agents that can be named.
 func Names() []string { return slices.Sorted(maps.Keys(presets())) }
 
-// Prepare fills the empty folder home, and returns the command line and the
-// environment that run the agent in workspace. It reads its briefing from stdin.
-func (a Agent) Prepare(workspace, home string) (argv []string, env environ.Env, err error) {
-	env = a.caller.Standard().With(a.caller.Select(slices.Concat(a.preset.variables, a.passEnv)...)).With(a.preset.fixed)
-	if err := a.furnish(home); err != nil {
+// Prepare fills the empty folder home, takes what is Unwanted out of workspace, and returns the command line and
+// the environment that run the agent there. It reads its briefing from stdin. forChecks is what the checks need.
+func (a *Agent) Prepare(workspace, home string, forChecks environ.Env) (argv []string, env environ.Env, err error) {
+	if err := a.readSettings(); err != nil { // an earlier round may have renewed the login
 		return nil, nil, err
 	}
+	env = a.caller.Standard().With(forChecks)
+	if a.command == "" {
+		maps.DeleteFunc(env, func(name, _ string) bool { return strings.HasPrefix(name, a.preset.ownPrefix) })
+	}
+	env = env.With(a.variables).With(a.preset.fixed)
 	for variable := range movedFolders() {
 		delete(env, variable)
 	}
 	env["HOME"], env["PWD"] = home, workspace
+	if err := errors.Join(a.furnish(home), a.clear(workspace)); err != nil {
+		return nil, nil, err
+	}
 	if a.command != "" {
 		return []string{a.Program, "-c", a.command}, env, nil
 	}
@@ -93,13 +114,29 @@ func (a Agent) Prepare(workspace, home string) (argv []string, env environ.Env, 
 		argv = append(argv, "--model", a.Model)
 	}
 	if a.Name == openCode {
-		err = a.configureOpenCode(env, home)
+		err = stopOpenCodeDownload(home)
 	}
 	return argv, env, err
 }
 
-// Unwanted lists the paths of a tree from which the agent would load code as
-// it starts. They are kept out of its workspace, and out of its patch.
+func (a Agent) clear(workspace string) error {
+	for _, name := range a.preset.unwanted {
+		if err := disk.RemoveAll(filepath.Join(workspace, name)); err != nil {
+			return err
+		}
+	}
+	if a.preset.blank == "" {
+		return nil
+	}
+	blank := filepath.Join(workspace, a.preset.blank)
+	return errors.Join(os.MkdirAll(filepath.Dir(blank), 0o700), os.WriteFile(blank, nil, 0o600))
+}
+
+// Secrets lists the keys and tokens that the agent gets, from variables or from the user's files.
+func (a Agent) Secrets() []string { return a.secrets }
+
+// Unwanted lists the paths of a tree from which the agent would load code or
+// settings as it starts. They are kept out of its workspace, and out of its patch.
 func (a Agent) Unwanted() []string { return a.preset.unwanted }
 
 // Installation is the folder that the agent's program is in.

@@ -51,21 +51,22 @@ func TestEachAgentGetsItsOwnKeyAndNoOtherSecret(t *testing.T) {
 		caller := userWith(t, map[string]string{}).With(environ.Env{key: "key", "MINE": "asked for", "GITHUB_TOKEN": "x", "DATABASE_URL": "x"})
 		found, err := Find(Settings{Name: name, Model: "a/b", PassEnv: []string{"MINE", "GITHUB_*"}}, caller)
 		must(t, err)
-		argv, env, err := found.Prepare("/workspace", t.TempDir())
+		workspace := t.TempDir()
+		argv, env, err := found.Prepare(workspace, t.TempDir(), nil)
 		must(t, err)
-		if env[key] != "key" || env["MINE"] == "" || env["GITHUB_TOKEN"]+env["DATABASE_URL"] != "" || env["PWD"] != "/workspace" || !slices.Contains(argv, "a/b") {
+		if env[key] != "key" || env["MINE"] == "" || env["GITHUB_TOKEN"]+env["DATABASE_URL"] != "" || env["PWD"] != workspace || !slices.Contains(argv, "a/b") {
 			t.Errorf("%s gets %q and %q", name, argv, env)
 		}
 	}
 }
 
 func TestTheAgentsHomeHasACopyOfItsLoginAndLinksToTheRest(t *testing.T) {
-	caller := userWith(t, map[string]string{"data/opencode/auth.json": "login", "data/mise/tool": "tool", ".pyenv/version": "3"})
+	caller := userWith(t, map[string]string{"data/opencode/auth.json": `{"a": {"key": "login"}}`, "data/mise/tool": "tool", ".pyenv/version": "3"})
 	caller["XDG_DATA_HOME"] = caller["HOME"] + "/data"
 	found, err := Find(Settings{Model: "a/b"}, caller)
 	must(t, err)
 	home := t.TempDir()
-	_, _, err = found.Prepare("/workspace", home)
+	_, _, err = found.Prepare(t.TempDir(), home, nil)
 	must(t, err)
 	for name, linked := range map[string]bool{".local/share/opencode/auth.json": false, ".local/share/mise/tool": true, ".pyenv/version": true} {
 		if target, err := filepath.EvalSymlinks(filepath.Join(home, name)); err != nil || strings.Contains(target, caller["HOME"]) != linked {
@@ -74,7 +75,6 @@ func TestTheAgentsHomeHasACopyOfItsLoginAndLinksToTheRest(t *testing.T) {
 	}
 }
 
-// These samples are written from the agents' documentation. Only OpenCode's format is also tested with the real program.
 func TestUsageAndLastWordsAreReadFromEachFormat(t *testing.T) {
 	for text, want := range map[string]Usage{
 		`{"type":"text","part":{"text":"done"}}` + "\n" + `{"type":"step_finish","part":{"cost":0.5,"tokens":{"input":5,"output":2,"cache":{"read":2}}}}`: {7, 2, 0.5},

@@ -12,17 +12,42 @@ import (
 
 // movedFolders are the variables by which a user moves a folder out of its usual place.
 func movedFolders() map[string]string {
-	return map[string]string{"XDG_CONFIG_HOME": ".config", "XDG_DATA_HOME": ".local/share", "CLAUDE_CONFIG_DIR": ".claude", "CODEX_HOME": ".codex"}
+	return map[string]string{
+		"XDG_CONFIG_HOME": ".config", "XDG_DATA_HOME": ".local/share", "XDG_STATE_HOME": ".local/state",
+		"CLAUDE_CONFIG_DIR": ".claude", "CODEX_HOME": ".codex",
+	}
 }
 
 // original returns where the user keeps a path that is usually below the home folder.
 func (a Agent) original(name string) string {
+	if folder := a.caller["CLAUDE_CONFIG_DIR"]; folder != "" && strings.HasPrefix(name, ".claude.json") {
+		return filepath.Join(folder, name)
+	}
+	if home := a.caller["GEMINI_CLI_HOME"]; home != "" && strings.HasPrefix(name, ".gemini/") {
+		return filepath.Join(home, name)
+	}
 	for variable, folder := range movedFolders() {
 		if rest, ok := strings.CutPrefix(name+"/", folder+"/"); ok && a.caller[variable] != "" {
 			return filepath.Join(a.caller[variable], rest)
 		}
 	}
 	return filepath.Join(a.caller["HOME"], name)
+}
+
+// UserFiles lists the user's settings and logins for every agent. They hold
+// more than leads to the model, so no command of a fix should read them.
+func (a Agent) UserFiles() []string {
+	all := anyAgent()
+	names := slices.Concat(all.envFiles, all.private)
+	for _, file := range slices.Concat(all.settings, all.logins) {
+		names = append(names, file.path)
+	}
+	paths := a.openCodeFiles()
+	for _, name := range names {
+		paths = append(paths, a.original(name), filepath.Join(a.caller["HOME"], name))
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
 }
 
 // furnish makes a home of links to the user's, so that toolchains are found,
@@ -38,11 +63,12 @@ func (a Agent) furnish(home string) error {
 			own = append(own, folder)
 		}
 	}
-	for _, file := range slices.Concat(a.preset.files, a.preset.logins) {
-		if err := copyFile(a.original(file), filepath.Join(home, file)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	for name, content := range a.files {
+		if err := os.WriteFile(filepath.Join(home, name), content, 0o600); err != nil {
 			return err
 		}
 	}
+	private := a.UserFiles()
 	slices.Sort(own)
 	for _, folder := range slices.Compact(own) {
 		if slices.Contains(a.preset.folders, folder) || !filepath.IsAbs(a.original(folder)) {
@@ -50,19 +76,15 @@ func (a Agent) furnish(home string) error {
 		}
 		entries, _ := os.ReadDir(a.original(folder)) // the user need not have it
 		for _, entry := range entries {
-			err := os.Symlink(filepath.Join(a.original(folder), entry.Name()), filepath.Join(home, folder, entry.Name()))
+			target := filepath.Join(a.original(folder), entry.Name())
+			if slices.Contains(private, target) {
+				continue
+			}
+			err := os.Symlink(target, filepath.Join(home, folder, entry.Name()))
 			if err != nil && !errors.Is(err, fs.ErrExist) {
 				return err
 			}
 		}
 	}
 	return nil
-}
-
-func copyFile(from, to string) error {
-	content, err := os.ReadFile(from)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(to, content, 0o600)
 }

@@ -26,13 +26,13 @@ type login struct {
 
 // Logins must be called before Prepare.
 func (a Agent) Logins() (logins Logins) {
-	for _, name := range a.preset.logins {
-		original, err := filepath.EvalSymlinks(a.original(name))
+	for _, file := range a.preset.logins {
+		original, err := filepath.EvalSymlinks(a.original(file.path))
 		if err != nil {
 			continue // the user has none
 		}
 		if content, err := os.ReadFile(original); err == nil {
-			logins = append(logins, login{name, original, content})
+			logins = append(logins, login{file.path, original, content})
 		}
 	}
 	return logins

@@ -40,7 +40,9 @@ func Preflight(settings agent.Settings, env environ.Env) (ready Readiness, err e
 // secretPlaces lists what no command of a fix may read.
 func (f *fix) secretPlaces() []string {
 	socket, _ := f.Home.Socket() // without one there is nothing to hide
-	places := slices.Concat(sandbox.Credentials(f.Env.List()), f.Hidden, []string{string(f.Home), home.InPlainSight(string(f.Home)), socket, f.Env[home.ConfigVariable], f.Repo.GitDir, f.Repo.CommonDir})
+	places := slices.Concat(sandbox.Credentials(f.Env.List()), f.ready.Agent.UserFiles(), f.Hidden, []string{
+		string(f.Home), home.InPlainSight(string(f.Home)), socket, f.Env[home.ConfigVariable], f.Repo.GitDir, f.Repo.CommonDir,
+	})
 	return slices.DeleteFunc(places, func(path string) bool { return !filepath.IsAbs(path) })
 }
 

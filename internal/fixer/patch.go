@@ -41,7 +41,8 @@ func (f *fix) takePatch(ctx context.Context, r *Round) (input guard.Input, err e
 }
 
 func (f *fix) guardInput(ctx context.Context, id string) (guard.Input, error) {
-	input := guard.Input{Files: f.files, Suspects: f.before.diagnosis().SuspectFiles, Secrets: redact.SecretValues(f.Env)}
+	input := guard.Input{Files: f.files, Suspects: f.before.diagnosis().SuspectFiles}
+	input.Secrets = redact.WithPasswords(f.secretValues())
 	input.Read = func(path string) []byte {
 		content, _ := f.tree.Read(ctx, path, guard.MaxFileSize) // a file that cannot be read offers no literals
 		return content

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,11 +16,13 @@ import (
 	"actiond/internal/agent"
 	"actiond/internal/check"
 	"actiond/internal/disk"
+	"actiond/internal/environ"
 	"actiond/internal/joblog"
 	"actiond/internal/logline"
 	"actiond/internal/plan"
 	"actiond/internal/proc"
 	"actiond/internal/redact"
+	"actiond/internal/shell"
 )
 
 const (
@@ -47,11 +50,6 @@ func (f *fix) runAgent(ctx context.Context, r *Round, label, start, briefing str
 		return "", err
 	}
 	unwanted := f.ready.Agent.Unwanted()
-	for _, name := range unwanted {
-		if err := disk.RemoveAll(filepath.Join(b.workspace.Root, name)); err != nil {
-			return "", err
-		}
-	}
 	if trouble, err = f.converse(ctx, r, b, f.logs.Job(label+"-agent"), briefing); err != nil {
 		return "", err
 	}
@@ -78,21 +76,25 @@ func (f *fix) converse(ctx context.Context, r *Round, b bench, outputDir, briefi
 			f.say("the agent's refreshed login could not be saved, so you may have to sign in again: %v", err)
 		}
 	}()
-	argv, env, err := f.ready.Agent.Prepare(root, home)
+	forChecks := environ.Env{}
+	for _, c := range f.withNeeds(f.failing) { // so that it can run them
+		forChecks = forChecks.With(f.caller.Select(c.PassEnv...))
+	}
+	argv, env, err := f.ready.Agent.Prepare(root, home, forChecks)
 	if err != nil {
 		return "", err
 	}
 	env["PATH"] = f.caller["PATH"]
-	for _, c := range f.withNeeds(f.failing) { // so that it can run them
-		env = f.caller.Select(c.PassEnv...).With(env)
-	}
 	env = env.Relocated(f.Repo.Root).In(root)
 	if venv := filepath.Join(root, ".venv", "bin"); disk.StampOf(venv).IsDir() {
 		env["PATH"] = venv + string(filepath.ListSeparator) + env["PATH"]
 	}
+	if f.Agent.Command == "" {
+		briefing += keepOffSearchPaths(env, root)
+	}
 	log, output, complaints := joblog.NewWriter(outputDir, joblog.DefaultLimits()), &agent.Output{}, &agent.Output{}
-	shared, secrets := joblog.Shared(log), redact.SecretValues(f.Env)
-	stdout, stderr := redact.NewWriter(shared, secrets), redact.NewWriter(shared, secrets)
+	shared, secrets := joblog.Shared(log), redact.NewSecrets(f.secretValues())
+	stdout, stderr := secrets.Writer(shared), secrets.Writer(shared)
 	command, err := b.confine(root, proc.Command{
 		Argv: argv, Dir: root, Env: env.List(), Stdin: []byte(briefing), Hold: f.lock,
 		Stdout: io.MultiWriter(stdout, output), Stderr: io.MultiWriter(stderr, complaints),
@@ -125,7 +127,35 @@ func (f *fix) converse(ctx context.Context, r *Round, b bench, outputDir, briefi
 	return trouble, nil
 }
 
-func (f *fix) mask(text string) string { return redact.Mask(text, redact.SecretValues(f.Env)) }
+// keepOffSearchPaths takes the workspace out of the search paths in env: the agent would start the repository's
+// "git" or "node" before its model is asked anything. It returns what the briefing must say about that.
+func keepOffSearchPaths(env environ.Env, root string) string {
+	var exports []string
+	for _, name := range slices.Sorted(maps.Keys(env.Select("PATH", "NODE_PATH", "*LD_LIBRARY_PATH"))) {
+		var inside, outside []string
+		for _, entry := range filepath.SplitList(env[name]) {
+			if filepath.IsAbs(entry) && !disk.Within(entry, root) {
+				outside = append(outside, entry)
+			} else if entry != "" {
+				inside = append(inside, entry)
+			}
+		}
+		env[name] = strings.Join(outside, ":")
+		if len(inside) > 0 {
+			exports = append(exports, fmt.Sprintf(`export %s=%s:"$%[1]s";`, name, shell.Quote(strings.Join(inside, ":"))))
+		}
+	}
+	if len(exports) == 0 {
+		return ""
+	}
+	return "\n## The project's tools\n\nTo find them, start each shell command with:\n\n    " + strings.Join(exports, " ") + "\n"
+}
+
+func (f *fix) secretValues() []string {
+	return append(redact.SecretValues(f.Env), f.ready.Agent.Secrets()...)
+}
+
+func (f *fix) mask(text string) string { return redact.Mask(text, f.secretValues()) }
 
 // quote makes an agent's words fit to store and show.
 func (f *fix) quote(text string) string {

@@ -1,5 +1,5 @@
 // Package modelfake is a scripted language model on loopback, with which tests
-// drive the real OpenCode. It speaks the streamed form of OpenAI's chat completions.
+// drive the real coding agents. It speaks the streamed protocol of each of them.
 package modelfake
 
 import (
@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -19,29 +20,28 @@ const (
 	OutputTokens = 10
 )
 
-// Step is one call of one of OpenCode's tools.
+// Step is one call of a tool.
 type Step struct {
-	tool      string
-	arguments map[string]string
+	command                string
+	file, old, replacement string
 }
 
-// Edit replaces text in a file.
+// Edit replaces text in a file. Only OpenCode is given this step.
 func Edit(file, old, replacement string) Step {
-	return Step{"edit", map[string]string{"filePath": file, "oldString": old, "newString": replacement}}
+	return Step{file: file, old: old, replacement: replacement}
 }
 
 // Shell runs a command.
-func Shell(command string) Step {
-	return Step{"bash", map[string]string{"command": command, "description": "scripted"}}
-}
+func Shell(command string) Step { return Step{command: command} }
 
 // Model plays its steps in every conversation, and then says that it is done.
 type Model struct {
-	url   string
+	URL   string
 	steps []Step
 
 	mu       sync.Mutex
 	requests []string
+	headers  strings.Builder
 }
 
 // New starts a model that lives as long as the test.
@@ -49,57 +49,64 @@ func New(tb testing.TB, steps ...Step) *Model {
 	m := &Model{steps: steps}
 	server := httptest.NewServer(http.HandlerFunc(m.answer))
 	tb.Cleanup(server.Close)
-	m.url = server.URL
+	m.URL = server.URL
 	return m
 }
 
 // Env returns the variables that make OpenCode use this model and no network.
 func (m *Model) Env() []string {
-	env := []string{"OPENCODE_MODEL=fake/m", fmt.Sprintf(`OPENCODE_CONFIG_CONTENT={"lsp": false, "formatter": false, "enabled_providers": ["fake"], `+
-		`"provider": {"fake": {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": %q, "apiKey": "none"}, "models": {"m": {}}}}}`, m.url+"/v1")}
-	for _, name := range []string{"DISABLE_MODELS_FETCH", "DISABLE_DEFAULT_PLUGINS", "DISABLE_CLAUDE_CODE", "DISABLE_EXTERNAL_SKILLS", "PURE"} {
-		env = append(env, "OPENCODE_"+name+"=1")
+	env := []string{"OPENCODE_MODEL=fake/m", fmt.Sprintf(`OPENCODE_CONFIG_CONTENT={"enabled_providers": ["fake"], `+
+		`"provider": {"fake": {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": %q, "apiKey": "none"}, `+
+		`"models": {"m": {}}}}}`, m.URL+"/v1")}
+	for _, name := range []string{"MODELS_FETCH", "DEFAULT_PLUGINS"} {
+		env = append(env, "OPENCODE_DISABLE_"+name+"=1")
 	}
 	return env
 }
 
-// Requests returns the body of each request so far.
+// Requests returns the body of each request for an answer so far.
 func (m *Model) Requests() []string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return slices.Clone(m.requests)
 }
 
+// Headers returns the headers of all requests so far, of whatever kind.
+func (m *Model) Headers() string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.headers.String()
+}
+
 func (m *Model) answer(w http.ResponseWriter, r *http.Request) {
-	type object = map[string]any
-	var request struct{ Messages []struct{ Role string } }
 	body, err := io.ReadAll(r.Body)
-	if err != nil || r.URL.Path != "/v1/chat/completions" || json.Unmarshal(body, &request) != nil {
-		http.Error(w, "not a chat completion", http.StatusBadRequest)
+	spoken, known := protocolAt(r.URL.Path)
+	m.mu.Lock()
+	_ = r.Header.Write(&m.headers) // a Builder cannot fail
+	if known {
+		m.requests = append(m.requests, string(body))
+	}
+	m.mu.Unlock()
+	if err != nil || !known {
+		http.NotFound(w, r)
 		return
 	}
-	m.mu.Lock()
-	m.requests = append(m.requests, string(body))
-	m.mu.Unlock()
-	done := 0
-	for _, message := range request.Messages {
-		if message.Role == "tool" {
-			done++
-		}
-	}
-	delta, finish := object{"role": "assistant", "content": "Done."}, "stop"
+	var step *Step
+	done := strings.Count(string(body), spoken.result)
 	if done < len(m.steps) {
-		arguments, _ := json.Marshal(m.steps[done].arguments) // strings always encode
-		call := object{"index": 0, "id": fmt.Sprint("call", done), "type": "function", "function": object{"name": m.steps[done].tool, "arguments": string(arguments)}}
-		delta, finish = object{"role": "assistant", "tool_calls": []object{call}}, "tool_calls"
+		step = &m.steps[done]
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
-	for _, chunk := range []object{
-		{"choices": []object{{"index": 0, "delta": delta}}},
-		{"choices": []object{{"index": 0, "delta": object{}, "finish_reason": finish}}, "usage": object{"prompt_tokens": InputTokens, "completion_tokens": OutputTokens}},
-	} {
-		encoded, _ := json.Marshal(chunk)
-		fmt.Fprintf(w, "data: %s\n\n", encoded)
+	for _, event := range spoken.events(step, fmt.Sprint("call", done)) {
+		if name, named := event["type"]; named {
+			fmt.Fprintf(w, "event: %s\n", name)
+		}
+		fmt.Fprintf(w, "data: %s\n\n", encode(event))
 	}
-	fmt.Fprint(w, "data: [DONE]\n\n")
+	fmt.Fprint(w, spoken.trailer)
+}
+
+func encode(value object) string {
+	encoded, _ := json.Marshal(value) // it is made of strings and numbers
+	return string(encoded)
 }

@@ -2,6 +2,7 @@ package redact
 
 import (
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -13,6 +14,19 @@ func SecretValues(env map[string]string) (values []string) {
 		}
 	}
 	return values
+}
+
+// WithPasswords adds the passwords that URLs and connection strings among the values hold, unless they are mere words.
+func WithPasswords(values []string) []string {
+	all := slices.Clone(values)
+	for _, value := range values {
+		for _, p := range partsOf(value) {
+			if p.inner && slices.Contains(p.random, true) {
+				all = append(all, p.text)
+			}
+		}
+	}
+	return all
 }
 
 // Secrets is a set of values, made ready once to be masked in many texts. The zero value is the empty set.
