@@ -118,7 +118,7 @@ func (f *runFinder) findCutRuns(line []byte) {
 }
 
 func (f *runFinder) findStartBefore(line []byte, cut, phraseRun int) {
-	if cut < minCutRun || f.cutStarts.next(line[:cut], cut-4) < 0 {
+	if cut < minCutRun || !f.cutStarts.has(gramAt(line[cut-4:])) {
 		return
 	}
 	for _, s := range f.unencoded {

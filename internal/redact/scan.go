@@ -36,9 +36,18 @@ type prefilter [1 << 10]uint64
 
 func (f *prefilter) add(g gram) { f[g.slot()>>6] |= 1 << (g.slot() & 63) }
 
+func (f *prefilter) has(g gram) bool { return f[g.slot()>>6]&(1<<(g.slot()&63)) != 0 }
+
 func (f *prefilter) next(line []byte, from int) int {
-	for i := from; i+4 <= len(line); i++ {
-		if slot := gramAt(line[i : i+4]).slot(); f[slot>>6]&(1<<(slot&63)) != 0 {
+	i := from
+	for ; i+8 <= len(line); i += 5 { // one load serves five grams
+		word := binary.LittleEndian.Uint64(line[i:i+8]) | 0x2020202020202020
+		if f.has(gram(word)) || f.has(gram(word>>8)) || f.has(gram(word>>16)) || f.has(gram(word>>24)) || f.has(gram(word>>32)) {
+			break
+		}
+	}
+	for ; i+4 <= len(line); i++ {
+		if f.has(gramAt(line[i : i+4])) {
 			return i
 		}
 	}

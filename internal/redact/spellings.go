@@ -189,13 +189,23 @@ func (x *index) add(i int) {
 
 // hashAt hashes minSecretLength bytes.
 func hashAt(text []byte, at int) uint64 {
-	six := text[at : at+6 : at+6]
-	return (uint64(binary.LittleEndian.Uint32(six)) | uint64(binary.LittleEndian.Uint16(six[4:]))<<32) * 0x9e3779b97f4a7c15
+	var word [8]byte
+	copy(word[:], text[at:])
+	return hashOf(binary.LittleEndian.Uint64(word[:]))
 }
+
+// hashOf hashes the low minSecretLength bytes.
+func hashOf(word uint64) uint64 { return word << 16 * 0x9e3779b97f4a7c15 }
 
 // next returns the first offset, in strides from at, at which a spelling may stand, and its bucket. It is -1 at the end.
 func (x *index) next(line []byte, at int) (int, int32) {
 	filter, shift, stride := x.filter, x.shift&63, x.stride
+	for ; at+8 <= len(line); at += stride { // the same as below, with one load
+		hash := hashOf(binary.LittleEndian.Uint64(line[at : at+8]))
+		if want := filterBits(hash); filter[hash>>shift/bucketsPerWord]&want == want {
+			break
+		}
+	}
 	for ; at+minSecretLength <= len(line); at += stride {
 		hash := hashAt(line, at)
 		if want := filterBits(hash); filter[hash>>shift/bucketsPerWord]&want == want {
