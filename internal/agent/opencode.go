@@ -60,7 +60,8 @@ func (a *Agent) findOpenCode() error {
 		}
 	} else if a.Program, found = a.caller.LookPath(openCode, ""); !found {
 		if a.Program, found = a.caller.LookPath(filepath.Join(a.caller["HOME"], ".opencode/bin/opencode"), ""); !found {
-			return fault.New(fault.Usage, "OpenCode is not on PATH or in ~/.opencode/bin; install it with `%s`, set OPENCODE_BIN, or choose another agent", a.preset.install)
+			return fault.New(fault.Usage, "OpenCode is not on PATH or in ~/.opencode/bin; install it with `%s`, "+
+				"set OPENCODE_BIN, or choose another agent", a.preset.install)
 		}
 	}
 	// Left to itself OpenCode picks a free hosted model, and the source would leave the machine unasked.
@@ -123,7 +124,7 @@ func chooseOpenCodeProvider(a *Agent, settings object) {
 	a.keepProvider(objectAt(settings, "provider"), name)
 }
 
-// chooseOpenCodeLogin also keeps a login to an organisation's server, which is named by its URL and may define the provider.
+// chooseOpenCodeLogin also keeps a login named by a URL: an organisation's server, which may define the provider.
 func chooseOpenCodeLogin(a *Agent, logins object) {
 	provider, _, _ := strings.Cut(a.Model, "/")
 	maps.DeleteFunc(logins, func(name string, _ any) bool {

@@ -32,7 +32,9 @@ type preset struct {
 const openCode = "opencode"
 
 func presets() map[string]preset {
-	return map[string]preset{openCode: openCodePreset(), "claude": claudePreset(), "codex": codexPreset(), "gemini": geminiPreset()}
+	return map[string]preset{
+		openCode: openCodePreset(), "claude": claudePreset(), "codex": codexPreset(), "gemini": geminiPreset(),
+	}
 }
 
 func words(text string) []string { return strings.Fields(text) }
