@@ -8,7 +8,6 @@ import (
 	"io"
 	"maps"
 	"net/http"
-	"net/http/cookiejar"
 	"net/url"
 	"os/exec"
 	"path/filepath"
@@ -69,7 +68,7 @@ func timeDoors(title string, doors []door, small, large func() *strings.Replacer
 type history struct {
 	*lab
 	dir, url, token string
-	browser         http.Client
+	session         struct{ Key string }
 	jobs            int
 }
 
@@ -88,8 +87,7 @@ func newHistory(l *lab) *history {
 
 func (h *history) signIn() {
 	h.url, h.token = h.status().URL, strings.TrimSpace(h.run(h.root, h.program, "token"))
-	h.browser.Jar, _ = cookiejar.New(nil) // it cannot fail without options
-	h.read(h.browser.PostForm(h.url+"/sign-in", url.Values{"token": {h.token}}))
+	must(json.Unmarshal(h.read(http.PostForm(h.url+"/sign-in", url.Values{"token": {h.token}})), &h.session))
 }
 
 func (h *history) read(reply *http.Response, err error) []byte {
@@ -109,7 +107,8 @@ func (h *history) ask(method, path string, body any) []byte {
 	request, err := http.NewRequest(method, h.url+path, bytes.NewReader(content))
 	must(err)
 	request.Header.Set("Authorization", "Bearer "+h.token)
-	return h.read(h.browser.Do(request))
+	request.Header.Set("Actiond-Key", h.session.Key)
+	return h.read(http.DefaultClient.Do(request))
 }
 
 // grow adds runs, of which every tenth has a new commit and a new failure, and last a job with a long log.

@@ -51,48 +51,54 @@ type Services struct {
 
 type console struct {
 	Services
+	codes    *codes
 	sessions *sessions
 	indexes  memo.Table[logVersion, *logview.Index]
 }
 
-// New returns the console. Sessions are signed with the token, and end when it changes.
-func New(services Services, token string) http.Handler {
-	c := &console{Services: services, sessions: newSessions(token), indexes: memo.New[logVersion, *logview.Index](indexedLogs)}
+// New returns the console. It keeps its sessions in a file, and ends them when the token changes.
+func New(services Services, token, sessionFile string) http.Handler {
+	c := &console{
+		Services: services, codes: newCodes(token), sessions: loadSessions(sessionFile, token),
+		indexes: memo.New[logVersion, *logview.Index](indexedLogs),
+	}
 	mux := http.NewServeMux()
 	mux.Handle("GET /static/{file}", http.FileServerFS(static))
-	mux.HandleFunc("POST /sign-in", c.sessions.signIn)
-	mux.HandleFunc("POST /sign-out", c.sessions.signOut)
+	mux.HandleFunc("POST /sign-in", c.signIn)
+	mux.Handle("POST /sign-out", data(c.signOut))
 	for pattern, handler := range map[string]http.Handler{
-		"/":                                  view(notFound),
-		"GET /{$}":                           view(c.overview),
-		"GET /runs":                          view(c.runs),
-		"GET /runs/{id}":                     view(c.run),
-		"GET /jobs/{id}":                     view(c.job),
-		"GET /jobs/{id}/log":                 download(c.rawLog),
-		"GET /jobs/{id}/log/outline":         data(c.logOutline),
-		"GET /jobs/{id}/log/pages/{page}":    data(c.logPage),
-		"GET /jobs/{id}/log/matches":         data(c.logMatches),
-		"GET /jobs/{id}/artifacts/{file...}": download(c.artifact),
-		"POST /runs/{id}/cancel":             data(c.cancel),
-		"POST /runs/{id}/retry":              data(c.retry),
-		"POST /runs/{id}/approve":            data(c.approve),
-		"GET /failures":                      view(c.failures),
-		"GET /failures/{id}":                 view(c.failure),
-		"GET /chains":                        view(c.chains),
-		"GET /chains/{id}":                   view(c.chain),
-		"POST /chains/{id}/{command}":        data(c.commandChain),
-		"GET /watches":                       view(c.watches),
-		"GET /watches/{id}":                  view(c.watch),
-		"POST /watches/{id}/cancel":          data(c.cancelWatch),
-		"GET /checks":                        view(c.checks),
-		"GET /checks/{name...}":              view(c.check),
-		"POST /checks/add":                   data(c.addCheck),
-		"POST /checks/remove":                data(c.removeCheck),
-		"POST /checks/toggle":                data(c.toggleCheck),
-		"POST /checks/reload":                data(c.reloadChecks),
-		"POST /checks/profile":               data(c.setProfile),
+		"/":                                   view(notFound),
+		"GET /{$}":                            view(c.overview),
+		"GET /runs":                           view(c.runs),
+		"GET /runs/{id}":                      view(c.run),
+		"GET /jobs/{id}":                      view(c.job),
+		"GET /jobs/{id}/log":                  download(c.rawLog),
+		"GET /jobs/{id}/log/outline":          data(c.logOutline),
+		"GET /jobs/{id}/log/pages/{page}":     data(c.logPage),
+		"GET /jobs/{id}/log/matches":          data(c.logMatches),
+		"GET /jobs/{id}/artifacts/{file...}":  download(c.artifact),
+		"POST /jobs/{id}/log":                 download(c.rawLog),
+		"POST /jobs/{id}/artifacts/{file...}": download(c.artifact),
+		"POST /runs/{id}/cancel":              data(c.cancel),
+		"POST /runs/{id}/retry":               data(c.retry),
+		"POST /runs/{id}/approve":             data(c.approve),
+		"GET /failures":                       view(c.failures),
+		"GET /failures/{id}":                  view(c.failure),
+		"GET /chains":                         view(c.chains),
+		"GET /chains/{id}":                    view(c.chain),
+		"POST /chains/{id}/{command}":         data(c.commandChain),
+		"GET /watches":                        view(c.watches),
+		"GET /watches/{id}":                   view(c.watch),
+		"POST /watches/{id}/cancel":           data(c.cancelWatch),
+		"GET /checks":                         view(c.checks),
+		"GET /checks/{name...}":               view(c.check),
+		"POST /checks/add":                    data(c.addCheck),
+		"POST /checks/remove":                 data(c.removeCheck),
+		"POST /checks/toggle":                 data(c.toggleCheck),
+		"POST /checks/reload":                 data(c.reloadChecks),
+		"POST /checks/profile":                data(c.setProfile),
 	} {
-		mux.Handle(pattern, c.sessions.require(handler))
+		mux.Handle(pattern, c.requireSession(handler))
 	}
 	return harden(http.NewCrossOriginProtection().Handler(mux))
 }
@@ -177,6 +183,7 @@ func refuse(w http.ResponseWriter, err error) {
 }
 
 // download answers with a file, or with a page that explains its error.
+// A browser that opens its address gets a page that starts the download.
 type download func(*http.Request) (name string, content io.ReadCloser, err error)
 
 func (d download) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -186,6 +193,10 @@ func (d download) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer content.Close()
+	if r.Header.Get("Accept") == "text/html" {
+		render(w, r, http.StatusOK, page{title: name, section: "/runs", body: downloadPage(name, r.PathValue("id"), r.URL.Path)})
+		return
+	}
 	server.Attach(w, name)
 	if _, err := io.Copy(w, content); err != nil {
 		panic(http.ErrAbortHandler) // so that half a file does not look whole

@@ -176,14 +176,14 @@ func jobPage(run engine.Report, job api.Job) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "\">")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "\" data-download>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var7 string
 				templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(name)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `job.templ`, Line: 47, Col: 76}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `job.templ`, Line: 47, Col: 90}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 				if templ_7745c5c3_Err != nil {
@@ -846,7 +846,7 @@ func logViewer(job api.Job) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 78, "\">Download</a></div><link rel=\"modulepreload\" href=\"/static/logmodel.js\"><script type=\"module\" src=\"/static/log.js\"></script><p id=\"log-state\">Loading the log…</p><div id=\"log-scroll\" tabindex=\"0\" role=\"group\" aria-label=\"Log lines\"><div id=\"log-space\"><div id=\"log-rows\"></div></div></div></section>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 78, "\" data-download>Download</a></div><link rel=\"modulepreload\" href=\"/static/logmodel.js\"><script type=\"module\" src=\"/static/log.js\"></script><p id=\"log-state\">Loading the log…</p><div id=\"log-scroll\" tabindex=\"0\" role=\"group\" aria-label=\"Log lines\"><div id=\"log-space\"><div id=\"log-rows\"></div></div></div></section>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -27,9 +27,10 @@ const token = "made-up-token"
 // rig is a console over a real store, in which nothing runs.
 type rig struct {
 	testing.TB
-	store   *store.Store
-	console http.Handler
-	session string
+	store    *store.Store
+	console  http.Handler
+	sessions string // their file
+	key      string
 }
 
 func newRig(tb testing.TB) rig {
@@ -43,7 +44,11 @@ func newRig(tb testing.TB) rig {
 		db.Close()
 	})
 	services := Services{Engine: e, Watches: watch.New(tb.Context(), db, e), Healer: heal.New(dir, db, e.Record, log)}
-	return rig{TB: tb, store: db, console: New(services, token), session: signer(token).issue(forSession, time.Now())}
+	r := rig{TB: tb, store: db, sessions: dir.ConsoleSessions()}
+	r.key, err = loadSessions(r.sessions, token).begin("")
+	must(tb, err)
+	r.console = New(services, token, r.sessions)
+	return r
 }
 
 func must(tb testing.TB, err error) {
@@ -53,13 +58,13 @@ func must(tb testing.TB, err error) {
 	}
 }
 
-// ask sends "METHOD /path" with the session's cookie and the given pairs of headers, and requires the status.
+// ask sends "METHOD /path" with the session's key and the given pairs of headers, and requires the status.
 func (r rig) ask(status int, route, form string, headers ...string) *httptest.ResponseRecorder {
 	r.Helper()
 	method, path, _ := strings.Cut(route, " ")
 	request := httptest.NewRequest(method, "http://127.0.0.1:3000"+path, strings.NewReader(form))
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	request.AddCookie(cookie(request, r.session, 0))
+	request.Header.Set(keyHeader, r.key)
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}

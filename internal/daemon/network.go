@@ -38,7 +38,8 @@ func (d *daemon) site(s *service) http.Handler {
 	if s.WebDir != "" {
 		mux.Handle("/", server.Folder(s.WebDir))
 	} else {
-		mux.Handle("/", console.New(console.Services{Engine: d.engine, Watches: d.watches, Healer: d.healer}, s.token))
+		shown := console.Services{Engine: d.engine, Watches: d.watches, Healer: d.healer}
+		mux.Handle("/", console.New(shown, s.token, d.Home.ConsoleSessions()))
 	}
 	return siteOf(s.env).Guard(d.refuseWhileDraining(mux))
 }

@@ -67,7 +67,7 @@ func (s shell) signIn() browser {
 	s.t.Helper()
 	b := s.newBrowser()
 	b.do(chromedp.Navigate(strings.TrimSpace(s.actiond("open").exits(0).stdout)))
-	b.sees("header", "Sign out")
+	b.sees("main", "Overview")
 	return b
 }
 
@@ -79,6 +79,7 @@ func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
 func (b browser) visit(path string) {
 	b.t.Helper()
 	b.do(chromedp.Navigate(b.url + path))
+	b.until(`!document.querySelector(".opening")`)
 }
 
 func evaluate[T any](b browser, script string) T {

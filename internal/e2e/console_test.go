@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/url"
 	"strings"
@@ -24,11 +25,13 @@ func TestOpenStartsTheServiceAndHandsTheBrowserACodeThatWorksOnce(t *testing.T) 
 	lacks(t, m.read("opened"), strings.TrimSpace(m.actiond("token").stdout))
 
 	site := web{t: t, url: m.daemon().URL}.header("Content-Type", "application/x-www-form-urlencoded")
+	var session struct{ Key string }
 	response := site.open("POST /sign-in", "code="+url.QueryEscape(code))
+	must(t, json.NewDecoder(response.Body).Decode(&session))
 	must(t, response.Body.Close())
-	contains(t, response.Header.Get("Set-Cookie"), "HttpOnly", "SameSite=Lax")
+	equal(t, response.Header.Get("Set-Cookie"), "")
 	contains(t, site.ask(403, "POST /sign-in", "code="+url.QueryEscape(code)).body, "used already")
-	signedIn := site.header("Cookie", response.Cookies()[0].Name+"="+response.Cookies()[0].Value)
+	signedIn := site.header("Actiond-Key", session.Key)
 	signedIn.ask(401, "GET /api/actions")
 	job := "/jobs/" + run.Jobs[0].ID
 	contains(t, signedIn.ask(200, "GET "+job).body, job+"/artifacts/a%20%231.html")
@@ -50,8 +53,8 @@ func TestInTheBrowserARunGoesFromRunningToFailedAndIsRetried(t *testing.T) {
 	needBrowser(t)
 	m := newMachine(t)
 	hold := m.gate("hold")
-	repo := m.repo("app", oneCheck(fmt.Sprintf(`test -e %s && exit; seq 300; %s; printf -- '--- FAIL: TestSum (0.00s)\n    sum_test.go:9: got 3, want 4\n'; seq 300; exit 1`,
-		m.scratch("mended"), hold.command())))
+	repo := m.repo("app", oneCheck(fmt.Sprintf(`if (cd && test -e mended); then exit; fi; seq 300; %s; printf -- '--- FAIL: TestSum (0.00s)\n    sum_test.go:9: got 3, want 4\n'; seq 300; exit 1`,
+		hold.command())))
 	b := m.signIn()
 	equal(t, evaluate[string](b, "location.href + document.cookie"), b.url+"/")
 	b.sees("main", "Nothing has been checked yet")
@@ -75,7 +78,7 @@ func TestInTheBrowserARunGoesFromRunningToFailedAndIsRetried(t *testing.T) {
 	b.do(chromedp.Reload())
 	b.sees(".row.selected", "got 3, want 4")
 
-	m.write(files{"mended": ""})
+	m.write(files{"user/mended": ""})
 	b.click("Retry")
 	b.sees(".heading", "Passed")
 	b.sees(".facts", "retry of")

@@ -60,6 +60,9 @@ func (d Dir) DaemonLog() string { return d.Path("actiond.log") }
 // PIDFile exists while the daemon is the service.
 func (d Dir) PIDFile() string { return d.Path("actiond.pid") }
 
+// ConsoleSessions lists the browsers that are signed in.
+func (d Dir) ConsoleSessions() string { return d.Path("sessions.json") }
+
 // Job holds one job's log and artifacts.
 func (d Dir) Job(id string) string { return d.Path("jobs", id) }
 

@@ -1,5 +1,6 @@
 // Signing in, actions, live updates and keys, for every page.
 import { find, make, morph } from "./dom.js";
+import { ask, download, keepKey, sessionKey } from "./session.js";
 
 const main = find("main", HTMLElement);
 const notice = find("#notice", HTMLElement);
@@ -7,6 +8,7 @@ const disconnected = find("#disconnected", HTMLElement);
 const heartbeatMs = 5000;
 const patienceMs = 10000;
 const noticeMs = 5000;
+const signedOut = "401";
 
 /**
  * Shows a message. That of a failure stays until it is dismissed.
@@ -24,19 +26,51 @@ function tell(message, failed) {
   if (!failed) setTimeout(() => box.remove(), noticeMs);
 }
 
+const scrollKey = () => `scroll ${location.href}`;
+
+/** Scrolls as the browser would have, had the page been there when it loaded. */
+function restoreScroll() {
+  const [arrival] = performance.getEntriesByType("navigation");
+  const returned = arrival instanceof PerformanceNavigationTiming && arrival.type !== "navigate";
+  const left = sessionStorage.getItem(scrollKey());
+  if (returned && left) scrollTo(0, Number(left));
+  else document.getElementById(location.hash.slice(1))?.scrollIntoView();
+}
+
+/**
+ * Puts the page that the address names in place of the sign-in page.
+ * @param {Document} fresh
+ */
+async function enter(fresh) {
+  const content = find("main", HTMLElement, fresh);
+  morph(find("header nav", HTMLElement), find("header nav", HTMLElement, fresh));
+  Object.assign(main.dataset, content.dataset);
+  main.replaceChildren(...content.childNodes);
+  document.title = fresh.title;
+  document.documentElement.classList.remove("opening");
+  restoreScroll();
+  const file = main.querySelector("a[data-download=now]");
+  if (file instanceof HTMLAnchorElement) download(file.href);
+  await Promise.all([...main.querySelectorAll("script")].map((script) => import(script.src)));
+}
+
 let latestRefresh = 0;
 
 /** Brings the page up to date. */
 async function refresh() {
   const turn = ++latestRefresh;
-  const response = await fetch(location.pathname + location.search, { signal: AbortSignal.timeout(patienceMs) });
+  const response = await ask(location.href, { headers: { Accept: "text/html" }, signal: AbortSignal.timeout(patienceMs) });
   if (!response.headers.get("Content-Type")?.startsWith("text/html")) throw new Error("the service is stopping");
-  if (String(response.status) !== main.dataset.status) return location.reload();
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   if (turn !== latestRefresh) return;
+  if (String(response.status) !== main.dataset.status) {
+    return main.dataset.status === signedOut ? enter(fresh) : location.reload();
+  }
   morph(main, find("main", HTMLElement, fresh));
   document.title = fresh.title;
 }
+
+const catchUp = () => refresh().catch(() => (disconnected.hidden = false));
 
 async function stayLive() {
   for (;;) {
@@ -62,18 +96,18 @@ async function stayLive() {
  * @param {URLSearchParams} body
  */
 async function post(path, body) {
-  const response = await fetch(path, { method: "POST", body, headers: { "Actiond-Key": localStorage.getItem("key") ?? "" } }).catch(() => null);
+  const response = await ask(path, { method: "POST", body }).catch(() => null);
   if (!response?.ok) {
     tell(response ? await response.text() : "The service does not answer. Start it with `actiond start -d`.", true);
     return;
   }
   /** @type {{message?: string, location?: string, key?: string}} */
   const outcome = await response.json();
-  if (outcome.key) localStorage.setItem("key", outcome.key);
-  if (path === "/sign-out") localStorage.removeItem("key");
+  if (outcome.key) keepKey(outcome.key);
+  if (path === "/sign-out") keepKey("");
   if (outcome.location) return location.assign(outcome.location);
   if (outcome.message) tell(outcome.message, false);
-  await refresh().catch(() => (disconnected.hidden = false));
+  await catchUp();
 }
 
 async function redeemCode() {
@@ -93,6 +127,13 @@ document.addEventListener("submit", async (event) => {
   await post(form.getAttribute("action") ?? "", body).finally(() => (form.ariaBusy = null));
 });
 
+document.addEventListener("click", (event) => {
+  const file = event.target instanceof Element ? event.target.closest("a[data-download]") : null;
+  if (!(file instanceof HTMLAnchorElement) || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  download(file.href);
+});
+
 document.addEventListener("keydown", (event) => {
   const search = document.querySelector("input[type=search]");
   if (event.key !== "/" || event.target instanceof HTMLInputElement || !(search instanceof HTMLInputElement)) return;
@@ -108,5 +149,16 @@ find("#theme", HTMLElement).onclick = () => {
   localStorage.setItem("theme", root.dataset.theme);
 };
 
+async function start() {
+  await redeemCode();
+  if (main.dataset.status === signedOut && document.documentElement.classList.contains("opening")) await catchUp();
+  document.documentElement.classList.remove("opening");
+  await stayLive();
+}
+
 addEventListener("hashchange", redeemCode);
-redeemCode().then(stayLive);
+addEventListener("pagehide", () => sessionStorage.setItem(scrollKey(), String(scrollY)));
+// Another tab has signed in or out, perhaps while the browser kept this page for its Back button.
+addEventListener("storage", ({ key }) => key === "key" && catchUp());
+addEventListener("pageshow", ({ persisted }) => persisted && !sessionKey() && location.reload());
+start();

@@ -1,4 +1,5 @@
 // What the browser knows of a log: its outline, the pages fetched, and which folds are closed.
+import { ask } from "./session.js";
 
 /** @typedef {{text: string, class?: string}[]} Line */
 /** @typedef {{first: number, last: number, failed: boolean}} Fold */
@@ -8,7 +9,7 @@ const pagesKept = 200;
 
 /** @param {string} url */
 export async function getJSON(url) {
-  const response = await fetch(url);
+  const response = await ask(url);
   if (!response.ok) throw new Error(response.statusText);
   return response.json();
 }
