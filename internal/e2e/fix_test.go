@@ -37,7 +37,7 @@ func (s shell) fix(code int, want fixer.Outcome, args ...string) fixer.Result {
 func TestFixSavesAPatchAndAppliesItOnlyWhenAsked(t *testing.T) {
 	repo := newMachine(t).brokenRepo()
 	repo.write(files{"draft": "uncommitted\n", "sub/.keep": ""})
-	const state, agent = "find .git -type f | sort | xargs cksum", "--agent-command=grep -q 'misspelt greeting' && test -e draft && echo hello >greeting"
+	const state, agent = "find .git -type f | sort | xargs cksum", "--agent-command=grep -q 'misspelt greeting' && test -e draft; echo hello >greeting"
 	before := repo.sh(state).stdout
 
 	contains(t, repo.read(repo.fix(0, fixer.Fixed, agent).Patch), "-helo\n+hello\n")

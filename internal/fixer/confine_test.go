@@ -100,7 +100,7 @@ chmod +x sub/mode; touch -t 203001010000 sub/time; rm -r linked; ln -s sub linke
 func TestAProofSeesNothingThatAnEarlierOneLeft(t *testing.T) {
 	const look = `find . -path ./.git -prune -o -print | sort | xargs ls -ldn | awk '{print $1, $9}'; find . -newer "$TMPDIR" -name time; cat sub/same`
 	p := newProject(t, files{"value": "bad\n", "code": "", "look": look, "litter": litter, ".gitignore": "ignored\nnode_modules\n",
-		"sub/same": "1\n", "sub/mode": "", "sub/time": "", "linked/file": "", ".actiond.yml": `checks: {a: 'sh look; eval "$(cat code)"; grep -q good value'}`})
+		"sub/same": "1\n", "sub/mode": "", "sub/time": "", "linked/file": "", ".actiond.yml": `checks: {a: 'sh look; eval "$(cat code)"; grep -q good value || { exit 1; }'}`})
 	request := p.request(`if [ -s code ]; then : >code; echo good >value; else echo 'sh litter' >code; fi`)
 	request.Rounds = 2
 	logs := p.fix(request, Fixed).Logs
