@@ -65,7 +65,9 @@ func (d *detector) claimOf(c check.Check) claim {
 	definition, isBuiltin := Lookup(c.Name)
 	isOpaque := command != "" && (!isBuiltin || definition.Name == "make-test")
 	// A shell script is as often the way to other tests as a suite of its own.
-	isSpecific := slices.ContainsFunc(result.kinds, func(kind *convention) bool { return kind.Name != "shell-tests" || kind == conventionOf(c.Name) })
+	isSpecific := slices.ContainsFunc(result.kinds, func(kind *convention) bool {
+		return kind.Name != "shell-tests" || kind == conventionOf(c.Name)
+	})
 	result.all = isOpaque && !isSpecific && (c.Kind == check.Test || speaksOfTests(c.Name, command))
 	return result
 }
@@ -78,7 +80,10 @@ func speaksOfTests(name, command string) bool {
 		return slices.ContainsFunc(parts, func(part string) bool { return isAmong(part, "test tests spec specs unit ci") })
 	}
 	isTask := func(word string) bool { return isAmong(word, "test tests spec") }
-	return says(name) || len(words) > 0 && words[0] != "test" && !isLinting(words) && (says(words[0]) || slices.ContainsFunc(words, isTask))
+	if len(words) == 0 || words[0] == "test" || isLinting(words) {
+		return says(name)
+	}
+	return says(name) || says(words[0]) || slices.ContainsFunc(words, isTask)
 }
 
 // follow returns a command with the scripts, make targets and package.json scripts that it starts.
@@ -152,8 +157,9 @@ func wordsIn(text string) []string {
 // isLinting reports whether a command reads the files that it names, and does not run them.
 func isLinting(words []string) bool {
 	onlyParses := len(words) > 1 && isAmong(words[0]+words[1], "sh-n bash-n zsh-n ruby-c perl-c php-l node--check")
+	const linters = "shellcheck shfmt rubocop standardrb prettier ruff luacheck phpstan phpcs"
 	return onlyParses || slices.ContainsFunc(words, func(word string) bool {
-		return strings.HasSuffix(word, "lint") || isAmong(path.Base(word), "shellcheck shfmt rubocop standardrb prettier ruff luacheck phpstan phpcs")
+		return strings.HasSuffix(word, "lint") || isAmong(path.Base(word), linters)
 	})
 }
 

@@ -135,5 +135,6 @@ func placeOf(dir string) place {
 const (
 	foreignFolders = "doc docs demo template skeleton scaffold boilerplate stubs snippets playground " +
 		"deps external externals extern 3rdparty subprojects pods carthage contrib bench benchmark benchmarks"
-	fixtureFolders = "test tests spec data resources files inputs input expected snapshots golden corpus cases dummy support test_helper libs"
+	fixtureFolders = "test tests spec data resources files inputs input " +
+		"expected snapshots golden corpus cases dummy support test_helper libs"
 )

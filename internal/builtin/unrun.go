@@ -38,7 +38,8 @@ func (d *detector) detectUnrun() {
 		}
 		p := d.newProject(suite.Name, suite.dir)
 		folder := cmp.Or(relative(cmp.Or(suite.at.tests, suite.at.dir), suite.dir), ".")
-		run := strings.NewReplacer("{file}", shell.Quote(relative(suite.file, suite.dir)), "{folder}", shell.Quote(folder)).Replace(suite.Run)
+		file := relative(suite.file, suite.dir)
+		run := strings.NewReplacer("{file}", shell.Quote(file), "{folder}", shell.Quote(folder)).Replace(suite.Run)
 		c := check.New(p.name(suite.Name), check.Test, run)
 		c.Dir, c.Unrun, c.Profiles = suite.dir, true, check.Profiles()
 		if suite.isSlow() {
@@ -127,8 +128,9 @@ type testedFolders map[string][]string
 
 func (d *detector) testedFolders() testedFolders {
 	tested := testedFolders{}
+	isTest := func(c *check.Check) bool { return c.Kind == check.Test && c.Skip == "" }
 	for _, p := range d.projects {
-		if slices.ContainsFunc(p.checks, func(c *check.Check) bool { return c.Kind == check.Test && c.Skip == "" }) && p.language != "make" {
+		if slices.ContainsFunc(p.checks, isTest) && p.language != "make" {
 			tested[p.dir] = append(tested[p.dir], p.language)
 		}
 	}

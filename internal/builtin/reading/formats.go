@@ -54,7 +54,8 @@ var formats = sync.OnceValue(func() map[string]*format {
 	all := slices.Concat(golang, java, cargo, []string{"No module named coverage", "No module named build"})
 	noTasks := []string{"No tasks were executed as part of this run", "No tasks were run", "None of the selected packages has a",
 		"No projects matched the filters", "No packages found with the lifecycle script"}
-	noFiles := []string{"No Python files found under the given path", "No Python files are present to be formatted", "Checked 0 files in", " on 0 files "}
+	noFiles := []string{"No Python files found under the given path", "No Python files are present to be formatted",
+		"Checked 0 files in", " on 0 files "}
 	node := format{
 		scans: scans(countNodeTests), empty: []string{"No tests found", "No test files found", "No specs found"}, vacuous: noTasks,
 		advice: "look at the test script, its file patterns and skipped tests",
@@ -70,7 +71,10 @@ var formats = sync.OnceValue(func() map[string]*format {
 		},
 		Pytest:   {scans: scans(findCoverage, findMissingPytest), finish: finishPytest, advice: "look at pytest's addopts, markers, testpaths and skips"},
 		Unittest: {scans: scans(countUnittests), empty: []string{"NO TESTS RAN"}, advice: "look at skips, and for test folders without __init__.py"},
-		Doctest:  {scans: scans(countDoctests, findMissingPytest), finish: finishDoctests, advice: "the doctest command finds no example; look at the files that it names"},
+		Doctest: {
+			scans: scans(countDoctests, findMissingPytest), finish: finishDoctests,
+			advice: "the doctest command finds no example; look at the files that it names",
+		},
 		NodeTest: &node, NodeScript: &script,
 		Maven: {
 			obstacles: java, scans: scans(countMavenTests), finish: func(t *tally, _ Ending) { t.counted = true },
@@ -82,7 +86,10 @@ var formats = sync.OnceValue(func() map[string]*format {
 			scans: scans(findIdleMake), vacuous: []string{"No tests were found!!!", "Result: NOTESTS"},
 			advice: "give the target a recipe that finds them, and list it under .PHONY",
 		},
-		Linter:    {obstacles: all, scans: scans(countProblems, findStaleCargoLock), vacuous: slices.Concat(noTasks, noFiles), idle: "it found nothing to check"},
+		Linter: {
+			obstacles: all, scans: scans(countProblems, findStaleCargoLock),
+			vacuous: slices.Concat(noTasks, noFiles), idle: "it found nothing to check",
+		},
 		Tool:      {obstacles: all, scans: scans(countProblems, findStaleCargoLock)},
 		Coverage:  {obstacles: all, scans: scans(findCoverage), finish: readJaCoCo},
 		Security:  {obstacles: append([]string{"audit endpoint returned an error", "advisory database: ", "cargo-audit fatal error"}, golang...), security: true},
