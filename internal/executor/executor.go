@@ -20,6 +20,7 @@ import (
 	"actiond/internal/runner"
 	"actiond/internal/verdict"
 	"actiond/internal/workspace"
+	"actiond/internal/world"
 )
 
 // nestedWorkspaces keeps a check that calls actiond from waiting for the
@@ -130,7 +131,7 @@ func (e *Executor) Execute(ctx context.Context, order Order, observer Observer) 
 		x.turns[job.Check.Exclusive] = make(chan struct{}, 1)
 		x.secrets = append(x.secrets, redact.SecretValues(job.Check.Env)...)
 	}
-	preparing, abandon := context.WithCancelCause(ctx)
+	preparing, abandon := context.WithCancelCause(world.WithCaller(ctx, order.Plan.Limits))
 	go x.prepare(preparing)
 	var jobs sync.WaitGroup
 	for _, job := range order.Jobs {

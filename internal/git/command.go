@@ -16,6 +16,7 @@ import (
 
 	"actiond/internal/environ"
 	"actiond/internal/fault"
+	"actiond/internal/world"
 )
 
 // Runner runs git in one folder with one environment.
@@ -23,6 +24,7 @@ type Runner struct {
 	program string
 	dir     string
 	env     environ.Env
+	umask   string // empty for our own
 	// meanwhile, if set, is called once git has started. A goroutine beside it would often delay that start.
 	meanwhile func()
 }
@@ -44,6 +46,14 @@ func NewRunner(env environ.Env, dir string) (Runner, error) {
 // With returns a runner with further variables.
 func (r Runner) With(env environ.Env) Runner {
 	r.env = r.env.With(env)
+	return r
+}
+
+// WithUmask returns a runner whose git creates files under this mask.
+func (r Runner) WithUmask(mask uint64) Runner {
+	if r.umask = ""; mask != world.Current().Limits.Umask {
+		r.umask = fmt.Sprintf("%03o", mask)
+	}
 	return r
 }
 
@@ -114,6 +124,9 @@ func (r Runner) Stream(ctx context.Context, stdin io.Reader, stdout io.Writer, a
 
 func (r Runner) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, r.program, args...)
+	if r.umask != "" { // a process cannot set it for one child alone
+		cmd = exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", `umask "$0" && exec "$@"`, r.umask, r.program}, args...)...)
+	}
 	cmd.Dir, cmd.Env = r.dir, r.env.List()
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) } // lets git remove its lock files
 	cmd.WaitDelay = time.Second

@@ -17,6 +17,7 @@ import (
 	"actiond/internal/environ"
 	"actiond/internal/git"
 	"actiond/internal/memo"
+	"actiond/internal/world"
 )
 
 // checkout is one repository's files in a workspace.
@@ -57,7 +58,8 @@ func (w *Workspace) describe(ctx context.Context, repo *git.Repo, snapshot git.S
 	}
 	c := &checkout{repo: repo, snapshot: snapshot, tree: tree, path: at, root: filepath.Join(w.Root, at), gitDir: filepath.Join(w.dir, "git", memo.Key(at)[:12])}
 	c.untrusted = w.untrusted
-	c.git = repo.Runner(c.root).With(environ.Env{"GIT_DIR": c.gitDir, "GIT_WORK_TREE": c.root})
+	umask := world.CallersLimits(ctx).Umask
+	c.git = repo.Runner(c.root).With(environ.Env{"GIT_DIR": c.gitDir, "GIT_WORK_TREE": c.root}).WithUmask(umask)
 	if err := c.configure(ctx); err != nil {
 		return nil, err
 	}
@@ -79,7 +81,7 @@ func (w *Workspace) describe(ctx context.Context, repo *git.Repo, snapshot git.S
 		}
 		checkouts = append(checkouts, nested...)
 	}
-	c.format = memo.Key(c.config, c.mutedFilters, c.verbatim(), attributes, disk.StampOf(filepath.Join(repo.CommonDir, "info", "attributes")))
+	c.format = memo.Key(umask, c.config, c.mutedFilters, c.verbatim(), attributes, disk.StampOf(filepath.Join(repo.CommonDir, "info", "attributes")))
 	return checkouts, nil
 }
 

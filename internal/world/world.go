@@ -122,7 +122,7 @@ func WithCaller(ctx context.Context, limits Limits) context.Context {
 
 // CallersLimits returns the limits of the process that a request comes from, or else our own.
 func CallersLimits(ctx context.Context) Limits {
-	if limits, known := ctx.Value(callerKey{}).(Limits); known {
+	if limits, known := ctx.Value(callerKey{}).(Limits); known && limits != (Limits{}) {
 		return limits
 	}
 	return Current().Limits
