@@ -289,12 +289,14 @@ func (a *app) postReceive(ctx context.Context, options hookOptions, args []strin
 
 func (a *app) tellStarted(ref string, run api.Run, err error) {
 	message := run.Summary
-	if err != nil {
+	switch {
+	case err != nil:
 		message = "warning: not checked: " + err.Error()
-	} else if run.Running && a.inline != nil {
+	case run.Running && a.inline != nil:
 		a.leftRuns = true
-		message = "checking now, as the daemon cannot act for this process; `actiond show " + api.ShortID(run.RunID) + "` gives the verdict"
-	} else if run.Running {
+		message = "checking now, as the daemon cannot act for this process; " +
+			"`actiond show " + api.ShortID(run.RunID) + "` gives the verdict"
+	case run.Running:
 		message = "checking in the background; `actiond wait " + api.ShortID(run.RunID) + "` gives the verdict"
 	}
 	a.tell("%s: %s", ref, message)

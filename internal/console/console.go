@@ -194,7 +194,8 @@ func (d download) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	defer content.Close()
 	if r.Header.Get("Accept") == "text/html" {
-		render(w, r, http.StatusOK, page{title: name, section: "/runs", body: downloadPage(name, r.PathValue("id"), r.URL.Path)})
+		body := downloadPage(name, r.PathValue("id"), r.URL.Path)
+		render(w, r, http.StatusOK, page{title: name, section: "/runs", body: body})
 		return
 	}
 	server.Attach(w, name)

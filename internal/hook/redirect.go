@@ -172,12 +172,12 @@ func (h *Hooks) includes(ctx context.Context) (keys []string, err error) {
 // include has the repository's configuration read our file, after any setting that it must outrank.
 func (h *Hooks) include(ctx context.Context) error {
 	here := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(h.CommonDir)
-	wanted := []string{"includeif.gitdir:" + here + ".path", "includeif.gitdir:" + here + "/worktrees/.path"}
+	wanted := []string{"includeIf.gitdir:" + here + ".path", "includeIf.gitdir:" + here + "/worktrees/.path"}
 	keys, err := h.includes(ctx)
 	if err != nil {
 		return err
 	}
-	if slices.Equal(keys, wanted) {
+	if slices.EqualFunc(keys, wanted, sameInclude) {
 		if _, fires, err := h.Active(ctx); fires || err != nil {
 			return err
 		}
@@ -187,6 +187,11 @@ func (h *Hooks) include(ctx context.Context) error {
 		_, err = h.git.Run(ctx, "config", "--local", "--add", wanted[i], baseName(h.Name())+"/"+includedFile)
 	}
 	return err
+}
+
+// sameInclude compares a key as git lists it, with its section in lower case, to one as we write it.
+func sameInclude(listed, written string) bool {
+	return strings.TrimPrefix(listed, "includeif") == strings.TrimPrefix(written, "includeIf")
 }
 
 func (h *Hooks) exclude(ctx context.Context, keys []string) (err error) {
