@@ -56,7 +56,7 @@ func TestFixSavesAPatchAndAppliesItOnlyWhenAsked(t *testing.T) {
 func TestAFixThatCannotBeAppliedIsNoWrongUsage(t *testing.T) {
 	repo := newMachine(t).brokenRepo()
 	// The first check runs unconfined, and stands in for a user who goes on editing.
-	repo.write(oneCheck("grep hello greeting || { touch " + repo.path("draft") + " 2>/dev/null; exit 1; }"))
+	repo.write(oneCheck("grep hello greeting || { touch " + repo.path("draft") + " 2>/dev/null || true; exit 1; }"))
 	repo.actiond("fix", "--apply", "--agent-command", "echo hello >greeting").exits(1).says("✓ fixed", "not applied", "git apply")
 	equal(t, repo.read("greeting"), "helo\n")
 }

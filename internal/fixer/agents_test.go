@@ -66,7 +66,7 @@ test('double', () => {
 `}
 )
 
-const repair = `sed -i 's/a - b/a + b/' calc.go calc.py calc.js 2>/dev/null; `
+const repair = `sed -i 's/a - b/a + b/' calc.go calc.py calc.js 2>/dev/null || true; `
 
 type scripted struct {
 	name, script string

@@ -104,7 +104,7 @@ func TestAProofSeesNothingThatAnEarlierOneLeft(t *testing.T) {
 	request := p.request(`if [ -s code ]; then : >code; echo good >value; else echo 'sh litter' >code; fi`)
 	request.Rounds = 2
 	logs := p.fix(request, Fixed).Logs
-	fresh := read(t, logs, "jobs/round1-proof-1/output.log")
+	fresh, _, _ := strings.Cut(read(t, logs, "jobs/round1-proof-1/output.log"), "actiond: the script stopped")
 	contains(t, fresh, "./linked/file")
 	if again := read(t, logs, "jobs/round2-proof-1/output.log"); again != fresh {
 		t.Errorf("a fresh tree has\n%s\nand the second proof saw\n%s", fresh, again)
