@@ -98,9 +98,8 @@ func (r *Repo) showWorkingFiles(ctx context.Context, d *viewDraft, o *observatio
 			converted = append(converted, name)
 		}
 	}
-	filters := o.settings.Filters()
 	var found attributes
-	if len(filters) > 0 {
+	if len(o.settings.Filters())+len(o.survey.Unfiltered) > 0 {
 		var err error
 		if found, err = attributesOf(ctx, r.user, converted, "filter"); err != nil {
 			return err
@@ -112,7 +111,7 @@ func (r *Repo) showWorkingFiles(ctx context.Context, d *viewDraft, o *observatio
 		switch filter := found.filter(name); {
 		case filter == LFS && !d.Pointers && o.settings.fillsPointers():
 			continue
-		case slices.Contains(filters, filter):
+		case filter != "": // even if its program has been removed since
 			d.Decoded, folder = true, r.DecodedObjects()
 		}
 		d.entries = append(d.entries, file)
