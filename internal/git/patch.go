@@ -2,14 +2,8 @@ package git
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-
-	"actiond/internal/environ"
-	"actiond/internal/memo"
 )
 
 // Patch returns the difference between two trees, in the form that `git apply`
@@ -24,7 +18,6 @@ func (t *Tree) Amend(ctx context.Context, contents map[string][]byte) (string, e
 	var files []File
 	for path, content := range contents {
 		file, _ := t.Find(path)
-		file.Path = path
 		if content == nil {
 			file.Mode = 0
 		} else {
@@ -43,7 +36,7 @@ func (t *Tree) Amend(ctx context.Context, contents map[string][]byte) (string, e
 func (r *Repo) Without(ctx context.Context, snapshot Snapshot, paths []string) (_ Snapshot, err error) {
 	var gone []File
 	for _, path := range slices.Sorted(slices.Values(paths)) {
-		gone = append(gone, File{Path: path, ID: snapshot.Tree}) // any id will do
+		gone = append(gone, File{Path: path})
 	}
 	viewed := snapshot.View.Of == snapshot.Tree
 	if snapshot.Tree, err = r.editTree(ctx, snapshot.Tree, gone); err == nil && viewed {
@@ -52,48 +45,3 @@ func (r *Repo) Without(ctx context.Context, snapshot Snapshot, paths []string) (
 	}
 	return snapshot, err
 }
-
-// editTree stores a copy of a tree with the given entries. The mode 0 removes one.
-func (r *Repo) editTree(ctx context.Context, tree string, files []File) (string, error) {
-	if len(files) == 0 {
-		return tree, nil
-	}
-	entries := indexInfo(files)
-	return r.library.made.Load(memo.Key(r.generation(), tree, []byte(entries)), func() (string, error) {
-		scratch, err := r.newScratch()
-		if err != nil {
-			return "", err
-		}
-		defer scratch.remove()
-		if _, err := scratch.Run(ctx, Private("read-tree", tree)...); err != nil {
-			return "", err
-		}
-		if _, err := scratch.Feed(ctx, entries, Private("update-index", "-z", "--index-info")...); err != nil {
-			return "", err
-		}
-		return scratch.Line(ctx, Private("write-tree", "--missing-ok")...)
-	})
-}
-
-// indexInfo is the input of `git update-index -z --index-info`.
-func indexInfo(files []File) string {
-	var entries strings.Builder
-	for _, file := range files {
-		fmt.Fprintf(&entries, "%o %s\t%s\x00", file.Mode, file.ID, file.Path)
-	}
-	return entries.String()
-}
-
-// scratchIndex runs git on an index in a temporary folder.
-type scratchIndex struct {
-	Runner
-	dir, file string
-}
-
-func (r *Repo) newScratch() (scratchIndex, error) {
-	dir, err := os.MkdirTemp(r.Dir(), "snapshot-")
-	file := filepath.Join(dir, "index")
-	return scratchIndex{Runner: r.private.With(environ.Env{"GIT_INDEX_FILE": file}), dir: dir, file: file}, err
-}
-
-func (s scratchIndex) remove() { _ = os.RemoveAll(s.dir) } // what stays only takes room

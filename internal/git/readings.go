@@ -63,7 +63,7 @@ func (r *Repo) version(name string, seen version) (version, error) {
 func (r *Repo) readID(path string, stamp disk.Stamp) (string, error) {
 	if stamp.IsLink() {
 		target, err := os.Readlink(path)
-		digest := r.newBlobHash(int64(len(target)))
+		digest := r.newHash("blob", int64(len(target)))
 		digest.Write([]byte(target))
 		return hex.EncodeToString(digest.Sum(nil)), err
 	}
@@ -75,7 +75,7 @@ func (r *Repo) readID(path string, stamp disk.Stamp) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	digest := r.newBlobHash(stamp.Size)
+	digest := r.newHash("blob", stamp.Size)
 	_, err = io.Copy(digest, io.LimitReader(file, stamp.Size))
 	return hex.EncodeToString(digest.Sum(nil)), err
 }
@@ -87,12 +87,12 @@ func (r *Repo) HoldsBlob(path, id string) bool {
 	return err == nil && stamp.IsRegular() && found == id
 }
 
-func (r *Repo) newBlobHash(size int64) hash.Hash {
+func (r *Repo) newHash(kind string, size int64) hash.Hash {
 	digest := sha1.New()
 	if r.ObjectFormat == "sha256" {
 		digest = sha256.New()
 	}
-	fmt.Fprintf(digest, "blob %d\x00", size)
+	fmt.Fprintf(digest, "%s %d\x00", kind, size)
 	return digest
 }
 
@@ -104,7 +104,7 @@ func (r *Repo) storeBeginning(ctx context.Context, runner Runner, name string, w
 	}
 	defer file.Close()
 	var id strings.Builder
-	digest := r.newBlobHash(wanted.Stamp.Size)
+	digest := r.newHash("blob", wanted.Stamp.Size)
 	beginning := io.TeeReader(io.LimitReader(file, wanted.Stamp.Size), digest)
 	err = runner.Stream(ctx, beginning, &id, Private("hash-object", "-w", "--stdin", how)...)
 	if err == nil && hex.EncodeToString(digest.Sum(nil)) != wanted.ID {

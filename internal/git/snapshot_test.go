@@ -48,6 +48,14 @@ func TestASnapshotIsWhatCommittingEverythingWouldStore(t *testing.T) {
 		if err != nil || snapshot.Tree != want {
 			t.Fatalf("got %s, %v; want %s after %q", snapshot.Tree, err, want, history)
 		}
+		if len(tree.Files) > 0 {
+			gone := tree.Files[random.IntN(len(tree.Files))].Path
+			less, err := repo.Without(t.Context(), snapshot, []string{gone})
+			want := sh(`export GIT_INDEX_FILE="$HOME/index"; git update-index --force-remove -- "$1" && git write-tree`, gone)
+			if repo.Close(); err != nil || less.Tree != want || less.View.Of != want {
+				t.Fatalf("without %q: got %+v, %v; want %s", gone, less, err, want)
+			}
+		}
 		for _, name := range Records(sh("git ls-tree -rz --name-only " + want)) {
 			if !tree.Has(name) {
 				t.Fatalf("%q is not in %v", name, tree.Files)

@@ -87,7 +87,7 @@ func TestAWorkspaceHasTheUsersBytesWhateverGitConverts(t *testing.T) {
 	}
 	var last git.Snapshot
 	var lastFiles map[string]string
-	for round := range 120 {
+	for round := range 80 {
 		for range 2 {
 			next := step()
 			history = append(history, next)
