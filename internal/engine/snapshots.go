@@ -36,8 +36,9 @@ func requireSnapshot(ctx context.Context, repo *git.Repo, run store.Run) error {
 	}
 	err := repo.Verify(ctx, snapshot)
 	if errors.Is(err, git.ErrMissing) {
-		return fault.New(fault.Conflict, "the snapshot of run %s is gone: older snapshots of uncommitted work are kept only up to %d MB, "+
-			"and until retention takes them; `actiond check` checks the working tree as it is now", api.ShortID(run.ID), git.Budget>>20)
+		return fault.New(fault.Conflict, "the snapshot of run %s is gone: older snapshots of uncommitted work are kept "+
+			"only up to %d MB, and until retention takes them; `actiond check` checks the working tree as it is now",
+			api.ShortID(run.ID), git.Budget>>20)
 	}
 	return err
 }

@@ -20,7 +20,8 @@ func leftOut(view git.View) string {
 	if view.Absent == 0 {
 		return ""
 	}
-	return fmt.Sprintf("; left out %s outside the sparse checkout, which this clone lacks: %s", verdict.Count(view.Absent, "file"), view.LeftOut)
+	return fmt.Sprintf("; left out %s outside the sparse checkout, which this clone lacks: %s",
+		verdict.Count(view.Absent, "file"), view.LeftOut)
 }
 
 // excuseAbsent withholds judgement on a failed job whose command or output names something that the snapshot left out.
@@ -42,8 +43,8 @@ func (a *attempt) excuseAbsent(jobID string, command check.Command, result verdi
 	}
 	if name := firstNamed(text, absent); name != "" {
 		result.Outcome = verdict.Error
-		result.Reason = fmt.Sprintf("it failed and names %s, which is outside the sparse checkout; `git sparse-checkout add %s` fetches it",
-			name, path.Dir(name))
+		result.Reason = fmt.Sprintf("it failed and names %s, which is outside the sparse checkout; "+
+			"`git sparse-checkout add %s` fetches it", name, path.Dir(name))
 	}
 	return result
 }

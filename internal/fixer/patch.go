@@ -152,7 +152,7 @@ func verbatimFiles(ctx context.Context, repo *git.Repo, now git.Snapshot, result
 	for _, file := range written {
 		old, existed := stored.Find(file.Path)
 		seen, _ := shown.Find(file.Path)
-		if !existed || file.Mode != git.ModeFile && file.Mode != git.ModeExecutable {
+		if !existed || !file.Mode.IsRegular() {
 			continue
 		}
 		if seen.ID != old.ID && repo.IsDecoded(seen) {

@@ -181,7 +181,9 @@ func looseObjects(folder string) (objects []looseObject) {
 	for _, name := range names {
 		path := filepath.Join(folder, name)
 		stamp := disk.StampOf(path)
-		objects = append(objects, looseObject{id: name[:2] + name[3:], path: path, size: max(stamp.Size, blockSize), modified: stamp.Modified})
+		objects = append(objects, looseObject{
+			id: name[:2] + name[3:], path: path, size: max(stamp.Size, blockSize), modified: stamp.Modified,
+		})
 	}
 	return objects
 }

@@ -78,7 +78,9 @@ func (r *Repo) differences(ctx context.Context, o *observation, before *Tree) (p
 
 // withoutFilledPointers drops the edited LFS files that are still the content of the tree's pointers.
 func (r *Repo) withoutFilledPointers(ctx context.Context, paths []string, o *observation, before *Tree) ([]string, error) {
-	suspects := slices.DeleteFunc(slices.Clone(paths), func(name string) bool { return o.files[name].ID == "" || !before.Has(name) })
+	suspects := slices.DeleteFunc(slices.Clone(paths), func(name string) bool {
+		return o.files[name].ID == "" || !before.Has(name)
+	})
 	found, err := attributesOf(ctx, r.user, suspects, "filter")
 	return slices.DeleteFunc(paths, func(name string) bool {
 		if found.filter(name) != LFS {

@@ -192,7 +192,7 @@ func (c conversion) convert(ctx context.Context, d *viewDraft, tree *Tree, files
 	if err != nil {
 		return err
 	}
-	files = slices.DeleteFunc(slices.Clone(files), func(file File) bool { return file.Mode != ModeFile && file.Mode != ModeExecutable })
+	files = slices.DeleteFunc(slices.Clone(files), func(file File) bool { return !file.Mode.IsRegular() })
 	found, err := attributesOf(ctx, scratch.Runner, pathsOf(files), "filter", "eol", "ident", "working-tree-encoding")
 	if err != nil {
 		return err

@@ -156,7 +156,9 @@ func (r *Repo) confirmSteady(o *observation, names []string, logs map[string]boo
 
 // storeLogs stores growing files as far as they were observed, and returns the other names. A beginning
 // that reads the same twice is a state that the file was in, however much has been added since.
-func (r *Repo) storeLogs(ctx context.Context, o *observation, names []string, logs map[string]bool) (others []string, stored []File, err error) {
+func (r *Repo) storeLogs(
+	ctx context.Context, o *observation, names []string, logs map[string]bool,
+) (others []string, stored []File, err error) {
 	for _, name := range names {
 		file := o.files[name]
 		if !logs[name] || !file.Stamp.IsRegular() || file.Stamp.Size == 0 {

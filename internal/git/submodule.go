@@ -148,7 +148,8 @@ func (r *Repo) has(ctx context.Context, id string) bool {
 type absentSubmoduleError File
 
 func (e absentSubmoduleError) Error() string {
-	return fmt.Sprintf("commit %.10s of submodule %s is not on this machine; run `git submodule update --init --recursive`", e.ID, e.Path)
+	return fmt.Sprintf("commit %.10s of submodule %s is not on this machine; run `git submodule update --init --recursive`",
+		e.ID, e.Path)
 }
 
 func isAbsentSubmodule(err error) bool {

@@ -24,6 +24,9 @@ const (
 	ModeSubmodule  Mode = 0o160000
 )
 
+// IsRegular reports whether the mode is an ordinary file's, executable or not.
+func (m Mode) IsRegular() bool { return m == ModeFile || m == ModeExecutable }
+
 const (
 	maxFiles          = 5_000_000
 	maxRememberedBlob = 32 << 10

@@ -98,7 +98,7 @@ func (c *checkout) isAsSynced(path string) bool {
 		return false
 	}
 	runs := disk.LinkStampOf(filepath.Join(c.root, path)).IsProgram()
-	return (file.Mode == git.ModeFile && !runs || file.Mode == git.ModeExecutable && runs) && c.holdsBlob(path, file.ID)
+	return file.Mode.IsRegular() && runs == (file.Mode == git.ModeExecutable) && c.holdsBlob(path, file.ID)
 }
 
 // beyondLink reports whether a folder on the way to path has become a symbolic link.
