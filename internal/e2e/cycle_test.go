@@ -117,7 +117,7 @@ func TestCycleIsJoinedByARepeatedCallAtEveryStage(t *testing.T) {
 func TestCycleDoesNotAnswerForAnEditWithTheVerdictBeforeIt(t *testing.T) {
 	m := newMachine(t)
 	hold := m.gate("hold")
-	repo := m.repo("app", oneCheck("test ! -e broken; "+hold.command()))
+	repo := m.repo("app", oneCheck("test ! -e broken && { "+hold.command()+"; }"))
 	agent := repo.mcp()
 	var first toolRun
 	eventually(t, "the run is named", func() bool {

@@ -28,7 +28,7 @@ func TestAFailureIsShownOnOneScreenAndKept(t *testing.T) {
 
 func TestRetryUsesTheSameTreeWhateverHasChangedSince(t *testing.T) {
 	m := newMachine(t)
-	r := m.repo("app", config("checks: {flaky: 'test -e %s; grep -q first source'}", m.scratch("mood")))
+	r := m.repo("app", config("checks: {flaky: 'test -e %s && grep -q first source'}", m.scratch("mood")))
 	r.write(files{"source": "first"})
 	first := r.check(fail)
 	r.write(files{"source": "second", m.scratch("mood"): ""})

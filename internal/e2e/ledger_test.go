@@ -65,7 +65,8 @@ func TestAFailureIsNewOrInheritedByTheBasesRun(t *testing.T) {
 
 func TestFailingAndPassingOnOneTreeIsFlaky(t *testing.T) {
 	m := newMachine(t)
-	r := m.repo("app", config("checks: {moody: 'test -e %s || { echo \"error: lost the race\"; false; }'}", m.scratch("mood")))
+	// A path that the command names would be in its key.
+	r := m.repo("app", config(`checks: {moody: 'cd; cd ..; test -e mood || { echo "error: lost the race"; false; }'}`))
 	failed := jobOf(t, r.check(fail), "moody")
 	equal(t, len(r.ledger("--flaky")), 0)
 	m.write(files{"mood": ""})

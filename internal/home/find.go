@@ -39,6 +39,8 @@ func Find() (Dir, error) {
 	switch isDefault := strings.HasSuffix(named, defaultPath); {
 	case isOurs(named) && isWritable(named):
 		return Dir(named), nil
+	case !disk.StampOf(disk.Nearest(named)).IsDir():
+		return Dir(named), nil // Create says what is wrong
 	case isDefault && !mayCreate(named) || !isWritable(disk.Nearest(named)):
 		return standIn(named)
 	case isDefault || isFree(named):
@@ -63,11 +65,7 @@ func namedFolder() (string, error) {
 		}
 		path = user + defaultPath
 	}
-	path, err := filepath.Abs(path)
-	if stamp := disk.StampOf(disk.Nearest(path)); err == nil && stamp.Exists() && !stamp.IsDir() {
-		err = fault.New(fault.Usage, "%s is a file; set %s to a folder for actiond's state", disk.Nearest(path), Variable)
-	}
-	return path, err
+	return filepath.Abs(path)
 }
 
 // Lasting fails for a stand-in, whose content the system may delete.

@@ -17,10 +17,21 @@ type piece struct {
 	run func(condition bool, trace *[]string) (code int)
 }
 
+// unmet is the exit code 1 of a test before &&. It ends nothing, until a subshell or the script ends with it.
+const unmet = -1
+
+func settled(code int) int { return max(code, -code) }
+
+// settling returns the piece as a process of its own.
+func settling(p piece) piece {
+	return piece{p.text, func(condition bool, trace *[]string) int { return settled(p.run(condition, trace)) }}
+}
+
 // generator draws scripts. Their steps write to descriptor 3, which no pipe captures.
 type generator struct {
 	*rapid.T
-	steps int
+	steps   int
+	feeding bool // the next piece writes to a pipe
 }
 
 func (g *generator) pick(choices ...string) string {
@@ -56,6 +67,8 @@ func (g *generator) command(depth int) piece {
 			}
 			return then.run(condition, trace)
 		}}
+	case "( %s )":
+		return settling(body(form))
 	default:
 		return body(form)
 	}
@@ -63,13 +76,16 @@ func (g *generator) command(depth int) piece {
 
 // pipeline has readers that wait for the end of their input, so that the trace has one order.
 func (g *generator) pipeline(depth int) piece {
+	reader, outer := g.pick("", "", "cat", "reader"), g.feeding
+	g.feeding = outer || reader != ""
 	first := g.command(depth)
+	g.feeding = outer
 	result := first
-	switch g.pick("", "", "cat", "reader") {
+	switch reader {
 	case "cat":
 		result.text += g.pick(" | cat", "|cat|cat", " |\n cat", " | head -1")
 	case "reader":
-		second := g.command(depth)
+		second := settling(g.command(depth))
 		result = piece{first.text + " | { cat; " + second.text + "; }", func(condition bool, trace *[]string) int {
 			written, read := first.run(condition, trace), second.run(condition, trace)
 			if read != 0 || condition {
@@ -109,15 +125,17 @@ func (g *generator) andOr(depth int) piece {
 			return right.run(condition, trace)
 		}}
 	case "test":
-		operand := g.pick("a", "b")
+		operand, feeding := g.pick("a", "b"), g.feeding
 		return piece{"[ a = " + operand + " ] && " + left.text, func(condition bool, trace *[]string) int {
 			switch {
 			case operand == "a":
 				return left.run(condition, trace)
 			case condition:
 				return 1
+			case feeding:
+				return 0
 			}
-			return 0
+			return unmet
 		}}
 	}
 	return left
@@ -131,7 +149,7 @@ func (g *generator) list(depth int) piece {
 	}
 	second := g.andOr(depth)
 	return piece{first.text + separator + second.text, func(condition bool, trace *[]string) int {
-		if code := first.run(condition, trace); code != 0 && !condition {
+		if code := first.run(condition, trace); code > 0 && !condition {
 			return code
 		}
 		return second.run(condition, trace)
@@ -144,7 +162,7 @@ func TestGeneratedScriptsDoWhatTheModelSays(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
 		generated := (&generator{T: t}).list(2)
 		var trace []string
-		want := fmt.Sprint(generated.run(false, &trace))
+		want := fmt.Sprint(settled(generated.run(false, &trace)))
 		want += fmt.Sprint(trace)
 		script, err := Strict("exec 3>&1; step() { echo $1 >&3; return $2; }\n" + generated.text)
 		if err != nil {

@@ -38,6 +38,7 @@ type scope struct {
 	condition bool // its failure is an answer
 	predicate bool // it is in a function that is also called as a condition
 	subshell  bool // a place noted here would be lost
+	feeding   bool // it is in a part of a pipe whose exit code sh would drop
 }
 
 func (in scope) asCondition() scope {
@@ -255,7 +256,8 @@ func (r *rewriter) chain(s *syntax.Stmt, in scope) {
 		r.insert(offset(start(operand)), "if ")
 		r.statement(operand, in.asCondition())
 		r.replace(operators[i], "&&", "; then "+next+" :; ")
-		if mayFail || in.predicate {
+		// At the end of a script or function, `[ -f x ] && b` is how many require x.
+		if mayFail || in.predicate || !in.feeding {
 			closing = "; else ! :; fi" + closing // exit code 1, which `set -e` lets pass
 		} else {
 			closing = "; fi" + closing
@@ -294,7 +296,9 @@ func (r *rewriter) pipe(s *syntax.Stmt, in scope) {
 	r.insert(offset(start(parts[0])), "{ { ")
 	for i, part := range parts {
 		r.insert(offset(start(part)), "( _actiond_enter %d && :; ( ", i+1)
-		r.statement(part, in)
+		inPart := in
+		inPart.feeding = in.feeding || i < len(parts)-1
+		r.statement(part, inPart)
 		r.insert(end(part), " ) %d>&- %d>&-; exit )", r.codes, r.output)
 	}
 	r.insert(end(s), " >&%[1]d; } %[2]d>&1 | _actiond_judge %[3]d; _actiond_keep; } %[1]d>&1", r.output, r.codes, len(parts))
