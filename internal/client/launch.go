@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"strings"
 	"syscall"
 	"time"
 
@@ -19,7 +20,12 @@ import (
 const (
 	ReadyFD = 3
 	Ready   = "ready"
+	// NoSocket starts the message of a daemon that was not allowed to listen.
+	NoSocket = "no socket: "
 )
+
+// unreachableError means that no daemon can be had from here, as in a sandbox that forbids sockets.
+type unreachableError struct{ error }
 
 // connect dials the engine that a request is for.
 func (c *Client) connect(ctx context.Context, path string, patience time.Duration) (net.Conn, error) {
@@ -30,7 +36,7 @@ func (c *Client) connect(ctx context.Context, path string, patience time.Duratio
 		return c.standby.dial(ctx)
 	}
 	conn, err := c.dialDaemon(ctx, patience)
-	if err != nil && c.standby != nil && ctx.Err() == nil && !isFrozen(err) { // a sandbox may forbid sockets, or new processes
+	if _, unreachable := errors.AsType[unreachableError](err); unreachable && c.standby != nil {
 		c.standby.unreachable.Store(true)
 		return c.standby.dial(ctx)
 	}
@@ -41,7 +47,7 @@ func (c *Client) connect(ctx context.Context, path string, patience time.Duratio
 func (c *Client) dialDaemon(ctx context.Context, patience time.Duration) (net.Conn, error) {
 	socket, err := c.home.Socket()
 	if err != nil {
-		return nil, err
+		return nil, unreachableError{err}
 	}
 	began := time.Now()
 	for launches := 0; ; {
@@ -50,7 +56,7 @@ func (c *Client) dialDaemon(ctx context.Context, patience time.Duration) (net.Co
 		case err == nil:
 			return watchedConn{conn, socket}, nil
 		case errors.Is(err, os.ErrPermission):
-			return nil, fmt.Errorf("%w; this command needs the daemon, which cannot be reached from here", err)
+			return nil, unreachableError{fmt.Errorf("%w; this command needs the daemon, which cannot be reached from here", err)}
 		case errors.Is(err, syscall.EAGAIN) && time.Since(began) > probes*probePatience: // its queue of callers is full
 			return nil, &FrozenError{}
 		case time.Since(began) < patience || errors.Is(err, syscall.EAGAIN) && ctx.Err() == nil:
@@ -58,7 +64,7 @@ func (c *Client) dialDaemon(ctx context.Context, patience time.Duration) (net.Co
 		case !c.start:
 			return nil, ErrNotRunning
 		case launches == reconnects:
-			return nil, fmt.Errorf("the daemon started but does not answer: %w; see %s", err, c.home.DaemonLog())
+			return nil, unreachableError{fmt.Errorf("the daemon started but does not answer: %w; see %s", err, c.home.DaemonLog())}
 		default:
 			if err := launch(ctx, c.home); err != nil {
 				return nil, err
@@ -91,7 +97,7 @@ func launch(ctx context.Context, dir home.Dir) error {
 	err = cmd.Start()
 	theirEnd.Close()
 	if err != nil {
-		return fmt.Errorf("cannot start the daemon: %w", err)
+		return unreachableError{fmt.Errorf("cannot start the daemon: %w", err)}
 	}
 	go cmd.Wait() //nolint:errcheck // only so that a long-lived client collects no zombies
 	defer context.AfterFunc(ctx, func() { news.Close() })()
@@ -102,6 +108,8 @@ func launch(ctx context.Context, dir home.Dir) error {
 		return context.Cause(ctx)
 	case len(message) == 0:
 		return fmt.Errorf("the daemon died while starting; see %s", dir.DaemonLog())
+	case strings.HasPrefix(string(message), NoSocket):
+		return unreachableError{fmt.Errorf("cannot start the daemon: %s", message)}
 	default:
 		return fmt.Errorf("cannot start the daemon: %s", message)
 	}

@@ -16,6 +16,7 @@ import (
 
 	"actiond/internal/api"
 	"actiond/internal/build"
+	"actiond/internal/client"
 	"actiond/internal/daemonlog"
 	"actiond/internal/disk"
 	"actiond/internal/engine"
@@ -170,7 +171,7 @@ func (d *daemon) serve(ctx context.Context) (err error) {
 	os.Remove(d.socket) // we hold the lock, so it is a dead daemon's
 	listener, err := net.Listen("unix", d.socket)
 	if err != nil {
-		return fmt.Errorf("%w; where sockets are not allowed, use --no-daemon", err)
+		return fmt.Errorf("%s%w", client.NoSocket, err)
 	}
 	var stopTasks context.CancelFunc
 	d.background.ctx, stopTasks = context.WithCancel(context.WithoutCancel(ctx))

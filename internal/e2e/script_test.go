@@ -8,7 +8,7 @@ import (
 func TestAScriptStopsAtItsFirstFailureWhereverItIsDefined(t *testing.T) {
 	m := newMachine(t)
 	r := m.repo("app", files{"notes": "TODO\n"})
-	r.write(config("checks:\n  a: |\n    true\n    ! grep -q TODO notes\n    true\n  b: false | cat; true\n  c: '[ -e no ] && false'\n"))
+	r.write(config("checks:\n  a: |\n    true\n    ! grep -q TODO notes\n    true\n  b: false | cat; true\n  c: '[ -e no ] && false; true'\n"))
 	run := r.check(fail)
 	equal(t, outcomes(run), "a:failed b:failed c:passed")
 	contains(t, r.log(jobOf(t, run, "a")), "stopped at line 2: ! grep -q TODO notes")

@@ -123,7 +123,7 @@ func isFree(dir string) bool {
 		return true
 	}
 	isForeign := func(entry fs.DirEntry) bool {
-		return !slices.Contains([]string{configFile, "token", "lost+found"}, entry.Name())
+		return !slices.Contains([]string{configFile, "token", "actiond.pid", "actiond.log", "lost+found"}, entry.Name())
 	}
 	// Another command may have claimed it meanwhile.
 	return err == nil && isOwned(dir) && disk.StampOf(dir).Mode&writableByAll == 0 && !slices.ContainsFunc(entries, isForeign) || isOurs(dir)
