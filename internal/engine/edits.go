@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"actiond/internal/environ"
 	"actiond/internal/git"
@@ -30,6 +31,11 @@ func (r *liveRun) watch(tree workingTree) {
 type edits struct{ files, notes []string }
 
 func (a *attempt) findEdits(ctx context.Context, caller environ.Env) (found edits) {
+	// On a large tree, looking would add a third to a run that has hardly left the time for an edit.
+	const perFile, longest = 10 * time.Microsecond, 250 * time.Millisecond
+	if time.Since(a.run.CreatedAt) < min(longest, time.Duration(a.live.work.Plan.Files)*perFile) {
+		return found
+	}
 	var trees []workingTree
 	a.live.update(func() { trees = a.live.trees })
 	for _, tree := range trees {

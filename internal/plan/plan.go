@@ -24,6 +24,7 @@ type Plan struct {
 	Setups     []Setup           `json:"setups,omitempty"`
 	SetupNames []string          `json:"setupNames,omitempty"` // of the whole suite, chosen or not
 	Links      map[string]string `json:"links,omitempty"`      // the targets of the tree's links that lead out of it
+	Files      int               `json:"-"`                    // how many the tree has
 	Notes      []string          `json:"-"`
 	Unchecked  string            `json:"-"` // why none of its checks can give a pass, where that is known
 }
@@ -85,7 +86,7 @@ func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapsho
 		return Plan{}, err
 	}
 	keyer := p.newKeyer(repo, snapshot, caller, world.CallersLimits(ctx))
-	plan := Plan{Retained: facts.suite.Retained, Limits: keyer.limits, Links: facts.links, Notes: slices.Clone(facts.notes)}
+	plan := Plan{Retained: facts.suite.Retained, Limits: keyer.limits, Links: facts.links, Files: facts.files, Notes: slices.Clone(facts.notes)}
 	if !slices.ContainsFunc(selected, judges) {
 		plan.Unchecked = whyUnchecked(ctx, repo, facts.suite, filter)
 	}

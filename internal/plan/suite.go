@@ -24,6 +24,7 @@ type treeFacts struct {
 	checks map[string]reach
 	setups map[string]reach
 	links  map[string]string // see git.Tree.OutwardLinks
+	files  int
 	notes  []string
 
 	configured bool // it has an .actiond.yml
@@ -35,7 +36,7 @@ func (p *Planner) facts(ctx context.Context, repo *git.Repo, id string, installe
 		if err != nil {
 			return nil, err
 		}
-		facts := &treeFacts{checks: map[string]reach{}, setups: map[string]reach{}, configured: slices.ContainsFunc(check.FileNames(), tree.Has)}
+		facts := &treeFacts{files: len(tree.Files), checks: map[string]reach{}, setups: map[string]reach{}, configured: slices.ContainsFunc(check.FileNames(), tree.Has)}
 		if facts.suite, err = loadSuite(ctx, tree, installed); err != nil {
 			return nil, err
 		}

@@ -24,13 +24,13 @@ var status = sync.OnceValue(func() map[string]string {
 })
 
 func read(file string) string {
-	var content [8 << 10]byte
+	content := make([]byte, 4<<10)
 	fd, err := syscall.Open(file, syscall.O_RDONLY|syscall.O_CLOEXEC, 0) // without package os, which would poll it
 	if err != nil {
 		return ""
 	}
 	defer syscall.Close(fd)
-	length, _ := syscall.Read(fd, content[:])
+	length, _ := syscall.Read(fd, content)
 	return strings.TrimSpace(string(content[:max(0, length)]))
 }
 
@@ -48,7 +48,7 @@ func describe(place *Place) {
 
 	nice, _ := unix.Getpriority(unix.PRIO_PROCESS, 0)
 	place.Priority = fmt.Sprint(nice, " ", status()["Cpus_allowed_list"])
-	_, place.Cgroup, _ = strings.Cut(read("/proc/self/cgroup"), "0::")
+	place.Cgroup = read("/proc/self/cgroup")
 }
 
 func namespaces(kinds ...string) (ids string) {
@@ -65,12 +65,18 @@ func capabilities(key string) uint64 {
 	return set &^ (1 << unix.CAP_WAKE_ALARM)
 }
 
-// quotas lists the limits on memory and processor time of a control group and of those above it.
-func quotas(group string) (limits string) {
-	for ; strings.HasPrefix(group, "/") && group != "/"; group = path.Dir(group) {
-		for _, name := range []string{"memory.max", "cpu.max"} {
-			if limit := read(path.Join("/sys/fs/cgroup", group, name)); limit != "" && !strings.HasPrefix(limit, "max") {
-				limits += name + "=" + limit + " "
+// quotas lists the limits on memory and processor time of a process's control groups and of those above them.
+func quotas(groups string) (limits string) {
+	const noMemoryLimit = "92233720368" // as the first version of cgroups starts to write it
+	for line := range strings.FieldsSeq(groups) {
+		_, line, _ = strings.Cut(line, ":")
+		controllers, group, _ := strings.Cut(line, ":")
+		for ; strings.HasPrefix(group, "/") && group != "/"; group = path.Dir(group) {
+			for _, name := range []string{"memory.max", "cpu.max", "memory.limit_in_bytes", "cpu.cfs_quota_us"} {
+				limit := read(path.Join("/sys/fs/cgroup", controllers, group, name))
+				if limit != "" && limit != "-1" && !strings.HasPrefix(limit, "max") && !strings.HasPrefix(limit, noMemoryLimit) {
+					limits += name + "=" + limit + " "
+				}
 			}
 		}
 	}
