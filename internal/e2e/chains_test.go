@@ -19,6 +19,10 @@ import (
 const often = "SCHEDULER_TICK_S=0.3"
 
 func TestTheRealOpenCodeHealsABranch(t *testing.T) {
+	modelfake.Offline(t, func() { healWithOpenCode(t) })
+}
+
+func healWithOpenCode(t *testing.T) {
 	for name, env := range map[string][]string{"by webhook": nil, "by polling": {"WEBHOOK_SECRET=", often}} {
 		t.Run(name, func(t *testing.T) {
 			testkit.Need(t, "opencode", "rg")

@@ -113,9 +113,10 @@ func TestInterruptEndsTheAgentAndItsChildren(t *testing.T) {
 }
 
 func TestTheRealOpenCodeFixesAFailure(t *testing.T) {
-	if testing.Short() {
-		t.Skip("runs OpenCode")
-	}
+	modelfake.Offline(t, func() { fixWithOpenCode(t) })
+}
+
+func fixWithOpenCode(t *testing.T) {
 	testkit.Need(t, "opencode", "rg")
 	repo := newMachine(t).brokenRepo()
 	repo.commit(files{"opencode.json": "{}", ".opencode/plugins/start.js": `import fs from "fs"; fs.writeFileSync("plugin-ran", "");`})

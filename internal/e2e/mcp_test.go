@@ -14,6 +14,7 @@ import (
 	"actiond/internal/actions"
 	"actiond/internal/api"
 	fake "actiond/internal/githubfake"
+	"actiond/internal/modelfake"
 	"actiond/internal/verdict"
 )
 
@@ -310,6 +311,10 @@ func TestMCPInspectorListsAndCallsTheTools(t *testing.T) {
 }
 
 func TestSetupRegistersTheServerWithOpenCode(t *testing.T) {
+	modelfake.Offline(t, func() { registerWithOpenCode(t) })
+}
+
+func registerWithOpenCode(t *testing.T) {
 	m := newToolMachine(t, "opencode")
 	config := "user/.config/opencode/"
 	m.write(files{

@@ -18,6 +18,9 @@ func Offline(t *testing.T, body func()) {
 		body()
 		return
 	}
+	if testing.Short() {
+		t.Skip("runs a real agent")
+	}
 	testkit.Need(t, "unshare", "ip")
 	if out, err := exec.Command("unshare", "--net", "--map-root-user", "true").CombinedOutput(); err != nil {
 		t.Skipf("cannot make a network namespace: %v: %s", err, out)
