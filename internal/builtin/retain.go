@@ -24,7 +24,7 @@ func retain(tree *git.Tree, suite *check.Suite) {
 	}
 	forget := check.Setup{Name: "cargo-forget", SelfContained: true, OnlyTidies: true, Command: check.Command{
 		Run: helperCommand + "cargo-forget" + prefixed(" ", targets), Timeout: check.DefaultTimeout,
-		Inputs: []string{"!**/src/**/*.rs", "!**/tests/**/*.rs", "!**/*.md"}, // cargo follows these itself
+		Inputs: []string{"!**/{src,tests,benches,examples}/**/*.rs", "!**/*.md"}, // cargo follows these itself
 	}}
 	suite.Setups = slices.Insert(suite.Setups, 0, forget)
 	for i := range suite.Checks {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"actiond/internal/testkit"
 )
 
 func TestAChangeToWhatIsNamedOutsideTheTreeRunsTheCheckAgain(t *testing.T) {
@@ -14,6 +16,9 @@ func TestAChangeToWhatIsNamedOutsideTheTreeRunsTheCheckAgain(t *testing.T) {
 		"tilde":    config("checks: {a: sh ~/tilde/x}"),
 		"folder":   config(`checks: {a: 'for f in $(find $HOME/folder -type f); do sh $f; done'}`),
 		"variable": config("checks: {a: {run: sh $X, env: {X: %s}}}", m.scratch("user/variable/x")),
+		"install":  config(`checks: {a: 'f() { sh $2; }; f --no-cache-dir ~/install/x'}`),
+		"quotes":   config(`checks: {a: 'sh "$HOME"/quotes/x'}`),
+		"list":     config("checks: {a: {run: 'sh ${L#*:}/x', env: {L: 'src:%s'}}}", m.scratch("user/list")),
 		"script":   config("checks: {a: sh run.sh}").and(files{"run.sh": ". ${HOME}/script/x"}),
 		"link":     config("checks: {a: {run: sh l*/x, inputs: [.actiond.yml]}}"),
 		"manifest": config("detect: false\nchecks: {a: 'sh $(cut -d: -f4 package.json | tr -d ''\"}'')/x'}").
@@ -29,6 +34,29 @@ func TestAChangeToWhatIsNamedOutsideTheTreeRunsTheCheckAgain(t *testing.T) {
 		m.write(files{"user/" + name + "/x": "exit 1"})
 		r.check(fail)
 	}
+}
+
+func TestAPathThatIsOnlyWrittenOrOnlyLooksAbsoluteCostsNoRun(t *testing.T) {
+	m := newMachine(t)
+	m.write(files{"user/store/x": "", "elsewhere/x": ""})
+	r := m.repo("app", config(`setup: true --cache-dir ~/store
+checks:
+  tee: echo a | tee ~/log
+  variable: {run: 'true', env: {TOOL_CACHE_DIR: ~/store}}
+  substituted: true $(echo .)%[1]s "$(echo .)"%[1]s $(pwd)%[1]s "$PWD"%[1]s
+`, m.scratch("elsewhere")))
+	r.check(pass)
+	m.write(files{"user/store/x": "changed", "elsewhere/x": "changed"})
+	lacks(t, outcomes(r.check(pass)), "passed")
+}
+
+func TestAFailureIsNotExcusedByAnotherTargetOfTheMakefile(t *testing.T) {
+	testkit.Need(t, "make")
+	m := newMachine(t)
+	m.write(files{"site/index": ""})
+	makefile := files{"Makefile": "broken:\n\tfalse\npages: ../site/index\n\tsh deploy.sh\n", "deploy.sh": "cp x ../site"}
+	m.repo("broken", config("checks: {a: make broken}").and(makefile)).check(fail)
+	contains(t, m.repo("pages", config("checks: {a: make pages}").and(makefile)).check(unknown).Summary, "needs ../site")
 }
 
 func TestAFolderTooLargeToLookAtIsNeverReused(t *testing.T) {

@@ -37,7 +37,8 @@ func (p Plan) Missed(c Check, log, checkout, workspace string) string {
 
 // complaintsIn returns the paths on the lines that speak of something missing.
 func complaintsIn(log string) (paths []string) {
-	phrases := []string{"no such", "not exist", "not found", "cannot", "can't", "could not", "unable to", "failed to", "enoent"}
+	phrases := []string{"no such", "not exist", "not found", "cannot", "can't", "could not", "unable to", "failed to", "enoent",
+		"no rule"}
 	for line := range strings.Lines(log) {
 		lower := strings.ToLower(line)
 		if !strings.Contains(line, "/") || !slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(lower, phrase) }) {

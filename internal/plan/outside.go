@@ -8,8 +8,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"actiond/internal/builtin"
 	"actiond/internal/check"
@@ -52,7 +54,8 @@ func namesDependencies(file string) bool {
 	dir, name := path.Split(file)
 	switch name {
 	case "go.mod", "go.work", "package.json", "tsconfig.json", "pnpm-workspace.yaml", "Cargo.toml", "pyproject.toml", "Pipfile",
-		"pom.xml", "settings.gradle", "settings.gradle.kts", "Gemfile", "composer.json":
+		"pom.xml", "settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts",
+		"Gemfile", "composer.json":
 	default:
 		if !strings.HasPrefix(name, "requirements") || path.Ext(name) != ".txt" {
 			return false
@@ -81,7 +84,7 @@ func absolutePathsIn(ctx context.Context, tree *git.Tree, manifest string) (path
 }
 
 // pathWords returns the words of a text that could be paths to read: quoted texts as a whole too,
-// and nothing that output is redirected to.
+// and none that is said to be written.
 func pathWords(text string) (words []string) {
 	const separators = " \t\r\n\"'`;|&<>()=,"
 	for start := 0; start < len(text); {
@@ -89,9 +92,9 @@ func pathWords(text string) (words []string) {
 		if length < 0 {
 			length = len(text) - start
 		}
-		before := strings.TrimRight(text[max(0, start-8):start], " \"'")
+		before := strings.TrimRight(text[max(0, start-24):start], " \"'")
 		isOutput := strings.HasSuffix(before, ">") && !strings.HasSuffix(before, "=>") && !strings.HasPrefix(text[start+length:], "</")
-		if length > 0 && !isOutput {
+		if length > 0 && !isOutput && !announcesOutput(before) {
 			words = append(words, text[start:start+length])
 			if quoted := quotedAt(text, start); len(quoted) > length {
 				words = append(words, quoted)
@@ -100,6 +103,33 @@ func pathWords(text string) (words []string) {
 		start += length + 1
 	}
 	return words
+}
+
+// announcesOutput reports whether a text ends in a word after which a tool is told where to write.
+func announcesOutput(text string) bool {
+	text = " " + strings.ToLower(text)
+	endsIn := func(ending string) bool { return strings.HasSuffix(strings.TrimRight(text, " ="), ending) }
+	endings := []string{" tee", "|tee", " tee -a", "cache_dir", "cache-dir", "-coverprofile"}
+	return strings.HasSuffix(text, "cache=") || slices.ContainsFunc(endings, endsIn) && !endsIn("no-cache-dir")
+}
+
+// holdsToolFolder reports whether a variable's name says that it leads to a tool's install, cache or scratch space.
+func holdsToolFolder(name string) bool {
+	endings := []string{"HOME", "ROOT", "GOPATH", "GOBIN", "TMPDIR", "TARGET_DIR"}
+	return name == "PATH" || strings.Contains(strings.ToUpper(name), "CACHE") ||
+		slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(name, ending) })
+}
+
+var variableBeforeSlash = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$[({]?(\w+)[)}]?"?/`) })
+
+// joinSubstitutions keeps the rest of a path with what stands for its start, so that it is not taken
+// for an absolute one. "$A"/b and make's $(A)/b become ${A}/b, and $(a b)/c ends in a variable that is never set.
+func joinSubstitutions(line string) string {
+	if !strings.Contains(line, "$") {
+		return line
+	}
+	line = variableBeforeSlash().ReplaceAllString(line, "$${$1}/")
+	return strings.ReplaceAll(strings.ReplaceAll(line, `)"/`, ")/"), ")/", ")$?/")
 }
 
 // quotedAt returns the quoted text that starts at an offset, if one does.
@@ -117,7 +147,9 @@ func quotedAt(text string, start int) string {
 
 // mayBeOutside reports whether a word of a command can name a path that is not in the tree.
 func mayBeOutside(word string) bool {
-	return strings.Trim(word, "/") != "" && !strings.HasPrefix(word, "//") &&
+	// These lead to the files of whichever process looks.
+	isStream := strings.HasPrefix(word, "/dev/std") || strings.HasPrefix(word, "/dev/fd/") || strings.HasPrefix(word, "/proc/self/")
+	return strings.Trim(word, "/") != "" && !strings.HasPrefix(word, "//") && !isStream &&
 		(path.IsAbs(word) || strings.HasPrefix(word, "~/") || strings.HasPrefix(word, "$") && strings.Contains(word, "/"))
 }
 

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -68,7 +69,7 @@ func (s *scanner) reachOf(ctx context.Context, command check.Command, inputs inp
 		return reach{}, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(command.Env)) {
-		s.notePath(command.Env[name], name)
+		s.noteVariable(name, command.Env[name])
 	}
 	result := reach{inputs: s.tree.ID, words: slices.Sorted(maps.Keys(s.words)), outside: s.outside, beside: s.beside}
 	result.usesGit = slices.ContainsFunc(result.words, readsHistory)
@@ -92,6 +93,7 @@ type scanner struct {
 	tree    *git.Tree
 	links   map[string]string
 	deep    bool // what a Makefile or package.json names counts too
+	unsure  bool // the text being read is one of those, or named by one, so most of it does not run
 	dir     string
 	words   map[string]bool
 	scripts map[string]bool // that were read
@@ -109,7 +111,7 @@ func (s *scanner) read(ctx context.Context, text, script string) error {
 		if trimmed := strings.TrimSpace(line); strings.HasPrefix(trimmed, "#") && !strings.HasPrefix(trimmed, "#!") {
 			continue
 		}
-		for _, word := range pathWords(line) {
+		for _, word := range pathWords(joinSubstitutions(line)) {
 			s.notePath(word, script)
 		}
 		for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return !inWord(r) }) {
@@ -122,6 +124,16 @@ func (s *scanner) read(ctx context.Context, text, script string) error {
 	return nil
 }
 
+// noteVariable records the files that a variable's value, or each entry of a list such as PYTHONPATH, can name.
+func (s *scanner) noteVariable(name, value string) {
+	for _, entry := range filepath.SplitList(value) {
+		s.notePath(entry, name)
+		if mayBeOutside(entry) && !holdsToolFolder(name) {
+			s.outside = append(s.outside, reference{path: entry})
+		}
+	}
+}
+
 // notePath records the files that a word can name, in the tree and outside it.
 func (s *scanner) notePath(word, script string) {
 	if !s.deep && (path.Base(script) == "package.json" || strings.HasSuffix(strings.ToLower(script), "makefile")) {
@@ -130,7 +142,7 @@ func (s *scanner) notePath(word, script string) {
 	if ref := (reference{path: word, onlyFile: script != ""}); mayBeOutside(word) && !slices.Contains(s.outside, ref) {
 		s.outside = append(s.outside, ref)
 	}
-	if strings.Contains(word, "../") && len(s.beside) < maxScripts {
+	if strings.Contains(word, "../") && !s.unsure && len(s.beside) < maxScripts {
 		s.beside = append(s.beside, word)
 	}
 	module := path.Join(s.dir, strings.ReplaceAll(word, ".", "/")) // as after python -m
@@ -145,14 +157,14 @@ func (s *scanner) notePath(word, script string) {
 		}
 	}
 	for link := range s.links {
-		if disk.Within(path.Join(s.dir, word), link) && !slices.Contains(s.beside, link) {
+		if !s.unsure && disk.Within(path.Join(s.dir, word), link) && !slices.Contains(s.beside, link) {
 			s.beside = append(s.beside, link)
 		}
 	}
 }
 
-// places returns the paths of the tree that a word can stand for. A variable at its start, or
-// a lone slash after a substitution, is taken for one of the folders that a script knows.
+// places returns the paths of the tree that a word can stand for. A variable or a slash
+// at its start is taken for one of the folders that a script knows.
 func (s *scanner) places(word, script string) []string {
 	if _, rest, found := strings.Cut(word, "/"); found && (word[0] == '$' || word[0] == '/') {
 		return []string{path.Join(s.dir, rest), path.Join(path.Dir(script), rest), path.Clean(rest)}
@@ -173,6 +185,8 @@ func (s *scanner) follow(ctx context.Context, word, script string) error {
 	default:
 		byConvention = false
 	}
+	defer func(before bool) { s.unsure = before }(s.unsure)
+	s.unsure = s.unsure || byConvention
 	for _, name := range names {
 		file, ok := s.tree.Find(name)
 		isScript := byConvention || file.Mode != git.ModeFile || slices.Contains([]string{".sh", ".bash", ".mk"}, path.Ext(name))
