@@ -93,8 +93,8 @@ checks: {a: grep mine vendor/precious}
 func TestAWorkspaceThatIsDeletedDuringTheRunGivesNoVerdict(t *testing.T) {
 	m := newMachine(t)
 	gate := m.gate("g")
-	for _, then := range []string{"cat source", "true"} {
-		r := m.repo("app", config("checks: {a: '%s; %s'}", gate.command(), then).and(files{"source": ""}))
+	for _, text := range []string{"checks: {a: '%s; cat source'}", "checks: {a: '%s; true'}", "setup: '%s'\nchecks: {a: 'true'}"} {
+		r := m.repo("app", config(text, gate.command()).and(files{"source": ""}))
 		running := r.startCheck()
 		gate.await()
 		must(t, disk.RemoveAll(m.home().Repos()))
@@ -106,13 +106,34 @@ func TestAWorkspaceThatIsDeletedDuringTheRunGivesNoVerdict(t *testing.T) {
 	}
 }
 
-func TestCargoKeepsItsDependenciesAndNothingThatAnEarlierTreeMade(t *testing.T) {
+func cargoMachine(t *testing.T) shell {
 	testkit.Need(t, "cargo")
-	const generating = `fn main() { std::fs::write(std::env::var("OUT_DIR").unwrap() + "/made.rs", "1").unwrap(); }`
 	m := newMachine(t)
 	if user, err := os.UserHomeDir(); err == nil {
 		m = m.with("RUSTUP_HOME=" + cmp.Or(os.Getenv("RUSTUP_HOME"), user+"/.rustup"))
 	}
+	return m
+}
+
+func TestCargoSharesNoBuildFolderWithTheUser(t *testing.T) {
+	m := cargoMachine(t)
+	m.write(files{"user/.cargo/config.toml": "build.target-dir = 'shared'\n"})
+	r := m.repo("app", config("detect: false\nchecks: {a: cargo run --offline}").and(files{
+		"Cargo.toml": "[package]\nname = \"app\"\nversion = \"0.1.0\"\n", "src/main.rs": "fn main() { std::process::exit(1) }",
+	}))
+	r.check(fail)
+	equal(t, m.sh("test -e user/shared").code, 1)
+	r.write(files{"src/main.rs": "fn main() {}"})
+	r.sh("cargo run --offline && test -e ~/shared").exits(0)
+	r.check(fail, "--rev", "HEAD")
+}
+
+func TestCargoKeepsItsDependenciesAndNothingThatAnEarlierTreeMade(t *testing.T) {
+	const generating = `fn main() {
+		println!("cargo:rerun-if-changed=build.rs");
+		std::fs::write(std::env::var("OUT_DIR").unwrap() + "/made.rs", "1").unwrap();
+	}`
+	m := cargoMachine(t)
 	r := m.repo("app", config("detect: false\nchecks: {a: cargo build --offline && target/debug/old}").and(files{
 		"Cargo.toml": "[package]\nname = \"app\"\nversion = \"0.1.0\"\nedition = \"2021\"\n", "build.rs": generating,
 		"src/lib.rs": `pub const N: i32 = include!(concat!(env!("OUT_DIR"), "/made.rs"));`, "src/bin/old.rs": "fn main() {}",

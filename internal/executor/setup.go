@@ -49,6 +49,9 @@ func (x *execution) setUp(ctx context.Context) error {
 			}
 			return nil
 		})
+		if err != nil && !x.workspace.Intact() {
+			return errors.New(workspaceLost().Reason)
+		}
 		if errors.Is(err, errSetupFailed) {
 			x.setups[setup.Name] = setupFailure{result: result, outputDir: outputDir}
 		} else if err != nil {

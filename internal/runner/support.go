@@ -45,6 +45,7 @@ func (t Task) environment(dir string) (env environ.Env, err error) {
 			}
 		}
 	}
+	t.keepCargoInside(env, dir)
 	if err := t.distrustCaches(env); err != nil {
 		return nil, err
 	}
