@@ -12,6 +12,7 @@ import (
 // retain says what survives between runs. Maven's target does not: it holds on to the classes of deleted files.
 func retain(tree *git.Tree, suite *check.Suite) {
 	suite.Keep = append([]string{"node_modules/", ".venv/"}, suite.Keep...)
+	takeTurnsWithReinstalls(suite.Checks)
 	var targets []string
 	for _, file := range tree.Files {
 		if dir, name := path.Split(file.Path); name == "Cargo.toml" && mayHaveCargoTarget(tree, dir) {
@@ -30,6 +31,21 @@ func retain(tree *git.Tree, suite *check.Suite) {
 	for i := range suite.Checks {
 		if c := &suite.Checks[i]; c.HasCommand() {
 			c.Setups = append([]string{forget.Name}, c.Setups...)
+		}
+	}
+}
+
+// takeTurnsWithReinstalls keeps a check that empties node_modules from running beside those that use the same install.
+func takeTurnsWithReinstalls(checks []check.Check) {
+	var emptied []string
+	for _, c := range checks {
+		if c.Kind == check.Custom && strings.Contains(c.Run, "npm ci") {
+			emptied = append(emptied, c.Setups...)
+		}
+	}
+	for i, c := range checks {
+		if slices.ContainsFunc(c.Setups, func(setup string) bool { return slices.Contains(emptied, setup) }) {
+			checks[i].Exclusive = "reinstall"
 		}
 	}
 }
