@@ -21,7 +21,7 @@ func Usage(path string) (bytes int64) {
 // MaxSurveyed is the most entries that Survey looks at.
 const MaxSurveyed = 10_000
 
-// Survey returns the stamps of a file, or of a folder and all in it but git's own, with their total size.
+// Survey returns the stamps of a file, or of a folder and all in it but git's and Python's own, with their total size.
 // It follows no link below path. It returns nil if there are too many, or if some cannot be read.
 func Survey(path string) (stamps map[string]Stamp, size int64) {
 	stamps = map[string]Stamp{}
@@ -31,7 +31,7 @@ func Survey(path string) (stamps map[string]Stamp, size int64) {
 			return err
 		case len(stamps) == MaxSurveyed:
 			return fs.ErrInvalid
-		case entry.IsDir() && entry.Name() == ".git":
+		case entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "__pycache__"):
 			return fs.SkipDir
 		}
 		stamp := LinkStampOf(name)

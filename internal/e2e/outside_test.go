@@ -59,6 +59,17 @@ func TestAFailureIsNotExcusedByAnotherTargetOfTheMakefile(t *testing.T) {
 	contains(t, m.repo("pages", config("checks: {a: make pages}").and(makefile)).check(unknown).Summary, "needs ../site")
 }
 
+func TestSourcesOnTheCallersSearchPathAreInTheKey(t *testing.T) {
+	m := newMachine(t)
+	m.write(files{"lib/shared.py": "N = 1"})
+	r := m.repo("app", config("detect: false\nchecks: {a: 'true'}").and(files{"app.py": ""})).with("PYTHONPATH=" + m.scratch("lib"))
+	r.check(pass)
+	m.write(files{"lib/__pycache__/shared.pyc": ""})
+	equal(t, outcomes(r.check(pass)), "a:cached")
+	m.write(files{"lib/shared.py": "N = 2"})
+	equal(t, outcomes(r.check(pass)), "a:passed")
+}
+
 func TestAFolderTooLargeToLookAtIsNeverReused(t *testing.T) {
 	m := newMachine(t)
 	m.sh("mkdir user/data && cd user/data && seq 10001 | xargs touch").exits(0)

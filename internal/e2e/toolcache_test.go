@@ -40,6 +40,23 @@ checks:
 	equal(t, outcomes(r.check(fail)), "plain:failed flags:failed debug:failed make:failed")
 }
 
+func TestAResultThatGoReusesAllTheSameIsNoPass(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it spends its time in Go")
+	}
+	m := newMachine(t)
+	r := m.repo("app", goTestOf(m.scratch("down")).and(config(`detect: false
+checks:
+  text: GOFLAGS=-mod=mod GODEBUG=panicnil=1 go test .
+  json: GOFLAGS=-mod=mod GODEBUG=panicnil=1 go test -json .
+`)))
+	r.check(pass)
+	m.write(files{"down": ""})
+	run := r.check(unknown, "--force")
+	equal(t, outcomes(run), "text:error json:error")
+	contains(t, run.Summary, "-count=1")
+}
+
 func TestAKnownFailureIsNotForgottenForAToolsOlderPass(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it spends its time in Go")

@@ -157,7 +157,11 @@ func mayBeOutside(word string) bool {
 // If there are too many to look at, it never says the same for two requests.
 func (k *keyer) outsideOf(reach reach, command check.Command) string {
 	var states []string
-	for _, ref := range reach.outside {
+	references := reach.outside
+	if command.GuardPython || command.GuardGo {
+		references = slices.Concat(references, searchedSources(command, k.caller))
+	}
+	for _, ref := range references {
 		name, err := filepath.EvalSymlinks(expand(ref.path, k.surroundingOf(command).env))
 		if err != nil || !filepath.IsAbs(name) || ref.onlyFile && disk.StampOf(name).IsDir() {
 			continue
@@ -174,6 +178,23 @@ func (k *keyer) outsideOf(reach reach, command check.Command) string {
 		return ""
 	}
 	return memo.Key(states)
+}
+
+// searchedSources returns the sources that the caller's own variables bring in.
+func searchedSources(command check.Command, caller environ.Env) (references []reference) {
+	var paths []string
+	if command.GuardPython {
+		paths = filepath.SplitList(caller["PYTHONPATH"])
+	}
+	if command.GuardGo {
+		paths = append(paths, caller["GOWORK"])
+	}
+	for _, name := range paths {
+		if filepath.IsAbs(name) && !strings.HasPrefix(name, "/nix/store/") { // where nothing ever changes
+			references = append(references, reference{path: name})
+		}
+	}
+	return references
 }
 
 // expand fills in ~ and variables. It returns "" if one of them is not set.

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/rand"
 	"os"
@@ -68,4 +69,30 @@ func (t Task) distrustGoAgain(env environ.Env) error {
 	copied := "go-" + memo.Key(settings)[:12] + ".env"
 	env["GOENV"] = filepath.Join(t.supportDir(), copied)
 	return t.lend(copied, []byte(strings.Join(settings.List(), "\n")+"\n"))
+}
+
+// cachedResults watches a command's output for a result that Go has reused all the
+// same, as it does for a script that clears its environment.
+type cachedResults struct {
+	line []byte // the start of the current one
+	seen bool
+}
+
+func (c *cachedResults) Write(p []byte) (int, error) {
+	const longest = 1024
+	for part := range bytes.Lines(p) {
+		c.line = append(c.line, part[:min(len(part), longest-len(c.line))]...)
+		if part[len(part)-1] == '\n' {
+			c.seen, c.line = c.seen || isCachedResult(c.line), c.line[:0]
+		}
+	}
+	return len(p), nil
+}
+
+func isCachedResult(line []byte) bool {
+	if rest, isText := bytes.CutPrefix(line, []byte("ok  \t")); isText {
+		return bytes.Contains(rest, []byte("\t(cached)"))
+	}
+	return bytes.HasPrefix(line, []byte(`{"Time"`)) && bytes.Contains(line, []byte(`"Output":"ok  \t`)) &&
+		bytes.Contains(line, []byte(`\t(cached)`)) && !bytes.Contains(line, []byte(`"Test":`))
 }

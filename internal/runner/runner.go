@@ -77,7 +77,11 @@ func Run(ctx context.Context, procs *proc.Pool, task Task) verdict.Result {
 
 	log := joblog.NewWriter(task.OutputDir, joblog.DefaultLimits())
 	masked, last := redact.NewWriter(log, task.Secrets), &lastBytes{}
-	reader := reading.NewReader(task.Reader, io.MultiWriter(masked, last))
+	outputs, cached := []io.Writer{masked, last}, &cachedResults{}
+	if task.Command.GuardGo && !task.Command.Mentions(check.ResultsVariable) {
+		outputs = append(outputs, cached)
+	}
+	reader := reading.NewReader(task.Reader, io.MultiWriter(outputs...))
 	exit, err := task.exec(limited, procs, proc.Command{Argv: task.Command.Argv(), Dir: dir, Env: env.List(), Stdout: reader, Hold: task.Lock})
 	if err := errors.Join(err, reader.Close(), masked.Close(), log.Close()); err != nil {
 		return verdict.Errorf("%v", err)
@@ -95,6 +99,9 @@ func Run(ctx context.Context, procs *proc.Pool, task Task) verdict.Result {
 	}
 	read := reader.Conclude(end)
 	result := judge(exit, read, task.Command, last.missingProgram(), env["PATH"])
+	if result.Outcome == verdict.Passed && cached.seen {
+		result.Outcome, result.Reason = verdict.Error, "go test answered from its cache, which misses some edits; give it -count=1"
+	}
 	result.Reason, result.Artifacts = redact.Mask(result.Reason, task.Secrets), artifacts
 	read.Describe(task.Kind, &result)
 	return result
