@@ -107,7 +107,7 @@ func isOwned(path string) bool {
 	return unix.Stat(path, &stat) == nil && int(stat.Uid) == os.Getuid()
 }
 
-func isWritable(dir string) bool { return unix.Access(dir, unix.W_OK) == nil }
+func isWritable(dir string) bool { return unix.Access(dir, unix.W_OK) == nil && !isFencedOff(dir) }
 
 // mayCreate keeps root out of another user's home, where its files would lock that user out.
 func mayCreate(dir string) bool {
