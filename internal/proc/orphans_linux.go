@@ -3,6 +3,7 @@ package proc
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"strconv"
 	"syscall"
@@ -11,7 +12,13 @@ import (
 )
 
 // Self names this very program, even after its file was replaced or deleted.
-func Self() (string, error) { return "/proc/self/exe", nil }
+func Self() (string, error) {
+	const self = "/proc/self/exe"
+	if _, err := os.Lstat(self); err != nil {
+		return "", fmt.Errorf("%w; actiond needs /proc, so mount it in this sandbox or chroot", err)
+	}
+	return self, nil
+}
 
 func adoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 
