@@ -1,11 +1,15 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"os"
 	"slices"
+	"time"
 
 	"actiond/internal/api"
+	"actiond/internal/disk"
 	"actiond/internal/fault"
 	"actiond/internal/verdict"
 )
@@ -48,15 +52,46 @@ func (e *Engine) Cancel(ctx context.Context, id string, cause error) (api.Run, e
 	switch {
 	case live != nil || run.Paused:
 		err = e.cancelHeld(ctx, target, result)
-	case run.Owner != e.dispatch.owner():
-		err = fault.New(fault.Conflict, "another process runs %s; interrupt it there", id)
-	default:
+	case run.Owner == e.dispatch.owner():
 		err = e.abort(ctx, run.ID, result)
+	case run.Owner == "":
+		err = fault.New(fault.Conflict, "the daemon runs %s; cancel it from where the daemon can be reached", id)
+	default:
+		request := e.cancelRequest(run.Owner, cmp.Or(target.JobID, run.ID))
+		defer os.Remove(request)
+		err = errors.Join(os.WriteFile(request, nil, 0o600), e.cancelHeld(ctx, target, result))
 	}
 	if err != nil {
 		return api.Run{}, err
 	}
 	return e.Follow(ctx, id, nil, nil)
+}
+
+// cancelRequest is the file that asks a command's own engine to stop a job or a run.
+// That engine has no socket, and no signal may reach its sandbox.
+func (e *Engine) cancelRequest(owner, id string) string {
+	return e.home.Path("owners", owner+".cancel-"+id)
+}
+
+// heedCancelRequests returns once the run has ended.
+func (e *Engine) heedCancelRequests(run *liveRun) {
+	isAsked := func(id string) bool { return disk.StampOf(e.cancelRequest(e.dispatch.owner(), id)).Exists() }
+	poll := time.NewTicker(followPoll)
+	defer poll.Stop()
+	for {
+		select {
+		case <-run.ended:
+			return
+		case <-e.ctx.Done():
+			return
+		case <-poll.C:
+		}
+		for id := range run.jobs {
+			if isAsked(id) || isAsked(run.id) {
+				run.cancel(id, errors.New("cancelled by another command"))
+			}
+		}
+	}
 }
 
 // CancelAll stops every live run, and returns once they have stopped.

@@ -104,6 +104,7 @@ func (*inline) enqueue(context.Context, store.Tx, *liveRun) error { return nil }
 
 func (i *inline) release(run *liveRun) {
 	i.runs.Go(func() { _ = i.engine.execute(i.engine.ctx, run.id) }) // its followers get the error
+	i.runs.Go(func() { i.engine.heedCancelRequests(run) })
 }
 
 func (i *inline) close() {
