@@ -27,6 +27,8 @@ const (
 // unreachableError means that no daemon can be had from here, as in a sandbox that forbids sockets.
 type unreachableError struct{ error }
 
+func (e unreachableError) Unwrap() error { return e.error }
+
 // connect dials the engine that a request is for.
 func (c *Client) connect(ctx context.Context, path string, patience time.Duration) (net.Conn, error) {
 	if c.dial != nil {

@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/url"
 	"path/filepath"
+	"syscall"
 
 	"actiond/internal/client"
 	"actiond/internal/daemon"
@@ -22,8 +23,11 @@ func (m Machine) service(context.Context) []Finding {
 		return []Finding{ok("the service is running (pid %d, version %s)", m.daemon.PID, m.daemon.Version)}
 	case m.daemonErr == nil:
 		return []Finding{problem(Info, startRemedy, "the daemon is running on demand (pid %d), not as the service", m.daemon.PID)}
+	case errors.Is(m.daemonErr, syscall.EPERM):
+		return []Finding{problem(Info, "commands run the engine themselves here", "a sandbox forbids reaching the daemon")}
 	case !errors.Is(m.daemonErr, client.ErrNotRunning):
-		return []Finding{problem(Fatal, "read `actiond log`; --no-daemon works without it", "the daemon does not answer: %v", m.daemonErr)}
+		const remedy = "read `actiond log`, and end it with `actiond stop --force`; --no-daemon works without it"
+		return []Finding{problem(Fatal, remedy, "the daemon does not answer: %v", m.daemonErr)}
 	case disk.StampOf(m.Home.PIDFile()).Exists():
 		return []Finding{problem(Warn, "stop ActionD if it still runs, then run `actiond start -d`, which replaces the file",
 			"%s is there but our service is not, so LGH may not start it", m.Home.PIDFile())}
