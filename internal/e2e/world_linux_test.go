@@ -6,6 +6,8 @@ import (
 	"syscall"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"actiond/internal/api"
 	"actiond/internal/testkit"
 )
@@ -89,6 +91,71 @@ func TestAReadOnlyHomeStillWorksWithItsSettings(t *testing.T) {
 	r.inSandbox(readOnly, "actiond show "+run.RunID).says("exit code 1")
 }
 
+func TestARunInASandboxCanBeCancelledFromOutside(t *testing.T) {
+	m := newMachine(t)
+	testkit.Need(t, "bwrap")
+	m.actiond("list").exits(0)
+	for name, id := range map[string]func(api.Job) string{
+		"job": func(job api.Job) string { return job.ID },
+		"run": func(job api.Job) string { return job.RunID },
+	} {
+		gate := m.gate("gate-" + name)
+		r := m.repo(name, config("checks: {a: '%s'}", gate.command()))
+		sandbox := r.start("bwrap", "--dev-bind", "/", "/", "--die-with-parent", "actiond", "check", "--json")
+		gate.await()
+		r.actiond("cancel", id(r.jobs("--status", "running")[0])).exits(0)
+		equal(t, outcomes(sandbox.wait().verdict(unknown)), "a:cancelled")
+	}
+}
+
+func TestASandboxWithoutProcIsToldWhatItLacks(t *testing.T) {
+	r := newMachine(t).repo("app", config("checks: {a: 'true'}"))
+	contains(t, r.inSandbox("--tmpfs /proc", "actiond check --json").verdict(unknown).Summary, "needs /proc")
+}
+
+// underLandlock runs actiond with the right to write only in these folders of the machine, and in its temporary one.
+func (s shell) underLandlock(writable []string, args ...string) result {
+	s.t.Helper()
+	testkit.Need(s.t, "python3")
+	if _, _, err := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION); err != 0 {
+		s.t.Skip("this kernel has no Landlock")
+	}
+	const launcher = `import ctypes, os, struct, sys
+libc = ctypes.CDLL(None)
+CREATE, ADD, RESTRICT, NO_NEW_PRIVS = 444, 445, 446, 38
+WRITES = 0x1ff2 | (0x2000 if libc.syscall(CREATE, None, 0, 1) > 1 else 0)
+rules = libc.syscall(CREATE, struct.pack("Q", WRITES), 8, 0)
+for folder in sys.argv[1].split(":"):
+    assert libc.syscall(ADD, rules, 1, struct.pack("=Qi", WRITES, os.open(folder, os.O_PATH)), 0) == 0
+assert libc.prctl(NO_NEW_PRIVS, 1, 0, 0, 0) == 0 and libc.syscall(RESTRICT, rules, 0) == 0
+os.execv(sys.argv[2], sys.argv[2:])`
+	folders := "/dev:" + s.scratch("tmp")
+	for _, name := range writable {
+		folders += ":" + s.scratch(name)
+	}
+	return s.start("python3", append([]string{"-c", launcher, folders, program}, args...)...).wait()
+}
+
+func TestEachLandlockRuleSetBindsItsOwnCallersChecks(t *testing.T) {
+	m := newMachine(t)
+	m.write(files{"a/.keep": "", "b/.keep": "", "state/config.json": "{}"})
+	r := m.repo("app", config("checks: {a: 'echo > %s', b: 'echo > %s'}", m.scratch("a/new"), m.scratch("b/new")))
+	for _, c := range [][2]string{{"a", "a:passed b:failed"}, {"b", "a:failed b:passed"}} {
+		equal(t, outcomes(r.underLandlock([]string{"state", c[0]}, "check", "--json", "--force").verdict(fail)), c[1])
+	}
+	r.check(pass, "--force")
+}
+
+func TestAHomeThatLandlockProtectsStillWorks(t *testing.T) {
+	m := newMachine(t).withDefaultHome().with("ACTIOND_DATABASE_URL=")
+	r := m.repo("app", config("checks: {a: 'true'}"))
+	check := []string{"check", "--json", "--force", "--no-daemon"}
+	r.underLandlock(nil, check...).verdict(pass)
+	r.actiond(check...).verdict(pass) // which makes the state folder, and the workspaces beside it
+	r.underLandlock(nil, check...).verdict(pass)
+	r.underLandlock([]string{"user/.localgithub"}, check...).verdict(pass)
+}
+
 func TestAFrozenDaemonIsNamedAndCanBeEnded(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it waits for the command's patience to run out")
@@ -98,9 +165,11 @@ func TestAFrozenDaemonIsNamedAndCanBeEnded(t *testing.T) {
 	pid := r.daemon().PID
 	must(t, syscall.Kill(pid, syscall.SIGSTOP))
 	defer syscall.Kill(pid, syscall.SIGCONT) //nolint:errcheck // it is gone unless the test has failed
+	doctor := r.start(program, "doctor")
 	for _, p := range []*process{r.startCheck(), r.start(program, "status"), r.start(program, "stop")} {
 		p.wait().exits(3).says(fmt.Sprintf("(pid %d) does not answer", pid), "stop --force")
 	}
+	doctor.wait().exits(1).says("does not answer", "stop --force")
 	r.actiond("stop", "--force").exits(0)
 	r.check(pass)
 }
