@@ -32,7 +32,7 @@ func TestTwoSandboxesWithOnePathGetVerdictsOnTheirOwnFiles(t *testing.T) {
 }
 
 func TestASandboxedCallersChecksRunInItsSandbox(t *testing.T) {
-	m := newMachine(t)
+	m := newMachine(t).with("ACTIOND_DATABASE_URL=") // which a sandbox without a network cannot reach
 	m.write(files{"private/key": ""})
 	r := m.repo("app", config("checks: {files: 'test -e $HOME/$(echo ..)/private/key', network: 'readlink /proc/self/ns/net'}"))
 	outside := r.log(jobOf(t, r.check(pass), "network"))
@@ -72,14 +72,29 @@ func TestARunOfASandboxIsNotTakenUpOutsideIt(t *testing.T) {
 	contains(t, r.actiond("wait", id, "--json").verdict(unknown).Summary, "another sandbox")
 }
 
-func TestABackgroundCheckFromASandboxIsCarriedThrough(t *testing.T) {
+func TestARunUnderRulesThatCannotBeReadIsNotTakenUp(t *testing.T) {
 	m := newMachine(t)
+	testkit.Need(t, "setpriv")
+	if strings.Contains(m.read("/proc/1/status"), "NoNewPrivs:\t1") {
+		t.Skip("every process here has NoNewPrivs")
+	}
+	gate := m.gate("g")
+	r := m.repo("app", config("checks: {a: '%s'}", gate.command()))
+	confined := r.start("setpriv", "--no-new-privs", "actiond", "check", "--json")
+	gate.await()
+	must(t, syscall.Kill(r.daemon().PID, syscall.SIGKILL))
+	contains(t, confined.wait().verdict(unknown).Summary, "another sandbox")
+}
+
+func TestABackgroundCheckFromASandboxIsCarriedThrough(t *testing.T) {
+	m := newMachine(t).with("ACTIOND_DATABASE_URL=")
 	r := m.repo("app", config("checks: {a: 'echo >> %s'}", m.scratch("ran")))
 	r.actiond("list").exits(0)
 	r.git("init", "-q", "--bare", m.scratch("remote"))
 	r.actiond("hook", "install", "--background").exits(0)
 	r.inSandbox("--unshare-net", "git push ../remote main").exits(0).says("checking now")
-	equal(t, outcomes(r.check(pass)), "a:cached")
+	equal(t, outcomes(r.inSandbox("--unshare-net", "actiond check --json").verdict(pass)), "a:cached")
+	equal(t, outcomes(r.check(pass)), "a:passed")
 }
 
 func TestAReadOnlyHomeStillWorksWithItsSettings(t *testing.T) {

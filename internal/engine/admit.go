@@ -96,7 +96,7 @@ func (e *Engine) settle(ctx context.Context, d *draft) error {
 	w := newWork(d.plan, d.caller)
 	w.Force, w.Depth, w.RequestKey = d.force, d.depth, requestKey
 	if w.Unattended = d.unattended; !d.unattended {
-		w.Place = world.Current().Place
+		w.Place = world.Recognisable()
 	}
 	d.live = e.track(d.run.ID, w, d.jobs, d.caller)
 	d.live.watch(d.working)

@@ -119,8 +119,8 @@ func (a *attempt) stage(ctx context.Context) error {
 	if len(order.Jobs) == 0 || a.failure != nil {
 		return nil
 	}
-	if place := a.live.work.Place; place != (world.Place{}) && place.Difference(world.Current().Place) != "" {
-		return errors.New("its daemon has ended, and this one runs in another sandbox or as another user; check again")
+	if place := a.live.work.Place; place != (world.Place{}) && place.Difference(world.Recognisable()) != "" {
+		return errors.New("its daemon has ended, and this one may run in another sandbox or as another user; check again")
 	}
 	var err error
 	if order.Origin, err = a.origin(ctx); err != nil {

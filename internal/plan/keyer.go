@@ -72,7 +72,7 @@ func (k *keyer) surroundingOf(command check.Command) surrounding {
 	variables := memo.Key(command.Env, command.PassEnv)
 	if _, known := k.surroundings[variables]; !known {
 		env := CheckEnv(command, k.caller)
-		k.surroundings[variables] = surrounding{env, memo.Key(env, k.limits.ForKey()), k.catalog.Survey(env)}
+		k.surroundings[variables] = surrounding{env, memo.Key(env, k.limits.ForKey(), world.Kind()), k.catalog.Survey(env)}
 	}
 	return k.surroundings[variables]
 }

@@ -4,6 +4,7 @@ package world
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net/url"
@@ -100,6 +101,23 @@ func (p Place) Difference(other Place) string {
 	}
 	return ""
 }
+
+// Kind is the same for worlds in which a check can do the same, such as the sandboxes that an agent makes
+// for each command. A test that skips itself without a network or some right has not passed for those who have it.
+var Kind = sync.OnceValue(func() string {
+	here := Current().Place
+	return fmt.Sprint(here.User, here.Rights, hasNetwork())
+})
+
+// Recognisable returns this process's place for a later one to compare with its own.
+// No other matches it if it may be under rules that cannot be read.
+var Recognisable = sync.OnceValue(func() Place {
+	place := Current().Place
+	if mayHaveHiddenRules() {
+		place.Rights += rand.Text()
+	}
+	return place
+})
 
 // Obstacle names what keeps this process from starting commands in a caller's world, or is "" if nothing does.
 func Obstacle(caller World) string {

@@ -29,3 +29,7 @@ func umask() int {
 	unix.Umask(mask)
 	return mask
 }
+
+func hasNetwork() bool { return true }
+
+func mayHaveHiddenRules() bool { return false }

@@ -117,3 +117,11 @@ func umask() int {
 	}
 	return int(mask)
 }
+
+// hasNetwork reports whether there is an interface besides loopback.
+func hasNetwork() bool { return strings.Count(read("/proc/self/net/dev"), ":") > 1 }
+
+// mayHaveHiddenRules is for Landlock, which takes NoNewPrivs. Where a whole container has that, it tells nothing.
+func mayHaveHiddenRules() bool {
+	return status()["NoNewPrivs"] == "1" && !strings.Contains(read("/proc/1/status"), "NoNewPrivs:\t1")
+}
