@@ -94,12 +94,13 @@ var absolutePath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustComp
 // sockets are there, and the scripts that its words name in the user's checkout.
 func (f *fix) named(argv []string, env environ.Env) (paths []string) {
 	words := strings.Join(append(slices.Clone(argv), f.ready.Agent.Installation()), " ")
+	secrets, checkouts := resolved(f.secrets), resolved(f.checkouts())
 	for _, name := range absolutePath().FindAllString(strings.Join(append(env.List(), words, f.caller["HOME"]), " "), -1) {
 		path, err := filepath.EvalSymlinks(name)
 		stamp := disk.StampOf(path)
 		switch {
-		case err != nil || !stamp.IsDir() && !stamp.IsRegular() || inAny(path, f.secrets):
-		case inAny(path, f.checkouts()):
+		case err != nil || !stamp.IsDir() && !stamp.IsRegular() || inAny(path, secrets):
+		case inAny(path, checkouts):
 			if strings.Contains(words, name) && (stamp.IsRegular() || filepath.Base(path) == "node_modules") {
 				paths = append(paths, path)
 			}
@@ -113,9 +114,16 @@ func (f *fix) named(argv []string, env environ.Env) (paths []string) {
 	return paths
 }
 
+// resolved returns where those of the places lead that exist.
+func resolved(places []string) (real []string) {
+	for _, place := range places {
+		if place, err := filepath.EvalSymlinks(place); err == nil {
+			real = append(real, place)
+		}
+	}
+	return real
+}
+
 func inAny(path string, places []string) bool {
-	return slices.ContainsFunc(places, func(place string) bool {
-		place, err := filepath.EvalSymlinks(place)
-		return err == nil && disk.Within(path, place)
-	})
+	return slices.ContainsFunc(places, func(place string) bool { return disk.Within(path, place) })
 }
