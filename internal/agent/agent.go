@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"actiond/internal/config"
 	"actiond/internal/disk"
 	"actiond/internal/environ"
 	"actiond/internal/fault"
@@ -18,19 +19,8 @@ import (
 	"actiond/internal/usertext"
 )
 
-// Settings is the "agent" object of config.json. The zero value is OpenCode.
-type Settings struct {
-	Name    string `json:"name,omitempty"`    // opencode, claude, codex or gemini
-	Command string `json:"command,omitempty"` // for sh -c, in place of a named agent
-	Model   string `json:"model,omitempty"`
-	// PassEnv names further variables for the agent. GitHub credentials are never passed.
-	PassEnv []string `json:"passEnv,omitempty"`
-	// AllowUnconfined lets an agent run on a system that has no sandbox.
-	AllowUnconfined bool `json:"allowUnconfined,omitempty"`
-}
-
 // Choose returns the settings for another agent or command. A model belongs to the agent it was set for.
-func (s Settings) Choose(name, command string) Settings {
+func Choose(s config.Agent, name, command string) config.Agent {
 	if name != cmp.Or(s.Name, openCode) {
 		s.Model = ""
 	}
@@ -57,7 +47,7 @@ type Agent struct {
 }
 
 // Find checks that the agent is installed and has a model.
-func Find(settings Settings, caller environ.Env) (Agent, error) {
+func Find(settings config.Agent, caller environ.Env) (Agent, error) {
 	a := Agent{Name: cmp.Or(settings.Name, openCode), Model: settings.Model, caller: WithoutCredentials(caller), passEnv: settings.PassEnv}
 	if strings.TrimSpace(settings.Command) != "" {
 		script, err := shell.Strict(settings.Command)

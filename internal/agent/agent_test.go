@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"actiond/internal/config"
 	"actiond/internal/environ"
 )
 
@@ -31,7 +32,7 @@ func userWith(t *testing.T, files map[string]string) environ.Env {
 }
 
 func TestOpenCodesOwnModelIsFoundHoweverItsFileWasSaved(t *testing.T) {
-	for config, want := range map[string]string{
+	for text, want := range map[string]string{
 		`{"model": "a/b"}`: "a/b",
 		"\ufeff{\r\n  // mine\r\n  \"$schema\": \"https://x/y\",\r\n  \"model\" : \"a/b\",\r\n}": "a/b",
 		`{"model": "{env:MINE}"}`:                  "c/d",
@@ -39,9 +40,9 @@ func TestOpenCodesOwnModelIsFoundHoweverItsFileWasSaved(t *testing.T) {
 		`{"agent": {"plan": {"model": "a/b"}}}`:    "",
 		`{"small_model": "a/b" /* "model":"x" */}`: "",
 	} {
-		found, err := Find(Settings{}, userWith(t, map[string]string{".config/opencode/opencode.jsonc": config}).With(environ.Env{"MINE": "c/d"}))
+		found, err := Find(config.Agent{}, userWith(t, map[string]string{".config/opencode/opencode.jsonc": text}).With(environ.Env{"MINE": "c/d"}))
 		if found.Model != want || (err == nil) != (want != "") {
-			t.Errorf("%q: got %q, %v", config, found.Model, err)
+			t.Errorf("%q: got %q, %v", text, found.Model, err)
 		}
 	}
 }
@@ -49,7 +50,7 @@ func TestOpenCodesOwnModelIsFoundHoweverItsFileWasSaved(t *testing.T) {
 func TestEachAgentGetsItsOwnKeyAndNoOtherSecret(t *testing.T) {
 	for name, key := range map[string]string{"opencode": "OPENROUTER_API_KEY", "claude": "ANTHROPIC_API_KEY", "codex": "CODEX_API_KEY", "gemini": "GEMINI_API_KEY"} {
 		caller := userWith(t, map[string]string{}).With(environ.Env{key: "key", "MINE": "asked for", "GITHUB_TOKEN": "x", "DATABASE_URL": "x"})
-		found, err := Find(Settings{Name: name, Model: "a/b", PassEnv: []string{"MINE", "GITHUB_*"}}, caller)
+		found, err := Find(config.Agent{Name: name, Model: "a/b", PassEnv: []string{"MINE", "GITHUB_*"}}, caller)
 		must(t, err)
 		workspace := t.TempDir()
 		argv, env, err := found.Prepare(workspace, t.TempDir(), nil)
@@ -63,7 +64,7 @@ func TestEachAgentGetsItsOwnKeyAndNoOtherSecret(t *testing.T) {
 func TestTheAgentsHomeHasACopyOfItsLoginAndLinksToTheRest(t *testing.T) {
 	caller := userWith(t, map[string]string{"data/opencode/auth.json": `{"a": {"key": "login"}}`, "data/mise/tool": "tool", ".pyenv/version": "3"})
 	caller["XDG_DATA_HOME"] = caller["HOME"] + "/data"
-	found, err := Find(Settings{Model: "a/b"}, caller)
+	found, err := Find(config.Agent{Model: "a/b"}, caller)
 	must(t, err)
 	home := t.TempDir()
 	_, _, err = found.Prepare(t.TempDir(), home, nil)

@@ -7,11 +7,12 @@ import (
 	"strings"
 	"testing"
 
+	"actiond/internal/config"
 	"actiond/internal/environ"
 )
 
 // given is all that an agent gets: its variables, and the files in its home.
-func given(t *testing.T, settings Settings, caller, forChecks environ.Env) string {
+func given(t *testing.T, settings config.Agent, caller, forChecks environ.Env) string {
 	t.Helper()
 	found, err := Find(settings, caller)
 	must(t, err)
@@ -30,21 +31,21 @@ func given(t *testing.T, settings Settings, caller, forChecks environ.Env) strin
 func TestOnlyWhatLeadsToTheModelComesAlong(t *testing.T) {
 	// Each case has so many values that say "wanted".
 	for name, c := range map[string]struct {
-		settings Settings
+		settings config.Agent
 		files    map[string]string
 		env      environ.Env
 		wanted   int
 	}{
-		"Claude Code with a setting that is new": {Settings{Name: "claude", PassEnv: []string{"MINE", "GH_*"}}, map[string]string{
+		"Claude Code with a setting that is new": {config.Agent{Name: "claude", PassEnv: []string{"MINE", "GH_*"}}, map[string]string{
 			".claude/settings.json": `{"model": "wanted", "futureHook": "stray", "statusLine": {"command": "stray"},
 				"permissions": {"deny": ["wanted"], "additionalDirectories": ["stray"]},
 				"env": {"MINE": "wanted", "GH_TOKEN": "stray-token", "ANTHROPIC_COPY": "stray-token", "AWS_SECRET_ACCESS_KEY": "stray"}}`,
 			".claude.json": `{"primaryApiKey": "wanted", "projects": {"/": {"mcpServers": "stray"}}}`,
 		}, nil, 4},
-		"Claude Code on Bedrock": {Settings{Name: "claude"}, map[string]string{
+		"Claude Code on Bedrock": {config.Agent{Name: "claude"}, map[string]string{
 			".claude/settings.json": `{"env": {"CLAUDE_CODE_USE_BEDROCK": 1, "AWS_SECRET_ACCESS_KEY": "wanted", "BASH_ENV": "stray"}}`,
 		}, nil, 1},
-		"Codex with a profile": {Settings{Name: "codex"}, map[string]string{
+		"Codex with a profile": {config.Agent{Name: "codex"}, map[string]string{
 			".codex/config.toml": `profile = "p"
 				profiles.p = { model_provider = "a", notify = ["stray"] }
 				profiles.q = { model = "stray" }
@@ -52,18 +53,18 @@ func TestOnlyWhatLeadsToTheModelComesAlong(t *testing.T) {
 				model_providers.b = { base_url = "stray", env_key = "B" }`,
 			".codex/.env": "export A='wanted'\nnot a variable\nB=$(stray)\n",
 		}, environ.Env{"X": "wanted", "B": "stray", "GH_TOKEN": "stray"}, 3},
-		"Gemini in another home": {Settings{Name: "gemini"}, map[string]string{
+		"Gemini in another home": {config.Agent{Name: "gemini"}, map[string]string{
 			"other/.gemini/settings.json": `{"security": {"auth": {"selectedType": "wanted"}}, "tools": {"sandbox": "stray"}}`,
 			"other/.gemini/.env":          "GEMINI_API_KEY=stray\nGOOGLE_CLOUD_PROJECT=wanted\n",
 		}, environ.Env{"GEMINI_CLI_HOME": "~/other", "GEMINI_API_KEY": "wanted", "GEMINI_SANDBOX": "stray"}, 3},
-		"OpenCode with settings in three places": {Settings{Model: "a/b"}, map[string]string{
+		"OpenCode with settings in three places": {config.Agent{Model: "a/b"}, map[string]string{
 			".config/opencode/opencode.json": `{"provider": {"a": {"name": "stray", "options": {"baseURL": "wanted"}}, "b": {"name": "stray"}}}`,
 			"mine.json":                      `{"provider": {"a": {"name": "wanted"}}, "formatter": {"f": {"command": ["stray"]}}}`,
 		}, environ.Env{
 			"OPENCODE_CONFIG": "~/mine.json", "A": "wanted", "B": "stray",
 			"OPENCODE_CONFIG_CONTENT": `{"provider": {"a": {"options": {"apiKey": "{env:A}"}}}, "mcp": {"m": "{env:B}"}}`,
 		}, 3},
-		"a command, though one file is broken": {Settings{Command: "mine"}, map[string]string{
+		"a command, though one file is broken": {config.Agent{Command: "mine"}, map[string]string{
 			".claude/settings.json": `{"model": "wanted", "hooks": "stray"}`,
 			".codex/config.toml":    "model_providers.a.name = 'wanted'\nnotify = ['stray']",
 			".gemini/settings.json": `{"stray"`,
@@ -87,7 +88,7 @@ func TestAChecksVariablesCannotSteerTheAgent(t *testing.T) {
 		"claude": "CLAUDE_CODE_SHELL_PREFIX", "codex": "CODEX_HOME", "gemini": "GEMINI_CLI_HOME", "opencode": "OPENCODE_CONFIG_DIR",
 	} {
 		forChecks := environ.Env{variable: "stray", "XDG_CONFIG_HOME": "stray", "DATABASE": "wanted"}
-		got := given(t, Settings{Name: name, Model: "a/b"}, userWith(t, map[string]string{}), forChecks)
+		got := given(t, config.Agent{Name: name, Model: "a/b"}, userWith(t, map[string]string{}), forChecks)
 		if strings.Contains(got, "stray") || !strings.Contains(got, "wanted") {
 			t.Errorf("%s gets:\n%s", name, got)
 		}
@@ -101,7 +102,7 @@ func TestBrokenSettingsAreNamedAndNotQuoted(t *testing.T) {
 		"gemini":   {".gemini/.env", "A=1\nGEMINI_API_KEY='hidden"},
 		"opencode": {".config/opencode/opencode.json", "{\n\"model\" \"hidden\"}"},
 	} {
-		_, err := Find(Settings{Name: name, Model: "a/b"}, userWith(t, map[string]string{c.file: c.content}))
+		_, err := Find(config.Agent{Name: name, Model: "a/b"}, userWith(t, map[string]string{c.file: c.content}))
 		if err == nil || !strings.Contains(err.Error(), c.file+":2:") || strings.Contains(err.Error(), "hidden") {
 			t.Errorf("%s: got %v", name, err)
 		}
@@ -110,7 +111,7 @@ func TestBrokenSettingsAreNamedAndNotQuoted(t *testing.T) {
 
 func TestEachRoundGetsTheLoginAsItIsThen(t *testing.T) {
 	caller := userWith(t, map[string]string{".codex/auth.json": `{"access_token": "first"}`})
-	found, err := Find(Settings{Name: "codex"}, caller)
+	found, err := Find(config.Agent{Name: "codex"}, caller)
 	must(t, err)
 	must(t, os.WriteFile(caller["HOME"]+"/.codex/auth.json", []byte(`{"access_token": "second"}`), 0o600))
 	home := t.TempDir()

@@ -72,7 +72,7 @@ func (a *app) fix(ctx context.Context, options fixOptions) (result fixer.Result,
 		return result, err
 	}
 	if request.Agent = settings.Agent; options.agent+options.command != "" {
-		request.Agent = request.Agent.Choose(options.agent, options.command)
+		request.Agent = agent.Choose(request.Agent, options.agent, options.command)
 	}
 	if _, err := fixer.Preflight(request.Agent, request.Env); err != nil {
 		return result, err

@@ -11,7 +11,6 @@ import (
 	"runtime"
 	"strings"
 
-	"actiond/internal/agent"
 	"actiond/internal/check"
 	"actiond/internal/fault"
 	"actiond/internal/home"
@@ -35,7 +34,7 @@ type Config struct {
 	// Retention limits what old runs and idle workspaces may take.
 	Retention Retention `json:"retention"`
 	// Agent chooses the coding agent that fixes failures.
-	Agent agent.Settings `json:"agent"`
+	Agent Agent `json:"agent"`
 	// Healing is what the service does about failures on GitHub.
 	Healing Healing `json:"healing"`
 	// Profile applies to a request that names none.

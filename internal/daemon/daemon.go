@@ -22,7 +22,6 @@ import (
 	"actiond/internal/engine"
 	"actiond/internal/heal"
 	"actiond/internal/home"
-	"actiond/internal/metrics"
 	"actiond/internal/queue"
 	"actiond/internal/server"
 	"actiond/internal/store"
@@ -61,7 +60,7 @@ type daemon struct {
 	startedAt  time.Time
 	quit       context.CancelFunc
 	token      string // the home's
-	metrics    *metrics.Set
+	metrics    *metrics
 	background background
 	promoted   chan struct{} // closed once it is the service
 
@@ -134,7 +133,7 @@ func (d *daemon) run(ctx context.Context) (err error) {
 	defer disown()
 	d.engine = engine.New(d.Home, d.store, d.log)
 	defer d.engine.Close()
-	d.metrics = metrics.Watch(d.engine)
+	d.metrics = watchEngine(d.engine)
 	d.engine.Observe(d.narrate)
 	d.healer = heal.New(d.Home, d.store, d.engine.Record, d.log)
 	d.api = server.New(d.engine, d)

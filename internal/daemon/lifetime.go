@@ -161,7 +161,7 @@ func (d *daemon) Status() api.DaemonStatus {
 }
 
 // WriteMetrics implements server.Daemon.
-func (d *daemon) WriteMetrics(w io.Writer) { d.metrics.Write(w, d.Status()) }
+func (d *daemon) WriteMetrics(w io.Writer) { d.metrics.write(w, d.Status()) }
 
 // Stop implements server.Daemon.
 func (d *daemon) Stop(ctx context.Context, force bool) error { return d.end(ctx, force, "") }

@@ -9,6 +9,7 @@ import (
 	"actiond/internal/environ"
 	"actiond/internal/home"
 	"actiond/internal/proc"
+	"actiond/internal/redact"
 	"actiond/internal/runner"
 	"actiond/internal/sandbox"
 )
@@ -39,7 +40,7 @@ func (x *execution) confineWorkflow(job *check.WorkflowJob) runner.Confine {
 			Writable: append(caches, root),
 			Readable: x.workspace.Borrowed(),
 			// A remote's address may hold a token.
-			Hidden: slices.Concat(job.Hidden, sandbox.Credentials(os.Environ()), []string{
+			Hidden: slices.Concat(job.Hidden, sandbox.Credentials(os.Environ(), redact.HoldsSecret), []string{
 				string(x.home), home.InPlainSight(string(x.home)), filepath.Join(x.Repo.CommonDir, "config"),
 			}),
 		}

@@ -10,12 +10,14 @@ import (
 	"sync"
 
 	"actiond/internal/agent"
+	"actiond/internal/config"
 	"actiond/internal/disk"
 	"actiond/internal/environ"
 	"actiond/internal/fault"
 	"actiond/internal/home"
 	"actiond/internal/plugin"
 	"actiond/internal/proc"
+	"actiond/internal/redact"
 	"actiond/internal/runner"
 	"actiond/internal/sandbox"
 )
@@ -27,7 +29,7 @@ type Readiness struct {
 }
 
 // Preflight finds the agent, its model and the sandbox. Its error says what to install or set.
-func Preflight(settings agent.Settings, env environ.Env) (ready Readiness, err error) {
+func Preflight(settings config.Agent, env environ.Env) (ready Readiness, err error) {
 	if ready.Agent, err = agent.Find(settings, env); err != nil {
 		return ready, err
 	}
@@ -40,7 +42,7 @@ func Preflight(settings agent.Settings, env environ.Env) (ready Readiness, err e
 // secretPlaces lists what no command of a fix may read.
 func (f *fix) secretPlaces() []string {
 	socket, _ := f.Home.Socket() // without one there is nothing to hide
-	places := slices.Concat(sandbox.Credentials(f.Env.List()), f.ready.Agent.UserFiles(), f.Hidden, []string{
+	places := slices.Concat(sandbox.Credentials(f.Env.List(), redact.HoldsSecret), f.ready.Agent.UserFiles(), f.Hidden, []string{
 		string(f.Home), home.InPlainSight(string(f.Home)), socket, f.Env[home.ConfigVariable], f.Repo.GitDir, f.Repo.CommonDir,
 	})
 	return slices.DeleteFunc(places, func(path string) bool { return !filepath.IsAbs(path) })

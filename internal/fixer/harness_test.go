@@ -9,8 +9,8 @@ import (
 	"sync"
 	"testing"
 
-	"actiond/internal/agent"
 	"actiond/internal/builtin/helper"
+	"actiond/internal/config"
 	"actiond/internal/disk"
 	"actiond/internal/environ"
 	"actiond/internal/git"
@@ -100,7 +100,7 @@ func (p project) request(script string) Request {
 	defer repo.Close()
 	snapshot, err := repo.Snapshot(p.t.Context())
 	must(p.t, err)
-	return Request{Home: dir, Repo: repo.Location, Snapshot: snapshot, Env: p.env, Rounds: 1, Agent: agent.Settings{Command: script}}
+	return Request{Home: dir, Repo: repo.Location, Snapshot: snapshot, Env: p.env, Rounds: 1, Agent: config.Agent{Command: script}}
 }
 
 // fix requires the outcome, and each text among the reasons.

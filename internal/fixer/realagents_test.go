@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"actiond/internal/agent"
+	"actiond/internal/config"
 	"actiond/internal/environ"
 	"actiond/internal/modelfake"
 	"actiond/internal/testkit"
@@ -234,7 +234,7 @@ func (a realAgent) fixesWithoutALeak(t *testing.T) {
 		}
 
 		request := p.request("")
-		request.Agent, request.AgentTimeout = agent.Settings{Name: a.name, Model: a.model}, 2*time.Minute
+		request.Agent, request.AgentTimeout = config.Agent{Name: a.name, Model: a.model}, 2*time.Minute
 		result, err := Fix(t.Context(), request)
 		must(t, err)
 		if paths := reached(); len(paths) > 0 {

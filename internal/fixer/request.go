@@ -8,6 +8,7 @@ import (
 
 	"actiond/internal/agent"
 	"actiond/internal/check"
+	"actiond/internal/config"
 	"actiond/internal/environ"
 	"actiond/internal/finding"
 	"actiond/internal/git"
@@ -41,7 +42,7 @@ type Request struct {
 	Earlier []Attempt // their patches are not offered again
 	Refused []string  // further patch ids not to offer, such as those that a person reverted
 
-	Agent        agent.Settings
+	Agent        config.Agent
 	Rounds       int           // how often the agent may run
 	AgentTimeout time.Duration // for each round
 	Env          environ.Env   // GitHub credentials are taken out

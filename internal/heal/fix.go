@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/agent"
 	"actiond/internal/api"
 	"actiond/internal/chain"
 	"actiond/internal/check"
@@ -75,7 +74,7 @@ func (r *repository) fix(ctx context.Context, c chain.Chain) (chain.Event, error
 const interrupted = "the service stopped while the agent worked"
 
 // begin takes the attempt's agent runs from the daily cap, in one turn with storing it.
-func (r *repository) begin(ctx context.Context, c chain.Chain) (_ chain.Chain, settings agent.Settings, err error) {
+func (r *repository) begin(ctx context.Context, c chain.Chain) (_ chain.Chain, settings config.Agent, err error) {
 	began := chain.Began{Turn: c.Turn}
 	if settings, err = r.setup.agent(); err != nil {
 		began.Obstacle = err.Error()

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"sync"
 
-	"actiond/internal/agent"
 	"actiond/internal/config"
 	"actiond/internal/environ"
 	"actiond/internal/fault"
@@ -103,7 +102,7 @@ func (s *Setup) repository(name string) *repository {
 }
 
 // agent reads the agent's settings afresh, and checks that it can run.
-func (s *Setup) agent() (agent.Settings, error) {
+func (s *Setup) agent() (config.Agent, error) {
 	file, err := config.Load(s.configPath)
 	if err == nil {
 		_, err = fixer.Preflight(file.Agent, s.env)

@@ -14,6 +14,7 @@ import (
 	"actiond/internal/fault"
 	"actiond/internal/git"
 	"actiond/internal/memo"
+	"actiond/internal/redact"
 	"actiond/internal/sandbox"
 	"actiond/internal/usertext"
 	"actiond/internal/workflow"
@@ -41,7 +42,7 @@ func planWorkflow(ctx context.Context, repo *git.Repo, snapshot git.Snapshot, wa
 		return Plan{}, err
 	}
 	key := memo.Key(snapshot.Files(), job, caller.Standard())
-	job.Hidden = sandbox.Credentials(caller.List())
+	job.Hidden = sandbox.Credentials(caller.List(), redact.HoldsSecret)
 	c := check.New(path.Base(job.File)+" / "+chosen.Name, check.Custom, "")
 	c.Cache, c.Timeout, c.Workflow = false, workflowTimeout, &job
 	return Plan{Limits: world.CallersLimits(ctx), Checks: []Check{{Check: c, Key: key}}}, nil

@@ -167,3 +167,9 @@ func (w *Writer) flush() {
 	}
 	w.out = w.out[:0]
 }
+
+// HoldsSecret reports whether Find finds anything.
+func HoldsSecret(text []byte) bool {
+	_, _, found := Find(text)
+	return found
+}

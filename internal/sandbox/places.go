@@ -8,12 +8,11 @@ import (
 	"strconv"
 
 	"actiond/internal/environ"
-	"actiond/internal/redact"
 )
 
 // Credentials lists, for [Policy.Hidden], where a user with this environment keeps
-// logins and keys, and the sockets that act in their name.
-func Credentials(env []string) []string {
+// logins and keys, and the sockets that act in their name. holdsToken judges the files of settings.
+func Credentials(env []string, holdsToken func(content []byte) bool) []string {
 	e := environ.Parse(env)
 	paths := []string{
 		e["GH_CONFIG_DIR"], e["GH_APP_PRIVATE_KEY_FILE"], e["SSH_AUTH_SOCK"], e["GNUPGHOME"], e["NETRC"], e["XDG_RUNTIME_DIR"],
@@ -37,10 +36,8 @@ func Credentials(env []string) []string {
 		}
 	}
 	for _, path := range existing(settings) { // tools need these, so only one that holds a token is hidden
-		if content, err := os.ReadFile(path); err == nil {
-			if _, _, found := redact.Find(content); found {
-				paths = append(paths, path)
-			}
+		if content, err := os.ReadFile(path); err == nil && holdsToken(content) {
+			paths = append(paths, path)
 		}
 	}
 	return existing(paths)

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"actiond/internal/disk"
+	"actiond/internal/redact"
 
 	"actiond/internal/environ"
 )
@@ -166,7 +167,7 @@ func TestPlacesFollowTheGivenEnvironment(t *testing.T) {
 	must(t, os.MkdirAll(filepath.Join(home, ".cache/go-build"), 0o700))
 	env := []string{"HOME=" + home, "XDG_CONFIG_HOME=" + filepath.Join(home, "xdg")}
 	for _, want := range under(home, ".ssh", ".netrc", "xdg/gh") {
-		if !slices.Contains(Credentials(env), want) {
+		if !slices.Contains(Credentials(env, redact.HoldsSecret), want) {
 			t.Errorf("%s is not hidden", want)
 		}
 	}

@@ -1,6 +1,4 @@
-// Package metrics counts the engine's work for Prometheus. It writes the text
-// format itself, because the client library's start-up would slow every command.
-package metrics
+package daemon
 
 import (
 	"bytes"
@@ -18,8 +16,9 @@ import (
 // bounds are the upper ends of the duration buckets, in seconds.
 var bounds = [...]float64{0.01, 0.05, 0.25, 1, 5, 15, 60, 300, 1800}
 
-// Set holds the counts since the daemon started.
-type Set struct {
+// metrics holds the counts since the daemon started. It writes the text format
+// of Prometheus itself, because the client library's start-up would slow every command.
+type metrics struct {
 	mu      sync.Mutex
 	runs    map[verdict.Verification]int
 	jobs    map[verdict.Outcome]int
@@ -29,9 +28,9 @@ type Set struct {
 	buckets [len(bounds)]int
 }
 
-// Watch counts the engine's runs as they end.
-func Watch(e *engine.Engine) *Set {
-	s := &Set{runs: map[verdict.Verification]int{}, jobs: map[verdict.Outcome]int{}}
+// watchEngine counts the engine's runs as they end.
+func watchEngine(e *engine.Engine) *metrics {
+	s := &metrics{runs: map[verdict.Verification]int{}, jobs: map[verdict.Outcome]int{}}
 	e.Observe(func(notice engine.Notice) {
 		if !notice.Run.Running {
 			s.count(notice.Run)
@@ -40,7 +39,7 @@ func Watch(e *engine.Engine) *Set {
 	return s
 }
 
-func (s *Set) count(run api.Run) {
+func (s *metrics) count(run api.Run) {
 	seconds := time.Since(run.CreatedAt).Seconds()
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -58,8 +57,8 @@ func (s *Set) count(run api.Run) {
 	}
 }
 
-// Write prints the counts, and the daemon's state.
-func (s *Set) Write(w io.Writer, status api.DaemonStatus) {
+// write prints the counts, and the daemon's state.
+func (s *metrics) write(w io.Writer, status api.DaemonStatus) {
 	var out page
 	s.writeCounts(&out)
 	var memory runtime.MemStats
@@ -77,7 +76,7 @@ func (s *Set) Write(w io.Writer, status api.DaemonStatus) {
 	_, _ = out.WriteTo(w) // fails only when the client has gone
 }
 
-func (s *Set) writeCounts(out *page) {
+func (s *metrics) writeCounts(out *page) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	sample := out.family("actiond_runs_total", "counter", "Runs that have ended, by verdict.")
