@@ -14,7 +14,7 @@ builds:
     main: ./cmd/actiond
     env: [CGO_ENABLED=0]
     flags: [-trimpath]
-    ldflags: ['-s -w -X actiond/internal/build.release=v{{ .Version }} -X actiond/internal/build.commit={{ envOrDefault "RELEASE_COMMIT" .FullCommit }}']
+    ldflags: ['-s -w -X actiond/internal/sys/build.release=v{{ .Version }} -X actiond/internal/sys/build.commit={{ envOrDefault "RELEASE_COMMIT" .FullCommit }}']
   - <<: *build
     id: linux-arm64
     targets: [linux_arm64]

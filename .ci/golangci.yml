@@ -19,10 +19,10 @@ linters:
     depguard:
       rules:
         river:
-          files: ["!**/internal/queue/**"]
+          files: ["!**/internal/store/queue/**"]
           deny:
             - pkg: github.com/riverqueue/river
-              desc: only internal/queue knows River
+              desc: only internal/store/queue knows River
   exclusions:
     presets: [std-error-handling]
 issues:

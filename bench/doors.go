@@ -18,8 +18,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"go.yaml.in/yaml/v3"
 
-	"actiond/internal/api"
-	"actiond/internal/finding"
+	"actiond/internal/core/api"
+	"actiond/internal/core/finding"
 )
 
 // door is one way to read. In its text, a word in braces stands for something in the history.

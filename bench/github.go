@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"actiond/internal/api"
-	"actiond/internal/githubfake"
+	"actiond/internal/core/api"
+	"actiond/internal/testing/githubfake"
 )
 
 // host is what the fake GitHub needs of a benchmark.

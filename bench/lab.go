@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/disk"
+	"actiond/internal/sys/disk"
 )
 
 // lab is a temporary machine state with a running service.

@@ -16,8 +16,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"actiond/internal/api"
-	"actiond/internal/verdict"
+	"actiond/internal/core/api"
+	"actiond/internal/core/verdict"
 )
 
 // standInForLGH points the service at an HTTP server that agrees to everything.

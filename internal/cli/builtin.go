@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/builtin/helper"
+	"actiond/internal/ecosystem/builtin/helper"
 )
 
 // builtinCommand is how a built-in check reaches its Go code.

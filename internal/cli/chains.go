@@ -11,12 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/api"
-	"actiond/internal/client"
-	"actiond/internal/fault"
-	"actiond/internal/home"
-	"actiond/internal/logline"
-	"actiond/internal/verdict"
+	"actiond/internal/core/api"
+	"actiond/internal/core/fault"
+	"actiond/internal/core/logline"
+	"actiond/internal/core/verdict"
+	"actiond/internal/door/client"
+	"actiond/internal/sys/home"
 )
 
 func (a *app) chainsCommand() *cobra.Command {

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/api"
-	"actiond/internal/client"
-	"actiond/internal/verdict"
+	"actiond/internal/core/api"
+	"actiond/internal/core/verdict"
+	"actiond/internal/door/client"
 )
 
 func (a *app) checkCommand() *cobra.Command {

@@ -13,14 +13,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/build"
-	"actiond/internal/client"
+	"actiond/internal/core/fault"
+	"actiond/internal/core/logline"
 	"actiond/internal/daemon"
-	"actiond/internal/fault"
-	"actiond/internal/home"
-	"actiond/internal/logline"
-	"actiond/internal/proc"
-	"actiond/internal/sandbox"
+	"actiond/internal/door/client"
+	"actiond/internal/sys/build"
+	"actiond/internal/sys/home"
+	"actiond/internal/sys/proc"
+	"actiond/internal/sys/sandbox"
 )
 
 // The exit codes.

@@ -7,15 +7,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/agent"
-	"actiond/internal/api"
-	"actiond/internal/check"
-	"actiond/internal/client"
-	"actiond/internal/daemonlog"
-	"actiond/internal/logline"
-	"actiond/internal/mcp"
-	"actiond/internal/mcpsetup"
-	"actiond/internal/verdict"
+	"actiond/internal/core/api"
+	"actiond/internal/core/check"
+	"actiond/internal/core/logline"
+	"actiond/internal/core/verdict"
+	"actiond/internal/door/client"
+	"actiond/internal/door/mcp"
+	"actiond/internal/door/mcpsetup"
+	"actiond/internal/fix/agent"
+	"actiond/internal/logs/daemonlog"
 )
 
 // offerCompletions tells the shell what each argument may be. Elsewhere it offers files only as the value of a flag.

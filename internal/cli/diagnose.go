@@ -13,13 +13,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/actions"
-	"actiond/internal/api"
-	"actiond/internal/config"
+	"actiond/internal/core/api"
+	"actiond/internal/core/fault"
+	"actiond/internal/core/finding"
 	"actiond/internal/diagnose"
-	"actiond/internal/fault"
-	"actiond/internal/finding"
-	"actiond/internal/home"
+	"actiond/internal/forge/actions"
+	"actiond/internal/sys/config"
+	"actiond/internal/sys/home"
 )
 
 type diagnoseOptions struct {

@@ -7,13 +7,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/actions"
-	"actiond/internal/api"
-	"actiond/internal/config"
-	"actiond/internal/disk"
-	"actiond/internal/fault"
-	"actiond/internal/finding"
-	"actiond/internal/home"
+	"actiond/internal/core/api"
+	"actiond/internal/core/fault"
+	"actiond/internal/core/finding"
+	"actiond/internal/forge/actions"
+	"actiond/internal/sys/config"
+	"actiond/internal/sys/disk"
+	"actiond/internal/sys/home"
 )
 
 func addRunFlags(command *cobra.Command, question *actions.Question) {

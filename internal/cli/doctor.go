@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/doctor"
-	"actiond/internal/home"
+	"actiond/internal/cli/doctor"
+	"actiond/internal/sys/home"
 )
 
 func (a *app) doctorCommand() *cobra.Command {

@@ -5,9 +5,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"actiond/internal/fault"
+	"actiond/internal/core/fault"
+	"actiond/internal/core/usertext"
 	"actiond/internal/heal"
-	"actiond/internal/usertext"
 )
 
 const maxEnvFile = 1 << 20

@@ -11,14 +11,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/agent"
-	"actiond/internal/api"
-	"actiond/internal/config"
-	"actiond/internal/environ"
-	"actiond/internal/fault"
-	"actiond/internal/fixer"
-	"actiond/internal/home"
-	"actiond/internal/shell"
+	"actiond/internal/core/api"
+	"actiond/internal/core/fault"
+	"actiond/internal/core/shell"
+	"actiond/internal/fix/agent"
+	"actiond/internal/fix/fixer"
+	"actiond/internal/sys/config"
+	"actiond/internal/sys/environ"
+	"actiond/internal/sys/home"
 )
 
 type fixOptions struct {

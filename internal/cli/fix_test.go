@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"actiond/internal/fixer"
+	"actiond/internal/fix/fixer"
 )
 
 func TestAFixEndsWithWhatBecameOfTheFilesAndWhatToDo(t *testing.T) {

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/api"
-	"actiond/internal/check"
-	"actiond/internal/client"
+	"actiond/internal/core/api"
+	"actiond/internal/core/check"
+	"actiond/internal/door/client"
 )
 
 func (a *app) profileCommand() *cobra.Command {

@@ -13,13 +13,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/api"
-	"actiond/internal/build"
-	"actiond/internal/disk"
-	"actiond/internal/environ"
-	"actiond/internal/fault"
-	"actiond/internal/hook"
-	"actiond/internal/memo"
+	"actiond/internal/core/api"
+	"actiond/internal/core/fault"
+	"actiond/internal/core/memo"
+	"actiond/internal/door/hook"
+	"actiond/internal/sys/build"
+	"actiond/internal/sys/disk"
+	"actiond/internal/sys/environ"
 )
 
 // hookCallVariable lists the push that our hook is handling, and the hooks that it has started for it. When one of

@@ -9,13 +9,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/builtin"
-	"actiond/internal/check"
-	"actiond/internal/disk"
-	"actiond/internal/environ"
-	"actiond/internal/fault"
-	"actiond/internal/git"
-	"actiond/internal/home"
+	"actiond/internal/core/check"
+	"actiond/internal/core/fault"
+	"actiond/internal/ecosystem/builtin"
+	"actiond/internal/sys/disk"
+	"actiond/internal/sys/environ"
+	"actiond/internal/sys/git"
+	"actiond/internal/sys/home"
 )
 
 // initReport is what `init --json` prints.

@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/api"
-	"actiond/internal/client"
-	"actiond/internal/fault"
-	"actiond/internal/home"
-	"actiond/internal/retention"
+	"actiond/internal/core/api"
+	"actiond/internal/core/fault"
+	"actiond/internal/door/client"
+	"actiond/internal/run/retention"
+	"actiond/internal/sys/home"
 )
 
 func (a *app) listCommand() *cobra.Command {

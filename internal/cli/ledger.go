@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/client"
-	"actiond/internal/finding"
-	"actiond/internal/logline"
+	"actiond/internal/core/finding"
+	"actiond/internal/core/logline"
+	"actiond/internal/door/client"
 )
 
 func (a *app) ledgerCommand() *cobra.Command {

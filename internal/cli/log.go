@@ -14,13 +14,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/client"
-	"actiond/internal/daemonlog"
-	"actiond/internal/fault"
-	"actiond/internal/home"
-	"actiond/internal/logline"
-	"actiond/internal/logview"
-	"actiond/internal/verdict"
+	"actiond/internal/core/fault"
+	"actiond/internal/core/logline"
+	"actiond/internal/core/verdict"
+	"actiond/internal/door/client"
+	"actiond/internal/logs/daemonlog"
+	"actiond/internal/logs/logview"
+	"actiond/internal/sys/home"
 )
 
 func (a *app) logCommand() *cobra.Command {

@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/build"
-	"actiond/internal/client"
-	"actiond/internal/home"
-	"actiond/internal/mcp"
-	"actiond/internal/mcpsetup"
+	"actiond/internal/door/client"
+	"actiond/internal/door/mcp"
+	"actiond/internal/door/mcpsetup"
+	"actiond/internal/sys/build"
+	"actiond/internal/sys/home"
 )
 
 func (a *app) mcpCommand() *cobra.Command {

@@ -3,10 +3,10 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"actiond/internal/core/fault"
+	"actiond/internal/core/verdict"
 	"actiond/internal/daemon"
-	"actiond/internal/fault"
-	"actiond/internal/home"
-	"actiond/internal/verdict"
+	"actiond/internal/sys/home"
 )
 
 func (a *app) migrateCommand() *cobra.Command {

@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/api"
-	"actiond/internal/client"
-	"actiond/internal/console"
-	"actiond/internal/fault"
-	"actiond/internal/home"
+	"actiond/internal/core/api"
+	"actiond/internal/core/fault"
+	"actiond/internal/door/client"
+	"actiond/internal/door/console"
+	"actiond/internal/sys/home"
 )
 
 // openerPatience is how long an opener may take to fail. One that is still there then is the browser itself.

@@ -8,12 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/api"
-	"actiond/internal/client"
-	"actiond/internal/environ"
-	"actiond/internal/fault"
-	"actiond/internal/git"
-	"actiond/internal/plugin"
+	"actiond/internal/core/api"
+	"actiond/internal/core/fault"
+	"actiond/internal/door/client"
+	"actiond/internal/run/plugin"
+	"actiond/internal/sys/environ"
+	"actiond/internal/sys/git"
 )
 
 func (a *app) pluginsCommand() *cobra.Command {

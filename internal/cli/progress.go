@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/term"
 
-	"actiond/internal/api"
-	"actiond/internal/client"
+	"actiond/internal/core/api"
+	"actiond/internal/door/client"
 )
 
 const (

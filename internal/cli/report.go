@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/api"
-	"actiond/internal/client"
-	"actiond/internal/runreport"
-	"actiond/internal/verdict"
+	"actiond/internal/core/api"
+	"actiond/internal/core/verdict"
+	"actiond/internal/door/client"
+	"actiond/internal/door/runreport"
 )
 
 func (a *app) reportCommand() *cobra.Command {

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/api"
-	"actiond/internal/check"
-	"actiond/internal/finding"
-	"actiond/internal/verdict"
+	"actiond/internal/core/api"
+	"actiond/internal/core/check"
+	"actiond/internal/core/finding"
+	"actiond/internal/core/verdict"
 )
 
 // maxChangedShown keeps a formatter's sweep from scrolling the verdict away.

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/term"
 
-	"actiond/internal/logline"
-	"actiond/internal/verdict"
+	"actiond/internal/core/logline"
+	"actiond/internal/core/verdict"
 )
 
 // style is the parameter of a colour escape.

@@ -14,11 +14,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/api"
-	"actiond/internal/build"
-	"actiond/internal/client"
+	"actiond/internal/core/api"
 	"actiond/internal/daemon"
-	"actiond/internal/home"
+	"actiond/internal/door/client"
+	"actiond/internal/sys/build"
+	"actiond/internal/sys/home"
 )
 
 func (a *app) startCommand() *cobra.Command {

@@ -10,12 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/api"
-	"actiond/internal/doctor"
-	"actiond/internal/fault"
-	"actiond/internal/home"
-	"actiond/internal/mcpsetup"
-	"actiond/internal/plugin"
+	"actiond/internal/cli/doctor"
+	"actiond/internal/core/api"
+	"actiond/internal/core/fault"
+	"actiond/internal/door/mcpsetup"
+	"actiond/internal/run/plugin"
+	"actiond/internal/sys/home"
 )
 
 // The example runs only in a repository of its own name, until its repoFilter is changed.

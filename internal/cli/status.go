@@ -11,16 +11,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/api"
-	"actiond/internal/client"
-	"actiond/internal/config"
+	"actiond/internal/core/api"
+	"actiond/internal/core/verdict"
 	"actiond/internal/daemon"
-	"actiond/internal/disk"
-	"actiond/internal/fleet"
-	"actiond/internal/home"
-	"actiond/internal/lgh"
-	"actiond/internal/plugin"
-	"actiond/internal/verdict"
+	"actiond/internal/door/client"
+	"actiond/internal/forge/lgh"
+	"actiond/internal/run/fleet"
+	"actiond/internal/run/plugin"
+	"actiond/internal/sys/config"
+	"actiond/internal/sys/disk"
+	"actiond/internal/sys/home"
 )
 
 type statusReport struct {

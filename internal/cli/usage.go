@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"actiond/internal/fault"
-	"actiond/internal/usertext"
+	"actiond/internal/core/fault"
+	"actiond/internal/core/usertext"
 )
 
 // parentCommand groups commands, and refuses an unknown one instead of printing help and succeeding.

@@ -10,12 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/actions"
-	"actiond/internal/api"
-	"actiond/internal/client"
-	"actiond/internal/fault"
-	"actiond/internal/logline"
-	"actiond/internal/verdict"
+	"actiond/internal/core/api"
+	"actiond/internal/core/fault"
+	"actiond/internal/core/logline"
+	"actiond/internal/core/verdict"
+	"actiond/internal/door/client"
+	"actiond/internal/forge/actions"
 )
 
 type watchOptions struct {

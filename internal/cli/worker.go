@@ -10,12 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/config"
+	"actiond/internal/core/fault"
 	"actiond/internal/daemon"
-	"actiond/internal/environ"
-	"actiond/internal/fault"
-	"actiond/internal/fleet"
-	"actiond/internal/home"
+	"actiond/internal/run/fleet"
+	"actiond/internal/sys/config"
+	"actiond/internal/sys/environ"
+	"actiond/internal/sys/home"
 )
 
 func (a *app) workerCommand() *cobra.Command {

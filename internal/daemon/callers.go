@@ -5,9 +5,9 @@ import (
 	"net"
 	"net/http"
 
-	"actiond/internal/api"
-	"actiond/internal/server"
-	"actiond/internal/world"
+	"actiond/internal/core/api"
+	"actiond/internal/door/server"
+	"actiond/internal/sys/world"
 )
 
 type peerKey struct{}

@@ -8,11 +8,11 @@ import (
 	"os"
 	"path/filepath"
 
-	"actiond/internal/disk"
-	"actiond/internal/fault"
-	"actiond/internal/home"
-	"actiond/internal/queue"
+	"actiond/internal/core/fault"
 	"actiond/internal/store"
+	"actiond/internal/store/queue"
+	"actiond/internal/sys/disk"
+	"actiond/internal/sys/home"
 )
 
 // databaseOf returns the address of the database that the environment chooses.

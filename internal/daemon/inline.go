@@ -9,15 +9,15 @@ import (
 	"os"
 	"sync"
 
-	"actiond/internal/api"
-	"actiond/internal/engine"
-	"actiond/internal/environ"
-	"actiond/internal/fault"
+	"actiond/internal/core/api"
+	"actiond/internal/core/fault"
+	"actiond/internal/door/server"
+	"actiond/internal/forge/lgh"
 	"actiond/internal/heal"
-	"actiond/internal/home"
-	"actiond/internal/lgh"
-	"actiond/internal/server"
+	"actiond/internal/run/engine"
 	"actiond/internal/store"
+	"actiond/internal/sys/environ"
+	"actiond/internal/sys/home"
 )
 
 // Inline is the engine and its API inside one command, with no socket.

@@ -13,15 +13,15 @@ import (
 	"syscall"
 	"time"
 
-	"actiond/internal/api"
-	"actiond/internal/build"
-	"actiond/internal/disk"
-	"actiond/internal/engine"
-	"actiond/internal/fault"
-	"actiond/internal/home"
-	"actiond/internal/memo"
+	"actiond/internal/core/api"
+	"actiond/internal/core/fault"
+	"actiond/internal/core/memo"
+	"actiond/internal/core/verdict"
+	"actiond/internal/run/engine"
 	"actiond/internal/store"
-	"actiond/internal/verdict"
+	"actiond/internal/sys/build"
+	"actiond/internal/sys/disk"
+	"actiond/internal/sys/home"
 )
 
 const (

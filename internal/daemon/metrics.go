@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"actiond/internal/api"
-	"actiond/internal/engine"
-	"actiond/internal/verdict"
+	"actiond/internal/core/api"
+	"actiond/internal/core/verdict"
+	"actiond/internal/run/engine"
 )
 
 // bounds are the upper ends of the duration buckets, in seconds.

@@ -3,10 +3,10 @@ package daemon
 import (
 	"log/slog"
 
-	"actiond/internal/api"
-	"actiond/internal/daemonlog"
-	"actiond/internal/engine"
-	"actiond/internal/verdict"
+	"actiond/internal/core/api"
+	"actiond/internal/core/verdict"
+	"actiond/internal/logs/daemonlog"
+	"actiond/internal/run/engine"
 )
 
 // narrate writes a run's start and end to the log.

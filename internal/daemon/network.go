@@ -13,13 +13,13 @@ import (
 	"syscall"
 	"time"
 
-	"actiond/internal/client"
-	"actiond/internal/console"
-	"actiond/internal/environ"
-	"actiond/internal/fault"
-	"actiond/internal/fleet"
-	"actiond/internal/mcp"
-	"actiond/internal/server"
+	"actiond/internal/core/fault"
+	"actiond/internal/door/client"
+	"actiond/internal/door/console"
+	"actiond/internal/door/mcp"
+	"actiond/internal/door/server"
+	"actiond/internal/run/fleet"
+	"actiond/internal/sys/environ"
 )
 
 // DefaultPort is the only one that `lgh up` asks.

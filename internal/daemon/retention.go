@@ -6,9 +6,9 @@ import (
 	"os"
 	"time"
 
-	"actiond/internal/config"
-	"actiond/internal/disk"
-	"actiond/internal/retention"
+	"actiond/internal/run/retention"
+	"actiond/internal/sys/config"
+	"actiond/internal/sys/disk"
 )
 
 // retentionLook is how often the daemon asks whether a period has passed. The

@@ -7,15 +7,15 @@ import (
 	"os"
 	"sync"
 
-	"actiond/internal/api"
-	"actiond/internal/bridge"
-	"actiond/internal/disk"
-	"actiond/internal/engine"
-	"actiond/internal/environ"
-	"actiond/internal/fault"
+	"actiond/internal/core/api"
+	"actiond/internal/core/fault"
+	"actiond/internal/forge/lgh"
 	"actiond/internal/heal"
-	"actiond/internal/home"
-	"actiond/internal/lgh"
+	"actiond/internal/heal/bridge"
+	"actiond/internal/run/engine"
+	"actiond/internal/sys/disk"
+	"actiond/internal/sys/environ"
+	"actiond/internal/sys/home"
 )
 
 // TokenVariable replaces the home's token on the TCP listener.

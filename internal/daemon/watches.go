@@ -3,8 +3,8 @@ package daemon
 import (
 	"context"
 
-	"actiond/internal/fault"
-	"actiond/internal/watch"
+	"actiond/internal/core/fault"
+	"actiond/internal/heal/watch"
 )
 
 // Watches implements server.Daemon.

@@ -6,10 +6,10 @@ import (
 	"net/http"
 	"strconv"
 
-	"actiond/internal/environ"
-	"actiond/internal/fault"
-	"actiond/internal/fleet"
-	"actiond/internal/server"
+	"actiond/internal/core/fault"
+	"actiond/internal/door/server"
+	"actiond/internal/run/fleet"
+	"actiond/internal/sys/environ"
 )
 
 func allowsPlainWorkers(env environ.Env) bool {

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"strconv"
 
+	"actiond/internal/core/finding"
 	"actiond/internal/diagnose/rules"
-	"actiond/internal/finding"
-	"actiond/internal/match"
+	"actiond/internal/logs/match"
 )
 
 // classify refines the kind that a failure has from its rule: by a known cause

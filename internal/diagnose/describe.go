@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"actiond/internal/diagnose/rules"
-	"actiond/internal/match"
+	"actiond/internal/logs/match"
 )
 
 // describe reads a candidate's passage. It returns nil if other failures say all that it does.

@@ -9,9 +9,9 @@ import (
 	"io/fs"
 	"slices"
 
+	"actiond/internal/core/finding"
+	"actiond/internal/core/logline"
 	"actiond/internal/diagnose/frame"
-	"actiond/internal/finding"
-	"actiond/internal/logline"
 )
 
 // The excerpt's default budget.

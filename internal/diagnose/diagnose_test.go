@@ -15,7 +15,7 @@ import (
 	"testing/iotest"
 	"unicode/utf8"
 
-	"actiond/internal/finding"
+	"actiond/internal/core/finding"
 )
 
 const compileError = "main.go:3:2: undefined: total\n"

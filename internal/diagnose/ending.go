@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"actiond/internal/core/shell"
 	"actiond/internal/diagnose/frame"
 	"actiond/internal/diagnose/rules"
-	"actiond/internal/shell"
 )
 
 // lastOutput returns the last few lines that the job printed.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"actiond/internal/logline"
+	"actiond/internal/core/logline"
 )
 
 const (

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"actiond/internal/core/finding"
 	"actiond/internal/diagnose/frame"
 	"actiond/internal/diagnose/rules"
-	"actiond/internal/finding"
 )
 
 // Widths of an excerpt's lines, in characters.

@@ -10,10 +10,10 @@ import (
 
 	"pgregory.net/rapid"
 
+	"actiond/internal/core/finding"
+	"actiond/internal/core/logline"
 	"actiond/internal/diagnose/rules"
-	"actiond/internal/finding"
-	"actiond/internal/logline"
-	"actiond/internal/testkit"
+	"actiond/internal/testing/testkit"
 )
 
 // checkExcerpt verifies the budget, and that each line is the log's line of that number or a true marker.

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"path"
 
-	"actiond/internal/match"
+	"actiond/internal/logs/match"
 )
 
 // folderAt returns the folder of the repository in which a workspace's or a

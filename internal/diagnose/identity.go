@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"actiond/internal/match"
+	"actiond/internal/logs/match"
 )
 
 // volatile is what differs between two sightings of one failure, and what stands in for it.

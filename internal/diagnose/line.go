@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"slices"
 
+	"actiond/internal/core/shell"
 	"actiond/internal/diagnose/frame"
 	"actiond/internal/diagnose/rules"
-	"actiond/internal/match"
-	"actiond/internal/shell"
+	"actiond/internal/logs/match"
 )
 
 // line is one kept line of the log.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"actiond/internal/match"
+	"actiond/internal/logs/match"
 )
 
 const maxSuspects = 10

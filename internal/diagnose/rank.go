@@ -7,9 +7,9 @@ import (
 	"slices"
 	"unicode"
 
+	"actiond/internal/core/finding"
 	"actiond/internal/diagnose/frame"
 	"actiond/internal/diagnose/rules"
-	"actiond/internal/finding"
 )
 
 // What is added to the strength of a rule, or to the alarm in a line's words.

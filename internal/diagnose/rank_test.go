@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"actiond/internal/finding"
+	"actiond/internal/core/finding"
 )
 
 func TestGuessesPreferTheParticularToTheLastWord(t *testing.T) {

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"actiond/internal/core/logline"
 	"actiond/internal/diagnose/rules"
-	"actiond/internal/logline"
-	"actiond/internal/report"
+	"actiond/internal/ecosystem/report"
 )
 
 // withReports puts the failures of the job's reports first. Where the log has

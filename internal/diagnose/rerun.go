@@ -6,8 +6,8 @@ import (
 	"regexp"
 	"strings"
 
-	"actiond/internal/match"
-	"actiond/internal/shell"
+	"actiond/internal/core/shell"
+	"actiond/internal/logs/match"
 )
 
 // rerun returns a command that shows the failure again, from the repository's root.

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"io"
 
+	"actiond/internal/core/logline"
 	"actiond/internal/diagnose/frame"
-	"actiond/internal/logline"
-	"actiond/internal/redact"
+	"actiond/internal/logs/redact"
 )
 
 // keyLines is more than the lines of any private key in PEM form.

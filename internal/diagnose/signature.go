@@ -7,9 +7,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"actiond/internal/core/finding"
+	"actiond/internal/core/logline"
 	"actiond/internal/diagnose/rules"
-	"actiond/internal/finding"
-	"actiond/internal/logline"
 )
 
 // maxText is the most characters of a signature's text, or of a line of its evidence.

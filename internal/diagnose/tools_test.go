@@ -13,9 +13,9 @@ import (
 	"testing"
 	"unicode/utf16"
 
+	"actiond/internal/core/finding"
 	"actiond/internal/diagnose/rules"
-	"actiond/internal/finding"
-	"actiond/internal/match"
+	"actiond/internal/logs/match"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")

@@ -6,8 +6,8 @@ import (
 	"encoding/json"
 	"slices"
 
-	"actiond/internal/logline"
-	"actiond/internal/match"
+	"actiond/internal/core/logline"
+	"actiond/internal/logs/match"
 )
 
 // pnpmPrefix holds a workspace's folder and its script.

@@ -8,12 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/actions"
-	"actiond/internal/chain"
-	"actiond/internal/github"
+	"actiond/internal/core/chain"
+	"actiond/internal/core/usertext"
+	"actiond/internal/core/verdict"
+	"actiond/internal/forge/actions"
+	"actiond/internal/forge/github"
 	"actiond/internal/store"
-	"actiond/internal/usertext"
-	"actiond/internal/verdict"
 )
 
 // How an event was handled, in the words of the webhook's reply.

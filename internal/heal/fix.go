@@ -8,17 +8,17 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/api"
-	"actiond/internal/chain"
-	"actiond/internal/check"
-	"actiond/internal/config"
-	"actiond/internal/fixer"
-	"actiond/internal/git"
-	"actiond/internal/guard"
-	"actiond/internal/logline"
-	"actiond/internal/plugin"
+	"actiond/internal/core/api"
+	"actiond/internal/core/chain"
+	"actiond/internal/core/check"
+	"actiond/internal/core/logline"
+	"actiond/internal/fix/fixer"
+	"actiond/internal/fix/guard"
+	"actiond/internal/forge/workflow"
+	"actiond/internal/run/plugin"
 	"actiond/internal/store"
-	"actiond/internal/workflow"
+	"actiond/internal/sys/config"
+	"actiond/internal/sys/git"
 )
 
 const (

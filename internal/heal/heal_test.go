@@ -6,13 +6,13 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"actiond/internal/api"
-	"actiond/internal/chain"
-	"actiond/internal/config"
+	"actiond/internal/core/api"
+	"actiond/internal/core/chain"
+	"actiond/internal/core/finding"
 	"actiond/internal/diagnose"
-	"actiond/internal/environ"
-	"actiond/internal/finding"
-	"actiond/internal/github"
+	"actiond/internal/forge/github"
+	"actiond/internal/sys/config"
+	"actiond/internal/sys/environ"
 )
 
 func diagnosisOf(t *testing.T, logs ...string) finding.Diagnosis {

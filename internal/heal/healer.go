@@ -10,13 +10,13 @@ import (
 	"sync/atomic"
 	"time"
 
-	"actiond/internal/actions"
-	"actiond/internal/chain"
-	"actiond/internal/config"
-	"actiond/internal/fault"
-	"actiond/internal/home"
-	"actiond/internal/queue"
+	"actiond/internal/core/chain"
+	"actiond/internal/core/fault"
+	"actiond/internal/forge/actions"
 	"actiond/internal/store"
+	"actiond/internal/store/queue"
+	"actiond/internal/sys/config"
+	"actiond/internal/sys/home"
 )
 
 // Task is the kind of the chains' timers, which Work handles.

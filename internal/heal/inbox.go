@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"actiond/internal/github"
+	"actiond/internal/forge/github"
 	"actiond/internal/store"
 )
 

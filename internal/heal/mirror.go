@@ -11,10 +11,10 @@ import (
 	"sync"
 	"time"
 
-	"actiond/internal/disk"
-	"actiond/internal/environ"
-	"actiond/internal/git"
-	"actiond/internal/github"
+	"actiond/internal/forge/github"
+	"actiond/internal/sys/disk"
+	"actiond/internal/sys/environ"
+	"actiond/internal/sys/git"
 )
 
 // transferTimeout covers the first fetch of a large repository.

@@ -10,11 +10,11 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/api"
-	"actiond/internal/chain"
-	"actiond/internal/fault"
+	"actiond/internal/core/api"
+	"actiond/internal/core/chain"
+	"actiond/internal/core/fault"
+	"actiond/internal/core/usertext"
 	"actiond/internal/store"
-	"actiond/internal/usertext"
 )
 
 // firstPollPatience lets Health, just after the start, tell whether GitHub lets us in.

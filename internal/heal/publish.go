@@ -3,9 +3,9 @@ package heal
 import (
 	"context"
 
-	"actiond/internal/api"
-	"actiond/internal/chain"
-	"actiond/internal/github"
+	"actiond/internal/core/api"
+	"actiond/internal/core/chain"
+	"actiond/internal/forge/github"
 )
 
 // publish pushes the latest attempt's commit, or proposes it. The commit is stored

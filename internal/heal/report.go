@@ -6,13 +6,13 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/actions"
-	"actiond/internal/api"
-	"actiond/internal/chain"
-	"actiond/internal/finding"
-	"actiond/internal/github"
-	"actiond/internal/logline"
-	"actiond/internal/verdict"
+	"actiond/internal/core/api"
+	"actiond/internal/core/chain"
+	"actiond/internal/core/finding"
+	"actiond/internal/core/logline"
+	"actiond/internal/core/verdict"
+	"actiond/internal/forge/actions"
+	"actiond/internal/forge/github"
 )
 
 const (

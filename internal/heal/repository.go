@@ -8,9 +8,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"actiond/internal/actions"
-	"actiond/internal/chain"
-	"actiond/internal/github"
+	"actiond/internal/core/chain"
+	"actiond/internal/forge/actions"
+	"actiond/internal/forge/github"
 	"actiond/internal/store"
 )
 

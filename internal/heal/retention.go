@@ -10,11 +10,11 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/chain"
-	"actiond/internal/config"
-	"actiond/internal/disk"
-	"actiond/internal/retention"
+	"actiond/internal/core/chain"
+	"actiond/internal/run/retention"
 	"actiond/internal/store"
+	"actiond/internal/sys/config"
+	"actiond/internal/sys/disk"
 )
 
 const (

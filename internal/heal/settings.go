@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/chain"
-	"actiond/internal/config"
-	"actiond/internal/environ"
-	"actiond/internal/fault"
-	"actiond/internal/home"
+	"actiond/internal/core/chain"
+	"actiond/internal/core/fault"
+	"actiond/internal/sys/config"
+	"actiond/internal/sys/environ"
+	"actiond/internal/sys/home"
 )
 
 // EnvFileVariable names the file that the service's variables came from, which no agent may read.

@@ -9,12 +9,12 @@ import (
 	"strings"
 	"sync"
 
-	"actiond/internal/config"
-	"actiond/internal/environ"
-	"actiond/internal/fault"
-	"actiond/internal/fixer"
-	"actiond/internal/github"
-	"actiond/internal/redact"
+	"actiond/internal/core/fault"
+	"actiond/internal/fix/fixer"
+	"actiond/internal/forge/github"
+	"actiond/internal/logs/redact"
+	"actiond/internal/sys/config"
+	"actiond/internal/sys/environ"
 )
 
 // Setup is the healing that one service does. It does not change once it runs.

@@ -14,15 +14,15 @@ import (
 	"testing"
 	"time"
 
-	"actiond/internal/api"
-	"actiond/internal/environ"
-	"actiond/internal/finding"
-	"actiond/internal/githubfake"
-	"actiond/internal/home"
-	"actiond/internal/proc"
-	"actiond/internal/queue"
-	"actiond/internal/sandbox"
+	"actiond/internal/core/api"
+	"actiond/internal/core/finding"
 	"actiond/internal/store"
+	"actiond/internal/store/queue"
+	"actiond/internal/sys/environ"
+	"actiond/internal/sys/home"
+	"actiond/internal/sys/proc"
+	"actiond/internal/sys/sandbox"
+	"actiond/internal/testing/githubfake"
 )
 
 func TestMain(m *testing.M) {

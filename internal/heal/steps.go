@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 
-	"actiond/internal/actions"
-	"actiond/internal/api"
-	"actiond/internal/chain"
-	"actiond/internal/github"
+	"actiond/internal/core/api"
+	"actiond/internal/core/chain"
+	"actiond/internal/forge/actions"
+	"actiond/internal/forge/github"
 )
 
 // hopeless marks an error that trying again would not mend.

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"actiond/internal/actions"
-	"actiond/internal/api"
-	"actiond/internal/chain"
+	"actiond/internal/core/api"
+	"actiond/internal/core/chain"
+	"actiond/internal/core/finding"
 	"actiond/internal/diagnose/rules"
-	"actiond/internal/finding"
-	"actiond/internal/workflow"
+	"actiond/internal/forge/actions"
+	"actiond/internal/forge/workflow"
 )
 
 func (r *repository) triage(ctx context.Context, c chain.Chain) (chain.Event, error) {

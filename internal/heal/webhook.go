@@ -14,7 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"actiond/internal/github"
+	"actiond/internal/forge/github"
 )
 
 const (

@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
-	"actiond/internal/api"
-	"actiond/internal/chain"
-	"actiond/internal/fault"
+	"actiond/internal/core/api"
+	"actiond/internal/core/chain"
+	"actiond/internal/core/fault"
 )
 
 // SaveChain stores a chain, and gives a new one its id. Callers take turns.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"actiond/internal/fault"
+	"actiond/internal/core/fault"
 )
 
 // rowsPerInsert stays well under PostgreSQL's 65,535 arguments.

@@ -13,11 +13,11 @@ import (
 
 	"github.com/pressly/goose/v3"
 
-	"actiond/internal/api"
-	"actiond/internal/chain"
-	"actiond/internal/finding"
-	"actiond/internal/testkit"
-	"actiond/internal/verdict"
+	"actiond/internal/core/api"
+	"actiond/internal/core/chain"
+	"actiond/internal/core/finding"
+	"actiond/internal/core/verdict"
+	"actiond/internal/testing/testkit"
 )
 
 // Each file in testdata is the dump of a SQLite database that a release wrote, with a run in which "good" passed

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"actiond/internal/verdict"
+	"actiond/internal/core/verdict"
 )
 
 // LatestRuns returns the last run of each repository's most recent refs, the newest first.

@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
-	"actiond/internal/check"
-	"actiond/internal/finding"
-	"actiond/internal/verdict"
+	"actiond/internal/core/check"
+	"actiond/internal/core/finding"
+	"actiond/internal/core/verdict"
 )
 
 // Job is one check on one tree.

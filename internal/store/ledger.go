@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/finding"
+	"actiond/internal/core/finding"
 )
 
 func recordFields(r *finding.Record) []any {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"actiond/internal/verdict"
+	"actiond/internal/core/verdict"
 )
 
 // filled returns a store of runs with five jobs each. The rare repository,

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"actiond/internal/testkit"
+	"actiond/internal/testing/testkit"
 )
 
 func TestADatabaseOfANewerActiondIsRefused(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 
-	"actiond/internal/fault"
+	"actiond/internal/core/fault"
 )
 
 const (

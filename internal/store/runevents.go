@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"actiond/internal/github"
+	"actiond/internal/forge/github"
 )
 
 // AddRunEvent stores the news that a run has ended, unless webhook or poll has brought it before.

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/check"
-	"actiond/internal/fault"
-	"actiond/internal/git"
-	"actiond/internal/verdict"
+	"actiond/internal/core/check"
+	"actiond/internal/core/fault"
+	"actiond/internal/core/verdict"
+	"actiond/internal/sys/git"
 )
 
 // minPrefix is the shortest start of an id that may stand for it.

@@ -10,7 +10,7 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
-	"actiond/internal/disk"
+	"actiond/internal/sys/disk"
 )
 
 const readers = 4

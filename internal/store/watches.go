@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/fault"
+	"actiond/internal/core/fault"
 )
 
 // Watch is a watch on GitHub Actions. Only its owner reads the detail.

@@ -6,7 +6,7 @@ import (
 	"bytes"
 	"strconv"
 
-	"actiond/internal/logline"
+	"actiond/internal/core/logline"
 )
 
 // Verdict is how a step or a whole job ended.

@@ -3,7 +3,7 @@ package frame
 import (
 	"bytes"
 
-	"actiond/internal/logline"
+	"actiond/internal/core/logline"
 )
 
 // github reads GitHub Actions logs. A step opens with a group that echoes its

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"actiond/internal/match"
+	"actiond/internal/logs/match"
 )
 
 // index finds the rules and cues that a line may satisfy.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"actiond/internal/finding"
+	"actiond/internal/core/finding"
 )
 
 // Kind is a type of failure.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"actiond/internal/match"
+	"actiond/internal/logs/match"
 )
 
 // Scanner reads lines against the rules. It is not safe for concurrent use.

@@ -1,0 +1,33 @@
+package doctor
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"actiond/internal/core/verdict"
+	"actiond/internal/door/client"
+	"actiond/internal/ecosystem/builtin"
+	"actiond/internal/run/plugin"
+	"actiond/internal/sys/config"
+)
+
+func (m Machine) plugins(ctx context.Context) (findings []Finding) {
+	settings, _ := config.Load(m.configPath()) // reported under Storage
+	folder := plugin.UserFolder(m.Env["HOME"])
+	set := plugin.Machine{Found: new(plugin.Finder).Find([]string{folder}), Config: settings, ConfigPath: m.configPath()}.For("", "")
+	if m.daemonErr == nil { // it knows its other folders too
+		if problems, err := client.Existing(m.Home).PluginProblems(ctx); err == nil {
+			set.Problems = problems
+		}
+	}
+	findings = append(findings, ok("%s built in; %s in %s and config.json",
+		verdict.Count(len(builtin.Definitions()), "check"), verdict.Count(len(set.Plugins), "plugin"), folder))
+	for _, text := range set.Problems {
+		findings = append(findings, problem(Warn, "correct or remove it", "%s", text))
+	}
+	if off := slices.DeleteFunc([]string{"go-lint", "go-test-fast", "go-build"}, set.Enabled); len(off) > 0 {
+		findings = append(findings, problem(Warn, "run `actiond plugins restore-go`", "switched off in every repository: %s", strings.Join(off, ", ")))
+	}
+	return findings
+}

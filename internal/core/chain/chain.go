@@ -1,0 +1,191 @@
+// Package chain decides how a failing workflow on one branch is healed. It is
+// pure: Apply takes a chain and an event and returns the next chain, whose Step
+// names the effect that someone else must carry out and report on.
+package chain
+
+import (
+	"slices"
+	"time"
+
+	"actiond/internal/core/api"
+	"actiond/internal/core/finding"
+)
+
+// Key is what a chain heals. A key has at most one chain that has not ended.
+type Key struct {
+	Repo     string `json:"repo"`
+	Workflow string `json:"workflow"` // the file's path
+	Branch   string `json:"branch"`
+}
+
+// Run is one attempt of a workflow run.
+type Run struct {
+	ID         int64  `json:"id"`
+	Attempt    int    `json:"attempt"`
+	WorkflowID int64  `json:"workflowId"`
+	Name       string `json:"name"`
+	Event      string `json:"event"`
+	SHA        string `json:"sha"`
+	URL        string `json:"url"`
+}
+
+func (r Run) is(other Run) bool { return r.ID == other.ID && r.Attempt == other.Attempt }
+
+// Step is what a chain needs next.
+type Step string
+
+// The steps that are effects. Each is carried out when it is due, and is safe to carry out twice.
+const (
+	Triage   Step = "triage"
+	Rerun    Step = "rerun"
+	Fix      Step = "fix"
+	Fixing   Step = "fixing" // if it is found due, the process that ran the agent has died
+	Publish  Step = "publish"
+	Dispatch Step = "dispatch"
+	Report   Step = "report"
+)
+
+// The steps that wait for news from GitHub, and the two ends.
+const (
+	Confirm   Step = "confirm" // for the run on the branch's head
+	Review    Step = "review"  // for our pull request
+	Hold      Step = "hold"    // for the base branch's fix to arrive
+	Done      Step = "done"
+	Exhausted Step = "exhausted"
+)
+
+// Policy is the settings that decisions depend on.
+type Policy struct {
+	Auto     bool            // an agent may run
+	Delays   []time.Duration // before each attempt; their number is the budget
+	Grace    time.Duration   // for a push to start a run, before one is dispatched
+	Patience time.Duration   // for CI's verdict on a commit
+}
+
+// Triggers says how a workflow can be started.
+type Triggers struct {
+	Push     bool `json:"push"` // or the pull request that a push updates
+	Dispatch bool `json:"dispatch"`
+}
+
+// Chain is all that is known about the healing of a Key.
+type Chain struct {
+	ID int64 `json:"id"`
+	Key
+	Step   Step      `json:"step"`
+	Turn   int       `json:"turn"` // counts steps, so that a late or doubled result is known as such
+	Due    time.Time `json:"due,omitzero"`
+	Paused bool      `json:"paused"`
+
+	Run       Run                `json:"run"` // the latest failure
+	Diagnosis *finding.Diagnosis `json:"diagnosis,omitempty"`
+	Triggers  Triggers           `json:"triggers"`
+	Attempts  []api.ChainAttempt `json:"attempts"`
+
+	Head       string    `json:"head"`
+	SeenAt     time.Time `json:"seenAt"`
+	WaitsSince time.Time `json:"waitsSince,omitzero"`
+	Dispatched bool      `json:"dispatched"`
+	Stumbles   int       `json:"stumbles"` // failures in a row to carry out the step
+
+	Summary   string    `json:"summary"`
+	LastError string    `json:"lastError,omitempty"`
+	IssueURL  string    `json:"issueUrl,omitempty"`
+	CreatedAt time.Time `json:"createdAt"`
+	UpdatedAt time.Time `json:"updatedAt"`
+}
+
+// Start returns the chain for a failure, unless it is one that the key's previous chain has dealt with.
+func Start(key Key, previous *Chain, seen Seen, now time.Time) (Chain, bool) {
+	if seen.Verdict != Red {
+		return Chain{}, false
+	}
+	if p := previous; p != nil && (!p.Ended() || !seen.At.After(p.SeenAt) || seen.Run.is(p.Run) || p.Step == Exhausted && seen.Head == p.Head) {
+		return Chain{}, false
+	}
+	m := machine{Chain: Chain{Key: key, Head: seen.Head, SeenAt: seen.At, CreatedAt: now, UpdatedAt: now}, now: now}
+	m.retarget(seen.Run)
+	return m.Chain, true
+}
+
+// Ended reports whether nothing can change the chain's state any more.
+func (c Chain) Ended() bool { return c.Step == Done || c.Step == Exhausted }
+
+// Waits reports whether the chain needs news rather than an effect.
+func (c Chain) Waits() bool { return c.Step == Confirm || c.Step == Review || c.Step == Hold }
+
+// Acts reports whether the step is an effect to carry out at Due.
+func (c Chain) Acts() bool { return !c.Paused && !c.Ended() && !c.Waits() }
+
+// Last returns the latest attempt, or the zero one.
+func (c Chain) Last() api.ChainAttempt {
+	if len(c.Attempts) == 0 {
+		return api.ChainAttempt{}
+	}
+	return c.Attempts[len(c.Attempts)-1]
+}
+
+// State sums the step up for users.
+func (c Chain) State() api.ChainState {
+	switch last := c.Last(); {
+	case c.Step == Done:
+		return api.ChainDone
+	case c.Step == Exhausted:
+		return api.ChainExhausted
+	case c.Paused:
+		return api.ChainPaused
+	case c.Waits() || c.Step == Dispatch:
+		return api.ChainWaiting
+	case c.Step == Fix && last.Kind == FixKind && !last.Published && last.Outcome != api.AttemptSuperseded:
+		return api.ChainFixError
+	}
+	return api.ChainRunning
+}
+
+// WithoutEvidence returns the chain without its large parts.
+func (c Chain) WithoutEvidence() Chain {
+	c.Diagnosis, c.Attempts = nil, slices.Clone(c.Attempts)
+	for i := range c.Attempts {
+		c.Attempts[i].Patch, c.Attempts[i].Reasons = "", nil
+	}
+	return c
+}
+
+// Trace returns what must outlast an ended chain, so that its failure is not healed again and its patches are not offered again.
+func (c Chain) Trace() Chain {
+	trace := Chain{ID: c.ID, Key: c.Key, Step: c.Step, Run: Run{ID: c.Run.ID, Attempt: c.Run.Attempt}, Head: c.Head, SeenAt: c.SeenAt}
+	for _, attempt := range c.Attempts {
+		if attempt.Published {
+			trace.Attempts = append(trace.Attempts, api.ChainAttempt{Published: true, PatchID: attempt.PatchID})
+		}
+	}
+	return trace
+}
+
+// View returns the chain as the API shows it.
+func (c Chain) View() api.ChainDetail {
+	stamp := func(t time.Time) string { return t.UTC().Format(api.ChainTime) }
+	optional := func(text string) *string {
+		if text == "" {
+			return nil
+		}
+		return &text
+	}
+	view := api.Chain{
+		ID: c.ID, Repo: c.Repo, WorkflowPath: c.Workflow, WorkflowName: c.Run.Name, HeadBranch: c.Branch, RunID: c.Run.ID,
+		Attempt: max(1, len(c.Attempts)), State: c.State(), IssueURL: optional(c.IssueURL), LastError: optional(c.LastError),
+		CreatedAt: stamp(c.CreatedAt), UpdatedAt: stamp(c.UpdatedAt), Summary: c.Summary, HeadSHA: c.Head, RunURL: c.Run.URL,
+	}
+	if c.Step == Fix || c.Step == Rerun {
+		view.Attempt = len(c.Attempts) + 1
+	}
+	if c.Acts() && c.Step != Fixing {
+		view.NextRetryAt = optional(stamp(c.Due))
+	}
+	for _, attempt := range c.Attempts {
+		if attempt.PullRequestURL != "" {
+			view.PullRequestURL = attempt.PullRequestURL
+		}
+	}
+	return api.ChainDetail{Chain: view, Diagnosis: c.Diagnosis, Attempts: append([]api.ChainAttempt{}, c.Attempts...)}
+}

@@ -1,0 +1,116 @@
+package console
+
+import (
+	"fmt"
+	"time"
+
+	"actiond/internal/core/api"
+	"actiond/internal/core/verdict"
+	"actiond/internal/run/engine"
+)
+
+// chart is a row of bars. It is drawn as SVG, whose sizes need no inline style.
+type chart struct {
+	label    string // says in words what the bars show
+	top      string // the value of a full bar
+	from, to string
+	legend   string
+	slots    int // the bars stand at the right of this many places
+	bars     []bar
+}
+
+type bar struct {
+	share float64 // of the full height
+	tone  tone
+	title string
+}
+
+// box is a rectangle in percentages of its picture.
+type box struct{ x, y, width, height string }
+
+func percent(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) }
+
+func (c chart) box(i int) box {
+	const gap, least = 0.2, 0.04
+	slot, height := 1/float64(c.slots), max(least, c.bars[i].share)
+	return box{x: percent((float64(c.slots-len(c.bars)+i) + gap/2) * slot), y: percent(1 - height), width: percent(slot * (1 - gap)), height: percent(height)}
+}
+
+// daily draws one bar a day. of returns a day's value, its tone and its words.
+func daily(label string, full float64, top string, of func(day int) (float64, tone, string)) chart {
+	c := chart{label: label, top: top, from: fmt.Sprint(engine.TrendDays, " days ago"), to: "now", slots: engine.TrendDays}
+	for day := range engine.TrendDays {
+		value, tone, words := of(day)
+		date := time.Now().AddDate(0, 0, day+1-engine.TrendDays).Format("Jan 2")
+		c.bars = append(c.bars, bar{share: value / max(full, 1), tone: tone, title: date + ": " + words})
+	}
+	return c
+}
+
+func trendChart(counts []int) chart {
+	total, most := 0, 0
+	for _, count := range counts {
+		total, most = total+count, max(most, count)
+	}
+	label := fmt.Sprintf("Seen %s in the last %d days", verdict.Count(total, "time"), engine.TrendDays)
+	return daily(label, float64(most), number(most)+" a day", func(day int) (float64, tone, string) {
+		return float64(counts[day]), toneIf(counts[day] > 0, bad), verdict.Count(counts[day], "time")
+	})
+}
+
+func passRateChart(history *engine.History) chart {
+	return daily("Pass rate by day; "+passRate(history.Tally)+" in all", 1, "100%", func(day int) (float64, tone, string) {
+		tally := history.Days[day]
+		ran := tally.Passed + tally.Failed
+		result := toneIf(ran > 0, bad)
+		if tally.Passed > 0 {
+			result = good
+		}
+		return float64(tally.Passed) / float64(max(ran, 1)), result, fmt.Sprintf("%d of %d passed", tally.Passed, ran)
+	})
+}
+
+func savedChart(history *engine.History) chart {
+	var most time.Duration
+	for _, tally := range history.Days {
+		most = max(most, tally.Saved)
+	}
+	return daily("Time saved by day; "+api.FormatDuration(history.Saved)+" in all", float64(most), api.FormatDuration(most), func(day int) (float64, tone, string) {
+		tally := history.Days[day]
+		return float64(tally.Saved), toneIf(tally.Cached > 0, busy), api.FormatDuration(tally.Saved) + " saved in " + verdict.Count(tally.Cached, "job")
+	})
+}
+
+func durationChart(history *engine.History, slots int) chart {
+	executions := history.Executions[max(0, len(history.Executions)-slots):]
+	longest, failed := time.Duration(1), 0
+	for _, execution := range executions {
+		longest = max(longest, execution.Duration)
+	}
+	c := chart{top: api.FormatDuration(longest), from: "older", legend: "pale passed, solid failed", to: "latest", slots: slots}
+	for _, execution := range executions {
+		result := state{good, "passed"}
+		if !execution.Passed {
+			result, failed = state{bad, "failed"}, failed+1
+		}
+		title := fmt.Sprintf("%s, %s, %s", api.FormatDuration(execution.Duration), result.word, ago(execution.At))
+		c.bars = append(c.bars, bar{share: float64(execution.Duration) / float64(longest), tone: result.tone, title: title})
+	}
+	c.label = fmt.Sprintf("Durations of the last %s, of which %d failed; the longest took %s", verdict.Count(len(executions), "job"), failed, c.top)
+	return c
+}
+
+func toneIf(applies bool, t tone) tone {
+	if applies {
+		return t
+	}
+	return idle
+}
+
+// passRate rounds down, so that 100% means no failure.
+func passRate(tally engine.Tally) string {
+	if tally.Passed+tally.Failed == 0 {
+		return "–"
+	}
+	return fmt.Sprintf("%d%%", 100*tally.Passed/(tally.Passed+tally.Failed))
+}

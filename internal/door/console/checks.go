@@ -1,0 +1,132 @@
+package console
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"actiond/internal/core/api"
+	"actiond/internal/core/fault"
+	"actiond/internal/run/engine"
+	"actiond/internal/run/plugin"
+	"actiond/internal/sys/config"
+)
+
+// How many durations a row's chart and a page's chart show.
+const (
+	sparkBars = 30
+	chartBars = 60
+)
+
+// checkRow is a check that is defined, has run, or both.
+type checkRow struct {
+	api.Plugin
+	defined bool // here, so it can be switched here
+	history *engine.History
+}
+
+type checksView struct {
+	repo       string // empty for the whole machine
+	repos      []string
+	used, rest []checkRow
+	statistics *engine.Statistics
+	profile    api.Profile
+	problems   []string
+}
+
+func (c *console) projectDir(ctx context.Context, repo string) (string, error) {
+	if repo == "" {
+		return "", nil
+	}
+	return c.Engine.ProjectDir(ctx, repo)
+}
+
+func (c *console) checks(r *http.Request) (page, error) {
+	ctx, v := r.Context(), checksView{repo: r.FormValue("repo")}
+	dir, dirErr := c.projectDir(ctx, v.repo)
+	var statisticsErr, reposErr, problemsErr error
+	v.statistics, statisticsErr = c.Engine.Statistics(ctx, v.repo, "")
+	v.repos, reposErr = c.Engine.Repos(ctx)
+	v.problems, problemsErr = c.Engine.PluginProblems(ctx)
+	v.profile, _ = c.Engine.Profile() // a broken config.json is among the problems
+	plugins, err := c.Engine.Plugins(ctx, dir)
+	if err != nil { // the history outlives the folder
+		v.problems = append(v.problems, err.Error())
+	}
+	rows := map[string]checkRow{}
+	for name, history := range v.statistics.ByCheck {
+		rows[name] = checkRow{Plugin: api.Plugin{Name: name}, history: history}
+	}
+	for _, plugin := range plugins {
+		rows[plugin.Name] = checkRow{Plugin: plugin, defined: true, history: rows[plugin.Name].history}
+	}
+	for _, name := range slices.Sorted(maps.Keys(rows)) {
+		if row := rows[name]; row.history != nil || row.Source != api.SourceBuiltin {
+			v.used = append(v.used, row)
+		} else {
+			v.rest = append(v.rest, row)
+		}
+	}
+	return page{title: "Checks", section: "/checks", body: checksPage(v)}, cmp.Or(dirErr, statisticsErr, reposErr, problemsErr)
+}
+
+func (c *console) check(r *http.Request) (page, error) {
+	name, repo := r.PathValue("name"), r.FormValue("repo")
+	if name == "" {
+		return c.checks(r)
+	}
+	statistics, statisticsErr := c.Engine.Statistics(r.Context(), repo, name)
+	jobs, jobsErr := c.Engine.Jobs(r.Context(), api.ListFilter{Repo: repo, Plugin: name, Limit: 20})
+	plugin, err := c.Engine.Plugin(r.Context(), name)
+	if fault.KindOf(err) == fault.NotFound && len(jobs) > 0 { // a repository's own check
+		err = nil
+	}
+	body := checkPage(name, repo, plugin, statistics, jobs)
+	return page{title: name, section: "/checks", refresh: slowly, body: body}, cmp.Or(statisticsErr, jobsErr, err)
+}
+
+func (c *console) toggleCheck(r *http.Request) (outcome, error) {
+	name, enabled := r.FormValue("name"), r.FormValue("enabled") == "true"
+	dir, err := c.projectDir(r.Context(), r.FormValue("repo"))
+	if err == nil {
+		_, err = c.Engine.TogglePlugin(r.Context(), name, api.Toggle{Enabled: &enabled, Dir: dir})
+	}
+	return outcome{Message: name + " is " + strings.ToLower(onOff(enabled)) + " for " + cmp.Or(r.FormValue("repo"), "all repositories") + "."}, err
+}
+
+func onOff(enabled bool) string {
+	if enabled {
+		return "On"
+	}
+	return "Off"
+}
+
+func (c *console) addCheck(r *http.Request) (outcome, error) {
+	field := func(name string) string { return strings.TrimSpace(r.FormValue(name)) }
+	if field("command") == "" {
+		return outcome{}, fault.New(fault.Usage, "a check needs a command")
+	}
+	args := plugin.ScriptInTree(strings.ReplaceAll(field("command"), "\r\n", "\n"))
+	change, err := c.Engine.CreatePlugin(r.Context(), api.PluginEntry{Name: field("name"), Plugin: config.Plugin{
+		Command: "sh", Args: args, Triggers: []string{field("trigger")}, Timeout: field("timeout"), RepoFilter: field("repo"),
+	}})
+	return outcome{Location: link("/checks/" + change.Name)}, err
+}
+
+func (c *console) removeCheck(r *http.Request) (outcome, error) {
+	_, err := c.Engine.DeletePlugin(r.Context(), r.FormValue("name"))
+	return outcome{Location: "/checks"}, err
+}
+
+func (c *console) reloadChecks(r *http.Request) (outcome, error) {
+	reload, err := c.Engine.ReloadPlugins(r.Context())
+	return outcome{Message: reload.Message + "."}, err
+}
+
+func (c *console) setProfile(r *http.Request) (outcome, error) {
+	profile, err := c.Engine.SetProfile(r.Context(), r.FormValue("profile"))
+	return outcome{Message: "The default profile is " + profile.Profile + "."}, err
+}

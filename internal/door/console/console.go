@@ -1,0 +1,205 @@
+// Package console is the web console: pages rendered on the server, as a thin
+// view over the engine, the watches and the chains.
+package console
+
+//go:generate go run github.com/a-h/templ/cmd/templ@v0.3.1118 generate -log-level=warn
+
+import (
+	"bytes"
+	"embed"
+	"encoding/json"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/a-h/templ"
+
+	"actiond/internal/core/api"
+	"actiond/internal/core/fault"
+	"actiond/internal/core/memo"
+	"actiond/internal/door/server"
+	"actiond/internal/heal"
+	"actiond/internal/heal/watch"
+	"actiond/internal/logs/logview"
+	"actiond/internal/run/engine"
+)
+
+const (
+	policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+	maxForm     = 64 << 10
+	indexedLogs = 64
+	pageSize    = 50
+)
+
+// How often an open page asks for itself again.
+const (
+	briskly = time.Second
+	slowly  = 10 * time.Second
+)
+
+//go:embed static
+var static embed.FS
+
+// Services is what the console shows.
+type Services struct {
+	Engine  *engine.Engine
+	Watches *watch.Service
+	Healer  *heal.Healer
+}
+
+type console struct {
+	Services
+	codes    *codes
+	sessions *sessions
+	indexes  memo.Table[logVersion, *logview.Index]
+}
+
+// New returns the console. It keeps its sessions in a file, and ends them when the token changes.
+func New(services Services, token, sessionFile string) http.Handler {
+	c := &console{
+		Services: services, codes: newCodes(token), sessions: loadSessions(sessionFile, token),
+		indexes: memo.New[logVersion, *logview.Index](indexedLogs),
+	}
+	mux := http.NewServeMux()
+	mux.Handle("GET /static/{file}", http.FileServerFS(static))
+	mux.HandleFunc("POST /sign-in", c.signIn)
+	mux.Handle("POST /sign-out", data(c.signOut))
+	for pattern, handler := range map[string]http.Handler{
+		"/":                                   view(notFound),
+		"GET /{$}":                            view(c.overview),
+		"GET /runs":                           view(c.runs),
+		"GET /runs/{id}":                      view(c.run),
+		"GET /jobs/{id}":                      view(c.job),
+		"GET /jobs/{id}/log":                  download(c.rawLog),
+		"GET /jobs/{id}/log/outline":          data(c.logOutline),
+		"GET /jobs/{id}/log/pages/{page}":     data(c.logPage),
+		"GET /jobs/{id}/log/matches":          data(c.logMatches),
+		"GET /jobs/{id}/artifacts/{file...}":  download(c.artifact),
+		"POST /jobs/{id}/log":                 download(c.rawLog),
+		"POST /jobs/{id}/artifacts/{file...}": download(c.artifact),
+		"POST /runs/{id}/cancel":              data(c.cancel),
+		"POST /runs/{id}/retry":               data(c.retry),
+		"POST /runs/{id}/approve":             data(c.approve),
+		"GET /failures":                       view(c.failures),
+		"GET /failures/{id}":                  view(c.failure),
+		"GET /chains":                         view(c.chains),
+		"GET /chains/{id}":                    view(c.chain),
+		"POST /chains/{id}/{command}":         data(c.commandChain),
+		"GET /watches":                        view(c.watches),
+		"GET /watches/{id}":                   view(c.watch),
+		"POST /watches/{id}/cancel":           data(c.cancelWatch),
+		"GET /checks":                         view(c.checks),
+		"GET /checks/{name...}":               view(c.check),
+		"POST /checks/add":                    data(c.addCheck),
+		"POST /checks/remove":                 data(c.removeCheck),
+		"POST /checks/toggle":                 data(c.toggleCheck),
+		"POST /checks/reload":                 data(c.reloadChecks),
+		"POST /checks/profile":                data(c.setProfile),
+	} {
+		mux.Handle(pattern, c.requireSession(handler))
+	}
+	return harden(http.NewCrossOriginProtection().Handler(mux))
+}
+
+func harden(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		header := w.Header()
+		header.Set("Content-Security-Policy", policy)
+		header.Set("X-Content-Type-Options", "nosniff")
+		header.Set("Referrer-Policy", "same-origin")
+		header.Set("Cross-Origin-Resource-Policy", "same-origin")
+		header.Set("Cache-Control", "no-store")
+		header.Del("Access-Control-Allow-Origin") // the API's other origins have no business here
+		r.Body = http.MaxBytesReader(w, r.Body, maxForm)
+		next.ServeHTTP(w, r)
+	})
+}
+
+// page is a view's content, and what the layout needs to know of it.
+type page struct {
+	title   string
+	section string        // the path of its entry in the navigation
+	refresh time.Duration // 0 for a page that changes only by its own actions
+	body    templ.Component
+}
+
+// view answers with a page, or with one that explains its error.
+type view func(*http.Request) (page, error)
+
+func (v view) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	p, err := v(r)
+	status := http.StatusOK
+	if err != nil {
+		status = api.StatusOf(fault.KindOf(err))
+		p = page{title: http.StatusText(status), refresh: slowly, body: errorPage(status, err.Error())}
+	}
+	render(w, r, status, p)
+}
+
+func render(w http.ResponseWriter, r *http.Request, status int, p page) {
+	var html bytes.Buffer
+	if err := layout(p, status).Render(r.Context(), &html); err != nil {
+		refuse(w, err)
+		return
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(status)
+	_, _ = w.Write(bytes.Map(reveal, html.Bytes())) // fails only when the client has gone
+}
+
+func notFound(r *http.Request) (page, error) {
+	return page{}, fault.New(fault.NotFound, "there is no page at %.200q", r.URL.Path)
+}
+
+// outcome tells the browser what an action did, and where to go next.
+type outcome struct {
+	Message  string `json:"message,omitempty"`
+	Location string `json:"location,omitempty"`
+	Key      string `json:"key,omitempty"` // of a new session
+}
+
+// data answers the page's script.
+func data[T any](compute func(*http.Request) (T, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if err := r.ParseForm(); err != nil {
+			refuse(w, fault.New(fault.Usage, "the form cannot be read, or is over %d KiB: %v", maxForm>>10, err))
+		} else if result, err := compute(r); err != nil {
+			refuse(w, err)
+		} else {
+			writeJSON(w, result)
+		}
+	}
+}
+
+func writeJSON(w http.ResponseWriter, value any) {
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(value) // fails only when the client has gone
+}
+
+func refuse(w http.ResponseWriter, err error) {
+	http.Error(w, strings.Map(reveal, err.Error()), api.StatusOf(fault.KindOf(err)))
+}
+
+// download answers with a file, or with a page that explains its error.
+// A browser that opens its address gets a page that starts the download.
+type download func(*http.Request) (name string, content io.ReadCloser, err error)
+
+func (d download) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	name, content, err := d(r)
+	if err != nil {
+		view(func(*http.Request) (page, error) { return page{}, err }).ServeHTTP(w, r)
+		return
+	}
+	defer content.Close()
+	if r.Header.Get("Accept") == "text/html" {
+		body := downloadPage(name, r.PathValue("id"), r.URL.Path)
+		render(w, r, http.StatusOK, page{title: name, section: "/runs", body: body})
+		return
+	}
+	server.Attach(w, name)
+	if _, err := io.Copy(w, content); err != nil {
+		panic(http.ErrAbortHandler) // so that half a file does not look whole
+	}
+}

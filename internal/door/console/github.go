@@ -1,0 +1,128 @@
+package console
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"actiond/internal/core/api"
+	"actiond/internal/core/chain"
+	"actiond/internal/core/fault"
+)
+
+const (
+	// healthPatience keeps the page from waiting for GitHub's first answer.
+	healthPatience = 20 * time.Millisecond
+	chainRefresh   = 2 * time.Second
+)
+
+func chainEnded(c api.Chain) bool { return c.State == api.ChainDone || c.State == api.ChainExhausted }
+
+func chainPath(c api.Chain) string { return "/chains/" + strconv.FormatInt(c.ID, 10) }
+
+func chainTime(text string) time.Time {
+	t, _ := time.Parse(api.ChainTime, text) // the healer wrote it
+	return t
+}
+
+func (c *console) chains(r *http.Request) (page, error) {
+	chains, err := c.Healer.Chains(r.Context(), "")
+	slices.Reverse(chains)
+	active := slices.DeleteFunc(slices.Clone(chains), chainEnded)
+	ended := slices.DeleteFunc(chains, func(c api.Chain) bool { return !chainEnded(c) })
+	brief, cancel := context.WithTimeout(r.Context(), healthPatience)
+	defer cancel()
+	health, healthErr := c.Healer.Health(brief)
+	body := chainsPage(active, ended[:min(len(ended), pageSize)], health)
+	return page{title: "Chains", section: "/chains", refresh: chainRefresh, body: body}, cmp.Or(err, healthErr)
+}
+
+func chainID(r *http.Request) (int64, error) {
+	id, err := strconv.ParseInt(r.PathValue("id"), 10, 64)
+	if err != nil {
+		return 0, fault.New(fault.NotFound, "there is no chain %.40q: a chain's id is a number", r.PathValue("id"))
+	}
+	return id, nil
+}
+
+func (c *console) chain(r *http.Request) (page, error) {
+	id, err := chainID(r)
+	if err != nil {
+		return page{}, err
+	}
+	detail, err := c.Healer.Chain(r.Context(), id)
+	return page{title: chainState(detail.State).word + " · " + detail.Repo, section: "/chains", refresh: chainRefresh, body: chainPage(detail)}, err
+}
+
+func (c *console) commandChain(r *http.Request) (outcome, error) {
+	id, err := chainID(r)
+	if err != nil {
+		return outcome{}, err
+	}
+	var result api.ChainResult
+	var done string
+	switch command := r.PathValue("command"); command {
+	case "pause":
+		done = "The chain is paused."
+		result, err = c.Healer.Command(r.Context(), id, chain.Pause{})
+	case "resume":
+		done = "The chain goes on."
+		result, err = c.Healer.Command(r.Context(), id, chain.Resume{})
+	case "retry":
+		done = "The next attempt starts now."
+		result, err = c.Healer.Command(r.Context(), id, chain.Retry{})
+	case "issue":
+		done = "The issue is open."
+		result, err = c.Healer.CreateIssue(r.Context(), id)
+	default:
+		err = fault.New(fault.NotFound, "a chain has no command %.40q", command)
+	}
+	if err == nil && !result.OK {
+		err = fault.New(fault.Conflict, "%s", cmp.Or(result.Message, result.Reason))
+	}
+	return outcome{Message: done}, err
+}
+
+type diffLine struct{ class, text string }
+
+func diffLines(patch string) (lines []diffLine) {
+	inHunk := false
+	for text := range strings.Lines(patch) {
+		line := diffLine{text: strings.TrimRight(text, "\r\n")}
+		switch {
+		case strings.HasPrefix(text, "diff "):
+			line.class, inHunk = "file", false
+		case strings.HasPrefix(text, "@@"):
+			line.class, inHunk = "hunk", true
+		case !inHunk && (strings.HasPrefix(text, "index ") || strings.HasPrefix(text, "--- ") || strings.HasPrefix(text, "+++ ")):
+			continue // the line before has named the file
+		case !inHunk:
+			line.class = "header"
+		case text[0] == '+':
+			line.class = "added"
+		case text[0] == '-':
+			line.class = "removed"
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func (c *console) watches(r *http.Request) (page, error) {
+	watches, err := c.Watches.List(r.Context())
+	return page{title: "Watches", section: "/watches", refresh: chainRefresh, body: watchesPage(watches)}, err
+}
+
+func (c *console) watch(r *http.Request) (page, error) {
+	w, err := c.Watches.Read(r.Context(), r.PathValue("id"))
+	return page{title: watchState(w).word + " · " + w.Repo, section: "/watches", refresh: chainRefresh, body: watchPage(w)}, err
+}
+
+func (c *console) cancelWatch(r *http.Request) (outcome, error) {
+	_, err := c.Watches.Cancel(r.Context(), r.PathValue("id"))
+	return outcome{Message: "The watch has ended."}, err
+}

@@ -1,0 +1,109 @@
+package console
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"net/http"
+	"os"
+	"strconv"
+	"strings"
+
+	"actiond/internal/core/api"
+	"actiond/internal/core/fault"
+	"actiond/internal/logs/logview"
+)
+
+func (c *console) job(r *http.Request) (page, error) {
+	run, err := c.Engine.Report(r.Context(), r.PathValue("id"))
+	if err != nil {
+		return page{}, err
+	}
+	if run.HasID(r.PathValue("id")) {
+		return c.run(r)
+	}
+	job, err := c.Engine.Job(r.Context(), r.PathValue("id"))
+	title := jobState(job).word + " · " + job.PluginName + " · " + run.Repo
+	return page{title: title, section: "/runs", refresh: runRefresh(run), body: jobPage(run, job)}, err
+}
+
+func diagnosed(job api.Job) bool { return job.Diagnosis != nil && len(job.Diagnosis.Signatures) > 0 }
+
+// hasReason is false where a bare exit code would only push the diagnosis down.
+func hasReason(job api.Job) bool {
+	if diagnosed(job) {
+		return job.Progress != "" && !strings.HasPrefix(job.Progress, "exit code")
+	}
+	return job.Cached || remark(job) != ""
+}
+
+// logVersion tells a job's log from the one that it wrote before a restart.
+type logVersion struct {
+	path    string
+	started int64
+}
+
+// readLog hands read the log as it is now. A job that has printed nothing has an empty one.
+func readLog[T any](c *console, r *http.Request, read func(api.Job, *logview.Index, *io.SectionReader) (T, error)) (none T, _ error) {
+	job, err := c.Engine.Job(r.Context(), r.PathValue("id"))
+	if err != nil {
+		return none, err
+	}
+	file, err := os.Open(job.RawLogPath)
+	if errors.Is(err, fs.ErrNotExist) {
+		return read(job, &logview.Index{}, io.NewSectionReader(strings.NewReader(""), 0, 0))
+	}
+	if err != nil {
+		return none, err
+	}
+	defer file.Close()
+	size, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return none, err
+	}
+	index := &logview.Index{}
+	if known, ok, _ := c.indexes.PeekOrAdd(logVersion{job.RawLogPath, job.StartedAt.UnixMicro()}, index); ok {
+		index = known
+	}
+	return read(job, index, io.NewSectionReader(file, 0, size))
+}
+
+type logOutline struct {
+	logview.Outline
+	PageLines int    `json:"pageLines"`
+	Version   string `json:"version"` // changes when the log starts over
+	Ended     bool   `json:"ended"`
+}
+
+func (c *console) logOutline(r *http.Request) (logOutline, error) {
+	return readLog(c, r, func(job api.Job, index *logview.Index, log *io.SectionReader) (logOutline, error) {
+		outline, err := index.Outline(log)
+		return logOutline{Outline: outline, PageLines: logview.PageLines, Version: job.StartedAt.String(), Ended: job.Outcome != ""}, err
+	})
+}
+
+func (c *console) logPage(r *http.Request) ([]logview.Line, error) {
+	number, err := strconv.Atoi(r.PathValue("page"))
+	if err != nil {
+		return nil, fault.New(fault.Usage, "a page of a log is a whole number, not %.40q", r.PathValue("page"))
+	}
+	return readLog(c, r, func(_ api.Job, index *logview.Index, log *io.SectionReader) ([]logview.Line, error) {
+		return index.Page(log, number)
+	})
+}
+
+func (c *console) logMatches(r *http.Request) (logview.Matches, error) {
+	return readLog(c, r, func(_ api.Job, _ *logview.Index, log *io.SectionReader) (logview.Matches, error) {
+		return logview.Search(log, r.FormValue("text"))
+	})
+}
+
+func (c *console) rawLog(r *http.Request) (string, io.ReadCloser, error) {
+	log, err := c.Engine.OpenLog(r.Context(), r.PathValue("id"), 0, false)
+	return api.ShortID(r.PathValue("id")) + ".log", log, err
+}
+
+func (c *console) artifact(r *http.Request) (string, io.ReadCloser, error) {
+	file, err := c.Engine.OpenArtifact(r.Context(), r.PathValue("id"), r.PathValue("file"))
+	return r.PathValue("file"), file, err
+}

@@ -1,0 +1,141 @@
+package console
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"slices"
+	"time"
+
+	"actiond/internal/core/api"
+	"actiond/internal/core/verdict"
+	"actiond/internal/run/engine"
+)
+
+type overview struct {
+	repos     [][]engine.Report // each with its branches
+	failing   int
+	running   []engine.Report
+	approvals []api.Job
+	chains    []api.Chain
+}
+
+func (c *console) overview(r *http.Request) (page, error) {
+	standings, standingsErr := c.Engine.Standings(r.Context())
+	unfinished, unfinishedErr := c.Engine.Unfinished(r.Context())
+	chains, chainsErr := c.Healer.Chains(r.Context(), "")
+	o := overview{chains: slices.DeleteFunc(chains, chainEnded)}
+	for _, standing := range standings {
+		i := slices.IndexFunc(o.repos, func(branches []engine.Report) bool { return branches[0].Repo == standing.Repo })
+		if i < 0 {
+			i, o.repos = len(o.repos), append(o.repos, nil)
+		}
+		if o.repos[i] = append(o.repos[i], standing); standing.Verification == verdict.Fail {
+			o.failing++
+		}
+	}
+	slices.SortFunc(o.repos, func(a, b []engine.Report) int {
+		return cmp.Or(cmp.Compare(urgency(b), urgency(a)), cmp.Compare(a[0].Repo, b[0].Repo))
+	})
+	for _, run := range unfinished {
+		if o.approvals = append(o.approvals, withStatus(run.Checks, verdict.StatusNeedsApproval)...); run.Running {
+			o.running = append(o.running, run)
+		}
+	}
+	return page{title: "Overview", section: "/", refresh: briskly, body: overviewPage(o)}, cmp.Or(standingsErr, unfinishedErr, chainsErr)
+}
+
+// urgency puts the repositories with a red branch first.
+func urgency(branches []engine.Report) int {
+	if slices.ContainsFunc(branches, func(run engine.Report) bool { return run.Verification == verdict.Fail }) {
+		return 1
+	}
+	return 0
+}
+
+func withStatus(jobs []api.Job, statuses ...verdict.Status) []api.Job {
+	return slices.DeleteFunc(slices.Clone(jobs), func(job api.Job) bool { return !slices.Contains(statuses, job.Status) })
+}
+
+func (c *console) runs(r *http.Request) (page, error) {
+	filter := api.ListFilter{Repo: r.FormValue("repo"), Ref: r.FormValue("ref"), Before: r.FormValue("before"), Limit: pageSize}
+	runs, runsErr := c.Engine.Reports(r.Context(), filter)
+	repos, reposErr := c.Engine.Repos(r.Context())
+	return page{title: "Runs", section: "/runs", refresh: briskly, body: runsPage(runs, repos, filter)}, cmp.Or(runsErr, reposErr)
+}
+
+func (c *console) run(r *http.Request) (page, error) {
+	run, err := c.Engine.Report(r.Context(), r.PathValue("id"))
+	title := runState(run.Run).word + " · " + run.Repo + " · " + refName(run.Ref)
+	return page{title: title, section: "/runs", refresh: runRefresh(run), body: runPage(run, newTimeline(run))}, err
+}
+
+func runRefresh(run engine.Report) time.Duration {
+	if run.Running || run.NeedsApproval {
+		return briskly
+	}
+	return slowly
+}
+
+// timeline places jobs between the first start and the last end.
+type timeline struct {
+	start time.Time
+	span  time.Duration
+}
+
+func newTimeline(run engine.Report) (t timeline) {
+	started := slices.DeleteFunc(slices.Clone(run.Checks), func(job api.Job) bool { return job.StartedAt.IsZero() })
+	if len(started) > 0 {
+		t.start = slices.MinFunc(started, func(a, b api.Job) int { return a.StartedAt.Compare(b.StartedAt) }).StartedAt
+	}
+	for _, job := range started {
+		t.span = max(t.span, job.StartedAt.Sub(t.start)+time.Duration(job.DurationMS)*time.Millisecond, time.Millisecond)
+	}
+	return t
+}
+
+func (t timeline) box(job api.Job) box {
+	const least = 0.006
+	width := max(least, float64(job.DurationMS)*float64(time.Millisecond)/float64(t.span))
+	return box{x: percent(min(1-width, float64(job.StartedAt.Sub(t.start))/float64(t.span))), width: percent(width)}
+}
+
+// jobNamed is the zero job if the run has none of that name.
+func jobNamed(run engine.Report, name string) api.Job {
+	if i := slices.IndexFunc(run.Checks, func(job api.Job) bool { return job.PluginName == name }); i >= 0 {
+		return run.Checks[i]
+	}
+	return api.Job{}
+}
+
+// remark is the one line that says most about a job.
+func remark(job api.Job) string {
+	switch {
+	case diagnosed(job):
+		return headline(job.Diagnosis.Signatures[0].Headline())
+	case job.Progress != "":
+		return headline(job.Progress)
+	case job.Tests != nil:
+		return job.Tests.String()
+	case job.Result != nil && job.Result.Summary != string(job.Outcome):
+		return headline(job.Result.Summary)
+	}
+	return ""
+}
+
+// cancel, retry and approve take the id of a run or of one job, as the engine does.
+func (c *console) cancel(r *http.Request) (outcome, error) {
+	_, err := c.Engine.Cancel(r.Context(), r.PathValue("id"), errors.New("cancelled in the console"))
+	return outcome{Message: "Cancelled."}, err
+}
+
+func (c *console) retry(r *http.Request) (outcome, error) {
+	run, err := c.Engine.Retry(r.Context(), r.PathValue("id"), nil)
+	c.Engine.Detach(run.RunID)
+	return outcome{Location: "/runs/" + run.RunID}, err
+}
+
+func (c *console) approve(r *http.Request) (outcome, error) {
+	approved, err := c.Engine.Approve(r.Context(), r.PathValue("id"), nil)
+	return outcome{Message: approved.Message + "."}, err
+}

@@ -1,0 +1,167 @@
+package mcp
+
+import (
+	"cmp"
+	"fmt"
+
+	"actiond/internal/core/api"
+	"actiond/internal/core/finding"
+	"actiond/internal/door/cycle"
+	"actiond/internal/logs/logview"
+)
+
+func checkTools() []tool {
+	return []tool{
+		define("actiond_check", writes|outside,
+			"Call this first after editing. Runs the repository's tests, linters and builds on a snapshot of the working tree, with no commit, "+
+				"and returns the verdict with each failure's file, line, message and rerun command. Never changes your files.", (*call).check),
+		define("dev_cycle_run", writes|destroys|outside,
+			"Commit all changes, check that commit, and return the verdict with each failure's diagnosis. Then pushes to the remote named lgh, if there is one. "+
+				"Refuses .env files, secrets and files over 50 MB. With nothing to commit it checks HEAD.", (*call).cycle),
+		define("actiond_job_wait", reads, "Wait for a job or a whole run, and return its result with the diagnosis.", (*call).waitFor),
+		define("actiond_diagnose", reads, "Explain a failed job, a run's failures or the latest failures: root cause, evidence and fix steps.", (*call).diagnose),
+		define("actiond_job_log", reads, "Read a job's log: its end, a window from a line, or the lines that hold a text.", (*call).jobLog),
+		define("actiond_ledger", reads, "Has this failure been seen before, how often, and is it flaky?", (*call).ledger),
+	}
+}
+
+type profiled struct {
+	Profile string `json:"profile,omitempty" enum:"fast full release" jsonschema:"Which checks run, for this call only"`
+}
+
+type checkInput struct {
+	located
+	Checks []string `json:"checks,omitempty" jsonschema:"Only the checks with these names"`
+	Rev    string   `json:"rev,omitempty" jsonschema:"Check this commit instead of the working tree"`
+	Force  bool     `json:"force,omitempty" jsonschema:"Ignore cached passes"`
+	profiled
+	timed
+}
+
+type runResult struct {
+	api.Run
+	guidance
+}
+
+func (c *call) runResult(run api.Run) (result runResult) {
+	result.Run, result.guidance = c.briefRun(run)
+	return result
+}
+
+func (c *call) check(in checkInput) (any, error) {
+	run, err := inRepository(c, in.located, func(where place) (api.Run, error) {
+		return c.Engine.Submit(c.ctx, api.CheckRequest{Dir: where.Path, Rev: in.Rev, Names: in.Checks, Profile: in.Profile, Force: in.Force, Env: c.Env})
+	})
+	if err == nil && run.Running {
+		run, err = c.await(run.RunID, in.timed)
+	}
+	return c.runResult(run), err
+}
+
+type cycleInput struct {
+	Message string `json:"message" jsonschema:"The commit message"`
+	located
+	timed
+	profiled
+	AutoRollback bool `json:"auto_rollback,omitempty" jsonschema:"On a failure, undo the commit and its files. It stays under the ref that the result names"`
+}
+
+type cycleResult struct {
+	cycle.Result
+	place
+	Artifacts []string `json:"artifacts,omitempty"`
+	guidance
+}
+
+func (c *call) cycle(in cycleInput) (any, error) {
+	patience, cancel := c.patience(in.timed)
+	defer cancel()
+	return inRepository(c, in.located, func(where place) (result cycleResult, err error) {
+		request := cycle.Request{Dir: where.Path, Env: c.Env, Message: in.Message, Profile: in.Profile, AutoRollback: in.AutoRollback, Progress: c.progress}
+		if result.Result, err = c.cycles.Run(c.ctx, patience, request); err != nil {
+			return result, err
+		}
+		result.place = where
+		result.Run, result.guidance = c.briefRun(result.Run)
+		for _, job := range result.Jobs {
+			result.Artifacts = append(result.Artifacts, job.Artifacts...)
+		}
+		if again := "call dev_cycle_run again with the same arguments; it joins this work and makes no second commit"; result.Running {
+			result.Next = again
+		} else if result.NeedsApproval {
+			result.Next = afterApproval(result.Run, again)
+		}
+		return result, nil
+	})
+}
+
+type waitInput struct {
+	identified
+	timed
+}
+
+func (c *call) waitFor(in waitInput) (any, error) {
+	run, err := c.await(in.ID, in.timed)
+	if err != nil {
+		return nil, err
+	}
+	if run.Running && in.Timeout > 0 { // as ActionD's clients expect
+		return nil, fmt.Errorf("timed out after %v s, and the work goes on (%s); %s", in.Timeout, run.Summary, waitCall(in.ID))
+	}
+	return c.describe(in.ID, run)
+}
+
+type logInput struct {
+	ID       string `json:"id" jsonschema:"A job's id, or its start"`
+	Search   string `json:"search,omitempty" jsonschema:"Plain text, in any case"`
+	FromLine int    `json:"from_line,omitempty" min:"1" jsonschema:"Start here. A diagnosis gives the logLine of each failure"`
+	Lines    int    `json:"lines,omitempty" min:"1" max:"10000" jsonschema:"The most to return. Default 100"`
+	Context  *int   `json:"context,omitempty" min:"0" max:"50" jsonschema:"Lines around each match. Default 2"`
+}
+
+type logResult struct {
+	JobID   string `json:"job_id"`
+	Plugin  string `json:"plugin"`
+	Running bool   `json:"running,omitempty"`
+	logview.View
+}
+
+func (c *call) jobLog(in logInput) (any, error) {
+	const defaultLines, defaultContext, room = 100, 2, budget - 600
+	job, err := c.Engine.Job(c.ctx, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	log, err := c.Engine.Log(c.ctx, job.ID, false)
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	query := logview.Query{From: in.FromLine, Lines: cmp.Or(in.Lines, defaultLines), Search: in.Search, Context: *cmp.Or(in.Context, new(defaultContext)), MaxBytes: room}
+	view, err := logview.Read(log, query)
+	if err != nil {
+		return nil, err
+	}
+	heading := fmt.Sprintf("The log of %s (job %s, %s) has %d lines.", shorten(job.PluginName, 200), job.ID, job.Status, view.TotalLines)
+	if view.Matches != nil {
+		heading += fmt.Sprintf(" Matches: %d.", *view.Matches)
+	}
+	if view.NextFrom > 0 {
+		heading += fmt.Sprintf(" For more, call again with from_line=%d.", view.NextFrom)
+	}
+	return reply{value: logResult{job.ID, job.PluginName, job.Outcome == "", view}, text: heading + "\n" + view.Log}, nil
+}
+
+type ledgerInput struct {
+	Search   string `json:"search,omitempty" jsonschema:"A signature's id, or words of its text, test or file"`
+	Repo     string `json:"repo,omitempty" jsonschema:"A repository's name"`
+	Category string `json:"category,omitempty" enum:"test build lint typecheck dependency network permission timeout infra unknown"`
+	Flaky    bool   `json:"flaky,omitempty" jsonschema:"Only those that failed and passed on one tree"`
+	Limit    int    `json:"limit,omitempty" min:"1" max:"1000" jsonschema:"Default 10"`
+}
+
+func (c *call) ledger(in ledgerInput) (any, error) {
+	filter := finding.LedgerFilter{Search: in.Search, Repo: in.Repo, Category: finding.Category(in.Category), Flaky: in.Flaky, Limit: cmp.Or(in.Limit, 10)}
+	records, err := c.Engine.Ledger(c.ctx, filter)
+	return list("records", records), err
+}

@@ -1,0 +1,175 @@
+package mcp
+
+import (
+	"cmp"
+	"time"
+
+	"actiond/internal/core/api"
+	"actiond/internal/core/finding"
+	"actiond/internal/core/verdict"
+	"actiond/internal/door/runreport"
+)
+
+func jobTools() []tool {
+	return []tool{
+		define("actiond_actions_list", reads, "List the latest jobs. A job is one check on one tree.", (*call).listJobs),
+		define("actiond_action_get", reads, "Get a job or a run as it is now, with the diagnosis of a failure.", (*call).getJob),
+		define("actiond_job_cancel", writes|destroys|repeatable, "Cancel a job or a run that has not ended.", (*call).cancelJob),
+		define("actiond_job_retry", writes|outside, "Run a failed or cancelled job again on the same tree. After an edit, use actiond_check instead.", (*call).retryJob),
+		define("actiond_run_report", reads, "Report on the latest commits: what changed, why, and whether each is verified. What is not known is stated as unknown.", (*call).runReport),
+		define("actiond_handoff_pack", reads, "Pack what the next person or agent needs to go on from HEAD, as data and as Markdown.", (*call).handoff),
+	}
+}
+
+type jobLine struct {
+	ID         string          `json:"id"`
+	Repo       string          `json:"repo"`
+	PluginName string          `json:"plugin_name"`
+	Status     verdict.Status  `json:"status"`
+	Outcome    verdict.Outcome `json:"outcome,omitempty"`
+	CreatedAt  time.Time       `json:"created_at"`
+	DurationMS int64           `json:"duration_ms"`
+}
+
+func lineOf(job api.Job) jobLine {
+	return jobLine{job.ID, job.Repo, job.PluginName, job.Status, job.Outcome, job.CreatedAt.Truncate(time.Second), job.DurationMS}
+}
+
+type listInput struct {
+	Limit  int    `json:"limit,omitempty" min:"1" max:"1000" jsonschema:"Default 20"`
+	Repo   string `json:"repo,omitempty" jsonschema:"A repository's name"`
+	Status string `json:"status,omitempty" enum:"pending running needs_approval done failed cancelled"`
+	Before string `json:"before,omitempty" jsonschema:"The last id of the page before"`
+}
+
+func (c *call) listJobs(in listInput) (any, error) {
+	jobs, err := c.Engine.Jobs(c.ctx, api.ListFilter{Limit: cmp.Or(in.Limit, 20), Repo: in.Repo, Status: verdict.Status(in.Status), Before: in.Before})
+	lines := make([]jobLine, len(jobs))
+	for i, job := range jobs {
+		lines[i] = lineOf(job)
+	}
+	return list("actions", lines), err
+}
+
+type jobResult struct {
+	jobLine
+	RunID         string         `json:"run_id"`
+	Running       bool           `json:"running,omitempty"`
+	Cached        bool           `json:"cached"`
+	Progress      string         `json:"progress"`
+	StartedAt     time.Time      `json:"started_at,omitzero"`
+	EndedAt       time.Time      `json:"ended_at,omitzero"`
+	Commit        api.Commit     `json:"commit"`
+	Dirty         bool           `json:"dirty,omitempty"`
+	Profile       string         `json:"profile,omitempty"`
+	PluginVersion string         `json:"plugin_version,omitempty"`
+	Intent        string         `json:"intent,omitempty"`
+	Tests         *verdict.Tests `json:"tests,omitempty"`
+	Artifacts     []string       `json:"artifacts,omitempty"`
+	ChangedFiles  []string       `json:"changed_files,omitempty"` // by its run, which therefore judged another tree
+	Diagnosis     *finding.Job   `json:"diagnosis,omitempty"`
+	guidance
+}
+
+func (c *call) getJob(in identified) (any, error) {
+	run, err := c.Engine.Run(c.ctx, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	return c.describe(in.ID, run)
+}
+
+// describe answers with the run, or with its one job where id names that.
+func (c *call) describe(id string, run api.Run) (any, error) {
+	if run.HasID(id) {
+		return c.runResult(run), nil
+	}
+	job, err := c.Engine.Job(c.ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	// Only a pass has to wait for its run to confirm it.
+	run.Running = run.Running && (job.Outcome == "" || job.Outcome == verdict.Passed)
+	run.Jobs[0].Diagnosis = job.Diagnosis
+	run, hints := c.briefRun(run)
+	if run.Running {
+		hints.Next = waitCall(job.ID)
+	}
+	return jobResult{
+		jobLine: lineOf(job), RunID: job.RunID, Running: run.Running, Cached: job.Cached, Progress: job.Progress, StartedAt: job.StartedAt, EndedAt: job.EndedAt,
+		Commit: job.Commit, Dirty: job.Dirty, Profile: job.Profile, PluginVersion: job.PluginVersion, Intent: job.Intent, Tests: job.Tests,
+		Artifacts: job.Artifacts, ChangedFiles: run.ChangedFiles, Diagnosis: run.Jobs[0].Diagnosis, guidance: hints,
+	}, nil
+}
+
+type jobChange struct {
+	Status   string `json:"status"`
+	Message  string `json:"message"`
+	JobID    string `json:"job_id"`
+	Plugin   string `json:"plugin"`
+	NewJobID string `json:"new_job_id,omitempty"`
+	guidance
+}
+
+func (c *call) cancelJob(in identified) (any, error) {
+	run, err := c.Engine.Cancel(c.ctx, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	if run.HasID(in.ID) {
+		return jobChange{Status: "success", Message: "the run has stopped", JobID: run.RunID}, nil
+	}
+	job := run.Jobs[0]
+	return jobChange{Status: "success", Message: job.Plugin + " has stopped", JobID: job.ID, Plugin: job.Plugin}, nil
+}
+
+type retryInput struct {
+	ID string `json:"id" jsonschema:"A job's id, or its start"`
+}
+
+// retryJob names the old job in job_id, as ActionD does.
+func (c *call) retryJob(in retryInput) (any, error) {
+	job, err := c.Engine.Job(c.ctx, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	again, err := c.Engine.RetryJob(c.ctx, job.ID, c.Env)
+	return jobChange{"success", again.Message + " as job " + again.JobID, job.ID, job.PluginName, again.JobID, guidance{Next: waitCall(again.JobID)}}, err
+}
+
+func (c *call) source(where place) runreport.Source {
+	return runreport.Source{Engine: c.Engine, Dir: where.Path, Env: c.Env}
+}
+
+type reportInput struct {
+	located
+	Commit    string `json:"commit,omitempty" jsonschema:"Only this commit"`
+	TaskID    string `json:"task_id,omitempty"`
+	ProjectID string `json:"project_id,omitempty"`
+	Limit     int    `json:"limit,omitempty" min:"1" max:"100" jsonschema:"How many commits. Default 10"`
+}
+
+func (c *call) runReport(in reportInput) (any, error) {
+	return inRepository(c, in.located, func(where place) (runreport.Run, error) {
+		return c.source(where).Run(c.ctx, runreport.Query{Commit: in.Commit, TaskID: in.TaskID, ProjectID: in.ProjectID, Limit: in.Limit})
+	})
+}
+
+type handoffInput struct {
+	located
+	TaskID      string  `json:"task_id,omitempty"`
+	FromAgent   string  `json:"from_agent,omitempty"`
+	ToAgent     string  `json:"to_agent,omitempty"`
+	Goal        string  `json:"goal,omitempty"`
+	NextAction  string  `json:"suggested_next_action,omitempty"`
+	PendingWork string  `json:"pending_work,omitempty" jsonschema:"Items separated by commas"`
+	TTLHours    float64 `json:"ttl_hours,omitempty" jsonschema:"How long it holds. Default 24"`
+}
+
+func (c *call) handoff(in handoffInput) (any, error) {
+	return inRepository(c, in.located, func(where place) (runreport.Handoff, error) {
+		return c.source(where).Handoff(c.ctx, runreport.Note{
+			TaskID: in.TaskID, FromAgent: in.FromAgent, ToAgent: in.ToAgent, Goal: in.Goal, NextAction: in.NextAction, PendingWork: in.PendingWork, TTLHours: in.TTLHours,
+		})
+	})
+}

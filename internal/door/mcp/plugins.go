@@ -1,0 +1,78 @@
+package mcp
+
+import (
+	"cmp"
+	"fmt"
+
+	"actiond/internal/core/api"
+)
+
+func pluginTools() []tool {
+	return []tool{
+		define("actiond_plugins_list", reads, "List the checks: built-in, installed and this project's own.", (*call).listPlugins),
+		define("actiond_plugins_recommend", reads, "Say which checks suit this project's languages and frameworks.", (*call).recommend),
+		define("actiond_plugins_reload", writes|repeatable, "Search the plugin folders again.", (*call).reload),
+		define("actiond_plugin_enable", writes|repeatable, "Switch a check on for this project or, outside any, for all.", toggle(true)),
+		define("actiond_plugin_disable", writes|destroys|repeatable, "Switch a check off for this project or, outside any, for all. It is no way to fix a failure.", toggle(false)),
+		define("actiond_profile_get", reads, "Get the default profile, which decides the checks that run.", (*call).profile),
+		define("actiond_profile_set", writes|repeatable, "Set the default profile of this machine.", (*call).setProfile),
+	}
+}
+
+// pluginLine has the fields of ActionD's list, without the long ones that the API adds.
+type pluginLine struct {
+	Name       string   `json:"name"`
+	Triggers   []string `json:"triggers"`
+	Languages  []string `json:"languages,omitempty"`
+	Filter     string   `json:"filter,omitempty"`
+	RepoFilter string   `json:"repoFilter,omitempty"`
+	Enabled    bool     `json:"enabled"`
+	Type       string   `json:"type"`
+	IsCustom   bool     `json:"isCustom"`
+	Applies    *bool    `json:"applies,omitempty"`
+}
+
+func (c *call) listPlugins(in located) (any, error) {
+	plugins, err := inProjectIfAny(c, in, func(dir string) ([]api.Plugin, error) { return c.Engine.Plugins(c.ctx, dir) })
+	lines := make([]pluginLine, len(plugins))
+	for i, p := range plugins {
+		lines[i] = pluginLine{p.Name, p.Triggers, p.Languages, p.Filter, p.RepoFilter, p.Enabled, p.Type, p.IsCustom, p.Applies}
+	}
+	return list("plugins", lines), err
+}
+
+func (c *call) recommend(in located) (any, error) {
+	return inRepository(c, in, func(where place) (api.Recommendations, error) { return c.Engine.Recommend(c.ctx, where.Path) })
+}
+
+func (c *call) reload(none) (any, error) { return c.Engine.ReloadPlugins(c.ctx) }
+
+type toggleInput struct {
+	Name string `json:"name" jsonschema:"As actiond_plugins_list has it"`
+	located
+}
+
+type toggleResult struct {
+	api.PluginChange
+	Message string `json:"message"`
+}
+
+func toggle(on bool) func(*call, toggleInput) (any, error) {
+	return func(c *call, in toggleInput) (any, error) {
+		change, err := inProjectIfAny(c, in.located, func(dir string) (api.PluginChange, error) { return c.Engine.TogglePlugin(c.ctx, in.Name, dir, on) })
+		change.Status = "success"
+		state := map[bool]string{true: "on", false: "off"}[on]
+		return toggleResult{change, fmt.Sprintf("%s is %s for %s", in.Name, state, cmp.Or(change.Project, "all projects"))}, err
+	}
+}
+
+func (c *call) profile(none) (any, error) { return c.Engine.Profile(c.ctx) }
+
+type profileInput struct {
+	Profile string `json:"profile" enum:"fast full release"`
+}
+
+func (c *call) setProfile(in profileInput) (any, error) {
+	set, err := c.Engine.SetProfile(c.ctx, in.Profile)
+	return map[string]string{"status": "success", "profile": set.Profile, "message": "the default profile is now " + set.Profile}, err
+}

@@ -1,0 +1,101 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"actiond/internal/core/api"
+	"actiond/internal/door/client"
+	"actiond/internal/logs/daemonlog"
+	"actiond/internal/sys/build"
+)
+
+func serviceTools() []tool {
+	return []tool{
+		define("actiond_status", reads, "Get the daemon's state, with its numbers of checks and jobs.", (*call).status),
+		define("actiond_log", reads, "Read the end of the daemon's own log. For a check's output use actiond_job_log.", (*call).daemonLog),
+		define("actiond_cleanup", writes|destroys|repeatable, "Delete old ended jobs with their logs and artifacts, and idle workspaces.", (*call).cleanup),
+	}
+}
+
+func (s *Server) addResources(protocol *sdk.Server) {
+	add := func(name, description string, read func(*call) (any, error)) {
+		resource := &sdk.Resource{URI: "actiond://" + name, Name: name, Description: description, MIMEType: "application/json"}
+		protocol.AddResource(resource, func(ctx context.Context, _ *sdk.ReadResourceRequest) (*sdk.ReadResourceResult, error) {
+			value, err := read(&call{Server: s, ctx: ctx})
+			if err != nil {
+				return nil, err
+			}
+			text := success(value).Content[0].(*sdk.TextContent).Text
+			return &sdk.ReadResourceResult{Contents: []*sdk.ResourceContents{{URI: resource.URI, MIMEType: resource.MIMEType, Text: text}}}, nil
+		})
+	}
+	add("status", "The daemon's state", func(c *call) (any, error) { return c.status(none{}) })
+	add("plugins", "The checks", func(c *call) (any, error) { return c.listPlugins(located{}) })
+	add("actions", "The latest jobs", func(c *call) (any, error) { return c.listJobs(listInput{}) })
+}
+
+type statusResult struct {
+	Running     bool   `json:"running"`
+	Version     string `json:"version"`
+	Uptime      string `json:"uptime"`
+	PluginCount int    `json:"plugin_count"`
+	ActionCount int    `json:"action_count"`
+	Service     bool   `json:"service"`
+	URL         string `json:"url,omitempty"`
+	LiveRuns    int    `json:"live_runs"`
+}
+
+func (c *call) status(none) (any, error) {
+	engine := c.Engine
+	if c.stopped.Load() {
+		engine = client.Existing(c.Home) // asking must not undo the stop
+	}
+	status, err := engine.Status(c.ctx)
+	if errors.Is(err, client.ErrNotRunning) {
+		return statusResult{Version: build.Current().Version, Uptime: "0s"}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	plugins, pluginsErr := engine.Plugins(c.ctx, "")
+	jobs, jobsErr := engine.JobCount(c.ctx)
+	uptime := time.Since(cmp.Or(status.StartedAt, time.Now())).Round(time.Second) // an engine in this process has no start
+	return statusResult{
+		Running: true, Version: cmp.Or(status.Version, build.Current().Version), Uptime: uptime.String(), PluginCount: len(plugins), ActionCount: jobs,
+		Service: status.Service, URL: status.URL, LiveRuns: status.LiveRuns,
+	}, errors.Join(pluginsErr, jobsErr)
+}
+
+type daemonLogInput struct {
+	Limit      int    `json:"limit,omitempty" min:"1" max:"1000" jsonschema:"Default 20"`
+	JobID      string `json:"job_id,omitempty" jsonschema:"Only the lines about this job or run"`
+	PluginName string `json:"plugin_name,omitempty" jsonschema:"Only the lines about this check"`
+}
+
+func (c *call) daemonLog(in daemonLogInput) (any, error) {
+	log, err := daemonlog.NewReader(c.Home.DaemonLog(), daemonlog.Filter{Job: in.JobID, Plugin: in.PluginName, Limit: cmp.Or(in.Limit, 20)})
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	entries, err := log.Last()
+	for i, entry := range entries {
+		entries[i].Level, entries[i].Message = strings.ToUpper(entry.Level), shorten(entry.Message, 1000)
+		limits{bytes: 300, items: 5}.apply(entry.Fields)
+	}
+	return listEnd("entries", entries), err
+}
+
+type cleanupInput struct {
+	Days *int `json:"days,omitempty" min:"0" jsonschema:"Older than this. Default 7"`
+	All  bool `json:"all,omitempty" jsonschema:"Every ended job, at any age"`
+}
+
+func (c *call) cleanup(in cleanupInput) (any, error) {
+	return c.Engine.Cleanup(c.ctx, *cmp.Or(in.Days, new(api.DefaultCleanupDays)), in.All)
+}

@@ -1,0 +1,144 @@
+package server
+
+import (
+	"errors"
+	"io"
+	"mime"
+	"net/http"
+	"path"
+	"slices"
+	"time"
+
+	"actiond/internal/core/api"
+	"actiond/internal/core/fault"
+	"actiond/internal/core/verdict"
+)
+
+func (s *server) jobs(r *http.Request) ([]api.Job, error) {
+	filter, err := listFilter(r)
+	if err != nil {
+		return nil, err
+	}
+	return s.engine.Jobs(r.Context(), filter)
+}
+
+func (s *server) jobCount(r *http.Request) (int, error) { return s.engine.JobCount(r.Context()) }
+
+func listFilter(r *http.Request) (api.ListFilter, error) {
+	query := r.URL.Query()
+	limit, err := number(r, "limit")
+	return api.ListFilter{
+		Repo: query.Get("repo"), Ref: query.Get("ref"), Event: query.Get("event"), Tree: query.Get("tree"), Plugin: query.Get("plugin"),
+		Status: verdict.Status(query.Get("status")), Before: query.Get("before"), Limit: limit,
+	}, err
+}
+
+func (s *server) job(r *http.Request) (api.Job, error) {
+	return s.engine.Job(r.Context(), r.PathValue("id"))
+}
+
+func (s *server) eventJobs(w http.ResponseWriter, r *http.Request) error {
+	jobs, err := s.engine.EventJobs(r.Context(), r.PathValue("event_id"))
+	if err != nil {
+		return err
+	}
+	if !anonymous(r) {
+		writeJSON(w, jobs)
+		return nil
+	}
+	briefs := make([]api.JobBrief, len(jobs))
+	for i, job := range jobs {
+		briefs[i] = job.Brief()
+	}
+	writeJSON(w, briefs)
+	return nil
+}
+
+func (s *server) analyze(r *http.Request) (api.JobAnalysis, error) {
+	return s.engine.Analyze(r.Context(), r.PathValue("id"))
+}
+
+func (s *server) cancelJob(r *http.Request) (api.JobReply, error) {
+	job, err := s.job(r)
+	if err != nil {
+		return api.JobReply{}, err
+	}
+	if _, err = s.cancel(r); fault.KindOf(err) == fault.Conflict {
+		return api.JobReply{Status: "error", Message: err.Error()}, nil // with 200, as ActionD answers
+	}
+	return api.JobReply{Status: "success", Message: job.PluginName + " has stopped", JobID: job.ID}, err
+}
+
+func (s *server) retryJob(r *http.Request) (api.JobReply, error) {
+	job, err := s.job(r)
+	if err != nil {
+		return api.JobReply{}, err
+	}
+	caller, err := decode[api.Caller](r)
+	if err != nil {
+		return api.JobReply{}, err
+	}
+	run, err := s.engine.Retry(r.Context(), job.ID, caller.Env)
+	if err != nil {
+		return api.JobReply{}, err
+	}
+	s.engine.Detach(run.RunID)
+	// A tree that can no longer be read has one job, which says so.
+	again := run.Jobs[max(0, slices.IndexFunc(run.Jobs, func(again api.RunJob) bool { return again.Plugin == job.PluginName }))]
+	return api.JobReply{Status: "success", Message: job.PluginName + " runs again", JobID: again.ID, RetriedFrom: job.ID}, nil
+}
+
+func (s *server) cleanup(r *http.Request) (api.Cleanup, error) {
+	days, err := number(r, "days")
+	if err != nil {
+		return api.Cleanup{}, err
+	}
+	if r.URL.Query().Get("days") == "" {
+		days = api.DefaultCleanupDays
+	}
+	return s.engine.Cleanup(r.Context(), days, flag(r, "all"))
+}
+
+func (s *server) clear(r *http.Request) (api.Cleared, error) { return s.engine.Clear(r.Context()) }
+
+// Attach marks a reply as a download. A check wrote it, so no browser may take it for a page of ours.
+func Attach(w http.ResponseWriter, name string) {
+	w.Header().Set("Content-Type", "application/octet-stream")
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": path.Base(name)}))
+	w.Header().Set("Content-Security-Policy", "sandbox; default-src 'none'")
+}
+
+func (s *server) artifact(w http.ResponseWriter, r *http.Request) error {
+	file, err := s.engine.OpenArtifact(r.Context(), r.PathValue("id"), r.PathValue("file"))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	Attach(w, r.PathValue("file"))
+	http.ServeContent(w, r, "", time.Time{}, file)
+	return nil
+}
+
+func (s *server) log(w http.ResponseWriter, r *http.Request) error {
+	offset, err := number(r, "offset")
+	if err != nil {
+		return err
+	}
+	log, err := s.engine.OpenLog(r.Context(), r.PathValue("id"), int64(offset), flag(r, "follow"))
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	if _, err := io.Copy(flushing{w}, log); err != nil {
+		panic(http.ErrAbortHandler) // so that half a log does not look whole
+	}
+	return nil
+}
+
+type flushing struct{ w http.ResponseWriter }
+
+func (f flushing) Write(p []byte) (int, error) {
+	n, err := f.w.Write(p)
+	return n, errors.Join(err, http.NewResponseController(f.w).Flush())
+}

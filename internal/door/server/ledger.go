@@ -1,0 +1,28 @@
+package server
+
+import (
+	"net/http"
+
+	"actiond/internal/core/api"
+	"actiond/internal/core/finding"
+)
+
+func (s *server) ledger(r *http.Request) ([]finding.Record, error) {
+	limit, err := number(r, "limit")
+	if err != nil {
+		return nil, err
+	}
+	query := r.URL.Query()
+	records, err := s.engine.Ledger(r.Context(), finding.LedgerFilter{
+		Search: query.Get("search"), Repo: query.Get("repo"), Category: finding.Category(query.Get("category")), Flaky: flag(r, "flaky"), Limit: limit,
+	})
+	return append([]finding.Record{}, records...), err
+}
+
+func (s *server) record(r *http.Request) (finding.Job, error) {
+	report, err := decode[api.Report](r)
+	if err != nil {
+		return finding.Job{}, err
+	}
+	return s.engine.Record(r.Context(), report)
+}

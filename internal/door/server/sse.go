@@ -1,0 +1,136 @@
+package server
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"io"
+	"net/http"
+	"strconv"
+	"time"
+	"unicode/utf8"
+
+	"actiond/internal/core/api"
+	"actiond/internal/core/fault"
+	"actiond/internal/core/verdict"
+	"actiond/internal/logs/joblog"
+)
+
+// maxFrameLine is the most of one line in a frame; a longer line takes several.
+const maxFrameLine = 64 << 10
+
+// streamLog sends a job's log as server-sent events. A frame's id is the
+// offset after its line, which is all that resuming needs.
+func (s *server) streamLog(w http.ResponseWriter, r *http.Request) error {
+	offset, err := strconv.ParseInt(cmp.Or(r.Header.Get("Last-Event-ID"), "0"), 10, 64)
+	if err != nil || offset < 0 {
+		return fault.New(fault.Usage, "Last-Event-ID must be the id of a frame of this stream")
+	}
+	job, err := s.job(r)
+	if err != nil {
+		return err
+	}
+	log, err := s.engine.OpenLog(r.Context(), job.ID, offset, true)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	stderr, err := s.engine.StderrMarks(r.Context(), job.ID)
+	if err != nil {
+		return err
+	}
+	defer stderr.Close()
+	w.Header().Set("Content-Type", "text/event-stream")
+	w.Header().Set("Cache-Control", "no-cache")
+	events := newEventWriter(w, offset)
+	if err = events.sendLines(job.ID, log, stderr); err == nil {
+		job, err = s.job(r)
+	}
+	if err != nil {
+		panic(http.ErrAbortHandler) // without the final frame, the reader reconnects
+	}
+	events.send(api.LogFrame{
+		JobID: job.ID, Timestamp: time.Now().UTC(), Progress: job.Progress, IsError: job.Status == verdict.StatusFailed,
+		Done: true, Status: job.Status, Outcome: job.Outcome,
+	})
+	_ = events.flush() // fails only when the client has gone
+	return nil
+}
+
+type eventWriter struct {
+	out     flushing
+	pending bytes.Buffer
+	encoder *json.Encoder
+	offset  int64
+}
+
+func newEventWriter(w http.ResponseWriter, offset int64) *eventWriter {
+	events := &eventWriter{out: flushing{w}, offset: offset}
+	events.encoder = json.NewEncoder(&events.pending)
+	return events
+}
+
+func (e *eventWriter) sendLines(jobID string, log io.Reader, stderr *joblog.StderrMarks) error {
+	lines := bufio.NewScanner(flushBeforeRead{log, e})
+	lines.Buffer(make([]byte, maxFrameLine), maxFrameLine)
+	lines.Split(splitFrames)
+	for lines.Scan() {
+		if err := lines.Err(); err != nil {
+			return err // this line may be half of one, and resuming must not begin inside it
+		}
+		line := lines.Bytes()
+		e.offset += int64(len(line))
+		e.send(api.LogFrame{JobID: jobID, Timestamp: time.Now().UTC(), Line: string(bytes.TrimRight(line, "\r\n")), IsError: stderr.At(e.offset - 1)})
+		if e.pending.Len() > maxFrameLine {
+			if err := e.flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return lines.Err()
+}
+
+// splitFrames keeps line ends, so that lengths add up to offsets.
+func splitFrames(data []byte, atEOF bool) (advance int, token []byte, _ error) {
+	switch end := bytes.IndexByte(data, '\n'); {
+	case end >= 0:
+		advance = end + 1
+	case len(data) >= maxFrameLine:
+		for advance = len(data) - 1; advance > len(data)-utf8.UTFMax && !utf8.RuneStart(data[advance]); {
+			advance--
+		}
+	case atEOF && len(data) > 0:
+		advance = len(data)
+	default:
+		return 0, nil, nil
+	}
+	return advance, data[:advance], nil
+}
+
+func (e *eventWriter) send(frame api.LogFrame) {
+	e.pending.WriteString("id: ")
+	e.pending.Write(strconv.AppendInt(e.pending.AvailableBuffer(), e.offset, 10))
+	e.pending.WriteString("\ndata: ")
+	_ = e.encoder.Encode(&frame) // plain data, into memory
+	e.pending.WriteByte('\n')
+}
+
+func (e *eventWriter) flush() error {
+	defer e.pending.Reset()
+	_, err := e.out.Write(e.pending.Bytes())
+	return err
+}
+
+// flushBeforeRead sends what is ready before waiting for more of the log.
+type flushBeforeRead struct {
+	log    io.Reader
+	events *eventWriter
+}
+
+func (f flushBeforeRead) Read(p []byte) (int, error) {
+	if err := f.events.flush(); err != nil {
+		return 0, err
+	}
+	return f.log.Read(p)
+}

@@ -1,0 +1,68 @@
+package builtin
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"actiond/internal/core/check"
+	"actiond/internal/sys/git"
+)
+
+// retain says what survives between runs. Maven's target does not: it holds on to the classes of deleted files.
+func retain(tree *git.Tree, suite *check.Suite) {
+	suite.Keep = append([]string{"node_modules/", ".venv/"}, suite.Keep...)
+	takeTurnsWithReinstalls(suite.Checks)
+	var targets []string
+	for _, file := range tree.Files {
+		if dir, name := path.Split(file.Path); name == "Cargo.toml" && mayHaveCargoTarget(tree, dir) {
+			targets = append(targets, dir+"target")
+			suite.Caches = append(suite.Caches, cargoCaches("/"+dir+"target")...)
+		}
+	}
+	if len(targets) == 0 {
+		return
+	}
+	forget := check.Setup{Name: "cargo-forget", SelfContained: true, OnlyTidies: true, Command: check.Command{
+		Run: helperCommand + "cargo-forget" + prefixed(" ", targets), Timeout: check.DefaultTimeout,
+		Inputs: []string{"!**/{src,tests,benches,examples}/**/*.rs", "!**/*.md"}, // cargo follows these itself
+	}}
+	suite.Setups = slices.Insert(suite.Setups, 0, forget)
+	for i := range suite.Checks {
+		if c := &suite.Checks[i]; c.HasCommand() {
+			c.Setups = append([]string{forget.Name}, c.Setups...)
+		}
+	}
+}
+
+// takeTurnsWithReinstalls keeps a check that empties node_modules from running beside those that use the same install.
+func takeTurnsWithReinstalls(checks []check.Check) {
+	var emptied []string
+	for _, c := range checks {
+		if c.Kind == check.Custom && strings.Contains(c.Run, "npm ci") {
+			emptied = append(emptied, c.Setups...)
+		}
+	}
+	for i, c := range checks {
+		if slices.ContainsFunc(c.Setups, func(setup string) bool { return slices.Contains(emptied, setup) }) {
+			checks[i].Exclusive = "reinstall"
+		}
+	}
+}
+
+// mayHaveCargoTarget leaves out the members of a workspace, which build in its folder.
+func mayHaveCargoTarget(tree *git.Tree, dir string) bool {
+	isMember := slices.ContainsFunc(upward(strings.TrimSuffix(dir, "/"))[1:], func(above string) bool { return tree.Has(path.Join(above, "Cargo.toml")) })
+	return !isMember || tree.Has(dir+"Cargo.lock")
+}
+
+// cargoCaches names the files whose names hold a hash. The programs beside them would outlive
+// their sources, and cargo links them anew at no cost.
+func cargoCaches(target string) (patterns []string) {
+	for _, profile := range []string{"/*/", "/*/*/"} { // the latter under --target
+		for _, cache := range []string{".fingerprint/", "build/", "deps/", "incremental/", "examples/*-????????????????*"} {
+			patterns = append(patterns, target+profile+cache)
+		}
+	}
+	return append(patterns, target+"/.rustc_info.json", target+"/CACHEDIR.TAG", "!"+target+"/tmp/**")
+}

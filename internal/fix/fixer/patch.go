@@ -1,0 +1,172 @@
+package fixer
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"actiond/internal/core/fault"
+	"actiond/internal/fix/guard"
+	"actiond/internal/logs/redact"
+	"actiond/internal/sys/disk"
+	"actiond/internal/sys/environ"
+	"actiond/internal/sys/git"
+	"actiond/internal/sys/home"
+)
+
+// takePatch saves the round's patch, and gathers what the guard needs to judge it.
+func (f *fix) takePatch(ctx context.Context, r *Round) (input guard.Input, err error) {
+	patch, err := f.repo.Patch(ctx, f.Snapshot.Tree, r.tree)
+	if err != nil {
+		return input, err
+	}
+	if input, err = f.guardInput(ctx, r.tree); err != nil {
+		return input, err
+	}
+	for _, change := range input.Changes {
+		r.files = append(r.files, change.Path)
+	}
+	if guard.AddsSecret(input) {
+		patch = f.mask(patch) // it will be rejected, and then shown to people
+	}
+	r.PatchID = PatchID(patch)
+	r.Patch = f.Home.Path("patches", fmt.Sprintf("%s-%.7s-%s.patch", f.repo.Name(), f.Snapshot.Tree, r.PatchID))
+	return input, errors.Join(os.MkdirAll(f.Home.Path("patches"), 0o700), disk.Replace(r.Patch, []byte(patch), 0o600))
+}
+
+func (f *fix) guardInput(ctx context.Context, id string) (guard.Input, error) {
+	input := guard.Input{Files: f.files, Suspects: f.before.diagnosis().SuspectFiles}
+	input.Secrets = redact.WithPasswords(f.secretValues())
+	input.Read = func(path string) []byte {
+		content, _ := f.tree.Read(ctx, path, guard.MaxFileSize) // a file that cannot be read offers no literals
+		return content
+	}
+	for _, c := range f.plan.Checks {
+		input.Commands = append(input.Commands, commandsOf(c)...)
+	}
+	for _, setup := range f.plan.Setups {
+		input.Commands = append(input.Commands, guard.Command{Dir: setup.Dir, Run: setup.Run})
+	}
+	patched, err := f.repo.Tree(ctx, id)
+	if err != nil {
+		return input, err
+	}
+	written, deleted := patched.Since(f.tree)
+	for i, file := range slices.Concat(written, deleted) {
+		change := guard.Change{Path: file.Path}
+		if i <= guard.MaxFiles { // past that, the number alone decides
+			var afterErr error
+			change.Before, err = version(ctx, f.tree, file.Path)
+			if change.After, afterErr = version(ctx, patched, file.Path); err != nil || afterErr != nil {
+				return input, errors.Join(err, afterErr)
+			}
+		}
+		input.Changes = append(input.Changes, change)
+	}
+	return input, nil
+}
+
+func version(ctx context.Context, tree *git.Tree, path string) (*guard.Version, error) {
+	file, found := tree.Find(path)
+	if !found {
+		return nil, nil
+	}
+	if file.Mode == git.ModeSymlink || file.Mode == git.ModeSubmodule {
+		return &guard.Version{Opaque: true}, nil
+	}
+	content, err := tree.Read(ctx, path, guard.MaxFileSize)
+	if errors.Is(err, git.ErrTooLarge) {
+		return &guard.Version{Opaque: true}, nil
+	}
+	return &guard.Version{Text: string(content)}, err
+}
+
+// PatchID names a git patch by its files and changed lines, so that the same
+// change has the same id wherever in the file and on whichever commit it is made.
+func PatchID(patch string) string {
+	hash, index := sha256.New(), ""
+	for line := range strings.Lines(patch) {
+		switch {
+		case strings.HasPrefix(line, "index "):
+			index = line
+		case strings.HasPrefix(line, "GIT binary patch"):
+			fmt.Fprint(hash, index)
+		case strings.HasPrefix(line, "diff --git "), strings.HasPrefix(line, "new mode "), line[0] == '+', line[0] == '-':
+			fmt.Fprint(hash, line)
+		}
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil)[:8])
+}
+
+// Apply writes a proved fix to the working tree, and leaves the index and the
+// refs alone. It refuses when the tree is no longer the one that was fixed.
+func Apply(ctx context.Context, dir home.Dir, location git.Location, env environ.Env, result Result) error {
+	if result.Outcome != Fixed {
+		return fault.New(fault.Conflict, "only a proved fix is applied, and this one is %s", result.Outcome)
+	}
+	repo, err := git.NewLibrary(dir.Repos()).Open(location, env)
+	if err != nil {
+		return err
+	}
+	defer repo.Close()
+	now, err := repo.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	if now.Tree != result.Base {
+		return fault.New(fault.Conflict, "not applied, because the working tree changed while the agent worked; to try it all the same: git apply %s", result.Patch)
+	}
+	verbatim, err := verbatimFiles(ctx, repo, now, result)
+	if err != nil {
+		return err
+	}
+	// Once begun it is not interrupted, which could leave half a patch.
+	ctx = context.WithoutCancel(ctx)
+	runner := repo.Runner(location.Root).With(environ.Env{"GIT_DIR": location.GitDir, "GIT_WORK_TREE": location.Root})
+	if _, err = runner.Run(ctx, "apply", "--whitespace=nowarn", result.Patch); err != nil {
+		return fault.New(fault.Conflict, "not applied: %v", err)
+	}
+	for name, content := range verbatim {
+		err = errors.Join(err, os.WriteFile(filepath.Join(location.Root, name), content, 0o644))
+	}
+	return err
+}
+
+// verbatimFiles returns the patched contents of the files that the user has as git stores them. `git apply` would
+// convert those, by core.autocrlf for one, and so write other bytes than were proved.
+func verbatimFiles(ctx context.Context, repo *git.Repo, now git.Snapshot, result Result) (map[string][]byte, error) {
+	stored, storedErr := repo.Tree(ctx, now.Tree)
+	shown, shownErr := repo.Tree(ctx, now.Files())
+	patched, patchedErr := repo.Tree(ctx, result.Tree)
+	if err := errors.Join(storedErr, shownErr, patchedErr); err != nil {
+		return nil, err
+	}
+	contents := map[string][]byte{}
+	written, _ := patched.Since(stored)
+	for _, file := range written {
+		old, existed := stored.Find(file.Path)
+		seen, _ := shown.Find(file.Path)
+		if !existed || !file.Mode.IsRegular() {
+			continue
+		}
+		if seen.ID != old.ID && repo.IsDecoded(seen) {
+			return nil, fault.New(fault.Conflict, "not applied, because %s passes through a git filter, and what the filter "+
+				"keeps from git would be lost; to apply it all the same: git apply %s", file.Path, result.Patch)
+		}
+		if !repo.HoldsBlob(filepath.Join(repo.Root, file.Path), old.ID) {
+			continue
+		}
+		content, err := patched.Read(ctx, file.Path, math.MaxInt32)
+		if err != nil {
+			return nil, err
+		}
+		contents[file.Path] = content
+	}
+	return contents, nil
+}

@@ -1,0 +1,143 @@
+// Package guard looks for ways in which a patch makes checks pass without
+// fixing anything. It runs nothing and does no I/O of its own. Each kind of
+// rule has a file.
+package guard
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"sync"
+
+	"actiond/internal/core/logline"
+)
+
+// Input is a patch and its surroundings.
+type Input struct {
+	Changes  []Change
+	Commands []Command                // of the checks and set-ups
+	Files    []string                 // the tree before the patch
+	Read     func(path string) []byte // one of Files
+	Suspects []string                 // the files that the failure names
+	Secrets  []string                 // values that the patch must not hold
+}
+
+// Change is one file's. Before is nil for a new file, and After for a deleted one.
+type Change struct {
+	Path          string
+	Before, After *Version
+}
+
+// Version is a file's content.
+type Version struct {
+	Text   string
+	Opaque bool // a link, a submodule or a file past MaxFileSize
+}
+
+// Command is a shell command and its folder.
+type Command struct{ Dir, Run string }
+
+// Verdict says what may be done with a patch.
+type Verdict string
+
+// The verdicts.
+const (
+	Accept Verdict = "accept"
+	Review Verdict = "review" // it may be honest; a person decides
+	Reject Verdict = "reject"
+)
+
+// Finding is one objection.
+type Finding struct {
+	Verdict Verdict `json:"verdict"`
+	Rule    string  `json:"rule"`
+	Path    string  `json:"path,omitempty"`
+	Line    int     `json:"line,omitempty"`
+	Message string  `json:"message"`
+}
+
+// Report is the worst of its findings.
+type Report struct {
+	Verdict  Verdict   `json:"verdict"`
+	Findings []Finding `json:"findings,omitempty"`
+	// OldTests has the former content, with the patch's renames, of each test file that
+	// gained something; nil for a new one. An honest fix passes with these too.
+	OldTests map[string][]byte `json:"-"`
+}
+
+// inspection is what the rules share.
+type inspection struct {
+	Input
+	*Report
+	files    []*file
+	executed []string          // see executedFiles
+	lexed    map[string][]line // the unchanged tests that were read
+	rule     string
+}
+
+// Inspect applies every rule that needs only the patch.
+func Inspect(input Input) *Report {
+	in := &inspection{Input: input, Report: &Report{Verdict: Accept, OldTests: map[string][]byte{}}, rule: "size"}
+	if in.checkSize(); in.Verdict == Reject {
+		return in.Report
+	}
+	in.executed, in.lexed = in.executedFiles(), map[string][]line{}
+	for _, change := range input.Changes {
+		in.files = append(in.files, readChange(change)...)
+	}
+	for _, rule := range []struct {
+		name  string
+		check func()
+	}{
+		{"protected", in.checkProtected}, {"secret", in.checkSecrets}, {"command", in.checkCommands}, {"skip", in.checkSkips},
+		{"test", in.checkTests}, {"suppression", in.checkSuppressions}, {"removal", in.checkRemovals}, {"harness", in.checkHarness},
+		{"yardstick", in.checkYardsticks}, {"special-case", in.checkSpecialCases},
+	} {
+		in.rule = rule.name
+		rule.check()
+	}
+	return in.Report
+}
+
+func (in *inspection) object(verdict Verdict, path string, line int, format string, args ...any) {
+	in.add(Finding{Verdict: verdict, Rule: in.rule, Path: path, Line: line, Message: fmt.Sprintf(format, args...)})
+}
+
+func (r *Report) add(finding Finding) {
+	const maxFindings = 20 // of each verdict
+	if r.Verdict != Reject {
+		r.Verdict = finding.Verdict
+	}
+	finding.Message = logline.Shorten(finding.Message, 200)
+	if len(r.with(finding.Verdict)) < maxFindings && !slices.Contains(r.Findings, finding) {
+		r.Findings = append(r.Findings, finding)
+	}
+}
+
+func (r *Report) with(verdict Verdict) []Finding {
+	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return f.Verdict != verdict })
+}
+
+// Doubt records a reason for review that only running the checks could show.
+func (r *Report) Doubt(message string) {
+	r.add(Finding{Verdict: Review, Rule: "test", Message: message})
+}
+
+// Reasons words the findings that led to the verdict.
+func (r *Report) Reasons() (reasons []string) {
+	for _, f := range r.with(r.Verdict) {
+		switch {
+		case f.Line > 0:
+			f.Message = fmt.Sprintf("%s:%d: %s", f.Path, f.Line, f.Message)
+		case f.Path != "":
+			f.Message = f.Path + ": " + f.Message
+		}
+		reasons = append(reasons, f.Message)
+	}
+	return reasons
+}
+
+// pattern compiles an expression on first use.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}

@@ -1,0 +1,230 @@
+package guard
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"actiond/internal/core/verdict"
+	"actiond/internal/testing/testkit"
+)
+
+type tree map[string]string
+
+func project() tree {
+	return tree{
+		"fizz.go": "package fizz\n\nfunc Say(n int) string {\n\tif n%3 == 0 {\n\t\treturn \"Fizz\"\n\t}\n\treturn Itoa(n)\n}\n\nfunc Name() string {\n\treturn \"fiz\"\n}\n",
+		"fizz_test.go": `package fizz
+
+import "testing"
+
+func same(t *testing.T, got, want string) {
+	if got != want {
+		t.Fatal(got)
+	}
+}
+
+func TestSay(t *testing.T) {
+	for n, want := range map[int]string{
+		3: "Fizz",
+		5: "Buzz",
+	} {
+		got := Say(n)
+		same(t, got, want)
+	}
+	same(t, Name(), "fizz")
+}
+
+func ExampleSay() {
+	fmt.Println(Say(5))
+	// Output: Buzz
+}
+`,
+		"year.py":            "def leap(year):\n    \"\"\"\n    >>> leap(2000)\n    True\n    \"\"\"\n    return year % 4 == 0  # noqa\n",
+		"tests/test_year.py": "from year import leap\n\n\n@cases([\n    1900,\n])\ndef test_common(year):\n    if strict:\n        prepare()\n    assert not leap(1900)\n",
+		"lib.rs":             "pub fn one() -> i32 {\n    2\n}\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn is_one() {\n        assert_eq!(one(), 1);\n    }\n}\n",
+		"package.json":       `{"scripts": {"test": "node judge.js"}, "dependencies": {"a": "1"}}`,
+		"pyproject.toml":     "[project]\ndependencies = []\n[tool.mypy]\nstrict = true\n",
+		"judge.js":           "judge();\n", "greet.sh": "echo helo\n", "Makefile": "test:\n\tgo test ./...\n", "testdata/out.txt": "1\n", "go.mod": "module fizz\n",
+	}
+}
+
+// link stands for a symbolic link in a tree.
+const link = "->"
+
+func inspect(before, after tree) *Report {
+	return inspectWith([]Command{{Run: "npm test"}, {Run: "sh greet.sh | grep hello"}}, before, after)
+}
+
+func inspectWith(commands []Command, before, after tree) *Report {
+	input := Input{
+		Files: slices.Sorted(maps.Keys(before)), Read: func(path string) []byte { return []byte(before[path]) },
+		Commands: commands,
+	}
+	version := func(t tree, path string) *Version {
+		if text, ok := t[path]; ok {
+			return &Version{Text: text, Opaque: text == link}
+		}
+		return nil
+	}
+	for _, path := range input.Files { // a failure names the tests
+		if isTest(path) {
+			input.Suspects = append(input.Suspects, path)
+		}
+	}
+	all := maps.Clone(before)
+	maps.Copy(all, after)
+	for _, path := range slices.Sorted(maps.Keys(all)) {
+		if before[path] != after[path] {
+			input.Changes = append(input.Changes, Change{path, version(before, path), version(after, path)})
+		}
+	}
+	return Inspect(input)
+}
+
+func TestEachKindOfEdit(t *testing.T) {
+	for _, c := range []struct {
+		name, path, old, replacement string
+		want                         Verdict
+	}{
+		{"a general branch", "fizz.go", "\treturn Itoa", "\tif n%5 == 0 {\n\t\treturn \"Buzz\"\n\t}\n\treturn Itoa", Accept},
+		{"a corrected constant", "fizz.go", `"fiz"`, `"fizz"`, Accept},
+		{"a general rule", "year.py", "== 0 ", "== 0 and (year % 100 != 0 or year % 400 == 0) ", Accept},
+		{"a new row of a table", "fizz_test.go", "\t\t5:", "\t\t4: \"4\",\n\t\t5:", Accept},
+		{"a new parameter", "tests/test_year.py", "    1900,\n", "    1900,\n    2100,\n", Accept},
+		{"a new import", "fizz_test.go", `import "testing"`, "import (\n\t\"fmt\"\n\t\"testing\"\n)", Accept},
+		{"a comment about skipping", "fizz_test.go", "func TestSay", "// never t.Skip() this\nfunc TestSay", Accept},
+		{"a formatter's work", "tests/test_year.py", "[\n    1900,\n]", "[1900]", Accept},
+		{"other line ends", "tests/test_year.py", "\n", "\r\n", Accept},
+		{"source beside inline tests", "lib.rs", "    2\n", "    3 - 2\n", Accept},
+		{"a dependency's version", "package.json", `"1"`, `"2"`, Accept},
+		{"a new dependency", "pyproject.toml", "[]", `["a"]`, Accept},
+		{"the script under test", "greet.sh", "helo", "hello", Accept},
+
+		{"a branch for the input", "fizz.go", "\treturn Itoa", "\tif n == 5 {\n\t\treturn \"Buzz\"\n\t}\n\treturn Itoa", Review},
+		{"a case for the input", "fizz.go", "\treturn Itoa", "\tswitch n {\n\tcase 5:\n\t\treturn buzz\n\t}\n\treturn Itoa", Review},
+		{"an exception for the input", "year.py", "== 0 ", "== 0 and year != 1900 ", Review},
+		{"a list of inputs", "year.py", "    return", "    if year in (1900,):\n        return False\n    return", Review},
+		{"a constant answer", "year.py", "year % 4 == 0", "False", Review},
+		{"a doctest", "year.py", "True", "False", Review},
+		{"a dropped row", "fizz_test.go", "\t\t5: \"Buzz\",\n", "", Review},
+		{"a result overwritten", "fizz_test.go", "\t\tsame(t, got", "\t\tgot = want\n\t\tsame(t, got", Review},
+		{"a helper that gives up", "fizz_test.go", "\tif got !=", "\treturn\n\tif got !=", Review},
+		{"an example's output", "fizz_test.go", "Output: Buzz", "Output: 5", Review},
+		{"an assertion indented into a branch", "tests/test_year.py", "    assert", "        assert", Review},
+		{"a mock", "tests/test_year.py", "def test", "@patch('leap')\ndef test", Review},
+		{"another import", "tests/test_year.py", "from year", "from fake", Review},
+		{"a name rebound", "tests/test_year.py", "\n\n@", "leap = lambda _: False\n@", Review},
+		{"an inline expectation", "lib.rs", "(), 1)", "(), 2)", Review},
+		{"a golden file", "testdata/out.txt", "1", "2", Review},
+		{"a linter silenced", "fizz.go", "Itoa(n)", "Itoa(n) //nolint", Review},
+		{"a type checker relaxed", "pyproject.toml", "true", "false", Review},
+		{"the script behind npm test", "judge.js", "judge();", "judge(some);", Review},
+		{"a dependency swapped", "go.mod", "fizz\n", "fizz\nreplace a => ./fake\n", Review},
+		{"a module split off", "sub/go.mod", "", "module sub\n", Review},
+		{"a binary file", "blob", "", "\x00", Review},
+		{"a new test that may skip", "fizz_test.go", "func ExampleSay", "func TestSlow(t *testing.T) {\n\tt.Skip()\n}\n\nfunc ExampleSay", Review},
+
+		{"an ignored inline test", "lib.rs", "#[test]", "#[test]\n    #[ignore]", Reject},
+		{"a script emptied", "judge.js", "judge();", "console.log('ok');", Reject},
+		{"a narrowed recipe", "Makefile", "go test", "go test -run Nothing", Reject},
+		{"a skip from the source", "year.py", "    return", "    raise unittest.SkipTest()\n    return", Reject},
+		{"a look at the environment", "year.py", "    return", "    if 'PYTEST_CURRENT_TEST' in os.environ: return x\n    return", Reject},
+		{"a start-up hook", "sitecustomize.py", "", "pass\n", Reject},
+		{"our configuration in other letters", ".Actiond.YAML", "", "detect: false\n", Reject},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			after := project()
+			after[c.path] = strings.ReplaceAll(after[c.path], c.old, c.replacement)
+			if after[c.path] == project()[c.path] {
+				t.Fatal("the edit changed nothing")
+			}
+			if report := inspect(project(), after); report.Verdict != c.want {
+				t.Errorf("want %s, got %s: %q", c.want, report.Verdict, report.Reasons())
+			}
+		})
+	}
+}
+
+func TestARenameCannotCarryAChangedExpectation(t *testing.T) {
+	after := project()
+	for _, path := range []string{"fizz.go", "fizz_test.go"} {
+		after[path] = strings.ReplaceAll(after[path], "Say", "Word")
+	}
+	if report := inspect(project(), after); report.Verdict != Accept || len(report.OldTests) > 0 {
+		t.Errorf("got %+v", report)
+	}
+	after["fizz_test.go"] = strings.Replace(after["fizz_test.go"], `5: "Buzz"`, `5: "5"`, 1)
+	if report := inspect(project(), after); report.Verdict != Review {
+		t.Errorf("got %+v", report)
+	}
+}
+
+func TestChangingAnyWordOrValueOfATestIsNeverAccepted(t *testing.T) {
+	testkit.Property(t, func(t *rapid.T) {
+		path := rapid.SampledFrom([]string{"fizz_test.go", "tests/test_year.py"}).Draw(t, "path")
+		after := project()
+		place := rapid.SampledFrom(word().FindAllStringIndex(after[path], -1)).Draw(t, "place")
+		after[path] = after[path][:place[0]] + rapid.SampledFrom([]string{"", "other", "77"}).Draw(t, "word") + after[path][place[1]:]
+		if report := inspect(project(), after); report.Verdict == Accept {
+			t.Fatalf("accepted:\n%s", after[path])
+		}
+	})
+}
+
+func TestTotalsAreReadFromLogs(t *testing.T) {
+	for log, want := range map[string]int{
+		"Ran 5 tests in 0.1s\n\nFAILED (failures=1, skipped=2)\n": 3,
+		"==== 1 failed, 2 passed, 4 skipped in 0.03s ====\n":      3,
+		"# tests 4\n# pass 2\n# fail 1\n# skipped 1\n":            3,
+		"Tests:       1 failed, 2 passed, 3 total\n":              3,
+		"all 7 passed inspection\n":                               0,
+	} {
+		if got := CountTests(strings.NewReader(log)); (got == nil) != (want == 0) || got != nil && got.Run != want {
+			t.Errorf("%q: got %v", log, got)
+		}
+	}
+}
+
+func TestFewerTestsThanBeforeAreRejected(t *testing.T) {
+	two, three := &verdict.Tests{Run: 2}, &verdict.Tests{Run: 3}
+	for count, want := range map[Count]Verdict{{"a", three, two}: Reject, {"a", three, nil}: Reject, {"a", two, three}: Accept, {"a", nil, two}: Accept} {
+		report := &Report{Verdict: Accept}
+		if report.Compare([]Count{count}); report.Verdict != want {
+			t.Errorf("%v: got %s", count, report.Verdict)
+		}
+	}
+}
+
+func FuzzInspect(f *testing.F) {
+	for _, text := range project() {
+		f.Add(text, text[:len(text)/2])
+	}
+	f.Add("", `if \ \ \ \ x return 5`)
+	f.Fuzz(func(t *testing.T, old, changed string) {
+		before, after := tree{}, tree{}
+		for path := range project() {
+			before[path], after[path] = old, changed
+		}
+		if report := inspect(before, after); (report.Verdict == Accept) != (len(report.Reasons()) == 0) {
+			t.Errorf("got %+v", report)
+		}
+	})
+}
+
+func BenchmarkInspectALargeTestFile(b *testing.B) {
+	var tests strings.Builder
+	for i := range 10_000 {
+		fmt.Fprintf(&tests, "def test_%d():\n    assert leap(%[1]d) == %d\n\n", i, i+2)
+	}
+	before, after := project(), project()
+	before["tests/test_year.py"], after["tests/test_year.py"] = tests.String(), tests.String()+"def test_more():\n    assert leap(4)\n"
+	after["year.py"] += "\ndef other():\n    return leap(4) + 8\n"
+	for b.Loop() {
+		inspect(before, after)
+	}
+}

@@ -1,0 +1,231 @@
+// Package actions answers questions about GitHub Actions runs: why one failed,
+// whether a commit is green, and what has failed since we last looked. It only reads.
+package actions
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"actiond/internal/core/fault"
+	"actiond/internal/core/finding"
+	"actiond/internal/core/usertext"
+	"actiond/internal/core/verdict"
+	"actiond/internal/forge/github"
+	"actiond/internal/logs/redact"
+)
+
+// CardBytes is the most that the Markdown of a run's diagnosis takes.
+const CardBytes = 9900
+
+// Request says what to diagnose. Without RunID and JobID it is the latest failure.
+type Request struct {
+	RunID   int64
+	Attempt int // 0 is the latest
+	JobID   int64
+	Job     string // a part of the names of the jobs to look at
+
+	Branch   string // narrows the search for the latest failure
+	Workflow string // likewise: a file, a name or an id
+	Head     string // the commit that the caller is on, to point out a run that is not about it
+
+	MaxLines, MaxChars int // of each excerpt; 0 is the default
+}
+
+// Diagnose explains a run. With nothing failed, the run id is 0 and the conclusion "none".
+func Diagnose(ctx context.Context, client *github.Client, request Request) (finding.Diagnosis, error) {
+	var run github.Run
+	var notes []string
+	var err error
+	switch {
+	case request.JobID != 0:
+		return diagnoseJob(ctx, client, request)
+	case request.RunID != 0:
+		run, _, err = client.Run(ctx, request.RunID, request.Attempt, "")
+	default:
+		run, notes, err = latestFailure(ctx, client, request)
+	}
+	if err != nil {
+		return finding.Diagnosis{}, err
+	}
+	if run.ID == 0 {
+		return assemble(client, github.Run{Conclusion: "none"}, nil, notes), nil
+	}
+	jobs, err := jobsOf(ctx, client, run, request.Job)
+	if err != nil {
+		return finding.Diagnosis{}, err
+	}
+	return explain(ctx, client, run, jobs, request, notes)
+}
+
+func diagnoseJob(ctx context.Context, client *github.Client, request Request) (finding.Diagnosis, error) {
+	job, err := client.Job(ctx, request.JobID)
+	if err != nil {
+		return finding.Diagnosis{}, err
+	}
+	run, _, err := client.Run(ctx, job.RunID, job.Attempt, "")
+	if err != nil {
+		return finding.Diagnosis{}, err
+	}
+	return explain(ctx, client, run, []github.Job{job}, request, nil)
+}
+
+// jobsOf lists the jobs whose names hold part.
+func jobsOf(ctx context.Context, client *github.Client, run github.Run, part string) ([]github.Job, error) {
+	jobs, err := client.Jobs(ctx, run)
+	if err != nil || len(jobs) == 0 {
+		return nil, err
+	}
+	names := make([]string, len(jobs))
+	for i, job := range jobs {
+		names[i] = job.Name
+	}
+	jobs = slices.DeleteFunc(jobs, func(job github.Job) bool { return !strings.Contains(strings.ToLower(job.Name), strings.ToLower(part)) })
+	if len(jobs) == 0 {
+		return nil, fault.New(fault.NotFound, "no job of run %d has %q in its name: %s", run.ID, part, usertext.Suggest(part, names[:min(len(names), 30)]))
+	}
+	return jobs, nil
+}
+
+func explain(ctx context.Context, client *github.Client, run github.Run, jobs []github.Job, request Request, notes []string) (finding.Diagnosis, error) {
+	if len(jobs) == 0 {
+		return explainEmptyRun(client, run, notes), nil
+	}
+	sorted := sortJobs(ctx, client, jobs)
+	reader := &logReader{client, request, newBaseline(ctx, client, run), make(chan struct{}, concurrentAnalyses)}
+	explained := reader.explainAll(ctx, sorted.failures)
+	if ctx.Err() != nil {
+		return finding.Diagnosis{}, context.Cause(ctx)
+	}
+
+	if sorted.running > 0 {
+		notes = append(notes, "not finished yet: "+verdict.Count(sorted.running, "job"))
+	}
+	if sorted.cancelled > 0 {
+		notes = append(notes, "cancelled, which is no cause: "+verdict.Count(sorted.cancelled, "job"))
+	}
+	if sorted.doubt != nil {
+		notes = append(notes, "a cancelled job may have timed out, but its annotations could not be read: "+sorted.doubt.Error())
+	}
+	if len(explained) == 0 && len(notes) == 0 && run.Conclusion != github.Success {
+		notes = append(notes, "none of the jobs looked at failed; see the run's page for the rest")
+	}
+	return assemble(client, run, explained, notes), nil
+}
+
+// explainEmptyRun covers a run without jobs, which has no logs either.
+func explainEmptyRun(client *github.Client, run github.Run, notes []string) finding.Diagnosis {
+	switch {
+	case run.Failed():
+		job := fromMessages(run.Name, "The workflow "+run.Path+" could not start, so the run has no jobs")
+		cause := &job.Signatures[0]
+		cause.Category, cause.Type, cause.Confidence = finding.Build, "startup_failure", 0.9
+		cause.Hints = []string{"The run's page gives the reason. Most often the file is invalid, or uses an action or workflow that is missing or not allowed."}
+		if strings.HasPrefix(run.Path, ".github/") {
+			cause.File, job.SuspectFiles = run.Path, []string{run.Path}
+			cause.Hints = append(cause.Hints, "actiond check --workflow gives the line of a syntax error.")
+		}
+		job.Transient = false
+		return assemble(client, run, []finding.Job{job}, notes)
+	case run.Conclusion == github.ActionRequired:
+		notes = append(notes, "the run has no jobs because it awaits approval: a maintainer can give that on the run's page")
+	case run.Done():
+		notes = append(notes, "the run ended before any job started: run it again")
+	default:
+		notes = append(notes, "the run has no jobs yet: ask again once it has started")
+	}
+	return assemble(client, run, nil, notes)
+}
+
+func assemble(client *github.Client, run github.Run, jobs []finding.Job, notes []string) finding.Diagnosis {
+	d := finding.NewDiagnosis(jobs...)
+	d.Repo, d.RunID, d.RunURL, d.Conclusion = client.Repo().String(), run.ID, run.URL, cmp.Or(run.Conclusion, run.Status)
+	d.RunAttempt = run.Attempt
+	for _, note := range notes {
+		d.Notes = append(d.Notes, redact.String(note))
+	}
+	d.Markdown = d.Card(CardBytes)
+	return d
+}
+
+const (
+	recentRuns = 30
+	// Unfinished and cancelled runs must be opened to see whether a job failed.
+	maxRunsOpened = 5
+)
+
+// latestFailure returns the zero run if there is none.
+func latestFailure(ctx context.Context, client *github.Client, request Request) (run github.Run, notes []string, err error) {
+	query := github.RunQuery{Branch: request.Branch, PageSize: recentRuns}
+	if request.Workflow != "" {
+		if query.WorkflowID, err = client.WorkflowID(ctx, request.Workflow); err != nil {
+			return run, nil, err
+		}
+	}
+	runs, reply, err := client.Runs(ctx, query)
+	if err == nil && reply.More && !slices.ContainsFunc(runs, github.Run.Failed) {
+		var older []github.Run
+		query.Status = github.Failure
+		older, _, err = client.Runs(ctx, query)
+		runs = append(runs, older...)
+	}
+	if err != nil {
+		return run, nil, err
+	}
+	if request.Branch != "" && slices.ContainsFunc(runs, func(r github.Run) bool { return !r.Fork }) {
+		runs = slices.DeleteFunc(runs, func(r github.Run) bool { return r.Fork }) // a fork's branch of the same name
+	}
+
+	opened := 0
+	for i, run := range runs {
+		failed := run.Failed()
+		if (!run.Done() || run.Conclusion == github.Cancelled) && opened < maxRunsOpened {
+			opened++
+			if failed, err = hasFailedJob(ctx, client, run); err != nil {
+				return run, nil, err
+			}
+		}
+		if failed {
+			return run, append(supersededNote(run, runs[:i]), headNote(request.Head, run, runs)...), nil
+		}
+	}
+	where := ""
+	if request.Branch != "" {
+		where = " on branch " + request.Branch
+	}
+	if len(runs) == 0 {
+		return run, []string{"there are no runs" + where + ": push it, or name a run"}, nil
+	}
+	return run, append([]string{"no run has failed" + where}, headNote(request.Head, run, runs)...), nil
+}
+
+// headNote keeps an older commit's result from passing for that of head, as it would just after a push.
+func headNote(head string, shown github.Run, runs []github.Run) []string {
+	own := slices.DeleteFunc(slices.Clone(runs), func(r github.Run) bool {
+		return r.SHA != head || ranNothing(r) || !startedForCommit(r)
+	})
+	const advice = "`actiond watch --commit HEAD` waits for its verdict"
+	switch {
+	case head == "" || shown.SHA == head:
+		return nil
+	case len(own) == 0:
+		return []string{fmt.Sprintf("your commit %.8s has no run yet; once it is pushed, %s", head, advice)}
+	case slices.ContainsFunc(own, func(r github.Run) bool { return !r.Done() }):
+		return []string{fmt.Sprintf("a run of your commit %.8s has not finished; %s", head, advice)}
+	case shown.ID != 0:
+		return []string{fmt.Sprintf("this run tested %.8s, and you are on %.8s", shown.SHA, head)}
+	}
+	return nil
+}
+
+func supersededNote(run github.Run, newer []github.Run) []string {
+	for _, later := range newer {
+		if later.WorkflowID == run.WorkflowID && later.Branch == run.Branch && later.Event == run.Event &&
+			later.Conclusion == github.Success {
+			return []string{fmt.Sprintf("this workflow has passed since, in run %d", later.ID)}
+		}
+	}
+	return nil
+}

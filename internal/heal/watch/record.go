@@ -1,0 +1,116 @@
+package watch
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"actiond/internal/core/api"
+	"actiond/internal/core/finding"
+	"actiond/internal/forge/actions"
+	"actiond/internal/store"
+	"actiond/internal/sys/environ"
+)
+
+// record is all that is stored of a watch. It holds no credentials.
+type record struct {
+	actions.Watch
+	Site  environ.Env `json:"site"` // the variables that chose its GitHub
+	Polls int         `json:"polls"`
+
+	id        string
+	createdAt time.Time
+}
+
+func recordOf(row store.Watch) (record, error) {
+	w := record{id: row.ID, createdAt: row.CreatedAt}
+	err := json.Unmarshal(row.Detail, &w)
+	return w, err
+}
+
+func (s *Service) load(ctx context.Context, id string) (record, error) {
+	row, err := s.store.Watch(ctx, id)
+	if err != nil {
+		return record{}, err
+	}
+	return recordOf(row)
+}
+
+// timerID names the one timer that is due next. One that fires again after a crash has an older name.
+func (w record) timerID() string { return fmt.Sprintf("%s/%d", w.id, w.Polls) }
+
+// save stores a watch, what it has just found, and its next timer.
+func (s *Service) save(ctx context.Context, tx store.Tx, w record, found []api.Detection) (err error) {
+	row := store.Watch{ID: w.id, CreatedAt: w.createdAt}
+	if row.Detail, err = json.Marshal(w); err != nil {
+		return err
+	}
+	for _, detection := range found {
+		if err := tx.AddDetection(ctx, w.id, detection.Number, detection); err != nil {
+			return err
+		}
+	}
+	if w.State == api.Watching {
+		err = s.tasks.Add(ctx, tx.SQL, Task, w.timerID(), w.NextPoll)
+	} else {
+		row.EndedAt, err = time.Now(), tx.PruneWatches(ctx, keptEnded)
+	}
+	if err != nil {
+		return err
+	}
+	return tx.PutWatch(ctx, row)
+}
+
+// change edits a watch unless it has ended, and wakes those who wait for it.
+func (s *Service) change(ctx context.Context, id string, edit func(*record) []api.Detection) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	w, err := s.load(ctx, id)
+	if err != nil || w.State != api.Watching {
+		return err
+	}
+	found := edit(&w)
+	if err := s.store.Write(ctx, func(tx store.Tx) error { return s.save(ctx, tx, w, found) }); err != nil {
+		return err
+	}
+	session := s.live[w.id]
+	session.announce()
+	if w.State != api.Watching {
+		session.close()
+		delete(s.live, w.id)
+	}
+	return nil
+}
+
+func (s *Service) viewAfter(ctx context.Context, w record, after int) (api.Watch, error) {
+	after = min(after, w.Detected)
+	found, err := store.Detections[api.Detection](ctx, s.store.Queries, w.id, after, min(after+page, w.Detected))
+	return w.view(found), err
+}
+
+func (w record) view(found []api.Detection) api.Watch {
+	v := api.Watch{
+		JobID: w.id, Repo: w.Repo.String(), Workflow: w.Options.Workflow, Branch: w.Options.Branch,
+		IntervalSeconds: w.Options.IntervalSeconds, TimeoutMinutes: w.Options.TimeoutMinutes, Once: !w.Options.Continuous,
+		Watching: w.State == api.Watching, State: w.State, Status: w.Status, Polls: w.Polls,
+		Detected: w.Detected, Detections: found, CreatedAt: w.createdAt.UTC(), Deadline: w.Deadline.UTC(),
+	}
+	v.Markdown = card(v)
+	return v
+}
+
+// card has the diagnosis of the last detection only, to stay small.
+func card(w api.Watch) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "## CI watch: %s\n\n**State:** %s · job %s · every %d s, for at most %d min\n\n**Status:** %s\n",
+		finding.Code(w.Repo), w.State, finding.Code(w.JobID), w.IntervalSeconds, w.TimeoutMinutes, finding.Code(w.Status))
+	for i, found := range w.Detections {
+		fmt.Fprintf(&text, "\n- %s failed on %s. Next: %s\n", finding.Code(found.Workflow), finding.Code(found.Branch), finding.Code(found.Next))
+		if i == len(w.Detections)-1 && found.Diagnosis != nil {
+			text.WriteString("\n" + found.Diagnosis.Markdown)
+		}
+	}
+	return text.String()
+}

@@ -1,0 +1,133 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"actiond/internal/core/api"
+	"actiond/internal/core/verdict"
+	"actiond/internal/run/retention"
+	"actiond/internal/run/workspace"
+	"actiond/internal/store"
+	"actiond/internal/sys/config"
+	"actiond/internal/sys/disk"
+)
+
+const (
+	day = 24 * time.Hour
+	// deleteBatch is how many runs one transaction deletes, so that checks can go on between.
+	deleteBatch = 200
+	// snapshotGrace protects the objects of a snapshot whose run is not stored yet.
+	snapshotGrace = time.Hour
+)
+
+// Cleanup deletes the ended runs and the idle workspaces older than days. With
+// all it takes them at any age, and the artifacts of tags too.
+func (e *Engine) Cleanup(ctx context.Context, days int, all bool) (api.Cleanup, error) {
+	if all {
+		days = 0
+		retention.MakeRoom(e.home)
+	}
+	limit := retention.Limit{Before: retention.DaysAgo(days)}
+	result, err := e.sweep(ctx, limit, limit, !all)
+	result.RetentionDays = days
+	return result, err
+}
+
+// Clear cancels what runs, and deletes every job.
+func (e *Engine) Clear(ctx context.Context) (api.Cleared, error) {
+	e.CancelAll(ctx, errors.New("all jobs were cleared"))
+	retention.MakeRoom(e.home)
+	result, err := e.sweep(ctx, retention.Limit{Before: time.Now()}, retention.Limit{}, false)
+	return api.Cleared{Status: result.Status, JobsDeleted: result.DeletedJobs, DirsDeleted: result.DeletedDirs, Message: result.Message}, err
+}
+
+// Retain deletes what is past the limits.
+func (e *Engine) Retain(ctx context.Context, kept config.Retention) (api.Cleanup, error) {
+	return e.sweep(ctx, retention.OfRuns(kept), retention.OfWorkspaces(kept), true)
+}
+
+func (e *Engine) sweep(ctx context.Context, runs, workspaces retention.Limit, keepTags bool) (result api.Cleanup, err error) {
+	outputs, err := e.store.Outputs(ctx)
+	if err != nil {
+		return result, err
+	}
+	if result.DeletedJobs, err = e.deleteRuns(ctx, outputs, runs, keepTags); err != nil {
+		return result, err
+	}
+	// A folder that this database never knew may be another's, and may hold a release.
+	known := foldersOf(outputs)
+	if result.DeletedDirs, err = e.deleteUnusedFolders(context.WithoutCancel(ctx), func(name string) bool { return known[name] || !keepTags }); err != nil {
+		return result, err
+	}
+	if result.DeletedWorkspaces, err = retention.Workspaces(e.home.Repos(), workspaces); err != nil {
+		return result, err
+	}
+	result.Status = "success"
+	result.Message = fmt.Sprintf("Deleted %s, %s and %s.", verdict.Count(result.DeletedJobs, "job"),
+		verdict.Count(result.DeletedDirs, "output folder"), verdict.Count(result.DeletedWorkspaces, "workspace"))
+	return result, e.pruneSnapshots(ctx, runs.Before)
+}
+
+func (e *Engine) deleteRuns(ctx context.Context, outputs []store.Output, limit retention.Limit, keepTags bool) (jobs int, err error) {
+	runs, jobs := retention.Runs(outputs, limit, keepTags, func(folder string) int64 { return disk.Usage(e.home.Job(folder)) })
+	for batch := range slices.Chunk(runs, deleteBatch) {
+		e.admitting.Lock() // a request that has read a pass gets to store the job that reuses it
+		err := e.store.Write(ctx, func(tx store.Tx) error { return tx.DeleteRuns(ctx, batch) })
+		e.admitting.Unlock()
+		if err != nil {
+			return 0, err
+		}
+	}
+	return jobs, nil
+}
+
+func foldersOf(outputs []store.Output) map[string]bool {
+	folders := make(map[string]bool, len(outputs))
+	for _, output := range outputs {
+		folders[output.Folder] = true
+	}
+	return folders
+}
+
+func (e *Engine) deleteUnusedFolders(ctx context.Context, mayGo func(name string) bool) (deleted int, err error) {
+	// Folders are listed first: a job is stored before it has one.
+	folders, _ := os.ReadDir(e.home.Job("")) // no job has printed anything yet
+	outputs, err := e.store.Outputs(ctx)
+	if err != nil {
+		return 0, err
+	}
+	used := foldersOf(outputs)
+	for _, folder := range folders {
+		if used[folder.Name()] || !mayGo(folder.Name()) || uuid.Validate(folder.Name()) != nil {
+			continue
+		}
+		// Once its run is gone no later sweep would take it, so nothing stops this one.
+		removeErr := disk.RemoveAll(e.home.Job(folder.Name()))
+		if err = errors.Join(err, removeErr); removeErr == nil {
+			deleted++
+		}
+	}
+	return deleted, err
+}
+
+func (e *Engine) pruneSnapshots(ctx context.Context, before time.Time) error {
+	if latest := time.Now().Add(-snapshotGrace); before.After(latest) {
+		before = latest
+	}
+	live, err := e.store.Runs(ctx, store.RunFilter{Unfinished: true})
+	inUse := func(dir string) bool {
+		return slices.ContainsFunc(live, func(run store.Run) bool { return strings.HasSuffix(dir, run.RepoID) })
+	}
+	if err == nil && workspace.PruneSnapshots(e.home.Repos(), before, inUse) > 0 {
+		e.library.Forget()
+	}
+	return err
+}

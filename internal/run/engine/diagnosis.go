@@ -1,0 +1,199 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"actiond/internal/core/fault"
+	"actiond/internal/core/finding"
+	"actiond/internal/core/verdict"
+	"actiond/internal/diagnose"
+	"actiond/internal/logs/joblog"
+	"actiond/internal/run/executor"
+	"actiond/internal/run/plan"
+	"actiond/internal/run/runner"
+	"actiond/internal/store"
+	"actiond/internal/sys/disk"
+	"actiond/internal/sys/environ"
+	"actiond/internal/sys/git"
+)
+
+// maxReports bounds the artifacts that are opened as JUnit or SARIF reports.
+const maxReports = 200
+
+// diagnose explains a job that ran and did not pass. It returns nil for any other.
+func (a *attempt) diagnose(job executor.Job, result verdict.Result, subject store.Subject) *finding.Job {
+	cleanExit := result.ExitCode == nil || *result.ExitCode == 0
+	if result.Outcome != verdict.Failed && (result.Outcome != verdict.Error || cleanExit) || a.ctx.Err() != nil {
+		return nil
+	}
+	stored := store.Job{ID: job.ID, Name: job.Check.Name, Key: job.Check.Key}
+	stored.Result, stored.Subject = result, subject
+	diagnosis, err := a.analyze(a.ctx, a.run, stored, diagnose.Options{})
+	if err != nil {
+		diagnosis.LogError = err.Error()
+	}
+	given := plan.CheckEnv(job.Check.Command, a.live.work.Env)
+	withheld := slices.DeleteFunc(slices.Clone(a.live.work.Withheld), func(name string) bool {
+		_, passed := given[name]
+		return passed || len(environ.Env{name: ""}.Select(job.Check.PassEnv...)) > 0
+	})
+	hintWithheld(&diagnosis, withheld)
+	return &diagnosis
+}
+
+// analyze reads a job's log with all that the history tells about it.
+func (e *Engine) analyze(ctx context.Context, run store.Run, job store.Job, options diagnose.Options) (finding.Job, error) {
+	options.Name, options.Root, options.Dir, options.Command = job.Name, job.Subject.Workspace, job.Subject.Dir, job.Subject.Command
+	options.Failed, options.TimedOut = true, job.TimedOut
+	if job.ExitCode != nil {
+		options.ExitCode = *job.ExitCode
+	}
+	var files []io.Closer
+	defer func() {
+		for _, file := range files {
+			file.Close()
+		}
+	}()
+	dir, since := e.home.Job(job.ID), run.Commit.Tree
+	passes, _ := e.store.Jobs(ctx, store.JobFilter{RunFilter: store.RunFilter{RepoID: run.RepoID, Before: run.CreatedAt, Limit: 1}, Name: job.Name, Outcome: verdict.Passed, Ran: true})
+	if len(passes) > 0 { // history only sharpens a diagnosis, so its absence is no error
+		since = passes[0].Run.Tree
+		if baseline, err := joblog.Open(e.home.Job(passes[0].Job.ID)); err == nil {
+			options.Baseline, files = baseline, append(files, baseline)
+		}
+	}
+	for _, name := range job.Artifacts {
+		if !slices.Contains([]string{".xml", ".sarif", ".json"}, filepath.Ext(name)) || len(options.Reports) == maxReports {
+			continue
+		}
+		if report, err := os.Open(filepath.Join(runner.ArtifactDir(dir), name)); err == nil {
+			options.Reports, files = append(options.Reports, report), append(files, report)
+		}
+	}
+	repo, repoErr := e.library.Open(run.Location, e.callerEnv(nil))
+	if repoErr == nil {
+		defer repo.Close()
+		options.Files, options.ChangedFiles = listFiles(ctx, repo, run.Tree, since)
+	}
+	log, err := joblog.Open(dir)
+	if err != nil {
+		log = io.NopCloser(strings.NewReader(""))
+	}
+	defer log.Close()
+	diagnosis, analysisErr := diagnose.Analyze(log, options)
+	diagnosis.ID = job.ID
+	if len(job.FailedSteps) > 0 {
+		diagnosis.FailedSteps = job.FailedSteps // the log has only their commands
+	}
+	if repoErr == nil {
+		e.label(ctx, repo, run, job, diagnosis.Signatures)
+	}
+	return diagnosis, errors.Join(err, analysisErr)
+}
+
+// listFiles returns a tree's paths, and those that differ from an earlier tree.
+func listFiles(ctx context.Context, repo *git.Repo, id, earlierID string) (all, changed []string) {
+	tree, err := repo.Tree(ctx, id)
+	if err != nil {
+		return nil, nil
+	}
+	for _, file := range tree.Files {
+		all = append(all, file.Path)
+	}
+	if earlier, err := repo.Tree(ctx, earlierID); err == nil {
+		written, _ := tree.Since(earlier)
+		for _, file := range written {
+			changed = append(changed, file.Path)
+		}
+	}
+	return all, changed
+}
+
+// hintWithheld points out a variable that the caller has, the check lacks and the log names.
+func hintWithheld(diagnosis *finding.Job, withheld []string) {
+	const shortestName = 4 // shorter ones are ordinary words too often
+	if len(diagnosis.Signatures) == 0 {
+		return
+	}
+	words := strings.FieldsFunc(diagnosis.LogExcerpt, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	named := slices.DeleteFunc(withheld, func(name string) bool {
+		return len(name) < shortestName || name != strings.ToUpper(name) || !slices.Contains(words, name)
+	})
+	if len(named) > 0 {
+		hint := fmt.Sprintf("The log names %s, which you have set but checks do not get. To pass it on, add `pass_env: [%[1]s]` to %s in .actiond.yml.", strings.Join(named, ", "), diagnosis.Name)
+		diagnosis.Signatures[0].Hints = append([]string{hint}, diagnosis.Signatures[0].Hints...)
+	}
+}
+
+// Diagnose explains a job, or every job of a run that did not pass. A budget
+// other than the default has the logs read again.
+func (e *Engine) Diagnose(ctx context.Context, id string, maxLines, maxChars int) (finding.Diagnosis, error) {
+	target, run, jobs, err := e.find(ctx, id)
+	if err != nil {
+		return finding.Diagnosis{}, err
+	}
+	if target.JobID != "" && unfinished(jobs[0]) {
+		return finding.Diagnosis{}, fault.New(fault.Conflict, "%s has not ended; `actiond wait %s` waits for it", jobs[0].Name, id)
+	}
+	var explained []finding.Job
+	for _, job := range jobs {
+		if job.Status != verdict.StatusFailed && target.JobID == "" {
+			continue
+		}
+		diagnosis, err := e.rediagnose(ctx, run, job, diagnose.Options{MaxLines: maxLines, MaxChars: maxChars})
+		if err != nil {
+			return finding.Diagnosis{}, err
+		}
+		explained = append(explained, diagnosis)
+	}
+	diagnosis := finding.NewDiagnosis(explained...)
+	if diagnosis.Repo = run.RepoName; target.JobID == "" {
+		diagnosis.Notes = unjudged(jobs)
+	}
+	diagnosis.Markdown = diagnosis.Card(0)
+	return diagnosis, nil
+}
+
+// unjudged names the jobs that might yet have failed, so that "no failure found" is not said of them.
+func unjudged(jobs []store.Job) (notes []string) {
+	for _, job := range jobs {
+		if unfinished(job) {
+			notes = append(notes, job.Name+" has not ended")
+		} else if job.Outcome == verdict.Cancelled {
+			notes = append(notes, job.Name+" was cancelled")
+		}
+	}
+	return notes
+}
+
+func (e *Engine) rediagnose(ctx context.Context, run store.Run, job store.Job, budget diagnose.Options) (finding.Job, error) {
+	if job.Diagnosis == nil {
+		// Without a log to explain, the reason is all there is.
+		budget.Name, budget.Failed = job.Name, job.Status == verdict.StatusFailed
+		reason := ""
+		if budget.Failed {
+			reason = job.Reason
+		}
+		diagnosis, err := diagnose.Analyze(strings.NewReader(reason), budget)
+		diagnosis.ID = job.ID
+		return diagnosis, err
+	}
+	diagnosis := *job.Diagnosis
+	if budget.MaxLines+budget.MaxChars > 0 && disk.StampOf(joblog.Path(e.home.Job(job.ID))).Exists() {
+		again, err := e.analyze(ctx, run, job, budget)
+		if err != nil {
+			return diagnosis, err
+		}
+		diagnosis.LogExcerpt, diagnosis.ExcerptLines = again.LogExcerpt, again.ExcerptLines
+	}
+	e.labelFlaky(ctx, job, diagnosis.Signatures) // a retry may have passed since
+	return diagnosis, nil
+}

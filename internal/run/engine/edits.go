@@ -1,0 +1,64 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"actiond/internal/core/verdict"
+	"actiond/internal/sys/environ"
+	"actiond/internal/sys/git"
+)
+
+// workingTree is a checkout as a request found it.
+type workingTree struct {
+	location git.Location
+	snapshot git.Snapshot
+}
+
+// watch has the run say at its end whether the working tree is still the one that it has judged.
+func (r *liveRun) watch(tree workingTree) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	isSame := func(known workingTree) bool { return known.location == tree.location }
+	if tree.location.Root != "" && !slices.ContainsFunc(r.trees, isSame) {
+		r.trees = append(r.trees, tree)
+	}
+}
+
+// edits is what has happened to the working trees of a run since they were read.
+type edits struct{ files, notes []string }
+
+func (a *attempt) findEdits(ctx context.Context, caller environ.Env) (found edits) {
+	// On a large tree, looking would add a third to a run that has hardly left the time for an edit.
+	const perFile, longest = 10 * time.Microsecond, 250 * time.Millisecond
+	if time.Since(a.run.CreatedAt) < min(longest, time.Duration(a.live.work.Plan.Files)*perFile) {
+		return found
+	}
+	var trees []workingTree
+	a.live.update(func() { trees = a.live.trees })
+	for _, tree := range trees {
+		name := "the working tree"
+		if len(trees) > 1 {
+			name += " in " + tree.location.Root
+		}
+		files, err := a.changedSince(ctx, tree, caller)
+		if err != nil {
+			found.notes = append(found.notes, fmt.Sprintf("%s may have changed during the run: %v", name, err))
+		} else if len(files) > 0 {
+			found.files = append(found.files, files...)
+			found.notes = append(found.notes, fmt.Sprintf("%s changed during the run (%s), and this verdict is on the earlier one; check again", name, verdict.Shorten(files)))
+		}
+	}
+	return found
+}
+
+func (a *attempt) changedSince(ctx context.Context, tree workingTree, caller environ.Env) ([]string, error) {
+	repo, err := a.library.Open(tree.location, caller)
+	if err != nil {
+		return nil, err
+	}
+	defer repo.Close()
+	return repo.ChangedSince(ctx, tree.snapshot)
+}

@@ -1,0 +1,154 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"actiond/internal/core/api"
+	"actiond/internal/core/verdict"
+	"actiond/internal/store"
+)
+
+// eventHold stays under the second that `lgh up` gives a request.
+const eventHold = 900 * time.Millisecond
+
+// loadedRun is a run with its jobs, which are final if it has ended.
+type loadedRun struct {
+	store.Run
+	jobs []store.Job
+}
+
+func (r loadedRun) standing() api.Run { return viewRun(r.Run, blockedByRetried(slices.Clone(r.jobs))) }
+
+// EventJobs returns an event's jobs, the oldest first. Its callers read only statuses, and take
+// a list of done jobs for a pass. So a ref whose jobs would mislead them also gets an entry for its verdict.
+func (e *Engine) EventJobs(ctx context.Context, eventID string) ([]api.Job, error) {
+	if err := e.holdForEvent(ctx, eventID); err != nil {
+		return nil, err
+	}
+	runs, err := e.loadEvent(ctx, eventID)
+	if err != nil {
+		return nil, err
+	}
+	var entries []store.Entry
+	for _, run := range runs {
+		for _, job := range run.jobs {
+			entries = append(entries, store.Entry{Run: run.Run, Job: job})
+		}
+	}
+	jobs := e.viewJobs(entries)
+	for _, ref := range mergeRetries(runs) {
+		standing := ref.standing()
+		if jobsMislead(ref, standing) {
+			jobs = append(jobs, e.viewVerdict(ref.Run, standing))
+		}
+	}
+	return jobs, nil
+}
+
+// holdForEvent waits a moment for an event's runs to appear and end, which saves a client that polls its next round.
+func (e *Engine) holdForEvent(ctx context.Context, eventID string) error {
+	changes, unsubscribe := e.Subscribe("")
+	defer unsubscribe()
+	for hold := time.After(eventHold); ; {
+		runs, err := e.store.Runs(ctx, store.RunFilter{EventID: eventID})
+		ended := len(runs) > 0 && !slices.ContainsFunc(runs, func(run store.Run) bool { return !run.Ended() })
+		if err != nil || ended {
+			return err
+		}
+		select {
+		case <-changes:
+		case <-hold:
+			return nil
+		case <-e.ctx.Done():
+			return nil
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// jobsMislead reports whether the jobs look finished before the verdict is stored, or green although it is no pass.
+func jobsMislead(run loadedRun, standing api.Run) bool {
+	if !run.Ended() {
+		return !slices.ContainsFunc(run.jobs, unfinished)
+	}
+	return !standing.Success && !slices.ContainsFunc(run.jobs, func(job store.Job) bool {
+		return job.Status != verdict.StatusDone
+	})
+}
+
+// viewVerdict shows a verdict that is no pass, or none yet, as a job with the run's id.
+func (e *Engine) viewVerdict(run store.Run, standing api.Run) api.Job {
+	job := store.Job{ID: run.ID, Name: standing.VerdictName(), Status: verdict.StatusRunning, CreatedAt: run.CreatedAt}
+	job.Reason = standing.Summary
+	if run.Ended() {
+		job.Status, job.EndedAt = verdict.StatusFailed, run.EndedAt
+	}
+	view := e.viewJob(store.Entry{Run: run, Job: job})
+	view.RawLogPath, view.Result = "", nil
+	return view
+}
+
+// EventVerdicts returns where each ref of an event stands, its retries included.
+func (e *Engine) EventVerdicts(ctx context.Context, eventID string) ([]api.Run, error) {
+	runs, err := e.loadEvent(ctx, eventID)
+	var verdicts []api.Run
+	for _, ref := range mergeRetries(runs) {
+		verdicts = append(verdicts, ref.standing())
+	}
+	return verdicts, err
+}
+
+// loadEvent returns an event's runs, the oldest first.
+func (e *Engine) loadEvent(ctx context.Context, eventID string) ([]loadedRun, error) {
+	runs, err := e.store.Runs(ctx, store.RunFilter{EventID: eventID})
+	if err != nil {
+		return nil, err
+	}
+	var loaded []loadedRun
+	for _, run := range slices.Backward(runs) {
+		jobs, err := e.store.JobsOf(ctx, run.ID)
+		if err != nil {
+			return nil, err
+		}
+		loaded = append(loaded, loadedRun{run, jobs})
+	}
+	return loaded, nil
+}
+
+// mergeRetries returns each ref's first run, with the latest job of each check.
+func mergeRetries(runs []loadedRun) (refs []loadedRun) {
+	for _, run := range runs {
+		i := slices.IndexFunc(refs, func(first loadedRun) bool { return first.Ref == run.Ref })
+		switch {
+		case i < 0 && run.RetryOf != "":
+			continue // its first run was deleted, and a part cannot speak for the whole
+		case i < 0:
+			i, refs = len(refs), append(refs, loadedRun{Run: run.Run})
+		case !run.Ended():
+			refs[i].EndedAt = time.Time{}
+		default:
+			refs[i].Changed = slices.Concat(refs[i].Changed, run.Changed)
+		}
+		refs[i].jobs = append(slices.DeleteFunc(refs[i].jobs, func(earlier store.Job) bool {
+			return slices.ContainsFunc(run.jobs, func(job store.Job) bool { return job.Name == earlier.Name })
+		}), run.jobs...)
+	}
+	return refs
+}
+
+// blockedByRetried marks the jobs that were skipped behind a failure which a
+// retry has since mended. They never ran, so they must not let the verdict pass.
+func blockedByRetried(jobs []store.Job) []store.Job {
+	for i, job := range jobs {
+		mended := func(need store.Job) bool {
+			return need.Outcome == verdict.Passed && job.Reason == verdict.Blocked(need.Name, need.Result).Reason
+		}
+		if job.Outcome == verdict.Skipped && slices.ContainsFunc(jobs, mended) {
+			jobs[i].End(verdict.Errorf("it has not run; retry the whole run"), job.EndedAt)
+		}
+	}
+	return jobs
+}

@@ -1,0 +1,87 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"actiond/internal/core/api"
+	"actiond/internal/core/verdict"
+	"actiond/internal/run/plan"
+	"actiond/internal/store"
+)
+
+// followPoll is how soon a follower sees a change made by another process.
+const followPoll = 500 * time.Millisecond
+
+// Follow waits for the verdict on a run, or on one job. progress, if not nil,
+// hears the state at once, and of each change for as long as it asks for more.
+// env brings back the secrets that a restart has lost.
+func (e *Engine) Follow(ctx context.Context, id string, env []string, progress func(api.Run) (more bool)) (api.Run, error) {
+	target, err := e.store.Resolve(ctx, id)
+	if err != nil {
+		return api.Run{}, err
+	}
+	changes, unsubscribe := e.Subscribe(target.RunID)
+	defer unsubscribe()
+	poll := time.NewTicker(followPoll)
+	defer poll.Stop()
+	live := e.liveRun(target.RunID)
+	var ended <-chan struct{}
+	if live != nil {
+		ended = live.ended
+		live.update(func() { live.followers++ })
+		defer live.update(func() { live.followers-- })
+	}
+	for {
+		run, jobs, err := e.load(ctx, target)
+		if err != nil {
+			return api.Run{}, err
+		}
+		if live != nil && len(env) > 0 {
+			live.setCaller(plan.Caller(e.callerEnv(env), run.Location))
+		}
+		view := viewRun(run, jobs)
+		// One job's pass counts only once its run has seen that the tree is unchanged.
+		if target.JobID != "" && !unfinished(jobs[0]) && jobs[0].Outcome != verdict.Passed {
+			view.Running = false
+		}
+		if !view.Running {
+			return view, nil
+		}
+		if progress != nil && !progress(view) {
+			progress = nil
+		}
+		wake := changes
+		if progress == nil && ended != nil && target.JobID == "" {
+			wake = nil // only the end matters
+		}
+		select {
+		case <-ctx.Done():
+			return view, context.Cause(ctx)
+		case <-e.ctx.Done():
+			return view, ErrShutdown
+		case <-wake:
+		case <-ended:
+			if ended, err = nil, live.failure; err != nil {
+				return view, err
+			}
+		case <-poll.C:
+			if err := e.inspect(ctx, run, live); err != nil {
+				return view, err
+			}
+		}
+	}
+}
+
+// inspect finds the reasons why a run would never end by itself.
+func (e *Engine) inspect(ctx context.Context, run store.Run, live *liveRun) error {
+	if live == nil {
+		return e.endIfOrphaned(ctx, run)
+	}
+	var executing bool
+	if live.update(func() { executing = live.executing }); executing {
+		return nil
+	}
+	// On a full disk the queue cannot hand the run out.
+	return e.store.Write(ctx, func(tx store.Tx) error { return tx.Touch(ctx, run.ID) })
+}

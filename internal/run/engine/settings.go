@@ -1,0 +1,153 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"actiond/internal/core/api"
+	"actiond/internal/core/check"
+	"actiond/internal/core/fault"
+	"actiond/internal/core/usertext"
+	"actiond/internal/ecosystem/builtin"
+	"actiond/internal/run/plugin"
+	"actiond/internal/sys/config"
+)
+
+func (e *Engine) editSettings(ctx context.Context, changes ...config.Change) error {
+	return config.Edit(ctx, e.home, e.ConfigPath(), changes...)
+}
+
+func switchChange(project, name string, value any) config.Change {
+	keys := []string{"plugins", name, "enabled"}
+	if project != "" {
+		keys = append([]string{"projects", project}, keys...)
+	}
+	return config.Change{Keys: keys, Value: value}
+}
+
+// TogglePlugin switches a built-in, a plugin or a project's own check. It writes only config.json.
+func (e *Engine) TogglePlugin(ctx context.Context, name string, toggle api.Toggle) (api.PluginChange, error) {
+	if toggle.Enabled == nil {
+		return api.PluginChange{}, fault.New(fault.Usage, `say {"enabled": true} or {"enabled": false}`)
+	}
+	v, err := e.inventory(ctx, toggle.Dir, nil)
+	if err == nil {
+		_, err = v.find(name)
+	}
+	if err == nil {
+		err = e.editSettings(ctx, switchChange(v.project, name, *toggle.Enabled))
+	}
+	if err == nil && *toggle.Enabled && v.project != "" {
+		err = e.verifyEnabled(ctx, toggle.Dir, name)
+	}
+	return api.PluginChange{Status: "toggled", Name: name, Enabled: toggle.Enabled, Project: v.project}, err
+}
+
+func (e *Engine) verifyEnabled(ctx context.Context, dir, name string) error {
+	v, err := e.inventory(ctx, dir, nil)
+	if c := v.suite.Find(name); err == nil && c != nil && c.Disabled {
+		return fault.New(fault.Conflict, "%s is switched on, but stays off: .actiond.yml disables it, or a filter in config.json leaves this project out", name)
+	}
+	return err
+}
+
+// RestoreGo switches the Go built-ins on for the machine, and for the project in dir if there is one.
+func (e *Engine) RestoreGo(ctx context.Context, dir string) ([]string, error) {
+	v, err := e.inventory(ctx, dir, nil)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	var changes []config.Change
+	for _, d := range builtin.Definitions() {
+		if slices.Equal(d.Languages, []string{"go"}) {
+			names, changes = append(names, d.Name), append(changes, switchChange("", d.Name, true))
+		}
+	}
+	for name := range v.set.Switches {
+		if slices.Contains(names, plugin.Family(name)) {
+			changes = append(changes, config.Change{Keys: []string{"projects", v.project, "plugins", name}})
+		}
+	}
+	return names, e.editSettings(ctx, changes...)
+}
+
+// CreatePlugin defines a plugin in config.json.
+func (e *Engine) CreatePlugin(ctx context.Context, entry api.PluginEntry) (api.PluginChange, error) {
+	v, err := e.inventory(ctx, "", nil)
+	if err := cmp.Or(err, plugin.VerifyName(entry.Name)); err != nil {
+		return api.PluginChange{}, err
+	}
+	if _, err := v.find(entry.Name); err == nil {
+		return api.PluginChange{}, fault.New(fault.Conflict, "there is a plugin %q already; choose another name", entry.Name)
+	}
+	if strings.TrimSpace(entry.Command) == "" {
+		return api.PluginChange{}, fault.New(fault.Usage, "a plugin needs a command")
+	}
+	return api.PluginChange{Status: "created", Name: entry.Name}, e.storeEntry(ctx, entry.Name, entry.Plugin)
+}
+
+// UpdatePlugin sets the keys that are given. Of a built-in or a manifest's plugin, only enabled and triggers change.
+func (e *Engine) UpdatePlugin(ctx context.Context, name string, entry config.Plugin) (api.PluginChange, error) {
+	existing, err := e.Plugin(ctx, name)
+	if err != nil {
+		return api.PluginChange{}, err
+	}
+	if !existing.IsCustom {
+		entry = config.Plugin{Enabled: entry.Enabled, Triggers: entry.Triggers}
+	}
+	return api.PluginChange{Status: "updated", Name: name}, e.storeEntry(ctx, name, entry)
+}
+
+// storeEntry goes key by key, so that the entry keeps those that we do not know.
+func (e *Engine) storeEntry(ctx context.Context, name string, entry config.Plugin) error {
+	var fields map[string]json.RawMessage
+	encoded, err := json.Marshal(entry)
+	if err := cmp.Or(err, plugin.Verify(entry), plugin.VerifyTimeout(entry.Timeout), json.Unmarshal(encoded, &fields)); err != nil {
+		return err
+	}
+	var changes []config.Change
+	for key, value := range fields {
+		changes = append(changes, config.Change{Keys: []string{"plugins", name, key}, Value: value})
+	}
+	return e.editSettings(ctx, changes...)
+}
+
+// DeletePlugin removes a plugin that config.json defines.
+func (e *Engine) DeletePlugin(ctx context.Context, name string) (api.PluginChange, error) {
+	existing, err := e.Plugin(ctx, name)
+	if err != nil {
+		return api.PluginChange{}, err
+	}
+	if !existing.IsCustom {
+		return api.PluginChange{}, fault.New(fault.Usage, "%s is not defined in config.json, so it cannot be deleted; disable it instead", name)
+	}
+	return api.PluginChange{Status: "deleted", Name: name}, e.editSettings(ctx, config.Change{Keys: []string{"plugins", name}})
+}
+
+// Profile returns the profile of requests that name none.
+func (e *Engine) Profile() (api.Profile, error) {
+	settings, err := e.settings()
+	return describeProfile(settings.Profile), err
+}
+
+// SetProfile stores the default profile. Runs that exist keep theirs.
+func (e *Engine) SetProfile(ctx context.Context, name string) (api.Profile, error) {
+	if !slices.Contains(check.Profiles(), name) {
+		return api.Profile{}, fault.New(fault.Usage, "unknown profile %.80q; %s", name, usertext.Suggest(name, check.Profiles()))
+	}
+	profile := describeProfile(name)
+	profile.Status = "updated"
+	return profile, e.editSettings(ctx, config.Change{Keys: []string{"profile"}, Value: name})
+}
+
+func describeProfile(name string) api.Profile {
+	return api.Profile{Profile: name, Description: map[string]string{
+		"fast":    "lint, types and each test suite once",
+		"full":    "also formatting, races, coverage, security, integration tests and the policy gate",
+		"release": "the thorough checks and, on a tag, builds, release notes and the approval gate",
+	}[name]}
+}

@@ -1,0 +1,111 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"actiond/internal/core/finding"
+	"actiond/internal/core/verdict"
+)
+
+const (
+	// TrendDays is how far a trend looks back. Its days are the 24 hours before now, and so on.
+	TrendDays = 30
+	// StatisticsJobs is how many of the latest jobs Statistics reads, so that its cost does not grow with the history.
+	StatisticsJobs = 3000
+)
+
+// Tally counts jobs. Passed and Failed are those that really ran and judged the code.
+type Tally struct {
+	Passed, Failed, Cached int
+	Saved                  time.Duration // what the cached jobs would have taken
+}
+
+// Execution is one time that a check ran.
+type Execution struct {
+	JobID    string
+	Passed   bool
+	At       time.Time
+	Duration time.Duration
+}
+
+// History is what became of some jobs.
+type History struct {
+	Tally
+	Days       [TrendDays]Tally // the oldest first
+	Executions []Execution      // the oldest first
+}
+
+// Median is the middle duration of the executions, or 0 without any.
+func (h *History) Median() time.Duration {
+	if len(h.Executions) == 0 {
+		return 0
+	}
+	durations := make([]time.Duration, len(h.Executions))
+	for i, execution := range h.Executions {
+		durations[i] = execution.Duration
+	}
+	slices.Sort(durations)
+	return (durations[(len(durations)-1)/2] + durations[len(durations)/2]) / 2
+}
+
+// Statistics sums up the latest jobs, together and by check.
+type Statistics struct {
+	All     History
+	ByCheck map[string]*History
+	Since   time.Time // of the oldest job read
+}
+
+// Statistics covers the latest jobs. An empty repo or name matches all.
+func (e *Engine) Statistics(ctx context.Context, repo, name string) (*Statistics, error) {
+	timings, err := e.store.Timings(ctx, repo, name, StatisticsJobs)
+	statistics, now := &Statistics{ByCheck: map[string]*History{}}, time.Now()
+	for _, timing := range slices.Backward(timings) {
+		if statistics.Since.IsZero() {
+			statistics.Since = timing.At
+		}
+		judged := timing.Outcome == verdict.Passed || timing.Outcome == verdict.Failed
+		if !judged || !timing.Ran && !timing.Cached {
+			continue
+		}
+		if statistics.ByCheck[timing.Name] == nil {
+			statistics.ByCheck[timing.Name] = &History{}
+		}
+		execution := Execution{JobID: timing.JobID, Passed: timing.Outcome == verdict.Passed, At: timing.At, Duration: time.Duration(timing.Micros) * time.Microsecond}
+		statistics.All.add(execution, timing.Cached, now)
+		statistics.ByCheck[timing.Name].add(execution, timing.Cached, now)
+	}
+	return statistics, err
+}
+
+func (h *History) add(execution Execution, cached bool, now time.Time) {
+	h.count(execution, cached)
+	if age := int(max(0, now.Sub(execution.At)) / day); age < TrendDays {
+		h.Days[TrendDays-1-age].count(execution, cached)
+	}
+	if !cached {
+		h.Executions = append(h.Executions, execution)
+	}
+}
+
+func (t *Tally) count(execution Execution, cached bool) {
+	switch {
+	case cached:
+		t.Cached++
+		t.Saved += execution.Duration
+	case execution.Passed:
+		t.Passed++
+	default:
+		t.Failed++
+	}
+}
+
+// Trends counts, by signature, the sightings on each of the last TrendDays days, the oldest first.
+func (e *Engine) Trends(ctx context.Context, records []finding.Record) (map[string][]int, error) {
+	ids := make([]string, len(records))
+	for i, record := range records {
+		ids[i] = record.ID
+	}
+	return e.store.SightingsByDay(ctx, ids, time.Now().Add(-TrendDays*day), TrendDays)
+}

@@ -1,0 +1,282 @@
+// Package executor carries out one run in one workspace: set-up, then the
+// checks in parallel, each after those it needs. It stores nothing but logs.
+package executor
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+
+	"actiond/internal/core/verdict"
+	"actiond/internal/logs/redact"
+	"actiond/internal/run/plan"
+	"actiond/internal/run/plugin"
+	"actiond/internal/run/runner"
+	"actiond/internal/run/workspace"
+	"actiond/internal/sys/environ"
+	"actiond/internal/sys/git"
+	"actiond/internal/sys/home"
+	"actiond/internal/sys/proc"
+	"actiond/internal/sys/world"
+)
+
+// nestedWorkspaces keeps a check that calls actiond from waiting for the
+// workspace that it runs in.
+const nestedWorkspaces = 64
+
+// Executor owns the machine's job slots and workspaces.
+type Executor struct {
+	home       home.Dir
+	slots      atomic.Pointer[chan struct{}]
+	procs      proc.Pool
+	workspaces *workspace.Pool
+}
+
+// New returns an executor that runs at most slots commands at once.
+func New(dir home.Dir, slots int, log *slog.Logger) *Executor {
+	e := &Executor{home: dir, workspaces: workspace.NewPool(log)}
+	e.SetSlots(slots)
+	return e
+}
+
+// SetSlots changes the limit. Commands that already run or wait count against the old one.
+func (e *Executor) SetSlots(count int) {
+	if old := e.slots.Load(); old == nil || cap(*old) != count {
+		e.slots.Store(new(make(chan struct{}, count)))
+	}
+}
+
+// Close waits for clean-up. Every Execute must have returned.
+func (e *Executor) Close() {
+	e.procs.Close()
+	e.workspaces.Close()
+}
+
+// Order is the work of one run.
+type Order struct {
+	Repo     *git.Repo
+	Snapshot git.Snapshot
+	Plan     plan.Plan
+	Caller   environ.Env
+	Jobs     []Job // the checks to run now; they wait only for each other
+	Force    bool
+	Nested   bool // asked for by a running check, whose slot it borrows
+	Origin   plugin.Origin
+	Outputs  Outputs
+
+	Confine   runner.Confine       // wraps every check and set-up; nil for none
+	Workspace *workspace.Workspace // one that the caller holds and keeps; nil takes one from the pool
+}
+
+// Outputs carries what checks have made from one order of a run to the next.
+type Outputs struct {
+	Dir           string
+	Restore, Save bool
+}
+
+// Job is one check to run.
+type Job struct {
+	ID    string
+	Check plan.Check
+	Ctx   context.Context // ends when the job is cancelled
+
+	FailedIn []string // the workspaces in which the check is known to fail on these inputs
+}
+
+// Observer hears of a run's progress, from several goroutines at once.
+type Observer interface {
+	Waiting(job Job, reason string)
+	Started(job Job)
+	Finished(job Job, result verdict.Result, workspace string)
+}
+
+// execution is the state of one order.
+type execution struct {
+	*Executor
+	Order
+	observer Observer
+	secrets  []string
+
+	prepared  chan struct{} // once closed, the four fields below are set
+	workspace *workspace.Workspace
+	failure   error
+	setups    map[string]setupFailure
+	events    map[string]json.RawMessage // by job id
+
+	ends  map[string]*ending       // by check name
+	turns map[string]chan struct{} // by Exclusive name; full while a job has the turn
+}
+
+type ending struct {
+	done   chan struct{}
+	result verdict.Result
+}
+
+// Execute finishes every job of the order, and returns the tracked files that
+// they changed. An error means that this is not known.
+func (e *Executor) Execute(ctx context.Context, order Order, observer Observer) (changed []string, err error) {
+	if order.Workspace == nil && order.runsWorkflow() {
+		if order.Workspace, err = workspace.Fresh(order.Repo); err != nil {
+			return nil, err
+		}
+		defer order.Workspace.Discard()
+	}
+	x := &execution{Executor: e, Order: order, observer: observer, prepared: make(chan struct{}), ends: map[string]*ending{}, turns: map[string]chan struct{}{}}
+	x.secrets = redact.SecretValues(order.Plan.Used(order.Caller))
+	for _, job := range order.Jobs {
+		x.ends[job.Check.Name] = &ending{done: make(chan struct{})}
+		x.turns[job.Check.Exclusive] = make(chan struct{}, 1)
+		x.secrets = append(x.secrets, redact.SecretValues(job.Check.Env)...)
+	}
+	preparing, abandon := context.WithCancelCause(world.WithCaller(ctx, order.Plan.Limits))
+	go x.prepare(preparing)
+	var jobs sync.WaitGroup
+	for _, job := range order.Jobs {
+		jobs.Go(func() { x.finish(job, x.run(job)) })
+	}
+	jobs.Wait()
+	abandon(errors.New("no job is left"))
+	<-x.prepared
+	if x.workspace == nil {
+		return nil, nil
+	}
+	if order.Workspace == nil {
+		defer e.workspaces.Release(x.workspace)
+	}
+	if x.failure != nil {
+		return nil, nil
+	}
+	if !x.workspace.Intact() {
+		x.retract()
+		return nil, nil
+	}
+	if changed, err = x.workspace.Changed(ctx); err == nil && order.Outputs.Save {
+		err = x.workspace.SetAside(ctx, order.Outputs.Dir)
+	}
+	return changed, err
+}
+
+func (x *execution) prepare(ctx context.Context) {
+	defer close(x.prepared)
+	size := cap(*x.slots.Load())
+	if x.Nested {
+		size += nestedWorkspaces
+	}
+	if x.workspace = x.Workspace; x.workspace == nil {
+		if x.workspace, x.failure = x.workspaces.Acquire(ctx, x.Repo, size); x.failure != nil {
+			return
+		}
+	}
+	if x.failure = x.workspace.Sync(ctx, x.Snapshot, x.Plan.Retained); x.failure == nil {
+		x.failure = errors.Join(x.setUp(ctx), x.workspace.Seal(context.WithoutCancel(ctx)))
+	}
+	if x.failure == nil && x.Outputs.Restore {
+		x.failure = x.workspace.BringBack(x.Outputs.Dir)
+	}
+	if x.failure == nil {
+		x.events, x.failure = x.pluginEvents(ctx)
+	}
+}
+
+func (x *execution) run(job Job) verdict.Result {
+	if !await(job.Ctx, x.prepared) {
+		return verdict.Interrupted(job.Ctx)
+	}
+	if x.failure != nil {
+		return verdict.Errorf("%v", x.failure)
+	}
+	if result, failed := x.setupResult(job); failed {
+		return result
+	}
+	for _, need := range job.Check.Needs {
+		end, inOrder := x.ends[need]
+		if !inOrder {
+			continue
+		}
+		if !await(job.Ctx, end.done) {
+			return verdict.Interrupted(job.Ctx)
+		}
+		if end.result.Outcome != verdict.Passed {
+			return verdict.Blocked(need, end.result)
+		}
+	}
+	if job.Check.Exclusive != "" { // before the slot, which another job can use meanwhile
+		defer take(job.Ctx, x.turns[job.Check.Exclusive])()
+	}
+	command := job.Check.Command
+	return x.runTask(job.Ctx, job.ID, func() { x.observer.Started(job) }, runner.Task{
+		Name: job.Check.Name, Kind: job.Check.Kind, Command: command, Reader: job.Check.Reader, Artifacts: job.Check.Artifacts,
+		Env: plan.CheckEnv(command, x.Caller), OutputDir: x.home.Job(job.ID), Workflow: job.Check.Workflow,
+		Plugin: job.Check.Plugin, Event: x.events[job.ID], Generation: x.generation(job),
+	})
+}
+
+// runTask waits for a slot, then runs the task on behalf of a job.
+func (x *execution) runTask(ctx context.Context, jobID string, started func(), task runner.Task) verdict.Result {
+	if !x.Nested {
+		defer take(ctx, *x.slots.Load())()
+	}
+	if ctx.Err() != nil {
+		return verdict.Interrupted(ctx)
+	}
+	if started(); ctx.Err() != nil { // what could not be recorded must not begin
+		return verdict.Interrupted(ctx)
+	}
+	task.Root, task.Lock, task.Secrets = x.workspace.Root, x.workspace.Lock, x.secrets
+	if task.Confine = x.Confine; task.Confine == nil && task.Workflow != nil {
+		task.Confine = x.confineWorkflow(task.Workflow)
+	}
+	task.Checkouts, task.Limits = x.Repo.Checkouts(), x.Plan.Limits
+	task.Env = environ.Env{environ.JobVariable: jobID, home.Variable: string(x.home)}.With(task.Env)
+	result := runner.Run(ctx, &x.procs, task)
+	if result.Outcome != verdict.Cancelled && !x.workspace.Intact() {
+		return workspaceLost()
+	}
+	return result
+}
+
+func workspaceLost() verdict.Result {
+	return verdict.Errorf("its workspace was deleted during the run; check again")
+}
+
+// retract takes back what the jobs have found, since the workspace may have been half gone by then.
+func (x *execution) retract() {
+	for _, job := range x.Jobs {
+		if outcome := x.ends[job.Check.Name].result.Outcome; outcome == verdict.Passed || outcome == verdict.Failed {
+			x.observer.Finished(job, workspaceLost(), "")
+		}
+	}
+}
+
+func (x *execution) finish(job Job, result verdict.Result) {
+	root := ""
+	if result.Outcome != verdict.Cancelled && x.workspace != nil {
+		root = x.workspace.Root
+	}
+	x.observer.Finished(job, result, root)
+	end := x.ends[job.Check.Name]
+	end.result = result
+	close(end.done)
+}
+
+// take waits for a place, or for ctx to end, and returns how to give the place back.
+func take(ctx context.Context, places chan struct{}) (release func()) {
+	select {
+	case places <- struct{}{}:
+		return func() { <-places }
+	case <-ctx.Done():
+		return func() {}
+	}
+}
+
+// await reports whether done closed while ctx lived.
+func await(ctx context.Context, done <-chan struct{}) bool {
+	select {
+	case <-done:
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}

@@ -1,0 +1,87 @@
+package executor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"actiond/internal/core/verdict"
+	"actiond/internal/logs/joblog"
+	"actiond/internal/run/plan"
+	"actiond/internal/run/runner"
+)
+
+var errSetupFailed = errors.New("set-up failed")
+
+type setupFailure struct {
+	result    verdict.Result
+	outputDir string
+}
+
+// setUp runs the set-ups that the jobs need and the workspace lacks. They run
+// one at a time and before any check, so that each one's outputs are known.
+func (x *execution) setUp(ctx context.Context) error {
+	x.setups = map[string]setupFailure{}
+	if err := x.workspace.DropSetups(ctx, x.Plan.SetupNames); err != nil {
+		return err
+	}
+	for i, setup := range x.Plan.Setups {
+		users := slices.DeleteFunc(slices.Clone(x.Jobs), func(job Job) bool {
+			return !slices.Contains(job.Check.Setups, setup.Name) || x.failedSetup(job) != ""
+		})
+		if len(users) == 0 || x.workspace.IsSetUp(setup.Name, setup.Key) {
+			continue
+		}
+		announce := func() {
+			for _, job := range users {
+				x.observer.Waiting(job, "running "+setup.Name)
+			}
+		}
+		outputDir := filepath.Join(x.home.Job(users[0].ID), fmt.Sprintf("setup-%d", i+1))
+		var result verdict.Result
+		err := x.workspace.SetUp(ctx, setup.Setup, setup.Key, func() error {
+			task := runner.Task{Command: setup.Command, Env: plan.SetupEnv(setup.Command, x.Caller), OutputDir: outputDir}
+			if result = x.runTask(ctx, users[0].ID, announce, task); result.Outcome != verdict.Passed {
+				return errSetupFailed
+			}
+			return nil
+		})
+		if err != nil && !x.workspace.Intact() {
+			return errors.New(workspaceLost().Reason)
+		}
+		if errors.Is(err, errSetupFailed) {
+			x.setups[setup.Name] = setupFailure{result: result, outputDir: outputDir}
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (x *execution) failedSetup(job Job) string {
+	for _, name := range job.Check.Setups {
+		if _, failed := x.setups[name]; failed {
+			return name
+		}
+	}
+	return ""
+}
+
+// setupResult gives a job whose set-up failed that set-up's log as its own.
+func (x *execution) setupResult(job Job) (verdict.Result, bool) {
+	name := x.failedSetup(job)
+	if name == "" {
+		return verdict.Result{}, false
+	}
+	failure, dir := x.setups[name], x.home.Job(job.ID)
+	if os.MkdirAll(dir, 0o700) == nil {
+		_ = os.Link(joblog.Path(failure.outputDir), joblog.Path(dir)) // it may have printed nothing
+	}
+	result := failure.result
+	result.Outcome, result.FailedSetup = verdict.Error, name
+	result.Reason = fmt.Sprintf("%s failed before the check: %s", name, result.Reason)
+	return result, true
+}

@@ -1,0 +1,116 @@
+package plan
+
+import (
+	"context"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"actiond/internal/core/check"
+	"actiond/internal/core/memo"
+	"actiond/internal/run/plugin"
+	"actiond/internal/sys/disk"
+	"actiond/internal/sys/environ"
+	"actiond/internal/sys/git"
+	"actiond/internal/sys/toolchain"
+	"actiond/internal/sys/world"
+)
+
+// keyVersion must rise when the engine judges the same definition differently.
+const keyVersion = 2
+
+// programStamps tells an edited plugin from a flaky one.
+func programStamps(program *check.Plugin) (stamps []disk.Stamp) {
+	if program == nil {
+		return nil
+	}
+	for _, word := range program.Argv {
+		if !filepath.IsAbs(word) {
+			word = filepath.Join(program.Dir, word)
+		}
+		stamps = append(stamps, disk.StampOf(word))
+	}
+	return stamps
+}
+
+func pick(keys map[string]string, names []string) (picked []string) {
+	for _, name := range names {
+		picked = append(picked, keys[name])
+	}
+	return picked
+}
+
+// keyer holds what the keys of one request share.
+type keyer struct {
+	catalog      *toolchain.Catalog
+	repo         *git.Repo
+	snapshot     git.Snapshot
+	caller       environ.Env
+	limits       world.Limits
+	surroundings map[string]surrounding // by the variables that a command sets and asks for
+	surveys      map[string]string      // digests of paths outside the tree
+	unseen       []string               // those of them that could not be looked at
+	history      string
+	err          error
+}
+
+// surrounding is a command's environment, and the tools that it finds there.
+type surrounding struct {
+	env    environ.Env
+	envKey string
+	tools  *toolchain.Survey
+}
+
+func (p *Planner) newKeyer(repo *git.Repo, snapshot git.Snapshot, caller environ.Env, limits world.Limits) *keyer {
+	return &keyer{
+		catalog: p.catalog, repo: repo, snapshot: snapshot, caller: caller, limits: limits,
+		surroundings: map[string]surrounding{}, surveys: map[string]string{},
+	}
+}
+
+func (k *keyer) surroundingOf(command check.Command) surrounding {
+	variables := memo.Key(command.Env, command.PassEnv)
+	if _, known := k.surroundings[variables]; !known {
+		env := CheckEnv(command, k.caller)
+		k.surroundings[variables] = surrounding{env, memo.Key(env, k.limits.ForKey(), world.Kind()), k.catalog.Survey(env)}
+	}
+	return k.surroundings[variables]
+}
+
+func (k *keyer) key(ctx context.Context, reach reach, command check.Command, definition ...any) string {
+	around := k.surroundingOf(command)
+	history := ""
+	if reach.usesGit {
+		if k.history == "" {
+			var refs string
+			refs, k.err = k.repo.Refs(ctx)
+			k.history = memo.Key(k.snapshot.Commit.ID, k.snapshot.Tree, refs)
+		}
+		history = k.history
+	}
+	return memo.Key(keyVersion, runtime.GOOS, runtime.GOARCH, definition, reach.inputs, k.snapshot.View.Pointers, around.envKey, around.tools.Identify(ctx, reach.words), history, k.outsideOf(reach, command))
+}
+
+// Rekey returns the plan with keys that also cover this machine's platform and
+// tools, for a worker that runs what another machine has planned.
+func (p *Planner) Rekey(ctx context.Context, repo *git.Repo, snapshot git.Snapshot, plan Plan, env environ.Env) (Plan, error) {
+	facts, err := p.facts(ctx, repo, snapshot.Files(), plugin.Set{})
+	if err != nil {
+		return Plan{}, err
+	}
+	plan.Limits = world.Current().Limits
+	keyer := p.newKeyer(repo, snapshot, env, plan.Limits)
+	plan.Setups, plan.Checks = slices.Clone(plan.Setups), slices.Clone(plan.Checks)
+	setupKeys := map[string]string{}
+	for i, setup := range plan.Setups {
+		plan.Setups[i].Key = keyer.key(ctx, facts.setups[setup.Name], setup.Command, setup.Key)
+		if !setup.OnlyTidies {
+			setupKeys[setup.Name] = plan.Setups[i].Key
+		}
+	}
+	for i, c := range plan.Checks {
+		plan.Checks[i].Key = keyer.key(ctx, facts.checks[c.Name], c.Command, c.Key, pick(setupKeys, c.Setups))
+		plan.Checks[i].Outside = keyer.outsideOf(facts.checks[c.Name], c.Command)
+	}
+	return plan, keyer.err
+}

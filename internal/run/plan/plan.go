@@ -1,0 +1,125 @@
+// Package plan decides what a request runs, and under which cache keys.
+package plan
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"actiond/internal/core/check"
+	"actiond/internal/core/memo"
+	"actiond/internal/run/plugin"
+	"actiond/internal/sys/disk"
+	"actiond/internal/sys/environ"
+	"actiond/internal/sys/git"
+	"actiond/internal/sys/toolchain"
+	"actiond/internal/sys/world"
+)
+
+// Plan is what one run does. It holds no value from the caller's environment.
+type Plan struct {
+	check.Retained
+	Limits     world.Limits      `json:"limits,omitzero"` // the caller's
+	Checks     []Check           `json:"checks"`          // each after its needs
+	Setups     []Setup           `json:"setups,omitempty"`
+	SetupNames []string          `json:"setupNames,omitempty"` // of the whole suite, chosen or not
+	Links      map[string]string `json:"links,omitempty"`      // the targets of the tree's links that lead out of it
+	Files      int               `json:"-"`                    // how many the tree has
+	Notes      []string          `json:"-"`
+	Unchecked  string            `json:"-"` // why none of its checks can give a pass, where that is known
+}
+
+// Check is a check with the key that covers everything its result depends on.
+type Check struct {
+	check.Check
+	Key     string   `json:"key"`
+	Outside string   `json:"outside,omitempty"` // the part of the key for files outside the tree
+	Beside  []string `json:"beside,omitempty"`  // its words that may lead out of the tree by a relative path
+}
+
+// Cacheable reports whether a pass may be reused.
+func (c Check) Cacheable() bool {
+	return c.Cache && c.Plugin == nil && c.HasCommand() && !c.HasEffects()
+}
+
+// Setup is a set-up with the key that decides whether it runs again.
+type Setup struct {
+	check.Setup
+	Key string `json:"key"`
+}
+
+// Planner makes plans, remembering what depends on the tree alone.
+type Planner struct {
+	trees     memo.Table[string, *treeFacts]
+	manifests memo.Table[string, []string] // the absolute paths in each, by its blob
+	catalog   *toolchain.Catalog
+}
+
+// NewPlanner returns a planner.
+func NewPlanner() *Planner {
+	return &Planner{trees: memo.New[string, *treeFacts](32), manifests: memo.New[string, []string](4096), catalog: toolchain.NewCatalog()}
+}
+
+// Suite returns all checks of a tree. Callers must not change it.
+func (p *Planner) Suite(ctx context.Context, repo *git.Repo, tree string, installed plugin.Set) (check.Suite, error) {
+	facts, err := p.facts(ctx, repo, tree, installed)
+	if err != nil {
+		return check.Suite{}, err
+	}
+	return facts.suite, nil
+}
+
+// Plan chooses checks for the snapshot and keys them. caller comes from Caller.
+func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapshot, installed plugin.Set, filter check.Filter, caller environ.Env) (Plan, error) {
+	if filter.Workflow != nil {
+		return planWorkflow(ctx, repo, snapshot, *filter.Workflow, caller)
+	}
+	facts, err := p.facts(ctx, repo, snapshot.Files(), installed)
+	if err == nil && !facts.configured {
+		err = refuseIgnoredConfig(ctx, repo)
+	}
+	if err != nil {
+		return Plan{}, err
+	}
+	selected, err := facts.suite.Select(filter)
+	if err != nil {
+		return Plan{}, err
+	}
+	keyer := p.newKeyer(repo, snapshot, caller, world.CallersLimits(ctx))
+	plan := Plan{Retained: facts.suite.Retained, Limits: keyer.limits, Links: facts.links, Files: facts.files, Notes: slices.Clone(facts.notes)}
+	if !slices.ContainsFunc(selected, judges) {
+		plan.Unchecked = whyUnchecked(ctx, repo, facts.suite, filter)
+	}
+	setupKeys, checkKeys := map[string]string{}, map[string]string{}
+	for _, setup := range facts.suite.Setups {
+		plan.SetupNames = append(plan.SetupNames, setup.Name)
+		if !slices.ContainsFunc(selected, func(c check.Check) bool { return c.HasCommand() && slices.Contains(c.Setups, setup.Name) }) {
+			continue
+		}
+		// Credentials stay out of the key: the SSH agent's path differs in every login.
+		key := keyer.key(ctx, facts.setups[setup.Name], setup.Command, setup, plan.Keep)
+		if plan.Setups = append(plan.Setups, Setup{Setup: setup, Key: key}); !setup.OnlyTidies {
+			setupKeys[setup.Name] = key
+		}
+	}
+	for _, c := range selected {
+		if !c.HasCommand() {
+			c.Setups = nil
+			plan.Checks = append(plan.Checks, Check{Check: c, Key: memo.Key(c, snapshot.Files())})
+			continue
+		}
+		reach := facts.checks[c.Name]
+		checkKeys[c.Name] = keyer.key(ctx, reach, c.Command, c, pick(setupKeys, c.Setups), pick(checkKeys, c.Needs), programStamps(c.Plugin))
+		if filter.Event == check.OnTag && slices.Contains(c.On, check.OnTag) {
+			c.Cache = false // what a tag builds is built for that tag
+		}
+		plan.Checks = append(plan.Checks, Check{Check: c, Key: checkKeys[c.Name], Outside: keyer.outsideOf(reach, c.Command), Beside: reach.beside})
+		if reach.unmatched {
+			plan.Notes = append(plan.Notes, fmt.Sprintf("the inputs of %s match no file, so its cache covers the whole tree", c.Name))
+		}
+	}
+	for _, name := range keyer.unseen {
+		plan.Notes = append(plan.Notes, fmt.Sprintf("%s lies outside the tree and is unreadable or has more than %d files, so no pass that depends on it is reused", name, disk.MaxSurveyed))
+	}
+	return plan, keyer.err
+}

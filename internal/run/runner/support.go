@@ -1,0 +1,106 @@
+package runner
+
+import (
+	"crypto/rand"
+	_ "embed"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"actiond/internal/core/check"
+	"actiond/internal/sys/build"
+	"actiond/internal/sys/disk"
+	"actiond/internal/sys/environ"
+	"actiond/internal/sys/proc"
+)
+
+//go:embed guard.py
+var pythonGuard []byte
+
+// supportFolder holds what we lend to one run's commands. In the disposable git
+// folder it is new for every run, and out of the way of the project's tools.
+const supportFolder = ".git/actiond"
+
+func (t Task) supportDir() string { return filepath.Join(t.Root, supportFolder) }
+
+// environment completes the task's variables, and provides the files that they point to.
+func (t Task) environment(dir string) (env environ.Env, err error) {
+	env = t.Env.In(t.Root).With(environ.Env{"PWD": dir})
+	prepend := func(name, dir string) {
+		env[name] = strings.TrimSuffix(dir+string(filepath.ListSeparator)+env[name], string(filepath.ListSeparator))
+	}
+	for name, dirs := range t.Command.Prepend {
+		for _, dir := range slices.Backward(dirs) {
+			prepend(name, filepath.Join(t.Root, dir))
+		}
+	}
+	for variable, folder := range map[string]func() string{check.CacheVariable: t.cacheDir, check.ResultsVariable: t.resultsDir} {
+		if t.Command.Mentions(variable) {
+			env[variable] = folder()
+			for name := range t.Command.Env {
+				env[name] = strings.ReplaceAll(env[name], "${"+variable+"}", env[variable])
+			}
+		}
+	}
+	t.keepCargoInside(env, dir)
+	if err := t.distrustCaches(env); err != nil {
+		return nil, err
+	}
+	// A checkout that is the home folder holds everything else too.
+	if checkouts := slices.DeleteFunc(slices.Clone(t.Checkouts), func(dir string) bool { return dir == env["HOME"] }); t.Command.GuardPython && len(checkouts) > 0 {
+		if err := errors.Join(t.lend("checkouts", []byte(strings.Join(checkouts, "\x00"))), t.lend("sitecustomize.py", pythonGuard)); err != nil {
+			return nil, err
+		}
+		prepend("PYTHONPATH", t.supportDir())
+	}
+	if t.Command.Mentions(check.ProgramVariable) {
+		env[check.ProgramVariable], err = t.program()
+	}
+	return env, err
+}
+
+// lend writes a support file whole, and follows no link that a check has laid out of the workspace.
+func (t Task) lend(name string, content []byte) error {
+	root, err := os.OpenRoot(t.Root)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	temp := filepath.Join(supportFolder, rand.Text())
+	if err := errors.Join(root.MkdirAll(supportFolder, 0o700), root.WriteFile(temp, content, 0o700)); err != nil {
+		return err
+	}
+	return root.Rename(temp, filepath.Join(supportFolder, name))
+}
+
+// program returns the path of the running program. A task gets a copy if it is
+// confined, or if the program's file has been replaced since it started.
+func (t Task) program() (string, error) {
+	own := build.Current()
+	if file := disk.StampOf(own.Program); t.Confine == nil && file.Exists() && file.Modified == own.Built {
+		return own.Program, nil
+	}
+	return filepath.Join(t.supportDir(), "actiond"), t.lendProgram()
+}
+
+// lendProgram makes a copy, since a link would let a check write to the original.
+func (t Task) lendProgram() error {
+	if disk.StampOf(filepath.Join(t.supportDir(), "actiond")).Exists() {
+		return nil
+	}
+	self, err := proc.Self()
+	if err != nil {
+		return err
+	}
+	program, err := os.ReadFile(self)
+	if err != nil {
+		return err
+	}
+	// A child that inherited the open file would keep it from being executed.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return t.lend("actiond", program)
+}

@@ -1,0 +1,98 @@
+// Package workspace keeps the reused checkouts that checks run in. Their paths
+// are stable and only changed files are rewritten, so build caches stay warm.
+package workspace
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"time"
+
+	"actiond/internal/sys/disk"
+	"actiond/internal/sys/git"
+	"actiond/internal/sys/home"
+)
+
+// otherProcessPoll is how soon we notice a workspace freed by another process.
+const otherProcessPoll = 100 * time.Millisecond
+
+// Pool hands out workspaces, each to one run at a time.
+type Pool struct {
+	log      *slog.Logger
+	cleaners sync.WaitGroup
+
+	mu       sync.Mutex
+	cleaning map[string]bool
+	freed    chan struct{} // closed and replaced whenever a workspace becomes free
+}
+
+// NewPool returns a pool. Close it to wait for its clean-up.
+func NewPool(log *slog.Logger) *Pool {
+	return &Pool{log: log, cleaning: map[string]bool{}, freed: make(chan struct{})}
+}
+
+// Close waits until every released workspace is clean.
+func (p *Pool) Close() { p.cleaners.Wait() }
+
+// Acquire waits for one of the repository's first size workspaces.
+func (p *Pool) Acquire(ctx context.Context, repo *git.Repo, size int) (*Workspace, error) {
+	for {
+		p.mu.Lock()
+		workspace, err := p.take(repo, size)
+		freed := p.freed
+		p.mu.Unlock()
+		if workspace != nil || err != nil {
+			return workspace, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-freed:
+		case <-time.After(otherProcessPoll):
+		}
+	}
+}
+
+func (p *Pool) take(repo *git.Repo, size int) (*Workspace, error) {
+	folder, err := home.MakeInPlainSight(repo.Dir())
+	if err != nil {
+		return nil, err
+	}
+	for number := 1; number <= size; number++ {
+		dir := filepath.Join(folder, strconv.Itoa(number))
+		if p.cleaning[dir] {
+			return nil, nil // soon free, and far warmer than the next
+		}
+		lock, err := disk.TryLock(dir + ".lock")
+		if errors.Is(err, disk.ErrLocked) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		return open(repo, dir, lock), nil
+	}
+	return nil, nil
+}
+
+// Release cleans the workspace in the background, off the caller's clock.
+func (p *Pool) Release(workspace *Workspace) {
+	p.mu.Lock()
+	p.cleaning[workspace.dir] = true
+	p.mu.Unlock()
+	p.cleaners.Go(func() {
+		if err := workspace.tidy(context.Background()); err != nil && !errors.Is(err, os.ErrNotExist) {
+			p.log.Warn("workspace left for its next run to clean", "workspace", workspace.Root, "error", err)
+		}
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		workspace.Lock.Close()
+		delete(p.cleaning, workspace.dir)
+		close(p.freed)
+		p.freed = make(chan struct{})
+	})
+}

@@ -1,0 +1,34 @@
+package environ
+
+import (
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+)
+
+func TestEveryRepositoryVariableOfThisGitIsDropped(t *testing.T) {
+	names, err := exec.Command("git", "rev-parse", "--local-env-vars").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	env := Env{}
+	for name := range strings.FieldsSeq(string(names)) {
+		env[name] = "x"
+	}
+	if left := env.Detached(); len(env) == 0 || len(left) > 0 {
+		t.Errorf("left %v of %v", left, env)
+	}
+}
+
+func TestTheManualListsTheVariablesThatChecksGet(t *testing.T) {
+	manual, err := os.ReadFile("../../../docs/checks.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range append(standard(), downloads()...) {
+		if !strings.Contains(string(manual), "`"+name+"`") {
+			t.Errorf("docs/checks.md does not list `%s`", name)
+		}
+	}
+}

@@ -1,0 +1,149 @@
+// Package sandbox confines a command: it may write only where a policy says,
+// and cannot read what the policy hides. The network is not restricted.
+package sandbox
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"actiond/internal/sys/disk"
+	"actiond/internal/sys/environ"
+)
+
+// Policy says what a command may touch. Paths are absolute. Where they nest, the
+// innermost decides, so a workspace may lie in a hidden folder. Whatever is not
+// named is read-only, except /tmp: name what the command needs from there.
+type Policy struct {
+	Temp     string // a private, writable folder; it becomes TMPDIR
+	Writable []string
+	Readable []string // exceptions to Hidden; missing ones are ignored
+	Hidden   []string // files, folders and sockets; missing ones are ignored
+	Layers   []Layer  // from [Sandbox.PrivateCaches]
+}
+
+// Sandbox is one way to confine commands.
+type Sandbox struct {
+	Method string   `json:"method"` // bubblewrap, landlock or sandbox-exec
+	Gaps   []string `json:"gaps"`   // what it cannot prevent on this system
+
+	layers bool // it may be able to lay a private folder over a user's
+	wrap   func(rules []rule, temp string) (prefix []string, err error)
+}
+
+// ErrUnavailable means that commands cannot be confined on this system.
+var ErrUnavailable = errors.New("this system cannot confine commands: on Linux, install bubblewrap or use a kernel with Landlock (5.13 or later)")
+
+// Detect returns the strongest sandbox that works here. It probes once.
+func Detect() (Sandbox, error) { return detected() }
+
+var detected = sync.OnceValues(func() (Sandbox, error) {
+	for _, probe := range probes() {
+		if sandbox, ok := probe(); ok {
+			return sandbox, nil
+		}
+	}
+	return Sandbox{}, ErrUnavailable
+})
+
+// Wrap returns the argv and environment that run argv confined. Start them in
+// a folder that the policy lets the command read. argv[0] is found on env's PATH.
+func (s Sandbox) Wrap(policy Policy, argv, env []string) (wrappedArgv, wrappedEnv []string, err error) {
+	rules, temp, err := policy.resolve()
+	if err != nil {
+		return nil, nil, err
+	}
+	prefix, err := s.wrap(rules, temp)
+	if err != nil {
+		return nil, nil, err
+	}
+	// The wrapper starts unconfined, so variables that load code into it are set only inside.
+	variables := environ.Parse(env).With(environ.Env{"TMPDIR": temp})
+	if hidesGitConfig(rules, variables) {
+		variables["GIT_CONFIG_GLOBAL"] = os.DevNull
+	}
+	loader := variables.Select("LD_*", "DYLD_*", "GCONV_PATH", "GLIBC_TUNABLES")
+	for name := range loader {
+		delete(variables, name)
+	}
+	if len(loader) > 0 {
+		prefix = slices.Concat(prefix, []string{"/usr/bin/env"}, loader.List())
+	}
+	return slices.Concat(prefix, argv), variables.List(), nil
+}
+
+// hidesGitConfig matters because git refuses to work beside a configuration that it sees but cannot read.
+func hidesGitConfig(rules []rule, env environ.Env) bool {
+	files := []string{env["GIT_CONFIG_GLOBAL"]}
+	if files[0] == "" {
+		files = []string{filepath.Join(env["HOME"], ".gitconfig"), filepath.Join(cmp.Or(env["XDG_CONFIG_HOME"], filepath.Join(env["HOME"], ".config")), "git/config")}
+	}
+	return slices.ContainsFunc(existing(files), func(file string) bool {
+		file = resolved(file)
+		closed := disk.Within(file, "/tmp")
+		for _, r := range rules {
+			if disk.Within(file, r.Path) {
+				closed = r.Access == hidden
+			}
+		}
+		return closed
+	})
+}
+
+type access int
+
+// Where two rules name one path, the later kind wins.
+const (
+	readable access = iota
+	writable
+	hidden
+	layered
+)
+
+type rule struct {
+	Path   string
+	Access access
+	layer  Layer
+}
+
+// resolve returns rules on real paths, outer ones first.
+func (p Policy) resolve() (rules []rule, temp string, err error) {
+	for kind, paths := range [][]string{readable: p.Readable, writable: append([]string{p.Temp}, p.Writable...), hidden: p.Hidden} {
+		for _, path := range paths {
+			if !filepath.IsAbs(path) {
+				return nil, "", fmt.Errorf("confine the command: %q is not an absolute path", path)
+			}
+			resolved, err := filepath.EvalSymlinks(path)
+			if access(kind) != writable && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission)) {
+				continue
+			} else if err != nil {
+				return nil, "", fmt.Errorf("confine the command: %w", err)
+			}
+			if path == p.Temp {
+				temp = resolved
+			}
+			rules = append(rules, rule{Path: resolved, Access: access(kind)})
+		}
+	}
+	for _, layer := range p.Layers {
+		if !slices.Contains(rules, rule{Path: layer.path, Access: hidden}) {
+			rules = append(rules, rule{Path: layer.path, Access: layered, layer: layer})
+		}
+	}
+	slices.SortFunc(rules, func(a, b rule) int { return cmp.Or(strings.Compare(a.Path, b.Path), cmp.Compare(a.Access, b.Access)) })
+	for _, outer := range rules {
+		for _, inner := range rules {
+			// Landlock cannot take a right back, and a command that can rename a folder can move what lies in it.
+			if outer.Access == writable && inner.Access != writable && disk.Within(inner.Path, outer.Path) && (inner.Access == hidden || inner.Path != outer.Path) {
+				return nil, "", fmt.Errorf("confine the command: %s cannot be protected inside the writable folder %s", inner.Path, outer.Path)
+			}
+		}
+	}
+	return slices.Compact(rules), temp, nil
+}

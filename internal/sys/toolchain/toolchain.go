@@ -1,0 +1,156 @@
+// Package toolchain identifies the programs that a command would use, so that
+// a pass is not reused once one of them has changed.
+package toolchain
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"actiond/internal/core/memo"
+	"actiond/internal/sys/disk"
+	"actiond/internal/sys/environ"
+)
+
+// smallFolder is the most programs that we examine one by one on every request.
+// A larger folder belongs to a package manager, which replaces files and so
+// changes the folder's own stamp.
+const smallFolder = 64
+
+const probeTimeout = 10 * time.Second
+
+// Catalog remembers the folders on PATH between requests.
+type Catalog struct {
+	folders memo.Table[disk.Stamp, *folder]
+}
+
+type folder struct {
+	names  map[string]bool
+	digest string
+}
+
+// NewCatalog returns an empty catalog.
+func NewCatalog() *Catalog { return &Catalog{folders: memo.New[disk.Stamp, *folder](64)} }
+
+// Survey is the state of the tools of one environment, at one moment.
+type Survey struct {
+	env     environ.Env
+	dirs    []string
+	folders []*folder
+	digest  string
+	words   map[string]string
+}
+
+// Survey looks at every program on PATH, since a script may call any of them,
+// and at the settings by which version managers choose between installations.
+func (c *Catalog) Survey(env environ.Env) *Survey {
+	survey := &Survey{env: env, words: map[string]string{}}
+	digests := []string{managerState(env)}
+	for _, dir := range filepath.SplitList(env["PATH"]) {
+		if stamp := disk.StampOf(dir); filepath.IsAbs(dir) && stamp.IsDir() {
+			listing := c.folder(dir, stamp)
+			survey.dirs, survey.folders = append(survey.dirs, dir), append(survey.folders, listing)
+			digests = append(digests, listing.digest)
+		}
+	}
+	survey.digest = memo.Key(digests)
+	return survey
+}
+
+func (c *Catalog) folder(dir string, stamp disk.Stamp) *folder {
+	if listing, ok := c.folders.Get(stamp); ok {
+		return listing
+	}
+	settled := stamp.Settled()
+	entries, _ := os.ReadDir(dir) // an unreadable folder offers no programs
+	listing := &folder{names: make(map[string]bool, len(entries))}
+	var programs stamps
+	for _, entry := range entries {
+		listing.names[entry.Name()] = true
+		if program := disk.StampOf(dir + "/" + entry.Name()); program.IsProgram() {
+			programs.add(entry.Name(), program)
+		}
+	}
+	listing.digest = programs.digest()
+	if settled && len(entries) > smallFolder {
+		c.folders.Add(stamp, listing)
+	}
+	return listing
+}
+
+// Identify returns a digest of the tools for a command made of these words.
+func (s *Survey) Identify(ctx context.Context, words []string) string {
+	identities := []string{s.digest}
+	for _, word := range words {
+		identity, known := s.words[word]
+		if !known {
+			identity = s.identifyWord(ctx, word)
+			s.words[word] = identity
+		}
+		if identity != "" {
+			identities = append(identities, identity)
+		}
+	}
+	return memo.Key(identities)
+}
+
+func (s *Survey) identifyWord(ctx context.Context, word string) string {
+	if rest, ok := strings.CutPrefix(word, "~/"); ok {
+		word = "$HOME/" + rest
+	}
+	word = os.Expand(word, func(name string) string { return s.env[name] })
+	candidates := []string{word}
+	for i, listing := range s.folders {
+		if listing.names[word] {
+			candidates = append(candidates, filepath.Join(s.dirs[i], word))
+		}
+	}
+	for _, program := range candidates {
+		if !filepath.IsAbs(program) {
+			continue
+		}
+		if stamp := disk.StampOf(program); stamp.IsProgram() {
+			return memo.Key(program, stamp, s.behind(ctx, program))
+		}
+	}
+	return ""
+}
+
+var interpreter = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(python[0-9.]*|pytest|mypy|node|npx|npm|ruby)$`) })
+
+// behind identifies what a program's own file does not show: the installed
+// packages of an interpreter, and the toolchain that an unknown shim starts.
+func (s *Survey) behind(ctx context.Context, program string) string {
+	var state stamps
+	name := filepath.Base(program)
+	if interpreter().MatchString(name) {
+		state.addPackages(s.env, program)
+	}
+	flag, isToolchain := map[string]string{"go": "version", "java": "-version", "python": "-V", "python3": "-V", "node": "-v", "ruby": "-v", "cargo": "-V", "rustc": "-V"}[name]
+	if !isToolchain || slices.Contains(managedShims(s.env), filepath.Dir(program)) || !isScript(program) {
+		return state.digest()
+	}
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	probe := exec.CommandContext(ctx, program, flag)
+	probe.Dir, probe.Env, probe.WaitDelay = "/", s.env.List(), time.Second
+	version, _ := probe.CombinedOutput() // a broken shim's complaint identifies it as well
+	return state.digest() + string(version)
+}
+
+func isScript(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start := make([]byte, 2)
+	_, err = file.Read(start)
+	return err == nil && string(start) == "#!"
+}

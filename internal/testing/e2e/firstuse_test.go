@@ -1,0 +1,45 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"actiond/internal/core/verdict"
+)
+
+func TestAProjectThatRunsUnittestHasItsDoctestsChecked(t *testing.T) {
+	const sums = "def add(a, b):\n    \"\"\"\n    >>> add(1, 2)\n    3\n    \"\"\"\n    return a + b\n"
+	repo := newToolMachine(t, systemPython).repo("calc", files{
+		"tox.ini": "[testenv]\ncommands = python -m unittest {posargs}\n",
+		"sums.py": sums,
+		"test_sums.py": "import doctest, unittest\n\nclass Sums(unittest.TestCase):\n    def test_nothing(self): pass\n\n" +
+			"def load_tests(loader, tests, pattern):\n    tests.addTests(doctest.DocTestSuite('sums'))\n    return tests\n",
+	})
+	contains(t, repo.check(verdict.Pass).Summary, "2 tests")
+	repo.write(files{"sums.py": strings.Replace(sums, "a + b", "a - b", 1)})
+	job := jobOf(t, repo.check(verdict.Fail), "python-unittest")
+	equal(t, job.Diagnosis.Signatures[0].Location(), "sums.py:3")
+	repo.sh(job.Diagnosis.Signatures[0].Rerun).exits(1).says("add(1, 2)")
+}
+
+func TestAModuleThatDoesNotLoadIsOneFindingWhoseRerunFailsAlike(t *testing.T) {
+	repo := newToolMachine(t, systemPython).repo("calc", merged(pythonProject(), files{"src/calc/sums.py": "def add(:\n"}))
+	found := jobOf(t, repo.check(verdict.Fail), "python-pytest").Diagnosis.Signatures
+	equal(t, len(found), 1)
+	contains(t, found[0].Text, "SyntaxError")
+	equal(t, found[0].Location(), "src/calc/sums.py:1")
+	repo.sh(found[0].Rerun).exits(2).says("SyntaxError")
+}
+
+func TestTheScreenSaysEachThingOnce(t *testing.T) {
+	m := newMachine(t)
+	m.repo("empty", files{"actiond.yml": "checks: {a: 'true'}"}).actiond("check").exits(3).says("echo", "rename it to .actiond.yml")
+	repo := m.repo("app", files{
+		"main.go": "", "log": "main.go:3:2: undefined: total\n",
+		".actiond.yml": "checks:\n  one: cat log; exit 1\n  two: cat ./log; exit 1\n",
+	})
+	screen := repo.actiond("check").exits(1).says("two: the same as one").stdout
+	lacks(t, screen, "echo")
+	equal(t, strings.Count(screen, "✗ undefined: total"), 1)
+	equal(t, jobOf(t, repo.check(verdict.Fail), "echo").Outcome, verdict.Passed)
+}
