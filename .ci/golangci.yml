@@ -68,42 +68,50 @@ linters:
           deny: *later
           allow: [actiond/internal/core, actiond/internal/sys, actiond/internal/logs, actiond/internal/ecosystem,
             actiond/internal/diagnose, actiond/internal/forge, actiond/internal/store, actiond/internal/run]
+        history:
+          list-mode: lax
+          files: ["**/internal/history/**", "!$test"]
+          deny: *later
+          allow: [actiond/internal/core, actiond/internal/sys, actiond/internal/logs, actiond/internal/ecosystem,
+            actiond/internal/diagnose, actiond/internal/forge, actiond/internal/store, actiond/internal/run,
+            actiond/internal/history]
         fix:
           list-mode: lax
           files: ["**/internal/fix/**", "!$test"]
           deny: *later
           allow: [actiond/internal/core, actiond/internal/sys, actiond/internal/logs, actiond/internal/ecosystem,
             actiond/internal/diagnose, actiond/internal/forge, actiond/internal/store, actiond/internal/run,
-            actiond/internal/fix]
+            actiond/internal/history, actiond/internal/fix]
         heal:
           list-mode: lax
           files: ["**/internal/heal/**", "!$test"]
           deny: *later
           allow: [actiond/internal/core, actiond/internal/sys, actiond/internal/logs, actiond/internal/ecosystem,
             actiond/internal/diagnose, actiond/internal/forge, actiond/internal/store, actiond/internal/run,
-            actiond/internal/fix, actiond/internal/heal]
+            actiond/internal/history, actiond/internal/fix, actiond/internal/heal]
         door:
           list-mode: lax
           files: ["**/internal/door/**", "!$test"]
           deny: *later
           allow: [actiond/internal/core, actiond/internal/sys, actiond/internal/logs, actiond/internal/ecosystem,
             actiond/internal/diagnose, actiond/internal/forge, actiond/internal/store, actiond/internal/run,
-            actiond/internal/fix, actiond/internal/heal, actiond/internal/door]
+            actiond/internal/history, actiond/internal/fix, actiond/internal/heal, actiond/internal/door]
         daemon:
           list-mode: lax
           files: ["**/internal/daemon/**", "!$test"]
           deny: *later
           allow: [actiond/internal/core, actiond/internal/sys, actiond/internal/logs, actiond/internal/ecosystem,
             actiond/internal/diagnose, actiond/internal/forge, actiond/internal/store, actiond/internal/run,
-            actiond/internal/fix, actiond/internal/heal, actiond/internal/door, actiond/internal/daemon]
+            actiond/internal/history, actiond/internal/fix, actiond/internal/heal, actiond/internal/door,
+            actiond/internal/daemon]
         cli:
           list-mode: lax
           files: ["**/internal/cli/**", "!$test"]
           deny: *later
           allow: [actiond/internal/core, actiond/internal/sys, actiond/internal/logs, actiond/internal/ecosystem,
             actiond/internal/diagnose, actiond/internal/forge, actiond/internal/store, actiond/internal/run,
-            actiond/internal/fix, actiond/internal/heal, actiond/internal/door, actiond/internal/daemon,
-            actiond/internal/cli]
+            actiond/internal/history, actiond/internal/fix, actiond/internal/heal, actiond/internal/door,
+            actiond/internal/daemon, actiond/internal/cli]
   exclusions:
     presets: [std-error-handling]
 issues:

@@ -19,7 +19,9 @@ import (
 	"actiond/internal/door/server"
 	"actiond/internal/heal"
 	"actiond/internal/heal/watch"
+	"actiond/internal/history"
 	"actiond/internal/logs/daemonlog"
+	"actiond/internal/run/catalog"
 	"actiond/internal/run/engine"
 	"actiond/internal/store"
 	"actiond/internal/store/queue"
@@ -53,6 +55,7 @@ type daemon struct {
 	log        *slog.Logger
 	store      *store.Store
 	engine     *engine.Engine
+	services   server.Services
 	watches    *watch.Service
 	healer     *heal.Healer
 	api        http.Handler
@@ -136,7 +139,8 @@ func (d *daemon) run(ctx context.Context) (err error) {
 	d.metrics = watchEngine(d.engine)
 	d.engine.Observe(d.narrate)
 	d.healer = heal.New(d.Home, d.store, d.engine.Record, d.log)
-	d.api = server.New(d.engine, d)
+	d.services = servicesOf(d.Home, d.store, d.engine)
+	d.api = server.New(d.services, d)
 
 	d.watches = watch.New(ctx, d.store, d.engine)
 	handlers := d.engine.Handlers()
@@ -194,4 +198,10 @@ func (d *daemon) serve(ctx context.Context) (err error) {
 	d.background.tasks.Wait()
 	d.endService()
 	return err
+}
+
+func servicesOf(dir home.Dir, db *store.Store, e *engine.Engine) server.Services {
+	return server.Services{
+		Engine: e, History: history.NewReader(dir, db, e), Sweeper: history.NewSweeper(dir, db, e), Catalog: catalog.New(dir, e),
+	}
 }

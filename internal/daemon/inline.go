@@ -43,7 +43,9 @@ func OpenInline(ctx context.Context, dir home.Dir) (*Inline, error) {
 		db.Close()
 		return nil, err
 	}
-	inline.web = &http.Server{Handler: server.New(inline.engine, noDaemon{heal.New(dir, db, inline.engine.Record, slog.New(slog.DiscardHandler))}), ReadHeaderTimeout: headerTimeout}
+	healer := heal.New(dir, db, inline.engine.Record, slog.New(slog.DiscardHandler))
+	routes := server.New(servicesOf(dir, db, inline.engine), noDaemon{healer})
+	inline.web = &http.Server{Handler: routes, ReadHeaderTimeout: headerTimeout}
 	inline.pipes = &pipeListener{conns: make(chan net.Conn), closed: make(chan struct{})}
 	inline.serving.Go(func() { _ = inline.web.Serve(inline.pipes) }) // it ends when we close it
 	return inline, nil

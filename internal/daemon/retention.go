@@ -48,7 +48,7 @@ func (d *daemon) applyRetention(ctx context.Context) (counts []any, err error) {
 	if err != nil {
 		return nil, err // the defaults may keep less than the broken file asks for
 	}
-	result, runsErr := d.engine.Retain(ctx, settings.Retention)
+	result, runsErr := d.services.Sweeper.Retain(ctx, settings.Retention)
 	chains, mirrors, err := d.healer.Retain(ctx, settings.Retention)
 	return []any{"jobs", result.DeletedJobs, "workspaces", result.DeletedWorkspaces, "chains", chains, "mirrors", mirrors}, errors.Join(runsErr, err)
 }

@@ -59,6 +59,9 @@ func (j *Job) End(result verdict.Result, now time.Time) {
 	j.Result, j.Status, j.EndedAt, j.Progress = result, result.Outcome.Status(), now, ""
 }
 
+// Unfinished reports whether the job has yet to get its result.
+func (j Job) Unfinished() bool { return j.Outcome == "" }
+
 // Duration is how long the job ran, or has run so far.
 func (j Job) Duration() time.Duration {
 	switch {

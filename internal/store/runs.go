@@ -184,3 +184,26 @@ func only[T any](records []T, err error, what, id string) (none T, _ error) {
 	}
 	return records[0], nil
 }
+
+// Load reads a run with all its jobs, or with the target's one.
+func (q Queries) Load(ctx context.Context, target Target) (Run, []Job, error) {
+	// The run comes first: if it has ended, the jobs read after it are final.
+	run, err := q.Run(ctx, target.RunID)
+	if err != nil {
+		return run, nil, err
+	}
+	if target.JobID != "" {
+		job, err := q.Job(ctx, target.JobID)
+		return run, []Job{job}, err
+	}
+	jobs, err := q.JobsOf(ctx, run.ID)
+	return run, jobs, err
+}
+
+// Find is Load for an id, or the start of one.
+func (q Queries) Find(ctx context.Context, id string) (target Target, run Run, jobs []Job, err error) {
+	if target, err = q.Resolve(ctx, id); err == nil {
+		run, jobs, err = q.Load(ctx, target)
+	}
+	return target, run, jobs, err
+}

@@ -2,8 +2,6 @@ package api
 
 import (
 	"time"
-
-	"actiond/internal/sys/config"
 )
 
 // Plugin is a built-in, an installed plugin or a project's own check, in the shape that ActionD's clients read.
@@ -37,12 +35,6 @@ type PluginDetail struct {
 	Timeout    string   `json:"timeout,omitempty"`
 	WorkingDir string   `json:"workingDir,omitempty"`
 	RefFilter  string   `json:"refFilter,omitempty"`
-}
-
-// PluginEntry is an entry for config.json.
-type PluginEntry struct {
-	config.Plugin
-	Name string `json:"name,omitempty"`
 }
 
 // Toggle switches a plugin on or off.

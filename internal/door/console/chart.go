@@ -6,7 +6,7 @@ import (
 
 	"actiond/internal/core/api"
 	"actiond/internal/core/verdict"
-	"actiond/internal/run/engine"
+	"actiond/internal/history"
 )
 
 // chart is a row of bars. It is drawn as SVG, whose sizes need no inline style.
@@ -38,10 +38,10 @@ func (c chart) box(i int) box {
 
 // daily draws one bar a day. of returns a day's value, its tone and its words.
 func daily(label string, full float64, top string, of func(day int) (float64, tone, string)) chart {
-	c := chart{label: label, top: top, from: fmt.Sprint(engine.TrendDays, " days ago"), to: "now", slots: engine.TrendDays}
-	for day := range engine.TrendDays {
+	c := chart{label: label, top: top, from: fmt.Sprint(history.TrendDays, " days ago"), to: "now", slots: history.TrendDays}
+	for day := range history.TrendDays {
 		value, tone, words := of(day)
-		date := time.Now().AddDate(0, 0, day+1-engine.TrendDays).Format("Jan 2")
+		date := time.Now().AddDate(0, 0, day+1-history.TrendDays).Format("Jan 2")
 		c.bars = append(c.bars, bar{share: value / max(full, 1), tone: tone, title: date + ": " + words})
 	}
 	return c
@@ -52,13 +52,13 @@ func trendChart(counts []int) chart {
 	for _, count := range counts {
 		total, most = total+count, max(most, count)
 	}
-	label := fmt.Sprintf("Seen %s in the last %d days", verdict.Count(total, "time"), engine.TrendDays)
+	label := fmt.Sprintf("Seen %s in the last %d days", verdict.Count(total, "time"), history.TrendDays)
 	return daily(label, float64(most), number(most)+" a day", func(day int) (float64, tone, string) {
 		return float64(counts[day]), toneIf(counts[day] > 0, bad), verdict.Count(counts[day], "time")
 	})
 }
 
-func passRateChart(history *engine.History) chart {
+func passRateChart(history *history.Series) chart {
 	return daily("Pass rate by day; "+passRate(history.Tally)+" in all", 1, "100%", func(day int) (float64, tone, string) {
 		tally := history.Days[day]
 		ran := tally.Passed + tally.Failed
@@ -70,7 +70,7 @@ func passRateChart(history *engine.History) chart {
 	})
 }
 
-func savedChart(history *engine.History) chart {
+func savedChart(history *history.Series) chart {
 	var most time.Duration
 	for _, tally := range history.Days {
 		most = max(most, tally.Saved)
@@ -81,7 +81,7 @@ func savedChart(history *engine.History) chart {
 	})
 }
 
-func durationChart(history *engine.History, slots int) chart {
+func durationChart(history *history.Series, slots int) chart {
 	executions := history.Executions[max(0, len(history.Executions)-slots):]
 	longest, failed := time.Duration(1), 0
 	for _, execution := range executions {
@@ -108,7 +108,7 @@ func toneIf(applies bool, t tone) tone {
 }
 
 // passRate rounds down, so that 100% means no failure.
-func passRate(tally engine.Tally) string {
+func passRate(tally history.Tally) string {
 	if tally.Passed+tally.Failed == 0 {
 		return "–"
 	}

@@ -10,7 +10,7 @@ import (
 
 	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
-	"actiond/internal/run/engine"
+	"actiond/internal/history"
 	"actiond/internal/run/plugin"
 	"actiond/internal/sys/config"
 )
@@ -25,14 +25,14 @@ const (
 type checkRow struct {
 	api.Plugin
 	defined bool // here, so it can be switched here
-	history *engine.History
+	history *history.Series
 }
 
 type checksView struct {
 	repo       string // empty for the whole machine
 	repos      []string
 	used, rest []checkRow
-	statistics *engine.Statistics
+	statistics *history.Statistics
 	profile    api.Profile
 	problems   []string
 }
@@ -41,18 +41,18 @@ func (c *console) projectDir(ctx context.Context, repo string) (string, error) {
 	if repo == "" {
 		return "", nil
 	}
-	return c.Engine.ProjectDir(ctx, repo)
+	return c.History.ProjectDir(ctx, repo)
 }
 
 func (c *console) checks(r *http.Request) (page, error) {
 	ctx, v := r.Context(), checksView{repo: r.FormValue("repo")}
 	dir, dirErr := c.projectDir(ctx, v.repo)
 	var statisticsErr, reposErr, problemsErr error
-	v.statistics, statisticsErr = c.Engine.Statistics(ctx, v.repo, "")
-	v.repos, reposErr = c.Engine.Repos(ctx)
-	v.problems, problemsErr = c.Engine.PluginProblems(ctx)
-	v.profile, _ = c.Engine.Profile() // a broken config.json is among the problems
-	plugins, err := c.Engine.Plugins(ctx, dir)
+	v.statistics, statisticsErr = c.History.Statistics(ctx, v.repo, "")
+	v.repos, reposErr = c.History.Repos(ctx)
+	v.problems, problemsErr = c.Catalog.PluginProblems(ctx)
+	v.profile, _ = c.Catalog.Profile() // a broken config.json is among the problems
+	plugins, err := c.Catalog.Plugins(ctx, dir)
 	if err != nil { // the history outlives the folder
 		v.problems = append(v.problems, err.Error())
 	}
@@ -78,9 +78,9 @@ func (c *console) check(r *http.Request) (page, error) {
 	if name == "" {
 		return c.checks(r)
 	}
-	statistics, statisticsErr := c.Engine.Statistics(r.Context(), repo, name)
-	jobs, jobsErr := c.Engine.Jobs(r.Context(), api.ListFilter{Repo: repo, Plugin: name, Limit: 20})
-	plugin, err := c.Engine.Plugin(r.Context(), name)
+	statistics, statisticsErr := c.History.Statistics(r.Context(), repo, name)
+	jobs, jobsErr := c.History.Jobs(r.Context(), api.ListFilter{Repo: repo, Plugin: name, Limit: 20})
+	plugin, err := c.Catalog.Plugin(r.Context(), name)
 	if fault.KindOf(err) == fault.NotFound && len(jobs) > 0 { // a repository's own check
 		err = nil
 	}
@@ -92,7 +92,7 @@ func (c *console) toggleCheck(r *http.Request) (outcome, error) {
 	name, enabled := r.FormValue("name"), r.FormValue("enabled") == "true"
 	dir, err := c.projectDir(r.Context(), r.FormValue("repo"))
 	if err == nil {
-		_, err = c.Engine.TogglePlugin(r.Context(), name, api.Toggle{Enabled: &enabled, Dir: dir})
+		_, err = c.Catalog.TogglePlugin(r.Context(), name, api.Toggle{Enabled: &enabled, Dir: dir})
 	}
 	return outcome{Message: name + " is " + strings.ToLower(onOff(enabled)) + " for " + cmp.Or(r.FormValue("repo"), "all repositories") + "."}, err
 }
@@ -110,23 +110,23 @@ func (c *console) addCheck(r *http.Request) (outcome, error) {
 		return outcome{}, fault.New(fault.Usage, "a check needs a command")
 	}
 	args := plugin.ScriptInTree(strings.ReplaceAll(field("command"), "\r\n", "\n"))
-	change, err := c.Engine.CreatePlugin(r.Context(), api.PluginEntry{Name: field("name"), Plugin: config.Plugin{
+	change, err := c.Catalog.CreatePlugin(r.Context(), config.PluginEntry{Name: field("name"), Plugin: config.Plugin{
 		Command: "sh", Args: args, Triggers: []string{field("trigger")}, Timeout: field("timeout"), RepoFilter: field("repo"),
 	}})
 	return outcome{Location: link("/checks/" + change.Name)}, err
 }
 
 func (c *console) removeCheck(r *http.Request) (outcome, error) {
-	_, err := c.Engine.DeletePlugin(r.Context(), r.FormValue("name"))
+	_, err := c.Catalog.DeletePlugin(r.Context(), r.FormValue("name"))
 	return outcome{Location: "/checks"}, err
 }
 
 func (c *console) reloadChecks(r *http.Request) (outcome, error) {
-	reload, err := c.Engine.ReloadPlugins(r.Context())
+	reload, err := c.Catalog.ReloadPlugins(r.Context())
 	return outcome{Message: reload.Message + "."}, err
 }
 
 func (c *console) setProfile(r *http.Request) (outcome, error) {
-	profile, err := c.Engine.SetProfile(r.Context(), r.FormValue("profile"))
+	profile, err := c.Catalog.SetProfile(r.Context(), r.FormValue("profile"))
 	return outcome{Message: "The default profile is " + profile.Profile + "."}, err
 }

@@ -17,7 +17,7 @@ import (
 	"actiond/internal/core/api"
 	"actiond/internal/core/check"
 	"actiond/internal/core/verdict"
-	"actiond/internal/run/engine"
+	"actiond/internal/history"
 )
 
 func checksPage(v checksView) templ.Component {
@@ -248,7 +248,7 @@ func addForm(v checksView) templ.Component {
 	})
 }
 
-func charts(statistics *engine.Statistics, withDuration bool) templ.Component {
+func charts(statistics *history.Statistics, withDuration bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -341,9 +341,9 @@ func charts(statistics *engine.Statistics, withDuration bool) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var15 string
-			templ_7745c5c3_Var15, templ_7745c5c3_Err = templ.JoinStringErrs(number(engine.StatisticsJobs))
+			templ_7745c5c3_Var15, templ_7745c5c3_Err = templ.JoinStringErrs(number(history.StatisticsJobs))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `checks.templ`, Line: 101, Col: 52}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `checks.templ`, Line: 101, Col: 53}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var15))
 			if templ_7745c5c3_Err != nil {
@@ -605,7 +605,7 @@ func checkRows(rows []checkRow, repo string) templ.Component {
 	})
 }
 
-func checkPage(name, repo string, plugin api.PluginDetail, statistics *engine.Statistics, jobs []api.Job) templ.Component {
+func checkPage(name, repo string, plugin api.PluginDetail, statistics *history.Statistics, jobs []api.Job) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -21,7 +21,9 @@ import (
 	"actiond/internal/door/server"
 	"actiond/internal/heal"
 	"actiond/internal/heal/watch"
+	"actiond/internal/history"
 	"actiond/internal/logs/logview"
+	"actiond/internal/run/catalog"
 	"actiond/internal/run/engine"
 )
 
@@ -45,6 +47,8 @@ var static embed.FS
 // Services is what the console shows.
 type Services struct {
 	Engine  *engine.Engine
+	History *history.Reader
+	Catalog *catalog.Catalog
 	Watches *watch.Service
 	Healer  *heal.Healer
 }

@@ -16,7 +16,7 @@ import (
 
 	"actiond/internal/core/api"
 	"actiond/internal/core/finding"
-	"actiond/internal/run/engine"
+	"actiond/internal/history"
 )
 
 func failuresPage(records []finding.Record, trends map[string][]int, repos []string, filter finding.LedgerFilter) templ.Component {
@@ -77,9 +77,9 @@ func failuresPage(records []finding.Record, trends map[string][]int, repos []str
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var3 string
-			templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(engine.TrendDays)
+			templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(history.TrendDays)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `failures.templ`, Line: 24, Col: 100}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `failures.templ`, Line: 24, Col: 101}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 			if templ_7745c5c3_Err != nil {

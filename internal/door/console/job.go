@@ -15,14 +15,14 @@ import (
 )
 
 func (c *console) job(r *http.Request) (page, error) {
-	run, err := c.Engine.Report(r.Context(), r.PathValue("id"))
+	run, err := c.History.Report(r.Context(), r.PathValue("id"))
 	if err != nil {
 		return page{}, err
 	}
 	if run.HasID(r.PathValue("id")) {
 		return c.run(r)
 	}
-	job, err := c.Engine.Job(r.Context(), r.PathValue("id"))
+	job, err := c.History.Job(r.Context(), r.PathValue("id"))
 	title := jobState(job).word + " · " + job.PluginName + " · " + run.Repo
 	return page{title: title, section: "/runs", refresh: runRefresh(run), body: jobPage(run, job)}, err
 }
@@ -45,7 +45,7 @@ type logVersion struct {
 
 // readLog hands read the log as it is now. A job that has printed nothing has an empty one.
 func readLog[T any](c *console, r *http.Request, read func(api.Job, *logview.Index, *io.SectionReader) (T, error)) (none T, _ error) {
-	job, err := c.Engine.Job(r.Context(), r.PathValue("id"))
+	job, err := c.History.Job(r.Context(), r.PathValue("id"))
 	if err != nil {
 		return none, err
 	}
@@ -99,11 +99,11 @@ func (c *console) logMatches(r *http.Request) (logview.Matches, error) {
 }
 
 func (c *console) rawLog(r *http.Request) (string, io.ReadCloser, error) {
-	log, err := c.Engine.OpenLog(r.Context(), r.PathValue("id"), 0, false)
+	log, err := c.History.OpenLog(r.Context(), r.PathValue("id"), 0, false)
 	return api.ShortID(r.PathValue("id")) + ".log", log, err
 }
 
 func (c *console) artifact(r *http.Request) (string, io.ReadCloser, error) {
-	file, err := c.Engine.OpenArtifact(r.Context(), r.PathValue("id"), r.PathValue("file"))
+	file, err := c.History.OpenArtifact(r.Context(), r.PathValue("id"), r.PathValue("file"))
 	return r.PathValue("file"), file, err
 }

@@ -17,10 +17,10 @@ import (
 	"actiond/internal/core/api"
 	"actiond/internal/core/finding"
 	"actiond/internal/core/logline"
-	"actiond/internal/run/engine"
+	"actiond/internal/history"
 )
 
-func jobPage(run engine.Report, job api.Job) templ.Component {
+func jobPage(run history.Report, job api.Job) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -15,6 +15,8 @@ import (
 	"actiond/internal/core/verdict"
 	"actiond/internal/heal"
 	"actiond/internal/heal/watch"
+	"actiond/internal/history"
+	"actiond/internal/run/catalog"
 	"actiond/internal/run/engine"
 	"actiond/internal/store"
 	"actiond/internal/sys/git"
@@ -43,7 +45,10 @@ func newRig(tb testing.TB) rig {
 		e.Close()
 		db.Close()
 	})
-	services := Services{Engine: e, Watches: watch.New(tb.Context(), db, e), Healer: heal.New(dir, db, e.Record, log)}
+	services := Services{
+		Engine: e, History: history.NewReader(dir, db, e), Catalog: catalog.New(dir, e),
+		Watches: watch.New(tb.Context(), db, e), Healer: heal.New(dir, db, e.Record, log),
+	}
 	r := rig{TB: tb, store: db, sessions: dir.ConsoleSessions()}
 	r.key, err = loadSessions(r.sessions, token).begin("")
 	must(tb, err)

@@ -9,24 +9,24 @@ import (
 
 	"actiond/internal/core/api"
 	"actiond/internal/core/verdict"
-	"actiond/internal/run/engine"
+	"actiond/internal/history"
 )
 
 type overview struct {
-	repos     [][]engine.Report // each with its branches
+	repos     [][]history.Report // each with its branches
 	failing   int
-	running   []engine.Report
+	running   []history.Report
 	approvals []api.Job
 	chains    []api.Chain
 }
 
 func (c *console) overview(r *http.Request) (page, error) {
-	standings, standingsErr := c.Engine.Standings(r.Context())
-	unfinished, unfinishedErr := c.Engine.Unfinished(r.Context())
+	standings, standingsErr := c.History.Standings(r.Context())
+	unfinished, unfinishedErr := c.History.Unfinished(r.Context())
 	chains, chainsErr := c.Healer.Chains(r.Context(), "")
 	o := overview{chains: slices.DeleteFunc(chains, chainEnded)}
 	for _, standing := range standings {
-		i := slices.IndexFunc(o.repos, func(branches []engine.Report) bool { return branches[0].Repo == standing.Repo })
+		i := slices.IndexFunc(o.repos, func(branches []history.Report) bool { return branches[0].Repo == standing.Repo })
 		if i < 0 {
 			i, o.repos = len(o.repos), append(o.repos, nil)
 		}
@@ -34,7 +34,7 @@ func (c *console) overview(r *http.Request) (page, error) {
 			o.failing++
 		}
 	}
-	slices.SortFunc(o.repos, func(a, b []engine.Report) int {
+	slices.SortFunc(o.repos, func(a, b []history.Report) int {
 		return cmp.Or(cmp.Compare(urgency(b), urgency(a)), cmp.Compare(a[0].Repo, b[0].Repo))
 	})
 	for _, run := range unfinished {
@@ -46,8 +46,8 @@ func (c *console) overview(r *http.Request) (page, error) {
 }
 
 // urgency puts the repositories with a red branch first.
-func urgency(branches []engine.Report) int {
-	if slices.ContainsFunc(branches, func(run engine.Report) bool { return run.Verification == verdict.Fail }) {
+func urgency(branches []history.Report) int {
+	if slices.ContainsFunc(branches, func(run history.Report) bool { return run.Verification == verdict.Fail }) {
 		return 1
 	}
 	return 0
@@ -59,18 +59,18 @@ func withStatus(jobs []api.Job, statuses ...verdict.Status) []api.Job {
 
 func (c *console) runs(r *http.Request) (page, error) {
 	filter := api.ListFilter{Repo: r.FormValue("repo"), Ref: r.FormValue("ref"), Before: r.FormValue("before"), Limit: pageSize}
-	runs, runsErr := c.Engine.Reports(r.Context(), filter)
-	repos, reposErr := c.Engine.Repos(r.Context())
+	runs, runsErr := c.History.Reports(r.Context(), filter)
+	repos, reposErr := c.History.Repos(r.Context())
 	return page{title: "Runs", section: "/runs", refresh: briskly, body: runsPage(runs, repos, filter)}, cmp.Or(runsErr, reposErr)
 }
 
 func (c *console) run(r *http.Request) (page, error) {
-	run, err := c.Engine.Report(r.Context(), r.PathValue("id"))
+	run, err := c.History.Report(r.Context(), r.PathValue("id"))
 	title := runState(run.Run).word + " · " + run.Repo + " · " + refName(run.Ref)
 	return page{title: title, section: "/runs", refresh: runRefresh(run), body: runPage(run, newTimeline(run))}, err
 }
 
-func runRefresh(run engine.Report) time.Duration {
+func runRefresh(run history.Report) time.Duration {
 	if run.Running || run.NeedsApproval {
 		return briskly
 	}
@@ -83,7 +83,7 @@ type timeline struct {
 	span  time.Duration
 }
 
-func newTimeline(run engine.Report) (t timeline) {
+func newTimeline(run history.Report) (t timeline) {
 	started := slices.DeleteFunc(slices.Clone(run.Checks), func(job api.Job) bool { return job.StartedAt.IsZero() })
 	if len(started) > 0 {
 		t.start = slices.MinFunc(started, func(a, b api.Job) int { return a.StartedAt.Compare(b.StartedAt) }).StartedAt
@@ -101,7 +101,7 @@ func (t timeline) box(job api.Job) box {
 }
 
 // jobNamed is the zero job if the run has none of that name.
-func jobNamed(run engine.Report, name string) api.Job {
+func jobNamed(run history.Report, name string) api.Job {
 	if i := slices.IndexFunc(run.Checks, func(job api.Job) bool { return job.PluginName == name }); i >= 0 {
 		return run.Checks[i]
 	}

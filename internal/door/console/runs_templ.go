@@ -14,7 +14,7 @@ import (
 
 	"actiond/internal/core/api"
 	"actiond/internal/core/verdict"
-	"actiond/internal/run/engine"
+	"actiond/internal/history"
 )
 
 func overviewPage(o overview) templ.Component {
@@ -323,7 +323,7 @@ func jobOrigin(job api.Job) templ.Component {
 	})
 }
 
-func runRow(run engine.Report, name string) templ.Component {
+func runRow(run history.Report, name string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -504,7 +504,7 @@ func runRow(run engine.Report, name string) templ.Component {
 	})
 }
 
-func runsPage(runs []engine.Report, repos []string, filter api.ListFilter) templ.Component {
+func runsPage(runs []history.Report, repos []string, filter api.ListFilter) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -623,7 +623,7 @@ func runsPage(runs []engine.Report, repos []string, filter api.ListFilter) templ
 	})
 }
 
-func crumbs(run engine.Report) templ.Component {
+func crumbs(run history.Report) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -773,7 +773,7 @@ func controls(id string, jobs []api.Job) templ.Component {
 	})
 }
 
-func runPage(run engine.Report, line timeline) templ.Component {
+func runPage(run history.Report, line timeline) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -1061,7 +1061,7 @@ func runPage(run engine.Report, line timeline) templ.Component {
 	})
 }
 
-func timelineRow(run engine.Report, job api.Job, line timeline) templ.Component {
+func timelineRow(run history.Report, job api.Job, line timeline) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -19,10 +19,10 @@ func (s *server) jobs(r *http.Request) ([]api.Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.engine.Jobs(r.Context(), filter)
+	return s.History.Jobs(r.Context(), filter)
 }
 
-func (s *server) jobCount(r *http.Request) (int, error) { return s.engine.JobCount(r.Context()) }
+func (s *server) jobCount(r *http.Request) (int, error) { return s.History.JobCount(r.Context()) }
 
 func listFilter(r *http.Request) (api.ListFilter, error) {
 	query := r.URL.Query()
@@ -34,11 +34,11 @@ func listFilter(r *http.Request) (api.ListFilter, error) {
 }
 
 func (s *server) job(r *http.Request) (api.Job, error) {
-	return s.engine.Job(r.Context(), r.PathValue("id"))
+	return s.History.Job(r.Context(), r.PathValue("id"))
 }
 
 func (s *server) eventJobs(w http.ResponseWriter, r *http.Request) error {
-	jobs, err := s.engine.EventJobs(r.Context(), r.PathValue("event_id"))
+	jobs, err := s.History.EventJobs(r.Context(), r.PathValue("event_id"))
 	if err != nil {
 		return err
 	}
@@ -55,7 +55,7 @@ func (s *server) eventJobs(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *server) analyze(r *http.Request) (api.JobAnalysis, error) {
-	return s.engine.Analyze(r.Context(), r.PathValue("id"))
+	return s.History.Analyze(r.Context(), r.PathValue("id"))
 }
 
 func (s *server) cancelJob(r *http.Request) (api.JobReply, error) {
@@ -78,11 +78,11 @@ func (s *server) retryJob(r *http.Request) (api.JobReply, error) {
 	if err != nil {
 		return api.JobReply{}, err
 	}
-	run, err := s.engine.Retry(r.Context(), job.ID, caller.Env)
+	run, err := s.Engine.Retry(r.Context(), job.ID, caller.Env)
 	if err != nil {
 		return api.JobReply{}, err
 	}
-	s.engine.Detach(run.RunID)
+	s.Engine.Detach(run.RunID)
 	// A tree that can no longer be read has one job, which says so.
 	again := run.Jobs[max(0, slices.IndexFunc(run.Jobs, func(again api.RunJob) bool { return again.Plugin == job.PluginName }))]
 	return api.JobReply{Status: "success", Message: job.PluginName + " runs again", JobID: again.ID, RetriedFrom: job.ID}, nil
@@ -96,10 +96,10 @@ func (s *server) cleanup(r *http.Request) (api.Cleanup, error) {
 	if r.URL.Query().Get("days") == "" {
 		days = api.DefaultCleanupDays
 	}
-	return s.engine.Cleanup(r.Context(), days, flag(r, "all"))
+	return s.Sweeper.Cleanup(r.Context(), days, flag(r, "all"))
 }
 
-func (s *server) clear(r *http.Request) (api.Cleared, error) { return s.engine.Clear(r.Context()) }
+func (s *server) clear(r *http.Request) (api.Cleared, error) { return s.Sweeper.Clear(r.Context()) }
 
 // Attach marks a reply as a download. A check wrote it, so no browser may take it for a page of ours.
 func Attach(w http.ResponseWriter, name string) {
@@ -109,7 +109,7 @@ func Attach(w http.ResponseWriter, name string) {
 }
 
 func (s *server) artifact(w http.ResponseWriter, r *http.Request) error {
-	file, err := s.engine.OpenArtifact(r.Context(), r.PathValue("id"), r.PathValue("file"))
+	file, err := s.History.OpenArtifact(r.Context(), r.PathValue("id"), r.PathValue("file"))
 	if err != nil {
 		return err
 	}
@@ -124,7 +124,7 @@ func (s *server) log(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	log, err := s.engine.OpenLog(r.Context(), r.PathValue("id"), int64(offset), flag(r, "follow"))
+	log, err := s.History.OpenLog(r.Context(), r.PathValue("id"), int64(offset), flag(r, "follow"))
 	if err != nil {
 		return err
 	}

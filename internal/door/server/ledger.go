@@ -13,7 +13,7 @@ func (s *server) ledger(r *http.Request) ([]finding.Record, error) {
 		return nil, err
 	}
 	query := r.URL.Query()
-	records, err := s.engine.Ledger(r.Context(), finding.LedgerFilter{
+	records, err := s.History.Ledger(r.Context(), finding.LedgerFilter{
 		Search: query.Get("search"), Repo: query.Get("repo"), Category: finding.Category(query.Get("category")), Flaky: flag(r, "flaky"), Limit: limit,
 	})
 	return append([]finding.Record{}, records...), err
@@ -24,5 +24,5 @@ func (s *server) record(r *http.Request) (finding.Job, error) {
 	if err != nil {
 		return finding.Job{}, err
 	}
-	return s.engine.Record(r.Context(), report)
+	return s.Engine.Record(r.Context(), report)
 }

@@ -5,38 +5,39 @@ import (
 	"net/http"
 
 	"actiond/internal/core/api"
+	"actiond/internal/sys/config"
 )
 
 func (s *server) plugins(r *http.Request) ([]api.Plugin, error) {
-	return s.engine.Plugins(r.Context(), r.URL.Query().Get("dir"))
+	return s.Catalog.Plugins(r.Context(), r.URL.Query().Get("dir"))
 }
 
 func (s *server) plugin(r *http.Request) (api.PluginDetail, error) {
-	return s.engine.Plugin(r.Context(), r.PathValue("name"))
+	return s.Catalog.Plugin(r.Context(), r.PathValue("name"))
 }
 
 func (s *server) pluginProblems(r *http.Request) ([]string, error) {
-	return s.engine.PluginProblems(r.Context())
+	return s.Catalog.PluginProblems(r.Context())
 }
 
 func (s *server) recommend(r *http.Request) (api.Recommendations, error) {
-	return s.engine.Recommend(r.Context(), r.URL.Query().Get("dir"))
+	return s.Catalog.Recommend(r.Context(), r.URL.Query().Get("dir"))
 }
 
 func (s *server) reloadPlugins(r *http.Request) (api.Reload, error) {
-	return s.engine.ReloadPlugins(r.Context())
+	return s.Catalog.ReloadPlugins(r.Context())
 }
 
 func (s *server) restoreGo(r *http.Request) ([]string, error) {
-	return s.engine.RestoreGo(r.Context(), r.URL.Query().Get("dir"))
+	return s.Catalog.RestoreGo(r.Context(), r.URL.Query().Get("dir"))
 }
 
 func (s *server) createPlugin(w http.ResponseWriter, r *http.Request) error {
-	entry, err := decode[api.PluginEntry](r)
+	entry, err := decode[config.PluginEntry](r)
 	if err != nil {
 		return err
 	}
-	change, err := s.engine.CreatePlugin(r.Context(), entry)
+	change, err := s.Catalog.CreatePlugin(r.Context(), entry)
 	if err == nil {
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(http.StatusCreated)
@@ -46,15 +47,15 @@ func (s *server) createPlugin(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *server) updatePlugin(r *http.Request) (api.PluginChange, error) {
-	entry, err := decode[api.PluginEntry](r)
+	entry, err := decode[config.PluginEntry](r)
 	if err != nil {
 		return api.PluginChange{}, err
 	}
-	return s.engine.UpdatePlugin(r.Context(), r.PathValue("name"), entry.Plugin)
+	return s.Catalog.UpdatePlugin(r.Context(), r.PathValue("name"), entry.Plugin)
 }
 
 func (s *server) deletePlugin(r *http.Request) (api.PluginChange, error) {
-	return s.engine.DeletePlugin(r.Context(), r.PathValue("name"))
+	return s.Catalog.DeletePlugin(r.Context(), r.PathValue("name"))
 }
 
 func (s *server) togglePlugin(r *http.Request) (api.PluginChange, error) {
@@ -62,17 +63,17 @@ func (s *server) togglePlugin(r *http.Request) (api.PluginChange, error) {
 	if err != nil {
 		return api.PluginChange{}, err
 	}
-	return s.engine.TogglePlugin(r.Context(), cmp.Or(toggle.Name, r.PathValue("name")), toggle)
+	return s.Catalog.TogglePlugin(r.Context(), cmp.Or(toggle.Name, r.PathValue("name")), toggle)
 }
 
-func (s *server) profile(*http.Request) (api.Profile, error) { return s.engine.Profile() }
+func (s *server) profile(*http.Request) (api.Profile, error) { return s.Catalog.Profile() }
 
 func (s *server) setProfile(r *http.Request) (api.Profile, error) {
 	profile, err := decode[api.Profile](r)
 	if err != nil {
 		return api.Profile{}, err
 	}
-	return s.engine.SetProfile(r.Context(), profile.Profile)
+	return s.Catalog.SetProfile(r.Context(), profile.Profile)
 }
 
 func (s *server) approve(r *http.Request) (api.Approved, error) {
@@ -80,5 +81,5 @@ func (s *server) approve(r *http.Request) (api.Approved, error) {
 	if err != nil {
 		return api.Approved{}, err
 	}
-	return s.engine.Approve(r.Context(), r.PathValue("id"), caller.Env)
+	return s.Engine.Approve(r.Context(), r.PathValue("id"), caller.Env)
 }

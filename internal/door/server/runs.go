@@ -15,7 +15,7 @@ func (s *server) submit(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	run, err := s.engine.Submit(r.Context(), request)
+	run, err := s.Engine.Submit(r.Context(), request)
 	if err == nil {
 		s.answerStarted(w, r, run)
 	}
@@ -27,7 +27,7 @@ func (s *server) retry(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	run, err := s.engine.Retry(r.Context(), r.PathValue("id"), caller.Env)
+	run, err := s.Engine.Retry(r.Context(), r.PathValue("id"), caller.Env)
 	if err == nil {
 		s.answerStarted(w, r, run)
 	}
@@ -39,7 +39,7 @@ func (s *server) answerStarted(w http.ResponseWriter, r *http.Request, run api.R
 		s.stream(w, r, run.RunID, run, nil)
 		return
 	}
-	s.engine.Detach(run.RunID)
+	s.Engine.Detach(run.RunID)
 	writeJSON(w, run)
 }
 
@@ -48,7 +48,7 @@ func (s *server) follow(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	run, err := s.engine.Run(r.Context(), r.PathValue("id"))
+	run, err := s.Engine.Run(r.Context(), r.PathValue("id"))
 	if err == nil {
 		s.stream(w, r, r.PathValue("id"), run, caller.Env)
 	}
@@ -64,7 +64,7 @@ func (s *server) stream(w http.ResponseWriter, r *http.Request, id string, run a
 		_ = frames.Encode(api.Frame{Run: &run})
 		return
 	}
-	run, err := s.engine.Follow(r.Context(), id, env, func(run api.Run) (more bool) {
+	run, err := s.Engine.Follow(r.Context(), id, env, func(run api.Run) (more bool) {
 		_ = frames.Encode(api.Frame{Run: &run})
 		_ = http.NewResponseController(w).Flush()
 		return flag(r, "progress")
@@ -78,15 +78,15 @@ func (s *server) stream(w http.ResponseWriter, r *http.Request, id string, run a
 }
 
 func (s *server) run(r *http.Request) (api.Run, error) {
-	return s.engine.Run(r.Context(), r.PathValue("id"))
+	return s.Engine.Run(r.Context(), r.PathValue("id"))
 }
 
 func (s *server) cancel(r *http.Request) (api.Run, error) {
-	return s.engine.Cancel(r.Context(), r.PathValue("id"), errors.New("cancelled on request"))
+	return s.Engine.Cancel(r.Context(), r.PathValue("id"), errors.New("cancelled on request"))
 }
 
 func (s *server) abandon(r *http.Request) (api.Run, error) {
-	return s.engine.Abandon(r.Context(), r.PathValue("id"))
+	return s.Engine.Abandon(r.Context(), r.PathValue("id"))
 }
 
 func (s *server) diagnosis(r *http.Request) (finding.Diagnosis, error) {
@@ -95,7 +95,7 @@ func (s *server) diagnosis(r *http.Request) (finding.Diagnosis, error) {
 	if err := errors.Join(linesErr, charsErr); err != nil {
 		return finding.Diagnosis{}, err
 	}
-	return s.engine.Diagnose(r.Context(), r.PathValue("id"), maxLines, maxChars)
+	return s.Engine.Diagnose(r.Context(), r.PathValue("id"), maxLines, maxChars)
 }
 
 func (s *server) runs(r *http.Request) ([]api.Run, error) {
@@ -103,11 +103,11 @@ func (s *server) runs(r *http.Request) ([]api.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.engine.Runs(r.Context(), filter)
+	return s.History.Runs(r.Context(), filter)
 }
 
 func (s *server) expectPush(r *http.Request) (api.Run, error) {
-	return s.engine.ExpectPush(r.Context(), r.PathValue("id"))
+	return s.Engine.ExpectPush(r.Context(), r.PathValue("id"))
 }
 
 func (s *server) receive(r *http.Request) ([]api.Run, error) {
@@ -115,5 +115,5 @@ func (s *server) receive(r *http.Request) ([]api.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.engine.ReceivePush(r.Context(), request)
+	return s.Engine.ReceivePush(r.Context(), request)
 }

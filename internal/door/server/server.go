@@ -17,6 +17,8 @@ import (
 	"actiond/internal/forge/lgh"
 	"actiond/internal/heal"
 	"actiond/internal/heal/watch"
+	"actiond/internal/history"
+	"actiond/internal/run/catalog"
 	"actiond/internal/run/engine"
 )
 
@@ -50,14 +52,22 @@ type Daemon interface {
 	Watches() (*watch.Service, error)
 }
 
+// Services is what the API offers.
+type Services struct {
+	Engine  *engine.Engine
+	History *history.Reader
+	Sweeper *history.Sweeper
+	Catalog *catalog.Catalog
+}
+
 type server struct {
-	engine *engine.Engine
+	Services
 	daemon Daemon
 }
 
 // New returns the API. It checks no credentials; see Require.
-func New(e *engine.Engine, daemon Daemon) http.Handler {
-	s, mux := &server{engine: e, daemon: daemon}, http.NewServeMux()
+func New(services Services, daemon Daemon) http.Handler {
+	s, mux := &server{Services: services, daemon: daemon}, http.NewServeMux()
 	routes := s.routes()
 	// It overlaps /api/actions/{id}/log and the like, which one mux refuses.
 	front := http.NewServeMux()

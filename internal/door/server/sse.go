@@ -31,12 +31,12 @@ func (s *server) streamLog(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	log, err := s.engine.OpenLog(r.Context(), job.ID, offset, true)
+	log, err := s.History.OpenLog(r.Context(), job.ID, offset, true)
 	if err != nil {
 		return err
 	}
 	defer log.Close()
-	stderr, err := s.engine.StderrMarks(r.Context(), job.ID)
+	stderr, err := s.History.StderrMarks(r.Context(), job.ID)
 	if err != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ import (
 	"actiond/internal/core/api"
 	"actiond/internal/core/memo"
 	"actiond/internal/forge/lgh"
+	"actiond/internal/history"
 	"actiond/internal/logs/daemonlog"
 	"actiond/internal/run/engine"
 	"actiond/internal/sys/environ"
@@ -32,6 +33,7 @@ const (
 // Bridge serves one LGH, which may come and go.
 type Bridge struct {
 	engine   *engine.Engine
+	history  *history.Reader
 	log      *slog.Logger
 	env      environ.Env
 	repoRoot string
@@ -44,9 +46,9 @@ type Bridge struct {
 
 // New returns a bridge for the service. The first one in a home starts at the
 // end of LGH's log, so that history is not checked and released again.
-func New(e *engine.Engine, dir home.Dir, service api.Service, log *slog.Logger) *Bridge {
+func New(e *engine.Engine, past *history.Reader, dir home.Dir, service api.Service, log *slog.Logger) *Bridge {
 	b := &Bridge{
-		engine: e, log: log, env: environ.Parse(service.Env), repoRoot: service.RepoRoot,
+		engine: e, history: past, log: log, env: environ.Parse(service.Env), repoRoot: service.RepoRoot,
 		taken: memo.New[string, bool](remembered), wake: make(chan struct{}, 1),
 	}
 	install, err := lgh.Find(b.env)

@@ -59,7 +59,7 @@ func (b *Bridge) report(ctx context.Context) {
 
 func (b *Bridge) reportDue(ctx context.Context, known map[string]posted) error {
 	for _, due := range b.journal.due() {
-		runs, err := b.engine.EventVerdicts(ctx, due.Event)
+		runs, err := b.history.EventVerdicts(ctx, due.Event)
 		if err != nil {
 			return err
 		}

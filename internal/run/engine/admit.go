@@ -64,7 +64,7 @@ func (e *Engine) admit(ctx context.Context, drafts []*draft) ([]api.Run, error) 
 		if d := drafts[i]; d.joined != "" {
 			runs[i], err = e.view(ctx, store.Target{RunID: d.joined})
 		} else {
-			runs[i] = viewRun(d.run, d.jobs)
+			runs[i] = ViewRun(d.run, d.jobs)
 		}
 	}
 	return runs, err
@@ -89,7 +89,7 @@ func (e *Engine) settle(ctx context.Context, d *draft) error {
 		d.jobs = newJobs(d.run, d.plan, passes, d.retried)
 		e.advance(d.plan.Checks, d.jobs, false, d.config.ApprovalPatience())
 	}
-	if !slices.ContainsFunc(d.jobs, unfinished) {
+	if !slices.ContainsFunc(d.jobs, store.Job.Unfinished) {
 		d.run.Verification, d.run.EndedAt = judge(d.run, d.jobs).Verification, time.Now()
 		return nil
 	}
@@ -153,4 +153,11 @@ func (e *Engine) insert(ctx context.Context, tx store.Tx, drafts []*draft) error
 		}
 	}
 	return nil
+}
+
+// DeleteRuns deletes ended runs, but not between a request's reading of a pass and its storing of the job that reuses it.
+func (e *Engine) DeleteRuns(ctx context.Context, ids []string) error {
+	e.admitting.Lock()
+	defer e.admitting.Unlock()
+	return e.store.Write(ctx, func(tx store.Tx) error { return tx.DeleteRuns(ctx, ids) })
 }

@@ -165,7 +165,7 @@ func notWaiting(id string, target store.Target, jobs []store.Job) error {
 func (d *decision) lostSecrets() (lost []string) {
 	absent := slices.DeleteFunc(slices.Clone(d.work.Secrets), func(name string) bool { _, ok := d.caller[name]; return ok })
 	for i, c := range d.work.Plan.Checks {
-		if c.HasCommand() && unfinished(d.jobs[i]) && !awaitsApproval(d.jobs[i]) {
+		if c.HasCommand() && d.jobs[i].Unfinished() && !awaitsApproval(d.jobs[i]) {
 			lost = append(lost, lostBy(d.work.Plan, c, absent)...)
 		}
 	}
@@ -188,7 +188,7 @@ func (e *Engine) cancelHeld(ctx context.Context, target store.Target, result ver
 	return e.decide(ctx, target.RunID, nil, func(d *decision) error {
 		for i := range d.jobs {
 			job := &d.jobs[i]
-			if (awaitsApproval(*job) || d.run.Paused && unfinished(*job)) && (target.JobID == "" || target.JobID == job.ID) {
+			if (awaitsApproval(*job) || d.run.Paused && job.Unfinished()) && (target.JobID == "" || target.JobID == job.ID) {
 				job.End(result, time.Now())
 			}
 		}
@@ -206,7 +206,7 @@ func (e *Engine) equalPausedRun(ctx context.Context, like store.Run, requestKey 
 		}
 		jobs, err := e.store.JobsOf(ctx, run.ID)
 		spoilt := func(job store.Job) bool {
-			return expireIfDue(&job) || !unfinished(job) && job.Status != verdict.StatusDone
+			return expireIfDue(&job) || !job.Unfinished() && job.Status != verdict.StatusDone
 		}
 		if err != nil || run.Paused && w.RequestKey == requestKey && !slices.ContainsFunc(jobs, spoilt) {
 			return run.ID, err

@@ -11,6 +11,7 @@ import (
 	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/verdict"
+	"actiond/internal/store"
 	"actiond/internal/sys/disk"
 )
 
@@ -36,11 +37,11 @@ func (e *Engine) Abandon(ctx context.Context, runID string) (api.Run, error) {
 
 // Cancel stops a job or a run, and returns once it has stopped.
 func (e *Engine) Cancel(ctx context.Context, id string, cause error) (api.Run, error) {
-	target, run, jobs, err := e.find(ctx, id)
+	target, run, jobs, err := e.store.Find(ctx, id)
 	if err != nil {
 		return api.Run{}, err
 	}
-	if !slices.ContainsFunc(jobs, unfinished) {
+	if !slices.ContainsFunc(jobs, store.Job.Unfinished) {
 		return api.Run{}, fault.New(fault.Conflict, "%s has already ended", id)
 	}
 	result, live := verdict.Result{Outcome: verdict.Cancelled, Reason: cause.Error()}, e.liveRun(run.ID)
@@ -76,7 +77,7 @@ func (e *Engine) cancelRequest(owner, id string) string {
 // heedCancelRequests returns once the run has ended.
 func (e *Engine) heedCancelRequests(run *liveRun) {
 	isAsked := func(id string) bool { return disk.StampOf(e.cancelRequest(e.dispatch.owner(), id)).Exists() }
-	poll := time.NewTicker(followPoll)
+	poll := time.NewTicker(FollowPoll)
 	defer poll.Stop()
 	for {
 		select {

@@ -32,7 +32,7 @@ func (a *attempt) storeStage(ctx context.Context) (more bool, err error) {
 		switch more = slices.Contains(runnable(a.live.work.Plan.Checks, a.jobs), true); {
 		case more:
 			return tx.UpdateRun(ctx, a.run)
-		case slices.ContainsFunc(a.jobs, unfinished):
+		case slices.ContainsFunc(a.jobs, store.Job.Unfinished):
 			return a.pause(ctx, tx)
 		}
 		return endRun(ctx, tx, a.run, a.jobs)
@@ -47,7 +47,7 @@ func (a *attempt) storeStage(ctx context.Context) (more bool, err error) {
 
 // settleStage confirms the stage's passes, and moves on the jobs that waited for them.
 func (a *attempt) settleStage(ctx context.Context, tx store.Tx) (err error) {
-	if !slices.ContainsFunc(a.jobs, unfinished) {
+	if !slices.ContainsFunc(a.jobs, store.Job.Unfinished) {
 		return a.keepPasses(ctx, tx)
 	}
 	if a.jobs, err = tx.JobsOf(ctx, a.run.ID); err != nil { // an approver may have changed them
@@ -58,7 +58,7 @@ func (a *attempt) settleStage(ctx context.Context, tx store.Tx) (err error) {
 		return err
 	}
 	for i, job := range a.jobs {
-		if control := a.live.jobs[job.ID]; unfinished(job) && control.ctx.Err() != nil && a.ctx.Err() == nil {
+		if control := a.live.jobs[job.ID]; job.Unfinished() && control.ctx.Err() != nil && a.ctx.Err() == nil {
 			a.jobs[i].End(verdict.Interrupted(control.ctx), time.Now())
 		}
 	}
@@ -114,7 +114,7 @@ func (e *Engine) abort(ctx context.Context, id string, result verdict.Result) er
 		}
 		jobs, err := tx.JobsOf(ctx, id)
 		for i := 0; i < len(jobs) && err == nil; i++ {
-			if job := &jobs[i]; unfinished(*job) || unconfirmed(*job) {
+			if job := &jobs[i]; job.Unfinished() || unconfirmed(*job) {
 				job.End(result, time.Now())
 				err = tx.UpdateJob(ctx, *job)
 			}

@@ -136,11 +136,11 @@ func hintWithheld(diagnosis *finding.Job, withheld []string) {
 // Diagnose explains a job, or every job of a run that did not pass. A budget
 // other than the default has the logs read again.
 func (e *Engine) Diagnose(ctx context.Context, id string, maxLines, maxChars int) (finding.Diagnosis, error) {
-	target, run, jobs, err := e.find(ctx, id)
+	target, run, jobs, err := e.store.Find(ctx, id)
 	if err != nil {
 		return finding.Diagnosis{}, err
 	}
-	if target.JobID != "" && unfinished(jobs[0]) {
+	if target.JobID != "" && jobs[0].Unfinished() {
 		return finding.Diagnosis{}, fault.New(fault.Conflict, "%s has not ended; `actiond wait %s` waits for it", jobs[0].Name, id)
 	}
 	var explained []finding.Job
@@ -165,7 +165,7 @@ func (e *Engine) Diagnose(ctx context.Context, id string, maxLines, maxChars int
 // unjudged names the jobs that might yet have failed, so that "no failure found" is not said of them.
 func unjudged(jobs []store.Job) (notes []string) {
 	for _, job := range jobs {
-		if unfinished(job) {
+		if job.Unfinished() {
 			notes = append(notes, job.Name+" has not ended")
 		} else if job.Outcome == verdict.Cancelled {
 			notes = append(notes, job.Name+" was cancelled")

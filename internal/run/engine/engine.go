@@ -1,5 +1,4 @@
 // Package engine is the life of a run: snapshot, plan, cache, queue, verdict.
-// Every door (CLI, hook, REST, MCP) is a view over its operations.
 package engine
 
 import (
@@ -81,6 +80,9 @@ func (e *Engine) ReadSlots() {
 // Interrupt stops the running jobs without ending them: the next daemon runs
 // them again. Followers are let go, so that they can reconnect.
 func (e *Engine) Interrupt() { e.shutdown(ErrShutdown) }
+
+// Interrupted is closed by Interrupt.
+func (e *Engine) Interrupted() <-chan struct{} { return e.ctx.Done() }
 
 // Close waits for the engine's goroutines. Stop the queue before it.
 func (e *Engine) Close() {

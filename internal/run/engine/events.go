@@ -61,7 +61,7 @@ func (e *Engine) ReceivePush(ctx context.Context, request api.PushRequest) ([]ap
 func (e *Engine) Receive(ctx context.Context, event Event) ([]api.Run, error) {
 	e.inbox.mu.Lock()
 	defer e.inbox.mu.Unlock()
-	if runs, err := e.Runs(ctx, api.ListFilter{Event: event.ID}); err != nil || len(runs) > 0 {
+	if runs, err := e.runsOf(ctx, event.ID); err != nil || len(runs) > 0 {
 		return runs, err
 	}
 	e.log.Info("event received", daemonlog.Event.Attr(), "event_id", event.ID, "type", cmp.Or(event.Type, api.EventPush), "repo", event.Repo, "refs", len(event.Changes))
@@ -73,6 +73,16 @@ func (e *Engine) Receive(ctx context.Context, event Event) ([]api.Run, error) {
 		err = e.supersede(ctx, event)
 	}
 	return runs, err
+}
+
+// runsOf returns the runs of an event, the newest first.
+func (e *Engine) runsOf(ctx context.Context, eventID string) ([]api.Run, error) {
+	runs, err := e.store.Runs(ctx, store.RunFilter{EventID: eventID})
+	views := make([]api.Run, len(runs))
+	for i := 0; i < len(runs) && err == nil; i++ {
+		views[i], err = e.view(ctx, store.Target{RunID: runs[i].ID})
+	}
+	return views, err
 }
 
 func pushesOf(event Event) (pushes []Push) {

@@ -10,8 +10,8 @@ import (
 	"actiond/internal/store"
 )
 
-// followPoll is how soon a follower sees a change made by another process.
-const followPoll = 500 * time.Millisecond
+// FollowPoll is how soon a follower sees a change made by another process.
+const FollowPoll = 500 * time.Millisecond
 
 // Follow waits for the verdict on a run, or on one job. progress, if not nil,
 // hears the state at once, and of each change for as long as it asks for more.
@@ -23,7 +23,7 @@ func (e *Engine) Follow(ctx context.Context, id string, env []string, progress f
 	}
 	changes, unsubscribe := e.Subscribe(target.RunID)
 	defer unsubscribe()
-	poll := time.NewTicker(followPoll)
+	poll := time.NewTicker(FollowPoll)
 	defer poll.Stop()
 	live := e.liveRun(target.RunID)
 	var ended <-chan struct{}
@@ -33,16 +33,16 @@ func (e *Engine) Follow(ctx context.Context, id string, env []string, progress f
 		defer live.update(func() { live.followers-- })
 	}
 	for {
-		run, jobs, err := e.load(ctx, target)
+		run, jobs, err := e.store.Load(ctx, target)
 		if err != nil {
 			return api.Run{}, err
 		}
 		if live != nil && len(env) > 0 {
 			live.setCaller(plan.Caller(e.callerEnv(env), run.Location))
 		}
-		view := viewRun(run, jobs)
+		view := ViewRun(run, jobs)
 		// One job's pass counts only once its run has seen that the tree is unchanged.
-		if target.JobID != "" && !unfinished(jobs[0]) && jobs[0].Outcome != verdict.Passed {
+		if target.JobID != "" && !jobs[0].Unfinished() && jobs[0].Outcome != verdict.Passed {
 			view.Running = false
 		}
 		if !view.Running {

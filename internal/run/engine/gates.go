@@ -25,7 +25,7 @@ func awaitsApproval(job store.Job) bool { return job.Status == verdict.StatusNee
 func runnable(checks []plan.Check, jobs []store.Job) []bool {
 	ready, held := make([]bool, len(checks)), map[string]bool{}
 	for i, c := range checks {
-		if unfinished(jobs[i]) {
+		if jobs[i].Unfinished() {
 			held[c.Name] = !c.HasCommand() || c.Approval && jobs[i].Approval == nil || slices.ContainsFunc(c.Needs, func(need string) bool { return held[need] })
 			ready[i] = !held[c.Name]
 		}
@@ -77,10 +77,10 @@ func (e *Engine) advance(checks []plan.Check, jobs []store.Job, treeChanged bool
 		for i, positions := range waits {
 			job, status := &jobs[i], jobs[i].Status
 			switch {
-			case !unfinished(*job):
+			case !job.Unfinished():
 			case treeChanged:
 				job.End(verdict.Result{Outcome: verdict.Skipped, Reason: "the checks before it changed the tree"}, time.Now())
-			case !slices.ContainsFunc(positions, func(p int) bool { return unfinished(jobs[p]) }):
+			case !slices.ContainsFunc(positions, func(p int) bool { return jobs[p].Unfinished() }):
 				e.step(checks, jobs, i, positions, patience)
 			}
 			moved = moved || job.Status != status

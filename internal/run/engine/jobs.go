@@ -68,8 +68,6 @@ func reusable(checks []plan.Check, passes map[string]store.Job) map[string]bool 
 	return reused
 }
 
-func unfinished(job store.Job) bool { return job.Outcome == "" }
-
 // echo records what asked for the run.
 func echo(run store.Run) verdict.Result {
 	summary := fmt.Sprintf("%s: %s at %s in %s", run.Trigger, cmp.Or(run.Ref, "HEAD"), cmp.Or(api.ShortID(run.Commit.ID), "no commit"), run.RepoName)
@@ -92,23 +90,5 @@ func judge(run store.Run, jobs []store.Job) verdict.Verdict {
 		result.Summary = fmt.Sprintf("%s needs approval; `actiond approve %s` lets it go on", jobs[i].Name, api.ShortID(jobs[i].ID))
 	}
 	result.Summary += leftOut(run.View)
-	return result
-}
-
-// viewResult is what a job reported, or nil before it has ended.
-func viewResult(job store.Job) *api.JobResult {
-	if unfinished(job) {
-		return nil
-	}
-	result := &api.JobResult{
-		Status: string(job.Outcome), Summary: cmp.Or(job.Summary, job.Reason, string(job.Outcome)), Decision: job.Decision, FailedStep: job.FailedStep,
-		Hints: job.Hints, Artifacts: job.Artifacts, Signals: job.Signals, Details: job.Details,
-	}
-	if result.Metrics.DurationMS = job.Duration().Milliseconds(); job.Outcome == verdict.Passed {
-		result.Status = "success"
-	}
-	if job.Approval != nil {
-		result.ApprovedBy, result.ApprovedAt = job.Approval.By, job.Approval.At
-	}
 	return result
 }

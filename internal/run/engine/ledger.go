@@ -1,14 +1,12 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"time"
 
 	"actiond/internal/core/api"
-	"actiond/internal/core/fault"
 	"actiond/internal/core/finding"
 	"actiond/internal/core/verdict"
 	"actiond/internal/store"
@@ -18,8 +16,6 @@ import (
 const (
 	// historyDepth is how many earlier jobs are searched for evidence.
 	historyDepth = 20
-	// sightingsShown goes with a record that is asked for alone.
-	sightingsShown = 10
 )
 
 // label says of each signature whether it is flaky, inherited or new, where
@@ -114,17 +110,4 @@ func (e *Engine) Record(ctx context.Context, report api.Report) (finding.Job, er
 	report.Sighting.At = time.Now()
 	err := e.store.Write(ctx, func(tx store.Tx) error { return e.record(ctx, tx, &report.Job, report.Sighting) })
 	return report.Job, err
-}
-
-// Ledger lists the failures seen. A single match comes with its latest sightings.
-func (e *Engine) Ledger(ctx context.Context, filter finding.LedgerFilter) ([]finding.Record, error) {
-	if filter.Category != "" && !slices.Contains(finding.Categories(), filter.Category) {
-		return nil, fault.New(fault.Usage, "there is no category %.40q: choose one of %s", filter.Category, finding.Categories())
-	}
-	filter.Limit = min(cmp.Or(max(filter.Limit, 0), defaultPage), maxPage)
-	records, err := e.store.Ledger(ctx, filter)
-	if len(records) == 1 {
-		records[0].Sightings, err = e.store.Sightings(ctx, records[0].ID, time.Time{}, sightingsShown)
-	}
-	return append([]finding.Record{}, records...), err
 }

@@ -69,7 +69,7 @@ func (e *Engine) observing() []func(Notice) {
 
 func (e *Engine) announce(run store.Run, jobs []store.Job) {
 	for _, observer := range e.observing() {
-		observer(Notice{Run: viewRun(run, jobs), EventID: run.EventID, Trigger: run.Trigger, On: run.On})
+		observer(Notice{Run: ViewRun(run, jobs), EventID: run.EventID, Trigger: run.Trigger, On: run.On})
 	}
 }
 
@@ -78,7 +78,7 @@ func (e *Engine) announceStored(ctx context.Context, id string) {
 	if len(e.observing()) == 0 {
 		return
 	}
-	run, jobs, err := e.load(ctx, store.Target{RunID: id})
+	run, jobs, err := e.store.Load(ctx, store.Target{RunID: id})
 	if err != nil {
 		e.log.Error("cannot announce the run", "run_id", id, "error", err)
 		return

@@ -50,10 +50,10 @@ func (a *attempt) order(caller environ.Env, lost []string) executor.Order {
 		started := !stored.StartedAt.IsZero()
 		blocker := slices.IndexFunc(c.Needs, func(need string) bool { return blocked[need] })
 		switch missing := lostBy(w.Plan, c, lost); {
-		case !unfinished(stored) && (!unconfirmed(stored) || c.HasEffects()):
+		case !stored.Unfinished() && (!unconfirmed(stored) || c.HasEffects()):
 			blocked[c.Name] = stored.Outcome != verdict.Passed && c.Skip == ""
 			continue
-		case unfinished(stored) && !ready[i]:
+		case stored.Unfinished() && !ready[i]:
 			order.Outputs.Save = order.Outputs.Save || c.HasCommand() && len(c.Needs) > 0
 			continue
 		case started && c.HasEffects():

@@ -37,7 +37,7 @@ func (a *attempt) change(jobID string, edit func(store.Tx, *store.Job) error) {
 // Waiting implements executor.Observer.
 func (a *attempt) Waiting(job executor.Job, reason string) {
 	a.change(job.ID, func(_ store.Tx, stored *store.Job) error {
-		if unfinished(*stored) {
+		if stored.Unfinished() {
 			stored.Progress = reason
 		}
 		return nil
@@ -89,5 +89,5 @@ func (a *attempt) Finished(job executor.Job, result verdict.Result, workspace st
 func (a *attempt) allEnded() bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return !slices.ContainsFunc(a.jobs, unfinished)
+	return !slices.ContainsFunc(a.jobs, store.Job.Unfinished)
 }

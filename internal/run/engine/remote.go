@@ -182,9 +182,9 @@ func (a *attempt) stateOf(job executor.Job) store.Job {
 func (a *attempt) giveUpOn(jobs []executor.Job, cause error) {
 	for _, job := range jobs {
 		switch stored := a.stateOf(job); {
-		case unfinished(stored) && job.Ctx.Err() != nil:
+		case stored.Unfinished() && job.Ctx.Err() != nil:
 			a.Finished(job, verdict.Interrupted(job.Ctx), "")
-		case unfinished(stored) || unconfirmed(stored):
+		case stored.Unfinished() || unconfirmed(stored):
 			a.Finished(job, verdict.Errorf("%v", cause), "")
 		}
 	}
@@ -197,7 +197,7 @@ func (a *attempt) takeBack(jobs []executor.Job, cause error) (again []executor.J
 		stored := a.stateOf(job)
 		blocker := slices.IndexFunc(job.Check.Needs, func(need string) bool { return dropped[need] })
 		switch {
-		case !unfinished(stored) && !unconfirmed(stored):
+		case !stored.Unfinished() && !unconfirmed(stored):
 		case !stored.StartedAt.IsZero() && job.Check.HasEffects():
 			a.giveUpOn([]executor.Job{job}, fmt.Errorf("%w; the job may have had effects, so it runs again only on `actiond retry`", cause))
 		case blocker >= 0:

@@ -13,7 +13,7 @@ import (
 
 // Retry runs a job that did not pass, or all such jobs of a run, again on the same tree.
 func (e *Engine) Retry(ctx context.Context, id string, env []string) (api.Run, error) {
-	target, run, jobs, err := e.find(ctx, id)
+	target, run, jobs, err := e.store.Find(ctx, id)
 	if err != nil {
 		return api.Run{}, err
 	}

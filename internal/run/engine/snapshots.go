@@ -70,3 +70,6 @@ func (e *Engine) snapshotsInUse(ctx context.Context) (uses []git.Use, err error)
 	}
 	return uses, err
 }
+
+// ForgetSnapshots drops the remembered snapshots, whose objects have been deleted.
+func (e *Engine) ForgetSnapshots() { e.library.Forget() }

@@ -48,3 +48,9 @@ func (c *Config) verifyGates(path string) error {
 	}
 	return nil
 }
+
+// PluginEntry is an entry for json.
+type PluginEntry struct {
+	Plugin
+	Name string `json:"name,omitempty"`
+}

@@ -1,4 +1,4 @@
-package engine
+package history
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 	"actiond/internal/core/check"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/verdict"
+	"actiond/internal/run/engine"
 	"actiond/internal/store"
 )
 
@@ -17,6 +18,7 @@ const (
 	refsPerRepo    = 8
 	mostStandings  = 48
 	mostUnfinished = 50
+	mostEarlier    = 20 // jobs of other runs that may count against a branch
 )
 
 // Report is a run with all that is known of its commit and its jobs.
@@ -28,11 +30,11 @@ type Report struct {
 	Checks           []api.Job // its jobs in full, without echo
 }
 
-func (e *Engine) report(run store.Run, jobs []store.Job) Report {
-	report := Report{Run: viewRun(run, jobs), Subject: run.Commit.Subject, Author: run.Commit.Author, Trigger: run.Trigger, Profile: run.Profile, RetryOf: run.RetryOf}
+func (r *Reader) report(run store.Run, jobs []store.Job) Report {
+	report := Report{Run: engine.ViewRun(run, jobs), Subject: run.Commit.Subject, Author: run.Commit.Author, Trigger: run.Trigger, Profile: run.Profile, RetryOf: run.RetryOf}
 	for _, job := range jobs {
 		if job.Kind != check.Record {
-			view := e.viewJob(store.Entry{Run: run, Job: job})
+			view := r.viewJob(store.Entry{Run: run, Job: job})
 			view.RunID = job.RunID
 			report.Checks = append(report.Checks, view)
 		}
@@ -41,36 +43,36 @@ func (e *Engine) report(run store.Run, jobs []store.Job) Report {
 }
 
 // Report describes the whole run that a run's or a job's id belongs to.
-func (e *Engine) Report(ctx context.Context, id string) (Report, error) {
-	target, err := e.store.Resolve(ctx, id)
+func (r *Reader) Report(ctx context.Context, id string) (Report, error) {
+	target, err := r.store.Resolve(ctx, id)
 	if err != nil {
 		return Report{}, err
 	}
-	run, jobs, err := e.load(ctx, store.Target{RunID: target.RunID})
-	return e.report(run, jobs), err
+	run, jobs, err := r.store.Load(ctx, store.Target{RunID: target.RunID})
+	return r.report(run, jobs), err
 }
 
 // Reports lists runs, the newest first.
-func (e *Engine) Reports(ctx context.Context, filter api.ListFilter) ([]Report, error) {
-	page, err := e.page(ctx, filter)
+func (r *Reader) Reports(ctx context.Context, filter api.ListFilter) ([]Report, error) {
+	page, err := r.page(ctx, filter)
 	if err != nil {
 		return nil, err
 	}
-	return e.reports(ctx, page)
+	return r.reports(ctx, page)
 }
 
 // Unfinished lists the runs that are queued, running or waiting for approval.
-func (e *Engine) Unfinished(ctx context.Context) ([]Report, error) {
-	return e.reports(ctx, store.RunFilter{Unfinished: true, Limit: mostUnfinished})
+func (r *Reader) Unfinished(ctx context.Context) ([]Report, error) {
+	return r.reports(ctx, store.RunFilter{Unfinished: true, Limit: mostUnfinished})
 }
 
-func (e *Engine) reports(ctx context.Context, filter store.RunFilter) ([]Report, error) {
-	runs, err := e.store.Runs(ctx, filter)
+func (r *Reader) reports(ctx context.Context, filter store.RunFilter) ([]Report, error) {
+	runs, err := r.store.Runs(ctx, filter)
 	reports := make([]Report, len(runs))
 	for i := 0; i < len(runs) && err == nil; i++ {
 		var jobs []store.Job
-		jobs, err = e.store.JobsOf(ctx, runs[i].ID)
-		reports[i] = e.report(runs[i], jobs)
+		jobs, err = r.store.JobsOf(ctx, runs[i].ID)
+		reports[i] = r.report(runs[i], jobs)
 	}
 	return reports, err
 }
@@ -78,12 +80,12 @@ func (e *Engine) reports(ctx context.Context, filter store.RunFilter) ([]Report,
 // Standings says where each repository's recent branches stand, the newest first.
 // A branch's last run may have been a retry or a single check, so what did not
 // pass on the same tree, and has not run since, still counts against it.
-func (e *Engine) Standings(ctx context.Context) ([]Report, error) {
-	runs, err := e.store.LatestRuns(ctx, refsPerRepo, mostStandings)
+func (r *Reader) Standings(ctx context.Context) ([]Report, error) {
+	runs, err := r.store.LatestRuns(ctx, refsPerRepo, mostStandings)
 	standings := make([]Report, len(runs))
 	for i := 0; i < len(runs) && err == nil; i++ {
-		jobs, jobsErr := e.store.JobsOf(ctx, runs[i].ID)
-		earlier, earlierErr := e.store.JobsLeftOut(ctx, runs[i], historyDepth)
+		jobs, jobsErr := r.store.JobsOf(ctx, runs[i].ID)
+		earlier, earlierErr := r.store.JobsLeftOut(ctx, runs[i], mostEarlier)
 		seen := map[string]bool{}
 		for _, job := range earlier {
 			if !seen[job.Name] && job.Outcome != verdict.Passed {
@@ -91,20 +93,20 @@ func (e *Engine) Standings(ctx context.Context) ([]Report, error) {
 			}
 			seen[job.Name] = true
 		}
-		standings[i], err = e.report(runs[i], blockedByRetried(jobs)), cmp.Or(jobsErr, earlierErr)
+		standings[i], err = r.report(runs[i], blockedByRetried(jobs)), cmp.Or(jobsErr, earlierErr)
 	}
 	return standings, err
 }
 
 // Repos lists the names of the repositories that have runs.
-func (e *Engine) Repos(ctx context.Context) ([]string, error) {
-	names, err := e.store.RepoNames(ctx)
+func (r *Reader) Repos(ctx context.Context) ([]string, error) {
+	names, err := r.store.RepoNames(ctx)
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" }), err
 }
 
 // ProjectDir returns the folder whose settings applied to the last run of a repository.
-func (e *Engine) ProjectDir(ctx context.Context, repo string) (string, error) {
-	runs, err := e.store.Runs(ctx, store.RunFilter{RepoName: repo, Limit: 1})
+func (r *Reader) ProjectDir(ctx context.Context, repo string) (string, error) {
+	runs, err := r.store.Runs(ctx, store.RunFilter{RepoName: repo, Limit: 1})
 	if err != nil {
 		return "", err
 	}

@@ -1,4 +1,4 @@
-package engine
+package history
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"actiond/internal/logs/joblog"
+	"actiond/internal/run/engine"
 	"actiond/internal/store"
 )
 
@@ -17,28 +18,28 @@ import (
 const logPoll = 25 * time.Millisecond
 
 // OpenLog reads a job's log from a byte offset. With follow, the reader goes on until the job ends.
-func (e *Engine) OpenLog(ctx context.Context, id string, offset int64, follow bool) (io.ReadCloser, error) {
-	entry, err := e.entry(ctx, id)
+func (r *Reader) OpenLog(ctx context.Context, id string, offset int64, follow bool) (io.ReadCloser, error) {
+	entry, err := r.entry(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	follower := &logFollower{ctx: ctx, engine: e, job: entry.Job, follow: follow, path: joblog.Path(e.home.Job(entry.Job.OutputID())), offset: offset}
-	follower.changes, follower.unsubscribe = e.Subscribe(entry.Run.ID)
+	follower := &logFollower{ctx: ctx, reader: r, job: entry.Job, follow: follow, path: joblog.Path(r.home.Job(entry.Job.OutputID())), offset: offset}
+	follower.changes, follower.unsubscribe = r.engine.Subscribe(entry.Run.ID)
 	return follower, nil
 }
 
 // StderrMarks tells which parts of a job's log came from stderr. Only a plugin has two streams.
-func (e *Engine) StderrMarks(ctx context.Context, id string) (*joblog.StderrMarks, error) {
-	entry, err := e.entry(ctx, id)
+func (r *Reader) StderrMarks(ctx context.Context, id string) (*joblog.StderrMarks, error) {
+	entry, err := r.entry(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	return joblog.NewStderrMarks(e.home.Job(entry.Job.OutputID())), nil
+	return joblog.NewStderrMarks(r.home.Job(entry.Job.OutputID())), nil
 }
 
 type logFollower struct {
 	ctx         context.Context
-	engine      *Engine
+	reader      *Reader
 	job         store.Job
 	checked     time.Time // when job was last read
 	follow      bool
@@ -52,7 +53,7 @@ type logFollower struct {
 func (f *logFollower) Read(p []byte) (int, error) {
 	for {
 		n, err := f.readFile(p)
-		if !errors.Is(err, io.EOF) || !f.follow || !unfinished(f.job) {
+		if !errors.Is(err, io.EOF) || !f.follow || !f.job.Unfinished() {
 			return n, err
 		}
 		if err := f.await(); err != nil {
@@ -80,16 +81,16 @@ func (f *logFollower) await() (err error) {
 	select {
 	case <-f.ctx.Done():
 		return context.Cause(f.ctx)
-	case <-f.engine.ctx.Done():
-		return ErrShutdown
+	case <-f.reader.engine.Interrupted():
+		return engine.ErrShutdown
 	case <-f.changes:
 	case <-time.After(logPoll):
-		if time.Since(f.checked) < followPoll {
+		if time.Since(f.checked) < engine.FollowPoll {
 			return nil
 		}
 	}
 	f.checked = time.Now()
-	f.job, err = f.engine.store.Job(f.ctx, f.job.ID)
+	f.job, err = f.reader.store.Job(f.ctx, f.job.ID)
 	return err
 }
 

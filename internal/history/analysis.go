@@ -1,4 +1,4 @@
-package engine
+package history
 
 import (
 	"cmp"
@@ -15,8 +15,8 @@ import (
 const minConfidence, maxConfidence = 0.3, 0.95
 
 // Analyze explains a job in ActionD's terms. One that has not failed has no analysis.
-func (e *Engine) Analyze(ctx context.Context, id string) (api.JobAnalysis, error) {
-	job, err := e.Job(ctx, id)
+func (r *Reader) Analyze(ctx context.Context, id string) (api.JobAnalysis, error) {
+	job, err := r.Job(ctx, id)
 	result := api.JobAnalysis{
 		JobID: job.ID, Plugin: job.PluginName, Repo: job.Repo, Status: job.Status, DurationMS: job.DurationMS,
 		ErrorSummary: job.ErrorSummary, RelatedFiles: []string{},
@@ -24,7 +24,7 @@ func (e *Engine) Analyze(ctx context.Context, id string) (api.JobAnalysis, error
 	if err != nil || job.Status != verdict.StatusFailed {
 		return result, err
 	}
-	diagnosis, err := e.Diagnose(ctx, job.ID, 0, 0)
+	diagnosis, err := r.engine.Diagnose(ctx, job.ID, 0, 0)
 	if err != nil {
 		return result, err
 	}

@@ -1,4 +1,4 @@
-package engine
+package catalog
 
 import (
 	"cmp"
@@ -16,8 +16,8 @@ import (
 	"actiond/internal/sys/config"
 )
 
-func (e *Engine) editSettings(ctx context.Context, changes ...config.Change) error {
-	return config.Edit(ctx, e.home, e.ConfigPath(), changes...)
+func (cat *Catalog) editSettings(ctx context.Context, changes ...config.Change) error {
+	return config.Edit(ctx, cat.home, cat.engine.ConfigPath(), changes...)
 }
 
 func switchChange(project, name string, value any) config.Change {
@@ -29,34 +29,34 @@ func switchChange(project, name string, value any) config.Change {
 }
 
 // TogglePlugin switches a built-in, a plugin or a project's own check. It writes only config.json.
-func (e *Engine) TogglePlugin(ctx context.Context, name string, toggle api.Toggle) (api.PluginChange, error) {
+func (cat *Catalog) TogglePlugin(ctx context.Context, name string, toggle api.Toggle) (api.PluginChange, error) {
 	if toggle.Enabled == nil {
 		return api.PluginChange{}, fault.New(fault.Usage, `say {"enabled": true} or {"enabled": false}`)
 	}
-	v, err := e.inventory(ctx, toggle.Dir, nil)
+	v, err := cat.inventory(ctx, toggle.Dir, nil)
 	if err == nil {
 		_, err = v.find(name)
 	}
 	if err == nil {
-		err = e.editSettings(ctx, switchChange(v.project, name, *toggle.Enabled))
+		err = cat.editSettings(ctx, switchChange(v.Project, name, *toggle.Enabled))
 	}
-	if err == nil && *toggle.Enabled && v.project != "" {
-		err = e.verifyEnabled(ctx, toggle.Dir, name)
+	if err == nil && *toggle.Enabled && v.Project != "" {
+		err = cat.verifyEnabled(ctx, toggle.Dir, name)
 	}
-	return api.PluginChange{Status: "toggled", Name: name, Enabled: toggle.Enabled, Project: v.project}, err
+	return api.PluginChange{Status: "toggled", Name: name, Enabled: toggle.Enabled, Project: v.Project}, err
 }
 
-func (e *Engine) verifyEnabled(ctx context.Context, dir, name string) error {
-	v, err := e.inventory(ctx, dir, nil)
-	if c := v.suite.Find(name); err == nil && c != nil && c.Disabled {
+func (cat *Catalog) verifyEnabled(ctx context.Context, dir, name string) error {
+	v, err := cat.inventory(ctx, dir, nil)
+	if c := v.Suite.Find(name); err == nil && c != nil && c.Disabled {
 		return fault.New(fault.Conflict, "%s is switched on, but stays off: .actiond.yml disables it, or a filter in config.json leaves this project out", name)
 	}
 	return err
 }
 
 // RestoreGo switches the Go built-ins on for the machine, and for the project in dir if there is one.
-func (e *Engine) RestoreGo(ctx context.Context, dir string) ([]string, error) {
-	v, err := e.inventory(ctx, dir, nil)
+func (cat *Catalog) RestoreGo(ctx context.Context, dir string) ([]string, error) {
+	v, err := cat.inventory(ctx, dir, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -67,17 +67,17 @@ func (e *Engine) RestoreGo(ctx context.Context, dir string) ([]string, error) {
 			names, changes = append(names, d.Name), append(changes, switchChange("", d.Name, true))
 		}
 	}
-	for name := range v.set.Switches {
+	for name := range v.Set.Switches {
 		if slices.Contains(names, plugin.Family(name)) {
-			changes = append(changes, config.Change{Keys: []string{"projects", v.project, "plugins", name}})
+			changes = append(changes, config.Change{Keys: []string{"projects", v.Project, "plugins", name}})
 		}
 	}
-	return names, e.editSettings(ctx, changes...)
+	return names, cat.editSettings(ctx, changes...)
 }
 
 // CreatePlugin defines a plugin in config.json.
-func (e *Engine) CreatePlugin(ctx context.Context, entry api.PluginEntry) (api.PluginChange, error) {
-	v, err := e.inventory(ctx, "", nil)
+func (cat *Catalog) CreatePlugin(ctx context.Context, entry config.PluginEntry) (api.PluginChange, error) {
+	v, err := cat.inventory(ctx, "", nil)
 	if err := cmp.Or(err, plugin.VerifyName(entry.Name)); err != nil {
 		return api.PluginChange{}, err
 	}
@@ -87,23 +87,23 @@ func (e *Engine) CreatePlugin(ctx context.Context, entry api.PluginEntry) (api.P
 	if strings.TrimSpace(entry.Command) == "" {
 		return api.PluginChange{}, fault.New(fault.Usage, "a plugin needs a command")
 	}
-	return api.PluginChange{Status: "created", Name: entry.Name}, e.storeEntry(ctx, entry.Name, entry.Plugin)
+	return api.PluginChange{Status: "created", Name: entry.Name}, cat.storeEntry(ctx, entry.Name, entry.Plugin)
 }
 
 // UpdatePlugin sets the keys that are given. Of a built-in or a manifest's plugin, only enabled and triggers change.
-func (e *Engine) UpdatePlugin(ctx context.Context, name string, entry config.Plugin) (api.PluginChange, error) {
-	existing, err := e.Plugin(ctx, name)
+func (cat *Catalog) UpdatePlugin(ctx context.Context, name string, entry config.Plugin) (api.PluginChange, error) {
+	existing, err := cat.Plugin(ctx, name)
 	if err != nil {
 		return api.PluginChange{}, err
 	}
 	if !existing.IsCustom {
 		entry = config.Plugin{Enabled: entry.Enabled, Triggers: entry.Triggers}
 	}
-	return api.PluginChange{Status: "updated", Name: name}, e.storeEntry(ctx, name, entry)
+	return api.PluginChange{Status: "updated", Name: name}, cat.storeEntry(ctx, name, entry)
 }
 
 // storeEntry goes key by key, so that the entry keeps those that we do not know.
-func (e *Engine) storeEntry(ctx context.Context, name string, entry config.Plugin) error {
+func (cat *Catalog) storeEntry(ctx context.Context, name string, entry config.Plugin) error {
 	var fields map[string]json.RawMessage
 	encoded, err := json.Marshal(entry)
 	if err := cmp.Or(err, plugin.Verify(entry), plugin.VerifyTimeout(entry.Timeout), json.Unmarshal(encoded, &fields)); err != nil {
@@ -113,35 +113,35 @@ func (e *Engine) storeEntry(ctx context.Context, name string, entry config.Plugi
 	for key, value := range fields {
 		changes = append(changes, config.Change{Keys: []string{"plugins", name, key}, Value: value})
 	}
-	return e.editSettings(ctx, changes...)
+	return cat.editSettings(ctx, changes...)
 }
 
 // DeletePlugin removes a plugin that config.json defines.
-func (e *Engine) DeletePlugin(ctx context.Context, name string) (api.PluginChange, error) {
-	existing, err := e.Plugin(ctx, name)
+func (cat *Catalog) DeletePlugin(ctx context.Context, name string) (api.PluginChange, error) {
+	existing, err := cat.Plugin(ctx, name)
 	if err != nil {
 		return api.PluginChange{}, err
 	}
 	if !existing.IsCustom {
 		return api.PluginChange{}, fault.New(fault.Usage, "%s is not defined in config.json, so it cannot be deleted; disable it instead", name)
 	}
-	return api.PluginChange{Status: "deleted", Name: name}, e.editSettings(ctx, config.Change{Keys: []string{"plugins", name}})
+	return api.PluginChange{Status: "deleted", Name: name}, cat.editSettings(ctx, config.Change{Keys: []string{"plugins", name}})
 }
 
 // Profile returns the profile of requests that name none.
-func (e *Engine) Profile() (api.Profile, error) {
-	settings, err := e.settings()
+func (cat *Catalog) Profile() (api.Profile, error) {
+	settings, err := config.Load(cat.engine.ConfigPath())
 	return describeProfile(settings.Profile), err
 }
 
 // SetProfile stores the default profile. Runs that exist keep theirs.
-func (e *Engine) SetProfile(ctx context.Context, name string) (api.Profile, error) {
+func (cat *Catalog) SetProfile(ctx context.Context, name string) (api.Profile, error) {
 	if !slices.Contains(check.Profiles(), name) {
 		return api.Profile{}, fault.New(fault.Usage, "unknown profile %.80q; %s", name, usertext.Suggest(name, check.Profiles()))
 	}
 	profile := describeProfile(name)
 	profile.Status = "updated"
-	return profile, e.editSettings(ctx, config.Change{Keys: []string{"profile"}, Value: name})
+	return profile, cat.editSettings(ctx, config.Change{Keys: []string{"profile"}, Value: name})
 }
 
 func describeProfile(name string) api.Profile {

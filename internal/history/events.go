@@ -1,4 +1,4 @@
-package engine
+package history
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 
 	"actiond/internal/core/api"
 	"actiond/internal/core/verdict"
+	"actiond/internal/run/engine"
 	"actiond/internal/store"
 )
 
@@ -19,15 +20,17 @@ type loadedRun struct {
 	jobs []store.Job
 }
 
-func (r loadedRun) standing() api.Run { return viewRun(r.Run, blockedByRetried(slices.Clone(r.jobs))) }
+func (l loadedRun) standing() api.Run {
+	return engine.ViewRun(l.Run, blockedByRetried(slices.Clone(l.jobs)))
+}
 
 // EventJobs returns an event's jobs, the oldest first. Its callers read only statuses, and take
 // a list of done jobs for a pass. So a ref whose jobs would mislead them also gets an entry for its verdict.
-func (e *Engine) EventJobs(ctx context.Context, eventID string) ([]api.Job, error) {
-	if err := e.holdForEvent(ctx, eventID); err != nil {
+func (r *Reader) EventJobs(ctx context.Context, eventID string) ([]api.Job, error) {
+	if err := r.holdForEvent(ctx, eventID); err != nil {
 		return nil, err
 	}
-	runs, err := e.loadEvent(ctx, eventID)
+	runs, err := r.loadEvent(ctx, eventID)
 	if err != nil {
 		return nil, err
 	}
@@ -37,22 +40,22 @@ func (e *Engine) EventJobs(ctx context.Context, eventID string) ([]api.Job, erro
 			entries = append(entries, store.Entry{Run: run.Run, Job: job})
 		}
 	}
-	jobs := e.viewJobs(entries)
+	jobs := r.viewJobs(entries)
 	for _, ref := range mergeRetries(runs) {
 		standing := ref.standing()
 		if jobsMislead(ref, standing) {
-			jobs = append(jobs, e.viewVerdict(ref.Run, standing))
+			jobs = append(jobs, r.viewVerdict(ref.Run, standing))
 		}
 	}
 	return jobs, nil
 }
 
 // holdForEvent waits a moment for an event's runs to appear and end, which saves a client that polls its next round.
-func (e *Engine) holdForEvent(ctx context.Context, eventID string) error {
-	changes, unsubscribe := e.Subscribe("")
+func (r *Reader) holdForEvent(ctx context.Context, eventID string) error {
+	changes, unsubscribe := r.engine.Subscribe("")
 	defer unsubscribe()
 	for hold := time.After(eventHold); ; {
-		runs, err := e.store.Runs(ctx, store.RunFilter{EventID: eventID})
+		runs, err := r.store.Runs(ctx, store.RunFilter{EventID: eventID})
 		ended := len(runs) > 0 && !slices.ContainsFunc(runs, func(run store.Run) bool { return !run.Ended() })
 		if err != nil || ended {
 			return err
@@ -61,7 +64,7 @@ func (e *Engine) holdForEvent(ctx context.Context, eventID string) error {
 		case <-changes:
 		case <-hold:
 			return nil
-		case <-e.ctx.Done():
+		case <-r.engine.Interrupted():
 			return nil
 		case <-ctx.Done():
 			return context.Cause(ctx)
@@ -72,7 +75,7 @@ func (e *Engine) holdForEvent(ctx context.Context, eventID string) error {
 // jobsMislead reports whether the jobs look finished before the verdict is stored, or green although it is no pass.
 func jobsMislead(run loadedRun, standing api.Run) bool {
 	if !run.Ended() {
-		return !slices.ContainsFunc(run.jobs, unfinished)
+		return !slices.ContainsFunc(run.jobs, store.Job.Unfinished)
 	}
 	return !standing.Success && !slices.ContainsFunc(run.jobs, func(job store.Job) bool {
 		return job.Status != verdict.StatusDone
@@ -80,20 +83,20 @@ func jobsMislead(run loadedRun, standing api.Run) bool {
 }
 
 // viewVerdict shows a verdict that is no pass, or none yet, as a job with the run's id.
-func (e *Engine) viewVerdict(run store.Run, standing api.Run) api.Job {
+func (r *Reader) viewVerdict(run store.Run, standing api.Run) api.Job {
 	job := store.Job{ID: run.ID, Name: standing.VerdictName(), Status: verdict.StatusRunning, CreatedAt: run.CreatedAt}
 	job.Reason = standing.Summary
 	if run.Ended() {
 		job.Status, job.EndedAt = verdict.StatusFailed, run.EndedAt
 	}
-	view := e.viewJob(store.Entry{Run: run, Job: job})
+	view := r.viewJob(store.Entry{Run: run, Job: job})
 	view.RawLogPath, view.Result = "", nil
 	return view
 }
 
 // EventVerdicts returns where each ref of an event stands, its retries included.
-func (e *Engine) EventVerdicts(ctx context.Context, eventID string) ([]api.Run, error) {
-	runs, err := e.loadEvent(ctx, eventID)
+func (r *Reader) EventVerdicts(ctx context.Context, eventID string) ([]api.Run, error) {
+	runs, err := r.loadEvent(ctx, eventID)
 	var verdicts []api.Run
 	for _, ref := range mergeRetries(runs) {
 		verdicts = append(verdicts, ref.standing())
@@ -102,14 +105,14 @@ func (e *Engine) EventVerdicts(ctx context.Context, eventID string) ([]api.Run, 
 }
 
 // loadEvent returns an event's runs, the oldest first.
-func (e *Engine) loadEvent(ctx context.Context, eventID string) ([]loadedRun, error) {
-	runs, err := e.store.Runs(ctx, store.RunFilter{EventID: eventID})
+func (r *Reader) loadEvent(ctx context.Context, eventID string) ([]loadedRun, error) {
+	runs, err := r.store.Runs(ctx, store.RunFilter{EventID: eventID})
 	if err != nil {
 		return nil, err
 	}
 	var loaded []loadedRun
 	for _, run := range slices.Backward(runs) {
-		jobs, err := e.store.JobsOf(ctx, run.ID)
+		jobs, err := r.store.JobsOf(ctx, run.ID)
 		if err != nil {
 			return nil, err
 		}

@@ -1,4 +1,4 @@
-package engine
+package history
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 )
 
 const (
+	day = 24 * time.Hour
 	// TrendDays is how far a trend looks back. Its days are the 24 hours before now, and so on.
 	TrendDays = 30
 	// StatisticsJobs is how many of the latest jobs Statistics reads, so that its cost does not grow with the history.
@@ -30,20 +31,20 @@ type Execution struct {
 	Duration time.Duration
 }
 
-// History is what became of some jobs.
-type History struct {
+// Series is what became of some jobs.
+type Series struct {
 	Tally
 	Days       [TrendDays]Tally // the oldest first
 	Executions []Execution      // the oldest first
 }
 
 // Median is the middle duration of the executions, or 0 without any.
-func (h *History) Median() time.Duration {
-	if len(h.Executions) == 0 {
+func (s *Series) Median() time.Duration {
+	if len(s.Executions) == 0 {
 		return 0
 	}
-	durations := make([]time.Duration, len(h.Executions))
-	for i, execution := range h.Executions {
+	durations := make([]time.Duration, len(s.Executions))
+	for i, execution := range s.Executions {
 		durations[i] = execution.Duration
 	}
 	slices.Sort(durations)
@@ -52,15 +53,15 @@ func (h *History) Median() time.Duration {
 
 // Statistics sums up the latest jobs, together and by check.
 type Statistics struct {
-	All     History
-	ByCheck map[string]*History
+	All     Series
+	ByCheck map[string]*Series
 	Since   time.Time // of the oldest job read
 }
 
 // Statistics covers the latest jobs. An empty repo or name matches all.
-func (e *Engine) Statistics(ctx context.Context, repo, name string) (*Statistics, error) {
-	timings, err := e.store.Timings(ctx, repo, name, StatisticsJobs)
-	statistics, now := &Statistics{ByCheck: map[string]*History{}}, time.Now()
+func (r *Reader) Statistics(ctx context.Context, repo, name string) (*Statistics, error) {
+	timings, err := r.store.Timings(ctx, repo, name, StatisticsJobs)
+	statistics, now := &Statistics{ByCheck: map[string]*Series{}}, time.Now()
 	for _, timing := range slices.Backward(timings) {
 		if statistics.Since.IsZero() {
 			statistics.Since = timing.At
@@ -70,7 +71,7 @@ func (e *Engine) Statistics(ctx context.Context, repo, name string) (*Statistics
 			continue
 		}
 		if statistics.ByCheck[timing.Name] == nil {
-			statistics.ByCheck[timing.Name] = &History{}
+			statistics.ByCheck[timing.Name] = &Series{}
 		}
 		execution := Execution{JobID: timing.JobID, Passed: timing.Outcome == verdict.Passed, At: timing.At, Duration: time.Duration(timing.Micros) * time.Microsecond}
 		statistics.All.add(execution, timing.Cached, now)
@@ -79,13 +80,13 @@ func (e *Engine) Statistics(ctx context.Context, repo, name string) (*Statistics
 	return statistics, err
 }
 
-func (h *History) add(execution Execution, cached bool, now time.Time) {
-	h.count(execution, cached)
+func (s *Series) add(execution Execution, cached bool, now time.Time) {
+	s.count(execution, cached)
 	if age := int(max(0, now.Sub(execution.At)) / day); age < TrendDays {
-		h.Days[TrendDays-1-age].count(execution, cached)
+		s.Days[TrendDays-1-age].count(execution, cached)
 	}
 	if !cached {
-		h.Executions = append(h.Executions, execution)
+		s.Executions = append(s.Executions, execution)
 	}
 }
 
@@ -102,10 +103,10 @@ func (t *Tally) count(execution Execution, cached bool) {
 }
 
 // Trends counts, by signature, the sightings on each of the last TrendDays days, the oldest first.
-func (e *Engine) Trends(ctx context.Context, records []finding.Record) (map[string][]int, error) {
+func (r *Reader) Trends(ctx context.Context, records []finding.Record) (map[string][]int, error) {
 	ids := make([]string, len(records))
 	for i, record := range records {
 		ids[i] = record.ID
 	}
-	return e.store.SightingsByDay(ctx, ids, time.Now().Add(-TrendDays*day), TrendDays)
+	return r.store.SightingsByDay(ctx, ids, time.Now().Add(-TrendDays*day), TrendDays)
 }

@@ -1,4 +1,4 @@
-package engine
+package history
 
 import (
 	"context"
@@ -13,76 +13,86 @@ import (
 
 	"actiond/internal/core/api"
 	"actiond/internal/core/verdict"
+	"actiond/internal/run/engine"
 	"actiond/internal/run/retention"
 	"actiond/internal/run/workspace"
 	"actiond/internal/store"
 	"actiond/internal/sys/config"
 	"actiond/internal/sys/disk"
+	"actiond/internal/sys/home"
 )
 
 const (
-	day = 24 * time.Hour
 	// deleteBatch is how many runs one transaction deletes, so that checks can go on between.
 	deleteBatch = 200
 	// snapshotGrace protects the objects of a snapshot whose run is not stored yet.
 	snapshotGrace = time.Hour
 )
 
+// Sweeper deletes old runs, their output and idle workspaces.
+type Sweeper struct {
+	home   home.Dir
+	store  *store.Store
+	engine *engine.Engine
+}
+
+// NewSweeper returns a sweeper of the engine's store.
+func NewSweeper(dir home.Dir, db *store.Store, e *engine.Engine) *Sweeper {
+	return &Sweeper{home: dir, store: db, engine: e}
+}
+
 // Cleanup deletes the ended runs and the idle workspaces older than days. With
 // all it takes them at any age, and the artifacts of tags too.
-func (e *Engine) Cleanup(ctx context.Context, days int, all bool) (api.Cleanup, error) {
+func (s *Sweeper) Cleanup(ctx context.Context, days int, all bool) (api.Cleanup, error) {
 	if all {
 		days = 0
-		retention.MakeRoom(e.home)
+		retention.MakeRoom(s.home)
 	}
 	limit := retention.Limit{Before: retention.DaysAgo(days)}
-	result, err := e.sweep(ctx, limit, limit, !all)
+	result, err := s.sweep(ctx, limit, limit, !all)
 	result.RetentionDays = days
 	return result, err
 }
 
 // Clear cancels what runs, and deletes every job.
-func (e *Engine) Clear(ctx context.Context) (api.Cleared, error) {
-	e.CancelAll(ctx, errors.New("all jobs were cleared"))
-	retention.MakeRoom(e.home)
-	result, err := e.sweep(ctx, retention.Limit{Before: time.Now()}, retention.Limit{}, false)
+func (s *Sweeper) Clear(ctx context.Context) (api.Cleared, error) {
+	s.engine.CancelAll(ctx, errors.New("all jobs were cleared"))
+	retention.MakeRoom(s.home)
+	result, err := s.sweep(ctx, retention.Limit{Before: time.Now()}, retention.Limit{}, false)
 	return api.Cleared{Status: result.Status, JobsDeleted: result.DeletedJobs, DirsDeleted: result.DeletedDirs, Message: result.Message}, err
 }
 
 // Retain deletes what is past the limits.
-func (e *Engine) Retain(ctx context.Context, kept config.Retention) (api.Cleanup, error) {
-	return e.sweep(ctx, retention.OfRuns(kept), retention.OfWorkspaces(kept), true)
+func (s *Sweeper) Retain(ctx context.Context, kept config.Retention) (api.Cleanup, error) {
+	return s.sweep(ctx, retention.OfRuns(kept), retention.OfWorkspaces(kept), true)
 }
 
-func (e *Engine) sweep(ctx context.Context, runs, workspaces retention.Limit, keepTags bool) (result api.Cleanup, err error) {
-	outputs, err := e.store.Outputs(ctx)
+func (s *Sweeper) sweep(ctx context.Context, runs, workspaces retention.Limit, keepTags bool) (result api.Cleanup, err error) {
+	outputs, err := s.store.Outputs(ctx)
 	if err != nil {
 		return result, err
 	}
-	if result.DeletedJobs, err = e.deleteRuns(ctx, outputs, runs, keepTags); err != nil {
+	if result.DeletedJobs, err = s.deleteRuns(ctx, outputs, runs, keepTags); err != nil {
 		return result, err
 	}
 	// A folder that this database never knew may be another's, and may hold a release.
 	known := foldersOf(outputs)
-	if result.DeletedDirs, err = e.deleteUnusedFolders(context.WithoutCancel(ctx), func(name string) bool { return known[name] || !keepTags }); err != nil {
+	if result.DeletedDirs, err = s.deleteUnusedFolders(context.WithoutCancel(ctx), func(name string) bool { return known[name] || !keepTags }); err != nil {
 		return result, err
 	}
-	if result.DeletedWorkspaces, err = retention.Workspaces(e.home.Repos(), workspaces); err != nil {
+	if result.DeletedWorkspaces, err = retention.Workspaces(s.home.Repos(), workspaces); err != nil {
 		return result, err
 	}
 	result.Status = "success"
 	result.Message = fmt.Sprintf("Deleted %s, %s and %s.", verdict.Count(result.DeletedJobs, "job"),
 		verdict.Count(result.DeletedDirs, "output folder"), verdict.Count(result.DeletedWorkspaces, "workspace"))
-	return result, e.pruneSnapshots(ctx, runs.Before)
+	return result, s.pruneSnapshots(ctx, runs.Before)
 }
 
-func (e *Engine) deleteRuns(ctx context.Context, outputs []store.Output, limit retention.Limit, keepTags bool) (jobs int, err error) {
-	runs, jobs := retention.Runs(outputs, limit, keepTags, func(folder string) int64 { return disk.Usage(e.home.Job(folder)) })
+func (s *Sweeper) deleteRuns(ctx context.Context, outputs []store.Output, limit retention.Limit, keepTags bool) (jobs int, err error) {
+	runs, jobs := retention.Runs(outputs, limit, keepTags, func(folder string) int64 { return disk.Usage(s.home.Job(folder)) })
 	for batch := range slices.Chunk(runs, deleteBatch) {
-		e.admitting.Lock() // a request that has read a pass gets to store the job that reuses it
-		err := e.store.Write(ctx, func(tx store.Tx) error { return tx.DeleteRuns(ctx, batch) })
-		e.admitting.Unlock()
-		if err != nil {
+		if err := s.engine.DeleteRuns(ctx, batch); err != nil {
 			return 0, err
 		}
 	}
@@ -97,10 +107,10 @@ func foldersOf(outputs []store.Output) map[string]bool {
 	return folders
 }
 
-func (e *Engine) deleteUnusedFolders(ctx context.Context, mayGo func(name string) bool) (deleted int, err error) {
+func (s *Sweeper) deleteUnusedFolders(ctx context.Context, mayGo func(name string) bool) (deleted int, err error) {
 	// Folders are listed first: a job is stored before it has one.
-	folders, _ := os.ReadDir(e.home.Job("")) // no job has printed anything yet
-	outputs, err := e.store.Outputs(ctx)
+	folders, _ := os.ReadDir(s.home.Job("")) // no job has printed anything yet
+	outputs, err := s.store.Outputs(ctx)
 	if err != nil {
 		return 0, err
 	}
@@ -110,7 +120,7 @@ func (e *Engine) deleteUnusedFolders(ctx context.Context, mayGo func(name string
 			continue
 		}
 		// Once its run is gone no later sweep would take it, so nothing stops this one.
-		removeErr := disk.RemoveAll(e.home.Job(folder.Name()))
+		removeErr := disk.RemoveAll(s.home.Job(folder.Name()))
 		if err = errors.Join(err, removeErr); removeErr == nil {
 			deleted++
 		}
@@ -118,16 +128,16 @@ func (e *Engine) deleteUnusedFolders(ctx context.Context, mayGo func(name string
 	return deleted, err
 }
 
-func (e *Engine) pruneSnapshots(ctx context.Context, before time.Time) error {
+func (s *Sweeper) pruneSnapshots(ctx context.Context, before time.Time) error {
 	if latest := time.Now().Add(-snapshotGrace); before.After(latest) {
 		before = latest
 	}
-	live, err := e.store.Runs(ctx, store.RunFilter{Unfinished: true})
+	live, err := s.store.Runs(ctx, store.RunFilter{Unfinished: true})
 	inUse := func(dir string) bool {
 		return slices.ContainsFunc(live, func(run store.Run) bool { return strings.HasSuffix(dir, run.RepoID) })
 	}
-	if err == nil && workspace.PruneSnapshots(e.home.Repos(), before, inUse) > 0 {
-		e.library.Forget()
+	if err == nil && workspace.PruneSnapshots(s.home.Repos(), before, inUse) > 0 {
+		s.engine.ForgetSnapshots()
 	}
 	return err
 }

@@ -1,4 +1,4 @@
-package engine
+package catalog
 
 import (
 	"bytes"
@@ -17,12 +17,12 @@ import (
 
 // Recommend says which built-ins and plugins suit the project in dir. It asks
 // the detection that a check uses, so the two cannot disagree.
-func (e *Engine) Recommend(ctx context.Context, dir string) (api.Recommendations, error) {
+func (cat *Catalog) Recommend(ctx context.Context, dir string) (api.Recommendations, error) {
 	var r api.Recommendations
 	if dir == "" {
 		return r, fault.New(fault.Usage, "dir must name a folder of the project")
 	}
-	v, err := e.inventory(ctx, dir, func(tree *git.Tree) { analyseProject(ctx, tree, &r) })
+	v, err := cat.inventory(ctx, dir, func(tree *git.Tree) { analyseProject(ctx, tree, &r) })
 	if err != nil {
 		return r, err
 	}
@@ -62,7 +62,7 @@ func (e *Engine) Recommend(ctx context.Context, dir string) (api.Recommendations
 
 func (v inventory) advise(p api.Plugin) api.Recommendation {
 	advice := api.Recommendation{Name: p.Name, Category: p.Kind, Priority: "low", Enabled: p.Enabled, Confidence: 1}
-	installed, isInstalled := v.set.Find(p.Name)
+	installed, isInstalled := v.Set.Find(p.Name)
 	switch {
 	case !*p.Applies:
 		advice.Reason = "nothing in the project calls for it"
