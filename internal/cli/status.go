@@ -62,7 +62,8 @@ func gatherStatus(ctx context.Context) (report statusReport, err error) {
 	install, _ := lgh.Find(dir.DaemonEnv()) // doctor reports a broken file
 	for _, place := range [][2]string{
 		{"home", string(dir)}, {"config", cmp.Or(status.ConfigPath, config.Path(dir, dir.DaemonEnv()))}, {"database", dir.Database()},
-		{"log", dir.DaemonLog()}, {"jobs", dir.Job("")}, {"workspaces", home.InPlainSight(dir.Repos())}, {"plugins", plugin.UserFolder(os.Getenv("HOME"))},
+		{"log", dir.DaemonLog()}, {"jobs", dir.Job("")}, {"workspaces", home.InPlainSight(dir.Repos())},
+		{"plugins", plugin.UserFolder(os.Getenv("HOME"))},
 		{"LGH repositories", install.ReposDir}, {"web", status.WebDir},
 	} {
 		if place[1] != "" && (place[0] != "database" || !status.Postgres) {

@@ -38,7 +38,9 @@ func (d *daemon) site(s *service) http.Handler {
 	if s.WebDir != "" {
 		mux.Handle("/", server.Folder(s.WebDir))
 	} else {
-		shown := console.Services{Engine: d.engine, History: d.services.History, Catalog: d.services.Catalog, Watches: d.watches, Healer: d.healer}
+		shown := console.Services{
+			Engine: d.engine, History: d.services.History, Catalog: d.services.Catalog, Watches: d.watches, Healer: d.healer,
+		}
 		mux.Handle("/", console.New(shown, s.token, d.Home.ConsoleSessions()))
 	}
 	return siteOf(s.env).Guard(d.refuseWhileDraining(mux))

@@ -124,3 +124,24 @@ type Recommendation struct {
 	ShouldUse  bool    `json:"should_use"`
 	Confidence float64 `json:"confidence"` // 1 where the project's files decide, 0.5 where only a manifest says so
 }
+
+// PluginKeys defines a plugin, or adjusts one.
+type PluginKeys struct {
+	Enabled    *bool             `json:"enabled,omitempty"`
+	Type       string            `json:"type,omitempty"`
+	Command    string            `json:"command,omitempty"`
+	Args       []string          `json:"args,omitempty"`
+	Triggers   []string          `json:"triggers,omitempty"`
+	Languages  []string          `json:"languages,omitempty"`
+	Timeout    string            `json:"timeout,omitempty"`
+	WorkingDir string            `json:"workingDir,omitempty"`
+	RefFilter  string            `json:"refFilter,omitempty"`
+	RepoFilter string            `json:"repoFilter,omitempty"`
+	Env        map[string]string `json:"env,omitempty"`
+}
+
+// PluginEntry is an entry for config.json.
+type PluginEntry struct {
+	PluginKeys
+	Name string `json:"name,omitempty"`
+}

@@ -77,7 +77,8 @@ const (
 
 // Mentions reports whether the command or one of its variables uses the named variable.
 func (c Command) Mentions(variable string) bool {
-	return slices.ContainsFunc(append(slices.Collect(maps.Values(c.Env)), c.Run), func(text string) bool { return strings.Contains(text, variable) })
+	texts := append(slices.Collect(maps.Values(c.Env)), c.Run)
+	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, variable) })
 }
 
 // Argv returns the process that runs the command, which ends at its first failure.

@@ -24,7 +24,8 @@ type FrozenError struct {
 }
 
 func (e *FrozenError) Error() string {
-	return fmt.Sprintf("the daemon (pid %d) does not answer, as if stopped or frozen; let it go on, or end it with `actiond stop --force`", e.PID)
+	return fmt.Sprintf("the daemon (pid %d) does not answer, as if stopped or frozen; "+
+		"let it go on, or end it with `actiond stop --force`", e.PID)
 }
 
 func isFrozen(err error) bool {

@@ -5,7 +5,6 @@ import (
 	"net/http"
 
 	"actiond/internal/core/api"
-	"actiond/internal/sys/config"
 )
 
 func pluginPath(name, action string) string { return "/api/plugins/" + Segment(name) + action }
@@ -26,12 +25,12 @@ func (c *Client) Plugin(ctx context.Context, name string) (api.PluginDetail, err
 }
 
 // CreatePlugin defines a plugin in config.json.
-func (c *Client) CreatePlugin(ctx context.Context, entry config.PluginEntry) (api.PluginChange, error) {
+func (c *Client) CreatePlugin(ctx context.Context, entry api.PluginEntry) (api.PluginChange, error) {
 	return Call[api.PluginChange](ctx, c, http.MethodPost, "/api/plugins", nil, entry)
 }
 
 // UpdatePlugin sets the entry's keys in config.json.
-func (c *Client) UpdatePlugin(ctx context.Context, entry config.PluginEntry) (api.PluginChange, error) {
+func (c *Client) UpdatePlugin(ctx context.Context, entry api.PluginEntry) (api.PluginChange, error) {
 	return Call[api.PluginChange](ctx, c, http.MethodPut, pluginPath(entry.Name, ""), nil, entry)
 }
 

@@ -32,7 +32,8 @@ func (s *standby) takes(path string) bool {
 		return false
 	}
 	isUnder := func(prefix string) bool { return strings.HasPrefix(path, prefix) }
-	return s.unreachable.Load() || s.refused.Load() && !slices.ContainsFunc([]string{"/api/daemon", "/api/watches", "/api/chains"}, isUnder)
+	needsDaemon := slices.ContainsFunc([]string{"/api/daemon", "/api/watches", "/api/chains"}, isUnder)
+	return s.unreachable.Load() || s.refused.Load() && !needsDaemon
 }
 
 func (s *standby) dial(ctx context.Context) (net.Conn, error) {

@@ -110,7 +110,7 @@ func (c *console) addCheck(r *http.Request) (outcome, error) {
 		return outcome{}, fault.New(fault.Usage, "a check needs a command")
 	}
 	args := plugin.ScriptInTree(strings.ReplaceAll(field("command"), "\r\n", "\n"))
-	change, err := c.Catalog.CreatePlugin(r.Context(), config.PluginEntry{Name: field("name"), Plugin: config.Plugin{
+	change, err := c.Catalog.CreatePlugin(r.Context(), api.PluginEntry{Name: field("name"), PluginKeys: config.Plugin{
 		Command: "sh", Args: args, Triggers: []string{field("trigger")}, Timeout: field("timeout"), RepoFilter: field("repo"),
 	}})
 	return outcome{Location: link("/checks/" + change.Name)}, err

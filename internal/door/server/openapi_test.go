@@ -16,7 +16,6 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"actiond/internal/core/api"
-	"actiond/internal/sys/config"
 )
 
 const schemasMark = "  # Written from the Go types by: go test ./internal/door/server -update\n  schemas:\n"
@@ -25,7 +24,7 @@ var update = flags.Bool("update", false, "rewrite the schemas in openapi.yaml")
 
 // otherTypes are the bodies of requests, and of the replies that no reply() names.
 func otherTypes() []any {
-	return []any{api.CheckRequest{}, api.Caller{}, api.PushRequest{}, api.Report{}, api.Service{}, api.ChainSetting{}, api.Frame{}, api.LogFrame{}, api.JobBrief{}, api.WatchRequest{}, api.WatchWait{}, config.PluginEntry{}, api.Toggle{}}
+	return []any{api.CheckRequest{}, api.Caller{}, api.PushRequest{}, api.Report{}, api.Service{}, api.ChainSetting{}, api.Frame{}, api.LogFrame{}, api.JobBrief{}, api.WatchRequest{}, api.WatchWait{}, api.PluginEntry{}, api.Toggle{}}
 }
 
 type schema = map[string]any

@@ -5,7 +5,6 @@ import (
 	"net/http"
 
 	"actiond/internal/core/api"
-	"actiond/internal/sys/config"
 )
 
 func (s *server) plugins(r *http.Request) ([]api.Plugin, error) {
@@ -33,7 +32,7 @@ func (s *server) restoreGo(r *http.Request) ([]string, error) {
 }
 
 func (s *server) createPlugin(w http.ResponseWriter, r *http.Request) error {
-	entry, err := decode[config.PluginEntry](r)
+	entry, err := decode[api.PluginEntry](r)
 	if err != nil {
 		return err
 	}
@@ -47,11 +46,11 @@ func (s *server) createPlugin(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *server) updatePlugin(r *http.Request) (api.PluginChange, error) {
-	entry, err := decode[config.PluginEntry](r)
+	entry, err := decode[api.PluginEntry](r)
 	if err != nil {
 		return api.PluginChange{}, err
 	}
-	return s.Catalog.UpdatePlugin(r.Context(), r.PathValue("name"), entry.Plugin)
+	return s.Catalog.UpdatePlugin(r.Context(), r.PathValue("name"), entry.PluginKeys)
 }
 
 func (s *server) deletePlugin(r *http.Request) (api.PluginChange, error) {

@@ -34,8 +34,10 @@ const (
 // CallersRoutes lists the routes that start commands for the caller, or look into its folder.
 func CallersRoutes() []string {
 	return []string{
-		"POST /api/runs", "POST /api/runs/{id}/retry", "POST /api/pushes", "POST /api/actions/{id}/retry", "POST /api/actions/{id}/approve",
-		"GET /api/plugins", "POST /api/plugins/{name}/toggle", "POST /api/plugins/restore-go", "GET /api/plugin-recommendations",
+		"POST /api/runs", "POST /api/runs/{id}/retry", "POST /api/pushes",
+		"POST /api/actions/{id}/retry", "POST /api/actions/{id}/approve",
+		"GET /api/plugins", "POST /api/plugins/{name}/toggle",
+		"POST /api/plugins/restore-go", "GET /api/plugin-recommendations",
 	}
 }
 

@@ -52,7 +52,8 @@ func takeTurnsWithReinstalls(checks []check.Check) {
 
 // mayHaveCargoTarget leaves out the members of a workspace, which build in its folder.
 func mayHaveCargoTarget(tree *git.Tree, dir string) bool {
-	isMember := slices.ContainsFunc(upward(strings.TrimSuffix(dir, "/"))[1:], func(above string) bool { return tree.Has(path.Join(above, "Cargo.toml")) })
+	isCrate := func(above string) bool { return tree.Has(path.Join(above, "Cargo.toml")) }
+	isMember := slices.ContainsFunc(upward(strings.TrimSuffix(dir, "/"))[1:], isCrate)
 	return !isMember || tree.Has(dir+"Cargo.lock")
 }
 

@@ -76,7 +76,7 @@ func (cat *Catalog) RestoreGo(ctx context.Context, dir string) ([]string, error)
 }
 
 // CreatePlugin defines a plugin in config.json.
-func (cat *Catalog) CreatePlugin(ctx context.Context, entry config.PluginEntry) (api.PluginChange, error) {
+func (cat *Catalog) CreatePlugin(ctx context.Context, entry api.PluginEntry) (api.PluginChange, error) {
 	v, err := cat.inventory(ctx, "", nil)
 	if err := cmp.Or(err, plugin.VerifyName(entry.Name)); err != nil {
 		return api.PluginChange{}, err
@@ -87,7 +87,7 @@ func (cat *Catalog) CreatePlugin(ctx context.Context, entry config.PluginEntry) 
 	if strings.TrimSpace(entry.Command) == "" {
 		return api.PluginChange{}, fault.New(fault.Usage, "a plugin needs a command")
 	}
-	return api.PluginChange{Status: "created", Name: entry.Name}, cat.storeEntry(ctx, entry.Name, entry.Plugin)
+	return api.PluginChange{Status: "created", Name: entry.Name}, cat.storeEntry(ctx, entry.Name, entry.PluginKeys)
 }
 
 // UpdatePlugin sets the keys that are given. Of a built-in or a manifest's plugin, only enabled and triggers change.

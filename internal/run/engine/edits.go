@@ -48,7 +48,8 @@ func (a *attempt) findEdits(ctx context.Context, caller environ.Env) (found edit
 			found.notes = append(found.notes, fmt.Sprintf("%s may have changed during the run: %v", name, err))
 		} else if len(files) > 0 {
 			found.files = append(found.files, files...)
-			found.notes = append(found.notes, fmt.Sprintf("%s changed during the run (%s), and this verdict is on the earlier one; check again", name, verdict.Shorten(files)))
+			const note = "%s changed during the run (%s), and this verdict is on the earlier one; check again"
+			found.notes = append(found.notes, fmt.Sprintf(note, name, verdict.Shorten(files)))
 		}
 	}
 	return found

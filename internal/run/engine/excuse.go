@@ -18,7 +18,8 @@ func (a *attempt) excuse(job executor.Job, result verdict.Result, workspace stri
 	missed := a.live.work.Plan.Missed(job.Check, endsOf(joblog.Path(a.home.Job(job.ID))), a.run.Location.Root, workspace)
 	if missed != "" {
 		result.Outcome = verdict.Error
-		result.Reason = fmt.Sprintf("it needs %s, which lies outside the repository; name it by an absolute path, or make it a submodule", missed)
+		result.Reason = fmt.Sprintf("it needs %s, which lies outside the repository; "+
+			"name it by an absolute path, or make it a submodule", missed)
 	}
 	return result
 }

@@ -57,7 +57,8 @@ func (f *Fleet) Execute(ctx context.Context, work executor.Order, labels []strin
 func describe(ctx context.Context, work executor.Order, sources []source) (*order, error) {
 	sent := &order{
 		RepoID: work.Repo.ID(), RepoName: work.Repo.Name(), ObjectFormat: work.Repo.ObjectFormat,
-		Snapshot: work.Snapshot, Plan: work.Plan, Force: work.Force || slices.ContainsFunc(work.Jobs, hasFailed), Restore: work.Outputs.Restore, Save: work.Outputs.Save,
+		Snapshot: work.Snapshot, Plan: work.Plan, Force: work.Force || slices.ContainsFunc(work.Jobs, hasFailed),
+		Restore: work.Outputs.Restore, Save: work.Outputs.Save,
 	}
 	sent.Plan.Checks = nil
 	for _, job := range work.Jobs {

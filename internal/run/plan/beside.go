@@ -20,7 +20,8 @@ func (p Plan) Missed(c Check, log, checkout, workspace string) string {
 		return ""
 	}
 	isMissed := func(name string) bool {
-		return strings.HasPrefix(name, "../") && disk.StampOf(filepath.Join(checkout, name)).Exists() && !disk.StampOf(filepath.Join(workspace, name)).Exists()
+		return strings.HasPrefix(name, "../") && disk.StampOf(filepath.Join(checkout, name)).Exists() &&
+			!disk.StampOf(filepath.Join(workspace, name)).Exists()
 	}
 	for _, link := range slices.Sorted(maps.Keys(p.Links)) {
 		if isMissed(p.Links[link]) && (slices.Contains(c.Beside, link) || strings.Contains(log, path.Base(link))) {
@@ -41,7 +42,8 @@ func complaintsIn(log string) (paths []string) {
 		"no rule"}
 	for line := range strings.Lines(log) {
 		lower := strings.ToLower(line)
-		if !strings.Contains(line, "/") || !slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(lower, phrase) }) {
+		says := func(phrase string) bool { return strings.Contains(lower, phrase) }
+		if !strings.Contains(line, "/") || !slices.ContainsFunc(phrases, says) {
 			continue
 		}
 		for _, word := range pathWords(line) {

@@ -88,7 +88,8 @@ func (k *keyer) key(ctx context.Context, reach reach, command check.Command, def
 		}
 		history = k.history
 	}
-	return memo.Key(keyVersion, runtime.GOOS, runtime.GOARCH, definition, reach.inputs, k.snapshot.View.Pointers, around.envKey, around.tools.Identify(ctx, reach.words), history, k.outsideOf(reach, command))
+	return memo.Key(keyVersion, runtime.GOOS, runtime.GOARCH, definition, reach.inputs, k.snapshot.View.Pointers,
+		around.envKey, around.tools.Identify(ctx, reach.words), history, k.outsideOf(reach, command))
 }
 
 // Rekey returns the plan with keys that also cover this machine's platform and

@@ -93,7 +93,8 @@ func pathWords(text string) (words []string) {
 			length = len(text) - start
 		}
 		before := strings.TrimRight(text[max(0, start-24):start], " \"'")
-		isOutput := strings.HasSuffix(before, ">") && !strings.HasSuffix(before, "=>") && !strings.HasPrefix(text[start+length:], "</")
+		isOutput := strings.HasSuffix(before, ">") && !strings.HasSuffix(before, "=>") &&
+			!strings.HasPrefix(text[start+length:], "</")
 		if length > 0 && !isOutput && !announcesOutput(before) {
 			words = append(words, text[start:start+length])
 			if quoted := quotedAt(text, start); len(quoted) > length {
@@ -222,7 +223,8 @@ func (p *Planner) Source(ctx context.Context, repo *git.Repo, snapshot git.Snaps
 	}
 	var dropped []string
 	for link := range facts.links {
-		if facts.suite.Reserves(link) || slices.ContainsFunc(facts.suite.Setups, func(s check.Setup) bool { return slices.Contains(s.Outputs, link) }) {
+		installsThere := func(setup check.Setup) bool { return slices.Contains(setup.Outputs, link) }
+		if facts.suite.Reserves(link) || slices.ContainsFunc(facts.suite.Setups, installsThere) {
 			dropped = append(dropped, link)
 		}
 	}

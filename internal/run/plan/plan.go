@@ -57,7 +57,9 @@ type Planner struct {
 
 // NewPlanner returns a planner.
 func NewPlanner() *Planner {
-	return &Planner{trees: memo.New[string, *treeFacts](32), manifests: memo.New[string, []string](4096), catalog: toolchain.NewCatalog()}
+	return &Planner{
+		trees: memo.New[string, *treeFacts](32), manifests: memo.New[string, []string](4096), catalog: toolchain.NewCatalog(),
+	}
 }
 
 // Suite returns all checks of a tree. Callers must not change it.
@@ -86,7 +88,9 @@ func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapsho
 		return Plan{}, err
 	}
 	keyer := p.newKeyer(repo, snapshot, caller, world.CallersLimits(ctx))
-	plan := Plan{Retained: facts.suite.Retained, Limits: keyer.limits, Links: facts.links, Files: facts.files, Notes: slices.Clone(facts.notes)}
+	plan := Plan{
+		Retained: facts.suite.Retained, Limits: keyer.limits, Links: facts.links, Files: facts.files, Notes: slices.Clone(facts.notes),
+	}
 	if !slices.ContainsFunc(selected, judges) {
 		plan.Unchecked = whyUnchecked(ctx, repo, facts.suite, filter)
 	}
@@ -113,13 +117,15 @@ func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapsho
 		if filter.Event == check.OnTag && slices.Contains(c.On, check.OnTag) {
 			c.Cache = false // what a tag builds is built for that tag
 		}
-		plan.Checks = append(plan.Checks, Check{Check: c, Key: checkKeys[c.Name], Outside: keyer.outsideOf(reach, c.Command), Beside: reach.beside})
+		outside := keyer.outsideOf(reach, c.Command)
+		plan.Checks = append(plan.Checks, Check{Check: c, Key: checkKeys[c.Name], Outside: outside, Beside: reach.beside})
 		if reach.unmatched {
 			plan.Notes = append(plan.Notes, fmt.Sprintf("the inputs of %s match no file, so its cache covers the whole tree", c.Name))
 		}
 	}
 	for _, name := range keyer.unseen {
-		plan.Notes = append(plan.Notes, fmt.Sprintf("%s lies outside the tree and is unreadable or has more than %d files, so no pass that depends on it is reused", name, disk.MaxSurveyed))
+		plan.Notes = append(plan.Notes, fmt.Sprintf("%s lies outside the tree and is unreadable "+
+			"or has more than %d files, so no pass that depends on it is reused", name, disk.MaxSurveyed))
 	}
 	return plan, keyer.err
 }

@@ -51,7 +51,9 @@ func (p *Planner) findReaches(ctx context.Context, tree *git.Tree, facts *treeFa
 		// An install need not run again for a link to a data set, nor for a file that some script of the package names.
 		inputs := inputsOf(setup.Command)
 		inputs.shallow = setup.OnlyTidies
-		own := slices.DeleteFunc(slices.Clone(references), func(ref reference) bool { return setup.OnlyTidies || !inputs.cover(ref.from) })
+		own := slices.DeleteFunc(slices.Clone(references), func(ref reference) bool {
+			return setup.OnlyTidies || !inputs.cover(ref.from)
+		})
 		scan := scanner{tree: tree, links: facts.links, outside: own}
 		if facts.setups[setup.Name], err = scan.reachOf(ctx, setup.Command, inputs); err != nil {
 			return err

@@ -36,7 +36,8 @@ func (p *Planner) facts(ctx context.Context, repo *git.Repo, id string, installe
 		if err != nil {
 			return nil, err
 		}
-		facts := &treeFacts{files: len(tree.Files), checks: map[string]reach{}, setups: map[string]reach{}, configured: slices.ContainsFunc(check.FileNames(), tree.Has)}
+		facts := &treeFacts{files: len(tree.Files), checks: map[string]reach{}, setups: map[string]reach{}}
+		facts.configured = slices.ContainsFunc(check.FileNames(), tree.Has)
 		if facts.suite, err = loadSuite(ctx, tree, installed); err != nil {
 			return nil, err
 		}

@@ -60,7 +60,8 @@ func Run(ctx context.Context, procs *proc.Pool, task Task) verdict.Result {
 		return verdict.Errorf("its folder %q is not in this tree", task.Command.Dir)
 	}
 	if !disk.LeadsWithin(dir, task.Root) {
-		return verdict.Errorf("its folder %q is a link that leaves the tree, and nothing is run in your own folders", task.Command.Dir)
+		return verdict.Errorf("its folder %q is a link that leaves the tree, and nothing is run in your own folders",
+			task.Command.Dir)
 	}
 	env, err := task.environment(dir)
 	if err != nil {

@@ -81,7 +81,8 @@ func (w *Workspace) describe(ctx context.Context, repo *git.Repo, snapshot git.S
 		}
 		checkouts = append(checkouts, nested...)
 	}
-	c.format = memo.Key(umask, c.config, c.mutedFilters, c.verbatim(), attributes, disk.StampOf(filepath.Join(repo.CommonDir, "info", "attributes")))
+	c.format = memo.Key(umask, c.config, c.mutedFilters, c.verbatim(), attributes,
+		disk.StampOf(filepath.Join(repo.CommonDir, "info", "attributes")))
 	return checkouts, nil
 }
 

@@ -73,7 +73,8 @@ func (w *Workspace) listKept(ctx context.Context) (kept []string, err error) {
 		if len(patterns) == 0 {
 			continue
 		}
-		out, err := c.git.Run(ctx, git.Private(append([]string{"ls-files", "-z", "--others", "--ignored", "--directory"}, patterns...)...)...)
+		list := append([]string{"ls-files", "-z", "--others", "--ignored", "--directory"}, patterns...)
+		out, err := c.git.Run(ctx, git.Private(list...)...)
 		if err != nil {
 			return nil, err
 		}

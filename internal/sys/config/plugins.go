@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"actiond/internal/core/api"
 	"actiond/internal/core/check"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/usertext"
@@ -12,19 +13,7 @@ import (
 
 // Plugin is an entry of "plugins". Its keys override those of a built-in or an
 // installed plugin; with a command it defines a plugin.
-type Plugin struct {
-	Enabled    *bool             `json:"enabled,omitempty"`
-	Type       string            `json:"type,omitempty"`
-	Command    string            `json:"command,omitempty"`
-	Args       []string          `json:"args,omitempty"`
-	Triggers   []string          `json:"triggers,omitempty"`
-	Languages  []string          `json:"languages,omitempty"`
-	Timeout    string            `json:"timeout,omitempty"`
-	WorkingDir string            `json:"workingDir,omitempty"`
-	RefFilter  string            `json:"refFilter,omitempty"`
-	RepoFilter string            `json:"repoFilter,omitempty"`
-	Env        map[string]string `json:"env,omitempty"`
-}
+type Plugin = api.PluginKeys
 
 // Project is the settings of one repository.
 type Project struct {
@@ -47,10 +36,4 @@ func (c *Config) verifyGates(path string) error {
 		return fault.New(fault.Usage, "%s: approvalTimeout %q is not a duration; write a number with its unit, such as \"24h\"", path, c.ApprovalTimeout)
 	}
 	return nil
-}
-
-// PluginEntry is an entry for json.
-type PluginEntry struct {
-	Plugin
-	Name string `json:"name,omitempty"`
 }

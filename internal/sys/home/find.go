@@ -125,8 +125,8 @@ func isFree(dir string) bool {
 	isForeign := func(entry fs.DirEntry) bool {
 		return !slices.Contains([]string{configFile, "token", "actiond.pid", "actiond.log", "lost+found"}, entry.Name())
 	}
-	// Another command may have claimed it meanwhile.
-	return err == nil && isOwned(dir) && disk.StampOf(dir).Mode&writableByAll == 0 && !slices.ContainsFunc(entries, isForeign) || isOurs(dir)
+	isPrivate := err == nil && isOwned(dir) && disk.StampOf(dir).Mode&writableByAll == 0
+	return isPrivate && !slices.ContainsFunc(entries, isForeign) || isOurs(dir) // another command may just have claimed it
 }
 
 // claim makes a folder ours, and private. One from before the marker may hold strangers' files, and stays as it is.
@@ -158,7 +158,8 @@ func adopt(dir, named string) error {
 func standIn(named string) (Dir, error) {
 	private, err := privateFolder(os.TempDir())
 	if err != nil {
-		return "", fmt.Errorf("cannot use %s, nor a temporary folder in its place: %w, or set %s to a folder of your own", named, err, Variable)
+		return "", fmt.Errorf("cannot use %s, nor a temporary folder in its place: %w, or set %s to a folder of your own",
+			named, err, Variable)
 	}
 	dir := filepath.Join(private, standInPrefix+memo.Key(named)[:8])
 	return Dir(dir), adopt(dir, named)

@@ -44,7 +44,8 @@ func describe(place *Place) {
 	if strings.Contains(label, "unconfined") {
 		label = ""
 	}
-	place.Rights = fmt.Sprint(capabilities("CapEff"), capabilities("CapBnd"), []string{status()["NoNewPrivs"], status()["Seccomp"], status()["Seccomp_filters"], label})
+	filters := []string{status()["NoNewPrivs"], status()["Seccomp"], status()["Seccomp_filters"], label}
+	place.Rights = fmt.Sprint(capabilities("CapEff"), capabilities("CapBnd"), filters)
 
 	nice, _ := unix.Getpriority(unix.PRIO_PROCESS, 0)
 	place.Priority = fmt.Sprint(nice, " ", status()["Cpus_allowed_list"])
