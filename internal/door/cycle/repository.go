@@ -135,22 +135,41 @@ func (r repository) withHooks(ctx context.Context, args ...string) error {
 func (r repository) asUser(ctx context.Context, command, input, program string, args ...string) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, hookLimit, fmt.Errorf("it took more than %v", hookLimit))
 	defer cancel()
+	// Not a pipe: the input must be whole even if we are killed as the program starts.
+	stdin, err := namelessFile(input)
+	if err != nil {
+		return err
+	}
+	defer stdin.Close()
 	// Not a pipe, which whatever a hook leaves in the background would hold open.
-	output, err := os.CreateTemp("", "actiond-git-")
+	output, err := namelessFile("")
 	if err != nil {
 		return err
 	}
 	defer output.Close()
-	os.Remove(output.Name())
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.Env = r.Root, r.env.With(environ.Env{"GIT_TERMINAL_PROMPT": "0"}).List()
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), output, output
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, output, output
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel, cmd.WaitDelay = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGINT) }, interruptGrace
 	if err = cmd.Run(); err == nil {
 		return nil
 	}
 	return fmt.Errorf("git %s failed (%w):\n%s", command, cmp.Or(context.Cause(ctx), err), r.endOf(output))
+}
+
+// namelessFile returns a file that holds content, reads from its start, and goes when its last user closes it.
+func namelessFile(content string) (*os.File, error) {
+	file, err := os.CreateTemp("", "actiond-git-")
+	if err != nil {
+		return nil, err
+	}
+	os.Remove(file.Name())
+	if _, err := file.WriteAt([]byte(content), 0); err != nil {
+		file.Close()
+		return nil, err
+	}
+	return file, nil
 }
 
 // endOf returns the last of a command's output, masked.
