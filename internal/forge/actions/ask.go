@@ -142,7 +142,7 @@ func (c Caller) AwaitCommit(ctx context.Context, namedRepo, rev string, options 
 		return answer, err
 	}
 	commit := Commit{SHA: rev}
-	if !isCommitID(rev) {
+	if !git.IsObjectID(rev) {
 		if commit.SHA, err = c.commitID(ctx, rev); err != nil {
 			return answer, err
 		}

@@ -13,6 +13,7 @@ import (
 	"actiond/internal/core/fault"
 	"actiond/internal/core/verdict"
 	"actiond/internal/forge/github"
+	"actiond/internal/sys/git"
 )
 
 // Commit asks about the runs of one commit. Asking by branch would find the previous commit's.
@@ -49,7 +50,7 @@ func newCommitJudge(client *github.Client, commit Commit) *commitJudge {
 }
 
 func (j *commitJudge) ask(ctx context.Context) (CommitVerdict, error) {
-	if !isCommitID(j.SHA) {
+	if !git.IsObjectID(j.SHA) {
 		return CommitVerdict{}, fault.New(fault.Usage, "%q is not a full commit id, and GitHub finds runs by no other", j.SHA)
 	}
 	runs, err := j.runs(ctx)
@@ -98,10 +99,6 @@ func (j *commitJudge) runs(ctx context.Context) ([]github.Run, error) {
 		}
 	}
 	return slices.SortedFunc(maps.Values(latest), func(a, b github.Run) int { return cmp.Compare(a.ID, b.ID) }), nil
-}
-
-func isCommitID(text string) bool {
-	return len(text) >= 40 && strings.Trim(text, "0123456789abcdef") == ""
 }
 
 func conclude(results []result, uncounted []string) CommitVerdict {
