@@ -14,6 +14,7 @@ import (
 	"actiond/internal/core/usertext"
 	"actiond/internal/logs/redact"
 	"actiond/internal/sys/disk"
+	"actiond/internal/sys/git"
 )
 
 const (
@@ -131,7 +132,7 @@ func (r repository) headHolds(ctx context.Context, value string) bool {
 
 // encrypts reports whether git-crypt or transcrypt is set up to take the file on its way into a commit.
 func (r repository) encrypts(ctx context.Context, name string) bool {
-	filters, err := r.filters(ctx, []string{name})
+	filters, err := git.Filters(ctx, r.git, []string{name})
 	if err != nil || !strings.Contains(filters[name], "crypt") {
 		return false
 	}

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -104,21 +103,6 @@ func (r repository) state(ctx context.Context) (state, error) {
 
 func (r repository) has(gitFile string) bool {
 	return disk.StampOf(filepath.Join(r.GitDir, gitFile)).Exists()
-}
-
-// filters returns the name of the filter of each path that has one.
-func (r repository) filters(ctx context.Context, paths []string) (map[string]string, error) {
-	listing, err := r.git.Feed(ctx, strings.Join(paths, "\x00"), "check-attr", "--stdin", "-z", "filter")
-	if err != nil {
-		return nil, err
-	}
-	filters := map[string]string{}
-	for record := range slices.Chunk(strings.Split(listing, "\x00"), 3) { // path, attribute, value
-		if len(record) == 3 && record[2] != "unspecified" && record[2] != "unset" {
-			filters[record[0]] = record[2]
-		}
-	}
-	return filters, nil
 }
 
 func (r repository) program() string {

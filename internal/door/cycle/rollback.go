@@ -138,7 +138,7 @@ func (r repository) harmOfUndoing(ctx context.Context, edits []edit) (string, er
 	}
 	// A filter may commit less than the file holds, as one that strips a notebook's outputs does.
 	replaced := slices.DeleteFunc(slices.Clone(edits), func(e edit) bool { return !e.after.exists() })
-	filters, err := r.filters(ctx, pathsOf(replaced))
+	filters, err := git.Filters(ctx, r.git, pathsOf(replaced))
 	for _, e := range replaced {
 		if filter := filters[e.path]; filter != "" && filter != "lfs" {
 			return fmt.Sprintf("%q was committed through a filter, so the commit may not hold all of it", e.path), nil

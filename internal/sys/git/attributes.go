@@ -30,4 +30,14 @@ func attributesOf(ctx context.Context, runner Runner, paths []string, names ...s
 	return found, err
 }
 
+// Filters returns the name of the filter of each of the paths that has one.
+func Filters(ctx context.Context, runner Runner, paths []string) (map[string]string, error) {
+	found, err := attributesOf(ctx, runner, paths, "filter")
+	filters := make(map[string]string, len(found))
+	for name := range found {
+		filters[name] = found.filter(name)
+	}
+	return filters, err
+}
+
 func (a attributes) filter(name string) string { return a[name]["filter"] }
