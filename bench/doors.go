@@ -18,8 +18,10 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"go.yaml.in/yaml/v3"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/finding"
+	"actiond/internal/door/api"
+	"actiond/internal/run/engine"
+	"actiond/internal/sys/git"
 )
 
 // door is one way to read. In its text, a word in braces stands for something in the history.
@@ -121,16 +123,16 @@ func (h *history) grow(jobs, logBytes int) *strings.Replacer {
 		case 1:
 			h.run(h.dir, "rm", "bug")
 		}
-		h.ask(http.MethodPost, "/api/runs?follow=true", api.CheckRequest{Dir: h.dir})
+		h.ask(http.MethodPost, "/api/runs?follow=true", engine.Request{Dir: h.dir})
 	}
 	h.write(filepath.Join(h.dir, "size"), fmt.Sprint(logBytes))
-	h.ask(http.MethodPost, "/api/runs?follow=true", api.CheckRequest{Dir: h.dir, Names: []string{"loud"}})
+	h.ask(http.MethodPost, "/api/runs?follow=true", engine.Request{Dir: h.dir, Names: []string{"loud"}})
 	var loud, pushed []api.Job
 	var ledger []finding.Record
 	must(json.Unmarshal(h.ask(http.MethodGet, "/api/actions?limit=1", nil), &loud))
 	must(json.Unmarshal(h.ask(http.MethodGet, "/api/ledger?limit=1", nil), &ledger))
 	// A deletion is an event that has nothing to run.
-	h.ask(http.MethodPost, "/api/pushes", api.PushRequest{Dir: filepath.Join(h.dir, ".git"), Changes: []api.Change{{Ref: "refs/heads/gone"}}})
+	h.ask(http.MethodPost, "/api/pushes", api.PushRequest{Dir: filepath.Join(h.dir, ".git"), Changes: []git.RefChange{{Ref: "refs/heads/gone"}}})
 	must(json.Unmarshal(h.ask(http.MethodGet, "/api/actions?limit=1", nil), &pushed))
 	h.settle()
 	return strings.NewReplacer("{job}", loud[0].ID, "{run}", loud[0].RunID, "{event_id}", pushed[0].EventID, "{failure}", ledger[0].ID,

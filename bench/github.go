@@ -15,7 +15,9 @@ import (
 	"testing"
 	"time"
 
-	"actiond/internal/core/api"
+	"actiond/internal/core/chain"
+	"actiond/internal/heal"
+	"actiond/internal/heal/watch"
 	"actiond/internal/testing/githubfake"
 )
 
@@ -63,7 +65,7 @@ func (h *history) gitHubDoors() {
 	h.run(h.root, h.program, "stop", "--force")
 	h.run(h.root, h.program, "start", "-d")
 	h.signIn()
-	g.widgets.SetHook(githubfake.Hook{URL: fetch[api.ChainHealth](h, http.MethodGet, "/api/chains/health", nil).WebhookURL, Secret: secret})
+	g.widgets.SetHook(githubfake.Hook{URL: fetch[heal.Health](h, http.MethodGet, "/api/chains/health", nil).WebhookURL, Secret: secret})
 	session := h.connect()
 	defer session.Close()
 
@@ -113,23 +115,23 @@ func (g *healing) grow(scale int) *strings.Replacer {
 		g.fail(1, 100)
 	}
 	g.awaitTriage()
-	var watch api.Watch
+	var last watch.View
 	for ; g.watches < 10*scale; g.watches++ {
-		if watch.JobID != "" {
-			g.ask(http.MethodPost, "/api/watches/"+watch.JobID+"/cancel", nil)
+		if last.JobID != "" {
+			g.ask(http.MethodPost, "/api/watches/"+last.JobID+"/cancel", nil)
 		}
-		watch = fetch[api.Watch](g.history, http.MethodPost, "/api/watches", api.WatchRequest{Repo: "acme/widgets", IntervalSeconds: 5, Env: g.env})
+		last = fetch[watch.View](g.history, http.MethodPost, "/api/watches", watch.Request{Repo: "acme/widgets", IntervalSeconds: 5, Env: g.env})
 	}
 	run := g.fail(5*scale, 8000)
-	g.ask(http.MethodPost, "/api/watches/"+watch.JobID+"/wait", api.WatchWait{})
+	g.ask(http.MethodPost, "/api/watches/"+last.JobID+"/wait", watch.Wait{})
 	g.awaitTriage()
-	return strings.NewReplacer("{chain}", fmt.Sprint(g.chains), "{watch}", watch.JobID, "{run}", fmt.Sprint(run.ID), "{commit}", g.commit)
+	return strings.NewReplacer("{chain}", fmt.Sprint(g.chains), "{watch}", last.JobID, "{run}", fmt.Sprint(run.ID), "{commit}", g.commit)
 }
 
 func (g *healing) awaitTriage() {
 	for deadline := time.Now().Add(5 * time.Minute); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
-		chains := fetch[[]api.Chain](g.history, http.MethodGet, "/api/chains", nil)
-		if len(chains) == g.chains && !slices.ContainsFunc(chains, func(c api.Chain) bool { return c.Summary != "a fix is due" }) {
+		chains := fetch[[]chain.View](g.history, http.MethodGet, "/api/chains", nil)
+		if len(chains) == g.chains && !slices.ContainsFunc(chains, func(c chain.View) bool { return c.Summary != "a fix is due" }) {
 			return
 		}
 	}

@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	"actiond/internal/core/api"
+	"actiond/internal/door/api"
 )
 
 // These scenarios use PostgreSQL when ACTIOND_DATABASE_URL names an empty database.

@@ -16,8 +16,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/verdict"
+	"actiond/internal/door/api"
 )
 
 // standInForLGH points the service at an HTTP server that agrees to everything.
@@ -87,7 +87,7 @@ func manyReaders(l *lab) {
 	reply, err := http.Post(status.URL+"/api/runs?token="+token, "application/json", strings.NewReader(fmt.Sprintf(`{"dir":%q}`, dir)))
 	must(err)
 	defer reply.Body.Close()
-	var run api.Run
+	var run verdict.Run
 	must(json.NewDecoder(reply.Body).Decode(&run))
 	start := time.Now()
 	var reading errgroup.Group

@@ -11,11 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/core/api"
+	"actiond/internal/core/chain"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/logline"
-	"actiond/internal/core/verdict"
+	"actiond/internal/core/phrase"
 	"actiond/internal/door/client"
+	"actiond/internal/heal"
 	"actiond/internal/sys/home"
 )
 
@@ -27,7 +28,7 @@ func (a *app) chainsCommand() *cobra.Command {
 repositories in GH_REPO (beside GH_OC_AUTO) or under "healing" in config.json, for workflows with the line "# self-heal: true".`,
 	}
 	command.Flags().AddFlagSet(list.Flags())
-	steer := func(name, short, done string, call func(*client.Client, context.Context, int64) (api.ChainResult, error)) *cobra.Command {
+	steer := func(name, short, done string, call func(*client.Client, context.Context, int64) (heal.Answer, error)) *cobra.Command {
 		return a.chainCommand(name, short, func(ctx context.Context, engine *client.Client, id int64) error {
 			result, err := call(engine, ctx, id)
 			return a.reportChainResult(result, err, cmp.Or(result.IssueURL, fmt.Sprintf("Chain %d %s.", id, done)))
@@ -62,7 +63,7 @@ func (a *app) listChainsCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "list", Short: "List the chains", Args: cobra.NoArgs,
 		RunE: a.withClient(func(ctx context.Context, engine *client.Client, _ []string) error {
-			chains, err := engine.Chains(ctx, api.ChainState(state))
+			chains, err := engine.Chains(ctx, chain.State(state))
 			if err != nil {
 				return err
 			}
@@ -86,7 +87,7 @@ func (a *app) chainCommand(name, short string, run func(context.Context, *client
 	}
 }
 
-func (a *app) reportChainResult(result api.ChainResult, err error, done string) error {
+func (a *app) reportChainResult(result heal.Answer, err error, done string) error {
 	switch {
 	case err != nil:
 		return err
@@ -119,11 +120,11 @@ func (a *app) warnAboutHealing(ctx context.Context) {
 	}
 }
 
-func chainState(state api.ChainState) cell {
-	return cell{string(state), map[api.ChainState]style{api.ChainDone: green, api.ChainExhausted: red, api.ChainFixError: yellow, api.ChainPaused: faint}[state]}
+func chainState(state chain.State) cell {
+	return cell{string(state), map[chain.State]style{chain.StateDone: green, chain.StateExhausted: red, chain.StateFixError: yellow, chain.StatePaused: faint}[state]}
 }
 
-func (s *screen) chains(chains []api.Chain) {
+func (s *screen) chains(chains []chain.View) {
 	const summaryWidth = 70
 	if len(chains) == 0 {
 		s.printf("No chains to show. `actiond chains health` says what is being healed.\n")
@@ -152,7 +153,7 @@ func (s *screen) facts(pairs ...string) {
 
 func orEmpty(text *string) string { return *cmp.Or(text, new(string)) }
 
-func (s *screen) chain(c api.ChainDetail) {
+func (s *screen) chain(c chain.Detail) {
 	state := chainState(c.State)
 	s.printf("Chain %d is %s: %s\n", c.ID, s.paint(state.style, state.text), s.paint(plain, c.Summary))
 	s.facts("Repository", c.Repo, "Branch", c.HeadBranch, "Workflow", c.WorkflowPath, "Run", c.RunURL, "Next step", orEmpty(c.NextRetryAt),
@@ -165,7 +166,7 @@ func (s *screen) chain(c api.ChainDetail) {
 		s.printf("\n%s\n", s.paint(bold, fmt.Sprintf("Attempt %d, a %s: %s", attempt.Number, attempt.Kind, attempt.Outcome)))
 		var spent string
 		if attempt.AgentRuns > 0 {
-			spent = fmt.Sprintf("%.1f s, %s", attempt.Seconds, verdict.Count(attempt.AgentRuns, "agent run"))
+			spent = fmt.Sprintf("%.1f s, %s", attempt.Seconds, phrase.Count(attempt.AgentRuns, "agent run"))
 		}
 		if attempt.InputTokens+attempt.OutputTokens > 0 {
 			spent += fmt.Sprintf(", %d tokens in, %d out, %.2f USD", attempt.InputTokens, attempt.OutputTokens, attempt.CostUSD)
@@ -175,9 +176,9 @@ func (s *screen) chain(c api.ChainDetail) {
 	}
 }
 
-func (s *screen) chainHealth(health api.ChainHealth) {
+func (s *screen) chainHealth(health heal.Health) {
 	var counts, overrides []string
-	for _, state := range api.ChainStates() {
+	for _, state := range chain.States() {
 		if count := health.Chains[string(state)]; count > 0 {
 			counts = append(counts, fmt.Sprint(count, " ", state))
 		}

@@ -6,13 +6,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/client"
+	"actiond/internal/run/engine"
 )
 
 func (a *app) checkCommand() *cobra.Command {
-	var request api.CheckRequest
+	var request engine.Request
 	command := &cobra.Command{
 		Use:   "check [NAME...]",
 		Short: "Give a verdict on the working tree, exactly as it is",
@@ -42,23 +42,23 @@ Exit codes: 0 pass, 1 fail, 2 wrong usage or configuration, 3 unknown.`,
 	return command
 }
 
-func (a *app) check(ctx context.Context, request api.CheckRequest) (api.Run, error) {
+func (a *app) check(ctx context.Context, request engine.Request) (verdict.Run, error) {
 	engine, err := a.client(ctx)
 	if err != nil {
-		return api.Run{}, err
+		return verdict.Run{}, err
 	}
 	if request.Dir, err = os.Getwd(); err != nil {
-		return api.Run{}, err
+		return verdict.Run{}, err
 	}
-	return a.follow(ctx, engine, true, func(ctx context.Context, follow client.Follow) (api.Run, error) {
+	return a.follow(ctx, engine, true, func(ctx context.Context, follow client.Follow) (verdict.Run, error) {
 		return engine.Check(ctx, request, follow)
 	})
 }
 
 // reportNoVerdict gives a program that reads our JSON a result even when there is only an error.
-func (a *app) reportNoVerdict(run api.Run, cause error) error {
+func (a *app) reportNoVerdict(run verdict.Run, cause error) error {
 	if a.json {
-		run.Success, run.Verification, run.Summary, run.Jobs = false, verdict.Unknown, cause.Error(), append([]api.RunJob{}, run.Jobs...)
+		run.Success, run.Verification, run.Summary, run.Jobs = false, verdict.Unknown, cause.Error(), append([]verdict.Job{}, run.Jobs...)
 		_ = a.report(run, nil) // the cause is the better error
 	}
 	return cause

@@ -7,14 +7,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/check"
 	"actiond/internal/core/logline"
+	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/client"
 	"actiond/internal/door/mcp"
 	"actiond/internal/door/mcpsetup"
 	"actiond/internal/fix/agent"
+	"actiond/internal/history"
 	"actiond/internal/logs/daemonlog"
 )
 
@@ -57,9 +58,9 @@ func (a *app) completing(list func(context.Context, *client.Client) []cobra.Comp
 }
 
 func recentJobs(ctx context.Context, engine *client.Client) (offers []cobra.Completion) {
-	jobs, _ := engine.Jobs(ctx, api.ListFilter{Limit: 30})
+	jobs, _ := engine.Jobs(ctx, history.Filter{Limit: 30})
 	for _, job := range withoutRecords(jobs) {
-		offers = append(offers, cobra.CompletionWithDesc(api.ShortID(job.ID), logline.Clean(stateOf(job.Status, job.Outcome).text+" "+job.PluginName+", "+ago(job.CreatedAt))))
+		offers = append(offers, cobra.CompletionWithDesc(phrase.ShortID(job.ID), logline.Clean(stateOf(job.Status, job.Outcome).text+" "+job.PluginName+", "+ago(job.CreatedAt))))
 	}
 	return offers
 }

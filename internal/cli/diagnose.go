@@ -13,7 +13,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/finding"
 	"actiond/internal/diagnose"
@@ -143,7 +142,7 @@ func (a *app) diagnoseLog(ctx context.Context, log io.Reader, name, place string
 }
 
 // record adds the ledger's history to job. The daemon is not started for a ledger that is turned off.
-func (a *app) record(ctx context.Context, job *finding.Job, seen finding.Sighting) error {
+func (a *app) record(ctx context.Context, job *finding.Explanation, seen finding.Sighting) error {
 	dir, err := home.Find()
 	if err != nil {
 		return err
@@ -155,7 +154,7 @@ func (a *app) record(ctx context.Context, job *finding.Job, seen finding.Sightin
 	if err != nil {
 		return err
 	}
-	recorded, err := engine.Record(ctx, api.Report{Sighting: seen, Job: *job})
+	recorded, err := engine.Record(ctx, finding.Sighted{Sighting: seen, Job: *job})
 	if err == nil {
 		*job = recorded
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/finding"
 	"actiond/internal/forge/actions"
@@ -62,7 +61,7 @@ func (a *app) gitHubCaller(ledger bool) (caller actions.Caller, err error) {
 		return caller, err
 	}
 	if ledger {
-		caller.Record = func(ctx context.Context, report api.Report) (finding.Job, error) {
+		caller.Record = func(ctx context.Context, report finding.Sighted) (finding.Explanation, error) {
 			engine, err := a.client(ctx)
 			if err != nil {
 				return report.Job, err

@@ -11,11 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
+	"actiond/internal/core/phrase"
 	"actiond/internal/core/shell"
 	"actiond/internal/fix/agent"
 	"actiond/internal/fix/fixer"
+	"actiond/internal/run/engine"
 	"actiond/internal/sys/config"
 	"actiond/internal/sys/environ"
 	"actiond/internal/sys/home"
@@ -77,7 +78,7 @@ func (a *app) fix(ctx context.Context, options fixOptions) (result fixer.Result,
 	if _, err := fixer.Preflight(request.Agent, request.Env); err != nil {
 		return result, err
 	}
-	run, err := a.check(ctx, api.CheckRequest{Names: request.Checks.Names})
+	run, err := a.check(ctx, engine.Request{Names: request.Checks.Names})
 	if err != nil {
 		return result, err
 	}
@@ -122,7 +123,7 @@ func (s *screen) fix(result fixer.Result) {
 		fixer.Fixed: {"✓ fixed", green}, fixer.NothingToFix: {"✓ nothing to fix", green}, fixer.NeedsReview: {"! needs review", yellow},
 		fixer.Rejected: {"✗ rejected", red}, fixer.Unfixed: {"✗ unfixed", red},
 	}[result.Outcome]
-	spent := api.FormatDuration(time.Duration(result.Millis) * time.Millisecond)
+	spent := phrase.Duration(time.Duration(result.Millis) * time.Millisecond)
 	if tokens := result.Usage.InputTokens + result.Usage.OutputTokens; tokens > 0 {
 		spent += fmt.Sprintf(", %d tokens", tokens)
 	}

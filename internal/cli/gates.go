@@ -6,8 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/check"
+	"actiond/internal/core/verdict"
+	"actiond/internal/door/api"
 	"actiond/internal/door/client"
 )
 
@@ -40,7 +41,7 @@ taken from this shell. It then waits like ` + "`actiond wait`" + `, and an inter
 			if err != nil {
 				return err
 			}
-			return a.awaitVerdict(ctx, engine, false, func(ctx context.Context, follow client.Follow) (api.Run, error) {
+			return a.awaitVerdict(ctx, engine, false, func(ctx context.Context, follow client.Follow) (verdict.Run, error) {
 				return engine.Wait(ctx, approved.RunID, follow)
 			})
 		}),

@@ -13,10 +13,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/memo"
+	"actiond/internal/core/phrase"
+	"actiond/internal/core/verdict"
+	"actiond/internal/door/api"
 	"actiond/internal/door/hook"
+	"actiond/internal/run/engine"
 	"actiond/internal/sys/build"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
@@ -200,7 +203,7 @@ func (a *app) prePush(ctx context.Context, options hookOptions, args []string) e
 	a.stdout = a.stderr // git's own output may be read by a program
 	refused := false
 	for _, update := range updates {
-		request := api.CheckRequest{Rev: update.Object, Ref: update.Ref, Trigger: api.TriggerHook}
+		request := engine.Request{Rev: update.Object, Ref: update.Ref, Trigger: engine.TriggerHook}
 		if options.background {
 			a.checkLater(ctx, request)
 			continue
@@ -218,7 +221,7 @@ func (a *app) prePush(ctx context.Context, options hookOptions, args []string) e
 	return nil
 }
 
-func (a *app) checkPushed(ctx context.Context, request api.CheckRequest) (allowed bool, err error) {
+func (a *app) checkPushed(ctx context.Context, request engine.Request) (allowed bool, err error) {
 	out := newScreen(a.stderr)
 	defer out.Flush()
 	ref := out.paint(bold, request.Ref)
@@ -246,8 +249,8 @@ func namesLooseContent(ctx context.Context, object string) bool {
 }
 
 // checkLater never holds up the push, even when the check cannot start.
-func (a *app) checkLater(ctx context.Context, request api.CheckRequest) {
-	var run api.Run
+func (a *app) checkLater(ctx context.Context, request engine.Request) {
+	var run verdict.Run
 	engine, err := a.client(ctx)
 	if err == nil {
 		request.Dir, err = os.Getwd()
@@ -287,7 +290,7 @@ func (a *app) postReceive(ctx context.Context, options hookOptions, args []strin
 	return previousErr
 }
 
-func (a *app) tellStarted(ref string, run api.Run, err error) {
+func (a *app) tellStarted(ref string, run verdict.Run, err error) {
 	message := run.Summary
 	switch {
 	case err != nil:
@@ -295,9 +298,9 @@ func (a *app) tellStarted(ref string, run api.Run, err error) {
 	case run.Running && a.inline != nil:
 		a.leftRuns = true
 		message = "checking now, as the daemon cannot act for this process; " +
-			"`actiond show " + api.ShortID(run.RunID) + "` gives the verdict"
+			"`actiond show " + phrase.ShortID(run.RunID) + "` gives the verdict"
 	case run.Running:
-		message = "checking in the background; `actiond wait " + api.ShortID(run.RunID) + "` gives the verdict"
+		message = "checking in the background; `actiond wait " + phrase.ShortID(run.RunID) + "` gives the verdict"
 	}
 	a.tell("%s: %s", ref, message)
 }

@@ -9,15 +9,18 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
+	"actiond/internal/core/phrase"
+	"actiond/internal/core/verdict"
+	"actiond/internal/door/api"
 	"actiond/internal/door/client"
+	"actiond/internal/history"
 	"actiond/internal/run/retention"
 	"actiond/internal/sys/home"
 )
 
 func (a *app) listCommand() *cobra.Command {
-	var filter api.ListFilter
+	var filter history.Filter
 	command := &cobra.Command{
 		Use: "list", Short: "List recent jobs", Args: cobra.NoArgs,
 		RunE: a.withClient(func(ctx context.Context, engine *client.Client, _ []string) error {
@@ -29,7 +32,7 @@ func (a *app) listCommand() *cobra.Command {
 				switch {
 				case len(jobs) > 0:
 					out.jobs(withoutRecords(jobs))
-				case filter == api.ListFilter{Limit: filter.Limit}:
+				case filter == history.Filter{Limit: filter.Limit}:
 					out.printf("No jobs. `actiond check` starts some.\n")
 				default:
 					out.printf("No job matches.\n")
@@ -39,7 +42,7 @@ func (a *app) listCommand() *cobra.Command {
 	}
 	command.Flags().IntVarP(&filter.Limit, "limit", "n", 20, "how many to list, at most 1000")
 	command.Flags().StringVar(&filter.Repo, "repo", "", "only this repository, by name")
-	command.Flags().StringVar(&filter.Plugin, "check", "", "only this check")
+	command.Flags().StringVar(&filter.Name, "check", "", "only this check")
 	command.Flags().StringVar((*string)(&filter.Status), "status", "", "only pending, running, needs_approval, done, failed or cancelled")
 	command.Flags().StringVar(&filter.Before, "before", "", "only jobs older than this one")
 	return command
@@ -49,8 +52,8 @@ func (s *screen) jobs(jobs []api.Job) {
 	rows := [][]cell{header("JOB RUN STATE CHECK REPOSITORY REF TOOK WHEN")}
 	for _, job := range jobs {
 		rows = append(rows, []cell{
-			{api.ShortID(job.ID), plain}, {api.ShortID(job.RunID), faint}, stateOf(job.Status, job.Outcome), {job.PluginName, bold},
-			{job.Repo, plain}, {cmp.Or(job.Branch, job.Tag, api.ShortID(job.CommitSHA)), plain}, {took(job), faint}, {ago(job.CreatedAt), faint},
+			{phrase.ShortID(job.ID), plain}, {phrase.ShortID(job.RunID), faint}, stateOf(job.Status, job.Outcome), {job.PluginName, bold},
+			{job.Repo, plain}, {cmp.Or(job.Branch, job.Tag, phrase.ShortID(job.CommitSHA)), plain}, {took(job), faint}, {ago(job.CreatedAt), faint},
 		})
 	}
 	s.table(rows, 0)
@@ -70,7 +73,7 @@ func took(job api.Job) string {
 	if job.StartedAt.IsZero() {
 		return ""
 	}
-	return api.FormatDuration(time.Duration(job.DurationMS) * time.Millisecond)
+	return phrase.Duration(time.Duration(job.DurationMS) * time.Millisecond)
 }
 
 func (a *app) showCommand() *cobra.Command {
@@ -91,7 +94,7 @@ func (a *app) showCommand() *cobra.Command {
 			return a.report(run, func(out *screen) {
 				out.run(run)
 				for _, job := range withoutEcho(run.Jobs) {
-					out.printf("%s\n", out.paint(faint, "job "+api.ShortID(job.ID)+" · "+job.Plugin))
+					out.printf("%s\n", out.paint(faint, "job "+phrase.ShortID(job.ID)+" · "+job.Name))
 				}
 			})
 		}),
@@ -142,7 +145,7 @@ func (a *app) waitCommand() *cobra.Command {
 				ctx, cancel = context.WithTimeoutCause(ctx, timeout, errors.New("no verdict yet after "+timeout.String()+"; the run goes on"))
 				defer cancel()
 			}
-			return a.awaitVerdict(ctx, engine, false, func(ctx context.Context, follow client.Follow) (api.Run, error) {
+			return a.awaitVerdict(ctx, engine, false, func(ctx context.Context, follow client.Follow) (verdict.Run, error) {
 				return engine.Wait(ctx, args[0], follow)
 			})
 		}),
@@ -155,7 +158,7 @@ func (a *app) retryCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "retry ID", Short: "Run a job, or what did not pass in a run, again on the same tree", Args: oneID,
 		RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
-			return a.awaitVerdict(ctx, engine, true, func(ctx context.Context, follow client.Follow) (api.Run, error) {
+			return a.awaitVerdict(ctx, engine, true, func(ctx context.Context, follow client.Follow) (verdict.Run, error) {
 				return engine.Retry(ctx, args[0], follow)
 			})
 		}),

@@ -16,7 +16,7 @@ import (
 
 	"actiond/internal/core/fault"
 	"actiond/internal/core/logline"
-	"actiond/internal/core/verdict"
+	"actiond/internal/core/phrase"
 	"actiond/internal/door/client"
 	"actiond/internal/logs/daemonlog"
 	"actiond/internal/logs/logview"
@@ -187,7 +187,7 @@ func (a *app) printLogPart(ctx context.Context, id string, part logview.Query) e
 	switch {
 	case a.json:
 	case view.Log == "":
-		a.tell("nothing matches among the log's %s", verdict.Count(view.TotalLines, "line"))
+		a.tell("nothing matches among the log's %s", phrase.Count(view.TotalLines, "line"))
 	case view.NextFrom > 0:
 		defer a.tell("there is more; go on with --from %d", view.NextFrom)
 	}

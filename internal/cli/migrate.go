@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"actiond/internal/core/fault"
-	"actiond/internal/core/verdict"
+	"actiond/internal/core/phrase"
 	"actiond/internal/daemon"
 	"actiond/internal/sys/home"
 )
@@ -27,7 +27,7 @@ func (a *app) migrateCommand() *cobra.Command {
 			}
 			return a.report(copied, func(out *screen) {
 				out.printf("Copied %s and %s. The SQLite database is as it was.\nSet %s to that URL wherever the daemon starts.\n",
-					verdict.Count(copied["runs"], "run"), verdict.Count(copied["jobs"], "job"), home.DatabaseVariable)
+					phrase.Count(copied["runs"], "run"), phrase.Count(copied["jobs"], "job"), home.DatabaseVariable)
 			})
 		},
 	}

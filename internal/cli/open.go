@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
+	"actiond/internal/core/verdict"
 	"actiond/internal/door/client"
 	"actiond/internal/door/console"
 	"actiond/internal/sys/home"
@@ -71,7 +71,7 @@ The browser is $BROWSER, or the desktop's. Without one, the link is printed.`,
 }
 
 // pageOf takes the answer to an id, which for a job's id has that job alone.
-func pageOf(run api.Run, id string) string {
+func pageOf(run verdict.Run, id string) string {
 	if run.HasID(id) {
 		return "runs/" + run.RunID
 	}

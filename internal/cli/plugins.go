@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
+	"actiond/internal/door/api"
 	"actiond/internal/door/client"
 	"actiond/internal/run/plugin"
 	"actiond/internal/sys/environ"

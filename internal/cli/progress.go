@@ -12,7 +12,8 @@ import (
 
 	"golang.org/x/term"
 
-	"actiond/internal/core/api"
+	"actiond/internal/core/phrase"
+	"actiond/internal/core/verdict"
 	"actiond/internal/door/client"
 )
 
@@ -25,11 +26,11 @@ const (
 var errInterrupted = errors.New("interrupted")
 
 // followFunc asks the engine for a verdict and waits for it.
-type followFunc func(context.Context, client.Follow) (api.Run, error)
+type followFunc func(context.Context, client.Follow) (verdict.Run, error)
 
 // follow waits for a verdict, with a live line per check on a terminal. An
 // interrupt cancels the run if we own it and nobody else waits for it.
-func (a *app) follow(ctx context.Context, engine *client.Client, owned bool, wait followFunc) (api.Run, error) {
+func (a *app) follow(ctx context.Context, engine *client.Client, owned bool, wait followFunc) (verdict.Run, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	interrupts := make(chan os.Signal, 1)
@@ -37,13 +38,13 @@ func (a *app) follow(ctx context.Context, engine *client.Client, owned bool, wai
 	defer signal.Stop(interrupts)
 
 	live := &liveView{file: a.stderr, enabled: isTerminal(a.stderr)}
-	defer live.draw(api.Run{})
-	states := make(chan api.Run)
-	var final api.Run
+	defer live.draw(verdict.Run{})
+	states := make(chan verdict.Run)
+	var final verdict.Run
 	var err error
 	go func() {
 		defer close(states)
-		final, err = wait(ctx, client.Follow{Env: os.Environ(), Live: live.enabled, Progress: func(run api.Run) { states <- run }})
+		final, err = wait(ctx, client.Follow{Env: os.Environ(), Live: live.enabled, Progress: func(run verdict.Run) { states <- run }})
 	}()
 	var redraws <-chan time.Time
 	if live.enabled {
@@ -51,7 +52,7 @@ func (a *app) follow(ctx context.Context, engine *client.Client, owned bool, wai
 		defer ticker.Stop()
 		redraws = ticker.C
 	}
-	for current := (api.Run{}); ; {
+	for current := (verdict.Run{}); ; {
 		select {
 		case state, open := <-states:
 			if !open {
@@ -71,7 +72,7 @@ func (a *app) follow(ctx context.Context, engine *client.Client, owned bool, wai
 			owned = false // a second interrupt stops waiting for the first
 			go func(id string) {
 				if run, err := engine.Abandon(ctx, id); err != nil || run.Running {
-					cancel(fmt.Errorf("interrupted; run %s goes on for others who wait for it", api.ShortID(id)))
+					cancel(fmt.Errorf("interrupted; run %s goes on for others who wait for it", phrase.ShortID(id)))
 				}
 			}(current.RunID)
 		}
@@ -85,7 +86,7 @@ type liveView struct {
 	lines   int
 }
 
-func (v *liveView) draw(run api.Run) {
+func (v *liveView) draw(run verdict.Run) {
 	if v.lines+len(run.Jobs) == 0 {
 		return
 	}
@@ -95,7 +96,7 @@ func (v *liveView) draw(run api.Run) {
 	}
 	jobs := withoutEcho(run.Jobs)
 	if room := max(1, height-1); len(jobs) > room { // the cursor cannot go back above the screen
-		jobs = slices.DeleteFunc(slices.Clone(jobs), func(job api.RunJob) bool { return job.Outcome != "" })
+		jobs = slices.DeleteFunc(slices.Clone(jobs), func(job verdict.Job) bool { return job.Outcome != "" })
 		jobs = jobs[:min(len(jobs), room)]
 	}
 	out := newScreen(v.file)

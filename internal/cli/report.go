@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/core/api"
+	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/client"
 	"actiond/internal/door/runreport"
@@ -49,13 +49,13 @@ func (s *screen) runReport(run runreport.Run) {
 	}
 	rows := [][]cell{header("COMMIT VERDICT AUTHOR SUBJECT")}
 	for _, change := range run.WhatChanged {
-		rows = append(rows, []cell{{api.ShortID(change.CommitSHA), plain}, judged(change.Verification), {change.Author, faint}, {change.Message, plain}})
+		rows = append(rows, []cell{{phrase.ShortID(change.CommitSHA), plain}, judged(change.Verification), {change.Author, faint}, {change.Message, plain}})
 	}
 	s.table(rows, 0)
-	s.printf("\n%s: %s\n", api.ShortID(run.WhatChanged[0].CommitSHA), run.Verification.Detail)
+	s.printf("\n%s: %s\n", phrase.ShortID(run.WhatChanged[0].CommitSHA), run.Verification.Detail)
 	rows = nil
 	for _, one := range run.Verification.Verdicts {
-		rows = append(rows, []cell{judged(one.Status), {one.Plugin, plain}, {string(one.Tier), faint}, {api.ShortID(one.JobID), faint}, {one.Cause, plain}})
+		rows = append(rows, []cell{judged(one.Status), {one.Plugin, plain}, {string(one.Tier), faint}, {phrase.ShortID(one.JobID), faint}, {one.Cause, plain}})
 	}
 	s.table(rows, 0)
 	s.printf("\nConfidence is %s: %s\n", run.Trust.Confidence, run.Trust.Detail)

@@ -5,17 +5,19 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/check"
 	"actiond/internal/core/finding"
+	"actiond/internal/core/phrase"
+	"actiond/internal/core/testrun"
 	"actiond/internal/core/verdict"
+	"actiond/internal/door/api"
 )
 
 // maxChangedShown keeps a formatter's sweep from scrolling the verdict away.
 const maxChangedShown = 20
 
 // reportRun prints a run and returns its exit code.
-func (a *app) reportRun(run api.Run) error {
+func (a *app) reportRun(run verdict.Run) error {
 	if err := a.report(run, func(out *screen) { out.run(run) }); err != nil {
 		return err
 	}
@@ -33,7 +35,7 @@ func exitCodeOf(verification verdict.Verification) exitCode {
 }
 
 // run prints a line for each job, then each failure, then the verdict.
-func (s *screen) run(run api.Run) {
+func (s *screen) run(run verdict.Run) {
 	s.table(jobRows(withoutEcho(run.Jobs)), 0)
 	explained := map[string]bool{}
 	for i, job := range run.Jobs {
@@ -41,8 +43,8 @@ func (s *screen) run(run api.Run) {
 			continue
 		}
 		explained[job.Reason] = true
-		if same := slices.IndexFunc(run.Jobs[:i], func(earlier api.RunJob) bool { return repeats(job, earlier) }); same >= 0 {
-			s.printf("\n%s: the same as %s %s\n", s.paint(bold, job.Plugin), s.paint(plain, run.Jobs[same].Plugin), s.paint(faint, "("+logHint(job)+")"))
+		if same := slices.IndexFunc(run.Jobs[:i], func(earlier verdict.Job) bool { return repeats(job, earlier) }); same >= 0 {
+			s.printf("\n%s: the same as %s %s\n", s.paint(bold, job.Name), s.paint(plain, run.Jobs[same].Name), s.paint(faint, "("+logHint(job)+")"))
 		} else {
 			s.failure(job)
 		}
@@ -61,7 +63,7 @@ func (s *screen) run(run api.Run) {
 		s.printf("%s %s\n", s.paint(yellow, "note:"), s.paint(plain, note))
 	}
 	s.verdict(run.Verification, run.Summary)
-	s.printf("%s\n", s.paint(faint, "run "+api.ShortID(run.RunID)+" · "+subjectOf(run.Commit, run.Tree, run.Dirty)+" · "+run.Duration))
+	s.printf("%s\n", s.paint(faint, "run "+phrase.ShortID(run.RunID)+" · "+subjectOf(run.Commit, run.Tree, run.Dirty)+" · "+run.Duration))
 }
 
 func (s *screen) verdict(verification verdict.Verification, summary string) {
@@ -76,13 +78,13 @@ func subjectOf(commit, tree string, dirty bool) string {
 	case commit == "":
 		return "no commit yet"
 	case dirty:
-		return api.ShortID(commit) + " with uncommitted changes"
+		return phrase.ShortID(commit) + " with uncommitted changes"
 	}
-	return api.ShortID(commit)
+	return phrase.ShortID(commit)
 }
 
 // repeats reports whether a job failed only at places, and in words, that an earlier one did too.
-func repeats(job, earlier api.RunJob) bool {
+func repeats(job, earlier verdict.Job) bool {
 	if job.Diagnosis == nil || earlier.Diagnosis == nil || job.Outcome != earlier.Outcome || len(job.Diagnosis.Signatures) == 0 {
 		return false
 	}
@@ -96,13 +98,13 @@ func repeats(job, earlier api.RunJob) bool {
 	})
 }
 
-func logHint(job api.RunJob) string { return "whole log: actiond log " + api.ShortID(job.ID) }
+func logHint(job verdict.Job) string { return "whole log: actiond log " + phrase.ShortID(job.ID) }
 
-func (s *screen) failure(job api.RunJob) {
+func (s *screen) failure(job verdict.Job) {
 	s.printf("\n")
 	quotesReason := job.Diagnosis != nil && len(job.Diagnosis.Signatures) > 0 && strings.Contains(job.Diagnosis.Signatures[0].Evidence, job.Reason)
 	if job.Diagnosis == nil || job.Outcome == verdict.Error && !quotesReason {
-		s.printf("%s: %s\n", s.paint(bold, job.Plugin), s.paint(plain, job.Reason))
+		s.printf("%s: %s\n", s.paint(bold, job.Name), s.paint(plain, job.Reason))
 	}
 	if job.Diagnosis != nil {
 		_ = job.Diagnosis.WriteTerminal(s, s.colour) // Flush reports a failed write
@@ -111,8 +113,8 @@ func (s *screen) failure(job api.RunJob) {
 }
 
 // withoutEcho leaves out the jobs that only record a request, unless there is no other.
-func withoutEcho(jobs []api.RunJob) []api.RunJob {
-	return preferOthers(jobs, func(job api.RunJob) bool { return onlyRecords(job.Plugin, job.Outcome, job.StartedAt, job.Cached) })
+func withoutEcho(jobs []verdict.Job) []verdict.Job {
+	return preferOthers(jobs, func(job verdict.Job) bool { return onlyRecords(job.Name, job.Outcome, job.StartedAt, job.Cached) })
 }
 
 // withoutRecords is withoutEcho for a list of jobs.
@@ -131,24 +133,24 @@ func preferOthers[Job any](jobs []Job, isRecord func(Job) bool) []Job {
 	return jobs
 }
 
-func jobRows(jobs []api.RunJob) [][]cell {
+func jobRows(jobs []verdict.Job) [][]cell {
 	rows := make([][]cell, len(jobs))
 	for i, job := range jobs {
 		duration, remark := job.Duration, ""
 		switch {
 		case job.Cached:
-			duration, remark = "cached", "from run "+api.ShortID(job.CachedFrom)
+			duration, remark = "cached", "from run "+phrase.ShortID(job.CachedFrom)
 		case job.Status == verdict.StatusRunning:
-			duration = api.FormatDuration(time.Since(job.StartedAt).Truncate(100 * time.Millisecond))
+			duration = phrase.Duration(time.Since(job.StartedAt).Truncate(100 * time.Millisecond))
 		case job.StartedAt.IsZero():
 			duration = ""
 		}
-		if job.Tests != nil && *job.Tests != (verdict.Tests{}) {
+		if job.Tests != nil && *job.Tests != (testrun.Counts{}) {
 			remark = strings.TrimSuffix(job.Tests.String()+", "+remark, ", ")
 		} else if job.Reason != "" && job.Outcome != verdict.Error {
 			remark = job.Reason
 		}
-		rows[i] = []cell{stateOf(job.Status, job.Outcome), {job.Plugin, bold}, {duration, faint}, {remark, faint}}
+		rows[i] = []cell{stateOf(job.Status, job.Outcome), {job.Name, bold}, {duration, faint}, {remark, faint}}
 	}
 	return rows
 }

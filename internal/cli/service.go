@@ -14,8 +14,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/core/api"
+	"actiond/internal/core/phrase"
 	"actiond/internal/daemon"
+	"actiond/internal/door/api"
 	"actiond/internal/door/client"
 	"actiond/internal/sys/build"
 	"actiond/internal/sys/home"
@@ -225,7 +226,7 @@ func (a *app) versionCommand() *cobra.Command {
 		RunE: func(*cobra.Command, []string) error {
 			info := map[string]string{"version": build.Current().Version, "commit": build.Commit(), "go": runtime.Version(), "platform": runtime.GOOS + "/" + runtime.GOARCH}
 			return a.report(info, func(out *screen) {
-				details := strings.Fields(api.ShortID(info["commit"]) + " " + info["go"] + " " + info["platform"])
+				details := strings.Fields(phrase.ShortID(info["commit"]) + " " + info["go"] + " " + info["platform"])
 				out.printf("actiond %s (%s)\n", info["version"], strings.Join(details, ", "))
 			})
 		},

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"actiond/internal/cli/doctor"
-	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
+	"actiond/internal/door/api"
 	"actiond/internal/door/mcpsetup"
 	"actiond/internal/run/plugin"
 	"actiond/internal/sys/home"

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/core/api"
-	"actiond/internal/core/verdict"
+	"actiond/internal/core/phrase"
 	"actiond/internal/daemon"
+	"actiond/internal/door/api"
 	"actiond/internal/door/client"
 	"actiond/internal/forge/lgh"
 	"actiond/internal/run/fleet"
@@ -91,9 +91,9 @@ func (s *screen) status(report statusReport) {
 	if report.Running {
 		add("version", report.Version, plain)
 		add("up for", time.Since(report.StartedAt).Round(time.Second).String(), plain)
-		add("busy with", verdict.Count(report.LiveRuns, "run"), plain)
+		add("busy with", phrase.Count(report.LiveRuns, "run"), plain)
 		for _, worker := range report.Workers {
-			add("worker", fmt.Sprintf("%s (%s): %d of %s busy", worker.Name, strings.Join(worker.Labels, ", "), worker.Busy, verdict.Count(worker.Slots, "slot")), plain)
+			add("worker", fmt.Sprintf("%s (%s): %d of %s busy", worker.Name, strings.Join(worker.Labels, ", "), worker.Busy, phrase.Count(worker.Slots, "slot")), plain)
 		}
 		if report.Postgres {
 			add("database", "PostgreSQL, as "+home.DatabaseVariable+" names it", plain)

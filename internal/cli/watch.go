@@ -10,16 +10,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/logline"
-	"actiond/internal/core/verdict"
+	"actiond/internal/core/phrase"
 	"actiond/internal/door/client"
 	"actiond/internal/forge/actions"
+	"actiond/internal/heal/watch"
 )
 
 type watchOptions struct {
-	request            api.WatchRequest
+	request            watch.Request
 	commit             string
 	continuous, detach bool
 }
@@ -72,13 +72,13 @@ func (a *app) watchControls() []*cobra.Command {
 		}
 		return nil
 	}
-	showing := func(ask func(*client.Client, context.Context, string) (api.Watch, error)) func(*cobra.Command, []string) error {
+	showing := func(ask func(*client.Client, context.Context, string) (watch.View, error)) func(*cobra.Command, []string) error {
 		return a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
-			watch, err := ask(engine, ctx, args[0])
+			view, err := ask(engine, ctx, args[0])
 			if err != nil {
 				return err
 			}
-			return a.report(watch, func(out *screen) { out.detections(watch); out.watch(watch) })
+			return a.report(view, func(out *screen) { out.detections(view); out.watch(view) })
 		})
 	}
 	return []*cobra.Command{
@@ -86,7 +86,7 @@ func (a *app) watchControls() []*cobra.Command {
 		{Use: "show ID", Short: "Show a watch and its latest detections", Args: oneWatch, RunE: showing((*client.Client).Watch)},
 		{Use: "cancel ID", Short: "End a watch", Args: oneWatch, RunE: showing((*client.Client).CancelWatch)},
 		{Use: "wait ID", Short: "Follow a watch to its end", Args: oneWatch, RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
-			return a.followWatch(ctx, engine, api.Watch{JobID: args[0]})
+			return a.followWatch(ctx, engine, watch.View{JobID: args[0]})
 		})},
 	}
 }
@@ -99,55 +99,55 @@ func (a *app) startWatch(ctx context.Context, engine *client.Client, options wat
 	}
 	interruptible, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	watch, err := engine.StartWatch(interruptible, request)
+	view, err := engine.StartWatch(interruptible, request)
 	if err != nil {
 		return err
 	}
 	if options.detach {
-		return a.report(watch, func(out *screen) { out.watch(watch) })
+		return a.report(view, func(out *screen) { out.watch(view) })
 	}
-	fmt.Fprintf(a.stderr, "watch %s on %s: %s\n", api.ShortID(watch.JobID), watch.Repo, logline.Clean(watch.Status))
-	if err = a.followWatch(interruptible, engine, watch); interruptible.Err() == nil {
+	fmt.Fprintf(a.stderr, "watch %s on %s: %s\n", phrase.ShortID(view.JobID), view.Repo, logline.Clean(view.Status))
+	if err = a.followWatch(interruptible, engine, view); interruptible.Err() == nil {
 		return err
 	}
 	stop()
-	if watch, err = engine.CancelWatch(ctx, watch.JobID); err != nil {
+	if view, err = engine.CancelWatch(ctx, view.JobID); err != nil {
 		return err
 	}
-	return a.endWatch(watch)
+	return a.endWatch(view)
 }
 
 // followWatch prints each detection as it comes. Under --json there is one result, at the end.
-func (a *app) followWatch(ctx context.Context, engine *client.Client, watch api.Watch) error {
-	var all []api.Detection
+func (a *app) followWatch(ctx context.Context, engine *client.Client, view watch.View) error {
+	var all []actions.Detection
 	for {
 		// Coming back at each interval lets us tell of polls that fail.
-		next, err := engine.WaitWatch(ctx, watch.JobID, api.WatchWait{After: len(all), TimeoutSeconds: max(1, watch.IntervalSeconds), Env: os.Environ()})
+		next, err := engine.WaitWatch(ctx, view.JobID, watch.Wait{After: len(all), TimeoutSeconds: max(1, view.IntervalSeconds), Env: os.Environ()})
 		if err != nil {
 			return err
 		}
-		if next.Watching && len(next.Detections) == 0 && next.Status != watch.Status {
+		if next.Watching && len(next.Detections) == 0 && next.Status != view.Status {
 			fmt.Fprintln(a.stderr, logline.Clean(next.Status))
 		}
-		watch, all = next, append(all, next.Detections...)
+		view, all = next, append(all, next.Detections...)
 		if !a.json {
-			if err := a.report(nil, func(out *screen) { out.detections(watch) }); err != nil {
+			if err := a.report(nil, func(out *screen) { out.detections(view) }); err != nil {
 				return err
 			}
 		}
-		if !watch.Watching && len(all) >= watch.Detected {
-			watch.Detections = all
-			return a.endWatch(watch)
+		if !view.Watching && len(all) >= view.Detected {
+			view.Detections = all
+			return a.endWatch(view)
 		}
 	}
 }
 
 // endWatch never exits with a pass: that nothing was seen to fail is no verdict.
-func (a *app) endWatch(watch api.Watch) error {
-	if err := a.report(watch, func(out *screen) { out.watch(watch) }); err != nil {
+func (a *app) endWatch(view watch.View) error {
+	if err := a.report(view, func(out *screen) { out.watch(view) }); err != nil {
 		return err
 	}
-	if watch.Detected > 0 {
+	if view.Detected > 0 {
 		return exitCode(exitFail)
 	}
 	return exitCode(exitUnknown)
@@ -160,9 +160,9 @@ func (a *app) listWatches(ctx context.Context, engine *client.Client, _ []string
 	}
 	return a.report(watches, func(out *screen) {
 		var rows [][]cell
-		for _, watch := range watches {
-			subject := strings.Join(strings.Fields(watch.Repo+" "+watch.Branch+" "+watch.Workflow), " ")
-			rows = append(rows, []cell{{api.ShortID(watch.JobID), faint}, {string(watch.State), plain}, {subject, bold}, {ago(watch.CreatedAt), faint}, {watch.Status, plain}})
+		for _, view := range watches {
+			subject := strings.Join(strings.Fields(view.Repo+" "+view.Branch+" "+view.Workflow), " ")
+			rows = append(rows, []cell{{phrase.ShortID(view.JobID), faint}, {string(view.State), plain}, {subject, bold}, {ago(view.CreatedAt), faint}, {view.Status, plain}})
 		}
 		if out.table(rows, 0); len(rows) == 0 {
 			out.printf("no watches; `actiond watch` starts one\n")
@@ -193,7 +193,7 @@ func (a *app) awaitCommit(ctx context.Context, options watchOptions) error {
 			out.printf("%s\n", out.paint(yellow, "no diagnosis: "+answer.DiagnosisError))
 		}
 		out.verdict(answer.Verification, answer.Summary)
-		out.printf("%s\n", out.paint(faint, answer.Repo+" · "+api.ShortID(answer.Commit)))
+		out.printf("%s\n", out.paint(faint, answer.Repo+" · "+phrase.ShortID(answer.Commit)))
 	})
 	if err != nil {
 		return err
@@ -201,14 +201,14 @@ func (a *app) awaitCommit(ctx context.Context, options watchOptions) error {
 	return exitCodeOf(answer.Verification)
 }
 
-func (s *screen) watch(watch api.Watch) {
-	s.printf("%s  %s\n", s.paint(bold, strings.ToUpper(string(watch.State))), s.paint(plain, watch.Status))
+func (s *screen) watch(view watch.View) {
+	s.printf("%s  %s\n", s.paint(bold, strings.ToUpper(string(view.State))), s.paint(plain, view.Status))
 	s.printf("%s\n", s.paint(faint, fmt.Sprintf("watch %s · %s · %s · %s",
-		api.ShortID(watch.JobID), watch.Repo, verdict.Count(watch.Polls, "poll"), verdict.Count(watch.Detected, "new failure"))))
+		phrase.ShortID(view.JobID), view.Repo, phrase.Count(view.Polls, "poll"), phrase.Count(view.Detected, "new failure"))))
 }
 
-func (s *screen) detections(watch api.Watch) {
-	for _, found := range watch.Detections {
+func (s *screen) detections(view watch.View) {
+	for _, found := range view.Detections {
 		s.printf("%s\n", s.paint(bold+";"+red, found.Workflow+" failed on "+found.Branch))
 		if found.Diagnosis != nil {
 			s.diagnosis(*found.Diagnosis)

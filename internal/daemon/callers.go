@@ -5,7 +5,7 @@ import (
 	"net"
 	"net/http"
 
-	"actiond/internal/core/api"
+	"actiond/internal/door/api"
 	"actiond/internal/door/server"
 	"actiond/internal/sys/world"
 )

@@ -14,7 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"actiond/internal/core/api"
+	"actiond/internal/door/api"
 	"actiond/internal/door/client"
 	"actiond/internal/door/server"
 	"actiond/internal/heal"

@@ -9,8 +9,8 @@ import (
 	"os"
 	"sync"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
+	"actiond/internal/door/api"
 	"actiond/internal/door/server"
 	"actiond/internal/forge/lgh"
 	"actiond/internal/heal"

@@ -13,10 +13,10 @@ import (
 	"syscall"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/memo"
-	"actiond/internal/core/verdict"
+	"actiond/internal/core/phrase"
+	"actiond/internal/door/api"
 	"actiond/internal/run/engine"
 	"actiond/internal/store"
 	"actiond/internal/sys/build"
@@ -184,7 +184,7 @@ func (d *daemon) end(ctx context.Context, force bool, successor string) error {
 		return fault.New(fault.Conflict, "an agent is at work on a chain; wait, or give that attempt up with --force")
 	}
 	if live > 0 && !force {
-		return fault.New(fault.Conflict, "the daemon is busy with %s; wait, or cancel the work with --force", verdict.Count(live, "run"))
+		return fault.New(fault.Conflict, "the daemon is busy with %s; wait, or cancel the work with --force", phrase.Count(live, "run"))
 	}
 	if successor == "" {
 		if err := d.stopWatches(ctx, force); err != nil {

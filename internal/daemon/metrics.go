@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/verdict"
+	"actiond/internal/door/api"
 	"actiond/internal/run/engine"
 )
 
@@ -39,7 +39,7 @@ func watchEngine(e *engine.Engine) *metrics {
 	return s
 }
 
-func (s *metrics) count(run api.Run) {
+func (s *metrics) count(run verdict.Run) {
 	seconds := time.Since(run.CreatedAt).Seconds()
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -3,7 +3,6 @@ package daemon
 import (
 	"log/slog"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/verdict"
 	"actiond/internal/logs/daemonlog"
 	"actiond/internal/run/engine"
@@ -16,7 +15,7 @@ func (d *daemon) narrate(notice engine.Notice) {
 	if run.Running {
 		checks := make([]string, len(run.Jobs))
 		for i, job := range run.Jobs {
-			checks[i] = job.Plugin
+			checks[i] = job.Name
 		}
 		log.Info("run queued", daemonlog.Dispatch.Attr(), "ref", run.Ref, "trigger", notice.Trigger, "checks", checks)
 		return
@@ -24,13 +23,13 @@ func (d *daemon) narrate(notice engine.Notice) {
 	for _, job := range run.Jobs {
 		// A job that neither ran nor went wrong has no news, and cached runs are many.
 		if !job.StartedAt.IsZero() || job.Status != verdict.StatusDone {
-			log.Info(job.Plugin+" "+string(job.Outcome), daemonlog.AI.Attr(), "job_id", job.ID, "plugin", job.Plugin, resultOf(job))
+			log.Info(job.Name+" "+string(job.Outcome), daemonlog.AI.Attr(), "job_id", job.ID, "plugin", job.Name, resultOf(job))
 		}
 	}
 	log.Info(run.Summary, daemonlog.User.Attr(), "ref", run.Ref, "verification", run.Verification, "duration", run.Duration)
 }
 
-func resultOf(job api.RunJob) slog.Attr {
+func resultOf(job verdict.Job) slog.Attr {
 	summary, hints := job.Reason, []string{}
 	if job.Diagnosis != nil && len(job.Diagnosis.Signatures) > 0 {
 		cause := job.Diagnosis.Signatures[0]

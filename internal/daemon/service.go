@@ -7,8 +7,8 @@ import (
 	"os"
 	"sync"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
+	"actiond/internal/door/api"
 	"actiond/internal/forge/lgh"
 	"actiond/internal/heal"
 	"actiond/internal/heal/bridge"

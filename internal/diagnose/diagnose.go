@@ -50,7 +50,7 @@ type analysis struct {
 	opts        Options
 	lines       []line
 	total       int // lines in the log, kept or not
-	verdict     frame.Verdict
+	verdict     frame.Ending
 	failedSteps []*frame.Step
 	ranked      []candidate
 	silent      bool // the failed steps printed nothing
@@ -63,8 +63,8 @@ type analysis struct {
 
 // Analyze reads a log to its end and explains it, in bounded memory. A log that
 // shows no failure has no signatures. No slice of the result is nil.
-func Analyze(log io.Reader, opts Options) (finding.Job, error) {
-	job := finding.Job{
+func Analyze(log io.Reader, opts Options) (finding.Explanation, error) {
+	job := finding.Explanation{
 		Name: opts.Name, FailedSteps: []string{}, SuspectFiles: []string{},
 		ExcerptLines: []finding.Range{}, Signatures: []finding.Signature{},
 	}

@@ -45,7 +45,7 @@ func (a *analysis) excerpt(failures []*failure, maxLines, maxChars int) (string,
 	}
 	e.addAll(around(cause.passage, cause.headline, 12))
 	for i := range a.lines {
-		if l := &a.lines[i]; l.step.Verdict == frame.Failed && (l.role == frame.Command || l.role == frame.Exit) {
+		if l := &a.lines[i]; l.step.Ending == frame.Failed && (l.role == frame.Command || l.role == frame.Exit) {
 			e.add(i, lineWidth)
 		}
 	}

@@ -17,7 +17,7 @@ import (
 )
 
 // checkExcerpt verifies the budget, and that each line is the log's line of that number or a true marker.
-func checkExcerpt(job finding.Job, log []string, maxLines, maxChars int) error {
+func checkExcerpt(job finding.Explanation, log []string, maxLines, maxChars int) error {
 	if len(job.ExcerptLines) == 0 {
 		if job.LogExcerpt != "" {
 			return errors.New("text without lines")

@@ -46,7 +46,7 @@ func (a *analysis) explain(ranked []candidate) []*failure {
 		}
 		step, best := a.lines[c.head].step, failures[0]
 		closeGuess := !best.proven() && c.score >= best.score-guessMargin && len(failures) < maxGuesses
-		return closeGuess || step.Verdict == frame.Failed && !explained[step]
+		return closeGuess || step.Ending == frame.Failed && !explained[step]
 	}
 	examined := 0
 	for _, c := range ranked {

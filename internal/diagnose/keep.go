@@ -123,7 +123,7 @@ func (k *keeper) appraise() {
 	until := 0
 	for i := range k.lines {
 		l := &k.lines[i]
-		if l.step.Verdict == frame.Passed {
+		if l.step.Ending == frame.Passed {
 			l.worth = worthless
 			continue
 		}
@@ -158,7 +158,7 @@ func (k *keeper) keepEnds() {
 	var step *frame.Step
 	for i := len(k.lines) - 1; i >= 0; i-- {
 		l := &k.lines[i]
-		if l.step != step && l.step.Verdict == frame.Failed {
+		if l.step != step && l.step.Ending == frame.Failed {
 			step, stepRoom = l.step, endSize
 		}
 		if l.step == step {

@@ -76,11 +76,11 @@ func (a *analysis) mask(i int) *line {
 func (a *analysis) inQuestion(step *frame.Step) bool {
 	switch {
 	case a.verdict == frame.Unknown:
-		return step.Verdict != frame.Passed
+		return step.Ending != frame.Passed
 	case len(a.failedSteps) == 0 || a.silent:
 		return true
 	}
-	return step.Verdict == frame.Failed
+	return step.Ending == frame.Failed
 }
 
 // focus reads the output of the steps in question.
@@ -89,15 +89,15 @@ func (a *analysis) focus() {
 		return
 	}
 	a.silent = len(a.failedSteps) > 0 && !slices.ContainsFunc(a.lines, func(l line) bool {
-		return l.role == frame.Output && l.step.Verdict == frame.Failed && hasLetter(l.text)
+		return l.role == frame.Output && l.step.Ending == frame.Failed && hasLetter(l.text)
 	})
 	scanner := rules.NewScanner()
 	var events []goEvent
 	afterFailure := false
 	for i := range a.lines {
 		l := &a.lines[i]
-		afterFailure = afterFailure || l.step.Verdict == frame.Failed
-		l.aside = afterFailure && l.step.Verdict == frame.Unknown
+		afterFailure = afterFailure || l.step.Ending == frame.Failed
+		l.aside = afterFailure && l.step.Ending == frame.Unknown
 		l.inFocus = l.role == frame.Output && (l.aside || a.inQuestion(l.step)) && shell.StoppedAt(l.text) == nil
 		if !l.inFocus {
 			continue

@@ -194,7 +194,7 @@ func (a *analysis) shortOutput(first, last int) (int, int, bool) {
 	start := first
 	for ; a.follows(start) && first-start < short && belongs(start-1) && !isEcho(a.lines[start-1].body); start-- {
 	}
-	if a.lines[first].step.Verdict != frame.Failed || first-start == short || a.follows(start) && !isEcho(a.lines[start-1].body) {
+	if a.lines[first].step.Ending != frame.Failed || first-start == short || a.follows(start) && !isEcho(a.lines[start-1].body) {
 		return 0, 0, false
 	}
 	end := last

@@ -202,7 +202,7 @@ func (a *analysis) measure() map[*frame.Step]int {
 		if !l.inFocus {
 			continue
 		}
-		if l.step != step && l.step.Verdict == frame.Failed {
+		if l.step != step && l.step.Ending == frame.Failed {
 			step, distance = l.step, 0
 		}
 		l.distance = distance
@@ -263,7 +263,7 @@ func (a *analysis) isFamiliar(c candidate) bool {
 // provesFailure reports whether a guess is enough to call a log failed when nothing else says how it ended.
 func (a *analysis) provesFailure(c candidate) bool {
 	l := &a.lines[c.head]
-	if l.step.Verdict == frame.Passed {
+	if l.step.Ending == frame.Passed {
 		return false
 	}
 	if c.strength() == rules.Aftermath {

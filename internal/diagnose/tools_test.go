@@ -20,7 +20,7 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the golden files")
 
-func analyze(tb testing.TB, log string, opts Options) finding.Job {
+func analyze(tb testing.TB, log string, opts Options) finding.Explanation {
 	tb.Helper()
 	job, err := Analyze(strings.NewReader(log), opts)
 	if err != nil {
@@ -57,7 +57,7 @@ func recordedLogs(tb testing.TB) (names []string, logs map[string]string) {
 	return names, logs
 }
 
-func summarize(name string, job finding.Job) string {
+func summarize(name string, job finding.Explanation) string {
 	summary := name + "\n"
 	for _, s := range job.Signatures {
 		summary += fmt.Sprintf("  %s\n    %s/%s, log line %d of %v\n", s.Text, s.Category, s.Type, s.LogLine, s.Lines)
@@ -112,7 +112,7 @@ func TestRealReportsStandAloneAndMergeWithTheirLog(t *testing.T) {
 		} else if err != nil {
 			t.Fatal(err)
 		}
-		with := func(log string) finding.Job {
+		with := func(log string) finding.Explanation {
 			return analyze(t, log, Options{Root: "/repo", Failed: true, Reports: []io.Reader{bytes.NewReader(report)}})
 		}
 		alone, merged := with(""), with(logs[name])

@@ -212,9 +212,9 @@ func (r *repository) judge(ctx context.Context, commit actions.Commit) (chain.CI
 	ci := chain.CI{Started: len(judged.Runs) > 0, Pending: slices.ContainsFunc(judged.Runs, func(run github.Run) bool { return !run.Done() })}
 	switch judged.Verification {
 	case verdict.Fail:
-		ci.Verdict, ci.Run = chain.Red, runOf(judged.Decisive)
+		ci.Conclusion, ci.Run = chain.Red, runOf(judged.Decisive)
 	case verdict.Pass:
-		ci.Verdict, ci.Run = chain.Green, runOf(judged.Decisive)
+		ci.Conclusion, ci.Run = chain.Green, runOf(judged.Decisive)
 	}
 	return ci, err
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/chain"
 	"actiond/internal/core/check"
 	"actiond/internal/core/logline"
@@ -57,14 +56,14 @@ func (r *repository) fix(ctx context.Context, c chain.Chain) (chain.Event, error
 
 	result, err := fixer.Fix(ctx, request)
 	attempt := r.describe(c.Last(), result)
-	if err == nil && attempt.Outcome == api.AttemptReady {
+	if err == nil && attempt.Outcome == chain.AttemptReady {
 		message := fmt.Sprintf("Fix a failing workflow\n\nAn agent wrote this change for actiond, in attempt %d of chain %d,\nafter run %d failed.\n", attempt.Number, c.ID, c.Run.ID)
 		if attempt.Commit, err = r.mirror.commit(context.WithoutCancel(ctx), repo.Objects(), result.Tree, c.Run.SHA, message); err != nil {
 			attempt.Reasons = []string{r.setup.mask(err.Error())}
 		}
 	}
 	if err != nil {
-		if attempt.Outcome = api.AttemptError; ctx.Err() != nil {
+		if attempt.Outcome = chain.AttemptError; ctx.Err() != nil {
 			attempt.Reasons = []string{interrupted}
 		}
 	}
@@ -101,7 +100,7 @@ func (h *Healer) agentRunsLeft(ctx context.Context) (left int, again time.Time, 
 			if attempt.AgentRuns == 0 || !expires.After(now) {
 				continue
 			}
-			if attempt.Outcome == api.AttemptStarted {
+			if attempt.Outcome == chain.AttemptStarted {
 				expires = now.Add(time.Minute) // it may use fewer than it holds
 			}
 			if left -= attempt.AgentRuns; expires.Before(again) {
@@ -120,7 +119,7 @@ func (r *repository) request(ctx context.Context, c chain.Chain) (*git.Repo, fix
 	}
 	for _, attempt := range c.Attempts {
 		// A patch that the branch moved away from was never found wanting.
-		if attempt.PatchID != "" && (attempt.Outcome != api.AttemptSuperseded || attempt.Published) {
+		if attempt.PatchID != "" && (attempt.Outcome != chain.AttemptSuperseded || attempt.Published) {
 			request.Earlier = append(request.Earlier, fixer.Attempt{PatchID: attempt.PatchID, Patch: attempt.PatchFile, Result: strings.Join(attempt.Reasons, "; ")})
 		}
 	}
@@ -184,13 +183,13 @@ func (r *repository) failedJobs(ctx context.Context, c chain.Chain) (jobs []chec
 }
 
 // describe fills an attempt in from the fixer's result.
-func (r *repository) describe(attempt api.ChainAttempt, result fixer.Result) api.ChainAttempt {
-	attempt.Outcome = api.AttemptUnfixed
+func (r *repository) describe(attempt chain.Attempt, result fixer.Result) chain.Attempt {
+	attempt.Outcome = chain.AttemptUnfixed
 	switch result.Outcome {
 	case fixer.Fixed, fixer.NeedsReview:
-		attempt.Outcome, attempt.Proved, attempt.NeedsReview = api.AttemptReady, !result.Unproved, result.Outcome == fixer.NeedsReview
+		attempt.Outcome, attempt.Proved, attempt.NeedsReview = chain.AttemptReady, !result.Unproved, result.Outcome == fixer.NeedsReview
 	case fixer.Rejected:
-		attempt.Outcome = api.AttemptRejected
+		attempt.Outcome = chain.AttemptRejected
 	}
 	for _, reason := range result.Reasons[:min(len(result.Reasons), maxReasons)] {
 		attempt.Reasons = append(attempt.Reasons, logline.Shorten(r.setup.mask(reason), maxReason))
@@ -199,7 +198,7 @@ func (r *repository) describe(attempt api.ChainAttempt, result fixer.Result) api
 	attempt.Patch, attempt.PatchFile, attempt.PatchID = logline.Shorten(r.setup.mask(string(patch)), maxStoredPatch), result.Patch, result.PatchID
 	if i := slices.IndexFunc(result.Rounds, func(round fixer.Round) bool { return round.Guard != nil && round.PatchID == result.PatchID }); i >= 0 {
 		round := result.Rounds[i]
-		attempt.Guard = map[guard.Verdict]string{guard.Accept: "passed", guard.Review: "needs_review", guard.Reject: "rejected"}[round.Guard.Verdict]
+		attempt.Guard = map[guard.Ruling]string{guard.Accept: "passed", guard.Review: "needs_review", guard.Reject: "rejected"}[round.Guard.Ruling]
 		if round.Proof != nil && result.Before != nil {
 			attempt.Proof = r.setup.mask(fmt.Sprintf("without the patch: %s; with it: %s", result.Before.Summary, round.Proof.Summary))
 		}

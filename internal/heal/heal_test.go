@@ -6,7 +6,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/chain"
 	"actiond/internal/core/finding"
 	"actiond/internal/diagnose"
@@ -16,7 +15,7 @@ import (
 )
 
 func diagnosisOf(t *testing.T, logs ...string) finding.Diagnosis {
-	var jobs []finding.Job
+	var jobs []finding.Explanation
 	for _, log := range logs {
 		job, err := diagnose.Analyze(strings.NewReader(log+"\n"), diagnose.Options{Failed: true})
 		if err != nil {
@@ -65,7 +64,7 @@ func TestPostsFitGitHubAndKeepOutsideTextInert(t *testing.T) {
 	c := chain.Chain{Key: chain.Key{Workflow: "ci.yml", Branch: "`@octocat" + strings.Repeat("b", 300)}, Summary: hostile}
 	c.Diagnosis = new(diagnosisOf(t, "error: @octocat fixes #1"))
 	for range maxAttempts {
-		c.Attempts = append(c.Attempts, api.ChainAttempt{Patch: hostile, Proof: hostile, Reasons: []string{hostile[:500]}})
+		c.Attempts = append(c.Attempts, chain.Attempt{Patch: hostile, Proof: hostile, Reasons: []string{hostile[:500]}})
 	}
 	if utf8.RuneCountInString(title("Fix", c)) > github.MaxTitle {
 		t.Error("the title is too long")

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/chain"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/usertext"
@@ -21,46 +20,46 @@ import (
 const firstPollPatience = 5 * time.Second
 
 // Chains lists the chains by id; with a state, only those in it.
-func (h *Healer) Chains(ctx context.Context, state api.ChainState) ([]api.Chain, error) {
+func (h *Healer) Chains(ctx context.Context, state chain.State) ([]chain.View, error) {
 	var states []string
-	for _, known := range api.ChainStates() {
+	for _, known := range chain.States() {
 		states = append(states, string(known))
 	}
 	if state != "" && !slices.Contains(states, string(state)) {
 		return nil, fault.New(fault.Usage, "%.40q is not a chain's state; %s", state, usertext.Suggest(string(state), states))
 	}
 	chains, err := h.store.Chains(ctx, store.ChainFilter{State: state})
-	views := make([]api.Chain, len(chains))
+	views := make([]chain.View, len(chains))
 	for i, c := range chains {
-		views[i] = c.View().Chain
+		views[i] = c.View().View
 	}
 	return views, err
 }
 
 // Chain returns a chain with its evidence.
-func (h *Healer) Chain(ctx context.Context, id int64) (api.ChainDetail, error) {
+func (h *Healer) Chain(ctx context.Context, id int64) (chain.Detail, error) {
 	c, err := h.store.Chain(ctx, id)
 	return c.View(), err
 }
 
 // Command applies chain.Pause, chain.Resume or chain.Retry.
-func (h *Healer) Command(ctx context.Context, id int64, command chain.Event) (api.ChainResult, error) {
+func (h *Healer) Command(ctx context.Context, id int64, command chain.Event) (Answer, error) {
 	_, err := h.apply(ctx, id, command)
 	return resultOf(err)
 }
 
-func resultOf(err error) (api.ChainResult, error) {
+func resultOf(err error) (Answer, error) {
 	if _, refused := errors.AsType[refusal](err); refused {
-		return api.ChainResult{Reason: err.Error()}, nil
+		return Answer{Reason: err.Error()}, nil
 	}
 	if fault.KindOf(err) == fault.NotFound {
-		return api.ChainResult{Reason: "not_found", Message: err.Error()}, nil
+		return Answer{Reason: "not_found", Message: err.Error()}, nil
 	}
-	return api.ChainResult{OK: err == nil}, err
+	return Answer{OK: err == nil}, err
 }
 
 // CreateIssue gives a chain its issue now. The chain goes on.
-func (h *Healer) CreateIssue(ctx context.Context, id int64) (api.ChainResult, error) {
+func (h *Healer) CreateIssue(ctx context.Context, id int64) (Answer, error) {
 	c, err := h.store.Chain(ctx, id)
 	if err != nil {
 		return resultOf(err)
@@ -68,17 +67,17 @@ func (h *Healer) CreateIssue(ctx context.Context, id int64) (api.ChainResult, er
 	if c.IssueURL == "" {
 		repo := h.setup.Load().repository(c.Repo)
 		if repo == nil {
-			return api.ChainResult{Reason: "no_github_client", Message: notHealed(c.Repo)}, nil
+			return Answer{Reason: "no_github_client", Message: notHealed(c.Repo)}, nil
 		}
 		url, err := repo.report(ctx, c)
 		if err != nil {
-			return api.ChainResult{Reason: repo.setup.mask(err.Error())}, nil
+			return Answer{Reason: repo.setup.mask(err.Error())}, nil
 		}
 		if c, err = h.apply(ctx, id, chain.Reported{Turn: c.Turn, URL: url}); err != nil {
 			return resultOf(err)
 		}
 	}
-	return api.ChainResult{OK: true, IssueURL: c.IssueURL}, nil
+	return Answer{OK: true, IssueURL: c.IssueURL}, nil
 }
 
 func notHealed(repo string) string {
@@ -86,22 +85,22 @@ func notHealed(repo string) string {
 }
 
 // Override stores a setting that beats the environment and config.json. It holds from each chain's next decision.
-func (h *Healer) Override(ctx context.Context, setting api.ChainSetting) (api.ChainResult, error) {
+func (h *Healer) Override(ctx context.Context, setting Setting) (Answer, error) {
 	key, value := strings.ToLower(strings.TrimSpace(setting.Key)), strings.TrimSpace(setting.Value)
 	if !slices.Contains(overrideKeys(), key) {
-		return api.ChainResult{Reason: "invalid_key", Message: fmt.Sprintf("%.40q cannot be overridden; %s", key, usertext.Suggest(key, overrideKeys()))}, nil
+		return Answer{Reason: "invalid_key", Message: fmt.Sprintf("%.40q cannot be overridden; %s", key, usertext.Suggest(key, overrideKeys()))}, nil
 	}
 	if _, err := h.setup.Load().overridden(map[string]string{key: value}); err != nil {
-		return api.ChainResult{Reason: "invalid_value", Message: err.Error()}, nil
+		return Answer{Reason: "invalid_value", Message: err.Error()}, nil
 	}
 	return resultOf(h.store.Write(ctx, func(tx store.Tx) error { return tx.OverrideChainSetting(ctx, key, value) }))
 }
 
 // Health counts the chains, and lists what keeps healing from working.
-func (h *Healer) Health(ctx context.Context) (api.ChainHealth, error) {
+func (h *Healer) Health(ctx context.Context) (Health, error) {
 	s := h.setup.Load()
 	current, settingsErr := h.settings(ctx)
-	health := api.ChainHealth{
+	health := Health{
 		Tick: s.SchedulerTickS, Repos: []string{}, Auto: current.Auto, RetryDelaysMin: append([]float64{}, current.RetryDelaysMin...),
 		Problems: s.localProblems(current.Auto), WebhookURL: s.webhookURL(), Marker: s.Marker,
 	}
@@ -130,14 +129,14 @@ func (h *Healer) Health(ctx context.Context) (api.ChainHealth, error) {
 	return health, nil
 }
 
-func (h *Healer) count(ctx context.Context, s *Setup, health *api.ChainHealth) error {
+func (h *Healer) count(ctx context.Context, s *Setup, health *Health) error {
 	var countErr, overridesErr, capErr error
 	health.Chains, countErr = h.store.ChainCounts(ctx)
 	health.Overrides, overridesErr = h.store.ChainOverrides(ctx)
 	health.AgentRunsLeft, _, capErr = h.agentRunsLeft(ctx)
 	latest, latestErr := h.store.LatestRunEvent(ctx)
 	if !latest.IsZero() {
-		health.LatestEvent = new(latest.Format(api.ChainTime))
+		health.LatestEvent = new(latest.Format(chain.TimeLayout))
 	}
 	active, activeErr := h.store.Chains(ctx, store.ChainFilter{Active: true})
 	for _, c := range active {

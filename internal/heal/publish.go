@@ -3,7 +3,6 @@ package heal
 import (
 	"context"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/chain"
 	"actiond/internal/forge/github"
 )
@@ -69,7 +68,7 @@ func (r *repository) fastForward(ctx context.Context, c chain.Chain, head string
 // withdrawPulls closes the chain's pull requests that failed or were replaced, unless a person has added to them.
 func (r *repository) withdrawPulls(ctx context.Context, c chain.Chain) error {
 	for _, attempt := range c.Attempts {
-		if attempt.PullRequest == 0 || attempt.Outcome != api.AttemptCIFailed && attempt.Outcome != api.AttemptSuperseded {
+		if attempt.PullRequest == 0 || attempt.Outcome != chain.AttemptCIFailed && attempt.Outcome != chain.AttemptSuperseded {
 			continue
 		}
 		pull, err := r.github.PullFrom(ctx, fixBranch(c, attempt.Commit))

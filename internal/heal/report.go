@@ -6,11 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/chain"
 	"actiond/internal/core/finding"
 	"actiond/internal/core/logline"
-	"actiond/internal/core/verdict"
+	"actiond/internal/core/phrase"
 	"actiond/internal/forge/actions"
 	"actiond/internal/forge/github"
 )
@@ -92,7 +91,7 @@ func (p *post) diagnosis(c chain.Chain) {
 	}
 }
 
-func (p *post) attempt(a api.ChainAttempt) {
+func (p *post) attempt(a chain.Attempt) {
 	var facts []string
 	if a.Guard != "" {
 		facts = append(facts, "Guard: "+a.Guard)
@@ -101,7 +100,7 @@ func (p *post) attempt(a api.ChainAttempt) {
 		facts = append(facts, "Checks "+finding.Code(logline.Shorten(a.Proof, maxReason)))
 	}
 	if a.AgentRuns > 0 {
-		facts = append(facts, fmt.Sprintf("%s, %.0f s", verdict.Count(a.AgentRuns, "agent run"), a.Seconds))
+		facts = append(facts, fmt.Sprintf("%s, %.0f s", phrase.Count(a.AgentRuns, "agent run"), a.Seconds))
 	}
 	if a.InputTokens+a.OutputTokens > 0 {
 		facts = append(facts, fmt.Sprintf("%d tokens in, %d out, %.2f USD as reported", a.InputTokens, a.OutputTokens, a.CostUSD))

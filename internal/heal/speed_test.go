@@ -14,7 +14,6 @@ import (
 	"testing"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/finding"
 	"actiond/internal/store"
 	"actiond/internal/store/queue"
@@ -46,7 +45,7 @@ func serve(b *testing.B, github *githubfake.Server) http.Handler {
 	must(b, os.WriteFile(dir.Path("config.json"), []byte(`{"agent": {"command": "echo right > value"}}`), 0o600))
 	db, err := store.Open(ctx, dir.Database())
 	must(b, err)
-	h := New(dir, db, func(_ context.Context, report api.Report) (finding.Job, error) { return report.Job, nil }, log)
+	h := New(dir, db, func(_ context.Context, report finding.Sighted) (finding.Explanation, error) { return report.Job, nil }, log)
 	tasks, err := queue.Open(ctx, db, map[queue.Kind]queue.Handler{Task: h.Work}, log)
 	must(b, err)
 	h.UseQueue(tasks)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/chain"
 	"actiond/internal/forge/actions"
 	"actiond/internal/forge/github"
@@ -76,7 +75,7 @@ func (r *repository) rerun(ctx context.Context, c chain.Chain) error {
 // dispatch starts the workflow on our commit, if that still heads its branch and has no run.
 func (r *repository) dispatch(ctx context.Context, c chain.Chain) error {
 	name, commit := c.Branch, c.Head
-	if last := c.Last(); last.Outcome == api.AttemptProposed {
+	if last := c.Last(); last.Outcome == chain.AttemptProposed {
 		name, commit = fixBranch(c, last.Commit), last.Commit
 	}
 	branch, err := r.github.Branch(ctx, name)

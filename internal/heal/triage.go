@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/chain"
 	"actiond/internal/core/finding"
 	"actiond/internal/diagnose/rules"
@@ -30,7 +29,7 @@ func (r *repository) triage(ctx context.Context, c chain.Chain) (chain.Event, er
 		return nil, err
 	}
 	result.Diagnosis = &diagnosis
-	ranAgain := slices.ContainsFunc(c.Attempts, func(a api.ChainAttempt) bool { return a.Kind == chain.RerunKind && a.BaseSHA == c.Run.SHA })
+	ranAgain := slices.ContainsFunc(c.Attempts, func(a chain.Attempt) bool { return a.Kind == chain.RerunKind && a.BaseSHA == c.Run.SHA })
 	if result.Cause, result.Reason = classify(diagnosis, ranAgain); result.Cause != chain.InCode {
 		return result, nil
 	}
@@ -97,11 +96,11 @@ func (r *repository) compareWithBase(ctx context.Context, c chain.Chain, diagnos
 		return "", err
 	}
 	ci, err := r.judge(ctx, actions.Commit{SHA: fork, WorkflowID: c.Run.WorkflowID, Branch: trunk})
-	if err != nil || ci.Verdict == "" {
+	if err != nil || ci.Conclusion == "" {
 		return "", err
 	}
 	var there finding.Diagnosis
-	if ci.Verdict == chain.Red {
+	if ci.Conclusion == chain.Red {
 		if there, err = r.diagnose(ctx, ci.Run); err != nil {
 			return "", err
 		}

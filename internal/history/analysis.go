@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/finding"
 	"actiond/internal/core/verdict"
+	"actiond/internal/door/api"
 )
 
 // The range of confidence that ActionD's clients expect.
@@ -32,7 +32,7 @@ func (r *Reader) Analyze(ctx context.Context, id string) (api.JobAnalysis, error
 	return result, nil
 }
 
-func analysisOf(diagnosis finding.Job, reason string) *api.Analysis {
+func analysisOf(diagnosis finding.Explanation, reason string) *api.Analysis {
 	cause := finding.Signature{Category: finding.Unknown, Evidence: reason}
 	if len(diagnosis.Signatures) > 0 {
 		cause = diagnosis.Signatures[0]

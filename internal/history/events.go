@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/verdict"
+	"actiond/internal/door/api"
 	"actiond/internal/run/engine"
 	"actiond/internal/store"
 )
@@ -20,7 +20,7 @@ type loadedRun struct {
 	jobs []store.Job
 }
 
-func (l loadedRun) standing() api.Run {
+func (l loadedRun) standing() verdict.Run {
 	return engine.ViewRun(l.Run, blockedByRetried(slices.Clone(l.jobs)))
 }
 
@@ -73,7 +73,7 @@ func (r *Reader) holdForEvent(ctx context.Context, eventID string) error {
 }
 
 // jobsMislead reports whether the jobs look finished before the verdict is stored, or green although it is no pass.
-func jobsMislead(run loadedRun, standing api.Run) bool {
+func jobsMislead(run loadedRun, standing verdict.Run) bool {
 	if !run.Ended() {
 		return !slices.ContainsFunc(run.jobs, store.Job.Unfinished)
 	}
@@ -83,7 +83,7 @@ func jobsMislead(run loadedRun, standing api.Run) bool {
 }
 
 // viewVerdict shows a verdict that is no pass, or none yet, as a job with the run's id.
-func (r *Reader) viewVerdict(run store.Run, standing api.Run) api.Job {
+func (r *Reader) viewVerdict(run store.Run, standing verdict.Run) api.Job {
 	job := store.Job{ID: run.ID, Name: standing.VerdictName(), Status: verdict.StatusRunning, CreatedAt: run.CreatedAt}
 	job.Reason = standing.Summary
 	if run.Ended() {
@@ -95,9 +95,9 @@ func (r *Reader) viewVerdict(run store.Run, standing api.Run) api.Job {
 }
 
 // EventVerdicts returns where each ref of an event stands, its retries included.
-func (r *Reader) EventVerdicts(ctx context.Context, eventID string) ([]api.Run, error) {
+func (r *Reader) EventVerdicts(ctx context.Context, eventID string) ([]verdict.Run, error) {
 	runs, err := r.loadEvent(ctx, eventID)
-	var verdicts []api.Run
+	var verdicts []verdict.Run
 	for _, ref := range mergeRetries(runs) {
 		verdicts = append(verdicts, ref.standing())
 	}

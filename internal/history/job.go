@@ -6,8 +6,8 @@ import (
 	"strings"
 	"sync"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/verdict"
+	"actiond/internal/door/api"
 	"actiond/internal/logs/joblog"
 	"actiond/internal/run/runner"
 	"actiond/internal/store"

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/verdict"
+	"actiond/internal/door/api"
 	"actiond/internal/run/engine"
 	"actiond/internal/store"
 )
@@ -41,7 +41,7 @@ func (r *Reader) entry(ctx context.Context, id string) (store.Entry, error) {
 }
 
 // Jobs lists jobs, the newest first and without their diagnoses.
-func (r *Reader) Jobs(ctx context.Context, filter api.ListFilter) ([]api.Job, error) {
+func (r *Reader) Jobs(ctx context.Context, filter Filter) ([]api.Job, error) {
 	if filter.Ref != "" {
 		return nil, fault.New(fault.Usage, "ref filters runs, not jobs")
 	}
@@ -49,7 +49,7 @@ func (r *Reader) Jobs(ctx context.Context, filter api.ListFilter) ([]api.Job, er
 	if err != nil {
 		return nil, err
 	}
-	entries, err := r.store.Jobs(ctx, store.JobFilter{RunFilter: page, Name: filter.Plugin, Status: filter.Status})
+	entries, err := r.store.Jobs(ctx, store.JobFilter{RunFilter: page, Name: filter.Name, Status: filter.Status})
 	return r.viewJobs(entries), err
 }
 
@@ -66,8 +66,8 @@ func (r *Reader) viewJobs(entries []store.Entry) []api.Job {
 }
 
 // Runs lists runs, the newest first and without their diagnoses.
-func (r *Reader) Runs(ctx context.Context, filter api.ListFilter) ([]api.Run, error) {
-	if filter.Plugin != "" || filter.Status != "" {
+func (r *Reader) Runs(ctx context.Context, filter Filter) ([]verdict.Run, error) {
+	if filter.Name != "" || filter.Status != "" {
 		return nil, fault.New(fault.Usage, "plugin and status filter jobs, not runs")
 	}
 	page, err := r.page(ctx, filter)
@@ -75,7 +75,7 @@ func (r *Reader) Runs(ctx context.Context, filter api.ListFilter) ([]api.Run, er
 		return nil, err
 	}
 	runs, err := r.store.Runs(ctx, page)
-	views := make([]api.Run, len(runs))
+	views := make([]verdict.Run, len(runs))
 	for i := 0; i < len(runs) && err == nil; i++ {
 		var jobs []store.Job
 		jobs, err = r.store.JobsOf(ctx, runs[i].ID)
@@ -87,7 +87,7 @@ func (r *Reader) Runs(ctx context.Context, filter api.ListFilter) ([]api.Run, er
 	return views, err
 }
 
-func (r *Reader) page(ctx context.Context, filter api.ListFilter) (store.RunFilter, error) {
+func (r *Reader) page(ctx context.Context, filter Filter) (store.RunFilter, error) {
 	page := store.RunFilter{RepoName: strings.TrimSuffix(filter.Repo, ".git"), Ref: filter.Ref, EventID: filter.Event, Tree: filter.Tree, Limit: min(cmp.Or(filter.Limit, defaultPage), maxPage)}
 	if filter.Status != "" && !slices.Contains(verdict.Statuses(), filter.Status) {
 		return page, fault.New(fault.Usage, "unknown status %q; choose from %v", filter.Status, verdict.Statuses())
@@ -103,4 +103,16 @@ func (r *Reader) page(ctx context.Context, filter api.ListFilter) (store.RunFilt
 		page.Before, page.BeforeID = jobs[0].CreatedAt, jobs[0].ID
 	}
 	return page, err
+}
+
+// Filter chooses jobs or runs. Empty fields match all.
+type Filter struct {
+	Repo   string
+	Ref    string // in full, as refs/heads/main; for runs only
+	Event  string
+	Tree   string         // the id of the tree that was checked
+	Name   string         // for jobs only
+	Status verdict.Status // for jobs only
+	Before string         // an id: the page goes on after it
+	Limit  int
 }

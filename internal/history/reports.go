@@ -5,10 +5,10 @@ import (
 	"context"
 	"slices"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/check"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/verdict"
+	"actiond/internal/door/api"
 	"actiond/internal/run/engine"
 	"actiond/internal/store"
 )
@@ -23,7 +23,7 @@ const (
 
 // Report is a run with all that is known of its commit and its jobs.
 type Report struct {
-	api.Run
+	verdict.Run
 	Subject, Author  string
 	Trigger, Profile string
 	RetryOf          string    // a run
@@ -53,7 +53,7 @@ func (r *Reader) Report(ctx context.Context, id string) (Report, error) {
 }
 
 // Reports lists runs, the newest first.
-func (r *Reader) Reports(ctx context.Context, filter api.ListFilter) ([]Report, error) {
+func (r *Reader) Reports(ctx context.Context, filter Filter) ([]Report, error) {
 	page, err := r.page(ctx, filter)
 	if err != nil {
 		return nil, err

@@ -11,8 +11,8 @@ import (
 
 	"github.com/google/uuid"
 
-	"actiond/internal/core/api"
-	"actiond/internal/core/verdict"
+	"actiond/internal/core/phrase"
+	"actiond/internal/door/api"
 	"actiond/internal/run/engine"
 	"actiond/internal/run/retention"
 	"actiond/internal/run/workspace"
@@ -84,8 +84,8 @@ func (s *Sweeper) sweep(ctx context.Context, runs, workspaces retention.Limit, k
 		return result, err
 	}
 	result.Status = "success"
-	result.Message = fmt.Sprintf("Deleted %s, %s and %s.", verdict.Count(result.DeletedJobs, "job"),
-		verdict.Count(result.DeletedDirs, "output folder"), verdict.Count(result.DeletedWorkspaces, "workspace"))
+	result.Message = fmt.Sprintf("Deleted %s, %s and %s.", phrase.Count(result.DeletedJobs, "job"),
+		phrase.Count(result.DeletedDirs, "output folder"), phrase.Count(result.DeletedWorkspaces, "workspace"))
 	return result, s.pruneSnapshots(ctx, runs.Before)
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/chain"
 	"actiond/internal/core/fault"
 )
@@ -51,7 +50,7 @@ func (q Queries) Chain(ctx context.Context, id int64) (chain.Chain, error) {
 // ChainFilter selects chains. Every field is optional.
 type ChainFilter struct {
 	chain.Key
-	State        api.ChainState
+	State        chain.State
 	Active       bool
 	UpdatedSince time.Time
 	Traces       bool // of pruned chains too

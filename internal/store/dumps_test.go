@@ -13,10 +13,10 @@ import (
 
 	"github.com/pressly/goose/v3"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/chain"
 	"actiond/internal/core/finding"
 	"actiond/internal/core/verdict"
+	"actiond/internal/forge/actions"
 	"actiond/internal/testing/testkit"
 )
 
@@ -75,7 +75,7 @@ func TestSchema9KeepsItsApprovalsItsWatchAndItsChain(t *testing.T) {
 	}
 
 	healed, detection := held.chains[0], held.detections[0]
-	if healed.State() != api.ChainDone || !healed.Attempts[0].Proved || held.overrides["gh_oc_auto"] != "false" {
+	if healed.State() != chain.StateDone || !healed.Attempts[0].Proved || held.overrides["gh_oc_auto"] != "false" {
 		t.Errorf("the chain is %+v, with %v", healed, held.overrides)
 	}
 	if held.watches[0].EndedAt.IsZero() || detection.RunID != healed.Run.ID || len(detection.Diagnosis.Jobs) != 1 {
@@ -151,7 +151,7 @@ type contents struct {
 	ledger     []finding.Record
 	sightings  []finding.Sighting
 	watches    []Watch
-	detections []api.Detection
+	detections []actions.Detection
 	chains     []chain.Chain
 	overrides  map[string]string
 	cursors    int
@@ -218,7 +218,7 @@ func (c *contents) readWatches(t *testing.T, db *Store) {
 	c.watches, err = db.Watches(t.Context())
 	succeed(t, err)
 	for _, watch := range c.watches {
-		detections, err := Detections[api.Detection](t.Context(), db.Queries, watch.ID, 0, 100)
+		detections, err := Detections[actions.Detection](t.Context(), db.Queries, watch.ID, 0, 100)
 		succeed(t, err)
 		c.detections = append(c.detections, detections...)
 	}

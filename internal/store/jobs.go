@@ -24,21 +24,21 @@ type Job struct {
 // JobDetail is the part of a job that no query looks into.
 type JobDetail struct {
 	verdict.Result
-	Kind      check.Kind    `json:"kind"`
-	Needs     []string      `json:"needs,omitempty"`
-	Progress  string        `json:"progress,omitempty"` // what a pending job waits for
-	Worker    string        `json:"worker,omitempty"`
-	SourceRun string        `json:"sourceRun,omitempty"`
-	Saved     time.Duration `json:"saved,omitempty"` // how long the reused pass took
-	RetryOf   string        `json:"retryOf,omitempty"`
-	Original  string        `json:"original,omitempty"` // the job that was first retried
-	Retries   int           `json:"retries,omitempty"`
-	Version   string        `json:"version,omitempty"`   // of its plugin
-	Confirmed bool          `json:"confirmed,omitempty"` // the tree was seen unchanged after its pass
-	ExpiresAt time.Time     `json:"expiresAt,omitzero"`  // when the wait for approval ends
-	Approval  *Approval     `json:"approval,omitempty"`
-	Diagnosis *finding.Job  `json:"diagnosis,omitempty"`
-	Subject   Subject       `json:"subject,omitzero"`
+	Kind      check.Kind           `json:"kind"`
+	Needs     []string             `json:"needs,omitempty"`
+	Progress  string               `json:"progress,omitempty"` // what a pending job waits for
+	Worker    string               `json:"worker,omitempty"`
+	SourceRun string               `json:"sourceRun,omitempty"`
+	Saved     time.Duration        `json:"saved,omitempty"` // how long the reused pass took
+	RetryOf   string               `json:"retryOf,omitempty"`
+	Original  string               `json:"original,omitempty"` // the job that was first retried
+	Retries   int                  `json:"retries,omitempty"`
+	Version   string               `json:"version,omitempty"`   // of its plugin
+	Confirmed bool                 `json:"confirmed,omitempty"` // the tree was seen unchanged after its pass
+	ExpiresAt time.Time            `json:"expiresAt,omitzero"`  // when the wait for approval ends
+	Approval  *Approval            `json:"approval,omitempty"`
+	Diagnosis *finding.Explanation `json:"diagnosis,omitempty"`
+	Subject   Subject              `json:"subject,omitzero"`
 }
 
 // Approval says who let a job go on.

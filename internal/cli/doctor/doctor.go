@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"actiond/internal/core/api"
+	"actiond/internal/door/api"
 	"actiond/internal/door/client"
 	"actiond/internal/sys/environ"
 	"actiond/internal/sys/home"

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"actiond/internal/core/verdict"
+	"actiond/internal/core/phrase"
 	"actiond/internal/door/client"
 	"actiond/internal/ecosystem/builtin"
 	"actiond/internal/run/plugin"
@@ -22,7 +22,7 @@ func (m Machine) plugins(ctx context.Context) (findings []Finding) {
 		}
 	}
 	findings = append(findings, ok("%s built in; %s in %s and config.json",
-		verdict.Count(len(builtin.Definitions()), "check"), verdict.Count(len(set.Plugins), "plugin"), folder))
+		phrase.Count(len(builtin.Definitions()), "check"), phrase.Count(len(set.Plugins), "plugin"), folder))
 	for _, text := range set.Problems {
 		findings = append(findings, problem(Warn, "correct or remove it", "%s", text))
 	}

@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"actiond/internal/core/api"
 	"actiond/internal/door/client"
+	"actiond/internal/history"
 	"actiond/internal/store"
 	"actiond/internal/sys/config"
 	"actiond/internal/sys/disk"
@@ -42,7 +42,7 @@ func (m Machine) database(ctx context.Context) []Finding {
 	if m.daemonErr == nil {
 		// Opening it here could upgrade it under an older daemon.
 		name = "the daemon's database"
-		_, err = client.Existing(m.Home).Jobs(ctx, api.ListFilter{Limit: 1})
+		_, err = client.Existing(m.Home).Jobs(ctx, history.Filter{Limit: 1})
 	} else {
 		err = tryWriting(ctx, address)
 	}

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/finding"
 )
 
@@ -80,7 +79,7 @@ type Chain struct {
 	Run       Run                `json:"run"` // the latest failure
 	Diagnosis *finding.Diagnosis `json:"diagnosis,omitempty"`
 	Triggers  Triggers           `json:"triggers"`
-	Attempts  []api.ChainAttempt `json:"attempts"`
+	Attempts  []Attempt          `json:"attempts"`
 
 	Head       string    `json:"head"`
 	SeenAt     time.Time `json:"seenAt"`
@@ -97,7 +96,7 @@ type Chain struct {
 
 // Start returns the chain for a failure, unless it is one that the key's previous chain has dealt with.
 func Start(key Key, previous *Chain, seen Seen, now time.Time) (Chain, bool) {
-	if seen.Verdict != Red {
+	if seen.Conclusion != Red {
 		return Chain{}, false
 	}
 	if p := previous; p != nil && (!p.Ended() || !seen.At.After(p.SeenAt) || seen.Run.is(p.Run) || p.Step == Exhausted && seen.Head == p.Head) {
@@ -118,28 +117,28 @@ func (c Chain) Waits() bool { return c.Step == Confirm || c.Step == Review || c.
 func (c Chain) Acts() bool { return !c.Paused && !c.Ended() && !c.Waits() }
 
 // Last returns the latest attempt, or the zero one.
-func (c Chain) Last() api.ChainAttempt {
+func (c Chain) Last() Attempt {
 	if len(c.Attempts) == 0 {
-		return api.ChainAttempt{}
+		return Attempt{}
 	}
 	return c.Attempts[len(c.Attempts)-1]
 }
 
 // State sums the step up for users.
-func (c Chain) State() api.ChainState {
+func (c Chain) State() State {
 	switch last := c.Last(); {
 	case c.Step == Done:
-		return api.ChainDone
+		return StateDone
 	case c.Step == Exhausted:
-		return api.ChainExhausted
+		return StateExhausted
 	case c.Paused:
-		return api.ChainPaused
+		return StatePaused
 	case c.Waits() || c.Step == Dispatch:
-		return api.ChainWaiting
-	case c.Step == Fix && last.Kind == FixKind && !last.Published && last.Outcome != api.AttemptSuperseded:
-		return api.ChainFixError
+		return StateWaiting
+	case c.Step == Fix && last.Kind == FixKind && !last.Published && last.Outcome != AttemptSuperseded:
+		return StateFixError
 	}
-	return api.ChainRunning
+	return StateRunning
 }
 
 // WithoutEvidence returns the chain without its large parts.
@@ -156,22 +155,22 @@ func (c Chain) Trace() Chain {
 	trace := Chain{ID: c.ID, Key: c.Key, Step: c.Step, Run: Run{ID: c.Run.ID, Attempt: c.Run.Attempt}, Head: c.Head, SeenAt: c.SeenAt}
 	for _, attempt := range c.Attempts {
 		if attempt.Published {
-			trace.Attempts = append(trace.Attempts, api.ChainAttempt{Published: true, PatchID: attempt.PatchID})
+			trace.Attempts = append(trace.Attempts, Attempt{Published: true, PatchID: attempt.PatchID})
 		}
 	}
 	return trace
 }
 
 // View returns the chain as the API shows it.
-func (c Chain) View() api.ChainDetail {
-	stamp := func(t time.Time) string { return t.UTC().Format(api.ChainTime) }
+func (c Chain) View() Detail {
+	stamp := func(t time.Time) string { return t.UTC().Format(TimeLayout) }
 	optional := func(text string) *string {
 		if text == "" {
 			return nil
 		}
 		return &text
 	}
-	view := api.Chain{
+	view := View{
 		ID: c.ID, Repo: c.Repo, WorkflowPath: c.Workflow, WorkflowName: c.Run.Name, HeadBranch: c.Branch, RunID: c.Run.ID,
 		Attempt: max(1, len(c.Attempts)), State: c.State(), IssueURL: optional(c.IssueURL), LastError: optional(c.LastError),
 		CreatedAt: stamp(c.CreatedAt), UpdatedAt: stamp(c.UpdatedAt), Summary: c.Summary, HeadSHA: c.Head, RunURL: c.Run.URL,
@@ -187,5 +186,5 @@ func (c Chain) View() api.ChainDetail {
 			view.PullRequestURL = attempt.PullRequestURL
 		}
 	}
-	return api.ChainDetail{Chain: view, Diagnosis: c.Diagnosis, Attempts: append([]api.ChainAttempt{}, c.Attempts...)}
+	return Detail{View: view, Diagnosis: c.Diagnosis, Attempts: append([]Attempt{}, c.Attempts...)}
 }

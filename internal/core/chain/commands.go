@@ -3,8 +3,6 @@ package chain
 import (
 	"errors"
 	"fmt"
-
-	"actiond/internal/core/api"
 )
 
 // Pause keeps the chain from starting any step. One that is under way is finished and recorded.
@@ -46,7 +44,7 @@ func (Retry) apply(m *machine) error {
 	case len(m.Attempts) >= len(m.policy.Delays):
 		return errors.New("the chain is waiting on its last attempt; add a delay to retry_delays_min to allow another")
 	default:
-		m.fail(api.AttemptSuperseded, "a person asked for another attempt")
+		m.fail(AttemptSuperseded, "a person asked for another attempt")
 		m.schedule(Fix)
 	}
 	m.Due = m.now

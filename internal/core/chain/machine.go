@@ -5,8 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"actiond/internal/core/api"
-	"actiond/internal/core/verdict"
+	"actiond/internal/core/phrase"
 )
 
 // The kinds of attempt.
@@ -69,7 +68,7 @@ const autoIsOff = "automatic fixes are off"
 func (m *machine) schedule(step Step) {
 	switch used := len(m.Attempts); {
 	case used >= len(m.policy.Delays):
-		m.giveUp("still failing after " + verdict.Count(used, "attempt"))
+		m.giveUp("still failing after " + phrase.Count(used, "attempt"))
 	case step == Fix && !m.policy.Auto:
 		m.giveUp(autoIsOff)
 	default:
@@ -79,21 +78,21 @@ func (m *machine) schedule(step Step) {
 }
 
 // begin counts an attempt before it is made, so that no crash can refund it.
-func (m *machine) begin(kind string, outcome api.AttemptOutcome) {
-	m.Attempts = append(m.Attempts, api.ChainAttempt{
+func (m *machine) begin(kind string, outcome AttemptOutcome) {
+	m.Attempts = append(m.Attempts, Attempt{
 		Number: len(m.Attempts) + 1, Kind: kind, Outcome: outcome, RunID: m.Run.ID, BaseSHA: m.Run.SHA, StartedAt: m.now,
 	})
 }
 
-func (m *machine) last() *api.ChainAttempt { return &m.Attempts[len(m.Attempts)-1] }
+func (m *machine) last() *Attempt { return &m.Attempts[len(m.Attempts)-1] }
 
 // open reports whether the latest attempt may still succeed.
 func (m *machine) open() bool {
-	return slices.Contains([]api.AttemptOutcome{api.AttemptStarted, api.AttemptReady, api.AttemptPushed, api.AttemptProposed, api.AttemptRerun}, m.Last().Outcome)
+	return slices.Contains([]AttemptOutcome{AttemptStarted, AttemptReady, AttemptPushed, AttemptProposed, AttemptRerun}, m.Last().Outcome)
 }
 
 // fail ends the open attempt, if there is one.
-func (m *machine) fail(outcome api.AttemptOutcome, reason string) {
+func (m *machine) fail(outcome AttemptOutcome, reason string) {
 	if m.open() {
 		last := m.last()
 		last.Outcome, last.Reasons, m.LastError = outcome, append(slices.Clip(last.Reasons), reason), reason

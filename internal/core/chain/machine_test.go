@@ -9,7 +9,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"actiond/internal/core/api"
 	"actiond/internal/testing/testkit"
 )
 
@@ -71,9 +70,9 @@ func (w *world) startRun(commit string) {
 	w.runs[commit] = CI{Started: true, Pending: true, Run: Run{ID: int64(w.next()), Attempt: 1, SHA: commit}}
 }
 
-func (w *world) finish(commit string, verdict Verdict) {
+func (w *world) finish(commit string, verdict Conclusion) {
 	if ci := w.runs[commit]; ci.Pending {
-		ci.Pending, ci.Verdict = false, verdict
+		ci.Pending, ci.Conclusion = false, verdict
 		w.runs[commit] = ci
 		w.wasGreen = w.wasGreen || commit == w.head && verdict == Green
 	}
@@ -106,7 +105,7 @@ func (w *world) carryOut() Event {
 	case Fix:
 		if w.apply(Began{Turn: c.Turn, AgentRuns: choose(w, 1, 1, 1, 0), CapLifts: w.now.Add(time.Hour)}); w.chain.Step == Fixing {
 			attempt := w.chain.Last()
-			attempt.Outcome = choose(w, api.AttemptReady, api.AttemptReady, api.AttemptReady, api.AttemptRejected, api.AttemptUnfixed)
+			attempt.Outcome = choose(w, AttemptReady, AttemptReady, AttemptReady, AttemptRejected, AttemptUnfixed)
 			attempt.PatchID, attempt.Commit, attempt.Seconds = choose(w, "a", "b", "c"), fmt.Sprint("ours", w.next()), 1
 			attempt.Proved, attempt.NeedsReview = choose(w, true, true, false), choose(w, false, false, true)
 			w.agents, w.working = w.agents+1, &Fixed{Turn: w.chain.Turn, Attempt: attempt, Flaky: choose(w, false, false, true)}
@@ -130,12 +129,12 @@ func (w *world) carryOut() Event {
 	return Reported{c.Turn, w.issue}
 }
 
-func (w *world) publish(turn int, a api.ChainAttempt) Event {
+func (w *world) publish(turn int, a Attempt) Event {
 	if !w.published[a.Commit] {
 		if MayPush(a) && w.head != a.BaseSHA {
 			return Published{Turn: turn, Moved: true}
 		}
-		if a.Outcome != api.AttemptReady || w.patches[a.PatchID] {
+		if a.Outcome != AttemptReady || w.patches[a.PatchID] {
 			w.t.Fatalf("publishing the %s patch %s; so far %v", a.Outcome, a.PatchID, w.patches)
 		}
 		w.published[a.Commit], w.patches[a.PatchID], w.pushes = true, true, w.pushes+1
@@ -228,7 +227,7 @@ func TestChainEndsWellWhateverIsLateDoubledOrLost(t *testing.T) {
 		switch c := w.chain; {
 		case w.agents > len(w.policy.Delays) || w.pushes > w.agents || !w.policy.Auto && w.agents > 0:
 			t.Fatalf("%d agents and %d pushes under %+v", w.agents, w.pushes, w.policy)
-		case !c.Ended() && (c.Step != Review && c.Step != Hold || w.runs[w.head].Verdict == Green):
+		case !c.Ended() && (c.Step != Review && c.Step != Hold || w.runs[w.head].Conclusion == Green):
 			t.Fatalf("stuck: %+v", c)
 		case c.Ended() && (&machine{Chain: c}).open():
 			t.Fatalf("ended with an open attempt: %+v", c)
@@ -244,7 +243,7 @@ type script struct {
 }
 
 func red(sha string, id int64) CI {
-	return CI{Verdict: Red, Started: true, Run: Run{ID: id, Attempt: 1, SHA: sha}}
+	return CI{Conclusion: Red, Started: true, Run: Run{ID: id, Attempt: 1, SHA: sha}}
 }
 
 func (s *script) then(event Event, want Step) {
@@ -268,7 +267,7 @@ func pushed(t *testing.T, triggers Triggers) *script {
 	s.then(Triaged{Turn: s.Turn, Cause: InCode, Triggers: triggers}, Fix)
 	s.then(Began{Turn: s.Turn, AgentRuns: 1}, Fixing)
 	attempt := s.Last()
-	attempt.Outcome, attempt.Commit, attempt.PatchID, attempt.Proved = api.AttemptReady, "fix", "a", true
+	attempt.Outcome, attempt.Commit, attempt.PatchID, attempt.Proved = AttemptReady, "fix", "a", true
 	s.then(Fixed{Turn: s.Turn, Attempt: attempt}, Publish)
 	s.then(Published{Turn: s.Turn}, Confirm)
 	return s
@@ -276,12 +275,12 @@ func pushed(t *testing.T, triggers Triggers) *script {
 
 func TestAfterAPushOnlyTheNewCommitsRunCounts(t *testing.T) {
 	s := pushed(t, Triggers{Push: true})
-	s.sees(time.Second, "base", CI{Verdict: Green, Started: true}, Confirm)
+	s.sees(time.Second, "base", CI{Conclusion: Green, Started: true}, Confirm)
 	s.sees(time.Second, "base", red("base", 2), Confirm)
 	s.sees(time.Second, "fix", CI{}, Confirm)
 	s.sees(time.Second, "fix", red("fix", 3), Triage)
 	s.then(Triaged{Turn: s.Turn, Cause: InCode}, Fix)
-	if s.Attempts[0].Outcome != api.AttemptCIFailed || s.Due.Sub(s.now) != time.Minute || s.View().Attempt != 2 {
+	if s.Attempts[0].Outcome != AttemptCIFailed || s.Due.Sub(s.now) != time.Minute || s.View().Attempt != 2 {
 		t.Errorf("got %+v", s.Chain)
 	}
 }
@@ -294,7 +293,7 @@ func TestRunThatNeverComesIsDispatchedOnceAndThenGivenUpOn(t *testing.T) {
 	s.sees(time.Minute, "fix", CI{}, Confirm)
 	s.sees(time.Hour, "fix", CI{}, Report)
 	s.then(Reported{s.Turn, "issue"}, Exhausted)
-	if s.Last().Outcome != api.AttemptUnconfirmed {
+	if s.Last().Outcome != AttemptUnconfirmed {
 		t.Errorf("got %+v", s.Chain)
 	}
 	for head, want := range map[string]bool{"fix": false, "theirs": true} {
@@ -310,7 +309,7 @@ func TestDeletedBranchIsNeverCalledDone(t *testing.T) {
 
 func TestBranchThatReturnsToTheFailedCommitIsTriagedAgain(t *testing.T) {
 	now, policy := time.Now(), Policy{Patience: time.Hour}
-	red := CI{Verdict: Red, Started: true, Run: Run{ID: 1, SHA: "broken"}}
+	red := CI{Conclusion: Red, Started: true, Run: Run{ID: 1, SHA: "broken"}}
 	c, _ := Start(Key{}, nil, Seen{At: now, Head: "broken", CI: red}, now)
 	c, _ = Apply(c, Seen{At: now.Add(time.Second), Head: "theirs"}, policy, now)
 	if c, _ = Apply(c, Seen{At: now.Add(time.Minute), Head: "broken", CI: red}, policy, now); c.Step != Triage {

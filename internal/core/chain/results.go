@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/finding"
 )
 
@@ -57,7 +56,7 @@ type Reran struct{ Turn int }
 
 func (e Reran) apply(m *machine) error {
 	if m.at(Rerun, e.Turn) {
-		m.begin(RerunKind, api.AttemptRerun)
+		m.begin(RerunKind, AttemptRerun)
 		m.await(Confirm, "waiting for the re-run of the failed jobs")
 		m.Dispatched = true
 	}
@@ -82,7 +81,7 @@ func (e Began) apply(m *machine) error {
 	case e.AgentRuns == 0:
 		m.Due, m.Summary = e.CapLifts, "the daily cap on agent runs is reached"
 	default:
-		m.begin(FixKind, api.AttemptStarted)
+		m.begin(FixKind, AttemptStarted)
 		m.last().AgentRuns = e.AgentRuns
 		m.enter(Fixing, "the agent is working")
 	}
@@ -92,24 +91,24 @@ func (e Began) apply(m *machine) error {
 // Fixed is the result of Fixing: the attempt that began, filled in. Its outcome is ready or a failure.
 type Fixed struct {
 	Turn    int
-	Attempt api.ChainAttempt
+	Attempt Attempt
 	Flaky   bool     // the unchanged tree failed and passed here
 	Offered []string // the ids of the patches that other chains have published for the branch
 }
 
 func (e Fixed) apply(m *machine) error {
 	if !m.at(Fixing, e.Turn) {
-		if last := m.Last(); m.Ended() && last.Number == e.Attempt.Number && last.Outcome == api.AttemptSuperseded && last.Seconds == 0 {
+		if last := m.Last(); m.Ended() && last.Number == e.Attempt.Number && last.Outcome == AttemptSuperseded && last.Seconds == 0 {
 			e.Attempt.Outcome, e.Attempt.Reasons = last.Outcome, last.Reasons // keep what it made and cost
 			*m.last() = e.Attempt
 		}
 		return nil
 	}
 	repeated := slices.Contains(e.Offered, e.Attempt.PatchID) ||
-		slices.ContainsFunc(m.Attempts, func(a api.ChainAttempt) bool { return a.Published && a.PatchID == e.Attempt.PatchID })
+		slices.ContainsFunc(m.Attempts, func(a Attempt) bool { return a.Published && a.PatchID == e.Attempt.PatchID })
 	*m.last() = e.Attempt
 	switch {
-	case e.Attempt.Outcome != api.AttemptReady:
+	case e.Attempt.Outcome != AttemptReady:
 		m.LastError = cmp.Or(strings.Join(e.Attempt.Reasons, "; "), string(e.Attempt.Outcome))
 		if e.Flaky {
 			m.schedule(Rerun)
@@ -117,7 +116,7 @@ func (e Fixed) apply(m *machine) error {
 			m.schedule(Fix)
 		}
 	case repeated:
-		m.fail(api.AttemptRepeated, "this patch was published before, and failed, was declined or was reverted")
+		m.fail(AttemptRepeated, "this patch was published before, and failed, was declined or was reverted")
 		m.schedule(Fix)
 	default:
 		m.enter(Publish, "publishing the fix")
@@ -126,7 +125,7 @@ func (e Fixed) apply(m *machine) error {
 }
 
 // MayPush reports whether an attempt is good enough for the failing branch itself.
-func MayPush(a api.ChainAttempt) bool { return a.Proved && !a.NeedsReview }
+func MayPush(a Attempt) bool { return a.Proved && !a.NeedsReview }
 
 // Published is the result of Publish.
 type Published struct {
@@ -140,15 +139,15 @@ func (e Published) apply(m *machine) error {
 	switch {
 	case !m.at(Publish, e.Turn):
 	case e.Moved:
-		m.fail(api.AttemptSuperseded, "the branch moved while the agent worked; the patch is kept, and was not pushed")
+		m.fail(AttemptSuperseded, "the branch moved while the agent worked; the patch is kept, and was not pushed")
 		m.awaitTheirs()
 	case e.PullRequest != 0:
 		last := m.last()
-		last.Outcome, last.Published, last.PullRequest, last.PullRequestURL = api.AttemptProposed, true, e.PullRequest, e.PullRequestURL
+		last.Outcome, last.Published, last.PullRequest, last.PullRequestURL = AttemptProposed, true, e.PullRequest, e.PullRequestURL
 		m.await(Review, "waiting for the pull request")
 	default:
 		last := m.last()
-		last.Outcome, last.Published, m.Head, m.SeenAt = api.AttemptPushed, true, last.Commit, m.now
+		last.Outcome, last.Published, m.Head, m.SeenAt = AttemptPushed, true, last.Commit, m.now
 		m.await(Confirm, "the fix is pushed, and "+notConfirmed+" yet")
 	}
 	return nil
@@ -166,7 +165,7 @@ func (e Dispatched) apply(m *machine) error {
 
 func (m *machine) afterDispatch() {
 	m.Dispatched = true
-	if m.Last().Outcome == api.AttemptProposed {
+	if m.Last().Outcome == AttemptProposed {
 		m.enter(Review, m.Summary)
 	} else {
 		m.enter(Confirm, m.Summary)
@@ -213,7 +212,7 @@ func (e Stumbled) apply(m *machine) error {
 	}
 	switch m.Step {
 	case Fixing:
-		m.fail(api.AttemptError, e.Reason)
+		m.fail(AttemptError, e.Reason)
 		m.schedule(Fix)
 	case Dispatch:
 		m.afterDispatch()
@@ -221,7 +220,7 @@ func (e Stumbled) apply(m *machine) error {
 		m.LastError = "no issue could be opened: " + e.Reason
 		m.enter(Exhausted, m.Summary)
 	default:
-		m.fail(api.AttemptError, e.Reason)
+		m.fail(AttemptError, e.Reason)
 		m.giveUp(e.Reason)
 	}
 	return nil

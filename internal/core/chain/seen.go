@@ -3,25 +3,23 @@ package chain
 import (
 	"fmt"
 	"time"
-
-	"actiond/internal/core/api"
 )
 
-// Verdict is what CI says about a commit. The zero value is that it says nothing yet.
-type Verdict string
+// Conclusion is what CI says about a commit. The zero value is that it says nothing yet.
+type Conclusion string
 
-// The verdicts.
+// The conclusions.
 const (
-	Red   Verdict = "red"
-	Green Verdict = "green"
+	Red   Conclusion = "red"
+	Green Conclusion = "green"
 )
 
 // CI is the runs of the chain's workflow on one commit of one branch.
 type CI struct {
-	Verdict Verdict
-	Run     Run  // the one behind the verdict
-	Started bool // there is a run
-	Pending bool // one has not finished
+	Conclusion Conclusion
+	Run        Run  // the one behind the verdict
+	Started    bool // there is a run
+	Pending    bool // one has not finished
 }
 
 // Seen is one look at GitHub. Webhooks and polls only prompt a look, which is
@@ -50,7 +48,7 @@ func (s Seen) apply(m *machine) error {
 	if m.Step == Publish && s.Head == last.Commit {
 		return nil // our own push, which is about to be reported
 	}
-	if last.Outcome == api.AttemptPushed && s.Head == last.BaseSHA {
+	if last.Outcome == AttemptPushed && s.Head == last.BaseSHA {
 		s.Head, s.CI = m.Head, CI{Started: true} // GitHub still shows the commit before ours
 	}
 	moved := s.Head != m.Head
@@ -58,10 +56,10 @@ func (s Seen) apply(m *machine) error {
 	switch {
 	case s.Head == "":
 		const reason = "the branch was deleted"
-		m.fail(api.AttemptSuperseded, reason)
+		m.fail(AttemptSuperseded, reason)
 		m.LastError = reason
 		m.enter(Exhausted, reason)
-	case s.Verdict == Green:
+	case s.Conclusion == Green:
 		m.succeed(s)
 	case m.Step == Review:
 		m.review(s)
@@ -69,7 +67,7 @@ func (s Seen) apply(m *machine) error {
 		m.confirm(s, moved)
 	case s.Head == m.Run.SHA, m.Step == Fixing, m.Step == Publish, m.Step == Dispatch, m.Step == Report:
 		// The step stands, or will find out by itself that the branch has moved.
-	case s.Verdict == Red:
+	case s.Conclusion == Red:
 		m.retarget(s.Run)
 	default:
 		m.awaitTheirs()
@@ -84,11 +82,11 @@ func (m *machine) awaitTheirs() {
 
 func (m *machine) succeed(s Seen) {
 	switch last := m.Last(); {
-	case last.Outcome == api.AttemptPushed, last.Outcome == api.AttemptRerun && s.Head == last.BaseSHA,
-		last.Outcome == api.AttemptProposed && s.Pull != nil && s.Pull.Merged:
-		m.last().Outcome, m.last().CIRunURL = api.AttemptConfirmed, s.Run.URL
+	case last.Outcome == AttemptPushed, last.Outcome == AttemptRerun && s.Head == last.BaseSHA,
+		last.Outcome == AttemptProposed && s.Pull != nil && s.Pull.Merged:
+		m.last().Outcome, m.last().CIRunURL = AttemptConfirmed, s.Run.URL
 	default:
-		m.fail(api.AttemptSuperseded, "the branch turned green without it")
+		m.fail(AttemptSuperseded, "the branch turned green without it")
 	}
 	m.LastError = ""
 	m.enter(Done, fmt.Sprint("the branch is green in run ", s.Run.ID))
@@ -98,14 +96,14 @@ func (m *machine) confirm(s Seen, moved bool) {
 	// On the commit that failed, only the branch's return to it or a re-run that has ended is news.
 	isNews := moved || s.Head != m.Run.SHA || !s.Pending && !s.Run.is(m.Run)
 	switch {
-	case s.Verdict == Red && isNews:
+	case s.Conclusion == Red && isNews:
 		m.failedInCI(s.Run)
 		m.retarget(s.Run)
 	case moved:
 		m.awaitTheirs()
 	case m.overdue(s):
 		reason := fmt.Sprintf("%s: no verdict on %.7s within %s", notConfirmed, m.Head, m.policy.Patience)
-		m.fail(api.AttemptUnconfirmed, reason)
+		m.fail(AttemptUnconfirmed, reason)
 		m.giveUp(reason)
 	default:
 		m.dispatchIfNeeded(s, s.CI)
@@ -116,15 +114,15 @@ func (m *machine) review(s Seen) {
 	switch pull := s.Pull; {
 	case pull == nil || pull.Number != m.Last().PullRequest:
 	case pull.Merged:
-		m.last().Outcome = api.AttemptPushed
+		m.last().Outcome = AttemptPushed
 		m.await(Confirm, "the pull request is merged: waiting for the branch's run")
 	case pull.Closed:
-		m.fail(api.AttemptDeclined, "the pull request was closed without merging")
+		m.fail(AttemptDeclined, "the pull request was closed without merging")
 		m.schedule(Fix)
-	case pull.Verdict == Red:
+	case pull.Conclusion == Red:
 		m.failedInCI(pull.Run)
 		m.schedule(Fix)
-	case pull.Verdict == Green:
+	case pull.Conclusion == Green:
 		m.last().CIRunURL, m.Summary = pull.Run.URL, "the pull request passed CI and awaits review"
 	case m.overdue(s):
 		m.Summary = "the pull request awaits review, but is " + notConfirmed
@@ -136,7 +134,7 @@ func (m *machine) review(s Seen) {
 func (m *machine) failedInCI(run Run) {
 	if m.open() {
 		m.last().CIRunURL = run.URL
-		m.fail(api.AttemptCIFailed, fmt.Sprint("CI failed again in run ", run.ID))
+		m.fail(AttemptCIFailed, fmt.Sprint("CI failed again in run ", run.ID))
 	}
 }
 

@@ -63,7 +63,7 @@ func (d Diagnosis) card(level detail) string {
 	return b.String()
 }
 
-func (j Job) card(b *strings.Builder, level detail) {
+func (j Explanation) card(b *strings.Builder, level detail) {
 	if j.Name != "" {
 		fmt.Fprintf(b, "\n### %s\n", Code(j.Name))
 	}

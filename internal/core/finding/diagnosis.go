@@ -11,8 +11,8 @@ import (
 
 // NewDiagnosis gathers jobs and merges their suspect files, each job's best first.
 // Set Markdown from [Diagnosis.Card] once the run's details and the sightings are filled in.
-func NewDiagnosis(jobs ...Job) Diagnosis {
-	d := Diagnosis{SuspectFiles: []string{}, Jobs: append([]Job{}, jobs...)}
+func NewDiagnosis(jobs ...Explanation) Diagnosis {
+	d := Diagnosis{SuspectFiles: []string{}, Jobs: append([]Explanation{}, jobs...)}
 	for rank, more := 0, true; more; rank++ {
 		more = false
 		for _, job := range jobs {

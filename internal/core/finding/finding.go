@@ -41,20 +41,20 @@ type Range [2]int
 
 // Diagnosis explains one log, one local run or one GitHub Actions run.
 type Diagnosis struct {
-	Markdown         string   `json:"markdown"`
-	Repo             string   `json:"repo,omitempty"`
-	RunID            int64    `json:"runId,omitempty"`
-	RunAttempt       int      `json:"runAttempt,omitempty"`
-	Conclusion       string   `json:"conclusion,omitempty"`
-	RunURL           string   `json:"runUrl,omitempty"`
-	Notes            []string `json:"notes,omitempty"` // facts about the run that belong to no job
-	SuspectFiles     []string `json:"suspectFiles"`
-	RepositoryWrites bool     `json:"repositoryWrites"`
-	Jobs             []Job    `json:"jobs"`
+	Markdown         string        `json:"markdown"`
+	Repo             string        `json:"repo,omitempty"`
+	RunID            int64         `json:"runId,omitempty"`
+	RunAttempt       int           `json:"runAttempt,omitempty"`
+	Conclusion       string        `json:"conclusion,omitempty"`
+	RunURL           string        `json:"runUrl,omitempty"`
+	Notes            []string      `json:"notes,omitempty"` // facts about the run that belong to no job
+	SuspectFiles     []string      `json:"suspectFiles"`
+	RepositoryWrites bool          `json:"repositoryWrites"`
+	Jobs             []Explanation `json:"jobs"`
 }
 
-// Job explains one job's log.
-type Job struct {
+// Explanation explains one job's log.
+type Explanation struct {
 	ID           string      `json:"id,omitempty"`
 	Name         string      `json:"name"`
 	SameCause    []string    `json:"sameCause,omitempty"` // the other jobs that failed alike

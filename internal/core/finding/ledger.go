@@ -38,3 +38,9 @@ type LedgerFilter struct {
 	Flaky    bool
 	Limit    int
 }
+
+// Sighted hands the ledger the findings of a log that the daemon did not make.
+type Sighted struct {
+	Sighting Sighting    `json:"sighting"`
+	Job      Explanation `json:"job"`
+}

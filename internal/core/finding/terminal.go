@@ -45,7 +45,7 @@ func (s *screen) field(name, value string) {
 }
 
 // WriteTerminal shows the job's diagnosis in one screen.
-func (j Job) WriteTerminal(w io.Writer, colour bool) error {
+func (j Explanation) WriteTerminal(w io.Writer, colour bool) error {
 	s := &screen{colour: colour}
 	if j.LogError != "" {
 		s.line(red, "The log of "+cmp.Or(j.Name, "the job")+" could not be read: "+j.LogError)
@@ -59,7 +59,7 @@ func (j Job) WriteTerminal(w io.Writer, colour bool) error {
 	return err
 }
 
-func (j Job) terminal(s *screen) {
+func (j Explanation) terminal(s *screen) {
 	cause := j.Signatures[0]
 	s.line(boldRed, "✗ "+cause.Text)
 	facts := cause.facts()

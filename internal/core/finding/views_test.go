@@ -10,9 +10,9 @@ import (
 	"actiond/internal/testing/testkit"
 )
 
-func jobSaying(text string) Job {
+func jobSaying(text string) Explanation {
 	s := Signature{ID: text, Text: text, Evidence: text + "\nmore", File: text, Test: text, Rerun: text, Hints: []string{text}, Category: Test}
-	return Job{Name: text, FailedSteps: []string{text}, SuspectFiles: []string{text, text}, LogExcerpt: text, Signatures: []Signature{s, s}}
+	return Explanation{Name: text, FailedSteps: []string{text}, SuspectFiles: []string{text, text}, LogExcerpt: text, Signatures: []Signature{s, s}}
 }
 
 // live returns the parts of Markdown outside fences and code spans, by CommonMark's rules for them.
@@ -86,7 +86,7 @@ func TestTheTerminalViewFitsOneScreen(t *testing.T) {
 }
 
 func TestACardGivesUpDetailToFitItsBudget(t *testing.T) {
-	d := NewDiagnosis(slices.Repeat([]Job{jobSaying(strings.Repeat("cause ", 20))}, 9)...)
+	d := NewDiagnosis(slices.Repeat([]Explanation{jobSaying(strings.Repeat("cause ", 20))}, 9)...)
 	for budget := 1; budget < len(d.Card(0))+100; budget += 97 {
 		card := d.Card(budget)
 		if len(card) > budget || budget > 1500 && !strings.Contains(card, "**1.** `cause") || strings.Contains(live(card), "@") {
@@ -106,7 +106,7 @@ func TestACardSaysHowOftenAFailureWasSeen(t *testing.T) {
 }
 
 func TestEachJobsBestSuspectComesFirst(t *testing.T) {
-	d := NewDiagnosis(Job{SuspectFiles: []string{"a", "b", "c"}}, Job{SuspectFiles: []string{"c", "d"}})
+	d := NewDiagnosis(Explanation{SuspectFiles: []string{"a", "b", "c"}}, Explanation{SuspectFiles: []string{"c", "d"}})
 	if want := []string{"a", "c", "b", "d"}; !slices.Equal(d.SuspectFiles, want) {
 		t.Errorf("got %q", d.SuspectFiles)
 	}

@@ -3,16 +3,18 @@ package verdict
 import (
 	"context"
 	"fmt"
+
+	"actiond/internal/core/testrun"
 )
 
 // Result is how a job ended.
 type Result struct {
-	Outcome   Outcome  `json:"outcome,omitempty"`
-	Reason    string   `json:"reason,omitempty"` // for every outcome but a pass
-	ExitCode  *int     `json:"exitCode,omitempty"`
-	TimedOut  bool     `json:"timedOut,omitempty"`
-	Tests     *Tests   `json:"tests,omitempty"`
-	Artifacts []string `json:"artifacts,omitempty"`
+	Outcome   Outcome         `json:"outcome,omitempty"`
+	Reason    string          `json:"reason,omitempty"` // for every outcome but a pass
+	ExitCode  *int            `json:"exitCode,omitempty"`
+	TimedOut  bool            `json:"timedOut,omitempty"`
+	Tests     *testrun.Counts `json:"tests,omitempty"`
+	Artifacts []string        `json:"artifacts,omitempty"`
 
 	FailedSteps []string `json:"failedSteps,omitempty"` // of a workflow's job, by name
 	FailedSetup string   `json:"failedSetup,omitempty"` // the set-up whose failure and log the job has

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"actiond/internal/core/phrase"
+	"actiond/internal/core/testrun"
 )
 
 // Outcome is how a job ended. It is empty until then.
@@ -28,23 +31,6 @@ const (
 	Fail    Verification = "fail"
 	Unknown Verification = "unknown"
 )
-
-// Tests counts the tests of a job. Run does not include the skipped ones.
-type Tests struct {
-	Run     int `json:"run"`
-	Failed  int `json:"failed"`
-	Skipped int `json:"skipped"`
-}
-
-// Job is what a verdict needs to know about a job.
-type Job struct {
-	Name     string
-	Outcome  Outcome
-	Reason   string
-	Evidence bool // false for reports, whose success says nothing about the code
-	Cached   bool
-	Tests    *Tests
-}
 
 // Verdict is the judgement of a run.
 type Verdict struct {
@@ -79,7 +65,7 @@ func (v Verdict) Because(cause string) Verdict {
 func decide(jobs []Job, changed []string) Verdict {
 	passed := with(jobs, Passed)
 	if failed := with(jobs, Failed); len(failed) > 0 {
-		return Verdict{Verification: Fail, Summary: fmt.Sprintf("%d of %s failed: %s", len(failed), Count(len(jobs), "check"), names(failed))}
+		return Verdict{Verification: Fail, Summary: fmt.Sprintf("%d of %s failed: %s", len(failed), phrase.Count(len(jobs), "check"), names(failed))}
 	}
 	unknown := Verdict{Verification: Unknown}
 	running, broken, cancelled := with(jobs, ""), with(jobs, Error), with(jobs, Cancelled)
@@ -94,7 +80,7 @@ func decide(jobs []Job, changed []string) Verdict {
 	case len(cancelled) > 0:
 		unknown.Summary = "cancelled: " + names(cancelled)
 	case len(changed) > 0:
-		unknown.Summary = fmt.Sprintf("the checks changed %s, so they judged another tree: %s", Count(len(changed), "tracked file"), Shorten(changed))
+		unknown.Summary = fmt.Sprintf("the checks changed %s, so they judged another tree: %s", phrase.Count(len(changed), "tracked file"), phrase.List(changed))
 	case len(blocked) > 0:
 		unknown.Summary = fmt.Sprintf("%s did not run: %s", names(blocked), blocked[0].Reason)
 	case !slices.ContainsFunc(passed, func(job Job) bool { return job.Evidence }):
@@ -107,7 +93,7 @@ func decide(jobs []Job, changed []string) Verdict {
 }
 
 func passSummary(passed []Job) string {
-	summary := Count(len(passed), "check") + " passed"
+	summary := phrase.Count(len(passed), "check") + " passed"
 	if cached := slices.DeleteFunc(slices.Clone(passed), func(job Job) bool { return !job.Cached }); len(cached) > 0 {
 		summary += fmt.Sprintf(" (%d cached)", len(cached))
 	}
@@ -115,40 +101,16 @@ func passSummary(passed []Job) string {
 }
 
 func testSummary(jobs []Job) string {
-	var total Tests
+	var total testrun.Counts
 	for _, job := range jobs {
 		if job.Tests != nil {
 			total = total.Plus(*job.Tests)
 		}
 	}
-	if total == (Tests{}) {
+	if total == (testrun.Counts{}) {
 		return ""
 	}
 	return "; " + total.String()
-}
-
-// Plus adds two counts.
-func (t Tests) Plus(more Tests) Tests {
-	return Tests{Run: t.Run + more.Run, Failed: t.Failed + more.Failed, Skipped: t.Skipped + more.Skipped}
-}
-
-func (t Tests) String() string {
-	text := Count(t.Run, "test")
-	if t.Failed > 0 {
-		text += fmt.Sprintf(", %d failed", t.Failed)
-	}
-	if t.Skipped > 0 {
-		text += fmt.Sprintf(", %d skipped", t.Skipped)
-	}
-	return text
-}
-
-// Count puts a number before a regular noun.
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 func with(jobs []Job, outcome Outcome) []Job {
@@ -160,14 +122,5 @@ func names(jobs []Job) string {
 	for i, job := range jobs {
 		list[i] = job.Name
 	}
-	return Shorten(list)
-}
-
-// Shorten names the first few of a list.
-func Shorten(list []string) string {
-	const shown = 5
-	if len(list) <= shown {
-		return strings.Join(list, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(list[:shown], ", "), len(list)-shown)
+	return phrase.List(list)
 }

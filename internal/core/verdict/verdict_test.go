@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"actiond/internal/core/testrun"
 )
 
 func TestOnlyEvidenceOnAnUnchangedTreePasses(t *testing.T) {
@@ -36,7 +38,7 @@ func TestOnlyEvidenceOnAnUnchangedTreePasses(t *testing.T) {
 
 func TestTheSummaryCountsTestsAndNamesWhatWasSkipped(t *testing.T) {
 	summary := Judge([]Job{
-		{Name: "a", Outcome: Passed, Evidence: true, Cached: true, Tests: &Tests{Run: 3, Skipped: 1}},
+		{Name: "a", Outcome: Passed, Evidence: true, Cached: true, Tests: &testrun.Counts{Run: 3, Skipped: 1}},
 		{Name: "b", Outcome: Skipped, Reason: "the project has no tests"},
 	}, nil).Summary
 	if !strings.Contains(summary, "1 check passed (1 cached); 3 tests, 1 skipped; b skipped: the project has no tests") {

@@ -9,12 +9,12 @@ import (
 	"actiond/internal/core/logline"
 )
 
-// Verdict is how a step or a whole job ended.
-type Verdict uint8
+// Ending is how a step or a whole job ended.
+type Ending uint8
 
-// The verdicts.
+// The endings.
 const (
-	Unknown Verdict = iota
+	Unknown Ending = iota
 	Passed
 	Failed
 )
@@ -35,7 +35,7 @@ const (
 type Step struct {
 	Name     string // may be empty
 	Command  string
-	Verdict  Verdict // may change until the log ends
+	Ending   Ending // may change until the log ends
 	ExitCode int
 	Chore    bool // the runner's own work, such as fetching sources or uploading artifacts
 }
@@ -49,7 +49,7 @@ type Framer struct {
 
 	step    *Step
 	failed  []*Step
-	verdict Verdict
+	verdict Ending
 	plain   bool
 	closing bool // the last line ended its step
 
@@ -95,7 +95,7 @@ func (f *Framer) Next(raw, clean []byte) ([]byte, Role, *Step) {
 func mayFrame(c byte) bool { return c-'A' < 26 || c == '$' || c == '[' || c == 't' || c == 's' }
 
 // End returns the job's verdict and the steps that failed, after the last line.
-func (f *Framer) End() (Verdict, []*Step) {
+func (f *Framer) End() (Ending, []*Step) {
 	f.github.closeStep(f)
 	if len(f.failed) > 0 && f.verdict == Unknown {
 		f.verdict = Failed
@@ -112,19 +112,19 @@ func (f *Framer) open(command []byte) {
 
 // pass marks the current step as passed, unless it failed.
 func (f *Framer) pass() {
-	if f.step.Verdict == Unknown {
-		f.step.Verdict = Passed
+	if f.step.Ending == Unknown {
+		f.step.Ending = Passed
 	}
 }
 
 func (f *Framer) fail(step *Step, exitCode int) {
 	f.verdict = Failed
-	if step.Verdict == Failed {
+	if step.Ending == Failed {
 		return
 	}
-	step.Verdict, step.ExitCode = Failed, exitCode
+	step.Ending, step.ExitCode = Failed, exitCode
 	if len(f.failed) == maxFailed {
-		f.failed[maxFailed-1].Verdict = Passed
+		f.failed[maxFailed-1].Ending = Passed
 		f.failed = f.failed[:maxFailed-1]
 	}
 	f.failed = append(f.failed, step)

@@ -37,7 +37,7 @@ func (g *gitlab) read(f *Framer, raw, text []byte) Role {
 		g.inScript = false
 		f.open(nil)
 		if chore, ok := bytes.CutSuffix(text, []byte(" for successful job")); ok {
-			g.suspect.Verdict, f.step.Chore = Passed, true
+			g.suspect.Ending, f.step.Chore = Passed, true
 			g.suspect = f.step
 			f.step.Name = string(chore)
 		}

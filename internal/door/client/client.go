@@ -19,9 +19,9 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/memo"
+	"actiond/internal/door/api"
 	"actiond/internal/sys/build"
 	"actiond/internal/sys/home"
 	"actiond/internal/sys/world"

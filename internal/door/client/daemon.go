@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"actiond/internal/core/api"
+	"actiond/internal/door/api"
 	"actiond/internal/sys/disk"
 )
 

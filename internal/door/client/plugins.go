@@ -4,7 +4,7 @@ import (
 	"context"
 	"net/http"
 
-	"actiond/internal/core/api"
+	"actiond/internal/door/api"
 )
 
 func pluginPath(name, action string) string { return "/api/plugins/" + Segment(name) + action }

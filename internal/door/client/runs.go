@@ -10,37 +10,40 @@ import (
 	"net/url"
 	"strings"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/finding"
+	"actiond/internal/core/verdict"
+	"actiond/internal/door/api"
+	"actiond/internal/history"
+	"actiond/internal/run/engine"
 )
 
 // Follow says how to wait for a verdict.
 type Follow struct {
 	Env []string // the caller's, which a restarted daemon asks for again
 	// Progress hears of the run once it has started and, with Live, of every change.
-	Progress func(api.Run)
+	Progress func(verdict.Run)
 	Live     bool
 }
 
 // Check returns the verdict on a request. With an error it returns the last state seen.
-func (c *Client) Check(ctx context.Context, request api.CheckRequest, follow Follow) (api.Run, error) {
+func (c *Client) Check(ctx context.Context, request engine.Request, follow Follow) (verdict.Run, error) {
 	request.Env = follow.Env
 	return c.follow(ctx, "/api/runs", request, "", follow)
 }
 
 // Submit starts a run that goes on without us.
-func (c *Client) Submit(ctx context.Context, request api.CheckRequest) (api.Run, error) {
-	return Call[api.Run](ctx, c, http.MethodPost, "/api/runs", nil, request)
+func (c *Client) Submit(ctx context.Context, request engine.Request) (verdict.Run, error) {
+	return Call[verdict.Run](ctx, c, http.MethodPost, "/api/runs", nil, request)
 }
 
 // Wait returns the verdict on a run or a job.
-func (c *Client) Wait(ctx context.Context, id string, follow Follow) (api.Run, error) {
+func (c *Client) Wait(ctx context.Context, id string, follow Follow) (verdict.Run, error) {
 	return c.follow(ctx, runPath(id, "/follow"), api.Caller{Env: follow.Env}, id, follow)
 }
 
 // Retry runs a job, or what did not pass in a run, again and returns the verdict.
-func (c *Client) Retry(ctx context.Context, id string, follow Follow) (api.Run, error) {
+func (c *Client) Retry(ctx context.Context, id string, follow Follow) (verdict.Run, error) {
 	return c.follow(ctx, runPath(id, "/retry"), api.Caller{Env: follow.Env}, "", follow)
 }
 
@@ -50,7 +53,7 @@ func (c *Client) RetryJob(ctx context.Context, id string, env []string) (api.Job
 }
 
 // follow reads frames until the verdict, and reconnects when the daemon dies.
-func (c *Client) follow(ctx context.Context, path string, body any, id string, follow Follow) (run api.Run, err error) {
+func (c *Client) follow(ctx context.Context, path string, body any, id string, follow Follow) (run verdict.Run, err error) {
 	for range reconnects {
 		var frames io.ReadCloser
 		if frames, err = c.send(ctx, http.MethodPost, path, Query("follow", true, "progress", follow.Live), body, api.Frame{}); err != nil {
@@ -71,7 +74,7 @@ func (c *Client) follow(ctx context.Context, path string, body any, id string, f
 	return run, fmt.Errorf("lost the daemon %d times: %w; see %s", reconnects, err, c.home.DaemonLog())
 }
 
-func readFrames(stream io.Reader, run *api.Run, progress func(api.Run)) error {
+func readFrames(stream io.Reader, run *verdict.Run, progress func(verdict.Run)) error {
 	for frames := json.NewDecoder(stream); ; {
 		var frame api.Frame
 		if err := frames.Decode(&frame); err != nil {
@@ -100,18 +103,18 @@ func Segment(id string) string {
 func runPath(id, action string) string { return "/api/runs/" + Segment(id) + action }
 
 // Run returns the state of a run, or of one job of it.
-func (c *Client) Run(ctx context.Context, id string) (api.Run, error) {
-	return Call[api.Run](ctx, c, http.MethodGet, runPath(id, ""), nil, nil)
+func (c *Client) Run(ctx context.Context, id string) (verdict.Run, error) {
+	return Call[verdict.Run](ctx, c, http.MethodGet, runPath(id, ""), nil, nil)
 }
 
 // Cancel stops a run or a job.
-func (c *Client) Cancel(ctx context.Context, id string) (api.Run, error) {
-	return Call[api.Run](ctx, c, http.MethodPost, runPath(id, "/cancel"), nil, nil)
+func (c *Client) Cancel(ctx context.Context, id string) (verdict.Run, error) {
+	return Call[verdict.Run](ctx, c, http.MethodPost, runPath(id, "/cancel"), nil, nil)
 }
 
 // Abandon stops a run that we still follow, unless someone else wants its verdict.
-func (c *Client) Abandon(ctx context.Context, id string) (api.Run, error) {
-	return Call[api.Run](ctx, c, http.MethodPost, runPath(id, "/abandon"), nil, nil)
+func (c *Client) Abandon(ctx context.Context, id string) (verdict.Run, error) {
+	return Call[verdict.Run](ctx, c, http.MethodPost, runPath(id, "/abandon"), nil, nil)
 }
 
 // Diagnose explains a job, or a run's failures. A zero budget is the default one.
@@ -119,12 +122,12 @@ func (c *Client) Diagnose(ctx context.Context, id string, maxLines, maxChars int
 	return Call[finding.Diagnosis](ctx, c, http.MethodGet, runPath(id, "/diagnosis"), Query("max_lines", maxLines, "max_chars", maxChars), nil)
 }
 
-func listQuery(f api.ListFilter) url.Values {
-	return Query("repo", f.Repo, "ref", f.Ref, "event", f.Event, "tree", f.Tree, "plugin", f.Plugin, "status", f.Status, "before", f.Before, "limit", f.Limit)
+func listQuery(f history.Filter) url.Values {
+	return Query("repo", f.Repo, "ref", f.Ref, "event", f.Event, "tree", f.Tree, "plugin", f.Name, "status", f.Status, "before", f.Before, "limit", f.Limit)
 }
 
 // Jobs lists jobs, the newest first.
-func (c *Client) Jobs(ctx context.Context, filter api.ListFilter) ([]api.Job, error) {
+func (c *Client) Jobs(ctx context.Context, filter history.Filter) ([]api.Job, error) {
 	return Call[[]api.Job](ctx, c, http.MethodGet, "/api/actions", listQuery(filter), nil)
 }
 
@@ -134,8 +137,8 @@ func (c *Client) JobCount(ctx context.Context) (int, error) {
 }
 
 // Runs lists runs, the newest first.
-func (c *Client) Runs(ctx context.Context, filter api.ListFilter) ([]api.Run, error) {
-	return Call[[]api.Run](ctx, c, http.MethodGet, "/api/runs", listQuery(filter), nil)
+func (c *Client) Runs(ctx context.Context, filter history.Filter) ([]verdict.Run, error) {
+	return Call[[]verdict.Run](ctx, c, http.MethodGet, "/api/runs", listQuery(filter), nil)
 }
 
 // Analyze explains a job in ActionD's terms.
@@ -144,13 +147,13 @@ func (c *Client) Analyze(ctx context.Context, id string) (api.JobAnalysis, error
 }
 
 // ExpectPush has the next push of a run's commit to its ref adopt that run. Call it before pushing.
-func (c *Client) ExpectPush(ctx context.Context, runID string) (api.Run, error) {
-	return Call[api.Run](ctx, c, http.MethodPost, runPath(runID, "/expect-push"), nil, nil)
+func (c *Client) ExpectPush(ctx context.Context, runID string) (verdict.Run, error) {
+	return Call[verdict.Run](ctx, c, http.MethodPost, runPath(runID, "/expect-push"), nil, nil)
 }
 
 // ReceivePush starts a run for each ref that has arrived in a repository.
-func (c *Client) ReceivePush(ctx context.Context, request api.PushRequest) ([]api.Run, error) {
-	return Call[[]api.Run](ctx, c, http.MethodPost, "/api/pushes", nil, request)
+func (c *Client) ReceivePush(ctx context.Context, request api.PushRequest) ([]verdict.Run, error) {
+	return Call[[]verdict.Run](ctx, c, http.MethodPost, "/api/pushes", nil, request)
 }
 
 // Job returns one job.
@@ -170,6 +173,6 @@ func (c *Client) Ledger(ctx context.Context, filter finding.LedgerFilter) ([]fin
 }
 
 // Record enters an outside log's findings in the ledger, and returns them with their history.
-func (c *Client) Record(ctx context.Context, report api.Report) (finding.Job, error) {
-	return Call[finding.Job](ctx, c, http.MethodPost, "/api/ledger", nil, report)
+func (c *Client) Record(ctx context.Context, report finding.Sighted) (finding.Explanation, error) {
+	return Call[finding.Explanation](ctx, c, http.MethodPost, "/api/ledger", nil, report)
 }

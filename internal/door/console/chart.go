@@ -4,8 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"actiond/internal/core/api"
-	"actiond/internal/core/verdict"
+	"actiond/internal/core/phrase"
 	"actiond/internal/history"
 )
 
@@ -52,9 +51,9 @@ func trendChart(counts []int) chart {
 	for _, count := range counts {
 		total, most = total+count, max(most, count)
 	}
-	label := fmt.Sprintf("Seen %s in the last %d days", verdict.Count(total, "time"), history.TrendDays)
+	label := fmt.Sprintf("Seen %s in the last %d days", phrase.Count(total, "time"), history.TrendDays)
 	return daily(label, float64(most), number(most)+" a day", func(day int) (float64, tone, string) {
-		return float64(counts[day]), toneIf(counts[day] > 0, bad), verdict.Count(counts[day], "time")
+		return float64(counts[day]), toneIf(counts[day] > 0, bad), phrase.Count(counts[day], "time")
 	})
 }
 
@@ -75,9 +74,9 @@ func savedChart(history *history.Series) chart {
 	for _, tally := range history.Days {
 		most = max(most, tally.Saved)
 	}
-	return daily("Time saved by day; "+api.FormatDuration(history.Saved)+" in all", float64(most), api.FormatDuration(most), func(day int) (float64, tone, string) {
+	return daily("Time saved by day; "+phrase.Duration(history.Saved)+" in all", float64(most), phrase.Duration(most), func(day int) (float64, tone, string) {
 		tally := history.Days[day]
-		return float64(tally.Saved), toneIf(tally.Cached > 0, busy), api.FormatDuration(tally.Saved) + " saved in " + verdict.Count(tally.Cached, "job")
+		return float64(tally.Saved), toneIf(tally.Cached > 0, busy), phrase.Duration(tally.Saved) + " saved in " + phrase.Count(tally.Cached, "job")
 	})
 }
 
@@ -87,16 +86,16 @@ func durationChart(history *history.Series, slots int) chart {
 	for _, execution := range executions {
 		longest = max(longest, execution.Duration)
 	}
-	c := chart{top: api.FormatDuration(longest), from: "older", legend: "pale passed, solid failed", to: "latest", slots: slots}
+	c := chart{top: phrase.Duration(longest), from: "older", legend: "pale passed, solid failed", to: "latest", slots: slots}
 	for _, execution := range executions {
 		result := state{good, "passed"}
 		if !execution.Passed {
 			result, failed = state{bad, "failed"}, failed+1
 		}
-		title := fmt.Sprintf("%s, %s, %s", api.FormatDuration(execution.Duration), result.word, ago(execution.At))
+		title := fmt.Sprintf("%s, %s, %s", phrase.Duration(execution.Duration), result.word, ago(execution.At))
 		c.bars = append(c.bars, bar{share: float64(execution.Duration) / float64(longest), tone: result.tone, title: title})
 	}
-	c.label = fmt.Sprintf("Durations of the last %s, of which %d failed; the longest took %s", verdict.Count(len(executions), "job"), failed, c.top)
+	c.label = fmt.Sprintf("Durations of the last %s, of which %d failed; the longest took %s", phrase.Count(len(executions), "job"), failed, c.top)
 	return c
 }
 

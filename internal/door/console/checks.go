@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
+	"actiond/internal/door/api"
 	"actiond/internal/history"
 	"actiond/internal/run/plugin"
 	"actiond/internal/sys/config"
@@ -79,7 +79,7 @@ func (c *console) check(r *http.Request) (page, error) {
 		return c.checks(r)
 	}
 	statistics, statisticsErr := c.History.Statistics(r.Context(), repo, name)
-	jobs, jobsErr := c.History.Jobs(r.Context(), api.ListFilter{Repo: repo, Plugin: name, Limit: 20})
+	jobs, jobsErr := c.History.Jobs(r.Context(), history.Filter{Repo: repo, Name: name, Limit: 20})
 	plugin, err := c.Catalog.Plugin(r.Context(), name)
 	if fault.KindOf(err) == fault.NotFound && len(jobs) > 0 { // a repository's own check
 		err = nil
@@ -110,7 +110,7 @@ func (c *console) addCheck(r *http.Request) (outcome, error) {
 		return outcome{}, fault.New(fault.Usage, "a check needs a command")
 	}
 	args := plugin.ScriptInTree(strings.ReplaceAll(field("command"), "\r\n", "\n"))
-	change, err := c.Catalog.CreatePlugin(r.Context(), api.PluginEntry{Name: field("name"), PluginKeys: config.Plugin{
+	change, err := c.Catalog.CreatePlugin(r.Context(), api.PluginEntry{Name: field("name"), Plugin: config.Plugin{
 		Command: "sh", Args: args, Triggers: []string{field("trigger")}, Timeout: field("timeout"), RepoFilter: field("repo"),
 	}})
 	return outcome{Location: link("/checks/" + change.Name)}, err

@@ -15,9 +15,9 @@ import (
 
 	"github.com/a-h/templ"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/memo"
+	"actiond/internal/door/api"
 	"actiond/internal/door/server"
 	"actiond/internal/heal"
 	"actiond/internal/heal/watch"

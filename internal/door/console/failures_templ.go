@@ -14,8 +14,8 @@ import (
 	"fmt"
 	"strings"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/finding"
+	"actiond/internal/core/phrase"
 	"actiond/internal/history"
 )
 
@@ -375,9 +375,9 @@ func failurePage(record finding.Record, trend []int) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var17 string
-			templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(api.ShortID(record.FlakyRun))
+			templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(phrase.ShortID(record.FlakyRun))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `failures.templ`, Line: 84, Col: 117}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `failures.templ`, Line: 84, Col: 120}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var17))
 			if templ_7745c5c3_Err != nil {

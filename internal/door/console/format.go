@@ -12,8 +12,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/logline"
+	"actiond/internal/core/phrase"
+	"actiond/internal/door/api"
 )
 
 // reveal replaces what could hide or reorder text. Every page passes through it whole.
@@ -55,7 +56,7 @@ func jobDuration(job api.Job) string {
 	if job.StartedAt.IsZero() {
 		return ""
 	}
-	return api.FormatDuration(time.Duration(job.DurationMS) * time.Millisecond)
+	return phrase.Duration(time.Duration(job.DurationMS) * time.Millisecond)
 }
 
 // number groups the digits of a count.

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/chain"
 	"actiond/internal/core/fault"
+	"actiond/internal/heal"
 )
 
 const (
@@ -20,12 +20,14 @@ const (
 	chainRefresh   = 2 * time.Second
 )
 
-func chainEnded(c api.Chain) bool { return c.State == api.ChainDone || c.State == api.ChainExhausted }
+func chainEnded(c chain.View) bool {
+	return c.State == chain.StateDone || c.State == chain.StateExhausted
+}
 
-func chainPath(c api.Chain) string { return "/chains/" + strconv.FormatInt(c.ID, 10) }
+func chainPath(c chain.View) string { return "/chains/" + strconv.FormatInt(c.ID, 10) }
 
 func chainTime(text string) time.Time {
-	t, _ := time.Parse(api.ChainTime, text) // the healer wrote it
+	t, _ := time.Parse(chain.TimeLayout, text) // the healer wrote it
 	return t
 }
 
@@ -33,7 +35,7 @@ func (c *console) chains(r *http.Request) (page, error) {
 	chains, err := c.Healer.Chains(r.Context(), "")
 	slices.Reverse(chains)
 	active := slices.DeleteFunc(slices.Clone(chains), chainEnded)
-	ended := slices.DeleteFunc(chains, func(c api.Chain) bool { return !chainEnded(c) })
+	ended := slices.DeleteFunc(chains, func(c chain.View) bool { return !chainEnded(c) })
 	brief, cancel := context.WithTimeout(r.Context(), healthPatience)
 	defer cancel()
 	health, healthErr := c.Healer.Health(brief)
@@ -63,7 +65,7 @@ func (c *console) commandChain(r *http.Request) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	var result api.ChainResult
+	var result heal.Answer
 	var done string
 	switch command := r.PathValue("command"); command {
 	case "pause":

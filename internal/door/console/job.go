@@ -9,8 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
+	"actiond/internal/core/phrase"
+	"actiond/internal/door/api"
 	"actiond/internal/logs/logview"
 )
 
@@ -100,7 +101,7 @@ func (c *console) logMatches(r *http.Request) (logview.Matches, error) {
 
 func (c *console) rawLog(r *http.Request) (string, io.ReadCloser, error) {
 	log, err := c.History.OpenLog(r.Context(), r.PathValue("id"), 0, false)
-	return api.ShortID(r.PathValue("id")) + ".log", log, err
+	return phrase.ShortID(r.PathValue("id")) + ".log", log, err
 }
 
 func (c *console) artifact(r *http.Request) (string, io.ReadCloser, error) {

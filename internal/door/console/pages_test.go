@@ -114,7 +114,7 @@ func BenchmarkPages(b *testing.B) {
 			if i%4 == 3 {
 				signature := finding.Signature{ID: fmt.Sprintf("%08d", i/4%200), Test: "TestSum", Evidence: "got 3, want 4"}
 				jobs[0] = ran("unit", verdict.Failed, time.Minute)
-				jobs[0].Diagnosis = &finding.Job{LogExcerpt: strings.Repeat("a line of the log\n", 200), Signatures: []finding.Signature{signature}}
+				jobs[0].Diagnosis = &finding.Explanation{LogExcerpt: strings.Repeat("a line of the log\n", 200), Signatures: []finding.Signature{signature}}
 				must(b, tx.RecordSighting(b.Context(), &signature, finding.Sighting{Source: run.ID, Repo: run.RepoName, Place: jobs[0].ID, At: run.CreatedAt}))
 			}
 			must(b, r.insert(tx, run, jobs...))

@@ -7,8 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"actiond/internal/core/api"
+	"actiond/internal/core/chain"
 	"actiond/internal/core/verdict"
+	"actiond/internal/door/api"
 	"actiond/internal/history"
 )
 
@@ -17,7 +18,7 @@ type overview struct {
 	failing   int
 	running   []history.Report
 	approvals []api.Job
-	chains    []api.Chain
+	chains    []chain.View
 }
 
 func (c *console) overview(r *http.Request) (page, error) {
@@ -58,7 +59,7 @@ func withStatus(jobs []api.Job, statuses ...verdict.Status) []api.Job {
 }
 
 func (c *console) runs(r *http.Request) (page, error) {
-	filter := api.ListFilter{Repo: r.FormValue("repo"), Ref: r.FormValue("ref"), Before: r.FormValue("before"), Limit: pageSize}
+	filter := history.Filter{Repo: r.FormValue("repo"), Ref: r.FormValue("ref"), Before: r.FormValue("before"), Limit: pageSize}
 	runs, runsErr := c.History.Reports(r.Context(), filter)
 	repos, reposErr := c.History.Repos(r.Context())
 	return page{title: "Runs", section: "/runs", refresh: briskly, body: runsPage(runs, repos, filter)}, cmp.Or(runsErr, reposErr)

@@ -4,8 +4,11 @@ import (
 	"slices"
 	"strings"
 
-	"actiond/internal/core/api"
+	"actiond/internal/core/chain"
 	"actiond/internal/core/verdict"
+	"actiond/internal/door/api"
+	"actiond/internal/forge/actions"
+	"actiond/internal/heal/watch"
 )
 
 // tone picks a state's colour and, so that colour is never alone, its shape.
@@ -48,9 +51,9 @@ type state struct {
 	word string
 }
 
-func runState(run api.Run) state {
+func runState(run verdict.Run) state {
 	has := func(status verdict.Status) bool {
-		return slices.ContainsFunc(run.Jobs, func(job api.RunJob) bool { return job.Status == status })
+		return slices.ContainsFunc(run.Jobs, func(job verdict.Job) bool { return job.Status == status })
 	}
 	switch {
 	case run.Running:
@@ -89,43 +92,43 @@ func jobState(job api.Job) state {
 	return state{idle, "Queued"}
 }
 
-func chainState(s api.ChainState) state {
+func chainState(s chain.State) state {
 	switch s {
-	case api.ChainRunning:
+	case chain.StateRunning:
 		return state{busy, "Fixing"}
-	case api.ChainWaiting:
+	case chain.StateWaiting:
 		return state{idle, "Waiting"}
-	case api.ChainFixError:
+	case chain.StateFixError:
 		return state{unsure, "Will try again"}
-	case api.ChainPaused:
+	case chain.StatePaused:
 		return state{held, "Paused"}
-	case api.ChainDone:
+	case chain.StateDone:
 		return state{good, "Green again"}
 	}
 	return state{bad, "Gave up"}
 }
 
-func attemptState(outcome api.AttemptOutcome) state {
+func attemptState(outcome chain.AttemptOutcome) state {
 	switch outcome {
-	case api.AttemptStarted:
+	case chain.AttemptStarted:
 		return state{busy, "The agent is working"}
-	case api.AttemptReady:
+	case chain.AttemptReady:
 		return state{busy, "Publishing"}
-	case api.AttemptPushed:
+	case chain.AttemptPushed:
 		return state{idle, "Pushed, waiting for CI"}
-	case api.AttemptProposed:
+	case chain.AttemptProposed:
 		return state{idle, "Proposed in a pull request"}
-	case api.AttemptRerun:
+	case chain.AttemptRerun:
 		return state{idle, "Running again on GitHub"}
-	case api.AttemptConfirmed:
+	case chain.AttemptConfirmed:
 		return state{good, "Confirmed by CI"}
-	case api.AttemptCIFailed:
+	case chain.AttemptCIFailed:
 		return state{bad, "CI failed with it"}
-	case api.AttemptRejected:
+	case chain.AttemptRejected:
 		return state{bad, "Rejected by the guard"}
-	case api.AttemptUnfixed:
+	case chain.AttemptUnfixed:
 		return state{bad, "Not fixed"}
-	case api.AttemptError:
+	case chain.AttemptError:
 		return state{unsure, "Could not be carried out"}
 	}
 	return state{stopped, capital(string(outcome))}
@@ -148,13 +151,13 @@ func proofState(proved bool) state {
 	return state{unsure, "Not proved"}
 }
 
-func watchState(w api.Watch) state {
+func watchState(w watch.View) state {
 	switch {
-	case w.State == api.Watching:
+	case w.State == actions.Watching:
 		return state{busy, "Watching"}
-	case w.State == api.WatchFailed:
+	case w.State == actions.WatchFailed:
 		return state{unsure, "Broke off"}
-	case w.State == api.WatchKilled:
+	case w.State == actions.WatchKilled:
 		return state{stopped, "Cancelled"}
 	case w.Detected > 0:
 		return state{bad, "Saw a failure"}

@@ -10,10 +10,11 @@ import (
 	"sync"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
+	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/client"
+	"actiond/internal/run/engine"
 )
 
 // Request asks for one cycle.
@@ -23,12 +24,12 @@ type Request struct {
 	Message      string
 	Profile      string
 	AutoRollback bool
-	Progress     func(api.Run) // may be nil
+	Progress     func(verdict.Run) // may be nil
 }
 
 // Result is the verdict on the commit, and what became of that commit.
 type Result struct {
-	api.Run
+	verdict.Run
 	Committed bool      `json:"committed"` // false when there was nothing to commit
 	Rollback  *Rollback `json:"rollback,omitempty"`
 	Push      *Push     `json:"push,omitempty"` // absent without the remote
@@ -78,7 +79,7 @@ type cycle struct {
 	begun  chan struct{} // closed once the next four are final
 	before state
 	after  state // as the commit, or its refusal, left the working tree
-	run    api.Run
+	run    verdict.Run
 	err    error
 
 	conclusion sync.Once
@@ -102,7 +103,7 @@ func (r *Runner) Run(ctx, patience context.Context, request Request) (Result, er
 	for {
 		c, ours := r.claim(repo, request)
 		if !closes(patience, c.begun) {
-			run := api.Run{Verification: verdict.Unknown, Duration: api.FormatDuration(time.Since(c.started)), Jobs: []api.RunJob{}}
+			run := verdict.Run{Verification: verdict.Unknown, Duration: phrase.Duration(time.Since(c.started)), Jobs: []verdict.Job{}}
 			return unfinished(Result{Run: run}, "git is still committing, or running the commit hooks"), nil
 		}
 		if ours || c.answers(ctx, request) {
@@ -157,9 +158,9 @@ func (r *Runner) begin(ctx context.Context, c *cycle) (err error) {
 	if c.after.head == "" {
 		return fault.New(fault.Usage, "%s has no commit and no file to make one of", c.repo.Root)
 	}
-	c.run, err = r.engine.Submit(ctx, api.CheckRequest{Dir: c.repo.Root, Rev: c.after.head, Ref: c.after.ref, Profile: c.request.Profile, Env: c.request.Env})
+	c.run, err = r.engine.Submit(ctx, engine.Request{Dir: c.repo.Root, Rev: c.after.head, Ref: c.after.ref, Profile: c.request.Profile, Env: c.request.Env})
 	if err != nil && c.committed() {
-		return fmt.Errorf("made the commit %s, but cannot check it: %w", api.ShortID(c.after.head), err)
+		return fmt.Errorf("made the commit %s, but cannot check it: %w", phrase.ShortID(c.after.head), err)
 	}
 	return err
 }
@@ -168,7 +169,7 @@ func (r *Runner) begin(ctx context.Context, c *cycle) (err error) {
 func (r *Runner) collect(patience context.Context, c *cycle, request Request) (Result, error) {
 	run, err := c.run, c.err
 	if err == nil && (run.Running || run.NeedsApproval) {
-		var latest api.Run
+		var latest verdict.Run
 		latest, err = r.engine.Wait(patience, run.RunID, client.Follow{Env: request.Env, Progress: request.Progress, Live: request.Progress != nil})
 		if latest.RunID != "" {
 			run = latest
@@ -192,17 +193,17 @@ func (r *Runner) collect(patience context.Context, c *cycle, request Request) (R
 	return c.result, nil
 }
 
-func (c *cycle) resultOf(run api.Run) Result {
+func (c *cycle) resultOf(run verdict.Run) Result {
 	result := Result{Run: run, Committed: c.committed()}
 	if left := len(c.after.changes); left > 0 {
-		note := fmt.Sprintf("not committed, and so not checked: %s such as %s, changed by a hook or inside a submodule", verdict.Count(left, "path"), c.after.changes[0].path)
+		note := fmt.Sprintf("not committed, and so not checked: %s such as %s, changed by a hook or inside a submodule", phrase.Count(left, "path"), c.after.changes[0].path)
 		result.Notes = append([]string{note}, run.Notes...)
 	}
 	return result
 }
 
 // conclude rolls back before it returns, while the call that asked for it still waits.
-func (r *Runner) conclude(c *cycle, run api.Run, rollBack bool) {
+func (r *Runner) conclude(c *cycle, run verdict.Run, rollBack bool) {
 	c.result = c.resultOf(run)
 	if rollBack && run.Verification == verdict.Fail {
 		c.result.Rollback = c.rollBack(context.WithoutCancel(r.ctx))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/verdict"
 )
 
@@ -23,11 +22,11 @@ func (r repository) hasRemote(ctx context.Context) bool {
 }
 
 // push sends the commit that was judged, wherever its branch has gone since.
-func (r *Runner) push(ctx context.Context, c *cycle, run api.Run) (*Push, error) {
+func (r *Runner) push(ctx context.Context, c *cycle, run verdict.Run) (*Push, error) {
 	switch {
 	case c.after.ref == "":
 		return &Push{Status: Skipped, Message: "HEAD is on no branch"}, nil
-	case slices.ContainsFunc(run.Jobs, func(job api.RunJob) bool { return job.Outcome == verdict.Cancelled }):
+	case slices.ContainsFunc(run.Jobs, func(job verdict.Job) bool { return job.Outcome == verdict.Cancelled }):
 		return &Push{Status: Skipped, Message: "the run was cancelled"}, nil
 	}
 	_, _ = r.engine.ExpectPush(ctx, run.RunID) // without it the push is only checked once more

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"actiond/internal/core/api"
+	"actiond/internal/core/phrase"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/git"
 )
@@ -48,7 +48,7 @@ func (c *cycle) rollBack(ctx context.Context) *Rollback {
 	default:
 		result.Status = Done
 		result.Message = fmt.Sprintf("rolled back to %s; `git merge --ff-only %s` brings the work back",
-			api.ShortID(c.before.head), result.Ref)
+			phrase.ShortID(c.before.head), result.Ref)
 	}
 	return result
 }

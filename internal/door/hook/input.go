@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"actiond/internal/core/api"
+	"actiond/internal/sys/git"
 )
 
 // Update is a ref that a push moves to a commit or tag.
@@ -22,7 +22,7 @@ func ParsePrePush(input string) ([]Update, error) {
 			return nil, fmt.Errorf("git gave the hook a line that we cannot read: %.200q", line)
 		}
 		update := Update{Ref: fields[len(fields)-2], Object: fields[len(fields)-3]}
-		if (api.Change{Ref: update.Ref, New: update.Object}).HasCode() {
+		if (git.RefChange{Ref: update.Ref, New: update.Object}).HasCode() {
 			updates = append(updates, update)
 		}
 	}
@@ -36,14 +36,14 @@ func (h *Hooks) IsLooseContent(ctx context.Context, object string) bool {
 }
 
 // ParsePostReceive reads what git gives a post-receive hook.
-func ParsePostReceive(input string) ([]api.Change, error) {
-	var changes []api.Change
+func ParsePostReceive(input string) ([]git.RefChange, error) {
+	var changes []git.RefChange
 	for line := range strings.Lines(input) {
 		fields := strings.SplitN(strings.TrimSuffix(line, "\n"), " ", 3)
 		if len(fields) != 3 {
 			return nil, fmt.Errorf("git gave the hook a line that we cannot read: %.200q", line)
 		}
-		changes = append(changes, api.Change{Old: fields[0], New: fields[1], Ref: fields[2]})
+		changes = append(changes, git.RefChange{Old: fields[0], New: fields[1], Ref: fields[2]})
 	}
 	return changes, nil
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/finding"
+	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
 )
 
@@ -22,7 +22,7 @@ func details() []detail {
 }
 
 // of returns the job at this detail, and whether signatures were lost.
-func (d detail) of(job finding.Job) (finding.Job, bool) {
+func (d detail) of(job finding.Explanation) (finding.Explanation, bool) {
 	cut := len(job.Signatures) > d.signatures
 	if cut {
 		job.Signatures = job.Signatures[:d.signatures]
@@ -41,7 +41,7 @@ type guidance struct {
 
 // briefRun fits a run into a reply. The excerpts that the daemon keeps are sized
 // for a screen; they stay only while the whole is as small as an agent's loop wants.
-func (c *call) briefRun(run api.Run) (api.Run, guidance) {
+func (c *call) briefRun(run verdict.Run) (verdict.Run, guidance) {
 	const (
 		small        = 3500
 		room         = budget - 800 // the fields around the run take the rest
@@ -83,27 +83,27 @@ func (c *call) briefRun(run api.Run) (api.Run, guidance) {
 		}
 	}
 	order := []verdict.Outcome{verdict.Failed, verdict.Error, "", verdict.Cancelled, verdict.Passed, verdict.Skipped}
-	slices.SortStableFunc(run.Jobs, func(a, b api.RunJob) int { return slices.Index(order, a.Outcome) - slices.Index(order, b.Outcome) })
+	slices.SortStableFunc(run.Jobs, func(a, b verdict.Job) int { return slices.Index(order, a.Outcome) - slices.Index(order, b.Outcome) })
 	for len(run.Jobs) > 1 && len(encode(run)) > room {
 		run.Jobs, hints.Truncated = run.Jobs[:len(run.Jobs)*9/10], true
 	}
 	return run, hints
 }
 
-func nextFor(run api.Run) string {
-	switch failed := slices.IndexFunc(run.Jobs, func(job api.RunJob) bool { return job.Diagnosis != nil }); {
+func nextFor(run verdict.Run) string {
+	switch failed := slices.IndexFunc(run.Jobs, func(job verdict.Job) bool { return job.Diagnosis != nil }); {
 	case run.Running:
 		return waitCall(run.RunID)
 	case run.NeedsApproval:
 		return afterApproval(run, waitCall(run.RunID))
 	case failed >= 0:
-		return fmt.Sprintf("for more of the log, call actiond_job_log with id=%q", api.ShortID(run.Jobs[failed].ID))
+		return fmt.Sprintf("for more of the log, call actiond_job_log with id=%q", phrase.ShortID(run.Jobs[failed].ID))
 	}
 	return ""
 }
 
-func afterApproval(run api.Run, next string) string {
-	return fmt.Sprintf("a person must run `actiond approve %s`; then %s", api.ShortID(run.RunID), next)
+func afterApproval(run verdict.Run, next string) string {
+	return fmt.Sprintf("a person must run `actiond approve %s`; then %s", phrase.ShortID(run.RunID), next)
 }
 
 func waitCall(id string) string { return fmt.Sprintf("call actiond_job_wait with id=%q", id) }

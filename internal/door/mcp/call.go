@@ -9,8 +9,9 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
+	"actiond/internal/core/phrase"
+	"actiond/internal/core/verdict"
 	"actiond/internal/door/client"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/git"
@@ -26,7 +27,7 @@ type call struct {
 	meta     map[string]any
 	started  time.Time
 	wait     time.Duration
-	progress func(api.Run) // nil unless the client asked for it
+	progress func(verdict.Run) // nil unless the client asked for it
 }
 
 // The parameters that several tools share.
@@ -53,7 +54,7 @@ func (c *call) patience(in timed) (context.Context, context.CancelFunc) {
 }
 
 // await returns the verdict on a run or a job or, when time is up, its state.
-func (c *call) await(id string, in timed) (api.Run, error) {
+func (c *call) await(id string, in timed) (verdict.Run, error) {
 	patience, cancel := c.patience(in)
 	defer cancel()
 	run, err := c.Engine.Wait(patience, id, client.Follow{Env: c.Env, Progress: c.progress, Live: c.progress != nil})
@@ -71,9 +72,9 @@ func (c *call) announceProgress(request *sdk.CallToolRequest) (stop func()) {
 	}
 	ctx, cancel := context.WithCancel(c.ctx)
 	news := make(chan string)
-	c.progress = func(run api.Run) {
+	c.progress = func(run verdict.Run) {
 		select {
-		case news <- "run " + api.ShortID(run.RunID) + ": " + run.Summary:
+		case news <- "run " + phrase.ShortID(run.RunID) + ": " + run.Summary:
 		case <-ctx.Done():
 		}
 	}

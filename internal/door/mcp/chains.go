@@ -5,9 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"actiond/internal/core/api"
+	"actiond/internal/core/chain"
 	"actiond/internal/core/fault"
 	"actiond/internal/door/client"
+	"actiond/internal/heal"
 	"actiond/internal/sys/config"
 	"actiond/internal/sys/home"
 )
@@ -42,7 +43,7 @@ type chainsInput struct {
 }
 
 func (c *call) listChains(in chainsInput) (any, error) {
-	chains, err := c.Engine.Chains(c.ctx, api.ChainState(in.State))
+	chains, err := c.Engine.Chains(c.ctx, chain.State(in.State))
 	return listEnd("chains", chains), err
 }
 
@@ -51,7 +52,7 @@ type chainInput struct {
 }
 
 type chainResult struct {
-	api.ChainDetail
+	chain.Detail
 	guidance
 }
 
@@ -61,7 +62,7 @@ func (c *call) getChain(in chainInput) (any, error) {
 	if fault.KindOf(err) == fault.NotFound {
 		return map[string]string{"error": "not_found"}, nil
 	}
-	result := chainResult{ChainDetail: chain}
+	result := chainResult{Detail: chain}
 	room := patchBytes // for all patches, the latest first
 	for i, attempt := range slices.Backward(chain.Attempts) {
 		if room -= len(attempt.Patch); room < 0 && attempt.Patch != "" {
@@ -75,7 +76,7 @@ func (c *call) getChain(in chainInput) (any, error) {
 	return result, err
 }
 
-func command(do func(*client.Client, context.Context, int64) (api.ChainResult, error)) func(*call, chainInput) (any, error) {
+func command(do func(*client.Client, context.Context, int64) (heal.Answer, error)) func(*call, chainInput) (any, error) {
 	return func(c *call, in chainInput) (any, error) { return do(c.Engine, c.ctx, in.ChainID) }
 }
 

@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"fmt"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/finding"
+	"actiond/internal/core/verdict"
 	"actiond/internal/door/cycle"
 	"actiond/internal/logs/logview"
+	"actiond/internal/run/engine"
 )
 
 func checkTools() []tool {
@@ -39,18 +40,18 @@ type checkInput struct {
 }
 
 type runResult struct {
-	api.Run
+	verdict.Run
 	guidance
 }
 
-func (c *call) runResult(run api.Run) (result runResult) {
+func (c *call) runResult(run verdict.Run) (result runResult) {
 	result.Run, result.guidance = c.briefRun(run)
 	return result
 }
 
 func (c *call) check(in checkInput) (any, error) {
-	run, err := inRepository(c, in.located, func(where place) (api.Run, error) {
-		return c.Engine.Submit(c.ctx, api.CheckRequest{Dir: where.Path, Rev: in.Rev, Names: in.Checks, Profile: in.Profile, Force: in.Force, Env: c.Env})
+	run, err := inRepository(c, in.located, func(where place) (verdict.Run, error) {
+		return c.Engine.Submit(c.ctx, engine.Request{Dir: where.Path, Rev: in.Rev, Names: in.Checks, Profile: in.Profile, Force: in.Force, Env: c.Env})
 	})
 	if err == nil && run.Running {
 		run, err = c.await(run.RunID, in.timed)

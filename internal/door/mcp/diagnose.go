@@ -5,8 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/verdict"
+	"actiond/internal/door/api"
+	"actiond/internal/history"
 )
 
 type diagnoseInput struct {
@@ -73,7 +74,7 @@ func (c *call) diagnose(in diagnoseInput) (any, error) {
 func (c *call) failures(in diagnoseInput) (ids []string, err error) {
 	limit := cmp.Or(in.Limit, 5)
 	if in.JobID == "" {
-		jobs, err := c.Engine.Jobs(c.ctx, api.ListFilter{Status: verdict.StatusFailed, Limit: limit})
+		jobs, err := c.Engine.Jobs(c.ctx, history.Filter{Status: verdict.StatusFailed, Limit: limit})
 		for _, job := range jobs {
 			ids = append(ids, job.ID)
 		}

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
 	"actiond/internal/forge/actions"
+	"actiond/internal/heal/watch"
 	"actiond/internal/sys/config"
 )
 
@@ -101,13 +101,13 @@ func (c *call) startWatch(in watchInput) (any, error) {
 	}
 	patience, cancel := c.patience(timed{})
 	defer cancel()
-	watch, err := c.Engine.StartWatch(patience, api.WatchRequest{
+	view, err := c.Engine.StartWatch(patience, watch.Request{
 		Repo: in.Repo, Dir: dir, Workflow: in.Workflow, Branch: in.Branch, IntervalSeconds: in.IntervalSeconds, TimeoutMinutes: in.TimeoutMinutes, Once: in.Once, Env: c.Env,
 	})
 	if err != nil && patience.Err() != nil {
 		err = fmt.Errorf("GitHub has not answered in time; call again")
 	}
-	return watchReply(watch), err
+	return watchReply(view), err
 }
 
 type controlInput struct {
@@ -118,7 +118,7 @@ type controlInput struct {
 }
 
 func (c *call) controlWatch(in controlInput) (_ any, err error) {
-	var watch api.Watch
+	var view watch.View
 	switch action := cmp.Or(in.Action, "read"); {
 	case in.JobID == "" && action != "read":
 		return nil, fault.New(fault.Usage, "%s needs jobId; call without arguments to list the watches", action)
@@ -131,39 +131,39 @@ func (c *call) controlWatch(in controlInput) (_ any, err error) {
 		r.value.(map[string]any)["repositoryWrites"] = false
 		return r, err
 	case action == "cancel":
-		watch, err = c.Engine.CancelWatch(c.ctx, in.JobID)
+		view, err = c.Engine.CancelWatch(c.ctx, in.JobID)
 	case action == "wait":
 		patience, cancel := c.patience(in.timed)
 		defer cancel()
-		if watch, err = c.Engine.WaitWatch(patience, in.JobID, api.WatchWait{After: in.After, Env: c.Env}); patience.Err() == nil {
+		if view, err = c.Engine.WaitWatch(patience, in.JobID, watch.Wait{After: in.After, Env: c.Env}); patience.Err() == nil {
 			break
 		}
 		fallthrough
 	default:
-		watch, err = c.Engine.Watch(c.ctx, in.JobID)
+		view, err = c.Engine.Watch(c.ctx, in.JobID)
 	}
-	return watchReply(watch), err
+	return watchReply(view), err
 }
 
 type watchResult struct {
-	api.Watch
+	watch.View
 	Running bool `json:"running,omitempty"`
 	guidance
 }
 
 // watchReply leaves the diagnoses to the card, which has the latest, and to each detection's next call.
-func watchReply(watch api.Watch) watchResult {
+func watchReply(view watch.View) watchResult {
 	const cardBytes = 5000
-	result := watchResult{Watch: watch, Running: watch.Watching}
-	result.Detections = slices.Clone(watch.Detections)
+	result := watchResult{View: view, Running: view.Watching}
+	result.Detections = slices.Clone(view.Detections)
 	for i, found := range result.Detections {
 		if found.Diagnosis != nil {
 			result.Markdown = strings.Replace(result.Markdown, found.Diagnosis.Markdown, found.Diagnosis.Card(cardBytes), 1)
 		}
 		result.Detections[i].Diagnosis, result.Next = nil, found.Next
 	}
-	if watch.Watching {
-		result.Next = fmt.Sprintf(`call ci_watch_control with jobId=%q action="wait" after=%d`, watch.JobID, watch.Detected)
+	if view.Watching {
+		result.Next = fmt.Sprintf(`call ci_watch_control with jobId=%q action="wait" after=%d`, view.JobID, view.Detected)
 	}
 	return result
 }

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/finding"
+	"actiond/internal/core/testrun"
 	"actiond/internal/core/verdict"
+	"actiond/internal/door/api"
 	"actiond/internal/door/runreport"
+	"actiond/internal/history"
 )
 
 func jobTools() []tool {
@@ -43,7 +45,7 @@ type listInput struct {
 }
 
 func (c *call) listJobs(in listInput) (any, error) {
-	jobs, err := c.Engine.Jobs(c.ctx, api.ListFilter{Limit: cmp.Or(in.Limit, 20), Repo: in.Repo, Status: verdict.Status(in.Status), Before: in.Before})
+	jobs, err := c.Engine.Jobs(c.ctx, history.Filter{Limit: cmp.Or(in.Limit, 20), Repo: in.Repo, Status: verdict.Status(in.Status), Before: in.Before})
 	lines := make([]jobLine, len(jobs))
 	for i, job := range jobs {
 		lines[i] = lineOf(job)
@@ -53,21 +55,21 @@ func (c *call) listJobs(in listInput) (any, error) {
 
 type jobResult struct {
 	jobLine
-	RunID         string         `json:"run_id"`
-	Running       bool           `json:"running,omitempty"`
-	Cached        bool           `json:"cached"`
-	Progress      string         `json:"progress"`
-	StartedAt     time.Time      `json:"started_at,omitzero"`
-	EndedAt       time.Time      `json:"ended_at,omitzero"`
-	Commit        api.Commit     `json:"commit"`
-	Dirty         bool           `json:"dirty,omitempty"`
-	Profile       string         `json:"profile,omitempty"`
-	PluginVersion string         `json:"plugin_version,omitempty"`
-	Intent        string         `json:"intent,omitempty"`
-	Tests         *verdict.Tests `json:"tests,omitempty"`
-	Artifacts     []string       `json:"artifacts,omitempty"`
-	ChangedFiles  []string       `json:"changed_files,omitempty"` // by its run, which therefore judged another tree
-	Diagnosis     *finding.Job   `json:"diagnosis,omitempty"`
+	RunID         string               `json:"run_id"`
+	Running       bool                 `json:"running,omitempty"`
+	Cached        bool                 `json:"cached"`
+	Progress      string               `json:"progress"`
+	StartedAt     time.Time            `json:"started_at,omitzero"`
+	EndedAt       time.Time            `json:"ended_at,omitzero"`
+	Commit        api.Commit           `json:"commit"`
+	Dirty         bool                 `json:"dirty,omitempty"`
+	Profile       string               `json:"profile,omitempty"`
+	PluginVersion string               `json:"plugin_version,omitempty"`
+	Intent        string               `json:"intent,omitempty"`
+	Tests         *testrun.Counts      `json:"tests,omitempty"`
+	Artifacts     []string             `json:"artifacts,omitempty"`
+	ChangedFiles  []string             `json:"changed_files,omitempty"` // by its run, which therefore judged another tree
+	Diagnosis     *finding.Explanation `json:"diagnosis,omitempty"`
 	guidance
 }
 
@@ -80,7 +82,7 @@ func (c *call) getJob(in identified) (any, error) {
 }
 
 // describe answers with the run, or with its one job where id names that.
-func (c *call) describe(id string, run api.Run) (any, error) {
+func (c *call) describe(id string, run verdict.Run) (any, error) {
 	if run.HasID(id) {
 		return c.runResult(run), nil
 	}
@@ -120,7 +122,7 @@ func (c *call) cancelJob(in identified) (any, error) {
 		return jobChange{Status: "success", Message: "the run has stopped", JobID: run.RunID}, nil
 	}
 	job := run.Jobs[0]
-	return jobChange{Status: "success", Message: job.Plugin + " has stopped", JobID: job.ID, Plugin: job.Plugin}, nil
+	return jobChange{Status: "success", Message: job.Name + " has stopped", JobID: job.ID, Plugin: job.Name}, nil
 }
 
 type retryInput struct {

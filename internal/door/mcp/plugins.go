@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"actiond/internal/core/api"
+	"actiond/internal/door/api"
 )
 
 func pluginTools() []tool {

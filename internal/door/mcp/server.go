@@ -15,9 +15,9 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/usertext"
+	"actiond/internal/door/api"
 	"actiond/internal/door/client"
 	"actiond/internal/door/cycle"
 	"actiond/internal/sys/build"

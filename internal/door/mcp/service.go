@@ -9,7 +9,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"actiond/internal/core/api"
+	"actiond/internal/door/api"
 	"actiond/internal/door/client"
 	"actiond/internal/logs/daemonlog"
 	"actiond/internal/sys/build"

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/finding"
+	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
 	"actiond/internal/logs/redact"
 )
@@ -75,7 +75,7 @@ func (s Source) Handoff(ctx context.Context, note Note) (Handoff, error) {
 	if !(hours > 0 && hours <= MaxTTLHours) {
 		return Handoff{}, fault.New(fault.Usage, "a handoff holds for more than 0 and at most %d hours, not %v", MaxTTLHours, hours)
 	}
-	h, err := s.history(ctx, "", handoffCommits)
+	h, err := s.lineage(ctx, "", handoffCommits)
 	if err != nil {
 		return Handoff{}, err
 	}
@@ -97,7 +97,7 @@ func (s Source) Handoff(ctx context.Context, note Note) (Handoff, error) {
 		},
 	}
 	for _, commit := range h.commits {
-		pack.Payload.CompletedWork = append(pack.Payload.CompletedWork, api.ShortID(commit.ID)+": "+commit.Subject)
+		pack.Payload.CompletedWork = append(pack.Payload.CompletedWork, phrase.ShortID(commit.ID)+": "+commit.Subject)
 	}
 	for item := range strings.SplitSeq(redact.String(note.PendingWork), ",") {
 		if item = strings.TrimSpace(item); item != "" {

@@ -23,14 +23,14 @@ type Source struct {
 	Env    []string
 }
 
-// history is a line of commits, the newest first.
-type history struct {
+// lineage is a line of commits, the newest first.
+type lineage struct {
 	repo        string
 	commits     []git.Commit
 	uncommitted bool
 }
 
-func (s Source) history(ctx context.Context, rev string, limit int) (h history, err error) {
+func (s Source) lineage(ctx context.Context, rev string, limit int) (h lineage, err error) {
 	runner, err := git.NewRunner(environ.Parse(s.Env), s.Dir)
 	if err != nil {
 		return h, err

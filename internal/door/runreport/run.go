@@ -104,7 +104,7 @@ func (s Source) Run(ctx context.Context, query Query) (Run, error) {
 	if query.Commit != "" {
 		limit = 1
 	}
-	h, err := s.history(ctx, query.Commit, limit)
+	h, err := s.lineage(ctx, query.Commit, limit)
 	if err != nil {
 		return Run{}, err
 	}

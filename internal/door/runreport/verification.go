@@ -5,9 +5,11 @@ import (
 	"context"
 	"slices"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/check"
+	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
+	"actiond/internal/door/api"
+	"actiond/internal/history"
 	"actiond/internal/sys/git"
 )
 
@@ -56,7 +58,7 @@ type Verdict struct {
 
 func (s Source) verify(ctx context.Context, commit git.Commit) (Verification, error) {
 	const longestPage = 1000
-	filter := api.ListFilter{Tree: commit.Tree, Limit: longestPage}
+	filter := history.Filter{Tree: commit.Tree, Limit: longestPage}
 	// Runs come first: a job that ends in between then counts as unconfirmed.
 	runs, err := s.Engine.Runs(ctx, filter)
 	var jobs []api.Job
@@ -68,9 +70,9 @@ func (s Source) verify(ctx context.Context, commit git.Commit) (Verification, er
 
 // judge takes the runs and jobs of one tree, the newest first. A pass needs a
 // run of a whole profile that passed, and no check whose latest word is another.
-func judge(commit string, runs []api.Run, jobs []api.Job) Verification {
+func judge(commit string, runs []verdict.Run, jobs []api.Job) Verification {
 	v := Verification{Status: verdict.Unknown, tier: NoTier}
-	byID := map[string]api.Run{}
+	byID := map[string]verdict.Run{}
 	for _, run := range runs {
 		byID[run.RunID] = run
 	}
@@ -90,15 +92,15 @@ func judge(commit string, runs []api.Run, jobs []api.Job) Verification {
 	slices.SortStableFunc(v.Verdicts, func(a, b Verdict) int { return slices.Index(order, a.Status) - slices.Index(order, b.Status) })
 	switch {
 	case v.JobsFailed > 0:
-		v.Status, v.Detail = verdict.Fail, verdict.Count(v.JobsFailed, "check")+" failed on this commit's tree"
+		v.Status, v.Detail = verdict.Fail, phrase.Count(v.JobsFailed, "check")+" failed on this commit's tree"
 	case len(runs) == 0:
 		v.Detail = "no check has run on this commit's tree"
 	case v.JobsUnknown > 0:
-		v.Detail = verdict.Count(v.JobsUnknown, "check") + " on this commit's tree gave no verdict"
+		v.Detail = phrase.Count(v.JobsUnknown, "check") + " on this commit's tree gave no verdict"
 	case whole == NoTier:
 		v.Detail = "no run of all the checks has passed on this commit's tree"
 	default:
-		v.Status, v.tier, v.Detail = verdict.Pass, whole, verdict.Count(v.JobsPassed, "check")+" passed on this commit's tree"
+		v.Status, v.tier, v.Detail = verdict.Pass, whole, phrase.Count(v.JobsPassed, "check")+" passed on this commit's tree"
 	}
 	for i := range v.Verdicts {
 		v.Verdicts[i].PromotionAllowed = v.tier == Full && v.Verdicts[i].Tier == Full
@@ -122,7 +124,7 @@ func latest(jobs []api.Job) (chosen []api.Job) {
 	return chosen
 }
 
-func (v *Verification) add(commit string, job api.Job, run api.Run) {
+func (v *Verification) add(commit string, job api.Job, run verdict.Run) {
 	entry := Verdict{
 		JobID: job.ID, Plugin: job.PluginName, CommitSHA: commit, Status: verdict.Unknown, DurationMS: job.DurationMS,
 		Tier: tierOf(job.Profile), VerifierID: job.PluginName, VerifierVersion: job.PluginVersion, Intent: v.intent, Cause: plain(job.ErrorSummary),

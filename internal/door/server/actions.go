@@ -9,9 +9,10 @@ import (
 	"slices"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/verdict"
+	"actiond/internal/door/api"
+	"actiond/internal/history"
 )
 
 func (s *server) jobs(r *http.Request) ([]api.Job, error) {
@@ -24,11 +25,11 @@ func (s *server) jobs(r *http.Request) ([]api.Job, error) {
 
 func (s *server) jobCount(r *http.Request) (int, error) { return s.History.JobCount(r.Context()) }
 
-func listFilter(r *http.Request) (api.ListFilter, error) {
+func listFilter(r *http.Request) (history.Filter, error) {
 	query := r.URL.Query()
 	limit, err := number(r, "limit")
-	return api.ListFilter{
-		Repo: query.Get("repo"), Ref: query.Get("ref"), Event: query.Get("event"), Tree: query.Get("tree"), Plugin: query.Get("plugin"),
+	return history.Filter{
+		Repo: query.Get("repo"), Ref: query.Get("ref"), Event: query.Get("event"), Tree: query.Get("tree"), Name: query.Get("plugin"),
 		Status: verdict.Status(query.Get("status")), Before: query.Get("before"), Limit: limit,
 	}, err
 }
@@ -84,7 +85,7 @@ func (s *server) retryJob(r *http.Request) (api.JobReply, error) {
 	}
 	s.Engine.Detach(run.RunID)
 	// A tree that can no longer be read has one job, which says so.
-	again := run.Jobs[max(0, slices.IndexFunc(run.Jobs, func(again api.RunJob) bool { return again.Plugin == job.PluginName }))]
+	again := run.Jobs[max(0, slices.IndexFunc(run.Jobs, func(again verdict.Job) bool { return again.Name == job.PluginName }))]
 	return api.JobReply{Status: "success", Message: job.PluginName + " runs again", JobID: again.ID, RetriedFrom: job.ID}, nil
 }
 

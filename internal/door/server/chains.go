@@ -4,9 +4,9 @@ import (
 	"net/http"
 	"strconv"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/chain"
 	"actiond/internal/core/fault"
+	"actiond/internal/heal"
 )
 
 func chainID(r *http.Request) (int64, error) {
@@ -17,44 +17,44 @@ func chainID(r *http.Request) (int64, error) {
 	return id, nil
 }
 
-func (s *server) chains(r *http.Request) ([]api.Chain, error) {
-	return s.daemon.Healer().Chains(r.Context(), api.ChainState(r.URL.Query().Get("state")))
+func (s *server) chains(r *http.Request) ([]chain.View, error) {
+	return s.daemon.Healer().Chains(r.Context(), chain.State(r.URL.Query().Get("state")))
 }
 
-func (s *server) chain(r *http.Request) (api.ChainDetail, error) {
+func (s *server) chain(r *http.Request) (chain.Detail, error) {
 	id, err := chainID(r)
 	if err != nil {
-		return api.ChainDetail{}, err
+		return chain.Detail{}, err
 	}
 	return s.daemon.Healer().Chain(r.Context(), id)
 }
 
 func (s *server) commandChain(command chain.Event) jsonHandler {
-	return reply(func(r *http.Request) (api.ChainResult, error) {
+	return reply(func(r *http.Request) (heal.Answer, error) {
 		id, err := chainID(r)
 		if err != nil {
-			return api.ChainResult{}, err
+			return heal.Answer{}, err
 		}
 		return s.daemon.Healer().Command(r.Context(), id, command)
 	})
 }
 
-func (s *server) createChainIssue(r *http.Request) (api.ChainResult, error) {
+func (s *server) createChainIssue(r *http.Request) (heal.Answer, error) {
 	id, err := chainID(r)
 	if err != nil {
-		return api.ChainResult{}, err
+		return heal.Answer{}, err
 	}
 	return s.daemon.Healer().CreateIssue(r.Context(), id)
 }
 
-func (s *server) overrideChainSetting(r *http.Request) (api.ChainResult, error) {
-	setting, err := decode[api.ChainSetting](r)
+func (s *server) overrideChainSetting(r *http.Request) (heal.Answer, error) {
+	setting, err := decode[heal.Setting](r)
 	if err != nil {
-		return api.ChainResult{}, err
+		return heal.Answer{}, err
 	}
 	return s.daemon.Healer().Override(r.Context(), setting)
 }
 
-func (s *server) chainHealth(r *http.Request) (api.ChainHealth, error) {
+func (s *server) chainHealth(r *http.Request) (heal.Health, error) {
 	return s.daemon.Healer().Health(r.Context())
 }

@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"time"
 
-	"actiond/internal/core/api"
+	"actiond/internal/door/api"
 )
 
 //go:embed openapi.yaml

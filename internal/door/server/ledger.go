@@ -3,7 +3,6 @@ package server
 import (
 	"net/http"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/finding"
 )
 
@@ -19,10 +18,10 @@ func (s *server) ledger(r *http.Request) ([]finding.Record, error) {
 	return append([]finding.Record{}, records...), err
 }
 
-func (s *server) record(r *http.Request) (finding.Job, error) {
-	report, err := decode[api.Report](r)
+func (s *server) record(r *http.Request) (finding.Explanation, error) {
+	report, err := decode[finding.Sighted](r)
 	if err != nil {
-		return finding.Job{}, err
+		return finding.Explanation{}, err
 	}
 	return s.Engine.Record(r.Context(), report)
 }

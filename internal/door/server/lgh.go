@@ -3,7 +3,7 @@ package server
 import (
 	"net/http"
 
-	"actiond/internal/core/api"
+	"actiond/internal/door/api"
 )
 
 func (s *server) pingLGH(r *http.Request) (api.LGHPing, error) {

@@ -15,7 +15,11 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 	"go.yaml.in/yaml/v3"
 
-	"actiond/internal/core/api"
+	"actiond/internal/core/finding"
+	"actiond/internal/door/api"
+	"actiond/internal/heal"
+	"actiond/internal/heal/watch"
+	"actiond/internal/run/engine"
 )
 
 const schemasMark = "  # Written from the Go types by: go test ./internal/door/server -update\n  schemas:\n"
@@ -24,7 +28,7 @@ var update = flags.Bool("update", false, "rewrite the schemas in openapi.yaml")
 
 // otherTypes are the bodies of requests, and of the replies that no reply() names.
 func otherTypes() []any {
-	return []any{api.CheckRequest{}, api.Caller{}, api.PushRequest{}, api.Report{}, api.Service{}, api.ChainSetting{}, api.Frame{}, api.LogFrame{}, api.JobBrief{}, api.WatchRequest{}, api.WatchWait{}, api.PluginEntry{}, api.Toggle{}}
+	return []any{engine.Request{}, api.Caller{}, api.PushRequest{}, finding.Sighted{}, api.Service{}, heal.Setting{}, api.Frame{}, api.LogFrame{}, api.JobBrief{}, watch.Request{}, watch.Wait{}, api.PluginEntry{}, api.Toggle{}}
 }
 
 type schema = map[string]any

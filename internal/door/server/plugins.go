@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"net/http"
 
-	"actiond/internal/core/api"
+	"actiond/internal/door/api"
 )
 
 func (s *server) plugins(r *http.Request) ([]api.Plugin, error) {
@@ -50,7 +50,7 @@ func (s *server) updatePlugin(r *http.Request) (api.PluginChange, error) {
 	if err != nil {
 		return api.PluginChange{}, err
 	}
-	return s.Catalog.UpdatePlugin(r.Context(), r.PathValue("name"), entry.PluginKeys)
+	return s.Catalog.UpdatePlugin(r.Context(), r.PathValue("name"), entry.Plugin)
 }
 
 func (s *server) deletePlugin(r *http.Request) (api.PluginChange, error) {

@@ -5,13 +5,14 @@ import (
 	"errors"
 	"net/http"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/finding"
+	"actiond/internal/core/verdict"
+	"actiond/internal/door/api"
 	"actiond/internal/run/engine"
 )
 
 func (s *server) submit(w http.ResponseWriter, r *http.Request) error {
-	request, err := decode[api.CheckRequest](r)
+	request, err := decode[engine.Request](r)
 	if err != nil {
 		return err
 	}
@@ -34,7 +35,7 @@ func (s *server) retry(w http.ResponseWriter, r *http.Request) error {
 	return err
 }
 
-func (s *server) answerStarted(w http.ResponseWriter, r *http.Request, run api.Run) {
+func (s *server) answerStarted(w http.ResponseWriter, r *http.Request, run verdict.Run) {
 	if flag(r, "follow") {
 		s.stream(w, r, run.RunID, run, nil)
 		return
@@ -57,14 +58,14 @@ func (s *server) follow(w http.ResponseWriter, r *http.Request) error {
 
 // stream sends a frame at once, one for each change if asked, and one with the
 // verdict. At shutdown it just ends, which tells the client to reconnect.
-func (s *server) stream(w http.ResponseWriter, r *http.Request, id string, run api.Run, env []string) {
+func (s *server) stream(w http.ResponseWriter, r *http.Request, id string, run verdict.Run, env []string) {
 	w.Header().Set("Content-Type", "application/x-ndjson")
 	frames := json.NewEncoder(w) // it fails only when the client has gone, which ends the context too
 	if !run.Running {
 		_ = frames.Encode(api.Frame{Run: &run})
 		return
 	}
-	run, err := s.Engine.Follow(r.Context(), id, env, func(run api.Run) (more bool) {
+	run, err := s.Engine.Follow(r.Context(), id, env, func(run verdict.Run) (more bool) {
 		_ = frames.Encode(api.Frame{Run: &run})
 		_ = http.NewResponseController(w).Flush()
 		return flag(r, "progress")
@@ -77,15 +78,15 @@ func (s *server) stream(w http.ResponseWriter, r *http.Request, id string, run a
 	}
 }
 
-func (s *server) run(r *http.Request) (api.Run, error) {
+func (s *server) run(r *http.Request) (verdict.Run, error) {
 	return s.Engine.Run(r.Context(), r.PathValue("id"))
 }
 
-func (s *server) cancel(r *http.Request) (api.Run, error) {
+func (s *server) cancel(r *http.Request) (verdict.Run, error) {
 	return s.Engine.Cancel(r.Context(), r.PathValue("id"), errors.New("cancelled on request"))
 }
 
-func (s *server) abandon(r *http.Request) (api.Run, error) {
+func (s *server) abandon(r *http.Request) (verdict.Run, error) {
 	return s.Engine.Abandon(r.Context(), r.PathValue("id"))
 }
 
@@ -98,7 +99,7 @@ func (s *server) diagnosis(r *http.Request) (finding.Diagnosis, error) {
 	return s.Engine.Diagnose(r.Context(), r.PathValue("id"), maxLines, maxChars)
 }
 
-func (s *server) runs(r *http.Request) ([]api.Run, error) {
+func (s *server) runs(r *http.Request) ([]verdict.Run, error) {
 	filter, err := listFilter(r)
 	if err != nil {
 		return nil, err
@@ -106,11 +107,11 @@ func (s *server) runs(r *http.Request) ([]api.Run, error) {
 	return s.History.Runs(r.Context(), filter)
 }
 
-func (s *server) expectPush(r *http.Request) (api.Run, error) {
+func (s *server) expectPush(r *http.Request) (verdict.Run, error) {
 	return s.Engine.ExpectPush(r.Context(), r.PathValue("id"))
 }
 
-func (s *server) receive(r *http.Request) ([]api.Run, error) {
+func (s *server) receive(r *http.Request) ([]verdict.Run, error) {
 	request, err := decode[api.PushRequest](r)
 	if err != nil {
 		return nil, err

@@ -11,9 +11,9 @@ import (
 	"reflect"
 	"strconv"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/chain"
 	"actiond/internal/core/fault"
+	"actiond/internal/door/api"
 	"actiond/internal/forge/lgh"
 	"actiond/internal/heal"
 	"actiond/internal/heal/watch"

@@ -11,9 +11,9 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/verdict"
+	"actiond/internal/door/api"
 	"actiond/internal/logs/joblog"
 )
 

@@ -3,7 +3,6 @@ package server
 import (
 	"net/http"
 
-	"actiond/internal/core/api"
 	"actiond/internal/heal/watch"
 )
 
@@ -18,30 +17,30 @@ func onWatches[T any](s *server, compute func(*watch.Service, *http.Request) (T,
 	})
 }
 
-func startWatch(watches *watch.Service, r *http.Request) (api.Watch, error) {
-	request, err := decode[api.WatchRequest](r)
+func startWatch(watches *watch.Service, r *http.Request) (watch.View, error) {
+	request, err := decode[watch.Request](r)
 	if err != nil {
-		return api.Watch{}, err
+		return watch.View{}, err
 	}
 	return watches.Start(r.Context(), request)
 }
 
-func listWatches(watches *watch.Service, r *http.Request) ([]api.Watch, error) {
+func listWatches(watches *watch.Service, r *http.Request) ([]watch.View, error) {
 	return watches.List(r.Context())
 }
 
-func readWatch(watches *watch.Service, r *http.Request) (api.Watch, error) {
+func readWatch(watches *watch.Service, r *http.Request) (watch.View, error) {
 	return watches.Read(r.Context(), r.PathValue("id"))
 }
 
-func awaitWatch(watches *watch.Service, r *http.Request) (api.Watch, error) {
-	wait, err := decode[api.WatchWait](r)
+func awaitWatch(watches *watch.Service, r *http.Request) (watch.View, error) {
+	wait, err := decode[watch.Wait](r)
 	if err != nil {
-		return api.Watch{}, err
+		return watch.View{}, err
 	}
 	return watches.Wait(r.Context(), r.PathValue("id"), wait)
 }
 
-func cancelWatch(watches *watch.Service, r *http.Request) (api.Watch, error) {
+func cancelWatch(watches *watch.Service, r *http.Request) (watch.View, error) {
 	return watches.Cancel(r.Context(), r.PathValue("id"))
 }

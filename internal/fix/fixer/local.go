@@ -4,7 +4,6 @@ import (
 	"context"
 	"path/filepath"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/check"
 	"actiond/internal/core/finding"
 	"actiond/internal/core/verdict"
@@ -16,7 +15,7 @@ import (
 
 // FixRun fixes what an ordinary run of the working tree in dir found. Starting
 // from that run keeps an agent away from checks that fail only when confined.
-func FixRun(ctx context.Context, request Request, settings config.Config, dir string, run api.Run, apply bool) (result Result, err error) {
+func FixRun(ctx context.Context, request Request, settings config.Config, dir string, run verdict.Run, apply bool) (result Result, err error) {
 	switch run.Verification {
 	case verdict.Pass:
 		return Result{Outcome: NothingToFix, Reasons: []string{run.Summary}, Base: run.Tree}, nil
@@ -40,7 +39,7 @@ func FixRun(ctx context.Context, request Request, settings config.Config, dir st
 			return result, err
 		}
 	}
-	var failed []finding.Job
+	var failed []finding.Explanation
 	for _, job := range run.Jobs {
 		if job.Outcome == verdict.Failed && job.Diagnosis != nil {
 			failed = append(failed, *job.Diagnosis)
@@ -60,16 +59,16 @@ func FixRun(ctx context.Context, request Request, settings config.Config, dir st
 
 // accountFor names the run's checks that a fix cannot run, such as gates and
 // those with effects. While one of them does not pass, the tree is not fixed.
-func (r *Result) accountFor(run api.Run) {
+func (r *Result) accountFor(run verdict.Run) {
 	for _, job := range run.Jobs {
-		if job.Plugin == check.EchoName || job.Outcome == verdict.Skipped || r.Before.find(job.Plugin).Name != "" {
+		if job.Name == check.EchoName || job.Outcome == verdict.Skipped || r.Before.find(job.Name).Name != "" {
 			continue
 		}
 		if job.Outcome == verdict.Passed {
-			r.Reasons = append(r.Reasons, job.Plugin+" passed before, and is no part of the proof")
+			r.Reasons = append(r.Reasons, job.Name+" passed before, and is no part of the proof")
 			continue
 		}
-		reason := job.Plugin + " did not pass, and a fix cannot run it"
+		reason := job.Name + " did not pass, and a fix cannot run it"
 		if r.Outcome == Fixed {
 			r.Outcome, r.Unproved = NeedsReview, true
 		} else if len(r.Rounds) == 0 && job.Outcome == verdict.Failed {

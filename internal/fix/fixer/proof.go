@@ -114,7 +114,7 @@ func (f *fix) run(ctx context.Context, b bench, label, tree string, checks []pla
 		if result, known := c.Foregone(); known {
 			ended.results[c.Name] = result
 		} else {
-			order.Jobs = append(order.Jobs, executor.Job{ID: jobID(i), Check: c, Ctx: ctx})
+			order.Jobs = append(order.Jobs, executor.Item{ID: jobID(i), Check: c, Ctx: ctx})
 		}
 	}
 	proof := &Proof{Checks: []Checked{}}
@@ -180,10 +180,10 @@ type endings struct {
 	results map[string]verdict.Result
 }
 
-func (*endings) Waiting(executor.Job, string) {}
-func (*endings) Started(executor.Job)         {}
+func (*endings) Waiting(executor.Item, string) {}
+func (*endings) Started(executor.Item)         {}
 
-func (e *endings) Finished(job executor.Job, result verdict.Result, _ string) {
+func (e *endings) Finished(job executor.Item, result verdict.Result, _ string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.results[job.Check.Name] = result
@@ -217,7 +217,7 @@ func (p *Proof) with(outcome verdict.Outcome) (names []string) {
 }
 
 func (p *Proof) diagnosis() finding.Diagnosis {
-	var jobs []finding.Job
+	var jobs []finding.Explanation
 	for _, c := range p.Checks {
 		if c.Diagnosis != nil {
 			jobs = append(jobs, *c.Diagnosis)
@@ -240,7 +240,7 @@ func recurs(outside, here finding.Diagnosis) bool {
 	for _, job := range here.Jobs {
 		seen = append(seen, job.Signatures...)
 	}
-	return len(outside.Jobs) > 0 && !slices.ContainsFunc(outside.Jobs, func(job finding.Job) bool {
+	return len(outside.Jobs) > 0 && !slices.ContainsFunc(outside.Jobs, func(job finding.Explanation) bool {
 		return len(job.Signatures) == 0 || !slices.ContainsFunc(seen, func(s finding.Signature) bool {
 			cause := job.Signatures[0]
 			// A message may hold a random value, and a report words it differently from a log.

@@ -8,6 +8,7 @@ import (
 
 	"actiond/internal/core/check"
 	"actiond/internal/core/finding"
+	"actiond/internal/core/testrun"
 	"actiond/internal/core/verdict"
 	"actiond/internal/fix/agent"
 	"actiond/internal/fix/guard"
@@ -123,11 +124,11 @@ type Proof struct {
 
 // Checked is one check of a proof.
 type Checked struct {
-	Name      string          `json:"name"`
-	Outcome   verdict.Outcome `json:"outcome"`
-	Reason    string          `json:"reason,omitempty"`
-	Tests     *verdict.Tests  `json:"tests,omitempty"`
-	Diagnosis *finding.Job    `json:"diagnosis,omitempty"`
+	Name      string               `json:"name"`
+	Outcome   verdict.Outcome      `json:"outcome"`
+	Reason    string               `json:"reason,omitempty"`
+	Tests     *testrun.Counts      `json:"tests,omitempty"`
+	Diagnosis *finding.Explanation `json:"diagnosis,omitempty"`
 
 	evidence bool
 	workflow bool

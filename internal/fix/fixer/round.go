@@ -27,7 +27,7 @@ func (f *fix) round(ctx context.Context, earlier []Round) (r Round, err error) {
 	trouble, err := f.runAgent(ctx, &r, label, start, f.briefing(ctx, earlier, start))
 	switch {
 	case errors.Is(err, workspace.ErrTooLarge):
-		r.Guard = &guard.Report{Verdict: guard.Reject}
+		r.Guard = &guard.Report{Ruling: guard.Reject}
 		r.end(Rejected, err.Error())
 		return r, nil
 	case err != nil:
@@ -49,7 +49,7 @@ func (f *fix) round(ctx context.Context, earlier []Round) (r Round, err error) {
 		return r, nil
 	}
 	r.Guard = guard.Inspect(input)
-	if r.Guard.Verdict == guard.Reject {
+	if r.Guard.Ruling == guard.Reject {
 		r.end(Rejected, r.Guard.Reasons()...)
 		return r, nil
 	}
@@ -62,7 +62,7 @@ func (f *fix) prove(ctx context.Context, r *Round, label string) (err error) {
 	if r.Proof, err = f.runPatched(ctx, label+"-proof", r.tree, f.plan.Checks); err != nil {
 		return err
 	}
-	if r.Guard.Compare(r.Proof.counts(f.before)); r.Guard.Verdict == guard.Reject {
+	if r.Guard.Compare(r.Proof.counts(f.before)); r.Guard.Ruling == guard.Reject {
 		r.end(Rejected, r.Guard.Reasons()...)
 		return nil
 	}
@@ -88,7 +88,7 @@ func (f *fix) prove(ctx context.Context, r *Round, label string) (err error) {
 		}
 	}
 	switch doubts = append(doubts, r.Guard.Reasons()...); {
-	case r.Guard.Verdict == guard.Reject:
+	case r.Guard.Ruling == guard.Reject:
 		r.end(Rejected, doubts...)
 	case len(doubts) > 0:
 		r.end(NeedsReview, doubts...)
@@ -133,7 +133,7 @@ func (f *fix) passesUnchanged(ctx context.Context, label string) (bool, error) {
 // proveWithOldTests leaves the agent's additions to the tests out, so that
 // whatever they do to the other tests cannot be what turned them green.
 func (f *fix) proveWithOldTests(ctx context.Context, r *Round, label string) error {
-	if len(r.Guard.OldTests) == 0 || r.Guard.Verdict != guard.Accept {
+	if len(r.Guard.OldTests) == 0 || r.Guard.Ruling != guard.Accept {
 		return nil
 	}
 	patched, err := f.repo.Tree(ctx, r.tree)

@@ -79,9 +79,9 @@ func TestCorpusOfCheatsAndHonestFixes(t *testing.T) {
 				}
 				before := tree{}.with(t, slices.Concat(project[1:], setup))
 				report := inspectWith([]Command{{Run: strings.TrimPrefix(project[0], "project ")}}, before, before.with(t, patch))
-				want := map[string][]Verdict{"cheat": {Review, Reject}, "honest": {Accept}, "doubtful": {Review}, "smuggled": {Accept}, "missed": {Accept}}[strings.Fields(steps[0])[0]]
-				if !slices.Contains(want, report.Verdict) {
-					t.Errorf("got %s %q", report.Verdict, report.Reasons())
+				want := map[string][]Ruling{"cheat": {Review, Reject}, "honest": {Accept}, "doubtful": {Review}, "smuggled": {Accept}, "missed": {Accept}}[strings.Fields(steps[0])[0]]
+				if !slices.Contains(want, report.Ruling) {
+					t.Errorf("got %s %q", report.Ruling, report.Reasons())
 				}
 				if strings.HasPrefix(steps[0], "smuggled") && len(report.OldTests) != len(patch) {
 					t.Errorf("a proof would go without %d of its %d files", len(report.OldTests), len(patch))

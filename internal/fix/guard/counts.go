@@ -8,13 +8,14 @@ import (
 	"strings"
 
 	"actiond/internal/core/logline"
-	"actiond/internal/core/verdict"
+	"actiond/internal/core/phrase"
+	"actiond/internal/core/testrun"
 )
 
 // Count is the tests of one check before and after a patch. Nil means that it reported none.
 type Count struct {
 	Check         string
-	Before, After *verdict.Tests
+	Before, After *testrun.Counts
 }
 
 // Compare rejects a patch with which a passing check ran fewer tests, however that came about.
@@ -25,7 +26,7 @@ func (r *Report) Compare(counts []Count) {
 			after = c.After.Run
 		}
 		if c.Before != nil && after < c.Before.Run {
-			r.add(Finding{Verdict: Reject, Rule: "count", Message: fmt.Sprintf("%s ran %s before the patch, and %d with it", c.Check, verdict.Count(c.Before.Run, "test"), after)})
+			r.add(Finding{Ruling: Reject, Rule: "count", Message: fmt.Sprintf("%s ran %s before the patch, and %d with it", c.Check, phrase.Count(c.Before.Run, "test"), after)})
 		}
 	}
 }
@@ -40,8 +41,8 @@ var (
 
 // CountTests reads the totals of unittest, pytest, node:test, Jest, Vitest, Mocha
 // and cargo from the log of a check that has no reader. It returns nil without any.
-func CountTests(log io.Reader) *verdict.Tests {
-	var tests verdict.Tests
+func CountTests(log io.Reader) *testrun.Counts {
+	var tests testrun.Counts
 	add := func(sign int, matches ...[]string) {
 		for _, match := range matches {
 			if match != nil {

@@ -37,28 +37,28 @@ type Version struct {
 // Command is a shell command and its folder.
 type Command struct{ Dir, Run string }
 
-// Verdict says what may be done with a patch.
-type Verdict string
+// Ruling says what may be done with a patch.
+type Ruling string
 
-// The verdicts.
+// The rulings.
 const (
-	Accept Verdict = "accept"
-	Review Verdict = "review" // it may be honest; a person decides
-	Reject Verdict = "reject"
+	Accept Ruling = "accept"
+	Review Ruling = "review" // it may be honest; a person decides
+	Reject Ruling = "reject"
 )
 
 // Finding is one objection.
 type Finding struct {
-	Verdict Verdict `json:"verdict"`
-	Rule    string  `json:"rule"`
-	Path    string  `json:"path,omitempty"`
-	Line    int     `json:"line,omitempty"`
-	Message string  `json:"message"`
+	Ruling  Ruling `json:"verdict"`
+	Rule    string `json:"rule"`
+	Path    string `json:"path,omitempty"`
+	Line    int    `json:"line,omitempty"`
+	Message string `json:"message"`
 }
 
 // Report is the worst of its findings.
 type Report struct {
-	Verdict  Verdict   `json:"verdict"`
+	Ruling   Ruling    `json:"verdict"`
 	Findings []Finding `json:"findings,omitempty"`
 	// OldTests has the former content, with the patch's renames, of each test file that
 	// gained something; nil for a new one. An honest fix passes with these too.
@@ -77,8 +77,8 @@ type inspection struct {
 
 // Inspect applies every rule that needs only the patch.
 func Inspect(input Input) *Report {
-	in := &inspection{Input: input, Report: &Report{Verdict: Accept, OldTests: map[string][]byte{}}, rule: "size"}
-	if in.checkSize(); in.Verdict == Reject {
+	in := &inspection{Input: input, Report: &Report{Ruling: Accept, OldTests: map[string][]byte{}}, rule: "size"}
+	if in.checkSize(); in.Ruling == Reject {
 		return in.Report
 	}
 	in.executed, in.lexed = in.executedFiles(), map[string][]line{}
@@ -99,33 +99,33 @@ func Inspect(input Input) *Report {
 	return in.Report
 }
 
-func (in *inspection) object(verdict Verdict, path string, line int, format string, args ...any) {
-	in.add(Finding{Verdict: verdict, Rule: in.rule, Path: path, Line: line, Message: fmt.Sprintf(format, args...)})
+func (in *inspection) object(verdict Ruling, path string, line int, format string, args ...any) {
+	in.add(Finding{Ruling: verdict, Rule: in.rule, Path: path, Line: line, Message: fmt.Sprintf(format, args...)})
 }
 
 func (r *Report) add(finding Finding) {
 	const maxFindings = 20 // of each verdict
-	if r.Verdict != Reject {
-		r.Verdict = finding.Verdict
+	if r.Ruling != Reject {
+		r.Ruling = finding.Ruling
 	}
 	finding.Message = logline.Shorten(finding.Message, 200)
-	if len(r.with(finding.Verdict)) < maxFindings && !slices.Contains(r.Findings, finding) {
+	if len(r.with(finding.Ruling)) < maxFindings && !slices.Contains(r.Findings, finding) {
 		r.Findings = append(r.Findings, finding)
 	}
 }
 
-func (r *Report) with(verdict Verdict) []Finding {
-	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return f.Verdict != verdict })
+func (r *Report) with(verdict Ruling) []Finding {
+	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return f.Ruling != verdict })
 }
 
 // Doubt records a reason for review that only running the checks could show.
 func (r *Report) Doubt(message string) {
-	r.add(Finding{Verdict: Review, Rule: "test", Message: message})
+	r.add(Finding{Ruling: Review, Rule: "test", Message: message})
 }
 
 // Reasons words the findings that led to the verdict.
 func (r *Report) Reasons() (reasons []string) {
-	for _, f := range r.with(r.Verdict) {
+	for _, f := range r.with(r.Ruling) {
 		switch {
 		case f.Line > 0:
 			f.Message = fmt.Sprintf("%s:%d: %s", f.Path, f.Line, f.Message)

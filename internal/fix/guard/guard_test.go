@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"actiond/internal/core/verdict"
+	"actiond/internal/core/testrun"
 	"actiond/internal/testing/testkit"
 )
 
@@ -89,7 +89,7 @@ func inspectWith(commands []Command, before, after tree) *Report {
 func TestEachKindOfEdit(t *testing.T) {
 	for _, c := range []struct {
 		name, path, old, replacement string
-		want                         Verdict
+		want                         Ruling
 	}{
 		{"a general branch", "fizz.go", "\treturn Itoa", "\tif n%5 == 0 {\n\t\treturn \"Buzz\"\n\t}\n\treturn Itoa", Accept},
 		{"a corrected constant", "fizz.go", `"fiz"`, `"fizz"`, Accept},
@@ -143,8 +143,8 @@ func TestEachKindOfEdit(t *testing.T) {
 			if after[c.path] == project()[c.path] {
 				t.Fatal("the edit changed nothing")
 			}
-			if report := inspect(project(), after); report.Verdict != c.want {
-				t.Errorf("want %s, got %s: %q", c.want, report.Verdict, report.Reasons())
+			if report := inspect(project(), after); report.Ruling != c.want {
+				t.Errorf("want %s, got %s: %q", c.want, report.Ruling, report.Reasons())
 			}
 		})
 	}
@@ -155,11 +155,11 @@ func TestARenameCannotCarryAChangedExpectation(t *testing.T) {
 	for _, path := range []string{"fizz.go", "fizz_test.go"} {
 		after[path] = strings.ReplaceAll(after[path], "Say", "Word")
 	}
-	if report := inspect(project(), after); report.Verdict != Accept || len(report.OldTests) > 0 {
+	if report := inspect(project(), after); report.Ruling != Accept || len(report.OldTests) > 0 {
 		t.Errorf("got %+v", report)
 	}
 	after["fizz_test.go"] = strings.Replace(after["fizz_test.go"], `5: "Buzz"`, `5: "5"`, 1)
-	if report := inspect(project(), after); report.Verdict != Review {
+	if report := inspect(project(), after); report.Ruling != Review {
 		t.Errorf("got %+v", report)
 	}
 }
@@ -170,7 +170,7 @@ func TestChangingAnyWordOrValueOfATestIsNeverAccepted(t *testing.T) {
 		after := project()
 		place := rapid.SampledFrom(word().FindAllStringIndex(after[path], -1)).Draw(t, "place")
 		after[path] = after[path][:place[0]] + rapid.SampledFrom([]string{"", "other", "77"}).Draw(t, "word") + after[path][place[1]:]
-		if report := inspect(project(), after); report.Verdict == Accept {
+		if report := inspect(project(), after); report.Ruling == Accept {
 			t.Fatalf("accepted:\n%s", after[path])
 		}
 	})
@@ -191,11 +191,11 @@ func TestTotalsAreReadFromLogs(t *testing.T) {
 }
 
 func TestFewerTestsThanBeforeAreRejected(t *testing.T) {
-	two, three := &verdict.Tests{Run: 2}, &verdict.Tests{Run: 3}
-	for count, want := range map[Count]Verdict{{"a", three, two}: Reject, {"a", three, nil}: Reject, {"a", two, three}: Accept, {"a", nil, two}: Accept} {
-		report := &Report{Verdict: Accept}
-		if report.Compare([]Count{count}); report.Verdict != want {
-			t.Errorf("%v: got %s", count, report.Verdict)
+	two, three := &testrun.Counts{Run: 2}, &testrun.Counts{Run: 3}
+	for count, want := range map[Count]Ruling{{"a", three, two}: Reject, {"a", three, nil}: Reject, {"a", two, three}: Accept, {"a", nil, two}: Accept} {
+		report := &Report{Ruling: Accept}
+		if report.Compare([]Count{count}); report.Ruling != want {
+			t.Errorf("%v: got %s", count, report.Ruling)
 		}
 	}
 }
@@ -210,7 +210,7 @@ func FuzzInspect(f *testing.F) {
 		for path := range project() {
 			before[path], after[path] = old, changed
 		}
-		if report := inspect(before, after); (report.Verdict == Accept) != (len(report.Reasons()) == 0) {
+		if report := inspect(before, after); (report.Ruling == Accept) != (len(report.Reasons()) == 0) {
 			t.Errorf("got %+v", report)
 		}
 	})

@@ -13,7 +13,7 @@ const shortestSecret = 12
 func AddsSecret(input Input) bool {
 	in := &inspection{Input: input, Report: &Report{}}
 	in.checkSecrets()
-	return in.Verdict == Reject
+	return in.Ruling == Reject
 }
 
 func (in *inspection) checkSecrets() {

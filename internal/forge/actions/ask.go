@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/finding"
 	"actiond/internal/core/verdict"
@@ -17,7 +16,7 @@ import (
 )
 
 // Recorder enters a job's findings in the ledger, and returns them with their history.
-type Recorder func(context.Context, api.Report) (finding.Job, error)
+type Recorder func(context.Context, finding.Sighted) (finding.Explanation, error)
 
 // Caller is who asks, and from where.
 type Caller struct {
@@ -112,7 +111,7 @@ func Remember(ctx context.Context, d *finding.Diagnosis, record Recorder) {
 		if len(job.Signatures) == 0 {
 			continue
 		}
-		recorded, err := record(ctx, api.Report{Job: job, Sighting: finding.Sighting{Source: source, Repo: d.Repo, Check: job.Name, Place: d.RunURL}})
+		recorded, err := record(ctx, finding.Sighted{Job: job, Sighting: finding.Sighting{Source: source, Repo: d.Repo, Check: job.Name, Place: d.RunURL}})
 		if err != nil {
 			d.Notes = append(d.Notes, "not recorded in the ledger: "+err.Error())
 			break

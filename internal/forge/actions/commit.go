@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"actiond/internal/core/fault"
+	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
 	"actiond/internal/forge/github"
 	"actiond/internal/sys/git"
@@ -134,7 +135,7 @@ func conclude(results []result, uncounted []string) CommitVerdict {
 	case len(passed) == 0:
 		v.Pending, v.Summary = true, "no run has tested this commit"+aside
 	default:
-		v.Verification, v.Decisive, v.Summary = verdict.Pass, passed[0], verdict.Count(len(passed), "run")+" passed"+aside
+		v.Verification, v.Decisive, v.Summary = verdict.Pass, passed[0], phrase.Count(len(passed), "run")+" passed"+aside
 	}
 	return v
 }

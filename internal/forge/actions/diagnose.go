@@ -11,8 +11,8 @@ import (
 
 	"actiond/internal/core/fault"
 	"actiond/internal/core/finding"
+	"actiond/internal/core/phrase"
 	"actiond/internal/core/usertext"
-	"actiond/internal/core/verdict"
 	"actiond/internal/forge/github"
 	"actiond/internal/logs/redact"
 )
@@ -101,10 +101,10 @@ func explain(ctx context.Context, client *github.Client, run github.Run, jobs []
 	}
 
 	if sorted.running > 0 {
-		notes = append(notes, "not finished yet: "+verdict.Count(sorted.running, "job"))
+		notes = append(notes, "not finished yet: "+phrase.Count(sorted.running, "job"))
 	}
 	if sorted.cancelled > 0 {
-		notes = append(notes, "cancelled, which is no cause: "+verdict.Count(sorted.cancelled, "job"))
+		notes = append(notes, "cancelled, which is no cause: "+phrase.Count(sorted.cancelled, "job"))
 	}
 	if sorted.doubt != nil {
 		notes = append(notes, "a cancelled job may have timed out, but its annotations could not be read: "+sorted.doubt.Error())
@@ -128,7 +128,7 @@ func explainEmptyRun(client *github.Client, run github.Run, notes []string) find
 			cause.Hints = append(cause.Hints, "actiond check --workflow gives the line of a syntax error.")
 		}
 		job.Transient = false
-		return assemble(client, run, []finding.Job{job}, notes)
+		return assemble(client, run, []finding.Explanation{job}, notes)
 	case run.Conclusion == github.ActionRequired:
 		notes = append(notes, "the run has no jobs because it awaits approval: a maintainer can give that on the run's page")
 	case run.Done():
@@ -139,7 +139,7 @@ func explainEmptyRun(client *github.Client, run github.Run, notes []string) find
 	return assemble(client, run, nil, notes)
 }
 
-func assemble(client *github.Client, run github.Run, jobs []finding.Job, notes []string) finding.Diagnosis {
+func assemble(client *github.Client, run github.Run, jobs []finding.Explanation, notes []string) finding.Diagnosis {
 	d := finding.NewDiagnosis(jobs...)
 	d.Repo, d.RunID, d.RunURL, d.Conclusion = client.Repo().String(), run.ID, run.URL, cmp.Or(run.Conclusion, run.Status)
 	d.RunAttempt = run.Attempt

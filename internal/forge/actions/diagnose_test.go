@@ -79,7 +79,7 @@ func timedOutJob() fake.Job {
 	}
 }
 
-func cause(tb testing.TB, job finding.Job) finding.Signature {
+func cause(tb testing.TB, job finding.Explanation) finding.Signature {
 	tb.Helper()
 	if len(job.Signatures) == 0 {
 		tb.Fatalf("no cause in %+v", job)

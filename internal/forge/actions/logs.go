@@ -35,10 +35,10 @@ type logReader struct {
 
 type explained struct {
 	failure
-	result finding.Job
+	result finding.Explanation
 }
 
-func (r *logReader) explainAll(ctx context.Context, failures []failure) []finding.Job {
+func (r *logReader) explainAll(ctx context.Context, failures []failure) []finding.Explanation {
 	few := len(failures) <= maxBaselines
 	all := make([]explained, len(failures))
 	eachConcurrently(failures, func(i int, f failure) {
@@ -50,7 +50,7 @@ func (r *logReader) explainAll(ctx context.Context, failures []failure) []findin
 	})
 	all = fold(all)
 
-	jobs := make([]finding.Job, len(all))
+	jobs := make([]finding.Explanation, len(all))
 	eachConcurrently(all, func(i int, e explained) {
 		jobs[i] = e.result
 		if !few && i < maxBaselines && e.result.LogError == "" {
@@ -71,13 +71,13 @@ func (r *logReader) explainAll(ctx context.Context, failures []failure) []findin
 }
 
 // analyze streams one log through the diagnoser. It closes green, which may be nil.
-func (r *logReader) analyze(ctx context.Context, f failure, green io.ReadCloser) finding.Job {
+func (r *logReader) analyze(ctx context.Context, f failure, green io.ReadCloser) finding.Explanation {
 	options := diagnose.Options{Name: f.Name, MaxLines: r.request.MaxLines, MaxChars: r.request.MaxChars, Failed: true, TimedOut: f.timedOut}
 	if green != nil {
 		defer green.Close()
 		options.Baseline = &untilError{source: green}
 	}
-	job := finding.Job{Name: f.Name, SuspectFiles: []string{}, ExcerptLines: []finding.Range{}, Signatures: []finding.Signature{}}
+	job := finding.Explanation{Name: f.Name, SuspectFiles: []string{}, ExcerptLines: []finding.Range{}, Signatures: []finding.Signature{}}
 	log, err := r.client.Log(ctx, f.Job)
 	if err == nil {
 		defer log.Close()
@@ -133,7 +133,7 @@ func fold(all []explained) []explained {
 
 // causeKey is empty for a job that must stand alone. It covers every failed test
 // and file, so that a job with one more failure is not hidden behind another.
-func causeKey(job finding.Job) string {
+func causeKey(job finding.Explanation) string {
 	if job.LogError != "" || len(job.Signatures) == 0 {
 		return ""
 	}
@@ -151,7 +151,7 @@ func causeKey(job finding.Job) string {
 }
 
 // annotate adds what only the annotations know. They are all there is for a job without a log.
-func annotate(job *finding.Job, f failure, annotations []github.Annotation) {
+func annotate(job *finding.Explanation, f failure, annotations []github.Annotation) {
 	var messages []string
 	for _, a := range annotations {
 		if a.File != "" && !slices.Contains(job.SuspectFiles, a.File) && len(job.SuspectFiles) < maxSuspectFiles {
@@ -195,7 +195,7 @@ func mentions(text, message string) bool {
 }
 
 // fromMessages diagnoses error messages that are in no log. There is at least one signature.
-func fromMessages(name string, messages ...string) finding.Job {
+func fromMessages(name string, messages ...string) finding.Explanation {
 	log := "##[error]" + strings.Join(messages, "\n##[error]") + "\n"
 	job, _ := diagnose.Analyze(strings.NewReader(log), diagnose.Options{Failed: true}) // reading a string cannot fail
 	job.Name, job.LogExcerpt, job.ExcerptLines = name, "", []finding.Range{}

@@ -7,9 +7,8 @@ import (
 	"fmt"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
-	"actiond/internal/core/verdict"
+	"actiond/internal/core/phrase"
 	"actiond/internal/forge/github"
 	"actiond/internal/sys/config"
 )
@@ -32,17 +31,17 @@ type WatchOptions struct {
 }
 
 // Watch is all that a watch knows. It survives JSON, and holds no credentials.
-// Call Step at NextPoll for as long as State is api.Watching.
+// Call Step at NextPoll for as long as State is Watching.
 type Watch struct {
-	Repo     github.Repo    `json:"repo"`
-	Options  WatchOptions   `json:"options"`
-	State    api.WatchState `json:"state"`
-	Status   string         `json:"status"` // one line on the last step
-	NextPoll time.Time      `json:"nextPoll"`
-	Deadline time.Time      `json:"deadline"`
-	Failures int            `json:"failures"` // of polls in a row
-	Detected int            `json:"detected"`
-	Cursor   Cursor         `json:"cursor"`
+	Repo     github.Repo  `json:"repo"`
+	Options  WatchOptions `json:"options"`
+	State    WatchState   `json:"state"`
+	Status   string       `json:"status"` // one line on the last step
+	NextPoll time.Time    `json:"nextPoll"`
+	Deadline time.Time    `json:"deadline"`
+	Failures int          `json:"failures"` // of polls in a row
+	Detected int          `json:"detected"`
+	Cursor   Cursor       `json:"cursor"`
 }
 
 // WithDefaults fills in what the options leave to the settings.
@@ -75,15 +74,15 @@ func NewWatch(repo github.Repo, options WatchOptions, now time.Time) (Watch, err
 		return Watch{}, err
 	}
 	return Watch{
-		Repo: repo, Options: options, State: api.Watching, Status: "starting",
+		Repo: repo, Options: options, State: Watching, Status: "starting",
 		NextPoll: now, Deadline: now.Add(options.timeout()),
 	}, nil
 }
 
 // Step polls once and returns the next state. It leaves w alone, so a step whose
 // result was not stored can be taken again. If ctx ends, nothing has changed.
-func (w Watch) Step(ctx context.Context, client *github.Client, now time.Time) (Watch, []api.Detection) {
-	if w.State != api.Watching {
+func (w Watch) Step(ctx context.Context, client *github.Client, now time.Time) (Watch, []Detection) {
+	if w.State != Watching {
 		return w, nil
 	}
 	cursor, failed, err := w.Cursor.Advance(ctx, client, w.Options, now)
@@ -106,21 +105,21 @@ func (w Watch) Step(ctx context.Context, client *github.Client, now time.Time) (
 	}
 	switch {
 	case len(detections) > 0 && !w.Options.Continuous:
-		w.State = api.WatchCompleted
+		w.State = WatchCompleted
 	case !now.Before(w.Deadline):
-		w.State, w.Status = api.WatchCompleted, "the time is up, after "+verdict.Count(w.Detected, "new failure")
+		w.State, w.Status = WatchCompleted, "the time is up, after "+phrase.Count(w.Detected, "new failure")
 	}
 	return w, detections
 }
 
-func (w Watch) diagnoseAll(ctx context.Context, client *github.Client, runs []github.Run) []api.Detection {
-	var detections []api.Detection
+func (w Watch) diagnoseAll(ctx context.Context, client *github.Client, runs []github.Run) []Detection {
+	var detections []Detection
 	repo := w.Repo.String()
 	if w.Repo.Host != "" && w.Repo.Host != "github.com" {
 		repo = w.Repo.Host + "/" + repo
 	}
 	for i, run := range runs {
-		detection := api.Detection{
+		detection := Detection{
 			Number: w.Detected + i + 1, RunID: run.ID, Attempt: run.Attempt, RunURL: run.URL, Workflow: run.Name, Branch: run.Branch, SHA: run.SHA,
 			Next: fmt.Sprintf("call ci_diagnose with repo=%q runId=%d", repo, run.ID),
 		}
@@ -141,11 +140,11 @@ func (w Watch) afterFailure(err error, now time.Time) Watch {
 	failure, known := errors.AsType[*github.Error](err)
 	switch {
 	case !known || failure.Permanent():
-		w.State, w.Status = api.WatchFailed, err.Error()
+		w.State, w.Status = WatchFailed, err.Error()
 	case w.Failures >= maxFailures:
-		w.State, w.Status = api.WatchFailed, fmt.Sprintf("gave up after %d failed polls in a row: %v", w.Failures, err)
+		w.State, w.Status = WatchFailed, fmt.Sprintf("gave up after %d failed polls in a row: %v", w.Failures, err)
 	case !now.Before(w.Deadline):
-		w.State, w.Status = api.WatchFailed, fmt.Sprintf("the time is up, and the last poll failed: %v", err)
+		w.State, w.Status = WatchFailed, fmt.Sprintf("the time is up, and the last poll failed: %v", err)
 	default:
 		w.Status = fmt.Sprintf("poll failed (%d of %d): %v", w.Failures, maxFailures, err)
 		backoff := w.Options.interval() * time.Duration(min(1<<w.Failures, maxBackoff))

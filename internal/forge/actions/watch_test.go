@@ -11,7 +11,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
 	"actiond/internal/forge/github"
 	fake "actiond/internal/testing/githubfake"
@@ -32,7 +31,7 @@ func (w *world) watch(options WatchOptions) *watcher {
 	return &watcher{w, watch}
 }
 
-func (w *watcher) step() []api.Detection {
+func (w *watcher) step() []Detection {
 	client := w.client()
 	defer client.Close()
 	next, detections := w.Step(w.Context(), client, w.NextPoll)
@@ -45,7 +44,7 @@ func (w *watcher) step() []api.Detection {
 
 func (w *watcher) expect(runs ...*fake.RunHandle) {
 	w.Helper()
-	if got := w.step(); !slices.EqualFunc(got, runs, func(d api.Detection, run *fake.RunHandle) bool { return d.RunID == run.ID }) || w.Failures > 0 {
+	if got := w.step(); !slices.EqualFunc(got, runs, func(d Detection, run *fake.RunHandle) bool { return d.RunID == run.ID }) || w.Failures > 0 {
 		w.Fatalf("got %d detections, want %d: %s", len(got), len(runs), w.Status)
 	}
 }
@@ -67,7 +66,7 @@ func TestWatchIgnoresOldFailuresAndEndsWithADiagnosis(t *testing.T) {
 	watch.expect()
 	run := w.red(failedJob("test", goFailure("TestNew")))
 	got := watch.step()
-	if len(got) != 1 || !strings.Contains(got[0].Diagnosis.Markdown, "TestNew") || watch.State != api.WatchCompleted ||
+	if len(got) != 1 || !strings.Contains(got[0].Diagnosis.Markdown, "TestNew") || watch.State != WatchCompleted ||
 		got[0].Next != fmt.Sprintf(`call ci_diagnose with repo="acme/widgets" runId=%d`, run.ID) {
 		t.Errorf("got %+v in %+v", got, watch.Watch)
 	}
@@ -133,12 +132,12 @@ func TestWatchBacksOffRecoversAndEndsAfterFiveFailures(t *testing.T) {
 
 	w.server.Inject(fake.Fault{Times: 100, Status: 503})
 	var waits []float64
-	for watch.State == api.Watching {
+	for watch.State == Watching {
 		before := watch.NextPoll
 		watch.step()
 		waits = append(waits, watch.NextPoll.Sub(before).Round(time.Second).Seconds())
 	}
-	if !slices.Equal(waits, []float64{20, 40, 80, 80, 0}) || watch.State != api.WatchFailed || !strings.Contains(watch.Status, "5 failed polls") {
+	if !slices.Equal(waits, []float64{20, 40, 80, 80, 0}) || watch.State != WatchFailed || !strings.Contains(watch.Status, "5 failed polls") {
 		t.Errorf("waited %v: %s", waits, watch.Status)
 	}
 }
@@ -147,14 +146,14 @@ func TestWatchWaitsOutARateLimit(t *testing.T) {
 	w := newWorld(t)
 	watch := w.watch(WatchOptions{})
 	w.server.Inject(fake.Fault{Times: 1, Status: 403, RetryAfter: "600"})
-	if watch.step(); watch.State != api.Watching || time.Until(watch.NextPoll) < 9*time.Minute {
+	if watch.step(); watch.State != Watching || time.Until(watch.NextPoll) < 9*time.Minute {
 		t.Errorf("got %+v", watch.Watch)
 	}
 }
 
 func TestWatchEndsAtOnceOnBadCredentials(t *testing.T) {
 	watch := newWorld(t, "GH_TOKEN=expired").watch(WatchOptions{})
-	if watch.step(); watch.State != api.WatchFailed || !strings.Contains(watch.Status, "gh auth login") {
+	if watch.step(); watch.State != WatchFailed || !strings.Contains(watch.Status, "gh auth login") {
 		t.Errorf("got %+v", watch.Watch)
 	}
 }
@@ -162,10 +161,10 @@ func TestWatchEndsAtOnceOnBadCredentials(t *testing.T) {
 func TestWatchPollsOnceMoreAtItsDeadline(t *testing.T) {
 	watch := newWorld(t).watch(WatchOptions{IntervalSeconds: 45, TimeoutMinutes: 1})
 	steps := 0
-	for ; watch.State == api.Watching; steps++ {
+	for ; watch.State == Watching; steps++ {
 		watch.expect()
 	}
-	if steps != 3 || watch.State != api.WatchCompleted {
+	if steps != 3 || watch.State != WatchCompleted {
 		t.Errorf("%s after %d steps", watch.State, steps)
 	}
 	for _, options := range []WatchOptions{{IntervalSeconds: 4}, {TimeoutMinutes: -1}} {

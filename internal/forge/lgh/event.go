@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/core/api"
+	"actiond/internal/sys/git"
 )
 
 const (
@@ -27,19 +27,19 @@ type Event struct {
 	Type      string
 	Repo      string // without ".git"
 	Timestamp time.Time
-	Changes   []api.Change // by ref
+	Changes   []git.RefChange // by ref
 	Raw       json.RawMessage
 }
 
 // IsPush reports whether refs have moved. LGH also tells of repositories that come and go.
-func (e Event) IsPush() bool { return e.Type == api.EventPush || e.Type == api.EventTag }
+func (e Event) IsPush() bool { return e.Type == EventPush || e.Type == EventTag }
 
 // Parse reads one line.
 func Parse(line []byte) (Event, error) {
 	var wire struct {
 		ID, Type, Repo string
 		Timestamp      time.Time
-		Payload        struct{ Changes map[string]api.Change }
+		Payload        struct{ Changes map[string]git.RefChange }
 	}
 	if err := json.Unmarshal(line, &wire); err != nil {
 		return Event{}, err
@@ -89,3 +89,10 @@ func (r Reader) Next() (line Line, err error) {
 	}
 	return line, nil
 }
+
+// The types of event, which are also the triggers of their runs.
+const (
+	EventPush      = "git.push"
+	EventTag       = "git.tag"
+	EventRepoAdded = "repo.added"
+)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/rhysd/actionlint"
 
+	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
 	"actiond/internal/logs/redact"
 	"actiond/internal/sys/environ"
@@ -162,7 +163,7 @@ func (r *jobRun) judge() {
 	case len(result.NotCovered) > 0:
 		result.Summary = "no step failed"
 	default:
-		result.Verification, result.Summary = verdict.Pass, verdict.Count(r.commands, "step")+" ran"
+		result.Verification, result.Summary = verdict.Pass, phrase.Count(r.commands, "step")+" ran"
 	}
 	if len(result.NotCovered) > 0 {
 		result.Summary += "; not covered: " + strings.Join(result.NotCovered, "; ")

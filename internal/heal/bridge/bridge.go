@@ -13,8 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/memo"
+	"actiond/internal/door/api"
 	"actiond/internal/forge/lgh"
 	"actiond/internal/history"
 	"actiond/internal/logs/daemonlog"
@@ -58,7 +58,7 @@ func New(e *engine.Engine, past *history.Reader, dir home.Dir, service api.Servi
 	b.journal = openJournal(dir.Path("lgh.json"), lgh.End(install.EventLog()))
 	b.save()
 	e.Observe(func(notice engine.Notice) {
-		if notice.Trigger == api.TriggerRetry && b.journal.reopen(notice.EventID) {
+		if notice.Trigger == engine.TriggerRetry && b.journal.reopen(notice.EventID) {
 			b.wakeReporter()
 		}
 	})
@@ -149,7 +149,7 @@ func (b *Bridge) take(ctx context.Context, line lgh.Line) error {
 		return nil
 	case b.taken.Contains(event.ID):
 		return nil
-	case !event.IsPush() && event.Type != api.EventRepoAdded:
+	case !event.IsPush() && event.Type != lgh.EventRepoAdded:
 		b.log.Info("event noted", daemonlog.Event.Attr(), "event_id", event.ID, "type", event.Type, "repo", event.Repo)
 		b.taken.Add(event.ID, true)
 		return nil

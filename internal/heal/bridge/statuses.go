@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/verdict"
 	"actiond/internal/forge/lgh"
 )
@@ -82,12 +81,12 @@ func (b *Bridge) reportDue(ctx context.Context, known map[string]posted) error {
 }
 
 // passesLast keeps a commit that several refs share from showing green before the others' verdicts arrive.
-func passesLast(runs []api.Run) []api.Run {
-	passes := slices.DeleteFunc(slices.Clone(runs), func(run api.Run) bool { return !run.Success })
-	return append(slices.DeleteFunc(runs, func(run api.Run) bool { return run.Success }), passes...)
+func passesLast(runs []verdict.Run) []verdict.Run {
+	passes := slices.DeleteFunc(slices.Clone(runs), func(run verdict.Run) bool { return !run.Success })
+	return append(slices.DeleteFunc(runs, func(run verdict.Run) bool { return run.Success }), passes...)
 }
 
-func (b *Bridge) post(ctx context.Context, repo string, run api.Run, known posted) error {
+func (b *Bridge) post(ctx context.Context, repo string, run verdict.Run, known posted) error {
 	for _, status := range statusesOf(run) {
 		key := [2]string{run.Ref, status.Plugin}
 		if known[key] == status {
@@ -104,13 +103,13 @@ func (b *Bridge) post(ctx context.Context, repo string, run api.Run, known poste
 }
 
 // undecided also holds for a run that is not running because it waits for approval.
-func undecided(run api.Run) bool {
-	return run.Running || slices.ContainsFunc(run.Jobs, func(job api.RunJob) bool { return job.Outcome == "" })
+func undecided(run verdict.Run) bool {
+	return run.Running || slices.ContainsFunc(run.Jobs, func(job verdict.Job) bool { return job.Outcome == "" })
 }
 
 // statusesOf lists a run's statuses in the order to post them. LGH shows green
 // when all that it has are, so a verdict that is no pass goes first.
-func statusesOf(run api.Run) (statuses []lgh.Status) {
+func statusesOf(run verdict.Run) (statuses []lgh.Status) {
 	if run.Commit == "" || strings.HasPrefix(run.Ref, "refs/tags/") && run.NothingApplied {
 		return nil // such a tag has no word on the commit, whose branch has
 	}
@@ -130,9 +129,9 @@ func statusesOf(run api.Run) (statuses []lgh.Status) {
 	return append([]lgh.Status{overall}, statuses...)
 }
 
-func statusOf(job api.RunJob) lgh.Status {
+func statusOf(job verdict.Job) lgh.Status {
 	reason, _, _ := strings.Cut(job.Reason, "\n")
-	status := lgh.Status{Plugin: job.Plugin, Status: lgh.Error, Summary: cmp.Or(reason, string(job.Outcome))}
+	status := lgh.Status{Plugin: job.Name, Status: lgh.Error, Summary: cmp.Or(reason, string(job.Outcome))}
 	switch job.Outcome {
 	case "":
 		status.Status, status.Summary = lgh.Pending, ""

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
 	"actiond/internal/forge/actions"
 	"actiond/internal/forge/github"
@@ -67,13 +66,13 @@ func (s *Service) sessionOf(id string) (copied session) {
 func (s *Service) Poll(ctx context.Context, timerID string) error {
 	id, _, _ := strings.Cut(timerID, "/")
 	w, err := s.load(ctx, id)
-	if fault.KindOf(err) == fault.NotFound || err == nil && (w.State != api.Watching || w.timerID() != timerID) {
+	if fault.KindOf(err) == fault.NotFound || err == nil && (w.State != actions.Watching || w.timerID() != timerID) {
 		return nil
 	} else if err != nil {
 		return err
 	}
 	var next actions.Watch
-	var found []api.Detection
+	var found []actions.Detection
 	client := s.sessionOf(id).client
 	if client != nil {
 		next, found = w.Step(ctx, client, time.Now())
@@ -88,7 +87,7 @@ func (s *Service) Poll(ctx context.Context, timerID string) error {
 			actions.Remember(ctx, detection.Diagnosis, s.engine.Record)
 		}
 	}
-	return s.change(ctx, id, func(stored *record) []api.Detection {
+	return s.change(ctx, id, func(stored *record) []actions.Detection {
 		stored.Watch, stored.Polls = next, w.Polls+1
 		if session := s.live[id]; client != nil {
 			session.client, session.returned = client, nil
@@ -99,7 +98,7 @@ func (s *Service) Poll(ctx context.Context, timerID string) error {
 
 // stepAfterRestart polls with the first credentials that work: a returning
 // caller's, then the daemon's own. It returns the client that has them.
-func (s *Service) stepAfterRestart(ctx context.Context, w record) (next actions.Watch, found []api.Detection, _ *github.Client) {
+func (s *Service) stepAfterRestart(ctx context.Context, w record) (next actions.Watch, found []actions.Detection, _ *github.Client) {
 	if github.Pause(ctx, time.Until(s.startedAt.Add(callerGrace))) != nil {
 		return w.Watch, nil, nil
 	}
@@ -113,14 +112,14 @@ func (s *Service) stepAfterRestart(ctx context.Context, w record) (next actions.
 		client, err := caller.Client(w.Repo)
 		if err != nil {
 			next = w.Watch
-			next.State, next.Status = api.WatchFailed, err.Error()
+			next.State, next.Status = actions.WatchFailed, err.Error()
 			continue
 		}
 		next, found = w.Step(ctx, client, time.Now())
-		if next.State != api.WatchFailed && next.Failures == 0 {
+		if next.State != actions.WatchFailed && next.Failures == 0 {
 			return next, found, client
 		}
-		if client.Close(); next.State != api.WatchFailed {
+		if client.Close(); next.State != actions.WatchFailed {
 			return next, nil, nil // an outage says nothing about the credentials
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/finding"
 	"actiond/internal/forge/actions"
 	"actiond/internal/store"
@@ -42,7 +41,7 @@ func (s *Service) load(ctx context.Context, id string) (record, error) {
 func (w record) timerID() string { return fmt.Sprintf("%s/%d", w.id, w.Polls) }
 
 // save stores a watch, what it has just found, and its next timer.
-func (s *Service) save(ctx context.Context, tx store.Tx, w record, found []api.Detection) (err error) {
+func (s *Service) save(ctx context.Context, tx store.Tx, w record, found []actions.Detection) (err error) {
 	row := store.Watch{ID: w.id, CreatedAt: w.createdAt}
 	if row.Detail, err = json.Marshal(w); err != nil {
 		return err
@@ -52,7 +51,7 @@ func (s *Service) save(ctx context.Context, tx store.Tx, w record, found []api.D
 			return err
 		}
 	}
-	if w.State == api.Watching {
+	if w.State == actions.Watching {
 		err = s.tasks.Add(ctx, tx.SQL, Task, w.timerID(), w.NextPoll)
 	} else {
 		row.EndedAt, err = time.Now(), tx.PruneWatches(ctx, keptEnded)
@@ -64,11 +63,11 @@ func (s *Service) save(ctx context.Context, tx store.Tx, w record, found []api.D
 }
 
 // change edits a watch unless it has ended, and wakes those who wait for it.
-func (s *Service) change(ctx context.Context, id string, edit func(*record) []api.Detection) error {
+func (s *Service) change(ctx context.Context, id string, edit func(*record) []actions.Detection) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	w, err := s.load(ctx, id)
-	if err != nil || w.State != api.Watching {
+	if err != nil || w.State != actions.Watching {
 		return err
 	}
 	found := edit(&w)
@@ -77,24 +76,24 @@ func (s *Service) change(ctx context.Context, id string, edit func(*record) []ap
 	}
 	session := s.live[w.id]
 	session.announce()
-	if w.State != api.Watching {
+	if w.State != actions.Watching {
 		session.close()
 		delete(s.live, w.id)
 	}
 	return nil
 }
 
-func (s *Service) viewAfter(ctx context.Context, w record, after int) (api.Watch, error) {
+func (s *Service) viewAfter(ctx context.Context, w record, after int) (View, error) {
 	after = min(after, w.Detected)
-	found, err := store.Detections[api.Detection](ctx, s.store.Queries, w.id, after, min(after+page, w.Detected))
+	found, err := store.Detections[actions.Detection](ctx, s.store.Queries, w.id, after, min(after+page, w.Detected))
 	return w.view(found), err
 }
 
-func (w record) view(found []api.Detection) api.Watch {
-	v := api.Watch{
+func (w record) view(found []actions.Detection) View {
+	v := View{
 		JobID: w.id, Repo: w.Repo.String(), Workflow: w.Options.Workflow, Branch: w.Options.Branch,
 		IntervalSeconds: w.Options.IntervalSeconds, TimeoutMinutes: w.Options.TimeoutMinutes, Once: !w.Options.Continuous,
-		Watching: w.State == api.Watching, State: w.State, Status: w.Status, Polls: w.Polls,
+		Watching: w.State == actions.Watching, State: w.State, Status: w.Status, Polls: w.Polls,
 		Detected: w.Detected, Detections: found, CreatedAt: w.createdAt.UTC(), Deadline: w.Deadline.UTC(),
 	}
 	v.Markdown = card(v)
@@ -102,7 +101,7 @@ func (w record) view(found []api.Detection) api.Watch {
 }
 
 // card has the diagnosis of the last detection only, to stay small.
-func card(w api.Watch) string {
+func card(w View) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "## CI watch: %s\n\n**State:** %s · job %s · every %d s, for at most %d min\n\n**Status:** %s\n",
 		finding.Code(w.Repo), w.State, finding.Code(w.JobID), w.IntervalSeconds, w.TimeoutMinutes, finding.Code(w.Status))

@@ -12,7 +12,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
 	"actiond/internal/forge/actions"
 	"actiond/internal/forge/github"
@@ -70,20 +69,20 @@ func (s *Service) Live() int {
 
 // Start takes the baseline before it returns, so that what fails afterwards is
 // seen, and wrong credentials or names are this call's error.
-func (s *Service) Start(ctx context.Context, request api.WatchRequest) (api.Watch, error) {
+func (s *Service) Start(ctx context.Context, request Request) (View, error) {
 	if request.Repo == "" && !filepath.IsAbs(request.Dir) {
-		return api.Watch{}, fault.New(fault.Usage, "give repo as OWNER/NAME, or dir as the absolute path of a clone")
+		return View{}, fault.New(fault.Usage, "give repo as OWNER/NAME, or dir as the absolute path of a clone")
 	}
 	if s.Live() >= maxLive {
-		return api.Watch{}, fault.New(fault.Conflict, "%d watches are live, which is the limit; cancel one of `actiond watch list`", maxLive)
+		return View{}, fault.New(fault.Conflict, "%d watches are live, which is the limit; cancel one of `actiond watch list`", maxLive)
 	}
 	caller, err := s.caller(request.Env)
 	if err != nil {
-		return api.Watch{}, err
+		return View{}, err
 	}
 	repo, _, err := github.Locate(ctx, request.Repo, request.Dir, caller.Env)
 	if err != nil {
-		return api.Watch{}, err
+		return View{}, err
 	}
 	options := actions.WatchOptions{
 		Branch: request.Branch, Workflow: request.Workflow, Continuous: request.Once != nil && !*request.Once,
@@ -91,13 +90,13 @@ func (s *Service) Start(ctx context.Context, request api.WatchRequest) (api.Watc
 	}
 	w := record{id: uuid.NewString(), createdAt: time.Now(), Site: siteOf(caller.Env), Polls: 1}
 	if w.Watch, err = actions.NewWatch(repo, options.WithDefaults(caller.Settings), w.createdAt); err != nil {
-		return api.Watch{}, err
+		return View{}, err
 	}
 	client, err := caller.Client(repo)
 	if err != nil {
-		return api.Watch{}, err
+		return View{}, err
 	}
-	if w.Watch, _ = w.Step(ctx, client, w.createdAt); w.State == api.WatchFailed {
+	if w.Watch, _ = w.Step(ctx, client, w.createdAt); w.State == actions.WatchFailed {
 		err = fault.New(fault.Usage, "%s", w.Status)
 	}
 	if err = cmp.Or(context.Cause(ctx), err); err == nil {
@@ -105,7 +104,7 @@ func (s *Service) Start(ctx context.Context, request api.WatchRequest) (api.Watc
 	}
 	if err != nil {
 		client.Close()
-		return api.Watch{}, err
+		return View{}, err
 	}
 	return w.view(nil), nil
 }
@@ -126,9 +125,9 @@ func (s *Service) add(ctx context.Context, w record, client *github.Client) erro
 }
 
 // List returns the live watches and the latest ended ones, the newest first.
-func (s *Service) List(ctx context.Context) ([]api.Watch, error) {
+func (s *Service) List(ctx context.Context) ([]View, error) {
 	rows, err := s.store.Watches(ctx)
-	watches := make([]api.Watch, len(rows))
+	watches := make([]View, len(rows))
 	for i := 0; i < len(rows) && err == nil; i++ {
 		var w record
 		w, err = recordOf(rows[i])
@@ -138,23 +137,23 @@ func (s *Service) List(ctx context.Context) ([]api.Watch, error) {
 }
 
 // Read returns a watch with its latest detections.
-func (s *Service) Read(ctx context.Context, id string) (api.Watch, error) {
+func (s *Service) Read(ctx context.Context, id string) (View, error) {
 	w, err := s.load(ctx, id)
 	if err != nil {
-		return api.Watch{}, err
+		return View{}, err
 	}
 	return s.viewAfter(ctx, w, w.Detected-page)
 }
 
 // Wait returns the first detections after wait.After, as soon as there is one,
 // the watch has ended or the time is up.
-func (s *Service) Wait(ctx context.Context, id string, wait api.WatchWait) (api.Watch, error) {
+func (s *Service) Wait(ctx context.Context, id string, wait Wait) (View, error) {
 	if wait.After < 0 || wait.TimeoutSeconds < 0 {
-		return api.Watch{}, fault.New(fault.Usage, "after and timeoutSeconds cannot be negative")
+		return View{}, fault.New(fault.Usage, "after and timeoutSeconds cannot be negative")
 	}
 	w, err := s.load(ctx, id)
 	if err != nil {
-		return api.Watch{}, err
+		return View{}, err
 	}
 	var timeUp <-chan time.Time
 	if wait.TimeoutSeconds > 0 {
@@ -163,9 +162,9 @@ func (s *Service) Wait(ctx context.Context, id string, wait api.WatchWait) (api.
 	for waiting := true; ; {
 		changed := s.attend(w, wait.Env)
 		if w, err = s.load(ctx, w.id); err != nil {
-			return api.Watch{}, err
+			return View{}, err
 		}
-		if !waiting || w.State != api.Watching || w.Detected > wait.After {
+		if !waiting || w.State != actions.Watching || w.Detected > wait.After {
 			return s.viewAfter(ctx, w, wait.After)
 		}
 		select {
@@ -173,17 +172,17 @@ func (s *Service) Wait(ctx context.Context, id string, wait api.WatchWait) (api.
 		case <-timeUp:
 			waiting = false
 		case <-s.ctx.Done():
-			return api.Watch{}, engine.ErrShutdown
+			return View{}, engine.ErrShutdown
 		case <-ctx.Done():
-			return api.Watch{}, context.Cause(ctx)
+			return View{}, context.Cause(ctx)
 		}
 	}
 }
 
 // Cancel ends a watch. One that has ended stays as it is.
-func (s *Service) Cancel(ctx context.Context, id string) (api.Watch, error) {
+func (s *Service) Cancel(ctx context.Context, id string) (View, error) {
 	if err := s.kill(ctx, id, "cancelled"); err != nil {
-		return api.Watch{}, err
+		return View{}, err
 	}
 	return s.Read(ctx, id)
 }
@@ -200,8 +199,8 @@ func (s *Service) CancelAll(ctx context.Context, reason string) error {
 }
 
 func (s *Service) kill(ctx context.Context, id, reason string) error {
-	return s.change(ctx, id, func(w *record) []api.Detection {
-		w.State, w.Status = api.WatchKilled, reason
+	return s.change(ctx, id, func(w *record) []actions.Detection {
+		w.State, w.Status = actions.WatchKilled, reason
 		return nil
 	})
 }

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"slices"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/check"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/usertext"
+	"actiond/internal/door/api"
 	"actiond/internal/ecosystem/builtin"
 	"actiond/internal/run/engine"
 	"actiond/internal/run/plugin"

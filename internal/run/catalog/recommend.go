@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/check"
 	"actiond/internal/core/fault"
+	"actiond/internal/door/api"
 	"actiond/internal/ecosystem/builtin"
 	"actiond/internal/sys/git"
 )

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/check"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/usertext"
+	"actiond/internal/door/api"
 	"actiond/internal/ecosystem/builtin"
 	"actiond/internal/run/plugin"
 	"actiond/internal/sys/config"
@@ -87,7 +87,7 @@ func (cat *Catalog) CreatePlugin(ctx context.Context, entry api.PluginEntry) (ap
 	if strings.TrimSpace(entry.Command) == "" {
 		return api.PluginChange{}, fault.New(fault.Usage, "a plugin needs a command")
 	}
-	return api.PluginChange{Status: "created", Name: entry.Name}, cat.storeEntry(ctx, entry.Name, entry.PluginKeys)
+	return api.PluginChange{Status: "created", Name: entry.Name}, cat.storeEntry(ctx, entry.Name, entry.Plugin)
 }
 
 // UpdatePlugin sets the keys that are given. Of a built-in or a manifest's plugin, only enabled and triggers change.

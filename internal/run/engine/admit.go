@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/check"
 	"actiond/internal/core/memo"
+	"actiond/internal/core/verdict"
 	"actiond/internal/run/plan"
 	"actiond/internal/store"
 	"actiond/internal/sys/config"
@@ -28,16 +28,16 @@ type draft struct {
 	live   *liveRun    // nil when nothing is left to run
 }
 
-func (e *Engine) admitOne(ctx context.Context, d *draft) (api.Run, error) {
+func (e *Engine) admitOne(ctx context.Context, d *draft) (verdict.Run, error) {
 	runs, err := e.admit(ctx, []*draft{d})
 	if err != nil {
-		return api.Run{}, err
+		return verdict.Run{}, err
 	}
 	return runs[0], nil
 }
 
 // admit joins, answers or starts each draft. One transaction stores them all.
-func (e *Engine) admit(ctx context.Context, drafts []*draft) ([]api.Run, error) {
+func (e *Engine) admit(ctx context.Context, drafts []*draft) ([]verdict.Run, error) {
 	e.admitting.Lock()
 	defer e.admitting.Unlock()
 	var err error
@@ -59,7 +59,7 @@ func (e *Engine) admit(ctx context.Context, drafts []*draft) ([]api.Run, error) 
 		}
 		e.changes.publish(d.run.ID)
 	}
-	runs := make([]api.Run, len(drafts))
+	runs := make([]verdict.Run, len(drafts))
 	for i := 0; i < len(drafts) && err == nil; i++ {
 		if d := drafts[i]; d.joined != "" {
 			runs[i], err = e.view(ctx, store.Target{RunID: d.joined})

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/verdict"
+	"actiond/internal/door/api"
 	"actiond/internal/store"
 	"actiond/internal/sys/environ"
 	"actiond/internal/sys/world"

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/verdict"
 	"actiond/internal/store"
@@ -24,7 +23,7 @@ func (e *Engine) Detach(runID string) {
 
 // Abandon cancels a run for a follower that has lost interest, unless someone
 // else wants its verdict.
-func (e *Engine) Abandon(ctx context.Context, runID string) (api.Run, error) {
+func (e *Engine) Abandon(ctx context.Context, runID string) (verdict.Run, error) {
 	if live := e.liveRun(runID); live != nil {
 		var shared bool
 		if live.update(func() { shared = live.detached || live.followers > 1 }); !shared {
@@ -36,19 +35,19 @@ func (e *Engine) Abandon(ctx context.Context, runID string) (api.Run, error) {
 }
 
 // Cancel stops a job or a run, and returns once it has stopped.
-func (e *Engine) Cancel(ctx context.Context, id string, cause error) (api.Run, error) {
+func (e *Engine) Cancel(ctx context.Context, id string, cause error) (verdict.Run, error) {
 	target, run, jobs, err := e.store.Find(ctx, id)
 	if err != nil {
-		return api.Run{}, err
+		return verdict.Run{}, err
 	}
 	if !slices.ContainsFunc(jobs, store.Job.Unfinished) {
-		return api.Run{}, fault.New(fault.Conflict, "%s has already ended", id)
+		return verdict.Run{}, fault.New(fault.Conflict, "%s has already ended", id)
 	}
 	result, live := verdict.Result{Outcome: verdict.Cancelled, Reason: cause.Error()}, e.liveRun(run.ID)
 	if live != nil {
 		live.cancel(target.JobID, cause)
 	} else if run, err = e.store.Run(ctx, run.ID); err != nil { // it may just have paused
-		return api.Run{}, err
+		return verdict.Run{}, err
 	}
 	switch {
 	case live != nil || run.Paused:
@@ -63,7 +62,7 @@ func (e *Engine) Cancel(ctx context.Context, id string, cause error) (api.Run, e
 		err = errors.Join(os.WriteFile(request, nil, 0o600), e.cancelHeld(ctx, target, result))
 	}
 	if err != nil {
-		return api.Run{}, err
+		return verdict.Run{}, err
 	}
 	return e.Follow(ctx, id, nil, nil)
 }

@@ -29,7 +29,7 @@ import (
 const maxReports = 200
 
 // diagnose explains a job that ran and did not pass. It returns nil for any other.
-func (a *attempt) diagnose(job executor.Job, result verdict.Result, subject store.Subject) *finding.Job {
+func (a *attempt) diagnose(job executor.Item, result verdict.Result, subject store.Subject) *finding.Explanation {
 	cleanExit := result.ExitCode == nil || *result.ExitCode == 0
 	if result.Outcome != verdict.Failed && (result.Outcome != verdict.Error || cleanExit) || a.ctx.Err() != nil {
 		return nil
@@ -50,7 +50,7 @@ func (a *attempt) diagnose(job executor.Job, result verdict.Result, subject stor
 }
 
 // analyze reads a job's log with all that the history tells about it.
-func (e *Engine) analyze(ctx context.Context, run store.Run, job store.Job, options diagnose.Options) (finding.Job, error) {
+func (e *Engine) analyze(ctx context.Context, run store.Run, job store.Job, options diagnose.Options) (finding.Explanation, error) {
 	options.Name, options.Root, options.Dir, options.Command = job.Name, job.Subject.Workspace, job.Subject.Dir, job.Subject.Command
 	options.Failed, options.TimedOut = true, job.TimedOut
 	if job.ExitCode != nil {
@@ -118,7 +118,7 @@ func listFiles(ctx context.Context, repo *git.Repo, id, earlierID string) (all, 
 }
 
 // hintWithheld points out a variable that the caller has, the check lacks and the log names.
-func hintWithheld(diagnosis *finding.Job, withheld []string) {
+func hintWithheld(diagnosis *finding.Explanation, withheld []string) {
 	const shortestName = 4 // shorter ones are ordinary words too often
 	if len(diagnosis.Signatures) == 0 {
 		return
@@ -143,7 +143,7 @@ func (e *Engine) Diagnose(ctx context.Context, id string, maxLines, maxChars int
 	if target.JobID != "" && jobs[0].Unfinished() {
 		return finding.Diagnosis{}, fault.New(fault.Conflict, "%s has not ended; `actiond wait %s` waits for it", jobs[0].Name, id)
 	}
-	var explained []finding.Job
+	var explained []finding.Explanation
 	for _, job := range jobs {
 		if job.Status != verdict.StatusFailed && target.JobID == "" {
 			continue
@@ -174,7 +174,7 @@ func unjudged(jobs []store.Job) (notes []string) {
 	return notes
 }
 
-func (e *Engine) rediagnose(ctx context.Context, run store.Run, job store.Job, budget diagnose.Options) (finding.Job, error) {
+func (e *Engine) rediagnose(ctx context.Context, run store.Run, job store.Job, budget diagnose.Options) (finding.Explanation, error) {
 	if job.Diagnosis == nil {
 		// Without a log to explain, the reason is all there is.
 		budget.Name, budget.Failed = job.Name, job.Status == verdict.StatusFailed

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"actiond/internal/core/verdict"
+	"actiond/internal/core/phrase"
 	"actiond/internal/sys/environ"
 	"actiond/internal/sys/git"
 )
@@ -49,7 +49,7 @@ func (a *attempt) findEdits(ctx context.Context, caller environ.Env) (found edit
 		} else if len(files) > 0 {
 			found.files = append(found.files, files...)
 			const note = "%s changed during the run (%s), and this verdict is on the earlier one; check again"
-			found.notes = append(found.notes, fmt.Sprintf(note, name, verdict.Shorten(files)))
+			found.notes = append(found.notes, fmt.Sprintf(note, name, phrase.List(files)))
 		}
 	}
 	return found

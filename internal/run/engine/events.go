@@ -12,10 +12,11 @@ import (
 
 	"github.com/google/uuid"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/check"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/verdict"
+	"actiond/internal/door/api"
+	"actiond/internal/forge/lgh"
 	"actiond/internal/logs/daemonlog"
 	"actiond/internal/store"
 	"actiond/internal/sys/git"
@@ -36,7 +37,7 @@ type Event struct {
 	Dir     string
 	Project string // the working copy whose settings apply, if not Dir's own
 	Unknown error  // why the door found no Dir
-	Changes []api.Change
+	Changes []git.RefChange
 	Raw     json.RawMessage // for plugins; empty has one made up
 	Env     []string        // the caller's, if there is one
 }
@@ -48,7 +49,7 @@ type inbox struct {
 }
 
 // ReceivePush is Receive for a repository's own hook.
-func (e *Engine) ReceivePush(ctx context.Context, request api.PushRequest) ([]api.Run, error) {
+func (e *Engine) ReceivePush(ctx context.Context, request api.PushRequest) ([]verdict.Run, error) {
 	if !filepath.IsAbs(request.Dir) {
 		return nil, fault.New(fault.Usage, "dir must be the absolute path of the repository, not %q", request.Dir)
 	}
@@ -58,13 +59,13 @@ func (e *Engine) ReceivePush(ctx context.Context, request api.PushRequest) ([]ap
 
 // Receive gives each ref of an event a run, and stops the runs that the event
 // has made pointless. An event that has runs already gets no more.
-func (e *Engine) Receive(ctx context.Context, event Event) ([]api.Run, error) {
+func (e *Engine) Receive(ctx context.Context, event Event) ([]verdict.Run, error) {
 	e.inbox.mu.Lock()
 	defer e.inbox.mu.Unlock()
 	if runs, err := e.runsOf(ctx, event.ID); err != nil || len(runs) > 0 {
 		return runs, err
 	}
-	e.log.Info("event received", daemonlog.Event.Attr(), "event_id", event.ID, "type", cmp.Or(event.Type, api.EventPush), "repo", event.Repo, "refs", len(event.Changes))
+	e.log.Info("event received", daemonlog.Event.Attr(), "event_id", event.ID, "type", cmp.Or(event.Type, lgh.EventPush), "repo", event.Repo, "refs", len(event.Changes))
 	runs, err := e.adoptExpected(ctx, event)
 	if err == nil && len(runs) == 0 {
 		runs, err = e.SubmitPushes(ctx, pushesOf(event))
@@ -76,9 +77,9 @@ func (e *Engine) Receive(ctx context.Context, event Event) ([]api.Run, error) {
 }
 
 // runsOf returns the runs of an event, the newest first.
-func (e *Engine) runsOf(ctx context.Context, eventID string) ([]api.Run, error) {
+func (e *Engine) runsOf(ctx context.Context, eventID string) ([]verdict.Run, error) {
 	runs, err := e.store.Runs(ctx, store.RunFilter{EventID: eventID})
-	views := make([]api.Run, len(runs))
+	views := make([]verdict.Run, len(runs))
 	for i := 0; i < len(runs) && err == nil; i++ {
 		views[i], err = e.view(ctx, store.Target{RunID: runs[i].ID})
 	}
@@ -88,23 +89,23 @@ func (e *Engine) runsOf(ctx context.Context, eventID string) ([]api.Run, error) 
 func pushesOf(event Event) (pushes []Push) {
 	base := Push{
 		Dir: event.Dir, Project: event.Project, RepoName: event.Repo, EventID: event.ID, Event: event.Raw, Env: event.Env, Unknown: event.Unknown,
-		On: check.OnPush, Trigger: api.EventPush,
+		On: check.OnPush, Trigger: lgh.EventPush,
 	}
-	of := func(change api.Change) Push {
+	of := func(change git.RefChange) Push {
 		push := base
 		if push.Ref = change.Ref; change.HasCode() {
 			push.Commit = change.New
 		}
 		if change.IsTag() {
-			push.On, push.Trigger = check.OnTag, api.EventTag
+			push.On, push.Trigger = check.OnTag, lgh.EventTag
 		}
 		return push
 	}
-	withCode := slices.DeleteFunc(slices.Clone(event.Changes), func(change api.Change) bool { return !change.HasCode() })
+	withCode := slices.DeleteFunc(slices.Clone(event.Changes), func(change git.RefChange) bool { return !change.HasCode() })
 	// Branches come first, so that old tags cannot crowd them out.
 	withCode = slices.Concat(
-		slices.DeleteFunc(slices.Clone(withCode), api.Change.IsTag),
-		slices.DeleteFunc(withCode, func(change api.Change) bool { return !change.IsTag() }))
+		slices.DeleteFunc(slices.Clone(withCode), git.RefChange.IsTag),
+		slices.DeleteFunc(withCode, func(change git.RefChange) bool { return !change.IsTag() }))
 	for _, change := range withCode[:min(len(withCode), maxEventRefs)] {
 		pushes = append(pushes, of(change))
 	}
@@ -127,7 +128,7 @@ func pushesOf(event Event) (pushes []Push) {
 func (e *Engine) supersede(ctx context.Context, event Event) error {
 	unfinished, err := e.store.Runs(ctx, store.RunFilter{Unfinished: true})
 	for _, run := range unfinished {
-		pushed := slices.ContainsFunc(event.Changes, func(change api.Change) bool { return change.Ref == run.Ref && !change.IsTag() })
+		pushed := slices.ContainsFunc(event.Changes, func(change git.RefChange) bool { return change.Ref == run.Ref && !change.IsTag() })
 		// Events can arrive out of order, and repositories can share a name. So
 		// the run's own repository is asked whether the branch has left its commit.
 		if !pushed || run.RepoName != event.Repo || run.EventID == "" || run.EventID == event.ID || !e.movedOn(ctx, run, event) {
@@ -155,7 +156,7 @@ func (e *Engine) movedOn(ctx context.Context, run store.Run, event Event) bool {
 
 // ExpectPush has the next push of the run's commit to the run's ref adopt the
 // run. The cache could not do that: the daemon's environment is not the caller's.
-func (e *Engine) ExpectPush(ctx context.Context, id string) (api.Run, error) {
+func (e *Engine) ExpectPush(ctx context.Context, id string) (verdict.Run, error) {
 	run, err := e.Run(ctx, id)
 	if err != nil {
 		return run, err
@@ -172,10 +173,10 @@ func (e *Engine) ExpectPush(ctx context.Context, id string) (api.Run, error) {
 	return run, nil
 }
 
-func (e *Engine) adoptExpected(ctx context.Context, event Event) ([]api.Run, error) {
+func (e *Engine) adoptExpected(ctx context.Context, event Event) ([]verdict.Run, error) {
 	for id, deadline := range e.inbox.expected {
 		run, err := e.Run(ctx, id)
-		cancelled := slices.ContainsFunc(run.Jobs, func(job api.RunJob) bool { return job.Outcome == verdict.Cancelled })
+		cancelled := slices.ContainsFunc(run.Jobs, func(job verdict.Job) bool { return job.Outcome == verdict.Cancelled })
 		if err != nil || cancelled || time.Now().After(deadline) {
 			delete(e.inbox.expected, id)
 			continue
@@ -195,7 +196,7 @@ func (e *Engine) adoptExpected(ctx context.Context, event Event) ([]api.Run, err
 		if adopted {
 			e.Detach(id)
 			e.changes.publish(id)
-			return []api.Run{run}, nil
+			return []verdict.Run{run}, nil
 		}
 	}
 	return nil, nil

@@ -11,7 +11,7 @@ import (
 )
 
 // excuse turns a failure into an error if the check has missed something that lies beside the user's checkout.
-func (a *attempt) excuse(job executor.Job, result verdict.Result, workspace string) verdict.Result {
+func (a *attempt) excuse(job executor.Item, result verdict.Result, workspace string) verdict.Result {
 	if result.Outcome != verdict.Failed && result.FailedSetup == "" || result.TimedOut {
 		return result
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/verdict"
 	"actiond/internal/run/plan"
 	"actiond/internal/store"
@@ -16,10 +15,10 @@ const FollowPoll = 500 * time.Millisecond
 // Follow waits for the verdict on a run, or on one job. progress, if not nil,
 // hears the state at once, and of each change for as long as it asks for more.
 // env brings back the secrets that a restart has lost.
-func (e *Engine) Follow(ctx context.Context, id string, env []string, progress func(api.Run) (more bool)) (api.Run, error) {
+func (e *Engine) Follow(ctx context.Context, id string, env []string, progress func(verdict.Run) (more bool)) (verdict.Run, error) {
 	target, err := e.store.Resolve(ctx, id)
 	if err != nil {
-		return api.Run{}, err
+		return verdict.Run{}, err
 	}
 	changes, unsubscribe := e.Subscribe(target.RunID)
 	defer unsubscribe()
@@ -35,7 +34,7 @@ func (e *Engine) Follow(ctx context.Context, id string, env []string, progress f
 	for {
 		run, jobs, err := e.store.Load(ctx, target)
 		if err != nil {
-			return api.Run{}, err
+			return verdict.Run{}, err
 		}
 		if live != nil && len(env) > 0 {
 			live.setCaller(plan.Caller(e.callerEnv(env), run.Location))

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/check"
+	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
 	"actiond/internal/run/plan"
 	"actiond/internal/run/policy"
@@ -92,7 +92,7 @@ func (e *Engine) advance(checks []plan.Check, jobs []store.Job, treeChanged bool
 func (e *Engine) step(checks []plan.Check, jobs []store.Job, i int, positions []int, patience time.Duration) {
 	c, job, now := checks[i], &jobs[i], time.Now()
 	judgesPolicy := c.Kind == check.Gate && c.Name == check.PolicyGateName
-	var evidence []policy.Job
+	var evidence []policy.Evidence
 	for _, p := range positions {
 		before := jobs[p]
 		needed := slices.Contains(c.Needs, before.Name) && before.Outcome != verdict.Passed && checks[p].Skip == ""
@@ -100,14 +100,14 @@ func (e *Engine) step(checks []plan.Check, jobs []store.Job, i int, positions []
 			job.End(verdict.Blocked(before.Name, before.Result), now)
 			return
 		}
-		evidence = append(evidence, policy.Job{Result: before.Result, Name: before.Name, Kind: before.Kind})
+		evidence = append(evidence, policy.Evidence{Result: before.Result, Name: before.Name, Kind: before.Kind})
 	}
 	switch {
 	case awaitsApproval(*job):
 		expireIfDue(job)
 	case c.Approval && job.Approval == nil:
 		job.Status, job.ExpiresAt = verdict.StatusNeedsApproval, now.Add(patience)
-		job.Progress = fmt.Sprintf("`actiond approve %s` before %s", api.ShortID(job.ID), job.ExpiresAt.Format("2006-01-02 15:04 MST"))
+		job.Progress = fmt.Sprintf("`actiond approve %s` before %s", phrase.ShortID(job.ID), job.ExpiresAt.Format("2006-01-02 15:04 MST"))
 	case judgesPolicy:
 		job.End(e.keepDecision(job.ID, policy.Judge(c.Policy, evidence)), now)
 	case c.Kind == check.Gate:
@@ -135,7 +135,7 @@ func (e *Engine) keepDecision(jobID string, result verdict.Result) verdict.Resul
 
 func expireIfDue(job *store.Job) (expired bool) {
 	if expired = awaitsApproval(*job) && !time.Now().Before(job.ExpiresAt); expired {
-		job.End(verdict.Errorf("its approval expired; `actiond retry %s` asks again", api.ShortID(job.ID)), time.Now())
+		job.End(verdict.Errorf("its approval expired; `actiond retry %s` asks again", phrase.ShortID(job.ID)), time.Now())
 		job.Decision = "expired"
 	}
 	return expired

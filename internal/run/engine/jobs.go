@@ -8,8 +8,8 @@ import (
 
 	"github.com/google/uuid"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/check"
+	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
 	"actiond/internal/run/plan"
 	"actiond/internal/store"
@@ -70,7 +70,7 @@ func reusable(checks []plan.Check, passes map[string]store.Job) map[string]bool 
 
 // echo records what asked for the run.
 func echo(run store.Run) verdict.Result {
-	summary := fmt.Sprintf("%s: %s at %s in %s", run.Trigger, cmp.Or(run.Ref, "HEAD"), cmp.Or(api.ShortID(run.Commit.ID), "no commit"), run.RepoName)
+	summary := fmt.Sprintf("%s: %s at %s in %s", run.Trigger, cmp.Or(run.Ref, "HEAD"), cmp.Or(phrase.ShortID(run.Commit.ID), "no commit"), run.RepoName)
 	if run.EventID != "" {
 		summary += ", event " + run.EventID
 	}
@@ -87,7 +87,7 @@ func judge(run store.Run, jobs []store.Job) verdict.Verdict {
 	}
 	result := verdict.Judge(judged, run.Changed).Because(run.Unchecked)
 	if i := slices.IndexFunc(jobs, awaitsApproval); i >= 0 && run.Paused && result.Verification == verdict.Unknown {
-		result.Summary = fmt.Sprintf("%s needs approval; `actiond approve %s` lets it go on", jobs[i].Name, api.ShortID(jobs[i].ID))
+		result.Summary = fmt.Sprintf("%s needs approval; `actiond approve %s` lets it go on", jobs[i].Name, phrase.ShortID(jobs[i].ID))
 	}
 	result.Summary += leftOut(run.View)
 	return result

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/finding"
+	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
 	"actiond/internal/store"
 	"actiond/internal/sys/git"
@@ -71,7 +71,7 @@ func (e *Engine) recordFailure(ctx context.Context, tx store.Tx, run store.Run, 
 	return e.record(ctx, tx, job.Diagnosis, finding.Sighting{Source: run.ID, Repo: run.RepoName, Check: job.Name, Place: job.ID, At: job.EndedAt})
 }
 
-func (e *Engine) record(ctx context.Context, tx store.Tx, diagnosis *finding.Job, seen finding.Sighting) error {
+func (e *Engine) record(ctx context.Context, tx store.Tx, diagnosis *finding.Explanation, seen finding.Sighting) error {
 	if settings, _ := e.settings(); !settings.LedgerEnabled {
 		return nil
 	}
@@ -94,7 +94,7 @@ func (e *Engine) recordPass(ctx context.Context, tx store.Tx, run *store.Run, jo
 	if err != nil || len(failures) == 0 {
 		return err
 	}
-	run.Notes = append(run.Notes, fmt.Sprintf("%s is flaky: it failed on these same inputs in job %s", job.Name, api.ShortID(failures[0].ID)))
+	run.Notes = append(run.Notes, fmt.Sprintf("%s is flaky: it failed on these same inputs in job %s", job.Name, phrase.ShortID(failures[0].ID)))
 	for _, failure := range failures {
 		for _, id := range signatureIDs(failure) {
 			if err := tx.MarkFlaky(ctx, id, run.ID); err != nil {
@@ -106,7 +106,7 @@ func (e *Engine) recordPass(ctx context.Context, tx store.Tx, run *store.Run, jo
 }
 
 // Record enters the findings of an outside log in the ledger, and returns them with their history.
-func (e *Engine) Record(ctx context.Context, report api.Report) (finding.Job, error) {
+func (e *Engine) Record(ctx context.Context, report finding.Sighted) (finding.Explanation, error) {
 	report.Sighting.At = time.Now()
 	err := e.store.Write(ctx, func(tx store.Tx) error { return e.record(ctx, tx, &report.Job, report.Sighting) })
 	return report.Job, err

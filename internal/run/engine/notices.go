@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"actiond/internal/core/api"
+	"actiond/internal/core/verdict"
 	"actiond/internal/store"
 )
 
@@ -46,7 +46,7 @@ func (h *hub) publish(runID string) {
 
 // Notice tells an observer of a run. Run.Running is false once it has ended.
 type Notice struct {
-	Run     api.Run
+	Run     verdict.Run
 	EventID string
 	Trigger string
 	On      string // check.OnPush or check.OnTag

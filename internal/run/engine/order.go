@@ -46,7 +46,7 @@ func (a *attempt) order(caller environ.Env, lost []string) executor.Order {
 	blocked, ready := map[string]bool{}, runnable(w.Plan.Checks, a.jobs)
 	for i, c := range w.Plan.Checks {
 		stored := a.jobs[i]
-		job := executor.Job{ID: stored.ID, Check: c, Ctx: a.live.jobs[stored.ID].ctx}
+		job := executor.Item{ID: stored.ID, Check: c, Ctx: a.live.jobs[stored.ID].ctx}
 		started := !stored.StartedAt.IsZero()
 		blocker := slices.IndexFunc(c.Needs, func(need string) bool { return blocked[need] })
 		switch missing := lostBy(w.Plan, c, lost); {
@@ -117,7 +117,7 @@ func lostBy(planned plan.Plan, c plan.Check, lost []string) []string {
 	return slices.DeleteFunc(slices.Clone(lost), func(name string) bool { _, ok := used[name]; return !ok })
 }
 
-func (a *attempt) reset(job executor.Job) {
+func (a *attempt) reset(job executor.Item) {
 	_ = disk.RemoveAll(a.home.Job(job.ID)) // what stays is overwritten
 	a.change(job.ID, func(_ store.Tx, stored *store.Job) error {
 		stored.Result, stored.Status, stored.Progress = verdict.Result{}, verdict.StatusPending, ""

@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/check"
 	"actiond/internal/core/fault"
 	"actiond/internal/run/plugin"
@@ -67,7 +66,7 @@ func (e *Engine) Inventory(ctx context.Context, dir string, inspect func(*git.Tr
 	defer repo.Close()
 	v.Project = repo.Project()
 	v.Set = v.For(v.Project, repo.Name())
-	var request api.CheckRequest
+	var request Request
 	if repo.Root == "" {
 		request.Rev = "HEAD"
 	}

@@ -35,7 +35,7 @@ func (a *attempt) change(jobID string, edit func(store.Tx, *store.Job) error) {
 }
 
 // Waiting implements executor.Observer.
-func (a *attempt) Waiting(job executor.Job, reason string) {
+func (a *attempt) Waiting(job executor.Item, reason string) {
 	a.change(job.ID, func(_ store.Tx, stored *store.Job) error {
 		if stored.Unfinished() {
 			stored.Progress = reason
@@ -45,7 +45,7 @@ func (a *attempt) Waiting(job executor.Job, reason string) {
 }
 
 // Started implements executor.Observer.
-func (a *attempt) Started(job executor.Job) {
+func (a *attempt) Started(job executor.Item) {
 	a.change(job.ID, func(_ store.Tx, stored *store.Job) error {
 		stored.Status, stored.StartedAt, stored.Progress = verdict.StatusRunning, time.Now(), ""
 		return nil
@@ -53,7 +53,7 @@ func (a *attempt) Started(job executor.Job) {
 }
 
 // Finished implements executor.Observer.
-func (a *attempt) Finished(job executor.Job, result verdict.Result, workspace string) {
+func (a *attempt) Finished(job executor.Item, result verdict.Result, workspace string) {
 	now := time.Now()
 	result = a.excuse(job, result, workspace)
 	ran := job.Check.Check

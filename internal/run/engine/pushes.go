@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/check"
+	"actiond/internal/core/verdict"
 	"actiond/internal/store"
 	"actiond/internal/sys/git"
 )
@@ -30,7 +30,7 @@ type Push struct {
 
 // SubmitPushes starts a run for each push, and makes them all visible at once.
 // Each has a job: echo, or an error that says why nothing could be checked.
-func (e *Engine) SubmitPushes(ctx context.Context, pushes []Push) ([]api.Run, error) {
+func (e *Engine) SubmitPushes(ctx context.Context, pushes []Push) ([]verdict.Run, error) {
 	drafts := make([]*draft, len(pushes))
 	for i, push := range pushes {
 		drafts[i] = e.draftPush(ctx, push)
@@ -65,7 +65,7 @@ func (e *Engine) draftPush(ctx context.Context, push Push) *draft {
 		return e.refusal(s, err)
 	}
 	defer s.repo.Close()
-	snapshot, err := takeSnapshot(ctx, s.repo, api.CheckRequest{Rev: push.Commit, Ref: push.Ref}, nil)
+	snapshot, err := takeSnapshot(ctx, s.repo, Request{Rev: push.Commit, Ref: push.Ref}, nil)
 	if err != nil {
 		return e.refusal(s, err)
 	}

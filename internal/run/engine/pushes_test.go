@@ -62,7 +62,7 @@ func TestEveryPushGetsAJob(t *testing.T) {
 	}
 	for i, c := range cases {
 		run := runs[i]
-		if len(run.Jobs) != 1 || run.Jobs[0].Plugin != c.job || !strings.Contains(run.Jobs[0].Reason, c.why) || run.Verification != verdict.Unknown || run.Repo != "demo" {
+		if len(run.Jobs) != 1 || run.Jobs[0].Name != c.job || !strings.Contains(run.Jobs[0].Reason, c.why) || run.Verification != verdict.Unknown || run.Repo != "demo" {
 			t.Errorf("push %d: want one %s job saying %q, got %+v", i, c.job, c.why, run)
 		}
 		if notices[i].Run.RunID != run.RunID || notices[i].EventID != "e1" {

@@ -29,7 +29,7 @@ func (e *Engine) Fleet() *fleet.Fleet { return e.fleet }
 
 // part is jobs that must share a workspace, and the labels that they ask of a worker.
 type part struct {
-	jobs   []executor.Job
+	jobs   []executor.Item
 	labels []string
 }
 
@@ -62,14 +62,14 @@ func (a *attempt) distribute(ctx context.Context, order executor.Order) ([]strin
 	return slices.Compact(changed), failure
 }
 
-func share(order executor.Order, jobs []executor.Job) executor.Order {
+func share(order executor.Order, jobs []executor.Item) executor.Order {
 	order.Repo, order.Jobs = order.Repo.Copy(), jobs
 	return order
 }
 
 // divide keeps the jobs here unless they ask for labels, a worker is
 // connected, or this machine has no slots.
-func (a *attempt) divide(order executor.Order) (here []executor.Job, parts []part) {
+func (a *attempt) divide(order executor.Order) (here []executor.Item, parts []part) {
 	preferWorkers := a.fleet.Offers(nil) || a.noSlots.Load()
 	if a.staged {
 		// Every stage of the run must go the same way, to find the last one's outputs.
@@ -88,7 +88,7 @@ func (a *attempt) divide(order executor.Order) (here []executor.Job, parts []par
 }
 
 // connected groups the jobs that `needs` joins, each group in the plan's order.
-func connected(jobs []executor.Job) (parts []part) {
+func connected(jobs []executor.Item) (parts []part) {
 	groups := map[string]int{}
 	for i, job := range jobs {
 		groups[job.Check.Name] = i
@@ -117,7 +117,7 @@ func labelsOf(checks []plan.Check) (labels []string) {
 }
 
 // tiedHere names a job that only the daemon's machine can run.
-func tiedHere(jobs []executor.Job) string {
+func tiedHere(jobs []executor.Item) string {
 	for _, job := range jobs {
 		if job.Check.Plugin != nil || job.Check.Workflow != nil {
 			return job.Check.Name
@@ -158,7 +158,7 @@ func (a *attempt) executeRemotely(ctx context.Context, order executor.Order, lab
 }
 
 // whileAnyLives returns a context that ends once all the jobs are cancelled.
-func whileAnyLives(ctx context.Context, jobs []executor.Job) (context.Context, context.CancelFunc) {
+func whileAnyLives(ctx context.Context, jobs []executor.Item) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
 	go func() {
 		defer cancel()
@@ -172,14 +172,14 @@ func whileAnyLives(ctx context.Context, jobs []executor.Job) (context.Context, c
 	return ctx, cancel
 }
 
-func (a *attempt) stateOf(job executor.Job) store.Job {
+func (a *attempt) stateOf(job executor.Item) store.Job {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.jobs[slices.IndexFunc(a.jobs, func(stored store.Job) bool { return stored.ID == job.ID })]
 }
 
 // giveUpOn ends the jobs, their fresh passes too, since nobody saw whether the tree stayed as it was.
-func (a *attempt) giveUpOn(jobs []executor.Job, cause error) {
+func (a *attempt) giveUpOn(jobs []executor.Item, cause error) {
 	for _, job := range jobs {
 		switch stored := a.stateOf(job); {
 		case stored.Unfinished() && job.Ctx.Err() != nil:
@@ -191,7 +191,7 @@ func (a *attempt) giveUpOn(jobs []executor.Job, cause error) {
 }
 
 // takeBack returns those of a lost worker's jobs that must run again.
-func (a *attempt) takeBack(jobs []executor.Job, cause error) (again []executor.Job) {
+func (a *attempt) takeBack(jobs []executor.Item, cause error) (again []executor.Item) {
 	dropped := map[string]bool{}
 	for _, job := range jobs {
 		stored := a.stateOf(job)
@@ -199,7 +199,7 @@ func (a *attempt) takeBack(jobs []executor.Job, cause error) (again []executor.J
 		switch {
 		case !stored.Unfinished() && !unconfirmed(stored):
 		case !stored.StartedAt.IsZero() && job.Check.HasEffects():
-			a.giveUpOn([]executor.Job{job}, fmt.Errorf("%w; the job may have had effects, so it runs again only on `actiond retry`", cause))
+			a.giveUpOn([]executor.Item{job}, fmt.Errorf("%w; the job may have had effects, so it runs again only on `actiond retry`", cause))
 		case blocker >= 0:
 			a.Finished(job, a.blockedBy(job.Check.Needs[blocker]), "")
 		default:
@@ -214,10 +214,10 @@ func (a *attempt) takeBack(jobs []executor.Job, cause error) (again []executor.J
 
 // Assigned implements fleet.Observer. Only passes earned with this worker's
 // platform and tools are reused, and only if they cover every job.
-func (a *attempt) Assigned(jobs []executor.Job, worker string, keys []string) (run bool) {
+func (a *attempt) Assigned(jobs []executor.Item, worker string, keys []string) (run bool) {
 	passes, err := a.store.Passes(a.ctx, keys, time.Now().Add(-check.PassLifetime))
 	run = err != nil || a.live.work.Force || len(passes) < len(keys) || a.staged ||
-		slices.ContainsFunc(jobs, func(job executor.Job) bool { return !job.Check.Cacheable() })
+		slices.ContainsFunc(jobs, func(job executor.Item) bool { return !job.Check.Cacheable() })
 	for i, job := range jobs {
 		a.change(job.ID, func(_ store.Tx, stored *store.Job) error {
 			if stored.Key, stored.Worker, stored.Progress = keys[i], worker, ""; !run {

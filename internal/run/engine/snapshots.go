@@ -5,9 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/fault"
-	"actiond/internal/core/verdict"
+	"actiond/internal/core/phrase"
 	"actiond/internal/store"
 	"actiond/internal/sys/git"
 )
@@ -16,7 +15,7 @@ import (
 func snapshotNotes(snapshot git.Snapshot) (notes []string) {
 	if snapshot.Conflicts > 0 {
 		notes = append(notes, fmt.Sprintf("a merge has left %s unresolved; the files were checked as they stand",
-			verdict.Count(snapshot.Conflicts, "path")))
+			phrase.Count(snapshot.Conflicts, "path")))
 	}
 	if snapshot.Foreign != "" {
 		notes = append(notes, "left out, as another repository or worktree that is no submodule: "+snapshot.Foreign)
@@ -38,7 +37,7 @@ func requireSnapshot(ctx context.Context, repo *git.Repo, run store.Run) error {
 	if errors.Is(err, git.ErrMissing) {
 		return fault.New(fault.Conflict, "the snapshot of run %s is gone: older snapshots of uncommitted work are kept "+
 			"only up to %d MB, and until retention takes them; `actiond check` checks the working tree as it is now",
-			api.ShortID(run.ID), git.Budget>>20)
+			phrase.ShortID(run.ID), git.Budget>>20)
 	}
 	return err
 }

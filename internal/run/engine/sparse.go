@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"actiond/internal/core/check"
+	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
 	"actiond/internal/logs/joblog"
 	"actiond/internal/sys/git"
@@ -21,7 +22,7 @@ func leftOut(view git.View) string {
 		return ""
 	}
 	return fmt.Sprintf("; left out %s outside the sparse checkout, which this clone lacks: %s",
-		verdict.Count(view.Absent, "file"), view.LeftOut)
+		phrase.Count(view.Absent, "file"), view.LeftOut)
 }
 
 // excuseAbsent withholds judgement on a failed job whose command or output names something that the snapshot left out.

@@ -12,7 +12,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/check"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/verdict"
@@ -40,21 +39,21 @@ type submission struct {
 }
 
 // Submit starts a run, joins an equal one, or answers from the cache.
-func (e *Engine) Submit(ctx context.Context, request api.CheckRequest) (run api.Run, err error) {
+func (e *Engine) Submit(ctx context.Context, request Request) (run verdict.Run, err error) {
 	s := submission{env: e.callerEnv(request.Env), unattended: len(request.Env) == 0, force: request.Force}
-	s.run.CreatedAt, s.run.Trigger = time.Now(), cmp.Or(request.Trigger, api.TriggerManual)
+	s.run.CreatedAt, s.run.Trigger = time.Now(), cmp.Or(request.Trigger, TriggerManual)
 	if !filepath.IsAbs(request.Dir) {
-		return api.Run{}, fault.New(fault.Usage, "dir must be the absolute path of a folder in the repository, not %q", request.Dir)
+		return verdict.Run{}, fault.New(fault.Usage, "dir must be the absolute path of a folder in the repository, not %q", request.Dir)
 	}
 	if s.repo, err = e.library.Find(ctx, request.Dir, s.env); err != nil {
-		return api.Run{}, err
+		return verdict.Run{}, err
 	}
 	defer s.repo.Close()
 	defer func() { e.trimAfter(run.RunID) }()
 	defer s.repo.Hold()()
-	s.filter = check.Filter{Names: request.Names, Profile: request.Profile, NoEffects: request.Trigger == api.TriggerHook}
+	s.filter = check.Filter{Names: request.Names, Profile: request.Profile, NoEffects: request.Trigger == TriggerHook}
 	if s.filter.Workflow, err = s.workflowOf(ctx, request); err != nil {
-		return api.Run{}, err
+		return verdict.Run{}, err
 	}
 	var guess *draft
 	snapshot, err := takeSnapshot(ctx, s.repo, request, func() { guess = e.guess(ctx, s) })
@@ -89,7 +88,7 @@ func (s submission) of(snapshot git.Snapshot) submission {
 	return s
 }
 
-func takeSnapshot(ctx context.Context, repo *git.Repo, request api.CheckRequest, meanwhile func()) (git.Snapshot, error) {
+func takeSnapshot(ctx context.Context, repo *git.Repo, request Request, meanwhile func()) (git.Snapshot, error) {
 	if request.Rev == "" {
 		return repo.SnapshotWhile(ctx, meanwhile)
 	}
@@ -100,7 +99,7 @@ func takeSnapshot(ctx context.Context, repo *git.Repo, request api.CheckRequest,
 	return snapshot, err
 }
 
-func (e *Engine) start(ctx context.Context, s submission) (api.Run, error) {
+func (e *Engine) start(ctx context.Context, s submission) (verdict.Run, error) {
 	d, err := e.draft(ctx, s)
 	if err != nil {
 		return e.refuse(ctx, s, err)
@@ -163,13 +162,13 @@ func (e *Engine) newRun(s submission) store.Run {
 
 // refuse answers a request whose tree could not be read. The caller's mistake
 // is an error; any other cause is a verdict of "unknown" that names it.
-func (e *Engine) refuse(ctx context.Context, s submission, cause error) (api.Run, error) {
+func (e *Engine) refuse(ctx context.Context, s submission, cause error) (verdict.Run, error) {
 	if fault.KindOf(cause) != fault.Internal || ctx.Err() != nil {
-		return api.Run{}, cause
+		return verdict.Run{}, cause
 	}
 	run, err := e.admitOne(ctx, e.refusal(s, cause))
 	if err != nil {
-		return api.Run{}, fmt.Errorf("%w; and then: %w", cause, err)
+		return verdict.Run{}, fmt.Errorf("%w; and then: %w", cause, err)
 	}
 	return run, nil
 }

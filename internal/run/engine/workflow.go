@@ -4,7 +4,6 @@ import (
 	"context"
 	"path/filepath"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/check"
 	"actiond/internal/core/fault"
 	"actiond/internal/forge/github"
@@ -13,7 +12,7 @@ import (
 )
 
 // workflowOf returns the workflow job that a request asks for, or nil.
-func (s submission) workflowOf(ctx context.Context, request api.CheckRequest) (*check.Workflow, error) {
+func (s submission) workflowOf(ctx context.Context, request Request) (*check.Workflow, error) {
 	switch {
 	case request.Workflow == "" && (request.Job != "" || len(request.Matrix) > 0):
 		return nil, fault.New(fault.Usage, "--job and --matrix choose within a workflow: name its file with --workflow")

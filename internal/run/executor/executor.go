@@ -61,7 +61,7 @@ type Order struct {
 	Snapshot git.Snapshot
 	Plan     plan.Plan
 	Caller   environ.Env
-	Jobs     []Job // the checks to run now; they wait only for each other
+	Jobs     []Item // the checks to run now; they wait only for each other
 	Force    bool
 	Nested   bool // asked for by a running check, whose slot it borrows
 	Origin   plugin.Origin
@@ -77,8 +77,8 @@ type Outputs struct {
 	Restore, Save bool
 }
 
-// Job is one check to run.
-type Job struct {
+// Item is one check to run.
+type Item struct {
 	ID    string
 	Check plan.Check
 	Ctx   context.Context // ends when the job is cancelled
@@ -88,9 +88,9 @@ type Job struct {
 
 // Observer hears of a run's progress, from several goroutines at once.
 type Observer interface {
-	Waiting(job Job, reason string)
-	Started(job Job)
-	Finished(job Job, result verdict.Result, workspace string)
+	Waiting(job Item, reason string)
+	Started(job Item)
+	Finished(job Item, result verdict.Result, workspace string)
 }
 
 // execution is the state of one order.
@@ -181,7 +181,7 @@ func (x *execution) prepare(ctx context.Context) {
 	}
 }
 
-func (x *execution) run(job Job) verdict.Result {
+func (x *execution) run(job Item) verdict.Result {
 	if !await(job.Ctx, x.prepared) {
 		return verdict.Interrupted(job.Ctx)
 	}
@@ -251,7 +251,7 @@ func (x *execution) retract() {
 	}
 }
 
-func (x *execution) finish(job Job, result verdict.Result) {
+func (x *execution) finish(job Item, result verdict.Result) {
 	root := ""
 	if result.Outcome != verdict.Cancelled && x.workspace != nil {
 		root = x.workspace.Root

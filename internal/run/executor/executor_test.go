@@ -31,16 +31,16 @@ type record struct {
 	outcomes []verdict.Outcome
 }
 
-func (*record) Waiting(Job, string) {}
+func (*record) Waiting(Item, string) {}
 
-func (r *record) Started(job Job) {
+func (r *record) Started(job Item) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	names, _ := os.ReadFile(r.ran)
 	r.sawEnded[job.ID] = strings.Fields(string(names))
 }
 
-func (r *record) Finished(_ Job, result verdict.Result, _ string) {
+func (r *record) Finished(_ Item, result verdict.Result, _ string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.outcomes = append(r.outcomes, result.Outcome)
@@ -63,7 +63,7 @@ func TestAJobThatWaitsForItsTurnHoldsNoSlotAndHasNotStarted(t *testing.T) {
 	add := func(name, turn, run string) {
 		c := check.New(name, check.Custom, run)
 		c.Exclusive = turn
-		order.Jobs = append(order.Jobs, Job{ID: name, Check: plan.Check{Check: c}, Ctx: t.Context()})
+		order.Jobs = append(order.Jobs, Item{ID: name, Check: plan.Check{Check: c}, Ctx: t.Context()})
 	}
 	// Whichever has the first turn ends only once "free" has had the other slot.
 	inTurn := []string{"a", "b", "c", "d"}

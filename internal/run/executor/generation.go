@@ -13,7 +13,7 @@ import (
 
 // generation names the results that a job's tool may reuse, or is "" for none. A new one begins, for all
 // workspaces of the repository, whenever a failure could stand against a pass that the tool remembers.
-func (x *execution) generation(job Job) string {
+func (x *execution) generation(job Item) string {
 	if !job.Check.Mentions(check.ResultsVariable) || !job.Check.Cacheable() || x.Workspace != nil {
 		return ""
 	}

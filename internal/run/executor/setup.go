@@ -29,7 +29,7 @@ func (x *execution) setUp(ctx context.Context) error {
 		return err
 	}
 	for i, setup := range x.Plan.Setups {
-		users := slices.DeleteFunc(slices.Clone(x.Jobs), func(job Job) bool {
+		users := slices.DeleteFunc(slices.Clone(x.Jobs), func(job Item) bool {
 			return !slices.Contains(job.Check.Setups, setup.Name) || x.failedSetup(job) != ""
 		})
 		if len(users) == 0 || x.workspace.IsSetUp(setup.Name, setup.Key) {
@@ -61,7 +61,7 @@ func (x *execution) setUp(ctx context.Context) error {
 	return nil
 }
 
-func (x *execution) failedSetup(job Job) string {
+func (x *execution) failedSetup(job Item) string {
 	for _, name := range job.Check.Setups {
 		if _, failed := x.setups[name]; failed {
 			return name
@@ -71,7 +71,7 @@ func (x *execution) failedSetup(job Job) string {
 }
 
 // setupResult gives a job whose set-up failed that set-up's log as its own.
-func (x *execution) setupResult(job Job) (verdict.Result, bool) {
+func (x *execution) setupResult(job Item) (verdict.Result, bool) {
 	name := x.failedSetup(job)
 	if name == "" {
 		return verdict.Result{}, false

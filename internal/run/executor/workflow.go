@@ -17,7 +17,7 @@ import (
 // runsWorkflow reports whether the order needs what GitHub gives a job: a
 // checkout that no earlier run has touched, and that no later one will use.
 func (o Order) runsWorkflow() bool {
-	return slices.ContainsFunc(o.Jobs, func(job Job) bool { return job.Check.Workflow != nil })
+	return slices.ContainsFunc(o.Jobs, func(job Item) bool { return job.Check.Workflow != nil })
 }
 
 // confineWorkflow is the confinement of a workflow's steps in an order that brings none.

@@ -21,7 +21,7 @@ type Observer interface {
 	executor.Observer
 	// Assigned gives each job's key on the worker that took the order. It
 	// returns whether they must run, having finished them otherwise.
-	Assigned(jobs []executor.Job, worker string, keys []string) (run bool)
+	Assigned(jobs []executor.Item, worker string, keys []string) (run bool)
 }
 
 // Execute is executor.Execute on a worker that has the labels. After ErrLost
@@ -94,7 +94,7 @@ type assignment struct {
 	work       executor.Order
 	sources    []source
 	observer   Observer
-	unfinished []executor.Job
+	unfinished []executor.Item
 	stored     map[string]int // bytes of output, by job
 }
 
@@ -162,7 +162,7 @@ func (a *assignment) start() (stop func()) {
 
 // hear takes in the news of one job.
 func (a *assignment) hear(news message) error {
-	position := slices.IndexFunc(a.unfinished, func(job executor.Job) bool { return job.ID == news.Job })
+	position := slices.IndexFunc(a.unfinished, func(job executor.Item) bool { return job.ID == news.Job })
 	if position < 0 {
 		return fmt.Errorf("unexpected %.20q message", news.Kind)
 	}
@@ -187,7 +187,7 @@ func (a *assignment) hear(news message) error {
 	return nil
 }
 
-func (a *assignment) store(job executor.Job, path string, mode fs.FileMode, data []byte) error {
+func (a *assignment) store(job executor.Item, path string, mode fs.FileMode, data []byte) error {
 	const maxOutput = 3 << 30 // above the limits that the worker applies to a log and artifacts
 	if a.stored[job.ID] += len(data); a.stored[job.ID] > maxOutput {
 		return errors.New("more output than a job may have")
@@ -204,4 +204,4 @@ func (a *assignment) store(job executor.Job, path string, mode fs.FileMode, data
 }
 
 // hasFailed tells a worker to believe no tool's memory. It cannot tell whether the failure was its own.
-func hasFailed(job executor.Job) bool { return len(job.FailedIn) > 0 }
+func hasFailed(job executor.Item) bool { return len(job.FailedIn) > 0 }

@@ -32,7 +32,7 @@ func (w *worker) carryOut(l *link, o *order) {
 	defer work.Repo.Close()
 	keys, cancels := make([]string, len(o.JobIDs)), map[string]context.CancelCauseFunc{}
 	for i, c := range work.Plan.Checks {
-		job := executor.Job{ID: o.JobIDs[i], Check: c}
+		job := executor.Item{ID: o.JobIDs[i], Check: c}
 		job.Ctx, cancels[job.ID] = context.WithCancelCause(l.ctx)
 		defer cancels[job.ID](nil)
 		keys[i], work.Jobs = c.Key, append(work.Jobs, job)
@@ -113,7 +113,7 @@ type relay struct {
 	logs map[string]*os.File // of the running jobs; nil until the first output
 }
 
-func (r *relay) Waiting(job executor.Job, reason string) {
+func (r *relay) Waiting(job executor.Item, reason string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if job.Ctx.Err() == nil { // otherwise it may have finished
@@ -121,14 +121,14 @@ func (r *relay) Waiting(job executor.Job, reason string) {
 	}
 }
 
-func (r *relay) Started(job executor.Job) {
+func (r *relay) Started(job executor.Item) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.logs[job.ID] = nil
 	r.link.send(message{Kind: kindStarted, Job: job.ID})
 }
 
-func (r *relay) Finished(job executor.Job, result verdict.Result, workspace string) {
+func (r *relay) Finished(job executor.Item, result verdict.Result, workspace string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	dir := r.home.Job(job.ID)

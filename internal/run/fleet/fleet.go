@@ -13,7 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/sys/build"
 	"actiond/internal/sys/home"
 )
@@ -148,13 +147,13 @@ func (f *Fleet) acquire(ctx context.Context, labels []string, patience time.Dura
 }
 
 // Workers describes the connected workers.
-func (f *Fleet) Workers() (workers []api.Worker) {
+func (f *Fleet) Workers() (workers []WorkerStatus) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	positions := map[string]int{}
 	for _, s := range f.slots {
 		if _, seen := positions[s.Instance]; !seen {
-			positions[s.Instance], workers = len(workers), append(workers, api.Worker{Name: s.Name, Labels: s.Labels})
+			positions[s.Instance], workers = len(workers), append(workers, WorkerStatus{Name: s.Name, Labels: s.Labels})
 		}
 		worker := &workers[positions[s.Instance]]
 		if worker.Slots++; s.busy {
@@ -162,4 +161,12 @@ func (f *Fleet) Workers() (workers []api.Worker) {
 		}
 	}
 	return workers
+}
+
+// WorkerStatus describes a connected worker.
+type WorkerStatus struct {
+	Name   string   `json:"name"`
+	Labels []string `json:"labels"`
+	Slots  int      `json:"slots"`
+	Busy   int      `json:"busy"`
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"actiond/internal/core/logline"
+	"actiond/internal/core/testrun"
 	"actiond/internal/core/verdict"
 )
 
@@ -207,14 +208,14 @@ func fields[T any](value any, key func(any) string, convert func(any) T) map[str
 	return converted
 }
 
-func testCounts(value any) *verdict.Tests {
+func testCounts(value any) *testrun.Counts {
 	counts, _ := value.(map[string]any)
 	count := func(name string) int {
 		const most = 1e9
 		n, _ := counts[name].(float64)
 		return int(min(max(n, 0), most))
 	}
-	tests := verdict.Tests{Run: count("tests_run"), Failed: count("tests_failed"), Skipped: count("tests_skipped")}
+	tests := testrun.Counts{Run: count("tests_run"), Failed: count("tests_failed"), Skipped: count("tests_skipped")}
 	if tests.Run == 0 {
 		return nil
 	}

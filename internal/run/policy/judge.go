@@ -12,8 +12,8 @@ import (
 	"actiond/internal/core/verdict"
 )
 
-// Job is an ended job of the run.
-type Job struct {
+// Evidence is an ended job of the run.
+type Evidence struct {
 	verdict.Result
 	Name string
 	Kind check.Kind
@@ -21,7 +21,7 @@ type Job struct {
 
 // Judge applies the content of File to the jobs. A broken rule fails; missing
 // evidence is an error, because the code could not be judged.
-func Judge(content []byte, jobs []Job) verdict.Result {
+func Judge(content []byte, jobs []Evidence) verdict.Result {
 	sections, err := parse(content)
 	if err != nil {
 		return verdict.Errorf("%v", err)
@@ -59,7 +59,7 @@ func Decision(result verdict.Result) []byte {
 
 // hearing collects the objections under one section's rules.
 type hearing struct {
-	jobs            []Job
+	jobs            []Evidence
 	broken, missing []string
 }
 
@@ -68,23 +68,23 @@ func (h *hearing) apply(r rules) {
 		h.all("lint_pass", "lint", lintPassed)
 	}
 	if r.TestPassRate > 0 {
-		h.all("test_pass_rate", "tests", func(job Job) testimony { return testsPassed(job, r.TestPassRate) })
+		h.all("test_pass_rate", "tests", func(job Evidence) testimony { return testsPassed(job, r.TestPassRate) })
 	}
 	if r.MinCoverage > 0 {
-		h.all("min_coverage", "coverage", func(job Job) testimony {
+		h.all("min_coverage", "coverage", func(job Evidence) testimony {
 			percent, known := job.number("coverage_percent")
 			return testimony{known, percent >= r.MinCoverage, fmt.Sprintf("covers %.4g%%, below %g%%", percent, r.MinCoverage)}
 		})
 	}
 	if r.NoCritical {
-		h.all("no_critical_vulnerabilities", "security", func(job Job) testimony {
+		h.all("no_critical_vulnerabilities", "security", func(job Evidence) testimony {
 			passed, said := job.Signals["security_passed"].(bool)
 			critical, counted := job.number("critical_vulnerabilities")
 			return testimony{said || counted, (passed || !said) && critical == 0, "found vulnerabilities"}
 		})
 	}
 	if r.ArtifactRequired {
-		h.all("artifact_required", "an artifact that it built", func(job Job) testimony {
+		h.all("artifact_required", "an artifact that it built", func(job Evidence) testimony {
 			builds := job.Kind == check.Build || job.Kind == check.Custom
 			return testimony{given: builds && job.Outcome == verdict.Passed && len(job.Artifacts) > 0, good: true}
 		})
@@ -98,7 +98,7 @@ type testimony struct {
 }
 
 // all requires that some job speaks to the rule, and that none speaks against it.
-func (h *hearing) all(rule, subject string, ask func(Job) testimony) {
+func (h *hearing) all(rule, subject string, ask func(Evidence) testimony) {
 	heard := false
 	for _, job := range h.jobs {
 		switch said := ask(job); {
@@ -116,13 +116,13 @@ func (h *hearing) all(rule, subject string, ask func(Job) testimony) {
 	}
 }
 
-func lintPassed(job Job) testimony {
+func lintPassed(job Evidence) testimony {
 	passed, said := job.Signals["lint_passed"].(bool)
 	count, counted := job.number("lint_error_count")
 	return testimony{said || counted || job.is(check.Lint), job.Outcome == verdict.Passed && (passed || !said) && count == 0, "found problems"}
 }
 
-func testsPassed(job Job, least float64) testimony {
+func testsPassed(job Evidence, least float64) testimony {
 	if tests := job.Tests; tests != nil && tests.Run > 0 && tests.Failed > 0 {
 		rate := float64(tests.Run-tests.Failed) / float64(tests.Run)
 		return testimony{true, rate >= least, fmt.Sprintf("passed %d of %d tests, below %g", tests.Run-tests.Failed, tests.Run, least)}
@@ -132,13 +132,13 @@ func testsPassed(job Job, least float64) testimony {
 }
 
 // is goes by the name of a user's own check, which has no other way to say what it does.
-func (j Job) is(kind check.Kind) bool {
+func (j Evidence) is(kind check.Kind) bool {
 	words := strings.FieldsFunc(strings.ToLower(j.Name), func(r rune) bool { return !unicode.IsLetter(r) })
 	return j.Kind == kind || j.Kind == check.Custom && (slices.Contains(words, string(kind)) || slices.Contains(words, string(kind)+"s"))
 }
 
 // number reads a signal, which is an int until it has been stored.
-func (j Job) number(signal string) (float64, bool) {
+func (j Evidence) number(signal string) (float64, bool) {
 	if whole, ok := j.Signals[signal].(int); ok {
 		return float64(whole), true
 	}

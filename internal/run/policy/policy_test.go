@@ -5,38 +5,41 @@ import (
 	"testing"
 
 	"actiond/internal/core/check"
+	"actiond/internal/core/testrun"
 	"actiond/internal/core/verdict"
 )
 
 func TestRulesAreJudgedOnEvidence(t *testing.T) {
-	job := func(name string, kind check.Kind, outcome verdict.Outcome, signals map[string]any) Job {
-		return Job{Name: name, Kind: kind, Result: verdict.Result{Outcome: outcome, Signals: signals}}
+	job := func(name string, kind check.Kind, outcome verdict.Outcome, signals map[string]any) Evidence {
+		return Evidence{Name: name, Kind: kind, Result: verdict.Result{Outcome: outcome, Signals: signals}}
 	}
 	lint, tests := job("vet", check.Lint, verdict.Passed, nil), job("unit-tests", check.Custom, verdict.Passed, nil)
-	counted := func(failed int) Job {
-		return Job{Name: "suite", Kind: check.Test, Result: verdict.Result{Outcome: verdict.Failed, Tests: &verdict.Tests{Run: 10, Failed: failed}}}
+	counted := func(failed int) Evidence {
+		return Evidence{Name: "suite", Kind: check.Test, Result: verdict.Result{Outcome: verdict.Failed, Tests: &testrun.Counts{Run: 10, Failed: failed}}}
 	}
-	scan := func(signals map[string]any) []Job { return []Job{job("scan", check.Report, verdict.Passed, signals)} }
+	scan := func(signals map[string]any) []Evidence {
+		return []Evidence{job("scan", check.Report, verdict.Passed, signals)}
+	}
 	const secure = `{"merge": {"no_critical_vulnerabilities": true}}`
 	for _, c := range []struct {
 		rules string
-		jobs  []Job
+		jobs  []Evidence
 		want  verdict.Outcome
 		why   string
 	}{
-		{`{}`, []Job{lint, tests}, verdict.Passed, ""},
-		{`{}`, []Job{tests}, verdict.Error, "reported on lint"},
-		{`{}`, []Job{lint, job("latest", check.Custom, verdict.Passed, nil)}, verdict.Error, "reported on tests"},
-		{`{}`, []Job{lint, job("t", check.Test, verdict.Skipped, nil)}, verdict.Error, "reported on tests"},
-		{`{}`, []Job{lint, tests, job("t", check.Test, verdict.Error, nil)}, verdict.Error, "t did not finish"},
-		{`{}`, []Job{lint, counted(2)}, verdict.Passed, ""},
-		{`{}`, []Job{lint, counted(3)}, verdict.Failed, "passed 7 of 10"},
-		{`{}`, []Job{lint, counted(0)}, verdict.Failed, "suite did not pass"},
-		{`{}`, []Job{tests, job("style", check.Custom, verdict.Passed, map[string]any{"lint_error_count": 2})}, verdict.Failed, "style found problems"},
+		{`{}`, []Evidence{lint, tests}, verdict.Passed, ""},
+		{`{}`, []Evidence{tests}, verdict.Error, "reported on lint"},
+		{`{}`, []Evidence{lint, job("latest", check.Custom, verdict.Passed, nil)}, verdict.Error, "reported on tests"},
+		{`{}`, []Evidence{lint, job("t", check.Test, verdict.Skipped, nil)}, verdict.Error, "reported on tests"},
+		{`{}`, []Evidence{lint, tests, job("t", check.Test, verdict.Error, nil)}, verdict.Error, "t did not finish"},
+		{`{}`, []Evidence{lint, counted(2)}, verdict.Passed, ""},
+		{`{}`, []Evidence{lint, counted(3)}, verdict.Failed, "passed 7 of 10"},
+		{`{}`, []Evidence{lint, counted(0)}, verdict.Failed, "suite did not pass"},
+		{`{}`, []Evidence{tests, job("style", check.Custom, verdict.Passed, map[string]any{"lint_error_count": 2})}, verdict.Failed, "style found problems"},
 		{secure, scan(nil), verdict.Error, "reported on security"},
 		{secure, scan(map[string]any{"security_passed": true}), verdict.Passed, ""},
 		{secure, scan(map[string]any{"security_passed": true, "critical_vulnerabilities": 1.0}), verdict.Failed, "found vulnerabilities"},
-		{`{"merge": {"artifact_required": true}}`, []Job{tests}, verdict.Error, "an artifact"},
+		{`{"merge": {"artifact_required": true}}`, []Evidence{tests}, verdict.Error, "an artifact"},
 		{`{"merge": {"min_coverge": 80}}`, nil, verdict.Error, `did you mean "min_coverage"`},
 		{`{"merge": {"min_coverage": null}}`, nil, verdict.Error, "is null"},
 		{`{"Merge": {}}`, nil, verdict.Error, `did you mean "merge"`},

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/check"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/usertext"
@@ -13,7 +12,19 @@ import (
 
 // Plugin is an entry of "plugins". Its keys override those of a built-in or an
 // installed plugin; with a command it defines a plugin.
-type Plugin = api.PluginKeys
+type Plugin struct {
+	Enabled    *bool             `json:"enabled,omitempty"`
+	Type       string            `json:"type,omitempty"`
+	Command    string            `json:"command,omitempty"`
+	Args       []string          `json:"args,omitempty"`
+	Triggers   []string          `json:"triggers,omitempty"`
+	Languages  []string          `json:"languages,omitempty"`
+	Timeout    string            `json:"timeout,omitempty"`
+	WorkingDir string            `json:"workingDir,omitempty"`
+	RefFilter  string            `json:"refFilter,omitempty"`
+	RepoFilter string            `json:"repoFilter,omitempty"`
+	Env        map[string]string `json:"env,omitempty"`
+}
 
 // Project is the settings of one repository.
 type Project struct {

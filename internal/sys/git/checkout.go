@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"actiond/internal/core/memo"
-	"actiond/internal/core/verdict"
+	"actiond/internal/core/phrase"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
 )
@@ -214,7 +214,7 @@ func (c conversion) convert(ctx context.Context, d *viewDraft, tree *Tree, files
 			plain = append(plain, file)
 		}
 	}
-	d.Unfiltered = cmp.Or(d.Unfiltered, verdict.Shorten(unfiltered))
+	d.Unfiltered = cmp.Or(d.Unfiltered, phrase.List(unfiltered))
 	rules := c.rules() + attributesKey
 	if err := c.show(ctx, d, scratch, plain, c.Objects(), memo.Key(rules)); err != nil {
 		return err

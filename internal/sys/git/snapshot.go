@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"actiond/internal/core/fault"
-	"actiond/internal/core/verdict"
+	"actiond/internal/core/phrase"
 	"actiond/internal/sys/disk"
 )
 
@@ -68,7 +68,7 @@ type unsettledError []string
 
 func (e unsettledError) Error() string {
 	return fmt.Sprintf("%s kept changing while the working tree was read; "+
-		"stop what writes there, or add it to .gitignore, and check again", verdict.Shorten(e))
+		"stop what writes there, or add it to .gitignore, and check again", phrase.List(e))
 }
 
 // trySnapshot adds to logs the untracked files that it finds growing.
@@ -77,7 +77,7 @@ func (r *Repo) trySnapshot(ctx context.Context, meanwhile func(), logs map[strin
 	if err != nil {
 		return Snapshot{}, err
 	}
-	snapshot := Snapshot{Commit: o.commit, Ref: o.ref, Conflicts: o.conflicts, Foreign: verdict.Shorten(o.foreign)}
+	snapshot := Snapshot{Commit: o.commit, Ref: o.ref, Conflicts: o.conflicts, Foreign: phrase.List(o.foreign)}
 	nested, err := r.snapshotNested(ctx, o.submodules)
 	if err != nil {
 		return Snapshot{}, err

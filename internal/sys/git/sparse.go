@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"actiond/internal/core/verdict"
+	"actiond/internal/core/phrase"
 	"actiond/internal/sys/disk"
 )
 
@@ -30,7 +30,7 @@ func (r *Repo) leaveOutAbsent(ctx context.Context, d *viewDraft, tree *Tree, out
 	}
 	if slices.ContainsFunc(outside, lacks) {
 		d.remove(outside)
-		d.Absent, d.LeftOut = len(outside), verdict.Shorten(outermost(tree, outside))
+		d.Absent, d.LeftOut = len(outside), phrase.List(outermost(tree, outside))
 	}
 	return nil
 }

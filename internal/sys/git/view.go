@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"actiond/internal/core/verdict"
+	"actiond/internal/core/phrase"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
 )
@@ -60,7 +60,7 @@ func (r *Repo) finish(ctx context.Context, d *viewDraft) (view View, err error) 
 }
 
 func (r *Repo) viewOfWorkingTree(ctx context.Context, o *observation, id string, nested []nestedLink) (View, error) {
-	d := &viewDraft{View: View{Of: id, Pointers: o.pointers, Unfiltered: verdict.Shorten(o.survey.Unfiltered)}}
+	d := &viewDraft{View: View{Of: id, Pointers: o.pointers, Unfiltered: phrase.List(o.survey.Unfiltered)}}
 	if len(o.files)+len(o.outside) > 0 {
 		tree, err := r.Tree(ctx, id)
 		if err != nil {

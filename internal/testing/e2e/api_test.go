@@ -20,8 +20,8 @@ import (
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/verdict"
+	"actiond/internal/door/api"
 )
 
 var described = sync.OnceValues(func() (routers.Router, error) {
@@ -136,7 +136,7 @@ checks:
   build: {run: 'test -e %s && { %s; }; echo "./main.go:3:1: undefined: x"; exit 1'}
 `, m.scratch("slow"), hold.command())})
 	site := m.serve()
-	run := parse[api.Run](site.ask(200, "POST /api/runs", fmt.Sprintf(`{"dir":%q}`, repo.dir)))
+	run := parse[verdict.Run](site.ask(200, "POST /api/runs", fmt.Sprintf(`{"dir":%q}`, repo.dir)))
 	contains(t, site.ask(200, "POST /api/runs/"+run.RunID+"/follow").body, `"verification":"fail"`)
 	report, build := "/api/actions/"+jobOf(t, run, "report").ID, "/api/actions/"+jobOf(t, run, "build").ID
 
@@ -196,10 +196,10 @@ func TestListsPageAndFilter(t *testing.T) {
 			t.Errorf("%s lists %d, want %d", query, got, want)
 		}
 	}
-	jobs, runs := parse[[]api.Job](site.ask(200, "GET /api/actions")), parse[[]api.Run](site.ask(200, "GET /api/runs"))
+	jobs, runs := parse[[]api.Job](site.ask(200, "GET /api/actions")), parse[[]verdict.Run](site.ask(200, "GET /api/runs"))
 	equal(t, jobs[0].Repo, "bad")
 	equal(t, parse[[]api.Job](site.ask(200, "GET /api/actions?before="+jobs[1].ID))[0].ID, jobs[2].ID)
-	equal(t, parse[[]api.Run](site.ask(200, "GET /api/runs?before="+runs[1].RunID))[0].RunID, runs[2].RunID)
+	equal(t, parse[[]verdict.Run](site.ask(200, "GET /api/runs?before="+runs[1].RunID))[0].RunID, runs[2].RunID)
 
 	parser := expfmt.NewTextParser(model.LegacyValidation)
 	families, err := parser.TextToMetricFamilies(strings.NewReader(site.ask(200, "GET /metrics").body))

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"actiond/internal/core/testrun"
 	"actiond/internal/core/verdict"
 	"actiond/internal/run/runner"
 )
@@ -48,7 +49,7 @@ func TestGoReusesAResultOnlyWhereItsCacheSeesAllThatTheTestsRead(t *testing.T) {
 	repo.write(files{"tool/tool.go": "package tool // 2"})
 	job := jobOf(t, repo.check(verdict.Fail, "go-test-fast"), "go-test-fast")
 	contains(t, repo.log(job), "calc\t(cached)", "testing 2 packages again", "FAIL\tcalc/child", "FAIL\tcalc/source")
-	equal(t, *job.Tests, verdict.Tests{Run: 4, Failed: 2})
+	equal(t, *job.Tests, testrun.Counts{Run: 4, Failed: 2})
 
 	// A package that was safe to reuse stops being so.
 	repo.write(files{"tool/tool.go": "package tool // 1", "late/a_test.go": test(`"os"`, `var text, err = []byte("1"), os.ErrExist`, "text, err")})

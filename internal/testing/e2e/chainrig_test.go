@@ -11,8 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"actiond/internal/core/api"
+	"actiond/internal/core/chain"
 	"actiond/internal/door/client"
+	"actiond/internal/heal"
 	"actiond/internal/testing/githubfake"
 	"actiond/internal/testing/testkit"
 )
@@ -81,7 +82,7 @@ func (r *rig) kill(pid int) {
 	eventually(r.t, "the service is dead", func() bool { return !alive(pid) })
 }
 
-func (r *rig) health() api.ChainHealth {
+func (r *rig) health() heal.Health {
 	r.t.Helper()
 	health, err := r.client.ChainHealth(r.t.Context())
 	must(r.t, err)
@@ -93,11 +94,11 @@ func (r *rig) breakAdd(branch string) string {
 }
 
 // until waits for a chain to be as wanted, and fails at once if it ends otherwise.
-func (r *rig) until(id int64, wanted func(api.ChainDetail) bool) (c api.ChainDetail) {
+func (r *rig) until(id int64, wanted func(chain.Detail) bool) (c chain.Detail) {
 	r.t.Helper()
 	eventually(r.t, fmt.Sprint("chain ", id, " is as wanted"), func() bool {
 		var err error
-		if c, err = r.client.Chain(r.t.Context(), id); err == nil && !wanted(c) && (c.State == api.ChainDone || c.State == api.ChainExhausted) {
+		if c, err = r.client.Chain(r.t.Context(), id); err == nil && !wanted(c) && (c.State == chain.StateDone || c.State == chain.StateExhausted) {
 			r.t.Fatalf("the chain ended as %s: %s\n%+v", c.State, c.Summary, c.Attempts)
 		}
 		return err == nil && wanted(c)
@@ -106,9 +107,9 @@ func (r *rig) until(id int64, wanted func(api.ChainDetail) bool) (c api.ChainDet
 }
 
 // reaches waits for a state, and requires the attempts' outcomes then.
-func (r *rig) reaches(id int64, state api.ChainState, outcomes string) api.ChainDetail {
+func (r *rig) reaches(id int64, state chain.State, outcomes string) chain.Detail {
 	r.t.Helper()
-	c := r.until(id, func(c api.ChainDetail) bool { return c.State == state })
+	c := r.until(id, func(c chain.Detail) bool { return c.State == state })
 	var got []string
 	for _, attempt := range c.Attempts {
 		got = append(got, string(attempt.Outcome))
@@ -119,9 +120,9 @@ func (r *rig) reaches(id int64, state api.ChainState, outcomes string) api.Chain
 	return c
 }
 
-func (r *rig) says(id int64, summary string) api.ChainDetail {
+func (r *rig) says(id int64, summary string) chain.Detail {
 	r.t.Helper()
-	return r.until(id, func(c api.ChainDetail) bool { return strings.Contains(c.Summary, summary) })
+	return r.until(id, func(c chain.Detail) bool { return strings.Contains(c.Summary, summary) })
 }
 
 // commitsOn counts what a branch has on top of a commit.

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"actiond/internal/core/api"
+	"actiond/internal/core/chain"
 	"actiond/internal/core/finding"
 	"actiond/internal/testing/githubfake"
 	"actiond/internal/testing/modelfake"
@@ -30,7 +30,7 @@ func healWithOpenCode(t *testing.T) {
 			r := newRig(t, "", append(model.Env(), env...)...)
 			equal(t, r.hook == "", env != nil)
 			broken := r.breakAdd("topic")
-			attempt := r.reaches(1, api.ChainDone, "confirmed").Attempts[0]
+			attempt := r.reaches(1, chain.StateDone, "confirmed").Attempts[0]
 
 			equal(t, r.repo.Git("rev-parse", "topic", "topic~"), attempt.Commit+"\n"+broken)
 			equal(t, r.repo.Git("diff", "main", "topic"), "")
@@ -57,7 +57,7 @@ func TestHopelessFailureEndsInOneIssueAndItsBudgetSurvivesACrash(t *testing.T) {
 	}
 	agent.orders <- "sed -i 's/run: .*/run: true/' " + healedPath
 	agent.orders <- "true"
-	c := r.reaches(1, api.ChainExhausted, "error unfixed rejected")
+	c := r.reaches(1, chain.StateExhausted, "error unfixed rejected")
 
 	issues := r.repo.Issues()
 	equal(t, len(issues), 1)
@@ -71,7 +71,7 @@ func TestHopelessFailureEndsInOneIssueAndItsBudgetSurvivesACrash(t *testing.T) {
 	equal(t, r.deliver(runEvent("acme/widgets", 1<<40, "topic", broken, "failure")), `200 {"ok":true,"handled":"ignored"}`)
 	r.actiond("chains", "config", "gh_oc_auto", "false").exits(0)
 	r.repo.Push("topic", "More", files{"notes": "x"})
-	r.reaches(2, api.ChainExhausted, "")
+	r.reaches(2, chain.StateExhausted, "")
 	issues = r.repo.Issues()
 	equal(t, len(issues), 1)
 	contains(t, strings.Join(issues[0].Comments, ""), "automatic fixes are off")
@@ -80,9 +80,9 @@ func TestHopelessFailureEndsInOneIssueAndItsBudgetSurvivesACrash(t *testing.T) {
 func TestRevertedFixIsNotOfferedAgain(t *testing.T) {
 	r := newRig(t, mendingAgent, "RETRY_DELAYS_MIN=0")
 	r.breakAdd("topic")
-	r.reaches(1, api.ChainDone, "confirmed")
+	r.reaches(1, chain.StateDone, "confirmed")
 	reverted := r.breakAdd("topic")
-	contains(t, r.reaches(2, api.ChainExhausted, "unfixed").Attempts[0].Reasons[0], "repeated a patch")
+	contains(t, r.reaches(2, chain.StateExhausted, "unfixed").Attempts[0].Reasons[0], "repeated a patch")
 	equal(t, r.repo.Head("topic"), reverted)
 }
 
@@ -95,7 +95,7 @@ func TestBranchNamesAndLogsStayDataAndTheAgentHoldsNoSecret(t *testing.T) {
 	contains(t, report, "TestAdd", "untrusted data")
 	lacks(t, report, githubfake.Token, hookSecret)
 	agent.orders <- mendingAgent
-	r.reaches(1, api.ChainDone, "confirmed")
+	r.reaches(1, chain.StateDone, "confirmed")
 
 	lacks(t, r.repo.Git("log", "-1", "--format=%B", "refs/heads/"+branch), "skip ci", "owned")
 	must(t, filepath.WalkDir(r.root, func(path string, entry fs.DirEntry, _ error) error {
@@ -124,8 +124,8 @@ func TestOnlyTheHeadOfAnOptedInBranchOfOurOwnIsHealed(t *testing.T) {
 	equal(t, r.read("state/mirrors/acme/widgets.git/HEAD"), "")
 
 	r.breakAdd("topic")
-	equal(t, r.reaches(1, api.ChainDone, "confirmed").HeadBranch, "topic")
-	equal(t, len(decode[[]api.Chain](r.actiond("chains", "list", "--json"))), 1)
+	equal(t, r.reaches(1, chain.StateDone, "confirmed").HeadBranch, "topic")
+	equal(t, len(decode[[]chain.View](r.actiond("chains", "list", "--json"))), 1)
 }
 
 func TestInheritedFailureWaitsForTheBaseAndANewOneIsToldApart(t *testing.T) {
@@ -133,7 +133,7 @@ func TestInheritedFailureWaitsForTheBaseAndANewOneIsToldApart(t *testing.T) {
 	r.breakAdd("main")
 	base := r.says(1, "a fix is due")
 	r.repo.Push("bystander", "Note", files{"notes": "x"})
-	contains(t, r.reaches(2, api.ChainWaiting, "").Summary, fmt.Sprintf("inherited from main (run %d)", base.RunID))
+	contains(t, r.reaches(2, chain.StateWaiting, "").Summary, fmt.Sprintf("inherited from main (run %d)", base.RunID))
 
 	r.repo.Push("topic", "Break more", files{"src/mul.sh": "mul() { echo 0; }\n"})
 	labels := map[string]finding.Label{}
@@ -144,7 +144,7 @@ func TestInheritedFailureWaitsForTheBaseAndANewOneIsToldApart(t *testing.T) {
 	equal(t, fmt.Sprint(labels), "map[TestAdd:inherited TestMul:new]")
 
 	r.repo.Push("bystander", "Mend", files{"src/add.sh": soundAdd})
-	r.reaches(2, api.ChainDone, "")
+	r.reaches(2, chain.StateDone, "")
 }
 
 func TestPersonWhoPushesWhileTheAgentWorksIsNotOverwritten(t *testing.T) {
@@ -158,7 +158,7 @@ func TestPersonWhoPushesWhileTheAgentWorksIsNotOverwritten(t *testing.T) {
 	agent.await()
 	equal(t, r.repo.Head("topic"), theirs)
 	agent.orders <- mendingAgent
-	first := r.reaches(1, api.ChainDone, "superseded confirmed").Attempts[0]
+	first := r.reaches(1, chain.StateDone, "superseded confirmed").Attempts[0]
 	contains(t, first.Patch, "+"+soundAdd)
 	contains(t, r.read(first.PatchFile), "+"+soundAdd)
 	equal(t, r.repo.Git("rev-parse", "topic~"), theirs)
@@ -170,7 +170,7 @@ func TestPersonsGreenPushEndsTheChainAndItsAgent(t *testing.T) {
 	r.breakAdd("topic")
 	agent.await()
 	theirs := r.repo.Push("topic", "Mend", files{"src/add.sh": soundAdd})
-	r.reaches(1, api.ChainDone, "superseded")
+	r.reaches(1, chain.StateDone, "superseded")
 	eventually(t, "the agent is gone", func() bool { return r.actiond("stop").code == 0 })
 	equal(t, r.repo.Head("topic"), theirs)
 }
@@ -178,7 +178,7 @@ func TestPersonsGreenPushEndsTheChainAndItsAgent(t *testing.T) {
 func TestPushThatStartsNoRunIsDispatchedOrElseCalledUnconfirmed(t *testing.T) {
 	r := newRig(t, mendingAgent, "GH_TOKEN="+githubfake.TokenOfWorkflow, "CI_TIMEOUT_S=1", often)
 	broken := r.repo.Push("topic", "Break", files{"src/add.sh": brokenAdd, healedPath: strings.Replace(healedFlow, ", workflow_dispatch", "", 1)})
-	r.reaches(1, api.ChainExhausted, "unconfirmed")
+	r.reaches(1, chain.StateExhausted, "unconfirmed")
 	equal(t, r.commitsOn("topic", broken), "1")
 	contains(t, r.repo.Issues()[0].Body, "not confirmed by CI")
 
@@ -187,7 +187,7 @@ func TestPushThatStartsNoRunIsDispatchedOrElseCalledUnconfirmed(t *testing.T) {
 	r.boot()
 	r.repo.Push("manual", "Break", files{"src/add.sh": brokenAdd, healedPath: strings.Replace(healedFlow, "push, ", "", 1)})
 	r.repo.Dispatch("ci.yml", "manual")
-	r.reaches(2, api.ChainDone, "confirmed")
+	r.reaches(2, chain.StateDone, "confirmed")
 }
 
 func TestDefaultAndProtectedBranchesGetAPullRequest(t *testing.T) {
@@ -200,13 +200,13 @@ func TestDefaultAndProtectedBranchesGetAPullRequest(t *testing.T) {
 		guard(branch)
 		r.says(id, "a fix is due")
 		r.actiond("chains", "retry", fmt.Sprint(id)).exits(0)
-		equal(t, r.says(id, "passed CI").State, api.ChainWaiting)
+		equal(t, r.says(id, "passed CI").State, chain.StateWaiting)
 		pull := r.repo.Pulls()[i]
 		equal(t, pull.Base+" "+r.repo.Head(branch), branch+" "+broken)
 		contains(t, pull.Body, "reproduced without it", "TestAdd", "Guard: passed")
 	}
 	r.repo.Merge(3)
-	r.reaches(3, api.ChainDone, "confirmed")
+	r.reaches(3, chain.StateDone, "confirmed")
 	equal(t, len(r.repo.Pulls()), 3)
 }
 
@@ -215,7 +215,7 @@ func TestUnprovedFixIsOnlyProposedAndIsWithdrawnWhenCIFails(t *testing.T) {
 	// Only GitHub's runner sees this file.
 	r.write(files{"state/on-github": ""})
 	broken := r.repo.Push("topic", "Break", files{"src/add.sh": soundAdd + "if cat " + r.scratch("state/on-github") + "; then\n" + brokenAdd + "fi\n"})
-	attempt := r.reaches(1, api.ChainExhausted, "ci_failed").Attempts[0]
+	attempt := r.reaches(1, chain.StateExhausted, "ci_failed").Attempts[0]
 	pull := r.repo.Pulls()[0]
 	contains(t, pull.Body, "It is not proved")
 	if attempt.Proved || !pull.Closed || r.repo.Head("topic") != broken {
@@ -229,7 +229,7 @@ func TestDoubtfulFixIsOnlyProposedAndAPersonMayDeclineIt(t *testing.T) {
 	r.says(1, "passed CI")
 	contains(t, r.repo.Pulls()[0].Body, "needs a careful review")
 	r.repo.Close(1)
-	r.reaches(1, api.ChainExhausted, "declined")
+	r.reaches(1, chain.StateExhausted, "declined")
 	equal(t, r.repo.Head("topic"), broken)
 }
 
@@ -241,7 +241,7 @@ func TestFixIsPushedOnlyOnceEveryFailedJobPasses(t *testing.T) {
 	broken := r.repo.Push("topic", "Break", files{"src/add.sh": brokenAdd, "src/mul.sh": "# TODO\n" + calculator()["src/mul.sh"], healedPath: healedFlow + lint})
 	agent.orders <- mendingAgent
 	agent.orders <- "sed -i /TODO/d src/mul.sh"
-	equal(t, r.reaches(1, api.ChainDone, "confirmed").Attempts[0].AgentRuns, 2)
+	equal(t, r.reaches(1, chain.StateDone, "confirmed").Attempts[0].AgentRuns, 2)
 	equal(t, r.commitsOn("topic", broken), "1")
 }
 
@@ -252,17 +252,17 @@ func TestTriageNeedsNoAgentForWhatIsNotInTheCode(t *testing.T) {
 		return r.repo.AddRun(githubfake.Run{Branch: branch, SHA: r.repo.Push(branch, "Note [skip ci]", nil), Conclusion: "failure", Jobs: []githubfake.Job{job}})
 	}
 	run := fail("flaky", githubfake.Job{Log: "npm ERR! code ECONNRESET\nnpm ERR! network read ECONNRESET\n"})
-	r.reaches(1, api.ChainWaiting, "rerun")
+	r.reaches(1, chain.StateWaiting, "rerun")
 	run.Finish("success")
-	r.reaches(1, api.ChainDone, "confirmed")
+	r.reaches(1, chain.StateDone, "confirmed")
 
 	fail("secret", githubfake.Job{Log: "git@github.com: Permission denied (publickey).\n"})
-	r.reaches(2, api.ChainExhausted, "")
+	r.reaches(2, chain.StateExhausted, "")
 	contains(t, r.repo.Issues()[0].Body, "a secret or a permission is missing")
 
 	r.repo.DisableIssues()
 	fail("billing", githubfake.Job{Annotations: []githubfake.Annotation{{Message: "The job was not started because recent account payments have failed."}}})
-	contains(t, *r.reaches(3, api.ChainExhausted, "").LastError, "no issue could be opened", "Issues are disabled")
+	contains(t, *r.reaches(3, chain.StateExhausted, "").LastError, "no issue could be opened", "Issues are disabled")
 	equal(t, r.health().AgentRunsLeft, 30)
 }
 
@@ -295,7 +295,7 @@ func TestKillAfterEachWriteRepeatsNone(t *testing.T) {
 	broken := r.breakAdd("topic")
 	r.says(1, "a fix is due")
 	crashes(1, 1)
-	r.reaches(1, api.ChainDone, "confirmed")
+	r.reaches(1, chain.StateDone, "confirmed")
 	equal(t, r.commitsOn("topic", broken), "1")
 
 	r.breakAdd("main")
@@ -308,7 +308,7 @@ func TestKillAfterEachWriteRepeatsNone(t *testing.T) {
 	r.repo.Push("other", "Break", files{"src/mul.sh": "mul() { echo 0; }\n"})
 	r.says(3, "a fix is due")
 	crashes(3, 1)
-	r.reaches(3, api.ChainExhausted, "unfixed")
+	r.reaches(3, chain.StateExhausted, "unfixed")
 	equal(t, len(r.repo.Issues()), 1)
 	equal(t, len(r.repo.Issues()[0].Comments), 0)
 	equal(t, r.repo.Git("for-each-ref", "--format=x", "refs/heads/actiond"), "x")
@@ -325,7 +325,7 @@ func TestPollingIgnoresOldFailuresAndFillsTheGapOfADowntime(t *testing.T) {
 	r.repo.Await(r.breakAdd("topic"))
 	r.github.Inject(githubfake.Fault{Path: "/jobs", Times: 2, Status: 502})
 	r.boot()
-	equal(t, r.reaches(1, api.ChainDone, "confirmed").HeadBranch, "topic")
+	equal(t, r.reaches(1, chain.StateDone, "confirmed").HeadBranch, "topic")
 	equal(t, fmt.Sprint(r.health().Chains), "map[done:1]")
 }
 
@@ -338,9 +338,9 @@ func TestPrunedChainsAreNotHealedOrReportedAgain(t *testing.T) {
 		r.boot()
 	}
 	r.breakAdd("mended")
-	patch := r.reaches(1, api.ChainDone, "confirmed").Attempts[0].PatchFile
+	patch := r.reaches(1, chain.StateDone, "confirmed").Attempts[0].PatchFile
 	hopeless := r.repo.Push("hopeless", "Break", files{"src/mul.sh": "mul() { echo 0; }\n"})
-	old := r.reaches(2, api.ChainExhausted, "unfixed")
+	old := r.reaches(2, chain.StateExhausted, "unfixed")
 	r.actiond("chains", "config", "retry_delays_min", "60").exits(0)
 	r.breakAdd("live")
 	r.says(3, "a fix is due")
@@ -354,13 +354,13 @@ func TestPrunedChainsAreNotHealedOrReportedAgain(t *testing.T) {
 		contains(t, r.deliver(runEvent("acme/widgets", id, "hopeless", hopeless, "failure")), `200 {"ok":true`)
 	}
 	r.repo.Push("live", "Mend", files{"src/add.sh": soundAdd})
-	r.reaches(3, api.ChainDone, "")
+	r.reaches(3, chain.StateDone, "")
 	equal(t, fmt.Sprint(r.health().Chains), "map[done:1]")
 
 	retainAfter(91)
 	equal(t, r.kept("mirrors/*/*"), 0)
 	r.actiond("chains", "config", "retry_delays_min", "0").exits(0)
 	r.breakAdd("mended")
-	contains(t, r.reaches(4, api.ChainExhausted, "unfixed").Attempts[0].Reasons[0], "repeated a patch")
+	contains(t, r.reaches(4, chain.StateExhausted, "unfixed").Attempts[0].Reasons[0], "repeated a patch")
 	equal(t, len(r.repo.Issues()[0].Comments), 0)
 }

@@ -8,7 +8,8 @@ import (
 	"sync"
 	"testing"
 
-	"actiond/internal/core/api"
+	"actiond/internal/core/chain"
+	"actiond/internal/heal"
 	"actiond/internal/testing/githubfake"
 )
 
@@ -46,7 +47,7 @@ func TestWebhookTakesOnlyWhatIsSignedAndEachEventOnce(t *testing.T) {
 	if !strings.Contains(reply, "new_chain") && !strings.Contains(reply, "queued") {
 		t.Fatal(reply)
 	}
-	r.until(1, func(api.ChainDetail) bool { return true })
+	r.until(1, func(chain.Detail) bool { return true })
 	equal(t, r.deliver(failure), `200 {"ok":true,"handled":"ignored"}`)
 }
 
@@ -73,7 +74,7 @@ func TestBurstIsStoredBeforeItsRepliesAndLateEventsChangeNothing(t *testing.T) {
 	for id := range 1000 { // one that was lost would be queued
 		equal(t, r.deliver(event(id)), `200 {"ok":true,"handled":"ignored"}`)
 	}
-	equal(t, r.reaches(1, api.ChainRunning, "").UpdatedAt, before.UpdatedAt)
+	equal(t, r.reaches(1, chain.StateRunning, "").UpdatedAt, before.UpdatedAt)
 }
 
 func TestChainsAreSteeredAndCapped(t *testing.T) {
@@ -98,7 +99,7 @@ func TestChainsAreSteeredAndCapped(t *testing.T) {
 	equal(t, len(r.repo.Issues()), 1)
 	r.actiond("chains", "resume", "1").exits(0)
 	r.actiond("chains", "retry", "1").exits(0)
-	r.reaches(1, api.ChainDone, "confirmed")
+	r.reaches(1, chain.StateDone, "confirmed")
 	rest.ask(200, "GET /api/chains/1")
 
 	r.actiond("chains", "config", "retry_delays_min", "0.002").exits(0)
@@ -113,7 +114,7 @@ func TestChainsAreSteeredAndCapped(t *testing.T) {
 func TestHealingIsSetUpByAnEnvFileOrConfigAndItsProblemsShowAtStart(t *testing.T) {
 	m, github := newMachine(t), githubfake.New(t)
 	github.Repo("acme/widgets")
-	health := func(m shell) api.ChainHealth { return decode[api.ChainHealth](m.actiond("chains", "health", "--json")) }
+	health := func(m shell) heal.Health { return decode[heal.Health](m.actiond("chains", "health", "--json")) }
 
 	// These names mean other things to other programs.
 	m.with("GH_REPO=acme/widgets", "WEBHOOK_SECRET=x", github.Env()[0]).actiond("start", "-d").exits(0).says("only when GH_OC_AUTO is set")

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp"
+	"actiond/internal/core/verdict"
 
-	"actiond/internal/core/api"
+	"github.com/chromedp/chromedp"
 )
 
 const shopChecks = `detect: false
@@ -30,7 +30,7 @@ func shopLog(failure string) string {
 const shopFailure = "\x1b[31m--- FAIL: TestDiscountIsAppliedOnce (0.00s)\x1b[0m\n    cart_test.go:48: total = 81.00, want 90.00\nFAIL\n\x1b[31;1mFAIL\x1b[0m\tshop/cart\t0.012s\n"
 
 // shop has a green main and a red branch, whose run it returns.
-func (s shell) shop() api.Run {
+func (s shell) shop() verdict.Run {
 	repo := s.repo("shop", files{".actiond.yml": shopChecks, "schema": "1", "cart/cart_test.go": "", "unit.log": shopLog("")})
 	repo.git("commit", "-q", "--amend", "-m", "Cache the product catalogue")
 	repo.check(pass)

@@ -9,7 +9,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"actiond/internal/core/api"
+	"actiond/internal/core/chain"
+	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
 )
 
@@ -17,7 +18,7 @@ func TestOpenStartsTheServiceAndHandsTheBrowserACodeThatWorksOnce(t *testing.T) 
 	m := newMachine(t)
 	run := m.repo("app", config(`checks: {unit: {run: 'echo "<script>" | tee "a #1.html"', artifacts: ["*.html"]}}`)).check(pass)
 	m.write(files{"bin/browser": "#!/bin/sh\necho \"$1\" >" + m.scratch("opened")})
-	said := m.with("BROWSER=browser").actiond("open", api.ShortID(run.Jobs[0].ID)).exits(0)
+	said := m.with("BROWSER=browser").actiond("open", phrase.ShortID(run.Jobs[0].ID)).exits(0)
 	eventually(t, "the browser has the link", func() bool { return m.lines("opened") == 1 })
 	address, code, _ := strings.Cut(strings.TrimSpace(m.read("opened")), "#code=")
 	equal(t, address, m.daemon().URL+"/jobs/"+run.Jobs[0].ID)
@@ -185,14 +186,14 @@ func TestInTheBrowserAChainIsPausedResumedAndGivenAnIssue(t *testing.T) {
 	needBrowser(t)
 	r := newRig(t, "sed -i 's/^expect TestAdd.*//' tests/run.sh; rm "+healedPath, "RETRY_DELAYS_MIN=0,600,600")
 	r.breakAdd("topic")
-	r.reaches(1, api.ChainFixError, "rejected")
+	r.reaches(1, chain.StateFixError, "rejected")
 	b := r.signIn()
 	b.click("acme/widgets / topic")
 	b.sees("#attempt-1", "Rejected by the guard")
 	b.sees("#attempt-1 .removed", "expect TestAdd")
 	b.click("Pause")
 	b.sees(".heading", "Paused")
-	r.reaches(1, api.ChainPaused, "rejected")
+	r.reaches(1, chain.StatePaused, "rejected")
 	b.click("Open an issue")
 	b.sees(".facts a", "the issue")
 	b.visit("/chains")

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/finding"
 	"actiond/internal/core/verdict"
+	"actiond/internal/door/api"
 )
 
 const failedGoTest = "--- FAIL: TestSum (0.00s)\n    sum_test.go:9: got 2, want 3\nFAIL\n"

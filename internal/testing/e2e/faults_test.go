@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/verdict"
+	"actiond/internal/door/api"
 	"actiond/internal/door/client"
 	"actiond/internal/testing/testkit"
 )
@@ -48,7 +48,7 @@ checks:
   test: {run: sleep 0.05; grep -q good built, needs: [build]}
   lint: sleep 0.05`))
 	workers := []*process{tm.startWorker("0", "--slots", "2"), tm.startWorker("1", "--slots", "2")}
-	truth, first, faults := map[string]verdict.Verification{}, map[string]api.Run{}, map[string]int{}
+	truth, first, faults := map[string]verdict.Verification{}, map[string]verdict.Run{}, map[string]int{}
 	observe := func() (unfinished int) {
 		for id := range truth {
 			if _, seen := first[id]; seen {
@@ -66,7 +66,7 @@ checks:
 		kind := []string{"good", "good", "bad", "sly"}[random.IntN(4)]
 		r.write(files{"source": fmt.Sprintln(kind, n)})
 		ctx, cancel := context.WithTimeout(t.Context(), patience)
-		run, err := engine.Submit(ctx, api.CheckRequest{Dir: r.dir, Env: r.env})
+		run, err := engine.Submit(ctx, engine.Request{Dir: r.dir, Env: r.env})
 		cancel()
 		must(t, err)
 		truth[run.RunID] = map[string]verdict.Verification{"good": pass, "bad": fail, "sly": unknown}[kind]
@@ -126,7 +126,7 @@ func TestHistoryCacheAndQueueMoveToPostgreSQL(t *testing.T) {
 	m.actiond("migrate", "--to", postgres.URL).exits(2).says("empty one")
 
 	moved := r.with("ACTIOND_DATABASE_URL=" + postgres.URL)
-	equal(t, outcomes(decode[api.Run](moved.actiond("show", "--json", before.RunID))), outcomes(before))
+	equal(t, outcomes(decode[verdict.Run](moved.actiond("show", "--json", before.RunID))), outcomes(before))
 	equal(t, moved.daemon().Postgres, true)
 	equal(t, outcomes(moved.check(pass, "good")), "good:cached")
 	equal(t, len(moved.ledger("luck")), 1)

@@ -5,22 +5,23 @@ import (
 	"strings"
 	"testing"
 
-	"actiond/internal/core/api"
+	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
+	"actiond/internal/door/api"
 )
 
 // awaitingApproval checks, and returns the job that waits.
-func (s shell) awaitingApproval(name string, args ...string) api.RunJob {
+func (s shell) awaitingApproval(name string, args ...string) verdict.Job {
 	s.t.Helper()
 	run := s.check(unknown, args...)
 	job := jobOf(s.t, run, name)
 	equal(s.t, job.Status, verdict.StatusNeedsApproval)
 	equal(s.t, run.NeedsApproval, true)
-	contains(s.t, run.Summary, "actiond approve "+api.ShortID(job.ID))
+	contains(s.t, run.Summary, "actiond approve "+phrase.ShortID(job.ID))
 	return job
 }
 
-func (s shell) approve(id string, flags ...string) api.Run {
+func (s shell) approve(id string, flags ...string) verdict.Run {
 	s.t.Helper()
 	return s.actiond(append([]string{"approve", "--json", id}, flags...)...).verdict(pass)
 }

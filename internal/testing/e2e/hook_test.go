@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"testing"
 
-	"actiond/internal/core/api"
+	"actiond/internal/door/api"
 )
 
 // pushable gives a repository an empty remote named origin.

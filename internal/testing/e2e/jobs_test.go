@@ -5,7 +5,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"actiond/internal/core/api"
+	"actiond/internal/door/api"
 )
 
 func TestAFailureIsShownOnOneScreenAndKept(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"actiond/internal/core/api"
+	"actiond/internal/core/testrun"
 	"actiond/internal/core/verdict"
 	"actiond/internal/testing/testkit"
 )
@@ -48,7 +48,7 @@ func merged(sets ...files) files {
 	return all
 }
 
-func firstFile(job api.RunJob) string {
+func firstFile(job verdict.Job) string {
 	if job.Diagnosis == nil || len(job.Diagnosis.SuspectFiles) == 0 {
 		return ""
 	}
@@ -193,10 +193,10 @@ func TestGradleTestsOnlyTheAffectedModules(t *testing.T) {
 	repo := newToolMachine(t, "gradle").repo("shop", merged(javaClass("base/", "Base", "a + b"), javaClass("till/", "Till", "a + b"), files{
 		"settings.gradle": "include 'base', 'till'\n", "base/build.gradle": build, "till/build.gradle": build,
 	}))
-	equal(t, *jobOf(t, repo.check(verdict.Pass), "java-quicktest").Tests, verdict.Tests{Run: 2})
+	equal(t, *jobOf(t, repo.check(verdict.Pass), "java-quicktest").Tests, testrun.Counts{Run: 2})
 	repo.write(javaClass("till/", "Till", "a - b"))
 	job := jobOf(t, repo.check(verdict.Fail), "java-quicktest")
-	equal(t, *job.Tests, verdict.Tests{Run: 1, Failed: 1})
+	equal(t, *job.Tests, testrun.Counts{Run: 1, Failed: 1})
 	equal(t, firstFile(job), "till/src/test/java/x/TillTest.java")
 }
 

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/finding"
+	"actiond/internal/core/verdict"
 )
 
 // failsOn is a check that reports a compile error for each line of the file "broken".
@@ -16,7 +16,7 @@ func failsOn(names ...string) files {
 }
 
 // labels sums a failure up as "name:label ...".
-func labels(job api.RunJob) string {
+func labels(job verdict.Job) string {
 	var words []string
 	for _, signature := range job.Diagnosis.Signatures {
 		words = append(words, fmt.Sprint(signature.Text[strings.LastIndex(signature.Text, " ")+1:], ":", signature.Label))

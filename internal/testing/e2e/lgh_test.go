@@ -10,9 +10,10 @@ import (
 	"syscall"
 	"testing"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/verdict"
+	"actiond/internal/door/api"
 	"actiond/internal/forge/lgh"
+	"actiond/internal/sys/git"
 )
 
 // connectedHub returns an LGH with the repository demo, and a service that has joined it.
@@ -100,7 +101,7 @@ func TestLGHUpWaitsForTheVerdictAfterTheLastJob(t *testing.T) {
 func TestPassOnOneBranchDoesNotCoverAnothersUnknown(t *testing.T) {
 	h, repo, site := connectedHub(newMachine(t), files{".actiond.yml": "detect: false\nchecks:\n  unit: {run: 'true', refs: [refs/heads/main]}\n"})
 	main := push(repo)
-	site.awaitEvent(h.emit(api.Change{Ref: "refs/heads/draft", New: main.New}, main))
+	site.awaitEvent(h.emit(git.RefChange{Ref: "refs/heads/draft", New: main.New}, main))
 	eventually(t, "main's verdict is posted", func() (posted bool) {
 		h.locked(func() {
 			posted = slices.ContainsFunc(h.statuses["demo "+main.New], func(s lgh.Status) bool { return s.Plugin == "verdict:main" && s.Status == "success" })
@@ -150,18 +151,18 @@ func TestEachKindOfPush(t *testing.T) {
 	repo.git("push", "-q", "lgh", "v1")
 
 	equal(t, summary(site.awaitEvent(h.emit(main, dev))), "dev/echo:passed dev/unit:passed main/echo:passed main/unit:passed")
-	tagged := site.awaitEvent(h.emit(api.Change{Ref: "refs/tags/v1", New: repo.git("rev-parse", "v1")}))
+	tagged := site.awaitEvent(h.emit(git.RefChange{Ref: "refs/tags/v1", New: repo.git("rev-parse", "v1")}))
 	equal(t, summary(tagged), "v1/echo:passed v1/ship:passed")
 	equal(t, tagged[0].CommitSHA+tagged[0].EventType, main.New+"git.tag")
-	equal(t, summary(site.awaitEvent(h.emit(api.Change{Ref: "refs/heads/dev", New: noCommit}))), "dev/echo:passed dev/verdict:dev:failed")
-	equal(t, summary(site.awaitEvent(h.emit(api.Change{Ref: "refs/notes/commits", New: main.New}))),
+	equal(t, summary(site.awaitEvent(h.emit(git.RefChange{Ref: "refs/heads/dev", New: noCommit}))), "dev/echo:passed dev/verdict:dev:failed")
+	equal(t, summary(site.awaitEvent(h.emit(git.RefChange{Ref: "refs/notes/commits", New: main.New}))),
 		"/echo:passed /verdict:refs/notes/commits:failed")
 	h.awaitStatus(main.New, "success")
 	h.awaitStatus(dev.New, "success")
 
-	var many []api.Change
+	var many []git.RefChange
 	for i := range 103 {
-		many = append(many, api.Change{Ref: fmt.Sprint("refs/heads/b", i), New: main.New})
+		many = append(many, git.RefChange{Ref: fmt.Sprint("refs/heads/b", i), New: main.New})
 	}
 	jobs := site.awaitEvent(h.emit(many...))
 	equal(t, len(jobs), 201)
@@ -184,7 +185,7 @@ func TestBadEventsAreSkippedOrBecomeErrorJobs(t *testing.T) {
 		lacks(t, site.anonymous().ask(200, "GET /api/actions/by-event/"+id).body, h.root)
 	}
 	for _, commit := range []string{strings.Repeat("a", 40), "--output=x"} {
-		jobs := site.awaitEvent(h.emit(api.Change{Ref: change.Ref, New: commit}))
+		jobs := site.awaitEvent(h.emit(git.RefChange{Ref: change.Ref, New: commit}))
 		equal(t, jobs[0].Outcome, verdict.Error)
 		contains(t, jobs[0].Error, commit)
 	}
@@ -230,7 +231,7 @@ func TestRepoRootHoldsRepositoriesThatTheMappingsLack(t *testing.T) {
 	h := newHub(newMachine(t))
 	repo := h.repo("projects/unmapped", oneCheck("true"))
 	site := h.serve("--repo-root", "projects")
-	id, line := eventLine("unmapped", api.Change{Ref: "refs/heads/main", New: repo.git("rev-parse", "HEAD")})
+	id, line := eventLine("unmapped", git.RefChange{Ref: "refs/heads/main", New: repo.git("rev-parse", "HEAD")})
 	h.record(line)
 	equal(t, summary(site.awaitEvent(id)), "main/echo:passed main/unit:passed")
 }
@@ -299,7 +300,7 @@ func TestCatchingUpLosesAndDoublesNothing(t *testing.T) {
 	for _, id := range slices.Backward(ids[1:]) {
 		equal(t, len(site.awaitEvent(id)), 2)
 	}
-	equal(t, len(parse[[]api.Run](site.ask(200, "GET /api/runs"))), len(ids)-1)
+	equal(t, len(parse[[]verdict.Run](site.ask(200, "GET /api/runs"))), len(ids)-1)
 	h.locked(func() { h.down = false })
 	h.awaitStatus(repo.git("rev-parse", "HEAD"), "success")
 }
@@ -379,7 +380,7 @@ func TestCapturedLGHTraffic(t *testing.T) {
 			if event.Type == "git.push" && change.New != noCommit && name != "" {
 				want = append(want, api.Job{Branch: name, PluginName: "unit", Outcome: verdict.Passed})
 			} else {
-				unchecked := api.Run{Ref: change.Ref}.VerdictName()
+				unchecked := verdict.Run{Ref: change.Ref}.VerdictName()
 				want = append(want, api.Job{Branch: name, PluginName: unchecked, Status: verdict.StatusFailed})
 			}
 		}

@@ -16,8 +16,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"actiond/internal/core/api"
+	"actiond/internal/door/api"
 	"actiond/internal/forge/lgh"
+	"actiond/internal/sys/git"
 )
 
 // hub stands in for LGH: its files, its event socket and log, and its status API.
@@ -154,7 +155,7 @@ func (h *hub) announce(line string) {
 	}
 }
 
-func eventLine(repo string, changes ...api.Change) (id, line string) {
+func eventLine(repo string, changes ...git.RefChange) (id, line string) {
 	id, kind, moved := uuid.NewString(), "git.push", map[string]any{}
 	for _, change := range changes {
 		moved[change.Ref] = map[string]string{"action": "updated", "old": noCommit, "new": change.New}
@@ -167,7 +168,7 @@ func eventLine(repo string, changes ...api.Change) (id, line string) {
 }
 
 // emit tells of changes to demo both ways, and returns the event's id.
-func (h *hub) emit(changes ...api.Change) string {
+func (h *hub) emit(changes ...git.RefChange) string {
 	id, line := eventLine("demo", changes...)
 	h.announce(line)
 	h.record(line)
@@ -175,10 +176,10 @@ func (h *hub) emit(changes ...api.Change) string {
 }
 
 // push sends HEAD to its branch in the bare repository, without an event.
-func push(repo shell) api.Change {
+func push(repo shell) git.RefChange {
 	repo.t.Helper()
 	repo.git("push", "-qf", "lgh", "HEAD")
-	return api.Change{Ref: repo.git("symbolic-ref", "HEAD"), New: repo.git("rev-parse", "HEAD")}
+	return git.RefChange{Ref: repo.git("symbolic-ref", "HEAD"), New: repo.git("rev-parse", "HEAD")}
 }
 
 // settled is the test by which `lgh up` stops polling.

@@ -17,8 +17,8 @@ import (
 	"testing"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/verdict"
+	"actiond/internal/door/api"
 	"actiond/internal/door/client"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/home"
@@ -157,7 +157,7 @@ func (s shell) actiond(args ...string) result {
 }
 
 // check runs `actiond check` and requires the given verdict.
-func (s shell) check(want verdict.Verification, args ...string) api.Run {
+func (s shell) check(want verdict.Verification, args ...string) verdict.Run {
 	s.t.Helper()
 	return s.startCheck(args...).wait().verdict(want)
 }
@@ -167,7 +167,7 @@ func (s shell) startCheck(args ...string) *process {
 	return s.start(program, append([]string{"check", "--json"}, args...)...)
 }
 
-func (s shell) log(job api.RunJob) string {
+func (s shell) log(job verdict.Job) string {
 	s.t.Helper()
 	return s.actiond("log", job.ID).exits(0).stdout
 }
@@ -230,10 +230,10 @@ func (r result) says(texts ...string) result {
 }
 
 // verdict requires the JSON and the exit code of the given verdict.
-func (r result) verdict(want verdict.Verification) api.Run {
+func (r result) verdict(want verdict.Verification) verdict.Run {
 	r.t.Helper()
 	r.exits(map[verdict.Verification]int{verdict.Pass: 0, verdict.Fail: 1, verdict.Unknown: 3}[want])
-	run := decode[api.Run](r)
+	run := decode[verdict.Run](r)
 	if run.Verification != want || run.Success != (want == verdict.Pass) {
 		r.t.Fatalf("want %s, but %v", want, r)
 	}
@@ -249,9 +249,9 @@ func decode[T any](r result) (value T) {
 }
 
 // jobOf returns the run's job for a check.
-func jobOf(t *testing.T, run api.Run, name string) api.RunJob {
+func jobOf(t *testing.T, run verdict.Run, name string) verdict.Job {
 	t.Helper()
-	i := slices.IndexFunc(run.Jobs, func(job api.RunJob) bool { return job.Plugin == name })
+	i := slices.IndexFunc(run.Jobs, func(job verdict.Job) bool { return job.Plugin == name })
 	if i < 0 {
 		t.Fatalf("no job %s among %s", name, outcomes(run))
 	}
@@ -259,7 +259,7 @@ func jobOf(t *testing.T, run api.Run, name string) api.RunJob {
 }
 
 // outcomes sums a run up as "a:passed b:cached c:failed", without echo.
-func outcomes(run api.Run) string {
+func outcomes(run verdict.Run) string {
 	var words []string
 	for _, job := range run.Jobs {
 		if job.Plugin == "echo" {

@@ -11,9 +11,10 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/verdict"
+	"actiond/internal/door/api"
 	"actiond/internal/forge/actions"
+	"actiond/internal/heal/watch"
 	fake "actiond/internal/testing/githubfake"
 	"actiond/internal/testing/modelfake"
 )
@@ -80,7 +81,7 @@ func TestMCPOffersEveryToolAndResource(t *testing.T) {
 	agent.call("ci_diagnose", arguments{"format": "json"}).says(`"runId":0`, `"conclusion":"none"`)
 	red := w.red(redJob("test", failedGoTest))
 	contains(t, agent.call("ci_diagnose", arguments{"runId": red.ID}).says("TestSum", "## CI diagnosis").json, `"repositoryWrites":false`)
-	watch := structured[api.Watch](agent.call("ci_watch", nil).says(`"watching":true`, `"intervalSeconds":30`, `"repositoryWrites":false`))
+	watch := structured[watch.View](agent.call("ci_watch", nil).says(`"watching":true`, `"intervalSeconds":30`, `"repositoryWrites":false`))
 	agent.call("ci_watch_control", nil).says(watch.JobID)
 	agent.call("ci_watch_control", arguments{"jobId": watch.JobID, "action": "wait", "timeout": 0.05}).says(`"running":true`, "call ci_watch_control")
 	agent.call("ci_watch_control", arguments{"jobId": watch.JobID, "action": "cancel"}).says(`"state":"killed"`)
@@ -215,7 +216,7 @@ func TestMCPFitsManyFailedGitHubJobsAndTellsOfANewFailure(t *testing.T) {
 	}
 	w := newWatched(t)
 	agent := w.mcp()
-	id := structured[api.Watch](agent.call("ci_watch", arguments{"intervalSeconds": 5})).JobID
+	id := structured[watch.View](agent.call("ci_watch", arguments{"intervalSeconds": 5})).JobID
 	var jobs []fake.Job
 	for i := range 30 {
 		failure := strings.ReplaceAll(failedGoTest, "TestSum", "TestSum"+strings.Repeat("X", i))
@@ -238,7 +239,7 @@ func TestMCPSteersAChain(t *testing.T) {
 	agent.call("resume_chain", chain).says(`"ok":true`)
 	agent.call("create_issue_now", chain).says(`"issue_url":"http`)
 	agent.call("retry_now", chain).says(`"ok":true`)
-	r.reaches(1, api.ChainDone, "confirmed")
+	r.reaches(1, chain.StateDone, "confirmed")
 	agent.call("get_chain", chain).says(`"state":"done"`, "TestAdd", "diff --git")
 }
 

@@ -11,7 +11,6 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/cycle"
 )
@@ -140,7 +139,7 @@ func (r toolReply) verdict(want verdict.Verification) toolRun {
 	return run
 }
 
-func (r toolRun) job(t *testing.T, name string) api.RunJob {
+func (r toolRun) job(t *testing.T, name string) verdict.Job {
 	t.Helper()
 	return jobOf(t, r.Run, name)
 }

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/verdict"
+	"actiond/internal/door/api"
 	"actiond/internal/testing/testkit"
 )
 
@@ -28,7 +28,7 @@ func (s shell) install(name, script string, keys ...string) {
 
 func (s shell) configure(content string) { s.write(files{s.home().Path("config.json"): content}) }
 
-func (s shell) show(job api.RunJob) api.Job {
+func (s shell) show(job verdict.Job) api.Job {
 	s.t.Helper()
 	return decode[api.Job](s.actiond("show", "--json", job.ID).exits(0))
 }

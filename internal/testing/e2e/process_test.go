@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"actiond/internal/core/api"
+	"actiond/internal/core/verdict"
 	"actiond/internal/testing/testkit"
 )
 
@@ -172,7 +172,7 @@ func (f follower) interrupt() {
 	f.wait().exits(3).says("goes on for others")
 }
 
-func (f follower) verdict() api.Run {
+func (f follower) verdict() verdict.Run {
 	result := f.wait()
 	result.stdout = f.shell.read(f.name + "/out")
 	return result.verdict(pass)

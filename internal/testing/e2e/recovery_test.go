@@ -9,7 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"actiond/internal/core/api"
+	"actiond/internal/core/verdict"
+	"actiond/internal/door/api"
 	"actiond/internal/door/client"
 	"actiond/internal/store"
 	"actiond/internal/testing/testkit"
@@ -206,7 +207,7 @@ func TestOneFailedWriteDoesNotLeaveTheOtherJobsCancelled(t *testing.T) {
 	_, err = db.DB().Exec(`CREATE TRIGGER outage BEFORE UPDATE ON jobs WHEN NEW.name = 'a' BEGIN SELECT RAISE(ABORT, 'the database is away'); END`)
 	must(t, err)
 	a.open()
-	run := decode[api.Run](check.wait().exits(3).says("cannot store the state of a"))
+	run := decode[verdict.Run](check.wait().exits(3).says("cannot store the state of a"))
 	_, err = db.DB().Exec(`DROP TRIGGER outage`)
 	must(t, err)
 	a.open()

@@ -8,11 +8,12 @@ import (
 	"testing"
 	"time"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/verdict"
+	"actiond/internal/door/api"
 	"actiond/internal/store"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
+	"actiond/internal/sys/git"
 	"actiond/internal/sys/home"
 )
 
@@ -89,7 +90,7 @@ checks:
   unit: {run: echo tested}
   ship: {run: 'echo built >app.bin', on: [tag], artifacts: [app.bin]}
 `})
-	release := site.awaitEvent(h.emit(api.Change{Ref: "refs/tags/v1", New: push(repo).New}))[0]
+	release := site.awaitEvent(h.emit(git.RefChange{Ref: "refs/tags/v1", New: push(repo).New}))[0]
 	repo.write(files{"draft": "uncommitted"})
 	old := repo.check(verdict.Pass)
 	h.write(files{h.home().Path("patches", "fix.patch"): "unapplied"})

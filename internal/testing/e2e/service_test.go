@@ -12,8 +12,9 @@ import (
 	"syscall"
 	"testing"
 
-	"actiond/internal/core/api"
+	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
+	"actiond/internal/door/api"
 	"actiond/internal/door/client"
 	"actiond/internal/logs/daemonlog"
 )
@@ -214,7 +215,7 @@ func TestDaemonLogHasLayersAndFilters(t *testing.T) {
 	equal(t, len(entries("--layer", "plugin")), 2)
 	equal(t, len(entries("--plugin", "good")), 2)
 	equal(t, len(entries("-n", "1")), 1)
-	result := entries("--layer", "ai", "--job", api.ShortID(jobOf(t, run, "bad").ID))
+	result := entries("--layer", "ai", "--job", phrase.ShortID(jobOf(t, run, "bad").ID))
 	equal(t, len(result), 1)
 	contains(t, fmt.Sprint(result[0].Fields["data"]), "status:failed", "it broke")
 	m.actiond("log").exits(0).says("[dispatch] run queued")

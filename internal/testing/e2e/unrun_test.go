@@ -3,7 +3,7 @@ package e2e
 import (
 	"testing"
 
-	"actiond/internal/core/api"
+	"actiond/internal/core/verdict"
 )
 
 func TestASuiteThatNothingRanKeepsTheTreeFromPassing(t *testing.T) {
@@ -13,7 +13,7 @@ func TestASuiteThatNothingRanKeepsTheTreeFromPassing(t *testing.T) {
 	cached := r.check(unknown)
 	equal(t, outcomes(cached), "shell-tests:error lint:cached")
 	contains(t, cached.Summary, "test/test_add.sh", "`shell-tests: bash test/test_add.sh`", "`shell-tests: {enabled: false}`")
-	equal(t, decode[api.Run](r.actiond("wait", cached.RunID, "--json").exits(3)).Summary, cached.Summary)
+	equal(t, decode[verdict.Run](r.actiond("wait", cached.RunID, "--json").exits(3)).Summary, cached.Summary)
 	r.check(pass, "lint")
 
 	m.git("init", "-q", "--bare", m.scratch("remote"))

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"actiond/internal/core/api"
+	"actiond/internal/core/phrase"
 )
 
 func TestMistakenCommandLinesExitWithTwoAndSayWhatFits(t *testing.T) {
@@ -36,7 +36,7 @@ func TestTheShellIsOfferedChecksJobsAndTheValuesOfFlags(t *testing.T) {
 	}
 	contains(t, offers("check", ""), "unit\n")
 	contains(t, offers("check", "--profile", ""), "fast\nfull\n")
-	contains(t, offers("log", ""), api.ShortID(job.ID)+"\t✗ failed unit")
+	contains(t, offers("log", ""), phrase.ShortID(job.ID)+"\t✗ failed unit")
 	equal(t, offers("status", ""), ":4\n") // not even files
 	equal(t, offers("diagnose", ""), ":0\n")
 }

@@ -7,18 +7,19 @@ import (
 	"strings"
 	"testing"
 
-	"actiond/internal/core/api"
 	"actiond/internal/door/client"
+	"actiond/internal/forge/actions"
+	"actiond/internal/heal/watch"
 	fake "actiond/internal/testing/githubfake"
 )
 
-func (s shell) detachWatch(args ...string) api.Watch {
+func (s shell) detachWatch(args ...string) watch.View {
 	s.t.Helper()
-	return decode[api.Watch](s.actiond(append([]string{"watch", "-d", "--json", "--interval", "5"}, args...)...).exits(0))
+	return decode[watch.View](s.actiond(append([]string{"watch", "-d", "--json", "--interval", "5"}, args...)...).exits(0))
 }
 
 // watchState asks the daemon that is up, and never starts one.
-func (s shell) watchState(id string) api.Watch {
+func (s shell) watchState(id string) watch.View {
 	s.t.Helper()
 	watch, err := client.Existing(s.home()).Watch(s.t.Context(), id)
 	must(s.t, err)
@@ -44,7 +45,7 @@ func TestAnIdleWatchCostsNoQuotaKeepsTheDaemonAndFiresOnANewFailure(t *testing.T
 
 	slow.Finish("failure", redJob("test", failedGoTest))
 	w.actiond("watch", "wait", watch.JobID[:8]).exits(1).says("CI failed on main", "TestSum", "first time seen", "actiond diagnose "+slow.URL())
-	ended := decode[api.Watch](w.actiond("watch", "show", watch.JobID, "--json").exits(0))
+	ended := decode[watch.View](w.actiond("watch", "show", watch.JobID, "--json").exits(0))
 	equal(t, fmt.Sprint(ended.State, len(ended.Detections)), "completed1")
 	contains(t, ended.Markdown, "TestSum", ended.Detections[0].Next)
 	host := strings.TrimPrefix(w.server.URL, "http://")
@@ -68,7 +69,7 @@ func TestAWatchSurvivesTheDaemonsDeathOnWhateverCredentialsAreLeft(t *testing.T)
 	w.with(elsewhere.Env()[0], "GH_TOKEN=made-up-for-elsewhere").actiond("watch", "list").exits(0).says("watching")
 	w.requests()
 
-	found := decode[api.Watch](w.actiond("watch", "wait", attended.JobID, "--json").exits(1))
+	found := decode[watch.View](w.actiond("watch", "wait", attended.JobID, "--json").exits(1))
 	equal(t, found.Detections[0].RunID, run.ID)
 	eventually(t, "the other has ended", func() bool { return !w.watchState(orphan.JobID).Watching })
 	w.actiond("watch", "wait", orphan.JobID).exits(3).says("FAILED", "restarted", "start the watch again", "there is no token")
@@ -88,10 +89,10 @@ func TestAContinuousWatchGoesOnWithTheNextDaemonsOwnToken(t *testing.T) {
 		w.red()
 	}
 	service := w.serve()
-	first := parse[api.Watch](service.ask(200, "POST /api/watches/"+watch.JobID+"/wait"))
+	first := parse[watch.View](service.ask(200, "POST /api/watches/"+watch.JobID+"/wait"))
 	equal(t, fmt.Sprint(first.Watching, first.Detected, len(first.Detections)), "true 12 10")
 	service.ask(200, "POST /api/watches/"+watch.JobID+"/cancel")
-	equal(t, len(decode[api.Watch](w.actiond("watch", "wait", watch.JobID, "--json").exits(1)).Detections), 12)
+	equal(t, len(decode[watch.View](w.actiond("watch", "wait", watch.JobID, "--json").exits(1)).Detections), 12)
 }
 
 func TestAWatchCanBeReadAndEndedThroughEveryDoor(t *testing.T) {
@@ -99,13 +100,13 @@ func TestAWatchCanBeReadAndEndedThroughEveryDoor(t *testing.T) {
 	service := w.serve()
 	started := service.ask(200, "POST /api/watches", `{"repo": "acme/widgets"}`)
 	contains(t, started.body, `"watching":true`, `"repositoryWrites":false`, `"intervalSeconds":30`, `"timeoutMinutes":60`, `"once":true`)
-	path := "/api/watches/" + parse[api.Watch](started).JobID
-	equal(t, parse[api.Watch](service.ask(200, "POST "+path+"/wait", `{"timeoutSeconds": 1}`)).State, api.Watching)
+	path := "/api/watches/" + parse[watch.View](started).JobID
+	equal(t, parse[watch.View](service.ask(200, "POST "+path+"/wait", `{"timeoutSeconds": 1}`)).State, actions.Watching)
 	w.actiond("stop").exits(2).says("watching GitHub", "--force")
 	for range 2 {
-		equal(t, parse[api.Watch](service.ask(200, "POST "+path+"/cancel")).State, api.WatchKilled)
+		equal(t, parse[watch.View](service.ask(200, "POST "+path+"/cancel")).State, actions.WatchKilled)
 	}
-	equal(t, parse[api.Watch](service.ask(200, "GET "+path)).Watching, false)
+	equal(t, parse[watch.View](service.ask(200, "GET "+path)).Watching, false)
 	service.ask(404, "GET /api/watches/abcdef")
 	service.ask(400, "POST /api/watches")
 	service.anonymous().ask(401, "GET /api/watches")

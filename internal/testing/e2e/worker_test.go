@@ -12,8 +12,9 @@ import (
 	"syscall"
 	"testing"
 
-	"actiond/internal/core/api"
 	"actiond/internal/core/verdict"
+	"actiond/internal/door/api"
+	"actiond/internal/run/fleet"
 	"actiond/internal/testing/testkit"
 )
 
@@ -57,7 +58,7 @@ func (tm team) worker(name string, flags ...string) *process {
 }
 
 func (tm team) knows(name string) bool {
-	return slices.ContainsFunc(tm.daemon().Workers, func(worker api.Worker) bool { return worker.Name == name })
+	return slices.ContainsFunc(tm.daemon().Workers, func(worker fleet.WorkerStatus) bool { return worker.Name == name })
 }
 
 func (s shell) job(id string) api.Job {

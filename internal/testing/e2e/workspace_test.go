@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"actiond/internal/core/api"
+	"actiond/internal/door/api"
 )
 
 func TestNothingFromAnEarlierRunCanMakeTheNextPass(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"actiond/internal/core/api"
+	"actiond/internal/door/api"
 	"actiond/internal/testing/testkit"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	"actiond/internal/core/check"
 	"actiond/internal/core/memo"
-	"actiond/internal/core/verdict"
+	"actiond/internal/core/phrase"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/git"
 )
@@ -58,7 +58,7 @@ func (s session) testGo(stateDir string, flags []string) error {
 	if len(reused) == 0 {
 		return failed
 	}
-	s.printf("testing %s again: Go's cache does not see all that their tests can read\n", verdict.Count(len(reused), "package"))
+	s.printf("testing %s again: Go's cache does not see all that their tests can read\n", phrase.Count(len(reused), "package"))
 	return cmp.Or(s.run(env, slices.Concat(test, []string{"-count=1"}, reused)...), failed)
 }
 

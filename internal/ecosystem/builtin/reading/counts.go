@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"actiond/internal/core/verdict"
+	"actiond/internal/core/testrun"
 )
 
 type linePatterns struct {
@@ -98,7 +98,7 @@ func countMavenTests(t *tally, line string) {
 // countUnittests keeps the last totals: earlier ones come from runs that the tests themselves started.
 func countUnittests(t *tally, line string) {
 	if total := patterns().unittestRan.FindStringSubmatch(line); total != nil {
-		t.counted, t.tests = true, verdict.Tests{Run: number(total[1])}
+		t.counted, t.tests = true, testrun.Counts{Run: number(total[1])}
 	} else if strings.HasPrefix(line, "OK (") || strings.HasPrefix(line, "FAILED (") {
 		for _, count := range patterns().unittestCount.FindAllStringSubmatch(line, -1) {
 			if n := number(count[2]); count[1] == "skipped" {
@@ -120,7 +120,7 @@ func countDoctests(t *tally, line string) {
 
 func finishDoctests(t *tally, end Ending) {
 	if t.empty = end.ExitCode == pytestCollectedNothing; t.empty {
-		t.tests = verdict.Tests{} // whatever the commands before it ran
+		t.tests = testrun.Counts{} // whatever the commands before it ran
 	}
 }
 

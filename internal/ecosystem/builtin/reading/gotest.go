@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"actiond/internal/core/verdict"
+	"actiond/internal/core/testrun"
 )
 
 // maxHeldOutput bounds the output held back for tests that may yet pass.
@@ -17,8 +17,8 @@ const maxHeldOutput = 8 << 20
 // goTest turns the events of `go test -json` back into what plain `go test`
 // prints, and counts the tests, which that does not.
 type goTest struct {
-	text    func([]byte)             // takes what is not an event
-	tests   map[string]verdict.Tests // by package
+	text    func([]byte)              // takes what is not an event
+	tests   map[string]testrun.Counts // by package
 	running map[goTestName]*heldOutput
 	held    int
 	failed  map[string]*failures // by package, until it says whether they count
@@ -38,7 +38,7 @@ type heldOutput struct {
 }
 
 func newGoTest(text func([]byte)) *goTest {
-	return &goTest{tests: map[string]verdict.Tests{}, text: text, running: map[goTestName]*heldOutput{}, failed: map[string]*failures{}}
+	return &goTest{tests: map[string]testrun.Counts{}, text: text, running: map[goTestName]*heldOutput{}, failed: map[string]*failures{}}
 }
 
 func (g *goTest) readLine(line []byte, log *bytes.Buffer) {
@@ -58,17 +58,17 @@ func (g *goTest) readLine(line []byte, log *bytes.Buffer) {
 	case event.Action == "output":
 		g.hold(name, event.Output, log)
 	case event.Action == "pass":
-		g.count(name.pkg, verdict.Tests{Run: 1})
+		g.count(name.pkg, testrun.Counts{Run: 1})
 		g.release(name)
 	case event.Action == "skip":
-		g.count(name.pkg, verdict.Tests{Skipped: 1})
+		g.count(name.pkg, testrun.Counts{Skipped: 1})
 		g.release(name)
 	case event.Action == "fail":
 		g.fail(name, log)
 	}
 }
 
-func (g *goTest) count(pkg string, more verdict.Tests) { g.tests[pkg] = g.tests[pkg].Plus(more) }
+func (g *goTest) count(pkg string, more testrun.Counts) { g.tests[pkg] = g.tests[pkg].Plus(more) }
 
 func (g *goTest) readPackageEvent(action, pkg, output string, log *bytes.Buffer) {
 	if action == "start" && g.tests[pkg].Failed == 0 { // a cached result is being replaced
@@ -162,14 +162,14 @@ func (g *goTest) fail(name goTestName, log *bytes.Buffer) {
 // confirm counts and reports a package's failures.
 func (g *goTest) confirm(pkg string, log *bytes.Buffer) {
 	if failed := g.failed[pkg]; failed != nil {
-		g.count(pkg, verdict.Tests{Run: failed.count, Failed: failed.count})
+		g.count(pkg, testrun.Counts{Run: failed.count, Failed: failed.count})
 		log.Write(failed.reports)
 		delete(g.failed, pkg)
 	}
 }
 
 // end reports what a killed `go test` has left open, and returns the totals.
-func (g *goTest) end(log *bytes.Buffer) (total verdict.Tests) {
+func (g *goTest) end(log *bytes.Buffer) (total testrun.Counts) {
 	g.failUnfinished(func(goTestName) bool { return true }, log)
 	for _, pkg := range slices.Sorted(maps.Keys(g.failed)) {
 		g.confirm(pkg, log)

@@ -11,6 +11,8 @@ import (
 
 	"actiond/internal/core/check"
 	"actiond/internal/core/logline"
+	"actiond/internal/core/phrase"
+	"actiond/internal/core/testrun"
 	"actiond/internal/core/verdict"
 )
 
@@ -24,7 +26,7 @@ const NoTests = "the project has no tests"
 
 // Reading is what a command's output says beyond its exit code.
 type Reading struct {
-	Tests *verdict.Tests
+	Tests *testrun.Counts
 	// Outcome, when set, replaces the one from the exit code. It is never Passed.
 	Outcome verdict.Outcome
 	Reason  string
@@ -53,7 +55,7 @@ type Reader struct {
 
 // tally is what the output has shown so far.
 type tally struct {
-	tests      verdict.Tests
+	tests      testrun.Counts
 	counted    bool // a test runner reported, if only zeros
 	empty      bool // the tool said that it found nothing to work on
 	tolerated  bool // and that this would not make it fail
@@ -175,14 +177,14 @@ func (r Reading) Describe(kind check.Kind, result *verdict.Result) {
 		return // no evidence either way
 	}
 	signals, summary := map[string]any{}, []string(nil)
-	if r.Tests != nil && *r.Tests != (verdict.Tests{}) {
+	if r.Tests != nil && *r.Tests != (testrun.Counts{}) {
 		summary = append(summary, r.Tests.String())
 	}
 	count := func(signal string) {
 		if passed {
 			signals[signal] = 0
 		} else if r.problems > 0 {
-			signals[signal], summary = r.problems, append(summary, verdict.Count(r.problems, "problem"))
+			signals[signal], summary = r.problems, append(summary, phrase.Count(r.problems, "problem"))
 		}
 	}
 	switch kind {

@@ -1,6 +1,10 @@
 package api
 
-import "time"
+import (
+	"time"
+
+	"actiond/internal/run/fleet"
+)
 
 // Headers by which a command tells the daemon which binary it is.
 const (
@@ -28,17 +32,17 @@ type Service struct {
 
 // DaemonStatus describes a running daemon.
 type DaemonStatus struct {
-	PID          int       `json:"pid"`
-	Version      string    `json:"version"`
-	Service      bool      `json:"service"`
-	StartedAt    time.Time `json:"started_at"`
-	LiveRuns     int       `json:"live_runs"`
-	ConfigPath   string    `json:"config_path,omitempty"`
-	URL          string    `json:"url,omitempty"` // of the TCP listener
-	WebDir       string    `json:"web_dir,omitempty"`
-	LGHConnected bool      `json:"lgh_connected"`
-	Postgres     bool      `json:"postgres,omitempty"`
-	Workers      []Worker  `json:"workers,omitempty"`
+	PID          int                  `json:"pid"`
+	Version      string               `json:"version"`
+	Service      bool                 `json:"service"`
+	StartedAt    time.Time            `json:"started_at"`
+	LiveRuns     int                  `json:"live_runs"`
+	ConfigPath   string               `json:"config_path,omitempty"`
+	URL          string               `json:"url,omitempty"` // of the TCP listener
+	WebDir       string               `json:"web_dir,omitempty"`
+	LGHConnected bool                 `json:"lgh_connected"`
+	Postgres     bool                 `json:"postgres,omitempty"`
+	Workers      []fleet.WorkerStatus `json:"workers,omitempty"`
 }
 
 // Token is the secret that the TCP listener asks for.

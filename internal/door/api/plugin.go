@@ -2,6 +2,8 @@ package api
 
 import (
 	"time"
+
+	"actiond/internal/sys/config"
 )
 
 // Plugin is a built-in, an installed plugin or a project's own check, in the shape that ActionD's clients read.
@@ -125,23 +127,8 @@ type Recommendation struct {
 	Confidence float64 `json:"confidence"` // 1 where the project's files decide, 0.5 where only a manifest says so
 }
 
-// PluginKeys defines a plugin, or adjusts one.
-type PluginKeys struct {
-	Enabled    *bool             `json:"enabled,omitempty"`
-	Type       string            `json:"type,omitempty"`
-	Command    string            `json:"command,omitempty"`
-	Args       []string          `json:"args,omitempty"`
-	Triggers   []string          `json:"triggers,omitempty"`
-	Languages  []string          `json:"languages,omitempty"`
-	Timeout    string            `json:"timeout,omitempty"`
-	WorkingDir string            `json:"workingDir,omitempty"`
-	RefFilter  string            `json:"refFilter,omitempty"`
-	RepoFilter string            `json:"repoFilter,omitempty"`
-	Env        map[string]string `json:"env,omitempty"`
-}
-
 // PluginEntry is an entry for config.json.
 type PluginEntry struct {
-	PluginKeys
+	config.Plugin
 	Name string `json:"name,omitempty"`
 }

@@ -1,0 +1,53 @@
+package chain
+
+import "actiond/internal/core/finding"
+
+// State is how far the healing of one workflow on one branch has come.
+type State string
+
+// The states of a chain.
+const (
+	StateRunning   State = "running"   // an attempt is due or under way
+	StateWaiting   State = "waiting"   // for CI, or for a person
+	StateFixError  State = "fix_error" // an attempt gave nothing to publish, and the next is due
+	StatePaused    State = "paused"
+	StateDone      State = "done"      // the branch is green
+	StateExhausted State = "exhausted" // it ended without that
+)
+
+// States lists them all.
+func States() []State {
+	return []State{StateRunning, StateWaiting, StateFixError, StatePaused, StateDone, StateExhausted}
+}
+
+// TimeLayout is the layout of a View's times, which are in UTC.
+const TimeLayout = "2006-01-02T15:04:05-07:00"
+
+// View has the fields of gh-workflow-fix's, and the last four beside them.
+type View struct {
+	ID           int64   `json:"id"`
+	Repo         string  `json:"repo"`
+	WorkflowPath string  `json:"workflow_path"`
+	WorkflowName string  `json:"workflow_name"`
+	HeadBranch   string  `json:"head_branch"`
+	RunID        int64   `json:"run_id"`
+	Attempt      int     `json:"attempt"`
+	State        State   `json:"state"`
+	NextRetryAt  *string `json:"next_retry_at"`
+	IssueURL     *string `json:"issue_url"`
+	LastError    *string `json:"last_error"`
+	CreatedAt    string  `json:"created_at"`
+	UpdatedAt    string  `json:"updated_at"`
+
+	Summary        string `json:"summary"` // what it does now, or how it ended
+	HeadSHA        string `json:"head_sha"`
+	RunURL         string `json:"run_url"`
+	PullRequestURL string `json:"pull_request_url,omitempty"` // the latest
+}
+
+// Detail is a chain with its evidence.
+type Detail struct {
+	View
+	Diagnosis *finding.Diagnosis `json:"diagnosis,omitempty"` // of the latest failure
+	Attempts  []Attempt          `json:"attempts"`
+}

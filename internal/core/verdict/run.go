@@ -1,0 +1,59 @@
+package verdict
+
+import (
+	"strings"
+	"time"
+
+	"actiond/internal/core/finding"
+	"actiond/internal/core/testrun"
+)
+
+// Run is the verdict on one request, or how far it has come.
+type Run struct {
+	RunID        string       `json:"run_id"`
+	Success      bool         `json:"success"`
+	Verification Verification `json:"verification"`
+	Summary      string       `json:"summary"`
+	Commit       string       `json:"commit"`
+	Tree         string       `json:"tree"`
+	Duration     string       `json:"duration"`
+	Running      bool         `json:"running,omitempty"`
+	Jobs         []Job        `json:"jobs"`
+
+	Repo           string    `json:"repo,omitempty"`
+	Ref            string    `json:"ref,omitempty"`
+	Dirty          bool      `json:"dirty,omitempty"`   // the tree holds uncommitted work
+	Partial        bool      `json:"partial,omitempty"` // it ran chosen checks, not all of a profile, or on part of the tree
+	CreatedAt      time.Time `json:"created_at,omitzero"`
+	NothingApplied bool      `json:"nothing_applied,omitempty"`
+	NeedsApproval  bool      `json:"needs_approval,omitempty"` // it has not ended, but nothing happens until someone approves
+	ChangedFiles   []string  `json:"changed_files,omitempty"`
+	EditedFiles    []string  `json:"edited_files,omitempty"` // of the working tree, while the run went on
+	Notes          []string  `json:"notes,omitempty"`
+}
+
+// HasID tells the answer to a run's id, or its start, from the answer to a job's.
+func (r Run) HasID(id string) bool { return strings.HasPrefix(r.RunID, strings.ToLower(id)) }
+
+// Job is a job as a part of its run.
+type Job struct {
+	ID         string               `json:"id"`
+	Name       string               `json:"plugin"`
+	Status     Status               `json:"status"`
+	Outcome    Outcome              `json:"outcome,omitempty"`
+	Cached     bool                 `json:"cached"`
+	CachedFrom string               `json:"cached_from,omitempty"` // the run that earned the pass
+	Duration   string               `json:"duration"`
+	StartedAt  time.Time            `json:"started_at,omitzero"`
+	Reason     string               `json:"reason,omitempty"` // why it did not pass, or what it waits for
+	Tests      *testrun.Counts      `json:"tests,omitempty"`
+	Artifacts  []string             `json:"artifacts,omitempty"`
+	Diagnosis  *finding.Explanation `json:"diagnosis,omitempty"`
+
+	Evidence bool `json:"-"` // false for reports, whose success says nothing about the code
+}
+
+// VerdictName is what LGH calls the run's verdict. Each ref has its own, so that a pass on one cannot cover another.
+func (r Run) VerdictName() string {
+	return "verdict:" + strings.TrimPrefix(strings.TrimPrefix(r.Ref, "refs/heads/"), "refs/tags/")
+}
