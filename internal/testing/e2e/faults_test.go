@@ -13,6 +13,7 @@ import (
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/api"
 	"actiond/internal/door/client"
+	"actiond/internal/run/engine"
 	"actiond/internal/testing/testkit"
 )
 
@@ -40,7 +41,7 @@ func TestEveryAcceptedRunGetsOneTrueVerdictWhateverIsKilled(t *testing.T) {
 }
 
 func runUnderFaults(tm team, postgres *testkit.Postgres, random *rand.Rand) {
-	t, engine := tm.t, client.Existing(tm.home())
+	t, daemon := tm.t, client.Existing(tm.home())
 	// The checks last long enough to be caught in the act. A bad tree fails; a sly one passes only by rewriting itself.
 	r := tm.repo("app", config(`detect: false
 checks:
@@ -54,7 +55,7 @@ checks:
 			if _, seen := first[id]; seen {
 				continue
 			}
-			if run, err := engine.Run(t.Context(), id); err == nil && !run.Running {
+			if run, err := daemon.Run(t.Context(), id); err == nil && !run.Running {
 				first[id] = run
 			} else {
 				unfinished++
@@ -66,7 +67,7 @@ checks:
 		kind := []string{"good", "good", "bad", "sly"}[random.IntN(4)]
 		r.write(files{"source": fmt.Sprintln(kind, n)})
 		ctx, cancel := context.WithTimeout(t.Context(), patience)
-		run, err := engine.Submit(ctx, engine.Request{Dir: r.dir, Env: r.env})
+		run, err := daemon.Submit(ctx, engine.Request{Dir: r.dir, Env: r.env})
 		cancel()
 		must(t, err)
 		truth[run.RunID] = map[string]verdict.Verification{"good": pass, "bad": fail, "sly": unknown}[kind]
@@ -93,7 +94,7 @@ checks:
 	tm.killDaemon()
 	tm.actiond("start", "-d").exits(0)
 	for id, want := range truth {
-		run, err := engine.Run(t.Context(), id)
+		run, err := daemon.Run(t.Context(), id)
 		must(t, err)
 		if run.Verification != want || outcomes(run) != outcomes(first[id]) || run.Duration != first[id].Duration || len(run.Jobs) != 3 {
 			t.Errorf("run %s should be %s; it ended as %q and now reads %q (%s)", id, want, first[id].Summary, run.Summary, outcomes(run))
