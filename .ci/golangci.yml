@@ -8,6 +8,7 @@ linters:
     - bodyclose
     - depguard
     - errorlint
+    - forbidigo
     - gochecknoinits
     - gocritic
     - misspell
@@ -16,6 +17,10 @@ linters:
     - unparam
     - usestdlibvars
   settings:
+    forbidigo:
+      forbid:
+        - pattern: ^(os\.(Std(in|out|err)|Args|Environ|Getenv|LookupEnv|Setenv|Getwd|UserHomeDir)|fmt\.Print.*)$
+          msg: a command takes this from app
     depguard:
       rules:
         river:
@@ -114,6 +119,9 @@ linters:
             actiond/internal/daemon, actiond/internal/cli]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - {linters: [forbidigo], path-except: ^internal/cli/}
+      - {linters: [forbidigo], path: '^internal/cli/process\.go|_test\.go'}
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

@@ -13,9 +13,9 @@ func (a *app) builtinCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "builtin NAME [ARG...]", Hidden: true, DisableFlagParsing: true, Args: cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			err := helper.Run(command.Context(), ".", a.stdout, args[0], args[1:])
+			err := helper.Run(command.Context(), ".", a.stdout.WriteCloser, args[0], args[1:])
 			if errors.Is(err, helper.ErrFailed) {
-				return exitCode(exitFail)
+				return exitFail
 			}
 			return err
 		},

@@ -91,29 +91,25 @@ func (a *app) reportChainResult(result heal.Answer, err error, done string) erro
 	switch {
 	case err != nil:
 		return err
-	case !result.OK && !a.json:
-		return fault.New(fault.Usage, "%s", cmp.Or(result.Message, result.Reason))
+	case result.OK:
+		return a.report(result, func(out *screen) { out.printf("%s\n", out.paint(plain, done)) })
+	case a.json:
+		return a.conclude(exitUsage, result, nil)
 	}
-	if err := a.report(result, func(out *screen) { out.printf("%s\n", out.paint(plain, done)) }); err != nil || result.OK {
-		return err
-	}
-	return exitCode(exitUsage)
+	return fault.New(fault.Usage, "%s", cmp.Or(result.Message, result.Reason))
 }
 
 func (a *app) chainHealth(ctx context.Context, engine *client.Client, _ []string) error {
 	health, err := engine.ChainHealth(ctx)
-	if err == nil {
-		err = a.report(health, func(out *screen) { out.chainHealth(health) })
+	if err != nil {
+		return err
 	}
-	if err == nil && !health.OK {
-		return exitCode(exitFail)
-	}
-	return err
+	return a.conclude(failUnless(health.OK), health, func(out *screen) { out.chainHealth(health) })
 }
 
 // warnAboutHealing tells whoever starts the service what would otherwise show at the first failure.
 func (a *app) warnAboutHealing(ctx context.Context) {
-	dir, _ := home.Find()                              // the service runs, so there is one
+	dir, _ := home.Find(a.env)                         // the service runs, so there is one
 	health, _ := client.Existing(dir).ChainHealth(ctx) // and that is all that was asked for
 	for _, problem := range health.Problems {
 		a.tell("healing: %s", problem)

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -26,11 +25,7 @@ Exit codes: 0 pass, 1 fail, 2 wrong usage or configuration, 3 unknown.`,
   actiond check --rev origin/main  # a commit instead of the working tree`,
 		RunE: func(command *cobra.Command, names []string) error {
 			request.Names = names
-			run, err := a.check(command.Context(), request)
-			if err != nil {
-				return a.reportNoVerdict(run, err)
-			}
-			return a.reportRun(run)
+			return a.reportRun(a.check(command.Context(), request))
 		},
 	}
 	command.Flags().StringVar(&request.Rev, "rev", "", "check this commit instead of the working tree")
@@ -47,19 +42,10 @@ func (a *app) check(ctx context.Context, request engine.Request) (verdict.Run, e
 	if err != nil {
 		return verdict.Run{}, err
 	}
-	if request.Dir, err = os.Getwd(); err != nil {
+	if request.Dir, err = a.getwd(); err != nil {
 		return verdict.Run{}, err
 	}
 	return a.follow(ctx, engine, true, func(ctx context.Context, follow client.Follow) (verdict.Run, error) {
 		return engine.Check(ctx, request, follow)
 	})
-}
-
-// reportNoVerdict gives a program that reads our JSON a result even when there is only an error.
-func (a *app) reportNoVerdict(run verdict.Run, cause error) error {
-	if a.json {
-		run.Success, run.Verification, run.Summary, run.Jobs = false, verdict.Unknown, cause.Error(), append([]verdict.Job{}, run.Jobs...)
-		_ = a.report(run, nil) // the cause is the better error
-	}
-	return cause
 }

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,28 +17,30 @@ import (
 	"actiond/internal/daemon"
 	"actiond/internal/door/client"
 	"actiond/internal/sys/build"
+	"actiond/internal/sys/environ"
 	"actiond/internal/sys/home"
-	"actiond/internal/sys/proc"
-	"actiond/internal/sys/sandbox"
-)
-
-// The exit codes.
-const (
-	exitPass    = 0
-	exitFail    = 1
-	exitUsage   = 2
-	exitUnknown = 3
 )
 
 // exitCode is the error of a command that has said all it has to say.
 type exitCode int
 
+const (
+	exitPass exitCode = iota
+	exitFail
+	exitUsage
+	exitUnknown
+)
+
 func (e exitCode) Error() string { return fmt.Sprintf("exit code %d", int(e)) }
 
-// app is what all commands share.
+// app is what all commands share. They reach the process only through it, so that a test can hand in its own.
 type app struct {
-	stdin          io.Reader
-	stdout, stderr *os.File
+	stdin          io.ReadCloser
+	stdout, stderr output
+	env            environ.Env
+	setenv         func(name, value string) error // for a daemon that runs in this process, or starts from it
+	getwd          func() (string, error)
+	client         func(context.Context) (*client.Client, error)
 
 	json     bool
 	noDaemon bool
@@ -48,19 +49,17 @@ type app struct {
 	leftRuns bool // runs were started to go on without us, which those of inline cannot
 }
 
-// Main runs the command line and returns its exit code.
-func Main() int {
-	proc.SuperviseIfAsked()
-	sandbox.RunShim()
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
-	root, parsed := a.rootCommand(cmp.Or(os.Args[1:]...)), false
+// run carries out a command line.
+func (a *app) run(ctx context.Context, args []string) exitCode {
+	root, parsed := a.rootCommand(cmp.Or(args...)), false
+	root.SetArgs(args)
 	root.PersistentPreRun = func(command *cobra.Command, _ []string) {
 		parsed = true
 		if mendsHook(command) {
 			a.mendHook(command.Context())
 		}
 	}
-	command, err := root.ExecuteContextC(context.Background())
+	command, err := root.ExecuteContextC(ctx)
 	if a.inline != nil {
 		if a.leftRuns {
 			a.inline.Wait()
@@ -68,7 +67,7 @@ func Main() int {
 		a.inline.Close()
 	}
 	if code, said := errors.AsType[exitCode](err); said || err == nil {
-		return int(code)
+		return code
 	}
 	a.tell("%s", strings.TrimSpace(err.Error()))
 	if !parsed {
@@ -95,6 +94,8 @@ Exit codes: 0 pass, 1 fail, 2 wrong usage or configuration, 3 unknown.`,
 		Version:      build.Current().Version,
 		SilenceUsage: true, SilenceErrors: true,
 	}
+	root.SetOut(a.stdout.WriteCloser)
+	root.SetErr(a.stderr.WriteCloser)
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
 	root.PersistentFlags().BoolVar(&a.noDaemon, "no-daemon", false, "run the engine inside this command, for containers and sandboxes")
 	if first == "check" { // which often takes only milliseconds
@@ -163,9 +164,9 @@ func (a *app) addCommands(root *cobra.Command) {
 	)
 }
 
-// client reaches the engine: in the daemon, started on demand, or in this process.
-func (a *app) client(ctx context.Context) (*client.Client, error) {
-	dir, err := home.Find()
+// connect reaches the engine: in the daemon, started on demand, or in this process.
+func (a *app) connect(ctx context.Context) (*client.Client, error) {
+	dir, err := home.Find(a.env)
 	if err != nil {
 		return nil, err
 	}
@@ -202,9 +203,21 @@ func (a *app) report(value any, text func(out *screen)) error {
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(value)
 	}
-	out := newScreen(a.stdout)
+	out := a.stdout.screen()
 	text(out)
 	return out.Flush()
+}
+
+// conclude is report for a command whose exit code is part of its answer.
+func (a *app) conclude(code exitCode, value any, text func(out *screen)) error {
+	return cmp.Or[error](a.report(value, text), code)
+}
+
+func failUnless(healthy bool) exitCode {
+	if healthy {
+		return exitPass
+	}
+	return exitFail
 }
 
 // tell prints a line about the command itself, in which outside text cannot steer the terminal.

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -26,7 +25,7 @@ func (a *app) offerCompletions(root *cobra.Command) {
 		arguments[path] = a.completing(recentJobs)
 	}
 	for _, path := range []string{"check", "fix", "plugins enable", "plugins disable"} {
-		arguments[path] = a.completing(checkNames)
+		arguments[path] = a.completing(a.checkNames)
 	}
 	flags := map[string][]string{
 		"profile": check.Profiles(), "agent": agent.Names(), "mcp": mcpsetup.Clients(), "toolsets": mcp.Toolsets(),
@@ -65,8 +64,8 @@ func recentJobs(ctx context.Context, engine *client.Client) (offers []cobra.Comp
 	return offers
 }
 
-func checkNames(ctx context.Context, engine *client.Client) (offers []cobra.Completion) {
-	dir, _ := os.Getwd()
+func (a *app) checkNames(ctx context.Context, engine *client.Client) (offers []cobra.Completion) {
+	dir, _ := a.getwd()
 	plugins, _ := engine.Plugins(ctx, dir)
 	for _, plugin := range plugins {
 		if plugin.Applies == nil || *plugin.Applies || !plugin.Enabled {

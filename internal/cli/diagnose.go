@@ -110,7 +110,7 @@ func (a *app) diagnoseJob(ctx context.Context, id string, options diagnoseOption
 }
 
 func (a *app) diagnoseLog(ctx context.Context, log io.Reader, name, place string, options diagnoseOptions) (finding.Diagnosis, error) {
-	folder, _ := os.Getwd() // without it, paths stay as the log has them
+	folder, _ := a.getwd() // without it, paths stay as the log has them
 	tree, _ := os.DirFS(".").(fs.StatFS)
 	settings := diagnose.Options{Root: folder, Tree: tree, MaxLines: options.maxLines, MaxChars: options.maxChars, NoExcerpt: !a.json}
 	if options.baseline != "" {
@@ -143,11 +143,11 @@ func (a *app) diagnoseLog(ctx context.Context, log io.Reader, name, place string
 
 // record adds the ledger's history to job. The daemon is not started for a ledger that is turned off.
 func (a *app) record(ctx context.Context, job *finding.Explanation, seen finding.Sighting) error {
-	dir, err := home.Find()
+	dir, err := home.Find(a.env)
 	if err != nil {
 		return err
 	}
-	if settings, err := config.Load(config.Path(dir, dir.DaemonEnv())); err != nil || !settings.LedgerEnabled {
+	if settings, err := config.Load(config.Path(dir, dir.DaemonEnv(a.env))); err != nil || !settings.LedgerEnabled {
 		return err
 	}
 	engine, err := a.client(ctx)

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -53,11 +52,11 @@ func (a *app) diagnoseRun(command *cobra.Command, args []string, options diagnos
 
 // gitHubCaller asks GitHub from this process. The daemon is started only to record a failure.
 func (a *app) gitHubCaller(ledger bool) (caller actions.Caller, err error) {
-	dir, err := home.Find()
+	dir, err := home.Find(a.env)
 	if err != nil {
 		return caller, err
 	}
-	if caller.Dir, err = os.Getwd(); err != nil {
+	if caller.Dir, err = a.getwd(); err != nil {
 		return caller, err
 	}
 	if ledger {
@@ -69,7 +68,7 @@ func (a *app) gitHubCaller(ledger bool) (caller actions.Caller, err error) {
 			return engine.Record(ctx, report)
 		}
 	}
-	caller.Env = os.Environ()
-	caller.Settings, err = config.Load(config.Path(dir, dir.DaemonEnv()))
+	caller.Env = a.env.List()
+	caller.Settings, err = config.Load(config.Path(dir, dir.DaemonEnv(a.env)))
 	return caller, err
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -14,28 +13,25 @@ func (a *app) doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "doctor", Short: "Look for what keeps actiond from working, and say how to mend it", Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			report, err := examine(command.Context())
-			if err == nil {
-				err = a.report(report, func(out *screen) { out.findings(report.Findings) })
+			report, err := a.examine(command.Context())
+			if err != nil {
+				return err
 			}
-			if err == nil && !report.Healthy {
-				return exitCode(exitFail)
-			}
-			return err
+			return a.conclude(failUnless(report.Healthy), report, func(out *screen) { out.findings(report.Findings) })
 		},
 	}
 }
 
-func examine(ctx context.Context) (doctor.Report, error) {
-	dir, err := home.Find()
+func (a *app) examine(ctx context.Context) (doctor.Report, error) {
+	dir, err := home.Find(a.env)
 	if err != nil {
 		return doctor.Report{}, err
 	}
-	here, err := os.Getwd()
+	here, err := a.getwd()
 	if err != nil {
 		return doctor.Report{}, err
 	}
-	return doctor.Examine(ctx, doctor.Machine{Home: dir, Env: dir.DaemonEnv(), Dir: here}), nil
+	return doctor.Examine(ctx, doctor.Machine{Home: dir, Env: dir.DaemonEnv(a.env), Dir: here}), nil
 }
 
 func (s *screen) findings(findings []doctor.Finding) {

@@ -13,7 +13,7 @@ import (
 const maxEnvFile = 1 << 20
 
 // loadEnvFile puts a file's variables in this process's environment, over those that it has.
-func loadEnvFile(name string) error {
+func (a *app) loadEnvFile(name string) error {
 	file, err := os.Open(name)
 	var content []byte
 	if err == nil {
@@ -26,7 +26,10 @@ func loadEnvFile(name string) error {
 	if len(content) > maxEnvFile {
 		return fault.New(fault.Usage, "--env-file: %s is over 1 MiB, so it is hardly a file of variables", name)
 	}
-	variables, err := usertext.ParseEnv(name, content, os.LookupEnv)
+	variables, err := usertext.ParseEnv(name, content, func(name string) (string, bool) {
+		value, set := a.env[name]
+		return value, set
+	})
 	if err != nil {
 		return err
 	}
@@ -37,9 +40,10 @@ func loadEnvFile(name string) error {
 		return err
 	}
 	for variable, value := range variables {
-		if os.Setenv(variable, value) != nil {
+		if a.setenv(variable, value) != nil {
 			return fault.New(fault.Usage, "%s: the value of %s holds a NUL byte", name, variable)
 		}
+		a.env[variable] = value
 	}
 	return nil
 }

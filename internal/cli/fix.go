@@ -18,7 +18,6 @@ import (
 	"actiond/internal/fix/fixer"
 	"actiond/internal/run/engine"
 	"actiond/internal/sys/config"
-	"actiond/internal/sys/environ"
 	"actiond/internal/sys/home"
 )
 
@@ -64,10 +63,10 @@ func (a *app) fix(ctx context.Context, options fixOptions) (result fixer.Result,
 	if request.Rounds < 1 || request.AgentTimeout <= 0 {
 		return result, fault.New(fault.Usage, "--rounds and --timeout must be above 0")
 	}
-	if request.Home, err = home.Find(); err != nil {
+	if request.Home, err = home.Find(a.env); err != nil {
 		return result, err
 	}
-	request.Env = environ.Parse(os.Environ())
+	request.Env = a.env
 	settings, err := config.Load(config.Path(request.Home, request.Env))
 	if err != nil {
 		return result, err
@@ -82,7 +81,7 @@ func (a *app) fix(ctx context.Context, options fixOptions) (result fixer.Result,
 	if err != nil {
 		return result, err
 	}
-	dir, err := os.Getwd()
+	dir, err := a.getwd()
 	if err != nil {
 		return result, err
 	}
@@ -102,7 +101,7 @@ func (a *app) reportFix(result fixer.Result, cause error) error {
 		}
 		if result.Outcome == fixer.Fixed && fault.KindOf(cause) == fault.Conflict { // proved but not applied, which is no wrong usage
 			a.tell("%v", cause)
-			return exitCode(exitFail)
+			return exitFail
 		}
 		return cause
 	}
@@ -113,9 +112,9 @@ func (a *app) reportFix(result fixer.Result, cause error) error {
 	case result.Outcome == fixer.Fixed || result.Outcome == fixer.NothingToFix:
 		return nil
 	case result.Unknown:
-		return exitCode(exitUnknown)
+		return exitUnknown
 	}
-	return exitCode(exitFail)
+	return exitFail
 }
 
 func (s *screen) fix(result fixer.Result) {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -37,7 +36,7 @@ func (a *app) approveCommand() *cobra.Command {
 		Long: `Approves a job or, given a run, all its waiting jobs. The secrets that they need are
 taken from this shell. It then waits like ` + "`actiond wait`" + `, and an interrupt leaves the job running.`,
 		RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
-			approved, err := engine.Approve(ctx, args[0], os.Environ())
+			approved, err := engine.Approve(ctx, args[0], a.env.List())
 			if err != nil {
 				return err
 			}

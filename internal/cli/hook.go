@@ -74,16 +74,16 @@ In a bare repository it installs a post-receive hook, which checks each ref afte
 	return parentCommand("hook", "Install or remove the git hook", install, uninstall, prePush, postReceive, mend)
 }
 
-func openHooks(ctx context.Context) (*hook.Hooks, error) {
-	dir, err := os.Getwd()
+func (a *app) openHooks(ctx context.Context) (*hook.Hooks, error) {
+	dir, err := a.getwd()
 	if err != nil {
 		return nil, err
 	}
-	return hook.Open(ctx, dir, environ.Parse(os.Environ()))
+	return hook.Open(ctx, dir, a.env)
 }
 
 func (a *app) installHook(ctx context.Context, options hookOptions) error {
-	hooks, err := openHooks(ctx)
+	hooks, err := a.openHooks(ctx)
 	if err != nil {
 		return err
 	}
@@ -109,7 +109,7 @@ func (a *app) installHook(ctx context.Context, options hookOptions) error {
 }
 
 func (a *app) uninstallHook(ctx context.Context) error {
-	hooks, err := openHooks(ctx)
+	hooks, err := a.openHooks(ctx)
 	if err != nil {
 		return err
 	}
@@ -137,11 +137,11 @@ func mendsHook(command *cobra.Command) bool {
 
 // mendHook puts the pre-push hook back if another program has removed it, or says that it cannot.
 func (a *app) mendHook(ctx context.Context) {
-	dir, err := os.Getwd()
+	dir, err := a.getwd()
 	if err != nil || !hook.Disturbed(dir) {
 		return
 	}
-	hooks, err := hook.Open(ctx, dir, environ.Parse(os.Environ()).Detached())
+	hooks, err := hook.Open(ctx, dir, a.env.Detached())
 	if err != nil {
 		return // git itself does not work here
 	}
@@ -161,8 +161,8 @@ func (a *app) runPreviousHook(ctx context.Context, path string, args []string) (
 		return "", false, err
 	}
 	input = string(content)
-	dir, _ := os.Getwd() // it only tells repositories apart
-	call, started := memo.Key(dir, args, input), strings.Fields(os.Getenv(hookCallVariable))
+	dir, _ := a.getwd() // it only tells repositories apart
+	call, started := memo.Key(dir, args, input), strings.Fields(a.env[hookCallVariable])
 	nested = slices.Contains(started, call)
 	stamp := disk.StampOf(path)
 	step := memo.Key(call, stamp.Inode)
@@ -171,20 +171,21 @@ func (a *app) runPreviousHook(ctx context.Context, path string, args []string) (
 	}
 	// Through sh, which like git also runs a script that lacks its first line.
 	previous := exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", `exec "$0" "$@"`, path}, args...)...)
-	previous.Env = append(os.Environ(),
-		hookCallVariable+"="+strings.Join(append(started, call, step), " "),
-		hook.ParentVariable+"="+strconv.Itoa(os.Getpid()))
-	previous.Stdin, previous.Stdout, previous.Stderr = strings.NewReader(input), a.stdout, a.stderr
+	previous.Env = a.env.With(environ.Env{
+		hookCallVariable:    strings.Join(append(started, call, step), " "),
+		hook.ParentVariable: strconv.Itoa(os.Getpid()),
+	}).List()
+	previous.Stdin, previous.Stdout, previous.Stderr = strings.NewReader(input), a.stdout.WriteCloser, a.stderr.WriteCloser
 	err = previous.Run()
 	if _, ran := errors.AsType[*exec.ExitError](err); ran {
-		err = exitCode(exitFail)
+		err = exitFail
 	}
 	return input, nested, err
 }
 
 func (a *app) prePush(ctx context.Context, options hookOptions, args []string) error {
 	if options.configured {
-		hooks, err := openHooks(ctx)
+		hooks, err := a.openHooks(ctx)
 		if err == nil && hooks.WillRun(ctx) {
 			return nil
 		}
@@ -216,18 +217,18 @@ func (a *app) prePush(ctx context.Context, options hookOptions, args []string) e
 	}
 	if refused {
 		a.tell("push refused. Commit a fix, or skip the checks with `git push --no-verify`.")
-		return exitCode(exitFail)
+		return exitFail
 	}
 	return nil
 }
 
 func (a *app) checkPushed(ctx context.Context, request engine.Request) (allowed bool, err error) {
-	out := newScreen(a.stderr)
+	out := a.stderr.screen()
 	defer out.Flush()
 	ref := out.paint(bold, request.Ref)
 	run, err := a.check(ctx, request)
 	switch {
-	case fault.KindOf(err) == fault.NotFound && namesLooseContent(ctx, request.Rev):
+	case fault.KindOf(err) == fault.NotFound && a.namesLooseContent(ctx, request.Rev):
 		out.printf("actiond: warning: %s is not a commit, so nothing was checked\n", ref)
 	case err != nil:
 		return false, err
@@ -243,8 +244,8 @@ func (a *app) checkPushed(ctx context.Context, request engine.Request) (allowed 
 	return true, nil
 }
 
-func namesLooseContent(ctx context.Context, object string) bool {
-	hooks, err := openHooks(ctx)
+func (a *app) namesLooseContent(ctx context.Context, object string) bool {
+	hooks, err := a.openHooks(ctx)
 	return err == nil && hooks.IsLooseContent(ctx, object)
 }
 
@@ -253,10 +254,10 @@ func (a *app) checkLater(ctx context.Context, request engine.Request) {
 	var run verdict.Run
 	engine, err := a.client(ctx)
 	if err == nil {
-		request.Dir, err = os.Getwd()
+		request.Dir, err = a.getwd()
 	}
 	if err == nil {
-		request.Env = os.Environ()
+		request.Env = a.env.List()
 		run, err = engine.Submit(ctx, request)
 	}
 	a.tellStarted(request.Ref, run, err)
@@ -272,8 +273,8 @@ func (a *app) postReceive(ctx context.Context, options hookOptions, args []strin
 	if err != nil {
 		return err
 	}
-	request := api.PushRequest{Changes: changes, Env: os.Environ()}
-	if request.Dir, err = os.Getwd(); err != nil {
+	request := api.PushRequest{Changes: changes, Env: a.env.List()}
+	if request.Dir, err = a.getwd(); err != nil {
 		return err
 	}
 	engine, err := a.client(ctx)

@@ -13,7 +13,6 @@ import (
 	"actiond/internal/core/fault"
 	"actiond/internal/ecosystem/builtin"
 	"actiond/internal/sys/disk"
-	"actiond/internal/sys/environ"
 	"actiond/internal/sys/git"
 	"actiond/internal/sys/home"
 )
@@ -39,7 +38,7 @@ actiond needs no such file, and the one written gives the same verdicts as none.
 				_, err := a.stdout.Write(check.Schema)
 				return err
 			}
-			root, suite, err := detectHere(command.Context())
+			root, suite, err := a.detectHere(command.Context())
 			if err != nil {
 				return err
 			}
@@ -64,19 +63,19 @@ actiond needs no such file, and the one written gives the same verdicts as none.
 }
 
 // detectHere sees the tree that `check` would.
-func detectHere(ctx context.Context) (root string, suite check.Suite, err error) {
-	state, err := home.Find()
+func (a *app) detectHere(ctx context.Context) (root string, suite check.Suite, err error) {
+	state, err := home.Find(a.env)
 	if err == nil {
 		err = state.Create()
 	}
 	if err != nil {
 		return "", suite, err
 	}
-	dir, err := os.Getwd()
+	dir, err := a.getwd()
 	if err != nil {
 		return "", suite, err
 	}
-	repo, err := git.NewLibrary(state.Repos()).Find(ctx, dir, environ.Parse(os.Environ()))
+	repo, err := git.NewLibrary(state.Repos()).Find(ctx, dir, a.env)
 	if err != nil {
 		return "", suite, err
 	}

@@ -166,11 +166,7 @@ func (a *app) retryCommand() *cobra.Command {
 }
 
 func (a *app) awaitVerdict(ctx context.Context, engine *client.Client, owned bool, wait followFunc) error {
-	run, err := a.follow(ctx, engine, owned, wait)
-	if err != nil {
-		return a.reportNoVerdict(run, err)
-	}
-	return a.reportRun(run)
+	return a.reportRun(a.follow(ctx, engine, owned, wait))
 }
 
 func (a *app) cancelCommand() *cobra.Command {
@@ -195,7 +191,7 @@ func (a *app) cleanupCommand() *cobra.Command {
 			if all && command.Flags().Changed("days") {
 				return fault.New(fault.Usage, "--all deletes at any age; leave out either it or --days")
 			}
-			if dir, err := home.Find(); all && err == nil {
+			if dir, err := home.Find(a.env); all && err == nil {
 				retention.MakeRoom(dir) // or the engine might not start
 			}
 			return nil

@@ -65,7 +65,7 @@ func (a *app) logCommand() *cobra.Command {
 
 // printDaemonLog reads the file itself, since the log matters most when the daemon is down.
 func (a *app) printDaemonLog(ctx context.Context, filter daemonlog.Filter, follow bool) error {
-	dir, err := home.Find()
+	dir, err := home.Find(a.env)
 	if err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func (a *app) printDaemonLog(ctx context.Context, filter daemonlog.Filter, follo
 	if len(entries) == 0 && !follow {
 		a.tell("%s has no such lines", dir.DaemonLog())
 	}
-	out := newScreen(a.stdout)
+	out := a.stdout.screen()
 	emit := func(entry daemonlog.Entry) error {
 		if a.json {
 			return json.NewEncoder(a.stdout).Encode(entry)
@@ -105,10 +105,10 @@ func (a *app) printDaemonLog(ctx context.Context, filter daemonlog.Filter, follo
 
 // logConsole is where the service in the foreground prints its log: as JSON, unless a person reads it.
 func (a *app) logConsole() io.Writer {
-	if a.json || !isTerminal(a.stderr) {
+	if a.json || !a.stderr.terminal {
 		return a.stderr
 	}
-	return entryWriter{newScreen(a.stderr)}
+	return entryWriter{a.stderr.screen()}
 }
 
 // entryWriter takes one line of the log with each write.
@@ -152,7 +152,7 @@ func (a *app) printJobLog(ctx context.Context, engine *client.Client, id string,
 		}
 		return a.report(map[string]string{"id": id, "log": string(content)}, nil)
 	}
-	if !isTerminal(a.stdout) {
+	if !a.stdout.terminal {
 		_, err = io.Copy(a.stdout, log)
 		return err
 	}

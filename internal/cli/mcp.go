@@ -26,17 +26,16 @@ The service offers the same at /mcp, behind its token.
 ACTIOND_MCP_ALLOW_LIFECYCLE=1 lets the agent start and stop the service.
 ACTIOND_MCP_WAIT (as 25s) is how long a call without a timeout waits.`,
 		RunE: a.withClient(func(ctx context.Context, engine *client.Client, _ []string) error {
-			dir, err := home.Find()
+			dir, err := home.Find(a.env)
 			if err != nil {
 				return err
 			}
-			folder, _ := os.Getwd() // without one, each call must name its own
-			server := mcp.New(mcp.Options{Home: dir, Engine: engine, Env: os.Environ(), Dir: folder, StartService: startService})
+			folder, _ := a.getwd() // without one, each call must name its own
+			server := mcp.New(mcp.Options{Home: dir, Engine: engine, Env: a.env.List(), Dir: folder, StartService: a.startService})
 			defer server.Close()
 			ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 			defer stop()
-			os.Stdout = a.stderr // whatever a library prints must not reach the protocol
-			return server.Serve(ctx, selection, os.Stdin, a.stdout)
+			return server.Serve(ctx, selection, a.stdin, a.stdout)
 		}),
 	}
 	command.Flags().StringSliceVar(&selection.Toolsets, "toolsets", nil, "list only these tools: "+strings.Join(mcp.Toolsets(), ", "))
@@ -46,12 +45,12 @@ ACTIOND_MCP_WAIT (as 25s) is how long a call without a timeout waits.`,
 
 // registerMCP is `setup --mcp`, which does nothing else.
 func (a *app) registerMCP(agent string) error {
-	dir, err := home.Find()
+	dir, err := home.Find(a.env)
 	if err != nil {
 		return err
 	}
-	env := dir.DaemonEnv()
-	if os.Getenv(home.Variable) == "" {
+	env := dir.DaemonEnv(a.env)
+	if a.env[home.Variable] == "" {
 		delete(env, home.Variable)
 	}
 	done, err := mcpsetup.Register(strings.ToLower(agent), build.Lasting(), env)

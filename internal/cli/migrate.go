@@ -17,7 +17,7 @@ func (a *app) migrateCommand() *cobra.Command {
 			if url == "" {
 				return fault.New(fault.Usage, "name the database with --to postgres://USER@HOST/DATABASE")
 			}
-			dir, err := home.Find()
+			dir, err := home.Find(a.env)
 			if err != nil {
 				return err
 			}

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"os"
 	"os/exec"
 	"runtime"
 	"syscall"
@@ -36,11 +35,11 @@ The browser is $BROWSER, or the desktop's. Without one, the link is printed.`,
 				return fault.New(fault.Usage, "the console is served by the daemon; leave out --no-daemon")
 			}
 			ctx := command.Context()
-			dir, err := home.Find()
+			dir, err := home.Find(a.env)
 			if err != nil {
 				return err
 			}
-			status, err := startService(ctx)
+			status, err := a.startService(ctx)
 			if err != nil {
 				return err
 			}
@@ -60,7 +59,7 @@ The browser is $BROWSER, or the desktop's. Without one, the link is printed.`,
 				}
 				link = console.SignInLink(address, token)
 			}
-			if !printOnly && browse(link) {
+			if !printOnly && a.browse(link) {
 				return a.report(opening{URL: address, Opened: true}, func(out *screen) { out.printf("Opened %s\n", address) })
 			}
 			return a.report(opening{URL: link}, func(out *screen) { out.printf("%s\n", link) })
@@ -79,14 +78,14 @@ func pageOf(run verdict.Run, id string) string {
 }
 
 // browse reports whether a browser has taken the link.
-func browse(link string) bool {
+func (a *app) browse(link string) bool {
 	var desktop string
 	if runtime.GOOS == "darwin" {
 		desktop = "open"
-	} else if cmp.Or(os.Getenv("DISPLAY"), os.Getenv("WAYLAND_DISPLAY")) != "" {
+	} else if cmp.Or(a.env["DISPLAY"], a.env["WAYLAND_DISPLAY"]) != "" {
 		desktop = "xdg-open"
 	}
-	opener := exec.Command(cmp.Or(os.Getenv("BROWSER"), desktop), link)
+	opener := exec.Command(cmp.Or(a.env["BROWSER"], desktop), link)
 	opener.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // a browser outlives the terminal
 	if opener.Start() != nil {
 		return false

@@ -3,7 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
-	"os"
+	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,7 +12,6 @@ import (
 	"actiond/internal/door/api"
 	"actiond/internal/door/client"
 	"actiond/internal/run/plugin"
-	"actiond/internal/sys/environ"
 	"actiond/internal/sys/git"
 )
 
@@ -27,12 +26,12 @@ func (a *app) pluginsCommand() *cobra.Command {
 }
 
 // currentProject returns the repository of the working folder. Outside one both results are empty.
-func currentProject(ctx context.Context) (dir, name string) {
-	dir, err := os.Getwd()
+func (a *app) currentProject(ctx context.Context) (dir, name string) {
+	dir, err := a.getwd()
 	if err != nil {
 		return "", ""
 	}
-	runner, err := git.NewRunner(environ.Parse(os.Environ()).Detached(), dir)
+	runner, err := git.NewRunner(a.env.Detached(), dir)
 	if err != nil {
 		return "", ""
 	}
@@ -50,7 +49,7 @@ func (a *app) pluginsListCommand() *cobra.Command {
 		RunE: a.withClient(func(ctx context.Context, engine *client.Client, _ []string) error {
 			var dir string
 			if !global {
-				dir, _ = currentProject(ctx)
+				dir, _ = a.currentProject(ctx)
 			}
 			plugins, err := engine.Plugins(ctx, dir)
 			if err != nil {
@@ -80,7 +79,7 @@ func (s *screen) plugins(plugins []api.Plugin) {
 
 func (a *app) warnOfPluginProblems(ctx context.Context, engine *client.Client) error {
 	problems, err := engine.PluginProblems(ctx)
-	out := newScreen(a.stderr)
+	out := a.stderr.screen()
 	for _, problem := range problems {
 		out.printf("%s %s\n", out.paint(yellow, "problem:"), out.paint(plain, problem))
 	}
@@ -95,7 +94,7 @@ func (a *app) toggleCommand(verb, short string, enabled bool) *cobra.Command {
 		RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
 			var dir string
 			if !global {
-				if dir, _ = currentProject(ctx); dir == "" {
+				if dir, _ = a.currentProject(ctx); dir == "" {
 					return fault.New(fault.Usage, "this folder is in no git repository; change to the project, or add --global")
 				}
 			}
@@ -121,7 +120,7 @@ func (a *app) reloadPlugins(ctx context.Context, engine *client.Client, _ []stri
 }
 
 func (a *app) recommend(ctx context.Context, engine *client.Client, _ []string) error {
-	dir, err := os.Getwd()
+	dir, err := a.getwd()
 	if err != nil {
 		return err
 	}
@@ -149,20 +148,27 @@ func (a *app) recommend(ctx context.Context, engine *client.Client, _ []string) 
 	})
 }
 
+func (a *app) pluginFolder() (string, error) {
+	if a.env["HOME"] == "" {
+		return "", errors.New("$HOME is not defined")
+	}
+	return plugin.UserFolder(a.env["HOME"]), nil
+}
+
 func (a *app) newPluginCommand() *cobra.Command {
 	var global bool
 	command := &cobra.Command{
 		Use: "new NAME", Short: "Start a plugin in your plugin folder", Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			userHome, err := os.UserHomeDir()
+			folder, err := a.pluginFolder()
 			if err != nil {
 				return err
 			}
 			var repo string
 			if !global {
-				_, repo = currentProject(command.Context())
+				_, repo = a.currentProject(command.Context())
 			}
-			dir, err := plugin.Scaffold(plugin.UserFolder(userHome), args[0], repo)
+			dir, err := plugin.Scaffold(folder, args[0], repo)
 			if err != nil {
 				return err
 			}
@@ -176,7 +182,7 @@ func (a *app) newPluginCommand() *cobra.Command {
 }
 
 func (a *app) restoreGo(ctx context.Context, engine *client.Client, _ []string) error {
-	dir, _ := currentProject(ctx)
+	dir, _ := a.currentProject(ctx)
 	names, err := engine.RestoreGo(ctx, dir)
 	if err != nil {
 		return err

@@ -10,8 +10,6 @@ import (
 	"syscall"
 	"time"
 
-	"golang.org/x/term"
-
 	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/client"
@@ -37,17 +35,17 @@ func (a *app) follow(ctx context.Context, engine *client.Client, owned bool, wai
 	listen, delay := func() { signal.Notify(interrupts, os.Interrupt, syscall.SIGTERM) }, time.After(signalDelay)
 	defer signal.Stop(interrupts)
 
-	live := &liveView{file: a.stderr, enabled: isTerminal(a.stderr)}
+	live := &liveView{to: a.stderr}
 	defer live.draw(verdict.Run{})
 	states := make(chan verdict.Run)
 	var final verdict.Run
 	var err error
 	go func() {
 		defer close(states)
-		final, err = wait(ctx, client.Follow{Env: os.Environ(), Live: live.enabled, Progress: func(run verdict.Run) { states <- run }})
+		final, err = wait(ctx, client.Follow{Env: a.env.List(), Live: a.stderr.terminal, Progress: func(run verdict.Run) { states <- run }})
 	}()
 	var redraws <-chan time.Time
-	if live.enabled {
+	if a.stderr.terminal {
 		ticker := time.NewTicker(redrawInterval)
 		defer ticker.Stop()
 		redraws = ticker.C
@@ -81,16 +79,15 @@ func (a *app) follow(ctx context.Context, engine *client.Client, owned bool, wai
 
 // liveView redraws the lines of a running run in place.
 type liveView struct {
-	file    *os.File
-	enabled bool
-	lines   int
+	to    output
+	lines int
 }
 
 func (v *liveView) draw(run verdict.Run) {
 	if v.lines+len(run.Jobs) == 0 {
 		return
 	}
-	width, height, err := term.GetSize(int(v.file.Fd()))
+	width, height, err := v.to.size()
 	if err != nil || height == 0 {
 		width, height = 80, 24
 	}
@@ -99,7 +96,7 @@ func (v *liveView) draw(run verdict.Run) {
 		jobs = slices.DeleteFunc(slices.Clone(jobs), func(job verdict.Job) bool { return job.Outcome != "" })
 		jobs = jobs[:min(len(jobs), room)]
 	}
-	out := newScreen(v.file)
+	out := v.to.screen()
 	if v.lines > 0 {
 		out.printf("\r\x1b[%dA\x1b[J", v.lines)
 	}

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -21,7 +20,7 @@ func (a *app) reportCommand() *cobra.Command {
 			if len(args) > 0 {
 				query.Commit = args[0]
 			}
-			source, err := sourceHere(engine)
+			source, err := a.sourceHere(engine)
 			if err != nil {
 				return err
 			}
@@ -38,9 +37,9 @@ func (a *app) reportCommand() *cobra.Command {
 	return command
 }
 
-func sourceHere(engine *client.Client) (runreport.Source, error) {
-	dir, err := os.Getwd()
-	return runreport.Source{Engine: engine, Dir: dir, Env: os.Environ()}, err
+func (a *app) sourceHere(engine *client.Client) (runreport.Source, error) {
+	dir, err := a.getwd()
+	return runreport.Source{Engine: engine, Dir: dir, Env: a.env.List()}, err
 }
 
 func (s *screen) runReport(run runreport.Run) {
@@ -69,7 +68,7 @@ func (a *app) handoffCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "handoff", Short: "Write down what the next person or agent needs to go on, as Markdown", Args: cobra.NoArgs,
 		RunE: a.withClient(func(ctx context.Context, engine *client.Client, _ []string) error {
-			source, err := sourceHere(engine)
+			source, err := a.sourceHere(engine)
 			if err != nil {
 				return err
 			}

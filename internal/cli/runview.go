@@ -16,22 +16,27 @@ import (
 // maxChangedShown keeps a formatter's sweep from scrolling the verdict away.
 const maxChangedShown = 20
 
-// reportRun prints a run and returns its exit code.
-func (a *app) reportRun(run verdict.Run) error {
-	if err := a.report(run, func(out *screen) { out.run(run) }); err != nil {
-		return err
+// reportRun prints a run and returns its exit code. A program that reads our JSON gets a result even for an error.
+func (a *app) reportRun(run verdict.Run, cause error) error {
+	if cause == nil {
+		return a.conclude(exitCodeOf(run.Verification), run, func(out *screen) { out.run(run) })
 	}
-	return exitCodeOf(run.Verification)
+	if a.json {
+		run.Success, run.Verification, run.Summary = false, verdict.Unknown, cause.Error()
+		run.Jobs = append([]verdict.Job{}, run.Jobs...)
+		_ = a.report(run, nil) // the cause is the better error
+	}
+	return cause
 }
 
 func exitCodeOf(verification verdict.Verification) exitCode {
 	switch verification {
 	case verdict.Pass:
-		return exitCode(exitPass)
+		return exitPass
 	case verdict.Fail:
-		return exitCode(exitFail)
+		return exitFail
 	}
-	return exitCode(exitUnknown)
+	return exitUnknown
 }
 
 // run prints a line for each job, then each failure, then the verdict.

@@ -3,12 +3,10 @@ package cli
 import (
 	"bufio"
 	"fmt"
-	"os"
+	"io"
 	"strings"
 	"time"
 	"unicode/utf8"
-
-	"golang.org/x/term"
 
 	"actiond/internal/core/logline"
 	"actiond/internal/core/verdict"
@@ -26,19 +24,20 @@ const (
 	yellow style = "33"
 )
 
+// output is standard output or standard error. A child process gets the WriteCloser, to share a real file.
+type output struct {
+	io.WriteCloser
+	terminal, colour bool
+	size             func() (width, height int, err error)
+}
+
 // screen writes text for people.
 type screen struct {
 	*bufio.Writer
 	colour bool
 }
 
-func newScreen(file *os.File) *screen {
-	return &screen{Writer: bufio.NewWriter(file), colour: isTerminal(file) && os.Getenv("NO_COLOR") == ""}
-}
-
-func isTerminal(file *os.File) bool {
-	return term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
-}
+func (o output) screen() *screen { return &screen{Writer: bufio.NewWriter(o), colour: o.colour} }
 
 // paint also strips control codes, so all outside text should pass through it.
 func (s *screen) paint(style style, text string) string {

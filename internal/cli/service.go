@@ -34,8 +34,11 @@ service, which checks what is pushed to LGH, serves the API on port 3000 and sta
 It reads ACTIOND_PORT, ACTIOND_BIND, ACTIOND_TOKEN, ACTIOND_CORS_ORIGIN, ACTIOND_LGH_URL and ACTIOND_CONFIG_PATH.
 With GH_REPO and GH_OC_AUTO it also heals failing workflows on GitHub; see "actiond chains --help".`,
 		RunE: func(command *cobra.Command, _ []string) error {
+			if command.Flags().Changed("checkout-root") {
+				a.tell("--checkout-root is deprecated, and has no effect: workspaces are in ACTIOND_HOME")
+			}
 			if envFile != "" {
-				if err := loadEnvFile(envFile); err != nil {
+				if err := a.loadEnvFile(envFile); err != nil {
 					return err
 				}
 			}
@@ -50,19 +53,19 @@ With GH_REPO and GH_OC_AUTO it also heals failing workflows on GitHub; see "acti
 	// So that a unit file written for ActionD still starts.
 	flags.StringVar(&service.RepoRoot, "repos-dir", "", "")
 	flags.String("checkout-root", "", "")
-	_ = errors.Join(flags.MarkHidden("repos-dir"), flags.MarkDeprecated("checkout-root", "it has no effect: workspaces are in ACTIOND_HOME")) // both exist
+	_ = errors.Join(flags.MarkHidden("repos-dir"), flags.MarkHidden("checkout-root")) // both exist
 	return command
 }
 
 // completeService adds this command's folder and environment, and makes paths independent of them.
-func completeService(service api.Service) (_ api.Service, dir home.Dir, err error) {
-	if dir, err = home.Find(); err != nil {
+func (a *app) completeService(service api.Service) (_ api.Service, dir home.Dir, err error) {
+	if dir, err = home.Find(a.env); err != nil {
 		return service, dir, err
 	}
 	if err := dir.Lasting(); err != nil {
 		return service, dir, err
 	}
-	if service.Dir, err = os.Getwd(); err != nil {
+	if service.Dir, err = a.getwd(); err != nil {
 		return service, dir, err
 	}
 	for _, path := range []*string{&service.RepoRoot, &service.WebDir} {
@@ -70,13 +73,13 @@ func completeService(service api.Service) (_ api.Service, dir home.Dir, err erro
 			*path = filepath.Join(service.Dir, *path)
 		}
 	}
-	service.Env = dir.DaemonEnv().List()
+	service.Env = dir.DaemonEnv(a.env).List()
 	return service, dir, nil
 }
 
 // startService returns once the service answers in the background.
-func startService(ctx context.Context) (api.DaemonStatus, error) {
-	service, dir, err := completeService(api.Service{})
+func (a *app) startService(ctx context.Context) (api.DaemonStatus, error) {
+	service, dir, err := a.completeService(api.Service{})
 	if err != nil {
 		return api.DaemonStatus{}, err
 	}
@@ -84,7 +87,7 @@ func startService(ctx context.Context) (api.DaemonStatus, error) {
 }
 
 func (a *app) start(ctx context.Context, service api.Service, detach bool) error {
-	service, dir, err := completeService(service)
+	service, dir, err := a.completeService(service)
 	if err != nil {
 		return err
 	}
@@ -103,7 +106,7 @@ func (a *app) start(ctx context.Context, service api.Service, detach bool) error
 
 // serveOrPromote runs the service, unless another daemon is there to become it.
 func (a *app) serveOrPromote(ctx context.Context, options daemon.Options) (err error) {
-	if options.Home, err = home.Find(); err != nil {
+	if options.Home, err = home.Find(a.env); err != nil {
 		return err
 	}
 	endings := []os.Signal{os.Interrupt, syscall.SIGTERM}
@@ -132,7 +135,7 @@ func (a *app) restartCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "restart", Short: "Restart the service with the settings that it has, or start it", Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			dir, err := home.Find()
+			dir, err := home.Find(a.env)
 			if err != nil {
 				return err
 			}
@@ -140,7 +143,7 @@ func (a *app) restartCommand() *cobra.Command {
 			if status.Service {
 				status, err = client.New(dir).Restart(command.Context(), force)
 			} else if err == nil || errors.Is(err, client.ErrNotRunning) {
-				status, err = startService(command.Context())
+				status, err = a.startService(command.Context())
 			}
 			if err != nil {
 				return err
@@ -164,7 +167,7 @@ func (a *app) daemonCommand() *cobra.Command {
 				return err
 			}
 			if options.Service != nil {
-				options.Service.Env = os.Environ()
+				options.Service.Env = a.env.List()
 			}
 			if console {
 				options.Console = a.logConsole()
@@ -199,7 +202,7 @@ func (a *app) stopCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "stop", Short: "Stop the daemon", Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			dir, err := home.Find()
+			dir, err := home.Find(a.env)
 			if err != nil {
 				return err
 			}

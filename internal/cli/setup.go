@@ -44,14 +44,11 @@ It is safe to repeat, and optional: the built-in checks need no set-up.`,
 			if command.Flags().Changed("mcp") {
 				return a.registerMCP(agent)
 			}
-			report, err := setUp(command.Context(), options)
-			if err == nil {
-				err = a.report(report, func(out *screen) { out.setup(report) })
+			report, err := a.setUp(command.Context(), options)
+			if err != nil {
+				return err
 			}
-			if err == nil && !report.Healthy {
-				return exitCode(exitFail)
-			}
-			return err
+			return a.conclude(failUnless(report.Healthy), report, func(out *screen) { out.setup(report) })
 		},
 	}
 	command.Flags().BoolVar(&options.start, "start", false, "also start the service in the background")
@@ -61,8 +58,8 @@ It is safe to repeat, and optional: the built-in checks need no set-up.`,
 	return command
 }
 
-func setUp(ctx context.Context, options setupOptions) (report setupReport, err error) {
-	dir, err := home.Find()
+func (a *app) setUp(ctx context.Context, options setupOptions) (report setupReport, err error) {
+	dir, err := home.Find(a.env)
 	if err != nil {
 		return report, err
 	}
@@ -70,27 +67,26 @@ func setUp(ctx context.Context, options setupOptions) (report setupReport, err e
 		return report, err
 	}
 	if report.Home = string(dir); !options.skipPlugins {
-		if report.Example, err = writeExample(options.force); err != nil {
+		if report.Example, err = a.writeExample(options.force); err != nil {
 			return report, err
 		}
 	}
 	if options.start {
-		status, err := startService(ctx)
+		status, err := a.startService(ctx)
 		if err != nil {
 			return report, err
 		}
 		report.Service = &status
 	}
-	report.Report, err = examine(ctx)
+	report.Report, err = a.examine(ctx)
 	return report, err
 }
 
-func writeExample(reset bool) (string, error) {
-	user, err := os.UserHomeDir()
+func (a *app) writeExample(reset bool) (string, error) {
+	folder, err := a.pluginFolder()
 	if err != nil {
 		return "", err
 	}
-	folder := plugin.UserFolder(user)
 	example := filepath.Join(folder, exampleName)
 	if _, err = plugin.Scaffold(folder, exampleName, exampleRepo); fault.KindOf(err) != fault.Conflict {
 		return example, err

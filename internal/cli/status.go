@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"time"
 
@@ -39,7 +38,7 @@ func (a *app) statusCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "status", Short: "Show whether the daemon runs, and where its files are", Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			report, err := gatherStatus(command.Context())
+			report, err := a.gatherStatus(command.Context())
 			if err != nil {
 				return err
 			}
@@ -48,8 +47,8 @@ func (a *app) statusCommand() *cobra.Command {
 	}
 }
 
-func gatherStatus(ctx context.Context) (report statusReport, err error) {
-	dir, err := home.Find()
+func (a *app) gatherStatus(ctx context.Context) (report statusReport, err error) {
+	dir, err := home.Find(a.env)
 	if err != nil {
 		return report, err
 	}
@@ -59,11 +58,11 @@ func gatherStatus(ctx context.Context) (report statusReport, err error) {
 	} else if !errors.Is(err, client.ErrNotRunning) {
 		return report, err
 	}
-	install, _ := lgh.Find(dir.DaemonEnv()) // doctor reports a broken file
+	install, _ := lgh.Find(dir.DaemonEnv(a.env)) // doctor reports a broken file
 	for _, place := range [][2]string{
-		{"home", string(dir)}, {"config", cmp.Or(status.ConfigPath, config.Path(dir, dir.DaemonEnv()))}, {"database", dir.Database()},
+		{"home", string(dir)}, {"config", cmp.Or(status.ConfigPath, config.Path(dir, dir.DaemonEnv(a.env)))}, {"database", dir.Database()},
 		{"log", dir.DaemonLog()}, {"jobs", dir.Job("")}, {"workspaces", home.InPlainSight(dir.Repos())},
-		{"plugins", plugin.UserFolder(os.Getenv("HOME"))},
+		{"plugins", plugin.UserFolder(a.env["HOME"])},
 		{"LGH repositories", install.ReposDir}, {"web", status.WebDir},
 	} {
 		if place[1] != "" && (place[0] != "database" || !status.Postgres) {
@@ -113,7 +112,7 @@ func (a *app) tokenCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "token", Short: "Print the token that the API asks for", Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			token, err := findToken(command.Context())
+			token, err := a.findToken(command.Context())
 			if err != nil {
 				return err
 			}
@@ -128,15 +127,15 @@ func (a *app) tokenCommand() *cobra.Command {
 }
 
 // findToken returns the service's token, or the one that a service started here would have.
-func findToken(ctx context.Context) (string, error) {
-	dir, err := home.Find()
+func (a *app) findToken(ctx context.Context) (string, error) {
+	dir, err := home.Find(a.env)
 	if err != nil {
 		return "", err
 	}
 	if status, _ := client.Existing(dir).Status(ctx); status.Service {
 		return client.Existing(dir).Token(ctx)
 	}
-	if token := os.Getenv(daemon.TokenVariable); token != "" {
+	if token := a.env[daemon.TokenVariable]; token != "" {
 		return token, nil
 	}
 	if err := dir.Create(); err != nil {

@@ -93,8 +93,8 @@ func (a *app) watchControls() []*cobra.Command {
 
 func (a *app) startWatch(ctx context.Context, engine *client.Client, options watchOptions) (err error) {
 	request := options.request
-	request.Env, request.Once = os.Environ(), new(!options.continuous)
-	if request.Dir, err = os.Getwd(); err != nil {
+	request.Env, request.Once = a.env.List(), new(!options.continuous)
+	if request.Dir, err = a.getwd(); err != nil {
 		return err
 	}
 	interruptible, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
@@ -122,7 +122,7 @@ func (a *app) followWatch(ctx context.Context, engine *client.Client, view watch
 	var all []actions.Detection
 	for {
 		// Coming back at each interval lets us tell of polls that fail.
-		next, err := engine.WaitWatch(ctx, view.JobID, watch.Wait{After: len(all), TimeoutSeconds: max(1, view.IntervalSeconds), Env: os.Environ()})
+		next, err := engine.WaitWatch(ctx, view.JobID, watch.Wait{After: len(all), TimeoutSeconds: max(1, view.IntervalSeconds), Env: a.env.List()})
 		if err != nil {
 			return err
 		}
@@ -144,13 +144,11 @@ func (a *app) followWatch(ctx context.Context, engine *client.Client, view watch
 
 // endWatch never exits with a pass: that nothing was seen to fail is no verdict.
 func (a *app) endWatch(view watch.View) error {
-	if err := a.report(view, func(out *screen) { out.watch(view) }); err != nil {
-		return err
-	}
+	code := exitUnknown
 	if view.Detected > 0 {
-		return exitCode(exitFail)
+		code = exitFail
 	}
-	return exitCode(exitUnknown)
+	return a.conclude(code, view, func(out *screen) { out.watch(view) })
 }
 
 func (a *app) listWatches(ctx context.Context, engine *client.Client, _ []string) error {
@@ -185,7 +183,7 @@ func (a *app) awaitCommit(ctx context.Context, options watchOptions) error {
 	if err != nil {
 		return err
 	}
-	err = a.report(answer, func(out *screen) {
+	return a.conclude(exitCodeOf(answer.Verification), answer, func(out *screen) {
 		if answer.Diagnosis != nil {
 			out.diagnosis(answer.Diagnosis.Diagnosis)
 			out.printf("\n")
@@ -195,10 +193,6 @@ func (a *app) awaitCommit(ctx context.Context, options watchOptions) error {
 		out.verdict(answer.Verification, answer.Summary)
 		out.printf("%s\n", out.paint(faint, answer.Repo+" · "+phrase.ShortID(answer.Commit)))
 	})
-	if err != nil {
-		return err
-	}
-	return exitCodeOf(answer.Verification)
 }
 
 func (s *screen) watch(view watch.View) {

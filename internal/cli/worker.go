@@ -14,7 +14,6 @@ import (
 	"actiond/internal/daemon"
 	"actiond/internal/run/fleet"
 	"actiond/internal/sys/config"
-	"actiond/internal/sys/environ"
 	"actiond/internal/sys/home"
 )
 
@@ -38,7 +37,7 @@ SIGTERM or Ctrl-C lets the running jobs end; a second one gives them back at onc
 }
 
 func (a *app) work(ctx context.Context, options fleet.WorkerOptions) (err error) {
-	options.Env = environ.Parse(os.Environ())
+	options.Env = a.env
 	host, _ := os.Hostname() // the name is only for people
 	options.Name, options.Server = cmp.Or(options.Name, host), cmp.Or(options.Server, options.Env["ACTIOND_SERVER"])
 	if options.Token = cmp.Or(options.Env["ACTIOND_WORKER_TOKEN"], options.Env[daemon.TokenVariable]); options.Token == "" {
@@ -47,7 +46,7 @@ func (a *app) work(ctx context.Context, options fleet.WorkerOptions) (err error)
 	if options.Slots < 1 {
 		return fault.New(fault.Usage, "--slots must be at least 1")
 	}
-	if options.Home, err = home.Find(); err != nil {
+	if options.Home, err = home.Find(a.env); err != nil {
 		return err
 	}
 	if err := options.Home.Lasting(); err != nil {

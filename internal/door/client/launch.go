@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"actiond/internal/sys/build"
+	"actiond/internal/sys/environ"
 	"actiond/internal/sys/home"
 )
 
@@ -94,7 +95,7 @@ func launch(ctx context.Context, dir home.Dir) error {
 	closeInheritedOnExec()
 	cmd := exec.Command(build.Current().Program, "daemon", "--launched")
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = "/", log, log, []*os.File{theirEnd}
-	cmd.Env = dir.DaemonEnv().List()
+	cmd.Env = dir.DaemonEnv(environ.Parse(os.Environ())).List()
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	err = cmd.Start()
 	theirEnd.Close()

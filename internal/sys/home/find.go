@@ -1,6 +1,7 @@
 package home
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,6 +15,7 @@ import (
 	"actiond/internal/core/fault"
 	"actiond/internal/core/memo"
 	"actiond/internal/sys/disk"
+	"actiond/internal/sys/environ"
 )
 
 const (
@@ -31,8 +33,8 @@ const (
 // Find returns the state folder. That is the one which the environment names if it is ours or free.
 // One that holds other things or is open to others gets a private subfolder. One that we cannot
 // write, or where root would leave files in another user's way, gets a temporary stand-in.
-func Find() (Dir, error) {
-	named, err := namedFolder()
+func Find(env environ.Env) (Dir, error) {
+	named, err := namedFolder(env)
 	if err != nil {
 		return "", err
 	}
@@ -53,19 +55,15 @@ func Find() (Dir, error) {
 	return Dir(subfolder), adopt(subfolder, named)
 }
 
-func namedFolder() (string, error) {
-	path := os.Getenv(Variable)
-	if path == "" && os.Getenv(HealingVariable) != "" {
-		path = os.Getenv("DATA_DIR")
+func namedFolder(env environ.Env) (string, error) {
+	path := env[Variable]
+	if path == "" && env[HealingVariable] != "" {
+		path = env["DATA_DIR"]
 	}
-	if path == "" {
-		user, err := os.UserHomeDir()
-		if err != nil {
-			return "", fmt.Errorf("%w; set %s to a folder for actiond's state", err, Variable)
-		}
-		path = user + defaultPath
+	if path == "" && env["HOME"] == "" {
+		return "", fmt.Errorf("$HOME is not defined; set %s to a folder for actiond's state", Variable)
 	}
-	return filepath.Abs(path)
+	return filepath.Abs(cmp.Or(path, env["HOME"]+defaultPath))
 }
 
 // Lasting fails for a stand-in, whose content the system may delete.

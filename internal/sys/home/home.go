@@ -33,10 +33,10 @@ const maxSocketPath = 103
 // Dir is the absolute path of the folder.
 type Dir string
 
-// DaemonEnv returns this process's environment as a daemon of this home gets
+// DaemonEnv returns a command's environment as a daemon of this home gets
 // it: tied to no repository or folder.
-func (d Dir) DaemonEnv() environ.Env {
-	env := environ.Parse(os.Environ()).Detached().With(environ.Env{Variable: string(d)})
+func (d Dir) DaemonEnv(caller environ.Env) environ.Env {
+	env := caller.Detached().With(environ.Env{Variable: string(d)})
 	if path, err := filepath.Abs(env[ConfigVariable]); err == nil && env[ConfigVariable] != "" {
 		env[ConfigVariable] = path
 	}
