@@ -49,9 +49,6 @@ type rig struct {
 // newRig polls only rarely, so that what happens is the webhook's doing.
 func newRig(t *testing.T, agent string, env ...string) *rig {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("runs workflows and agents")
-	}
 	r := &rig{shell: newMachine(t), github: githubfake.New(t)}
 	r.repo, r.client = r.github.Repo("acme/widgets"), client.Existing(r.home())
 	r.shell = r.with(r.github.Env()[:2]...).with("GH_REPO=acme/widgets", "GH_OC_AUTO=true", "RETRY_DELAYS_MIN=0,0", "SCHEDULER_TICK_S=3600",

@@ -174,9 +174,6 @@ func TestSettingsForGitHubComeFromTheConfiguration(t *testing.T) {
 }
 
 func TestJustAfterAPushTheOldGreenRunIsNoVerdict(t *testing.T) {
-	if testing.Short() {
-		t.Skip("waits for a poll")
-	}
 	w := newWatched(t)
 	green := w.git("rev-parse", "HEAD")
 	w.remote.AddRun(fake.Run{SHA: green, Conclusion: "success"})

@@ -27,9 +27,6 @@ func (s shell) watchState(id string) watch.View {
 }
 
 func TestAnIdleWatchCostsNoQuotaKeepsTheDaemonAndFiresOnANewFailure(t *testing.T) {
-	if testing.Short() {
-		t.Skip("waits for polls")
-	}
 	w := newWatched(t)
 	w.red(redJob("old", "error: long known\n"))
 	slow := w.remote.AddRun(fake.Run{})
@@ -56,9 +53,6 @@ func TestAnIdleWatchCostsNoQuotaKeepsTheDaemonAndFiresOnANewFailure(t *testing.T
 }
 
 func TestAWatchSurvivesTheDaemonsDeathOnWhateverCredentialsAreLeft(t *testing.T) {
-	if testing.Short() {
-		t.Skip("waits for polls")
-	}
 	w := newWatched(t)
 	// The first watch's caller comes back. The second's does not, and the next daemon's token is for another GitHub.
 	attended, orphan := w.detachWatch(), w.detachWatch()
@@ -78,9 +72,6 @@ func TestAWatchSurvivesTheDaemonsDeathOnWhateverCredentialsAreLeft(t *testing.T)
 }
 
 func TestAContinuousWatchGoesOnWithTheNextDaemonsOwnToken(t *testing.T) {
-	if testing.Short() {
-		t.Skip("waits for a poll")
-	}
 	w := newWatched(t)
 	watch := w.detachWatch("--continuous", "--branch", "main")
 	w.killDaemon()

@@ -221,9 +221,6 @@ func cuttableProxy(t *testing.T, address string, cut *sync.RWMutex) string {
 }
 
 func TestAWorkerThatIsCutOffLosesItsJobAndItsLateResultIsRefused(t *testing.T) {
-	if testing.Short() {
-		t.Skip("waits for a lease to end")
-	}
 	tm := newMachine(t).team()
 	gate := tm.gate("slow")
 	var cut sync.RWMutex

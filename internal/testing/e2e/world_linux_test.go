@@ -172,9 +172,6 @@ func TestAHomeThatLandlockProtectsStillWorks(t *testing.T) {
 }
 
 func TestAFrozenDaemonIsNamedAndCanBeEnded(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it waits for the command's patience to run out")
-	}
 	r := newMachine(t).repo("app", config("checks: {a: 'true'}"))
 	r.check(pass)
 	pid := r.daemon().PID
