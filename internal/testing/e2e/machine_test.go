@@ -251,7 +251,7 @@ func decode[T any](r result) (value T) {
 // jobOf returns the run's job for a check.
 func jobOf(t *testing.T, run verdict.Run, name string) verdict.Job {
 	t.Helper()
-	i := slices.IndexFunc(run.Jobs, func(job verdict.Job) bool { return job.Plugin == name })
+	i := slices.IndexFunc(run.Jobs, func(job verdict.Job) bool { return job.Name == name })
 	if i < 0 {
 		t.Fatalf("no job %s among %s", name, outcomes(run))
 	}
@@ -262,14 +262,14 @@ func jobOf(t *testing.T, run verdict.Run, name string) verdict.Job {
 func outcomes(run verdict.Run) string {
 	var words []string
 	for _, job := range run.Jobs {
-		if job.Plugin == "echo" {
+		if job.Name == "echo" {
 			continue
 		}
 		outcome := cmp.Or(string(job.Outcome), string(job.Status))
 		if job.Cached {
 			outcome = "cached"
 		}
-		words = append(words, job.Plugin+":"+outcome)
+		words = append(words, job.Name+":"+outcome)
 	}
 	return strings.Join(words, " ")
 }

@@ -11,6 +11,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"actiond/internal/core/chain"
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/api"
 	"actiond/internal/forge/actions"
@@ -204,16 +205,13 @@ func TestMCPKeepsFailuresWhenAReplyMustBeCut(t *testing.T) {
 	checks += `  last: 'for i in $(seq 40); do echo "src/f$i.c:$i:1: error: name_$i $(seq -s _ 80) is undeclared"; done; exit 1'` + "\n"
 	agent := m.repo("app", files{".actiond.yml": checks}).mcp()
 	run := agent.call("actiond_check", arguments{"timeout": 170}).says("src/f1.c").verdict(verdict.Fail)
-	equal(t, fmt.Sprint(run.Truncated, run.Jobs[0].Plugin), "truelast")
+	equal(t, fmt.Sprint(run.Truncated, run.Jobs[0].Name), "truelast")
 	contains(t, agent.call("actiond_actions_list", arguments{"limit": 100}).json, `"omitted":`)
 	agent.call("actiond_run_report", nil).says(`"jobs_total":71`, `"plugin":"last"`, `"truncated":true`)
 	agent.call("actiond_handoff_pack", nil).says("last (job ", "## Warnings")
 }
 
 func TestMCPFitsManyFailedGitHubJobsAndTellsOfANewFailure(t *testing.T) {
-	if testing.Short() {
-		t.Skip("waits for a poll")
-	}
 	w := newWatched(t)
 	agent := w.mcp()
 	id := structured[watch.View](agent.call("ci_watch", arguments{"intervalSeconds": 5})).JobID
@@ -233,14 +231,14 @@ func TestMCPSteersAChain(t *testing.T) {
 	r := newRig(t, mendingAgent, "RETRY_DELAYS_MIN=60")
 	r.breakAdd("topic")
 	r.says(1, "a fix is due")
-	agent, chain := r.with("GH_REPO=").mcp(), arguments{"chain_id": 1} // it learns of healing from the service
-	agent.call("pause_chain", chain).says(`"ok":true`)
+	agent, first := r.with("GH_REPO=").mcp(), arguments{"chain_id": 1} // it learns of healing from the service
+	agent.call("pause_chain", first).says(`"ok":true`)
 	agent.call("list_chains", arguments{"state": "paused"}).says(`"head_branch":"topic"`)
-	agent.call("resume_chain", chain).says(`"ok":true`)
-	agent.call("create_issue_now", chain).says(`"issue_url":"http`)
-	agent.call("retry_now", chain).says(`"ok":true`)
+	agent.call("resume_chain", first).says(`"ok":true`)
+	agent.call("create_issue_now", first).says(`"issue_url":"http`)
+	agent.call("retry_now", first).says(`"ok":true`)
 	r.reaches(1, chain.StateDone, "confirmed")
-	agent.call("get_chain", chain).says(`"state":"done"`, "TestAdd", "diff --git")
+	agent.call("get_chain", first).says(`"state":"done"`, "TestAdd", "diff --git")
 }
 
 func TestMCPNamesAFailingTestInOneSmallReply(t *testing.T) {

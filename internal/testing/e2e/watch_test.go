@@ -21,16 +21,16 @@ func (s shell) detachWatch(args ...string) watch.View {
 // watchState asks the daemon that is up, and never starts one.
 func (s shell) watchState(id string) watch.View {
 	s.t.Helper()
-	watch, err := client.Existing(s.home()).Watch(s.t.Context(), id)
+	view, err := client.Existing(s.home()).Watch(s.t.Context(), id)
 	must(s.t, err)
-	return watch
+	return view
 }
 
 func TestAnIdleWatchCostsNoQuotaKeepsTheDaemonAndFiresOnANewFailure(t *testing.T) {
 	w := newWatched(t)
 	w.red(redJob("old", "error: long known\n"))
 	slow := w.remote.AddRun(fake.Run{})
-	watch := w.with("ACTIOND_IDLE_TIMEOUT=200ms").detachWatch()
+	view := w.with("ACTIOND_IDLE_TIMEOUT=200ms").detachWatch()
 	daemon := w.daemon().PID
 	w.requests()
 	var idle []fake.Request
@@ -41,8 +41,8 @@ func TestAnIdleWatchCostsNoQuotaKeepsTheDaemonAndFiresOnANewFailure(t *testing.T
 	equal(t, w.daemon().PID, daemon)
 
 	slow.Finish("failure", redJob("test", failedGoTest))
-	w.actiond("watch", "wait", watch.JobID[:8]).exits(1).says("CI failed on main", "TestSum", "first time seen", "actiond diagnose "+slow.URL())
-	ended := decode[watch.View](w.actiond("watch", "show", watch.JobID, "--json").exits(0))
+	w.actiond("watch", "wait", view.JobID[:8]).exits(1).says("CI failed on main", "TestSum", "first time seen", "actiond diagnose "+slow.URL())
+	ended := decode[watch.View](w.actiond("watch", "show", view.JobID, "--json").exits(0))
 	equal(t, fmt.Sprint(ended.State, len(ended.Detections)), "completed1")
 	contains(t, ended.Markdown, "TestSum", ended.Detections[0].Next)
 	host := strings.TrimPrefix(w.server.URL, "http://")
@@ -73,17 +73,17 @@ func TestAWatchSurvivesTheDaemonsDeathOnWhateverCredentialsAreLeft(t *testing.T)
 
 func TestAContinuousWatchGoesOnWithTheNextDaemonsOwnToken(t *testing.T) {
 	w := newWatched(t)
-	watch := w.detachWatch("--continuous", "--branch", "main")
+	view := w.detachWatch("--continuous", "--branch", "main")
 	w.killDaemon()
 	w.remote.AddRun(fake.Run{Branch: "topic", Conclusion: "failure"})
 	for range 12 { // more than one answer holds
 		w.red()
 	}
 	service := w.serve()
-	first := parse[watch.View](service.ask(200, "POST /api/watches/"+watch.JobID+"/wait"))
+	first := parse[watch.View](service.ask(200, "POST /api/watches/"+view.JobID+"/wait"))
 	equal(t, fmt.Sprint(first.Watching, first.Detected, len(first.Detections)), "true 12 10")
-	service.ask(200, "POST /api/watches/"+watch.JobID+"/cancel")
-	equal(t, len(decode[watch.View](w.actiond("watch", "wait", watch.JobID, "--json").exits(1)).Detections), 12)
+	service.ask(200, "POST /api/watches/"+view.JobID+"/cancel")
+	equal(t, len(decode[watch.View](w.actiond("watch", "wait", view.JobID, "--json").exits(1)).Detections), 12)
 }
 
 func TestAWatchCanBeReadAndEndedThroughEveryDoor(t *testing.T) {
