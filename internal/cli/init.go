@@ -11,7 +11,7 @@ import (
 
 	"actiond/internal/core/check"
 	"actiond/internal/core/fault"
-	"actiond/internal/ecosystem/builtin"
+	"actiond/internal/ecosystem"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/git"
 	"actiond/internal/sys/home"
@@ -49,7 +49,7 @@ actiond needs no such file, and the one written gives the same verdicts as none.
 				}
 			}
 			if report.Written {
-				if err := disk.Replace(report.File, []byte(builtin.Starter(suite)), 0o644); err != nil {
+				if err := disk.Replace(report.File, []byte(ecosystem.Builtins().Starter(suite)), 0o644); err != nil {
 					return err
 				}
 			}
@@ -91,7 +91,7 @@ func (a *app) detectHere(ctx context.Context) (root string, suite check.Suite, e
 	if err != nil {
 		return "", suite, err
 	}
-	suite, err = builtin.Detect(ctx, tree)
+	suite, err = ecosystem.Builtins().Detect(ctx, tree)
 	return repo.Root, suite, err
 }
 
@@ -116,7 +116,7 @@ func (r initReport) write(out *screen) {
 		if foregone {
 			runs = "nothing: " + result.Reason
 		} else if strings.Contains(runs, check.ProgramVariable) {
-			definition, _ := builtin.Lookup(c.Name)
+			definition, _ := ecosystem.Builtins().Lookup(c.Name)
 			runs = "(" + definition.Description + ")"
 		}
 		evidence = evidence || c.Kind.Evidence() && !foregone

@@ -7,7 +7,7 @@ import (
 
 	"actiond/internal/core/phrase"
 	"actiond/internal/door/client"
-	"actiond/internal/ecosystem/builtin"
+	"actiond/internal/ecosystem"
 	"actiond/internal/run/plugin"
 	"actiond/internal/sys/config"
 )
@@ -22,7 +22,7 @@ func (m Machine) plugins(ctx context.Context) (findings []Finding) {
 		}
 	}
 	findings = append(findings, ok("%s built in; %s in %s and config.json",
-		phrase.Count(len(builtin.Definitions()), "check"), phrase.Count(len(set.Plugins), "plugin"), folder))
+		phrase.Count(len(ecosystem.Builtins().Definitions), "check"), phrase.Count(len(set.Plugins), "plugin"), folder))
 	for _, text := range set.Problems {
 		findings = append(findings, problem(Warn, "correct or remove it", "%s", text))
 	}

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"testing"
 
-	"actiond/internal/ecosystem/builtin/helper"
+	"actiond/internal/ecosystem"
 	"actiond/internal/sys/config"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
@@ -23,7 +23,7 @@ func TestMain(m *testing.M) {
 	proc.SuperviseIfAsked()
 	sandbox.RunShim()
 	if len(os.Args) > 2 && os.Args[1] == "builtin" { // a built-in calls the program that runs it
-		if helper.Run(context.Background(), ".", os.Stdout, os.Args[2], os.Args[3:]) != nil {
+		if ecosystem.RunHelper(context.Background(), ".", os.Stdout, os.Args[2], os.Args[3:]) != nil {
 			os.Exit(1)
 		}
 		os.Exit(0)

@@ -49,3 +49,11 @@ func (p *Pattern) Replace(text, with string) string {
 	}
 	return p.Regexp().ReplaceAllString(text, with)
 }
+
+// Groups returns the first match of a constant source in text and then its groups, or nil.
+func Groups(source, text string) []string {
+	if p := Lazy(source); p.admits([]byte(text)) {
+		return p.Regexp().FindStringSubmatch(text)
+	}
+	return nil
+}

@@ -11,7 +11,7 @@ import (
 	"actiond/internal/core/fault"
 	"actiond/internal/core/usertext"
 	"actiond/internal/door/api"
-	"actiond/internal/ecosystem/builtin"
+	"actiond/internal/ecosystem"
 	"actiond/internal/run/engine"
 	"actiond/internal/run/plugin"
 	"actiond/internal/sys/git"
@@ -92,7 +92,7 @@ func (v inventory) find(name string) (api.Plugin, error) {
 
 func (v inventory) list() []api.Plugin {
 	byName := map[string]api.Plugin{}
-	for _, d := range builtin.Definitions() {
+	for _, d := range ecosystem.Builtins().Definitions {
 		byName[d.Name] = v.describeOurs(check.Check{Name: d.Name, Kind: d.Kind, On: d.On, Profiles: d.Profiles}, d.Languages, d.Description)
 	}
 	for _, c := range check.EngineChecks() {
@@ -109,7 +109,7 @@ func (v inventory) list() []api.Plugin {
 		byName[p.Name] = listed
 	}
 	for _, c := range v.Suite.Checks {
-		if _, isBuiltin := builtin.Lookup(c.Name); c.Plugin == nil && c.HasCommand() && !isBuiltin && !c.Unrun {
+		if _, isBuiltin := ecosystem.Builtins().Lookup(c.Name); c.Plugin == nil && c.HasCommand() && !isBuiltin && !c.Unrun {
 			byName[c.Name] = api.Plugin{Name: c.Name, Triggers: triggers(c.On), Enabled: !c.Disabled, Type: "exec", Kind: string(c.Kind), Profiles: c.Profiles, Source: check.FileNames()[0]}
 		}
 	}

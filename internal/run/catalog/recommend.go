@@ -11,7 +11,7 @@ import (
 	"actiond/internal/core/check"
 	"actiond/internal/core/fault"
 	"actiond/internal/door/api"
-	"actiond/internal/ecosystem/builtin"
+	"actiond/internal/ecosystem"
 	"actiond/internal/sys/git"
 )
 
@@ -86,7 +86,7 @@ func analyseProject(ctx context.Context, tree *git.Tree, r *api.Recommendations)
 	const maxManifestSize = 1 << 20
 	project := &r.Project
 	project.Frameworks, project.ConfigFiles = []string{}, []string{}
-	project.Languages = append([]string{}, builtin.Languages(tree.Has)...)
+	project.Languages = append([]string{}, ecosystem.Builtins().Languages(tree.Has)...)
 	python, jvm := map[string]string{"django": "django", "flask": "flask", "fastapi": "fastapi"}, map[string]string{"spring-boot": "springframework.boot", "quarkus": "io.quarkus"}
 	for file, marks := range map[string]map[string]string{ // the text by which a manifest shows a framework
 		"package.json":     {"react": `"react"`, "vue": `"vue"`, "svelte": `"svelte"`, "angular": `"@angular/core"`, "nextjs": `"next"`, "express": `"express"`, "vite": `"vite"`},

@@ -11,7 +11,7 @@ import (
 	"actiond/internal/core/fault"
 	"actiond/internal/core/usertext"
 	"actiond/internal/door/api"
-	"actiond/internal/ecosystem/builtin"
+	"actiond/internal/ecosystem"
 	"actiond/internal/run/plugin"
 	"actiond/internal/sys/config"
 )
@@ -62,7 +62,7 @@ func (cat *Catalog) RestoreGo(ctx context.Context, dir string) ([]string, error)
 	}
 	var names []string
 	var changes []config.Change
-	for _, d := range builtin.Definitions() {
+	for _, d := range ecosystem.Builtins().Definitions {
 		if slices.Equal(d.Languages, []string{"go"}) {
 			names, changes = append(names, d.Name), append(changes, switchChange("", d.Name, true))
 		}

@@ -15,7 +15,7 @@ import (
 
 	"actiond/internal/core/check"
 	"actiond/internal/core/memo"
-	"actiond/internal/ecosystem/builtin"
+	"actiond/internal/ecosystem"
 	"actiond/internal/run/plugin"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
@@ -61,7 +61,7 @@ func namesDependencies(file string) bool {
 			return false
 		}
 	}
-	return builtin.MayBeProject(strings.TrimSuffix(dir, "/"))
+	return ecosystem.Builtins().MayBeProject(strings.TrimSuffix(dir, "/"))
 }
 
 func absolutePathsIn(ctx context.Context, tree *git.Tree, manifest string) (paths []string, err error) {

@@ -11,7 +11,7 @@ import (
 	"actiond/internal/core/check"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/memo"
-	"actiond/internal/ecosystem/builtin"
+	"actiond/internal/ecosystem"
 	"actiond/internal/run/plugin"
 	"actiond/internal/run/policy"
 	"actiond/internal/sys/disk"
@@ -55,11 +55,11 @@ func (p *Planner) facts(ctx context.Context, repo *git.Repo, id string, installe
 
 func loadSuite(ctx context.Context, tree *git.Tree, installed plugin.Set) (check.Suite, error) {
 	detect := func() (check.Suite, error) {
-		suite, err := builtin.Detect(ctx, tree)
+		suite, err := ecosystem.Builtins().Detect(ctx, tree)
 		if err == nil {
 			err = addEngineChecks(ctx, tree, &suite)
 		}
-		installed.AddTo(&suite, builtin.Languages(tree.Has))
+		installed.AddTo(&suite, ecosystem.Builtins().Languages(tree.Has))
 		return suite, err
 	}
 	name, err := configName(tree)
@@ -73,8 +73,8 @@ func loadSuite(ctx context.Context, tree *git.Tree, installed plugin.Set) (check
 		suite, err = readConfig(ctx, tree, name, detect)
 	}
 	installed.SwitchOff(&suite)
-	builtin.DropCovered(ctx, tree, &suite)
-	builtin.Complete(tree, &suite)
+	ecosystem.Builtins().DropCovered(ctx, tree, &suite)
+	ecosystem.Builtins().Complete(tree, &suite)
 	return suite, err
 }
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"actiond/internal/core/check"
-	"actiond/internal/ecosystem/builtin"
+	"actiond/internal/ecosystem"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/git"
 )
@@ -59,10 +59,10 @@ func ignoredManifest(ctx context.Context, repo *git.Repo) string {
 	listed, _ := repo.Runner(repo.Root).Run(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 	for _, entry := range git.Records(listed) {
 		dir, name := path.Split(entry)
-		if !builtin.MayBeProject(strings.TrimSuffix(dir, "/")) {
+		if !ecosystem.Builtins().MayBeProject(strings.TrimSuffix(dir, "/")) {
 			continue
 		}
-		for _, manifest := range builtin.Manifests() {
+		for _, manifest := range ecosystem.Builtins().Manifests {
 			if name == manifest || name == "" && disk.StampOf(filepath.Join(repo.Root, dir, manifest)).Exists() {
 				return dir + manifest
 			}

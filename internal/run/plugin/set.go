@@ -14,7 +14,7 @@ import (
 
 	"actiond/internal/core/check"
 	"actiond/internal/core/usertext"
-	"actiond/internal/ecosystem/builtin"
+	"actiond/internal/ecosystem"
 	"actiond/internal/sys/config"
 	"actiond/internal/sys/environ"
 )
@@ -117,7 +117,7 @@ func orList(first, second []string) []string {
 
 // IsOurs reports whether a built-in, a gate or echo has the name.
 func IsOurs(name string) bool {
-	_, isBuiltin := builtin.Lookup(name)
+	_, isBuiltin := ecosystem.Builtins().Lookup(name)
 	return isBuiltin || slices.ContainsFunc(check.EngineChecks(), func(c check.Check) bool { return c.Name == name })
 }
 
@@ -132,7 +132,7 @@ func isBundled(name string) bool {
 
 // Family is the name under which config.json knows a check: "go-lint" for "go-lint:services/api".
 func Family(name string) string {
-	if definition, ok := builtin.Lookup(name); ok {
+	if definition, ok := ecosystem.Builtins().Lookup(name); ok {
 		return definition.Name
 	}
 	return name

@@ -14,7 +14,7 @@ import (
 
 	"actiond/internal/core/check"
 	"actiond/internal/core/verdict"
-	"actiond/internal/ecosystem/builtin/reading"
+	"actiond/internal/ecosystem/reading"
 	"actiond/internal/logs/joblog"
 	"actiond/internal/logs/redact"
 	"actiond/internal/run/plugin"

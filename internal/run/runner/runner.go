@@ -12,7 +12,8 @@ import (
 
 	"actiond/internal/core/check"
 	"actiond/internal/core/verdict"
-	"actiond/internal/ecosystem/builtin/reading"
+	"actiond/internal/ecosystem"
+	"actiond/internal/ecosystem/reading"
 	"actiond/internal/logs/joblog"
 	"actiond/internal/logs/redact"
 	"actiond/internal/sys/disk"
@@ -82,7 +83,7 @@ func Run(ctx context.Context, procs *proc.Pool, task Task) verdict.Result {
 	if task.Command.GuardGo && !task.Command.Mentions(check.ResultsVariable) {
 		outputs = append(outputs, cached)
 	}
-	reader := reading.NewReader(task.Reader, io.MultiWriter(outputs...))
+	reader := ecosystem.NewReader(task.Reader, io.MultiWriter(outputs...))
 	exit, err := task.exec(limited, procs, proc.Command{Argv: task.Command.Argv(), Dir: dir, Env: env.List(), Stdout: reader, Hold: task.Lock})
 	if err := errors.Join(err, reader.Close(), masked.Close(), log.Close()); err != nil {
 		return verdict.Errorf("%v", err)

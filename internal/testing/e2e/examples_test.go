@@ -16,7 +16,7 @@ import (
 
 	"actiond/internal/cli"
 	"actiond/internal/core/check"
-	"actiond/internal/ecosystem/builtin"
+	"actiond/internal/ecosystem"
 	"actiond/internal/run/plugin"
 	"actiond/internal/run/policy"
 	settings "actiond/internal/sys/config"
@@ -167,7 +167,7 @@ func readYAMLExample(text string) error {
 		return err
 	}
 	_, err := check.Load(".actiond.yml", []byte(text), func() (suite check.Suite, _ error) {
-		for _, definition := range builtin.Definitions() {
+		for _, definition := range ecosystem.Builtins().Definitions {
 			suite.Checks = append(suite.Checks, check.Check{Name: definition.Name, Command: check.Command{Run: "true"}})
 		}
 		return suite, nil

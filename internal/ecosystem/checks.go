@@ -1,0 +1,53 @@
+package ecosystem
+
+import (
+	"context"
+	"io"
+	"sync"
+
+	"actiond/internal/core/fault"
+	"actiond/internal/ecosystem/detect"
+	"actiond/internal/ecosystem/helper"
+	"actiond/internal/ecosystem/reading"
+)
+
+// Builtins returns the built-in checks, and the means to find those that a tree calls for.
+var Builtins = sync.OnceValue(func() *detect.Catalog {
+	var rules []detect.Rules
+	for _, e := range all() {
+		rules = append(rules, e.Detection)
+	}
+	return detect.NewCatalog(rules)
+})
+
+var formats = sync.OnceValue(func() map[string]*reading.Format {
+	formats := reading.GeneralFormats()
+	for _, e := range all() {
+		for name, format := range e.Readers {
+			if general := formats[name]; general != nil {
+				general.Extend(format)
+			} else {
+				formats[name] = &format
+			}
+		}
+	}
+	return formats
+})
+
+// NewReader returns the reader that a check names. Without a name, it passes the output on as it is.
+func NewReader(name string, log io.Writer) *reading.Reader {
+	return reading.NewReader(formats()[name], log)
+}
+
+// RunHelper runs `actiond builtin NAME` in dir.
+func RunHelper(ctx context.Context, dir string, out io.Writer, name string, args []string) error {
+	for _, e := range all() {
+		for _, command := range e.Helpers {
+			if command.Name == name && len(args) >= command.MinArgs {
+				return command.Run(helper.Session{Ctx: ctx, Dir: dir, Out: out}, args)
+			}
+		}
+	}
+	return fault.New(fault.Usage, "there is no helper %q with %d arguments; run built-ins with `actiond check NAME`",
+		name, len(args))
+}

@@ -1,0 +1,43 @@
+package detect
+
+import (
+	"path"
+	"slices"
+
+	"actiond/internal/core/check"
+	"actiond/internal/sys/git"
+)
+
+// Complete adds what holds for every check of a tree, the user's own too: the installed
+// dependencies, the paths that survive between runs, and whatever else an ecosystem needs.
+func (c *Catalog) Complete(tree *git.Tree, suite *check.Suite) {
+	for i := range suite.Checks {
+		if own := &suite.Checks[i]; own.Kind == check.Custom && own.Run != "" && len(own.Setups) == 0 {
+			c.lendDependencies(own, suite.Setups)
+		}
+	}
+	for _, rules := range c.rules {
+		suite.Keep = slices.Concat(rules.Keep, suite.Keep)
+		if rules.Complete != nil {
+			rules.Complete(tree, suite)
+		}
+	}
+}
+
+// lendDependencies makes a user's check wait for the installs in, above and below its
+// folder. Otherwise it would find whatever an earlier tree had left there.
+func (c *Catalog) lendDependencies(own *check.Check, setups []check.Setup) {
+	for _, setup := range setups {
+		installs := len(setup.Outputs) > 0 || !setup.SelfContained
+		if !installs || !Within(own.Dir, setup.Dir) && !Within(setup.Dir, own.Dir) {
+			continue
+		}
+		own.Setups = append(own.Setups, setup.Name)
+		for _, rules := range c.rules {
+			bin := path.Join(setup.Dir, rules.Programs)
+			if rules.Programs != "" && Within(own.Dir, setup.Dir) && slices.Contains(setup.Outputs, path.Dir(bin)) {
+				own.Prepend = map[string][]string{"PATH": {bin}}
+			}
+		}
+	}
+}

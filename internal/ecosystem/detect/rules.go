@@ -1,0 +1,71 @@
+package detect
+
+import (
+	"time"
+
+	"actiond/internal/core/check"
+	"actiond/internal/sys/git"
+)
+
+// Rules says how the projects of one ecosystem are found and checked.
+type Rules struct {
+	Name       string            // the language of its projects
+	Manifests  []string          // the files by which a project is found
+	Everywhere []string          // manifests that every folder of a build has, and so mark no project
+	Tags       map[string]string // the language tags that files at the top give; spaces separate both
+	Installed  []string          // names of the folders that hold dependencies
+	Tasks      *TaskFile
+
+	Checks      []Definition
+	Shares      map[string][]string // its language tags for the built-ins that another ecosystem defines
+	Tools       map[string]string   // what to do when a program is missing
+	Audits      []Audit             // the first that fits a project counts
+	Conventions []Convention
+
+	// Find adds its projects, with their checks and set-ups.
+	Find func(*Detector)
+
+	Keep     []string // what its set-ups make, and so survives between runs
+	Programs string   // the folder of such an install that the user's own checks get on PATH
+	// Complete adds what holds for every check of a tree, the user's own too.
+	Complete func(*git.Tree, *check.Suite)
+}
+
+// Definition is what is fixed about a built-in, whatever the project.
+type Definition struct {
+	Name        string
+	Description string
+	Kind        check.Kind
+	Languages   []string      // tags, or "*"; by default the name of an ecosystem that has manifests
+	Profiles    []string      // by default all
+	On          []string      // by default check.OnPush
+	Timeout     time.Duration // by default check.DefaultTimeout
+	Opaque      bool          // its command does not show which tests it runs
+}
+
+// The usual values of a definition's Profiles and On.
+var (
+	Everyday = []string{"fast", "full"}
+	Thorough = []string{"full", "release"}
+	Full     = []string{"full"}
+	Release  = []string{"release"}
+
+	OnTag        = []string{check.OnTag}
+	OnPushAndTag = []string{check.OnPush, check.OnTag}
+)
+
+// Audit looks for known flaws in a project's dependencies.
+type Audit struct {
+	Mention string // the project's own automation must have this phrase
+	Needs   string // and the project this file, if one is named
+	Run     string
+	Tool    string
+}
+
+// TaskFile is a file of named scripts, into which a command can be followed.
+type TaskFile struct {
+	Programs []string // that start its scripts
+	Names    []string // the first that exists counts
+	// Scripts returns what a command of these words runs.
+	Scripts func(content string, words []string) []string
+}

@@ -1,0 +1,61 @@
+package java
+
+import (
+	"encoding/xml"
+	"slices"
+
+	"actiond/internal/ecosystem/reading"
+	"actiond/internal/logs/match"
+)
+
+const (
+	mavenReader  = "maven"
+	gradleReader = "gradle"
+)
+
+func readers() map[string]reading.Format {
+	obstacles := []string{
+		"Could not transfer artifact", "in offline mode and the artifact", "could not be resolved: ",
+		"available for offline mode", "Could not GET ", "JAVA_HOME environment variable is not defined",
+		"JAVA_HOME is not ", "JAVA_HOME is set to an invalid", "No compiler is provided", "invalid target release",
+		"error: release version", "at org.gradle.wrapper.Download", reading.DiskFull,
+	}
+	return map[string]reading.Format{
+		reading.Linter: {Obstacles: obstacles}, reading.Tool: {Obstacles: obstacles},
+		reading.Coverage: {Obstacles: obstacles, Finish: readJaCoCo},
+		mavenReader: {
+			Obstacles: obstacles, Scans: []reading.Scan{countMavenTests},
+			Finish: func(t *reading.Tally, _ reading.Ending) { t.Counted = true },
+			Advice: "look at skipTests, the names of the test classes and whether this Surefire version supports your JUnit",
+		},
+		gradleReader: {
+			Obstacles: obstacles, Finish: reading.CountReports,
+			Advice: "look at the test task's filters and useJUnitPlatform()",
+		},
+	}
+}
+
+const mavenTotal = `^(?:\[\w+\] )?Tests run: (\d+), Failures: (\d+), Errors: (\d+), Skipped: (\d+)(?:, Flakes: \d+)?$`
+
+// countMavenTests adds up each module's total. The line of a single class ends in its time.
+func countMavenTests(t *reading.Tally, line string) {
+	if total := match.Groups(mavenTotal, line); total != nil {
+		t.AddTotals(reading.Number(total[1]), reading.Number(total[2])+reading.Number(total[3]), reading.Number(total[4]))
+	}
+}
+
+// readJaCoCo adds up the line counters at the top of each report.
+func readJaCoCo(t *reading.Tally, end reading.Ending) {
+	lines := map[string]int{}
+	reading.EachElement(end.Artifacts, func(token xml.Token, depth int) {
+		counter, ok := token.(xml.StartElement)
+		if ok && depth == 2 && counter.Name.Local == "counter" && slices.Contains(counter.Attr, xml.Attr{Name: xml.Name{Local: "type"}, Value: "LINE"}) {
+			for _, attribute := range counter.Attr {
+				lines[attribute.Name.Local] += reading.Number(attribute.Value)
+			}
+		}
+	})
+	if all := lines["covered"] + lines["missed"]; all > 0 {
+		t.Coverage = new(100 * float64(lines["covered"]) / float64(all))
+	}
+}

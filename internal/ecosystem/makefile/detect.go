@@ -1,0 +1,113 @@
+package makefile
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"actiond/internal/core/check"
+	"actiond/internal/ecosystem/detect"
+	"actiond/internal/logs/match"
+	"actiond/internal/sys/git"
+)
+
+var makeRule = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^([\w.-]+(?: +[\w.-]+)*) *::?([^=:\n].*)?$((?:\n[\t#].*|\n\r?$)*)`)
+})
+
+// recipeOf returns the commands that making the target runs, and whether there is such a target.
+func recipeOf(target, makefile string) (recipe string, found bool) {
+	rules := makeRule().FindAllStringSubmatch(makefile, -1)
+	for targets, i := []string{target}, 0; i < len(targets); i++ {
+		for _, rule := range rules {
+			if !slices.Contains(strings.Fields(rule[1]), targets[i]) {
+				continue
+			}
+			recipe, found = recipe+rule[3], true
+			for needed := range strings.FieldsSeq(rule[2]) {
+				if !slices.Contains(targets, needed) {
+					targets = append(targets, needed)
+				}
+			}
+		}
+	}
+	return recipe, found
+}
+
+func recipesOf(makefile string, targets []string) (recipes []string) {
+	for _, target := range targets {
+		recipe, _ := recipeOf(target, makefile)
+		recipes = append(recipes, recipe)
+	}
+	return recipes
+}
+
+// onlyPrints reports whether the target is a placeholder such as `@echo no tests yet`.
+func onlyPrints(target, makefile string) (prints bool) {
+	for _, rule := range makeRule().FindAllStringSubmatch(makefile, -1) {
+		if !slices.Contains(strings.Fields(rule[1]), target) {
+			continue
+		}
+		recipe := strings.NewReplacer("\n\t@", ";", "\n\t", ";").Replace(strings.TrimRight(rule[3], "\r\n"))
+		if strings.TrimSpace(rule[2]) != "" || !detect.IsIdle(strings.TrimPrefix(recipe, ";")) {
+			return false
+		}
+		prints = prints || recipe != ""
+	}
+	return prints
+}
+
+// startsOtherSuite reports whether a recipe runs tests that no built-in knows, as against wrapping those that one does.
+func startsOtherSuite(d *detect.Detector, recipe string) bool {
+	return slices.ContainsFunc(strings.Fields(recipe), func(word string) bool {
+		word = strings.TrimLeft(word, "@")
+		if slices.Contains([]string{"bats", "prove", "ctest"}, word) {
+			return true
+		}
+		file, exists := d.Tree.Find(path.Clean(word))
+		isScript := file.Mode == git.ModeExecutable || path.Ext(word) == ".sh"
+		return exists && isScript && detect.Mentions(word, "test", "spec") && !detect.NamesSlowTests(word) &&
+			!detect.Mentions(d.Read(file.Path), "go test", "gotestsum", "pytest", "unittest", "tox", "npm ", "yarn ", "mvn", "gradle", "docker")
+	})
+}
+
+// find falls back on `make test`, unless that would only repeat the suites already found.
+func find(d *detect.Detector) {
+	name := d.First("", makefiles...)
+	if name == "" {
+		return
+	}
+	makefile := d.Read(name)
+	recipe, found := recipeOf("test", makefile)
+	if !found || onlyPrints("test", makefile) {
+		return
+	}
+	var tested []string
+	for _, p := range d.Projects {
+		if p.Dir == "" && match.Groups(`(?m)(?:^|&& )make test(?:$| &&)`, p.TestScript) != nil {
+			return
+		}
+		if p.RunsTests() {
+			tested = append(tested, p.Dir)
+		}
+	}
+	if len(tested) > 0 && !startsOtherSuite(d, recipe) && !d.AnyFile("", tested, d.IsSideFolder, func(name string) bool { return detect.Mentions(name, "test", "spec") }) {
+		return
+	}
+	fallback := d.NewProject("")
+	for _, p := range d.Projects {
+		if p.Dir != "" || p == fallback {
+			continue
+		}
+		// The Makefile is how this project runs its tests.
+		p.Checks = slices.DeleteFunc(p.Checks, func(c *check.Check) bool {
+			return c.Kind == check.Test && (c.Skip != "" || c.Refusal != "")
+		})
+		if fallback.Setups = append(fallback.Setups, p.Setups...); p.Prepend != nil {
+			fallback.Prepend = p.Prepend
+		}
+	}
+	fallback.Add("make-test", "make test", testReader, "make")
+}

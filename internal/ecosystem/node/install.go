@@ -1,0 +1,132 @@
+package node
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"actiond/internal/core/check"
+	"actiond/internal/core/shell"
+	"actiond/internal/ecosystem/detect"
+	"actiond/internal/sys/git"
+)
+
+// chooseManager follows the packageManager field, then the lockfile.
+func (p *project) chooseManager() (locked bool) {
+	lockfiles := map[string][]string{
+		"pnpm": {"pnpm-lock.yaml"}, "yarn": {"yarn.lock"}, "bun": {"bun.lock", "bun.lockb"}, "npm": {"package-lock.json", "npm-shrinkwrap.json"},
+	}
+	named, _ := p.root.PackageManager.(string)
+	if p.manager, _, _ = strings.Cut(named, "@"); lockfiles[p.manager] != nil {
+		return p.Has(p.Dir, lockfiles[p.manager]...)
+	}
+	for _, p.manager = range []string{"pnpm", "yarn", "bun", "npm"} {
+		if p.Has(p.Dir, lockfiles[p.manager]...) {
+			return true
+		}
+	}
+	if p.Has(p.Dir, "pnpm-workspace.yaml") {
+		p.manager = "pnpm"
+	}
+	return false
+}
+
+func (p *project) programs() []string {
+	if p.manager == "bun" {
+		return []string{"bun"}
+	}
+	return []string{"node", p.manager}
+}
+
+func (p *project) isModernYarn() bool {
+	named, _ := p.root.PackageManager.(string)
+	return p.manager == "yarn" && (p.Has(p.Dir, ".yarnrc.yml") || named != "" && !strings.HasPrefix(named, "yarn@1."))
+}
+
+// installCommand never changes a lockfile: one that is out of date fails the set-up.
+func (p *project) installCommand(locked bool) string {
+	commands := map[string][2]string{
+		"npm":  {"npm ci --include=dev --no-audit --no-fund", "npm install --include=dev --no-package-lock --no-audit --no-fund"},
+		"pnpm": {"pnpm install --frozen-lockfile", "pnpm install --no-frozen-lockfile"},
+		"yarn": {"yarn install --frozen-lockfile --non-interactive", "yarn install --no-lockfile --non-interactive"},
+		"bun":  {"bun install --frozen-lockfile", "bun install --no-save"},
+	}[p.manager]
+	if p.isModernYarn() {
+		commands = [2]string{"yarn install --immutable", "yarn install --no-immutable"}
+	}
+	if locked {
+		return commands[0]
+	}
+	return commands[1]
+}
+
+func (p *project) install() {
+	locked := p.chooseManager()
+	p.Env = map[string]string{"npm_config_update_notifier": "false"}
+	p.Env["NX_DEFAULT_OUTPUT_STYLE"] = "static" // or it hides the totals of a task that succeeds
+	p.Prepend = map[string][]string{"PATH": p.Paths("node_modules/.bin")}
+	setup := check.Setup{SelfContained: true, Command: check.Command{Run: p.installCommand(locked), Env: p.Env, Tools: p.Tools(p.programs()...)}}
+	setup.Inputs = p.Paths("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "pnpm-workspace.yaml", ".pnpmfile.cjs",
+		"yarn.lock", ".yarnrc", ".yarnrc.yml", ".yarn", "bun.lock", "bun.lockb", "bunfig.toml", ".npmrc", "patches")
+	needed, fromSources := len(p.members) > 0 || p.isModernYarn(), false
+	var hooks []string
+	for _, pkg := range inDependencyOrder(append(slices.Clone(p.members), p.root)) {
+		setup.Inputs = append(setup.Inputs, path.Join(pkg.dir, "package.json"))
+		setup.Outputs = append(setup.Outputs, path.Join(pkg.dir, "node_modules"))
+		for _, version := range pkg.dependencies() {
+			// Some managers copy such a dependency, where others link it.
+			needed, fromSources = true, fromSources || strings.HasPrefix(version, "file:") || strings.HasPrefix(version, "./") || strings.HasPrefix(version, "../")
+		}
+		if p.Has(pkg.dir, "binding.gyp") {
+			needed, fromSources, setup.SelfContained = true, true, false
+		}
+		if pkg.dependsOn("@prisma/client") { // its install generates code from the schema
+			setup.Inputs = append(setup.Inputs, path.Join(pkg.dir, "**/*.prisma"))
+		}
+		for _, hook := range []string{"install", "postinstall", "prepare"} {
+			if pkg.script(hook) == "" || isHousekeeping(pkg.text(hook)) {
+				continue
+			}
+			run := p.manager + " run " + hook
+			if p.builds(pkg) && pkg.onlyBuilds(hook) {
+				run += " || true" // web-build then fails, where a failed set-up would judge nothing
+			}
+			hooks = append(hooks, "(cd "+shell.Quote("./"+detect.Relative(pkg.dir, p.Dir))+" && "+run+")")
+		}
+	}
+	if fromSources {
+		setup.Inputs = nil
+	}
+	if p.isModernYarn() {
+		for _, made := range []string{".pnp.cjs", ".pnp.loader.mjs", ".yarn/cache", ".yarn/unplugged", ".yarn/install-state.gz"} {
+			p.Suite.Keep = append(p.Suite.Keep, path.Join("/", p.Dir, made))
+		}
+	}
+	if needed {
+		p.SetUp("node-install", setup)
+	}
+	if len(hooks) > 0 {
+		// The project's own install scripts may build from its sources, so they run for every tree.
+		p.SetUp("node-prepare", check.Setup{Command: check.Command{Run: strings.Join(hooks, " && "), Env: p.Env, Tools: setup.Tools}})
+	}
+}
+
+// isHousekeeping recognises install scripts whose result does not depend on the sources.
+func isHousekeeping(script string) bool {
+	return !detect.Mentions(script, "&&", ";") && detect.Mentions(script, "husky", "lefthook", "simple-git-hooks", "patch-package", "core.hooksPath")
+}
+
+// takeTurnsWithReinstalls keeps a check that empties node_modules from running beside those that use the same install.
+func takeTurnsWithReinstalls(_ *git.Tree, suite *check.Suite) {
+	var emptied []string
+	for _, c := range suite.Checks {
+		if c.Kind == check.Custom && strings.Contains(c.Run, "npm ci") {
+			emptied = append(emptied, c.Setups...)
+		}
+	}
+	for i, c := range suite.Checks {
+		if slices.ContainsFunc(c.Setups, func(setup string) bool { return slices.Contains(emptied, setup) }) {
+			suite.Checks[i].Exclusive = "reinstall"
+		}
+	}
+}

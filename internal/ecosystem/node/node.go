@@ -1,0 +1,75 @@
+// Package node describes JavaScript and TypeScript, with npm, pnpm, yarn or bun.
+package node
+
+import (
+	"strings"
+
+	"actiond/internal/core/check"
+	"actiond/internal/ecosystem/detect"
+	"actiond/internal/ecosystem/spec"
+)
+
+// Describe returns the ecosystem.
+func Describe() spec.Ecosystem {
+	return spec.Ecosystem{
+		Detection: detect.Rules{
+			Name: "node", Manifests: []string{"package.json"},
+			Tags: map[string]string{
+				"package.json package-lock.json pnpm-lock.yaml yarn.lock": "node web javascript",
+				"tsconfig.json tsconfig.app.json tsconfig.build.json":     "typescript web",
+				"next.config.js next.config.mjs next.config.ts":           "nextjs web",
+			},
+			Installed: []string{"node_modules", "bower_components"}, Keep: []string{"node_modules/"},
+			Tasks: &detect.TaskFile{
+				Programs: strings.Fields("npm pnpm yarn bun run-s run-p npm-run-all"),
+				Names:    []string{"package.json"}, Scripts: scriptsNamed,
+			},
+			Checks: checks, Conventions: conventions, Find: find, Complete: takeTurnsWithReinstalls,
+			Shares: map[string][]string{"coverage_report": scripts, "security_scan": scripts},
+			Audits: []detect.Audit{
+				{Mention: "npm audit", Needs: "package-lock.json", Run: "npm audit --audit-level=high", Tool: "npm"},
+			},
+			Tools: map[string]string{
+				"node": "install Node.js from https://nodejs.org",
+				"npm":  "install Node.js from https://nodejs.org",
+				"pnpm": "the project uses it: npm install -g pnpm, or corepack enable",
+				"yarn": "the project uses it: corepack enable, or npm install -g yarn",
+				"bun":  "the project uses it: npm install -g bun",
+			},
+		},
+		Readers: readers(),
+	}
+}
+
+var (
+	web     = []string{"web", "node", "javascript", "typescript", "nextjs"}
+	scripts = []string{"typescript", "javascript"}
+)
+
+var checks = []detect.Definition{
+	{
+		Name: "web-lint", Kind: check.Lint, Languages: web,
+		Description: "The lint script, else ESLint or Biome where configured",
+	},
+	{Name: "web-test", Kind: check.Test, Languages: web, Description: "The test script, with npm, pnpm, yarn or bun"},
+	{
+		Name: "web-typecheck", Kind: check.Typecheck, Languages: []string{"typescript", "nextjs"},
+		Description: "The typecheck script, else tsc",
+	},
+	{
+		Name: "web-build", Kind: check.Build, Languages: scripts, On: detect.OnPushAndTag,
+		Description: "The build script",
+	},
+}
+
+var conventions = []detect.Convention{{
+	Name: "javascript-tests", What: "JavaScript or TypeScript",
+	Extensions: []string{".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"},
+	Anywhere:   []string{"*.test", "*.spec", "*_test"}, Holds: []string{"test(", "it(", "describe(", "assert"},
+	Manifests: []string{"package.json", "deno.json", "deno.jsonc"}, Run: "node --test",
+	Runners: []string{
+		"jest", "vitest", "mocha", "ava", "jasmine", "karma", "node --test", "bun test", "deno test", "playwright test",
+		"npm test", "pnpm test", "yarn test",
+	},
+	Interpreters: []string{"node", "tsx", "deno", "bun"}, Example: "web/cart.test.js",
+}}

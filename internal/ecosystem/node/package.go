@@ -1,0 +1,205 @@
+package node
+
+import (
+	"encoding/json"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"go.yaml.in/yaml/v3"
+
+	"actiond/internal/core/shell"
+	"actiond/internal/core/usertext"
+	"actiond/internal/ecosystem/detect"
+)
+
+// nodePackage is a package.json. Its loose types admit what npm admits.
+type nodePackage struct {
+	Name           any
+	PackageManager any
+	Scripts        map[string]any
+	Workspaces     json.RawMessage
+	ESLintConfig   any
+	Prettier       any
+
+	Dependencies, DevDependencies, OptionalDependencies, PeerDependencies any
+
+	dir     string
+	project *detect.Project // of a workspace's member, once it has a check
+}
+
+type scriptPatterns struct{ call, fanOut, runner *regexp.Regexp }
+
+var scriptSyntax = sync.OnceValue(func() scriptPatterns {
+	return scriptPatterns{
+		call:   regexp.MustCompile(`\b(?:npm run(?:-script)?|(?:pnpm|yarn)(?: run)?|bun run) ([\w:.-]+)`),
+		fanOut: regexp.MustCompile(`--workspaces\b|\s-ws\b|\bworkspaces (?:run|foreach)|\bpnpm\b[^&;]*\s(?:-r|--recursive)\b|--filter[ =]['"]?(?:\./\w+/)?\*|\b(?:turbo|nx|lerna|wsrun)\s`),
+		runner: regexp.MustCompile(`\b(?:jest|vitest|mocha|ava)\b|\bnode\b[^&;]*--test\b|\bbun test\b`),
+	}
+})
+
+func readPackage(d *detect.Detector, dir string) (*nodePackage, error) {
+	name, pkg := path.Join(dir, "package.json"), &nodePackage{dir: dir}
+	return pkg, usertext.UnmarshalJSON(name, []byte(d.Read(name)), pkg)
+}
+
+// readMembers returns the packages of the workspace that root is the top of.
+func readMembers(d *detect.Detector, root *nodePackage) (members []*nodePackage) {
+	var listed struct{ Packages []string }
+	if text := d.Read(root.dir, "pnpm-workspace.yaml"); text != "" {
+		_ = yaml.Unmarshal([]byte(text), &listed) // the install says what is wrong with it
+	} else if json.Unmarshal(root.Workspaces, &listed.Packages) != nil {
+		_ = json.Unmarshal(root.Workspaces, &listed)
+	}
+	for _, dir := range detect.Below(d.Folders["package.json"], root.dir) {
+		isMember := false
+		for _, glob := range listed.Packages {
+			glob, negated := strings.CutPrefix(glob, "!")
+			if matches, _ := doublestar.Match(path.Clean(glob), detect.Relative(dir, root.dir)); matches {
+				isMember = !negated
+			}
+		}
+		if isMember && !strings.Contains(dir, "node_modules/") {
+			member, _ := readPackage(d, dir) // a broken one fails the install
+			members = append(members, member)
+		}
+	}
+	return members
+}
+
+// dependencies maps the names of all kinds of dependency to their versions.
+func (n *nodePackage) dependencies() map[string]string {
+	all := map[string]string{}
+	for _, kind := range []any{n.PeerDependencies, n.OptionalDependencies, n.DevDependencies, n.Dependencies} {
+		listed, _ := kind.(map[string]any)
+		for name, version := range listed {
+			all[name], _ = version.(string)
+		}
+	}
+	return all
+}
+
+func (n *nodePackage) dependsOn(names ...string) bool {
+	all := n.dependencies()
+	return slices.ContainsFunc(names, func(name string) bool { _, ok := all[name]; return ok })
+}
+
+func inDependencyOrder(packages []*nodePackage) (ordered []*nodePackage) {
+	seen := map[*nodePackage]bool{}
+	var visit func(*nodePackage)
+	visit = func(pkg *nodePackage) {
+		if seen[pkg] {
+			return
+		}
+		seen[pkg] = true
+		needed := pkg.dependencies()
+		for _, other := range packages {
+			name, _ := other.Name.(string)
+			if _, needs := needed[name]; needs {
+				visit(other)
+			}
+		}
+		ordered = append(ordered, pkg)
+	}
+	for _, pkg := range packages {
+		visit(pkg)
+	}
+	return ordered
+}
+
+func (n *nodePackage) text(script string) string {
+	text, _ := n.Scripts[script].(string)
+	return text
+}
+
+// script returns the first of the names whose script does any work. The one from `npm init` only prints.
+func (n *nodePackage) script(names ...string) string {
+	for _, name := range names {
+		if !detect.IsIdle(n.text(name)) {
+			return name
+		}
+	}
+	return ""
+}
+
+// reached returns the text of a script and of those that it calls.
+func (n *nodePackage) reached(script string) string {
+	names, text := []string{script}, ""
+	for i := 0; i < len(names); i++ {
+		text += n.text(names[i]) + "\n"
+		for _, call := range scriptSyntax().call.FindAllStringSubmatch(n.text(names[i]), -1) {
+			if !slices.Contains(names, call[1]) {
+				names = append(names, call[1])
+			}
+		}
+	}
+	return text
+}
+
+// onlyBuilds reports whether a script does just what the build script does.
+func (n *nodePackage) onlyBuilds(script string) bool {
+	text := n.text(script)
+	if n.text("pre"+script)+n.text("post"+script) != "" {
+		return false
+	}
+	return text == n.text("build") && n.text("prebuild") == "" || slices.Equal(scriptSyntax().call.FindStringSubmatch(text), []string{text, "build"})
+}
+
+func (n *nodePackage) fansOut(script string) bool {
+	return scriptSyntax().fanOut.MatchString(n.reached(script))
+}
+
+func (n *nodePackage) startsRunner(script string) bool {
+	return scriptSyntax().runner.MatchString(n.reached(script))
+}
+
+// command runs a script. CI=true stops most tools from watching; a script that
+// insists, or that rewrites files, is spelled out so that it only checks.
+func (n *nodePackage) command(manager, script string) string {
+	const maxDepth = 3
+	text := n.spellOut(manager, script, maxDepth)
+	if text == "" {
+		return manager + " run " + script
+	}
+	return text
+}
+
+// spellOut returns "" for a script that can run as it is.
+func (n *nodePackage) spellOut(manager, script string, depth int) string {
+	if depth == 0 {
+		return ""
+	}
+	text := shell.EditCalls(n.text(script), func(words []string) []string {
+		line := strings.Join(words, " ")
+		if call := scriptSyntax().call.FindStringSubmatch(line); call != nil && call[0] == line {
+			if inner := n.spellOut(manager, call[1], depth-1); inner != "" {
+				return []string{"( " + inner + " )"}
+			}
+		}
+		return onlyChecking(words)
+	})
+	if text == n.text(script) {
+		return ""
+	}
+	text = shell.AsWritten(text)
+	if n.text("pre"+script) != "" {
+		text = manager + " run pre" + script + " && ( " + text + " )"
+	}
+	if n.text("post"+script) != "" {
+		text = "( " + text + " ) && " + manager + " run post" + script
+	}
+	return text
+}
+
+// scriptsNamed returns the scripts that these words name, with their hooks. A broken file has none.
+func scriptsNamed(content string, words []string) (scripts []string) {
+	var pkg nodePackage
+	_ = json.Unmarshal([]byte(content), &pkg)
+	for _, word := range words {
+		scripts = append(scripts, pkg.text("pre"+word), pkg.text(word), pkg.text("post"+word))
+	}
+	return scripts
+}

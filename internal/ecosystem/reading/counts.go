@@ -1,0 +1,66 @@
+package reading
+
+import (
+	"strconv"
+
+	"actiond/internal/logs/match"
+)
+
+const (
+	wordCount = `(\d+) (?:tests? )?([a-z]+)`
+	place     = `^(?:--> |vet: |(?:\[ant:checkstyle\] )?\[(?:ERROR|WARN)\] )?\S+\.\w+[:(]\d+`
+	problems  = `^(?:Found|✖ \d+ problems? \() ?(\d+) errors?`
+	coverage  = `^(?:(?:total:|TOTAL)\s.*\s([\d.]+)%$|All files\s*\|\s*([\d.]+))`
+)
+
+// Number reads digits that a pattern has matched. Anything else, such as an absent group, is 0.
+func Number(digits string) int {
+	n, _ := strconv.ParseInt(digits, 10, 32)
+	return int(n)
+}
+
+// Add counts tests under the word that a runner uses for their outcome.
+func (t *Tally) Add(word string, n int) {
+	t.Counted = true
+	switch word {
+	case "pass", "passed", "passing", "flaky":
+		t.Tests.Run += n
+	case "fail", "failed", "failing", "cancelled":
+		t.Tests.Run += n
+		t.Tests.Failed += n
+	case "skip", "skipped", "pending", "todo", "ignored":
+		t.Tests.Skipped += n
+	}
+}
+
+// AddWords counts phrases such as "3 passed".
+func (t *Tally) AddWords(line string) {
+	for _, count := range match.Lazy(wordCount).Regexp().FindAllStringSubmatch(line, -1) {
+		t.Add(count[2], Number(count[1]))
+	}
+}
+
+// AddTotals is for a runner that does not say how many passed.
+func (t *Tally) AddTotals(all, failed, skipped int) {
+	t.Add("passed", max(0, all-failed-skipped))
+	t.Add("failed", failed)
+	t.Add("skipped", skipped)
+}
+
+// CountProblems scans the output of a compiler or linter.
+func CountProblems(t *Tally, line string) {
+	if total := match.Groups(problems, line); total != nil {
+		t.Problems += Number(total[1])
+	} else if match.Groups(place, line) != nil {
+		t.Places++
+	}
+}
+
+// FindCoverage scans for the total of a coverage report.
+func FindCoverage(t *Tally, line string) {
+	if total := match.Groups(coverage, line); total != nil {
+		if percent, err := strconv.ParseFloat(total[1]+total[2], 64); err == nil {
+			t.Coverage = &percent
+		}
+	}
+}

@@ -1,0 +1,71 @@
+package reading
+
+import (
+	"bytes"
+	"slices"
+
+	"actiond/internal/core/testrun"
+)
+
+// The readers that serve every ecosystem.
+const (
+	Tool     = "tool"   // a build or a benchmark
+	Linter   = "linter" // also a type checker or formatter
+	Coverage = "coverage"
+	Security = "security"
+)
+
+// DiskFull is an obstacle to any tool.
+const DiskFull = "o space left on device"
+
+// Format describes one family of tools.
+type Format struct {
+	Obstacles []string // phrases of a tool that could not do its work, as against code that is wrong
+	Empty     []string // phrases of a tool that found nothing to work on
+	Vacuous   []string // the same, but saying nothing of a command that fails
+	Scans     []Scan
+	Finish    func(t *Tally, end Ending)
+	// Decoder is for a tool that prints events. text takes the lines that are none.
+	Decoder  func(text func([]byte)) Decoder
+	Security bool
+
+	// When nothing ran, the check is an error with this advice if there are tests, and else skipped as idle.
+	Advice   string
+	HasTests func(dir string) bool // nil when detection has seen them
+	Idle     string
+	// A command of the project's own that fails for want of tests is never skipped, but an error for this reason.
+	FailedIdle string
+}
+
+// Scan takes in one clean line of output.
+type Scan func(t *Tally, line string)
+
+// Decoder turns a tool's events into a log, and counts its tests.
+type Decoder interface {
+	ReadLine(line []byte, log *bytes.Buffer)
+	End(log *bytes.Buffer) testrun.Counts
+}
+
+// GeneralFormats returns the formats of the readers that serve every ecosystem, for each to extend.
+func GeneralFormats() map[string]*Format {
+	return map[string]*Format{
+		Linter:   {Scans: []Scan{CountProblems}, Idle: "it found nothing to check"},
+		Tool:     {Scans: []Scan{CountProblems}},
+		Coverage: {Scans: []Scan{FindCoverage}},
+		Security: {Security: true},
+	}
+}
+
+// Extend adds the phrases, scans and finish of another format.
+func (f *Format) Extend(more Format) {
+	f.Obstacles, f.Scans = slices.Concat(f.Obstacles, more.Obstacles), slices.Concat(f.Scans, more.Scans)
+	f.Empty, f.Vacuous = slices.Concat(f.Empty, more.Empty), slices.Concat(f.Vacuous, more.Vacuous)
+	if before := f.Finish; more.Finish != nil {
+		f.Finish = func(t *Tally, end Ending) {
+			if before != nil {
+				before(t, end)
+			}
+			more.Finish(t, end)
+		}
+	}
+}

@@ -1,0 +1,46 @@
+package rust
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"actiond/internal/ecosystem/reading"
+)
+
+const testReader = "cargo-test"
+
+func readers() map[string]reading.Format {
+	obstacles := []string{
+		"failed to download", "as a dependency of package", "is not installed for the toolchain", "no such command: ",
+		"rustup could not choose", "linker `cc` not found", "requires rustc ", "you're using offline mode", reading.DiskFull,
+	}
+	tool := reading.Format{Obstacles: obstacles, Scans: []reading.Scan{findStaleCargoLock}}
+	return map[string]reading.Format{
+		reading.Linter: tool, reading.Tool: tool, reading.Coverage: {Obstacles: obstacles},
+		reading.Security: {Obstacles: []string{"advisory database: ", "cargo-audit fatal error"}},
+		testReader: {
+			Obstacles: obstacles, Scans: []reading.Scan{countCargoTests, findStaleCargoLock}, HasTests: hasRustTests,
+			Advice: "look at #[ignore], #[cfg] and features",
+		},
+	}
+}
+
+func countCargoTests(t *reading.Tally, line string) {
+	if strings.HasPrefix(line, "test result: ") {
+		t.AddWords(line)
+	}
+}
+
+// findStaleCargoLock rewords cargo's complaint, which is about a flag that the user never gave.
+func findStaleCargoLock(t *reading.Tally, line string) {
+	if strings.HasPrefix(line, "error: ") && strings.Contains(line, "--locked was passed") {
+		t.Obstacle = "Cargo.lock is out of date; run `cargo update --workspace`"
+	}
+}
+
+func hasRustTests(dir string) bool {
+	return reading.AnySource(dir, ".rs", `(?m)^\s*#\[(\w+::)*(rs)?test\b`, func(folder string) bool {
+		return slices.Contains([]string{"target", "vendor", "examples", "fixtures", "testdata", "node_modules", ".git"}, filepath.Base(folder))
+	})
+}
