@@ -16,6 +16,7 @@ import (
 	"actiond/internal/core/logline"
 	"actiond/internal/core/phrase"
 	"actiond/internal/door/client"
+	"actiond/internal/door/route"
 	"actiond/internal/heal"
 	"actiond/internal/sys/home"
 )
@@ -28,28 +29,28 @@ func (a *app) chainsCommand() *cobra.Command {
 repositories in GH_REPO (beside GH_OC_AUTO) or under "healing" in config.json, for workflows with the line "# self-heal: true".`,
 	}
 	command.Flags().AddFlagSet(list.Flags())
-	steer := func(name, short, done string, call func(*client.Client, context.Context, int64) (heal.Answer, error)) *cobra.Command {
+	steer := func(name, short, done string, order route.ChainCommand) *cobra.Command {
 		return a.chainCommand(name, short, func(ctx context.Context, engine *client.Client, id int64) error {
-			result, err := call(engine, ctx, id)
+			result, err := order.Call(ctx, engine, id)
 			return a.reportChainResult(result, err, cmp.Or(result.IssueURL, fmt.Sprintf("Chain %d %s.", id, done)))
 		})
 	}
 	command.AddCommand(list,
 		a.chainCommand("get", "Show a chain with its diagnosis and attempts", func(ctx context.Context, engine *client.Client, id int64) error {
-			detail, err := engine.Chain(ctx, id)
+			detail, err := route.GetChain.Call(ctx, engine, id)
 			if err != nil {
 				return err
 			}
 			return a.report(detail, func(out *screen) { out.chain(detail) })
 		}),
-		steer("pause", "Keep a chain from acting", "is paused", (*client.Client).PauseChain),
-		steer("resume", "Let a paused chain go on", "goes on", (*client.Client).ResumeChain),
-		steer("retry", "Start a chain's next attempt now", "is due now", (*client.Client).RetryChain),
-		steer("issue", "Open a chain's issue now", "has its issue", (*client.Client).CreateChainIssue),
+		steer("pause", "Keep a chain from acting", "is paused", route.PauseChain),
+		steer("resume", "Let a paused chain go on", "goes on", route.ResumeChain),
+		steer("retry", "Start a chain's next attempt now", "is due now", route.RetryChain),
+		steer("issue", "Open a chain's issue now", "has its issue", route.OpenChainIssue),
 		&cobra.Command{
 			Use: "config KEY VALUE", Short: `Override gh_oc_auto or retry_delays_min; the value "" undoes that`, Args: cobra.ExactArgs(2),
 			RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
-				result, err := engine.SetChainConfig(ctx, args[0], args[1])
+				result, err := route.SetHealing.Call(ctx, engine, heal.Setting{Key: args[0], Value: args[1]})
 				return a.reportChainResult(result, err, "Stored.")
 			}),
 		},
@@ -63,7 +64,7 @@ func (a *app) listChainsCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "list", Short: "List the chains", Args: cobra.NoArgs,
 		RunE: a.withClient(func(ctx context.Context, engine *client.Client, _ []string) error {
-			chains, err := engine.Chains(ctx, chain.State(state))
+			chains, err := route.ListChains.Call(ctx, engine, route.ChainFilter{State: chain.State(state)})
 			if err != nil {
 				return err
 			}
@@ -100,7 +101,7 @@ func (a *app) reportChainResult(result heal.Answer, err error, done string) erro
 }
 
 func (a *app) chainHealth(ctx context.Context, engine *client.Client, _ []string) error {
-	health, err := engine.ChainHealth(ctx)
+	health, err := route.HealingHealth.Call(ctx, engine, nil)
 	if err != nil {
 		return err
 	}
@@ -109,8 +110,8 @@ func (a *app) chainHealth(ctx context.Context, engine *client.Client, _ []string
 
 // warnAboutHealing tells whoever starts the service what would otherwise show at the first failure.
 func (a *app) warnAboutHealing(ctx context.Context) {
-	dir, _ := home.Find(a.env)                         // the service runs, so there is one
-	health, _ := client.Existing(dir).ChainHealth(ctx) // and that is all that was asked for
+	dir, _ := home.Find(a.env)                                            // the service runs, so there is one
+	health, _ := route.HealingHealth.Call(ctx, client.Existing(dir), nil) // and that is all that was asked for
 	for _, problem := range health.Problems {
 		a.tell("healing: %s", problem)
 	}

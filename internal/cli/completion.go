@@ -13,6 +13,7 @@ import (
 	"actiond/internal/door/client"
 	"actiond/internal/door/mcp"
 	"actiond/internal/door/mcpsetup"
+	"actiond/internal/door/route"
 	"actiond/internal/fix/agent"
 	"actiond/internal/history"
 	"actiond/internal/logs/daemonlog"
@@ -57,7 +58,7 @@ func (a *app) completing(list func(context.Context, *client.Client) []cobra.Comp
 }
 
 func recentJobs(ctx context.Context, engine *client.Client) (offers []cobra.Completion) {
-	jobs, _ := engine.Jobs(ctx, history.Filter{Limit: 30})
+	jobs, _ := route.ListJobs.Call(ctx, engine, history.Filter{Limit: 30})
 	for _, job := range withoutRecords(jobs) {
 		offers = append(offers, cobra.CompletionWithDesc(phrase.ShortID(job.ID), logline.Clean(stateOf(job.Status, job.Outcome).text+" "+job.PluginName+", "+ago(job.CreatedAt))))
 	}
@@ -66,7 +67,7 @@ func recentJobs(ctx context.Context, engine *client.Client) (offers []cobra.Comp
 
 func (a *app) checkNames(ctx context.Context, engine *client.Client) (offers []cobra.Completion) {
 	dir, _ := a.getwd()
-	plugins, _ := engine.Plugins(ctx, dir)
+	plugins, _ := route.ListChecks.Call(ctx, engine, route.Project{Dir: dir})
 	for _, plugin := range plugins {
 		if plugin.Applies == nil || *plugin.Applies || !plugin.Enabled {
 			offers = append(offers, logline.Clean(plugin.Name))

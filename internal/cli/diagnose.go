@@ -16,6 +16,7 @@ import (
 	"actiond/internal/core/fault"
 	"actiond/internal/core/finding"
 	"actiond/internal/diagnose"
+	"actiond/internal/door/route"
 	"actiond/internal/forge/actions"
 	"actiond/internal/sys/config"
 	"actiond/internal/sys/home"
@@ -104,9 +105,9 @@ func (a *app) diagnoseJob(ctx context.Context, id string, options diagnoseOption
 		return finding.Diagnosis{}, err
 	}
 	if options.maxLines == diagnose.DefaultMaxLines && options.maxChars == diagnose.DefaultMaxChars {
-		return engine.Diagnose(ctx, id, 0, 0) // the stored one
+		return route.DiagnoseRun.Call(ctx, engine, route.Excerpts{ID: id}) // the stored one
 	}
-	return engine.Diagnose(ctx, id, options.maxLines, options.maxChars)
+	return route.DiagnoseRun.Call(ctx, engine, route.Excerpts{ID: id, MaxLines: options.maxLines, MaxChars: options.maxChars})
 }
 
 func (a *app) diagnoseLog(ctx context.Context, log io.Reader, name, place string, options diagnoseOptions) (finding.Diagnosis, error) {
@@ -154,7 +155,7 @@ func (a *app) record(ctx context.Context, job *finding.Explanation, seen finding
 	if err != nil {
 		return err
 	}
-	recorded, err := engine.Record(ctx, finding.Sighted{Sighting: seen, Job: *job})
+	recorded, err := route.RecordFindings.Call(ctx, engine, finding.Sighted{Sighting: seen, Job: *job})
 	if err == nil {
 		*job = recorded
 	}

@@ -8,6 +8,7 @@ import (
 
 	"actiond/internal/core/fault"
 	"actiond/internal/core/finding"
+	"actiond/internal/door/route"
 	"actiond/internal/forge/actions"
 	"actiond/internal/sys/config"
 	"actiond/internal/sys/disk"
@@ -65,7 +66,7 @@ func (a *app) gitHubCaller(ledger bool) (caller actions.Caller, err error) {
 			if err != nil {
 				return report.Job, err
 			}
-			return engine.Record(ctx, report)
+			return route.RecordFindings.Call(ctx, engine, report)
 		}
 	}
 	caller.Env = a.env.List()

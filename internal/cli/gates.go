@@ -9,6 +9,7 @@ import (
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/api"
 	"actiond/internal/door/client"
+	"actiond/internal/door/route"
 )
 
 func (a *app) profileCommand() *cobra.Command {
@@ -18,9 +19,9 @@ func (a *app) profileCommand() *cobra.Command {
 		RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) (err error) {
 			var profile api.Profile
 			if len(args) == 0 {
-				profile, err = engine.Profile(ctx)
+				profile, err = route.GetProfile.Call(ctx, engine, nil)
 			} else {
-				profile, err = engine.SetProfile(ctx, args[0])
+				profile, err = route.SetProfile.Call(ctx, engine, api.Profile{Profile: args[0]})
 			}
 			if err != nil {
 				return err
@@ -36,7 +37,7 @@ func (a *app) approveCommand() *cobra.Command {
 		Long: `Approves a job or, given a run, all its waiting jobs. The secrets that they need are
 taken from this shell. It then waits like ` + "`actiond wait`" + `, and an interrupt leaves the job running.`,
 		RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
-			approved, err := engine.Approve(ctx, args[0], a.env.List())
+			approved, err := route.ApproveJob.Call(ctx, engine, route.Caller{ID: args[0], Env: a.env.List()})
 			if err != nil {
 				return err
 			}

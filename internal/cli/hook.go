@@ -19,6 +19,7 @@ import (
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/api"
 	"actiond/internal/door/hook"
+	"actiond/internal/door/route"
 	"actiond/internal/run/engine"
 	"actiond/internal/sys/build"
 	"actiond/internal/sys/disk"
@@ -258,7 +259,7 @@ func (a *app) checkLater(ctx context.Context, request engine.Request) {
 	}
 	if err == nil {
 		request.Env = a.env.List()
-		run, err = engine.Submit(ctx, request)
+		run, err = route.StartRun.Call(ctx, engine, route.Submission{Request: request})
 	}
 	a.tellStarted(request.Ref, run, err)
 }
@@ -281,7 +282,7 @@ func (a *app) postReceive(ctx context.Context, options hookOptions, args []strin
 	if err != nil {
 		return err
 	}
-	runs, err := engine.ReceivePush(ctx, request)
+	runs, err := route.ReceivePush.Call(ctx, engine, request)
 	if err != nil {
 		return fmt.Errorf("the push has arrived but is not checked: %w", err)
 	}

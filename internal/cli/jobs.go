@@ -14,6 +14,7 @@ import (
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/api"
 	"actiond/internal/door/client"
+	"actiond/internal/door/route"
 	"actiond/internal/history"
 	"actiond/internal/run/retention"
 	"actiond/internal/sys/home"
@@ -24,7 +25,7 @@ func (a *app) listCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "list", Short: "List recent jobs", Args: cobra.NoArgs,
 		RunE: a.withClient(func(ctx context.Context, engine *client.Client, _ []string) error {
-			jobs, err := engine.Jobs(ctx, filter)
+			jobs, err := route.ListJobs.Call(ctx, engine, filter)
 			if err != nil {
 				return err
 			}
@@ -80,14 +81,14 @@ func (a *app) showCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "show ID", Short: "Show a job or a run", Args: oneID,
 		RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
-			job, err := engine.Job(ctx, args[0])
+			job, err := route.GetJob.Call(ctx, engine, args[0])
 			if err == nil {
 				return a.report(job, func(out *screen) { out.job(job) })
 			}
 			if fault.KindOf(err) != fault.NotFound {
 				return err
 			}
-			run, err := engine.Run(ctx, args[0])
+			run, err := route.GetRun.Call(ctx, engine, args[0])
 			if err != nil {
 				return err
 			}
@@ -173,7 +174,7 @@ func (a *app) cancelCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "cancel ID", Short: "Stop a job or a run", Args: oneID,
 		RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
-			run, err := engine.Cancel(ctx, args[0])
+			run, err := route.CancelRun.Call(ctx, engine, args[0])
 			if err != nil {
 				return err
 			}
@@ -197,7 +198,7 @@ func (a *app) cleanupCommand() *cobra.Command {
 			return nil
 		},
 		RunE: a.withClient(func(ctx context.Context, engine *client.Client, _ []string) error {
-			result, err := engine.Cleanup(ctx, days, all)
+			result, err := route.CleanUp.Call(ctx, engine, route.Age{Days: &days, All: all})
 			if err != nil {
 				return err
 			}

@@ -11,6 +11,7 @@ import (
 	"actiond/internal/core/finding"
 	"actiond/internal/core/logline"
 	"actiond/internal/door/client"
+	"actiond/internal/door/route"
 )
 
 func (a *app) ledgerCommand() *cobra.Command {
@@ -21,7 +22,7 @@ func (a *app) ledgerCommand() *cobra.Command {
 		Long:  "Lists failure signatures, the last seen first. Each word must occur in a signature's id, text, test, file, type or check.",
 		RunE: a.withClient(func(ctx context.Context, engine *client.Client, words []string) error {
 			filter.Search = strings.Join(words, " ")
-			records, err := engine.Ledger(ctx, filter)
+			records, err := route.ListLedger.Call(ctx, engine, filter)
 			if err != nil {
 				return err
 			}

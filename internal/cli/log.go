@@ -18,6 +18,7 @@ import (
 	"actiond/internal/core/logline"
 	"actiond/internal/core/phrase"
 	"actiond/internal/door/client"
+	"actiond/internal/door/route"
 	"actiond/internal/logs/daemonlog"
 	"actiond/internal/logs/logview"
 	"actiond/internal/sys/home"
@@ -140,7 +141,7 @@ func (s *screen) entry(entry daemonlog.Entry) {
 }
 
 func (a *app) printJobLog(ctx context.Context, engine *client.Client, id string, follow bool) error {
-	log, err := engine.Log(ctx, id, follow)
+	log, err := route.ReadLog.Open(ctx, engine, route.LogPart{ID: id, Follow: follow})
 	if err != nil {
 		return err
 	}
@@ -175,7 +176,7 @@ func (a *app) printLogPart(ctx context.Context, id string, part logview.Query) e
 	if err != nil {
 		return err
 	}
-	log, err := engine.Log(ctx, id, false)
+	log, err := route.ReadLog.Open(ctx, engine, route.LogPart{ID: id})
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/client"
 	"actiond/internal/door/console"
+	"actiond/internal/door/route"
 	"actiond/internal/sys/home"
 )
 
@@ -45,7 +46,7 @@ The browser is $BROWSER, or the desktop's. Without one, the link is printed.`,
 			}
 			address := status.URL + "/"
 			if len(args) > 0 && status.WebDir == "" {
-				run, err := client.New(dir).Run(ctx, args[0])
+				run, err := route.GetRun.Call(ctx, client.New(dir), args[0])
 				if err != nil {
 					return err
 				}
@@ -53,11 +54,11 @@ The browser is $BROWSER, or the desktop's. Without one, the link is printed.`,
 			}
 			link := address
 			if status.WebDir == "" {
-				token, err := client.New(dir).Token(ctx)
+				secret, err := route.Token.Call(ctx, client.New(dir), nil)
 				if err != nil {
 					return err
 				}
-				link = console.SignInLink(address, token)
+				link = console.SignInLink(address, secret.Token)
 			}
 			if !printOnly && a.browse(link) {
 				return a.report(opening{URL: address, Opened: true}, func(out *screen) { out.printf("Opened %s\n", address) })

@@ -11,6 +11,7 @@ import (
 	"actiond/internal/core/fault"
 	"actiond/internal/door/api"
 	"actiond/internal/door/client"
+	"actiond/internal/door/route"
 	"actiond/internal/run/plugin"
 	"actiond/internal/sys/git"
 )
@@ -51,7 +52,7 @@ func (a *app) pluginsListCommand() *cobra.Command {
 			if !global {
 				dir, _ = a.currentProject(ctx)
 			}
-			plugins, err := engine.Plugins(ctx, dir)
+			plugins, err := route.ListChecks.Call(ctx, engine, route.Project{Dir: dir})
 			if err != nil {
 				return err
 			}
@@ -78,7 +79,7 @@ func (s *screen) plugins(plugins []api.Plugin) {
 }
 
 func (a *app) warnOfPluginProblems(ctx context.Context, engine *client.Client) error {
-	problems, err := engine.PluginProblems(ctx)
+	problems, err := route.ListPluginProblems.Call(ctx, engine, nil)
 	out := a.stderr.screen()
 	for _, problem := range problems {
 		out.printf("%s %s\n", out.paint(yellow, "problem:"), out.paint(plain, problem))
@@ -98,7 +99,7 @@ func (a *app) toggleCommand(verb, short string, enabled bool) *cobra.Command {
 					return fault.New(fault.Usage, "this folder is in no git repository; change to the project, or add --global")
 				}
 			}
-			change, err := engine.TogglePlugin(ctx, args[0], dir, enabled)
+			change, err := route.ToggleCheck.Call(ctx, engine, route.Toggle{Name: args[0], Dir: dir, Enabled: &enabled})
 			if err != nil {
 				return err
 			}
@@ -112,7 +113,7 @@ func (a *app) toggleCommand(verb, short string, enabled bool) *cobra.Command {
 }
 
 func (a *app) reloadPlugins(ctx context.Context, engine *client.Client, _ []string) error {
-	reload, err := engine.ReloadPlugins(ctx)
+	reload, err := route.ReloadPlugins.Call(ctx, engine, nil)
 	if err != nil {
 		return err
 	}
@@ -124,7 +125,7 @@ func (a *app) recommend(ctx context.Context, engine *client.Client, _ []string) 
 	if err != nil {
 		return err
 	}
-	advice, err := engine.Recommend(ctx, dir)
+	advice, err := route.RecommendChecks.Call(ctx, engine, route.Project{Dir: dir})
 	if err != nil {
 		return err
 	}
@@ -183,7 +184,7 @@ func (a *app) newPluginCommand() *cobra.Command {
 
 func (a *app) restoreGo(ctx context.Context, engine *client.Client, _ []string) error {
 	dir, _ := a.currentProject(ctx)
-	names, err := engine.RestoreGo(ctx, dir)
+	names, err := route.RestoreGo.Call(ctx, engine, route.Project{Dir: dir})
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/client"
+	"actiond/internal/door/route"
 )
 
 const (
@@ -69,7 +70,7 @@ func (a *app) follow(ctx context.Context, engine *client.Client, owned bool, wai
 			}
 			owned = false // a second interrupt stops waiting for the first
 			go func(id string) {
-				if run, err := engine.Abandon(ctx, id); err != nil || run.Running {
+				if run, err := route.AbandonRun.Call(ctx, engine, id); err != nil || run.Running {
 					cancel(fmt.Errorf("interrupted; run %s goes on for others who wait for it", phrase.ShortID(id)))
 				}
 			}(current.RunID)

@@ -18,6 +18,7 @@ import (
 	"actiond/internal/daemon"
 	"actiond/internal/door/api"
 	"actiond/internal/door/client"
+	"actiond/internal/door/route"
 	"actiond/internal/sys/build"
 	"actiond/internal/sys/home"
 )
@@ -83,7 +84,7 @@ func (a *app) startService(ctx context.Context) (api.DaemonStatus, error) {
 	if err != nil {
 		return api.DaemonStatus{}, err
 	}
-	return client.New(dir).BecomeService(ctx, service)
+	return route.BecomeService.Call(ctx, client.New(dir), service)
 }
 
 func (a *app) start(ctx context.Context, service api.Service, detach bool) error {
@@ -98,7 +99,7 @@ func (a *app) start(ctx context.Context, service api.Service, detach bool) error
 	if !detach {
 		return a.serveOrPromote(ctx, daemon.Options{Service: &service, Console: a.logConsole(), Ready: func() {}})
 	}
-	if status, err = client.New(dir).BecomeService(ctx, service); err != nil {
+	if status, err = route.BecomeService.Call(ctx, client.New(dir), service); err != nil {
 		return err
 	}
 	return a.reportRunning(ctx, status)
@@ -118,7 +119,7 @@ func (a *app) serveOrPromote(ctx context.Context, options daemon.Options) (err e
 	if err = daemon.Run(ctx, options); !errors.Is(err, daemon.ErrRunning) || options.Service == nil {
 		return err
 	}
-	status, err := client.New(options.Home).BecomeService(ctx, *options.Service)
+	status, err := route.BecomeService.Call(ctx, client.New(options.Home), *options.Service)
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"actiond/internal/daemon"
 	"actiond/internal/door/api"
 	"actiond/internal/door/client"
+	"actiond/internal/door/route"
 	"actiond/internal/forge/lgh"
 	"actiond/internal/run/fleet"
 	"actiond/internal/run/plugin"
@@ -133,7 +134,8 @@ func (a *app) findToken(ctx context.Context) (string, error) {
 		return "", err
 	}
 	if status, _ := client.Existing(dir).Status(ctx); status.Service {
-		return client.Existing(dir).Token(ctx)
+		secret, err := route.Token.Call(ctx, client.Existing(dir), nil)
+		return secret.Token, err
 	}
 	if token := a.env[daemon.TokenVariable]; token != "" {
 		return token, nil

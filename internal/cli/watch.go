@@ -14,6 +14,7 @@ import (
 	"actiond/internal/core/logline"
 	"actiond/internal/core/phrase"
 	"actiond/internal/door/client"
+	"actiond/internal/door/route"
 	"actiond/internal/forge/actions"
 	"actiond/internal/heal/watch"
 )
@@ -72,9 +73,9 @@ func (a *app) watchControls() []*cobra.Command {
 		}
 		return nil
 	}
-	showing := func(ask func(*client.Client, context.Context, string) (watch.View, error)) func(*cobra.Command, []string) error {
+	showing := func(ask route.Route[string, watch.View]) func(*cobra.Command, []string) error {
 		return a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
-			view, err := ask(engine, ctx, args[0])
+			view, err := ask.Call(ctx, engine, args[0])
 			if err != nil {
 				return err
 			}
@@ -83,8 +84,8 @@ func (a *app) watchControls() []*cobra.Command {
 	}
 	return []*cobra.Command{
 		{Use: "list", Short: "List the watches", Args: cobra.NoArgs, RunE: a.withClient(a.listWatches)},
-		{Use: "show ID", Short: "Show a watch and its latest detections", Args: oneWatch, RunE: showing((*client.Client).Watch)},
-		{Use: "cancel ID", Short: "End a watch", Args: oneWatch, RunE: showing((*client.Client).CancelWatch)},
+		{Use: "show ID", Short: "Show a watch and its latest detections", Args: oneWatch, RunE: showing(route.GetWatch)},
+		{Use: "cancel ID", Short: "End a watch", Args: oneWatch, RunE: showing(route.CancelWatch)},
 		{Use: "wait ID", Short: "Follow a watch to its end", Args: oneWatch, RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
 			return a.followWatch(ctx, engine, watch.View{JobID: args[0]})
 		})},
@@ -99,7 +100,7 @@ func (a *app) startWatch(ctx context.Context, engine *client.Client, options wat
 	}
 	interruptible, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	view, err := engine.StartWatch(interruptible, request)
+	view, err := route.StartWatch.Call(interruptible, engine, request)
 	if err != nil {
 		return err
 	}
@@ -111,7 +112,7 @@ func (a *app) startWatch(ctx context.Context, engine *client.Client, options wat
 		return err
 	}
 	stop()
-	if view, err = engine.CancelWatch(ctx, view.JobID); err != nil {
+	if view, err = route.CancelWatch.Call(ctx, engine, view.JobID); err != nil {
 		return err
 	}
 	return a.endWatch(view)
@@ -122,7 +123,7 @@ func (a *app) followWatch(ctx context.Context, engine *client.Client, view watch
 	var all []actions.Detection
 	for {
 		// Coming back at each interval lets us tell of polls that fail.
-		next, err := engine.WaitWatch(ctx, view.JobID, watch.Wait{After: len(all), TimeoutSeconds: max(1, view.IntervalSeconds), Env: a.env.List()})
+		next, err := route.AwaitWatch.Call(ctx, engine, route.WatchWait{ID: view.JobID, Wait: watch.Wait{After: len(all), TimeoutSeconds: max(1, view.IntervalSeconds), Env: a.env.List()}})
 		if err != nil {
 			return err
 		}
@@ -152,7 +153,7 @@ func (a *app) endWatch(view watch.View) error {
 }
 
 func (a *app) listWatches(ctx context.Context, engine *client.Client, _ []string) error {
-	watches, err := engine.Watches(ctx)
+	watches, err := route.ListWatches.Call(ctx, engine, nil)
 	if err != nil {
 		return err
 	}

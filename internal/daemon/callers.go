@@ -6,7 +6,7 @@ import (
 	"net/http"
 
 	"actiond/internal/door/api"
-	"actiond/internal/door/server"
+	"actiond/internal/door/route"
 	"actiond/internal/sys/world"
 )
 
@@ -20,8 +20,11 @@ func withPeer(ctx context.Context, conn net.Conn) context.Context {
 func (d *daemon) guardCallers(next http.Handler) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/", next)
-	for _, route := range server.CallersRoutes() {
-		mux.HandleFunc(route, func(w http.ResponseWriter, r *http.Request) {
+	for _, operation := range d.api.Operations {
+		if !operation.ForCaller {
+			continue
+		}
+		mux.HandleFunc(operation.Pattern, func(w http.ResponseWriter, r *http.Request) {
 			caller, obstacle := callerOf(r)
 			if obstacle != "" {
 				d.log.Info("a command runs its checks itself", "differs_in", obstacle)
@@ -32,7 +35,7 @@ func (d *daemon) guardCallers(next http.Handler) http.Handler {
 		})
 	}
 	// The service lends its world to every push, so that must be the world of whoever starts it.
-	mux.HandleFunc(server.PromotionRoute, func(w http.ResponseWriter, r *http.Request) {
+	mux.HandleFunc(route.BecomeService.Pattern, func(w http.ResponseWriter, r *http.Request) {
 		caller, obstacle := callerOf(r)
 		if d.currentService() == nil && (obstacle != "" || caller.Limits != world.Current().Limits) {
 			if !d.drain(1, "") {

@@ -58,7 +58,7 @@ type daemon struct {
 	services   server.Services
 	watches    *watch.Service
 	healer     *heal.Healer
-	api        http.Handler
+	api        server.API
 	socket     string
 	startedAt  time.Time
 	quit       context.CancelFunc
@@ -139,10 +139,11 @@ func (d *daemon) run(ctx context.Context) (err error) {
 	d.metrics = watchEngine(d.engine)
 	d.engine.Observe(d.narrate)
 	d.healer = heal.New(d.Home, d.store, d.engine.Record, d.log)
+	d.watches = watch.New(ctx, d.store, d.engine)
 	d.services = servicesOf(d.Home, d.store, d.engine)
+	d.services.Healer, d.services.Watches = d.healer, d.watches
 	d.api = server.New(d.services, d)
 
-	d.watches = watch.New(ctx, d.store, d.engine)
 	handlers := d.engine.Handlers()
 	handlers[watch.Task] = d.watches.Poll
 	handlers[heal.Task] = d.healer.Work

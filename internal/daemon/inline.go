@@ -43,9 +43,9 @@ func OpenInline(ctx context.Context, dir home.Dir) (*Inline, error) {
 		db.Close()
 		return nil, err
 	}
-	healer := heal.New(dir, db, inline.engine.Record, slog.New(slog.DiscardHandler))
-	routes := server.New(servicesOf(dir, db, inline.engine), noDaemon{healer})
-	inline.web = &http.Server{Handler: routes, ReadHeaderTimeout: headerTimeout}
+	services := servicesOf(dir, db, inline.engine)
+	services.Healer = heal.New(dir, db, inline.engine.Record, slog.New(slog.DiscardHandler))
+	inline.web = &http.Server{Handler: server.New(services, noDaemon{}), ReadHeaderTimeout: headerTimeout}
 	inline.pipes = &pipeListener{conns: make(chan net.Conn), closed: make(chan struct{})}
 	inline.serving.Go(func() { _ = inline.web.Serve(inline.pipes) }) // it ends when we close it
 	return inline, nil
@@ -74,9 +74,7 @@ func (i *Inline) Close() error {
 	return i.store.Close()
 }
 
-type noDaemon struct{ healer *heal.Healer }
-
-func (n noDaemon) Healer() *heal.Healer { return n.healer }
+type noDaemon struct{}
 
 func (noDaemon) Status() api.DaemonStatus { return api.DaemonStatus{} }
 

@@ -32,7 +32,7 @@ const idleTimeout = 2 * time.Minute
 func (d *daemon) site(s *service) http.Handler {
 	admits := func(r *http.Request) bool { return server.HasToken(r, s.token) }
 	mux := http.NewServeMux()
-	server.Mount(mux, admits, d.api)
+	d.api.Mount(mux, admits)
 	mux.Handle("/mcp", server.Require(admits, d.mcp(s)))
 	mux.Handle(fleet.Route, d.workerDoor(s))
 	if s.WebDir != "" {

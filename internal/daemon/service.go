@@ -116,9 +116,6 @@ func (d *daemon) Token() string {
 	return d.token
 }
 
-// Healer implements server.Daemon.
-func (d *daemon) Healer() *heal.Healer { return d.healer }
-
 // LGH implements server.Daemon.
 func (d *daemon) LGH() *lgh.Client {
 	if s := d.currentService(); s != nil {

@@ -4,15 +4,7 @@ import (
 	"context"
 
 	"actiond/internal/core/fault"
-	"actiond/internal/heal/watch"
 )
-
-// Watches implements server.Daemon.
-func (d *daemon) Watches() (*watch.Service, error) { return d.watches, nil }
-
-func (noDaemon) Watches() (*watch.Service, error) {
-	return nil, fault.New(fault.Usage, "a watch is the daemon's work; leave out --no-daemon, or wait for one commit with `actiond watch --commit REV`")
-}
 
 // stopWatches ends the watches of a daemon that no other follows, so that none wakes up unasked days later.
 func (d *daemon) stopWatches(ctx context.Context, force bool) error {

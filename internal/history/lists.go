@@ -107,12 +107,12 @@ func (r *Reader) page(ctx context.Context, filter Filter) (store.RunFilter, erro
 
 // Filter chooses jobs or runs. Empty fields match all.
 type Filter struct {
-	Repo   string
-	Ref    string // in full, as refs/heads/main; for runs only
-	Event  string
-	Tree   string         // the id of the tree that was checked
-	Name   string         // for jobs only
-	Status verdict.Status // for jobs only
-	Before string         // an id: the page goes on after it
-	Limit  int
+	Repo   string         `query:"repo" doc:"A repository's name"`
+	Ref    string         `query:"ref" doc:"In full, as refs/heads/main; for runs only"`
+	Event  string         `query:"event" doc:"An event's id"`
+	Tree   string         `query:"tree" doc:"The full id of the git tree that was checked"`
+	Name   string         `query:"plugin" doc:"A check's name; for jobs only"`
+	Status verdict.Status `query:"status" doc:"For jobs only" enum:"pending running needs_approval done failed cancelled"`
+	Before string         `query:"before" doc:"The last id of the page before"`
+	Limit  int            `query:"limit" doc:"100 by default and at most 1000"`
 }

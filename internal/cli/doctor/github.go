@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"actiond/internal/door/client"
+	"actiond/internal/door/route"
 	"actiond/internal/forge/github"
 	"actiond/internal/sys/config"
 )
@@ -27,7 +28,7 @@ func (m Machine) healing(ctx context.Context) (findings []Finding) {
 	if m.daemonErr != nil {
 		return nil
 	}
-	health, err := client.Existing(m.Home).ChainHealth(ctx)
+	health, err := route.HealingHealth.Call(ctx, client.Existing(m.Home), nil)
 	if err != nil {
 		health.Problems = []string{err.Error()}
 	}

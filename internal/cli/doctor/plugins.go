@@ -7,6 +7,7 @@ import (
 
 	"actiond/internal/core/phrase"
 	"actiond/internal/door/client"
+	"actiond/internal/door/route"
 	"actiond/internal/ecosystem"
 	"actiond/internal/run/plugin"
 	"actiond/internal/sys/config"
@@ -17,7 +18,7 @@ func (m Machine) plugins(ctx context.Context) (findings []Finding) {
 	folder := plugin.UserFolder(m.Env["HOME"])
 	set := plugin.Machine{Found: new(plugin.Finder).Find([]string{folder}), Config: settings, ConfigPath: m.configPath()}.For("", "")
 	if m.daemonErr == nil { // it knows its other folders too
-		if problems, err := client.Existing(m.Home).PluginProblems(ctx); err == nil {
+		if problems, err := route.ListPluginProblems.Call(ctx, client.Existing(m.Home), nil); err == nil {
 			set.Problems = problems
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"actiond/internal/daemon"
 	"actiond/internal/door/client"
 	"actiond/internal/door/hook"
+	"actiond/internal/door/route"
 	"actiond/internal/forge/lgh"
 	"actiond/internal/sys/disk"
 )
@@ -48,7 +49,7 @@ func (m Machine) lgh(ctx context.Context) []Finding {
 	if !m.daemon.LGHConnected {
 		return []Finding{problem(Warn, "run `actiond start -d` as the user that runs LGH", "LGH is running, but nothing checks what is pushed to it")}
 	}
-	if ping, err := client.Existing(m.Home).PingLGH(ctx); err != nil || ping.Error != "" {
+	if ping, err := route.PingLGH.Call(ctx, client.Existing(m.Home), nil); err != nil || ping.Error != "" {
 		return []Finding{problem(Warn, "set ACTIOND_LGH_URL to LGH's address, then stop and start the service", "statuses cannot reach LGH: %v", errors.Join(err, errors.New(ping.Error)))}
 	}
 	return []Finding{ok("LGH is connected")}

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"actiond/internal/door/client"
+	"actiond/internal/door/route"
 	"actiond/internal/history"
 	"actiond/internal/store"
 	"actiond/internal/sys/config"
@@ -42,7 +43,7 @@ func (m Machine) database(ctx context.Context) []Finding {
 	if m.daemonErr == nil {
 		// Opening it here could upgrade it under an older daemon.
 		name = "the daemon's database"
-		_, err = client.Existing(m.Home).Jobs(ctx, history.Filter{Limit: 1})
+		_, err = route.ListJobs.Call(ctx, client.Existing(m.Home), history.Filter{Limit: 1})
 	} else {
 		err = tryWriting(ctx, address)
 	}

@@ -32,11 +32,11 @@ type Sighting struct {
 
 // LedgerFilter chooses records. Empty fields match all.
 type LedgerFilter struct {
-	Search   string // words that must all occur in the id, text, test, file, type or check
-	Repo     string
-	Category Category
-	Flaky    bool
-	Limit    int
+	Search   string   `query:"search" doc:"Words that must all occur in the id, text, test, file, type or check"`
+	Repo     string   `query:"repo" doc:"A repository's name"`
+	Category Category `query:"category" doc:"Such as test or lint"`
+	Flaky    bool     `query:"flaky" doc:"Only those that also passed on one tree"`
+	Limit    int      `query:"limit" doc:"100 by default and at most 1000"`
 }
 
 // Sighted hands the ledger the findings of a log that the daemon did not make.

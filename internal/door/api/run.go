@@ -5,11 +5,6 @@ import (
 	"actiond/internal/core/verdict"
 )
 
-// Caller is a client that acts on an existing run.
-type Caller struct {
-	Env []string `json:"env,omitempty"`
-}
-
 // Frame is one line of a followed run: its state, or why following ended.
 type Frame struct {
 	Run   *verdict.Run `json:"run,omitempty"`

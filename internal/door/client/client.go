@@ -14,7 +14,6 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"reflect"
 	"strconv"
 	"strings"
 	"time"
@@ -22,6 +21,7 @@ import (
 	"actiond/internal/core/fault"
 	"actiond/internal/core/memo"
 	"actiond/internal/door/api"
+	"actiond/internal/door/route"
 	"actiond/internal/sys/build"
 	"actiond/internal/sys/home"
 	"actiond/internal/sys/world"
@@ -55,33 +55,27 @@ func Existing(dir home.Dir) *Client { return &Client{home: dir} }
 // Over returns a client for an engine in this process.
 func Over(dial Dial) *Client { return &Client{dial: dial} }
 
-// Send makes one request, trying again while the daemon comes or goes. The
-// caller closes the reply's body.
-func (c *Client) Send(ctx context.Context, method, path string, query url.Values, body any) (io.ReadCloser, error) {
-	return c.send(ctx, method, path, query, body, nil)
-}
-
-// send is Send for a caller who will decode a value of the expected one's type.
-func (c *Client) send(ctx context.Context, method, path string, query url.Values, body, expected any) (io.ReadCloser, error) {
+// Send implements route.Sender. It tries again while the daemon comes or goes.
+func (c *Client) Send(ctx context.Context, call route.Request) (io.ReadCloser, error) {
 	var content []byte
-	if body != nil {
+	if call.Body != nil {
 		var err error
-		if content, err = json.Marshal(body); err != nil {
+		if content, err = json.Marshal(call.Body); err != nil {
 			return nil, err
 		}
 	}
-	address := (&url.URL{Scheme: "http", Host: "actiond", Path: path, RawQuery: query.Encode()}).String()
+	address := (&url.URL{Scheme: "http", Host: "actiond", Path: call.Path, RawQuery: call.Query.Encode()}).String()
 	var patience time.Duration
 	for attempt := 1; ; attempt++ {
-		request, err := http.NewRequest(method, address, bytes.NewReader(content))
+		request, err := http.NewRequest(call.Method, address, bytes.NewReader(content))
 		if err != nil {
 			return nil, err
 		}
-		conn, err := c.connect(ctx, path, patience)
+		conn, err := c.connect(ctx, call.Path, patience)
 		if err != nil {
 			return nil, err
 		}
-		reply, err := c.exchange(ctx, conn, request, expected)
+		reply, err := c.exchange(ctx, conn, request, call.Expected)
 		switch {
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
@@ -160,25 +154,3 @@ type replyBody struct {
 }
 
 func (b *replyBody) Close() error { return b.release() }
-
-// Call makes one request and decodes its JSON reply.
-func Call[T any](ctx context.Context, c *Client, method, path string, query url.Values, body any) (result T, err error) {
-	reply, err := c.send(ctx, method, path, query, body, result)
-	if err != nil {
-		return result, err
-	}
-	defer reply.Close()
-	err = json.NewDecoder(reply).Decode(&result)
-	return result, err
-}
-
-// Query builds query parameters from pairs of name and value, leaving out zero values.
-func Query(pairs ...any) url.Values {
-	query := url.Values{}
-	for i := 0; i+1 < len(pairs); i += 2 {
-		if value := pairs[i+1]; !reflect.ValueOf(value).IsZero() {
-			query.Set(fmt.Sprint(pairs[i]), fmt.Sprint(value))
-		}
-	}
-	return query
-}

@@ -4,12 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
-	"strconv"
 	"syscall"
 	"time"
 
 	"actiond/internal/door/api"
+	"actiond/internal/door/route"
 	"actiond/internal/sys/disk"
 )
 
@@ -17,17 +16,12 @@ const stopPatience = 30 * time.Second
 
 // Status describes the daemon.
 func (c *Client) Status(ctx context.Context) (api.DaemonStatus, error) {
-	return Call[api.DaemonStatus](ctx, c, http.MethodGet, "/api/daemon", nil, nil)
-}
-
-// BecomeService makes the daemon the service, which stays until it is stopped.
-func (c *Client) BecomeService(ctx context.Context, service api.Service) (api.DaemonStatus, error) {
-	return Call[api.DaemonStatus](ctx, c, http.MethodPost, "/api/daemon/become-service", nil, service)
+	return route.Status.Call(ctx, c, nil)
 }
 
 // Stop returns once the daemon has exited. Without force it protects running jobs.
 func (c *Client) Stop(ctx context.Context, force bool) (api.DaemonStatus, error) {
-	status, err := Call[api.DaemonStatus](ctx, c, http.MethodPost, "/api/daemon/stop", Query("force", force), nil)
+	status, err := route.Stop.Call(ctx, c, route.Force{Force: force})
 	if frozen, is := errors.AsType[*FrozenError](err); is && force && frozen.PID > 0 {
 		status.PID, err = frozen.PID, syscall.Kill(frozen.PID, syscall.SIGKILL) // its supervisors then end its checks
 	}
@@ -47,7 +41,7 @@ func (c *Client) Stop(ctx context.Context, force bool) (api.DaemonStatus, error)
 
 // Restart returns once the service answers again, with the settings that it had.
 func (c *Client) Restart(ctx context.Context, force bool) (api.DaemonStatus, error) {
-	before, err := Call[api.DaemonStatus](ctx, c, http.MethodPost, "/api/daemon/restart", Query("force", force), nil)
+	before, err := route.Restart.Call(ctx, c, route.Force{Force: force})
 	if err != nil {
 		return before, err
 	}
@@ -61,22 +55,4 @@ func (c *Client) Restart(ctx context.Context, force bool) (api.DaemonStatus, err
 		}
 	}
 	return before, fmt.Errorf("the service stopped but has not come back; see %s", c.home.DaemonLog())
-}
-
-// Token returns the secret that the service's TCP listener asks for.
-func (c *Client) Token(ctx context.Context) (string, error) {
-	token, err := Call[api.Token](ctx, c, http.MethodGet, "/api/daemon/token", nil, nil)
-	return token.Token, err
-}
-
-// Cleanup deletes ended runs and idle workspaces older than days; with all, at any age and tags' artifacts too.
-func (c *Client) Cleanup(ctx context.Context, days int, all bool) (api.Cleanup, error) {
-	query := Query("all", all)
-	query.Set("days", strconv.Itoa(days)) // 0 is not the default
-	return Call[api.Cleanup](ctx, c, http.MethodPost, "/api/actions/cleanup", query, nil)
-}
-
-// PingLGH asks whether the daemon reaches LGH's API.
-func (c *Client) PingLGH(ctx context.Context) (api.LGHPing, error) {
-	return Call[api.LGHPing](ctx, c, http.MethodGet, "/api/lgh/ping", nil, nil)
 }

@@ -14,6 +14,7 @@ import (
 	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/client"
+	"actiond/internal/door/route"
 	"actiond/internal/run/engine"
 )
 
@@ -158,7 +159,7 @@ func (r *Runner) begin(ctx context.Context, c *cycle) (err error) {
 	if c.after.head == "" {
 		return fault.New(fault.Usage, "%s has no commit and no file to make one of", c.repo.Root)
 	}
-	c.run, err = r.engine.Submit(ctx, engine.Request{Dir: c.repo.Root, Rev: c.after.head, Ref: c.after.ref, Profile: c.request.Profile, Env: c.request.Env})
+	c.run, err = route.StartRun.Call(ctx, r.engine, route.Submission{Request: engine.Request{Dir: c.repo.Root, Rev: c.after.head, Ref: c.after.ref, Profile: c.request.Profile, Env: c.request.Env}})
 	if err != nil && c.committed() {
 		return fmt.Errorf("made the commit %s, but cannot check it: %w", phrase.ShortID(c.after.head), err)
 	}

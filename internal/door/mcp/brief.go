@@ -8,6 +8,7 @@ import (
 	"actiond/internal/core/finding"
 	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
+	"actiond/internal/door/route"
 )
 
 // detail is how much of each job's diagnosis a reply holds.
@@ -65,7 +66,7 @@ func (c *call) briefRun(run verdict.Run) (verdict.Run, guidance) {
 		// Without a place in the code, the log around the failure is all there is to go on.
 		if placed := len(diagnosis.Signatures) > 0 && diagnosis.Signatures[0].File != ""; !placed && unplaced < 3 {
 			unplaced++
-			if again, err := c.Engine.Diagnose(c.ctx, job.ID, excerptLines, excerptChars); err == nil && len(again.Jobs) == 1 {
+			if again, err := route.DiagnoseRun.Call(c.ctx, c.Engine, route.Excerpts{ID: job.ID, MaxLines: excerptLines, MaxChars: excerptChars}); err == nil && len(again.Jobs) == 1 {
 				diagnosis.LogExcerpt, diagnosis.ExcerptLines = again.Jobs[0].LogExcerpt, again.Jobs[0].ExcerptLines
 			}
 		}

@@ -13,6 +13,7 @@ import (
 	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/client"
+	"actiond/internal/door/route"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/git"
 )
@@ -59,7 +60,7 @@ func (c *call) await(id string, in timed) (verdict.Run, error) {
 	defer cancel()
 	run, err := c.Engine.Wait(patience, id, client.Follow{Env: c.Env, Progress: c.progress, Live: c.progress != nil})
 	if err != nil && patience.Err() != nil {
-		return c.Engine.Run(c.ctx, id)
+		return route.GetRun.Call(c.ctx, c.Engine, id)
 	}
 	return run, err
 }

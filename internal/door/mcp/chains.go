@@ -8,6 +8,7 @@ import (
 	"actiond/internal/core/chain"
 	"actiond/internal/core/fault"
 	"actiond/internal/door/client"
+	"actiond/internal/door/route"
 	"actiond/internal/heal"
 	"actiond/internal/sys/config"
 	"actiond/internal/sys/home"
@@ -17,12 +18,12 @@ func chainTools() []tool {
 	return []tool{
 		define("list_chains", reads, "List the chains that heal failing GitHub Actions workflows.", (*call).listChains),
 		define("get_chain", reads, "Get a healing chain, with its diagnosis and attempts.", (*call).getChain),
-		define("retry_now", writes|outside, "Start a healing chain's next attempt now. It may run an agent and push its fix.", command((*client.Client).RetryChain)),
-		define("pause_chain", writes|repeatable, "Pause a healing chain.", command((*client.Client).PauseChain)),
-		define("resume_chain", writes|repeatable|outside, "Resume a paused healing chain.", command((*client.Client).ResumeChain)),
-		define("create_issue_now", writes|repeatable|outside, "Open the GitHub issue of a healing chain now.", command((*client.Client).CreateChainIssue)),
+		define("retry_now", writes|outside, "Start a healing chain's next attempt now. It may run an agent and push its fix.", command(route.RetryChain)),
+		define("pause_chain", writes|repeatable, "Pause a healing chain.", command(route.PauseChain)),
+		define("resume_chain", writes|repeatable|outside, "Resume a paused healing chain.", command(route.ResumeChain)),
+		define("create_issue_now", writes|repeatable|outside, "Open the GitHub issue of a healing chain now.", command(route.OpenChainIssue)),
 		define("set_config", writes|repeatable, "Override a setting of healing. It is stored, and beats the environment.", (*call).setChainConfig),
-		define("health", reads, "Say whether healing works, and count its chains by state.", func(c *call, _ none) (any, error) { return c.Engine.ChainHealth(c.ctx) }),
+		define("health", reads, "Say whether healing works, and count its chains by state.", func(c *call, _ none) (any, error) { return route.HealingHealth.Call(c.ctx, c.Engine, nil) }),
 	}
 }
 
@@ -34,7 +35,7 @@ func (s *Server) healsAnything(ctx context.Context) bool {
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	health, _ := client.Existing(s.Home).ChainHealth(ctx) // no daemon, no healing
+	health, _ := route.HealingHealth.Call(ctx, client.Existing(s.Home), nil) // no daemon, no healing
 	return len(health.Repos) > 0
 }
 
@@ -43,7 +44,7 @@ type chainsInput struct {
 }
 
 func (c *call) listChains(in chainsInput) (any, error) {
-	chains, err := c.Engine.Chains(c.ctx, chain.State(in.State))
+	chains, err := route.ListChains.Call(c.ctx, c.Engine, route.ChainFilter{State: chain.State(in.State)})
 	return listEnd("chains", chains), err
 }
 
@@ -58,7 +59,7 @@ type chainResult struct {
 
 func (c *call) getChain(in chainInput) (any, error) {
 	const patchBytes = 2000
-	chain, err := c.Engine.Chain(c.ctx, in.ChainID)
+	chain, err := route.GetChain.Call(c.ctx, c.Engine, in.ChainID)
 	if fault.KindOf(err) == fault.NotFound {
 		return map[string]string{"error": "not_found"}, nil
 	}
@@ -76,8 +77,8 @@ func (c *call) getChain(in chainInput) (any, error) {
 	return result, err
 }
 
-func command(do func(*client.Client, context.Context, int64) (heal.Answer, error)) func(*call, chainInput) (any, error) {
-	return func(c *call, in chainInput) (any, error) { return do(c.Engine, c.ctx, in.ChainID) }
+func command(order route.ChainCommand) func(*call, chainInput) (any, error) {
+	return func(c *call, in chainInput) (any, error) { return order.Call(c.ctx, c.Engine, in.ChainID) }
 }
 
 type settingInput struct {
@@ -86,5 +87,5 @@ type settingInput struct {
 }
 
 func (c *call) setChainConfig(in settingInput) (any, error) {
-	return c.Engine.SetChainConfig(c.ctx, in.Key, in.Value)
+	return route.SetHealing.Call(c.ctx, c.Engine, heal.Setting{Key: in.Key, Value: in.Value})
 }

@@ -7,6 +7,7 @@ import (
 	"actiond/internal/core/finding"
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/cycle"
+	"actiond/internal/door/route"
 	"actiond/internal/logs/logview"
 	"actiond/internal/run/engine"
 )
@@ -51,7 +52,7 @@ func (c *call) runResult(run verdict.Run) (result runResult) {
 
 func (c *call) check(in checkInput) (any, error) {
 	run, err := inRepository(c, in.located, func(where place) (verdict.Run, error) {
-		return c.Engine.Submit(c.ctx, engine.Request{Dir: where.Path, Rev: in.Rev, Names: in.Checks, Profile: in.Profile, Force: in.Force, Env: c.Env})
+		return route.StartRun.Call(c.ctx, c.Engine, route.Submission{Request: engine.Request{Dir: where.Path, Rev: in.Rev, Names: in.Checks, Profile: in.Profile, Force: in.Force, Env: c.Env}})
 	})
 	if err == nil && run.Running {
 		run, err = c.await(run.RunID, in.timed)
@@ -129,11 +130,11 @@ type logResult struct {
 
 func (c *call) jobLog(in logInput) (any, error) {
 	const defaultLines, defaultContext, room = 100, 2, budget - 600
-	job, err := c.Engine.Job(c.ctx, in.ID)
+	job, err := route.GetJob.Call(c.ctx, c.Engine, in.ID)
 	if err != nil {
 		return nil, err
 	}
-	log, err := c.Engine.Log(c.ctx, job.ID, false)
+	log, err := route.ReadLog.Open(c.ctx, c.Engine, route.LogPart{ID: job.ID})
 	if err != nil {
 		return nil, err
 	}
@@ -163,6 +164,6 @@ type ledgerInput struct {
 
 func (c *call) ledger(in ledgerInput) (any, error) {
 	filter := finding.LedgerFilter{Search: in.Search, Repo: in.Repo, Category: finding.Category(in.Category), Flaky: in.Flaky, Limit: cmp.Or(in.Limit, 10)}
-	records, err := c.Engine.Ledger(c.ctx, filter)
+	records, err := route.ListLedger.Call(c.ctx, c.Engine, filter)
 	return list("records", records), err
 }

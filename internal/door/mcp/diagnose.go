@@ -7,6 +7,7 @@ import (
 
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/api"
+	"actiond/internal/door/route"
 	"actiond/internal/history"
 )
 
@@ -57,11 +58,11 @@ func (c *call) diagnose(in diagnoseInput) (any, error) {
 	result.Summary.Categories, result.Summary.Severities = map[string]int{}, map[string]int{}
 	result.Summary.Plugins, result.Summary.Recommendations = []string{}, []string{}
 	for _, id := range ids {
-		job, err := c.Engine.Job(c.ctx, id)
+		job, err := route.GetJob.Call(c.ctx, c.Engine, id)
 		if err != nil {
 			return nil, err
 		}
-		analysis, err := c.Engine.Analyze(c.ctx, id)
+		analysis, err := route.AnalyzeJob.Call(c.ctx, c.Engine, id)
 		if err != nil {
 			return nil, err
 		}
@@ -74,13 +75,13 @@ func (c *call) diagnose(in diagnoseInput) (any, error) {
 func (c *call) failures(in diagnoseInput) (ids []string, err error) {
 	limit := cmp.Or(in.Limit, 5)
 	if in.JobID == "" {
-		jobs, err := c.Engine.Jobs(c.ctx, history.Filter{Status: verdict.StatusFailed, Limit: limit})
+		jobs, err := route.ListJobs.Call(c.ctx, c.Engine, history.Filter{Status: verdict.StatusFailed, Limit: limit})
 		for _, job := range jobs {
 			ids = append(ids, job.ID)
 		}
 		return ids, err
 	}
-	run, err := c.Engine.Run(c.ctx, in.JobID)
+	run, err := route.GetRun.Call(c.ctx, c.Engine, in.JobID)
 	for _, job := range run.Jobs {
 		if len(ids) < limit && (job.Status == verdict.StatusFailed || !run.HasID(in.JobID)) {
 			ids = append(ids, job.ID)

@@ -2,11 +2,14 @@ package mcp
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"actiond/internal/core/fault"
+	"actiond/internal/core/finding"
+	"actiond/internal/door/route"
 	"actiond/internal/forge/actions"
 	"actiond/internal/heal/watch"
 	"actiond/internal/sys/config"
@@ -71,7 +74,11 @@ func (c *call) diagnoseRun(in runInput) (any, error) {
 	}
 	patience, cancel := c.patience(timed{float64(in.Timeout)})
 	defer cancel()
-	answer, err := actions.Caller{Dir: dir, Env: c.Env, Settings: settings, Record: c.Engine.Record}.Diagnose(patience, actions.Question{Repo: in.Repo, Request: request})
+	record := func(ctx context.Context, found finding.Sighted) (finding.Explanation, error) {
+		return route.RecordFindings.Call(ctx, c.Engine, found)
+	}
+	caller := actions.Caller{Dir: dir, Env: c.Env, Settings: settings, Record: record}
+	answer, err := caller.Diagnose(patience, actions.Question{Repo: in.Repo, Request: request})
 	if err != nil && patience.Err() != nil {
 		return nil, fmt.Errorf("GitHub has not answered in time; call again with a longer timeout, or with job to fetch fewer logs")
 	} else if err != nil {
@@ -101,7 +108,7 @@ func (c *call) startWatch(in watchInput) (any, error) {
 	}
 	patience, cancel := c.patience(timed{})
 	defer cancel()
-	view, err := c.Engine.StartWatch(patience, watch.Request{
+	view, err := route.StartWatch.Call(patience, c.Engine, watch.Request{
 		Repo: in.Repo, Dir: dir, Workflow: in.Workflow, Branch: in.Branch, IntervalSeconds: in.IntervalSeconds, TimeoutMinutes: in.TimeoutMinutes, Once: in.Once, Env: c.Env,
 	})
 	if err != nil && patience.Err() != nil {
@@ -123,7 +130,7 @@ func (c *call) controlWatch(in controlInput) (_ any, err error) {
 	case in.JobID == "" && action != "read":
 		return nil, fault.New(fault.Usage, "%s needs jobId; call without arguments to list the watches", action)
 	case in.JobID == "":
-		watches, err := c.Engine.Watches(c.ctx)
+		watches, err := route.ListWatches.Call(c.ctx, c.Engine, nil)
 		for i := range watches {
 			watches[i].Markdown = ""
 		}
@@ -131,16 +138,16 @@ func (c *call) controlWatch(in controlInput) (_ any, err error) {
 		r.value.(map[string]any)["repositoryWrites"] = false
 		return r, err
 	case action == "cancel":
-		view, err = c.Engine.CancelWatch(c.ctx, in.JobID)
+		view, err = route.CancelWatch.Call(c.ctx, c.Engine, in.JobID)
 	case action == "wait":
 		patience, cancel := c.patience(in.timed)
 		defer cancel()
-		if view, err = c.Engine.WaitWatch(patience, in.JobID, watch.Wait{After: in.After, Env: c.Env}); patience.Err() == nil {
+		if view, err = route.AwaitWatch.Call(patience, c.Engine, route.WatchWait{ID: in.JobID, Wait: watch.Wait{After: in.After, Env: c.Env}}); patience.Err() == nil {
 			break
 		}
 		fallthrough
 	default:
-		view, err = c.Engine.Watch(c.ctx, in.JobID)
+		view, err = route.GetWatch.Call(c.ctx, c.Engine, in.JobID)
 	}
 	return watchReply(view), err
 }

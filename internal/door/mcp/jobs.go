@@ -8,6 +8,7 @@ import (
 	"actiond/internal/core/testrun"
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/api"
+	"actiond/internal/door/route"
 	"actiond/internal/door/runreport"
 	"actiond/internal/history"
 )
@@ -45,7 +46,7 @@ type listInput struct {
 }
 
 func (c *call) listJobs(in listInput) (any, error) {
-	jobs, err := c.Engine.Jobs(c.ctx, history.Filter{Limit: cmp.Or(in.Limit, 20), Repo: in.Repo, Status: verdict.Status(in.Status), Before: in.Before})
+	jobs, err := route.ListJobs.Call(c.ctx, c.Engine, history.Filter{Limit: cmp.Or(in.Limit, 20), Repo: in.Repo, Status: verdict.Status(in.Status), Before: in.Before})
 	lines := make([]jobLine, len(jobs))
 	for i, job := range jobs {
 		lines[i] = lineOf(job)
@@ -74,7 +75,7 @@ type jobResult struct {
 }
 
 func (c *call) getJob(in identified) (any, error) {
-	run, err := c.Engine.Run(c.ctx, in.ID)
+	run, err := route.GetRun.Call(c.ctx, c.Engine, in.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +87,7 @@ func (c *call) describe(id string, run verdict.Run) (any, error) {
 	if run.HasID(id) {
 		return c.runResult(run), nil
 	}
-	job, err := c.Engine.Job(c.ctx, id)
+	job, err := route.GetJob.Call(c.ctx, c.Engine, id)
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +115,7 @@ type jobChange struct {
 }
 
 func (c *call) cancelJob(in identified) (any, error) {
-	run, err := c.Engine.Cancel(c.ctx, in.ID)
+	run, err := route.CancelRun.Call(c.ctx, c.Engine, in.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -131,11 +132,11 @@ type retryInput struct {
 
 // retryJob names the old job in job_id, as ActionD does.
 func (c *call) retryJob(in retryInput) (any, error) {
-	job, err := c.Engine.Job(c.ctx, in.ID)
+	job, err := route.GetJob.Call(c.ctx, c.Engine, in.ID)
 	if err != nil {
 		return nil, err
 	}
-	again, err := c.Engine.RetryJob(c.ctx, job.ID, c.Env)
+	again, err := route.RetryJob.Call(c.ctx, c.Engine, route.Caller{ID: job.ID, Env: c.Env})
 	return jobChange{"success", again.Message + " as job " + again.JobID, job.ID, job.PluginName, again.JobID, guidance{Next: waitCall(again.JobID)}}, err
 }
 

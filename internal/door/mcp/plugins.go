@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"actiond/internal/door/api"
+	"actiond/internal/door/route"
 )
 
 func pluginTools() []tool {
@@ -33,7 +34,9 @@ type pluginLine struct {
 }
 
 func (c *call) listPlugins(in located) (any, error) {
-	plugins, err := inProjectIfAny(c, in, func(dir string) ([]api.Plugin, error) { return c.Engine.Plugins(c.ctx, dir) })
+	plugins, err := inProjectIfAny(c, in, func(dir string) ([]api.Plugin, error) {
+		return route.ListChecks.Call(c.ctx, c.Engine, route.Project{Dir: dir})
+	})
 	lines := make([]pluginLine, len(plugins))
 	for i, p := range plugins {
 		lines[i] = pluginLine{p.Name, p.Triggers, p.Languages, p.Filter, p.RepoFilter, p.Enabled, p.Type, p.IsCustom, p.Applies}
@@ -42,10 +45,12 @@ func (c *call) listPlugins(in located) (any, error) {
 }
 
 func (c *call) recommend(in located) (any, error) {
-	return inRepository(c, in, func(where place) (api.Recommendations, error) { return c.Engine.Recommend(c.ctx, where.Path) })
+	return inRepository(c, in, func(where place) (api.Recommendations, error) {
+		return route.RecommendChecks.Call(c.ctx, c.Engine, route.Project{Dir: where.Path})
+	})
 }
 
-func (c *call) reload(none) (any, error) { return c.Engine.ReloadPlugins(c.ctx) }
+func (c *call) reload(none) (any, error) { return route.ReloadPlugins.Call(c.ctx, c.Engine, nil) }
 
 type toggleInput struct {
 	Name string `json:"name" jsonschema:"As actiond_plugins_list has it"`
@@ -59,20 +64,22 @@ type toggleResult struct {
 
 func toggle(on bool) func(*call, toggleInput) (any, error) {
 	return func(c *call, in toggleInput) (any, error) {
-		change, err := inProjectIfAny(c, in.located, func(dir string) (api.PluginChange, error) { return c.Engine.TogglePlugin(c.ctx, in.Name, dir, on) })
+		change, err := inProjectIfAny(c, in.located, func(dir string) (api.PluginChange, error) {
+			return route.ToggleCheck.Call(c.ctx, c.Engine, route.Toggle{Name: in.Name, Dir: dir, Enabled: &on})
+		})
 		change.Status = "success"
 		state := map[bool]string{true: "on", false: "off"}[on]
 		return toggleResult{change, fmt.Sprintf("%s is %s for %s", in.Name, state, cmp.Or(change.Project, "all projects"))}, err
 	}
 }
 
-func (c *call) profile(none) (any, error) { return c.Engine.Profile(c.ctx) }
+func (c *call) profile(none) (any, error) { return route.GetProfile.Call(c.ctx, c.Engine, nil) }
 
 type profileInput struct {
 	Profile string `json:"profile" enum:"fast full release"`
 }
 
 func (c *call) setProfile(in profileInput) (any, error) {
-	set, err := c.Engine.SetProfile(c.ctx, in.Profile)
+	set, err := route.SetProfile.Call(c.ctx, c.Engine, api.Profile{Profile: in.Profile})
 	return map[string]string{"status": "success", "profile": set.Profile, "message": "the default profile is now " + set.Profile}, err
 }

@@ -9,8 +9,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"actiond/internal/door/api"
 	"actiond/internal/door/client"
+	"actiond/internal/door/route"
 	"actiond/internal/logs/daemonlog"
 	"actiond/internal/sys/build"
 )
@@ -62,8 +62,8 @@ func (c *call) status(none) (any, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	plugins, pluginsErr := engine.Plugins(c.ctx, "")
-	jobs, jobsErr := engine.JobCount(c.ctx)
+	plugins, pluginsErr := route.ListChecks.Call(c.ctx, engine, route.Project{})
+	jobs, jobsErr := route.CountJobs.Call(c.ctx, engine, nil)
 	uptime := time.Since(cmp.Or(status.StartedAt, time.Now())).Round(time.Second) // an engine in this process has no start
 	return statusResult{
 		Running: true, Version: cmp.Or(status.Version, build.Current().Version), Uptime: uptime.String(), PluginCount: len(plugins), ActionCount: jobs,
@@ -97,5 +97,5 @@ type cleanupInput struct {
 }
 
 func (c *call) cleanup(in cleanupInput) (any, error) {
-	return c.Engine.Cleanup(c.ctx, *cmp.Or(in.Days, new(api.DefaultCleanupDays)), in.All)
+	return route.CleanUp.Call(c.ctx, c.Engine, route.Age{Days: in.Days, All: in.All})
 }

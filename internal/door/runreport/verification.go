@@ -9,6 +9,7 @@ import (
 	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/api"
+	"actiond/internal/door/route"
 	"actiond/internal/history"
 	"actiond/internal/sys/git"
 )
@@ -60,10 +61,10 @@ func (s Source) verify(ctx context.Context, commit git.Commit) (Verification, er
 	const longestPage = 1000
 	filter := history.Filter{Tree: commit.Tree, Limit: longestPage}
 	// Runs come first: a job that ends in between then counts as unconfirmed.
-	runs, err := s.Engine.Runs(ctx, filter)
+	runs, err := route.ListRuns.Call(ctx, s.Engine, filter)
 	var jobs []api.Job
 	if err == nil && len(runs) > 0 {
-		jobs, err = s.Engine.Jobs(ctx, filter)
+		jobs, err = route.ListJobs.Call(ctx, s.Engine, filter)
 	}
 	return judge(commit.ID, runs, jobs), err
 }

@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"actiond/internal/door/route"
 )
 
 const tokenHeader = "X-ActionD-Token"
@@ -44,25 +46,24 @@ type anonymousKey struct{}
 
 func anonymous(r *http.Request) bool { return r.Context().Value(anonymousKey{}) != nil }
 
-// openRoutes answer without the token, because LGH and ActionD's scripts send none.
-func openRoutes() []string {
-	return []string{"GET /api/health", "POST /api/plugins/reload", eventRoute}
-}
-
 // Mount puts the API on a mux that the network reaches.
-func Mount(mux *http.ServeMux, admits func(*http.Request) bool, api http.Handler) {
-	mux.Handle("/api/", Require(admits, api))
-	mux.Handle("/metrics", Require(admits, api))
-	mux.HandleFunc(PromotionRoute, func(w http.ResponseWriter, _ *http.Request) {
-		http.Error(w, "this route is served on the daemon's socket only", http.StatusForbidden)
-	})
-	for _, pattern := range openRoutes() {
-		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			if !admits(r) {
-				r = r.WithContext(context.WithValue(r.Context(), anonymousKey{}, true))
-			}
-			api.ServeHTTP(w, r)
-		})
+func (a API) Mount(mux *http.ServeMux, admits func(*http.Request) bool) {
+	mux.Handle("/api/", Require(admits, a))
+	mux.Handle("/metrics", Require(admits, a))
+	for _, operation := range a.Operations {
+		switch operation.Access {
+		case route.SocketOnly:
+			mux.HandleFunc(operation.Pattern, func(w http.ResponseWriter, _ *http.Request) {
+				http.Error(w, "this route is served on the daemon's socket only", http.StatusForbidden)
+			})
+		case route.Open:
+			mux.HandleFunc(operation.Pattern, func(w http.ResponseWriter, r *http.Request) {
+				if !admits(r) {
+					r = r.WithContext(context.WithValue(r.Context(), anonymousKey{}, true))
+				}
+				a.ServeHTTP(w, r)
+			})
+		}
 	}
 }
 

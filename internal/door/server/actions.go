@@ -1,6 +1,8 @@
 package server
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"io"
 	"mime"
@@ -12,34 +14,11 @@ import (
 	"actiond/internal/core/fault"
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/api"
-	"actiond/internal/history"
+	"actiond/internal/door/route"
 )
 
-func (s *server) jobs(r *http.Request) ([]api.Job, error) {
-	filter, err := listFilter(r)
-	if err != nil {
-		return nil, err
-	}
-	return s.History.Jobs(r.Context(), filter)
-}
-
-func (s *server) jobCount(r *http.Request) (int, error) { return s.History.JobCount(r.Context()) }
-
-func listFilter(r *http.Request) (history.Filter, error) {
-	query := r.URL.Query()
-	limit, err := number(r, "limit")
-	return history.Filter{
-		Repo: query.Get("repo"), Ref: query.Get("ref"), Event: query.Get("event"), Tree: query.Get("tree"), Name: query.Get("plugin"),
-		Status: verdict.Status(query.Get("status")), Before: query.Get("before"), Limit: limit,
-	}, err
-}
-
-func (s *server) job(r *http.Request) (api.Job, error) {
-	return s.History.Job(r.Context(), r.PathValue("id"))
-}
-
-func (s *server) eventJobs(w http.ResponseWriter, r *http.Request) error {
-	jobs, err := s.History.EventJobs(r.Context(), r.PathValue("event_id"))
+func (s *server) listEventJobs(w http.ResponseWriter, r *http.Request, event string) error {
+	jobs, err := s.History.EventJobs(r.Context(), event)
 	if err != nil {
 		return err
 	}
@@ -55,31 +34,23 @@ func (s *server) eventJobs(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-func (s *server) analyze(r *http.Request) (api.JobAnalysis, error) {
-	return s.History.Analyze(r.Context(), r.PathValue("id"))
-}
-
-func (s *server) cancelJob(r *http.Request) (api.JobReply, error) {
-	job, err := s.job(r)
+func (s *server) cancelJob(ctx context.Context, id string) (api.JobReply, error) {
+	job, err := s.History.Job(ctx, id)
 	if err != nil {
 		return api.JobReply{}, err
 	}
-	if _, err = s.cancel(r); fault.KindOf(err) == fault.Conflict {
+	if _, err = s.cancelRun(ctx, id); fault.KindOf(err) == fault.Conflict {
 		return api.JobReply{Status: "error", Message: err.Error()}, nil // with 200, as ActionD answers
 	}
 	return api.JobReply{Status: "success", Message: job.PluginName + " has stopped", JobID: job.ID}, err
 }
 
-func (s *server) retryJob(r *http.Request) (api.JobReply, error) {
-	job, err := s.job(r)
+func (s *server) retryJob(ctx context.Context, caller route.Caller) (api.JobReply, error) {
+	job, err := s.History.Job(ctx, caller.ID)
 	if err != nil {
 		return api.JobReply{}, err
 	}
-	caller, err := decode[api.Caller](r)
-	if err != nil {
-		return api.JobReply{}, err
-	}
-	run, err := s.Engine.Retry(r.Context(), job.ID, caller.Env)
+	run, err := s.Engine.Retry(ctx, job.ID, caller.Env)
 	if err != nil {
 		return api.JobReply{}, err
 	}
@@ -89,48 +60,38 @@ func (s *server) retryJob(r *http.Request) (api.JobReply, error) {
 	return api.JobReply{Status: "success", Message: job.PluginName + " runs again", JobID: again.ID, RetriedFrom: job.ID}, nil
 }
 
-func (s *server) cleanup(r *http.Request) (api.Cleanup, error) {
-	days, err := number(r, "days")
-	if err != nil {
-		return api.Cleanup{}, err
-	}
-	if r.URL.Query().Get("days") == "" {
-		days = api.DefaultCleanupDays
-	}
-	return s.Sweeper.Cleanup(r.Context(), days, flag(r, "all"))
+func (s *server) approveJob(ctx context.Context, caller route.Caller) (api.Approved, error) {
+	return s.Engine.Approve(ctx, caller.ID, caller.Env)
 }
 
-func (s *server) clear(r *http.Request) (api.Cleared, error) { return s.Sweeper.Clear(r.Context()) }
+func (s *server) cleanUp(ctx context.Context, in route.Age) (api.Cleanup, error) {
+	return s.Sweeper.Cleanup(ctx, *cmp.Or(in.Days, new(api.DefaultCleanupDays)), in.All)
+}
 
 // Attach marks a reply as a download. A check wrote it, so no browser may take it for a page of ours.
 func Attach(w http.ResponseWriter, name string) {
-	w.Header().Set("Content-Type", "application/octet-stream")
+	w.Header().Set("Content-Type", route.Binary)
 	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": path.Base(name)}))
 	w.Header().Set("Content-Security-Policy", "sandbox; default-src 'none'")
 }
 
-func (s *server) artifact(w http.ResponseWriter, r *http.Request) error {
-	file, err := s.History.OpenArtifact(r.Context(), r.PathValue("id"), r.PathValue("file"))
+func (s *server) getArtifact(w http.ResponseWriter, r *http.Request, in route.Artifact) error {
+	file, err := s.History.OpenArtifact(r.Context(), in.ID, in.File)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	Attach(w, r.PathValue("file"))
+	Attach(w, in.File)
 	http.ServeContent(w, r, "", time.Time{}, file)
 	return nil
 }
 
-func (s *server) log(w http.ResponseWriter, r *http.Request) error {
-	offset, err := number(r, "offset")
-	if err != nil {
-		return err
-	}
-	log, err := s.History.OpenLog(r.Context(), r.PathValue("id"), int64(offset), flag(r, "follow"))
+func (s *server) readLog(w http.ResponseWriter, r *http.Request, in route.LogPart) error {
+	log, err := s.History.OpenLog(r.Context(), in.ID, in.Offset, in.Follow)
 	if err != nil {
 		return err
 	}
 	defer log.Close()
-	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	if _, err := io.Copy(flushing{w}, log); err != nil {
 		panic(http.ErrAbortHandler) // so that half a log does not look whole
 	}

@@ -1,51 +1,67 @@
 package server
 
 import (
-	_ "embed"
-	"io"
+	"context"
 	"net/http"
 	"time"
 
 	"actiond/internal/door/api"
+	"actiond/internal/door/route"
 )
 
-//go:embed openapi.yaml
-var description string
+// Description returns the OpenAPI document of the API.
+func Description() ([]byte, error) { return route.Describe(New(Services{}, nil).Operations) }
 
-func describe(w http.ResponseWriter, _ *http.Request) error {
-	w.Header().Set("Content-Type", "application/yaml")
-	_, _ = io.WriteString(w, description) // fails only when the client has gone
-	return nil
+func describe(w http.ResponseWriter, _ *http.Request, _ route.None) error {
+	document, err := Description()
+	if err == nil {
+		_, _ = w.Write(document) // fails only when the client has gone
+	}
+	return err
 }
 
-func health(*http.Request) (api.Health, error) {
+func health(context.Context) (api.Health, error) {
 	return api.Health{Status: "ok", Service: "actiond", Time: time.Now().UTC()}, nil
 }
 
-func (s *server) metrics(w http.ResponseWriter, _ *http.Request) error {
-	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
+func (s *server) metrics(w http.ResponseWriter, _ *http.Request, _ route.None) error {
 	s.daemon.WriteMetrics(w)
 	return nil
 }
 
-func (s *server) token(*http.Request) (api.Token, error) {
+func (s *server) token(context.Context) (api.Token, error) {
 	return api.Token{Token: s.daemon.Token()}, nil
 }
 
-func (s *server) status(*http.Request) (api.DaemonStatus, error) { return s.daemon.Status(), nil }
+func (s *server) status(context.Context) (api.DaemonStatus, error) { return s.daemon.Status(), nil }
 
-func (s *server) becomeService(r *http.Request) (api.DaemonStatus, error) {
-	service, err := decode[api.Service](r)
-	if err == nil {
-		err = s.daemon.BecomeService(r.Context(), service)
-	}
+func (s *server) becomeService(ctx context.Context, service api.Service) (api.DaemonStatus, error) {
+	err := s.daemon.BecomeService(ctx, service)
 	return s.daemon.Status(), err
 }
 
-func (s *server) stop(r *http.Request) (api.DaemonStatus, error) {
-	return s.daemon.Status(), s.daemon.Stop(r.Context(), flag(r, "force"))
+func (s *server) stop(ctx context.Context, in route.Force) (api.DaemonStatus, error) {
+	return s.daemon.Status(), s.daemon.Stop(ctx, in.Force)
 }
 
-func (s *server) restart(r *http.Request) (api.DaemonStatus, error) {
-	return s.daemon.Status(), s.daemon.Restart(r.Context(), flag(r, "force"))
+func (s *server) restart(ctx context.Context, in route.Force) (api.DaemonStatus, error) {
+	return s.daemon.Status(), s.daemon.Restart(ctx, in.Force)
+}
+
+func (s *server) pingLGH(ctx context.Context) (api.LGHPing, error) {
+	if err := s.daemon.LGH().Ping(ctx); err != nil {
+		return api.LGHPing{Status: "offline", Error: err.Error()}, nil
+	}
+	return api.LGHPing{Status: "online"}, nil
+}
+
+func (s *server) lghReport(w http.ResponseWriter, r *http.Request, in route.LGHCommit) error {
+	code, report, err := s.daemon.LGH().Report(r.Context(), in.Repo, in.SHA)
+	if err != nil {
+		http.Error(w, "LGH does not answer: "+err.Error(), http.StatusBadGateway)
+		return nil
+	}
+	w.WriteHeader(code)
+	_, _ = w.Write(report) // fails only when the client has gone
+	return nil
 }

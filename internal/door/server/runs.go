@@ -1,120 +1,74 @@
 package server
 
 import (
-	"encoding/json"
+	"context"
 	"errors"
 	"net/http"
 
 	"actiond/internal/core/finding"
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/api"
+	"actiond/internal/door/route"
 	"actiond/internal/run/engine"
 )
 
-func (s *server) submit(w http.ResponseWriter, r *http.Request) error {
-	request, err := decode[engine.Request](r)
-	if err != nil {
-		return err
-	}
-	run, err := s.Engine.Submit(r.Context(), request)
+func (s *server) startRun(w http.ResponseWriter, r *http.Request, in route.Submission) error {
+	run, err := s.Engine.Submit(r.Context(), in.Request)
 	if err == nil {
-		s.answerStarted(w, r, run)
+		s.answerStarted(w, r, run, in.Streaming)
 	}
 	return err
 }
 
-func (s *server) retry(w http.ResponseWriter, r *http.Request) error {
-	caller, err := decode[api.Caller](r)
-	if err != nil {
-		return err
-	}
-	run, err := s.Engine.Retry(r.Context(), r.PathValue("id"), caller.Env)
+func (s *server) retryRun(w http.ResponseWriter, r *http.Request, in route.Following) error {
+	run, err := s.Engine.Retry(r.Context(), in.ID, in.Env)
 	if err == nil {
-		s.answerStarted(w, r, run)
+		s.answerStarted(w, r, run, in.Streaming)
 	}
 	return err
 }
 
-func (s *server) answerStarted(w http.ResponseWriter, r *http.Request, run verdict.Run) {
-	if flag(r, "follow") {
-		s.stream(w, r, run.RunID, run, nil)
+func (s *server) followRun(w http.ResponseWriter, r *http.Request, in route.Following) error {
+	run, err := s.Engine.Run(r.Context(), in.ID)
+	if err == nil {
+		s.stream(w, r, run, in)
+	}
+	return err
+}
+
+func (s *server) answerStarted(w http.ResponseWriter, r *http.Request, run verdict.Run, how route.Streaming) {
+	if how.Follow {
+		s.stream(w, r, run, route.Following{Caller: route.Caller{ID: run.RunID}, Streaming: how})
 		return
 	}
 	s.Engine.Detach(run.RunID)
 	writeJSON(w, run)
 }
 
-func (s *server) follow(w http.ResponseWriter, r *http.Request) error {
-	caller, err := decode[api.Caller](r)
-	if err != nil {
-		return err
-	}
-	run, err := s.Engine.Run(r.Context(), r.PathValue("id"))
-	if err == nil {
-		s.stream(w, r, r.PathValue("id"), run, caller.Env)
-	}
-	return err
-}
-
 // stream sends a frame at once, one for each change if asked, and one with the
 // verdict. At shutdown it just ends, which tells the client to reconnect.
-func (s *server) stream(w http.ResponseWriter, r *http.Request, id string, run verdict.Run, env []string) {
-	w.Header().Set("Content-Type", "application/x-ndjson")
-	frames := json.NewEncoder(w) // it fails only when the client has gone, which ends the context too
+func (s *server) stream(w http.ResponseWriter, r *http.Request, run verdict.Run, in route.Following) {
+	w.Header().Set("Content-Type", route.Lines)
 	if !run.Running {
-		_ = frames.Encode(api.Frame{Run: &run})
+		writeJSON(w, api.Frame{Run: &run})
 		return
 	}
-	run, err := s.Engine.Follow(r.Context(), id, env, func(run verdict.Run) (more bool) {
-		_ = frames.Encode(api.Frame{Run: &run})
-		_ = http.NewResponseController(w).Flush()
-		return flag(r, "progress")
+	run, err := s.Engine.Follow(r.Context(), in.ID, in.Env, func(run verdict.Run) (more bool) {
+		writeJSON(flushing{w}, api.Frame{Run: &run})
+		return in.Progress
 	})
 	switch {
 	case err == nil:
-		_ = frames.Encode(api.Frame{Run: &run})
+		writeJSON(w, api.Frame{Run: &run})
 	case !errors.Is(err, engine.ErrShutdown):
-		_ = frames.Encode(api.Frame{Error: err.Error()})
+		writeJSON(w, api.Frame{Error: err.Error()})
 	}
 }
 
-func (s *server) run(r *http.Request) (verdict.Run, error) {
-	return s.Engine.Run(r.Context(), r.PathValue("id"))
+func (s *server) cancelRun(ctx context.Context, id string) (verdict.Run, error) {
+	return s.Engine.Cancel(ctx, id, errors.New("cancelled on request"))
 }
 
-func (s *server) cancel(r *http.Request) (verdict.Run, error) {
-	return s.Engine.Cancel(r.Context(), r.PathValue("id"), errors.New("cancelled on request"))
-}
-
-func (s *server) abandon(r *http.Request) (verdict.Run, error) {
-	return s.Engine.Abandon(r.Context(), r.PathValue("id"))
-}
-
-func (s *server) diagnosis(r *http.Request) (finding.Diagnosis, error) {
-	maxLines, linesErr := number(r, "max_lines")
-	maxChars, charsErr := number(r, "max_chars")
-	if err := errors.Join(linesErr, charsErr); err != nil {
-		return finding.Diagnosis{}, err
-	}
-	return s.Engine.Diagnose(r.Context(), r.PathValue("id"), maxLines, maxChars)
-}
-
-func (s *server) runs(r *http.Request) ([]verdict.Run, error) {
-	filter, err := listFilter(r)
-	if err != nil {
-		return nil, err
-	}
-	return s.History.Runs(r.Context(), filter)
-}
-
-func (s *server) expectPush(r *http.Request) (verdict.Run, error) {
-	return s.Engine.ExpectPush(r.Context(), r.PathValue("id"))
-}
-
-func (s *server) receive(r *http.Request) ([]verdict.Run, error) {
-	request, err := decode[api.PushRequest](r)
-	if err != nil {
-		return nil, err
-	}
-	return s.Engine.ReceivePush(r.Context(), request)
+func (s *server) diagnoseRun(ctx context.Context, in route.Excerpts) (finding.Diagnosis, error) {
+	return s.Engine.Diagnose(ctx, in.ID, in.MaxLines, in.MaxChars)
 }

@@ -14,6 +14,7 @@ import (
 	"actiond/internal/core/fault"
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/api"
+	"actiond/internal/door/route"
 	"actiond/internal/logs/joblog"
 )
 
@@ -22,12 +23,12 @@ const maxFrameLine = 64 << 10
 
 // streamLog sends a job's log as server-sent events. A frame's id is the
 // offset after its line, which is all that resuming needs.
-func (s *server) streamLog(w http.ResponseWriter, r *http.Request) error {
-	offset, err := strconv.ParseInt(cmp.Or(r.Header.Get("Last-Event-ID"), "0"), 10, 64)
+func (s *server) streamLog(w http.ResponseWriter, r *http.Request, in route.LogStream) error {
+	offset, err := strconv.ParseInt(cmp.Or(in.After, "0"), 10, 64)
 	if err != nil || offset < 0 {
 		return fault.New(fault.Usage, "Last-Event-ID must be the id of a frame of this stream")
 	}
-	job, err := s.job(r)
+	job, err := s.History.Job(r.Context(), in.ID)
 	if err != nil {
 		return err
 	}
@@ -41,11 +42,10 @@ func (s *server) streamLog(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	defer stderr.Close()
-	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("Cache-Control", "no-cache")
 	events := newEventWriter(w, offset)
 	if err = events.sendLines(job.ID, log, stderr); err == nil {
-		job, err = s.job(r)
+		job, err = s.History.Job(r.Context(), in.ID)
 	}
 	if err != nil {
 		panic(http.ErrAbortHandler) // without the final frame, the reader reconnects

@@ -22,10 +22,15 @@ import (
 
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/api"
+	"actiond/internal/door/server"
 )
 
 var described = sync.OnceValues(func() (routers.Router, error) {
-	document, err := openapi3.NewLoader().LoadFromFile("../../door/server/openapi.yaml")
+	text, err := server.Description()
+	if err != nil {
+		return nil, err
+	}
+	document, err := openapi3.NewLoader().LoadFromData(text)
 	if err != nil {
 		return nil, err
 	}

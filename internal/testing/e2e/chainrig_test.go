@@ -13,6 +13,7 @@ import (
 
 	"actiond/internal/core/chain"
 	"actiond/internal/door/client"
+	"actiond/internal/door/route"
 	"actiond/internal/heal"
 	"actiond/internal/testing/githubfake"
 	"actiond/internal/testing/testkit"
@@ -81,7 +82,7 @@ func (r *rig) kill(pid int) {
 
 func (r *rig) health() heal.Health {
 	r.t.Helper()
-	health, err := r.client.ChainHealth(r.t.Context())
+	health, err := route.HealingHealth.Call(r.t.Context(), r.client, nil)
 	must(r.t, err)
 	return health
 }
@@ -95,7 +96,7 @@ func (r *rig) until(id int64, wanted func(chain.Detail) bool) (c chain.Detail) {
 	r.t.Helper()
 	eventually(r.t, fmt.Sprint("chain ", id, " is as wanted"), func() bool {
 		var err error
-		if c, err = r.client.Chain(r.t.Context(), id); err == nil && !wanted(c) && (c.State == chain.StateDone || c.State == chain.StateExhausted) {
+		if c, err = route.GetChain.Call(r.t.Context(), r.client, id); err == nil && !wanted(c) && (c.State == chain.StateDone || c.State == chain.StateExhausted) {
 			r.t.Fatalf("the chain ended as %s: %s\n%+v", c.State, c.Summary, c.Attempts)
 		}
 		return err == nil && wanted(c)

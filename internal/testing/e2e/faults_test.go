@@ -13,6 +13,7 @@ import (
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/api"
 	"actiond/internal/door/client"
+	"actiond/internal/door/route"
 	"actiond/internal/run/engine"
 	"actiond/internal/testing/testkit"
 )
@@ -55,7 +56,7 @@ checks:
 			if _, seen := first[id]; seen {
 				continue
 			}
-			if run, err := daemon.Run(t.Context(), id); err == nil && !run.Running {
+			if run, err := route.GetRun.Call(t.Context(), daemon, id); err == nil && !run.Running {
 				first[id] = run
 			} else {
 				unfinished++
@@ -67,7 +68,7 @@ checks:
 		kind := []string{"good", "good", "bad", "sly"}[random.IntN(4)]
 		r.write(files{"source": fmt.Sprintln(kind, n)})
 		ctx, cancel := context.WithTimeout(t.Context(), patience)
-		run, err := daemon.Submit(ctx, engine.Request{Dir: r.dir, Env: r.env})
+		run, err := route.StartRun.Call(ctx, daemon, route.Submission{Request: engine.Request{Dir: r.dir, Env: r.env}})
 		cancel()
 		must(t, err)
 		truth[run.RunID] = map[string]verdict.Verification{"good": pass, "bad": fail, "sly": unknown}[kind]
@@ -94,7 +95,7 @@ checks:
 	tm.killDaemon()
 	tm.actiond("start", "-d").exits(0)
 	for id, want := range truth {
-		run, err := daemon.Run(t.Context(), id)
+		run, err := route.GetRun.Call(t.Context(), daemon, id)
 		must(t, err)
 		if run.Verification != want || outcomes(run) != outcomes(first[id]) || run.Duration != first[id].Duration || len(run.Jobs) != 3 {
 			t.Errorf("run %s should be %s; it ended as %q and now reads %q (%s)", id, want, first[id].Summary, run.Summary, outcomes(run))

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"actiond/internal/door/client"
+	"actiond/internal/door/route"
 	"actiond/internal/forge/actions"
 	"actiond/internal/heal/watch"
 	fake "actiond/internal/testing/githubfake"
@@ -21,7 +22,7 @@ func (s shell) detachWatch(args ...string) watch.View {
 // watchState asks the daemon that is up, and never starts one.
 func (s shell) watchState(id string) watch.View {
 	s.t.Helper()
-	view, err := client.Existing(s.home()).Watch(s.t.Context(), id)
+	view, err := route.GetWatch.Call(s.t.Context(), client.Existing(s.home()), id)
 	must(s.t, err)
 	return view
 }
