@@ -88,22 +88,6 @@ func TestCgoSeesAChangedHeaderInAnotherFolder(t *testing.T) {
 	repo.check(verdict.Fail, "go-test-fast")
 }
 
-func TestNoCheckAppliesNamesItsCause(t *testing.T) {
-	repo := newMachine(t).repo("app", files{".gitignore": "*.mod\nweb/\nnode_modules/\n", "node_modules/package.json": "{}"})
-	for _, c := range []struct{ file, content, want string }{
-		{"README", "", " to this tree; name your checks"},
-		{".actiond.yml", "checks: {slow: {run: 'true', profiles: [full]}}", ": slow is only in another profile; try `actiond check --profile full`"},
-		{".actiond.yml", "checks: {ship: {run: 'true', on: [tag]}}", ": ship runs only on a tag"},
-		{".actiond.yml", "checks: {next: {run: 'true', refs: [refs/heads/next]}}", ": next runs only for refs/heads/next"},
-		{".actiond.yml", "checks: {old: {run: 'true', enabled: false}}", ": old is disabled"},
-		{"web/package.json", "{}", ": git ignores web/package.json"},
-		{"go.mod", "module app", ": git ignores go.mod"},
-	} {
-		repo.write(files{c.file: c.content})
-		contains(t, repo.check(verdict.Unknown).Summary, "no check applies"+c.want)
-	}
-}
-
 func TestGoWorkspaceRunsEachModuleOnce(t *testing.T) {
 	module := func(dir string) files {
 		return under(dir, merged(goProject(), files{"go.mod": "module " + dir + "\n\ngo 1.23\n"}))

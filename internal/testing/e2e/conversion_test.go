@@ -8,59 +8,6 @@ import (
 	"actiond/internal/testing/testkit"
 )
 
-func TestACheckSeesTheLineEndingsOfTheWorkingTree(t *testing.T) {
-	r := newMachine(t).repo("app", config("checks: {test: './verify.sh && git diff-index --quiet HEAD'}").
-		and(files{"verify.sh": "#!/bin/sh\necho fine\n"}))
-	r.git("config", "--global", "core.autocrlf", "true")
-	r.check(pass)
-	equal(t, r.startCheck("--rev", "HEAD").wait().code == 0, false) // git would check the script out with CRLF
-
-	// The same commit, as git checks it out, does not get the pass that other bytes earned.
-	r.sh("rm verify.sh && git checkout -q verify.sh && test -z \"$(git status --porcelain)\"").exits(0)
-	equal(t, r.startCheck().wait().code == 0, false)
-}
-
-func TestAConvertedCheckoutSharesItsPassWithItsCommit(t *testing.T) {
-	m := newMachine(t)
-	m.repo("library", files{".gitattributes": "*.bat eol=crlf\n", "run.bat": "one\n"})
-	r := m.repo("app", config(`checks: {test: 'test $(cat *.bat lib/*.bat | wc -c) = 10; git diff-files --quiet'}`).
-		and(files{".gitattributes": "* text=auto\n*.bat eol=crlf\n"}))
-	r.git("submodule", "add", "-q", m.scratch("library"), "lib")
-	r.write(files{"run.bat": "two\r\n"})
-	r.git("add", "-A")
-	r.check(pass)
-	r.commit(nil)
-	r.check(pass)
-	equal(t, outcomes(r.check(pass, "--rev", "HEAD")), "test:cached")
-}
-
-func TestACheckThatChangesOnlyLineEndingsHasChangedTheTree(t *testing.T) {
-	r := newMachine(t).repo("app", config(`checks: {format: 'printf "a\r\n" > source'}`).
-		and(files{".gitattributes": "* text=auto\n", "source": "a\n"}))
-	contains(t, r.check(unknown).Summary, "changed 1 tracked file", "source")
-}
-
-func TestAnEditThatALossyFilterHidesFromGitIsSeen(t *testing.T) {
-	r := newMachine(t).repo("app", files{".gitattributes": "source filter=lossy\n"})
-	r.git("config", "filter.lossy.clean", "sed s/evil/good/")
-	r.commit(needsGood("good"))
-	r.check(pass)
-	r.write(files{"source": "evil\n"})
-	equal(t, r.git("status", "--short"), "")
-	r.check(fail)
-	r.check(pass, "--rev", "HEAD")
-}
-
-func TestAFilterOfACommitFindsItsScriptInTheCheckout(t *testing.T) {
-	r := newMachine(t).repo("app", files{".gitattributes": "source filter=rot\n", "tools/rot": "#!/bin/sh\ntr a-z n-za-m\n"})
-	for key, value := range (files{"clean": "tools/rot", "smudge": "tools/rot", "required": "true"}) {
-		r.git("config", "filter.rot."+key, value)
-	}
-	r.commit(needsGood("good"))
-	r.write(files{".gitattributes": ""}) // the commit's own attributes count
-	r.check(pass, "--rev", "HEAD")
-}
-
 func TestAnEncryptedRepositoryIsCheckedAsItIsAndStaysHere(t *testing.T) {
 	testkit.Need(t, "git-crypt")
 	tm := newMachine(t).team()
@@ -90,20 +37,6 @@ func TestAnEncryptedRepositoryIsCheckedAsItIsAndStaysHere(t *testing.T) {
 	summary := r.check(unknown).Summary
 	contains(t, summary, "unlock")
 	lacks(t, summary, "install the program")
-}
-
-func TestLFSFilesAreContentOrPointersAsInTheWorkingTree(t *testing.T) {
-	testkit.Need(t, "git-lfs")
-	r := newMachine(t).repo("app", nil)
-	r.sh("git lfs install --skip-repo && git lfs track source").exits(0)
-	r.write(needsGood("good"))
-	r.check(pass)
-	r.commit(nil)
-	equal(t, outcomes(r.check(pass)), "test:cached")
-	equal(t, outcomes(r.check(pass, "--rev", "HEAD")), "test:cached")
-	equal(t, r.sh("find $ACTIOND_HOME/workspaces/*/decoded -type f").exits(0).stdout, "") // LFS has the content already
-	r.sh("rm source && GIT_LFS_SKIP_SMUDGE=1 git checkout -q source").exits(0)
-	r.check(fail)
 }
 
 func TestAFixKeepsLineEndingsAndPatchesWhatGitStores(t *testing.T) {

@@ -138,25 +138,6 @@ func TestEditableInstallOfTheUsersCheckoutCannotStandInForTheTree(t *testing.T) 
 	}
 }
 
-func TestWorkspaceLinksLeadToTheTreeUnderTest(t *testing.T) {
-	good := files{"packages/sums/index.js": "module.exports = 3;\n"}
-	repo := newToolMachine(t, "npm").repo("shop", merged(good, files{
-		"package.json": `{"private": true, "workspaces": ["packages/*"]}`, ".gitignore": "node_modules\n",
-		"packages/sums/package.json": `{"name": "sums", "version": "1.0.0"}`,
-		"packages/till/package.json": `{"name": "till", "dependencies": {"sums": "*"}, "scripts": {"test": "node --test"}}`,
-		"packages/till/till.test.js": "require('node:test')('sums', () => require('assert').equal(require('sums'), 3));\n",
-	}))
-	repo.sh("npm install").exits(0)
-	broken := repo.commit(files{"packages/sums/index.js": "module.exports = 4;\n"})
-	repo.commit(good)
-	const listing = "ls -lR --full-time node_modules"
-	before := repo.sh(listing).stdout
-	repo = repo.with("NODE_PATH=" + repo.path("node_modules"))
-	equal(t, outcomes(repo.check(verdict.Pass)), "web-test:packages/till:passed")
-	repo.check(verdict.Fail, "--rev", broken)
-	equal(t, repo.sh(listing).stdout, before)
-}
-
 func TestQuickEditOfTheSameSizeIsNotHiddenByBytecode(t *testing.T) {
 	repo := newToolMachine(t, systemPython).repo("calc", pythonProject())
 	for round := range 3 {

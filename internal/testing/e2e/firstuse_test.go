@@ -7,21 +7,6 @@ import (
 	"actiond/internal/core/verdict"
 )
 
-func TestAProjectThatRunsUnittestHasItsDoctestsChecked(t *testing.T) {
-	const sums = "def add(a, b):\n    \"\"\"\n    >>> add(1, 2)\n    3\n    \"\"\"\n    return a + b\n"
-	repo := newToolMachine(t, systemPython).repo("calc", files{
-		"tox.ini": "[testenv]\ncommands = python -m unittest {posargs}\n",
-		"sums.py": sums,
-		"test_sums.py": "import doctest, unittest\n\nclass Sums(unittest.TestCase):\n    def test_nothing(self): pass\n\n" +
-			"def load_tests(loader, tests, pattern):\n    tests.addTests(doctest.DocTestSuite('sums'))\n    return tests\n",
-	})
-	contains(t, repo.check(verdict.Pass).Summary, "2 tests")
-	repo.write(files{"sums.py": strings.Replace(sums, "a + b", "a - b", 1)})
-	job := jobOf(t, repo.check(verdict.Fail), "python-unittest")
-	equal(t, job.Diagnosis.Signatures[0].Location(), "sums.py:3")
-	repo.sh(job.Diagnosis.Signatures[0].Rerun).exits(1).says("add(1, 2)")
-}
-
 func TestAModuleThatDoesNotLoadIsOneFindingWhoseRerunFailsAlike(t *testing.T) {
 	repo := newToolMachine(t, systemPython).repo("calc", merged(pythonProject(), files{"src/calc/sums.py": "def add(:\n"}))
 	found := jobOf(t, repo.check(verdict.Fail), "python-pytest").Diagnosis.Signatures

@@ -26,29 +26,6 @@ func (s shell) approve(id string, flags ...string) verdict.Run {
 	return s.actiond(append([]string{"approve", "--json", id}, flags...)...).verdict(pass)
 }
 
-func TestThePolicyGateJudgesTheSignalsOfItsOwnRun(t *testing.T) {
-	m := newMachine(t)
-	m.configure(`{"profile": "full", "plugins": {"artifact_manifest": {"enabled": false}}}`)
-	repo := m.repo("app", config("checks: {lint: 'true', test: 'true', ship: {run: 'true', needs: policy_gate, profiles: release}}").and(files{".actiond/policy-rules.json": "{}"}))
-	equal(t, outcomes(repo.check(pass)), "lint:passed test:passed policy_gate:passed")
-	cached := repo.check(pass)
-	equal(t, outcomes(cached), "lint:cached test:cached policy_gate:passed")
-	equal(t, fmt.Sprint(repo.show(jobOf(t, cached, "policy_gate")).Result.Signals), "map[deploy_allowed:false merge_allowed:true release_allowed:false]")
-	gate := repo.show(jobOf(t, cached, "policy_gate"))
-	equal(t, fmt.Sprint(gate.Artifacts), "[policy-decision.json]")
-	contains(t, m.read(gate.ArtifactDir+"/policy-decision.json"), `"decision": "pass"`, `"merge_allowed": true`, `"release_allowed": false`, "no release: min_coverage")
-	equal(t, outcomes(repo.check(pass, "ship", "policy_gate")), "lint:cached test:cached policy_gate:passed ship:passed")
-	equal(t, outcomes(repo.check(pass, "ship")), "lint:cached test:cached policy_gate:passed ship:passed")
-
-	repo.write(files{".actiond/policy-rules.json": `{"merge": {"min_coverage": 80}}`})
-	contains(t, repo.check(unknown).Summary, "no check of this run reported on coverage")
-	m.install("cover", `echo "{\"status\": \"success\", \"signals\": {\"coverage_percent\": $PERCENT}}"`)
-	repo.with("PERCENT=80").check(pass)
-	run := repo.with("PERCENT=79.5").check(fail, "--profile", "release")
-	contains(t, jobOf(t, run, "policy_gate").Reason, "cover covers 79.5%, below 80%")
-	equal(t, jobOf(t, run, "ship").Outcome, verdict.Skipped)
-}
-
 func TestAnApprovedJobRunsOnceWithTheOutputsOfItsNeedsAfterARestart(t *testing.T) {
 	m := newMachine(t)
 	m.configure(`{"slots": 1}`)
@@ -90,17 +67,6 @@ func TestAnApprovedJobThatACrashInterruptedIsNotRepeated(t *testing.T) {
 	repo.killDaemon()
 	contains(t, approval.wait().verdict(unknown).Summary, "may have had effects")
 	equal(t, m.lines("tally"), 1)
-}
-
-func TestNoApprovalIsAskedAfterAFailureOrOnAChangedTree(t *testing.T) {
-	m := newMachine(t)
-	deploying := func(build string) files {
-		return config("checks: {build: '%s', deploy: {run: 'true', needs: build, approval: true}}", build).and(files{"a": ""})
-	}
-	failed := m.repo("failing", deploying("false")).check(fail)
-	equal(t, outcomes(failed), "build:failed deploy:skipped")
-	m.actiond("approve", jobOf(t, failed, "deploy").ID).exits(2).says("it needs build")
-	equal(t, outcomes(m.repo("rewriting", deploying("echo x >a")).check(unknown)), "build:passed deploy:skipped")
 }
 
 func TestWaitingJobsAreApprovedAndCancelledOneByOne(t *testing.T) {

@@ -1,25 +1,12 @@
 package e2e
 
 import (
-	"context"
 	"os"
-	"strings"
 	"testing"
 
-	"actiond/internal/door/client"
 	"actiond/internal/sys/disk"
-	"actiond/internal/sys/home"
 	"actiond/internal/testing/testkit"
 )
-
-// withDefaultHome returns a shell whose state lies under its HOME.
-func (s shell) withDefaultHome() shell {
-	s = s.with("ACTIOND_HOME=")
-	s.t.Cleanup(func() {
-		_, _ = client.Existing(home.Dir(s.scratch("user/.localgithub/actions"))).Stop(context.Background(), true)
-	})
-	return s
-}
 
 func TestAFolderThatHoldsOtherThingsKeepsThem(t *testing.T) {
 	m := newMachine(t)
@@ -37,33 +24,6 @@ func TestAFolderThatHoldsOtherThingsKeepsThem(t *testing.T) {
 		equal(t, m.read(name+"/workspaces/site/1/notes"), "mine")
 		equal(t, m.in(folder).sh("ls -A | grep -v ^actiond-").stdout, "config.json\nfixes\nworkspaces\n")
 	}
-}
-
-func TestRetentionSparesStrangersInAFolderThatIsOursAlready(t *testing.T) {
-	r := newMachine(t).repo("app", config("checks: {a: 'true'}"))
-	r.check(pass)
-	notes := r.home().Path("workspaces", "site", "1", "notes")
-	r.write(files{notes: "mine"})
-	r.actiond("cleanup", "--all").exits(0)
-	equal(t, r.read(notes), "mine")
-}
-
-func TestTheDefaultWorkspaceLiesUnderNoHiddenFolder(t *testing.T) {
-	r := newMachine(t).withDefaultHome().repo("app", config("checks: {where: pwd}"))
-	where := strings.TrimSpace(r.log(jobOf(t, r.check(pass), "where")))
-	contains(t, where, r.scratch("user/actiond-work/"))
-	lacks(t, where, "/.")
-	equal(t, disk.StampOf(r.scratch("user/.localgithub/actions/token")).Exists(), true)
-	r.actiond("stop").exits(0)
-	r.actiond("cleanup", "--all").exits(0).says("1 workspace")
-	equal(t, disk.StampOf(where).Exists(), false)
-}
-
-func TestAUsersFolderInThePlaceOfOurWorkspacesIsLeftAlone(t *testing.T) {
-	m := newMachine(t).withDefaultHome()
-	m.write(files{"user/actiond-work/notes": "mine"})
-	m.repo("app", config("checks: {a: 'true'}")).check(pass)
-	equal(t, m.sh("ls -A user/actiond-work").stdout, "notes\n")
 }
 
 func TestARunAsRootLeavesNothingInTheUsersWay(t *testing.T) {

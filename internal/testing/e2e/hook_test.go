@@ -28,36 +28,6 @@ func (s shell) push(args string) result {
 	return s.sh("git push -q origin " + args)
 }
 
-func TestThePushedCommitIsCheckedAndNotTheWorkingTree(t *testing.T) {
-	r := newMachine(t).repo("app", needsGood("bad")).hooked()
-	r.write(files{"source": "good\n"})
-	r.push("main").exits(1).says("push refused", "refs/heads/main")
-	r.git("add", "source")
-	r.push("main").exits(1)
-
-	r.git("checkout", "-qb", "fixed")
-	r.commit(nil)
-	r.push("main").exits(1)
-	r.git("checkout", "-q", "main")
-	r.push("fixed").exits(0)
-
-	r.commit(config("checks: {test: test -f never-added}"))
-	r.write(files{"never-added": ""})
-	r.check(pass)
-	r.push("main").exits(1)
-	equal(t, r.git("ls-remote", "--heads", "origin", "main"), "")
-}
-
-func TestCheckThenCommitThenPushCostsOneRun(t *testing.T) {
-	m := newMachine(t)
-	r := m.repo("app", config("checks: {test: {run: echo >> %s, pass_env: ['*']}}", m.scratch("runs"))).hooked()
-	r.write(files{"source": "edit"})
-	r.check(pass)
-	r.commit(nil)
-	r.push("main").exits(0).says("cached")
-	equal(t, m.lines("runs"), 1)
-}
-
 func TestGitsRepositoryVariablesReachNoCheckOrDaemon(t *testing.T) {
 	m := newMachine(t)
 	r := m.repo("app", config(`checks:
@@ -67,39 +37,6 @@ func TestGitsRepositoryVariablesReachNoCheckOrDaemon(t *testing.T) {
 	lacks(t, m.read("env"), "GIT_DIR=", "GIT_WORK_TREE=", "GIT_INDEX_FILE=", "GIT_PREFIX=")
 	lacks(t, m.read("/proc/"+fmt.Sprint(m.daemon().PID)+"/environ"), "GIT_DIR=")
 	equal(t, r.git("config", "core.bare"), "false")
-}
-
-func TestEachPushedRefGetsItsOwnResult(t *testing.T) {
-	m := newMachine(t)
-	r := m.repo("app", config(`checks:
-  test: {run: 'echo >> %[1]s; grep -qx good source', cache: false}
-  release: {run: touch %[2]s, on: [tag]}
-  deploy: {run: touch %[2]s, approval: true}
-`, m.scratch("runs"), m.scratch("effect")).and(files{"source": "good\n"})).hooked()
-	r.git("tag", "-am", "release", "v1")
-	r.git("checkout", "-qb", "broken")
-	r.commit(files{"source": "bad\n"})
-	r.git("tag", "-am", "release", "v2")
-	r.push("main broken").exits(1).says("refs/heads/main: 1 check passed", "FAIL")
-	r.push("v2").exits(1)
-	r.push("main main:other v1").exits(0)
-
-	runs := m.lines("runs")
-	r.git("notes", "add", "-m", "remark")
-	r.push(":other refs/notes/commits").exits(0)
-	r.git("tag", "signing-key", "HEAD:source")
-	r.push("signing-key").exits(0).says("not a commit")
-	equal(t, m.lines("runs"), runs)
-	equal(t, m.read("effect")+r.sh("ls "+m.scratch("effect")).stdout, "")
-}
-
-func TestAPushThatCannotBeJudgedIsRefusedButOneWithoutChecksIsNot(t *testing.T) {
-	r := newMachine(t).repo("app", files{"README": ""}).hooked()
-	r.push("main").exits(0).says("warning", "no check applies")
-	r.commit(config("checks: {test: no-such-tool}"))
-	r.push("main").exits(1).says("no-such-tool was not found")
-	r.commit(config("cheks: {}"))
-	r.push("main").exits(1).says("push refused", ".actiond.yml:1")
 }
 
 const recordingHook = "#!/bin/sh\n. \"$(dirname \"$0\")/helper\"\n{ basename \"$0\"; echo \"$1\"; cat; } > \"$HOME/seen\"\ntest ! -e \"$HOME/veto\"\n"
@@ -196,17 +133,6 @@ func (s shell) jobs(flags ...string) []api.Job {
 	return decode[[]api.Job](s.actiond(append([]string{"list", "--json"}, flags...)...).exits(0))
 }
 
-func TestAHookManagerThatCallsOurHookMakesNoLoop(t *testing.T) {
-	m := newMachine(t)
-	r := m.repo("app", config("checks: {test: {run: 'echo >> %s; false', cache: false}}", m.scratch("runs"))).hooked()
-	r.sh("mv .git/hooks/pre-push .git/hooks/pre-push.legacy").exits(0)
-	r.write(files{".git/hooks/pre-push": "#!/bin/sh\necho >> ../calls\ntest $(wc -l < ../calls) -lt 5 && \"$0.legacy\" \"$@\"\n"})
-	r.actiond("hook", "install").exits(0)
-	r.push("main").exits(1).says("push refused")
-	equal(t, m.lines("calls"), 1)
-	equal(t, m.lines("runs"), 1)
-}
-
 func TestAnEditedHookIsNeitherReplacedNorDeleted(t *testing.T) {
 	m := newMachine(t)
 	for path, setting := range map[string]string{".git/hooks/pre-push": ":", ".git/actiond-hooks/pre-commit": "git config core.hooksPath .husky/_"} {
@@ -217,13 +143,4 @@ func TestAnEditedHookIsNeitherReplacedNorDeleted(t *testing.T) {
 		contains(t, r.read(path), "./my-own-step")
 		r.sh("rm " + path + " && actiond hook install").exits(0)
 	}
-}
-
-func TestAHookThatWouldNotFireIsNotCalledInstalled(t *testing.T) {
-	r := newMachine(t).repo("app", oneCheck("true"))
-	r.sh("git config extensions.worktreeConfig true && git config --worktree core.hooksPath mine").exits(0)
-	before := r.git("config", "--list")
-	r.actiond("hook", "install").exits(2).says("mine/pre-push", "--show-origin")
-	equal(t, r.git("config", "--list"), before)
-	r.sh("test ! -e .git/actiond-hooks").exits(0)
 }

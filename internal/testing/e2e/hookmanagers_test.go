@@ -238,23 +238,6 @@ func TestTheGuardSurvivesAChangeOfManager(t *testing.T) {
 	r.losesOursAndKeepsTheManagers()
 }
 
-func TestAGuardThatCannotBePutBackSaysSo(t *testing.T) {
-	m := newMachine(t)
-	r := m.repo("app", needsGood("bad")).hooked()
-	r.write(files{"sub/file": "", ".git/hooks/pre-push": "#!/bin/sh\necho >>\"$HOME/first\"\n"})
-	r.in("sub").actiond("list").exits(0).says("is back")
-	r.push("main").exits(1).says("push refused")
-	equal(t, m.lines("user/first"), 1)
-
-	r.write(files{".git/hooks/pre-push": "#!/bin/sh\n: second\n"})
-	for range 2 {
-		r.actiond("list").exits(0).says("pushes are not checked", "merge them")
-	}
-	contains(t, r.read(".git/hooks/pre-push"), "second")
-	r.actiond("hook", "uninstall").exits(0)
-	equal(t, r.actiond("list").exits(0).stderr, "")
-}
-
 func TestTheHooksOfTheFirstReleaseWorkAndAreReplaced(t *testing.T) {
 	t.Parallel()
 	released := func(name string) string {

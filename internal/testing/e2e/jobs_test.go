@@ -4,8 +4,6 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
-
-	"actiond/internal/door/api"
 )
 
 func TestAFailureIsShownOnOneScreenAndKept(t *testing.T) {
@@ -26,19 +24,6 @@ func TestAFailureIsShownOnOneScreenAndKept(t *testing.T) {
 	r.actiond("cancel", job.ID).exits(2).says("already ended")
 }
 
-func TestRetryUsesTheSameTreeWhateverHasChangedSince(t *testing.T) {
-	m := newMachine(t)
-	r := m.repo("app", config("checks: {flaky: 'test -e %s && grep -q first source'}", m.scratch("mood")))
-	r.write(files{"source": "first"})
-	first := r.check(fail)
-	r.write(files{"source": "second", m.scratch("mood"): ""})
-	again := m.actiond("retry", "--json", jobOf(t, first, "flaky").ID).verdict(pass)
-	equal(t, again.Tree, first.Tree)
-	retried := jobOf(t, again, "flaky").ID
-	equal(t, decode[api.Job](m.actiond("show", "--json", retried)).RetryOf, jobOf(t, first, "flaky").ID)
-	m.actiond("retry", retried).exits(2).says("--force")
-}
-
 func TestWrongUsageExitsWithTwo(t *testing.T) {
 	r := newMachine(t).repo("app", config("checks: {lint: 'true'}"))
 	for args, message := range map[string]string{
@@ -47,21 +32,6 @@ func TestWrongUsageExitsWithTwo(t *testing.T) {
 	} {
 		r.actiond(strings.Fields(args)...).exits(2).says(message)
 	}
-}
-
-func TestConfigurationMistakesNameTheirLine(t *testing.T) {
-	r := newMachine(t).repo("app", config("checks:\n  a:\n    run: 'true'\n    timout: 5m\n"))
-	r.actiond("check").exits(2).says(`.actiond.yml:4: unknown key "timout"; did you mean "timeout"?`)
-	r.write(files{".actiond.yaml": "\ufeffchecks:\r\n  a:\r\n    run: |\r\n      true\r\n      true\r\n"})
-	r.actiond("check").exits(2).says("both .actiond.yaml and .actiond.yml")
-	r.git("rm", "-q", ".actiond.yml")
-	r.check(pass)
-	r.write(files{".actiond.yaml": strings.Repeat("# padding\n", 30_000)})
-	r.actiond("check").exits(2).says("limit of 256 kB")
-}
-
-func TestATreeWithoutChecksIsUnknown(t *testing.T) {
-	contains(t, newMachine(t).repo("app", files{"README": ""}).check(unknown).Summary, "no check applies", ".actiond.yml")
 }
 
 func TestTheErrorAfterAHugeLineIsFound(t *testing.T) {
@@ -84,21 +54,6 @@ func TestBrokenTextInALogStillGivesValidJSON(t *testing.T) {
 	contains(t, job.Diagnosis.LogExcerpt, "café error")
 	equal(t, utf8.ValidString(r.actiond("log", "--json", job.ID).exits(0).stdout), true)
 	lacks(t, r.actiond("check").exits(1).stdout, "\x1b", "\a")
-}
-
-func TestSecretsAreMaskedBeforeTheyAreStored(t *testing.T) {
-	token := "ghp_" + strings.Repeat("a1B2", 9)
-	r := newMachine(t).repo("app", config(`checks:
-  leaky:
-    pass_env: [DB_PASSWORD, PART_ONE, PART_TWO]
-    run: |
-      printf %%s "$PART_ONE"; printf '%%s\n' "$PART_TWO"
-      echo "error: cannot log in with $DB_PASSWORD"
-      echo '{"name": "ordinary"}'
-      exit 1
-`)).with("DB_PASSWORD=made-up-value-123", "PART_ONE="+token[:12], "PART_TWO="+token[12:])
-	equal(t, r.log(jobOf(t, r.check(fail), "leaky")), "***\nerror: cannot log in with ***\n{\"name\": \"ordinary\"}\n")
-	lacks(t, r.stored(), token, "made-up-value-123")
 }
 
 func TestFollowingALogShowsOutputBeforeTheJobEnds(t *testing.T) {

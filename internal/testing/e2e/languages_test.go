@@ -20,6 +20,12 @@ const systemPython = "/usr/bin/python3"
 // newToolMachine is a machine on which the real toolchains work despite its empty home.
 func newToolMachine(t *testing.T, programs ...string) shell {
 	t.Helper()
+	return newMachine(t).withTools(programs...)
+}
+
+func (s shell) withTools(programs ...string) shell {
+	t := s.t
+	t.Helper()
 	if testing.Short() {
 		t.Skip("spends its time in real toolchains")
 	}
@@ -30,12 +36,11 @@ func newToolMachine(t *testing.T, programs ...string) shell {
 	for _, program := range programs {
 		testkit.Need(t, append(libraries[program], program)...)
 	}
-	m := newMachine(t)
-	must(t, os.Symlink(systemPython, m.scratch("bin/python3")))
+	must(t, os.Symlink(systemPython, s.scratch("bin/python3")))
 	realHome, _ := os.UserHomeDir()
-	return m.with(
+	return s.with(
 		"RUSTUP_HOME="+cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(realHome, ".rustup")), "CARGO_NET_OFFLINE=true",
-		"GRADLE_USER_HOME="+m.scratch("gradle"), "JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+		"GRADLE_USER_HOME="+s.scratch("gradle"), "JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
 		"npm_config_offline=true", "PIP_NO_INDEX=1", "UV_OFFLINE=1", "UV_PYTHON="+systemPython,
 	)
 }

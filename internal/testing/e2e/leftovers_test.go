@@ -62,34 +62,6 @@ func TestLeftoversOfARunThatWasKilledDoNotCount(t *testing.T) {
 	r.check(fail)
 }
 
-func TestALinkWhereAKeptFolderBelongsIsNotSource(t *testing.T) {
-	m := newMachine(t)
-	m.write(files{"shared/precious": "mine"})
-	r := m.repo("app", config(`setup: for dir in node_modules web/.venv third/cache; do rm -rf $dir/*; mkdir -p $dir; touch $dir/installed; done
-keep: [third/cache]
-checks: {a: test -e node_modules/installed -a -e web/.venv/installed -a -e third/cache/installed}
-`).and(files{"web/source": ""}))
-	r.sh(`ln -s "$HOME/../shared" node_modules && ln -s ../../shared web/.venv && ln -s "$HOME/../shared" third`).exits(0)
-	equal(t, r.check(pass).Dirty, false)
-	r.check(pass, "--force", "--rev", r.commit(nil))
-	equal(t, m.sh("ls shared").stdout, "precious\n")
-}
-
-func TestASetupReadsThroughALinkButNeverWritesThroughIt(t *testing.T) {
-	m := newMachine(t)
-	m.write(files{"shared/precious": "mine", "settings": "mine"})
-	r := m.repo("app", config(`setup: grep mine vendor/precious rc && rm -r vendor/* && echo theirs > rc && echo made > dangling
-checks: {a: grep mine vendor/precious}
-`))
-	r.sh(`ln -s "$HOME/../shared" vendor && ln -s "$HOME/../settings" rc && ln -s "$HOME/../new" dangling`).exits(0)
-	r.check(pass)
-	equal(t, m.read("shared/precious")+m.read("settings")+m.read("new"), "minemine")
-
-	r.write(config("checks: {a: {run: rm precious, dir: vendor}}"))
-	contains(t, r.check(unknown).Summary, "link that leaves the tree")
-	equal(t, m.read("shared/precious"), "mine")
-}
-
 func TestAWorkspaceThatIsDeletedDuringTheRunGivesNoVerdict(t *testing.T) {
 	m := newMachine(t)
 	gate := m.gate("g")

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -36,7 +37,23 @@ type shell struct {
 	env  []string
 }
 
+const (
+	pass    = verdict.Pass
+	fail    = verdict.Fail
+	unknown = verdict.Unknown
+)
+
 type files map[string]string
+
+// config is a repository whose only file is .actiond.yml.
+func config(format string, args ...any) files {
+	return files{".actiond.yml": fmt.Sprintf(format, args...)}
+}
+
+func (f files) and(more files) files {
+	maps.Copy(f, more)
+	return f
+}
 
 // newMachine makes the test parallel and gives it an empty home.
 func newMachine(t *testing.T) shell {
@@ -46,6 +63,17 @@ func newMachine(t *testing.T) shell {
 	must(t, err)
 	root, err = filepath.EvalSymlinks(root)
 	must(t, err)
+	s := furnish(t, root)
+	t.Cleanup(func() {
+		s.shutDown()
+		_ = disk.RemoveAll(root)
+	})
+	return s
+}
+
+// furnish makes a machine of a folder.
+func furnish(t *testing.T, root string) shell {
+	t.Helper()
 	s := shell{t: t, root: root, dir: root, env: append([]string{
 		"HOME=" + root + "/user", "ACTIOND_HOME=" + root + "/state", "ACTIOND_PORT=0", "TMPDIR=" + root + "/tmp",
 		"PATH=" + root + "/bin:" + filepath.Dir(program) + ":" + os.Getenv("PATH"),
@@ -60,18 +88,22 @@ func newMachine(t *testing.T) shell {
 [protocol "file"]
 	allow = always
 `})
-	t.Cleanup(func() {
-		s.stopDaemon()
-		log, _ := os.ReadFile(s.home().DaemonLog())
-		if bytes.Contains(log, []byte("DATA RACE")) || bytes.Count(log, []byte("panic")) > bytes.Count(log, []byte("panicked at")) { // the latter quotes a Rust test
-			t.Error("the daemon raced or panicked")
-		}
-		if t.Failed() {
-			t.Logf("daemon log:\n%s", log[max(0, len(log)-6000):])
-		}
-		_ = disk.RemoveAll(root)
-	})
 	return s
+}
+
+// shutDown stops the machine's daemons, and looks for trouble in their logs.
+func (s shell) shutDown() {
+	for _, dir := range []home.Dir{s.home(), home.Dir(s.scratch("user/.localgithub/actions"))} {
+		_, _ = client.Existing(dir).Stop(context.Background(), true)
+		log := s.read(dir.DaemonLog())
+		quoted := strings.Count(log, "panicked at") // by a Rust test
+		if strings.Contains(log, "DATA RACE") || strings.Count(log, "panic") > quoted {
+			s.t.Error("the daemon raced or panicked")
+		}
+		if s.t.Failed() && log != "" {
+			s.t.Logf("daemon log:\n%s", log[max(0, len(log)-6000):])
+		}
+	}
 }
 
 func (s shell) home() home.Dir { return home.Dir(s.root + "/state") }
@@ -229,10 +261,12 @@ func (r result) says(texts ...string) result {
 	return r
 }
 
+var exitCodes = map[verdict.Verification]int{pass: 0, fail: 1, unknown: 3}
+
 // verdict requires the JSON and the exit code of the given verdict.
 func (r result) verdict(want verdict.Verification) verdict.Run {
 	r.t.Helper()
-	r.exits(map[verdict.Verification]int{verdict.Pass: 0, verdict.Fail: 1, verdict.Unknown: 3}[want])
+	r.exits(exitCodes[want])
 	run := decode[verdict.Run](r)
 	if run.Verification != want || run.Success != (want == verdict.Pass) {
 		r.t.Fatalf("want %s, but %v", want, r)

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-
-	"actiond/internal/testing/testkit"
 )
 
 func TestAChangeToWhatIsNamedOutsideTheTreeRunsTheCheckAgain(t *testing.T) {
@@ -34,50 +32,6 @@ func TestAChangeToWhatIsNamedOutsideTheTreeRunsTheCheckAgain(t *testing.T) {
 		m.write(files{"user/" + name + "/x": "exit 1"})
 		r.check(fail)
 	}
-}
-
-func TestAPathThatIsOnlyWrittenOrOnlyLooksAbsoluteCostsNoRun(t *testing.T) {
-	m := newMachine(t)
-	m.write(files{"user/store/x": "", "elsewhere/x": ""})
-	r := m.repo("app", config(`setup: true --cache-dir ~/store
-checks:
-  tee: echo a | tee ~/log
-  variable: {run: 'true', env: {TOOL_CACHE_DIR: ~/store}}
-  substituted: true $(echo .)%[1]s "$(echo .)"%[1]s $(pwd)%[1]s "$PWD"%[1]s
-`, m.scratch("elsewhere")))
-	r.check(pass)
-	m.write(files{"user/store/x": "changed", "elsewhere/x": "changed"})
-	lacks(t, outcomes(r.check(pass)), "passed")
-}
-
-func TestAFailureIsNotExcusedByAnotherTargetOfTheMakefile(t *testing.T) {
-	testkit.Need(t, "make")
-	m := newMachine(t)
-	m.write(files{"site/index": ""})
-	makefile := files{"Makefile": "broken:\n\tfalse\npages: ../site/index\n\tsh deploy.sh\n", "deploy.sh": "cp x ../site"}
-	m.repo("broken", config("checks: {a: make broken}").and(makefile)).check(fail)
-	contains(t, m.repo("pages", config("checks: {a: make pages}").and(makefile)).check(unknown).Summary, "needs ../site")
-}
-
-func TestSourcesOnTheCallersSearchPathAreInTheKey(t *testing.T) {
-	m := newMachine(t)
-	m.write(files{"lib/shared.py": "N = 1"})
-	r := m.repo("app", config("detect: false\nchecks: {a: 'true'}").and(files{"app.py": ""})).with("PYTHONPATH=" + m.scratch("lib"))
-	r.check(pass)
-	m.write(files{"lib/__pycache__/shared.pyc": ""})
-	equal(t, outcomes(r.check(pass)), "a:cached")
-	m.write(files{"lib/shared.py": "N = 2"})
-	equal(t, outcomes(r.check(pass)), "a:passed")
-}
-
-func TestAFolderTooLargeToLookAtIsNeverReused(t *testing.T) {
-	m := newMachine(t)
-	m.sh("mkdir user/data && cd user/data && seq 10001 | xargs touch").exits(0)
-	r := m.repo("app", config("checks: {a: test -d ~/data, b: 'true'}"))
-	r.check(pass)
-	again := r.check(pass)
-	equal(t, outcomes(again), "a:passed b:cached")
-	contains(t, fmt.Sprint(again.Notes), "user/data lies outside the tree")
 }
 
 func TestFilesThatACommandNamesAreAmongItsInputs(t *testing.T) {

@@ -3,14 +3,12 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/api"
-	"actiond/internal/testing/testkit"
 )
 
 const userPlugins = "user/.localgithub/plugins/"
@@ -50,33 +48,6 @@ func TestAnUnknownLanguageIsUnknownAlthoughEchoPassed(t *testing.T) {
 	contains(t, repo.show(jobOf(t, run, "echo")).Result.Summary, "manual", "refs/heads/main")
 }
 
-func TestAPluginWrittenForActionDRunsUnchanged(t *testing.T) {
-	testkit.Need(t, "python3")
-	m := newMachine(t)
-	m.write(files{userPlugins + "team/my-plugin/manifest.json": `{
-  "apiVersion": "actiond.dev/v1", "name": "my-plugin", "version": "1.0.0", "description": "Mine",
-  "command": "python3", "args": ["run.py"], "triggers": ["git.push"], "languages": ["Python"], "timeout": "5m", "artifacts": ["report.json"]
-}`, userPlugins + "team/my-plugin/run.py": `import json, os, sys
-given = json.load(sys.stdin)
-assert sys.argv[1:] == ["--repo", given["repo_path"], "--out", given["artifact_dir"]] and os.path.exists("manifest.json")
-print(f"Looking at {given['event']['type']}", file=sys.stderr)
-given["seen"] = open(given["repo_path"] + "/app.txt").read()
-json.dump(given, open(os.environ["ARTIFACT_DIR"] + "/report.json", "w"))
-print(json.dumps({"status": "success", "artifacts": ["report.json"]}))
-`})
-	repo := m.repo("app", files{"requirements.txt": "", "app.txt": "committed"})
-	repo.write(files{"app.txt": "edited"})
-	repo.check(pass, "my-plugin")
-	run := repo.check(pass, "my-plugin")
-	equal(t, outcomes(run), "my-plugin:passed")
-	job := repo.show(run.Jobs[0])
-	equal(t, fmt.Sprint(job.PluginVersion, job.Result.Status, job.Artifacts, job.Result.Hints), "1.0.0success[report.json] []")
-	contains(t, repo.log(run.Jobs[0]), "Looking at git.push")
-	contains(t, m.read(job.ArtifactDir+"/report.json"), `"seen": "edited"`, `"repo": "app.git"`, `"changed_files": ["app.txt"]`, `"new": "`+run.Commit)
-
-	m.repo("other", files{"main.cob": ""}).actiond("check", "my-plugin").exits(2)
-}
-
 func TestWhatAPluginSaysAndHowItExitsBothCount(t *testing.T) {
 	m := newMachine(t)
 	m.write(files{"outside/private": "not the plugin's"})
@@ -108,92 +79,6 @@ func TestWhatAPluginSaysAndHowItExitsBothCount(t *testing.T) {
 	equal(t, m.read("outside/private"), "not the plugin's")
 	lacks(t, m.stored(), "not the plugin's")
 	repo.check(unknown, "e-skipping")
-}
-
-func TestAPluginInheritsEverythingAndNoSecretIsStored(t *testing.T) {
-	m := newMachine(t)
-	m.install("leaky", `echo $DEPLOY_TOKEN >&2; echo $DEPLOY_TOKEN >$ARTIFACT_DIR/note
-		echo "{\"status\": \"failed\", \"summary\": \"$ODD_SETTING $OWN ${#DEPLOY_TOKEN} $DEPLOY_TOKEN\", \"signals\": {\"token\": \"$DEPLOY_TOKEN\"}}"`, `"env": {"OWN": "manifest"}`)
-	run := m.repo("app", files{"a": ""}).with("ODD_SETTING=caller", "DEPLOY_TOKEN=made-up-value-1234").check(fail)
-	equal(t, run.Jobs[0].Reason, "caller manifest 18 ***")
-	lacks(t, m.stored(), "made-up-value-1234")
-}
-
-func TestPluginsAreFoundAsTheyChangeAndABrokenOneHarmsNoOther(t *testing.T) {
-	m := newMachine(t)
-	repo := m.repo("app", shellPlugin("plugins/", "cloned", "true"))
-	equal(t, outcomes(repo.check(unknown)), "")
-	m.install("good", "true")
-	m.install("broken", "true", `"timeout": 300`)
-	m.install("other-repo", "false", `"repoFilter": "web*.git"`)
-	m.install("other-ref", "false", `"refFilter": "refs/heads/release/*"`)
-	m.configure(`{"plugins": {"own": {"command": "sh", "args": ["-c", "true"]}, "typo": {"enabled": "no"}}}`)
-	run := repo.check(pass)
-	equal(t, outcomes(run), "good:passed own:passed")
-	contains(t, strings.Join(run.Notes, "\n"), `broken/manifest.json:1: "timeout" should be text in quotes`, `config.json: plugin "typo": "enabled" should be true or false`)
-
-	m.install("broken", "true")
-	must(t, os.RemoveAll(m.scratch(userPlugins+"good")))
-	repo.actiond("start", "-d").exits(0)
-	equal(t, outcomes(repo.check(pass)), "cloned:passed broken:passed own:passed")
-
-	m.configure(`{"plugins": {,}}`)
-	repo.actiond("check").exits(2).says("config.json:1")
-	repo.actiond("plugins", "list").exits(0).says("cloned", "config.json:1")
-	repo.actiond("plugins", "disable", "cloned").exits(2).says("config.json:1")
-	equal(t, m.read(m.home().Path("config.json")), `{"plugins": {,}}`)
-}
-
-func TestActionDsBundleYieldsToBuiltInsAndProvesNothing(t *testing.T) {
-	m := newMachine(t)
-	for _, name := range []string{"make-test", "policy_gate", "env-check", "deploy"} {
-		m.install(name, "true")
-	}
-	m.install("notify", "true", `"capability": "report"`)
-	repo := m.repo("app", files{"a": ""})
-	equal(t, outcomes(repo.check(unknown)), "notify:passed")
-	repo.actiond("plugins", "enable", "env-check").exits(0)
-	equal(t, outcomes(repo.check(unknown)), "env-check:passed notify:passed")
-	repo.write(config("checks: {deploy: 'false'}"))
-	equal(t, jobOf(t, repo.check(fail), "deploy").Outcome, verdict.Failed)
-}
-
-func TestSwitchesArePerProjectAndKeepTheRestOfTheConfiguration(t *testing.T) {
-	m := newMachine(t)
-	m.install("shared", "true")
-	m.configure(`{"mine": {"big": 12345678901234567890, "text": "a<b"}, "plugins": {"shared": {"note": "keep"}, "go-lint": {"enabled": false}}}`)
-	one, two := m.repo("one", config("checks: {unit: 'true'}")), m.repo("two", config("checks: {unit: 'true'}"))
-	one.git("worktree", "add", "-q", m.scratch("linked"))
-	m.in("linked").actiond("plugins", "disable", "shared").exits(0)
-	equal(t, outcomes(one.check(pass))+", "+outcomes(two.check(pass, "--force")), "unit:passed, shared:passed unit:passed")
-	one.actiond("check", "shared").exits(2).says("disabled")
-
-	m.actiond("plugins", "disable", "shared").exits(2).says("--global")
-	m.actiond("plugins", "disable", "shared", "--global").exits(0)
-	one.actiond("plugins", "enable", "shared").exits(0)
-	one.actiond("plugins", "disable", "unit").exits(0)
-	equal(t, outcomes(one.check(pass))+", "+outcomes(two.check(pass, "--force")), "shared:passed, unit:passed")
-	one.actiond("plugins", "enable", "shard").exits(2).says(`did you mean "shared"`)
-	equal(t, one.git("status", "--porcelain", "--ignored"), "")
-
-	advice := decode[api.Recommendations](one.actiond("plugins", "recommend", "--json").exits(0))
-	equal(t, fmt.Sprint(advice.Summary.Suggestions.Enable), "[unit]")
-	one.actiond("plugins", "disable", "go-race").exits(0)
-	one.actiond("plugins", "restore-go").exits(0)
-	plugins := decode[[]api.Plugin](one.actiond("plugins", "list", "--json").exits(0))
-	equal(t, listed(t, plugins, "go-lint").Enabled && listed(t, plugins, "go-race").Enabled && !listed(t, plugins, "unit").Enabled, true)
-	contains(t, m.read(m.home().Path("config.json")), `"big": 12345678901234567890`, `"a<b"`, `"note": "keep"`)
-}
-
-func TestANewPluginRunsButProvesNothingYet(t *testing.T) {
-	m := newMachine(t)
-	repo := m.repo("app", files{"a": ""})
-	repo.actiond("plugins", "new", "mine").exits(0)
-	equal(t, outcomes(repo.check(unknown)), "mine:skipped")
-	equal(t, outcomes(m.repo("other", files{"a": ""}).check(unknown)), "")
-	for _, name := range []string{"mine", "../up", "go-lint"} {
-		repo.actiond("plugins", "new", name).exits(2)
-	}
 }
 
 func TestAProfileIsStoredOrChosenForOneRun(t *testing.T) {

@@ -50,50 +50,6 @@ func TestNoProcessSurvivesExitTimeoutOrCancel(t *testing.T) {
 	m.requireGone("timeout")
 }
 
-func TestACheckThatExitsZeroOnTimeoutHasStillFailed(t *testing.T) {
-	r := newMachine(t).repo("app", config("checks: {polite: {run: 'trap \"exit 0\" TERM; sleep 600 & wait', timeout: 200ms}}"))
-	r.check(fail)
-}
-
-func TestAScriptStopsAtItsFirstFailingLine(t *testing.T) {
-	newMachine(t).repo("app", config("checks:\n  script:\n    run: |\n      false\n      true\n")).check(fail)
-}
-
-func TestACheckThatKillsItsSupervisorIsAnError(t *testing.T) {
-	r := newMachine(t).repo("app", config("checks: {rogue: kill -9 $PPID}"))
-	equal(t, outcomes(r.check(unknown)), "rogue:error")
-	r.write(config("checks: {fine: 'true'}"))
-	r.check(pass)
-}
-
-func TestChecksUseTheCallersToolsAndNameThePathSearched(t *testing.T) {
-	m := newMachine(t)
-	m.with("PATH=/nowhere").actiond("list").exits(0) // starts the daemon
-	r := m.repo("app", config("checks: {test: managed-tool}"))
-	run := r.check(unknown)
-	equal(t, outcomes(run), "test:error")
-	contains(t, jobOf(t, run, "test").Reason, "managed-tool was not found", "PATH="+m.scratch("bin"))
-	m.write(files{"nvm/managed-tool": "#!/bin/sh\n"})
-	r.with("PATH=" + m.scratch("nvm") + ":/usr/bin:/bin").check(pass)
-}
-
-func TestAPathIntoTheCheckoutLeadsToTheTreeUnderTest(t *testing.T) {
-	r := newMachine(t).repo("app", config("checks: {test: own-tool}").and(files{"bin/own-tool": "#!/bin/sh\nfalse\n"}))
-	r.write(files{"bin/own-tool": "#!/bin/sh\ntrue\n"})
-	r = r.with("PATH=" + r.path("bin") + ":/usr/bin:/bin")
-	r.check(pass)
-	r.check(fail, "--rev", "HEAD")
-}
-
-func TestAChecksEnvironmentIsTheDocumentedOne(t *testing.T) {
-	r := newMachine(t).repo("app", config(`setup: test "$SSH_AUTH_SOCK" = /agent
-checks:
-  env: {run: 'env; cat; test ! -t 1', env: {OWN: 1.10}, pass_env: [APP_*]}`))
-	log := r.log(jobOf(t, r.with("APP_MODE=x", "PRIVATE=x", "SSH_AUTH_SOCK=/agent", "LC_TIME=C").check(pass), "env"))
-	contains(t, log, "\nOWN=1.10\n", "APP_MODE=x\n", "CI=true\n", "LC_TIME=C\n", "HOME="+r.scratch("user"))
-	lacks(t, log, "PRIVATE=", "SSH_AUTH_SOCK", "GORACE")
-}
-
 func TestEqualRequestsShareOneJobAndSurviveOneCallersEnd(t *testing.T) {
 	m := newMachine(t)
 	gate := m.gate("slow")
@@ -138,14 +94,6 @@ func TestIndependentChecksRunAtOnce(t *testing.T) {
 	gate.open()
 	gate.open()
 	check.wait().verdict(pass)
-}
-
-func TestACheckMayCallActiondEvenWithOneSlot(t *testing.T) {
-	m := newMachine(t)
-	m.write(files{"state/config.json": `{"slots": 1}`})
-	r := m.repo("app", config("checks:\n  inner: 'true'\n  here: actiond check inner --force\n  there: cd %s && actiond check inner --force\n  forever: actiond check forever", m.scratch("app")))
-	r.check(pass, "here", "there")
-	contains(t, r.log(jobOf(t, r.check(fail, "forever"), "forever")), "FAIL")
 }
 
 // follower is a check on a terminal, where its live line tells that it has joined the run.

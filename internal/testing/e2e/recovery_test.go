@@ -11,7 +11,6 @@ import (
 
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/api"
-	"actiond/internal/door/client"
 	"actiond/internal/store"
 	"actiond/internal/testing/testkit"
 )
@@ -157,17 +156,6 @@ func TestManyFirstCommandsStartOneDaemon(t *testing.T) {
 		check.wait().verdict(pass)
 	}
 	equal(t, m.lines("runs"), 1)
-}
-
-func TestWithoutTheDaemonTheCacheAndHistoryAreShared(t *testing.T) {
-	m := newMachine(t)
-	r := m.repo("app", needsGood("good"))
-	r.check(pass, "--no-daemon")
-	_, err := client.Existing(m.home()).Status(t.Context())
-	equal(t, err, client.ErrNotRunning)
-	equal(t, outcomes(r.check(pass)), "test:cached")
-	equal(t, outcomes(r.check(pass, "--no-daemon", "--force")), "test:passed")
-	equal(t, len(m.jobs("--no-daemon", "--check", "test")), 3)
 }
 
 func TestARunWhoseCommandWasKilledWithoutTheDaemonEnds(t *testing.T) {

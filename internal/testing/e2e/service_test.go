@@ -12,11 +12,9 @@ import (
 	"syscall"
 	"testing"
 
-	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/api"
 	"actiond/internal/door/client"
-	"actiond/internal/logs/daemonlog"
 )
 
 // web is a client of the service's TCP listener.
@@ -201,25 +199,6 @@ func TestStalePIDFileIsHealedAndItsProcessLeftAlone(t *testing.T) {
 	equal(t, m.read(m.home().PIDFile()), strconv.Itoa(m.daemon().PID))
 	hold.open()
 	bystander.wait().exits(0)
-}
-
-func TestDaemonLogHasLayersAndFilters(t *testing.T) {
-	m := newMachine(t)
-	m.actiond("log").exits(0)
-	run := m.repo("app", files{".actiond.yml": "detect: false\nchecks:\n  good: {run: 'true'}\n  bad: {run: 'echo error: it broke; exit 1'}\n"}).check(verdict.Fail)
-	m.actiond("stop").exits(0)
-	entries := func(flags ...string) []daemonlog.Entry {
-		return decode[[]daemonlog.Entry](m.actiond(append([]string{"log", "--json"}, flags...)...).exits(0))
-	}
-	equal(t, entries("--layer", "user")[0].Message, run.Summary)
-	equal(t, len(entries("--layer", "plugin")), 2)
-	equal(t, len(entries("--plugin", "good")), 2)
-	equal(t, len(entries("-n", "1")), 1)
-	result := entries("--layer", "ai", "--job", phrase.ShortID(jobOf(t, run, "bad").ID))
-	equal(t, len(result), 1)
-	contains(t, fmt.Sprint(result[0].Fields["data"]), "status:failed", "it broke")
-	m.actiond("log").exits(0).says("[dispatch] run queued")
-	m.actiond("log", "--layer", "all").exits(2).says("choose from")
 }
 
 func TestStartReadsTheSlotsAnew(t *testing.T) {

@@ -3,8 +3,6 @@ package e2e
 import (
 	"strings"
 	"testing"
-
-	"actiond/internal/core/phrase"
 )
 
 func TestMistakenCommandLinesExitWithTwoAndSayWhatFits(t *testing.T) {
@@ -26,17 +24,4 @@ func TestMistakenCommandLinesExitWithTwoAndSayWhatFits(t *testing.T) {
 	}
 	m.actiond("--version").exits(0).says("actiond version ")
 	m.actiond("help", "hook", "install").exits(0).says("--background")
-}
-
-func TestTheShellIsOfferedChecksJobsAndTheValuesOfFlags(t *testing.T) {
-	repo := newMachine(t).repo("app", oneCheck("false"))
-	job := jobOf(t, repo.check(fail), "unit")
-	offers := func(words ...string) string {
-		return repo.actiond(append([]string{"__complete"}, words...)...).exits(0).stdout
-	}
-	contains(t, offers("check", ""), "unit\n")
-	contains(t, offers("check", "--profile", ""), "fast\nfull\n")
-	contains(t, offers("log", ""), phrase.ShortID(job.ID)+"\t✗ failed unit")
-	equal(t, offers("status", ""), ":4\n") // not even files
-	equal(t, offers("diagnose", ""), ":0\n")
 }

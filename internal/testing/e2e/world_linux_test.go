@@ -98,7 +98,7 @@ func TestABackgroundCheckFromASandboxIsCarriedThrough(t *testing.T) {
 }
 
 func TestAReadOnlyHomeStillWorksWithItsSettings(t *testing.T) {
-	m := newMachine(t).withDefaultHome().with("ACTIOND_DATABASE_URL=")
+	m := newMachine(t).with("ACTIOND_HOME=", "ACTIOND_DATABASE_URL=")
 	m.write(files{"user/.localgithub/actions/config.json": `{"profile": "full"}`})
 	r := m.repo("app", config("checks: {a: {run: 'false', profiles: [full]}}"))
 	readOnly := "--die-with-parent --unshare-pid --proc /proc --ro-bind " + m.scratch("user") + " " + m.scratch("user")
@@ -162,7 +162,7 @@ func TestEachLandlockRuleSetBindsItsOwnCallersChecks(t *testing.T) {
 }
 
 func TestAHomeThatLandlockProtectsStillWorks(t *testing.T) {
-	m := newMachine(t).withDefaultHome().with("ACTIOND_DATABASE_URL=")
+	m := newMachine(t).with("ACTIOND_HOME=", "ACTIOND_DATABASE_URL=")
 	r := m.repo("app", config("checks: {a: 'true'}"))
 	check := []string{"check", "--json", "--force", "--no-daemon"}
 	r.underLandlock(nil, check...).verdict(pass)
