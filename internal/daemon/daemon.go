@@ -23,6 +23,7 @@ import (
 	"actiond/internal/logs/daemonlog"
 	"actiond/internal/run/catalog"
 	"actiond/internal/run/engine"
+	"actiond/internal/run/inbox"
 	"actiond/internal/store"
 	"actiond/internal/store/queue"
 	"actiond/internal/sys/build"
@@ -137,10 +138,10 @@ func (d *daemon) run(ctx context.Context) (err error) {
 	d.engine = engine.New(d.Home, d.store, d.log)
 	defer d.engine.Close()
 	d.metrics = watchEngine(d.engine)
-	d.engine.Observe(d.narrate)
-	d.healer = heal.New(d.Home, d.store, d.engine.Record, d.log)
+	d.engine.Feed.Observe(d.narrate)
+	d.healer = heal.New(d.Home, d.store, d.engine.Explainer.Record, d.log)
 	d.watches = watch.New(ctx, d.store, d.engine)
-	d.services = servicesOf(d.Home, d.store, d.engine)
+	d.services = servicesOf(d.Home, d.store, d.engine, d.log)
 	d.services.Healer, d.services.Watches = d.healer, d.watches
 	d.api = server.New(d.services, d)
 
@@ -201,8 +202,9 @@ func (d *daemon) serve(ctx context.Context) (err error) {
 	return err
 }
 
-func servicesOf(dir home.Dir, db *store.Store, e *engine.Engine) server.Services {
+func servicesOf(dir home.Dir, db *store.Store, e *engine.Engine, log *slog.Logger) server.Services {
 	return server.Services{
-		Engine: e, History: history.NewReader(dir, db, e), Sweeper: history.NewSweeper(dir, db, e), Catalog: catalog.New(dir, e),
+		Engine: e, Inbox: inbox.New(e, db, log),
+		History: history.NewReader(dir, db, e), Sweeper: history.NewSweeper(dir, db, e), Catalog: catalog.New(e.Host),
 	}
 }

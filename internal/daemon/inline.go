@@ -43,8 +43,8 @@ func OpenInline(ctx context.Context, dir home.Dir) (*Inline, error) {
 		db.Close()
 		return nil, err
 	}
-	services := servicesOf(dir, db, inline.engine)
-	services.Healer = heal.New(dir, db, inline.engine.Record, slog.New(slog.DiscardHandler))
+	services := servicesOf(dir, db, inline.engine, slog.New(slog.DiscardHandler))
+	services.Healer = heal.New(dir, db, inline.engine.Explainer.Record, slog.New(slog.DiscardHandler))
 	inline.web = &http.Server{Handler: server.New(services, noDaemon{}), ReadHeaderTimeout: headerTimeout}
 	inline.pipes = &pipeListener{conns: make(chan net.Conn), closed: make(chan struct{})}
 	inline.serving.Go(func() { _ = inline.web.Serve(inline.pipes) }) // it ends when we close it

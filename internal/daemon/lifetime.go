@@ -151,8 +151,8 @@ func (d *daemon) execSuccessor() error {
 // Status implements server.Daemon.
 func (d *daemon) Status() api.DaemonStatus {
 	status := api.DaemonStatus{
-		PID: os.Getpid(), Version: build.Current().Version, StartedAt: d.startedAt.UTC(), LiveRuns: d.engine.LiveRuns(), ConfigPath: d.engine.ConfigPath(),
-		Postgres: d.store.IsPostgres(), Workers: d.engine.Fleet().Workers(),
+		PID: os.Getpid(), Version: build.Current().Version, StartedAt: d.startedAt.UTC(), LiveRuns: d.engine.LiveRuns(), ConfigPath: d.engine.Host.ConfigPath(),
+		Postgres: d.store.IsPostgres(), Workers: d.engine.Fleet.Workers(),
 	}
 	if s := d.currentService(); s != nil {
 		status.Service, status.URL, status.WebDir, status.LGHConnected = true, s.url, s.WebDir, s.bridge.Connected()

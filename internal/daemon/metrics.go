@@ -31,7 +31,7 @@ type metrics struct {
 // watchEngine counts the engine's runs as they end.
 func watchEngine(e *engine.Engine) *metrics {
 	s := &metrics{runs: map[verdict.Verification]int{}, jobs: map[verdict.Outcome]int{}}
-	e.Observe(func(notice engine.Notice) {
+	e.Feed.Observe(func(notice engine.Notice) {
 		if !notice.Run.Running {
 			s.count(notice.Run)
 		}

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"actiond/internal/run/retention"
-	"actiond/internal/sys/config"
 	"actiond/internal/sys/disk"
 )
 
@@ -44,7 +43,7 @@ func (d *daemon) retain(ctx context.Context) {
 
 // applyRetention returns what it deleted, as attributes for the log.
 func (d *daemon) applyRetention(ctx context.Context) (counts []any, err error) {
-	settings, err := config.Load(d.engine.ConfigPath())
+	settings, err := d.engine.Host.Settings()
 	if err != nil {
 		return nil, err // the defaults may keep less than the broken file asks for
 	}

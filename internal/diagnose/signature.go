@@ -17,7 +17,7 @@ const maxText = 300
 
 func (a *analysis) signature(f *failure) finding.Signature {
 	s := finding.Signature{
-		ID: f.id, Text: f.text(), Category: f.kind.Category, Type: f.kind.Type,
+		ID: f.id, Text: f.text(), Category: f.kind.Category, Type: f.kind.Type, LacksSecret: f.kind.Secret,
 		Evidence: f.evidence, Lines: a.ranges(f.passage),
 		Test: f.fields["test"], Hints: a.hints(f), Rerun: f.rerun, Confidence: f.confidence(),
 	}

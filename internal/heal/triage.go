@@ -78,7 +78,7 @@ func beyondCode(cause finding.Signature) string {
 		return "the workflow could not start"
 	case cause.Type == "job_not_started":
 		return "no runner took the job"
-	case cause.Category == finding.Permission && !slices.Contains(cause.Hints, rules.Permission.Hint): // that one is a file's mode
+	case cause.LacksSecret:
 		return "a secret or a permission is missing"
 	}
 	return ""

@@ -24,7 +24,7 @@ func (r *Reader) Analyze(ctx context.Context, id string) (api.JobAnalysis, error
 	if err != nil || job.Status != verdict.StatusFailed {
 		return result, err
 	}
-	diagnosis, err := r.engine.Diagnose(ctx, job.ID, 0, 0)
+	diagnosis, err := r.engine.Explainer.Diagnose(ctx, job.ID, 0, 0)
 	if err != nil {
 		return result, err
 	}

@@ -21,7 +21,7 @@ type loadedRun struct {
 }
 
 func (l loadedRun) standing() verdict.Run {
-	return engine.ViewRun(l.Run, blockedByRetried(slices.Clone(l.jobs)))
+	return engine.ViewRun(l.Run, l.jobs)
 }
 
 // EventJobs returns an event's jobs, the oldest first. Its callers read only statuses, and take
@@ -52,7 +52,7 @@ func (r *Reader) EventJobs(ctx context.Context, eventID string) ([]api.Job, erro
 
 // holdForEvent waits a moment for an event's runs to appear and end, which saves a client that polls its next round.
 func (r *Reader) holdForEvent(ctx context.Context, eventID string) error {
-	changes, unsubscribe := r.engine.Subscribe("")
+	changes, unsubscribe := r.engine.Feed.Subscribe("")
 	defer unsubscribe()
 	for hold := time.After(eventHold); ; {
 		runs, err := r.store.Runs(ctx, store.RunFilter{EventID: eventID})
@@ -78,19 +78,19 @@ func jobsMislead(run loadedRun, standing verdict.Run) bool {
 		return !slices.ContainsFunc(run.jobs, store.Job.Unfinished)
 	}
 	return !standing.Success && !slices.ContainsFunc(run.jobs, func(job store.Job) bool {
-		return job.Status != verdict.StatusDone
+		return job.Status() != verdict.StatusDone
 	})
 }
 
 // viewVerdict shows a verdict that is no pass, or none yet, as a job with the run's id.
 func (r *Reader) viewVerdict(run store.Run, standing verdict.Run) api.Job {
-	job := store.Job{ID: run.ID, Name: standing.VerdictName(), Status: verdict.StatusRunning, CreatedAt: run.CreatedAt}
+	job := store.Job{ID: run.ID, Name: standing.VerdictName(), State: store.Running, CreatedAt: run.CreatedAt}
 	job.Reason = standing.Summary
 	if run.Ended() {
-		job.Status, job.EndedAt = verdict.StatusFailed, run.EndedAt
+		job.End(verdict.Errorf("%s", standing.Summary), run.EndedAt)
 	}
 	view := r.viewJob(store.Entry{Run: run, Job: job})
-	view.RawLogPath, view.Result = "", nil
+	view.RawLogPath, view.Result, view.Outcome = "", nil, ""
 	return view
 }
 
@@ -140,18 +140,4 @@ func mergeRetries(runs []loadedRun) (refs []loadedRun) {
 		}), run.jobs...)
 	}
 	return refs
-}
-
-// blockedByRetried marks the jobs that were skipped behind a failure which a
-// retry has since mended. They never ran, so they must not let the verdict pass.
-func blockedByRetried(jobs []store.Job) []store.Job {
-	for i, job := range jobs {
-		mended := func(need store.Job) bool {
-			return need.Outcome == verdict.Passed && job.Reason == verdict.Blocked(need.Name, need.Result).Reason
-		}
-		if job.Outcome == verdict.Skipped && slices.ContainsFunc(jobs, mended) {
-			jobs[i].End(verdict.Errorf("it has not run; retry the whole run"), job.EndedAt)
-		}
-	}
-	return jobs
 }

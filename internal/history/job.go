@@ -18,7 +18,7 @@ func (r *Reader) viewJob(entry store.Entry) api.Job {
 	view := api.Job{
 		Worker: job.Worker,
 		ID:     job.ID, RunID: run.ID, EventID: run.EventID, Repo: run.RepoName, Action: job.Name, PluginName: job.Name, PluginVersion: job.Version, Result: viewResult(job), Profile: run.Profile,
-		Status: job.Status, Outcome: job.Outcome, Cached: job.SourceID != "", CachedFrom: job.SourceRun, Progress: cmp.Or(job.Progress, job.Reason),
+		Status: job.Status(), Outcome: job.Outcome, Cached: job.SourceID != "", CachedFrom: job.SourceRun, Progress: cmp.Or(job.Progress, job.Reason),
 		Commit: api.Commit{Hash: run.Commit.ID, Message: run.Commit.Subject, Author: run.Commit.Author}, CommitSHA: run.Commit.ID,
 		Tree: run.Tree, Dirty: run.Snapshot().Dirty(), CreatedAt: job.CreatedAt, StartedAt: job.StartedAt, EndedAt: job.EndedAt,
 		DurationMS: job.Duration().Milliseconds(), ExitCode: job.ExitCode, Artifacts: job.Artifacts, RawLogPath: joblog.Path(r.home.Job(job.OutputID())),
@@ -34,7 +34,7 @@ func (r *Reader) viewJob(entry store.Entry) api.Job {
 	} else if tag, ok := strings.CutPrefix(run.Ref, "refs/tags/"); ok {
 		view.Tag = tag
 	}
-	if job.Status == verdict.StatusFailed {
+	if job.Status() == verdict.StatusFailed {
 		view.Error, view.ErrorSummary = job.Reason, firstLine(job.Reason)
 		if job.Diagnosis != nil && len(job.Diagnosis.Signatures) > 0 {
 			view.ErrorSummary = job.Diagnosis.Signatures[0].Headline()

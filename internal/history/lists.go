@@ -89,6 +89,7 @@ func (r *Reader) Runs(ctx context.Context, filter Filter) ([]verdict.Run, error)
 
 func (r *Reader) page(ctx context.Context, filter Filter) (store.RunFilter, error) {
 	page := store.RunFilter{RepoName: strings.TrimSuffix(filter.Repo, ".git"), Ref: filter.Ref, EventID: filter.Event, Tree: filter.Tree, Limit: min(cmp.Or(filter.Limit, defaultPage), maxPage)}
+	page.WithTrials = filter.Tree == "" // they are history, but no evidence about a tree
 	if filter.Status != "" && !slices.Contains(verdict.Statuses(), filter.Status) {
 		return page, fault.New(fault.Usage, "unknown status %q; choose from %v", filter.Status, verdict.Statuses())
 	}

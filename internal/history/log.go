@@ -24,7 +24,7 @@ func (r *Reader) OpenLog(ctx context.Context, id string, offset int64, follow bo
 		return nil, err
 	}
 	follower := &logFollower{ctx: ctx, reader: r, job: entry.Job, follow: follow, path: joblog.Path(r.home.Job(entry.Job.OutputID())), offset: offset}
-	follower.changes, follower.unsubscribe = r.engine.Subscribe(entry.Run.ID)
+	follower.changes, follower.unsubscribe = r.engine.Feed.Subscribe(entry.Run.ID)
 	return follower, nil
 }
 

@@ -63,7 +63,7 @@ func (r *Reader) Reports(ctx context.Context, filter Filter) ([]Report, error) {
 
 // Unfinished lists the runs that are queued, running or waiting for approval.
 func (r *Reader) Unfinished(ctx context.Context) ([]Report, error) {
-	return r.reports(ctx, store.RunFilter{Unfinished: true, Limit: mostUnfinished})
+	return r.reports(ctx, store.RunFilter{Unfinished: true, WithTrials: true, Limit: mostUnfinished})
 }
 
 func (r *Reader) reports(ctx context.Context, filter store.RunFilter) ([]Report, error) {
@@ -93,7 +93,7 @@ func (r *Reader) Standings(ctx context.Context) ([]Report, error) {
 			}
 			seen[job.Name] = true
 		}
-		standings[i], err = r.report(runs[i], blockedByRetried(jobs)), cmp.Or(jobsErr, earlierErr)
+		standings[i], err = r.report(runs[i], jobs), cmp.Or(jobsErr, earlierErr)
 	}
 	return standings, err
 }

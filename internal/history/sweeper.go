@@ -137,7 +137,7 @@ func (s *Sweeper) pruneSnapshots(ctx context.Context, before time.Time) error {
 		return slices.ContainsFunc(live, func(run store.Run) bool { return strings.HasSuffix(dir, run.RepoID) })
 	}
 	if err == nil && workspace.PruneSnapshots(s.home.Repos(), before, inUse) > 0 {
-		s.engine.ForgetSnapshots()
+		s.engine.Host.Library.Forget()
 	}
 	return err
 }

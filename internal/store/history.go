@@ -11,10 +11,10 @@ import (
 // LatestRuns returns the last run of each repository's most recent refs, the newest first.
 func (q Queries) LatestRuns(ctx context.Context, refsPerRepo, most int) ([]Run, error) {
 	return selectAll(ctx, q, (*Run).fields, `SELECT `+runColumns+` FROM runs WHERE id IN (
-		SELECT (SELECT id FROM runs WHERE repo_id = heads.repo_id AND ref = heads.ref AND created_at = heads.latest LIMIT 1) FROM (
+		SELECT (SELECT id FROM runs WHERE repo_id = heads.repo_id AND ref = heads.ref AND created_at = heads.latest AND trial = '' LIMIT 1) FROM (
 			SELECT repo_id, ref, latest FROM (
 				SELECT repo_id, ref, MAX(created_at) AS latest, ROW_NUMBER() OVER (PARTITION BY repo_id ORDER BY MAX(created_at) DESC) AS place
-				FROM runs GROUP BY repo_id, ref
+				FROM runs WHERE trial = '' GROUP BY repo_id, ref
 			) AS ranked WHERE place <= $1 ORDER BY place, latest DESC`+limit(most)+`
 		) AS heads
 	) ORDER BY created_at DESC`, refsPerRepo)
@@ -25,7 +25,7 @@ func (q Queries) LatestRuns(ctx context.Context, refsPerRepo, most int) ([]Run, 
 func (q Queries) JobsLeftOut(ctx context.Context, run Run, depth int) ([]Job, error) {
 	// Concatenating keeps the planner to the index of trees.
 	return selectAll(ctx, q, (*Job).fields, `SELECT `+jobColumns+` FROM jobs WHERE run_id IN (
-		SELECT id FROM runs WHERE tree = $1 AND repo_id || '' = $2 AND ref || '' = $3 ORDER BY created_at DESC`+limit(depth)+`
+		SELECT id FROM runs WHERE tree = $1 AND repo_id || '' = $2 AND ref || '' = $3 AND trial = '' ORDER BY created_at DESC`+limit(depth)+`
 	) AND name NOT IN (SELECT name FROM jobs WHERE run_id = $4) ORDER BY created_at DESC`, run.Tree, run.RepoID, run.Ref, run.ID)
 }
 
@@ -48,6 +48,7 @@ func (q Queries) Timings(ctx context.Context, repo, name string, most int) ([]Ti
 	where := &conditions{}
 	where.equal("jobs.repo", repo)
 	where.equal("jobs.name", name)
+	where.add("jobs.cache_key <> ''") // those of a trial have none
 	return selectAll(ctx, q, func(t *Timing) []any {
 		return []any{&t.JobID, &t.Name, &t.Outcome, micros{&t.At}, &t.Ran, &t.Cached, &t.Micros}
 	}, `SELECT jobs.id, jobs.name, jobs.outcome, jobs.created_at, jobs.started_at <> 0, jobs.source_id <> '',

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql/driver"
 	"time"
 
 	"actiond/internal/core/check"
@@ -9,12 +10,24 @@ import (
 	"actiond/internal/core/verdict"
 )
 
+// State is where a job stands. Package schedule moves it from one to the next.
+type State string
+
+// The states of a job.
+const (
+	Pending     State = "pending"
+	Held        State = "needs_approval"
+	Running     State = "running"
+	Unconfirmed State = "unconfirmed" // it has passed, but the tree has not been seen unchanged since
+	Ended       State = "ended"
+)
+
 // Job is one check on one tree.
 type Job struct {
 	ID       string
 	RunID    string
 	Name     string
-	Status   verdict.Status
+	State    State
 	Key      string
 	SourceID string // the job whose pass this one reuses
 	JobDetail
@@ -33,9 +46,8 @@ type JobDetail struct {
 	RetryOf   string               `json:"retryOf,omitempty"`
 	Original  string               `json:"original,omitempty"` // the job that was first retried
 	Retries   int                  `json:"retries,omitempty"`
-	Version   string               `json:"version,omitempty"`   // of its plugin
-	Confirmed bool                 `json:"confirmed,omitempty"` // the tree was seen unchanged after its pass
-	ExpiresAt time.Time            `json:"expiresAt,omitzero"`  // when the wait for approval ends
+	Version   string               `json:"version,omitempty"`  // of its plugin
+	ExpiresAt time.Time            `json:"expiresAt,omitzero"` // when the wait for approval ends
 	Approval  *Approval            `json:"approval,omitempty"`
 	Diagnosis *finding.Explanation `json:"diagnosis,omitempty"`
 	Subject   Subject              `json:"subject,omitzero"`
@@ -56,11 +68,22 @@ type Subject struct {
 
 // End gives the job its result.
 func (j *Job) End(result verdict.Result, now time.Time) {
-	j.Result, j.Status, j.EndedAt, j.Progress = result, result.Outcome.Status(), now, ""
+	j.Result, j.State, j.EndedAt, j.Progress = result, Ended, now, ""
 }
 
+// Status is the job's state as lists and their filters know it.
+func (j Job) Status() verdict.Status {
+	if j.Unfinished() {
+		return verdict.Status(j.State)
+	}
+	return j.Outcome.Status()
+}
+
+// IsOverdue reports whether the job has waited too long for its approval.
+func (j Job) IsOverdue(now time.Time) bool { return j.State == Held && !now.Before(j.ExpiresAt) }
+
 // Unfinished reports whether the job has yet to get its result.
-func (j Job) Unfinished() bool { return j.Outcome == "" }
+func (j Job) Unfinished() bool { return j.State != Unconfirmed && j.State != Ended }
 
 // Duration is how long the job ran, or has run so far.
 func (j Job) Duration() time.Duration {
@@ -81,24 +104,58 @@ func (j Job) OutputID() string {
 	return j.ID
 }
 
-const jobColumns = "jobs.id, run_id, name, status, jobs.cache_key, source_id, jobs.detail, jobs.created_at, started_at, jobs.ended_at"
+const jobColumns = "jobs.id, run_id, name, status, jobs.cache_key, source_id, " +
+	"jobs.created_at, started_at, jobs.ended_at, jobs.detail"
 
 func (j *Job) fields() []any {
-	return []any{&j.ID, &j.RunID, &j.Name, &j.Status, &j.Key, &j.SourceID, document{&j.JobDetail}, micros{&j.CreatedAt}, micros{&j.StartedAt}, micros{&j.EndedAt}}
+	return []any{
+		&j.ID, &j.RunID, &j.Name, &j.State, &j.Key, &j.SourceID,
+		micros{&j.CreatedAt}, micros{&j.StartedAt}, micros{&j.EndedAt}, jobDocument{j},
+	}
 }
 
-func (t Tx) insertJobs(ctx context.Context, run Run, jobs []Job) (err error) {
-	for i := 0; i < len(jobs) && err == nil; i++ {
-		_, err = t.exec(ctx, `INSERT INTO jobs (id, run_id, name, status, cache_key, source_id, detail, created_at, started_at, ended_at, repo_id, outcome, repo)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`, append(jobs[i].fields(), run.RepoID, jobs[i].Outcome, run.RepoName)...)
+// jobDocument stores a job's detail, with the part of its state that the status column lacks. It is scanned last.
+type jobDocument struct{ job *Job }
+
+type storedDetail struct {
+	*JobDetail
+	Confirmed bool `json:"confirmed,omitempty"`
+}
+
+func (d jobDocument) Value() (driver.Value, error) {
+	return document{storedDetail{&d.job.JobDetail, d.job.State == Ended && d.job.ranAndPassed()}}.Value()
+}
+
+func (d jobDocument) Scan(source any) error {
+	job := d.job
+	stored := storedDetail{JobDetail: &job.JobDetail}
+	err := document{&stored}.Scan(source)
+	switch {
+	case job.ranAndPassed() && !stored.Confirmed:
+		job.State = Unconfirmed
+	case job.Outcome != "":
+		job.State = Ended
+	case !job.StartedAt.IsZero():
+		job.State = Running
 	}
+	return err
+}
+
+func (j Job) ranAndPassed() bool { return j.Outcome == verdict.Passed && !j.StartedAt.IsZero() }
+
+func (t Tx) insertJob(ctx context.Context, run Run, job Job) error {
+	_, err := t.exec(ctx, `INSERT INTO jobs (id, run_id, name, status, outcome, cache_key, source_id, detail,
+		created_at, started_at, ended_at, repo_id, repo) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`,
+		job.ID, run.ID, job.Name, job.Status(), job.Outcome, job.Key, job.SourceID, jobDocument{&job},
+		at(job.CreatedAt), at(job.StartedAt), at(job.EndedAt), run.RepoID, run.RepoName)
 	return err
 }
 
 // UpdateJob stores a job's progress or result.
 func (t Tx) UpdateJob(ctx context.Context, job Job) error {
-	_, err := t.exec(ctx, `UPDATE jobs SET status = $2, outcome = $3, detail = $4, started_at = $5, ended_at = $6, cache_key = $7, source_id = $8 WHERE id = $1`,
-		job.ID, job.Status, job.Outcome, document{job.JobDetail}, at(job.StartedAt), at(job.EndedAt), job.Key, job.SourceID)
+	_, err := t.exec(ctx, `UPDATE jobs SET status = $2, outcome = $3, detail = $4, started_at = $5, ended_at = $6,
+		cache_key = $7, source_id = $8 WHERE id = $1`,
+		job.ID, job.Status(), job.Outcome, jobDocument{&job}, at(job.StartedAt), at(job.EndedAt), job.Key, job.SourceID)
 	return err
 }
 

@@ -26,11 +26,11 @@ func filled(t testing.TB, jobs int, at func(run int) time.Time) *Store {
 			run := Run{ID: uuid.NewString(), RepoName: "busy", Ref: "refs/heads/main", EventID: fmt.Sprint("event-", i), CreatedAt: at(i), EndedAt: at(i)}
 			members := make([]Job, 5)
 			for j := range members {
-				members[j] = Job{ID: uuid.NewString(), RunID: run.ID, Name: fmt.Sprint("check-", j), Status: verdict.StatusDone, CreatedAt: at(i)}
+				members[j] = Job{ID: uuid.NewString(), RunID: run.ID, Name: fmt.Sprint("check-", j), State: Ended, CreatedAt: at(i)}
 			}
 			if i < 100 {
 				run.RepoName, run.Ref, members[0].Name = "rare", "refs/heads/rare", "rare"
-				members[1].Status, members[2].Status = verdict.StatusFailed, verdict.StatusCancelled
+				members[1].Outcome, members[2].Outcome = verdict.Failed, verdict.Cancelled
 			}
 			err = tx.InsertRun(t.Context(), run, members, nil)
 		}

@@ -23,6 +23,7 @@ type Run struct {
 	Tree         string
 	EventID      string
 	Owner        string // the command that runs it without the daemon, if any
+	Trial        string // what a fix ran it for; such a run says nothing about the user's own trees
 	Verification verdict.Verification
 	RunDetail
 	CreatedAt, EndedAt time.Time
@@ -60,28 +61,28 @@ func (r Run) Snapshot() git.Snapshot {
 	return git.Snapshot{Commit: r.Commit, Tree: r.Tree, View: r.View, Ref: r.Ref}
 }
 
-const runColumns = "runs.id, runs.repo_id, repo_name, ref, tree, event_id, owner, verification, runs.detail, runs.created_at, runs.ended_at"
+const runColumns = "runs.id, runs.repo_id, repo_name, ref, tree, event_id, owner, trial, verification, runs.detail, runs.created_at, runs.ended_at"
 
 func (r *Run) fields() []any {
-	return []any{&r.ID, &r.RepoID, &r.RepoName, &r.Ref, &r.Tree, &r.EventID, &r.Owner, &r.Verification, document{&r.RunDetail}, micros{&r.CreatedAt}, micros{&r.EndedAt}}
+	return []any{&r.ID, &r.RepoID, &r.RepoName, &r.Ref, &r.Tree, &r.EventID, &r.Owner, &r.Trial, &r.Verification, document{&r.RunDetail}, micros{&r.CreatedAt}, micros{&r.EndedAt}}
 }
 
 // InsertRun stores a run with all its jobs. work is what carrying it out takes,
 // and is dropped when it ends.
 func (t Tx) InsertRun(ctx context.Context, run Run, jobs []Job, work any) error {
-	_, err := t.exec(ctx, `INSERT INTO runs (id, repo_id, repo_name, ref, tree, event_id, owner, verification, detail, created_at, ended_at, commit_id, work)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`, append(run.fields(), run.Commit.ID, document{work})...)
-	if err != nil {
-		return err
+	_, err := t.exec(ctx, `INSERT INTO runs (id, repo_id, repo_name, ref, tree, event_id, owner, trial, verification, detail, created_at, ended_at, commit_id, work)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`, append(run.fields(), run.Commit.ID, document{work})...)
+	for i := 0; i < len(jobs) && err == nil; i++ {
+		err = t.insertJob(ctx, run, jobs[i])
 	}
-	return t.insertJobs(ctx, run, jobs)
+	return err
 }
 
-// EndRun stores a run's verdict. It reports false when the run had one already.
-func (t Tx) EndRun(ctx context.Context, run Run) (bool, error) {
-	changed, err := t.exec(ctx, `UPDATE runs SET verification = $2, detail = $3, ended_at = $4, work = 'null' WHERE id = $1 AND ended_at = 0`,
+// EndRun stores a run's verdict, unless it has one.
+func (t Tx) EndRun(ctx context.Context, run Run) error {
+	_, err := t.exec(ctx, `UPDATE runs SET verification = $2, detail = $3, ended_at = $4, work = 'null' WHERE id = $1 AND ended_at = 0`,
 		run.ID, run.Verification, document{run.RunDetail}, at(run.EndedAt))
-	return changed > 0, err
+	return err
 }
 
 // AssignEvent makes a run the answer to an event, unless it answers another.
@@ -118,6 +119,7 @@ func (q Queries) Run(ctx context.Context, id string) (Run, error) {
 type RunFilter struct {
 	RepoID, RepoName, Ref, Tree, EventID string
 	Unfinished                           bool
+	WithTrials                           bool
 	Before                               time.Time
 	BeforeID                             string // settles which rows made at Before itself come after it
 	Limit                                int
@@ -151,6 +153,9 @@ func (f RunFilter) conditions() *conditions {
 	where.equal("tree", f.Tree)
 	if f.EventID != "" {
 		where.add("event_id = ? AND event_id <> ''", f.EventID) // the second half admits the partial index
+	}
+	if !f.WithTrials {
+		where.add("trial || '' = ''") // as most are, the index that gives the order serves best
 	}
 	if f.Unfinished {
 		where.add("runs.ended_at = 0")

@@ -19,7 +19,6 @@ type Filter struct {
 	AlsoPush  bool // the checks of a push beside those of Event
 	Ref       string
 	NoEffects bool // leave out checks with effects, and those that need them
-	Echo      bool // add echo whatever the suite says
 
 	Workflow *Workflow // when set, this job runs in place of the suite
 }
@@ -53,9 +52,6 @@ func (s *Suite) Select(filter Filter) ([]Check, error) {
 	if i := slices.IndexFunc(selected.Checks, func(c Check) bool { return c.Disabled }); i >= 0 {
 		return nil, fault.New(fault.Usage, "check %q is disabled, but another needs it; `actiond plugins enable %[1]s` enables it", selected.Checks[i].Name)
 	}
-	if filter.Echo && selected.Find(EchoName) == nil {
-		selected.Checks = append(selected.Checks, Echo())
-	}
 	return selected.Checks, nil
 }
 
@@ -85,7 +81,7 @@ func (s *Suite) matching(filter Filter, wanted func(Check) bool) []string {
 	var commands, others []string
 	for _, c := range s.Checks {
 		switch {
-		case !filter.matches(c) || !wanted(c):
+		case !filter.matches(c) || !wanted(c) || c.Kind == Record:
 		case c.HasCommand():
 			commands = append(commands, c.Name)
 		default:

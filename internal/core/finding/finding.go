@@ -86,4 +86,6 @@ type Signature struct {
 	FirstSeenAt time.Time `json:"firstSeenAt"`
 	Label       Label     `json:"label,omitempty"`
 	LabelRun    string    `json:"labelRun,omitempty"` // the run that is the evidence for Label
+
+	LacksSecret bool `json:"-"` // a permission failure is about a credential, not a file's mode
 }

@@ -12,6 +12,7 @@ type Result struct {
 	Outcome   Outcome         `json:"outcome,omitempty"`
 	Reason    string          `json:"reason,omitempty"` // for every outcome but a pass
 	ExitCode  *int            `json:"exitCode,omitempty"`
+	Blocked   bool            `json:"blocked,omitempty"` // it was skipped because a need did not pass
 	TimedOut  bool            `json:"timedOut,omitempty"`
 	Tests     *testrun.Counts `json:"tests,omitempty"`
 	Artifacts []string        `json:"artifacts,omitempty"`
@@ -32,6 +33,16 @@ type Result struct {
 // Errorf returns the result of a job that could not judge the code.
 func Errorf(format string, args ...any) Result {
 	return Result{Outcome: Error, Reason: fmt.Sprintf(format, args...)}
+}
+
+// Blocked is the result of a job that cannot run because its need ended as it did. Behind a failure
+// it is skipped, which leaves the word to that failure. Behind a need that had nothing to do it is
+// an error, since no other job would say that a wanted check has not run.
+func Blocked(need string, ended Result) Result {
+	if ended.Outcome == Skipped && !ended.Blocked {
+		return Errorf("it needs %s, which was skipped (%s); remove that need from .actiond.yml", need, ended.Reason)
+	}
+	return Result{Outcome: Skipped, Blocked: true, Reason: "it needs " + need + ", which did not pass"}
 }
 
 // Interrupted returns the result of a job whose context has ended.

@@ -24,6 +24,7 @@ type Run struct {
 	Ref            string    `json:"ref,omitempty"`
 	Dirty          bool      `json:"dirty,omitempty"`   // the tree holds uncommitted work
 	Partial        bool      `json:"partial,omitempty"` // it ran chosen checks, not all of a profile, or on part of the tree
+	Trial          string    `json:"trial,omitempty"`   // what a fix ran it for, confined and on a tree of its own
 	CreatedAt      time.Time `json:"created_at,omitzero"`
 	NothingApplied bool      `json:"nothing_applied,omitempty"`
 	NeedsApproval  bool      `json:"needs_approval,omitempty"` // it has not ended, but nothing happens until someone approves
@@ -51,6 +52,7 @@ type Job struct {
 	Diagnosis  *finding.Explanation `json:"diagnosis,omitempty"`
 
 	Evidence bool `json:"-"` // false for reports, whose success says nothing about the code
+	Blocked  bool `json:"-"`
 }
 
 // VerdictName is what LGH calls the run's verdict. Each ref has its own, so that a pass on one cannot cover another.

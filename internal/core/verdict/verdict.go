@@ -41,8 +41,9 @@ type Verdict struct {
 }
 
 // Judge gives the verdict on jobs, which rewrote the tracked files in changed.
-func Judge(jobs []Job, changed []string) Verdict {
-	verdict := decide(jobs, changed)
+// whyUnchecked is the cause, if one is known, for which no check may apply.
+func Judge(jobs []Job, changed []string, whyUnchecked string) Verdict {
+	verdict := decide(jobs, changed, whyUnchecked)
 	verdict.Summary += testSummary(jobs)
 	for _, job := range with(jobs, Skipped) {
 		if verdict.Verification == Pass || verdict.NothingApplied {
@@ -52,17 +53,7 @@ func Judge(jobs []Job, changed []string) Verdict {
 	return verdict
 }
 
-const usualAdvice = " to this tree; name your checks in .actiond.yml"
-
-// Because gives the cause, if one is known, of a verdict that no check applies.
-func (v Verdict) Because(cause string) Verdict {
-	if v.NothingApplied && cause != "" {
-		v.Summary = strings.Replace(v.Summary, usualAdvice, ": "+cause, 1)
-	}
-	return v
-}
-
-func decide(jobs []Job, changed []string) Verdict {
+func decide(jobs []Job, changed []string, whyUnchecked string) Verdict {
 	passed := with(jobs, Passed)
 	if failed := with(jobs, Failed); len(failed) > 0 {
 		return Verdict{Verification: Fail, Summary: fmt.Sprintf("%d of %s failed: %s", len(failed), phrase.Count(len(jobs), "check"), names(failed))}
@@ -70,7 +61,7 @@ func decide(jobs []Job, changed []string) Verdict {
 	unknown := Verdict{Verification: Unknown}
 	running, broken, cancelled := with(jobs, ""), with(jobs, Error), with(jobs, Cancelled)
 	// The need of such a job may be missing here, or have passed in a retry.
-	blocked := slices.DeleteFunc(slices.Clone(jobs), func(job Job) bool { return blocker(job.Outcome, job.Reason) == "" })
+	blocked := slices.DeleteFunc(slices.Clone(jobs), func(job Job) bool { return !job.Blocked })
 	switch {
 	case len(running) > 0:
 		unknown.Summary = "not finished: " + names(running)
@@ -84,7 +75,10 @@ func decide(jobs []Job, changed []string) Verdict {
 	case len(blocked) > 0:
 		unknown.Summary = fmt.Sprintf("%s did not run: %s", names(blocked), blocked[0].Reason)
 	case !slices.ContainsFunc(passed, func(job Job) bool { return job.Evidence }):
-		unknown.Summary = "no check applies" + usualAdvice
+		unknown.Summary = "no check applies to this tree; name your checks in .actiond.yml"
+		if whyUnchecked != "" {
+			unknown.Summary = "no check applies: " + whyUnchecked
+		}
 		unknown.NothingApplied = true
 	default:
 		return Verdict{Verification: Pass, Summary: passSummary(passed)}

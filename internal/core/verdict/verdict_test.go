@@ -29,7 +29,7 @@ func TestOnlyEvidenceOnAnUnchangedTreePasses(t *testing.T) {
 				!slices.ContainsFunc(jobs, func(job Job) bool { return job.Outcome != Passed && job.Outcome != Skipped }):
 				want = Pass
 			}
-			if got := Judge(jobs, changed); got.Verification != want || got.Summary == "" {
+			if got := Judge(jobs, changed, ""); got.Verification != want || got.Summary == "" {
 				t.Fatalf("%+v, changed %v: got %+v, want %s", jobs, changed, got, want)
 			}
 		}
@@ -40,7 +40,7 @@ func TestTheSummaryCountsTestsAndNamesWhatWasSkipped(t *testing.T) {
 	summary := Judge([]Job{
 		{Name: "a", Outcome: Passed, Evidence: true, Cached: true, Tests: &testrun.Counts{Run: 3, Skipped: 1}},
 		{Name: "b", Outcome: Skipped, Reason: "the project has no tests"},
-	}, nil).Summary
+	}, nil, "").Summary
 	if !strings.Contains(summary, "1 check passed (1 cached); 3 tests, 1 skipped; b skipped: the project has no tests") {
 		t.Error(summary)
 	}
@@ -54,13 +54,13 @@ func TestABlockedJobNeverLeavesAPass(t *testing.T) {
 		Skipped: {Blocked("a", failed), Blocked("b", Blocked("a", failed)), Blocked("b", Blocked("a", idle))},
 	} {
 		for _, result := range results {
-			got := Judge([]Job{lint, {Name: "e2e", Outcome: result.Outcome, Reason: result.Reason}}, nil)
+			got := Judge([]Job{lint, {Name: "e2e", Outcome: result.Outcome, Reason: result.Reason, Blocked: result.Blocked}}, nil, "")
 			if result.Outcome != want || got.Verification != Unknown || got.NothingApplied {
 				t.Errorf("%+v: got %+v", result, got)
 			}
 		}
 	}
-	if got := Judge([]Job{lint, {Name: "a", Outcome: idle.Outcome, Reason: idle.Reason}}, nil); got.Verification != Pass {
+	if got := Judge([]Job{lint, {Name: "a", Outcome: idle.Outcome, Reason: idle.Reason}}, nil, ""); got.Verification != Pass {
 		t.Errorf("a job that had nothing to do: got %+v", got)
 	}
 }

@@ -13,6 +13,7 @@ type Kind struct {
 	Category  finding.Category
 	Transient bool // a plain retry may pass
 	BeatsTest bool // it describes a failure better than "a test failed" does
+	Secret    bool // a credential is missing or lacks a right
 	Hint      string
 	LocalHint string // replaces a Hint about hosted CI, for a check that ran here
 	Rerun     string // for a failure whose rule has none
@@ -67,7 +68,7 @@ var (
 	network      = &Kind{Type: "network_error", Category: finding.Network, Transient: true, Hint: "Retry, for example with `gh run rerun --failed`. If it persists, probe the host with `curl -v URL`.", LocalHint: "Run the check again. If it persists, look at the proxy and registry settings, and probe the host with `curl -v URL`."}
 	unreachable  = &Kind{Type: "connection_failed", Category: finding.Network, Hint: "Check that the service is up and trusted before this step, with `curl -v URL`."}
 	rateLimit    = &Kind{Type: "rate_limited", Category: finding.Network, Transient: true, Hint: "Wait and retry with `gh run rerun --failed`; authenticated requests get a higher limit.", LocalHint: "Wait and run the check again; authenticated requests get a higher limit."}
-	credentials  = &Kind{Type: "permission_denied", Category: finding.Permission, Hint: "Check that the token or key is set and allowed to do this (`gh auth status`, `ssh-add -l`). Runs from forks get no secrets.", LocalHint: "A check gets a token or the SSH agent only if its `pass_env` in .actiond.yml names the variable."}
+	credentials  = &Kind{Type: "permission_denied", Category: finding.Permission, Secret: true, Hint: "Check that the token or key is set and allowed to do this (`gh auth status`, `ssh-add -l`). Runs from forks get no secrets.", LocalHint: "A check gets a token or the SSH agent only if its `pass_env` in .actiond.yml names the variable."}
 	storageLimit = &Kind{Type: "storage_limit", Category: finding.Infra, Hint: "The server refuses this much data. Upload less, delete old artifacts or raise the limit."}
 	compilerBug  = &Kind{Type: "compiler_crashed", Category: finding.Build, Hint: "The compiler itself crashed. Retry without the build cache; if it recurs, try another version."}
 	staleCache   = &Kind{Type: "corrupt_cache", Category: finding.Infra, Transient: true, Hint: "A download or a cached file is damaged. Delete the cache (`gh cache delete --all`) and retry.", LocalHint: "A download or a cached file is damaged. Delete the file that the message names, and run the check again."}

@@ -46,8 +46,8 @@ func newRig(tb testing.TB) rig {
 		db.Close()
 	})
 	services := Services{
-		Engine: e, History: history.NewReader(dir, db, e), Catalog: catalog.New(dir, e),
-		Watches: watch.New(tb.Context(), db, e), Healer: heal.New(dir, db, e.Record, log),
+		Engine: e, History: history.NewReader(dir, db, e), Catalog: catalog.New(e.Host),
+		Watches: watch.New(tb.Context(), db, e), Healer: heal.New(dir, db, e.Explainer.Record, log),
 	}
 	r := rig{TB: tb, store: db, sessions: dir.ConsoleSessions()}
 	r.key, err = loadSessions(r.sessions, token).begin("")

@@ -61,7 +61,8 @@ func (s *server) retryJob(ctx context.Context, caller route.Caller) (api.JobRepl
 }
 
 func (s *server) approveJob(ctx context.Context, caller route.Caller) (api.Approved, error) {
-	return s.Engine.Approve(ctx, caller.ID, caller.Env)
+	job, err := s.Engine.Approve(ctx, caller.ID, caller.Env)
+	return api.Approved{Status: "success", Message: job.Name + " is approved", JobID: job.ID, RunID: job.RunID}, err
 }
 
 func (s *server) cleanUp(ctx context.Context, in route.Age) (api.Cleanup, error) {

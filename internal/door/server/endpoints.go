@@ -16,10 +16,10 @@ func (s *server) endpoints() []endpoint {
 		reply(route.CancelRun, s.cancelRun),
 		reply(route.AbandonRun, s.Engine.Abandon),
 		reply(route.DiagnoseRun, s.diagnoseRun),
-		reply(route.ExpectPush, s.Engine.ExpectPush),
-		reply(route.ReceivePush, s.Engine.ReceivePush),
+		reply(route.ExpectPush, s.Inbox.ExpectPush),
+		reply(route.ReceivePush, s.receivePush),
 		reply(route.ListLedger, s.History.Ledger),
-		reply(route.RecordFindings, s.Engine.Record),
+		reply(route.RecordFindings, s.Engine.Explainer.Record),
 
 		reply(route.ListJobs, s.History.Jobs),
 		write(route.ListEventJobs, s.listEventJobs),

@@ -18,6 +18,7 @@ import (
 	"actiond/internal/history"
 	"actiond/internal/run/catalog"
 	"actiond/internal/run/engine"
+	"actiond/internal/run/inbox"
 )
 
 // Daemon is the process around the engine.
@@ -34,6 +35,7 @@ type Daemon interface {
 // Services is what the API offers.
 type Services struct {
 	Engine  *engine.Engine
+	Inbox   *inbox.Inbox
 	History *history.Reader
 	Sweeper *history.Sweeper
 	Catalog *catalog.Catalog

@@ -197,7 +197,7 @@ func (p *Proof) judge(counts func(name string) bool) verdict.Verdict {
 			jobs = append(jobs, verdict.Job{Name: c.Name, Outcome: c.Outcome, Reason: c.Reason, Evidence: c.evidence, Tests: c.Tests})
 		}
 	}
-	return verdict.Judge(jobs, p.changed)
+	return verdict.Judge(jobs, p.changed, "")
 }
 
 func (p *Proof) find(name string) Checked {

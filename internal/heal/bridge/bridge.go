@@ -19,6 +19,7 @@ import (
 	"actiond/internal/history"
 	"actiond/internal/logs/daemonlog"
 	"actiond/internal/run/engine"
+	"actiond/internal/run/inbox"
 	"actiond/internal/sys/environ"
 	"actiond/internal/sys/home"
 )
@@ -33,6 +34,7 @@ const (
 // Bridge serves one LGH, which may come and go.
 type Bridge struct {
 	engine   *engine.Engine
+	inbox    *inbox.Inbox
 	history  *history.Reader
 	log      *slog.Logger
 	env      environ.Env
@@ -46,9 +48,9 @@ type Bridge struct {
 
 // New returns a bridge for the service. The first one in a home starts at the
 // end of LGH's log, so that history is not checked and released again.
-func New(e *engine.Engine, past *history.Reader, dir home.Dir, service api.Service, log *slog.Logger) *Bridge {
+func New(e *engine.Engine, events *inbox.Inbox, past *history.Reader, dir home.Dir, service api.Service, log *slog.Logger) *Bridge {
 	b := &Bridge{
-		engine: e, history: past, log: log, env: environ.Parse(service.Env), repoRoot: service.RepoRoot,
+		engine: e, inbox: events, history: past, log: log, env: environ.Parse(service.Env), repoRoot: service.RepoRoot,
 		taken: memo.New[string, bool](remembered), wake: make(chan struct{}, 1),
 	}
 	install, err := lgh.Find(b.env)
@@ -57,7 +59,7 @@ func New(e *engine.Engine, past *history.Reader, dir home.Dir, service api.Servi
 	}
 	b.journal = openJournal(dir.Path("lgh.json"), lgh.End(install.EventLog()))
 	b.save()
-	e.Observe(func(notice engine.Notice) {
+	e.Feed.Observe(func(notice engine.Notice) {
 		if notice.Trigger == engine.TriggerRetry && b.journal.reopen(notice.EventID) {
 			b.wakeReporter()
 		}
@@ -154,9 +156,9 @@ func (b *Bridge) take(ctx context.Context, line lgh.Line) error {
 		b.taken.Add(event.ID, true)
 		return nil
 	}
-	push := engine.Event{ID: event.ID, Type: event.Type, Repo: event.Repo, Changes: event.Changes, Raw: event.Raw}
+	push := inbox.Event{ID: event.ID, Type: event.Type, Repo: event.Repo, Changes: event.Changes, Raw: event.Raw}
 	push.Dir, push.Project, push.Unknown = b.install().Locate(event.Repo, b.repoRoot)
-	if _, err := b.engine.Receive(ctx, push); err != nil {
+	if _, err := b.inbox.Receive(ctx, push); err != nil {
 		return err
 	}
 	b.taken.Add(event.ID, true)

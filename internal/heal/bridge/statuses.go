@@ -31,7 +31,7 @@ type posted map[[2]string]lgh.Status
 
 // report keeps LGH's statuses in step with the runs of its events.
 func (b *Bridge) report(ctx context.Context) {
-	changes, unsubscribe := b.engine.Subscribe("")
+	changes, unsubscribe := b.engine.Feed.Subscribe("")
 	defer unsubscribe()
 	known, failing := map[string]posted{}, false
 	for {

@@ -84,7 +84,7 @@ func (s *Service) Poll(ctx context.Context, timerID string) error {
 	}
 	for _, detection := range found {
 		if detection.Diagnosis != nil {
-			actions.Remember(ctx, detection.Diagnosis, s.engine.Record)
+			actions.Remember(ctx, detection.Diagnosis, s.engine.Explainer.Record)
 		}
 	}
 	return s.change(ctx, id, func(stored *record) []actions.Detection {

@@ -18,7 +18,6 @@ import (
 	"actiond/internal/run/engine"
 	"actiond/internal/store"
 	"actiond/internal/store/queue"
-	"actiond/internal/sys/config"
 )
 
 // Task is the kind of queue task that [Service.Poll] handles.
@@ -110,8 +109,8 @@ func (s *Service) Start(ctx context.Context, request Request) (View, error) {
 }
 
 func (s *Service) caller(env []string) (actions.Caller, error) {
-	settings, err := config.Load(s.engine.ConfigPath())
-	return actions.Caller{Env: s.engine.EnvOf(env), Settings: settings}, err
+	settings, err := s.engine.Host.Settings()
+	return actions.Caller{Env: s.engine.Host.Env(env).List(), Settings: settings}, err
 }
 
 func (s *Service) add(ctx context.Context, w record, client *github.Client) error {

@@ -12,25 +12,23 @@ import (
 	"actiond/internal/core/usertext"
 	"actiond/internal/door/api"
 	"actiond/internal/ecosystem"
-	"actiond/internal/run/engine"
+	"actiond/internal/run/host"
 	"actiond/internal/run/plugin"
 	"actiond/internal/sys/git"
-	"actiond/internal/sys/home"
 )
 
 // Catalog is safe for concurrent use.
 type Catalog struct {
-	home   home.Dir
-	engine *engine.Engine
+	host *host.Host
 }
 
-// New returns the catalog of what the engine can run.
-func New(dir home.Dir, e *engine.Engine) *Catalog { return &Catalog{home: dir, engine: e} }
+// New returns the catalog of what the host can run.
+func New(h *host.Host) *Catalog { return &Catalog{host: h} }
 
-type inventory struct{ engine.Inventory }
+type inventory struct{ host.Inventory }
 
 func (cat *Catalog) inventory(ctx context.Context, dir string, inspect func(*git.Tree)) (inventory, error) {
-	found, err := cat.engine.Inventory(ctx, dir, inspect)
+	found, err := cat.host.Inventory(ctx, dir, inspect)
 	return inventory{found}, err
 }
 
@@ -52,7 +50,7 @@ func (cat *Catalog) PluginProblems(ctx context.Context) ([]string, error) {
 
 // ReloadPlugins searches the plugin folders at once. Every request notices changes by itself.
 func (cat *Catalog) ReloadPlugins(ctx context.Context) (api.Reload, error) {
-	cat.engine.ForgetPlugins()
+	cat.host.Finder.Forget()
 	plugins, err := cat.Plugins(ctx, "")
 	return api.Reload{Status: "success", Message: fmt.Sprintf("%d plugins are loaded", len(plugins)), Count: len(plugins), PluginList: namesOf(plugins)}, err
 }

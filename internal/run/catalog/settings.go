@@ -17,7 +17,7 @@ import (
 )
 
 func (cat *Catalog) editSettings(ctx context.Context, changes ...config.Change) error {
-	return config.Edit(ctx, cat.home, cat.engine.ConfigPath(), changes...)
+	return config.Edit(ctx, cat.host.Home, cat.host.ConfigPath(), changes...)
 }
 
 func switchChange(project, name string, value any) config.Change {
@@ -130,7 +130,7 @@ func (cat *Catalog) DeletePlugin(ctx context.Context, name string) (api.PluginCh
 
 // Profile returns the profile of requests that name none.
 func (cat *Catalog) Profile() (api.Profile, error) {
-	settings, err := config.Load(cat.engine.ConfigPath())
+	settings, err := cat.host.Settings()
 	return describeProfile(settings.Profile), err
 }
 

@@ -2,31 +2,18 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
 	"actiond/internal/core/check"
-	"actiond/internal/core/memo"
 	"actiond/internal/core/verdict"
 	"actiond/internal/run/plan"
+	"actiond/internal/run/schedule"
 	"actiond/internal/store"
-	"actiond/internal/sys/config"
-	"actiond/internal/sys/environ"
-	"actiond/internal/sys/world"
 )
 
-// draft is a run that is planned but not yet stored.
-type draft struct {
-	submission
-	config config.Config
-	plan   plan.Plan
-	caller environ.Env
-	depth  int
-
-	jobs   []store.Job // given beforehand only for a refusal
-	joined string      // the equal run that answers for it
-	live   *liveRun    // nil when nothing is left to run
-}
+var errSuperseded = errors.New("superseded by a check of the working tree after an edit")
 
 func (e *Engine) admitOne(ctx context.Context, d *draft) (verdict.Run, error) {
 	runs, err := e.admit(ctx, []*draft{d})
@@ -48,91 +35,93 @@ func (e *Engine) admit(ctx context.Context, drafts []*draft) ([]verdict.Run, err
 	if err == nil && len(fresh) > 0 {
 		err = e.store.Write(ctx, func(tx store.Tx) error { return e.insert(ctx, tx, fresh) })
 	}
-	for _, d := range fresh {
-		if err != nil {
-			e.untrack(d.run.ID, err)
-			continue
+	if err != nil {
+		for _, d := range fresh {
+			e.live.untrack(d.run.ID, err)
 		}
-		e.announce(d.run, d.jobs)
-		if d.live != nil {
-			e.dispatch.release(d.live)
-		}
-		e.changes.publish(d.run.ID)
+		return nil, err
 	}
 	runs := make([]verdict.Run, len(drafts))
-	for i := 0; i < len(drafts) && err == nil; i++ {
-		if d := drafts[i]; d.joined != "" {
-			runs[i], err = e.view(ctx, store.Target{RunID: d.joined})
-		} else {
-			runs[i] = ViewRun(d.run, d.jobs)
+	for i, d := range drafts {
+		e.supersede(d)
+		if d.joined != "" {
+			var unread error
+			runs[i], unread = e.Run(ctx, d.joined)
+			err = errors.Join(err, unread)
+			continue
 		}
+		jobs := d.jobs.Records()
+		runs[i] = ViewRun(d.run, jobs)
+		e.Feed.announce(d.run, jobs)
+		if d.live != nil && d.run.Trial == "" {
+			e.dispatch.release(d.live)
+		}
+		e.Feed.Publish(d.run.ID)
 	}
 	return runs, err
 }
 
 // settle decides what a draft reuses and what it must run.
-func (e *Engine) settle(ctx context.Context, d *draft) error {
-	requestKey := d.requestKey()
-	if d.jobs == nil {
-		var err error
-		if d.joined, err = e.equalRun(ctx, d, requestKey); err != nil || d.joined != "" {
-			return err
-		}
-		var keys []string
-		if !d.force {
-			keys = d.keys()
-		}
-		passes, err := e.store.Passes(ctx, keys, time.Now().Add(-check.PassLifetime))
-		if err != nil {
-			return err
-		}
-		d.jobs = newJobs(d.run, d.plan, passes, d.retried)
-		e.advance(d.plan.Checks, d.jobs, false, d.config.ApprovalPatience())
+func (e *Engine) settle(ctx context.Context, d *draft) (err error) {
+	if d.joined, err = e.equalRun(ctx, d); err != nil || d.joined != "" {
+		return err
 	}
-	if !slices.ContainsFunc(d.jobs, store.Job.Unfinished) {
-		d.run.Verification, d.run.EndedAt = judge(d.run, d.jobs).Verification, time.Now()
+	var passes map[string]store.Job
+	if !d.force {
+		if passes, err = e.store.Passes(ctx, d.keys(), time.Now().Add(-check.PassLifetime)); err != nil {
+			return err
+		}
+	}
+	d.jobs.Open(passes)
+	d.jobs.Advance(schedule.Moment{Now: time.Now(), Patience: d.patience})
+	if err := keepDecisions(e.Host.Home, d.jobs.Changes()); err != nil {
+		return err
+	}
+	if d.jobs.Phase() == schedule.Finished {
+		d.run = concluded(d.run, d.jobs.Records())
 		return nil
 	}
-	w := newWork(d.plan, d.caller)
-	w.Force, w.Depth, w.RequestKey = d.force, d.depth, requestKey
-	if w.Unattended = d.unattended; !d.unattended {
-		w.Place = world.Recognisable()
-	}
-	d.live = e.track(d.run.ID, w, d.jobs, d.caller)
-	d.live.watch(d.working)
+	d.live = e.live.track(d.run.ID, d.work(), d.jobs.Records(), d.caller)
+	d.live.serve(d.asker)
 	return nil
 }
 
 // equalRun returns the id of an unfinished run that the draft may share.
-func (e *Engine) equalRun(ctx context.Context, d *draft, requestKey string) (string, error) {
-	for _, live := range e.liveRuns() {
+func (e *Engine) equalRun(ctx context.Context, d *draft) (string, error) {
+	if d.run.Trial != "" {
+		return "", nil
+	}
+	requestKey := d.requestKey()
+	for _, live := range e.live.all() {
 		if live.work.RequestKey == requestKey && live.intact() && d.depth == 0 {
 			live.setCaller(d.caller)
-			live.watch(d.working)
+			live.serve(d.asker)
 			return live.id, nil
 		}
 	}
 	if !slices.ContainsFunc(d.plan.Checks, func(c plan.Check) bool { return c.Approval }) {
 		return "", nil
 	}
-	return e.equalPausedRun(ctx, d.run, requestKey)
+	return equalPausedRun(ctx, e.store, d.run, requestKey)
 }
 
-func (d *draft) keys() []string {
-	keys := make([]string, len(d.plan.Checks))
-	for i, c := range d.plan.Checks {
-		keys[i] = c.Key
+// equalPausedRun keeps a repeated request from asking for the same approval twice.
+func equalPausedRun(ctx context.Context, db *store.Store, like store.Run, requestKey string) (string, error) {
+	spoilt := func(job store.Job) bool {
+		return job.IsOverdue(time.Now()) || !job.Unfinished() && job.Status() != verdict.StatusDone
 	}
-	return keys
-}
-
-// requestKey is the same for requests that may share a run.
-func (d *draft) requestKey() string {
-	ref := ""
-	if d.run.EventID != "" || slices.ContainsFunc(d.plan.Checks, plan.Check.HasEffects) {
-		ref = d.run.Ref // two tags of one commit are two releases
+	runs, err := db.Runs(ctx, store.RunFilter{RepoID: like.RepoID, Tree: like.Tree, Unfinished: true})
+	for _, run := range runs {
+		var w work
+		if err := db.Work(ctx, run.ID, &w); err != nil {
+			return "", err
+		}
+		jobs, err := db.JobsOf(ctx, run.ID)
+		if err != nil || run.Paused && w.RequestKey == requestKey && !slices.ContainsFunc(jobs, spoilt) {
+			return run.ID, err
+		}
 	}
-	return memo.Key(d.run.RepoID, d.run.Commit.ID, d.run.Tree, d.run.Profile, d.run.EventID, ref, d.keys(), d.force, d.depth)
+	return "", err
 }
 
 func (e *Engine) insert(ctx context.Context, tx store.Tx, drafts []*draft) error {
@@ -141,11 +130,11 @@ func (e *Engine) insert(ctx context.Context, tx store.Tx, drafts []*draft) error
 		if d.live != nil {
 			w = &d.live.work
 		}
-		err := tx.InsertRun(ctx, d.run, d.jobs, w)
+		err := tx.InsertRun(ctx, d.run, d.jobs.Records(), w)
 		if err == nil && len(d.event) > 0 {
 			err = tx.KeepEvent(ctx, d.run.ID, d.event)
 		}
-		if err == nil && d.live != nil {
+		if err == nil && d.live != nil && d.run.Trial == "" {
 			err = e.dispatch.enqueue(ctx, tx, d.live)
 		}
 		if err != nil {
@@ -153,6 +142,19 @@ func (e *Engine) insert(ctx context.Context, tx store.Tx, drafts []*draft) error
 		}
 	}
 	return nil
+}
+
+// supersede cancels the runs that the draft has made pointless. The passes that they have earned are kept.
+func (e *Engine) supersede(d *draft) {
+	var checks []string
+	for _, c := range d.plan.Checks {
+		checks = append(checks, c.Name)
+	}
+	for _, live := range e.live.all() {
+		if live.isSupersededBy(d.asker, checks) {
+			live.cancel("", errSuperseded)
+		}
+	}
 }
 
 // DeleteRuns deletes ended runs, but not between a request's reading of a pass and its storing of the job that reuses it.

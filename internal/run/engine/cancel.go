@@ -11,55 +11,23 @@ import (
 	"actiond/internal/core/fault"
 	"actiond/internal/core/verdict"
 	"actiond/internal/store"
-	"actiond/internal/sys/disk"
 )
 
-// Detach notes that someone wants the run's verdict without following it.
-func (e *Engine) Detach(runID string) {
-	if live := e.liveRun(runID); live != nil {
-		live.update(func() { live.detached = true })
-	}
-}
-
-// Abandon cancels a run for a follower that has lost interest, unless someone
-// else wants its verdict.
+// Abandon cancels a run for a follower that has lost interest, unless someone else wants its verdict.
 func (e *Engine) Abandon(ctx context.Context, runID string) (verdict.Run, error) {
-	if live := e.liveRun(runID); live != nil {
-		var shared bool
-		if live.update(func() { shared = live.detached || live.followers > 1 }); !shared {
-			live.cancel("", errors.New("interrupted"))
-			return e.Follow(ctx, runID, nil, nil)
-		}
+	live := e.live.get(runID)
+	if live == nil || live.isShared() {
+		return e.Run(ctx, runID)
 	}
-	return e.Run(ctx, runID)
+	live.cancel("", errors.New("interrupted"))
+	return e.Follow(ctx, runID, nil, nil)
 }
 
 // Cancel stops a job or a run, and returns once it has stopped.
 func (e *Engine) Cancel(ctx context.Context, id string, cause error) (verdict.Run, error) {
-	target, run, jobs, err := e.store.Find(ctx, id)
-	if err != nil {
-		return verdict.Run{}, err
-	}
-	if !slices.ContainsFunc(jobs, store.Job.Unfinished) {
-		return verdict.Run{}, fault.New(fault.Conflict, "%s has already ended", id)
-	}
-	result, live := verdict.Result{Outcome: verdict.Cancelled, Reason: cause.Error()}, e.liveRun(run.ID)
-	if live != nil {
-		live.cancel(target.JobID, cause)
-	} else if run, err = e.store.Run(ctx, run.ID); err != nil { // it may just have paused
-		return verdict.Run{}, err
-	}
-	switch {
-	case live != nil || run.Paused:
-		err = e.cancelHeld(ctx, target, result)
-	case run.Owner == e.dispatch.owner():
-		err = e.abort(ctx, run.ID, result)
-	case run.Owner == "":
-		err = fault.New(fault.Conflict, "the daemon runs %s; cancel it from where the daemon can be reached", id)
-	default:
-		request := e.cancelRequest(run.Owner, cmp.Or(target.JobID, run.ID))
+	request, err := e.Stop(ctx, id, cause)
+	if request != "" {
 		defer os.Remove(request)
-		err = errors.Join(os.WriteFile(request, nil, 0o600), e.cancelHeld(ctx, target, result))
 	}
 	if err != nil {
 		return verdict.Run{}, err
@@ -67,36 +35,40 @@ func (e *Engine) Cancel(ctx context.Context, id string, cause error) (verdict.Ru
 	return e.Follow(ctx, id, nil, nil)
 }
 
-// cancelRequest is the file that asks a command's own engine to stop a job or a run.
-// That engine has no socket, and no signal may reach its sandbox.
-func (e *Engine) cancelRequest(owner, id string) string {
-	return e.home.Path("owners", owner+".cancel-"+id)
-}
-
-// heedCancelRequests returns once the run has ended.
-func (e *Engine) heedCancelRequests(run *liveRun) {
-	isAsked := func(id string) bool { return disk.StampOf(e.cancelRequest(e.dispatch.owner(), id)).Exists() }
-	poll := time.NewTicker(FollowPoll)
-	defer poll.Stop()
-	for {
-		select {
-		case <-run.ended:
-			return
-		case <-e.ctx.Done():
-			return
-		case <-poll.C:
-		}
-		for id := range run.jobs {
-			if isAsked(id) || isAsked(run.id) {
-				run.cancel(id, errors.New("cancelled by another command"))
-			}
-		}
+// Stop is Cancel without the wait. If another command runs the job, it returns the file that asks that one to stop.
+func (e *Engine) Stop(ctx context.Context, id string, cause error) (request string, err error) {
+	target, run, jobs, err := e.store.Find(ctx, id)
+	if err != nil {
+		return "", err
 	}
+	if !slices.ContainsFunc(jobs, store.Job.Unfinished) {
+		return "", fault.New(fault.Conflict, "%s has already ended", id)
+	}
+	result, live := verdict.Result{Outcome: verdict.Cancelled, Reason: cause.Error()}, e.live.get(run.ID)
+	if live != nil {
+		live.cancel(target.JobID, cause)
+	} else if run, err = e.store.Run(ctx, run.ID); err != nil { // it may just have paused
+		return "", err
+	}
+	switch {
+	case live != nil || run.Paused:
+	case run.Owner == e.dispatch.owner():
+		return "", e.abort(ctx, run.ID, result)
+	case run.Owner == "":
+		return "", fault.New(fault.Conflict, "the daemon runs %s; cancel it from where the daemon can be reached", id)
+	default:
+		request = cancelRequest(e.Host.Home, run.Owner, cmp.Or(target.JobID, run.ID))
+		err = os.WriteFile(request, nil, 0o600)
+	}
+	return request, errors.Join(err, e.decide(ctx, run.ID, nil, func(d *decision) error {
+		d.jobs.Withdraw(target.JobID, result, time.Now())
+		return nil
+	}))
 }
 
 // CancelAll stops every live run, and returns once they have stopped.
 func (e *Engine) CancelAll(ctx context.Context, cause error) {
-	runs := e.liveRuns()
+	runs := e.live.all()
 	for _, live := range runs {
 		live.cancel("", cause)
 	}
@@ -104,7 +76,7 @@ func (e *Engine) CancelAll(ctx context.Context, cause error) {
 }
 
 // AwaitAll returns once the runs that are live now have stopped.
-func (e *Engine) AwaitAll(ctx context.Context) { await(ctx, e.liveRuns()) }
+func (e *Engine) AwaitAll(ctx context.Context) { await(ctx, e.live.all()) }
 
 func await(ctx context.Context, runs []*liveRun) {
 	for _, live := range runs {

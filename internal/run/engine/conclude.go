@@ -2,138 +2,164 @@ package engine
 
 import (
 	"context"
+	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"actiond/internal/core/verdict"
+	"actiond/internal/run/policy"
+	"actiond/internal/run/runner"
+	"actiond/internal/run/schedule"
 	"actiond/internal/store"
 	"actiond/internal/sys/disk"
+	"actiond/internal/sys/home"
 )
 
 // checkpoint stores the passes of a stage if they were earned on the tree, and
 // what follows from them: another stage, a pause or the verdict.
-func (a *attempt) checkpoint(ctx context.Context) (more bool, err error) {
-	more, err = a.storeStage(ctx)
-	if err == nil && !more && !a.run.Paused {
-		a.ended(ctx, a.run.ID) // which may delete much, so no request must wait for it
+func (a *attempt) checkpoint(ctx context.Context) (schedule.Phase, error) {
+	err := a.storeStage(ctx)
+	phase := a.jobs.Phase()
+	if err == nil && phase == schedule.Finished {
+		a.engine.ended(a.run, a.jobs) // which may delete much, so no request must wait for it
 	}
-	return more, err
+	return phase, err
 }
 
-func (a *attempt) storeStage(ctx context.Context) (more bool, err error) {
-	a.admitting.Lock() // so that a request sees either the live run or its passes
-	defer a.admitting.Unlock()
-	run, jobs := a.run, a.jobs
-	err = a.store.Write(ctx, func(tx store.Tx) (err error) {
-		a.run, a.jobs = run, slices.Clone(jobs) // the store may try again
-		if err := a.settleStage(ctx, tx); err != nil {
+func (a *attempt) storeStage(ctx context.Context) error {
+	e := a.engine
+	e.admitting.Lock() // so that a request sees either the live run or its passes
+	defer e.admitting.Unlock()
+	run, jobs := a.run, a.jobs.Records()
+	err := e.store.Write(ctx, func(tx store.Tx) error {
+		a.run = run // the store may try again
+		if err := a.settleStage(ctx, tx, jobs); err != nil {
 			return err
 		}
-		switch more = slices.Contains(runnable(a.live.work.Plan.Checks, a.jobs), true); {
-		case more:
-			return tx.UpdateRun(ctx, a.run)
-		case slices.ContainsFunc(a.jobs, store.Job.Unfinished):
-			return a.pause(ctx, tx)
+		switch a.jobs.Phase() {
+		case schedule.Finished:
+			a.run = concluded(a.run, a.jobs.Records())
+			return tx.EndRun(ctx, a.run)
+		case schedule.Paused:
+			a.run.Paused, a.run.Owner = true, ""
+			e.pausedCallers.Add(a.run.ID, a.live.secrets())
 		}
-		return endRun(ctx, tx, a.run, a.jobs)
+		return tx.UpdateRun(ctx, a.run)
 	})
-	if err != nil || more {
-		a.changes.publish(a.run.ID)
-		return more, err
+	if err == nil && a.jobs.Phase() != schedule.Working {
+		e.live.untrack(a.run.ID, nil)
+	} else {
+		e.Feed.Publish(a.run.ID)
 	}
-	a.untrack(a.run.ID, nil)
-	return false, nil
+	return err
 }
 
 // settleStage confirms the stage's passes, and moves on the jobs that waited for them.
-func (a *attempt) settleStage(ctx context.Context, tx store.Tx) (err error) {
-	if !slices.ContainsFunc(a.jobs, store.Job.Unfinished) {
-		return a.keepPasses(ctx, tx)
-	}
-	if a.jobs, err = tx.JobsOf(ctx, a.run.ID); err != nil { // an approver may have changed them
-		return err
-	}
-	before := slices.Clone(a.jobs)
-	if err := a.keepPasses(ctx, tx); err != nil {
-		return err
-	}
-	for i, job := range a.jobs {
-		if control := a.live.jobs[job.ID]; job.Unfinished() && control.ctx.Err() != nil && a.ctx.Err() == nil {
-			a.jobs[i].End(verdict.Interrupted(control.ctx), time.Now())
+func (a *attempt) settleStage(ctx context.Context, tx store.Tx, jobs []store.Job) (err error) {
+	goesOn := slices.ContainsFunc(jobs, store.Job.Unfinished)
+	if goesOn {
+		if jobs, err = tx.JobsOf(ctx, a.run.ID); err != nil { // an approver may have changed them
+			return err
 		}
 	}
-	a.advance(a.live.work.Plan.Checks, a.jobs, len(a.run.Changed) > 0, a.approvalPatience())
-	for i := 0; i < len(a.jobs) && err == nil; i++ {
-		if job := a.jobs[i]; job.Status != before[i].Status || job.Confirmed != before[i].Confirmed {
-			err = tx.UpdateJob(ctx, job)
+	a.jobs = schedule.Of(jobs, a.live.work.Plan.Checks)
+	at := schedule.Moment{Now: time.Now(), TreeChanged: len(a.run.Changed) > 0}
+	if !at.TreeChanged {
+		if err := a.keepPasses(ctx, tx, a.jobs.Confirm()); err != nil {
+			return err
+		}
+	}
+	if goesOn {
+		for _, job := range a.jobs.Jobs {
+			if own := a.live.jobs[job.ID].ctx; job.Unfinished() && own.Err() != nil && a.engine.ctx.Err() == nil {
+				job.Abort(verdict.Interrupted(own), at.Now)
+			}
+		}
+		settings, _ := a.engine.Host.Settings() // a run under way does with the default
+		at.Patience = settings.ApprovalPatience()
+		a.jobs.Advance(at)
+	}
+	changed := a.jobs.Changes()
+	if err := keepDecisions(a.engine.Host.Home, changed); err != nil {
+		return err
+	}
+	return updateJobs(ctx, tx, changed)
+}
+
+func (a *attempt) keepPasses(ctx context.Context, tx store.Tx, passes []*schedule.Planned) (err error) {
+	for i := 0; i < len(passes) && err == nil && a.trial == nil; i++ {
+		err = a.engine.Explainer.RecordPass(ctx, tx, &a.run, passes[i].Job)
+		if err == nil && passes[i].Check.Cacheable() {
+			err = tx.KeepPass(ctx, passes[i].Job)
 		}
 	}
 	return err
 }
 
-func (a *attempt) keepPasses(ctx context.Context, tx store.Tx) error {
-	for i := range a.jobs {
-		job := &a.jobs[i]
-		if !unconfirmed(*job) || len(a.run.Changed) > 0 {
+func updateJobs(ctx context.Context, tx store.Tx, jobs []*schedule.Planned) (err error) {
+	for i := 0; i < len(jobs) && err == nil; i++ {
+		err = tx.UpdateJob(ctx, jobs[i].Job)
+	}
+	return err
+}
+
+// keepDecisions gives a policy gate that has just judged its artifact.
+func keepDecisions(dir home.Dir, changed []*schedule.Planned) error {
+	for _, job := range changed {
+		if !job.IsPolicyGate() || len(job.Artifacts) == 0 {
 			continue
 		}
-		job.Confirmed = true
-		if err := a.recordPass(ctx, tx, &a.run, *job); err != nil {
-			return err
+		folder := runner.ArtifactDir(dir.Job(job.ID))
+		err := os.MkdirAll(folder, 0o700)
+		if err == nil {
+			err = os.WriteFile(filepath.Join(folder, policy.DecisionFile), policy.Decision(job.Result), 0o600)
 		}
-		if a.live.work.Plan.Checks[i].Cacheable() {
-			if err := tx.KeepPass(ctx, *job); err != nil {
-				return err
-			}
+		if err != nil {
+			return fmt.Errorf("cannot store the decision of %s: %w", job.Name, err)
 		}
 	}
 	return nil
 }
 
-// unconfirmed reports whether the job passed, but may have done so on a tree that its stage changed.
-func unconfirmed(job store.Job) bool {
-	return job.Outcome == verdict.Passed && !job.StartedAt.IsZero() && !job.Confirmed
-}
-
-func endRun(ctx context.Context, tx store.Tx, run store.Run, jobs []store.Job) error {
-	run.Paused = false
-	run.Verification, run.EndedAt = judge(run, jobs).Verification, time.Now()
-	_, err := tx.EndRun(ctx, run)
-	return err
+// concluded returns the run with its verdict.
+func concluded(run store.Run, jobs []store.Job) store.Run {
+	run.Paused, run.EndedAt = false, time.Now()
+	run.Verification = ViewRun(run, jobs).Verification
+	return run
 }
 
 // abort ends a run that cannot go on. Its fresh passes fall with it, because
 // nobody saw whether the tree stayed as it was.
 func (e *Engine) abort(ctx context.Context, id string, result verdict.Result) error {
-	defer e.changes.publish(id)
-	endedBefore := false
-	err := e.store.Write(ctx, func(tx store.Tx) error {
-		run, err := tx.Run(ctx, id)
-		if endedBefore = run.Ended(); err != nil || endedBefore {
+	defer e.Feed.Publish(id)
+	var run store.Run
+	var jobs *schedule.Run // nil if the run had ended
+	err := e.store.Write(ctx, func(tx store.Tx) (err error) {
+		var stored []store.Job
+		jobs = nil
+		if run, stored, err = tx.Load(ctx, store.Target{RunID: id}); err != nil || run.Ended() {
 			return err
 		}
-		jobs, err := tx.JobsOf(ctx, id)
-		for i := 0; i < len(jobs) && err == nil; i++ {
-			if job := &jobs[i]; job.Unfinished() || unconfirmed(*job) {
-				job.End(result, time.Now())
-				err = tx.UpdateJob(ctx, *job)
-			}
-		}
-		if err != nil {
+		jobs = schedule.Of(stored, nil)
+		jobs.Abort(result, time.Now())
+		if err := updateJobs(ctx, tx, jobs.Changes()); err != nil {
 			return err
 		}
-		return endRun(ctx, tx, run, jobs)
+		run = concluded(run, jobs.Records())
+		return tx.EndRun(ctx, run)
 	})
-	if err == nil && !endedBefore {
-		e.ended(ctx, id)
+	if err == nil && jobs != nil {
+		e.ended(run, jobs)
 	}
 	return err
 }
 
 // ended does what follows the storing of a verdict.
-func (e *Engine) ended(ctx context.Context, id string) {
-	e.announceStored(ctx, id)
-	if err := disk.RemoveAll(e.outputsDir(id)); err != nil {
-		e.log.Warn("cannot remove the outputs of the run", "run_id", id, "error", err)
+func (e *Engine) ended(run store.Run, jobs *schedule.Run) {
+	e.Feed.announce(run, jobs.Records())
+	if err := disk.RemoveAll(outputsDir(e.Host.Home, run.ID)); err != nil {
+		e.log.Warn("cannot remove the outputs of the run", "run_id", run.ID, "error", err)
 	}
 }

@@ -3,29 +3,11 @@ package engine
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"actiond/internal/core/phrase"
 	"actiond/internal/sys/environ"
-	"actiond/internal/sys/git"
 )
-
-// workingTree is a checkout as a request found it.
-type workingTree struct {
-	location git.Location
-	snapshot git.Snapshot
-}
-
-// watch has the run say at its end whether the working tree is still the one that it has judged.
-func (r *liveRun) watch(tree workingTree) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	isSame := func(known workingTree) bool { return known.location == tree.location }
-	if tree.location.Root != "" && !slices.ContainsFunc(r.trees, isSame) {
-		r.trees = append(r.trees, tree)
-	}
-}
 
 // edits is what has happened to the working trees of a run since they were read.
 type edits struct{ files, notes []string }
@@ -36,12 +18,11 @@ func (a *attempt) findEdits(ctx context.Context, caller environ.Env) (found edit
 	if time.Since(a.run.CreatedAt) < min(longest, time.Duration(a.live.work.Plan.Files)*perFile) {
 		return found
 	}
-	var trees []workingTree
-	a.live.update(func() { trees = a.live.trees })
+	trees := a.live.checkouts()
 	for _, tree := range trees {
 		name := "the working tree"
 		if len(trees) > 1 {
-			name += " in " + tree.location.Root
+			name += " in " + tree.checkout.Root
 		}
 		files, err := a.changedSince(ctx, tree, caller)
 		if err != nil {
@@ -55,8 +36,8 @@ func (a *attempt) findEdits(ctx context.Context, caller environ.Env) (found edit
 	return found
 }
 
-func (a *attempt) changedSince(ctx context.Context, tree workingTree, caller environ.Env) ([]string, error) {
-	repo, err := a.library.Open(tree.location, caller)
+func (a *attempt) changedSince(ctx context.Context, tree asker, caller environ.Env) ([]string, error) {
+	repo, err := a.engine.Host.Library.Open(tree.checkout, caller)
 	if err != nil {
 		return nil, err
 	}

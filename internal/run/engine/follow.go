@@ -20,16 +20,15 @@ func (e *Engine) Follow(ctx context.Context, id string, env []string, progress f
 	if err != nil {
 		return verdict.Run{}, err
 	}
-	changes, unsubscribe := e.Subscribe(target.RunID)
+	changes, unsubscribe := e.Feed.Subscribe(target.RunID)
 	defer unsubscribe()
 	poll := time.NewTicker(FollowPoll)
 	defer poll.Stop()
-	live := e.liveRun(target.RunID)
+	live := e.live.get(target.RunID)
 	var ended <-chan struct{}
 	if live != nil {
 		ended = live.ended
-		live.update(func() { live.followers++ })
-		defer live.update(func() { live.followers-- })
+		defer live.follow()()
 	}
 	for {
 		run, jobs, err := e.store.Load(ctx, target)
@@ -37,7 +36,7 @@ func (e *Engine) Follow(ctx context.Context, id string, env []string, progress f
 			return verdict.Run{}, err
 		}
 		if live != nil && len(env) > 0 {
-			live.setCaller(plan.Caller(e.callerEnv(env), run.Location))
+			live.setCaller(plan.Caller(e.Host.Env(env), run.Location))
 		}
 		view := ViewRun(run, jobs)
 		// One job's pass counts only once its run has seen that the tree is unchanged.
@@ -77,8 +76,7 @@ func (e *Engine) inspect(ctx context.Context, run store.Run, live *liveRun) erro
 	if live == nil {
 		return e.endIfOrphaned(ctx, run)
 	}
-	var executing bool
-	if live.update(func() { executing = live.executing }); executing {
+	if live.executing.Load() {
 		return nil
 	}
 	// On a full disk the queue cannot hand the run out.

@@ -5,36 +5,95 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
-	"actiond/internal/logs/redact"
-	"actiond/internal/run/plan"
 	"actiond/internal/store"
 	"actiond/internal/sys/environ"
-	"actiond/internal/sys/world"
 )
 
-// work is what executing a run takes. It is stored, so it holds no secret value.
-type work struct {
-	Plan       plan.Plan   `json:"plan"`
-	Env        environ.Env `json:"env"`
-	Secrets    []string    `json:"secrets,omitempty"`  // variables whose values only memory holds
-	Withheld   []string    `json:"withheld,omitempty"` // the caller's other variables
-	Force      bool        `json:"force,omitempty"`
-	Unattended bool        `json:"unattended,omitempty"` // it has no caller, and runs on the daemon's environment
-	Depth      int         `json:"depth,omitempty"`      // how many running checks it is called from
-	Place      world.Place `json:"place,omitzero"`       // its caller's, and so the only one where it may run
-	RequestKey string      `json:"requestKey"`           // the same for requests that may share the run
+// liveRuns is the runs that this process has queued or is executing.
+type liveRuns struct {
+	ctx  context.Context // ends at shutdown
+	feed *Feed
+
+	mu   sync.Mutex
+	byID map[string]*liveRun
 }
 
-func newWork(planned plan.Plan, caller environ.Env) work {
-	w := work{Plan: planned, Env: planned.Used(caller), Withheld: slices.Sorted(maps.Keys(caller))}
-	for name, value := range w.Env {
-		if redact.IsSecret(name, value) {
-			w.Secrets = append(w.Secrets, name)
-			delete(w.Env, name)
+// track registers a run, unless it is known. After a restart caller is nil.
+func (l *liveRuns) track(id string, w work, jobs []store.Job, caller environ.Env) *liveRun {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if run, ok := l.byID[id]; ok {
+		return run
+	}
+	run := &liveRun{
+		id: id, work: w, jobs: map[string]jobControl{}, callerKnown: make(chan struct{}), ended: make(chan struct{}),
+	}
+	for _, job := range jobs {
+		ctx, cancel := context.WithCancelCause(l.ctx)
+		run.jobs[job.ID] = jobControl{ctx, cancel}
+	}
+	if caller != nil {
+		run.setCaller(caller)
+	}
+	l.byID[id] = run
+	return run
+}
+
+// adopt returns the live state of a stored run, making it if need be.
+func (l *liveRuns) adopt(ctx context.Context, db *store.Store, id string) (*liveRun, error) {
+	if run := l.get(id); run != nil {
+		return run, nil
+	}
+	var w work
+	if err := db.Work(ctx, id, &w); err != nil {
+		return nil, err
+	}
+	jobs, err := db.JobsOf(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	run := l.track(id, w, jobs, nil)
+	run.keep()
+	return run, nil
+}
+
+// untrack forgets a run and wakes those who wait for it.
+func (l *liveRuns) untrack(id string, failure error) {
+	l.mu.Lock()
+	run := l.byID[id]
+	delete(l.byID, id)
+	l.mu.Unlock()
+	if run != nil {
+		run.cancel("", context.Canceled)
+		run.failure = failure
+		close(run.ended)
+	}
+	l.feed.Publish(id)
+}
+
+// get returns nil for a run that is not live.
+func (l *liveRuns) get(id string) *liveRun {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.byID[id]
+}
+
+func (l *liveRuns) all() []*liveRun {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Collect(maps.Values(l.byID))
+}
+
+// depthOf tells how deep a request from inside the given job would nest.
+func (l *liveRuns) depthOf(jobID string) int {
+	for _, run := range l.all() {
+		if _, ok := run.jobs[jobID]; ok {
+			return run.work.Depth + 1
 		}
 	}
-	return w
+	return 0
 }
 
 // liveRun is the part of an unfinished run that exists only in memory.
@@ -46,13 +105,14 @@ type liveRun struct {
 	callerKnown chan struct{} // closed once caller is set
 	ended       chan struct{} // closed once failure is set
 	failure     error         // why its verdict could not be stored
+	executing   atomic.Bool
 
 	mu        sync.Mutex
 	caller    environ.Env
-	trees     []workingTree // of the requests that share it
+	askers    []asker
 	followers int
+	followed  bool // at some time
 	detached  bool // someone wants the verdict without following
-	executing bool
 }
 
 type jobControl struct {
@@ -60,71 +120,7 @@ type jobControl struct {
 	cancel context.CancelCauseFunc
 }
 
-// track registers a run. After a restart caller is nil.
-func (e *Engine) track(id string, w work, jobs []store.Job, caller environ.Env) *liveRun {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if run, ok := e.live[id]; ok {
-		return run
-	}
-	run := &liveRun{id: id, work: w, jobs: map[string]jobControl{}, callerKnown: make(chan struct{}), ended: make(chan struct{})}
-	for _, job := range jobs {
-		ctx, cancel := context.WithCancelCause(e.ctx)
-		run.jobs[job.ID] = jobControl{ctx, cancel}
-	}
-	if caller != nil {
-		run.setCaller(caller)
-	}
-	e.live[id] = run
-	return run
-}
-
-// adopt returns the live state of a stored run, making it if need be.
-func (e *Engine) adopt(ctx context.Context, id string) (*liveRun, error) {
-	if run := e.liveRun(id); run != nil {
-		return run, nil
-	}
-	var w work
-	if err := e.store.Work(ctx, id, &w); err != nil {
-		return nil, err
-	}
-	jobs, err := e.store.JobsOf(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	return e.track(id, w, jobs, nil), nil
-}
-
-// untrack forgets a run and wakes those who wait for it.
-func (e *Engine) untrack(id string, failure error) {
-	e.mu.Lock()
-	run := e.live[id]
-	delete(e.live, id)
-	e.mu.Unlock()
-	if run != nil {
-		run.cancel("", context.Canceled)
-		run.failure = failure
-		close(run.ended)
-	}
-	e.changes.publish(id)
-}
-
-func (e *Engine) liveRun(id string) *liveRun {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return e.live[id]
-}
-
-// liveRuns returns the unfinished runs of this process.
-func (e *Engine) liveRuns() []*liveRun {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return slices.Collect(maps.Values(e.live))
-}
-
-// LiveRuns counts the runs that are queued or running. One that waits for approval is neither.
-func (e *Engine) LiveRuns() int { return len(e.liveRuns()) }
-
+// setCaller brings the environment, unless the run has one.
 func (r *liveRun) setCaller(caller environ.Env) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -132,6 +128,21 @@ func (r *liveRun) setCaller(caller environ.Env) {
 		r.caller = caller
 		close(r.callerKnown)
 	}
+}
+
+// addSecrets completes the environment.
+func (r *liveRun) addSecrets(secrets environ.Env) {
+	r.setCaller(secrets)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.caller = r.caller.With(secrets)
+}
+
+// secrets returns those that memory holds.
+func (r *liveRun) secrets() environ.Env {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.caller.Select(r.work.Secrets...)
 }
 
 // cancel stops one job or, with an empty id, all of them.
@@ -151,10 +162,4 @@ func (r *liveRun) intact() bool {
 		}
 	}
 	return true
-}
-
-func (r *liveRun) update(change func()) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	change()
 }

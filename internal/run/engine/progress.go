@@ -1,93 +1,107 @@
 package engine
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"time"
 
+	"actiond/internal/core/check"
 	"actiond/internal/core/verdict"
 	"actiond/internal/logs/daemonlog"
-	"actiond/internal/logs/redact"
 	"actiond/internal/run/executor"
+	"actiond/internal/run/explain"
+	"actiond/internal/run/schedule"
 	"actiond/internal/store"
 )
 
-// change edits a job and stores it. During shutdown or after a failed write it does
+// change moves jobs on and stores them. During shutdown or after a failed write it does
 // nothing: what the executor reports then is our interruption, not the job's result.
-func (a *attempt) change(jobID string, edit func(store.Tx, *store.Job) error) {
+func (a *attempt) change(move func(now time.Time)) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.ctx.Err() != nil || a.failure != nil {
+	ctx := a.engine.ctx
+	if ctx.Err() != nil || a.failure != nil {
 		return
 	}
-	job := &a.jobs[slices.IndexFunc(a.jobs, func(job store.Job) bool { return job.ID == jobID })]
-	err := a.store.Write(a.ctx, func(tx store.Tx) error {
-		if err := edit(tx, job); err != nil {
-			return err
+	move(time.Now())
+	changed := a.jobs.Changes()
+	if len(changed) == 0 {
+		return
+	}
+	err := a.engine.store.Write(ctx, func(tx store.Tx) (err error) {
+		for i := 0; i < len(changed) && err == nil; i++ {
+			err = a.save(ctx, tx, changed[i])
 		}
-		return tx.UpdateJob(a.ctx, *job)
+		return err
 	})
 	if err != nil {
-		a.failure = fmt.Errorf("cannot store the state of %s: %w", job.Name, err)
+		a.failure = fmt.Errorf("cannot store the state of %s: %w", changed[0].Name, err)
 		a.live.cancel("", a.failure)
 	}
-	a.changes.publish(a.run.ID)
+	a.engine.Feed.Publish(a.run.ID)
 }
 
-// Waiting implements executor.Observer.
-func (a *attempt) Waiting(job executor.Item, reason string) {
-	a.change(job.ID, func(_ store.Tx, stored *store.Job) error {
-		if stored.Unfinished() {
-			stored.Progress = reason
-		}
-		return nil
-	})
-}
-
-// Started implements executor.Observer.
-func (a *attempt) Started(job executor.Item) {
-	a.change(job.ID, func(_ store.Tx, stored *store.Job) error {
-		stored.Status, stored.StartedAt, stored.Progress = verdict.StatusRunning, time.Now(), ""
-		return nil
-	})
-}
-
-// Finished implements executor.Observer.
-func (a *attempt) Finished(job executor.Item, result verdict.Result, workspace string) {
-	now := time.Now()
-	result = a.excuse(job, result, workspace)
-	ran := job.Check.Check
-	for _, setup := range a.live.work.Plan.Setups {
-		if setup.Name == result.FailedSetup {
-			ran.Command, ran.Manual = setup.Command, ""
-		}
-	}
-	result = a.excuseAbsent(job.ID, ran.Command, result)
-	subject := store.Subject{Workspace: workspace, Dir: ran.Dir, Command: redact.String(ran.ByHand())}
-	diagnosis := a.diagnose(job, result, subject)
-	if diagnosis != nil && len(diagnosis.Signatures) > 0 && len(result.Hints) > 0 { // the check knows its own remedies best
-		diagnosis.Signatures[0].Hints = slices.Concat(result.Hints, diagnosis.Signatures[0].Hints)
-	}
-	a.change(job.ID, func(tx store.Tx, stored *store.Job) error {
-		stored.End(result, now)
-		if stored.Status != verdict.StatusFailed {
-			return nil
-		}
-		if stored.Diagnosis, stored.Subject = diagnosis, subject; diagnosis != nil {
-			if err := a.recordFailure(a.ctx, tx, a.run, *stored); err != nil {
+// save stores a job. A failure also goes into the ledger, and outweighs the passes with its key.
+func (a *attempt) save(ctx context.Context, tx store.Tx, job *schedule.Planned) error {
+	if job.Status() == verdict.StatusFailed && a.trial == nil {
+		if job.Diagnosis != nil {
+			if err := a.engine.Explainer.RecordFailure(ctx, tx, a.run, job.Job); err != nil {
 				return err
 			}
 		}
-		return tx.DropPasses(a.ctx, stored.Key, job.Check.Key) // on a worker the two differ
-	})
-	if a.edits != nil && a.allEnded() {
-		go a.edits() // beside the comparison of the workspace; the stage waits for both
+		if err := tx.DropPasses(ctx, job.Key, job.Check.Key); err != nil { // on a worker the two differ
+			return err
+		}
 	}
-	a.log.Info("job ended", daemonlog.Plugin.Attr(), "run_id", a.run.ID, "job_id", job.ID, "repo", a.run.RepoName, "plugin", job.Check.Name, "outcome", result.Outcome, "reason", result.Reason)
+	return tx.UpdateJob(ctx, job.Job)
 }
 
-func (a *attempt) allEnded() bool {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return !slices.ContainsFunc(a.jobs, store.Job.Unfinished)
+// Waiting implements executor.Observer.
+func (a *attempt) Waiting(item executor.Item, reason string) {
+	a.change(func(time.Time) { a.jobs.Job(item.ID).Wait(reason) })
+}
+
+// Started implements executor.Observer.
+func (a *attempt) Started(item executor.Item) {
+	a.change(func(now time.Time) { a.jobs.Job(item.ID).Begin(now) })
+}
+
+// Finished implements executor.Observer.
+func (a *attempt) Finished(item executor.Item, result verdict.Result, workspace string) {
+	ended, w := time.Now(), a.live.work
+	explained := a.engine.Explainer.Explain(a.engine.ctx, explain.Ending{
+		Result: result, Run: a.run, JobID: item.ID, Check: item.Check,
+		Plan: w.Plan, Env: w.Env, Withheld: w.Withheld, Workspace: workspace,
+	})
+	isLast := false
+	a.change(func(time.Time) {
+		job := a.jobs.Job(item.ID)
+		job.Finish(explained.Result, ended)
+		job.Diagnosis, job.Subject = explained.Diagnosis, explained.Subject
+		isLast = a.jobs.Phase() == schedule.Finished
+	})
+	if isLast {
+		go a.edits() // beside the comparison of the workspace; the stage waits for both
+	}
+	a.engine.log.Info("job ended", daemonlog.Plugin.Attr(), "run_id", a.run.ID, "job_id", item.ID, "repo", a.run.RepoName,
+		"plugin", item.Check.Name, "outcome", explained.Outcome, "reason", explained.Reason)
+}
+
+// Assigned implements fleet.Observer. Only passes earned with this worker's
+// platform and tools are reused, and only if they cover every job.
+func (a *attempt) Assigned(items []executor.Item, worker string, keys []string) (run bool) {
+	passes, err := a.engine.store.Passes(a.engine.ctx, keys, time.Now().Add(-check.PassLifetime))
+	run = err != nil || a.live.work.Force || len(passes) < len(keys) || a.staged ||
+		slices.ContainsFunc(items, func(item executor.Item) bool { return !item.Check.Cacheable() })
+	a.change(func(now time.Time) {
+		for i, item := range items {
+			job := a.jobs.Job(item.ID)
+			job.Assign(worker, keys[i], now)
+			if !run {
+				job.Reuse(passes[keys[i]], now)
+			}
+		}
+	})
+	return run && a.engine.ctx.Err() == nil
 }

@@ -3,11 +3,10 @@ package engine
 import (
 	"context"
 	"encoding/json"
-	"time"
 
 	"actiond/internal/core/check"
 	"actiond/internal/core/verdict"
-	"actiond/internal/store"
+	"actiond/internal/run/host"
 	"actiond/internal/sys/git"
 )
 
@@ -24,55 +23,50 @@ type Push struct {
 	Event    json.RawMessage // handed to plugins as it is; empty has one made up
 	Trigger  string
 	Env      []string // the caller's, if there is one
-	EchoOnly bool     // the ref was deleted, or holds no code
+	NoCode   bool     // the ref was deleted, or holds no code
 	Unknown  error    // why the door found no Dir
 }
 
 // SubmitPushes starts a run for each push, and makes them all visible at once.
-// Each has a job: echo, or an error that says why nothing could be checked.
 func (e *Engine) SubmitPushes(ctx context.Context, pushes []Push) ([]verdict.Run, error) {
 	drafts := make([]*draft, len(pushes))
 	for i, push := range pushes {
-		drafts[i] = e.draftPush(ctx, push)
+		drafts[i] = e.newDraft(push.Trigger, push.Env).ofPush(ctx, e.Host, push)
 	}
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx) // the drafts would blame the repository
 	}
 	runs, err := e.admit(ctx, drafts)
 	for _, run := range runs {
-		e.Detach(run.RunID)
+		e.Keep(run.RunID)
 	}
 	return runs, err
 }
 
-func (e *Engine) draftPush(ctx context.Context, push Push) *draft {
-	s := submission{env: e.callerEnv(push.Env), unattended: len(push.Env) == 0, event: push.Event, filter: check.Filter{Event: push.On, Ref: push.Ref, Echo: true}}
-	s.run.CreatedAt, s.run.Trigger, s.run.EventID, s.run.RepoName = time.Now(), push.Trigger, push.EventID, push.RepoName
-	s.run.Project = push.Project
-	s.snapshot = git.Snapshot{Commit: git.Commit{ID: push.Commit}, Ref: push.Ref}
-	if push.EchoOnly {
-		run := e.newRun(s)
-		job := newJob(run, 0, check.EchoName, check.Record)
-		job.End(echo(run), run.CreatedAt)
-		s.run = run
-		return &draft{submission: s, jobs: []store.Job{job}}
+func (d draft) ofPush(ctx context.Context, h *host.Host, push Push) *draft {
+	d.event, d.filter = push.Event, check.Filter{Event: push.On, Ref: push.Ref}
+	d.run.EventID, d.run.RepoName, d.run.Project = push.EventID, push.RepoName, push.Project
+	d.snapshot = git.Snapshot{Commit: git.Commit{ID: push.Commit}, Ref: push.Ref}
+	if push.NoCode {
+		d.describe(d.snapshot)
+		return &d
 	}
 	if push.Unknown != nil {
-		return e.refusal(s, push.Unknown)
+		return d.refused(push.Unknown)
 	}
 	var err error
-	if s.repo, err = e.library.Find(ctx, push.Dir, s.env); err != nil {
-		return e.refusal(s, err)
+	if d.repo, err = h.Library.Find(ctx, push.Dir, d.env); err != nil {
+		return d.refused(err)
 	}
-	defer s.repo.Close()
-	snapshot, err := takeSnapshot(ctx, s.repo, Request{Rev: push.Commit, Ref: push.Ref}, nil)
+	defer d.repo.Close()
+	snapshot, err := resolve(ctx, d.repo, push.Commit, push.Ref)
 	if err != nil {
-		return e.refusal(s, err)
+		return d.refused(err)
 	}
-	s.snapshot = snapshot
-	d, err := e.draft(ctx, s)
+	d.snapshot = snapshot
+	planned, err := d.planned(ctx, h)
 	if err != nil {
-		return e.refusal(s, err)
+		return d.refused(err)
 	}
-	return d
+	return planned
 }

@@ -16,7 +16,7 @@ import (
 	"actiond/internal/testing/testkit"
 )
 
-func TestEveryPushGetsAJob(t *testing.T) {
+func TestAPushThatCannotBeCheckedGetsAJobThatSaysWhy(t *testing.T) {
 	dir, repo := home.Dir(t.TempDir()), t.TempDir()
 	db, err := store.Open(t.Context(), testkit.Database(t))
 	if err != nil {
@@ -41,12 +41,11 @@ func TestEveryPushGetsAJob(t *testing.T) {
 		return strings.TrimSpace(string(id))
 	}
 	var notices []Notice
-	e.Observe(func(notice Notice) { notices = append(notices, notice) })
+	e.Feed.Observe(func(notice Notice) { notices = append(notices, notice) })
 	cases := []struct {
 		push     Push
 		job, why string
 	}{
-		{Push{Dir: repo, Commit: commit("detect: false\n")}, check.EchoName, ""},
 		{Push{Dir: repo, Commit: commit("chekcs: {}\n")}, snapshotJob, ".actiond.yml:1"},
 		{Push{Dir: repo, Commit: strings.Repeat("1", 40)}, snapshotJob, "has no commit"},
 		{Push{Unknown: errors.New("no such repository")}, snapshotJob, "no such repository"},

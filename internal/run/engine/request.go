@@ -4,6 +4,7 @@ package engine
 const (
 	TriggerManual = "manual"
 	TriggerHook   = "pre-push"
+	TriggerFix    = "fix"
 	TriggerRetry  = "retry"
 )
 
@@ -14,9 +15,11 @@ type Request struct {
 	Ref     string   `json:"ref,omitempty"`     // the ref that Rev is pushed to
 	Names   []string `json:"names,omitempty"`   // empty means all that apply
 	Profile string   `json:"profile,omitempty"` // empty means the default
-	Force   bool     `json:"force,omitempty"`
-	Trigger string   `json:"trigger,omitempty"` // empty means TriggerManual
-	Env     []string `json:"env,omitempty"`     // the caller's; empty means the daemon's
+	// Background has the run yield to all others, unless one of those asks for the same.
+	Background bool     `json:"background,omitempty"`
+	Force      bool     `json:"force,omitempty"`
+	Trigger    string   `json:"trigger,omitempty"` // empty means TriggerManual
+	Env        []string `json:"env,omitempty"`     // the caller's; empty means the daemon's
 
 	// Workflow names a GitHub Actions file, one job of which runs in place of the checks.
 	Workflow string            `json:"workflow,omitempty"`

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"time"
 
 	"actiond/internal/core/check"
 	"actiond/internal/core/fault"
@@ -16,32 +15,42 @@ func (e *Engine) Retry(ctx context.Context, id string, env []string) (verdict.Ru
 	if err != nil {
 		return verdict.Run{}, err
 	}
-	s := submission{env: e.callerEnv(env), snapshot: run.Snapshot(), filter: check.Filter{Profile: run.Profile, Ref: run.Ref, Workflow: run.Workflow}, unattended: len(env) == 0, force: true, retried: map[string]store.Job{}}
-	s.run.CreatedAt, s.run.Trigger, s.run.RetryOf, s.run.EventID = time.Now(), TriggerRetry, run.ID, run.EventID
-	s.run.RepoName, s.run.Project, s.filter.Event = run.RepoName, run.Project, run.On
-	if s.event, err = e.store.Event(ctx, run.ID); err != nil {
-		return verdict.Run{}, err
-	}
+	d := e.newDraft(TriggerRetry, env)
+	d.snapshot, d.force, d.retried = run.Snapshot(), true, map[string]store.Job{}
+	d.filter = check.Filter{Profile: run.Profile, Event: run.On, Ref: run.Ref, Workflow: run.Workflow}
+	d.run.RetryOf, d.run.EventID, d.run.RepoName, d.run.Project = run.ID, run.EventID, run.RepoName, run.Project
 	for _, job := range jobs {
 		// A run's verdict must still cover what was skipped behind its failures.
 		blocked := target.JobID == "" && job.Outcome == verdict.Skipped && (len(job.Needs) > 0 || job.Kind == check.Gate)
-		if job.Status == verdict.StatusFailed || job.Status == verdict.StatusCancelled || blocked {
-			s.filter.Names, s.retried[job.Name] = append(s.filter.Names, job.Name), job
+		if job.Status() == verdict.StatusFailed || job.Outcome == verdict.Cancelled || blocked {
+			d.filter.Names, d.retried[job.Name] = append(d.filter.Names, job.Name), job
 		}
 	}
+	if obstacle := whyNoRetry(run, jobs, len(d.retried)); obstacle != "" {
+		return verdict.Run{}, fault.New(fault.Conflict, "%s", obstacle)
+	}
+	if d.event, err = e.store.Event(ctx, run.ID); err != nil {
+		return verdict.Run{}, err
+	}
+	if d.repo, err = e.Host.Library.Open(run.Location, d.env); err != nil {
+		return verdict.Run{}, err
+	}
+	defer d.repo.Close()
+	defer d.repo.Hold()()
+	if err := requireSnapshot(ctx, d.repo, run); err != nil {
+		return verdict.Run{}, err
+	}
+	return e.start(ctx, d, nil)
+}
+
+func whyNoRetry(run store.Run, jobs []store.Job, unpassed int) string {
 	switch {
-	case len(s.retried) == 0:
-		return verdict.Run{}, fault.New(fault.Conflict, "only what failed or was cancelled can be retried; `actiond check --force` runs a passing check again")
+	case run.Trial != "":
+		return "that run was part of a fix, and an agent's work runs only confined; `actiond fix` tries again"
+	case unpassed == 0:
+		return "only what failed or was cancelled can be retried; `actiond check --force` runs a passing check again"
 	case jobs[0].Key == "":
-		return verdict.Run{}, fault.New(fault.Conflict, "the tree of that run could not be read; mend the cause and check again")
+		return "the tree of that run could not be read; mend the cause and check again"
 	}
-	if s.repo, err = e.library.Open(run.Location, s.env); err != nil {
-		return verdict.Run{}, err
-	}
-	defer s.repo.Close()
-	defer s.repo.Hold()()
-	if err := requireSnapshot(ctx, s.repo, run); err != nil {
-		return verdict.Run{}, err
-	}
-	return e.start(ctx, s)
+	return ""
 }

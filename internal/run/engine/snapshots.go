@@ -44,10 +44,10 @@ func requireSnapshot(ctx context.Context, repo *git.Repo, run store.Run) error {
 
 // trimAfter brings the snapshots back within their budget once the run has ended or paused.
 func (e *Engine) trimAfter(runID string) {
-	if !e.library.Swollen() {
+	if !e.Host.Library.Swollen() {
 		return
 	}
-	live := e.liveRun(runID)
+	live := e.live.get(runID)
 	e.trimming.Go(func() {
 		if live != nil {
 			select {
@@ -56,19 +56,16 @@ func (e *Engine) trimAfter(runID string) {
 			}
 		}
 		ctx := context.WithoutCancel(e.ctx) // without a daemon, the engine closes right after the reply
-		if err := e.library.Trim(ctx, func() ([]git.Use, error) { return e.snapshotsInUse(ctx) }); err != nil {
+		if err := e.Host.Library.Trim(ctx, func() ([]git.Use, error) { return snapshotsInUse(ctx, e.store) }); err != nil {
 			e.log.Warn("cannot trim the snapshots", "error", err)
 		}
 	})
 }
 
-func (e *Engine) snapshotsInUse(ctx context.Context) (uses []git.Use, err error) {
-	runs, err := e.store.Runs(ctx, store.RunFilter{Unfinished: true})
+func snapshotsInUse(ctx context.Context, db *store.Store) (uses []git.Use, err error) {
+	runs, err := db.Runs(ctx, store.RunFilter{Unfinished: true})
 	for _, run := range runs {
 		uses = append(uses, git.Use{Location: run.Location, Snapshot: run.Snapshot()})
 	}
 	return uses, err
 }
-
-// ForgetSnapshots drops the remembered snapshots, whose objects have been deleted.
-func (e *Engine) ForgetSnapshots() { e.library.Forget() }

@@ -3,49 +3,67 @@ package engine
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"slices"
 	"time"
 
+	"actiond/internal/core/check"
 	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
 	"actiond/internal/store"
+	"actiond/internal/sys/git"
 )
 
-func (e *Engine) view(ctx context.Context, target store.Target) (verdict.Run, error) {
-	run, jobs, err := e.store.Load(ctx, target)
-	return ViewRun(run, jobs), err
-}
-
-// Run returns the run with the given id. Given a job's id, it returns the
-// verdict on that job alone.
+// Run returns the run with the given id. Given a job's id, it returns the verdict on that job alone.
 func (e *Engine) Run(ctx context.Context, id string) (verdict.Run, error) {
-	target, err := e.store.Resolve(ctx, id)
+	_, run, jobs, err := e.store.Find(ctx, id)
 	if err != nil {
 		return verdict.Run{}, err
 	}
-	return e.view(ctx, target)
+	return ViewRun(run, jobs), nil
 }
 
 // ViewRun returns the verdict on a run, or how far it has come.
 func ViewRun(run store.Run, jobs []store.Job) verdict.Run {
-	result, end := judge(run, jobs), run.EndedAt
-	if !run.Ended() {
-		end = time.Now()
-		if result.Verification == verdict.Pass || result.NothingApplied {
-			result = verdict.Verdict{Verification: verdict.Unknown, Summary: "not finished: the run has yet to confirm that the tree is unchanged"}
-		}
-	}
 	view := verdict.Run{
-		RunID: run.ID, Success: result.Verification == verdict.Pass, Verification: result.Verification, Summary: result.Summary,
-		Commit: run.Commit.ID, Tree: run.Tree, Duration: phrase.Duration(end.Sub(run.CreatedAt)), Running: !run.Ended() && !run.Paused, NeedsApproval: run.Paused,
-		Jobs: make([]verdict.Job, len(jobs)), Repo: run.RepoName, Ref: run.Ref, Dirty: run.Snapshot().Dirty(), CreatedAt: run.CreatedAt.UTC(),
-		NothingApplied: result.NothingApplied, ChangedFiles: run.Changed, EditedFiles: run.Edited, Notes: run.Notes, Partial: run.Partial,
+		RunID: run.ID, Repo: run.RepoName, Ref: run.Ref, Commit: run.Commit.ID, Tree: run.Tree, Trial: run.Trial,
+		Dirty: run.Snapshot().Dirty(), Partial: run.Partial, ChangedFiles: run.Changed, EditedFiles: run.Edited,
+		CreatedAt: run.CreatedAt.UTC(), Duration: phrase.Duration(cmp.Or(run.EndedAt, time.Now()).Sub(run.CreatedAt)),
+		Running: !run.Ended() && !run.Paused, NeedsApproval: run.Paused, Notes: run.Notes, Jobs: []verdict.Job{},
 	}
-	for i, job := range jobs {
-		view.Jobs[i] = verdict.Job{
-			ID: job.ID, Name: job.Name, Status: job.Status, Outcome: job.Outcome, Cached: job.SourceID != "", CachedFrom: job.SourceRun,
-			Duration: phrase.Duration(job.Duration()), StartedAt: job.StartedAt, Reason: cmp.Or(job.Reason, job.Progress),
-			Tests: job.Tests, Artifacts: job.Artifacts, Diagnosis: job.Diagnosis,
+	for _, job := range jobs {
+		if job.Kind != check.Record {
+			view.Jobs = append(view.Jobs, viewJob(job))
 		}
 	}
+	judged := verdict.Judge(view.Jobs, run.Changed, run.Unchecked)
+	held := slices.IndexFunc(jobs, func(job store.Job) bool { return job.State == store.Held })
+	switch {
+	case !run.Ended() && (judged.Verification == verdict.Pass || judged.NothingApplied):
+		const summary = "not finished: the run has yet to confirm that the tree is unchanged"
+		judged = verdict.Verdict{Verification: verdict.Unknown, Summary: summary}
+	case run.Paused && held >= 0 && judged.Verification == verdict.Unknown:
+		const summary = "%s needs approval; `actiond approve %s` lets it go on"
+		judged.Summary = fmt.Sprintf(summary, jobs[held].Name, phrase.ShortID(jobs[held].ID))
+	}
+	view.Verification, view.Success = judged.Verification, judged.Verification == verdict.Pass
+	view.Summary, view.NothingApplied = judged.Summary+leftOut(run.View), judged.NothingApplied
 	return view
+}
+
+func viewJob(job store.Job) verdict.Job {
+	return verdict.Job{
+		ID: job.ID, Name: job.Name, Status: job.Status(), Outcome: job.Outcome, Reason: cmp.Or(job.Reason, job.Progress),
+		Cached: job.SourceID != "", CachedFrom: job.SourceRun, StartedAt: job.StartedAt, Duration: phrase.Duration(job.Duration()),
+		Tests: job.Tests, Artifacts: job.Artifacts, Diagnosis: job.Diagnosis, Evidence: job.Kind.Evidence(), Blocked: job.Blocked,
+	}
+}
+
+// leftOut ends the summary of a run on part of a tree.
+func leftOut(view git.View) string {
+	if view.Absent == 0 {
+		return ""
+	}
+	return fmt.Sprintf("; left out %s outside the sparse checkout, which this clone lacks: %s",
+		phrase.Count(view.Absent, "file"), view.LeftOut)
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // workflowOf returns the workflow job that a request asks for, or nil.
-func (s submission) workflowOf(ctx context.Context, request Request) (*check.Workflow, error) {
+func (d *draft) workflowOf(ctx context.Context, request Request) (*check.Workflow, error) {
 	switch {
 	case request.Workflow == "" && (request.Job != "" || len(request.Matrix) > 0):
 		return nil, fault.New(fault.Usage, "--job and --matrix choose within a workflow: name its file with --workflow")
@@ -30,11 +30,11 @@ func (s submission) workflowOf(ctx context.Context, request Request) (*check.Wor
 		typed = filepath.Join(request.Dir, typed)
 	}
 	if dir, err := filepath.EvalSymlinks(filepath.Dir(typed)); err == nil && disk.StampOf(typed).Exists() {
-		if inTree, err := filepath.Rel(s.repo.Root, filepath.Join(dir, filepath.Base(typed))); err == nil && filepath.IsLocal(inTree) {
+		if inTree, err := filepath.Rel(d.repo.Root, filepath.Join(dir, filepath.Base(typed))); err == nil && filepath.IsLocal(inTree) {
 			wanted.File = inTree
 		}
 	}
-	if remote, _, err := github.Locate(ctx, "", request.Dir, s.env.List()); err == nil {
+	if remote, _, err := github.Locate(ctx, "", request.Dir, d.env.List()); err == nil {
 		wanted.Repository = remote.String()
 	}
 	return wanted, nil

@@ -15,6 +15,7 @@ import (
 	"actiond/internal/run/plan"
 	"actiond/internal/run/plugin"
 	"actiond/internal/run/runner"
+	"actiond/internal/run/schedule"
 	"actiond/internal/run/workspace"
 	"actiond/internal/sys/environ"
 	"actiond/internal/sys/git"
@@ -30,7 +31,8 @@ const nestedWorkspaces = 64
 // Executor owns the machine's job slots and workspaces.
 type Executor struct {
 	home       home.Dir
-	slots      atomic.Pointer[chan struct{}]
+	slots      atomic.Int64
+	lines      lines
 	procs      proc.Pool
 	workspaces *workspace.Pool
 }
@@ -42,12 +44,8 @@ func New(dir home.Dir, slots int, log *slog.Logger) *Executor {
 	return e
 }
 
-// SetSlots changes the limit. Commands that already run or wait count against the old one.
-func (e *Executor) SetSlots(count int) {
-	if old := e.slots.Load(); old == nil || cap(*old) != count {
-		e.slots.Store(new(make(chan struct{}, count)))
-	}
-}
+// SetSlots changes the limit. Commands that already run go on.
+func (e *Executor) SetSlots(count int) { e.slots.Store(int64(count)) }
 
 // Close waits for clean-up. Every Execute must have returned.
 func (e *Executor) Close() {
@@ -66,6 +64,7 @@ type Order struct {
 	Nested   bool // asked for by a running check, whose slot it borrows
 	Origin   plugin.Origin
 	Outputs  Outputs
+	Priority func() schedule.Priority // asked whenever a place is free; nil means schedule.Queued
 
 	Confine   runner.Confine       // wraps every check and set-up; nil for none
 	Workspace *workspace.Workspace // one that the caller holds and keeps; nil takes one from the pool
@@ -100,14 +99,15 @@ type execution struct {
 	observer Observer
 	secrets  []string
 
-	prepared  chan struct{} // once closed, the four fields below are set
-	workspace *workspace.Workspace
-	failure   error
-	setups    map[string]setupFailure
-	events    map[string]json.RawMessage // by job id
+	prepared       chan struct{} // once closed, the fields below are set
+	workspace      *workspace.Workspace
+	leaveWorkspace func()
+	failure        error
+	setups         map[string]setupFailure
+	events         map[string]json.RawMessage // by job id
 
-	ends  map[string]*ending       // by check name
-	turns map[string]chan struct{} // by Exclusive name; full while a job has the turn
+	ends  map[string]*ending // by check name
+	turns lines              // by Exclusive name
 }
 
 type ending struct {
@@ -124,12 +124,14 @@ func (e *Executor) Execute(ctx context.Context, order Order, observer Observer) 
 		}
 		defer order.Workspace.Discard()
 	}
-	x := &execution{Executor: e, Order: order, observer: observer, prepared: make(chan struct{}), ends: map[string]*ending{}, turns: map[string]chan struct{}{}}
+	x := &execution{Executor: e, Order: order, observer: observer, prepared: make(chan struct{}), ends: map[string]*ending{}}
 	x.secrets = redact.SecretValues(order.Plan.Used(order.Caller))
 	for _, job := range order.Jobs {
 		x.ends[job.Check.Name] = &ending{done: make(chan struct{})}
-		x.turns[job.Check.Exclusive] = make(chan struct{}, 1)
 		x.secrets = append(x.secrets, redact.SecretValues(job.Check.Env)...)
+	}
+	if x.Priority == nil {
+		x.Priority = func() schedule.Priority { return schedule.Queued }
 	}
 	preparing, abandon := context.WithCancelCause(world.WithCaller(ctx, order.Plan.Limits))
 	go x.prepare(preparing)
@@ -140,6 +142,9 @@ func (e *Executor) Execute(ctx context.Context, order Order, observer Observer) 
 	jobs.Wait()
 	abandon(errors.New("no job is left"))
 	<-x.prepared
+	if x.leaveWorkspace != nil {
+		defer x.leaveWorkspace()
+	}
 	if x.workspace == nil {
 		return nil, nil
 	}
@@ -161,14 +166,8 @@ func (e *Executor) Execute(ctx context.Context, order Order, observer Observer) 
 
 func (x *execution) prepare(ctx context.Context) {
 	defer close(x.prepared)
-	size := cap(*x.slots.Load())
-	if x.Nested {
-		size += nestedWorkspaces
-	}
-	if x.workspace = x.Workspace; x.workspace == nil {
-		if x.workspace, x.failure = x.workspaces.Acquire(ctx, x.Repo, size); x.failure != nil {
-			return
-		}
+	if x.workspace, x.failure = x.acquire(ctx); x.failure != nil {
+		return
 	}
 	if x.failure = x.workspace.Sync(ctx, x.Snapshot, x.Plan.Retained); x.failure == nil {
 		x.failure = errors.Join(x.setUp(ctx), x.workspace.Seal(context.WithoutCancel(ctx)))
@@ -179,6 +178,22 @@ func (x *execution) prepare(ctx context.Context) {
 	if x.failure == nil {
 		x.events, x.failure = x.pluginEvents(ctx)
 	}
+}
+
+// acquire waits for a workspace. A repository has as many as the machine has slots.
+func (x *execution) acquire(ctx context.Context) (*workspace.Workspace, error) {
+	size := int(x.slots.Load())
+	switch {
+	case x.Workspace != nil:
+		return x.Workspace, nil
+	case x.Nested:
+		return x.workspaces.Acquire(ctx, x.Repo, size+nestedWorkspaces)
+	}
+	x.leaveWorkspace = x.lines.await(ctx, x.Repo.Dir(), size, x.Order)
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	return x.workspaces.Acquire(ctx, x.Repo, size)
 }
 
 func (x *execution) run(job Item) verdict.Result {
@@ -204,7 +219,7 @@ func (x *execution) run(job Item) verdict.Result {
 		}
 	}
 	if job.Check.Exclusive != "" { // before the slot, which another job can use meanwhile
-		defer take(job.Ctx, x.turns[job.Check.Exclusive])()
+		defer x.turns.await(job.Ctx, job.Check.Exclusive, 1, x.Order)()
 	}
 	command := job.Check.Command
 	return x.runTask(job.Ctx, job.ID, func() { x.observer.Started(job) }, runner.Task{
@@ -217,7 +232,7 @@ func (x *execution) run(job Item) verdict.Result {
 // runTask waits for a slot, then runs the task on behalf of a job.
 func (x *execution) runTask(ctx context.Context, jobID string, started func(), task runner.Task) verdict.Result {
 	if !x.Nested {
-		defer take(ctx, *x.slots.Load())()
+		defer x.lines.await(ctx, slotLine, int(x.slots.Load()), x.Order)()
 	}
 	if ctx.Err() != nil {
 		return verdict.Interrupted(ctx)
@@ -260,16 +275,6 @@ func (x *execution) finish(job Item, result verdict.Result) {
 	end := x.ends[job.Check.Name]
 	end.result = result
 	close(end.done)
-}
-
-// take waits for a place, or for ctx to end, and returns how to give the place back.
-func take(ctx context.Context, places chan struct{}) (release func()) {
-	select {
-	case places <- struct{}{}:
-		return func() { <-places }
-	case <-ctx.Done():
-		return func() {}
-	}
 }
 
 // await reports whether done closed while ctx lived.

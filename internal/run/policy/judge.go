@@ -27,6 +27,7 @@ func Judge(content []byte, jobs []Evidence) verdict.Result {
 		return verdict.Errorf("%v", err)
 	}
 	result := verdict.Result{Outcome: verdict.Passed, Decision: "pass", Summary: "the merge rules hold", Signals: map[string]any{}}
+	result.Artifacts = []string{DecisionFile}
 	for _, name := range []string{decidingSection, "release", "deploy"} {
 		h := &hearing{jobs: jobs}
 		h.apply(sections[name])

@@ -1,56 +1,30 @@
-package engine
+package explain
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 
 	"actiond/internal/core/fault"
 	"actiond/internal/core/finding"
 	"actiond/internal/core/verdict"
 	"actiond/internal/diagnose"
 	"actiond/internal/logs/joblog"
-	"actiond/internal/run/executor"
-	"actiond/internal/run/plan"
 	"actiond/internal/run/runner"
 	"actiond/internal/store"
 	"actiond/internal/sys/disk"
-	"actiond/internal/sys/environ"
 	"actiond/internal/sys/git"
 )
 
 // maxReports bounds the artifacts that are opened as JUnit or SARIF reports.
 const maxReports = 200
 
-// diagnose explains a job that ran and did not pass. It returns nil for any other.
-func (a *attempt) diagnose(job executor.Item, result verdict.Result, subject store.Subject) *finding.Explanation {
-	cleanExit := result.ExitCode == nil || *result.ExitCode == 0
-	if result.Outcome != verdict.Failed && (result.Outcome != verdict.Error || cleanExit) || a.ctx.Err() != nil {
-		return nil
-	}
-	stored := store.Job{ID: job.ID, Name: job.Check.Name, Key: job.Check.Key}
-	stored.Result, stored.Subject = result, subject
-	diagnosis, err := a.analyze(a.ctx, a.run, stored, diagnose.Options{})
-	if err != nil {
-		diagnosis.LogError = err.Error()
-	}
-	given := plan.CheckEnv(job.Check.Command, a.live.work.Env)
-	withheld := slices.DeleteFunc(slices.Clone(a.live.work.Withheld), func(name string) bool {
-		_, passed := given[name]
-		return passed || len(environ.Env{name: ""}.Select(job.Check.PassEnv...)) > 0
-	})
-	hintWithheld(&diagnosis, withheld)
-	return &diagnosis
-}
-
 // analyze reads a job's log with all that the history tells about it.
-func (e *Engine) analyze(ctx context.Context, run store.Run, job store.Job, options diagnose.Options) (finding.Explanation, error) {
+func (x *Explainer) analyze(ctx context.Context, run store.Run, job store.Job, options diagnose.Options) (finding.Explanation, error) {
 	options.Name, options.Root, options.Dir, options.Command = job.Name, job.Subject.Workspace, job.Subject.Dir, job.Subject.Command
 	options.Failed, options.TimedOut = true, job.TimedOut
 	if job.ExitCode != nil {
@@ -62,11 +36,11 @@ func (e *Engine) analyze(ctx context.Context, run store.Run, job store.Job, opti
 			file.Close()
 		}
 	}()
-	dir, since := e.home.Job(job.ID), run.Commit.Tree
-	passes, _ := e.store.Jobs(ctx, store.JobFilter{RunFilter: store.RunFilter{RepoID: run.RepoID, Before: run.CreatedAt, Limit: 1}, Name: job.Name, Outcome: verdict.Passed, Ran: true})
+	dir, since := x.host.Home.Job(job.ID), run.Commit.Tree
+	passes, _ := x.store.Jobs(ctx, store.JobFilter{RunFilter: store.RunFilter{RepoID: run.RepoID, Before: run.CreatedAt, Limit: 1}, Name: job.Name, Outcome: verdict.Passed, Ran: true})
 	if len(passes) > 0 { // history only sharpens a diagnosis, so its absence is no error
 		since = passes[0].Run.Tree
-		if baseline, err := joblog.Open(e.home.Job(passes[0].Job.ID)); err == nil {
+		if baseline, err := joblog.Open(x.host.Home.Job(passes[0].Job.ID)); err == nil {
 			options.Baseline, files = baseline, append(files, baseline)
 		}
 	}
@@ -78,7 +52,7 @@ func (e *Engine) analyze(ctx context.Context, run store.Run, job store.Job, opti
 			options.Reports, files = append(options.Reports, report), append(files, report)
 		}
 	}
-	repo, repoErr := e.library.Open(run.Location, e.callerEnv(nil))
+	repo, repoErr := x.host.Library.Open(run.Location, x.host.Env(nil))
 	if repoErr == nil {
 		defer repo.Close()
 		options.Files, options.ChangedFiles = listFiles(ctx, repo, run.Tree, since)
@@ -93,8 +67,8 @@ func (e *Engine) analyze(ctx context.Context, run store.Run, job store.Job, opti
 	if len(job.FailedSteps) > 0 {
 		diagnosis.FailedSteps = job.FailedSteps // the log has only their commands
 	}
-	if repoErr == nil {
-		e.label(ctx, repo, run, job, diagnosis.Signatures)
+	if repoErr == nil && run.Trial == "" {
+		x.label(ctx, repo, run, job, diagnosis.Signatures)
 	}
 	return diagnosis, errors.Join(err, analysisErr)
 }
@@ -117,26 +91,10 @@ func listFiles(ctx context.Context, repo *git.Repo, id, earlierID string) (all, 
 	return all, changed
 }
 
-// hintWithheld points out a variable that the caller has, the check lacks and the log names.
-func hintWithheld(diagnosis *finding.Explanation, withheld []string) {
-	const shortestName = 4 // shorter ones are ordinary words too often
-	if len(diagnosis.Signatures) == 0 {
-		return
-	}
-	words := strings.FieldsFunc(diagnosis.LogExcerpt, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	named := slices.DeleteFunc(withheld, func(name string) bool {
-		return len(name) < shortestName || name != strings.ToUpper(name) || !slices.Contains(words, name)
-	})
-	if len(named) > 0 {
-		hint := fmt.Sprintf("The log names %s, which you have set but checks do not get. To pass it on, add `pass_env: [%[1]s]` to %s in .actiond.yml.", strings.Join(named, ", "), diagnosis.Name)
-		diagnosis.Signatures[0].Hints = append([]string{hint}, diagnosis.Signatures[0].Hints...)
-	}
-}
-
 // Diagnose explains a job, or every job of a run that did not pass. A budget
 // other than the default has the logs read again.
-func (e *Engine) Diagnose(ctx context.Context, id string, maxLines, maxChars int) (finding.Diagnosis, error) {
-	target, run, jobs, err := e.store.Find(ctx, id)
+func (x *Explainer) Diagnose(ctx context.Context, id string, maxLines, maxChars int) (finding.Diagnosis, error) {
+	target, run, jobs, err := x.store.Find(ctx, id)
 	if err != nil {
 		return finding.Diagnosis{}, err
 	}
@@ -145,10 +103,10 @@ func (e *Engine) Diagnose(ctx context.Context, id string, maxLines, maxChars int
 	}
 	var explained []finding.Explanation
 	for _, job := range jobs {
-		if job.Status != verdict.StatusFailed && target.JobID == "" {
+		if job.Status() != verdict.StatusFailed && target.JobID == "" {
 			continue
 		}
-		diagnosis, err := e.rediagnose(ctx, run, job, diagnose.Options{MaxLines: maxLines, MaxChars: maxChars})
+		diagnosis, err := x.rediagnose(ctx, run, job, diagnose.Options{MaxLines: maxLines, MaxChars: maxChars})
 		if err != nil {
 			return finding.Diagnosis{}, err
 		}
@@ -174,10 +132,10 @@ func unjudged(jobs []store.Job) (notes []string) {
 	return notes
 }
 
-func (e *Engine) rediagnose(ctx context.Context, run store.Run, job store.Job, budget diagnose.Options) (finding.Explanation, error) {
+func (x *Explainer) rediagnose(ctx context.Context, run store.Run, job store.Job, budget diagnose.Options) (finding.Explanation, error) {
 	if job.Diagnosis == nil {
 		// Without a log to explain, the reason is all there is.
-		budget.Name, budget.Failed = job.Name, job.Status == verdict.StatusFailed
+		budget.Name, budget.Failed = job.Name, job.Status() == verdict.StatusFailed
 		reason := ""
 		if budget.Failed {
 			reason = job.Reason
@@ -187,13 +145,13 @@ func (e *Engine) rediagnose(ctx context.Context, run store.Run, job store.Job, b
 		return diagnosis, err
 	}
 	diagnosis := *job.Diagnosis
-	if budget.MaxLines+budget.MaxChars > 0 && disk.StampOf(joblog.Path(e.home.Job(job.ID))).Exists() {
-		again, err := e.analyze(ctx, run, job, budget)
+	if budget.MaxLines+budget.MaxChars > 0 && disk.StampOf(joblog.Path(x.host.Home.Job(job.ID))).Exists() {
+		again, err := x.analyze(ctx, run, job, budget)
 		if err != nil {
 			return diagnosis, err
 		}
 		diagnosis.LogExcerpt, diagnosis.ExcerptLines = again.LogExcerpt, again.ExcerptLines
 	}
-	e.labelFlaky(ctx, job, diagnosis.Signatures) // a retry may have passed since
+	x.labelFlaky(ctx, job, diagnosis.Signatures) // a retry may have passed since
 	return diagnosis, nil
 }

@@ -1,7 +1,8 @@
-package engine
+package explain
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"io"
 	"path"
@@ -10,35 +11,25 @@ import (
 	"unicode"
 
 	"actiond/internal/core/check"
-	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
 	"actiond/internal/logs/joblog"
-	"actiond/internal/sys/git"
 )
-
-// leftOut ends the summary of a run on part of a tree.
-func leftOut(view git.View) string {
-	if view.Absent == 0 {
-		return ""
-	}
-	return fmt.Sprintf("; left out %s outside the sparse checkout, which this clone lacks: %s",
-		phrase.Count(view.Absent, "file"), view.LeftOut)
-}
 
 // excuseAbsent withholds judgement on a failed job whose command or output names something that the snapshot left out.
 // That is a guess, and so it never gives a pass.
-func (a *attempt) excuseAbsent(jobID string, command check.Command, result verdict.Result) verdict.Result {
-	if result.Outcome != verdict.Failed || a.run.View.Absent == 0 {
+func (x *Explainer) excuseAbsent(ctx context.Context, end Ending, command check.Command) verdict.Result {
+	result := end.Result
+	if result.Outcome != verdict.Failed || end.Run.View.Absent == 0 {
 		return result
 	}
-	repo, err := a.library.Open(a.run.Location, a.callerEnv(nil))
+	repo, err := x.host.Library.Open(end.Run.Location, x.host.Env(nil))
 	if err != nil {
 		return result
 	}
 	defer repo.Close()
-	absent, _ := repo.LeftOut(a.ctx, a.run.Snapshot()) // without them the failure stands
+	absent, _ := repo.LeftOut(ctx, end.Run.Snapshot()) // without them the failure stands
 	text := io.Reader(strings.NewReader(command.Run + "\n"))
-	if log, err := joblog.Open(a.home.Job(jobID)); err == nil {
+	if log, err := joblog.Open(x.host.Home.Job(end.JobID)); err == nil {
 		defer log.Close()
 		text = io.MultiReader(text, log)
 	}

@@ -1,10 +1,12 @@
-package engine
+// Package inbox turns the events of repositories, such as a push, into runs.
+package inbox
 
 import (
 	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -15,9 +17,9 @@ import (
 	"actiond/internal/core/check"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/verdict"
-	"actiond/internal/door/api"
 	"actiond/internal/forge/lgh"
 	"actiond/internal/logs/daemonlog"
+	"actiond/internal/run/engine"
 	"actiond/internal/store"
 	"actiond/internal/sys/git"
 )
@@ -42,56 +44,65 @@ type Event struct {
 	Env     []string        // the caller's, if there is one
 }
 
-// inbox takes events one at a time.
-type inbox struct {
+// Inbox takes events one at a time.
+type Inbox struct {
+	engine *engine.Engine
+	store  *store.Store
+	log    *slog.Logger
+
 	mu       sync.Mutex
 	expected map[string]time.Time // the runs that await their push, and until when
 }
 
-// ReceivePush is Receive for a repository's own hook.
-func (e *Engine) ReceivePush(ctx context.Context, request api.PushRequest) ([]verdict.Run, error) {
-	if !filepath.IsAbs(request.Dir) {
-		return nil, fault.New(fault.Usage, "dir must be the absolute path of the repository, not %q", request.Dir)
+// New returns an inbox whose runs the engine carries out.
+func New(e *engine.Engine, db *store.Store, log *slog.Logger) *Inbox {
+	return &Inbox{engine: e, store: db, log: log, expected: map[string]time.Time{}}
+}
+
+// ReceivePush is Receive for the hook of the repository in dir.
+func (in *Inbox) ReceivePush(ctx context.Context, dir string, changes []git.RefChange, env []string) ([]verdict.Run, error) {
+	if !filepath.IsAbs(dir) {
+		return nil, fault.New(fault.Usage, "dir must be the absolute path of the repository, not %q", dir)
 	}
-	name := git.Location{CommonDir: request.Dir}.Name()
-	return e.Receive(ctx, Event{ID: uuid.NewString(), Repo: name, Dir: request.Dir, Changes: request.Changes, Env: request.Env})
+	name := git.Location{CommonDir: dir}.Name()
+	return in.Receive(ctx, Event{ID: uuid.NewString(), Repo: name, Dir: dir, Changes: changes, Env: env})
 }
 
 // Receive gives each ref of an event a run, and stops the runs that the event
 // has made pointless. An event that has runs already gets no more.
-func (e *Engine) Receive(ctx context.Context, event Event) ([]verdict.Run, error) {
-	e.inbox.mu.Lock()
-	defer e.inbox.mu.Unlock()
-	if runs, err := e.runsOf(ctx, event.ID); err != nil || len(runs) > 0 {
+func (in *Inbox) Receive(ctx context.Context, event Event) ([]verdict.Run, error) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if runs, err := in.runsOf(ctx, event.ID); err != nil || len(runs) > 0 {
 		return runs, err
 	}
-	e.log.Info("event received", daemonlog.Event.Attr(), "event_id", event.ID, "type", cmp.Or(event.Type, lgh.EventPush), "repo", event.Repo, "refs", len(event.Changes))
-	runs, err := e.adoptExpected(ctx, event)
+	in.log.Info("event received", daemonlog.Event.Attr(), "event_id", event.ID, "type", cmp.Or(event.Type, lgh.EventPush), "repo", event.Repo, "refs", len(event.Changes))
+	runs, err := in.adoptExpected(ctx, event)
 	if err == nil && len(runs) == 0 {
-		runs, err = e.SubmitPushes(ctx, pushesOf(event))
+		runs, err = in.engine.SubmitPushes(ctx, pushesOf(event))
 	}
 	if err == nil {
-		err = e.supersede(ctx, event)
+		err = in.supersede(ctx, event)
 	}
 	return runs, err
 }
 
 // runsOf returns the runs of an event, the newest first.
-func (e *Engine) runsOf(ctx context.Context, eventID string) ([]verdict.Run, error) {
-	runs, err := e.store.Runs(ctx, store.RunFilter{EventID: eventID})
+func (in *Inbox) runsOf(ctx context.Context, eventID string) ([]verdict.Run, error) {
+	runs, err := in.store.Runs(ctx, store.RunFilter{EventID: eventID})
 	views := make([]verdict.Run, len(runs))
 	for i := 0; i < len(runs) && err == nil; i++ {
-		views[i], err = e.view(ctx, store.Target{RunID: runs[i].ID})
+		views[i], err = in.engine.Run(ctx, runs[i].ID)
 	}
 	return views, err
 }
 
-func pushesOf(event Event) (pushes []Push) {
-	base := Push{
+func pushesOf(event Event) (pushes []engine.Push) {
+	base := engine.Push{
 		Dir: event.Dir, Project: event.Project, RepoName: event.Repo, EventID: event.ID, Event: event.Raw, Env: event.Env, Unknown: event.Unknown,
 		On: check.OnPush, Trigger: lgh.EventPush,
 	}
-	of := func(change git.RefChange) Push {
+	of := func(change git.RefChange) engine.Push {
 		push := base
 		if push.Ref = change.Ref; change.HasCode() {
 			push.Commit = change.New
@@ -120,32 +131,28 @@ func pushesOf(event Event) (pushes []Push) {
 	case event.Type != "":
 		base.Trigger = event.Type
 	}
-	base.EchoOnly = true
-	return []Push{base}
+	base.NoCode = true
+	return []engine.Push{base}
 }
 
 // supersede cancels the runs of earlier pushes to the event's branches.
-func (e *Engine) supersede(ctx context.Context, event Event) error {
-	unfinished, err := e.store.Runs(ctx, store.RunFilter{Unfinished: true})
+func (in *Inbox) supersede(ctx context.Context, event Event) error {
+	unfinished, err := in.store.Runs(ctx, store.RunFilter{Unfinished: true})
 	for _, run := range unfinished {
 		pushed := slices.ContainsFunc(event.Changes, func(change git.RefChange) bool { return change.Ref == run.Ref && !change.IsTag() })
 		// Events can arrive out of order, and repositories can share a name. So
 		// the run's own repository is asked whether the branch has left its commit.
-		if !pushed || run.RepoName != event.Repo || run.EventID == "" || run.EventID == event.ID || !e.movedOn(ctx, run, event) {
+		if !pushed || run.RepoName != event.Repo || run.EventID == "" || run.EventID == event.ID || !in.movedOn(ctx, run, event) {
 			continue
 		}
 		cause := fmt.Errorf("superseded by a newer push to %s", run.Ref)
-		if live := e.liveRun(run.ID); live != nil {
-			live.cancel("", cause) // without waiting for it to stop
-		} else {
-			_, _ = e.Cancel(ctx, run.ID, cause) // it waits for approval, or has just ended
-		}
+		_, _ = in.engine.Stop(ctx, run.ID, cause) // it may just have ended
 	}
 	return err
 }
 
-func (e *Engine) movedOn(ctx context.Context, run store.Run, event Event) bool {
-	repo, err := e.library.Open(run.Location, e.callerEnv(event.Env))
+func (in *Inbox) movedOn(ctx context.Context, run store.Run, event Event) bool {
+	repo, err := in.engine.Host.Library.Open(run.Location, in.engine.Host.Env(event.Env))
 	if err != nil {
 		return false
 	}
@@ -156,37 +163,35 @@ func (e *Engine) movedOn(ctx context.Context, run store.Run, event Event) bool {
 
 // ExpectPush has the next push of the run's commit to the run's ref adopt the
 // run. The cache could not do that: the daemon's environment is not the caller's.
-func (e *Engine) ExpectPush(ctx context.Context, id string) (verdict.Run, error) {
-	run, err := e.Run(ctx, id)
+func (in *Inbox) ExpectPush(ctx context.Context, id string) (verdict.Run, error) {
+	run, err := in.engine.Run(ctx, id)
 	if err != nil {
 		return run, err
 	}
 	if run.Dirty || run.Ref == "" {
 		return run, fault.New(fault.Conflict, "only a run of a commit on a branch can stand for a push")
 	}
-	e.inbox.mu.Lock()
-	defer e.inbox.mu.Unlock()
-	if e.inbox.expected == nil {
-		e.inbox.expected = map[string]time.Time{}
-	}
-	e.inbox.expected[run.RunID] = time.Now().Add(pushPatience)
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.engine.Keep(run.RunID)
+	in.expected[run.RunID] = time.Now().Add(pushPatience)
 	return run, nil
 }
 
-func (e *Engine) adoptExpected(ctx context.Context, event Event) ([]verdict.Run, error) {
-	for id, deadline := range e.inbox.expected {
-		run, err := e.Run(ctx, id)
+func (in *Inbox) adoptExpected(ctx context.Context, event Event) ([]verdict.Run, error) {
+	for id, deadline := range in.expected {
+		run, err := in.engine.Run(ctx, id)
 		cancelled := slices.ContainsFunc(run.Jobs, func(job verdict.Job) bool { return job.Outcome == verdict.Cancelled })
 		if err != nil || cancelled || time.Now().After(deadline) {
-			delete(e.inbox.expected, id)
+			delete(in.expected, id)
 			continue
 		}
 		if len(event.Changes) != 1 || event.Changes[0].Ref != run.Ref || event.Changes[0].New != run.Commit {
 			continue
 		}
-		delete(e.inbox.expected, id)
+		delete(in.expected, id)
 		var adopted bool
-		err = e.store.Write(ctx, func(tx store.Tx) (err error) {
+		err = in.store.Write(ctx, func(tx store.Tx) (err error) {
 			adopted, err = tx.AssignEvent(ctx, id, event.ID)
 			return err
 		})
@@ -194,8 +199,7 @@ func (e *Engine) adoptExpected(ctx context.Context, event Event) ([]verdict.Run,
 			return nil, err
 		}
 		if adopted {
-			e.Detach(id)
-			e.changes.publish(id)
+			in.engine.Feed.Publish(id)
 			return []verdict.Run{run}, nil
 		}
 	}

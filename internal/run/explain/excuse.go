@@ -1,4 +1,4 @@
-package engine
+package explain
 
 import (
 	"fmt"
@@ -7,15 +7,15 @@ import (
 
 	"actiond/internal/core/verdict"
 	"actiond/internal/logs/joblog"
-	"actiond/internal/run/executor"
 )
 
-// excuse turns a failure into an error if the check has missed something that lies beside the user's checkout.
-func (a *attempt) excuse(job executor.Item, result verdict.Result, workspace string) verdict.Result {
+// excuseOutside turns a failure into an error if the check has missed something that lies beside the user's checkout.
+func (x *Explainer) excuseOutside(end Ending) verdict.Result {
+	result := end.Result
 	if result.Outcome != verdict.Failed && result.FailedSetup == "" || result.TimedOut {
 		return result
 	}
-	missed := a.live.work.Plan.Missed(job.Check, endsOf(joblog.Path(a.home.Job(job.ID))), a.run.Location.Root, workspace)
+	missed := end.Plan.Missed(end.Check, endsOf(joblog.Path(x.host.Home.Job(end.JobID))), end.Run.Location.Root, end.Workspace)
 	if missed != "" {
 		result.Outcome = verdict.Error
 		result.Reason = fmt.Sprintf("it needs %s, which lies outside the repository; "+

@@ -1,0 +1,44 @@
+package schedule
+
+import (
+	"slices"
+	"time"
+
+	"actiond/internal/store"
+)
+
+// Open ends the jobs of a new run that need not run: those with a foregone result, and those whose pass,
+// by key, is among passes.
+func (r *Run) Open(passes map[string]store.Job) {
+	reused := r.reusable(passes)
+	for _, job := range r.Jobs {
+		if result, known := job.Check.Foregone(); known {
+			job.end(result, job.CreatedAt)
+		} else if reused[job.Name] {
+			job.Reuse(passes[job.Key], job.CreatedAt)
+		}
+	}
+}
+
+// reusable names the checks that need not run. A pass stands only while those
+// of its needs do, and a check that runs needs their outputs made afresh.
+func (r *Run) reusable(passes map[string]store.Job) map[string]bool {
+	reused := map[string]bool{}
+	for _, job := range r.Jobs {
+		_, passed := passes[job.Key]
+		stale := slices.ContainsFunc(job.Check.Needs, func(need string) bool { return !reused[need] })
+		reused[job.Name] = job.Check.Skip != "" || passed && job.Check.Cacheable() && !stale
+	}
+	for _, job := range slices.Backward(r.Jobs) {
+		for _, need := range job.Check.Needs {
+			reused[need] = reused[need] && (reused[job.Name] || !job.Check.HasCommand())
+		}
+	}
+	return reused
+}
+
+// Reuse ends the job with another's pass.
+func (j *Planned) Reuse(pass store.Job, now time.Time) {
+	j.SourceID, j.SourceRun, j.Saved = pass.ID, pass.RunID, pass.Duration()
+	j.end(pass.Result, now)
+}
