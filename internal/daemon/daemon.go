@@ -204,7 +204,7 @@ func (d *daemon) serve(ctx context.Context) (err error) {
 
 func servicesOf(dir home.Dir, db *store.Store, e *engine.Engine, log *slog.Logger) server.Services {
 	return server.Services{
-		Engine: e, Inbox: inbox.New(e, db, log),
+		Engine: e, Explainer: e.Explainer, Inbox: inbox.New(e, db, log),
 		History: history.NewReader(dir, db, e), Sweeper: history.NewSweeper(dir, db, e), Catalog: catalog.New(e.Host),
 	}
 }

@@ -48,7 +48,7 @@ func (q Queries) Timings(ctx context.Context, repo, name string, most int) ([]Ti
 	where := &conditions{}
 	where.equal("jobs.repo", repo)
 	where.equal("jobs.name", name)
-	where.add("jobs.cache_key <> ''") // those of a trial have none
+	where.add("NOT EXISTS (SELECT 1 FROM runs WHERE runs.id = jobs.run_id AND trial <> '')")
 	return selectAll(ctx, q, func(t *Timing) []any {
 		return []any{&t.JobID, &t.Name, &t.Outcome, micros{&t.At}, &t.Ran, &t.Cached, &t.Micros}
 	}, `SELECT jobs.id, jobs.name, jobs.outcome, jobs.created_at, jobs.started_at <> 0, jobs.source_id <> '',

@@ -19,7 +19,7 @@ func (s *server) endpoints() []endpoint {
 		reply(route.ExpectPush, s.Inbox.ExpectPush),
 		reply(route.ReceivePush, s.receivePush),
 		reply(route.ListLedger, s.History.Ledger),
-		reply(route.RecordFindings, s.Engine.Explainer.Record),
+		reply(route.RecordFindings, s.Explainer.Record),
 
 		reply(route.ListJobs, s.History.Jobs),
 		write(route.ListEventJobs, s.listEventJobs),

@@ -70,7 +70,7 @@ func (s *server) cancelRun(ctx context.Context, id string) (verdict.Run, error) 
 }
 
 func (s *server) diagnoseRun(ctx context.Context, in route.Excerpts) (finding.Diagnosis, error) {
-	return s.Engine.Explainer.Diagnose(ctx, in.ID, in.MaxLines, in.MaxChars)
+	return s.Explainer.Diagnose(ctx, in.ID, in.MaxLines, in.MaxChars)
 }
 
 func (s *server) receivePush(ctx context.Context, push api.PushRequest) ([]verdict.Run, error) {

@@ -18,6 +18,7 @@ import (
 	"actiond/internal/history"
 	"actiond/internal/run/catalog"
 	"actiond/internal/run/engine"
+	"actiond/internal/run/explain"
 	"actiond/internal/run/inbox"
 )
 
@@ -34,13 +35,14 @@ type Daemon interface {
 
 // Services is what the API offers.
 type Services struct {
-	Engine  *engine.Engine
-	Inbox   *inbox.Inbox
-	History *history.Reader
-	Sweeper *history.Sweeper
-	Catalog *catalog.Catalog
-	Healer  *heal.Healer
-	Watches *watch.Service // nil inside a command
+	Engine    *engine.Engine
+	Inbox     *inbox.Inbox
+	Explainer *explain.Explainer
+	History   *history.Reader
+	Sweeper   *history.Sweeper
+	Catalog   *catalog.Catalog
+	Healer    *heal.Healer
+	Watches   *watch.Service // nil inside a command
 }
 
 type server struct {
