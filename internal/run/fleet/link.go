@@ -70,7 +70,7 @@ func (l *link) read(conn io.Reader, patience time.Duration) {
 		}
 		silence.Reset(patience)
 	}
-	_ = l.fail("the other end closed it")
+	_ = l.fail("%v", cmp.Or(lines.Err(), errors.New("the other end closed it")))
 }
 
 func (l *link) ping() {
