@@ -1,4 +1,5 @@
-// Package shell writes text into sh commands so that it stays text, and scripts so that no failure is lost.
+// Package shell reads the commands of scripts, writes text into commands so that it stays text,
+// and rewrites scripts so that no failure is lost.
 package shell
 
 import (
