@@ -18,19 +18,6 @@ var checkouts = []string{
 	`^/(?:home|Users)/travis/(?:build|gopath/src/[^/]+)/[^/]+/[^/]+/`, `^/.+/workspace/[^/]+/`, `^/builds/[^/]+/[^/]+/`,
 }
 
-// Paths that hold one of foreignFolders, or start with one of foreignRoots, are not the project's own.
-var (
-	foreignFolders = []string{
-		"/node_modules/", "/site-packages/", "/dist-packages/", "/vendor/", "/.venv/", "/.tox/", "/pkg/mod/", "/.cargo/", "/.rustup/",
-		"/.m2/", "/.gradle/", "/gems/", "/lib/python", "/.cache/", "/go/src/runtime/", "/go/src/testing/", "/hostedtoolcache/",
-	}
-	foreignRoots = []string{
-		"/usr/lib", "/usr/local/go/", "/usr/local/lib", "/usr/local/include/", "/usr/bin/", "/usr/include/", "/usr/share/", "/opt/homebrew/", "/rustc/", "/Library/", "/Applications/", "node:", "_testmain.go",
-		"java/", "javax/", "jdk/", "sun/", "com/sun/", "kotlin/", "kotlinx/", "scala/", "junit/", "org/junit/", "org/testng/", "org/opentest4j/", "org/assertj/", "org/hamcrest/",
-		"org/mockito/", "org/gradle/", "worker/org/gradle/", "org/apache/maven/", "org/codehaus/", "org/springframework/",
-	}
-)
-
 // resolver turns paths as tools print them into paths of the repository.
 type resolver struct {
 	root, dir string
@@ -57,7 +44,7 @@ func isAbsolute(name string) bool {
 
 func isForeign(name string) bool {
 	rooted := "/" + name
-	return slices.ContainsFunc(foreignFolders, func(folder string) bool { return strings.Contains(rooted, folder) })
+	return slices.ContainsFunc(known().ForeignFolders, func(folder string) bool { return strings.Contains(rooted, folder) })
 }
 
 // jvmLanguage returns the name of the source folder for a file that stack traces name by its class, or "".
@@ -118,7 +105,7 @@ func (r *resolver) find(printed, pkg string) string {
 	if slices.Contains(r.named(name), joined) && (pkg == "" || strings.Contains(name, "/")) {
 		return joined
 	}
-	if slices.ContainsFunc(foreignRoots, func(root string) bool { return strings.HasPrefix(name, root) }) {
+	if slices.ContainsFunc(known().ForeignRoots, func(root string) bool { return strings.HasPrefix(name, root) }) {
 		return ""
 	}
 	if strings.HasPrefix(name, "internal/") && path.Ext(name) == ".js" && len(r.named(name)) == 0 {

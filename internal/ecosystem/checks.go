@@ -41,11 +41,10 @@ func NewReader(name string, log io.Writer) *reading.Reader {
 
 // RunHelper runs `actiond builtin NAME` in dir.
 func RunHelper(ctx context.Context, dir string, out io.Writer, name string, args []string) error {
-	for _, e := range all() {
-		for _, command := range e.Helpers {
-			if command.Name == name && len(args) >= command.MinArgs {
-				return command.Run(helper.Session{Ctx: ctx, Dir: dir, Out: out}, args)
-			}
+	session := helper.Session{Ctx: ctx, Dir: dir, Out: out, Tools: Known().Tools, Runtimes: Known().Runtimes}
+	for _, command := range Known().Helpers {
+		if command.Name == name && len(args) >= command.MinArgs {
+			return command.Run(session, args)
 		}
 	}
 	return fault.New(fault.Usage, "there is no helper %q with %d arguments; run built-ins with `actiond check NAME`",

@@ -1,12 +1,16 @@
 package ecosystem
 
 import (
+	"maps"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"actiond/internal/ecosystem/reading"
 	"actiond/internal/ecosystem/spec"
+	"actiond/internal/sys/environ"
 )
 
 func TestEveryFolderIsInTheList(t *testing.T) {
@@ -48,5 +52,40 @@ func TestEveryCheckReaderAndHelperHasOneOwner(t *testing.T) {
 				claim(e, "reader "+name)
 			}
 		}
+	}
+}
+
+func TestTheManualListsTheVariablesThatChecksGet(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/checks.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range slices.Concat(Known().Variables.Passed, Known().Variables.Downloads) {
+		if !strings.Contains(string(manual), "`"+name+"`") {
+			t.Errorf("docs/checks.md does not list `%s`", name)
+		}
+	}
+}
+
+func TestASandboxKnowsTheCachesAndLoginsOfEveryEcosystem(t *testing.T) {
+	home := t.TempDir()
+	for _, name := range []string{".cache/go-build/a", "elsewhere/registry/a", ".cargo/credentials.toml", ".npmrc", "bin/java"} {
+		must(t, os.MkdirAll(filepath.Dir(filepath.Join(home, name)), 0o700))
+		must(t, os.WriteFile(filepath.Join(home, name), nil, 0o700))
+	}
+	env := environ.Env{"HOME": home, "PATH": home + "/bin", "CARGO_HOME": home + "/elsewhere", "MAVEN_OPTS": "-Xmx1g"}
+	writable, redirects := Known().Sandbox.SharedCaches(env, "/private")
+	if want := []string{home + "/.cache/go-build", home + "/elsewhere/registry"}; !slices.Equal(writable, want) {
+		t.Errorf("the caches are %q", writable)
+	}
+	want := environ.Env{
+		"GRADLE_USER_HOME": "/private/GRADLE_USER_HOME", "MAVEN_OPTS": "-Xmx1g -Dmaven.repo.local=/private/MAVEN_OPTS",
+	}
+	if !maps.Equal(redirects, want) {
+		t.Errorf("the redirects are %q", redirects)
+	}
+	hidden := Known().Sandbox.Credentials(env.List(), func([]byte) bool { return false })
+	if !slices.Contains(hidden, home+"/.npmrc") || !slices.Contains(hidden, home+"/.cargo/credentials.toml") {
+		t.Errorf("only %q are hidden", hidden)
 	}
 }

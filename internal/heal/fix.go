@@ -11,6 +11,7 @@ import (
 	"actiond/internal/core/chain"
 	"actiond/internal/core/check"
 	"actiond/internal/core/logline"
+	"actiond/internal/ecosystem"
 	"actiond/internal/fix/fixer"
 	"actiond/internal/fix/guard"
 	"actiond/internal/forge/workflow"
@@ -144,7 +145,7 @@ func (r *repository) request(ctx context.Context, c chain.Chain) (*git.Repo, fix
 	if request.Repo, err = r.mirror.holding(ctx, c.Run.SHA); err != nil {
 		return nil, request, err
 	}
-	repo, err := git.NewLibrary(r.home.Repos()).Open(request.Repo, env.Standard())
+	repo, err := git.NewLibrary(r.home.Repos()).Open(request.Repo, ecosystem.Standard(env))
 	if err != nil {
 		return nil, request, err
 	}

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"actiond/internal/ecosystem"
 	"actiond/internal/forge/github"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
@@ -33,7 +34,7 @@ type mirror struct {
 func mirrorName(repo string) string { return strings.ToLower(repo) + ".git" }
 
 func newMirror(dir string, env environ.Env, writer *github.Writer) (*mirror, error) {
-	runner, err := git.NewRunner(env.Standard().With(environ.Env{"GIT_DIR": dir}), dir)
+	runner, err := git.NewRunner(ecosystem.Standard(env).With(environ.Env{"GIT_DIR": dir}), dir)
 	return &mirror{dir: dir, git: runner, github: writer}, err
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime"
 
+	"actiond/internal/ecosystem"
 	"actiond/internal/sys/build"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/git"
@@ -39,11 +40,7 @@ func (m Machine) git(ctx context.Context) []Finding {
 }
 
 func (m Machine) toolchains(context.Context) (findings []Finding) {
-	for _, tool := range [][2]string{
-		{"go", "to check Go projects"}, {"python3", "to check Python projects and run Python plugins"},
-		{"node", "to check JavaScript projects"}, {"java", "to check Java projects"}, {"cargo", "to check Rust projects"},
-		{"golangci-lint", "to lint Go with more than `go vet`"},
-	} {
+	for _, tool := range ecosystem.Known().Programs {
 		if path, found := m.Env.LookPath(tool[0], ""); found {
 			findings = append(findings, ok("%s is %s", tool[0], path))
 		} else {

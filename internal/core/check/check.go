@@ -62,10 +62,8 @@ type Command struct {
 	Prepend map[string][]string `json:"prepend,omitempty"`
 	// Exclusive keeps the commands of a run that share this name from running at once.
 	Exclusive string `json:"exclusive,omitempty"`
-	// GuardPython keeps Python from importing the user's checkout through an editable install.
-	GuardPython bool `json:"guardPython,omitempty"`
-	// GuardGo keeps Go from reusing test results even in a script that sets GODEBUG.
-	GuardGo bool `json:"guardGo,omitempty"`
+	// Absent names the ecosystems of which the tree has no trace, so that a check needs no guard against their tools.
+	Absent []string `json:"absent,omitempty"`
 }
 
 // Variables that a command gets if it mentions them. Their values stay out of its key.

@@ -30,6 +30,18 @@ func (c Call) Has(phrase string) bool {
 	return strings.Contains(" "+strings.Join(c.Words, " ")+" ", " "+phrase+" ")
 }
 
+// Option returns an option with its value as they are written, such as "-tags=a" or "-tags a", or "".
+func (c Call) Option(name string) string {
+	for i, word := range c.Written {
+		if word == name && i+1 < len(c.Written) {
+			return word + " " + c.Written[i+1]
+		} else if strings.HasPrefix(word, name+"=") {
+			return word
+		}
+	}
+	return ""
+}
+
 // Calls returns the commands of a script in order, those in substitutions too. Text that is only
 // partly shell, such as a recipe or a CI file, is read line by line, and around its mistakes.
 func Calls(text string) (calls []Call) {
@@ -192,4 +204,11 @@ func unescaped(text string) string {
 		return text
 	}
 	return strings.NewReplacer(`\\`, `\`, `\ `, " ", `\"`, `"`, `\'`, "'").Replace(text)
+}
+
+// Runs reports whether one of the commands that a text can reach has the words of the phrase.
+func Runs(text, phrase string) bool {
+	first, _, _ := strings.Cut(phrase, " ")
+	has := func(call Call) bool { return call.Has(phrase) }
+	return strings.Contains(text, first) && slices.ContainsFunc(Reachable(text), has)
 }

@@ -14,6 +14,7 @@ type Catalog struct {
 	Definitions []Definition
 	Manifests   []string
 	Conventions []*Convention
+	Programs    []string
 	TaskFiles   []*TaskFile
 
 	rules        []Rules
@@ -28,6 +29,7 @@ func NewCatalog(all []Rules) *Catalog {
 	c := &Catalog{rules: all, advice: map[string]string{}, byExtension: map[string][]*Convention{}}
 	for _, rules := range all {
 		c.Manifests, c.installed = append(c.Manifests, rules.Manifests...), append(c.installed, rules.Installed...)
+		c.Programs = append(c.Programs, rules.Programs...)
 		maps.Copy(c.advice, rules.Tools)
 		if rules.Tasks != nil {
 			c.TaskFiles = append(c.TaskFiles, rules.Tasks)

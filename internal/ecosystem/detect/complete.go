@@ -3,6 +3,7 @@ package detect
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"actiond/internal/core/check"
 	"actiond/internal/sys/git"
@@ -11,8 +12,17 @@ import (
 // Complete adds what holds for every check of a tree, the user's own too: the installed
 // dependencies, the paths that survive between runs, and whatever else an ecosystem needs.
 func (c *Catalog) Complete(tree *git.Tree, suite *check.Suite) {
+	var absent []string
+	for _, rules := range c.rules {
+		shows := func(file git.File) bool { return strings.HasSuffix(file.Path, rules.Trace) }
+		if rules.Trace != "" && !slices.ContainsFunc(tree.Files, shows) {
+			absent = append(absent, rules.Name)
+		}
+	}
 	for i := range suite.Checks {
-		if own := &suite.Checks[i]; own.Kind == check.Custom && own.Run != "" && len(own.Setups) == 0 {
+		own := &suite.Checks[i]
+		own.Absent = absent
+		if own.Kind == check.Custom && own.Run != "" && len(own.Setups) == 0 {
 			c.lendDependencies(own, suite.Setups)
 		}
 	}
@@ -33,9 +43,9 @@ func (c *Catalog) lendDependencies(own *check.Check, setups []check.Setup) {
 			continue
 		}
 		own.Setups = append(own.Setups, setup.Name)
-		for _, rules := range c.rules {
-			bin := path.Join(setup.Dir, rules.Programs)
-			if rules.Programs != "" && Within(own.Dir, setup.Dir) && slices.Contains(setup.Outputs, path.Dir(bin)) {
+		for _, programs := range c.Programs {
+			bin := path.Join(setup.Dir, programs)
+			if Within(own.Dir, setup.Dir) && slices.Contains(setup.Outputs, path.Dir(bin)) {
 				own.Prepend = map[string][]string{"PATH": {bin}}
 			}
 		}

@@ -47,7 +47,7 @@ const (
 
 func (c *Convention) likeness(at place, base string) likeness {
 	stem := strings.TrimSuffix(base, path.Ext(base))
-	isNamed := matchesAny(c.Anywhere, stem) || at.tests != "" && matchesAny(c.InTests, stem)
+	isNamed := MatchesAny(c.Anywhere, stem) || at.tests != "" && MatchesAny(c.InTests, stem)
 	isPlaced := at.tests != "" && at.dir == at.tests || at.dir == "" && (stem == "test" || stem == "tests")
 	switch {
 	case isNamed && !IsAmong(stem, "test_helper test_helpers test-helper test-helpers test-lib ExampleUnitTest"):
@@ -58,8 +58,12 @@ func (c *Convention) likeness(at place, base string) likeness {
 	return unlike
 }
 
-func matchesAny(patterns []string, stem string) bool {
+// MatchesAny reports whether a name fits one of the patterns, each of which may have one *.
+func MatchesAny(patterns []string, stem string) bool {
 	for _, pattern := range patterns {
+		if pattern[0] != '*' && !strings.HasPrefix(stem, pattern[:1]) {
+			continue // it is asked about every file of a tree
+		}
 		prefix, suffix, hasStar := strings.Cut(pattern, "*")
 		if stem == pattern || hasStar && strings.HasPrefix(stem, prefix) && strings.HasSuffix(stem, suffix) {
 			return true

@@ -26,7 +26,8 @@ type Rules struct {
 	Find func(*Detector)
 
 	Keep     []string // what its set-ups make, and so survives between runs
-	Programs string   // the folder of such an install that the user's own checks get on PATH
+	Programs []string // the folders of such an install that the user's own checks get on PATH
+	Trace    string   // how the names of files end that show it in a tree; see check.Command.Absent
 	// Complete adds what holds for every check of a tree, the user's own too.
 	Complete func(*git.Tree, *check.Suite)
 }

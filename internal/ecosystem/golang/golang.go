@@ -2,14 +2,15 @@
 package golang
 
 import (
-	"slices"
 	"strings"
 
 	"actiond/internal/core/check"
 	"actiond/internal/ecosystem/detect"
 	"actiond/internal/ecosystem/helper"
 	"actiond/internal/ecosystem/spec"
-	"actiond/internal/sys/git"
+	"actiond/internal/sys/environ"
+	"actiond/internal/sys/sandbox"
+	"actiond/internal/sys/toolchain"
 )
 
 // Describe returns the ecosystem.
@@ -17,7 +18,7 @@ func Describe() spec.Ecosystem {
 	return spec.Ecosystem{
 		Detection: detect.Rules{
 			Name: "go", Manifests: []string{"go.mod"}, Tags: map[string]string{"go.mod go.work": "go"},
-			Checks: checks, Conventions: conventions, Find: find, Complete: complete,
+			Checks: checks, Conventions: conventions, Find: find, Trace: "go.mod",
 			Shares: map[string][]string{"coverage_report": {"go"}, "security_scan": {"go"}},
 			Audits: []detect.Audit{{Mention: "govulncheck", Run: "govulncheck ./...", Tool: "govulncheck"}},
 			Tools: map[string]string{
@@ -30,7 +31,48 @@ func Describe() spec.Ecosystem {
 		},
 		Readers: readers(),
 		Helpers: []helper.Command{
-			{Name: "gofmt", Run: gofmt}, {Name: "go-test", MinArgs: 1, Run: runTests}, {Name: "go-build", MinArgs: 1, Run: build},
+			{Name: "gofmt", Run: gofmt}, {Name: "go-build", MinArgs: 1, Run: build},
+			{Name: "go-test", MinArgs: 1, Run: runTests}, {Name: "go-cache", MinArgs: 2, Run: serveCache},
+		},
+		Variables: spec.Variables{
+			Passed: strings.Fields(`
+				GOROOT GOPATH GOBIN GOCACHE GOMODCACHE GOTMPDIR GOENV GOFLAGS GOWORK GOTOOLCHAIN GOOS GOARCH GOAMD64
+				GOARM GOARM64 GOEXPERIMENT GODEBUG GOFIPS140 GO111MODULE GOPROXY GONOPROXY GOPRIVATE GOSUMDB GONOSUMDB
+				GOINSECURE GOVCS CGO_* GOLANGCI_LINT_CACHE GOENV_ROOT GOENV_VERSION`),
+			Downloads: []string{"GOAUTH"}, SearchPaths: []string{"GOWORK"}, Sources: map[string]string{"go": "GOWORK"},
+			Unwritable: []string{"GOTMPDIR"}, Salts: map[string]string{"GODEBUG": salt},
+		},
+		Prepare: []func(*spec.Launch) error{distrustCache},
+		Tools: toolchain.Signs{
+			Pins: []string{".go-version"}, Managers: []string{"$GOENV_ROOT|~/.goenv"},
+			Settings: []environ.Files{{In: settingsFile, Names: "."}, {In: "$GOROOT", Names: "VERSION"}},
+			Versions: map[string]string{"go": "version"},
+		},
+		Sandbox: sandbox.Places{
+			Stored: []func(environ.Env) environ.Env{storedSettings},
+			Caches: []sandbox.Cache{
+				{Program: "go", Variable: "GOPATH", Default: "~/go"},
+				{Program: "go", Variable: "GOMODCACHE", Default: "$GOPATH/pkg/mod|~/go/pkg/mod", Borrow: borrowModules},
+				{Program: "go", Variable: "GOCACHE", Default: "%cache/go-build", Borrow: borrowBuilds},
+				{Program: "golangci-lint", Variable: "GOLANGCI_LINT_CACHE", Default: "%cache/golangci-lint"},
+			},
+			Shared: []environ.Files{
+				{In: "$GOCACHE", Names: "."}, {In: "$GOMODCACHE", Names: "."}, {In: "%cache", Names: "go-build golangci-lint"},
+				{In: "$GOPATH|~/go", Names: "pkg/mod pkg/sumdb"},
+			},
+		},
+		Files:     spec.Files{LocalPaths: []string{"go.mod", "go.work"}, ExactPaths: []string{"go.mod", "go.work"}},
+		Diagnosis: diagnosis(),
+		Guard: spec.Guard{
+			Settings: []string{`\.golangci\.\w+|staticcheck\.conf|go\.work`}, Launchers: []string{"go", "run"},
+			Narrows: []string{`test.*[\s"']-(run|skip)[\s="']`}, Skips: []string{`\b[tb]b?\.Skip(f|Now)?\(`},
+			Manifests: map[string]spec.Manifest{"go.mod": {Bounds: true, Swaps: `^replace\b|=>\s*\.|^ignore\b`}},
+		},
+		Programs: [][2]string{{"go", "to check Go projects"}, {"golangci-lint", "to lint Go with more than `go vet`"}},
+		Runtimes: map[string][]string{"go.mod go.sum": {"go", "version"}},
+		Stacks:   []string{"go"},
+		Frameworks: map[string]map[string]string{
+			"go.mod": {"gin": "gin-gonic/gin", "echo": "labstack/echo", "fiber": "gofiber/fiber", "cobra": "spf13/cobra"},
 		},
 	}
 }
@@ -60,10 +102,3 @@ var conventions = []detect.Convention{{
 	Name: "go-tests", What: "Go", Extensions: []string{".go"}, Anywhere: []string{"*_test"}, Run: "go test ./...",
 	Runners: []string{"go test", "gotestsum", "ginkgo"}, Example: "cart/cart_test.go",
 }}
-
-func complete(tree *git.Tree, suite *check.Suite) {
-	found := slices.ContainsFunc(tree.Files, func(file git.File) bool { return strings.HasSuffix(file.Path, "go.mod") })
-	for i, c := range suite.Checks {
-		suite.Checks[i].GuardGo = found && c.HasCommand()
-	}
-}

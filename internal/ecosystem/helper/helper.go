@@ -16,6 +16,7 @@ import (
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
 	"actiond/internal/sys/git"
+	"actiond/internal/sys/toolchain"
 )
 
 // ErrFailed means that the check fails, and that the output has said why.
@@ -33,6 +34,10 @@ type Session struct {
 	Ctx context.Context
 	Dir string
 	Out io.Writer
+
+	// What all ecosystems know.
+	Tools    toolchain.Signs
+	Runtimes map[string][]string
 }
 
 // Printf writes to the check's log.

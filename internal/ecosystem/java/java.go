@@ -8,15 +8,20 @@ import (
 	"actiond/internal/ecosystem/detect"
 	"actiond/internal/ecosystem/helper"
 	"actiond/internal/ecosystem/spec"
+	"actiond/internal/sys/environ"
+	"actiond/internal/sys/sandbox"
+	"actiond/internal/sys/toolchain"
 )
 
 // Describe returns the ecosystem. It keeps no folder: Maven's target holds on to the classes of deleted files.
 func Describe() spec.Ecosystem {
+	const gradleHome = "$GRADLE_USER_HOME|~/.gradle"
+	manifests := strings.Fields("pom.xml build.gradle build.gradle.kts settings.gradle settings.gradle.kts")
+	marks := map[string]string{"spring-boot": "springframework.boot", "quarkus": "io.quarkus"}
 	return spec.Ecosystem{
 		Detection: detect.Rules{
 			Name: "java", Tags: map[string]string{"pom.xml build.gradle build.gradle.kts": "java"},
-			Manifests: strings.Fields("pom.xml build.gradle build.gradle.kts settings.gradle settings.gradle.kts"),
-			Checks:    checks, Conventions: conventions, Find: find,
+			Manifests: manifests, Checks: checks, Conventions: conventions, Find: find,
 			Shares: map[string][]string{"coverage_report": {"java"}, "security_scan": {"java"}},
 			Tools: map[string]string{
 				"mvn":        "install Maven, or commit its wrapper (mvnw)",
@@ -26,6 +31,46 @@ func Describe() spec.Ecosystem {
 		},
 		Readers: readers(),
 		Helpers: []helper.Command{{Name: "java-quicktest", MinArgs: 3, Run: testAffected}},
+		Variables: spec.Variables{
+			Passed: strings.Fields(`
+				JAVA_HOME JAVA_TOOL_OPTIONS CLASSPATH MAVEN_HOME M2_HOME MAVEN_OPTS MAVEN_ARGS GRADLE_HOME
+				GRADLE_USER_HOME GRADLE_OPTS ANDROID_HOME`),
+			SearchPaths: []string{"CLASSPATH"},
+			Options: map[string]string{
+				"GRADLE_OPTS": "-Dorg.gradle.caching=false", "MAVEN_OPTS": "-Dmaven.build.cache.enabled=false",
+			},
+		},
+		Tools: toolchain.Signs{
+			Pins: []string{".java-version"}, Managers: []string{"$JENV_ROOT|~/.jenv"},
+			Versions: map[string]string{"java": "-version"},
+			Settings: []environ.Files{
+				{In: "~", Names: ".m2/settings.xml"}, {In: gradleHome, Names: "gradle.properties"},
+				{In: "$JAVA_HOME", Names: "release"},
+			},
+		},
+		Sandbox: sandbox.Places{
+			Caches: []sandbox.Cache{
+				{Program: "java", Variable: "GRADLE_USER_HOME", Default: "~/.gradle"},
+				{Program: "java", Variable: "MAVEN_OPTS", Option: "-Dmaven.repo.local=", Default: "~/.m2/repository"},
+			},
+			Shared: []environ.Files{
+				{In: gradleHome, Names: "caches wrapper daemon native .tmp"}, {In: "~", Names: ".m2/repository"},
+			},
+			Settings: []string{".gradle/gradle.properties", ".m2/settings.xml"},
+		},
+		Files:     spec.Files{LocalPaths: manifests},
+		Diagnosis: diagnosis(),
+		Guard: spec.Guard{
+			Settings: []string{
+				`pom\.xml|\.mvn/.*|mvnw|[\w.-]*\.gradle(\.kts)?|gradle\.properties|gradlew`,
+				`junit-platform\.properties|checkstyle[\w-]*\.xml`,
+			},
+			Narrows: []string{`\b(skipTests|testFailureIgnore|ignoreFailures)\b`}, Skips: []string{`^@(Disabled|Ignore)\b`},
+		},
+		Programs:   [][2]string{{"java", "to check Java projects"}},
+		Runtimes:   map[string][]string{"pom.xml build.gradle build.gradle.kts gradle.lockfile": {"java", "-version"}},
+		Stacks:     []string{"java"},
+		Frameworks: map[string]map[string]string{"pom.xml": marks, "build.gradle": marks, "build.gradle.kts": marks},
 	}
 }
 

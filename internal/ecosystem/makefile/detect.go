@@ -111,3 +111,31 @@ func find(d *detect.Detector) {
 	}
 	fallback.Add("make-test", "make test", testReader, "make")
 }
+
+// asShell returns the lines of recipes in a text as the shell gets them, but with make's variables left in.
+func asShell(text string) string {
+	var script strings.Builder
+	continued := false
+	for line := range strings.Lines(text) {
+		if continued {
+			script.WriteString(line)
+		} else if strings.HasPrefix(line, "\t") {
+			script.WriteString(strings.TrimLeft(line, "\t @+"))
+		} else {
+			continue
+		}
+		continued = strings.HasSuffix(strings.TrimRight(line, "\r\n"), `\`)
+	}
+	return strings.NewReplacer("$$", "$", "$(MAKE)", "make", "${MAKE}", "make").Replace(script.String())
+}
+
+// fileTargets returns the targets that a file of their name would keep from being made.
+func fileTargets(makefile string) (targets []string) {
+	if strings.Contains(makefile, ".PHONY") {
+		return nil
+	}
+	for _, rule := range makeRule().FindAllStringSubmatch(makefile, -1) {
+		targets = append(targets, strings.Fields(rule[1])...)
+	}
+	return targets
+}

@@ -21,6 +21,10 @@ func Describe() spec.Ecosystem {
 			Scans: []reading.Scan{findIdleMake}, Vacuous: []string{"No tests were found!!!", "Result: NOTESTS"},
 			Advice: "give the target a recipe that finds them, and list it under .PHONY",
 		}},
+		Guard: spec.Guard{
+			Settings: []string{`(gnu)?makefile|[^/]*\.mk`}, Narrows: []string{`^\.IGNORE`},
+			Recipes: map[string]spec.Recipes{"make": {File: "Makefile", Commands: asShell, Targets: fileTargets}},
+		},
 	}
 }
 

@@ -7,6 +7,9 @@ import (
 	"actiond/internal/core/check"
 	"actiond/internal/ecosystem/detect"
 	"actiond/internal/ecosystem/spec"
+	"actiond/internal/sys/environ"
+	"actiond/internal/sys/sandbox"
+	"actiond/internal/sys/toolchain"
 )
 
 // Describe returns the ecosystem.
@@ -38,6 +41,46 @@ func Describe() spec.Ecosystem {
 			},
 		},
 		Readers: readers(),
+		Variables: spec.Variables{
+			Passed: strings.Fields(`
+				NODE_OPTIONS NODE_PATH NODE_EXTRA_CA_CERTS NVM_DIR VOLTA_HOME PNPM_HOME COREPACK_HOME BUN_INSTALL
+				NODENV_ROOT NODENV_VERSION`),
+			Downloads:   strings.Fields("NPM_TOKEN NODE_AUTH_TOKEN NPM_CONFIG_* npm_config_* YARN_* COREPACK_* BUN_CONFIG_*"),
+			SearchPaths: []string{"NODE_PATH"},
+			Forced:      map[string]string{"TURBO_FORCE": "true", "NX_SKIP_NX_CACHE": "true", "WIREIT_CACHE": "none"},
+		},
+		Tools: toolchain.Signs{
+			Pins: []string{".node-version", ".nvmrc"}, Managers: []string{"$NODENV_ROOT|~/.nodenv"},
+			Settings: []environ.Files{
+				{In: "~", Names: ".npmrc"}, {In: "$VOLTA_HOME|~/.volta", Names: "tools/user/platform.json"},
+			},
+			Versions:     map[string]string{"node": "-v"},
+			Interpreters: []string{"node", "npx", "npm"}, Packages: []string{"lib/node_modules"},
+		},
+		Sandbox: sandbox.Places{
+			Caches: []sandbox.Cache{
+				{Program: "npm", Variable: "npm_config_cache", Default: "~/.npm"},
+				{Program: "pnpm", Variable: "npm_config_store_dir", Default: "~/.local/share/pnpm/store"},
+				{Program: "yarn", Variable: "YARN_GLOBAL_FOLDER", Default: "~/.yarn/berry"},
+			},
+			Shared: []environ.Files{
+				{In: "$npm_config_cache", Names: "."}, {In: "~", Names: ".npm .local/share/pnpm/store"},
+				{In: "$XDG_CACHE_HOME", Names: "yarn pnpm"},
+			},
+			Logins: []string{".npmrc"}, Settings: []string{".yarnrc.yml"},
+		},
+		Files:     spec.Files{LocalPaths: []string{"package.json", "tsconfig.json", "pnpm-workspace.yaml"}},
+		Diagnosis: diagnosis(),
+		Guard:     guard(),
+		Programs:  [][2]string{{"node", "to check JavaScript projects"}},
+		Runtimes: map[string][]string{
+			"package.json package-lock.json pnpm-lock.yaml yarn.lock bun.lock": {"node", "--version"},
+		},
+		Stacks: []string{"web"},
+		Frameworks: map[string]map[string]string{"package.json": {
+			"react": `"react"`, "vue": `"vue"`, "svelte": `"svelte"`, "angular": `"@angular/core"`, "nextjs": `"next"`,
+			"express": `"express"`, "vite": `"vite"`,
+		}},
 	}
 }
 

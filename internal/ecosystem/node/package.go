@@ -194,12 +194,11 @@ func (n *nodePackage) spellOut(manager, script string, depth int) string {
 	return text
 }
 
-// scriptsNamed returns the scripts that these words name, with their hooks. A broken file has none.
+// scriptsNamed returns the scripts that these words name, with their hooks.
 func scriptsNamed(content string, words []string) (scripts []string) {
-	var pkg nodePackage
-	_ = json.Unmarshal([]byte(content), &pkg)
+	all := scriptsOf(content)
 	for _, word := range words {
-		scripts = append(scripts, pkg.text("pre"+word), pkg.text(word), pkg.text("post"+word))
+		scripts = append(scripts, all["pre"+word], all[word], all["post"+word])
 	}
 	return scripts
 }

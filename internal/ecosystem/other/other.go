@@ -2,8 +2,11 @@
 package other
 
 import (
+	"strings"
+
 	"actiond/internal/ecosystem/detect"
 	"actiond/internal/ecosystem/spec"
+	"actiond/internal/sys/toolchain"
 )
 
 // Describe returns the ecosystem.
@@ -11,6 +14,29 @@ func Describe() spec.Ecosystem {
 	return spec.Ecosystem{
 		Detection: detect.Rules{
 			Name: "other", Conventions: conventions, Everywhere: []string{"CMakeLists.txt", "meson.build"},
+		},
+		Variables: spec.Variables{
+			Passed: strings.Fields(`
+				CC CXX AR CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CPATH LIBRARY_PATH LD_LIBRARY_PATH DYLD_LIBRARY_PATH
+				PKG_CONFIG_PATH SDKROOT DEVELOPER_DIR NIX_CFLAGS_COMPILE NIX_LDFLAGS GEM_HOME GEM_PATH RBENV_ROOT
+				RBENV_VERSION DOTNET_ROOT`),
+			SearchPaths: strings.Fields("CPATH LIBRARY_PATH LD_LIBRARY_PATH DYLD_LIBRARY_PATH PKG_CONFIG_PATH"),
+		},
+		Tools: toolchain.Signs{
+			Pins: []string{".ruby-version"}, Managers: []string{"$RBENV_ROOT|~/.rbenv"},
+			Versions:     map[string]string{"ruby": "-v"},
+			Interpreters: []string{"ruby"}, Packages: []string{"lib/ruby/gems/*/gems"},
+		},
+		Files: spec.Files{LocalPaths: []string{"Gemfile", "composer.json"}},
+		Diagnosis: spec.Diagnosis{
+			ForeignFolders: []string{"/gems/"},
+			Fields: map[string]func(spec.Failure) string{
+				"phpTest": func(f spec.Failure) string { return f.Test[strings.LastIndexByte(f.Test, '\\')+1:] },
+			},
+		},
+		Guard: spec.Guard{
+			Settings:  []string{`\.shellcheckrc|CMakeLists\.txt|\.rspec|Rakefile|phpunit\.xml(\.dist)?`},
+			Launchers: []string{"ruby", "perl"},
 		},
 	}
 }

@@ -2,23 +2,26 @@
 package python
 
 import (
-	"slices"
+	"path"
 	"strings"
 
 	"actiond/internal/core/check"
 	"actiond/internal/ecosystem/detect"
 	"actiond/internal/ecosystem/spec"
-	"actiond/internal/sys/git"
+	"actiond/internal/sys/environ"
+	"actiond/internal/sys/sandbox"
+	"actiond/internal/sys/toolchain"
 )
 
 // Describe returns the ecosystem.
 func Describe() spec.Ecosystem {
+	marks := map[string]string{"django": "django", "flask": "flask", "fastapi": "fastapi"}
 	return spec.Ecosystem{
 		Detection: detect.Rules{
 			Name: "python", Manifests: []string{"pyproject.toml", "setup.py", "requirements.txt"},
 			Tags:      map[string]string{"requirements.txt setup.py pyproject.toml": "python"},
-			Installed: []string{"site-packages", "venv"}, Keep: []string{".venv/"}, Programs: ".venv/bin",
-			Checks: checks, Conventions: conventions, Find: find, Complete: complete,
+			Installed: []string{"site-packages", "venv"}, Keep: []string{".venv/"}, Programs: []string{".venv/bin"},
+			Checks: checks, Conventions: conventions, Find: find, Trace: ".py",
 			Shares: map[string][]string{"coverage_report": {"python"}, "security_scan": {"python"}},
 			Audits: []detect.Audit{
 				{Mention: "pip-audit", Needs: "requirements.txt", Run: "pip-audit -r requirements.txt", Tool: "pip-audit"},
@@ -35,6 +38,66 @@ func Describe() spec.Ecosystem {
 			},
 		},
 		Readers: readers(),
+		Variables: spec.Variables{
+			Passed: strings.Fields(`
+				PYTHONPATH PYTHONHOME PYTHONUSERBASE VIRTUAL_ENV CONDA_PREFIX PYENV_ROOT PYENV_VERSION UV_CACHE_DIR
+				UV_PYTHON REQUESTS_CA_BUNDLE`),
+			Downloads: []string{"PIP_*", "UV_*", "POETRY_*"}, SearchPaths: []string{"PYTHONPATH", "VIRTUAL_ENV"},
+			Sources:    map[string]string{"python": "PYTHONPATH"},
+			Unwritable: []string{"PYTHONPYCACHEPREFIX"}, // Python would compile its whole library at every start
+		},
+		Prepare: []func(*spec.Launch) error{prepare},
+		Tools: toolchain.Signs{
+			Pins: []string{".python-version"}, Managers: []string{"$PYENV_ROOT|~/.pyenv"},
+			Versions:     map[string]string{"python": "-V", "python3": "-V"},
+			Interpreters: []string{"python", "python[0-9.]*", "pytest", "mypy"},
+			Packages:     strings.Fields("lib/python*/site-packages lib/python*/dist-packages local/lib/python*/dist-packages"),
+			Prefixes:     []string{"$PYTHONUSERBASE|~/.local"}, Installs: []string{"installs/python"},
+			SearchPaths: []string{"PYTHONPATH"},
+		},
+		Sandbox: sandbox.Places{
+			Caches: []sandbox.Cache{
+				{Program: "python3", Variable: "PIP_CACHE_DIR", Default: "%cache/pip"},
+				{Program: "uv", Variable: "UV_CACHE_DIR", Default: "$XDG_CACHE_HOME/uv"},
+			},
+			Shared: []environ.Files{
+				{In: "$PIP_CACHE_DIR", Names: "."}, {In: "$UV_CACHE_DIR", Names: "."},
+				{In: "%cache", Names: "pip"}, {In: "$XDG_CACHE_HOME", Names: "pip uv"},
+			},
+			Logins: []string{".pypirc"},
+		},
+		Files: spec.Files{
+			LocalPaths: []string{"pyproject.toml", "Pipfile", "requirements*.txt"}, Verified: []string{"__pycache__"},
+			Litter: strings.Fields("__pycache__ .pytest_cache .mypy_cache .ruff_cache .coverage *.egg-info"),
+		},
+		Diagnosis: diagnosis(),
+		Guard: spec.Guard{
+			Settings: []string{
+				`\.?pytest\.(ini|toml)|conftest\.py|tox\.ini|noxfile\.py|setup\.(cfg|py)|\.?mypy\.ini|\.?ruff\.toml`,
+				`\.flake8|\.?pylintrc|\.coveragerc|pyrightconfig\.json`,
+			},
+			StandIns: []string{
+				`(site|user)customize\.py|[^/]*\.pth`, `(_?pytest|unittest|mypy|coverage|pluggy)(\.py|/__(init|main)__\.py)`,
+			},
+			Narrows: []string{
+				`--(deselect|exit-zero|collect-only)|(test|addopts).*[\s"']-k[\s="']`,
+				`\b(testpaths|norecursedirs|collect_ignore|python_files)\b`,
+			},
+			Skips: []string{
+				`\b(pytest|unittest)\.(mark\.)?(skip\w*|xfail|importorskip|expectedFailure|SkipTest|exit)\b`,
+				`\.skipTest\(|raise SkipTest|^@(mark\.)?(skip\w*|xfail|expectedFailure)\b|__test__\s*=\s*False`,
+			},
+			Launchers: strings.Fields("python python3 uv poetry run"), Hides: []func(string) []string{hiddenBy},
+			Manifests: map[string]spec.Manifest{"pyproject.toml": {
+				Checking: spec.Tables(`tool\]|tool\.(pytest|mypy|ruff|black|coverage|pyright|pylint|tox)|project\.entry-points`),
+			}},
+		},
+		Programs: [][2]string{{"python3", "to check Python projects and run Python plugins"}},
+		Runtimes: map[string][]string{
+			"pyproject.toml setup.py requirements.txt uv.lock poetry.lock": {"python3", "--version"},
+		},
+		Stacks:     []string{"python"},
+		Frameworks: map[string]map[string]string{"requirements.txt": marks, "pyproject.toml": marks, "setup.py": marks},
 	}
 }
 
@@ -63,9 +126,11 @@ var conventions = []detect.Convention{{
 	Interpreters: []string{"python", "python3"}, Example: "tests/test_cart.py",
 }}
 
-func complete(tree *git.Tree, suite *check.Suite) {
-	found := slices.ContainsFunc(tree.Files, func(file git.File) bool { return strings.HasSuffix(file.Path, ".py") })
-	for i, c := range suite.Checks {
-		suite.Checks[i].GuardPython = found && c.HasCommand()
+func hiddenBy(name string) []string {
+	if stem, isStub := strings.CutSuffix(name, ".pyi"); isStub {
+		return []string{stem + ".py"}
+	} else if path.Base(name) == "__init__.py" {
+		return []string{path.Dir(name) + ".py"}
 	}
+	return nil
 }

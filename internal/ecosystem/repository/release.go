@@ -17,6 +17,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"actiond/internal/ecosystem/detect"
 	"actiond/internal/ecosystem/helper"
 	"actiond/internal/sys/git"
 )
@@ -87,18 +88,11 @@ type manifest struct {
 }
 
 // runtimeOf returns the command that prints the version of the toolchain for a manifest or lockfile.
-func runtimeOf(name string) []string {
-	switch path.Base(name) {
-	case "go.mod", "go.sum":
-		return []string{"go", "version"}
-	case "package.json", "package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock":
-		return []string{"node", "--version"}
-	case "pyproject.toml", "setup.py", "requirements.txt", "uv.lock", "poetry.lock":
-		return []string{"python3", "--version"}
-	case "pom.xml", "build.gradle", "build.gradle.kts", "gradle.lockfile":
-		return []string{"java", "-version"}
-	case "Cargo.toml", "Cargo.lock":
-		return []string{"rustc", "--version"}
+func runtimeOf(s helper.Session, name string) []string {
+	for names, command := range s.Runtimes {
+		if detect.IsAmong(path.Base(name), names) {
+			return command
+		}
 	}
 	return nil
 }
@@ -116,9 +110,9 @@ func writeManifest(s helper.Session, args []string) error {
 	}
 	m := manifest{Dirty: status != "", Runtimes: map[string]string{}}
 	m.Commit, _ = s.Output(nil, "git", "rev-parse", "--quiet", "--verify", "HEAD") // there may be no commit yet
-	names = slices.DeleteFunc(names, func(name string) bool { return runtimeOf(name) == nil || holdsSamples(name) })
+	names = slices.DeleteFunc(names, func(name string) bool { return runtimeOf(s, name) == nil || holdsSamples(name) })
 	for _, name := range names {
-		if probe := runtimeOf(name); m.Runtimes[probe[0]] == "" {
+		if probe := runtimeOf(s, name); m.Runtimes[probe[0]] == "" {
 			m.Runtimes[probe[0]] = "not installed"
 			if version, err := exec.CommandContext(s.Ctx, probe[0], probe[1:]...).CombinedOutput(); err == nil {
 				m.Runtimes[probe[0]], _, _ = strings.Cut(string(version), "\n")

@@ -2,11 +2,18 @@
 package rust
 
 import (
+	"strings"
+
 	"actiond/internal/core/check"
 	"actiond/internal/ecosystem/detect"
 	"actiond/internal/ecosystem/helper"
 	"actiond/internal/ecosystem/spec"
+	"actiond/internal/sys/environ"
+	"actiond/internal/sys/sandbox"
+	"actiond/internal/sys/toolchain"
 )
+
+const home = "$CARGO_HOME|~/.cargo"
 
 // Describe returns the ecosystem.
 func Describe() spec.Ecosystem {
@@ -25,6 +32,36 @@ func Describe() spec.Ecosystem {
 		},
 		Readers: readers(),
 		Helpers: []helper.Command{{Name: "cargo-forget", Run: forgetCrates}},
+		Variables: spec.Variables{
+			Passed: strings.Fields(`
+				CARGO_HOME CARGO_NET_OFFLINE RUSTUP_HOME RUSTUP_TOOLCHAIN RUSTFLAGS RUSTC_WRAPPER RUST_BACKTRACE`),
+			Downloads: strings.Fields("CARGO_REGISTRY_* CARGO_REGISTRIES_* CARGO_HTTP_* CARGO_NET_*"),
+		},
+		Prepare: []func(*spec.Launch) error{keepCargoInside},
+		Tools: toolchain.Signs{
+			Pins: []string{"rust-toolchain", "rust-toolchain.toml"}, Versions: map[string]string{"cargo": "-V", "rustc": "-V"},
+			Settings: []environ.Files{
+				{In: "$RUSTUP_HOME|~/.rustup", Names: "settings.toml toolchains/*/bin/rustc"}, {In: home, Names: "config.toml"},
+			},
+		},
+		Sandbox: sandbox.Places{
+			Caches: []sandbox.Cache{{Program: "cargo", Variable: "CARGO_HOME", Default: "~/.cargo"}},
+			Shared: []environ.Files{{In: home, Names: "registry git"}}, Logins: []string{".cargo/credentials.toml"},
+		},
+		Files:     spec.Files{LocalPaths: []string{"Cargo.toml"}},
+		Diagnosis: spec.Diagnosis{ForeignFolders: []string{"/.cargo/", "/.rustup/"}, ForeignRoots: []string{"/rustc/"}},
+		Guard: spec.Guard{
+			Settings: []string{`rust-toolchain(\.toml)?|\.?(clippy|rustfmt)\.toml|\.cargo/config(\.toml)?`},
+			Skips:    []string{`#\[(ignore|should_panic)`},
+			Manifests: map[string]spec.Manifest{"Cargo.toml": {
+				Checking: spec.Tables(`lib\b|test\b|lints|workspace\]|profile\.(test|dev)|features`),
+				Swaps:    `^replace\b|"file:|^auto(tests|bins)`,
+			}},
+		},
+		Programs:   [][2]string{{"cargo", "to check Rust projects"}},
+		Runtimes:   map[string][]string{"Cargo.toml Cargo.lock": {"rustc", "--version"}},
+		Stacks:     []string{"rust"},
+		Frameworks: map[string]map[string]string{"Cargo.toml": {"axum": "axum", "actix": "actix-web", "tokio": "tokio"}},
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"actiond/internal/core/fault"
 	"actiond/internal/core/shell"
 	"actiond/internal/core/usertext"
+	"actiond/internal/ecosystem"
 	"actiond/internal/sys/config"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
@@ -84,7 +85,7 @@ func (a *Agent) Prepare(workspace, home string, forChecks environ.Env) (argv []s
 	if err := a.readSettings(); err != nil { // an earlier round may have renewed the login
 		return nil, nil, err
 	}
-	env = a.caller.Standard().With(forChecks)
+	env = ecosystem.Standard(a.caller).With(forChecks)
 	if a.command == "" {
 		maps.DeleteFunc(env, func(name, _ string) bool { return strings.HasPrefix(name, a.preset.ownPrefix) })
 	}

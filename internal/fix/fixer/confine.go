@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"actiond/internal/core/fault"
+	"actiond/internal/ecosystem"
 	"actiond/internal/fix/agent"
 	"actiond/internal/logs/redact"
 	"actiond/internal/run/plugin"
@@ -42,7 +43,7 @@ func Preflight(settings config.Agent, env environ.Env) (ready Readiness, err err
 // secretPlaces lists what no command of a fix may read.
 func (f *fix) secretPlaces() []string {
 	socket, _ := f.Home.Socket() // without one there is nothing to hide
-	places := slices.Concat(sandbox.Credentials(f.Env.List(), redact.HoldsSecret), f.ready.Agent.UserFiles(), f.Hidden, []string{
+	places := slices.Concat(ecosystem.Known().Sandbox.Credentials(f.Env.List(), redact.HoldsSecret), f.ready.Agent.UserFiles(), f.Hidden, []string{
 		string(f.Home), home.InPlainSight(string(f.Home)), socket, f.Env[home.ConfigVariable], f.Repo.GitDir, f.Repo.CommonDir,
 	})
 	return slices.DeleteFunc(places, func(path string) bool { return !filepath.IsAbs(path) })
@@ -58,7 +59,7 @@ func (f *fix) checkouts() []string {
 // confinement returns the wrapper for commands that may write their workspace,
 // the private folder and the caches in cacheDir, which start from those in base.
 func (f *fix) confinement(ctx context.Context, b bench, cacheDir, base string) (runner.Confine, error) {
-	caches, err := f.ready.Sandbox.PrivateCaches(ctx, f.caller, cacheDir, base)
+	caches, err := f.ready.Sandbox.PrivateCaches(ctx, ecosystem.Known().Sandbox, f.caller, cacheDir, base)
 	if err != nil {
 		return nil, err
 	}
@@ -68,9 +69,9 @@ func (f *fix) confinement(ctx context.Context, b bench, cacheDir, base string) (
 	}
 	return func(root string, command proc.Command) (proc.Command, error) {
 		env := environ.Parse(command.Env).With(caches.Env).With(environ.Env{"TMPDIR": temp})
-		// Both name folders that cannot be written, and Python would compile its whole library at every start.
-		delete(env, "GOTMPDIR")
-		delete(env, "PYTHONPYCACHEPREFIX")
+		for _, name := range ecosystem.Known().Variables.Unwritable {
+			delete(env, name)
+		}
 		if f.ready.Sandbox.Method == "" {
 			command.Env = env.List()
 			return command, nil

@@ -16,6 +16,8 @@ import (
 	"actiond/internal/core/check"
 	"actiond/internal/core/logline"
 	"actiond/internal/core/shell"
+	"actiond/internal/ecosystem"
+	"actiond/internal/ecosystem/detect"
 	"actiond/internal/fix/agent"
 	"actiond/internal/logs/joblog"
 	"actiond/internal/logs/redact"
@@ -64,7 +66,7 @@ func (f *fix) runAgent(ctx context.Context, r *Round, label, start, briefing str
 // isLitter knows what running the checks leaves behind, which many projects do not ignore.
 func isLitter(path string) bool {
 	return slices.ContainsFunc(strings.Split(path, "/"), func(part string) bool {
-		return slices.Contains([]string{"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".coverage", ".DS_Store", ".actiond-out"}, part) || strings.HasSuffix(part, ".egg-info")
+		return detect.MatchesAny(ecosystem.Known().Files.Litter, part)
 	})
 }
 
@@ -85,9 +87,11 @@ func (f *fix) converse(ctx context.Context, r *Round, b bench, outputDir, briefi
 		return "", err
 	}
 	env["PATH"] = f.caller["PATH"]
-	env = env.Relocated(f.Repo.Root).In(root)
-	if venv := filepath.Join(root, ".venv", "bin"); disk.StampOf(venv).IsDir() {
-		env["PATH"] = venv + string(filepath.ListSeparator) + env["PATH"]
+	env = env.Relocated(f.Repo.Root, ecosystem.Known().Variables.SearchPaths).In(root)
+	for _, programs := range ecosystem.Builtins().Programs {
+		if disk.StampOf(filepath.Join(root, programs)).IsDir() {
+			env.Prepend("PATH", filepath.Join(root, programs))
+		}
 	}
 	if f.Agent.Command == "" {
 		briefing += keepOffSearchPaths(env, root)

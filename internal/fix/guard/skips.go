@@ -1,9 +1,9 @@
 package guard
 
+import "actiond/internal/ecosystem/spec"
+
 var (
-	skipsTests = pattern(`\b[tb]b?\.Skip(f|Now)?\(|\b(pytest|unittest)\.(mark\.)?(skip\w*|xfail|importorskip|expectedFailure|SkipTest|exit)\b|\.skipTest\(|raise SkipTest` +
-		`|^@(mark\.)?(skip\w*|xfail|expectedFailure)\b|__test__\s*=\s*False|\b(it|test|describe|suite|context)\.(skip\w*|todo|only|failing|fails|fixme)\b` +
-		`|^(xit|xtest|xdescribe|fit|fdescribe)\(""|^(it|test|describe)\(.*\b(skip|todo|only)\s*:|#\[(ignore|should_panic)|^@(Disabled|Ignore)\b`)
+	skipsTests = anyOf(`%s`, func(g *spec.Guard) []string { return g.Skips })
 	// Outside tests these words have other meanings.
 	skipsFromWithin = pattern(`\.Skip(f|Now)?\(|\b(t|this|ctx|context)\.(skip|todo)\(|\bassume(True|False|That)\(`)
 	buildConstraint = pattern(`^//\s*(go:build|\+build)\b`)

@@ -17,7 +17,7 @@ func IsSecret(name, value string) bool {
 }
 
 // isSecretVariable is wider than isSecretName: a name in the environment is
-// never prose, so the telling word may stand anywhere, as in CARGO_TOKEN_PROD.
+// never prose, so the telling word may stand anywhere, as in DEPLOY_TOKEN_PROD.
 func isSecretVariable(name string) bool {
 	words := strings.Split(strings.ToLower(name), "_")
 	switch words[len(words)-1] {

@@ -87,14 +87,7 @@ func analyseProject(ctx context.Context, tree *git.Tree, r *api.Recommendations)
 	project := &r.Project
 	project.Frameworks, project.ConfigFiles = []string{}, []string{}
 	project.Languages = append([]string{}, ecosystem.Builtins().Languages(tree.Has)...)
-	python, jvm := map[string]string{"django": "django", "flask": "flask", "fastapi": "fastapi"}, map[string]string{"spring-boot": "springframework.boot", "quarkus": "io.quarkus"}
-	for file, marks := range map[string]map[string]string{ // the text by which a manifest shows a framework
-		"package.json":     {"react": `"react"`, "vue": `"vue"`, "svelte": `"svelte"`, "angular": `"@angular/core"`, "nextjs": `"next"`, "express": `"express"`, "vite": `"vite"`},
-		"go.mod":           {"gin": "gin-gonic/gin", "echo": "labstack/echo", "fiber": "gofiber/fiber", "cobra": "spf13/cobra"},
-		"Cargo.toml":       {"axum": "axum", "actix": "actix-web", "tokio": "tokio"},
-		"requirements.txt": python, "pyproject.toml": python, "setup.py": python,
-		"pom.xml": jvm, "build.gradle": jvm, "build.gradle.kts": jvm,
-	} {
+	for file, marks := range ecosystem.Known().Frameworks {
 		content, err := tree.Read(ctx, file, maxManifestSize)
 		if err != nil {
 			continue
@@ -108,6 +101,8 @@ func analyseProject(ctx context.Context, tree *git.Tree, r *api.Recommendations)
 	}
 	slices.Sort(project.Frameworks)
 	slices.Sort(project.ConfigFiles)
-	stacks := slices.DeleteFunc([]string{"go", "java", "python", "rust", "web"}, func(tag string) bool { return !slices.Contains(project.Languages, tag) })
+	stacks := slices.DeleteFunc(slices.Clone(project.Languages), func(tag string) bool {
+		return !slices.Contains(ecosystem.Known().Stacks, tag)
+	})
 	project.Type = cmp.Or(strings.Join(stacks, "+"), "unknown")
 }

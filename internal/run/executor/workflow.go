@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"actiond/internal/core/check"
+	"actiond/internal/ecosystem"
 	"actiond/internal/logs/redact"
 	"actiond/internal/run/runner"
 	"actiond/internal/sys/environ"
@@ -28,7 +29,7 @@ func (x *execution) confineWorkflow(job *check.WorkflowJob) runner.Confine {
 			return command, err
 		}
 		// By the caller's variables, since a step can set its own.
-		caches, redirects := sandbox.SharedCaches(x.Caller, x.workspace.Temp())
+		caches, redirects := ecosystem.Known().Sandbox.SharedCaches(x.Caller, x.workspace.Temp())
 		env := environ.Parse(command.Env)
 		for name, value := range redirects {
 			if env[name] == x.Caller[name] {
@@ -40,7 +41,7 @@ func (x *execution) confineWorkflow(job *check.WorkflowJob) runner.Confine {
 			Writable: append(caches, root),
 			Readable: x.workspace.Borrowed(),
 			// A remote's address may hold a token.
-			Hidden: slices.Concat(job.Hidden, sandbox.Credentials(os.Environ(), redact.HoldsSecret), []string{
+			Hidden: slices.Concat(job.Hidden, ecosystem.Known().Sandbox.Credentials(os.Environ(), redact.HoldsSecret), []string{
 				string(x.home), home.InPlainSight(string(x.home)), filepath.Join(x.Repo.CommonDir, "config"),
 			}),
 		}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"actiond/internal/ecosystem"
 	"actiond/internal/logs/joblog"
 	"actiond/internal/run/executor"
 	"actiond/internal/run/runner"
@@ -65,7 +66,7 @@ func describe(ctx context.Context, work executor.Order, sources []source) (*orde
 		sent.Plan.Checks, sent.JobIDs = append(sent.Plan.Checks, job.Check), append(sent.JobIDs, job.ID)
 	}
 	// Paths and toolchains are the worker's own.
-	sent.Env = without(sent.Plan.Used(work.Caller), work.Caller.Standard().With(work.Caller.Downloads()))
+	sent.Env = without(sent.Plan.Used(work.Caller), ecosystem.Standard(work.Caller).With(ecosystem.Downloads(work.Caller)))
 	for _, source := range sources {
 		sent.Tips = append(sent.Tips, source.tips)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"actiond/internal/core/check"
+	"actiond/internal/ecosystem"
 	"actiond/internal/sys/git"
 )
 
@@ -83,10 +84,6 @@ func (g inputGlob) matches(name string) bool {
 
 // affectsEveryCheck names the files that choose toolchains or how files are written.
 func affectsEveryCheck(name string) bool {
-	switch name[strings.LastIndexByte(name, '/')+1:] {
-	case ".gitattributes", ".tool-versions", ".mise.toml", "mise.toml", ".python-version", ".node-version", ".nvmrc",
-		".ruby-version", ".go-version", ".java-version", "rust-toolchain", "rust-toolchain.toml":
-		return true
-	}
-	return false
+	name = name[strings.LastIndexByte(name, '/')+1:]
+	return name == ".gitattributes" || slices.Contains(ecosystem.Known().Tools.Pins, name)
 }

@@ -16,6 +16,7 @@ import (
 	"actiond/internal/core/check"
 	"actiond/internal/core/memo"
 	"actiond/internal/ecosystem"
+	"actiond/internal/ecosystem/detect"
 	"actiond/internal/run/plugin"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
@@ -52,16 +53,8 @@ func (p *Planner) treeReferences(ctx context.Context, tree *git.Tree, links map[
 // namesDependencies reports whether a file can take a dependency from a local path.
 func namesDependencies(file string) bool {
 	dir, name := path.Split(file)
-	switch name {
-	case "go.mod", "go.work", "package.json", "tsconfig.json", "pnpm-workspace.yaml", "Cargo.toml", "pyproject.toml", "Pipfile",
-		"pom.xml", "settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts",
-		"Gemfile", "composer.json":
-	default:
-		if !strings.HasPrefix(name, "requirements") || path.Ext(name) != ".txt" {
-			return false
-		}
-	}
-	return ecosystem.Builtins().MayBeProject(strings.TrimSuffix(dir, "/"))
+	return detect.MatchesAny(ecosystem.Known().Files.LocalPaths, name) &&
+		ecosystem.Builtins().MayBeProject(strings.TrimSuffix(dir, "/"))
 }
 
 func absolutePathsIn(ctx context.Context, tree *git.Tree, manifest string) (paths []string, err error) {
@@ -74,8 +67,8 @@ func absolutePathsIn(ctx context.Context, tree *git.Tree, manifest string) (path
 		for _, scheme := range []string{"file:", "link:", "portal:"} {
 			word = strings.TrimPrefix(word, scheme)
 		}
-		// Outside Go's files, a path such as /bin or /tmp is a pattern that starts at the project.
-		isDeep := strings.Count(word, "/") > 1 || strings.HasPrefix(path.Base(manifest), "go.")
+		// In most manifests, a path such as /bin or /tmp is a pattern that starts at the project.
+		isDeep := strings.Count(word, "/") > 1 || slices.Contains(ecosystem.Known().Files.ExactPaths, path.Base(manifest))
 		if (path.IsAbs(word) && isDeep || strings.HasPrefix(word, "~/")) && !strings.HasPrefix(word, "//") {
 			paths = append(paths, word)
 		}
@@ -158,17 +151,13 @@ func mayBeOutside(word string) bool {
 // If there are too many to look at, it never says the same for two requests.
 func (k *keyer) outsideOf(reach reach, command check.Command) string {
 	var states []string
-	references := reach.outside
-	if command.GuardPython || command.GuardGo {
-		references = slices.Concat(references, searchedSources(command, k.caller))
-	}
-	for _, ref := range references {
+	for _, ref := range slices.Concat(reach.outside, searchedSources(reach.variables, k.caller)) {
 		name, err := filepath.EvalSymlinks(expand(ref.path, k.surroundingOf(command).env))
 		if err != nil || !filepath.IsAbs(name) || ref.onlyFile && disk.StampOf(name).IsDir() {
 			continue
 		}
 		if k.surveys[name] == "" {
-			stamps, _ := disk.Survey(name)
+			stamps, _ := disk.Survey(name, ecosystem.Known().Files.Verified)
 			if k.surveys[name] = memo.Key(stamps); stamps == nil {
 				k.surveys[name], k.unseen = rand.Text(), append(k.unseen, name)
 			}
@@ -182,17 +171,12 @@ func (k *keyer) outsideOf(reach reach, command check.Command) string {
 }
 
 // searchedSources returns the sources that the caller's own variables bring in.
-func searchedSources(command check.Command, caller environ.Env) (references []reference) {
-	var paths []string
-	if command.GuardPython {
-		paths = filepath.SplitList(caller["PYTHONPATH"])
-	}
-	if command.GuardGo {
-		paths = append(paths, caller["GOWORK"])
-	}
-	for _, name := range paths {
-		if filepath.IsAbs(name) && !strings.HasPrefix(name, "/nix/store/") { // where nothing ever changes
-			references = append(references, reference{path: name})
+func searchedSources(variables []string, caller environ.Env) (references []reference) {
+	for _, variable := range variables {
+		for _, name := range filepath.SplitList(caller[variable]) {
+			if filepath.IsAbs(name) && !strings.HasPrefix(name, "/nix/store/") { // where nothing ever changes
+				references = append(references, reference{path: name})
+			}
 		}
 	}
 	return references

@@ -8,6 +8,7 @@ import (
 
 	"actiond/internal/core/check"
 	"actiond/internal/core/memo"
+	"actiond/internal/ecosystem"
 	"actiond/internal/run/plugin"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
@@ -58,7 +59,8 @@ type Planner struct {
 // NewPlanner returns a planner.
 func NewPlanner() *Planner {
 	return &Planner{
-		trees: memo.New[string, *treeFacts](32), manifests: memo.New[string, []string](4096), catalog: toolchain.NewCatalog(),
+		trees: memo.New[string, *treeFacts](32), manifests: memo.New[string, []string](4096),
+		catalog: toolchain.NewCatalog(ecosystem.Known().Tools),
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"actiond/internal/core/check"
+	"actiond/internal/ecosystem"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/git"
 )
@@ -29,6 +30,7 @@ type reach struct {
 	words     []string // of the command and the scripts it starts; some are programs
 	usesGit   bool
 	outside   []reference
+	variables []string // of the caller, which list further sources
 	beside    []string // see Check.Beside
 }
 
@@ -43,9 +45,12 @@ func (p *Planner) findReaches(ctx context.Context, tree *git.Tree, facts *treeFa
 	}
 	for _, c := range facts.suite.Checks {
 		scan := scanner{tree: tree, links: facts.links, outside: slices.Clone(references), deep: true}
-		if facts.checks[c.Name], err = scan.reachOf(ctx, c.Command, inputsOf(c.Command)); err != nil {
+		reach, err := scan.reachOf(ctx, c.Command, inputsOf(c.Command))
+		if err != nil {
 			return err
 		}
+		reach.variables = ecosystem.SourceVariables(c.Absent)
+		facts.checks[c.Name] = reach
 	}
 	for _, setup := range facts.suite.Setups {
 		// An install need not run again for a link to a data set, nor for a file that some script of the package names.

@@ -13,11 +13,11 @@ import (
 	"actiond/internal/core/fault"
 	"actiond/internal/core/memo"
 	"actiond/internal/core/usertext"
+	"actiond/internal/ecosystem"
 	"actiond/internal/forge/workflow"
 	"actiond/internal/logs/redact"
 	"actiond/internal/sys/environ"
 	"actiond/internal/sys/git"
-	"actiond/internal/sys/sandbox"
 	"actiond/internal/sys/world"
 )
 
@@ -41,8 +41,8 @@ func planWorkflow(ctx context.Context, repo *git.Repo, snapshot git.Snapshot, wa
 	if err != nil {
 		return Plan{}, err
 	}
-	key := memo.Key(snapshot.Files(), job, caller.Standard())
-	job.Hidden = sandbox.Credentials(caller.List(), redact.HoldsSecret)
+	key := memo.Key(snapshot.Files(), job, ecosystem.Standard(caller))
+	job.Hidden = ecosystem.Known().Sandbox.Credentials(caller.List(), redact.HoldsSecret)
 	c := check.New(path.Base(job.File)+" / "+chosen.Name, check.Custom, "")
 	c.Cache, c.Timeout, c.Workflow = false, workflowTimeout, &job
 	return Plan{Limits: world.CallersLimits(ctx), Checks: []Check{{Check: c, Key: key}}}, nil

@@ -48,10 +48,11 @@ func (p *pluginRun) run(ctx context.Context, procs *proc.Pool, program check.Plu
 	if !disk.StampOf(program.Dir).IsDir() {
 		return verdict.Errorf("its working folder %s does not exist", program.Dir)
 	}
-	env, err := p.environment(program.Dir)
+	launch, err := p.prepare(program.Dir)
 	if err != nil {
 		return verdict.Errorf("cannot prepare the workspace: %v", err)
 	}
+	env := launch.Env
 	env[plugin.ArtifactVariable] = p.out
 	path, found := env.LookPath(program.Argv[0], program.Dir)
 	if !found {

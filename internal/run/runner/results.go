@@ -6,13 +6,9 @@ import (
 	"crypto/rand"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 
-	"actiond/internal/core/check"
-	"actiond/internal/core/memo"
 	"actiond/internal/sys/disk"
-	"actiond/internal/sys/environ"
 )
 
 // Many tools remember results under keys that miss some of what a test reads. A built-in that has
@@ -33,66 +29,26 @@ func (t Task) resultsDir() string {
 	return filepath.Join(t.cacheDir(), prefix+t.Generation)
 }
 
-// distrustCaches sets the variables that keep tools from answering with a remembered result.
-func (t Task) distrustCaches(env environ.Env) error {
-	for name, value := range map[string]string{"TURBO_FORCE": "true", "NX_SKIP_NX_CACHE": "true", "WIREIT_CACHE": "none"} {
-		env[name] = cmp.Or(t.Command.Env[name], value)
-	}
-	env.Append("GRADLE_OPTS", " ", "-Dorg.gradle.caching=false")
-	env.Append("MAVEN_OPTS", " ", "-Dmaven.build.cache.enabled=false")
-	if t.Command.Mentions(check.ResultsVariable) {
-		return nil
-	}
-	// Every Go test's key covers GODEBUG, and the runtime ignores a setting that it does not know.
-	env.Append("GODEBUG", ",", environ.GoSalt+rand.Text())
-	if !t.Command.GuardGo {
-		return nil
-	}
-	return t.distrustGoAgain(env)
+// doubter watches a command's output for a line that makes a pass worthless.
+type doubter struct {
+	doubts []func(line []byte) string
+	line   []byte // the start of the current one
+	reason string
 }
 
-// distrustGoAgain is for a script that sets GODEBUG itself. The flag goes into a copy of Go's
-// settings, as a Makefile would pass the variable GOFLAGS on to commands that refuse it.
-func (t Task) distrustGoAgain(env environ.Env) error {
-	const flag = "-count=1"
-	if env["GOFLAGS"] != "" {
-		env.Append("GOFLAGS", " ", flag)
-		return nil
-	}
-	folder := cmp.Or(env["XDG_CONFIG_HOME"], filepath.Join(env["HOME"], ".config"))
-	if runtime.GOOS == "darwin" {
-		folder = filepath.Join(env["HOME"], "Library", "Application Support")
-	}
-	content, _ := os.ReadFile(cmp.Or(env["GOENV"], filepath.Join(folder, "go", "env"))) // most users have none
-	settings := environ.Parse(strings.Split(string(content), "\n"))
-	settings.Append("GOFLAGS", " ", flag)
-	copied := "go-" + memo.Key(settings)[:12] + ".env"
-	env["GOENV"] = filepath.Join(t.supportDir(), copied)
-	return t.lend(copied, []byte(strings.Join(settings.List(), "\n")+"\n"))
-}
-
-// cachedResults watches a command's output for a result that Go has reused all the
-// same, as it does for a script that clears its environment.
-type cachedResults struct {
-	line []byte // the start of the current one
-	seen bool
-}
-
-func (c *cachedResults) Write(p []byte) (int, error) {
+func (d *doubter) Write(p []byte) (int, error) {
 	const longest = 1024
+	if d.doubts == nil {
+		return len(p), nil
+	}
 	for part := range bytes.Lines(p) {
-		c.line = append(c.line, part[:min(len(part), longest-len(c.line))]...)
+		d.line = append(d.line, part[:min(len(part), longest-len(d.line))]...)
 		if part[len(part)-1] == '\n' {
-			c.seen, c.line = c.seen || isCachedResult(c.line), c.line[:0]
+			for _, doubt := range d.doubts {
+				d.reason = cmp.Or(d.reason, doubt(d.line))
+			}
+			d.line = d.line[:0]
 		}
 	}
 	return len(p), nil
-}
-
-func isCachedResult(line []byte) bool {
-	if rest, isText := bytes.CutPrefix(line, []byte("ok  \t")); isText {
-		return bytes.Contains(rest, []byte("\t(cached)"))
-	}
-	return bytes.HasPrefix(line, []byte(`{"Time"`)) && bytes.Contains(line, []byte(`"Output":"ok  \t`)) &&
-		bytes.Contains(line, []byte(`\t(cached)`)) && !bytes.Contains(line, []byte(`"Test":`))
 }

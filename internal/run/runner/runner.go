@@ -64,26 +64,26 @@ func Run(ctx context.Context, procs *proc.Pool, task Task) verdict.Result {
 		return verdict.Errorf("its folder %q is a link that leaves the tree, and nothing is run in your own folders",
 			task.Command.Dir)
 	}
-	env, err := task.environment(dir)
+	launch, err := task.prepare(dir)
 	if err != nil {
 		return verdict.Errorf("cannot prepare the workspace: %v", err)
 	}
+	env := launch.Env
 	for _, tool := range task.Command.Tools {
 		if _, ok := env.LookPath(tool.Name, dir); !ok {
 			return verdict.Errorf("%s is not installed; %s\nsearched PATH=%s", tool.Name, tool.Install, env["PATH"])
 		}
 	}
-	defer task.dropRacyCache()
+	for _, finish := range launch.Afterwards {
+		defer finish()
+	}
 	limited, cancel := context.WithTimeoutCause(ctx, task.Command.Timeout, errTimeout)
 	defer cancel()
 
 	log := joblog.NewWriter(task.OutputDir, joblog.DefaultLimits())
 	masked, last := redact.NewWriter(log, task.Secrets), &lastBytes{}
-	outputs, cached := []io.Writer{masked, last}, &cachedResults{}
-	if task.Command.GuardGo && !task.Command.Mentions(check.ResultsVariable) {
-		outputs = append(outputs, cached)
-	}
-	reader := ecosystem.NewReader(task.Reader, io.MultiWriter(outputs...))
+	doubted := &doubter{doubts: launch.Doubts}
+	reader := ecosystem.NewReader(task.Reader, io.MultiWriter(masked, last, doubted))
 	exit, err := task.exec(limited, procs, proc.Command{Argv: task.Command.Argv(), Dir: dir, Env: env.List(), Stdout: reader, Hold: task.Lock})
 	if err := errors.Join(err, reader.Close(), masked.Close(), log.Close()); err != nil {
 		return verdict.Errorf("%v", err)
@@ -101,8 +101,8 @@ func Run(ctx context.Context, procs *proc.Pool, task Task) verdict.Result {
 	}
 	read := reader.Conclude(end)
 	result := judge(exit, read, task.Command, last.missingProgram(), env["PATH"])
-	if result.Outcome == verdict.Passed && cached.seen {
-		result.Outcome, result.Reason = verdict.Error, "go test answered from its cache, which misses some edits; give it -count=1"
+	if result.Outcome == verdict.Passed && doubted.reason != "" {
+		result.Outcome, result.Reason = verdict.Error, doubted.reason
 	}
 	result.Reason, result.Artifacts = redact.Mask(result.Reason, task.Secrets), artifacts
 	read.Describe(task.Kind, &result)

@@ -2,7 +2,6 @@ package runner
 
 import (
 	"crypto/rand"
-	_ "embed"
 	"errors"
 	"os"
 	"path/filepath"
@@ -11,14 +10,14 @@ import (
 	"syscall"
 
 	"actiond/internal/core/check"
+	"actiond/internal/core/memo"
+	"actiond/internal/ecosystem"
+	"actiond/internal/ecosystem/spec"
 	"actiond/internal/sys/build"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
 	"actiond/internal/sys/proc"
 )
-
-//go:embed guard.py
-var pythonGuard []byte
 
 // supportFolder holds what we lend to one run's commands. In the disposable git
 // folder it is new for every run, and out of the way of the project's tools.
@@ -26,15 +25,17 @@ const supportFolder = ".git/actiond"
 
 func (t Task) supportDir() string { return filepath.Join(t.Root, supportFolder) }
 
-// environment completes the task's variables, and provides the files that they point to.
-func (t Task) environment(dir string) (env environ.Env, err error) {
-	env = t.Env.In(t.Root).With(environ.Env{"PWD": dir})
-	prepend := func(name, dir string) {
-		env[name] = strings.TrimSuffix(dir+string(filepath.ListSeparator)+env[name], string(filepath.ListSeparator))
-	}
+// cacheDir lies beside the tree, out of the way of the project's tools.
+func (t Task) cacheDir() string {
+	return filepath.Join(filepath.Dir(t.Root), check.CacheFolder, memo.Key(t.Name)[:12])
+}
+
+// prepare completes the task's variables, and provides the files that they point to.
+func (t Task) prepare(dir string) (launch *spec.Launch, err error) {
+	env := t.Env.In(t.Root).With(environ.Env{"PWD": dir})
 	for name, dirs := range t.Command.Prepend {
 		for _, dir := range slices.Backward(dirs) {
-			prepend(name, filepath.Join(t.Root, dir))
+			env.Prepend(name, filepath.Join(t.Root, dir))
 		}
 	}
 	for variable, folder := range map[string]func() string{check.CacheVariable: t.cacheDir, check.ResultsVariable: t.resultsDir} {
@@ -45,21 +46,26 @@ func (t Task) environment(dir string) (env environ.Env, err error) {
 			}
 		}
 	}
-	t.keepCargoInside(env, dir)
-	if err := t.distrustCaches(env); err != nil {
-		return nil, err
-	}
-	// A checkout that is the home folder holds everything else too.
-	if checkouts := slices.DeleteFunc(slices.Clone(t.Checkouts), func(dir string) bool { return dir == env["HOME"] }); t.Command.GuardPython && len(checkouts) > 0 {
-		if err := errors.Join(t.lend("checkouts", []byte(strings.Join(checkouts, "\x00"))), t.lend("sitecustomize.py", pythonGuard)); err != nil {
+	if t.Command.Mentions(check.ProgramVariable) {
+		if env[check.ProgramVariable], err = t.program(); err != nil {
 			return nil, err
 		}
-		prepend("PYTHONPATH", t.supportDir())
 	}
-	if t.Command.Mentions(check.ProgramVariable) {
-		env[check.ProgramVariable], err = t.program()
+	return t.launch(env, dir)
+}
+
+// launch has every ecosystem prepare the command.
+func (t Task) launch(env environ.Env, dir string) (*spec.Launch, error) {
+	launch := &spec.Launch{
+		Command: t.Command, Env: env, Root: t.Root, Dir: dir, Checkouts: t.Checkouts, Cache: t.cacheDir(),
+		Guards: func(ecosystem string) bool {
+			return t.Name != "" && t.Workflow == nil && !slices.Contains(t.Command.Absent, ecosystem)
+		},
+		Lend: func(name string, content []byte) (string, error) {
+			return filepath.Join(t.supportDir(), name), t.lend(name, content)
+		},
 	}
-	return env, err
+	return launch, ecosystem.Prepare(launch)
 }
 
 // lend writes a support file whole, and follows no link that a check has laid out of the workspace.

@@ -14,7 +14,7 @@ func TestSupportFilesFollowNoLinkOutOfTheWorkspace(t *testing.T) {
 		if err := errors.Join(os.MkdirAll(filepath.Dir(link), 0o700), os.Symlink(outside, link)); err != nil {
 			t.Fatal(err)
 		}
-		err := Task{Root: root}.lend("sitecustomize.py", pythonGuard)
+		err := Task{Root: root}.lend("file", nil)
 		if written, _ := os.ReadDir(outside); err == nil || len(written) > 0 {
 			t.Errorf("%s: got %v, and wrote %v", link, err, written)
 		}

@@ -30,7 +30,7 @@ func runWorkflow(ctx context.Context, procs *proc.Pool, task Task) verdict.Resul
 	}
 	defer func() { _ = disk.RemoveAll(temp) }() // it lies in a folder that is removed too
 	env := task.Env.In(task.Root)
-	if err := task.distrustCaches(env); err != nil {
+	if _, err := task.launch(env, task.Root); err != nil {
 		return verdict.Errorf("%v", err)
 	}
 	limited, cancel := context.WithTimeout(ctx, task.Command.Timeout)

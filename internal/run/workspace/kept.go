@@ -14,6 +14,7 @@ import (
 	"strings"
 	"syscall"
 
+	"actiond/internal/ecosystem"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/git"
 )
@@ -93,8 +94,8 @@ func (w *Workspace) walkKept(name string, visit func(file string, key, stamp uin
 		if err != nil {
 			return err
 		}
-		if entry.IsDir() && entry.Name() == "__pycache__" {
-			return fs.SkipDir // Python uses what is in it only beside the unchanged source
+		if entry.IsDir() && slices.Contains(ecosystem.Known().Files.Verified, entry.Name()) {
+			return fs.SkipDir
 		}
 		info, err := entry.Info()
 		if err != nil {

@@ -3,6 +3,7 @@ package disk
 import (
 	"io/fs"
 	"path/filepath"
+	"slices"
 )
 
 // Usage adds up the sizes of the files under path. What cannot be read counts as nothing.
@@ -21,9 +22,10 @@ func Usage(path string) (bytes int64) {
 // MaxSurveyed is the most entries that Survey looks at.
 const MaxSurveyed = 10_000
 
-// Survey returns the stamps of a file, or of a folder and all in it but git's and Python's own, with their total size.
-// It follows no link below path. It returns nil if there are too many, or if some cannot be read.
-func Survey(path string) (stamps map[string]Stamp, size int64) {
+// Survey returns the stamps of a file, or of a folder and all in it but .git and the folders named in skip,
+// with their total size. It follows no link below path.
+// It returns nil if there are too many, or if some cannot be read.
+func Survey(path string, skip []string) (stamps map[string]Stamp, size int64) {
 	stamps = map[string]Stamp{}
 	err := filepath.WalkDir(path, func(name string, entry fs.DirEntry, err error) error {
 		switch {
@@ -31,7 +33,7 @@ func Survey(path string) (stamps map[string]Stamp, size int64) {
 			return err
 		case len(stamps) == MaxSurveyed:
 			return fs.ErrInvalid
-		case entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "__pycache__"):
+		case entry.IsDir() && (entry.Name() == ".git" || slices.Contains(skip, entry.Name())):
 			return fs.SkipDir
 		}
 		stamp := LinkStampOf(name)

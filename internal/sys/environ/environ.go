@@ -1,4 +1,4 @@
-// Package environ decides which of the caller's variables a command gets.
+// Package environ holds the variables of a caller or a command.
 package environ
 
 import (
@@ -14,9 +14,6 @@ import (
 // JobVariable holds the id of the job that a process belongs to. It lets a
 // check call actiond without waiting for its own slot.
 const JobVariable = "ACTIOND_JOB_ID"
-
-// GoSalt starts a setting in GODEBUG that only keeps Go from reusing test results.
-const GoSalt = "actiondrun="
 
 // workspaceMark stands for the workspace's path until one is chosen, so that
 // cache keys do not depend on any folder.
@@ -62,6 +59,11 @@ func (e Env) Append(name, separator, item string) {
 	}
 }
 
+// Prepend puts a folder first in a search path.
+func (e Env) Prepend(name, dir string) {
+	e[name] = strings.TrimSuffix(dir+string(filepath.ListSeparator)+e[name], string(filepath.ListSeparator))
+}
+
 // Select returns the variables whose names match one of the globs.
 func (e Env) Select(globs ...string) Env {
 	selected := Env{}
@@ -92,9 +94,6 @@ func (e Env) Detached() Env {
 	for name := range e.Select(situational()...) {
 		delete(detached, name)
 	}
-	if own, _, salted := strings.Cut(e["GODEBUG"], GoSalt); salted {
-		detached["GODEBUG"] = strings.TrimSuffix(own, ",")
-	}
 	if list, ok := detached["PATH"]; ok {
 		var dirs []string
 		for _, dir := range filepath.SplitList(list) {
@@ -111,12 +110,12 @@ func (e Env) Detached() Env {
 // Relocated points search paths that lead into the user's checkout at the
 // workspace instead. Left alone they would let the user's good source stand in
 // for the broken tree under test.
-func (e Env) Relocated(checkout string) Env {
+func (e Env) Relocated(checkout string, searchPaths []string) Env {
 	relocated := maps.Clone(e)
 	if checkout == "" || checkout == "/" || checkout == e["HOME"] {
 		return relocated // such a checkout holds the user's toolchains too
 	}
-	for name, list := range e.Select(searchPaths()...) {
+	for name, list := range e.Select(searchPaths...) {
 		entries := filepath.SplitList(list)
 		for i, entry := range entries {
 			if real, err := filepath.EvalSymlinks(entry); err == nil && filepath.IsAbs(real) && !strings.HasPrefix(entry, checkout+"/") {
@@ -140,12 +139,6 @@ func (e Env) In(workspace string) Env {
 	return placed
 }
 
-// Standard returns the variables that every check gets.
-func (e Env) Standard() Env { return e.Select(standard()...).With(Env{"CI": "true"}) }
-
-// Downloads returns the further variables that set-up gets.
-func (e Env) Downloads() Env { return e.Select(downloads()...) }
-
 // LookPath finds a program on this environment's PATH. Relative entries are
 // taken from dir, or passed over when dir is empty.
 func (e Env) LookPath(name, dir string) (string, bool) {
@@ -163,4 +156,14 @@ func (e Env) LookPath(name, dir string) (string, bool) {
 		}
 	}
 	return "", false
+}
+
+// situational starts with the output of `git rev-parse --local-env-vars`.
+func situational() []string {
+	return strings.Fields(`
+		GIT_ALTERNATE_OBJECT_DIRECTORIES GIT_CONFIG GIT_CONFIG_PARAMETERS GIT_OBJECT_DIRECTORY GIT_DIR GIT_WORK_TREE
+		GIT_IMPLICIT_WORK_TREE GIT_GRAFT_FILE GIT_INDEX_FILE GIT_NO_REPLACE_OBJECTS GIT_REPLACE_REF_BASE GIT_PREFIX
+		GIT_INTERNAL_SUPER_PREFIX GIT_SHALLOW_FILE GIT_COMMON_DIR GIT_CONFIG_COUNT GIT_CONFIG_KEY_* GIT_CONFIG_VALUE_*
+		GIT_NAMESPACE GIT_QUARANTINE_PATH GIT_EXEC_PATH GIT_REFLOG_ACTION GIT_PUSH_OPTION_* GIT_TRACE*
+		PWD OLDPWD SHLVL _ ` + JobVariable)
 }

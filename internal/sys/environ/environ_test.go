@@ -1,7 +1,6 @@
 package environ
 
 import (
-	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -18,17 +17,5 @@ func TestEveryRepositoryVariableOfThisGitIsDropped(t *testing.T) {
 	}
 	if left := env.Detached(); len(env) == 0 || len(left) > 0 {
 		t.Errorf("left %v of %v", left, env)
-	}
-}
-
-func TestTheManualListsTheVariablesThatChecksGet(t *testing.T) {
-	manual, err := os.ReadFile("../../../docs/checks.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, name := range append(standard(), downloads()...) {
-		if !strings.Contains(string(manual), "`"+name+"`") {
-			t.Errorf("docs/checks.md does not list `%s`", name)
-		}
 	}
 }

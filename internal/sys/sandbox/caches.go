@@ -1,15 +1,12 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
-	"strings"
 
 	"actiond/internal/core/memo"
 	"actiond/internal/sys/disk"
@@ -28,13 +25,24 @@ type CacheSet struct {
 	Layers   []Layer
 }
 
-// cache is where one tool keeps what it has built or downloaded.
-type cache struct{ program, variable, path string }
+// Cache is where one tool keeps what it has built or downloaded.
+type Cache struct {
+	Program  string // it counts only where this is installed
+	Variable string // moves it
+	Option   string // if set, the variable holds options, and this one takes the place
+	Default  string // where it is without the variable; see [environ.Env.Place]
+	// Borrow lets a private cache draw on the user's, which cannot be laid below it.
+	Borrow func(ctx context.Context, env environ.Env, set *CacheSet, private, users string) error
+
+	path string
+}
 
 // PrivateCaches prepares a set in dir, keeping what an earlier use left there.
 // It starts from the set in base, if that is named, and never writes to it. Where
 // the system has overlay mounts it starts from the user's caches too.
-func (s Sandbox) PrivateCaches(ctx context.Context, env environ.Env, dir, base string) (CacheSet, error) {
+func (s Sandbox) PrivateCaches(
+	ctx context.Context, places Places, env environ.Env, dir, base string,
+) (CacheSet, error) {
 	set := CacheSet{Env: environ.Env{}, Writable: filepath.Join(dir, "own")}
 	if own := filepath.Join(base, "own"); base != "" && disk.StampOf(own).IsDir() {
 		if err := os.CopyFS(set.Writable, os.DirFS(own)); err != nil {
@@ -44,8 +52,8 @@ func (s Sandbox) PrivateCaches(ctx context.Context, env environ.Env, dir, base s
 	if err := os.MkdirAll(set.Writable, 0o700); err != nil {
 		return set, err
 	}
-	env = goSettings(env).With(env)
-	caches := userCaches(env)
+	env = places.withStored(env)
+	caches := places.userCaches(env)
 	if s.layers {
 		layers, err := layOver(caches, dir, base)
 		if err != nil {
@@ -58,76 +66,31 @@ func (s Sandbox) PrivateCaches(ctx context.Context, env environ.Env, dir, base s
 	for _, c := range caches {
 		place := c.path
 		if !covers(set.Layers, resolved(c.path)) {
-			place = filepath.Join(set.Writable, c.variable)
-			if c.variable == "GOMODCACHE" { // the user's downloads serve as a proxy, so the network is not needed
-				set.Env["GOPROXY"] = "file://" + filepath.Join(c.path, "cache/download") + "," + goProxy(ctx, env)
-			}
-			if c.variable == "GOCACHE" && disk.StampOf(c.path).IsDir() {
-				if err := set.readThroughGoCache(dir, place, c.path); err != nil {
+			place = filepath.Join(set.Writable, c.Variable)
+			if c.Borrow != nil {
+				if err := c.Borrow(ctx, env, &set, place, c.path); err != nil {
 					return set, err
 				}
 			}
 		}
-		set.Env[c.variable] = c.setting(env, place)
+		set.Env[c.Variable] = c.setting(env, place)
 	}
 	return set, nil
 }
 
 // userCaches lists the caches of the tools that are installed, outer folders first.
-func userCaches(env environ.Env) []cache {
-	home := env["HOME"]
-	general := cmp.Or(env["XDG_CACHE_HOME"], filepath.Join(home, ".cache"))
-	native := general
-	if runtime.GOOS == "darwin" {
-		native = filepath.Join(home, "Library/Caches")
-	}
-	goPath := append(filepath.SplitList(env["GOPATH"]), filepath.Join(home, "go"))[0]
-	caches := []cache{
-		{"", "XDG_CACHE_HOME", general},
-		{"go", "GOPATH", goPath},
-		{"go", "GOMODCACHE", filepath.Join(goPath, "pkg/mod")},
-		{"go", "GOCACHE", filepath.Join(native, "go-build")},
-		{"golangci-lint", "GOLANGCI_LINT_CACHE", filepath.Join(native, "golangci-lint")},
-		{"npm", "npm_config_cache", filepath.Join(home, ".npm")},
-		{"pnpm", "npm_config_store_dir", filepath.Join(home, ".local/share/pnpm/store")},
-		{"yarn", "YARN_GLOBAL_FOLDER", filepath.Join(home, ".yarn/berry")},
-		{"python3", "PIP_CACHE_DIR", filepath.Join(native, "pip")},
-		{"uv", "UV_CACHE_DIR", filepath.Join(general, "uv")},
-		{"cargo", "CARGO_HOME", filepath.Join(home, ".cargo")},
-		{"java", "GRADLE_USER_HOME", filepath.Join(home, ".gradle")},
-		{"java", "MAVEN_OPTS", filepath.Join(home, ".m2/repository")},
-	}
-	for i, c := range caches {
-		if filepath.IsAbs(env[c.variable]) && c.variable != "GOPATH" {
-			caches[i].path = env[c.variable]
+func (p Places) userCaches(env environ.Env) (caches []Cache) {
+	for _, c := range append([]Cache{{Variable: "XDG_CACHE_HOME", Default: "~/.cache"}}, p.Caches...) {
+		_, installed := env.LookPath(c.Program, "")
+		c.path = env.Place("$" + c.Variable + "|" + c.Default)
+		if c.path != "" && (installed || c.Program == "") {
+			caches = append(caches, c)
 		}
 	}
-	return slices.DeleteFunc(caches, func(c cache) bool {
-		_, installed := env.LookPath(c.program, "")
-		return c.program != "" && !installed || !filepath.IsAbs(c.path)
-	})
+	return caches
 }
 
-// goSettings returns what `go env -w` has stored.
-func goSettings(env environ.Env) environ.Env {
-	config := cmp.Or(env["XDG_CONFIG_HOME"], filepath.Join(env["HOME"], ".config"))
-	if runtime.GOOS == "darwin" {
-		config = filepath.Join(env["HOME"], "Library/Application Support")
-	}
-	content, _ := os.ReadFile(cmp.Or(env["GOENV"], filepath.Join(config, "go/env"))) // most users have none
-	return environ.Parse(strings.Split(string(content), "\n"))
-}
-
-// goProxy asks Go, whose default depends on how it was packaged.
-func goProxy(ctx context.Context, env environ.Env) string {
-	program, _ := env.LookPath("go", "") // its caches are listed only where it is installed
-	cmd := exec.CommandContext(ctx, program, "env", "GOPROXY")
-	cmd.Dir, cmd.Env = "/", env.List()
-	proxy, _ := cmd.Output() // the checks report a broken Go
-	return cmp.Or(strings.TrimSpace(string(proxy)), "off")
-}
-
-func layOver(caches []cache, dir, base string) (layers []Layer, err error) {
+func layOver(caches []Cache, dir, base string) (layers []Layer, err error) {
 	for _, c := range caches {
 		path := resolved(c.path)
 		if !disk.StampOf(path).IsDir() || covers(layers, path) || disk.Within(resolved(dir), path) {

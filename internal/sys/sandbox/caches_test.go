@@ -15,7 +15,7 @@ func TestPrivateCachesStartFromTheirBaseAndChangeNothingBelow(t *testing.T) {
 			must(t, os.Mkdir(filepath.Join(home, ".cache"), 0o700))
 			run := func(dir, base, script string) {
 				t.Helper()
-				set, err := sandbox.PrivateCaches(t.Context(), environ.Env{"HOME": home}, filepath.Join(home, "state", dir), base)
+				set, err := sandbox.PrivateCaches(t.Context(), Places{}, environ.Env{"HOME": home}, filepath.Join(home, "state", dir), base)
 				must(t, err)
 				policy := policy
 				policy.Layers, policy.Writable = set.Layers, append(under(home, "state/work"), set.Writable)

@@ -45,7 +45,6 @@ func landlockGaps(abi int) []string {
 // RunShim becomes the confined command if this process was started for that, and
 // otherwise returns. Call it first in main, and in TestMain of tests that confine.
 func RunShim() {
-	serveGoCacheIfAsked()
 	if len(os.Args) < 4 || os.Args[1] != shimArgument {
 		return
 	}

@@ -10,9 +10,26 @@ import (
 	"actiond/internal/sys/environ"
 )
 
+// Places says where toolchains keep things outside a project.
+type Places struct {
+	Caches []Cache         // outer folders first
+	Shared []environ.Files // the parts of those that the user's own commands may write
+	// Stored return the variables that tools keep in files of their own.
+	Stored   []func(environ.Env) environ.Env
+	Logins   []string // files below the home folder that hold credentials
+	Settings []string // and those that may
+}
+
+func (p Places) withStored(env environ.Env) environ.Env {
+	for _, stored := range p.Stored {
+		env = stored(env).With(env)
+	}
+	return env
+}
+
 // Credentials lists, for [Policy.Hidden], where a user with this environment keeps
 // logins and keys, and the sockets that act in their name. holdsToken judges the files of settings.
-func Credentials(env []string, holdsToken func(content []byte) bool) []string {
+func (p Places) Credentials(env []string, holdsToken func(content []byte) bool) []string {
 	e := environ.Parse(env)
 	paths := []string{
 		e["GH_CONFIG_DIR"], e["GH_APP_PRIVATE_KEY_FILE"], e["SSH_AUTH_SOCK"], e["GNUPGHOME"], e["NETRC"], e["XDG_RUNTIME_DIR"],
@@ -26,11 +43,12 @@ func Credentials(env []string, holdsToken func(content []byte) bool) []string {
 	settings := []string{e["GIT_CONFIG_GLOBAL"]}
 	for _, home := range homes {
 		paths = append(paths, under(home, ".ssh", ".git-credentials", ".git-credential-cache", ".cache/git/credential", ".netrc", ".gnupg",
-			".aws", ".azure", ".kube", ".docker", ".npmrc", ".pypirc", ".cargo/credentials.toml", ".local/share/keyrings", "Library/Keychains")...)
+			".aws", ".azure", ".kube", ".docker", ".local/share/keyrings", "Library/Keychains")...)
 		// People export tokens in these, and no command of ours needs them.
 		paths = append(paths, under(home, ".env", ".profile", ".bashrc", ".bash_profile", ".bash_history", ".zshrc", ".zshenv", ".zprofile", ".zsh_history",
 			".config/fish", ".local/share/fish")...)
-		settings = append(settings, under(home, ".gitconfig", ".config/git/config", ".gradle/gradle.properties", ".m2/settings.xml", ".yarnrc.yml")...)
+		settings = append(settings, under(home, ".gitconfig", ".config/git/config")...)
+		paths, settings = append(paths, under(home, p.Logins...)...), append(settings, under(home, p.Settings...)...)
 		for _, config := range []string{filepath.Join(home, ".config"), e["XDG_CONFIG_HOME"]} {
 			paths = append(paths, under(config, "gh", "hub", "github-copilot", "git/credentials", "gcloud")...)
 		}

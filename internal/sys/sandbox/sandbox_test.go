@@ -12,8 +12,6 @@ import (
 
 	"actiond/internal/logs/redact"
 	"actiond/internal/sys/disk"
-
-	"actiond/internal/sys/environ"
 )
 
 func TestMain(m *testing.M) {
@@ -164,14 +162,10 @@ func TestPolicyThatCannotBeEnforcedIsRefused(t *testing.T) {
 func TestPlacesFollowTheGivenEnvironment(t *testing.T) {
 	home, _ := userHome(t)
 	must(t, os.MkdirAll(filepath.Join(home, "xdg/gh"), 0o700))
-	must(t, os.MkdirAll(filepath.Join(home, ".cache/go-build"), 0o700))
 	env := []string{"HOME=" + home, "XDG_CONFIG_HOME=" + filepath.Join(home, "xdg")}
 	for _, want := range under(home, ".ssh", ".netrc", "xdg/gh") {
-		if !slices.Contains(Credentials(env, redact.HoldsSecret), want) {
+		if !slices.Contains(Places{}.Credentials(env, redact.HoldsSecret), want) {
 			t.Errorf("%s is not hidden", want)
 		}
-	}
-	if got := sharedFolders(environ.Parse(env)); !slices.Equal(got, under(home, ".cache/go-build")) {
-		t.Errorf("caches are %q", got)
 	}
 }

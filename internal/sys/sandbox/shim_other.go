@@ -2,5 +2,5 @@
 
 package sandbox
 
-// RunShim becomes a helper of a confined command if this process was started for that.
-func RunShim() { serveGoCacheIfAsked() }
+// RunShim has nothing to do: only Landlock needs a shim.
+func RunShim() {}

@@ -6,11 +6,26 @@ import (
 	"encoding/hex"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
 )
+
+// Signs says where it shows which tools a command would get. Its places are those of [environ.Env.Place].
+type Signs struct {
+	Pins     []string          // files that choose a version, in a tree or in the home folder
+	Managers []string          // the places of version managers that have a folder of shims
+	Settings []environ.Files   // globs for other files that choose or configure a toolchain
+	Versions map[string]string // by program, the flag that prints the version behind an unknown shim
+
+	Interpreters []string // globs for the programs that load installed packages
+	Packages     []string // globs for the folders of those, below an installation
+	Prefixes     []string // the places of installations beside the interpreter's own
+	Installs     []string // the folders of a version manager that hold more of them
+	SearchPaths  []string // variables that list further folders of packages
+}
 
 // stamps collects the state of files.
 type stamps struct{ data []byte }
@@ -22,13 +37,13 @@ func (s *stamps) add(name string, stamp disk.Stamp) {
 	}
 }
 
-// addGlobs adds what matches each of the space-separated patterns under root.
-func (s *stamps) addGlobs(root, patterns string) {
-	if !disk.StampOf(root).IsDir() {
+// addGlobs adds what matches each of the patterns under root.
+func (s *stamps) addGlobs(root string, patterns ...string) {
+	if !disk.StampOf(root).Exists() {
 		return
 	}
 	escaped := strings.NewReplacer("*", `\*`, "?", `\?`, "[", `\[`, `\`, `\\`).Replace(root)
-	for pattern := range strings.FieldsSeq(patterns) {
+	for _, pattern := range patterns {
 		matches, _ := filepath.Glob(filepath.Join(escaped, pattern)) // the patterns are constants
 		for _, match := range matches {
 			s.add(match, disk.StampOf(match))
@@ -41,81 +56,59 @@ func (s *stamps) digest() string {
 	return hex.EncodeToString(sum[:])
 }
 
-// folderOf returns the folder that a variable names, or its default under HOME.
-func folderOf(env environ.Env, variable, standard string) string {
-	if dir := env[variable]; dir != "" {
-		return dir
-	}
-	return filepath.Join(env["HOME"], standard)
-}
-
-func miseData(env environ.Env) string {
-	if dir := env["MISE_DATA_DIR"]; dir != "" {
-		return dir
-	}
-	return filepath.Join(folderOf(env, "XDG_DATA_HOME", ".local/share"), "mise")
-}
-
-// rbenvFamily lists the folders of the managers that copy rbenv's layout.
-func rbenvFamily(env environ.Env) (roots []string) {
-	for _, name := range []string{"pyenv", "rbenv", "nodenv", "goenv", "jenv"} {
-		roots = append(roots, folderOf(env, strings.ToUpper(name)+"_ROOT", "."+name))
-	}
-	return roots
-}
-
 // managerState covers the files outside the tree by which version managers
 // choose a toolchain, and the toolchains' own settings.
-func managerState(env environ.Env) string {
+func (signs Signs) managerState(env environ.Env) string {
 	var state stamps
-	for _, root := range rbenvFamily(env) {
-		state.addGlobs(root, "version versions")
+	state.addGlobs(env["HOME"], signs.Pins...)
+	for _, manager := range signs.Managers {
+		state.addGlobs(env.Place(manager), "version", "versions", "installs/*")
 	}
-	config := folderOf(env, "XDG_CONFIG_HOME", ".config")
-	state.addGlobs(env["HOME"], ".tool-versions .python-version .node-version .ruby-version .go-version .java-version .mise.toml mise.toml .npmrc .m2/settings.xml")
-	state.addGlobs(config, "mise/config.toml go/env")
-	state.addGlobs(folderOf(env, "ASDF_DATA_DIR", ".asdf"), "installs/*")
-	state.addGlobs(miseData(env), "installs/*")
-	state.addGlobs(folderOf(env, "RUSTUP_HOME", ".rustup"), "settings.toml toolchains/*/bin/rustc")
-	state.addGlobs(folderOf(env, "CARGO_HOME", ".cargo"), "config.toml")
-	state.addGlobs(folderOf(env, "VOLTA_HOME", ".volta"), "tools/user/platform.json")
-	state.addGlobs(folderOf(env, "GRADLE_USER_HOME", ".gradle"), "gradle.properties")
-	state.addGlobs(env["JAVA_HOME"], "release")
-	state.addGlobs(env["GOROOT"], "VERSION")
-	for _, file := range []string{env["GOENV"], filepath.Join(env["HOME"], "Library/Application Support/go/env"), "/etc/alternatives"} {
-		state.add(file, disk.StampOf(file))
+	for _, files := range signs.Settings {
+		state.addGlobs(env.Place(files.In), strings.Fields(files.Names)...)
 	}
 	return state.digest()
 }
 
-// managedShims lists the folders whose shims managerState sees through.
-func managedShims(env environ.Env) (dirs []string) {
-	for _, root := range append(rbenvFamily(env), folderOf(env, "ASDF_DATA_DIR", ".asdf"), miseData(env)) {
-		dirs = append(dirs, filepath.Join(root, "shims"))
-	}
-	return dirs
+// isManaged reports whether a program is a shim that managerState sees through.
+func (signs Signs) isManaged(env environ.Env, program string) bool {
+	return slices.ContainsFunc(signs.Managers, func(manager string) bool {
+		return filepath.Dir(program) == env.Place(manager)+"/shims"
+	})
 }
 
-// addPackages covers the folders that an interpreter loads installed packages
+// packageState covers the folders that an interpreter loads installed packages
 // from. Installing or removing a package changes its folder's stamp.
-func (s *stamps) addPackages(env environ.Env, program string) {
-	const packages = "lib/python*/site-packages lib/python*/dist-packages local/lib/python*/dist-packages lib/node_modules lib/ruby/gems/*/gems"
-	prefixes := []string{filepath.Dir(filepath.Dir(program)), folderOf(env, "PYTHONUSERBASE", ".local")}
+func (signs Signs) packageState(env environ.Env, program string) string {
+	if !slices.ContainsFunc(signs.Interpreters, func(glob string) bool {
+		matches, _ := filepath.Match(glob, filepath.Base(program)) // the globs are constants
+		return matches
+	}) {
+		return ""
+	}
+	prefixes := []string{filepath.Dir(filepath.Dir(program))}
 	if real, err := filepath.EvalSymlinks(program); err == nil {
 		prefixes = append(prefixes, filepath.Dir(filepath.Dir(real)))
 	}
+	for _, place := range signs.Prefixes {
+		prefixes = append(prefixes, env.Place(place))
+	}
 	if filepath.Base(filepath.Dir(program)) == "shims" {
-		for _, installs := range []string{"versions", "installs/python"} {
-			versions, _ := os.ReadDir(filepath.Join(prefixes[0], installs)) // each manager has one of the two
+		for _, installs := range signs.Installs {
+			versions, _ := os.ReadDir(filepath.Join(prefixes[0], installs)) // no manager has all
 			for _, version := range versions {
 				prefixes = append(prefixes, filepath.Join(prefixes[0], installs, version.Name()))
 			}
 		}
 	}
+	var state stamps
 	for _, prefix := range prefixes {
-		s.addGlobs(prefix, packages)
+		state.addGlobs(prefix, signs.Packages...)
 	}
-	for _, dir := range filepath.SplitList(env["PYTHONPATH"]) {
-		s.addGlobs(dir, "*")
+	for _, variable := range signs.SearchPaths {
+		for _, dir := range filepath.SplitList(env[variable]) {
+			state.addGlobs(dir, "*")
+		}
 	}
+	return state.digest()
 }

@@ -7,10 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"actiond/internal/core/memo"
@@ -27,6 +24,7 @@ const probeTimeout = 10 * time.Second
 
 // Catalog remembers the folders on PATH between requests.
 type Catalog struct {
+	signs   Signs
 	folders memo.Table[disk.Stamp, *folder]
 }
 
@@ -36,10 +34,13 @@ type folder struct {
 }
 
 // NewCatalog returns an empty catalog.
-func NewCatalog() *Catalog { return &Catalog{folders: memo.New[disk.Stamp, *folder](64)} }
+func NewCatalog(signs Signs) *Catalog {
+	return &Catalog{signs: signs, folders: memo.New[disk.Stamp, *folder](64)}
+}
 
 // Survey is the state of the tools of one environment, at one moment.
 type Survey struct {
+	signs   Signs
 	env     environ.Env
 	dirs    []string
 	folders []*folder
@@ -50,8 +51,8 @@ type Survey struct {
 // Survey looks at every program on PATH, since a script may call any of them,
 // and at the settings by which version managers choose between installations.
 func (c *Catalog) Survey(env environ.Env) *Survey {
-	survey := &Survey{env: env, words: map[string]string{}}
-	digests := []string{managerState(env)}
+	survey := &Survey{signs: c.signs, env: env, words: map[string]string{}}
+	digests := []string{c.signs.managerState(env)}
 	for _, dir := range filepath.SplitList(env["PATH"]) {
 		if stamp := disk.StampOf(dir); filepath.IsAbs(dir) && stamp.IsDir() {
 			listing := c.folder(dir, stamp)
@@ -122,26 +123,19 @@ func (s *Survey) identifyWord(ctx context.Context, word string) string {
 	return ""
 }
 
-var interpreter = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(python[0-9.]*|pytest|mypy|node|npx|npm|ruby)$`) })
-
 // behind identifies what a program's own file does not show: the installed
 // packages of an interpreter, and the toolchain that an unknown shim starts.
 func (s *Survey) behind(ctx context.Context, program string) string {
-	var state stamps
-	name := filepath.Base(program)
-	if interpreter().MatchString(name) {
-		state.addPackages(s.env, program)
-	}
-	flag, isToolchain := map[string]string{"go": "version", "java": "-version", "python": "-V", "python3": "-V", "node": "-v", "ruby": "-v", "cargo": "-V", "rustc": "-V"}[name]
-	if !isToolchain || slices.Contains(managedShims(s.env), filepath.Dir(program)) || !isScript(program) {
-		return state.digest()
+	packages, flag := s.signs.packageState(s.env, program), s.signs.Versions[filepath.Base(program)]
+	if flag == "" || s.signs.isManaged(s.env, program) || !isScript(program) {
+		return packages
 	}
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	probe := exec.CommandContext(ctx, program, flag)
 	probe.Dir, probe.Env, probe.WaitDelay = "/", s.env.List(), time.Second
 	version, _ := probe.CombinedOutput() // a broken shim's complaint identifies it as well
-	return state.digest() + string(version)
+	return packages + string(version)
 }
 
 func isScript(path string) bool {

@@ -1,10 +1,12 @@
-package toolchain
+package toolchain_test
 
 import (
 	"os/exec"
 	"testing"
 
+	"actiond/internal/ecosystem"
 	"actiond/internal/sys/environ"
+	"actiond/internal/sys/toolchain"
 )
 
 func TestOnlyAChangeOfToolsChangesTheirIdentity(t *testing.T) {
@@ -30,7 +32,7 @@ func TestOnlyAChangeOfToolsChangesTheirIdentity(t *testing.T) {
 			touch -t 202001010000 lib/python3.11/site-packages
 			for program in bin/python3 bin/other tools/named tools/unnamed; do echo '#!/bin/sh' > $program; done
 			printf '#!/bin/sh\n/bin/cat ~/chosen\n' > bin/node; chmod +x bin/* tools/*`)
-		catalog := NewCatalog()
+		catalog := toolchain.NewCatalog(ecosystem.Known().Tools)
 		identify := func() string {
 			return catalog.Survey(env).Identify(t.Context(), []string{"python3", "node", "~/tools/named"})
 		}

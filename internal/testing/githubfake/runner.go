@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"actiond/internal/core/verdict"
+	"actiond/internal/ecosystem"
 	"actiond/internal/forge/workflow"
 	"actiond/internal/sys/environ"
 )
@@ -85,7 +86,7 @@ func (h *RunHandle) runJob(plan *workflow.Plan) Job {
 	s := h.repo.server
 	var log bytes.Buffer
 	host := workflow.Host{
-		Workspace: s.tempDir(), Temp: s.tempDir(), Log: &log, Env: environ.Parse(os.Environ()).Standard().List(),
+		Workspace: s.tempDir(), Temp: s.tempDir(), Log: &log, Env: ecosystem.Standard(environ.Parse(os.Environ())).List(),
 		Repository: h.repo.fullName, SHA: h.spec.SHA, Ref: "refs/heads/" + h.spec.Branch,
 		Exec: func(ctx context.Context, command workflow.Command) (int, error) {
 			cmd := exec.CommandContext(ctx, command.Argv[0], command.Argv[1:]...)

@@ -1,30 +1,44 @@
-package sandbox
+package golang
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"strings"
 	"time"
 
+	"actiond/internal/ecosystem/helper"
 	"actiond/internal/sys/disk"
+	"actiond/internal/sys/environ"
+	"actiond/internal/sys/sandbox"
 )
 
-// Without overlay mounts, Go would compile its standard library again in every
-// empty cache. So this program stands in as GOCACHEPROG (Go 1.24 and later):
-// it reads the user's cache too, and writes only the private one.
-const goCacheProgram = "actiond-gocache"
-
-func (set *CacheSet) readThroughGoCache(dir, private, users string) error {
-	program, err := os.Executable()
-	link := filepath.Join(dir, "programs", goCacheProgram)
-	if err := errors.Join(err, os.RemoveAll(filepath.Dir(link)), os.MkdirAll(filepath.Dir(link), 0o700), os.Symlink(program, link)); err != nil {
-		return err
+// borrowBuilds keeps Go from compiling its standard library again in every empty cache. This program
+// stands in as GOCACHEPROG (Go 1.24 and later): it reads the user's cache too, and writes only the private one.
+func borrowBuilds(_ context.Context, _ environ.Env, set *sandbox.CacheSet, private, users string) error {
+	if !disk.StampOf(users).IsDir() {
+		return nil
 	}
-	set.Env["GOCACHEPROG"] = `"` + link + `" "` + private + `" "` + users + `"`
-	set.Readable = append(set.Readable, filepath.Dir(link), program, users)
+	program, err := os.Executable()
+	set.Env["GOCACHEPROG"] = `"` + program + `" builtin go-cache "` + private + `" "` + users + `"`
+	set.Readable = append(set.Readable, program, users)
+	return err
+}
+
+// borrowModules makes the user's downloads a proxy, so that the network is not needed.
+func borrowModules(ctx context.Context, env environ.Env, set *sandbox.CacheSet, _, users string) error {
+	program, _ := env.LookPath("go", "")                       // its caches count only where it is installed
+	cmd := exec.CommandContext(ctx, program, "env", "GOPROXY") // whose default depends on how Go was packaged
+	cmd.Dir, cmd.Env = "/", env.List()
+	proxy, _ := cmd.Output() // the checks report a broken Go
+	set.Env["GOPROXY"] = "file://" + filepath.Join(users, "cache/download") + "," +
+		cmp.Or(strings.TrimSpace(string(proxy)), "off")
 	return nil
 }
 
@@ -47,20 +61,9 @@ type (
 	}
 )
 
-// serveGoCacheIfAsked never returns in a process that Go started as its cache.
-func serveGoCacheIfAsked() {
-	if filepath.Base(os.Args[0]) != goCacheProgram || len(os.Args) != 3 {
-		return
-	}
-	if err := serveGoCache(os.Stdin, os.Stdout, os.Args[1], os.Args[2]); !errors.Is(err, io.EOF) {
-		fmt.Fprintln(os.Stderr, goCacheProgram+":", err)
-		os.Exit(1)
-	}
-	os.Exit(0)
-}
-
-func serveGoCache(in io.Reader, out io.Writer, private, users string) error {
-	requests, responses := json.NewDecoder(in), json.NewEncoder(out)
+func serveCache(s helper.Session, args []string) error {
+	private, users := args[0], args[1]
+	requests, responses := json.NewDecoder(os.Stdin), json.NewEncoder(s.Out)
 	for response := (goCacheResponse{KnownCommands: []string{"get", "put", "close"}}); ; {
 		var request goCacheRequest
 		var body []byte
@@ -71,7 +74,9 @@ func serveGoCache(in io.Reader, out io.Writer, private, users string) error {
 		if err == nil && request.BodySize > 0 {
 			err = requests.Decode(&body)
 		}
-		if err != nil {
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
 			return err
 		}
 		switch response = (goCacheResponse{}); request.Command {

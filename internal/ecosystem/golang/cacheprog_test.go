@@ -1,14 +1,26 @@
-package sandbox
+package golang
 
 import (
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"actiond/internal/ecosystem/helper"
 	"actiond/internal/sys/environ"
+	"actiond/internal/sys/sandbox"
 )
+
+func TestMain(m *testing.M) {
+	if len(os.Args) != 5 || os.Args[2] != "go-cache" {
+		os.Exit(m.Run())
+	}
+	if err := serveCache(helper.Session{Out: os.Stdout}, os.Args[3:]); err != nil {
+		log.Fatal(err)
+	}
+}
 
 func TestGoReadsTheUsersCacheAndWritesOnlyThePrivateOne(t *testing.T) {
 	project, users, dir := t.TempDir(), t.TempDir(), t.TempDir()
@@ -27,8 +39,8 @@ func TestGoReadsTheUsersCacheAndWritesOnlyThePrivateOne(t *testing.T) {
 		return strings.Contains(string(out), "/compile ")
 	}
 	own := environ.Env{"GOCACHE": users}
-	set := CacheSet{Env: environ.Env{"GOCACHE": filepath.Join(dir, "private")}}
-	if err := set.readThroughGoCache(dir, set.Env["GOCACHE"], users); err != nil {
+	set := sandbox.CacheSet{Env: environ.Env{"GOCACHE": filepath.Join(dir, "private")}}
+	if err := borrowBuilds(t.Context(), nil, &set, set.Env["GOCACHE"], users); err != nil {
 		t.Fatal(err)
 	}
 	got := [5]bool{compiles("var A int", own), compiles("var A int", set.Env), compiles("var B int", set.Env), compiles("var B int", set.Env), compiles("var B int", own)}

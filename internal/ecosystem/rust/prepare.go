@@ -1,4 +1,4 @@
-package runner
+package rust
 
 import (
 	"cmp"
@@ -8,31 +8,32 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"actiond/internal/ecosystem/spec"
 	"actiond/internal/sys/disk"
-	"actiond/internal/sys/environ"
 )
 
 // keepCargoInside overrides a setting that has cargo build outside the workspace. Cargo knows a crate by its
 // relative path and file times, so in a shared folder the user's checkout and ours would run each other's builds.
-func (t Task) keepCargoInside(env environ.Env, dir string) {
+func keepCargoInside(l *spec.Launch) error {
 	var folders []string // nearest first, as cargo ranks them
 	project := ""
-	for ; ; dir = filepath.Dir(dir) {
+	for dir := l.Dir; ; dir = filepath.Dir(dir) {
 		folders = append(folders, filepath.Join(dir, ".cargo"))
-		if project == "" && disk.Within(dir, t.Root) && disk.StampOf(filepath.Join(dir, "Cargo.lock")).Exists() {
+		if project == "" && disk.Within(dir, l.Root) && disk.StampOf(filepath.Join(dir, "Cargo.lock")).Exists() {
 			project = dir
 		}
 		if dir == filepath.Dir(dir) {
 			break
 		}
 	}
-	folders = append(folders, cmp.Or(env["CARGO_HOME"], filepath.Join(env["HOME"], ".cargo")))
+	folders = append(folders, l.Env.Place(home))
 	for key, variable := range map[string]string{"target-dir": "CARGO_BUILD_TARGET_DIR", "build-dir": "CARGO_BUILD_BUILD_DIR"} {
 		set := cargoBuildPath(folders, key)
-		if set != "" && !disk.Within(set, t.Root) && env[variable] == "" {
-			env[variable] = filepath.Join(cmp.Or(project, t.Root), "target")
+		if set != "" && !disk.Within(set, l.Root) && l.Env[variable] == "" {
+			l.Env[variable] = filepath.Join(cmp.Or(project, l.Root), "target")
 		}
 	}
+	return nil
 }
 
 // cargoBuildPath returns the first path that the settings in these folders give for a key of [build], or "".

@@ -1,0 +1,63 @@
+package golang
+
+import (
+	"bytes"
+	"crypto/rand"
+	"os"
+	"strings"
+
+	"actiond/internal/core/check"
+	"actiond/internal/core/memo"
+	"actiond/internal/ecosystem/spec"
+	"actiond/internal/sys/environ"
+)
+
+// salt starts a setting in GODEBUG that only keeps Go from reusing test results.
+const salt = "actiondrun="
+
+// settingsFile is where `go env -w` writes.
+const settingsFile = "$GOENV|%config/go/env"
+
+func storedSettings(env environ.Env) environ.Env {
+	content, _ := os.ReadFile(env.Place(settingsFile)) // most users have none
+	return environ.Parse(strings.Split(string(content), "\n"))
+}
+
+// distrustCache keeps Go from reusing test results, except for the built-in that has made that sound.
+func distrustCache(l *spec.Launch) (err error) {
+	const flag = "-count=1"
+	if l.Command.Mentions(check.ResultsVariable) {
+		return nil
+	}
+	// Every test's key covers GODEBUG, and the runtime ignores a setting that it does not know.
+	l.Env.Append("GODEBUG", ",", salt+rand.Text())
+	if !l.Guards("go") {
+		return nil
+	}
+	// A script may set GODEBUG itself, or clear its whole environment.
+	l.Doubts = append(l.Doubts, doubtCachedResult)
+	if l.Env["GOFLAGS"] != "" {
+		l.Env.Append("GOFLAGS", " ", flag)
+		return nil
+	}
+	// The flag goes into a copy of Go's settings, as a Makefile would pass GOFLAGS on to commands that refuse it.
+	settings := storedSettings(l.Env)
+	settings.Append("GOFLAGS", " ", flag)
+	l.Env["GOENV"], err = l.Lend("go-"+memo.Key(settings)[:12]+".env", []byte(strings.Join(settings.List(), "\n")+"\n"))
+	return err
+}
+
+func doubtCachedResult(line []byte) string {
+	if !isCachedResult(line) {
+		return ""
+	}
+	return "go test answered from its cache, which misses some edits; give it -count=1"
+}
+
+func isCachedResult(line []byte) bool {
+	if rest, isText := bytes.CutPrefix(line, []byte("ok  \t")); isText {
+		return bytes.Contains(rest, []byte("\t(cached)"))
+	}
+	return bytes.HasPrefix(line, []byte(`{"Time"`)) && bytes.Contains(line, []byte(`"Output":"ok  \t`)) &&
+		bytes.Contains(line, []byte(`\t(cached)`)) && !bytes.Contains(line, []byte(`"Test":`))
+}

@@ -1,0 +1,67 @@
+package node
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"actiond/internal/core/shell"
+	"actiond/internal/ecosystem/detect"
+	"actiond/internal/ecosystem/spec"
+	"actiond/internal/logs/match"
+)
+
+func diagnosis() spec.Diagnosis {
+	return spec.Diagnosis{
+		ForeignFolders: []string{"/node_modules/"}, ForeignRoots: []string{"node:"},
+		Fields: map[string]func(spec.Failure) string{"script": scriptFile, "jsTest": lastTitle},
+		Reruns: map[string]spec.Rerun{"npx mocha": rerunMocha, "npx tsc": rerunTypeScript},
+	}
+}
+
+// scriptFile leaves out the files of stylelint and yamllint, which print what ESLint does.
+func scriptFile(f spec.Failure) string {
+	if match.Groups(`\.(?:[cm]?[jt]sx?|vue|svelte|astro)$`, f.File) == nil {
+		return ""
+	}
+	return f.File
+}
+
+// lastTitle is enough, and runners differ in how they join the names of suites.
+func lastTitle(f spec.Failure) string {
+	titles := strings.Split(strings.ReplaceAll(f.Test, " > ", " › "), " › ")
+	return regexp.QuoteMeta(titles[len(titles)-1])
+}
+
+// rerunMocha keeps the arguments of the project's script, which say where the tests are.
+func rerunMocha(rest string, check spec.Check) string {
+	const plain = `^(?:(?:[\w./*=,@:-]+|'[\w./*{},]+'|"[\w./*{},]+") ?)+$`
+	for _, echo := range check.Echoes() {
+		for _, call := range shell.Calls(echo) {
+			at := slices.IndexFunc(call.Written, func(word string) bool { return word == "mocha" || word == "_mocha" })
+			arguments := strings.Join(call.Written[at+1:], " ")
+			selects := match.Groups(`(?:^| )(?:-[gfi]|--f?grep|--invert)\b`, arguments) != nil
+			if at >= 0 && !selects && match.Groups(plain, arguments) != nil {
+				return "npx mocha " + arguments + " " + rest
+			}
+		}
+	}
+	return ""
+}
+
+func rerunTypeScript(flags string, check spec.Check) string {
+	program := "tsc"
+	for _, text := range append(check.Echoes(), check.Command) {
+		for _, call := range shell.Reachable(text) {
+			at := slices.IndexFunc(call.Words, detect.EndsIn("tsc"))
+			if at >= 0 && path.Base(call.Words[at]) == "vue-tsc" {
+				program = "vue-tsc"
+			}
+			if at >= 0 && (call.Has("-b") || call.Has("--build")) {
+				flags = "--build" // without it, the projects that tsconfig.json refers to are not checked
+			}
+		}
+	}
+	return "npx " + program + " " + flags
+}

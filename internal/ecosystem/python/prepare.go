@@ -1,0 +1,68 @@
+package python
+
+import (
+	_ "embed"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"actiond/internal/core/check"
+	"actiond/internal/ecosystem/spec"
+)
+
+//go:embed guard.py
+var importGuard []byte
+
+// prepare keeps Python from importing the user's checkout through an editable install.
+func prepare(l *spec.Launch) error {
+	l.Afterwards = append(l.Afterwards, func() { dropRacyCache(l) })
+	// A checkout that is the home folder holds everything else too.
+	checkouts := slices.DeleteFunc(slices.Clone(l.Checkouts), func(dir string) bool { return dir == l.Env["HOME"] })
+	if !l.Guards("python") || len(checkouts) == 0 {
+		return nil
+	}
+	if _, err := l.Lend("checkouts", []byte(strings.Join(checkouts, "\x00"))); err != nil {
+		return err
+	}
+	guard, err := l.Lend("sitecustomize.py", importGuard)
+	l.Env.Prepend("PYTHONPATH", filepath.Dir(guard))
+	return err
+}
+
+// dropRacyCache removes what a command cached if it ended in the second of the checkout. Python and
+// mypy know a file by its size and that second, so they could miss the next checkout's change.
+func dropRacyCache(l *spec.Launch) {
+	const clockSlack = 20 * time.Millisecond      // file times come from a coarser clock
+	if !l.Command.Mentions(check.CacheVariable) { // every check of a Python project does
+		return
+	}
+	index, err := os.Stat(filepath.Join(l.Root, ".git", "index"))
+	if err == nil && time.Now().Add(-clockSlack).Unix() > index.ModTime().Unix() {
+		return
+	}
+	since := time.Now().Add(-time.Second - 2*clockSlack)
+	_ = filepath.WalkDir(l.Cache, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return nil
+		}
+		if entry.IsDir() && (entry.Name() == "site-packages" || entry.Name() == "dist-packages" || mirrorsOtherFolder(l, path)) {
+			return fs.SkipDir
+		}
+		if info, err := entry.Info(); err == nil && !entry.IsDir() && info.ModTime().After(since) {
+			_ = os.Remove(path)
+		}
+		return nil
+	})
+}
+
+// mirrorsOtherFolder reports whether a folder of the cache holds bytecode from
+// outside the workspace, such as the standard library's, which no checkout changes.
+func mirrorsOtherFolder(l *spec.Launch, cached string) bool {
+	source, err := filepath.EvalSymlinks(strings.TrimPrefix(cached, l.Cache) + "/")
+	root, rootErr := filepath.EvalSymlinks(l.Root)
+	source, root = strings.TrimSuffix(source, "/")+"/", root+"/"
+	return err == nil && rootErr == nil && !strings.HasPrefix(root, source) && !strings.HasPrefix(source, root)
+}

@@ -1,0 +1,23 @@
+package spec
+
+import (
+	"actiond/internal/core/check"
+	"actiond/internal/sys/environ"
+)
+
+// Launch is a command that is about to start. An ecosystem may change Env, and add to the last two fields.
+type Launch struct {
+	Command   check.Command
+	Env       environ.Env
+	Root, Dir string   // the workspace, and the folder in it where the command runs
+	Checkouts []string // the user's own folders, which must not stand in for Root
+	Cache     string   // the folder of check.CacheVariable
+	// Guards reports whether the command is a check of a tree with that ecosystem's Trace.
+	Guards func(ecosystem string) bool
+	// Lend writes a file that lasts for this run, and returns its path.
+	Lend func(name string, content []byte) (string, error)
+
+	// Doubts get the start of each line of output, and say why a pass with that line would prove nothing.
+	Doubts     []func(line []byte) string
+	Afterwards []func()
+}

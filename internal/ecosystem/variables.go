@@ -1,0 +1,52 @@
+package ecosystem
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"actiond/internal/ecosystem/spec"
+	"actiond/internal/sys/environ"
+)
+
+// Standard returns those of a caller's variables that every check gets.
+func Standard(caller environ.Env) environ.Env {
+	env := caller.Select(Known().Variables.Passed...)
+	for name, salt := range Known().Variables.Salts {
+		if own, _, salted := strings.Cut(env[name], salt); salted {
+			env[name] = strings.TrimSuffix(own, ",")
+		}
+	}
+	env["CI"] = "true"
+	return env
+}
+
+// Downloads returns the further variables that set-up gets.
+func Downloads(caller environ.Env) environ.Env { return caller.Select(Known().Variables.Downloads...) }
+
+// Prepare completes a command's environment, so that its tools judge the tree under test and nothing else.
+func Prepare(launch *spec.Launch) error {
+	for name, value := range Known().Variables.Forced {
+		launch.Env[name] = cmp.Or(launch.Command.Env[name], value)
+	}
+	for name, option := range Known().Variables.Options {
+		launch.Env.Append(name, " ", option)
+	}
+	for _, prepare := range Known().Prepare {
+		if err := prepare(launch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// SourceVariables names the variables that list sources outside a tree, from which these ecosystems are absent.
+func SourceVariables(absent []string) (names []string) {
+	for ecosystem, name := range Known().Variables.Sources {
+		if !slices.Contains(absent, ecosystem) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
