@@ -11,6 +11,7 @@ import (
 
 	"actiond/internal/core/finding"
 	"actiond/internal/core/logline"
+	"actiond/internal/core/testrun"
 	"actiond/internal/diagnose/frame"
 )
 
@@ -39,10 +40,10 @@ type Options struct {
 	ExitCode int
 	TimedOut bool
 
-	ChangedFiles []string    // relative to Root; they rank higher as suspects
-	Files        []string    // all paths of the repository, to resolve bare file names
-	Tree         fs.StatFS   // the repository, to look for such names where Files is not at hand
-	Reports      []io.Reader // JUnit XML and SARIF take precedence over the log's text; other files are ignored
+	ChangedFiles []string       // relative to Root; they rank higher as suspects
+	Files        []string       // all paths of the repository, to resolve bare file names
+	Tree         fs.StatFS      // the repository, to look for such names where Files is not at hand
+	Cases        []testrun.Case // the failed ones; they take precedence over the log's text
 }
 
 // analysis holds the kept lines of one log while they are judged.
@@ -100,7 +101,7 @@ func newAnalysis(opts Options) *analysis {
 // failures returns what failed, the cause first.
 func (a *analysis) failures() []*failure {
 	a.ranked = a.rank()
-	failures := a.withReports(a.explain(a.ranked))
+	failures := a.withCases(a.explain(a.ranked))
 	if a.opts.TimedOut {
 		failures = append([]*failure{a.timeout()}, failures...)
 	}

@@ -171,7 +171,7 @@ func TestNoSecretIsQuoted(t *testing.T) {
 	token, keyLine := "ghp_"+strings.Repeat("aB3dE6", 6), strings.Repeat("MIIEvQ7xZ2pKq9Lm", 4)
 	key := "-----BEGIN RSA PRIVATE" + " KEY-----\n" + strings.Repeat(keyLine+"\n", 50) + "-----END RSA PRIVATE KEY-----\n"
 	split := token[:10] + "\x1b[1m" + token[10:]
-	report := strings.NewReader(`<testsuite><testcase name="` + token + `"><failure message="` + token + `">` + key + `</failure></testcase></testsuite>`)
+	report := `<testsuite><testcase name="` + token + `"><failure message="` + token + `">` + key + `</failure></testcase></testsuite>`
 	for _, c := range []struct {
 		log  string
 		opts Options
@@ -181,7 +181,7 @@ func TestNoSecretIsQuoted(t *testing.T) {
 		{"error: " + strings.Repeat("x ", 85) + token + strings.Repeat(" y", 200), Options{}},
 		{actionsLog(actionsStep("login "+token, exit1)), Options{}},
 		{"", Options{Command: "login " + token, TimedOut: true}},
-		{"", Options{Reports: []io.Reader{report}}},
+		{"", Options{Cases: failedIn(report)}},
 	} {
 		c.opts.Failed = true
 		encoded, _ := json.Marshal(finding.NewDiagnosis(analyze(t, c.log, c.opts)))
@@ -234,18 +234,13 @@ func TestATestNameStaysOneWordOfTheRerunCommand(t *testing.T) {
 	}
 }
 
-func TestReportsBeatText(t *testing.T) {
-	reports := func() []io.Reader {
-		return []io.Reader{
-			strings.NewReader("not a report"),
-			strings.NewReader(`<testsuite><testcase classname="tests.test_a" name="test_b"><failure message="assert 0">tests/test_a.py:7: AssertionError</failure></testcase></testsuite>`),
-		}
-	}
-	job := analyze(t, "error: something else\n", Options{Failed: true, Reports: reports()})
+func TestCasesBeatText(t *testing.T) {
+	cases := failedIn(`<testsuite><testcase classname="tests.test_a" name="test_b"><failure message="assert 0">tests/test_a.py:7: AssertionError</failure></testcase></testsuite>`)
+	job := analyze(t, "error: something else\n", Options{Failed: true, Cases: cases})
 	if s := job.Signatures[0]; len(job.Signatures) != 1 || s.Text != "tests.test_a.test_b: assert 0" || s.Location() != "tests/test_a.py:7" {
 		t.Error(summarize("", job))
 	}
-	job = analyze(t, compileError+"FAILED tests/test_a.py::test_b - assert 0\n", Options{Reports: reports()})
+	job = analyze(t, compileError+"FAILED tests/test_a.py::test_b - assert 0\n", Options{Cases: cases})
 	if s := job.Signatures[0]; len(job.Signatures) != 2 || s.Rerun != "pytest tests/test_a.py::test_b" || s.LogLine != 2 {
 		t.Error(summarize("", job))
 	}

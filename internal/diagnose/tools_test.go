@@ -1,11 +1,9 @@
 package diagnose
 
 import (
-	"bytes"
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,7 +12,9 @@ import (
 	"unicode/utf16"
 
 	"actiond/internal/core/finding"
+	"actiond/internal/core/testrun"
 	"actiond/internal/diagnose/rules"
+	"actiond/internal/ecosystem/report"
 	"actiond/internal/logs/match"
 )
 
@@ -113,7 +113,7 @@ func TestRealReportsStandAloneAndMergeWithTheirLog(t *testing.T) {
 			t.Fatal(err)
 		}
 		with := func(log string) finding.Explanation {
-			return analyze(t, log, Options{Root: "/repo", Failed: true, Reports: []io.Reader{bytes.NewReader(report)}})
+			return analyze(t, log, Options{Root: "/repo", Failed: true, Cases: failedIn(string(report))})
 		}
 		alone, merged := with(""), with(logs[name])
 		if len(alone.Signatures) != len(merged.Signatures) {
@@ -215,4 +215,13 @@ func TestLogsAsUsersSaveThemGiveTheSameSignatures(t *testing.T) {
 			}
 		}
 	}
+}
+
+func failedIn(content string) (failed []testrun.Case) {
+	_ = report.Read(strings.NewReader(content), func(c testrun.Case) {
+		if c.Outcome == testrun.Failed {
+			failed = append(failed, c)
+		}
+	})
+	return failed
 }

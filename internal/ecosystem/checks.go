@@ -1,11 +1,13 @@
 package ecosystem
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"sync"
 
 	"actiond/internal/core/fault"
+	"actiond/internal/core/testrun"
 	"actiond/internal/ecosystem/detect"
 	"actiond/internal/ecosystem/helper"
 	"actiond/internal/ecosystem/reading"
@@ -31,12 +33,17 @@ var formats = sync.OnceValue(func() map[string]*reading.Format {
 			}
 		}
 	}
+	for name, format := range formats {
+		if format.Unsure && name != reading.Unknown {
+			format.Extend(*formats[reading.Unknown])
+		}
+	}
 	return formats
 })
 
-// NewReader returns the reader that a check names. Without a name, it passes the output on as it is.
-func NewReader(name string, log io.Writer) *reading.Reader {
-	return reading.NewReader(formats()[name], log)
+// NewReader returns the reader that a check names. It hands keep each test's result.
+func NewReader(name string, log io.Writer, keep func(testrun.Case)) *reading.Reader {
+	return reading.NewReader(cmp.Or(formats()[name], formats()[reading.Unknown]), log, keep)
 }
 
 // RunHelper runs `actiond builtin NAME` in dir.

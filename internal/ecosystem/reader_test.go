@@ -9,12 +9,13 @@ import (
 	"testing"
 
 	"actiond/internal/core/check"
+	"actiond/internal/core/testrun"
 	"actiond/internal/core/verdict"
 	"actiond/internal/ecosystem/reading"
 )
 
 func read(name, output string, end reading.Ending) reading.Reading {
-	reader := NewReader(name, io.Discard)
+	reader := NewReader(name, io.Discard, func(testrun.Case) {})
 	_, _ = io.WriteString(reader, output)
 	_ = reader.Close()
 	return reader.Conclude(end)
@@ -124,7 +125,7 @@ func FuzzNoOutputIsLostOrMadeAPass(f *testing.F) {
 		split = min(max(split, 0), len(output))
 		for name := range formats() {
 			var log bytes.Buffer
-			reader := NewReader(name, &log)
+			reader := NewReader(name, &log, func(testrun.Case) {})
 			_, _ = reader.Write(output[:split])
 			_, _ = reader.Write(output[split:])
 			_ = reader.Close()

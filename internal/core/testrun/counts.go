@@ -1,4 +1,3 @@
-// Package testrun is the model of a test.
 package testrun
 
 import (
@@ -28,4 +27,17 @@ func (c Counts) String() string {
 		text += fmt.Sprintf(", %d skipped", c.Skipped)
 	}
 	return text
+}
+
+// With counts n more tests that ended that way.
+func (c Counts) With(outcome Outcome, n int) Counts {
+	switch outcome {
+	case Passed:
+		c.Run += n
+	case Failed:
+		c.Run, c.Failed = c.Run+n, c.Failed+n
+	case Skipped:
+		c.Skipped += n
+	}
+	return c
 }

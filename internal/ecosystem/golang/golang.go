@@ -42,7 +42,7 @@ func Describe() spec.Ecosystem {
 			Downloads: []string{"GOAUTH"}, SearchPaths: []string{"GOWORK"}, Sources: map[string]string{"go": "GOWORK"},
 			Unwritable: []string{"GOTMPDIR"}, Salts: map[string]string{"GODEBUG": salt},
 		},
-		Prepare: []func(*spec.Launch) error{distrustCache},
+		Prepare: []func(*spec.Launch) error{distrustCache, nameTests},
 		Tools: toolchain.Signs{
 			Pins: []string{".go-version"}, Managers: []string{"$GOENV_ROOT|~/.goenv"},
 			Settings: []environ.Files{{In: settingsFile, Names: "."}, {In: "$GOROOT", Names: "VERSION"}},

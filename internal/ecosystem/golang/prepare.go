@@ -24,8 +24,7 @@ func storedSettings(env environ.Env) environ.Env {
 }
 
 // distrustCache keeps Go from reusing test results, except for the built-in that has made that sound.
-func distrustCache(l *spec.Launch) (err error) {
-	const flag = "-count=1"
+func distrustCache(l *spec.Launch) error {
 	if l.Command.Mentions(check.ResultsVariable) {
 		return nil
 	}
@@ -36,6 +35,19 @@ func distrustCache(l *spec.Launch) (err error) {
 	}
 	// A script may set GODEBUG itself, or clear its whole environment.
 	l.Doubts = append(l.Doubts, doubtCachedResult)
+	return addFlag(l, "-count=1")
+}
+
+// nameTests has a project's own `go test` print each test's result. No other command takes this spelling of -v.
+func nameTests(l *spec.Launch) error {
+	if !l.NamesTests || l.Command.Mentions(check.ResultsVariable) {
+		return nil
+	}
+	return addFlag(l, "-test.v")
+}
+
+// addFlag gives a flag to each go command that takes it.
+func addFlag(l *spec.Launch, flag string) (err error) {
 	if l.Env["GOFLAGS"] != "" {
 		l.Env.Append("GOFLAGS", " ", flag)
 		return nil

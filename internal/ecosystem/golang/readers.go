@@ -23,12 +23,13 @@ func readers() map[string]reading.Format {
 	general := reading.Format{Obstacles: obstacles}
 	return map[string]reading.Format{
 		reading.Linter: general, reading.Tool: general, reading.Coverage: general, reading.Security: general,
+		reading.Unknown: {Runners: []func(*reading.Tally) reading.Runner{newPrinted}},
 		toolReader: {
 			Obstacles: obstacles, Scans: []reading.Scan{reading.CountProblems},
 			Empty: []string{"no packages to vet"}, Idle: "the module has no packages",
 		},
 		testReader: {
-			Obstacles: obstacles, Decoder: newGoTest, Empty: []string{"no packages to test"}, HasTests: hasGoTests,
+			Obstacles: obstacles, Decoder: newEvents, Empty: []string{"no packages to test"}, HasTests: hasGoTests,
 			Advice: "look at build tags, GOFLAGS, TestMain and t.Skip",
 		},
 		benchmarkReader: {

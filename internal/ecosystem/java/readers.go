@@ -23,17 +23,21 @@ func readers() map[string]reading.Format {
 	return map[string]reading.Format{
 		reading.Linter: {Obstacles: obstacles}, reading.Tool: {Obstacles: obstacles},
 		reading.Coverage: {Obstacles: obstacles, Finish: readJaCoCo},
+		reading.Unknown:  {Scans: []reading.Scan{countMavenTests}},
 		mavenReader: {
 			Obstacles: obstacles, Scans: []reading.Scan{countMavenTests},
-			Finish: func(t *reading.Tally, _ reading.Ending) { t.Counted = true },
+			Reports: true, Finish: expectTests,
 			Advice: "look at skipTests, the names of the test classes and whether this Surefire version supports your JUnit",
 		},
 		gradleReader: {
-			Obstacles: obstacles, Finish: reading.CountReports,
+			Obstacles: obstacles, Reports: true, Finish: expectTests,
 			Advice: "look at the test task's filters and useJUnitPlatform()",
 		},
 	}
 }
+
+// expectTests has silence mean that no test ran.
+func expectTests(t *reading.Tally, _ reading.Ending) { t.Counted = true }
 
 const mavenTotal = `^(?:\[\w+\] )?Tests run: (\d+), Failures: (\d+), Errors: (\d+), Skipped: (\d+)(?:, Flakes: \d+)?$`
 

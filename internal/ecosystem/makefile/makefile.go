@@ -19,6 +19,7 @@ func Describe() spec.Ecosystem {
 		},
 		Readers: map[string]reading.Format{testReader: {
 			Scans: []reading.Scan{findIdleMake}, Vacuous: []string{"No tests were found!!!", "Result: NOTESTS"},
+			Unsure: true, Reporters: true, Reports: true,
 			Advice: "give the target a recipe that finds them, and list it under .PHONY",
 		}},
 		Guard: spec.Guard{

@@ -16,7 +16,7 @@ import (
 func Describe() spec.Ecosystem {
 	return spec.Ecosystem{
 		Detection: detect.Rules{
-			Name: "node", Manifests: []string{"package.json"},
+			Name: "node", Manifests: []string{"package.json"}, Trace: "package.json",
 			Tags: map[string]string{
 				"package.json package-lock.json pnpm-lock.yaml yarn.lock": "node web javascript",
 				"tsconfig.json tsconfig.app.json tsconfig.build.json":     "typescript web",
@@ -41,6 +41,7 @@ func Describe() spec.Ecosystem {
 			},
 		},
 		Readers: readers(),
+		Prepare: []func(*spec.Launch) error{preloadReporter},
 		Variables: spec.Variables{
 			Passed: strings.Fields(`
 				NODE_OPTIONS NODE_PATH NODE_EXTRA_CA_CERTS NVM_DIR VOLTA_HOME PNPM_HOME COREPACK_HOME BUN_INSTALL

@@ -19,13 +19,14 @@ func readers() map[string]reading.Format {
 	}
 	tests := reading.Format{
 		Scans: []reading.Scan{countNodeTests}, Empty: []string{"No tests found", "No test files found", "No specs found"},
-		Vacuous: noTasks, Advice: "look at the test script, its file patterns and skipped tests",
+		Reporters: true, Vacuous: noTasks, Advice: "look at the test script, its file patterns and skipped tests",
 	}
 	script := tests
 	script.HasTests = func(string) bool { return false }
 	script.FailedIdle = "the test script finds no tests, and fails; add one, correct its file patterns, or remove the script"
 	return map[string]reading.Format{
 		testReader: tests, scriptReader: script,
+		reading.Unknown:  {Scans: tests.Scans},
 		reading.Linter:   {Vacuous: append([]string{"Checked 0 files in", " on 0 files "}, noTasks...)},
 		reading.Security: {Obstacles: []string{"audit endpoint returned an error"}},
 	}
@@ -42,7 +43,9 @@ const (
 
 // countNodeTests knows the totals of node:test, tap, tape, Jest, Vitest, Mocha, AVA, Bun, Playwright and Jasmine.
 func countNodeTests(t *reading.Tally, line string) {
-	line = line[len(match.Lazy(taskPrefix).Regexp().FindString(line)):]
+	if prefix := match.Groups(taskPrefix, line); prefix != nil {
+		line = line[len(prefix[0]):]
+	}
 	t.Announced = t.Announced || match.Groups(playwrightStart, line) != nil
 	t.Tolerated = t.Tolerated || strings.HasSuffix(line, "found, exiting with code 0")
 	if total := match.Groups(tapTotal, line); total != nil {

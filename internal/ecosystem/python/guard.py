@@ -8,7 +8,7 @@ def _guard():
     here = os.path.dirname(os.path.abspath(__file__))
     workspace = os.path.dirname(os.path.dirname(here))
     with open(os.path.join(here, "checkouts"), "rb") as listing:
-        checkouts = [os.fsdecode(name) for name in listing.read().split(b"\0")]
+        checkouts = [os.fsdecode(name) for name in listing.read().split(b"\0") if name]
     # The interpreter and its installed packages may themselves live in the checkout.
     own = tuple(os.path.realpath(prefix) + os.sep + "lib" for prefix in (sys.prefix, sys.base_prefix))
 
@@ -38,6 +38,9 @@ def _guard():
 
             origin = relocate(spec.origin)
             return spec_from_file_location(name, origin) if os.path.exists(origin) else None
+
+    if "ACTIOND_TESTS" in os.environ and sys.version_info >= (3, 8):
+        import actiond_tests  # noqa: F401
 
     sys.path[:] = [relocate(entry) for entry in sys.path if entry != here]
     for index, finder in enumerate(sys.meta_path):

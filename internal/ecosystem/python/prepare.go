@@ -2,6 +2,7 @@ package python
 
 import (
 	_ "embed"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,13 +17,23 @@ import (
 //go:embed guard.py
 var importGuard []byte
 
-// prepare keeps Python from importing the user's checkout through an editable install.
+//go:embed actiond_tests.py
+var pytestReporter []byte
+
+// prepare keeps Python from importing the user's checkout through an editable install,
+// and has pytest report each test.
 func prepare(l *spec.Launch) error {
 	l.Afterwards = append(l.Afterwards, func() { dropRacyCache(l) })
 	// A checkout that is the home folder holds everything else too.
 	checkouts := slices.DeleteFunc(slices.Clone(l.Checkouts), func(dir string) bool { return dir == l.Env["HOME"] })
-	if !l.Guards("python") || len(checkouts) == 0 {
+	if !l.Guards("python") {
 		return nil
+	}
+	if l.ExpectReports != nil {
+		_, err := l.Lend("actiond_tests.py", pytestReporter)
+		if err := errors.Join(err, l.ExpectReports()); err != nil {
+			return err
+		}
 	}
 	if _, err := l.Lend("checkouts", []byte(strings.Join(checkouts, "\x00"))); err != nil {
 		return err

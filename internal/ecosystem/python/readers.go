@@ -20,12 +20,14 @@ func readers() map[string]reading.Format {
 	linter.Vacuous = []string{"No Python files found under the given path", "No Python files are present to be formatted"}
 	return map[string]reading.Format{
 		reading.Linter: linter, reading.Tool: general, reading.Coverage: general,
+		reading.Unknown: {Scans: []reading.Scan{countUnittests, countDoctests}},
 		pytestReader: {
+			Reporters: true, Reports: true,
 			Scans: []reading.Scan{reading.FindCoverage, findMissingPytest}, Finish: finishPytest,
 			Advice: "look at pytest's addopts, markers, testpaths and skips",
 		},
 		unittestReader: {
-			Scans: []reading.Scan{countUnittests}, Empty: []string{"NO TESTS RAN"},
+			Scans: []reading.Scan{keepLastUnittests, countUnittests}, Empty: []string{"NO TESTS RAN"},
 			Advice: "look at skips, and for test folders without __init__.py",
 		},
 		doctestReader: {
@@ -46,8 +48,7 @@ const (
 const pytestCollectedNothing = 5
 
 func finishPytest(t *reading.Tally, end reading.Ending) {
-	reading.CountReports(t, end)
-	t.Empty = end.ExitCode == pytestCollectedNothing
+	t.Counted, t.Empty = true, end.ExitCode == pytestCollectedNothing
 }
 
 func findMissingPytest(t *reading.Tally, line string) {
@@ -58,19 +59,25 @@ func findMissingPytest(t *reading.Tally, line string) {
 	}
 }
 
-// countUnittests keeps the last totals: earlier ones come from runs that the tests themselves started.
+// keepLastUnittests drops earlier totals, which come from runs that the tests themselves started.
+func keepLastUnittests(t *reading.Tally, line string) {
+	if match.Groups(unittestRan, line) != nil {
+		t.Totals = testrun.Counts{}
+	}
+}
+
 func countUnittests(t *reading.Tally, line string) {
 	if total := match.Groups(unittestRan, line); total != nil {
-		t.Counted, t.Tests = true, testrun.Counts{Run: reading.Number(total[1])}
+		t.Add("passed", reading.Number(total[1]))
 	} else if strings.HasPrefix(line, "OK (") || strings.HasPrefix(line, "FAILED (") {
 		for _, count := range match.Lazy(unittestCount).Regexp().FindAllStringSubmatch(line, -1) {
 			if n := reading.Number(count[2]); count[1] == "skipped" {
-				t.Tests.Skipped, t.Tests.Run = n, t.Tests.Run-n
+				t.Totals.Skipped, t.Totals.Run = t.Totals.Skipped+n, t.Totals.Run-n
 			} else {
-				t.Tests.Failed += n
+				t.Totals.Failed += n
 			}
 		}
-		t.Tests.Run = max(t.Tests.Run, t.Tests.Failed) // each subtest can fail, and so can a class's set-up
+		t.Totals.Run = max(t.Totals.Run, t.Totals.Failed) // each subtest can fail, and so can a class's set-up
 	}
 }
 
@@ -83,6 +90,6 @@ func countDoctests(t *reading.Tally, line string) {
 
 func finishDoctests(t *reading.Tally, end reading.Ending) {
 	if t.Empty = end.ExitCode == pytestCollectedNothing; t.Empty {
-		t.Tests = testrun.Counts{} // whatever the commands before it ran
+		t.Totals = testrun.Counts{} // whatever the commands before it ran
 	}
 }

@@ -3,6 +3,7 @@ package reading
 import (
 	"strconv"
 
+	"actiond/internal/core/testrun"
 	"actiond/internal/logs/match"
 )
 
@@ -19,18 +20,22 @@ func Number(digits string) int {
 	return int(n)
 }
 
-// Add counts tests under the word that a runner uses for their outcome.
+// Add counts tests of a runner's totals, under the word that it uses for their outcome.
 func (t *Tally) Add(word string, n int) {
-	t.Counted = true
+	t.Counted, t.Totals = true, t.Totals.With(OutcomeOf(word), n)
+}
+
+// OutcomeOf knows the words that runners use for an outcome. Any other gives "".
+func OutcomeOf(word string) testrun.Outcome {
 	switch word {
-	case "pass", "passed", "passing", "flaky":
-		t.Tests.Run += n
+	case "pass", "passed", "passing", "flaky", "ok":
+		return testrun.Passed
 	case "fail", "failed", "failing", "cancelled":
-		t.Tests.Run += n
-		t.Tests.Failed += n
+		return testrun.Failed
 	case "skip", "skipped", "pending", "todo", "ignored":
-		t.Tests.Skipped += n
+		return testrun.Skipped
 	}
+	return ""
 }
 
 // AddWords counts phrases such as "3 passed".

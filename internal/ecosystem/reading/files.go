@@ -12,29 +12,6 @@ import (
 	"actiond/internal/ecosystem/report"
 )
 
-// CountReports counts the cases of JUnit reports. Without a report, no test ran.
-func CountReports(t *Tally, end Ending) {
-	t.Counted = true
-	outcome := "passed"
-	EachElement(end.Artifacts, func(token xml.Token, _ int) {
-		switch element := token.(type) {
-		case xml.StartElement:
-			switch element.Name.Local {
-			case "testcase":
-				outcome = "passed"
-			case "failure", "error":
-				outcome = "failed"
-			case "skipped":
-				outcome = "skipped"
-			}
-		case xml.EndElement:
-			if element.Name.Local == "testcase" {
-				t.Add(outcome, 1)
-			}
-		}
-	})
-}
-
 // EachElement visits the starts and ends of the elements in XML files, as far as each can be read.
 func EachElement(paths []string, visit func(token xml.Token, depth int)) {
 	for _, path := range paths {
@@ -45,8 +22,7 @@ func EachElement(paths []string, visit func(token xml.Token, depth int)) {
 		if err != nil {
 			continue
 		}
-		decoder, depth := xml.NewDecoder(io.LimitReader(file, report.MaxSize)), 0
-		decoder.Strict = false
+		decoder, depth := report.NewXMLDecoder(io.LimitReader(file, report.MaxSize)), 0
 		for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
 			switch token.(type) {
 			case xml.StartElement:

@@ -3,8 +3,6 @@ package reading
 import (
 	"bytes"
 	"slices"
-
-	"actiond/internal/core/testrun"
 )
 
 // The readers that serve every ecosystem.
@@ -13,6 +11,7 @@ const (
 	Linter   = "linter" // also a type checker or formatter
 	Coverage = "coverage"
 	Security = "security"
+	Unknown  = "" // any command at all, such as a user's own; each ecosystem adds the runners that it may start
 )
 
 // DiskFull is an obstacle to any tool.
@@ -24,10 +23,15 @@ type Format struct {
 	Empty     []string // phrases of a tool that found nothing to work on
 	Vacuous   []string // the same, but saying nothing of a command that fails
 	Scans     []Scan
+	Runners   []func(*Tally) Runner
 	Finish    func(t *Tally, end Ending)
 	// Decoder is for a tool that prints events. text takes the lines that are none.
-	Decoder  func(text func([]byte)) Decoder
+	Decoder  func(t *Tally, text func([]byte)) Decoder
 	Security bool
+	// Reporters has the ecosystems' reporters offered to the command, and Reports counts the JUnit reports that it leaves.
+	Reporters, Reports bool
+	// Unsure is for a command that may start any runner, or none. It gets the scans of Unknown, and its tests decide nothing.
+	Unsure bool
 
 	// When nothing ran, the check is an error with this advice if there are tests, and else skipped as idle.
 	Advice   string
@@ -40,10 +44,16 @@ type Format struct {
 // Scan takes in one clean line of output.
 type Scan func(t *Tally, line string)
 
-// Decoder turns a tool's events into a log, and counts its tests.
+// Runner follows the clean lines of a test runner that prints each result, and adds them to a tally's cases.
+type Runner interface {
+	Read(line string)
+	End()
+}
+
+// Decoder turns a tool's events into a log, and adds its tests to a tally's cases.
 type Decoder interface {
 	ReadLine(line []byte, log *bytes.Buffer)
-	End(log *bytes.Buffer) testrun.Counts
+	End(log *bytes.Buffer)
 }
 
 // GeneralFormats returns the formats of the readers that serve every ecosystem, for each to extend.
@@ -53,6 +63,7 @@ func GeneralFormats() map[string]*Format {
 		Tool:     {Scans: []Scan{CountProblems}},
 		Coverage: {Scans: []Scan{FindCoverage}},
 		Security: {Security: true},
+		Unknown:  {Unsure: true, Reporters: true, Reports: true},
 	}
 }
 
@@ -60,6 +71,7 @@ func GeneralFormats() map[string]*Format {
 func (f *Format) Extend(more Format) {
 	f.Obstacles, f.Scans = slices.Concat(f.Obstacles, more.Obstacles), slices.Concat(f.Scans, more.Scans)
 	f.Empty, f.Vacuous = slices.Concat(f.Empty, more.Empty), slices.Concat(f.Vacuous, more.Vacuous)
+	f.Runners = slices.Concat(f.Runners, more.Runners)
 	if before := f.Finish; more.Finish != nil {
 		f.Finish = func(t *Tally, end Ending) {
 			if before != nil {

@@ -1,5 +1,5 @@
 // Package reading understands what the built-ins' tools print and leave behind:
-// test counts, signals, and the cases where an exit code misleads.
+// test results, signals, and the cases where an exit code misleads.
 package reading
 
 import (
@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 
 	"actiond/internal/core/check"
@@ -14,11 +15,14 @@ import (
 	"actiond/internal/core/phrase"
 	"actiond/internal/core/testrun"
 	"actiond/internal/core/verdict"
+	"actiond/internal/ecosystem/report"
 )
 
 const (
 	maxLine    = 1 << 20 // the longest line that a reader is given whole
 	maxSummary = 1 << 10 // no tool sums up in a longer line
+	// maxUnsureLines is how many lines of an unknown command are searched for tests. Some print without end.
+	maxUnsureLines = 1_000_000
 )
 
 // NoTests is why a test check is skipped.
@@ -45,21 +49,24 @@ type Ending struct {
 
 // Reader stands between a command's output and its log.
 type Reader struct {
-	format  *Format // nil passes the output on as it is
+	Tally
+	format  *Format
 	decoder Decoder
-	tally   Tally
+	runners []Runner
+	lines   lineWriter
+	count   int // of lines
 	log     io.Writer
-	partial []byte
-	out     bytes.Buffer
+	out     bytes.Buffer // what the decoder has for the log
 }
 
 // Tally is what the output has shown so far.
 type Tally struct {
-	Tests     testrun.Counts
-	Counted   bool // a test runner reported, if only zeros
-	Empty     bool // the tool said that it found nothing to work on
-	Tolerated bool // and that this would not make it fail
-	Vacuous   bool // a part of the command found nothing, and another part may have failed
+	Cases     Cases
+	Totals    testrun.Counts // as the runners print them, for where the cases fall short
+	Counted   bool           // a test runner reported, if only zeros
+	Empty     bool           // the tool said that it found nothing to work on
+	Tolerated bool           // and that this would not make it fail
+	Vacuous   bool           // a part of the command found nothing, and another part may have failed
 	Obstacle  string
 	Places    int  // lines that point at a problem
 	Problems  int  // by the tool's own count
@@ -67,48 +74,52 @@ type Tally struct {
 	Coverage  *float64
 }
 
-// NewReader returns a reader for the format, which may be nil.
-func NewReader(format *Format, log io.Writer) *Reader {
-	reader := &Reader{log: log, format: format}
-	if format != nil && format.Decoder != nil {
-		reader.decoder, reader.tally.Counted = format.Decoder(reader.readText), true
+// NewReader returns a reader for the format. It hands keep each test's result as that becomes known.
+func NewReader(format *Format, log io.Writer, keep func(testrun.Case)) *Reader {
+	r := &Reader{log: log, format: format}
+	r.Cases.keep, r.lines.read = keep, r.scan
+	for _, start := range format.Runners {
+		r.runners = append(r.runners, start(&r.Tally))
 	}
-	return reader
+	if format.Decoder != nil {
+		r.decoder, r.Counted = format.Decoder(&r.Tally, r.logAndScan), true
+		r.lines.read = func(line []byte) { r.decoder.ReadLine(line, &r.out) }
+	}
+	return r
 }
 
+// WantsReporters reports whether the command may start a runner that a reporter could listen to.
+func (r *Reader) WantsReporters() bool { return r.format.Reporters }
+
 func (r *Reader) Write(p []byte) (int, error) {
-	if r.format == nil {
-		return r.log.Write(p)
+	if !r.format.Unsure || r.count < maxUnsureLines {
+		_, _ = r.lines.Write(p) // which never fails
 	}
-	for line := range bytes.Lines(p) {
-		r.partial = append(r.partial, line...)
-		if line[len(line)-1] == '\n' || len(r.partial) > maxLine {
-			r.readLine()
-		}
+	if r.decoder == nil {
+		return r.log.Write(p)
 	}
 	_, err := r.out.WriteTo(r.log)
 	return len(p), err
 }
 
-func (r *Reader) readLine() {
-	if r.decoder != nil {
-		r.decoder.ReadLine(r.partial, &r.out)
-	} else {
-		r.readText(r.partial)
-	}
-	r.partial = r.partial[:0]
+func (r *Reader) logAndScan(raw []byte) {
+	r.out.Write(raw)
+	r.scan(raw)
 }
 
-func (r *Reader) readText(raw []byte) {
-	r.out.Write(raw)
+func (r *Reader) scan(raw []byte) {
+	r.count++
 	line := strings.TrimSpace(logline.Clean(string(bytes.TrimSpace(raw[:min(len(raw), maxSummary)]))))
-	if r.tally.Obstacle == "" && containsAny(line, r.format.Obstacles) {
-		r.tally.Obstacle = logline.Shorten(line, 200) // the diagnosis quotes all of it
+	for _, runner := range r.runners {
+		runner.Read(line)
 	}
-	r.tally.Empty = r.tally.Empty || containsAny(line, r.format.Empty)
-	r.tally.Vacuous = r.tally.Vacuous || containsAny(line, r.format.Vacuous)
+	if r.Obstacle == "" && containsAny(line, r.format.Obstacles) {
+		r.Obstacle = logline.Shorten(line, 200) // the diagnosis quotes all of it
+	}
+	r.Empty = r.Empty || containsAny(line, r.format.Empty)
+	r.Vacuous = r.Vacuous || containsAny(line, r.format.Vacuous)
 	for _, scan := range r.format.Scans {
-		scan(&r.tally, line)
+		scan(&r.Tally, line)
 	}
 }
 
@@ -123,47 +134,69 @@ func containsAny(line string, phrases []string) bool {
 
 // Close ends the output.
 func (r *Reader) Close() error {
-	if len(r.partial) > 0 {
-		r.readLine()
+	r.lines.flush()
+	for _, runner := range r.runners {
+		runner.End()
 	}
 	if r.decoder != nil {
-		r.tally.Tests = r.decoder.End(&r.out)
+		r.decoder.End(&r.out)
 	}
 	_, err := r.out.WriteTo(r.log)
 	return err
 }
 
-// Conclude says what the closed output and the reports mean.
+// tests counts the cases or, if the printed totals have more, those: some runner then gave no cases.
+func (t *Tally) tests() testrun.Counts {
+	counts, totals := t.Cases.counts, t.Totals
+	if totals.Run+totals.Skipped > counts.Run+counts.Skipped {
+		counts = totals
+	}
+	counts.Failed = max(t.Cases.counts.Failed, totals.Failed)
+	counts.Run = max(counts.Run, counts.Failed)
+	return counts
+}
+
+// Conclude says what the closed output and the reports mean. Whatever follows the cases must have stopped.
 func (r *Reader) Conclude(end Ending) Reading {
-	f, t := r.format, &r.tally
-	if f == nil {
-		return Reading{}
+	f, t := r.format, &r.Tally
+	if t.Cases.counts == (testrun.Counts{}) && f.Reports {
+		for _, path := range end.Artifacts {
+			if filepath.Ext(path) == ".xml" {
+				_ = report.ReadFile(path, t.Cases.Add) // it need not be a report
+			}
+		}
 	}
 	if f.Finish != nil {
 		f.Finish(t, end)
 	}
-	reading := Reading{problems: cmp.Or(t.Problems, t.Places), coverage: t.Coverage, security: f.Security}
-	if t.Counted {
-		reading.Tests = &t.Tests
+	reading, tests := Reading{problems: cmp.Or(t.Problems, t.Places), coverage: t.Coverage, security: f.Security}, t.tests()
+	counted, cutShort := t.Counted || tests != (testrun.Counts{}), t.Cases.runners > 0
+	if counted {
+		reading.Tests = new(tests)
+	}
+	if f.Unsure {
+		tests, counted, cutShort = testrun.Counts{}, false, false
 	}
 	succeeded := end.ExitCode == 0
 	switch {
-	case t.Tests.Failed > 0 && succeeded:
+	case tests.Failed > 0 && succeeded:
 		reading.Outcome, reading.Reason = verdict.Failed, "tests failed, although the command exited with 0"
-	case t.Tests.Failed > 0:
+	case tests.Failed > 0:
+	case cutShort && succeeded:
+		reading.Outcome, reading.Reason = verdict.Error, "the test runner exited before its tests had ended; does one of them call exit?"
 	case t.Obstacle != "" && !succeeded:
 		reading.Outcome, reading.Reason = verdict.Error, t.Obstacle
 	case t.Tolerated && !succeeded: // so something else has failed
-	case t.Tests.Run == 0 && t.Empty && !succeeded && f.FailedIdle != "":
+	case tests.Run == 0 && t.Empty && !succeeded && f.FailedIdle != "":
 		reading.Outcome, reading.Reason = verdict.Error, f.FailedIdle
-	case t.Tests.Run == 0 && (t.Empty || succeeded && (t.Counted || t.Vacuous)):
-		reading.Outcome, reading.Reason = f.nothingRan(t, end.Dir)
+	case tests.Run == 0 && (t.Empty || succeeded && (counted || t.Vacuous)):
+		reading.Outcome, reading.Reason = f.nothingRan(tests, end.Dir)
 	}
 	return reading
 }
 
-func (f *Format) nothingRan(t *Tally, dir string) (verdict.Outcome, string) {
-	if f.Advice == "" || t.Tests.Skipped == 0 && f.HasTests != nil && !f.HasTests(dir) {
+func (f *Format) nothingRan(tests testrun.Counts, dir string) (verdict.Outcome, string) {
+	if f.Advice == "" || tests.Skipped == 0 && f.HasTests != nil && !f.HasTests(dir) {
 		return verdict.Skipped, cmp.Or(f.Idle, NoTests)
 	}
 	return verdict.Error, "the project has tests, but none ran; " + f.Advice

@@ -8,8 +8,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/text/encoding/charmap"
+
+	"actiond/internal/core/testrun"
 )
 
 // nodeClass is what node:test gives as the class of every test.
@@ -20,6 +23,8 @@ type testCase struct {
 	Class    string    `xml:"classname,attr"`
 	File     string    `xml:"file,attr"`
 	Line     string    `xml:"line,attr"`
+	Seconds  string    `xml:"time,attr"`
+	Skipped  *struct{} `xml:"skipped"`
 	Failures []problem `xml:"failure"`
 	Errors   []problem `xml:"error"`
 }
@@ -30,7 +35,8 @@ type problem struct {
 	Text    string `xml:",chardata"`
 }
 
-func readJUnit(in io.Reader) ([]Failure, error) {
+// NewXMLDecoder returns a decoder that bears with what tools write.
+func NewXMLDecoder(in io.Reader) *xml.Decoder {
 	decoder := xml.NewDecoder(in)
 	decoder.Strict = false
 	decoder.CharsetReader = func(label string, in io.Reader) (io.Reader, error) {
@@ -39,41 +45,48 @@ func readJUnit(in io.Reader) ([]Failure, error) {
 		}
 		return charmap.Windows1252.NewDecoder().Reader(in), nil
 	}
-	var failures []Failure
-	for root := true; len(failures) < MaxFailures; {
+	return decoder
+}
+
+func readJUnit(in io.Reader, visit func(testrun.Case)) error {
+	decoder := NewXMLDecoder(in)
+	for isRoot := true; ; {
 		token, err := decoder.Token()
 		if errors.Is(err, io.EOF) {
-			break
+			return nil
 		} else if err != nil {
-			return failures, err
+			return err
 		}
 		element, ok := token.(xml.StartElement)
 		if !ok {
 			continue
 		}
-		if root && !strings.HasPrefix(element.Name.Local, "testsuite") {
-			return nil, ErrFormat
+		if isRoot && !strings.HasPrefix(element.Name.Local, "testsuite") {
+			return ErrFormat
 		}
-		if root = false; element.Name.Local != "testcase" {
-			continue
-		}
-		var c testCase
-		if err := decoder.DecodeElement(&c, &element); err != nil {
-			return failures, err
-		}
-		if problems := slices.Concat(c.Failures, c.Errors); len(problems) > 0 {
-			failures = append(failures, c.failure(problems[0]))
+		isRoot = false
+		if element.Name.Local == "testcase" {
+			var test testCase
+			if err := decoder.DecodeElement(&test, &element); err != nil {
+				return err
+			}
+			visit(test.result())
 		}
 	}
-	return failures, nil
 }
 
-func (c testCase) failure(p problem) Failure {
-	f := Failure{Test: c.Name, File: c.File, Detail: strings.TrimSpace(p.Text)}
-	if c.Class != "" && c.Class != nodeClass && !strings.HasPrefix(c.Name, c.Class) {
-		f.Test = c.Class + "." + c.Name
+func (t testCase) result() testrun.Case {
+	c := testrun.Case{Name: testrun.Name{ID: t.Name, Unit: cmp.Or(t.File, t.Class)}, Outcome: testrun.Passed, File: t.File}
+	if t.Class != "" && t.Class != nodeClass && !strings.HasPrefix(t.Name, t.Class) {
+		c.ID = t.Class + "." + t.Name
 	}
-	f.Line, _ = strconv.Atoi(c.Line)
-	f.Message = cmp.Or(strings.TrimSpace(p.Message), f.Detail, p.Type)
-	return f
+	c.Line, _ = strconv.Atoi(t.Line)                    // most have none
+	c.Duration, _ = time.ParseDuration(t.Seconds + "s") // nor need they have this
+	if problems := slices.Concat(t.Failures, t.Errors); len(problems) > 0 {
+		c.Outcome, c.Detail = testrun.Failed, strings.TrimSpace(problems[0].Text)
+		c.Message = cmp.Or(strings.TrimSpace(problems[0].Message), c.Detail, problems[0].Type)
+	} else if t.Skipped != nil {
+		c.Outcome = testrun.Skipped
+	}
+	return c
 }

@@ -1,49 +1,50 @@
-// Package report reads the failures in JUnit XML and SARIF files.
+// Package report reads JUnit XML and SARIF files.
 package report
 
 import (
 	"bufio"
 	"errors"
 	"io"
+	"os"
+
+	"actiond/internal/core/testrun"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// Limits of what is read from one file.
-const (
-	MaxSize     = 256 << 20
-	MaxFailures = 100
-)
+// MaxSize is how much of one file is read.
+const MaxSize = 256 << 20
 
 // ErrFormat is returned for a file that is neither JUnit XML nor SARIF.
 var ErrFormat = errors.New("not a JUnit XML or SARIF report")
 
-// Failure is a failed test or an error that an analyser found.
-type Failure struct {
-	Test    string // empty for SARIF
-	File    string
-	Line    int
-	Message string
-	Detail  string // such as a stack trace
+// ReadFile is Read for the file at path.
+func ReadFile(path string, visit func(testrun.Case)) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return Read(file, visit)
 }
 
-// Read returns the first failures of a report. With an error, it also returns
-// those before it: a killed tool leaves half a file.
-func Read(r io.Reader) ([]Failure, error) {
+// Read hands visit each test of a JUnit report. In SARIF, each of the first errors is a failed case without a name.
+// An error may follow some cases: a killed tool leaves half a file.
+func Read(r io.Reader, visit func(testrun.Case)) error {
 	in := bufio.NewReader(transform.NewReader(io.LimitReader(r, MaxSize), unicode.BOMOverride(transform.Nop)))
 	for {
 		switch next, err := in.Peek(1); {
 		case err == io.EOF:
-			return nil, ErrFormat
+			return ErrFormat
 		case err != nil:
-			return nil, err
+			return err
 		case next[0] == '<':
-			return readJUnit(in)
+			return readJUnit(in, visit)
 		case next[0] == '{':
-			return readSARIF(in)
+			return readSARIF(in, visit)
 		case next[0] > ' ':
-			return nil, ErrFormat
+			return ErrFormat
 		}
 		_, _ = in.Discard(1) // Peek has buffered it
 	}

@@ -5,7 +5,12 @@ import (
 	"encoding/json"
 	"io"
 	"net/url"
+
+	"actiond/internal/core/testrun"
 )
+
+// maxErrors bounds what is read of an analyser's findings.
+const maxErrors = 100
 
 type sarifTool struct {
 	Driver struct {
@@ -28,16 +33,19 @@ type sarifResult struct {
 	}
 }
 
-// readSARIF returns the results of level "error". Warnings do not fail a job.
+// readSARIF visits the results of level "error". Warnings do not fail a job.
 // It decodes a result at a time, and leaves other JSON at its first key.
-func readSARIF(in io.Reader) (failures []Failure, err error) {
-	decoder := json.NewDecoder(in)
-	err = eachKey(decoder, func(key string) error {
+func readSARIF(in io.Reader, visit func(testrun.Case)) error {
+	decoder, visited := json.NewDecoder(in), 0
+	return eachKey(decoder, func(key string) error {
 		switch key {
 		case "runs":
 			return eachItem(decoder, func() error {
 				found, err := readRun(decoder)
-				failures = append(failures, found[:min(len(found), MaxFailures-len(failures))]...)
+				for _, failure := range found[:min(len(found), maxErrors-visited)] {
+					visit(failure)
+					visited++
+				}
 				return err
 			})
 		case "$schema", "version", "properties", "inlineExternalProperties":
@@ -45,10 +53,9 @@ func readSARIF(in io.Reader) (failures []Failure, err error) {
 		}
 		return ErrFormat
 	})
-	return failures, err
 }
 
-func readRun(decoder *json.Decoder) (failures []Failure, _ error) {
+func readRun(decoder *json.Decoder) (failures []testrun.Case, _ error) {
 	var tool sarifTool
 	var results []sarifResult // that may be errors: the tool's default levels can come after them
 	kept := map[[2]string]int{}
@@ -61,7 +68,7 @@ func readRun(decoder *json.Decoder) (failures []Failure, _ error) {
 				var r sarifResult
 				err := decoder.Decode(&r)
 				counts := cmp.Or(r.Level, "error") == "error" && cmp.Or(r.Kind, "fail") == "fail" && len(r.Suppressions) == 0
-				if sort := [2]string{r.RuleID, r.Level}; err == nil && counts && kept[sort] < MaxFailures {
+				if sort := [2]string{r.RuleID, r.Level}; err == nil && counts && kept[sort] < maxErrors {
 					kept[sort]++
 					results = append(results, r)
 				}
@@ -113,8 +120,8 @@ func eachKey(decoder *json.Decoder, read func(key string) error) error {
 	})
 }
 
-func (r sarifResult) failure() Failure {
-	f := Failure{Message: r.Message.Text}
+func (r sarifResult) failure() testrun.Case {
+	f := testrun.Case{Outcome: testrun.Failed, Message: r.Message.Text}
 	if r.RuleID != "" {
 		f.Message += " (" + r.RuleID + ")"
 	}

@@ -15,20 +15,16 @@ func readers() map[string]reading.Format {
 		"failed to download", "as a dependency of package", "is not installed for the toolchain", "no such command: ",
 		"rustup could not choose", "linker `cc` not found", "requires rustc ", "you're using offline mode", reading.DiskFull,
 	}
+	runners := []func(*reading.Tally) reading.Runner{newLibtest}
 	tool := reading.Format{Obstacles: obstacles, Scans: []reading.Scan{findStaleCargoLock}}
 	return map[string]reading.Format{
 		reading.Linter: tool, reading.Tool: tool, reading.Coverage: {Obstacles: obstacles},
 		reading.Security: {Obstacles: []string{"advisory database: ", "cargo-audit fatal error"}},
+		reading.Unknown:  {Runners: runners},
 		testReader: {
-			Obstacles: obstacles, Scans: []reading.Scan{countCargoTests, findStaleCargoLock}, HasTests: hasRustTests,
+			Obstacles: obstacles, Scans: []reading.Scan{findStaleCargoLock}, Runners: runners, HasTests: hasRustTests,
 			Advice: "look at #[ignore], #[cfg] and features",
 		},
-	}
-}
-
-func countCargoTests(t *reading.Tally, line string) {
-	if strings.HasPrefix(line, "test result: ") {
-		t.AddWords(line)
 	}
 }
 

@@ -5,6 +5,9 @@ import (
 	"actiond/internal/sys/environ"
 )
 
+// TestsVariable names the file to which a reporter appends what reading.Cases.Follow takes.
+const TestsVariable = "ACTIOND_TESTS"
+
 // Launch is a command that is about to start. An ecosystem may change Env, and add to the last two fields.
 type Launch struct {
 	Command   check.Command
@@ -14,6 +17,10 @@ type Launch struct {
 	Cache     string   // the folder of check.CacheVariable
 	// Guards reports whether the command is a check of a tree with that ecosystem's Trace.
 	Guards func(ecosystem string) bool
+	// NamesTests asks that a runner name each test even where it usually would not.
+	NamesTests bool
+	// ExpectReports puts a file in TestsVariable, for reporters to append to. It is nil if none is wanted.
+	ExpectReports func() error
 	// Lend writes a file that lasts for this run, and returns its path.
 	Lend func(name string, content []byte) (string, error)
 

@@ -244,6 +244,7 @@ func (x *execution) runTask(ctx context.Context, jobID string, started func(), t
 	if task.Confine = x.Confine; task.Confine == nil && task.Workflow != nil {
 		task.Confine = x.confineWorkflow(task.Workflow)
 	}
+	task.NamesTests = x.Confine != nil // a fix compares the tests before and after its patch
 	task.Checkouts, task.Limits = x.Repo.Checkouts(), x.Plan.Limits
 	task.Env = environ.Env{environ.JobVariable: jobID, home.Variable: string(x.home)}.With(task.Env)
 	result := runner.Run(ctx, &x.procs, task)

@@ -4,16 +4,18 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"actiond/internal/core/fault"
 	"actiond/internal/core/finding"
+	"actiond/internal/core/testrun"
 	"actiond/internal/core/verdict"
 	"actiond/internal/diagnose"
+	"actiond/internal/ecosystem/report"
 	"actiond/internal/logs/joblog"
+	"actiond/internal/logs/testlog"
 	"actiond/internal/run/runner"
 	"actiond/internal/store"
 	"actiond/internal/sys/disk"
@@ -30,28 +32,16 @@ func (x *Explainer) analyze(ctx context.Context, run store.Run, job store.Job, o
 	if job.ExitCode != nil {
 		options.ExitCode = *job.ExitCode
 	}
-	var files []io.Closer
-	defer func() {
-		for _, file := range files {
-			file.Close()
-		}
-	}()
 	dir, since := x.host.Home.Job(job.ID), run.Commit.Tree
 	passes, _ := x.store.Jobs(ctx, store.JobFilter{RunFilter: store.RunFilter{RepoID: run.RepoID, Before: run.CreatedAt, Limit: 1}, Name: job.Name, Outcome: verdict.Passed, Ran: true})
 	if len(passes) > 0 { // history only sharpens a diagnosis, so its absence is no error
 		since = passes[0].Run.Tree
 		if baseline, err := joblog.Open(x.host.Home.Job(passes[0].Job.ID)); err == nil {
-			options.Baseline, files = baseline, append(files, baseline)
+			defer baseline.Close()
+			options.Baseline = baseline
 		}
 	}
-	for _, name := range job.Artifacts {
-		if !slices.Contains([]string{".xml", ".sarif", ".json"}, filepath.Ext(name)) || len(options.Reports) == maxReports {
-			continue
-		}
-		if report, err := os.Open(filepath.Join(runner.ArtifactDir(dir), name)); err == nil {
-			options.Reports, files = append(options.Reports, report), append(files, report)
-		}
-	}
+	options.Cases = failedCases(dir, job.Artifacts)
 	repo, repoErr := x.host.Library.Open(run.Location, x.host.Env(nil))
 	if repoErr == nil {
 		defer repo.Close()
@@ -71,6 +61,25 @@ func (x *Explainer) analyze(ctx context.Context, run store.Run, job store.Job, o
 		x.label(ctx, repo, run, job, diagnosis.Signatures)
 	}
 	return diagnosis, errors.Join(err, analysisErr)
+}
+
+// failedCases returns a job's failed tests or, without any, the failures in the reports among its artifacts.
+func failedCases(dir string, artifacts []string) []testrun.Case {
+	failed := testlog.Failures(dir)
+	if len(failed) > 0 {
+		return failed
+	}
+	reports := slices.DeleteFunc(slices.Clone(artifacts), func(name string) bool {
+		return !slices.Contains([]string{".xml", ".sarif", ".json"}, filepath.Ext(name))
+	})
+	for _, name := range reports[:min(len(reports), maxReports)] {
+		_ = report.ReadFile(filepath.Join(runner.ArtifactDir(dir), name), func(c testrun.Case) { // most files are no report
+			if c.Outcome == testrun.Failed {
+				failed = append(failed, c)
+			}
+		})
+	}
+	return failed
 }
 
 // listFiles returns a tree's paths, and those that differ from an earlier tree.

@@ -4,19 +4,27 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"actiond/internal/core/check"
 	"actiond/internal/core/finding"
 	"actiond/internal/core/phrase"
+	"actiond/internal/core/testrun"
 	"actiond/internal/core/verdict"
+	"actiond/internal/diagnose"
+	"actiond/internal/logs/testlog"
 	"actiond/internal/run/plan"
 	"actiond/internal/store"
 	"actiond/internal/sys/git"
 )
 
-// historyDepth is how many earlier jobs are searched for evidence.
-const historyDepth = 20
+const (
+	// historyDepth is how many earlier jobs are searched for evidence.
+	historyDepth = 20
+	// comparedFailures is how many of them have their tests read.
+	comparedFailures = 3
+)
 
 // label says of each signature whether it is flaky, inherited or new, where
 // earlier runs are evidence for that.
@@ -31,6 +39,9 @@ func (x *Explainer) label(ctx context.Context, repo *git.Repo, run store.Run, jo
 			continue
 		}
 		for i := range signatures {
+			if signatures[i].Label == finding.Flaky {
+				continue
+			}
 			signatures[i].Label, signatures[i].LabelRun = finding.New, entries[judged].Run.ID
 			if slices.Contains(signatureIDs(entries[judged].Job), signatures[i].ID) {
 				signatures[i].Label = finding.Inherited
@@ -40,18 +51,42 @@ func (x *Explainer) label(ctx context.Context, repo *git.Repo, run store.Run, jo
 	}
 }
 
-// labelFlaky labels the signatures of a job that has also passed with the
-// same key: the same inputs, definition, environment and tools.
+// labelFlaky labels the signatures that have also passed with the same key: the same inputs, definition,
+// environment and tools. It reports whether that is all of them.
 func (x *Explainer) labelFlaky(ctx context.Context, job store.Job, signatures []finding.Signature) bool {
-	passes, _ := x.store.Jobs(ctx, store.JobFilter{RunFilter: store.RunFilter{Limit: historyDepth}, Key: job.Key, Outcome: verdict.Passed, Ran: true})
-	pass := slices.IndexFunc(passes, provedPass)
-	if pass < 0 || job.Key == "" || job.Outcome != verdict.Failed {
+	if job.Key == "" || job.Outcome != verdict.Failed {
 		return false
 	}
-	for i := range signatures {
-		signatures[i].Label, signatures[i].LabelRun = finding.Flaky, passes[pass].Run.ID
+	alike := store.JobFilter{RunFilter: store.RunFilter{Limit: historyDepth}, Key: job.Key, Outcome: verdict.Passed, Ran: true}
+	passes, _ := x.store.Jobs(ctx, alike)
+	if pass := slices.IndexFunc(passes, provedPass); pass >= 0 {
+		for i := range signatures {
+			signatures[i].Label, signatures[i].LabelRun = finding.Flaky, passes[pass].Run.ID
+		}
+		return true
 	}
-	return true
+	alike.Outcome, alike.Limit = verdict.Failed, comparedFailures
+	others, _ := x.store.Jobs(ctx, alike)
+	failed := sync.OnceValue(func() []testrun.Case { return testlog.Failures(x.host.Home.Job(job.ID)) })
+	for _, other := range others {
+		if other.Job.ID != job.ID && other.Run.Ended() && len(other.Run.Changed) == 0 && len(failed()) > 0 {
+			labelPassedTests(signatures, failed(), testlog.Outcomes(x.host.Home.Job(other.Job.ID)), other.Run.ID)
+		}
+	}
+	return !slices.ContainsFunc(signatures, func(s finding.Signature) bool { return s.Label != finding.Flaky })
+}
+
+// labelPassedTests labels the signatures whose tests passed in a run that failed for others.
+func labelPassedTests(signatures []finding.Signature, failed []testrun.Case, there testrun.Outcomes, runID string) {
+	for i, signature := range signatures {
+		meant := slices.DeleteFunc(slices.Clone(failed), func(c testrun.Case) bool {
+			return !diagnose.SameTest(c.ID, signature.Test)
+		})
+		failsThere := func(c testrun.Case) bool { return there[c.Name] != testrun.Passed }
+		if len(meant) > 0 && !slices.ContainsFunc(meant, failsThere) {
+			signatures[i].Label, signatures[i].LabelRun = finding.Flaky, runID
+		}
+	}
 }
 
 func provedPass(entry store.Entry) bool {

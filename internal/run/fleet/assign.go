@@ -12,6 +12,7 @@ import (
 
 	"actiond/internal/ecosystem"
 	"actiond/internal/logs/joblog"
+	"actiond/internal/logs/testlog"
 	"actiond/internal/run/executor"
 	"actiond/internal/run/runner"
 	"actiond/internal/sys/environ"
@@ -176,6 +177,8 @@ func (a *assignment) hear(news message) error {
 		a.observer.Started(job)
 	case news.Kind == kindLog:
 		return a.store(job, joblog.Path(dir), 0, news.Data)
+	case news.Kind == kindTests:
+		return a.store(job, testlog.Path(dir), 0, news.Data)
 	case news.Kind == kindArtifact && filepath.IsLocal(news.Text):
 		return a.store(job, filepath.Join(runner.ArtifactDir(dir), news.Text), fs.FileMode(news.Number).Perm(), news.Data)
 	case news.Kind == kindFinished && news.Result != nil && news.Result.Outcome != "":

@@ -14,6 +14,7 @@ import (
 
 	"actiond/internal/core/verdict"
 	"actiond/internal/logs/joblog"
+	"actiond/internal/logs/testlog"
 	"actiond/internal/run/executor"
 	"actiond/internal/run/runner"
 	"actiond/internal/sys/disk"
@@ -135,6 +136,9 @@ func (r *relay) Finished(job executor.Item, result verdict.Result, workspace str
 	err := r.sendLog(job.ID)
 	r.logs[job.ID].Close()
 	delete(r.logs, job.ID)
+	if tests, absent := os.Open(testlog.Path(dir)); absent == nil {
+		err = errors.Join(err, r.link.sendAll(message{Kind: kindTests, Job: job.ID}, tests), tests.Close())
+	}
 	for i := 0; i < len(result.Artifacts) && err == nil; i++ {
 		err = r.sendArtifact(job.ID, result.Artifacts[i])
 	}

@@ -47,7 +47,7 @@ func Token(daemonToken string) string {
 //	< wantOutputs, > pack..., > packEnd   (for a later stage of a run)
 //	< keys
 //	> start, or done if the cache had them all
-//	< waiting, started, log, artifact, finished...   > cancel...
+//	< waiting, started, log, tests, artifact, finished...   > cancel...
 //	< outputs, pack..., packEnd   (for an earlier stage of a run)
 //	< done, and the next order may come
 type kind string
@@ -67,6 +67,7 @@ const (
 	kindWaiting     kind = "waiting"
 	kindStarted     kind = "started"
 	kindLog         kind = "log"
+	kindTests       kind = "tests"
 	kindArtifact    kind = "artifact"
 	kindFinished    kind = "finished"
 	kindDone        kind = "done"

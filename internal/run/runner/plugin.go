@@ -48,7 +48,7 @@ func (p *pluginRun) run(ctx context.Context, procs *proc.Pool, program check.Plu
 	if !disk.StampOf(program.Dir).IsDir() {
 		return verdict.Errorf("its working folder %s does not exist", program.Dir)
 	}
-	launch, err := p.prepare(program.Dir)
+	launch, err := p.prepare(program.Dir, nil)
 	if err != nil {
 		return verdict.Errorf("cannot prepare the workspace: %v", err)
 	}
@@ -62,7 +62,7 @@ func (p *pluginRun) run(ctx context.Context, procs *proc.Pool, program check.Plu
 	if err := errors.Join(err, os.MkdirAll(p.out, 0o700)); err != nil {
 		return verdict.Errorf("%v", err)
 	}
-	limited, cancel := context.WithTimeoutCause(ctx, p.Command.Timeout, errTimeout)
+	limited, cancel := context.WithTimeout(ctx, p.Command.Timeout)
 	defer cancel()
 	stdout, stderr := p.secrets.Writer(p.log.Stdout()), p.secrets.Writer(p.log.Stderr())
 	exit, err := p.exec(limited, procs, proc.Command{
@@ -72,7 +72,7 @@ func (p *pluginRun) run(ctx context.Context, procs *proc.Pool, program check.Plu
 	if err := errors.Join(err, stderr.Close(), stdout.Close()); err != nil {
 		return verdict.Errorf("%v", err)
 	}
-	if exit.Stopped && !errors.Is(context.Cause(limited), errTimeout) {
+	if exit.Stopped && ctx.Err() != nil {
 		return verdict.Interrupted(ctx)
 	}
 	return p.conclude(judge(exit, reading.Reading{}, p.Command, p.stderr.missingProgram(), env["PATH"]))

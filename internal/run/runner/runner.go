@@ -6,15 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 
 	"actiond/internal/core/check"
 	"actiond/internal/core/verdict"
-	"actiond/internal/ecosystem"
 	"actiond/internal/ecosystem/reading"
-	"actiond/internal/logs/joblog"
 	"actiond/internal/logs/redact"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
@@ -24,8 +21,6 @@ import (
 
 // exitNotFound is how sh reports a program that it cannot find.
 const exitNotFound = 127
-
-var errTimeout = errors.New("timed out")
 
 // Task is one command in one workspace.
 type Task struct {
@@ -37,6 +32,7 @@ type Task struct {
 	Event      json.RawMessage    // for the plugin
 	Reader     string
 	Artifacts  []string
+	NamesTests bool   // see spec.Launch
 	Generation string // of the results that its tool may reuse; empty for none
 	Root       string
 	Checkouts  []string // the user's own folders, which must not stand in for Root
@@ -64,49 +60,65 @@ func Run(ctx context.Context, procs *proc.Pool, task Task) verdict.Result {
 		return verdict.Errorf("its folder %q is a link that leaves the tree, and nothing is run in your own folders",
 			task.Command.Dir)
 	}
-	launch, err := task.prepare(dir)
-	if err != nil {
-		return verdict.Errorf("cannot prepare the workspace: %v", err)
+	last, doubted := &lastBytes{}, &doubter{}
+	output := task.record(last, doubted)
+	exit, path, err := task.runCommand(ctx, procs, dir, output, doubted)
+	end, artifacts := reading.Ending{ExitCode: exit.Code, Dir: dir}, []string(nil)
+	interrupted := exit.Stopped && ctx.Err() != nil
+	if err = errors.Join(err, output.stop()); err == nil && !interrupted {
+		artifacts, err = collectAfter(task, exit)
 	}
-	env := launch.Env
-	for _, tool := range task.Command.Tools {
-		if _, ok := env.LookPath(tool.Name, dir); !ok {
-			return verdict.Errorf("%s is not installed; %s\nsearched PATH=%s", tool.Name, tool.Install, env["PATH"])
-		}
-	}
-	for _, finish := range launch.Afterwards {
-		defer finish()
-	}
-	limited, cancel := context.WithTimeoutCause(ctx, task.Command.Timeout, errTimeout)
-	defer cancel()
-
-	log := joblog.NewWriter(task.OutputDir, joblog.DefaultLimits())
-	masked, last := redact.NewWriter(log, task.Secrets), &lastBytes{}
-	doubted := &doubter{doubts: launch.Doubts}
-	reader := ecosystem.NewReader(task.Reader, io.MultiWriter(masked, last, doubted))
-	exit, err := task.exec(limited, procs, proc.Command{Argv: task.Command.Argv(), Dir: dir, Env: env.List(), Stdout: reader, Hold: task.Lock})
-	if err := errors.Join(err, reader.Close(), masked.Close(), log.Close()); err != nil {
-		return verdict.Errorf("%v", err)
-	}
-	if exit.Stopped && !errors.Is(context.Cause(limited), errTimeout) {
-		return verdict.Interrupted(ctx)
-	}
-	artifacts, err := collect(task)
-	if err != nil && exit.Code == 0 {
-		return verdict.Errorf("cannot store its artifacts: %v", err)
-	}
-	end := reading.Ending{ExitCode: exit.Code, Dir: dir}
 	for _, name := range artifacts {
 		end.Artifacts = append(end.Artifacts, filepath.Join(task.Root, name))
 	}
-	read := reader.Conclude(end)
-	result := judge(exit, read, task.Command, last.missingProgram(), env["PATH"])
+	read, unstored := output.conclude(end)
+	if err := errors.Join(err, unstored); err != nil {
+		return verdict.Errorf("%v", err)
+	}
+	if interrupted {
+		return verdict.Interrupted(ctx)
+	}
+	result := judge(exit, read, task.Command, last.missingProgram(), path)
 	if result.Outcome == verdict.Passed && doubted.reason != "" {
 		result.Outcome, result.Reason = verdict.Error, doubted.reason
 	}
 	result.Reason, result.Artifacts = redact.Mask(result.Reason, task.Secrets), artifacts
 	read.Describe(task.Kind, &result)
 	return result
+}
+
+// runCommand returns how the command ended, and the PATH that it had.
+func (t Task) runCommand(
+	ctx context.Context, procs *proc.Pool, dir string, output *recording, doubted *doubter,
+) (exit proc.Exit, path string, err error) {
+	launch, err := t.prepare(dir, output)
+	if err != nil {
+		return exit, "", fmt.Errorf("cannot prepare the workspace: %w", err)
+	}
+	env := launch.Env
+	for _, tool := range t.Command.Tools {
+		if _, ok := env.LookPath(tool.Name, dir); !ok {
+			return exit, "", fmt.Errorf("%s is not installed; %s\nsearched PATH=%s", tool.Name, tool.Install, env["PATH"])
+		}
+	}
+	for _, finish := range launch.Afterwards {
+		defer finish()
+	}
+	doubted.doubts = launch.Doubts
+	limited, cancel := context.WithTimeout(ctx, t.Command.Timeout)
+	defer cancel()
+	command := proc.Command{Argv: t.Command.Argv(), Dir: dir, Env: env.List(), Stdout: output, Hold: t.Lock}
+	exit, err = t.exec(limited, procs, command)
+	return exit, env["PATH"], err
+}
+
+// collectAfter stores the artifacts. After a failure, that matters more than one to store them.
+func collectAfter(task Task, exit proc.Exit) ([]string, error) {
+	artifacts, err := collect(task)
+	if err != nil && exit.Code == 0 {
+		return nil, fmt.Errorf("cannot store its artifacts: %w", err)
+	}
+	return artifacts, nil
 }
 
 func judge(exit proc.Exit, read reading.Reading, command check.Command, missing, path string) verdict.Result {

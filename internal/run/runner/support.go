@@ -31,7 +31,7 @@ func (t Task) cacheDir() string {
 }
 
 // prepare completes the task's variables, and provides the files that they point to.
-func (t Task) prepare(dir string) (launch *spec.Launch, err error) {
+func (t Task) prepare(dir string, output *recording) (launch *spec.Launch, err error) {
 	env := t.Env.In(t.Root).With(environ.Env{"PWD": dir})
 	for name, dirs := range t.Command.Prepend {
 		for _, dir := range slices.Backward(dirs) {
@@ -51,19 +51,23 @@ func (t Task) prepare(dir string) (launch *spec.Launch, err error) {
 			return nil, err
 		}
 	}
-	return t.launch(env, dir)
+	return t.launch(env, dir, output)
 }
 
-// launch has every ecosystem prepare the command.
-func (t Task) launch(env environ.Env, dir string) (*spec.Launch, error) {
+// launch has every ecosystem prepare the command. Without output to record, no reporter is offered.
+func (t Task) launch(env environ.Env, dir string, output *recording) (*spec.Launch, error) {
 	launch := &spec.Launch{
 		Command: t.Command, Env: env, Root: t.Root, Dir: dir, Checkouts: t.Checkouts, Cache: t.cacheDir(),
+		NamesTests: t.NamesTests,
 		Guards: func(ecosystem string) bool {
 			return t.Name != "" && t.Workflow == nil && !slices.Contains(t.Command.Absent, ecosystem)
 		},
 		Lend: func(name string, content []byte) (string, error) {
 			return filepath.Join(t.supportDir(), name), t.lend(name, content)
 		},
+	}
+	if output != nil && output.WantsReporters() {
+		launch.ExpectReports = func() error { return output.expectReports(t, env) }
 	}
 	return launch, ecosystem.Prepare(launch)
 }

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"actiond/internal/core/verdict"
+	"actiond/internal/ecosystem/reading"
 	"actiond/internal/forge/workflow"
-	"actiond/internal/logs/joblog"
 	"actiond/internal/logs/redact"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
@@ -30,23 +30,22 @@ func runWorkflow(ctx context.Context, procs *proc.Pool, task Task) verdict.Resul
 	}
 	defer func() { _ = disk.RemoveAll(temp) }() // it lies in a folder that is removed too
 	env := task.Env.In(task.Root)
-	if _, err := task.launch(env, task.Root); err != nil {
+	if _, err := task.launch(env, task.Root, nil); err != nil {
 		return verdict.Errorf("%v", err)
 	}
 	limited, cancel := context.WithTimeout(ctx, task.Command.Timeout)
 	defer cancel()
 
-	log := joblog.NewWriter(task.OutputDir, joblog.DefaultLimits())
-	masked, obstacle := redact.NewWriter(log, task.Secrets), ""
+	output, obstacle := task.record(), ""
 	ran, err := plan.Run(limited, workflow.Host{
-		Workspace: task.Root, Temp: temp, Env: env.List(), Log: masked,
+		Workspace: task.Root, Temp: temp, Env: env.List(), Log: output,
 		Repository: task.Workflow.Repository, SHA: task.Workflow.SHA, Ref: task.Workflow.Ref,
 		Exec: func(ctx context.Context, step workflow.Command) (int, error) {
 			last := &lastBytes{}
 			argv := slices.Concat([]string{"/usr/bin/env", "--"}, step.Argv) // finds the shell on the step's PATH
-			exit, err := task.exec(ctx, procs, proc.Command{Argv: argv, Dir: step.Dir, Env: step.Env, Stdout: io.MultiWriter(masked, last), Hold: task.Lock})
+			exit, err := task.exec(ctx, procs, proc.Command{Argv: argv, Dir: step.Dir, Env: step.Env, Stdout: io.MultiWriter(output, last), Hold: task.Lock})
 			if n := len(last.kept); n > 0 && last.kept[n-1] != '\n' {
-				fmt.Fprintln(masked) // the lines that frame a step must start a line
+				fmt.Fprintln(output) // the lines that frame a step must start a line
 			}
 			if exit.Code != 0 && obstacle == "" {
 				obstacle = obstacleIn(last, exit.Code)
@@ -54,7 +53,10 @@ func runWorkflow(ctx context.Context, procs *proc.Pool, task Task) verdict.Resul
 			return exit.Code, err
 		},
 	})
-	switch err = errors.Join(err, masked.Close(), log.Close()); {
+	err = errors.Join(err, output.stop())
+	read, unstored := output.conclude(reading.Ending{})
+	err = errors.Join(err, unstored)
+	switch {
 	case ctx.Err() != nil:
 		return verdict.Interrupted(ctx)
 	case limited.Err() != nil:
@@ -63,7 +65,7 @@ func runWorkflow(ctx context.Context, procs *proc.Pool, task Task) verdict.Resul
 		return verdict.Errorf("%v", err)
 	}
 	result := judgeWorkflow(ran, obstacle)
-	result.Reason = redact.Mask(result.Reason, task.Secrets)
+	result.Reason, result.Tests = redact.Mask(result.Reason, task.Secrets), read.Tests
 	return result
 }
 

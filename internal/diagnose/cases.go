@@ -1,0 +1,96 @@
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"actiond/internal/core/logline"
+	"actiond/internal/core/testrun"
+	"actiond/internal/diagnose/rules"
+)
+
+// withCases joins the failed cases with the failures in the log. Where the log has the same
+// failure, that one is kept, for its lines and its rerun command. Mere guesses from the log go.
+func (a *analysis) withCases(fromLog []*failure) []*failure {
+	var confirmed, unlogged []*failure
+	for _, c := range causes(a.opts.Cases) {
+		f := a.reported(c)
+		i := slices.IndexFunc(fromLog, func(logged *failure) bool {
+			return f.reportOf(logged) && !slices.Contains(confirmed, logged)
+		})
+		isSame := func(other *failure) bool { return other.id == f.id || f.reportOf(other) && other.text() == f.text() }
+		if i >= 0 {
+			fromLog[i].confirm(f)
+			confirmed = append(confirmed, fromLog[i])
+		} else if !slices.ContainsFunc(slices.Concat(confirmed, unlogged), isSame) {
+			unlogged = append(unlogged, f)
+		}
+	}
+	if len(confirmed)+len(unlogged) == 0 {
+		return fromLog
+	}
+	others := slices.DeleteFunc(fromLog, func(f *failure) bool { return !f.proven() || slices.Contains(confirmed, f) })
+	failures := slices.Concat(confirmed, unlogged, others)
+	return failures[:min(len(failures), maxSignatures)]
+}
+
+// causes returns the first of the failed cases, without those that failed through their subtests.
+func causes(failed []testrun.Case) (cases []testrun.Case) {
+	for i := 0; i < len(failed) && len(cases) < maxSignatures; i++ {
+		parent := failed[i]
+		isChild := func(c testrun.Case) bool {
+			rest, starts := strings.CutPrefix(c.ID, parent.ID)
+			return starts && c.Unit == parent.Unit && (strings.HasPrefix(rest, "/") || strings.HasPrefix(rest, " > "))
+		}
+		if !slices.ContainsFunc(failed, isChild) {
+			cases = append(cases, parent)
+		}
+	}
+	return cases
+}
+
+// confirm completes a failure in the log from its case.
+func (f *failure) confirm(reported *failure) {
+	if len(f.files) == 0 {
+		f.files, f.line = reported.files, reported.line
+	}
+	f.fields["msg"], f.score = cmp.Or(f.fields["msg"], reported.fields["msg"]), provenScore
+}
+
+func (f *failure) reportOf(logged *failure) bool {
+	if test := f.fields["test"]; test != "" {
+		return SameTest(test, logged.fields["test"])
+	}
+	return len(f.files) > 0 && len(logged.files) > 0 && f.files[0] == logged.files[0] && f.line == logged.line
+}
+
+// SameTest reports whether two names, from a case or from a log, may be those of one test.
+func SameTest(x, y string) bool {
+	bare := func(name string) string { return strings.TrimSuffix(strings.Replace(name, ".py::", "::", 1), ".py") }
+	return sameTest(bare(x), bare(y))
+}
+
+func (a *analysis) reported(r testrun.Case) *failure {
+	detail := safe(r.Detail)
+	f := &failure{kind: rules.Lint, headline: noLine, evidence: logline.Shorten(cmp.Or(detail, safe(r.Message)), maxEvidence)}
+	f.fields = map[string]string{"test": oneLine(r.ID), "msg": logline.Shorten(oneLine(r.Message), maxText)}
+	if r.ID != "" {
+		f.kind = rules.Test
+	}
+	// A trace has the line that failed; the test case only where the test begins.
+	var places []place
+	for text := range strings.Lines(logline.Shorten(detail, 20*maxEvidence)) {
+		places = append(places, placesIn([]byte(strings.TrimRight(text, "\n")))...)
+	}
+	places = slices.DeleteFunc(places, func(p place) bool { return p.line == 0 })
+	if len(places) > 0 && strings.HasSuffix(places[0].file, ".py") {
+		slices.Reverse(places) // Python's stacks run from the caller down
+	}
+	if r.File != "" {
+		places = append(places, place{oneLine(r.File), r.Line})
+	}
+	a.adopt(f, places)
+	f.score = provenScore
+	return a.finish(f)
+}
