@@ -92,6 +92,26 @@ func TestOutputCorrectsTheExitCode(t *testing.T) {
 	}
 }
 
+func TestAnyCommandsTotalsAreCountedButDecideNothing(t *testing.T) {
+	for log, want := range map[string]string{
+		"Ran 5 tests in 0.1s\n\nFAILED (failures=1, skipped=2)\nRan 1 test in 0.1s\nOK\n": "4 tests, 1 failed, 2 skipped",
+		"==== 1 failed, 2 passed, 4 skipped in 0.03s ====\n":                              "3 tests, 1 failed, 4 skipped",
+		"# tests 4\n# pass 2\n# fail 1\n# skipped 1\n":                                    "3 tests, 1 failed, 1 skipped",
+		"Tests:       1 failed, 2 passed, 3 total\n":                                      "3 tests, 1 failed",
+		"[INFO] Tests run: 3, Failures: 0, Errors: 1, Skipped: 1\n":                       "2 tests, 1 failed, 1 skipped",
+		"test result: ok. 2 passed; 0 failed; 1 ignored; 0 measured; 0 filtered out\n":    "2 tests, 1 skipped",
+		"=== RUN   TestA\n--- PASS: TestA (0.00s)\nPASS\nok  \tcart\t0.1s\n":              "1 test",
+		"--- FAIL: TestA (0.00s)\nFAIL\nFAIL\tcart\t0.1s\n":                               "<nil>",
+		"all 7 passed inspection\n":                                                       "<nil>",
+	} {
+		for _, reader := range []string{reading.Unknown, "make"} {
+			if got := read(reader, log, reading.Ending{}); fmt.Sprint(got.Tests) != want || got.Outcome != "" {
+				t.Errorf("%q: got %v, %q", log, got.Tests, got.Outcome)
+			}
+		}
+	}
+}
+
 func TestResultsCarrySignals(t *testing.T) {
 	jacoco := filepath.Join(t.TempDir(), "jacoco.xml")
 	const report = `<report><package><counter type="LINE" missed="9" covered="0"/></package><counter type="LINE" missed="1" covered="3"/></report>`

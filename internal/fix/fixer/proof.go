@@ -19,9 +19,9 @@ import (
 	"actiond/internal/fix/guard"
 	"actiond/internal/forge/workflow"
 	"actiond/internal/logs/joblog"
+	"actiond/internal/logs/testlog"
 	"actiond/internal/run/executor"
 	"actiond/internal/run/plan"
-	"actiond/internal/run/runner"
 	"actiond/internal/sys/git"
 )
 
@@ -143,9 +143,7 @@ func (f *fix) describe(c plan.Check, result verdict.Result, outputDir, root stri
 		defer log.Close()
 		use(log)
 	}
-	if checked.Tests == nil {
-		read(func(log io.Reader) { checked.Tests = guard.CountTests(log) })
-	}
+	checked.outcomes = testlog.Outcomes(outputDir)
 	if result.Outcome != verdict.Failed && result.Outcome != verdict.Error {
 		return checked
 	}
@@ -156,12 +154,7 @@ func (f *fix) describe(c plan.Check, result verdict.Result, outputDir, root stri
 	if result.ExitCode != nil {
 		options.ExitCode = *result.ExitCode
 	}
-	for _, name := range result.Artifacts[:min(len(result.Artifacts), maxReports)] {
-		if report, err := os.Open(filepath.Join(runner.ArtifactDir(outputDir), name)); err == nil {
-			defer report.Close()
-			options.Reports = append(options.Reports, report)
-		}
-	}
+	options.Cases = testlog.Failures(outputDir)
 	read(func(log io.Reader) {
 		job, err := diagnose.Analyze(log, options)
 		if checked.Diagnosis = &job; err != nil {
@@ -170,9 +163,6 @@ func (f *fix) describe(c plan.Check, result verdict.Result, outputDir, root stri
 	})
 	return checked
 }
-
-// maxReports bounds the artifacts that are opened as reports.
-const maxReports = 200
 
 // endings collects the executor's results.
 type endings struct {
@@ -226,12 +216,12 @@ func (p *Proof) diagnosis() finding.Diagnosis {
 	return finding.NewDiagnosis(jobs...)
 }
 
-// counts pairs each passed check's tests with those of an earlier run.
-func (p *Proof) counts(earlier *Proof) (counts []guard.Count) {
+// compareTests has the guard compare each passed check's tests with those of an earlier run.
+func (p *Proof) compareTests(earlier *Proof, report *guard.Report) {
 	for _, name := range p.with(verdict.Passed) {
-		counts = append(counts, guard.Count{Check: name, Before: earlier.find(name).Tests, After: p.find(name).Tests})
+		before, after := earlier.find(name), p.find(name)
+		report.Compare(name, guard.Ran{Counts: before.Tests, Outcomes: before.outcomes}, guard.Ran{Counts: after.Tests, Outcomes: after.outcomes})
 	}
-	return counts
 }
 
 // recurs reports whether the cause of each job that failed elsewhere was seen here too.

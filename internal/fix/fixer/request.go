@@ -130,6 +130,7 @@ type Checked struct {
 	Tests     *testrun.Counts      `json:"tests,omitempty"`
 	Diagnosis *finding.Explanation `json:"diagnosis,omitempty"`
 
+	outcomes testrun.Outcomes
 	evidence bool
 	workflow bool
 }

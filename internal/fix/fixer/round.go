@@ -62,7 +62,8 @@ func (f *fix) prove(ctx context.Context, r *Round, label string) (err error) {
 	if r.Proof, err = f.runPatched(ctx, label+"-proof", r.tree, f.plan.Checks); err != nil {
 		return err
 	}
-	if r.Guard.Compare(r.Proof.counts(f.before)); r.Guard.Ruling == guard.Reject {
+	r.Proof.compareTests(f.before, r.Guard)
+	if r.Guard.Ruling == guard.Reject {
 		r.end(Rejected, r.Guard.Reasons()...)
 		return nil
 	}
@@ -152,7 +153,8 @@ func (f *fix) proveWithOldTests(ctx context.Context, r *Round, label string) err
 	if err != nil {
 		return err
 	}
-	if r.Guard.Compare(proof.counts(f.before)); slices.ContainsFunc(f.failing, func(name string) bool { return proof.find(name).Outcome != verdict.Passed }) {
+	proof.compareTests(f.before, r.Guard)
+	if slices.ContainsFunc(f.failing, func(name string) bool { return proof.find(name).Outcome != verdict.Passed }) {
 		r.Guard.Doubt("without its changes to the tests, the patch does not fix the failure")
 	}
 	return nil

@@ -176,26 +176,31 @@ func TestChangingAnyWordOrValueOfATestIsNeverAccepted(t *testing.T) {
 	})
 }
 
-func TestTotalsAreReadFromLogs(t *testing.T) {
-	for log, want := range map[string]int{
-		"Ran 5 tests in 0.1s\n\nFAILED (failures=1, skipped=2)\n": 3,
-		"==== 1 failed, 2 passed, 4 skipped in 0.03s ====\n":      3,
-		"# tests 4\n# pass 2\n# fail 1\n# skipped 1\n":            3,
-		"Tests:       1 failed, 2 passed, 3 total\n":              3,
-		"all 7 passed inspection\n":                               0,
-	} {
-		if got := CountTests(strings.NewReader(log)); (got == nil) != (want == 0) || got != nil && got.Run != want {
-			t.Errorf("%q: got %v", log, got)
-		}
-	}
-}
-
 func TestFewerTestsThanBeforeAreRejected(t *testing.T) {
-	two, three := &testrun.Counts{Run: 2}, &testrun.Counts{Run: 3}
-	for count, want := range map[Count]Ruling{{"a", three, two}: Reject, {"a", three, nil}: Reject, {"a", two, three}: Accept, {"a", nil, two}: Accept} {
+	// After its name, "+" says that a test passed, "!" that it failed and "-" that it was skipped.
+	ran := func(tests string) Ran {
+		if tests == "" {
+			return Ran{}
+		}
+		r := Ran{Counts: &testrun.Counts{}, Outcomes: testrun.Outcomes{}}
+		for test := range strings.FieldsSeq(tests) {
+			outcome := map[byte]testrun.Outcome{'+': testrun.Passed, '!': testrun.Failed, '-': testrun.Skipped}[test[1]]
+			*r.Counts, r.Outcomes[testrun.Name{ID: test[:1]}] = r.Counts.With(outcome, 1), outcome
+		}
+		return r
+	}
+	for _, c := range []struct{ before, after, want string }{
+		{"a+ b!", "a+ b+", ""},
+		{"a+ b! c-", "a+ b+ d+", ""},
+		{"", "a+", ""},
+		{"a+ b!", "a+", "unit ran 2 tests before the patch, and 1 with it; it lacks b"},
+		{"a+ b!", "", "unit ran 2 tests before the patch, and 0 with it; it lacks a, b"},
+		{"a+ b!", "a+ b- c+", "with the patch, unit skips what failed: b"},
+	} {
 		report := &Report{Ruling: Accept}
-		if report.Compare([]Count{count}); report.Ruling != want {
-			t.Errorf("%v: got %s", count, report.Ruling)
+		report.Compare("unit", ran(c.before), ran(c.after))
+		if got := strings.Join(report.Reasons(), ""); (report.Ruling == Reject) != (c.want != "") || !strings.HasSuffix(got, c.want) {
+			t.Errorf("%q to %q: %s, %q", c.before, c.after, report.Ruling, got)
 		}
 	}
 }
