@@ -127,7 +127,7 @@ func (h *history) grow(jobs, logBytes int) *strings.Replacer {
 	}
 	h.write(filepath.Join(h.dir, "size"), fmt.Sprint(logBytes))
 	h.ask(http.MethodPost, "/api/runs?follow=true", engine.Request{Dir: h.dir, Names: []string{"loud"}})
-	var loud, pushed []api.Job
+	var loud, pushed []api.Action
 	var ledger []finding.Record
 	must(json.Unmarshal(h.ask(http.MethodGet, "/api/actions?limit=1", nil), &loud))
 	must(json.Unmarshal(h.ask(http.MethodGet, "/api/ledger?limit=1", nil), &ledger))

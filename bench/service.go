@@ -61,9 +61,9 @@ func lghPush(l *lab) {
 		must(err)
 		get("/api/actions?limit=1")
 		for poll := 1; ; poll++ {
-			var jobs []api.JobBrief
+			var jobs []api.ActionBrief
 			must(json.Unmarshal(get(fmt.Sprint("/api/actions/by-event/e", round)), &jobs))
-			if slices.ContainsFunc(jobs, func(job api.JobBrief) bool { return job.Status == verdict.StatusFailed }) {
+			if slices.ContainsFunc(jobs, func(job api.ActionBrief) bool { return job.Status == verdict.StatusFailed }) {
 				must(fmt.Errorf("a job failed: %v", jobs))
 			}
 			if len(jobs) == 2 && jobs[0].Status == verdict.StatusDone {

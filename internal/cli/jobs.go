@@ -32,7 +32,7 @@ func (a *app) listCommand() *cobra.Command {
 			return a.report(jobs, func(out *screen) {
 				switch {
 				case len(jobs) > 0:
-					out.jobs(withoutRecords(jobs))
+					out.jobs(jobs)
 				case filter == history.Filter{Limit: filter.Limit}:
 					out.printf("No jobs. `actiond check` starts some.\n")
 				default:
@@ -49,11 +49,11 @@ func (a *app) listCommand() *cobra.Command {
 	return command
 }
 
-func (s *screen) jobs(jobs []api.Job) {
+func (s *screen) jobs(jobs []api.Action) {
 	rows := [][]cell{header("JOB RUN STATE CHECK REPOSITORY REF TOOK WHEN")}
 	for _, job := range jobs {
 		rows = append(rows, []cell{
-			{phrase.ShortID(job.ID), plain}, {phrase.ShortID(job.RunID), faint}, stateOf(job.Status, job.Outcome), {job.PluginName, bold},
+			{phrase.ShortID(job.ID), plain}, {phrase.ShortID(job.RunID), faint}, stateOf(job.Status, job.Outcome), {job.Name, bold},
 			{job.Repo, plain}, {cmp.Or(job.Branch, job.Tag, phrase.ShortID(job.CommitSHA)), plain}, {took(job), faint}, {ago(job.CreatedAt), faint},
 		})
 	}
@@ -67,7 +67,7 @@ func header(titles string) (row []cell) {
 	return row
 }
 
-func took(job api.Job) string {
+func took(job api.Action) string {
 	if job.Cached {
 		return "cached"
 	}
@@ -94,7 +94,7 @@ func (a *app) showCommand() *cobra.Command {
 			}
 			return a.report(run, func(out *screen) {
 				out.run(run)
-				for _, job := range withoutEcho(run.Jobs) {
+				for _, job := range run.Jobs {
 					out.printf("%s\n", out.paint(faint, "job "+phrase.ShortID(job.ID)+" · "+job.Name))
 				}
 			})
@@ -102,8 +102,8 @@ func (a *app) showCommand() *cobra.Command {
 	}
 }
 
-func (s *screen) job(job api.Job) {
-	rows := [][]cell{{{"check", faint}, {job.PluginName, bold}}, {{"state", faint}, stateOf(job.Status, job.Outcome)}}
+func (s *screen) job(job api.Action) {
+	rows := [][]cell{{{"check", faint}, {job.Name, bold}}, {{"state", faint}, stateOf(job.Status, job.Outcome)}}
 	add := func(name, value string) {
 		if value != "" {
 			rows = append(rows, []cell{{name, faint}, {value, plain}})

@@ -60,7 +60,7 @@ func (a *app) logCommand() *cobra.Command {
 	command.Flags().IntVar(&part.Context, "context", 0, "lines to show around each match")
 	command.Flags().StringVar((*string)(&filter.Layer), "layer", "", "only the daemon's event, dispatch, plugin, user or ai lines")
 	command.Flags().StringVar(&filter.Job, "job", "", "only the daemon's lines about this job or run")
-	command.Flags().StringVar(&filter.Plugin, "plugin", "", "only the daemon's lines about this check")
+	command.Flags().StringVar(&filter.Check, "plugin", "", "only the daemon's lines about this check")
 	return command
 }
 

@@ -92,7 +92,7 @@ func (v *liveView) draw(run verdict.Run) {
 	if err != nil || height == 0 {
 		width, height = 80, 24
 	}
-	jobs := withoutEcho(run.Jobs)
+	jobs := run.Jobs
 	if room := max(1, height-1); len(jobs) > room { // the cursor cannot go back above the screen
 		jobs = slices.DeleteFunc(slices.Clone(jobs), func(job verdict.Job) bool { return job.Outcome != "" })
 		jobs = jobs[:min(len(jobs), room)]

@@ -54,7 +54,7 @@ func (s *screen) runReport(run runreport.Run) {
 	s.printf("\n%s: %s\n", phrase.ShortID(run.WhatChanged[0].CommitSHA), run.Verification.Detail)
 	rows = nil
 	for _, one := range run.Verification.Verdicts {
-		rows = append(rows, []cell{judged(one.Status), {one.Plugin, plain}, {string(one.Tier), faint}, {phrase.ShortID(one.JobID), faint}, {one.Cause, plain}})
+		rows = append(rows, []cell{judged(one.Status), {one.Name, plain}, {string(one.Tier), faint}, {phrase.ShortID(one.JobID), faint}, {one.Cause, plain}})
 	}
 	s.table(rows, 0)
 	s.printf("\nConfidence is %s: %s\n", run.Trust.Confidence, run.Trust.Detail)

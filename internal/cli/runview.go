@@ -5,12 +5,10 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/core/check"
 	"actiond/internal/core/finding"
 	"actiond/internal/core/phrase"
 	"actiond/internal/core/testrun"
 	"actiond/internal/core/verdict"
-	"actiond/internal/door/api"
 )
 
 // maxChangedShown keeps a formatter's sweep from scrolling the verdict away.
@@ -41,7 +39,7 @@ func exitCodeOf(verification verdict.Verification) exitCode {
 
 // run prints a line for each job, then each failure, then the verdict.
 func (s *screen) run(run verdict.Run) {
-	s.table(jobRows(withoutEcho(run.Jobs)), 0)
+	s.table(jobRows(run.Jobs), 0)
 	explained := map[string]bool{}
 	for i, job := range run.Jobs {
 		if job.Status != verdict.StatusFailed || job.Diagnosis == nil && explained[job.Reason] {
@@ -115,27 +113,6 @@ func (s *screen) failure(job verdict.Job) {
 		_ = job.Diagnosis.WriteTerminal(s, s.colour) // Flush reports a failed write
 		s.printf("%s\n", s.paint(faint, logHint(job)))
 	}
-}
-
-// withoutEcho leaves out the jobs that only record a request, unless there is no other.
-func withoutEcho(jobs []verdict.Job) []verdict.Job {
-	return preferOthers(jobs, func(job verdict.Job) bool { return onlyRecords(job.Name, job.Outcome, job.StartedAt, job.Cached) })
-}
-
-// withoutRecords is withoutEcho for a list of jobs.
-func withoutRecords(jobs []api.Job) []api.Job {
-	return preferOthers(jobs, func(job api.Job) bool { return onlyRecords(job.PluginName, job.Outcome, job.StartedAt, job.Cached) })
-}
-
-func onlyRecords(name string, outcome verdict.Outcome, started time.Time, cached bool) bool {
-	return name == check.EchoName && outcome == verdict.Passed && started.IsZero() && !cached
-}
-
-func preferOthers[Job any](jobs []Job, isRecord func(Job) bool) []Job {
-	if others := slices.DeleteFunc(slices.Clone(jobs), isRecord); len(others) > 0 {
-		return others
-	}
-	return jobs
 }
 
 func jobRows(jobs []verdict.Job) [][]cell {

@@ -49,5 +49,5 @@ func (d *daemon) applyRetention(ctx context.Context) (counts []any, err error) {
 	}
 	result, runsErr := d.services.Sweeper.Retain(ctx, settings.Retention)
 	chains, mirrors, err := d.healer.Retain(ctx, settings.Retention)
-	return []any{"jobs", result.DeletedJobs, "workspaces", result.DeletedWorkspaces, "chains", chains, "mirrors", mirrors}, errors.Join(runsErr, err)
+	return []any{"jobs", result.Jobs, "workspaces", result.Workspaces, "chains", chains, "mirrors", mirrors}, errors.Join(runsErr, err)
 }

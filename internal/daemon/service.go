@@ -85,7 +85,7 @@ func (d *daemon) BecomeService(ctx context.Context, settings api.Service) error 
 	}
 	d.engine.Host.Serve(settings.Dir, s.Env)
 	d.engine.ReadSlots()
-	s.bridge = bridge.New(d.engine, d.services.Inbox, d.services.History, d.Home, s.Service, d.log)
+	s.bridge = bridge.New(d.engine, d.services.Inbox, d.services.History, s.RepoRoot, d.log)
 	s.url, d.service = urlOf(listener), s
 	d.serveOn(listener, d.site(s))
 	if workers != nil {

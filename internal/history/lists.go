@@ -8,7 +8,6 @@ import (
 
 	"actiond/internal/core/fault"
 	"actiond/internal/core/verdict"
-	"actiond/internal/door/api"
 	"actiond/internal/run/engine"
 	"actiond/internal/store"
 )
@@ -19,29 +18,8 @@ const (
 	maxPage     = 1000
 )
 
-// Job returns the job with the given id.
-func (r *Reader) Job(ctx context.Context, id string) (api.Job, error) {
-	entry, err := r.entry(ctx, id)
-	return r.viewJob(entry), err
-}
-
-func (r *Reader) entry(ctx context.Context, id string) (store.Entry, error) {
-	target, err := r.store.Resolve(ctx, id)
-	if err != nil {
-		return store.Entry{}, err
-	}
-	if target.JobID == "" {
-		return store.Entry{}, fault.New(fault.NotFound, "%s is a run; `actiond show %[1]s` lists its jobs", id)
-	}
-	run, jobs, err := r.store.Load(ctx, target)
-	if err != nil {
-		return store.Entry{}, err
-	}
-	return store.Entry{Run: run, Job: jobs[0]}, nil
-}
-
-// Jobs lists jobs, the newest first and without their diagnoses.
-func (r *Reader) Jobs(ctx context.Context, filter Filter) ([]api.Job, error) {
+// Jobs lists jobs, the newest first.
+func (r *Reader) Jobs(ctx context.Context, filter Filter) ([]Entry, error) {
 	if filter.Ref != "" {
 		return nil, fault.New(fault.Usage, "ref filters runs, not jobs")
 	}
@@ -49,21 +27,16 @@ func (r *Reader) Jobs(ctx context.Context, filter Filter) ([]api.Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries, err := r.store.Jobs(ctx, store.JobFilter{RunFilter: page, Name: filter.Name, Status: filter.Status})
-	return r.viewJobs(entries), err
+	stored, err := r.store.Jobs(ctx, store.JobFilter{RunFilter: page, Name: filter.Name, Status: filter.Status})
+	entries := make([]Entry, len(stored))
+	for i, found := range stored {
+		entries[i] = r.entryOf(found.Run, found.Job)
+	}
+	return entries, err
 }
 
 // JobCount returns how many jobs the history holds.
 func (r *Reader) JobCount(ctx context.Context) (int, error) { return r.store.JobCount(ctx) }
-
-func (r *Reader) viewJobs(entries []store.Entry) []api.Job {
-	jobs := make([]api.Job, len(entries))
-	for i, entry := range entries {
-		jobs[i] = r.viewJob(entry)
-		jobs[i].Diagnosis = nil
-	}
-	return jobs
-}
 
 // Runs lists runs, the newest first and without their diagnoses.
 func (r *Reader) Runs(ctx context.Context, filter Filter) ([]verdict.Run, error) {
@@ -88,7 +61,10 @@ func (r *Reader) Runs(ctx context.Context, filter Filter) ([]verdict.Run, error)
 }
 
 func (r *Reader) page(ctx context.Context, filter Filter) (store.RunFilter, error) {
-	page := store.RunFilter{RepoName: strings.TrimSuffix(filter.Repo, ".git"), Ref: filter.Ref, EventID: filter.Event, Tree: filter.Tree, Limit: min(cmp.Or(filter.Limit, defaultPage), maxPage)}
+	page := store.RunFilter{
+		RepoName: strings.TrimSuffix(filter.Repo, ".git"), Ref: filter.Ref, EventID: filter.Event, Tree: filter.Tree,
+		Limit: filter.PageSize(),
+	}
 	page.WithTrials = filter.Tree == "" // they are history, but no evidence about a tree
 	if filter.Status != "" && !slices.Contains(verdict.Statuses(), filter.Status) {
 		return page, fault.New(fault.Usage, "unknown status %q; choose from %v", filter.Status, verdict.Statuses())
@@ -117,3 +93,6 @@ type Filter struct {
 	Before string         `query:"before" doc:"The last id of the page before"`
 	Limit  int            `query:"limit" doc:"100 by default and at most 1000"`
 }
+
+// PageSize is the most that a list under the filter holds.
+func (f Filter) PageSize() int { return min(cmp.Or(f.Limit, defaultPage), maxPage) }

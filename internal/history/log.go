@@ -8,7 +8,6 @@ import (
 	"os"
 	"time"
 
-	"actiond/internal/logs/joblog"
 	"actiond/internal/run/engine"
 	"actiond/internal/store"
 )
@@ -18,23 +17,10 @@ import (
 const logPoll = 25 * time.Millisecond
 
 // OpenLog reads a job's log from a byte offset. With follow, the reader goes on until the job ends.
-func (r *Reader) OpenLog(ctx context.Context, id string, offset int64, follow bool) (io.ReadCloser, error) {
-	entry, err := r.entry(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	follower := &logFollower{ctx: ctx, reader: r, job: entry.Job, follow: follow, path: joblog.Path(r.home.Job(entry.Job.OutputID())), offset: offset}
-	follower.changes, follower.unsubscribe = r.engine.Feed.Subscribe(entry.Run.ID)
-	return follower, nil
-}
-
-// StderrMarks tells which parts of a job's log came from stderr. Only a plugin has two streams.
-func (r *Reader) StderrMarks(ctx context.Context, id string) (*joblog.StderrMarks, error) {
-	entry, err := r.entry(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	return joblog.NewStderrMarks(r.home.Job(entry.Job.OutputID())), nil
+func (r *Reader) OpenLog(ctx context.Context, job Entry, offset int64, follow bool) io.ReadCloser {
+	follower := &logFollower{ctx: ctx, reader: r, job: job.Job, follow: follow, path: job.LogPath(), offset: offset}
+	follower.changes, follower.unsubscribe = r.engine.Feed.Subscribe(job.Run.ID)
+	return follower
 }
 
 type logFollower struct {

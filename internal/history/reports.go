@@ -8,7 +8,6 @@ import (
 	"actiond/internal/core/check"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/verdict"
-	"actiond/internal/door/api"
 	"actiond/internal/run/engine"
 	"actiond/internal/store"
 )
@@ -21,22 +20,18 @@ const (
 	mostEarlier    = 20 // jobs of other runs that may count against a branch
 )
 
-// Report is a run with all that is known of its commit and its jobs.
+// Report is the verdict on a run, with all that is stored of it and its jobs.
 type Report struct {
 	verdict.Run
-	Subject, Author  string
-	Trigger, Profile string
-	RetryOf          string    // a run
-	Checks           []api.Job // its jobs in full, without echo
+	Stored  store.Run
+	Entries []Entry
 }
 
 func (r *Reader) report(run store.Run, jobs []store.Job) Report {
-	report := Report{Run: engine.ViewRun(run, jobs), Subject: run.Commit.Subject, Author: run.Commit.Author, Trigger: run.Trigger, Profile: run.Profile, RetryOf: run.RetryOf}
+	report := Report{Run: engine.ViewRun(run, jobs), Stored: run}
 	for _, job := range jobs {
 		if job.Kind != check.Record {
-			view := r.viewJob(store.Entry{Run: run, Job: job})
-			view.RunID = job.RunID
-			report.Checks = append(report.Checks, view)
+			report.Entries = append(report.Entries, r.entryOf(run, job))
 		}
 	}
 	return report

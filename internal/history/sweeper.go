@@ -12,7 +12,6 @@ import (
 	"github.com/google/uuid"
 
 	"actiond/internal/core/phrase"
-	"actiond/internal/door/api"
 	"actiond/internal/run/engine"
 	"actiond/internal/run/retention"
 	"actiond/internal/run/workspace"
@@ -41,51 +40,51 @@ func NewSweeper(dir home.Dir, db *store.Store, e *engine.Engine) *Sweeper {
 	return &Sweeper{home: dir, store: db, engine: e}
 }
 
-// Cleanup deletes the ended runs and the idle workspaces older than days. With
-// all it takes them at any age, and the artifacts of tags too.
-func (s *Sweeper) Cleanup(ctx context.Context, days int, all bool) (api.Cleanup, error) {
+// Deleted counts what a sweep has deleted.
+type Deleted struct{ Jobs, Folders, Workspaces int }
+
+func (d Deleted) String() string {
+	return fmt.Sprintf("Deleted %s, %s and %s.",
+		phrase.Count(d.Jobs, "job"), phrase.Count(d.Folders, "output folder"), phrase.Count(d.Workspaces, "workspace"))
+}
+
+// Cleanup deletes the ended runs and the idle workspaces older than days; with all, those of tags too.
+func (s *Sweeper) Cleanup(ctx context.Context, days int, all bool) (Deleted, error) {
 	if all {
-		days = 0
 		retention.MakeRoom(s.home)
 	}
 	limit := retention.Limit{Before: retention.DaysAgo(days)}
-	result, err := s.sweep(ctx, limit, limit, !all)
-	result.RetentionDays = days
-	return result, err
+	return s.sweep(ctx, limit, limit, !all)
 }
 
 // Clear cancels what runs, and deletes every job.
-func (s *Sweeper) Clear(ctx context.Context) (api.Cleared, error) {
+func (s *Sweeper) Clear(ctx context.Context) (Deleted, error) {
 	s.engine.CancelAll(ctx, errors.New("all jobs were cleared"))
 	retention.MakeRoom(s.home)
-	result, err := s.sweep(ctx, retention.Limit{Before: time.Now()}, retention.Limit{}, false)
-	return api.Cleared{Status: result.Status, JobsDeleted: result.DeletedJobs, DirsDeleted: result.DeletedDirs, Message: result.Message}, err
+	return s.sweep(ctx, retention.Limit{Before: time.Now()}, retention.Limit{}, false)
 }
 
 // Retain deletes what is past the limits.
-func (s *Sweeper) Retain(ctx context.Context, kept config.Retention) (api.Cleanup, error) {
+func (s *Sweeper) Retain(ctx context.Context, kept config.Retention) (Deleted, error) {
 	return s.sweep(ctx, retention.OfRuns(kept), retention.OfWorkspaces(kept), true)
 }
 
-func (s *Sweeper) sweep(ctx context.Context, runs, workspaces retention.Limit, keepTags bool) (result api.Cleanup, err error) {
+func (s *Sweeper) sweep(ctx context.Context, runs, workspaces retention.Limit, keepTags bool) (result Deleted, err error) {
 	outputs, err := s.store.Outputs(ctx)
 	if err != nil {
 		return result, err
 	}
-	if result.DeletedJobs, err = s.deleteRuns(ctx, outputs, runs, keepTags); err != nil {
+	if result.Jobs, err = s.deleteRuns(ctx, outputs, runs, keepTags); err != nil {
 		return result, err
 	}
 	// A folder that this database never knew may be another's, and may hold a release.
 	known := foldersOf(outputs)
-	if result.DeletedDirs, err = s.deleteUnusedFolders(context.WithoutCancel(ctx), func(name string) bool { return known[name] || !keepTags }); err != nil {
+	if result.Folders, err = s.deleteUnusedFolders(context.WithoutCancel(ctx), func(name string) bool { return known[name] || !keepTags }); err != nil {
 		return result, err
 	}
-	if result.DeletedWorkspaces, err = retention.Workspaces(s.home.Repos(), workspaces); err != nil {
+	if result.Workspaces, err = retention.Workspaces(s.home.Repos(), workspaces); err != nil {
 		return result, err
 	}
-	result.Status = "success"
-	result.Message = fmt.Sprintf("Deleted %s, %s and %s.", phrase.Count(result.DeletedJobs, "job"),
-		phrase.Count(result.DeletedDirs, "output folder"), phrase.Count(result.DeletedWorkspaces, "workspace"))
 	return result, s.pruneSnapshots(ctx, runs.Before)
 }
 

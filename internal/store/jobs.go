@@ -204,6 +204,7 @@ func (f JobFilter) query() (string, []any) {
 	ofRuns := f.RunFilter
 	ofRuns.RepoName = "" // jobs have their own copy, for its index
 	where := ofRuns.conditions()
+	where.add(`(name <> 'echo' OR jobs.detail NOT LIKE '%"kind":"record"%')`) // see check.Record
 	where.equal("repo", f.RepoName)
 	where.equal("run_id", f.RunID)
 	where.equal("name", f.Name)

@@ -119,6 +119,8 @@ func (q Queries) Run(ctx context.Context, id string) (Run, error) {
 type RunFilter struct {
 	RepoID, RepoName, Ref, Tree, EventID string
 	Unfinished                           bool
+	ByEvents                             bool // only those that an event started, and not their retries
+	Since                                time.Time
 	WithTrials                           bool
 	Before                               time.Time
 	BeforeID                             string // settles which rows made at Before itself come after it
@@ -156,6 +158,12 @@ func (f RunFilter) conditions() *conditions {
 	}
 	if !f.WithTrials {
 		where.add("trial || '' = ''") // as most are, the index that gives the order serves best
+	}
+	if f.ByEvents {
+		where.add(`event_id || '' <> '' AND runs.detail NOT LIKE '%"retryOf":%'`) // the index that gives the order serves best
+	}
+	if !f.Since.IsZero() {
+		where.add("runs.created_at >= ?", at(f.Since))
 	}
 	if f.Unfinished {
 		where.add("runs.ended_at = 0")

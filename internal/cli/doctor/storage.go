@@ -43,7 +43,7 @@ func (m Machine) database(ctx context.Context) []Finding {
 	if m.daemonErr == nil {
 		// Opening it here could upgrade it under an older daemon.
 		name = "the daemon's database"
-		_, err = route.ListJobs.Call(ctx, client.Existing(m.Home), history.Filter{Limit: 1})
+		_, err = route.ListActions.Call(ctx, client.Existing(m.Home), history.Filter{Limit: 1})
 	} else {
 		err = tryWriting(ctx, address)
 	}

@@ -29,7 +29,7 @@ const (
 	Build     Kind = "build"
 	Custom    Kind = "custom" // the user's own
 	Report    Kind = "report"
-	Record    Kind = "record" // notes that a request arrived
+	Record    Kind = "record" // only in stored runs: ActionD's echo, which checks nothing
 	Gate      Kind = "gate"   // judges the other jobs of its run
 )
 

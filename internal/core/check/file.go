@@ -163,7 +163,7 @@ func (d *decoder) checks(node *yaml.Node, suite *Suite) {
 				other.Disabled = true
 			}
 		}
-		if c.Run == "" && c.Plugin == nil && c.HasCommand() && !c.Disabled {
+		if c.lacksCommand() && !c.Disabled && name != echo {
 			hint := ""
 			if meant := usertext.Nearest(name, detected); meant != "" {
 				hint = fmt.Sprintf(", or did you mean the detected check %q?", meant)
@@ -171,6 +171,7 @@ func (d *decoder) checks(node *yaml.Node, suite *Suite) {
 			d.fail(key, "check %q has no command; add `run: COMMAND`, indented below it%s", name, hint)
 		}
 	})
+	dropEcho(suite)
 	for i := range suite.Checks {
 		// Switching off a detected build does not take along the checks that only we made wait for it.
 		if c := &suite.Checks[i]; needs[c.Name] == nil {
@@ -179,6 +180,21 @@ func (d *decoder) checks(node *yaml.Node, suite *Suite) {
 	}
 	d.verifyNeeds(suite, needs)
 }
+
+// echo is ActionD's name for a job that runs nothing and always passes. A file may switch or need it, to no effect.
+const echo = "echo"
+
+func dropEcho(suite *Suite) {
+	suite.Checks = slices.DeleteFunc(suite.Checks, func(c Check) bool { return c.Name == echo && c.lacksCommand() })
+	if suite.Find(echo) != nil {
+		return
+	}
+	for i, c := range suite.Checks {
+		suite.Checks[i].Needs = slices.DeleteFunc(slices.Clone(c.Needs), func(need string) bool { return need == echo })
+	}
+}
+
+func (c Check) lacksCommand() bool { return c.Run == "" && c.Plugin == nil && c.HasCommand() }
 
 // check reads one check's settings over c, and returns its needs for later errors.
 func (d *decoder) check(node *yaml.Node, c *Check) (needs *yaml.Node) {

@@ -204,3 +204,15 @@ func FuzzLoad(f *testing.F) {
 		}
 	})
 }
+
+func TestAFileMayMentionEcho(t *testing.T) {
+	for _, entry := range []string{"", "echo: {enabled: false}", "echo: {on: [tag]}"} {
+		suite := load(t, "checks:\n  a: {run: make, needs: [echo]}\n  "+entry)
+		if suite.Find("echo") != nil || len(suite.Find("a").Needs) > 0 {
+			t.Errorf("%q left %+v", entry, suite.Checks)
+		}
+	}
+	if own := load(t, "checks: {echo: make, a: {run: make, needs: [echo]}}"); len(own.Find("a").Needs) != 1 {
+		t.Error("a check of the user's own that is named echo is no longer needed")
+	}
+}

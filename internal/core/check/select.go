@@ -81,7 +81,7 @@ func (s *Suite) matching(filter Filter, wanted func(Check) bool) []string {
 	var commands, others []string
 	for _, c := range s.Checks {
 		switch {
-		case !filter.matches(c) || !wanted(c) || c.Kind == Record:
+		case !filter.matches(c) || !wanted(c):
 		case c.HasCommand():
 			commands = append(commands, c.Name)
 		default:

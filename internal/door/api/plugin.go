@@ -1,8 +1,9 @@
 package api
 
 import (
-	"time"
+	"fmt"
 
+	"actiond/internal/run/catalog"
 	"actiond/internal/sys/config"
 )
 
@@ -21,13 +22,10 @@ type Plugin struct {
 	Version     string   `json:"version,omitempty"`
 	Kind        string   `json:"kind"`
 	Profiles    []string `json:"profiles"`
-	Source      string   `json:"source"`            // SourceBuiltin, or the file that defines it
+	Source      string   `json:"source"`            // "built-in", or the file that defines it
 	Applies     *bool    `json:"applies,omitempty"` // to the project, when one was given
 	Note        string   `json:"note,omitempty"`
 }
-
-// SourceBuiltin is the source of what comes with actiond.
-const SourceBuiltin = "built-in"
 
 // PluginDetail is a plugin with the keys of its entry in config.json.
 type PluginDetail struct {
@@ -39,11 +37,18 @@ type PluginDetail struct {
 	RefFilter  string   `json:"refFilter,omitempty"`
 }
 
-// Toggle switches a plugin on or off.
-type Toggle struct {
-	Enabled *bool  `json:"enabled"`
-	Dir     string `json:"dir,omitempty"`  // a folder of the one project that it is for; empty means all
-	Name    string `json:"name,omitempty"` // replaces the one in the path, which cannot hold the "/" of a sub-project's check
+// PluginOf returns a check in ActionD's shape.
+func PluginOf(c catalog.Check) PluginDetail {
+	keys := c.Settings
+	listed := Plugin{
+		Name: c.Name, Description: c.Description, Version: c.Version, Kind: string(c.Kind), Profiles: c.Profiles,
+		Triggers: keys.Triggers, Languages: keys.Languages, Filter: keys.RefFilter, RepoFilter: keys.RepoFilter,
+		Type: "exec", IsCustom: c.Custom, Source: c.Source, Enabled: c.Enabled, Applies: c.Applies, Note: c.Note,
+	}
+	if c.Source == catalog.Builtin {
+		listed.Type = "go"
+	}
+	return PluginDetail{listed, keys.Command, keys.Args, keys.Timeout, keys.WorkingDir, keys.RefFilter}
 }
 
 // PluginChange confirms a change to a plugin.
@@ -62,6 +67,12 @@ type Reload struct {
 	PluginList []string `json:"pluginList"`
 }
 
+// ReloadOf reports the checks that there are now.
+func ReloadOf(names []string) Reload {
+	message := fmt.Sprintf("%d plugins are loaded", len(names))
+	return Reload{Status: Success, Message: message, Count: len(names), PluginList: names}
+}
+
 // Profile is the stored default profile.
 type Profile struct {
 	Status      string `json:"status,omitempty"`
@@ -69,62 +80,13 @@ type Profile struct {
 	Description string `json:"description,omitempty"`
 }
 
-// Approved confirms an approval.
-type Approved struct {
-	Status  string `json:"status"`
-	Message string `json:"message"`
-	JobID   string `json:"job_id"`
-	RunID   string `json:"run_id"`
-}
-
-// JobResult is what an ended job reported.
-type JobResult struct {
-	Status     string            `json:"status"` // success, failed, skipped, error or cancelled
-	Summary    string            `json:"summary"`
-	Decision   string            `json:"decision,omitempty"`
-	FailedStep string            `json:"failed_step,omitempty"`
-	Hints      []string          `json:"hints,omitempty"`
-	Artifacts  []string          `json:"artifacts,omitempty"`
-	Signals    map[string]any    `json:"signals,omitempty"`
-	Details    map[string]string `json:"details,omitempty"`
-	Metrics    struct {
-		DurationMS int64 `json:"duration_ms"`
-	} `json:"metrics"`
-	ApprovedBy string    `json:"approved_by,omitempty"`
-	ApprovedAt time.Time `json:"approved_at,omitzero"`
-}
-
-// Recommendations says which plugins suit a project.
-type Recommendations struct {
-	Project struct {
-		Languages   []string `json:"detected_languages"`
-		Frameworks  []string `json:"detected_frameworks"`
-		Type        string   `json:"project_type"`
-		Features    []string `json:"features"`
-		ConfigFiles []string `json:"config_files_scanned"`
-	} `json:"project_analysis"`
-	Summary struct {
-		Total       int `json:"total_plugins"`
-		Recommended int `json:"recommended_plugins"`
-		Enabled     int `json:"currently_enabled"`
-		Suggestions struct {
-			Enable  []string `json:"enable"`
-			Disable []string `json:"disable"`
-		} `json:"suggestions"`
-	} `json:"summary"`
-	Recommendations []Recommendation `json:"recommendations"`
-	Workflow        string           `json:"workflow_suggestion"`
-}
-
-// Recommendation is the advice on one plugin.
-type Recommendation struct {
-	Name       string  `json:"name"`
-	Category   string  `json:"category"`
-	Reason     string  `json:"reason"`
-	Priority   string  `json:"priority"` // high, medium or low
-	Enabled    bool    `json:"enabled"`
-	ShouldUse  bool    `json:"should_use"`
-	Confidence float64 `json:"confidence"` // 1 where the project's files decide, 0.5 where only a manifest says so
+// ProfileOf describes a profile.
+func ProfileOf(name string) Profile {
+	return Profile{Profile: name, Description: map[string]string{
+		"fast":    "lint, types and each test suite once",
+		"full":    "also formatting, races, coverage, security, integration tests and the policy gate",
+		"release": "the thorough checks and, on a tag, builds, release notes and the approval gate",
+	}[name]}
 }
 
 // PluginEntry is an entry for config.json.

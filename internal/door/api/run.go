@@ -1,4 +1,4 @@
-// Package api holds the types that the daemon and all its doors exchange.
+// Package api holds what the API sends and takes. Many of its shapes are ActionD's, and are made only here.
 package api
 
 import (

@@ -11,6 +11,7 @@ import (
 	"actiond/internal/core/fault"
 	"actiond/internal/door/api"
 	"actiond/internal/history"
+	"actiond/internal/run/catalog"
 	"actiond/internal/run/plugin"
 	"actiond/internal/sys/config"
 )
@@ -23,7 +24,7 @@ const (
 
 // checkRow is a check that is defined, has run, or both.
 type checkRow struct {
-	api.Plugin
+	catalog.Check
 	defined bool // here, so it can be switched here
 	history *history.Series
 }
@@ -51,20 +52,21 @@ func (c *console) checks(r *http.Request) (page, error) {
 	v.statistics, statisticsErr = c.History.Statistics(ctx, v.repo, "")
 	v.repos, reposErr = c.History.Repos(ctx)
 	v.problems, problemsErr = c.Catalog.PluginProblems(ctx)
-	v.profile, _ = c.Catalog.Profile() // a broken config.json is among the problems
-	plugins, err := c.Catalog.Plugins(ctx, dir)
+	profile, _ := c.Catalog.Profile() // a broken config.json is among the problems
+	v.profile = api.ProfileOf(profile)
+	checks, err := c.Catalog.Checks(ctx, dir)
 	if err != nil { // the history outlives the folder
 		v.problems = append(v.problems, err.Error())
 	}
 	rows := map[string]checkRow{}
 	for name, history := range v.statistics.ByCheck {
-		rows[name] = checkRow{Plugin: api.Plugin{Name: name}, history: history}
+		rows[name] = checkRow{Check: catalog.Check{Name: name}, history: history}
 	}
-	for _, plugin := range plugins {
-		rows[plugin.Name] = checkRow{Plugin: plugin, defined: true, history: rows[plugin.Name].history}
+	for _, listed := range checks {
+		rows[listed.Name] = checkRow{Check: listed, defined: true, history: rows[listed.Name].history}
 	}
 	for _, name := range slices.Sorted(maps.Keys(rows)) {
-		if row := rows[name]; row.history != nil || row.Source != api.SourceBuiltin {
+		if row := rows[name]; row.history != nil || row.Source != catalog.Builtin {
 			v.used = append(v.used, row)
 		} else {
 			v.rest = append(v.rest, row)
@@ -80,11 +82,11 @@ func (c *console) check(r *http.Request) (page, error) {
 	}
 	statistics, statisticsErr := c.History.Statistics(r.Context(), repo, name)
 	jobs, jobsErr := c.History.Jobs(r.Context(), history.Filter{Repo: repo, Name: name, Limit: 20})
-	plugin, err := c.Catalog.Plugin(r.Context(), name)
+	listed, err := c.Catalog.Check(r.Context(), name)
 	if fault.KindOf(err) == fault.NotFound && len(jobs) > 0 { // a repository's own check
 		err = nil
 	}
-	body := checkPage(name, repo, plugin, statistics, jobs)
+	body := checkPage(name, repo, listed, statistics, jobs)
 	return page{title: name, section: "/checks", refresh: slowly, body: body}, cmp.Or(statisticsErr, jobsErr, err)
 }
 
@@ -92,7 +94,7 @@ func (c *console) toggleCheck(r *http.Request) (outcome, error) {
 	name, enabled := r.FormValue("name"), r.FormValue("enabled") == "true"
 	dir, err := c.projectDir(r.Context(), r.FormValue("repo"))
 	if err == nil {
-		_, err = c.Catalog.TogglePlugin(r.Context(), name, api.Toggle{Enabled: &enabled, Dir: dir})
+		_, err = c.Catalog.Switch(r.Context(), name, dir, enabled)
 	}
 	return outcome{Message: name + " is " + strings.ToLower(onOff(enabled)) + " for " + cmp.Or(r.FormValue("repo"), "all repositories") + "."}, err
 }
@@ -110,23 +112,22 @@ func (c *console) addCheck(r *http.Request) (outcome, error) {
 		return outcome{}, fault.New(fault.Usage, "a check needs a command")
 	}
 	args := plugin.ScriptInTree(strings.ReplaceAll(field("command"), "\r\n", "\n"))
-	change, err := c.Catalog.CreatePlugin(r.Context(), api.PluginEntry{Name: field("name"), Plugin: config.Plugin{
+	err := c.Catalog.CreatePlugin(r.Context(), field("name"), config.Plugin{
 		Command: "sh", Args: args, Triggers: []string{field("trigger")}, Timeout: field("timeout"), RepoFilter: field("repo"),
-	}})
-	return outcome{Location: link("/checks/" + change.Name)}, err
+	})
+	return outcome{Location: link("/checks/" + field("name"))}, err
 }
 
 func (c *console) removeCheck(r *http.Request) (outcome, error) {
-	_, err := c.Catalog.DeletePlugin(r.Context(), r.FormValue("name"))
-	return outcome{Location: "/checks"}, err
+	return outcome{Location: "/checks"}, c.Catalog.DeletePlugin(r.Context(), r.FormValue("name"))
 }
 
 func (c *console) reloadChecks(r *http.Request) (outcome, error) {
-	reload, err := c.Catalog.ReloadPlugins(r.Context())
-	return outcome{Message: reload.Message + "."}, err
+	names, err := c.Catalog.ReloadPlugins(r.Context())
+	return outcome{Message: api.ReloadOf(names).Message + "."}, err
 }
 
 func (c *console) setProfile(r *http.Request) (outcome, error) {
-	profile, err := c.Catalog.SetProfile(r.Context(), r.FormValue("profile"))
-	return outcome{Message: "The default profile is " + profile.Profile + "."}, err
+	profile := r.FormValue("profile")
+	return outcome{Message: "The default profile is " + profile + "."}, c.Catalog.SetProfile(r.Context(), profile)
 }

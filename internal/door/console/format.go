@@ -14,7 +14,7 @@ import (
 
 	"actiond/internal/core/logline"
 	"actiond/internal/core/phrase"
-	"actiond/internal/door/api"
+	"actiond/internal/history"
 )
 
 // reveal replaces what could hide or reorder text. Every page passes through it whole.
@@ -52,11 +52,11 @@ func roughly(d time.Duration) string {
 	return fmt.Sprintf("%d days", int(d.Hours()/24))
 }
 
-func jobDuration(job api.Job) string {
+func jobDuration(job history.Entry) string {
 	if job.StartedAt.IsZero() {
 		return ""
 	}
-	return phrase.Duration(time.Duration(job.DurationMS) * time.Millisecond)
+	return phrase.Duration(job.Duration())
 }
 
 // number groups the digits of a count.

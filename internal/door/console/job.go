@@ -11,7 +11,7 @@ import (
 
 	"actiond/internal/core/fault"
 	"actiond/internal/core/phrase"
-	"actiond/internal/door/api"
+	"actiond/internal/history"
 	"actiond/internal/logs/logview"
 )
 
@@ -24,18 +24,20 @@ func (c *console) job(r *http.Request) (page, error) {
 		return c.run(r)
 	}
 	job, err := c.History.Job(r.Context(), r.PathValue("id"))
-	title := jobState(job).word + " · " + job.PluginName + " · " + run.Repo
+	title := jobState(job).word + " · " + job.Name + " · " + run.Repo
 	return page{title: title, section: "/runs", refresh: runRefresh(run), body: jobPage(run, job)}, err
 }
 
-func diagnosed(job api.Job) bool { return job.Diagnosis != nil && len(job.Diagnosis.Signatures) > 0 }
+func diagnosed(job history.Entry) bool {
+	return job.Diagnosis != nil && len(job.Diagnosis.Signatures) > 0
+}
 
 // hasReason is false where a bare exit code would only push the diagnosis down.
-func hasReason(job api.Job) bool {
+func hasReason(job history.Entry) bool {
 	if diagnosed(job) {
-		return job.Progress != "" && !strings.HasPrefix(job.Progress, "exit code")
+		return job.Why() != "" && !strings.HasPrefix(job.Why(), "exit code")
 	}
-	return job.Cached || remark(job) != ""
+	return job.Cached() || remark(job) != ""
 }
 
 // logVersion tells a job's log from the one that it wrote before a restart.
@@ -45,12 +47,12 @@ type logVersion struct {
 }
 
 // readLog hands read the log as it is now. A job that has printed nothing has an empty one.
-func readLog[T any](c *console, r *http.Request, read func(api.Job, *logview.Index, *io.SectionReader) (T, error)) (none T, _ error) {
+func readLog[T any](c *console, r *http.Request, read func(history.Entry, *logview.Index, *io.SectionReader) (T, error)) (none T, _ error) {
 	job, err := c.History.Job(r.Context(), r.PathValue("id"))
 	if err != nil {
 		return none, err
 	}
-	file, err := os.Open(job.RawLogPath)
+	file, err := os.Open(job.LogPath())
 	if errors.Is(err, fs.ErrNotExist) {
 		return read(job, &logview.Index{}, io.NewSectionReader(strings.NewReader(""), 0, 0))
 	}
@@ -63,7 +65,7 @@ func readLog[T any](c *console, r *http.Request, read func(api.Job, *logview.Ind
 		return none, err
 	}
 	index := &logview.Index{}
-	if known, ok, _ := c.indexes.PeekOrAdd(logVersion{job.RawLogPath, job.StartedAt.UnixMicro()}, index); ok {
+	if known, ok, _ := c.indexes.PeekOrAdd(logVersion{job.LogPath(), job.StartedAt.UnixMicro()}, index); ok {
 		index = known
 	}
 	return read(job, index, io.NewSectionReader(file, 0, size))
@@ -77,7 +79,7 @@ type logOutline struct {
 }
 
 func (c *console) logOutline(r *http.Request) (logOutline, error) {
-	return readLog(c, r, func(job api.Job, index *logview.Index, log *io.SectionReader) (logOutline, error) {
+	return readLog(c, r, func(job history.Entry, index *logview.Index, log *io.SectionReader) (logOutline, error) {
 		outline, err := index.Outline(log)
 		return logOutline{Outline: outline, PageLines: logview.PageLines, Version: job.StartedAt.String(), Ended: job.Outcome != ""}, err
 	})
@@ -88,23 +90,30 @@ func (c *console) logPage(r *http.Request) ([]logview.Line, error) {
 	if err != nil {
 		return nil, fault.New(fault.Usage, "a page of a log is a whole number, not %.40q", r.PathValue("page"))
 	}
-	return readLog(c, r, func(_ api.Job, index *logview.Index, log *io.SectionReader) ([]logview.Line, error) {
+	return readLog(c, r, func(_ history.Entry, index *logview.Index, log *io.SectionReader) ([]logview.Line, error) {
 		return index.Page(log, number)
 	})
 }
 
 func (c *console) logMatches(r *http.Request) (logview.Matches, error) {
-	return readLog(c, r, func(_ api.Job, _ *logview.Index, log *io.SectionReader) (logview.Matches, error) {
+	return readLog(c, r, func(_ history.Entry, _ *logview.Index, log *io.SectionReader) (logview.Matches, error) {
 		return logview.Search(log, r.FormValue("text"))
 	})
 }
 
 func (c *console) rawLog(r *http.Request) (string, io.ReadCloser, error) {
-	log, err := c.History.OpenLog(r.Context(), r.PathValue("id"), 0, false)
-	return phrase.ShortID(r.PathValue("id")) + ".log", log, err
+	job, err := c.History.Job(r.Context(), r.PathValue("id"))
+	if err != nil {
+		return "", nil, err
+	}
+	return phrase.ShortID(job.ID) + ".log", c.History.OpenLog(r.Context(), job, 0, false), nil
 }
 
 func (c *console) artifact(r *http.Request) (string, io.ReadCloser, error) {
-	file, err := c.History.OpenArtifact(r.Context(), r.PathValue("id"), r.PathValue("file"))
+	job, err := c.History.Job(r.Context(), r.PathValue("id"))
+	if err != nil {
+		return "", nil, err
+	}
+	file, err := job.OpenArtifact(r.PathValue("file"))
 	return r.PathValue("file"), file, err
 }

@@ -9,7 +9,6 @@ import (
 
 	"actiond/internal/core/chain"
 	"actiond/internal/core/verdict"
-	"actiond/internal/door/api"
 	"actiond/internal/history"
 )
 
@@ -17,7 +16,7 @@ type overview struct {
 	repos     [][]history.Report // each with its branches
 	failing   int
 	running   []history.Report
-	approvals []api.Job
+	approvals []history.Entry
 	chains    []chain.View
 }
 
@@ -39,7 +38,7 @@ func (c *console) overview(r *http.Request) (page, error) {
 		return cmp.Or(cmp.Compare(urgency(b), urgency(a)), cmp.Compare(a[0].Repo, b[0].Repo))
 	})
 	for _, run := range unfinished {
-		if o.approvals = append(o.approvals, withStatus(run.Checks, verdict.StatusNeedsApproval)...); run.Running {
+		if o.approvals = append(o.approvals, withStatus(run.Entries, verdict.StatusNeedsApproval)...); run.Running {
 			o.running = append(o.running, run)
 		}
 	}
@@ -54,8 +53,8 @@ func urgency(branches []history.Report) int {
 	return 0
 }
 
-func withStatus(jobs []api.Job, statuses ...verdict.Status) []api.Job {
-	return slices.DeleteFunc(slices.Clone(jobs), func(job api.Job) bool { return !slices.Contains(statuses, job.Status) })
+func withStatus(jobs []history.Entry, statuses ...verdict.Status) []history.Entry {
+	return slices.DeleteFunc(slices.Clone(jobs), func(job history.Entry) bool { return !slices.Contains(statuses, job.Status()) })
 }
 
 func (c *console) runs(r *http.Request) (page, error) {
@@ -85,43 +84,41 @@ type timeline struct {
 }
 
 func newTimeline(run history.Report) (t timeline) {
-	started := slices.DeleteFunc(slices.Clone(run.Checks), func(job api.Job) bool { return job.StartedAt.IsZero() })
+	started := slices.DeleteFunc(slices.Clone(run.Entries), func(job history.Entry) bool { return job.StartedAt.IsZero() })
 	if len(started) > 0 {
-		t.start = slices.MinFunc(started, func(a, b api.Job) int { return a.StartedAt.Compare(b.StartedAt) }).StartedAt
+		t.start = slices.MinFunc(started, func(a, b history.Entry) int { return a.StartedAt.Compare(b.StartedAt) }).StartedAt
 	}
 	for _, job := range started {
-		t.span = max(t.span, job.StartedAt.Sub(t.start)+time.Duration(job.DurationMS)*time.Millisecond, time.Millisecond)
+		t.span = max(t.span, job.StartedAt.Sub(t.start)+job.Duration(), time.Millisecond)
 	}
 	return t
 }
 
-func (t timeline) box(job api.Job) box {
+func (t timeline) box(job history.Entry) box {
 	const least = 0.006
-	width := max(least, float64(job.DurationMS)*float64(time.Millisecond)/float64(t.span))
+	width := max(least, float64(job.Duration())/float64(t.span))
 	return box{x: percent(min(1-width, float64(job.StartedAt.Sub(t.start))/float64(t.span))), width: percent(width)}
 }
 
 // jobNamed is the zero job if the run has none of that name.
-func jobNamed(run history.Report, name string) api.Job {
-	if i := slices.IndexFunc(run.Checks, func(job api.Job) bool { return job.PluginName == name }); i >= 0 {
-		return run.Checks[i]
+func jobNamed(run history.Report, name string) history.Entry {
+	if i := slices.IndexFunc(run.Entries, func(job history.Entry) bool { return job.Name == name }); i >= 0 {
+		return run.Entries[i]
 	}
-	return api.Job{}
+	return history.Entry{}
 }
 
 // remark is the one line that says most about a job.
-func remark(job api.Job) string {
+func remark(job history.Entry) string {
 	switch {
 	case diagnosed(job):
 		return headline(job.Diagnosis.Signatures[0].Headline())
-	case job.Progress != "":
-		return headline(job.Progress)
+	case job.Why() != "":
+		return headline(job.Why())
 	case job.Tests != nil:
 		return job.Tests.String()
-	case job.Result != nil && job.Result.Summary != string(job.Outcome):
-		return headline(job.Result.Summary)
 	}
-	return ""
+	return headline(job.Summary)
 }
 
 // cancel, retry and approve take the id of a run or of one job, as the engine does.

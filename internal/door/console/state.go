@@ -6,9 +6,9 @@ import (
 
 	"actiond/internal/core/chain"
 	"actiond/internal/core/verdict"
-	"actiond/internal/door/api"
 	"actiond/internal/forge/actions"
 	"actiond/internal/heal/watch"
+	"actiond/internal/history"
 )
 
 // tone picks a state's colour and, so that colour is never alone, its shape.
@@ -70,9 +70,9 @@ func runState(run verdict.Run) state {
 	return state{unsure, "Unknown"}
 }
 
-func jobState(job api.Job) state {
+func jobState(job history.Entry) state {
 	switch {
-	case job.Cached:
+	case job.Cached():
 		return state{reused, "Cached"}
 	case job.Outcome == verdict.Passed:
 		return state{good, "Passed"}
@@ -84,9 +84,9 @@ func jobState(job api.Job) state {
 		return state{stopped, "Skipped"}
 	case job.Outcome == verdict.Cancelled:
 		return state{stopped, "Cancelled"}
-	case job.Status == verdict.StatusRunning:
+	case job.Status() == verdict.StatusRunning:
 		return state{busy, "Running"}
-	case job.Status == verdict.StatusNeedsApproval:
+	case job.Status() == verdict.StatusNeedsApproval:
 		return state{held, "Needs approval"}
 	}
 	return state{idle, "Queued"}

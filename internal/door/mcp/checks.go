@@ -103,6 +103,9 @@ type waitInput struct {
 }
 
 func (c *call) waitFor(in waitInput) (any, error) {
+	if isEcho(in.ID) {
+		return c.getJob(identified{in.ID})
+	}
 	run, err := c.await(in.ID, in.timed)
 	if err != nil {
 		return nil, err
@@ -123,7 +126,7 @@ type logInput struct {
 
 type logResult struct {
 	JobID   string `json:"job_id"`
-	Plugin  string `json:"plugin"`
+	Name    string `json:"plugin"`
 	Running bool   `json:"running,omitempty"`
 	logview.View
 }
@@ -144,14 +147,14 @@ func (c *call) jobLog(in logInput) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	heading := fmt.Sprintf("The log of %s (job %s, %s) has %d lines.", shorten(job.PluginName, 200), job.ID, job.Status, view.TotalLines)
+	heading := fmt.Sprintf("The log of %s (job %s, %s) has %d lines.", shorten(job.Name, 200), job.ID, job.Status, view.TotalLines)
 	if view.Matches != nil {
 		heading += fmt.Sprintf(" Matches: %d.", *view.Matches)
 	}
 	if view.NextFrom > 0 {
 		heading += fmt.Sprintf(" For more, call again with from_line=%d.", view.NextFrom)
 	}
-	return reply{value: logResult{job.ID, job.PluginName, job.Outcome == "", view}, text: heading + "\n" + view.Log}, nil
+	return reply{value: logResult{job.ID, job.Name, job.Outcome == "", view}, text: heading + "\n" + view.Log}, nil
 }
 
 type ledgerInput struct {

@@ -25,14 +25,14 @@ type diagnoses struct {
 		MostCommonCategory string         `json:"most_common_category"`
 		Categories         map[string]int `json:"category_breakdown"`
 		Severities         map[string]int `json:"severity_breakdown"`
-		Plugins            []string       `json:"plugins_needing_attention"`
+		Checks             []string       `json:"plugins_needing_attention"`
 		Recommendations    []string       `json:"recommendations"`
 		Urgent             bool           `json:"needs_immediate_attention"`
 	} `json:"summary"`
 }
 
 type diagnosis struct {
-	api.JobAnalysis
+	api.ActionAnalysis
 	CreatedAt time.Time `json:"created_at"`
 }
 
@@ -56,7 +56,7 @@ func (c *call) diagnose(in diagnoseInput) (any, error) {
 	}
 	result := diagnoses{Diagnoses: []diagnosis{}, Causes: []cause{}}
 	result.Summary.Categories, result.Summary.Severities = map[string]int{}, map[string]int{}
-	result.Summary.Plugins, result.Summary.Recommendations = []string{}, []string{}
+	result.Summary.Checks, result.Summary.Recommendations = []string{}, []string{}
 	for _, id := range ids {
 		job, err := route.GetJob.Call(c.ctx, c.Engine, id)
 		if err != nil {
@@ -81,6 +81,9 @@ func (c *call) failures(in diagnoseInput) (ids []string, err error) {
 		}
 		return ids, err
 	}
+	if isEcho(in.JobID) {
+		return []string{in.JobID}, nil
+	}
 	run, err := route.GetRun.Call(c.ctx, c.Engine, in.JobID)
 	for _, job := range run.Jobs {
 		if len(ids) < limit && (job.Status == verdict.StatusFailed || !run.HasID(in.JobID)) {
@@ -90,7 +93,7 @@ func (c *call) failures(in diagnoseInput) (ids []string, err error) {
 	return ids, err
 }
 
-func (d *diagnoses) add(job api.Job, analysis api.JobAnalysis) {
+func (d *diagnoses) add(job api.Action, analysis api.ActionAnalysis) {
 	d.TotalAnalyzed++
 	d.Diagnoses = append(d.Diagnoses, diagnosis{analysis, job.CreatedAt})
 	found := analysis.Analysis
@@ -112,8 +115,8 @@ func (d *diagnoses) add(job api.Job, analysis api.JobAnalysis) {
 		summary.MostCommonCategory = found.Category
 	}
 	summary.Urgent = summary.Urgent || found.Severity == "critical"
-	if !slices.Contains(summary.Plugins, job.PluginName) {
-		summary.Plugins = append(summary.Plugins, job.PluginName)
+	if !slices.Contains(summary.Checks, job.Name) {
+		summary.Checks = append(summary.Checks, job.Name)
 	}
 	if len(found.Hints) > 0 && !slices.Contains(summary.Recommendations, found.Hints[0]) {
 		summary.Recommendations = append(summary.Recommendations, found.Hints[0])

@@ -27,15 +27,15 @@ func jobTools() []tool {
 type jobLine struct {
 	ID         string          `json:"id"`
 	Repo       string          `json:"repo"`
-	PluginName string          `json:"plugin_name"`
+	Name       string          `json:"plugin_name"`
 	Status     verdict.Status  `json:"status"`
 	Outcome    verdict.Outcome `json:"outcome,omitempty"`
 	CreatedAt  time.Time       `json:"created_at"`
 	DurationMS int64           `json:"duration_ms"`
 }
 
-func lineOf(job api.Job) jobLine {
-	return jobLine{job.ID, job.Repo, job.PluginName, job.Status, job.Outcome, job.CreatedAt.Truncate(time.Second), job.DurationMS}
+func lineOf(job api.Action) jobLine {
+	return jobLine{job.ID, job.Repo, job.Name, job.Status, job.Outcome, job.CreatedAt.Truncate(time.Second), job.DurationMS}
 }
 
 type listInput struct {
@@ -46,7 +46,7 @@ type listInput struct {
 }
 
 func (c *call) listJobs(in listInput) (any, error) {
-	jobs, err := route.ListJobs.Call(c.ctx, c.Engine, history.Filter{Limit: cmp.Or(in.Limit, 20), Repo: in.Repo, Status: verdict.Status(in.Status), Before: in.Before})
+	jobs, err := route.ListActions.Call(c.ctx, c.Engine, history.Filter{Limit: cmp.Or(in.Limit, 20), Repo: in.Repo, Status: verdict.Status(in.Status), Before: in.Before})
 	lines := make([]jobLine, len(jobs))
 	for i, job := range jobs {
 		lines[i] = lineOf(job)
@@ -75,11 +75,20 @@ type jobResult struct {
 }
 
 func (c *call) getJob(in identified) (any, error) {
+	if isEcho(in.ID) {
+		return c.describe(in.ID, verdict.Run{})
+	}
 	run, err := route.GetRun.Call(c.ctx, c.Engine, in.ID)
 	if err != nil {
 		return nil, err
 	}
 	return c.describe(in.ID, run)
+}
+
+// isEcho tells the id of a job that no run holds.
+func isEcho(id string) bool {
+	_, is := api.RunOfEcho(id)
+	return is
 }
 
 // describe answers with the run, or with its one job where id names that.
@@ -93,6 +102,9 @@ func (c *call) describe(id string, run verdict.Run) (any, error) {
 	}
 	// Only a pass has to wait for its run to confirm it.
 	run.Running = run.Running && (job.Outcome == "" || job.Outcome == verdict.Passed)
+	if len(run.Jobs) == 0 { // an echo
+		run.Jobs = []verdict.Job{{ID: job.ID, Name: job.Name, Status: job.Status, Outcome: job.Outcome}}
+	}
 	run.Jobs[0].Diagnosis = job.Diagnosis
 	run, hints := c.briefRun(run)
 	if run.Running {
@@ -109,7 +121,7 @@ type jobChange struct {
 	Status   string `json:"status"`
 	Message  string `json:"message"`
 	JobID    string `json:"job_id"`
-	Plugin   string `json:"plugin"`
+	Name     string `json:"plugin"`
 	NewJobID string `json:"new_job_id,omitempty"`
 	guidance
 }
@@ -120,10 +132,10 @@ func (c *call) cancelJob(in identified) (any, error) {
 		return nil, err
 	}
 	if run.HasID(in.ID) {
-		return jobChange{Status: "success", Message: "the run has stopped", JobID: run.RunID}, nil
+		return jobChange{Status: api.Success, Message: "the run has stopped", JobID: run.RunID}, nil
 	}
 	job := run.Jobs[0]
-	return jobChange{Status: "success", Message: job.Name + " has stopped", JobID: job.ID, Plugin: job.Name}, nil
+	return jobChange{Status: api.Success, Message: job.Name + " has stopped", JobID: job.ID, Name: job.Name}, nil
 }
 
 type retryInput struct {
@@ -137,7 +149,7 @@ func (c *call) retryJob(in retryInput) (any, error) {
 		return nil, err
 	}
 	again, err := route.RetryJob.Call(c.ctx, c.Engine, route.Caller{ID: job.ID, Env: c.Env})
-	return jobChange{"success", again.Message + " as job " + again.JobID, job.ID, job.PluginName, again.JobID, guidance{Next: waitCall(again.JobID)}}, err
+	return jobChange{api.Success, again.Message + " as job " + again.JobID, job.ID, job.Name, again.JobID, guidance{Next: waitCall(again.JobID)}}, err
 }
 
 func (c *call) source(where place) runreport.Source {

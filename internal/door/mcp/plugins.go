@@ -67,7 +67,7 @@ func toggle(on bool) func(*call, toggleInput) (any, error) {
 		change, err := inProjectIfAny(c, in.located, func(dir string) (api.PluginChange, error) {
 			return route.ToggleCheck.Call(c.ctx, c.Engine, route.Toggle{Name: in.Name, Dir: dir, Enabled: &on})
 		})
-		change.Status = "success"
+		change.Status = api.Success
 		state := map[bool]string{true: "on", false: "off"}[on]
 		return toggleResult{change, fmt.Sprintf("%s is %s for %s", in.Name, state, cmp.Or(change.Project, "all projects"))}, err
 	}
@@ -81,5 +81,5 @@ type profileInput struct {
 
 func (c *call) setProfile(in profileInput) (any, error) {
 	set, err := route.SetProfile.Call(c.ctx, c.Engine, api.Profile{Profile: in.Profile})
-	return map[string]string{"status": "success", "profile": set.Profile, "message": "the default profile is now " + set.Profile}, err
+	return map[string]string{"status": api.Success, "profile": set.Profile, "message": "the default profile is now " + set.Profile}, err
 }

@@ -72,13 +72,13 @@ func (c *call) status(none) (any, error) {
 }
 
 type daemonLogInput struct {
-	Limit      int    `json:"limit,omitempty" min:"1" max:"1000" jsonschema:"Default 20"`
-	JobID      string `json:"job_id,omitempty" jsonschema:"Only the lines about this job or run"`
-	PluginName string `json:"plugin_name,omitempty" jsonschema:"Only the lines about this check"`
+	Limit int    `json:"limit,omitempty" min:"1" max:"1000" jsonschema:"Default 20"`
+	JobID string `json:"job_id,omitempty" jsonschema:"Only the lines about this job or run"`
+	Check string `json:"plugin_name,omitempty" jsonschema:"Only the lines about this check"`
 }
 
 func (c *call) daemonLog(in daemonLogInput) (any, error) {
-	log, err := daemonlog.NewReader(c.Home.DaemonLog(), daemonlog.Filter{Job: in.JobID, Plugin: in.PluginName, Limit: cmp.Or(in.Limit, 20)})
+	log, err := daemonlog.NewReader(c.Home.DaemonLog(), daemonlog.Filter{Job: in.JobID, Check: in.Check, Limit: cmp.Or(in.Limit, 20)})
 	if err != nil {
 		return nil, err
 	}

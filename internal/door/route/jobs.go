@@ -7,18 +7,21 @@ import (
 
 // Jobs, which ActionD calls actions.
 var (
-	ListJobs = Route[history.Filter, []api.Job]{
-		Pattern: "GET /api/actions", Summary: "List jobs, the newest first and without diagnoses",
+	ListJobs = Route[history.Filter, []api.Action]{
+		Pattern: "GET /api/jobs", Summary: "List jobs, the newest first and without diagnoses",
 	}
-	ListEventJobs = Route[string, []api.Job]{
-		Pattern: "GET /api/actions/by-event/{event_id}", Access: Open, Also: []Reply{{Shape: []api.JobBrief{}}},
+	ListActions = Route[history.Filter, []api.Action]{
+		Pattern: "GET /api/actions", Summary: "List jobs as /api/jobs does, and an echo for each run of an event",
+	}
+	ListEventJobs = Route[string, []api.Action]{
+		Pattern: "GET /api/actions/by-event/{event_id}", Access: Open, Also: []Reply{{Shape: []api.ActionBrief{}}},
 		Summary: "List an event's jobs, waiting up to 0.9 s for them to end",
 		Detail: "The jobs, in brief without the token; none for an unknown event. " +
 			"A ref whose jobs would mislead has one more entry, named verdict:REF and with its run's id. " +
 			"It is running until the verdict is stored, and failed if that is no pass",
 	}
 	CountJobs = Route[None, int]{Pattern: "GET /api/action-count", Summary: "Count the stored jobs"}
-	GetJob    = Route[string, api.Job]{Pattern: "GET /api/actions/{id}", Summary: "Get a job"}
+	GetJob    = Route[string, api.Action]{Pattern: "GET /api/actions/{id}", Summary: "Get a job"}
 	ReadLog   = Route[LogPart, string]{
 		Pattern: "GET /api/actions/{id}/log", Summary: "Read a job's log, with secrets masked", Media: Text,
 	}
@@ -29,17 +32,17 @@ var (
 	GetArtifact = Route[Artifact, string]{
 		Pattern: "GET /api/actions/{id}/artifacts/{file...}", Summary: "Download an artifact", Media: Binary,
 	}
-	AnalyzeJob = Route[string, api.JobAnalysis]{
+	AnalyzeJob = Route[string, api.ActionAnalysis]{
 		Pattern: "GET /api/actions/{id}/diagnose", Summary: "Give a job's likeliest cause, in ActionD's terms",
 	}
-	CancelJob = Route[string, api.JobReply]{
+	CancelJob = Route[string, api.ActionReply]{
 		Pattern: "POST /api/actions/{id}/cancel", Summary: "Stop a job", Detail: `The status is "error" if it had ended`,
 	}
-	RetryJob = Route[Caller, api.JobReply]{
+	RetryJob = Route[Caller, api.ActionReply]{
 		Pattern: "POST /api/actions/{id}/retry", Summary: "Run a failed or cancelled job again", ForCaller: true,
 		Detail: "The new job's id",
 	}
-	ApproveJob = Route[Caller, api.Approved]{
+	ApproveJob = Route[Caller, api.ActionReply]{
 		Pattern: "POST /api/actions/{id}/approve", Summary: "Let a job that needs approval, or those of a run, go on",
 		ForCaller: true,
 	}

@@ -105,7 +105,7 @@ func (s Source) Handoff(ctx context.Context, note Note) (Handoff, error) {
 		}
 	}
 	for _, failure := range verification.Verdicts[:verification.JobsFailed] {
-		pack.Payload.KnownFailures = append(pack.Payload.KnownFailures, fmt.Sprintf("%s (job %s)", failure.Plugin, failure.JobID))
+		pack.Payload.KnownFailures = append(pack.Payload.KnownFailures, fmt.Sprintf("%s (job %s)", failure.Name, failure.JobID))
 	}
 	warn := func(applies bool, warning string) {
 		if applies {

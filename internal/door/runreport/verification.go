@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"actiond/internal/core/check"
 	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/api"
@@ -45,7 +44,7 @@ type Verification struct {
 // Verdict is the latest word of one check.
 type Verdict struct {
 	JobID            string               `json:"job_id"`
-	Plugin           string               `json:"plugin"`
+	Name             string               `json:"plugin"`
 	CommitSHA        string               `json:"commit_sha"`
 	Status           verdict.Verification `json:"status"`
 	DurationMS       int64                `json:"duration_ms"`
@@ -62,7 +61,7 @@ func (s Source) verify(ctx context.Context, commit git.Commit) (Verification, er
 	filter := history.Filter{Tree: commit.Tree, Limit: longestPage}
 	// Runs come first: a job that ends in between then counts as unconfirmed.
 	runs, err := route.ListRuns.Call(ctx, s.Engine, filter)
-	var jobs []api.Job
+	var jobs []api.Action
 	if err == nil && len(runs) > 0 {
 		jobs, err = route.ListJobs.Call(ctx, s.Engine, filter)
 	}
@@ -71,7 +70,7 @@ func (s Source) verify(ctx context.Context, commit git.Commit) (Verification, er
 
 // judge takes the runs and jobs of one tree, the newest first. A pass needs a
 // run of a whole profile that passed, and no check whose latest word is another.
-func judge(commit string, runs []verdict.Run, jobs []api.Job) Verification {
+func judge(commit string, runs []verdict.Run, jobs []api.Action) Verification {
 	v := Verification{Status: verdict.Unknown, tier: NoTier}
 	byID := map[string]verdict.Run{}
 	for _, run := range runs {
@@ -110,11 +109,11 @@ func judge(commit string, runs []verdict.Run, jobs []api.Job) Verification {
 }
 
 // latest returns each check's newest job that judged the code or, with none, its newest.
-func latest(jobs []api.Job) (chosen []api.Job) {
-	judged := func(job api.Job) bool { return job.Outcome == verdict.Passed || job.Outcome == verdict.Failed }
+func latest(jobs []api.Action) (chosen []api.Action) {
+	judged := func(job api.Action) bool { return job.Outcome == verdict.Passed || job.Outcome == verdict.Failed }
 	for _, job := range jobs {
-		switch i := slices.IndexFunc(chosen, func(newer api.Job) bool { return newer.PluginName == job.PluginName }); {
-		case job.PluginName == check.EchoName || job.Outcome == verdict.Skipped:
+		switch i := slices.IndexFunc(chosen, func(newer api.Action) bool { return newer.Name == job.Name }); {
+		case job.Outcome == verdict.Skipped:
 		case i < 0:
 			chosen = append(chosen, job)
 		case !judged(chosen[i]) && judged(job):
@@ -125,10 +124,10 @@ func latest(jobs []api.Job) (chosen []api.Job) {
 	return chosen
 }
 
-func (v *Verification) add(commit string, job api.Job, run verdict.Run) {
+func (v *Verification) add(commit string, job api.Action, run verdict.Run) {
 	entry := Verdict{
-		JobID: job.ID, Plugin: job.PluginName, CommitSHA: commit, Status: verdict.Unknown, DurationMS: job.DurationMS,
-		Tier: tierOf(job.Profile), VerifierID: job.PluginName, VerifierVersion: job.PluginVersion, Intent: v.intent, Cause: plain(job.ErrorSummary),
+		JobID: job.ID, Name: job.Name, CommitSHA: commit, Status: verdict.Unknown, DurationMS: job.DurationMS,
+		Tier: tierOf(job.Profile), VerifierID: job.Name, VerifierVersion: job.PluginVersion, Intent: v.intent, Cause: plain(job.ErrorSummary),
 	}
 	switch confirmed := run.RunID != "" && !run.Running && !run.NeedsApproval && len(run.ChangedFiles) == 0; {
 	case job.Outcome == verdict.Failed:

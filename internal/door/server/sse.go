@@ -28,31 +28,25 @@ func (s *server) streamLog(w http.ResponseWriter, r *http.Request, in route.LogS
 	if err != nil || offset < 0 {
 		return fault.New(fault.Usage, "Last-Event-ID must be the id of a frame of this stream")
 	}
-	job, err := s.History.Job(r.Context(), in.ID)
+	job, err := s.job(r.Context(), in.ID)
 	if err != nil {
 		return err
 	}
-	log, err := s.History.OpenLog(r.Context(), job.ID, offset, true)
-	if err != nil {
-		return err
-	}
+	log := s.History.OpenLog(r.Context(), job, offset, true)
 	defer log.Close()
-	stderr, err := s.History.StderrMarks(r.Context(), job.ID)
-	if err != nil {
-		return err
-	}
+	stderr := joblog.NewStderrMarks(job.Folder) // only a plugin has two streams
 	defer stderr.Close()
 	w.Header().Set("Cache-Control", "no-cache")
 	events := newEventWriter(w, offset)
 	if err = events.sendLines(job.ID, log, stderr); err == nil {
-		job, err = s.History.Job(r.Context(), in.ID)
+		job, err = s.job(r.Context(), in.ID)
 	}
 	if err != nil {
 		panic(http.ErrAbortHandler) // without the final frame, the reader reconnects
 	}
 	events.send(api.LogFrame{
-		JobID: job.ID, Timestamp: time.Now().UTC(), Progress: job.Progress, IsError: job.Status == verdict.StatusFailed,
-		Done: true, Status: job.Status, Outcome: job.Outcome,
+		JobID: job.ID, Timestamp: time.Now().UTC(), Progress: job.Why(), Done: true,
+		IsError: job.Status() == verdict.StatusFailed, Status: job.Status(), Outcome: job.Outcome,
 	})
 	_ = events.flush() // fails only when the client has gone
 	return nil

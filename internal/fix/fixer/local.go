@@ -4,7 +4,6 @@ import (
 	"context"
 	"path/filepath"
 
-	"actiond/internal/core/check"
 	"actiond/internal/core/finding"
 	"actiond/internal/core/verdict"
 	"actiond/internal/run/plugin"
@@ -61,7 +60,7 @@ func FixRun(ctx context.Context, request Request, settings config.Config, dir st
 // those with effects. While one of them does not pass, the tree is not fixed.
 func (r *Result) accountFor(run verdict.Run) {
 	for _, job := range run.Jobs {
-		if job.Name == check.EchoName || job.Outcome == verdict.Skipped || r.Before.find(job.Name).Name != "" {
+		if job.Outcome == verdict.Skipped || r.Before.find(job.Name).Name != "" {
 			continue
 		}
 		if job.Outcome == verdict.Passed {

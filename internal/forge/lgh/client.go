@@ -38,7 +38,7 @@ const (
 
 // Status is one plugin's word on a commit. A later one replaces it.
 type Status struct {
-	Plugin  string `json:"plugin"`
+	Name    string `json:"plugin"`
 	Status  string `json:"status"`
 	Summary string `json:"summary,omitempty"`
 }

@@ -14,14 +14,12 @@ import (
 	"time"
 
 	"actiond/internal/core/memo"
-	"actiond/internal/door/api"
 	"actiond/internal/forge/lgh"
 	"actiond/internal/history"
 	"actiond/internal/logs/daemonlog"
 	"actiond/internal/run/engine"
 	"actiond/internal/run/inbox"
 	"actiond/internal/sys/environ"
-	"actiond/internal/sys/home"
 )
 
 const (
@@ -48,16 +46,16 @@ type Bridge struct {
 
 // New returns a bridge for the service. The first one in a home starts at the
 // end of LGH's log, so that history is not checked and released again.
-func New(e *engine.Engine, events *inbox.Inbox, past *history.Reader, dir home.Dir, service api.Service, log *slog.Logger) *Bridge {
+func New(e *engine.Engine, events *inbox.Inbox, past *history.Reader, repoRoot string, log *slog.Logger) *Bridge {
 	b := &Bridge{
-		engine: e, inbox: events, history: past, log: log, env: environ.Parse(service.Env), repoRoot: service.RepoRoot,
+		engine: e, inbox: events, history: past, log: log, env: e.Host.Env(nil), repoRoot: repoRoot,
 		taken: memo.New[string, bool](remembered), wake: make(chan struct{}, 1),
 	}
 	install, err := lgh.Find(b.env)
 	if err != nil {
 		log.Warn("using LGH's default folders", "error", err)
 	}
-	b.journal = openJournal(dir.Path("lgh.json"), lgh.End(install.EventLog()))
+	b.journal = openJournal(e.Host.Home.Path("lgh.json"), lgh.End(install.EventLog()))
 	b.save()
 	e.Feed.Observe(func(notice engine.Notice) {
 		if notice.Trigger == engine.TriggerRetry && b.journal.reopen(notice.EventID) {

@@ -10,6 +10,7 @@ import (
 
 	"actiond/internal/core/verdict"
 	"actiond/internal/forge/lgh"
+	"actiond/internal/history"
 )
 
 const (
@@ -26,7 +27,7 @@ func (b *Bridge) wakeReporter() {
 	}
 }
 
-// posted holds, for one event, what LGH has taken, by ref and plugin.
+// posted holds, for one event, what LGH has taken, by ref and name.
 type posted map[[2]string]lgh.Status
 
 // report keeps LGH's statuses in step with the runs of its events.
@@ -58,7 +59,7 @@ func (b *Bridge) report(ctx context.Context) {
 
 func (b *Bridge) reportDue(ctx context.Context, known map[string]posted) error {
 	for _, due := range b.journal.due() {
-		runs, err := b.history.EventVerdicts(ctx, due.Event)
+		event, err := b.history.Event(ctx, due.Event)
 		if err != nil {
 			return err
 		}
@@ -66,11 +67,11 @@ func (b *Bridge) reportDue(ctx context.Context, known map[string]posted) error {
 			known[due.Event] = posted{}
 		}
 		running := false
-		for _, run := range passesLast(runs) {
-			if err := b.post(ctx, due.Repo, run, known[due.Event]); err != nil {
+		for _, run := range passesLast(event.Refs) {
+			if err := b.post(ctx, due.Repo, run.Run, known[due.Event]); err != nil {
 				return err
 			}
-			running = running || undecided(run)
+			running = running || undecided(run.Run)
 		}
 		if !running {
 			b.journal.close(due)
@@ -81,19 +82,19 @@ func (b *Bridge) reportDue(ctx context.Context, known map[string]posted) error {
 }
 
 // passesLast keeps a commit that several refs share from showing green before the others' verdicts arrive.
-func passesLast(runs []verdict.Run) []verdict.Run {
-	passes := slices.DeleteFunc(slices.Clone(runs), func(run verdict.Run) bool { return !run.Success })
-	return append(slices.DeleteFunc(runs, func(run verdict.Run) bool { return run.Success }), passes...)
+func passesLast(runs []history.Report) []history.Report {
+	passes := slices.DeleteFunc(slices.Clone(runs), func(run history.Report) bool { return !run.Success })
+	return append(slices.DeleteFunc(runs, func(run history.Report) bool { return run.Success }), passes...)
 }
 
 func (b *Bridge) post(ctx context.Context, repo string, run verdict.Run, known posted) error {
 	for _, status := range statusesOf(run) {
-		key := [2]string{run.Ref, status.Plugin}
+		key := [2]string{run.Ref, status.Name}
 		if known[key] == status {
 			continue
 		}
 		if err := lgh.NewClient(b.env).Post(ctx, repo+".git", run.Commit, status); errors.Is(err, lgh.ErrRefused) {
-			b.log.Warn("a status was not posted", "run_id", run.RunID, "plugin", status.Plugin, "error", err)
+			b.log.Warn("a status was not posted", "run_id", run.RunID, "plugin", status.Name, "error", err)
 		} else if err != nil {
 			return err
 		}
@@ -113,7 +114,7 @@ func statusesOf(run verdict.Run) (statuses []lgh.Status) {
 	if run.Commit == "" || strings.HasPrefix(run.Ref, "refs/tags/") && run.NothingApplied {
 		return nil // such a tag has no word on the commit, whose branch has
 	}
-	overall := lgh.Status{Plugin: run.VerdictName(), Status: lgh.Error, Summary: run.Summary}
+	overall := lgh.Status{Name: run.VerdictName(), Status: lgh.Error, Summary: run.Summary}
 	for _, job := range run.Jobs {
 		statuses = append(statuses, statusOf(job))
 	}
@@ -131,7 +132,7 @@ func statusesOf(run verdict.Run) (statuses []lgh.Status) {
 
 func statusOf(job verdict.Job) lgh.Status {
 	reason, _, _ := strings.Cut(job.Reason, "\n")
-	status := lgh.Status{Plugin: job.Name, Status: lgh.Error, Summary: cmp.Or(reason, string(job.Outcome))}
+	status := lgh.Status{Name: job.Name, Status: lgh.Error, Summary: cmp.Or(reason, string(job.Outcome))}
 	switch job.Outcome {
 	case "":
 		status.Status, status.Summary = lgh.Pending, ""

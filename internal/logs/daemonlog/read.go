@@ -44,15 +44,15 @@ func Parse(line string) Entry {
 
 // Filter chooses entries. Empty fields match all.
 type Filter struct {
-	Layer  Layer
-	Job    string // the start of a job's or run's id
-	Plugin string
-	Limit  int // how many of the last entries; 0 for all
+	Layer Layer
+	Job   string // the start of a job's or run's id
+	Check string
+	Limit int // how many of the last entries; 0 for all
 }
 
 func (f Filter) matches(entry Entry) bool {
 	field := func(name string) string { text, _ := entry.Fields[name].(string); return text }
-	return (f.Layer == "" || entry.Layer == f.Layer) && (f.Plugin == "" || field("plugin") == f.Plugin) &&
+	return (f.Layer == "" || entry.Layer == f.Layer) && (f.Check == "" || field("plugin") == f.Check) &&
 		(strings.HasPrefix(field("job_id"), f.Job) || strings.HasPrefix(field("run_id"), f.Job))
 }
 

@@ -2,44 +2,77 @@
 package catalog
 
 import (
-	"cmp"
 	"context"
-	"fmt"
+	"maps"
 	"slices"
 
 	"actiond/internal/core/check"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/usertext"
-	"actiond/internal/door/api"
 	"actiond/internal/ecosystem"
 	"actiond/internal/run/host"
 	"actiond/internal/run/plugin"
+	"actiond/internal/sys/config"
 	"actiond/internal/sys/git"
 )
 
+// Builtin is the source of what comes with actiond.
+const Builtin = "built-in"
+
+// Check is a built-in, a plugin or a project's own check, with config.json applied.
+type Check struct {
+	Name, Description, Version string
+	Kind                       check.Kind
+	Profiles                   []string
+	Settings                   config.Plugin
+	Source                     string // Builtin, or the file that defines it
+	Custom                     bool   // config.json defines it
+	Enabled                    bool
+	Applies                    *bool // to the project, when one was given
+	Note                       string
+}
+
 // Catalog is safe for concurrent use.
 type Catalog struct {
-	host *host.Host
+	host    *host.Host
+	nominal []Check
 }
 
 // New returns the catalog of what the host can run.
 func New(h *host.Host) *Catalog { return &Catalog{host: h} }
 
-type inventory struct{ host.Inventory }
+// Listing returns a catalog that also has a built-in which never runs. It applies everywhere, and keeps its settings.
+func (cat *Catalog) Listing(c check.Check, description string) *Catalog {
+	return &Catalog{host: cat.host, nominal: []Check{builtin(c, []string{"*"}, description)}}
+}
+
+type inventory struct {
+	host.Inventory
+	nominal []Check
+}
 
 func (cat *Catalog) inventory(ctx context.Context, dir string, inspect func(*git.Tree)) (inventory, error) {
 	found, err := cat.host.Inventory(ctx, dir, inspect)
-	return inventory{found}, err
+	return inventory{found, cat.nominal}, err
 }
 
-// Plugins lists the built-ins and plugins by name. With dir, it is as that
+// Checks lists the built-ins and plugins by name. With dir, it is as that
 // project sees them, and its own checks are among them.
-func (cat *Catalog) Plugins(ctx context.Context, dir string) ([]api.Plugin, error) {
+func (cat *Catalog) Checks(ctx context.Context, dir string) ([]Check, error) {
 	v, err := cat.inventory(ctx, dir, nil)
 	if err != nil {
 		return nil, err
 	}
 	return v.list(), nil
+}
+
+// Check describes one built-in or plugin.
+func (cat *Catalog) Check(ctx context.Context, name string) (Check, error) {
+	v, err := cat.inventory(ctx, "", nil)
+	if err != nil {
+		return Check{}, err
+	}
+	return v.find(name)
 }
 
 // PluginProblems says what is wrong with manifests and config.json.
@@ -48,58 +81,42 @@ func (cat *Catalog) PluginProblems(ctx context.Context) ([]string, error) {
 	return append([]string{}, v.Set.Problems...), err
 }
 
-// ReloadPlugins searches the plugin folders at once. Every request notices changes by itself.
-func (cat *Catalog) ReloadPlugins(ctx context.Context) (api.Reload, error) {
+// ReloadPlugins searches the plugin folders at once, and names all checks. Every request notices changes by itself.
+func (cat *Catalog) ReloadPlugins(ctx context.Context) ([]string, error) {
 	cat.host.Finder.Forget()
-	plugins, err := cat.Plugins(ctx, "")
-	return api.Reload{Status: "success", Message: fmt.Sprintf("%d plugins are loaded", len(plugins)), Count: len(plugins), PluginList: namesOf(plugins)}, err
+	checks, err := cat.Checks(ctx, "")
+	return namesOf(checks), err
 }
 
-// Plugin describes one built-in or plugin.
-func (cat *Catalog) Plugin(ctx context.Context, name string) (api.PluginDetail, error) {
-	v, err := cat.inventory(ctx, "", nil)
-	if err != nil {
-		return api.PluginDetail{}, err
-	}
-	listed, err := v.find(name)
-	keys := v.Set.Entries[name]
-	if p, installed := v.Set.Find(name); installed {
-		keys = p.Plugin
-	}
-	return api.PluginDetail{Plugin: listed, Command: keys.Command, Args: keys.Args, Timeout: keys.Timeout, WorkingDir: keys.WorkingDir, RefFilter: keys.RefFilter}, err
-}
-
-func namesOf(plugins []api.Plugin) []string {
-	names := make([]string, len(plugins))
-	for i, p := range plugins {
-		names[i] = p.Name
+func namesOf(checks []Check) []string {
+	names := make([]string, len(checks))
+	for i, c := range checks {
+		names[i] = c.Name
 	}
 	return names
 }
 
-func (v inventory) find(name string) (api.Plugin, error) {
-	plugins := v.list()
-	i := slices.IndexFunc(plugins, func(p api.Plugin) bool {
-		return p.Name == name || p.Name == plugin.Family(name) && v.Suite.Find(name) != nil
+func (v inventory) find(name string) (Check, error) {
+	checks := v.list()
+	i := slices.IndexFunc(checks, func(c Check) bool {
+		return c.Name == name || c.Name == plugin.Family(name) && v.Suite.Find(name) != nil
 	})
 	if i < 0 {
-		return api.Plugin{}, fault.New(fault.NotFound, "there is no plugin %.80q; %s", name, usertext.Suggest(name, namesOf(plugins)))
+		advice := usertext.Suggest(name, namesOf(checks))
+		return Check{}, fault.New(fault.NotFound, "there is no plugin %.80q; %s", name, advice)
 	}
-	return plugins[i], nil
+	return checks[i], nil
 }
 
-func (v inventory) list() []api.Plugin {
-	byName := map[string]api.Plugin{}
-	for _, d := range ecosystem.Builtins().Definitions {
-		byName[d.Name] = v.describeOurs(check.Check{Name: d.Name, Kind: d.Kind, On: d.On, Profiles: d.Profiles}, d.Languages, d.Description)
-	}
-	for _, c := range check.EngineChecks() {
-		byName[c.Name] = v.describeOurs(c, []string{"*"}, purposeOf(c.Name))
+func (v inventory) list() []Check {
+	byName := map[string]Check{}
+	for _, c := range slices.Concat(builtins(), v.nominal) {
+		byName[c.Name] = v.configured(c)
 	}
 	for _, p := range v.Set.Plugins {
-		listed := api.Plugin{
-			Name: p.Name, Triggers: p.Triggers, Languages: p.Languages, Filter: p.RefFilter, RepoFilter: p.RepoFilter, Enabled: v.Set.Enabled(p.Name), Type: "exec", IsCustom: p.Custom,
-			Description: p.Description, Version: p.Version, Kind: string(p.Kind()), Profiles: p.Profiles, Source: p.Path,
+		listed := Check{
+			Name: p.Name, Description: p.Description, Version: p.Version, Kind: p.Kind(), Profiles: p.Profiles,
+			Settings: p.Plugin, Source: p.Path, Custom: p.Custom, Enabled: v.Set.Enabled(p.Name),
 		}
 		if p.Bundled && !listed.Enabled {
 			listed.Note = "part of ActionD's bundle: off unless enabled by name"
@@ -107,64 +124,73 @@ func (v inventory) list() []api.Plugin {
 		byName[p.Name] = listed
 	}
 	for _, c := range v.Suite.Checks {
-		if _, isBuiltin := ecosystem.Builtins().Lookup(c.Name); c.Plugin == nil && c.HasCommand() && !isBuiltin && !c.Unrun {
-			byName[c.Name] = api.Plugin{Name: c.Name, Triggers: triggers(c.On), Enabled: !c.Disabled, Type: "exec", Kind: string(c.Kind), Profiles: c.Profiles, Source: check.FileNames()[0]}
+		_, isBuiltin := ecosystem.Builtins().Lookup(c.Name)
+		if c.Plugin == nil && c.HasCommand() && !isBuiltin && !c.Unrun {
+			own := builtin(c, nil, "")
+			own.Source, own.Enabled = check.FileNames()[0], !c.Disabled
+			byName[c.Name] = own
 		}
 	}
-	var plugins []api.Plugin
-	for _, p := range byName {
-		if len(p.Profiles) == 0 {
-			p.Profiles = check.Profiles()
+	var checks []Check
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		c := v.inProject(byName[name])
+		if len(c.Profiles) == 0 {
+			c.Profiles = check.Profiles()
 		}
-		plugins = append(plugins, v.inProject(p))
+		checks = append(checks, c)
 	}
-	slices.SortFunc(plugins, func(a, b api.Plugin) int { return cmp.Compare(a.Name, b.Name) })
-	return plugins
+	return checks
 }
 
-func (v inventory) inProject(p api.Plugin) api.Plugin {
+func (v inventory) inProject(c Check) Check {
 	if v.Project == "" {
-		return p
+		return c
 	}
-	family := slices.DeleteFunc(slices.Clone(v.Suite.Checks), func(c check.Check) bool { return plugin.Family(c.Name) != p.Name })
-	if p.Applies = new(len(family) > 0); *p.Applies {
-		p.Enabled = slices.ContainsFunc(family, func(c check.Check) bool { return !c.Disabled })
+	isOther := func(other check.Check) bool { return plugin.Family(other.Name) != c.Name }
+	family := slices.DeleteFunc(slices.Clone(v.Suite.Checks), isOther)
+	c.Applies = new(len(family) > 0 || slices.Contains(namesOf(v.nominal), c.Name))
+	if len(family) > 0 {
+		c.Enabled = slices.ContainsFunc(family, func(member check.Check) bool { return !member.Disabled })
 	}
-	return p
+	return c
 }
 
-func (v inventory) describeOurs(c check.Check, languages []string, description string) api.Plugin {
+// configured applies config.json to a built-in.
+func (v inventory) configured(c Check) Check {
 	entry := v.Set.Entries[c.Name]
-	p := api.Plugin{
-		Name: c.Name, Triggers: triggers(c.On), Languages: languages, Filter: entry.RefFilter, RepoFilter: entry.RepoFilter, Enabled: v.Set.Enabled(c.Name), Type: "go",
-		Description: description, Kind: string(c.Kind), Profiles: c.Profiles, Source: api.SourceBuiltin,
+	if len(entry.Triggers) == 0 {
+		entry.Triggers = c.Settings.Triggers
 	}
-	if len(entry.Triggers) > 0 {
-		p.Triggers = entry.Triggers
+	if len(entry.Languages) == 0 {
+		entry.Languages = c.Settings.Languages
 	}
-	if len(entry.Languages) > 0 {
-		p.Languages = entry.Languages
-	}
+	c.Settings, c.Enabled = entry, v.Set.Enabled(c.Name)
 	if i := slices.IndexFunc(v.Found.Manifests, func(m plugin.Installed) bool { return m.Name == c.Name }); i >= 0 {
-		p.Note = "runs in place of " + v.Found.Manifests[i].Path
+		c.Note = "runs in place of " + v.Found.Manifests[i].Path
 	}
-	return p
+	return c
 }
 
-func triggers(on []string) []string {
-	names := make([]string, len(on))
-	for i, event := range on {
-		names[i] = plugin.Trigger(event)
+func builtins() (all []Check) {
+	for _, d := range ecosystem.Builtins().Definitions {
+		c := check.Check{Name: d.Name, Kind: d.Kind, On: d.On, Profiles: d.Profiles}
+		all = append(all, builtin(c, d.Languages, d.Description))
 	}
-	return names
+	purposes := map[string]string{
+		check.PolicyGateName:   "Judges the run's results against .actiond/policy-rules.json",
+		check.ApprovalGateName: "Holds a release until someone approves it",
+	}
+	for _, gate := range check.Gates() {
+		all = append(all, builtin(gate, []string{"*"}, purposes[gate.Name]))
+	}
+	return all
 }
 
-func purposeOf(engineCheck string) string {
-	switch engineCheck {
-	case check.PolicyGateName:
-		return "Judges the run's results against .actiond/policy-rules.json"
-	case check.ApprovalGateName:
-		return "Holds a release until someone approves it"
+func builtin(c check.Check, languages []string, description string) Check {
+	listed := Check{Name: c.Name, Description: description, Kind: c.Kind, Profiles: c.Profiles, Source: Builtin}
+	listed.Settings.Languages, listed.Settings.Triggers = languages, make([]string, len(c.On))
+	for i, event := range c.On {
+		listed.Settings.Triggers[i] = plugin.Trigger(event)
 	}
-	return "Records what asked for the run"
+	return listed
 }

@@ -10,7 +10,6 @@ import (
 	"actiond/internal/core/check"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/usertext"
-	"actiond/internal/door/api"
 	"actiond/internal/ecosystem"
 	"actiond/internal/run/plugin"
 	"actiond/internal/sys/config"
@@ -28,22 +27,19 @@ func switchChange(project, name string, value any) config.Change {
 	return config.Change{Keys: keys, Value: value}
 }
 
-// TogglePlugin switches a built-in, a plugin or a project's own check. It writes only config.json.
-func (cat *Catalog) TogglePlugin(ctx context.Context, name string, toggle api.Toggle) (api.PluginChange, error) {
-	if toggle.Enabled == nil {
-		return api.PluginChange{}, fault.New(fault.Usage, `say {"enabled": true} or {"enabled": false}`)
-	}
-	v, err := cat.inventory(ctx, toggle.Dir, nil)
+// Switch turns a check on or off for the project in dir, which it returns, or without one for all.
+func (cat *Catalog) Switch(ctx context.Context, name, dir string, on bool) (project string, err error) {
+	v, err := cat.inventory(ctx, dir, nil)
 	if err == nil {
 		_, err = v.find(name)
 	}
 	if err == nil {
-		err = cat.editSettings(ctx, switchChange(v.Project, name, *toggle.Enabled))
+		err = cat.editSettings(ctx, switchChange(v.Project, name, on))
 	}
-	if err == nil && *toggle.Enabled && v.Project != "" {
-		err = cat.verifyEnabled(ctx, toggle.Dir, name)
+	if err == nil && on && v.Project != "" {
+		err = cat.verifyEnabled(ctx, dir, name)
 	}
-	return api.PluginChange{Status: "toggled", Name: name, Enabled: toggle.Enabled, Project: v.Project}, err
+	return v.Project, err
 }
 
 func (cat *Catalog) verifyEnabled(ctx context.Context, dir, name string) error {
@@ -76,30 +72,30 @@ func (cat *Catalog) RestoreGo(ctx context.Context, dir string) ([]string, error)
 }
 
 // CreatePlugin defines a plugin in config.json.
-func (cat *Catalog) CreatePlugin(ctx context.Context, entry api.PluginEntry) (api.PluginChange, error) {
+func (cat *Catalog) CreatePlugin(ctx context.Context, name string, entry config.Plugin) error {
 	v, err := cat.inventory(ctx, "", nil)
-	if err := cmp.Or(err, plugin.VerifyName(entry.Name)); err != nil {
-		return api.PluginChange{}, err
+	if err := cmp.Or(err, plugin.VerifyName(name)); err != nil {
+		return err
 	}
-	if _, err := v.find(entry.Name); err == nil {
-		return api.PluginChange{}, fault.New(fault.Conflict, "there is a plugin %q already; choose another name", entry.Name)
+	if _, err := v.find(name); err == nil {
+		return fault.New(fault.Conflict, "there is a plugin %q already; choose another name", name)
 	}
 	if strings.TrimSpace(entry.Command) == "" {
-		return api.PluginChange{}, fault.New(fault.Usage, "a plugin needs a command")
+		return fault.New(fault.Usage, "a plugin needs a command")
 	}
-	return api.PluginChange{Status: "created", Name: entry.Name}, cat.storeEntry(ctx, entry.Name, entry.Plugin)
+	return cat.storeEntry(ctx, name, entry)
 }
 
-// UpdatePlugin sets the keys that are given. Of a built-in or a manifest's plugin, only enabled and triggers change.
-func (cat *Catalog) UpdatePlugin(ctx context.Context, name string, entry config.Plugin) (api.PluginChange, error) {
-	existing, err := cat.Plugin(ctx, name)
+// Update sets the keys that are given. Of a built-in or a manifest's plugin, only enabled and triggers change.
+func (cat *Catalog) Update(ctx context.Context, name string, entry config.Plugin) error {
+	existing, err := cat.Check(ctx, name)
 	if err != nil {
-		return api.PluginChange{}, err
+		return err
 	}
-	if !existing.IsCustom {
+	if !existing.Custom {
 		entry = config.Plugin{Enabled: entry.Enabled, Triggers: entry.Triggers}
 	}
-	return api.PluginChange{Status: "updated", Name: name}, cat.storeEntry(ctx, name, entry)
+	return cat.storeEntry(ctx, name, entry)
 }
 
 // storeEntry goes key by key, so that the entry keeps those that we do not know.
@@ -117,37 +113,27 @@ func (cat *Catalog) storeEntry(ctx context.Context, name string, entry config.Pl
 }
 
 // DeletePlugin removes a plugin that config.json defines.
-func (cat *Catalog) DeletePlugin(ctx context.Context, name string) (api.PluginChange, error) {
-	existing, err := cat.Plugin(ctx, name)
+func (cat *Catalog) DeletePlugin(ctx context.Context, name string) error {
+	existing, err := cat.Check(ctx, name)
 	if err != nil {
-		return api.PluginChange{}, err
+		return err
 	}
-	if !existing.IsCustom {
-		return api.PluginChange{}, fault.New(fault.Usage, "%s is not defined in config.json, so it cannot be deleted; disable it instead", name)
+	if !existing.Custom {
+		return fault.New(fault.Usage, "%s is not defined in config.json, so it cannot be deleted; disable it instead", name)
 	}
-	return api.PluginChange{Status: "deleted", Name: name}, cat.editSettings(ctx, config.Change{Keys: []string{"plugins", name}})
+	return cat.editSettings(ctx, config.Change{Keys: []string{"plugins", name}})
 }
 
 // Profile returns the profile of requests that name none.
-func (cat *Catalog) Profile() (api.Profile, error) {
+func (cat *Catalog) Profile() (string, error) {
 	settings, err := cat.host.Settings()
-	return describeProfile(settings.Profile), err
+	return settings.Profile, err
 }
 
 // SetProfile stores the default profile. Runs that exist keep theirs.
-func (cat *Catalog) SetProfile(ctx context.Context, name string) (api.Profile, error) {
+func (cat *Catalog) SetProfile(ctx context.Context, name string) error {
 	if !slices.Contains(check.Profiles(), name) {
-		return api.Profile{}, fault.New(fault.Usage, "unknown profile %.80q; %s", name, usertext.Suggest(name, check.Profiles()))
+		return fault.New(fault.Usage, "unknown profile %.80q; %s", name, usertext.Suggest(name, check.Profiles()))
 	}
-	profile := describeProfile(name)
-	profile.Status = "updated"
-	return profile, cat.editSettings(ctx, config.Change{Keys: []string{"profile"}, Value: name})
-}
-
-func describeProfile(name string) api.Profile {
-	return api.Profile{Profile: name, Description: map[string]string{
-		"fast":    "lint, types and each test suite once",
-		"full":    "also formatting, races, coverage, security, integration tests and the policy gate",
-		"release": "the thorough checks and, on a tag, builds, release notes and the approval gate",
-	}[name]}
+	return cat.editSettings(ctx, config.Change{Keys: []string{"profile"}, Value: name})
 }

@@ -57,7 +57,7 @@ func loadSuite(ctx context.Context, tree *git.Tree, installed plugin.Set) (check
 	detect := func() (check.Suite, error) {
 		suite, err := ecosystem.Builtins().Detect(ctx, tree)
 		if err == nil {
-			err = addEngineChecks(ctx, tree, &suite)
+			err = addGates(ctx, tree, &suite)
 		}
 		installed.AddTo(&suite, ecosystem.Builtins().Languages(tree.Has))
 		return suite, err
@@ -78,9 +78,9 @@ func loadSuite(ctx context.Context, tree *git.Tree, installed plugin.Set) (check
 	return suite, err
 }
 
-// addEngineChecks adds echo and the gates. The policy gate applies only to a tree that has rules for it.
-func addEngineChecks(ctx context.Context, tree *git.Tree, suite *check.Suite) (err error) {
-	for _, c := range check.EngineChecks() {
+// addGates adds the gates. The policy gate applies only to a tree that has rules for it.
+func addGates(ctx context.Context, tree *git.Tree, suite *check.Suite) (err error) {
+	for _, c := range check.Gates() {
 		if c.Name == check.PolicyGateName {
 			c.Policy, err = tree.Read(ctx, policy.File, policy.MaxFileSize)
 			switch {

@@ -115,16 +115,17 @@ func orList(first, second []string) []string {
 	return second
 }
 
-// IsOurs reports whether a built-in, a gate or echo has the name.
+// IsOurs reports whether a built-in or a gate has the name.
 func IsOurs(name string) bool {
 	_, isBuiltin := ecosystem.Builtins().Lookup(name)
-	return isBuiltin || slices.ContainsFunc(check.EngineChecks(), func(c check.Check) bool { return c.Name == name })
+	return isBuiltin || slices.ContainsFunc(check.Gates(), func(c check.Check) bool { return c.Name == name })
 }
 
 // isBundled names ActionD's own plugins that have no built-in here. They record or pretend, and judge nothing.
 func isBundled(name string) bool {
 	switch name {
-	case "affected_scope", "env-check", "java-junit-report", "dependency-graph", "observability-export", "container-package", "deploy", "verifier-canary":
+	case "echo", "affected_scope", "env-check", "java-junit-report", "dependency-graph", "observability-export",
+		"container-package", "deploy", "verifier-canary":
 		return true
 	}
 	return false

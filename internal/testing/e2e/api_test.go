@@ -145,11 +145,11 @@ checks:
 	contains(t, site.ask(200, "POST /api/runs/"+run.RunID+"/follow").body, `"verification":"fail"`)
 	report, build := "/api/actions/"+jobOf(t, run, "report").ID, "/api/actions/"+jobOf(t, run, "build").ID
 
-	job := parse[api.Job](site.ask(200, "GET "+build))
+	job := parse[api.Action](site.ask(200, "GET "+build))
 	contains(t, job.ErrorSummary, "undefined: x")
 	equal(t, *job.ExitCode, 1)
 	equal(t, site.ask(200, "GET "+build+"/log?offset=2").body, m.read(job.RawLogPath)[2:])
-	analysis := parse[api.JobAnalysis](site.ask(200, "GET "+build+"/diagnose"))
+	analysis := parse[api.ActionAnalysis](site.ask(200, "GET "+build+"/diagnose"))
 	equal(t, analysis.Analysis.Type+" "+analysis.Analysis.RelatedFile+" "+analysis.Analysis.Severity, "go_build_failed main.go critical")
 	contains(t, site.ask(200, "GET "+report+"/diagnose").body, `"analysis":null`)
 	contains(t, site.ask(200, "GET /api/runs/"+run.RunID+"/diagnosis").body, "undefined: x")
@@ -163,18 +163,18 @@ checks:
 	site.ask(404, "GET "+report+"/artifacts/other")
 
 	site.ask(409, "POST "+report+"/retry")
-	equal(t, parse[api.JobReply](site.ask(200, "POST "+report+"/cancel")).Status, "error")
+	equal(t, parse[api.ActionReply](site.ask(200, "POST "+report+"/cancel")).Status, "error")
 	m.write(files{"slow": ""})
 	last := job.ID
 	for range 2 {
-		again := parse[api.JobReply](site.ask(200, "POST /api/actions/"+last+"/retry"))
+		again := parse[api.ActionReply](site.ask(200, "POST /api/actions/"+last+"/retry"))
 		equal(t, again.RetriedFrom, last)
 		hold.await()
 		contains(t, site.ask(200, "GET /api/actions?status=running").body, again.JobID, `"completed_at":"0001-01-01T00:00:00Z"`)
-		equal(t, parse[api.JobReply](site.ask(200, "POST /api/actions/"+again.JobID+"/cancel")).Status, "success")
+		equal(t, parse[api.ActionReply](site.ask(200, "POST /api/actions/"+again.JobID+"/cancel")).Status, "success")
 		last = again.JobID
 	}
-	retried := parse[api.Job](site.ask(200, "GET /api/actions/"+last))
+	retried := parse[api.Action](site.ask(200, "GET /api/actions/"+last))
 	equal(t, fmt.Sprintln(retried.Status, retried.RetryCount, retried.OriginalRun, retried.TriggerReason), fmt.Sprintln("cancelled", 2, job.ID, "retry"))
 
 	site.ask(200, "POST /api/actions/"+last+"/retry")
@@ -201,9 +201,9 @@ func TestListsPageAndFilter(t *testing.T) {
 			t.Errorf("%s lists %d, want %d", query, got, want)
 		}
 	}
-	jobs, runs := parse[[]api.Job](site.ask(200, "GET /api/actions")), parse[[]verdict.Run](site.ask(200, "GET /api/runs"))
+	jobs, runs := parse[[]api.Action](site.ask(200, "GET /api/actions")), parse[[]verdict.Run](site.ask(200, "GET /api/runs"))
 	equal(t, jobs[0].Repo, "bad")
-	equal(t, parse[[]api.Job](site.ask(200, "GET /api/actions?before="+jobs[1].ID))[0].ID, jobs[2].ID)
+	equal(t, parse[[]api.Action](site.ask(200, "GET /api/actions?before="+jobs[1].ID))[0].ID, jobs[2].ID)
 	equal(t, parse[[]verdict.Run](site.ask(200, "GET /api/runs?before="+runs[1].RunID))[0].RunID, runs[2].RunID)
 
 	parser := expfmt.NewTextParser(model.LegacyValidation)
@@ -253,7 +253,7 @@ func TestStreamSendsBacklogThenLiveLinesAndResumes(t *testing.T) {
 	site := m.serve()
 	checking := repo.startCheck()
 	hold.await()
-	route := "GET /api/actions/" + parse[[]api.Job](site.ask(200, "GET /api/actions"))[0].ID + "/stream"
+	route := "GET /api/actions/" + parse[[]api.Action](site.ask(200, "GET /api/actions"))[0].ID + "/stream"
 
 	stalled := site.open(route, "") // never read, and the job must not wait for it
 	defer stalled.Body.Close()

@@ -14,7 +14,7 @@ func TestARunThatHasNotEndedIsNotSaidToHaveNoFailure(t *testing.T) {
 	repo := m.repo("shop", config("checks:\n  unit: {run: %q}\n", held.command()))
 	check := repo.startCheck()
 	held.await()
-	job := decode[[]api.Job](repo.actiond("list", "--json").exits(0))[0]
+	job := decode[[]api.Action](repo.actiond("list", "--json").exits(0))[0]
 	lacks(t, repo.actiond("diagnose", job.RunID).exits(0).says("unit has not ended").String(), "no failure found")
 	held.open()
 	check.wait().exits(0)

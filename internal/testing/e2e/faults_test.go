@@ -101,7 +101,7 @@ checks:
 			t.Errorf("run %s should be %s; it ended as %q and now reads %q (%s)", id, want, first[id].Summary, run.Summary, outcomes(run))
 		}
 	}
-	onWorkers := slices.DeleteFunc(tm.jobs("--limit", "1000"), func(job api.Job) bool { return job.Worker == "" })
+	onWorkers := slices.DeleteFunc(tm.jobs("--limit", "1000"), func(job api.Action) bool { return job.Worker == "" })
 	if len(onWorkers) == 0 || len(faults) < 2 {
 		t.Errorf("too little happened: %d jobs on workers, faults %v", len(onWorkers), faults)
 	}

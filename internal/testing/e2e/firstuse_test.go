@@ -18,13 +18,12 @@ func TestAModuleThatDoesNotLoadIsOneFindingWhoseRerunFailsAlike(t *testing.T) {
 
 func TestTheScreenSaysEachThingOnce(t *testing.T) {
 	m := newMachine(t)
-	m.repo("empty", files{"actiond.yml": "checks: {a: 'true'}"}).actiond("check").exits(3).says("echo", "rename it to .actiond.yml")
+	m.repo("empty", files{"actiond.yml": "checks: {a: 'true'}"}).actiond("check").exits(3).says("rename it to .actiond.yml")
 	repo := m.repo("app", files{
 		"main.go": "", "log": "main.go:3:2: undefined: total\n",
 		".actiond.yml": "checks:\n  one: cat log; exit 1\n  two: cat ./log; exit 1\n",
 	})
 	screen := repo.actiond("check").exits(1).says("two: the same as one").stdout
-	lacks(t, screen, "echo")
 	equal(t, strings.Count(screen, "✗ undefined: total"), 1)
-	equal(t, jobOf(t, repo.check(verdict.Fail), "echo").Outcome, verdict.Passed)
+	equal(t, outcomes(repo.check(verdict.Fail)), "one:failed two:failed")
 }

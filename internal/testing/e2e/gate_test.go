@@ -95,7 +95,7 @@ func TestADaemonStaysForAnApprovalUntilItExpires(t *testing.T) {
 	deploy := repo.awaitingApproval("deploy")
 	pid := m.daemon().PID
 	eventually(t, "the daemon has left", func() bool { return !alive(pid) })
-	expired := decode[api.Job](repo.actiond("show", "--json", "--no-daemon", deploy.ID))
+	expired := decode[api.Action](repo.actiond("show", "--json", "--no-daemon", deploy.ID))
 	equal(t, fmt.Sprint(expired.Outcome, " ", expired.Result.Decision), "error expired")
 	repo.actiond("approve", deploy.ID).exits(2).says("expired")
 

@@ -128,9 +128,9 @@ func TestABackgroundHookLetsThePushThrough(t *testing.T) {
 	r.actiond("wait", r.jobs()[0].RunID).exits(1)
 }
 
-func (s shell) jobs(flags ...string) []api.Job {
+func (s shell) jobs(flags ...string) []api.Action {
 	s.t.Helper()
-	return decode[[]api.Job](s.actiond(append([]string{"list", "--json"}, flags...)...).exits(0))
+	return decode[[]api.Action](s.actiond(append([]string{"list", "--json"}, flags...)...).exits(0))
 }
 
 func TestAnEditedHookIsNeitherReplacedNorDeleted(t *testing.T) {

@@ -35,7 +35,7 @@ func TestPushToLGHIsCheckedAndReportedBack(t *testing.T) {
 	hold.await()
 	h.awaitStatus(good.New, "pending")
 	equal(t, m.daemon().LGHConnected, true)
-	equal(t, len(parse[[]api.Job](site.ask(200, "GET /api/actions/by-event/"+id))), 2) // the hold ends by itself
+	equal(t, len(parse[[]api.Action](site.ask(200, "GET /api/actions/by-event/"+id))), 2) // the hold ends by itself
 	hold.open()
 	jobs := site.awaitEvent(id)
 	equal(t, summary(jobs), "main/echo:passed main/unit:passed")
@@ -53,7 +53,7 @@ func TestPushToLGHIsCheckedAndReportedBack(t *testing.T) {
 	hold.open()
 	equal(t, summary(site.awaitEvent(h.emit(bad))), "main/echo:passed main/unit:failed")
 	h.awaitStatus(bad.New, "failure")
-	equal(t, len(parse[[]api.Job](site.ask(200, "GET /api/actions?repo=demo.git"))), 4)
+	equal(t, len(parse[[]api.Action](site.ask(200, "GET /api/actions?repo=demo.git"))), 4)
 }
 
 func TestUnknownVerdictNeverShowsGreenInLGH(t *testing.T) {
@@ -70,7 +70,7 @@ func TestUnknownVerdictNeverShowsGreenInLGH(t *testing.T) {
 		repo.commit(c.content)
 		change := push(repo)
 		jobs := site.anonymous().awaitEvent(h.emit(change))
-		failed := slices.DeleteFunc(jobs, func(job api.Job) bool { return job.Status != verdict.StatusFailed })
+		failed := slices.DeleteFunc(jobs, func(job api.Action) bool { return job.Status != verdict.StatusFailed })
 		equal(t, len(failed), 1)
 		contains(t, failed[0].Progress, c.reason)
 		h.awaitStatus(change.New, "error")
@@ -90,7 +90,7 @@ func TestLGHUpWaitsForTheVerdictAfterTheLastJob(t *testing.T) {
 	change := push(repo)
 	id := h.emit(change)
 	hold.await()
-	jobs := parse[[]api.Job](site.ask(200, "GET /api/actions/by-event/"+id))
+	jobs := parse[[]api.Action](site.ask(200, "GET /api/actions/by-event/"+id))
 	equal(t, summary(jobs), "main/echo:passed main/unit:passed main/verdict:main:running")
 	equal(t, settled(jobs), false)
 	h.awaitStatus(change.New, "pending")
@@ -104,7 +104,7 @@ func TestPassOnOneBranchDoesNotCoverAnothersUnknown(t *testing.T) {
 	site.awaitEvent(h.emit(git.RefChange{Ref: "refs/heads/draft", New: main.New}, main))
 	eventually(t, "main's verdict is posted", func() (posted bool) {
 		h.locked(func() {
-			posted = slices.ContainsFunc(h.statuses["demo "+main.New], func(s lgh.Status) bool { return s.Plugin == "verdict:main" && s.Status == "success" })
+			posted = slices.ContainsFunc(h.statuses["demo "+main.New], func(s lgh.Status) bool { return s.Name == "verdict:main" && s.Status == "success" })
 		})
 		return posted
 	})
@@ -165,7 +165,7 @@ func TestEachKindOfPush(t *testing.T) {
 		many = append(many, git.RefChange{Ref: fmt.Sprint("refs/heads/b", i), New: main.New})
 	}
 	jobs := site.awaitEvent(h.emit(many...))
-	equal(t, len(jobs), 201)
+	equal(t, len(jobs), 202)
 	contains(t, jobs[200].Error, "3 more")
 }
 
@@ -207,10 +207,10 @@ func TestWorkingCopysSwitchesHoldForItsPushes(t *testing.T) {
 
 func TestPushThatAwaitsApprovalIsPendingUntilApprovedOrSuperseded(t *testing.T) {
 	h, repo, site := connectedHub(newMachine(t), files{".actiond.yml": "detect: false\nchecks:\n  deploy: {run: 'true', approval: true}\n"})
-	waiting := func() (job api.Job) {
+	waiting := func() (job api.Action) {
 		id := h.emit(push(repo))
 		eventually(t, "it waits", func() bool {
-			jobs := parse[[]api.Job](site.ask(200, "GET /api/actions?status=needs_approval&event="+id))
+			jobs := parse[[]api.Action](site.ask(200, "GET /api/actions?status=needs_approval&event="+id))
 			if len(jobs) > 0 {
 				job = jobs[0]
 			}
@@ -351,7 +351,7 @@ func TestBareRepositoryIsCheckedByItsHook(t *testing.T) {
 	hold.await()
 	repo.commit(files{"quick": ""})
 	repo.sh("git push " + bare.dir + " main").exits(0)
-	jobs := decode[[]api.Job](m.actiond("list", "--json", "--repo", "central", "--check", "unit"))
+	jobs := decode[[]api.Action](m.actiond("list", "--json", "--repo", "central", "--check", "unit"))
 	m.actiond("wait", jobs[0].ID).exits(0)
 	m.actiond("wait", jobs[1].ID).exits(3).says("superseded")
 	equal(t, m.lines("seen"), 2)
@@ -373,15 +373,15 @@ func TestCapturedLGHTraffic(t *testing.T) {
 		event, err := lgh.Parse([]byte(line))
 		must(t, err)
 		h.announce(regexp.MustCompile(`"new":"0*[1-9a-f][0-9a-f]*"`).ReplaceAllString(string(event.Raw), `"new":"`+commits[event.Repo]+`"`))
-		var want []api.Job
+		var want []api.Action
 		for _, change := range event.Changes {
 			name := strings.TrimPrefix(strings.TrimPrefix(strings.TrimPrefix(change.Ref, "refs/heads/"), "refs/tags/"), "refs/notes/commits")
-			want = append(want, api.Job{Branch: name, PluginName: "echo", Outcome: verdict.Passed})
+			want = append(want, api.Action{Branch: name, Name: "echo", Outcome: verdict.Passed})
 			if event.Type == "git.push" && change.New != noCommit && name != "" {
-				want = append(want, api.Job{Branch: name, PluginName: "unit", Outcome: verdict.Passed})
+				want = append(want, api.Action{Branch: name, Name: "unit", Outcome: verdict.Passed})
 			} else {
 				unchecked := verdict.Run{Ref: change.Ref}.VerdictName()
-				want = append(want, api.Job{Branch: name, PluginName: unchecked, Status: verdict.StatusFailed})
+				want = append(want, api.Action{Branch: name, Name: unchecked, Status: verdict.StatusFailed})
 			}
 		}
 		equal(t, summary(site.awaitEvent(event.ID)), summary(want))
@@ -404,4 +404,5 @@ func TestANewRepositoryGetsOnlyEcho(t *testing.T) {
 	jobs := site.awaitEvent("added")
 	equal(t, summary(jobs), "/echo:passed /verdict::failed")
 	equal(t, jobs[0].TriggerReason, "repo.added")
+	contains(t, jobs[0].Result.Summary, "repo.added", "in demo, event added")
 }

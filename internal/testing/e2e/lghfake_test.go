@@ -84,7 +84,7 @@ func (h *hub) history(repo, commit string) (shown []string) {
 	h.locked(func() {
 		latest := map[string]string{}
 		for _, status := range h.statuses[strings.TrimSuffix(repo, ".git")+" "+commit] {
-			latest[status.Plugin] = strings.Replace(status.Status, "cancelled", "error", 1)
+			latest[status.Name] = strings.Replace(status.Status, "cancelled", "error", 1)
 			order := []string{"failure", "error", "pending", "success"}
 			states := slices.Collect(maps.Values(latest))
 			shown = append(shown, order[slices.IndexFunc(order, func(state string) bool { return slices.Contains(states, state) })])
@@ -183,28 +183,28 @@ func push(repo shell) git.RefChange {
 }
 
 // settled is the test by which `lgh up` stops polling.
-func settled(jobs []api.Job) bool {
-	return len(jobs) > 0 && !slices.ContainsFunc(jobs, func(job api.Job) bool {
+func settled(jobs []api.Action) bool {
+	return len(jobs) > 0 && !slices.ContainsFunc(jobs, func(job api.Action) bool {
 		return !slices.Contains([]string{"done", "failed", "cancelled"}, string(job.Status))
 	})
 }
 
 // awaitEvent polls as `lgh up` does, and returns the event's jobs.
-func (w web) awaitEvent(id string) (jobs []api.Job) {
+func (w web) awaitEvent(id string) (jobs []api.Action) {
 	w.t.Helper()
 	eventually(w.t, "the jobs of the event have ended", func() bool {
-		jobs = parse[[]api.Job](w.ask(200, "GET /api/actions/by-event/"+id))
+		jobs = parse[[]api.Action](w.ask(200, "GET /api/actions/by-event/"+id))
 		return settled(jobs)
 	})
 	return jobs
 }
 
 // summary sums jobs up as "main/unit:passed v1/echo:passed", sorted.
-func summary(jobs []api.Job) string {
+func summary(jobs []api.Action) string {
 	var words []string
 	for _, job := range jobs {
 		end := cmp.Or(string(job.Outcome), string(job.Status))
-		words = append(words, fmt.Sprintf("%s/%s:%s", job.Branch+job.Tag, job.PluginName, end))
+		words = append(words, fmt.Sprintf("%s/%s:%s", job.Branch+job.Tag, job.Name, end))
 	}
 	slices.Sort(words)
 	return strings.Join(words, " ")

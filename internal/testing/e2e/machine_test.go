@@ -292,13 +292,10 @@ func jobOf(t *testing.T, run verdict.Run, name string) verdict.Job {
 	return run.Jobs[i]
 }
 
-// outcomes sums a run up as "a:passed b:cached c:failed", without echo.
+// outcomes sums a run up as "a:passed b:cached c:failed".
 func outcomes(run verdict.Run) string {
 	var words []string
 	for _, job := range run.Jobs {
-		if job.Name == "echo" {
-			continue
-		}
 		outcome := cmp.Or(string(job.Outcome), string(job.Status))
 		if job.Cached {
 			outcome = "cached"

@@ -39,7 +39,7 @@ func TestMCPOffersEveryToolAndResource(t *testing.T) {
 
 	w.write(files{"broken": ""})
 	failed := agent.call("actiond_check", nil).says("sum_test.go", "got 4, want 3").verdict(verdict.Fail).job(t, "unit")
-	var listed []api.Job
+	var listed []api.Action
 	must(t, json.Unmarshal([]byte(agent.call("actiond_actions_list", arguments{"limit": 1}).text), &listed))
 	equal(t, fmt.Sprint(len(listed), listed[0].ID, listed[0].Status), fmt.Sprint(1, failed.ID, verdict.StatusFailed))
 	agent.call("actiond_action_get", arguments{"id": failed.ID[:8]}).says(`"plugin_name":"unit"`, `"ended_at"`, "got 4, want 3")

@@ -46,7 +46,7 @@ func TestFilesThatACommandNamesAreAmongItsInputs(t *testing.T) {
 	for check, file := range map[string]string{"file": "lint.py", "flag": "tools/rules.toml", "module": "tools/style.py", "program": "cmd/vet/main.c", "neighbour": "tools/lib.sh"} {
 		r.write(files{file: "# edited"})
 		for _, job := range r.check(pass).Jobs {
-			equal(t, fmt.Sprint(file, job.Name, job.Cached), fmt.Sprint(file, job.Name, job.Name != check && job.Name != "echo"))
+			equal(t, fmt.Sprint(file, job.Name, job.Cached), fmt.Sprint(file, job.Name, job.Name != check))
 		}
 	}
 }

@@ -26,9 +26,9 @@ func (s shell) install(name, script string, keys ...string) {
 
 func (s shell) configure(content string) { s.write(files{s.home().Path("config.json"): content}) }
 
-func (s shell) show(job verdict.Job) api.Job {
+func (s shell) show(job verdict.Job) api.Action {
 	s.t.Helper()
-	return decode[api.Job](s.actiond("show", "--json", job.ID).exits(0))
+	return decode[api.Action](s.actiond("show", "--json", job.ID).exits(0))
 }
 
 func listed(t *testing.T, plugins []api.Plugin, name string) api.Plugin {
@@ -40,12 +40,11 @@ func listed(t *testing.T, plugins []api.Plugin, name string) api.Plugin {
 	return plugins[i]
 }
 
-func TestAnUnknownLanguageIsUnknownAlthoughEchoPassed(t *testing.T) {
+func TestAnUnknownLanguageIsUnknown(t *testing.T) {
 	repo := newMachine(t).repo("app", files{"main.cob": "DISPLAY 'HI'."})
 	run := repo.check(unknown)
-	equal(t, jobOf(t, run, "echo").Outcome, verdict.Passed)
+	equal(t, outcomes(run), "")
 	equal(t, run.NothingApplied, true)
-	contains(t, repo.show(jobOf(t, run, "echo")).Result.Summary, "manual", "refs/heads/main")
 }
 
 func TestWhatAPluginSaysAndHowItExitsBothCount(t *testing.T) {

@@ -172,7 +172,7 @@ func TestARunWhoseCommandWasKilledWithoutTheDaemonEnds(t *testing.T) {
 func TestTheSocketNeedsTheTokenAndADeepHomeStillHasOne(t *testing.T) {
 	m := newMachine(t)
 	deep := m.with("ACTIOND_HOME=" + m.scratch(strings.Repeat("deep/", 30)))
-	decode[[]api.Job](deep.actiond("list", "--json").exits(0))
+	decode[[]api.Action](deep.actiond("list", "--json").exits(0))
 	deep.actiond("stop").exits(0).says("has stopped")
 
 	m.actiond("list").exits(0)

@@ -61,9 +61,9 @@ func (tm team) knows(name string) bool {
 	return slices.ContainsFunc(tm.daemon().Workers, func(worker fleet.WorkerStatus) bool { return worker.Name == name })
 }
 
-func (s shell) job(id string) api.Job {
+func (s shell) job(id string) api.Action {
 	s.t.Helper()
-	return decode[api.Job](s.actiond("show", id, "--json").exits(0))
+	return decode[api.Action](s.actiond("show", id, "--json").exits(0))
 }
 
 func TestAWorkerGetsTheExactTreeAndSendsLogsAndArtifactsBack(t *testing.T) {

@@ -66,7 +66,7 @@ func TestARunOfASandboxIsNotTakenUpOutsideIt(t *testing.T) {
 	r := m.repo("app", config("checks: {a: '%s'}", gate.command()))
 	sandbox := r.start("bwrap", "--dev-bind", "/", "/", "--unshare-pid", "--proc", "/proc", "--die-with-parent", "actiond", "check")
 	gate.await()
-	id := decode[[]api.Job](r.actiond("list", "--json").exits(0))[0].RunID
+	id := decode[[]api.Action](r.actiond("list", "--json").exits(0))[0].RunID
 	must(t, sandbox.Process.Kill())
 	sandbox.wait()
 	contains(t, r.actiond("wait", id, "--json").verdict(unknown).Summary, "another sandbox")
@@ -110,9 +110,9 @@ func TestARunInASandboxCanBeCancelledFromOutside(t *testing.T) {
 	m := newMachine(t)
 	testkit.Need(t, "bwrap")
 	m.actiond("list").exits(0)
-	for name, id := range map[string]func(api.Job) string{
-		"job": func(job api.Job) string { return job.ID },
-		"run": func(job api.Job) string { return job.RunID },
+	for name, id := range map[string]func(api.Action) string{
+		"job": func(job api.Action) string { return job.ID },
+		"run": func(job api.Action) string { return job.RunID },
 	} {
 		gate := m.gate("gate-" + name)
 		r := m.repo(name, config("checks: {a: '%s'}", gate.command()))

@@ -1,21 +1,16 @@
 package check
 
-// The checks that the engine judges itself, with no process and no workspace.
+// The gates are the checks that the engine judges itself, with no process and no workspace.
 const (
-	EchoName         = "echo"
 	PolicyGateName   = "policy_gate"
 	ApprovalGateName = "approval-gate"
 )
 
-// Echo returns the check that records what asked for a run.
-func Echo() Check { return Check{Name: EchoName, Kind: Record, On: []string{OnPush, OnTag}} }
-
-// EngineChecks returns the gates and echo.
-func EngineChecks() []Check {
+// Gates returns them all.
+func Gates() []Check {
 	return []Check{
 		{Name: PolicyGateName, Kind: Gate, On: []string{OnPush}, Profiles: []string{"full", "release"}},
 		{Name: ApprovalGateName, Kind: Gate, On: []string{OnTag}, Profiles: []string{"release"}, Approval: true},
-		Echo(),
 	}
 }
 
