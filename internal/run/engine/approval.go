@@ -58,7 +58,7 @@ func (e *Engine) decide(ctx context.Context, runID string, env []string, edit fu
 		e.live.untrack(runID, err)
 	case woken != nil:
 		e.pausedCallers.Remove(runID)
-		woken.keep()
+		woken.detach()
 		e.dispatch.release(woken)
 	}
 	e.Feed.Publish(runID)

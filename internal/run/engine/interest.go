@@ -24,11 +24,11 @@ func (a asker) interest() schedule.Interest {
 func (r *liveRun) serve(request asker) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if i := slices.IndexFunc(r.askers, func(known asker) bool { return known.checkout == request.checkout }); i >= 0 {
-		request.background = request.background && r.askers[i].background
-		r.askers = slices.Delete(slices.Clone(r.askers), i, i+1)
+	others := slices.DeleteFunc(r.askers, func(known asker) bool { return known.checkout == request.checkout })
+	r.askers = append(others, request)
+	if !request.background {
+		r.background, r.unanswered = false, true
 	}
-	r.askers = append(r.askers, request)
 }
 
 // checkouts returns the requests about working trees.
@@ -41,24 +41,19 @@ func (r *liveRun) checkouts() []asker {
 func (r *liveRun) detach() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.detached = true
-}
-
-// keep notes that the verdict is wanted whatever happens to any working tree.
-func (r *liveRun) keep() {
-	r.serve(asker{background: r.work.Background})
-	r.detach()
+	r.detached, r.unanswered = !r.background, false
 }
 
 // follow counts a follower until it leaves.
 func (r *liveRun) follow() (leave func()) {
-	count := func(change int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.followers, r.unanswered = r.followers+1, false
+	return func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		r.followers, r.followed = r.followers+change, true
+		r.followers--
 	}
-	count(1)
-	return func() { count(-1) }
 }
 
 // isShared reports whether anyone but one follower wants the verdict.
@@ -68,17 +63,14 @@ func (r *liveRun) isShared() bool {
 	return r.detached || r.followers > 1
 }
 
-// isAwaited is also true of a run whose first follower is on its way. The caller holds the lock.
-func (r *liveRun) isAwaited() bool { return r.followers > 0 || !r.followed && !r.detached }
-
 func (r *liveRun) priority() schedule.Priority {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	switch {
-	case !slices.ContainsFunc(r.askers, func(a asker) bool { return !a.background }):
-		return schedule.Background
-	case r.isAwaited():
+	case r.followers > 0 || r.unanswered:
 		return schedule.Awaited
+	case r.background:
+		return schedule.Background
 	}
 	return schedule.Queued
 }
@@ -91,19 +83,13 @@ func (r *liveRun) isSupersededBy(newer asker, checks []string) bool {
 	for i, a := range r.askers {
 		interests[i] = a.interest()
 	}
-	return !r.isAwaited() && newer.interest().Supersedes(checks, interests, r.work.Plan.Checks)
+	isWanted := r.followers > 0 || r.unanswered || r.detached
+	return !isWanted && newer.interest().Supersedes(checks, interests, r.work.Plan.Checks)
 }
 
-// Detach notes that someone wants the run's verdict without following it. A newer tree may supersede it.
+// Detach notes that someone wants the run's verdict without following it.
 func (e *Engine) Detach(runID string) {
 	if live := e.live.get(runID); live != nil {
 		live.detach()
-	}
-}
-
-// Keep is Detach for a run that nothing supersedes.
-func (e *Engine) Keep(runID string) {
-	if live := e.live.get(runID); live != nil {
-		live.keep()
 	}
 }

@@ -28,7 +28,8 @@ func (l *liveRuns) track(id string, w work, jobs []store.Job, caller environ.Env
 		return run
 	}
 	run := &liveRun{
-		id: id, work: w, jobs: map[string]jobControl{}, callerKnown: make(chan struct{}), ended: make(chan struct{}),
+		id: id, work: w, background: w.Background, jobs: map[string]jobControl{},
+		callerKnown: make(chan struct{}), ended: make(chan struct{}),
 	}
 	for _, job := range jobs {
 		ctx, cancel := context.WithCancelCause(l.ctx)
@@ -55,7 +56,7 @@ func (l *liveRuns) adopt(ctx context.Context, db *store.Store, id string) (*live
 		return nil, err
 	}
 	run := l.track(id, w, jobs, nil)
-	run.keep()
+	run.detach()
 	return run, nil
 }
 
@@ -107,12 +108,13 @@ type liveRun struct {
 	failure     error         // why its verdict could not be stored
 	executing   atomic.Bool
 
-	mu        sync.Mutex
-	caller    environ.Env
-	askers    []asker
-	followers int
-	followed  bool // at some time
-	detached  bool // someone wants the verdict without following
+	mu         sync.Mutex
+	caller     environ.Env
+	askers     []asker
+	followers  int
+	unanswered bool // a request has yet to say whether it follows or detaches
+	background bool // no request needs its verdict
+	detached   bool // someone wants the verdict without following
 }
 
 type jobControl struct {

@@ -38,7 +38,7 @@ func (e *Engine) SubmitPushes(ctx context.Context, pushes []Push) ([]verdict.Run
 	}
 	runs, err := e.admit(ctx, drafts)
 	for _, run := range runs {
-		e.Keep(run.RunID)
+		e.Detach(run.RunID)
 	}
 	return runs, err
 }

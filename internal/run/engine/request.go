@@ -15,7 +15,7 @@ type Request struct {
 	Ref     string   `json:"ref,omitempty"`     // the ref that Rev is pushed to
 	Names   []string `json:"names,omitempty"`   // empty means all that apply
 	Profile string   `json:"profile,omitempty"` // empty means the default
-	// Background has the run yield to all others, unless one of those asks for the same.
+	// Background has the run yield to all others, and to a check after the next edit, until someone follows it.
 	Background bool     `json:"background,omitempty"`
 	Force      bool     `json:"force,omitempty"`
 	Trigger    string   `json:"trigger,omitempty"` // empty means TriggerManual

@@ -38,7 +38,7 @@ func (e *Engine) Try(ctx context.Context, trial Trial) (verdict.Run, error) {
 	if err != nil || d.live == nil {
 		return run, err
 	}
-	d.live.keep()
+	d.live.detach()
 	defer context.AfterFunc(ctx, func() { d.live.cancel("", context.Cause(ctx)) })()
 	if err := e.execute(context.WithoutCancel(ctx), run.RunID, &trial); err != nil {
 		return run, err

@@ -189,7 +189,7 @@ func (x *execution) acquire(ctx context.Context) (*workspace.Workspace, error) {
 	case x.Nested:
 		return x.workspaces.Acquire(ctx, x.Repo, size+nestedWorkspaces)
 	}
-	x.leaveWorkspace = x.lines.await(ctx, x.Repo.Dir(), size, x.Order)
+	x.leaveWorkspace = x.lines.await(ctx, x.Repo.Dir(), size, x.Repo.Dir(), x.Priority)
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
@@ -219,7 +219,7 @@ func (x *execution) run(job Item) verdict.Result {
 		}
 	}
 	if job.Check.Exclusive != "" { // before the slot, which another job can use meanwhile
-		defer x.turns.await(job.Ctx, job.Check.Exclusive, 1, x.Order)()
+		defer x.turns.await(job.Ctx, job.Check.Exclusive, 1, x.Repo.Dir(), x.Priority)()
 	}
 	command := job.Check.Command
 	return x.runTask(job.Ctx, job.ID, func() { x.observer.Started(job) }, runner.Task{
@@ -232,7 +232,7 @@ func (x *execution) run(job Item) verdict.Result {
 // runTask waits for a slot, then runs the task on behalf of a job.
 func (x *execution) runTask(ctx context.Context, jobID string, started func(), task runner.Task) verdict.Result {
 	if !x.Nested {
-		defer x.lines.await(ctx, slotLine, int(x.slots.Load()), x.Order)()
+		defer x.lines.await(ctx, slotLine, int(x.slots.Load()), x.Repo.Dir(), x.Priority)()
 	}
 	if ctx.Err() != nil {
 		return verdict.Interrupted(ctx)

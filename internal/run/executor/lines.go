@@ -28,10 +28,12 @@ type waiter struct {
 }
 
 // await waits for one of the size places of a line, or for ctx to end. It returns how to give the place back.
-func (all *lines) await(ctx context.Context, name string, size int, order Order) (leave func()) {
-	claim, admitted := &schedule.Claim{Repo: order.Repo.Dir()}, make(chan struct{})
+func (all *lines) await(
+	ctx context.Context, name string, size int, repo string, priority func() schedule.Priority,
+) (leave func()) {
+	claim, admitted := &schedule.Claim{Repo: repo}, make(chan struct{})
 	all.update(name, func(l *line) {
-		l.Size, l.waiters[claim] = size, waiter{order.Priority, admitted}
+		l.Size, l.waiters[claim] = size, waiter{priority, admitted}
 		l.Join(claim)
 	})
 	await(ctx, admitted)

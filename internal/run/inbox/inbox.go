@@ -173,7 +173,7 @@ func (in *Inbox) ExpectPush(ctx context.Context, id string) (verdict.Run, error)
 	}
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.engine.Keep(run.RunID)
+	in.engine.Detach(run.RunID)
 	in.expected[run.RunID] = time.Now().Add(pushPatience)
 	return run, nil
 }
