@@ -1,4 +1,4 @@
-// For the console's script. Names and types are left to tsc.
+// For the console's script and the reporter for Node. Names and types are left to tsc.
 const markup = "Text from logs and commits must stay text: use textContent.";
 
 export default [

@@ -98,4 +98,4 @@ def pytest_configure(config: Any) -> None:
         config.pluginmanager.register(_Reporter(channel, str(getattr(config, "rootpath", None) or config.rootdir)))
 
 
-sys.meta_path.append(_Finder())  # type: ignore[arg-type]
+sys.meta_path.append(_Finder())

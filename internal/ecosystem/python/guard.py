@@ -59,5 +59,5 @@ def _guard():
         sys.modules["sitecustomize"] = ours
 
 
-if sys.version_info[0] > 2:
+if sys.version_info[0] > 2:  # noqa: UP036 - a check may start any Python
     _guard()
