@@ -3,6 +3,7 @@ package proc
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"os"
 	"strconv"
@@ -103,5 +104,23 @@ func TestOneCommandsLimitsReachNoOther(t *testing.T) {
 	}
 	if _, after := run(t, pool, plain); after != before {
 		t.Errorf("afterwards: got %q, want %q", after, before)
+	}
+}
+
+func TestACommandIsAskedToStopBeforeItIsKilled(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	exit, err := newPool(t).Run(ctx, script("trap 'exit 0' TERM; sleep 600 & echo ready; wait", cancelling(cancel)))
+	if want := (Exit{Stopped: true}); err != nil || exit != want {
+		t.Fatalf("got %+v, %v", exit, err)
+	}
+}
+
+func TestOutputThatCannotBeStoredStopsTheCommandWithThatError(t *testing.T) {
+	reader, closed := io.Pipe()
+	reader.Close()
+	_, err := newPool(t).Run(t.Context(), script("echo lost; sleep 600", closed))
+	if !errors.Is(err, io.ErrClosedPipe) {
+		t.Fatalf("got %v", err)
 	}
 }
