@@ -48,6 +48,7 @@ func staysWarmUntilItsLockfileChanges(t *testing.T, repo shell, check string, de
 }
 
 func TestNodeDependenciesAreInstalledOncePerLockfile(t *testing.T) {
+	t.Parallel()
 	for manager, lock := range map[string]string{
 		"npm": "npm install --package-lock-only", "pnpm": "pnpm install --lockfile-only", "yarn": "yarn install && rm -rf node_modules",
 	} {
@@ -77,6 +78,7 @@ func TestNodeDependenciesAreInstalledOncePerLockfile(t *testing.T) {
 }
 
 func TestPythonDependenciesAreInstalledOncePerLockfile(t *testing.T) {
+	t.Parallel()
 	start := func(t *testing.T, programs ...string) shell {
 		m := newToolMachine(t, programs...)
 		script, err := filepath.Abs("testdata/wheels.py")
@@ -107,6 +109,7 @@ func TestPythonDependenciesAreInstalledOncePerLockfile(t *testing.T) {
 }
 
 func TestEditableInstallOfTheUsersCheckoutCannotStandInForTheTree(t *testing.T) {
+	t.Parallel()
 	// The two ways in which installers make a project editable.
 	for name, link := range map[string]string{
 		"path": "%s/lib\n",

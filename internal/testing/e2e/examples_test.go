@@ -70,9 +70,7 @@ func TestMistakesInAManualAreFound(t *testing.T) {
 
 // Each page's commands run in order, in a repository whose one check passes.
 func TestTheManualsCommandsRun(t *testing.T) {
-	if testing.Short() {
-		t.Skip("starts a daemon for most pages")
-	}
+	t.Parallel()
 	for _, page := range manual(t) {
 		t.Run(filepath.Base(page.path), func(t *testing.T) {
 			h := newHub(newMachine(t))

@@ -24,9 +24,7 @@ var (
 )
 
 func TestEveryAcceptedRunGetsOneTrueVerdictWhateverIsKilled(t *testing.T) {
-	if testing.Short() {
-		t.Skip("kills and restarts servers")
-	}
+	t.Parallel()
 	for _, database := range []string{"SQLite", "PostgreSQL"} {
 		t.Run(database, func(t *testing.T) {
 			m := newMachine(t).with("ACTIOND_DATABASE_URL=")
@@ -109,9 +107,6 @@ checks:
 }
 
 func TestHistoryCacheAndQueueMoveToPostgreSQL(t *testing.T) {
-	if testing.Short() {
-		t.Skip("starts a server")
-	}
 	m := newMachine(t).with("ACTIOND_DATABASE_URL=")
 	postgres, gate := testkit.StartPostgres(t), m.gate("slow")
 	t.Cleanup(m.stopDaemon) // before its database goes

@@ -104,6 +104,7 @@ func TestADaemonStaysForAnApprovalUntilItExpires(t *testing.T) {
 }
 
 func TestAnApprovalLeftWithoutTheDaemonExpires(t *testing.T) {
+	t.Parallel()
 	for name, flag := range map[string]string{"for a daemon that was up": "--no-daemon=false", "for the next command": "--no-daemon"} {
 		t.Run(name, func(t *testing.T) {
 			m := newMachine(t)

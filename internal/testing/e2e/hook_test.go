@@ -42,6 +42,7 @@ func TestGitsRepositoryVariablesReachNoCheckOrDaemon(t *testing.T) {
 const recordingHook = "#!/bin/sh\n. \"$(dirname \"$0\")/helper\"\n{ basename \"$0\"; echo \"$1\"; cat; } > \"$HOME/seen\"\ntest ! -e \"$HOME/veto\"\n"
 
 func TestAnExistingHookIsChainedAndRestored(t *testing.T) {
+	t.Parallel()
 	for name, setting := range map[string]struct{ dir, config string }{
 		"own folder":    {".git/hooks", ":"},
 		"global folder": {"../user/hooks", "git config --global core.hooksPath '~/hooks'"},

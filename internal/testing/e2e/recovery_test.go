@@ -35,6 +35,7 @@ func (s shell) stored() string {
 }
 
 func TestAWaitingCheckSurvivesTheDaemonsDeath(t *testing.T) {
+	t.Parallel()
 	testkit.Need(t, "setsid")
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM} {
 		t.Run(signal.String(), func(t *testing.T) {
@@ -108,6 +109,7 @@ func TestADaemonStartedOnDemandLeavesButTheServiceStays(t *testing.T) {
 }
 
 func TestANewerBinaryReplacesAnIdleDaemonInTheSameMode(t *testing.T) {
+	t.Parallel()
 	for _, first := range [][]string{{"list"}, {"start", "-d"}} {
 		t.Run(first[0], func(t *testing.T) {
 			m := newMachine(t)

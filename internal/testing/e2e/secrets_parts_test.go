@@ -56,6 +56,7 @@ func TestLogin(t *testing.T) {
 `
 
 func TestNoPieceOfASecretThatATestRunnerPrintsIsShownOrStored(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		program, run, place string
 		content             files

@@ -54,6 +54,7 @@ func TestCheckingNeverTouchesTheUsersRepository(t *testing.T) {
 }
 
 func TestEditsHiddenFromGitStatusAreSeen(t *testing.T) {
+	t.Parallel()
 	for _, flag := range []string{"--assume-unchanged", "--skip-worktree"} {
 		t.Run(flag, func(t *testing.T) {
 			r := newMachine(t).repo("app", needsGood("good"))
@@ -68,6 +69,7 @@ func TestEditsHiddenFromGitStatusAreSeen(t *testing.T) {
 }
 
 func TestEditsHiddenInSubmodulesAreSeen(t *testing.T) {
+	t.Parallel()
 	for _, hide := range []string{
 		"git -C lib/deep update-index --assume-unchanged source",
 		"git -C lib/deep update-index --skip-worktree source",
@@ -95,6 +97,7 @@ func TestEditsHiddenInSubmodulesAreSeen(t *testing.T) {
 }
 
 func TestEditsHiddenBySettingsAreSeen(t *testing.T) {
+	t.Parallel()
 	for name, scripts := range map[string][2]string{
 		"fsmonitor":  {"git config core.fsmonitor $PWD/../silent && git status && git status", "echo evil > source"},
 		"ignoreStat": {"git config core.ignoreStat true && git rm -q --cached source && git add source", "echo evil > source"},
