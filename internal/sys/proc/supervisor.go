@@ -29,7 +29,7 @@ func SuperviseIfAsked() {
 	if supervise() != nil {
 		os.Exit(1)
 	}
-	os.Exit(0)
+	syscall.Exit(0) // under the race detector, os.Exit(0) would keep our owner waiting for a second
 }
 
 func supervise() error {
