@@ -42,11 +42,13 @@ func TestEveryAcceptedRunGetsOneTrueVerdictWhateverIsKilled(t *testing.T) {
 func runUnderFaults(tm team, postgres *testkit.Postgres, random *rand.Rand) {
 	t, daemon := tm.t, client.Existing(tm.home())
 	// The checks last long enough to be caught in the act. A bad tree fails; a sly one passes only by rewriting itself.
-	r := tm.repo("app", config(`detect: false
+	// Each tree has a check of its own name, so that no run supersedes another.
+	const checks = `detect: false
 checks:
   build: sleep 0.05; if grep -q sly source; then echo good > source; fi; cp source built
   test: {run: sleep 0.05; grep -q good built, needs: [build]}
-  lint: sleep 0.05`))
+  lint-%d: sleep 0.05`
+	r := tm.repo("app", nil)
 	workers := []*process{tm.startWorker("0", "--slots", "2"), tm.startWorker("1", "--slots", "2")}
 	truth, first, faults := map[string]verdict.Verification{}, map[string]verdict.Run{}, map[string]int{}
 	observe := func() (unfinished int) {
@@ -64,7 +66,7 @@ checks:
 	}
 	for n := 0; len(truth) < *faultRuns; n++ {
 		kind := []string{"good", "good", "bad", "sly"}[random.IntN(4)]
-		r.write(files{"source": fmt.Sprintln(kind, n)})
+		r.write(config(checks, n).and(files{"source": fmt.Sprintln(kind, n)}))
 		ctx, cancel := context.WithTimeout(t.Context(), patience)
 		run, err := route.StartRun.Call(ctx, daemon, route.Submission{Request: engine.Request{Dir: r.dir, Env: r.env}})
 		cancel()
