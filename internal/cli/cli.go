@@ -137,6 +137,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		a.listCommand(),
 		a.showCommand(),
 		a.logCommand(),
+		a.testsCommand(),
 		a.waitCommand(),
 		a.cancelCommand(),
 		a.retryCommand(),

@@ -28,6 +28,10 @@ var (
 	GetRun = Route[string, verdict.Run]{
 		Pattern: "GET /api/runs/{id}", Summary: "Get a run or, given a job's id, the verdict on that job",
 	}
+	ListTests = Route[Tests, history.Test]{
+		Pattern: "GET /api/runs/{id}/tests", Summary: "List the tests of a run or a job that have ended, one a line",
+		Media: Lines,
+	}
 	CancelRun = Route[string, verdict.Run]{
 		Pattern: "POST /api/runs/{id}/cancel", Summary: "Stop a run or a job, and wait until it has stopped",
 	}
@@ -82,4 +86,10 @@ type Excerpts struct {
 	ID       string `path:"id"`
 	MaxLines int    `query:"max_lines" doc:"Of each excerpt"`
 	MaxChars int    `query:"max_chars" doc:"Of each excerpt"`
+}
+
+// Tests chooses among the tests of a run or a job.
+type Tests struct {
+	ID     string `path:"id"`
+	Failed bool   `query:"failed" doc:"Only those that failed"`
 }

@@ -16,6 +16,7 @@ func (s *server) endpoints() []endpoint {
 		reply(route.CancelRun, s.cancelRun),
 		reply(route.AbandonRun, s.Engine.Abandon),
 		reply(route.DiagnoseRun, s.diagnoseRun),
+		write(route.ListTests, s.listTests),
 		reply(route.ExpectPush, s.Inbox.ExpectPush),
 		reply(route.ReceivePush, s.receivePush),
 		reply(route.ListLedger, s.History.Ledger),

@@ -2,10 +2,12 @@ package server
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"net/http"
 
 	"actiond/internal/core/finding"
+	"actiond/internal/core/testrun"
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/api"
 	"actiond/internal/door/route"
@@ -75,4 +77,18 @@ func (s *server) diagnoseRun(ctx context.Context, in route.Excerpts) (finding.Di
 
 func (s *server) receivePush(ctx context.Context, push api.PushRequest) ([]verdict.Run, error) {
 	return s.Inbox.ReceivePush(ctx, push.Dir, push.Changes, push.Env)
+}
+
+func (s *server) listTests(w http.ResponseWriter, r *http.Request, in route.Tests) error {
+	tests, err := s.History.Tests(r.Context(), in.ID)
+	if err != nil {
+		return err
+	}
+	lines := json.NewEncoder(w)
+	for test := range tests {
+		if (!in.Failed || test.Outcome == testrun.Failed) && lines.Encode(test) != nil {
+			break // the client has gone
+		}
+	}
+	return nil
 }
