@@ -245,3 +245,21 @@ func BenchmarkDetectIn20000Files(b *testing.B) {
 		Builtins().Complete(tree, &suite)
 	}
 }
+
+func TestCommandsAreReadAsShell(t *testing.T) {
+	mypy := func(line string) files { return files{"Makefile": "a:\n\t" + line + "\n"}.touch("mypy.ini a/a.py") }
+	for _, c := range []struct {
+		tree        files
+		check, want string
+	}{
+		{mypy(`echo "first; mypy --weak a" && mypy --strict a # not --weak`), "python-mypy", "mypy --strict a"},
+		{mypy("if true; then mypy --strict a; fi"), "python-mypy", "mypy --strict a"},
+		{mypy("mypy a || true"), "python-mypy", ")' ."},
+		{mypy("mypy ${{ matrix.folder }}"), "python-mypy", ")' ."},
+		{files{"Makefile": "a:\n\tgo test ./... && go build -tags a\n"}.touch("go.mod a_test.go"), "go-test-fast", "-short"},
+	} {
+		if suite := suiteOf(t, c.tree); !strings.HasSuffix(suite.Find(c.check).Run, c.want) {
+			t.Errorf("%v: got %s", c.tree, suite.Find(c.check).Run)
+		}
+	}
+}

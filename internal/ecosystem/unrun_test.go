@@ -85,6 +85,8 @@ func TestTheUsersConfigurationRunsASuiteOrLeavesItOut(t *testing.T) {
 		"checks: {ruby-tests: ./anything}":              "bats-tests",
 		"checks: {ruby-tests: {timeout: 1m}}":           both,
 		"checks: {mine: ruby -Ilib test/a_test.rb}":     "bats-tests",
+		`checks: {mine: 'echo "later; bats ."'}`:        both,
+		`checks: {mine: "sh -c 'rubocop; bats .'"}`:     "ruby-tests",
 		"checks: {mine: sh all.sh}":                     "bats-tests",
 		"checks: {mine: {run: bats ., profiles: full}}": "ruby-tests",
 		"checks: {unit: docker compose run app}":        "",

@@ -1,10 +1,12 @@
 package detect
 
 import (
-	"regexp"
+	"iter"
 	"slices"
 	"strings"
-	"sync"
+
+	"actiond/internal/core/shell"
+	"actiond/internal/logs/match"
 )
 
 // Automates reports whether the project's own Makefile, hooks or CI mention one of the phrases outside a comment.
@@ -48,52 +50,68 @@ func (p *Project) OwnCommands() string {
 // NamesSlowTests recognises what the default profile leaves out, because it tends to need services.
 func NamesSlowTests(text string) bool { return Mentions(text, "integration", "e2e") }
 
-type callPatterns struct{ separator, launcher, module, noise, plain *regexp.Regexp }
+const (
+	// noise is the arguments that change what a tool prints, not what it judges.
+	noise = `\{posargs:?\}|\{tty:[^}]*\}|` +
+		`\s(?:-[vbfqx]+|--verbose|--buffer|--failfast|--cov(?:-\w+)?[ =][^\s-]\S*|--cov\S*|--junit-?xml[ =]\S+)\b`
+	// portable arguments mean the same in any file.
+	portable = `^(?:(?:[\w./:=,*-]|'[\w.:=,* -]*'|"[\w.:=,* -]*")+(?: |$))*$`
+	// launcher is what stands before a command in a CI file, tox.ini or a recipe.
+	launcher = `^(?:- )?(?:(?:run|script): |commands ?= ?)?[@\s]*(?:(?:uv|poetry|pipenv|pdm|hatch) run (?:--\S+ )*)?`
+)
 
-var callSyntax = sync.OnceValue(func() callPatterns {
-	return callPatterns{
-		separator: regexp.MustCompile(`&&|;|\s#.*`),
-		launcher:  regexp.MustCompile(`^(?:- )?(?:(?:run|script): |commands ?= ?)?[@\s]*(?:(?:uv|poetry|pipenv|pdm|hatch) run (?:--\S+ )*)?`),
-		module:    regexp.MustCompile(`^(?:\S+ )+?-m `),
-		noise:     regexp.MustCompile(`\{posargs:?\}|\{tty:[^}]*\}|\s(?:-[vbfqx]+|--verbose|--buffer|--failfast|--cov(?:-\w+)?[ =][^\s-]\S*|--cov\S*|--junit-?xml[ =]\S+)\b`),
-		plain:     regexp.MustCompile(`^(?:(?:[\w./:=,*-]|'[\w.:=,* -]*'|"[\w.:=,* -]*")+(?: |$))*$`),
+// linesWith yields each line that mentions a program, with its commands.
+func linesWith(program, commands string) iter.Seq2[string, []shell.Call] {
+	return func(yield func(string, []shell.Call) bool) {
+		for line := range strings.Lines(commands) {
+			if !strings.Contains(line, program) {
+				continue
+			}
+			// To a shell, a workflow's expression is a mistake.
+			if !yield(line, shell.Calls(match.Lazy(`\$\{\{.*?\}\}`).Replace(line, "$$expression"))) {
+				return
+			}
+		}
 	}
-})
+}
 
 // CallsOf lists the different arguments with which the commands start a program or Python module.
 // all is false if it is also started in a way that only its place there can make sense of.
 func CallsOf(program, commands string) (calls []string, all bool) {
-	if !strings.Contains(commands, program) {
-		return nil, true
-	}
-	syntax, all := callSyntax(), true
-	elsewhere := Mentions(commands, "working-directory", "changedir", "change_dir")
-	for line := range strings.Lines(commands) {
-		if !strings.Contains(line, program) {
-			continue
-		}
-		for _, command := range syntax.separator.Split(line, -1) {
-			command = syntax.launcher.ReplaceAllString(strings.TrimSpace(command), "") + " "
-			arguments, found := strings.CutPrefix(command, program+" ")
-			if !found {
-				arguments, found = strings.CutPrefix(syntax.module.ReplaceAllString(command, ""), program+" ")
-			}
-			if !found {
-				continue
-			}
-			arguments = syntax.noise.ReplaceAllString(" "+arguments, "")
-			if before, rest, found := strings.Cut(arguments, "{posargs:"); found {
-				arguments = before + strings.Replace(rest, "}", "", 1)
-			}
-			arguments = strings.Join(strings.Fields(arguments), " ")
-			if elsewhere || Mentions(line, "cd ", "PYTHONPATH") || !syntax.plain.MatchString(arguments) {
+	all = true
+	for line, found := range linesWith(program, commands) {
+		for _, call := range found {
+			arguments, starts := argumentsOf(program, call)
+			isAlone := !call.Redirected && (call.Then == "" || call.Then == "&&")
+			switch {
+			case !starts:
+			case !isAlone, match.Groups(portable, arguments) == nil, Mentions(line, "cd ", "PYTHONPATH"):
 				all = false
-			} else if !slices.Contains(calls, arguments) {
+			case !slices.Contains(calls, arguments):
 				calls = append(calls, arguments)
 			}
 		}
 	}
+	if calls != nil && Mentions(commands, "working-directory", "changedir", "change_dir") {
+		return nil, false
+	}
 	return calls, all
+}
+
+func argumentsOf(program string, call shell.Call) (arguments string, starts bool) {
+	command := match.Lazy(launcher).Replace(strings.Join(call.Written, " ")+" ", "")
+	arguments, starts = strings.CutPrefix(command, program+" ")
+	if _, module, found := strings.Cut(command, " -m "); found && !starts {
+		arguments, starts = strings.CutPrefix(module, program+" ")
+	}
+	if !starts {
+		return "", false
+	}
+	arguments = match.Lazy(noise).Replace(" "+arguments, "")
+	if before, rest, found := strings.Cut(arguments, "{posargs:"); found {
+		arguments = before + strings.Replace(rest, "}", "", 1)
+	}
+	return strings.Join(strings.Fields(arguments), " "), true
 }
 
 // OnlyCallOf returns the arguments of a program that is given some in just one way. Its bare name may be a dependency's.
@@ -105,22 +123,21 @@ func OnlyCallOf(program, commands string) string {
 	return calls[0]
 }
 
-// SharedFlag returns the flag that matches the pattern, with a space before it, if every line that calls the program has the same.
+// SharedFlag returns the flag that matches the pattern, with a space before it,
+// if every call of the program has the same.
 func SharedFlag(program, pattern, commands string) (flag string) {
-	if !strings.Contains(commands, program) {
-		return ""
-	}
-	expression := regexp.MustCompile(` (?:` + pattern + `)(?:\s|$)`)
-	for line := range strings.Lines(commands) {
-		before, arguments, calls := strings.Cut(line, program)
-		if !calls || strings.Contains(before, "name:") {
-			continue
+	for _, calls := range linesWith(program, commands) {
+		for _, call := range calls {
+			before, arguments, starts := strings.Cut(strings.Join(call.Words, " "), program)
+			if !starts || strings.Contains(before, "name:") {
+				continue
+			}
+			found := match.Groups(`( (?:`+pattern+`))(?:\s|$)`, arguments)
+			if found == nil || flag != "" && flag != found[1] {
+				return ""
+			}
+			flag = found[1]
 		}
-		found := strings.TrimSpace(expression.FindString(arguments))
-		if found == "" || flag != "" && flag != " "+found {
-			return ""
-		}
-		flag = " " + found
 	}
 	return flag
 }

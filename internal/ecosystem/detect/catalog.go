@@ -15,6 +15,7 @@ type Catalog struct {
 	Manifests   []string
 	Conventions []*Convention
 	Programs    []string
+	TestTools   []string
 	TaskFiles   []*TaskFile
 
 	rules        []Rules
@@ -29,7 +30,7 @@ func NewCatalog(all []Rules) *Catalog {
 	c := &Catalog{rules: all, advice: map[string]string{}, byExtension: map[string][]*Convention{}}
 	for _, rules := range all {
 		c.Manifests, c.installed = append(c.Manifests, rules.Manifests...), append(c.installed, rules.Installed...)
-		c.Programs = append(c.Programs, rules.Programs...)
+		c.Programs, c.TestTools = append(c.Programs, rules.Programs...), append(c.TestTools, rules.TestTools...)
 		maps.Copy(c.advice, rules.Tools)
 		if rules.Tasks != nil {
 			c.TaskFiles = append(c.TaskFiles, rules.Tasks)

@@ -8,7 +8,7 @@ import (
 	"unicode"
 
 	"actiond/internal/core/check"
-	"actiond/internal/logs/match"
+	"actiond/internal/core/shell"
 	"actiond/internal/sys/git"
 )
 
@@ -131,14 +131,11 @@ func (d *Detector) readScript(name string) string {
 	return string(content)
 }
 
-// commandsIn splits a script, or a recipe, into the words of its commands. It leaves out comments and messages.
+// commandsIn returns the names in each command of a script: its words, their parts, and then those of its assignments.
 func commandsIn(text string) (commands [][]string) {
-	for line := range strings.Lines(strings.ReplaceAll(text, "\\\n", " ")) {
-		line, _, _ = strings.Cut(" "+strings.TrimSpace(line), " #")
-		for command := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(";&|", r) }) {
-			if words := wordsIn(command); len(words) > 0 && !IsAmong(words[0], "echo printf") {
-				commands = append(commands, words)
-			}
+	for _, call := range shell.Reachable(text) {
+		if words := wordsIn(strings.Join(slices.Concat(call.Words, call.Assignments()), " ")); len(words) > 0 {
+			commands = append(commands, words)
 		}
 	}
 	return commands
@@ -188,9 +185,4 @@ func (d *Detector) startsFileOf(c *Convention, script string) bool {
 	return slices.ContainsFunc(commandsIn(script), func(words []string) bool {
 		return isTest(words[0]) || !isLinting(words) && slices.ContainsFunc(words, starts) && slices.ContainsFunc(words, isTest)
 	})
-}
-
-// IsIdle reports whether a script only prints.
-func IsIdle(script string) bool {
-	return match.Groups(`^(?:\s*(?:echo(?:\s+(?:"[^"$]*"|'[^']*'|[^\s&;|>$"']+))*|exit(?: \d+)?|true|:)\s*(?:&&|;|$))*$`, script) != nil
 }

@@ -14,6 +14,7 @@ type Rules struct {
 	Everywhere []string          // manifests that every folder of a build has, and so mark no project
 	Tags       map[string]string // the language tags that files at the top give; spaces separate both
 	Installed  []string          // names of the folders that hold dependencies
+	TestTools  []string          // phrases of a script that only wraps the tests which its built-ins run
 	Tasks      *TaskFile
 
 	Checks      []Definition

@@ -18,7 +18,8 @@ func Describe() spec.Ecosystem {
 	return spec.Ecosystem{
 		Detection: detect.Rules{
 			Name: "go", Manifests: []string{"go.mod"}, Tags: map[string]string{"go.mod go.work": "go"},
-			Checks: checks, Conventions: conventions, Find: find, Trace: "go.mod",
+			TestTools: []string{"go test", "gotestsum"},
+			Checks:    checks, Conventions: conventions, Find: find, Trace: "go.mod",
 			Shares: map[string][]string{"coverage_report": {"go"}, "security_scan": {"go"}},
 			Audits: []detect.Audit{{Mention: "govulncheck", Run: "govulncheck ./...", Tool: "govulncheck"}},
 			Tools: map[string]string{
@@ -42,7 +43,7 @@ func Describe() spec.Ecosystem {
 			Downloads: []string{"GOAUTH"}, SearchPaths: []string{"GOWORK"}, Sources: map[string]string{"go": "GOWORK"},
 			Unwritable: []string{"GOTMPDIR"}, Salts: map[string]string{"GODEBUG": salt},
 		},
-		Prepare: []func(*spec.Launch) error{distrustCache, nameTests},
+		Prepare: []func(*spec.Launch) error{bypassCache, nameTests},
 		Tools: toolchain.Signs{
 			Pins: []string{".go-version"}, Managers: []string{"$GOENV_ROOT|~/.goenv"},
 			Settings: []environ.Files{{In: settingsFile, Names: "."}, {In: "$GOROOT", Names: "VERSION"}},

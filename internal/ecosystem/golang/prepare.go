@@ -23,8 +23,8 @@ func storedSettings(env environ.Env) environ.Env {
 	return environ.Parse(strings.Split(string(content), "\n"))
 }
 
-// distrustCache keeps Go from reusing test results, except for the built-in that has made that sound.
-func distrustCache(l *spec.Launch) error {
+// bypassCache keeps Go from reusing test results, except for the built-in that has made that sound.
+func bypassCache(l *spec.Launch) error {
 	if l.Command.Mentions(check.ResultsVariable) {
 		return nil
 	}

@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"actiond/internal/core/check"
+	"actiond/internal/core/shell"
 	"actiond/internal/ecosystem/detect"
-	"actiond/internal/logs/match"
 	"actiond/internal/sys/git"
 )
 
@@ -33,7 +33,7 @@ func recipeOf(target, makefile string) (recipe string, found bool) {
 			}
 		}
 	}
-	return recipe, found
+	return asShell(recipe), found
 }
 
 func recipesOf(makefile string, targets []string) (recipes []string) {
@@ -50,8 +50,8 @@ func onlyPrints(target, makefile string) (prints bool) {
 		if !slices.Contains(strings.Fields(rule[1]), target) {
 			continue
 		}
-		recipe := strings.NewReplacer("\n\t@", ";", "\n\t", ";").Replace(strings.TrimRight(rule[3], "\r\n"))
-		if strings.TrimSpace(rule[2]) != "" || !detect.IsIdle(strings.TrimPrefix(recipe, ";")) {
+		recipe := strings.TrimSpace(asShell(rule[3]))
+		if strings.TrimSpace(rule[2]) != "" || !shell.OnlyPrints(recipe) {
 			return false
 		}
 		prints = prints || recipe != ""
@@ -61,17 +61,21 @@ func onlyPrints(target, makefile string) (prints bool) {
 
 // startsOtherSuite reports whether a recipe runs tests that no built-in knows, as against wrapping those that one does.
 func startsOtherSuite(d *detect.Detector, recipe string) bool {
-	return slices.ContainsFunc(strings.Fields(recipe), func(word string) bool {
-		word = strings.TrimLeft(word, "@")
+	starts := func(word string) bool {
 		if slices.Contains([]string{"bats", "prove", "ctest"}, word) {
 			return true
 		}
 		file, exists := d.Tree.Find(path.Clean(word))
 		isScript := file.Mode == git.ModeExecutable || path.Ext(word) == ".sh"
 		return exists && isScript && detect.Mentions(word, "test", "spec") && !detect.NamesSlowTests(word) &&
-			!detect.Mentions(d.Read(file.Path), "go test", "gotestsum", "pytest", "unittest", "tox", "npm ", "yarn ", "mvn", "gradle", "docker")
+			!detect.Mentions(d.Read(file.Path), d.TestTools...)
+	}
+	return slices.ContainsFunc(shell.Reachable(recipe), func(call shell.Call) bool {
+		return slices.ContainsFunc(call.Words, starts)
 	})
 }
+
+func isMakeTest(call shell.Call) bool { return slices.Equal(call.Written, []string{"make", "test"}) }
 
 // find falls back on `make test`, unless that would only repeat the suites already found.
 func find(d *detect.Detector) {
@@ -86,7 +90,7 @@ func find(d *detect.Detector) {
 	}
 	var tested []string
 	for _, p := range d.Projects {
-		if p.Dir == "" && match.Groups(`(?m)(?:^|&& )make test(?:$| &&)`, p.TestScript) != nil {
+		if p.Dir == "" && slices.ContainsFunc(shell.Calls(p.TestScript), isMakeTest) {
 			return
 		}
 		if p.RunsTests() {

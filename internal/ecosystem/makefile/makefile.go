@@ -14,8 +14,9 @@ import (
 func Describe() spec.Ecosystem {
 	return spec.Ecosystem{
 		Detection: detect.Rules{
-			Name: "make", Checks: checks, Find: find, Tools: map[string]string{"make": "install make"},
-			Tasks: &detect.TaskFile{Programs: []string{"make", "MAKE"}, Names: makefiles, Scripts: recipesOf},
+			Name: "make", TestTools: []string{"docker"}, Checks: checks, Find: find,
+			Tools: map[string]string{"make": "install make"},
+			Tasks: &detect.TaskFile{Programs: []string{"make"}, Names: makefiles, Scripts: recipesOf},
 		},
 		Readers: map[string]reading.Format{testReader: {
 			Scans: []reading.Scan{findIdleMake}, Vacuous: []string{"No tests were found!!!", "Result: NOTESTS"},

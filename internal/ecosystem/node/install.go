@@ -113,14 +113,16 @@ func (p *project) install() {
 
 // isHousekeeping recognises install scripts whose result does not depend on the sources.
 func isHousekeeping(script string) bool {
-	return !detect.Mentions(script, "&&", ";") && detect.Mentions(script, "husky", "lefthook", "simple-git-hooks", "patch-package", "core.hooksPath")
+	calls := shell.Calls(script)
+	isOne := len(slices.DeleteFunc(calls, func(call shell.Call) bool { return call.Then == "||" })) == 1
+	return isOne && detect.Mentions(script, "husky", "lefthook", "simple-git-hooks", "patch-package", "core.hooksPath")
 }
 
 // takeTurnsWithReinstalls keeps a check that empties node_modules from running beside those that use the same install.
 func takeTurnsWithReinstalls(_ *git.Tree, suite *check.Suite) {
 	var emptied []string
 	for _, c := range suite.Checks {
-		if c.Kind == check.Custom && strings.Contains(c.Run, "npm ci") {
+		if c.Kind == check.Custom && shell.Runs(c.Run, "npm ci") {
 			emptied = append(emptied, c.Setups...)
 		}
 	}

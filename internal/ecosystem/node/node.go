@@ -27,7 +27,8 @@ func Describe() spec.Ecosystem {
 				Programs: strings.Fields("npm pnpm yarn bun run-s run-p npm-run-all"),
 				Names:    []string{"package.json"}, Scripts: scriptsNamed,
 			},
-			Checks: checks, Conventions: conventions, Find: find, Complete: takeTurnsWithReinstalls,
+			TestTools: []string{"npm ", "yarn "},
+			Checks:    checks, Conventions: conventions, Find: find, Complete: takeTurnsWithReinstalls,
 			Shares: map[string][]string{"coverage_report": scripts, "security_scan": scripts},
 			Audits: []detect.Audit{
 				{Mention: "npm audit", Needs: "package-lock.json", Run: "npm audit --audit-level=high", Tool: "npm"},

@@ -1,12 +1,11 @@
 package node
 
 import (
+	"cmp"
 	"encoding/json"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
@@ -14,6 +13,7 @@ import (
 	"actiond/internal/core/shell"
 	"actiond/internal/core/usertext"
 	"actiond/internal/ecosystem/detect"
+	"actiond/internal/logs/match"
 )
 
 // nodePackage is a package.json. Its loose types admit what npm admits.
@@ -30,16 +30,6 @@ type nodePackage struct {
 	dir     string
 	project *detect.Project // of a workspace's member, once it has a check
 }
-
-type scriptPatterns struct{ call, fanOut, runner *regexp.Regexp }
-
-var scriptSyntax = sync.OnceValue(func() scriptPatterns {
-	return scriptPatterns{
-		call:   regexp.MustCompile(`\b(?:npm run(?:-script)?|(?:pnpm|yarn)(?: run)?|bun run) ([\w:.-]+)`),
-		fanOut: regexp.MustCompile(`--workspaces\b|\s-ws\b|\bworkspaces (?:run|foreach)|\bpnpm\b[^&;]*\s(?:-r|--recursive)\b|--filter[ =]['"]?(?:\./\w+/)?\*|\b(?:turbo|nx|lerna|wsrun)\s`),
-		runner: regexp.MustCompile(`\b(?:jest|vitest|mocha|ava)\b|\bnode\b[^&;]*--test\b|\bbun test\b`),
-	}
-})
 
 func readPackage(d *detect.Detector, dir string) (*nodePackage, error) {
 	name, pkg := path.Join(dir, "package.json"), &nodePackage{dir: dir}
@@ -118,11 +108,21 @@ func (n *nodePackage) text(script string) string {
 // script returns the first of the names whose script does any work. The one from `npm init` only prints.
 func (n *nodePackage) script(names ...string) string {
 	for _, name := range names {
-		if !detect.IsIdle(n.text(name)) {
+		if !shell.OnlyPrints(n.text(name)) {
 			return name
 		}
 	}
 	return ""
+}
+
+// scriptOf returns the script that exactly these words run, or "".
+func scriptOf(words []string) string {
+	const starts = "npm run,npm run-script,pnpm,pnpm run,yarn,yarn run,bun run"
+	last := len(words) - 1
+	if last < 1 || words[last] == "run" || !slices.Contains(strings.Split(starts, ","), strings.Join(words[:last], " ")) {
+		return ""
+	}
+	return words[last]
 }
 
 // reached returns the text of a script and of those that it calls.
@@ -130,9 +130,13 @@ func (n *nodePackage) reached(script string) string {
 	names, text := []string{script}, ""
 	for i := 0; i < len(names); i++ {
 		text += n.text(names[i]) + "\n"
-		for _, call := range scriptSyntax().call.FindAllStringSubmatch(n.text(names[i]), -1) {
-			if !slices.Contains(names, call[1]) {
-				names = append(names, call[1])
+		for _, call := range shell.Reachable(n.text(names[i])) {
+			for at := range call.Words {
+				rest := call.Words[at:]
+				called := cmp.Or(scriptOf(rest[:min(2, len(rest))]), scriptOf(rest[:min(3, len(rest))]))
+				if called != "" && !slices.Contains(names, called) {
+					names = append(names, called)
+				}
 			}
 		}
 	}
@@ -141,19 +145,28 @@ func (n *nodePackage) reached(script string) string {
 
 // onlyBuilds reports whether a script does just what the build script does.
 func (n *nodePackage) onlyBuilds(script string) bool {
-	text := n.text(script)
 	if n.text("pre"+script)+n.text("post"+script) != "" {
 		return false
 	}
-	return text == n.text("build") && n.text("prebuild") == "" || slices.Equal(scriptSyntax().call.FindStringSubmatch(text), []string{text, "build"})
+	calls := shell.Calls(n.text(script))
+	return n.text(script) == n.text("build") && n.text("prebuild") == "" ||
+		len(calls) == 1 && scriptOf(calls[0].Written) == "build"
+}
+
+// reaches reports whether the script leads to a command whose words fit the pattern.
+func (n *nodePackage) reaches(script, pattern string) bool {
+	return slices.ContainsFunc(shell.Reachable(n.reached(script)), func(call shell.Call) bool {
+		return match.Groups(pattern, strings.Join(call.Words, " ")) != nil
+	})
 }
 
 func (n *nodePackage) fansOut(script string) bool {
-	return scriptSyntax().fanOut.MatchString(n.reached(script))
+	return n.reaches(script, `--workspaces\b| -ws\b|\bworkspaces (?:run|foreach)|\bpnpm\b.* (?:-r|--recursive)\b|`+
+		`--filter[ =](?:\./\w+/)?\*|\b(?:turbo|nx|lerna|wsrun) `)
 }
 
 func (n *nodePackage) startsRunner(script string) bool {
-	return scriptSyntax().runner.MatchString(n.reached(script))
+	return n.reaches(script, `\b(?:jest|vitest|mocha|ava)\b|\bnode\b.*--test\b|\bbun test\b`)
 }
 
 // command runs a script. CI=true stops most tools from watching; a script that
@@ -173,9 +186,8 @@ func (n *nodePackage) spellOut(manager, script string, depth int) string {
 		return ""
 	}
 	text := shell.EditCalls(n.text(script), func(words []string) []string {
-		line := strings.Join(words, " ")
-		if call := scriptSyntax().call.FindStringSubmatch(line); call != nil && call[0] == line {
-			if inner := n.spellOut(manager, call[1], depth-1); inner != "" {
+		if called := scriptOf(words); called != "" {
+			if inner := n.spellOut(manager, called, depth-1); inner != "" {
 				return []string{"( " + inner + " )"}
 			}
 		}

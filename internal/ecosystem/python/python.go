@@ -21,7 +21,8 @@ func Describe() spec.Ecosystem {
 			Name: "python", Manifests: []string{"pyproject.toml", "setup.py", "requirements.txt"},
 			Tags:      map[string]string{"requirements.txt setup.py pyproject.toml": "python"},
 			Installed: []string{"site-packages", "venv"}, Keep: []string{".venv/"}, Programs: []string{".venv/bin"},
-			Checks: checks, Conventions: conventions, Find: find, Trace: ".py",
+			TestTools: []string{"pytest", "unittest", "tox"},
+			Checks:    checks, Conventions: conventions, Find: find, Trace: ".py",
 			Shares: map[string][]string{"coverage_report": {"python"}, "security_scan": {"python"}},
 			Audits: []detect.Audit{
 				{Mention: "pip-audit", Needs: "requirements.txt", Run: "pip-audit -r requirements.txt", Tool: "pip-audit"},

@@ -8,6 +8,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"actiond/internal/core/check"
+	"actiond/internal/core/shell"
 	"actiond/internal/ecosystem/detect"
 	"actiond/internal/ecosystem/reading"
 	"actiond/internal/sys/git"
@@ -89,7 +90,7 @@ func (p project) clippyCommand(locked string) string {
 		}
 		command = strings.TrimSpace(command + " " + call)
 		if byVariable && !deniesWarnings(call) {
-			if !slices.Contains(strings.Fields(call), "--") {
+			if !shell.Runs(command, "--") {
 				command += " --"
 			}
 			command += " -D warnings"

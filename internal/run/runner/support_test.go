@@ -1,10 +1,13 @@
 package runner
 
 import (
+	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
 	"testing"
+
+	"actiond/internal/sys/environ"
 )
 
 func TestSupportFilesFollowNoLinkOutOfTheWorkspace(t *testing.T) {
@@ -17,6 +20,25 @@ func TestSupportFilesFollowNoLinkOutOfTheWorkspace(t *testing.T) {
 		err := Task{Root: root}.lend("file", nil)
 		if written, _ := os.ReadDir(outside); err == nil || len(written) > 0 {
 			t.Errorf("%s: got %v, and wrote %v", link, err, written)
+		}
+	}
+}
+
+func TestACheckIsGuardedUnlessItsPlanSaysThatTheTreeLacksTheEcosystem(t *testing.T) {
+	for stored, want := range map[string]bool{
+		`{"run": "true", "guardGo": true, "guardPython": true}`: true,
+		`{"run": "true", "absent": ["go", "python"]}`:           false,
+	} {
+		task := Task{Name: "a", Root: t.TempDir(), Checkouts: []string{t.TempDir()}, Env: environ.Env{"HOME": t.TempDir()}}
+		if err := json.Unmarshal([]byte(stored), &task.Command); err != nil {
+			t.Fatal(err)
+		}
+		launch, err := task.launch(task.Env, task.Root, &recording{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if (launch.Env["GOENV"] != "") != want || (launch.Env["PYTHONPATH"] != "") != want {
+			t.Errorf("%s: got %v", stored, launch.Env)
 		}
 	}
 }
