@@ -60,7 +60,8 @@ func (a *app) completing(list func(context.Context, *client.Client) []cobra.Comp
 func recentJobs(ctx context.Context, engine *client.Client) (offers []cobra.Completion) {
 	jobs, _ := route.ListJobs.Call(ctx, engine, history.Filter{Limit: 30})
 	for _, job := range jobs {
-		offers = append(offers, cobra.CompletionWithDesc(phrase.ShortID(job.ID), logline.Clean(stateOf(job.Status, job.Outcome).text+" "+job.Name+", "+ago(job.CreatedAt))))
+		about := logline.Clean(stateOf(job.Status, job.Outcome).text + " " + job.Name + ", " + ago(job.CreatedAt))
+		offers = append(offers, cobra.CompletionWithDesc(phrase.ShortID(job.ID), about))
 	}
 	return offers
 }

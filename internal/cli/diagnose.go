@@ -107,7 +107,8 @@ func (a *app) diagnoseJob(ctx context.Context, id string, options diagnoseOption
 	if options.maxLines == diagnose.DefaultMaxLines && options.maxChars == diagnose.DefaultMaxChars {
 		return route.DiagnoseRun.Call(ctx, engine, route.Excerpts{ID: id}) // the stored one
 	}
-	return route.DiagnoseRun.Call(ctx, engine, route.Excerpts{ID: id, MaxLines: options.maxLines, MaxChars: options.maxChars})
+	excerpts := route.Excerpts{ID: id, MaxLines: options.maxLines, MaxChars: options.maxChars}
+	return route.DiagnoseRun.Call(ctx, engine, excerpts)
 }
 
 func (a *app) diagnoseLog(ctx context.Context, log io.Reader, name, place string, options diagnoseOptions) (finding.Diagnosis, error) {

@@ -53,7 +53,8 @@ func (s *screen) jobs(jobs []api.Action) {
 	rows := [][]cell{header("JOB RUN STATE CHECK REPOSITORY REF TOOK WHEN")}
 	for _, job := range jobs {
 		rows = append(rows, []cell{
-			{phrase.ShortID(job.ID), plain}, {phrase.ShortID(job.RunID), faint}, stateOf(job.Status, job.Outcome), {job.Name, bold},
+			{phrase.ShortID(job.ID), plain}, {phrase.ShortID(job.RunID), faint},
+			stateOf(job.Status, job.Outcome), {job.Name, bold},
 			{job.Repo, plain}, {cmp.Or(job.Branch, job.Tag, phrase.ShortID(job.CommitSHA)), plain}, {took(job), faint}, {ago(job.CreatedAt), faint},
 		})
 	}

@@ -123,7 +123,8 @@ func (a *app) followWatch(ctx context.Context, engine *client.Client, view watch
 	var all []actions.Detection
 	for {
 		// Coming back at each interval lets us tell of polls that fail.
-		next, err := route.AwaitWatch.Call(ctx, engine, route.WatchWait{ID: view.JobID, Wait: watch.Wait{After: len(all), TimeoutSeconds: max(1, view.IntervalSeconds), Env: a.env.List()}})
+		wait := watch.Wait{After: len(all), TimeoutSeconds: max(1, view.IntervalSeconds), Env: a.env.List()}
+		next, err := route.AwaitWatch.Call(ctx, engine, route.WatchWait{ID: view.JobID, Wait: wait})
 		if err != nil {
 			return err
 		}

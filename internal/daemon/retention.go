@@ -49,5 +49,6 @@ func (d *daemon) applyRetention(ctx context.Context) (counts []any, err error) {
 	}
 	result, runsErr := d.services.Sweeper.Retain(ctx, settings.Retention)
 	chains, mirrors, err := d.healer.Retain(ctx, settings.Retention)
-	return []any{"jobs", result.Jobs, "workspaces", result.Workspaces, "chains", chains, "mirrors", mirrors}, errors.Join(runsErr, err)
+	counts = []any{"jobs", result.Jobs, "workspaces", result.Workspaces, "chains", chains, "mirrors", mirrors}
+	return counts, errors.Join(runsErr, err)
 }

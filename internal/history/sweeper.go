@@ -69,7 +69,8 @@ func (s *Sweeper) Retain(ctx context.Context, kept config.Retention) (Deleted, e
 	return s.sweep(ctx, retention.OfRuns(kept), retention.OfWorkspaces(kept), true)
 }
 
-func (s *Sweeper) sweep(ctx context.Context, runs, workspaces retention.Limit, keepTags bool) (result Deleted, err error) {
+func (s *Sweeper) sweep(ctx context.Context, runs, workspaces retention.Limit, keepTags bool) (Deleted, error) {
+	var result Deleted
 	outputs, err := s.store.Outputs(ctx)
 	if err != nil {
 		return result, err
@@ -79,7 +80,8 @@ func (s *Sweeper) sweep(ctx context.Context, runs, workspaces retention.Limit, k
 	}
 	// A folder that this database never knew may be another's, and may hold a release.
 	known := foldersOf(outputs)
-	if result.Folders, err = s.deleteUnusedFolders(context.WithoutCancel(ctx), func(name string) bool { return known[name] || !keepTags }); err != nil {
+	mayGo := func(name string) bool { return known[name] || !keepTags }
+	if result.Folders, err = s.deleteUnusedFolders(context.WithoutCancel(ctx), mayGo); err != nil {
 		return result, err
 	}
 	if result.Workspaces, err = retention.Workspaces(s.home.Repos(), workspaces); err != nil {

@@ -97,7 +97,7 @@ func TestNoCombinationOfFiltersSortsAllJobs(t *testing.T) {
 		for _, repo := range []string{"", "rare"} {
 			for _, name := range []string{"", "rare"} {
 				for _, before := range []time.Time{{}, everySecond(1)} {
-					filter := JobFilter{RunFilter: RunFilter{RepoName: repo, Before: before, Limit: 100}, Name: name, Status: status}
+					filter := JobFilter{RunFilter: RunFilter{RepoName: repo, Before: before, Limit: 1}, Name: name, Status: status}
 					if steps := planOf(t, db, filter); slices.Contains(steps, fullSort) {
 						t.Errorf("%+v: %q", filter, steps)
 					}

@@ -144,7 +144,11 @@ func (f RunFilter) page(where *conditions, table string) string {
 	if !f.Before.IsZero() {
 		where.add(created+" <= ? AND ("+created+" < ? OR "+id+" < ?)", at(f.Before), at(f.Before), f.BeforeID)
 	}
-	return where.String() + " ORDER BY " + created + " DESC, " + id + " DESC" + limit(f.Limit)
+	query := where.String() + " ORDER BY " + created + " DESC, " + id + " DESC"
+	if f.Limit > 0 {
+		query += limit(f.Limit) + " + 0" // if SQLite sees a small number, it sorts the whole table
+	}
+	return query
 }
 
 func (f RunFilter) conditions() *conditions {
@@ -160,7 +164,8 @@ func (f RunFilter) conditions() *conditions {
 		where.add("trial || '' = ''") // as most are, the index that gives the order serves best
 	}
 	if f.ByEvents {
-		where.add(`event_id || '' <> '' AND runs.detail NOT LIKE '%"retryOf":%'`) // the index that gives the order serves best
+		// The || keeps out the index of events: the one that gives the order serves best.
+		where.add(`event_id || '' <> '' AND runs.detail NOT LIKE '%"retryOf":%'`)
 	}
 	if !f.Since.IsZero() {
 		where.add("runs.created_at >= ?", at(f.Since))

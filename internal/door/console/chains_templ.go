@@ -323,22 +323,22 @@ func chainPage(c chain.Detail) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if c.State == chain.StatePaused {
-			templ_7745c5c3_Err = action(chainPath(c.View)+"/resume", "Resume", "primary").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = postButton(chainPath(c.View)+"/resume", "Resume", "primary").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		} else if !chainEnded(c.View) {
-			templ_7745c5c3_Err = action(chainPath(c.View)+"/pause", "Pause", "").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = postButton(chainPath(c.View)+"/pause", "Pause", "").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = action(chainPath(c.View)+"/retry", "Retry now", "").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = postButton(chainPath(c.View)+"/retry", "Retry now", "").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
 		if c.IssueURL == nil && c.State != chain.StateDone {
-			templ_7745c5c3_Err = action(chainPath(c.View)+"/issue", "Open an issue", "").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = postButton(chainPath(c.View)+"/issue", "Open an issue", "").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

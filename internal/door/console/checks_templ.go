@@ -50,7 +50,7 @@ func checksPage(v checksView) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = action("/checks/reload", "Reload plugins", "").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = postButton("/checks/reload", "Reload plugins", "").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -667,7 +667,7 @@ func checkPage(name, repo string, listed catalog.Check, statistics *history.Stat
 			return templ_7745c5c3_Err
 		}
 		if listed.Custom {
-			templ_7745c5c3_Err = action("/checks/remove", "Remove", "", "name", name).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = postButton("/checks/remove", "Remove", "", "name", name).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

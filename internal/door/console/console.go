@@ -157,7 +157,7 @@ func notFound(r *http.Request) (page, error) {
 	return page{}, fault.New(fault.NotFound, "there is no page at %.200q", r.URL.Path)
 }
 
-// outcome tells the browser what an action did, and where to go next.
+// outcome tells the browser what a form did, and where to go next.
 type outcome struct {
 	Message  string `json:"message,omitempty"`
 	Location string `json:"location,omitempty"`

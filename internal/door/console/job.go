@@ -46,8 +46,10 @@ type logVersion struct {
 	started int64
 }
 
+type logReader[T any] func(history.Entry, *logview.Index, *io.SectionReader) (T, error)
+
 // readLog hands read the log as it is now. A job that has printed nothing has an empty one.
-func readLog[T any](c *console, r *http.Request, read func(history.Entry, *logview.Index, *io.SectionReader) (T, error)) (none T, _ error) {
+func readLog[T any](c *console, r *http.Request, read logReader[T]) (none T, _ error) {
 	job, err := c.History.Job(r.Context(), r.PathValue("id"))
 	if err != nil {
 		return none, err

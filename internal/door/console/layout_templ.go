@@ -76,7 +76,7 @@ func layout(p page, status int) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = action("/sign-out", "Sign out", "quiet").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = postButton("/sign-out", "Sign out", "quiet").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -350,8 +350,8 @@ func prose(text string) templ.Component {
 	})
 }
 
-// action is a button that posts the given pairs of names and values.
-func action(path, label, class string, pairs ...string) templ.Component {
+// postButton posts the given pairs of names and values.
+func postButton(path, label, class string, pairs ...string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

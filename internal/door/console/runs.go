@@ -54,7 +54,8 @@ func urgency(branches []history.Report) int {
 }
 
 func withStatus(jobs []history.Entry, statuses ...verdict.Status) []history.Entry {
-	return slices.DeleteFunc(slices.Clone(jobs), func(job history.Entry) bool { return !slices.Contains(statuses, job.Status()) })
+	hasAnother := func(job history.Entry) bool { return !slices.Contains(statuses, job.Status()) }
+	return slices.DeleteFunc(slices.Clone(jobs), hasAnother)
 }
 
 func (c *console) runs(r *http.Request) (page, error) {

@@ -749,18 +749,18 @@ func controls(id string, jobs []history.Entry) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if len(withStatus(jobs, verdict.StatusNeedsApproval)) > 0 {
-			templ_7745c5c3_Err = action("/runs/"+id+"/approve", "Approve", "primary").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = postButton("/runs/"+id+"/approve", "Approve", "primary").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
 		if len(withStatus(jobs, verdict.StatusPending, verdict.StatusRunning, verdict.StatusNeedsApproval)) > 0 {
-			templ_7745c5c3_Err = action("/runs/"+id+"/cancel", "Cancel", "").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = postButton("/runs/"+id+"/cancel", "Cancel", "").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		} else if len(withStatus(jobs, verdict.StatusFailed, verdict.StatusCancelled)) > 0 {
-			templ_7745c5c3_Err = action("/runs/"+id+"/retry", "Retry", "").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = postButton("/runs/"+id+"/retry", "Retry", "").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

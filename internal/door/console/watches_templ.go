@@ -261,7 +261,7 @@ func watchPage(w watch.View) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if w.Watching {
-			templ_7745c5c3_Err = action(link("/watches/"+w.JobID+"/cancel"), "Stop watching", "").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = postButton(link("/watches/"+w.JobID+"/cancel"), "Stop watching", "").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

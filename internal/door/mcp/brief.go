@@ -66,7 +66,8 @@ func (c *call) briefRun(run verdict.Run) (verdict.Run, guidance) {
 		// Without a place in the code, the log around the failure is all there is to go on.
 		if placed := len(diagnosis.Signatures) > 0 && diagnosis.Signatures[0].File != ""; !placed && unplaced < 3 {
 			unplaced++
-			if again, err := route.DiagnoseRun.Call(c.ctx, c.Engine, route.Excerpts{ID: job.ID, MaxLines: excerptLines, MaxChars: excerptChars}); err == nil && len(again.Jobs) == 1 {
+			short := route.Excerpts{ID: job.ID, MaxLines: excerptLines, MaxChars: excerptChars}
+			if again, err := route.DiagnoseRun.Call(c.ctx, c.Engine, short); err == nil && len(again.Jobs) == 1 {
 				diagnosis.LogExcerpt, diagnosis.ExcerptLines = again.Jobs[0].LogExcerpt, again.Jobs[0].ExcerptLines
 			}
 		}

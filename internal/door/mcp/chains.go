@@ -18,12 +18,15 @@ func chainTools() []tool {
 	return []tool{
 		define("list_chains", reads, "List the chains that heal failing GitHub Actions workflows.", (*call).listChains),
 		define("get_chain", reads, "Get a healing chain, with its diagnosis and attempts.", (*call).getChain),
-		define("retry_now", writes|outside, "Start a healing chain's next attempt now. It may run an agent and push its fix.", command(route.RetryChain)),
+		define("retry_now", writes|outside,
+			"Start a healing chain's next attempt now. It may run an agent and push its fix.", command(route.RetryChain)),
 		define("pause_chain", writes|repeatable, "Pause a healing chain.", command(route.PauseChain)),
 		define("resume_chain", writes|repeatable|outside, "Resume a paused healing chain.", command(route.ResumeChain)),
-		define("create_issue_now", writes|repeatable|outside, "Open the GitHub issue of a healing chain now.", command(route.OpenChainIssue)),
+		define("create_issue_now", writes|repeatable|outside, "Open the GitHub issue of a healing chain now.",
+			command(route.OpenChainIssue)),
 		define("set_config", writes|repeatable, "Override a setting of healing. It is stored, and beats the environment.", (*call).setChainConfig),
-		define("health", reads, "Say whether healing works, and count its chains by state.", func(c *call, _ none) (any, error) { return route.HealingHealth.Call(c.ctx, c.Engine, nil) }),
+		define("health", reads, "Say whether healing works, and count its chains by state.",
+			func(c *call, _ none) (any, error) { return route.HealingHealth.Call(c.ctx, c.Engine, nil) }),
 	}
 }
 

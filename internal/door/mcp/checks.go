@@ -52,7 +52,10 @@ func (c *call) runResult(run verdict.Run) (result runResult) {
 
 func (c *call) check(in checkInput) (any, error) {
 	run, err := inRepository(c, in.located, func(where place) (verdict.Run, error) {
-		return route.StartRun.Call(c.ctx, c.Engine, route.Submission{Request: engine.Request{Dir: where.Path, Rev: in.Rev, Names: in.Checks, Profile: in.Profile, Force: in.Force, Env: c.Env}})
+		request := engine.Request{
+			Dir: where.Path, Rev: in.Rev, Names: in.Checks, Profile: in.Profile, Force: in.Force, Env: c.Env,
+		}
+		return route.StartRun.Call(c.ctx, c.Engine, route.Submission{Request: request})
 	})
 	if err == nil && run.Running {
 		run, err = c.await(run.RunID, in.timed)
@@ -147,7 +150,8 @@ func (c *call) jobLog(in logInput) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	heading := fmt.Sprintf("The log of %s (job %s, %s) has %d lines.", shorten(job.Name, 200), job.ID, job.Status, view.TotalLines)
+	heading := fmt.Sprintf("The log of %s (job %s, %s) has %d lines.",
+		shorten(job.Name, 200), job.ID, job.Status, view.TotalLines)
 	if view.Matches != nil {
 		heading += fmt.Sprintf(" Matches: %d.", *view.Matches)
 	}

@@ -142,7 +142,8 @@ func (c *call) controlWatch(in controlInput) (_ any, err error) {
 	case action == "wait":
 		patience, cancel := c.patience(in.timed)
 		defer cancel()
-		if view, err = route.AwaitWatch.Call(patience, c.Engine, route.WatchWait{ID: in.JobID, Wait: watch.Wait{After: in.After, Env: c.Env}}); patience.Err() == nil {
+		wait := route.WatchWait{ID: in.JobID, Wait: watch.Wait{After: in.After, Env: c.Env}}
+		if view, err = route.AwaitWatch.Call(patience, c.Engine, wait); patience.Err() == nil {
 			break
 		}
 		fallthrough

@@ -35,7 +35,8 @@ type jobLine struct {
 }
 
 func lineOf(job api.Action) jobLine {
-	return jobLine{job.ID, job.Repo, job.Name, job.Status, job.Outcome, job.CreatedAt.Truncate(time.Second), job.DurationMS}
+	created := job.CreatedAt.Truncate(time.Second)
+	return jobLine{job.ID, job.Repo, job.Name, job.Status, job.Outcome, created, job.DurationMS}
 }
 
 type listInput struct {
@@ -46,7 +47,10 @@ type listInput struct {
 }
 
 func (c *call) listJobs(in listInput) (any, error) {
-	jobs, err := route.ListActions.Call(c.ctx, c.Engine, history.Filter{Limit: cmp.Or(in.Limit, 20), Repo: in.Repo, Status: verdict.Status(in.Status), Before: in.Before})
+	filter := history.Filter{
+		Limit: cmp.Or(in.Limit, 20), Repo: in.Repo, Status: verdict.Status(in.Status), Before: in.Before,
+	}
+	jobs, err := route.ListActions.Call(c.ctx, c.Engine, filter)
 	lines := make([]jobLine, len(jobs))
 	for i, job := range jobs {
 		lines[i] = lineOf(job)
@@ -149,7 +153,8 @@ func (c *call) retryJob(in retryInput) (any, error) {
 		return nil, err
 	}
 	again, err := route.RetryJob.Call(c.ctx, c.Engine, route.Caller{ID: job.ID, Env: c.Env})
-	return jobChange{api.Success, again.Message + " as job " + again.JobID, job.ID, job.Name, again.JobID, guidance{Next: waitCall(again.JobID)}}, err
+	message := again.Message + " as job " + again.JobID
+	return jobChange{api.Success, message, job.ID, job.Name, again.JobID, guidance{Next: waitCall(again.JobID)}}, err
 }
 
 func (c *call) source(where place) runreport.Source {

@@ -81,5 +81,6 @@ type profileInput struct {
 
 func (c *call) setProfile(in profileInput) (any, error) {
 	set, err := route.SetProfile.Call(c.ctx, c.Engine, api.Profile{Profile: in.Profile})
-	return map[string]string{"status": api.Success, "profile": set.Profile, "message": "the default profile is now " + set.Profile}, err
+	message := "the default profile is now " + set.Profile
+	return map[string]string{"status": api.Success, "profile": set.Profile, "message": message}, err
 }

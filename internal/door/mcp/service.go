@@ -78,7 +78,8 @@ type daemonLogInput struct {
 }
 
 func (c *call) daemonLog(in daemonLogInput) (any, error) {
-	log, err := daemonlog.NewReader(c.Home.DaemonLog(), daemonlog.Filter{Job: in.JobID, Check: in.Check, Limit: cmp.Or(in.Limit, 20)})
+	filter := daemonlog.Filter{Job: in.JobID, Check: in.Check, Limit: cmp.Or(in.Limit, 20)}
+	log, err := daemonlog.NewReader(c.Home.DaemonLog(), filter)
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package server
 import (
 	"encoding/json"
 	"log/slog"
+	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
@@ -49,7 +50,8 @@ func servePushes(t *testing.T) API {
 			job.Kind = kinds[name]
 			jobs = append(jobs, job)
 		}
-		if err := db.Write(t.Context(), func(tx store.Tx) error { return tx.InsertRun(t.Context(), run, jobs, nil) }); err != nil {
+		insert := func(tx store.Tx) error { return tx.InsertRun(t.Context(), run, jobs, nil) }
+		if err := db.Write(t.Context(), insert); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -59,7 +61,7 @@ func servePushes(t *testing.T) API {
 func get[T any](t *testing.T, served API, address string) (value T) {
 	t.Helper()
 	reply := httptest.NewRecorder()
-	served.ServeHTTP(reply, httptest.NewRequest("GET", address, nil))
+	served.ServeHTTP(reply, httptest.NewRequest(http.MethodGet, address, nil))
 	if err := json.Unmarshal(reply.Body.Bytes(), &value); err != nil {
 		t.Fatalf("%s: %d %s", address, reply.Code, reply.Body)
 	}

@@ -405,4 +405,11 @@ func TestANewRepositoryGetsOnlyEcho(t *testing.T) {
 	equal(t, summary(jobs), "/echo:passed /verdict::failed")
 	equal(t, jobs[0].TriggerReason, "repo.added")
 	contains(t, jobs[0].Result.Summary, "repo.added", "in demo, event added")
+	agent := h.mcp("--toolsets", "all")
+	agent.call("actiond_actions_list", nil).says(jobs[0].ID)
+	for _, tool := range []string{"actiond_action_get", "actiond_job_wait"} {
+		agent.call(tool, arguments{"id": jobs[0].ID}).says(`"plugin_name":"echo"`, `"status":"done"`)
+	}
+	agent.call("actiond_job_log", arguments{"id": jobs[0].ID}).says(jobs[0].ID)
+	agent.call("actiond_diagnose", arguments{"job_id": jobs[0].ID}).says(`"analysis":null`)
 }
