@@ -33,7 +33,7 @@ func TestACheckIsGuardedUnlessItsPlanSaysThatTheTreeLacksTheEcosystem(t *testing
 		if err := json.Unmarshal([]byte(stored), &task.Command); err != nil {
 			t.Fatal(err)
 		}
-		launch, err := task.launch(task.Env, task.Root, &recording{})
+		launch, err := task.launch(task.Env, task.Root, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
