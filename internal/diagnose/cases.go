@@ -14,24 +14,24 @@ import (
 // failure, that one is kept, for its lines and its rerun command. Mere guesses from the log go.
 func (a *analysis) withCases(fromLog []*failure) []*failure {
 	var confirmed, unlogged []*failure
+	others := slices.Clone(fromLog)
 	for _, c := range causes(a.opts.Cases) {
 		f := a.reported(c)
-		i := slices.IndexFunc(fromLog, func(logged *failure) bool {
-			return f.reportOf(logged) && !slices.Contains(confirmed, logged)
-		})
+		i := slices.IndexFunc(others, f.reportOf)
 		isSame := func(other *failure) bool { return other.id == f.id || f.reportOf(other) && other.text() == f.text() }
-		if i >= 0 {
-			fromLog[i].confirm(f)
-			confirmed = append(confirmed, fromLog[i])
-		} else if !slices.ContainsFunc(slices.Concat(confirmed, unlogged), isSame) {
+		switch {
+		case i >= 0:
+			others[i].confirm(f)
+			confirmed, others = append(confirmed, others[i]), slices.Delete(others, i, i+1)
+		case c.Message == "" && len(fromLog) > 0: // a guess at why it died says more than its name
+		case !slices.ContainsFunc(slices.Concat(confirmed, unlogged), isSame):
 			unlogged = append(unlogged, f)
 		}
 	}
 	if len(confirmed)+len(unlogged) == 0 {
 		return fromLog
 	}
-	others := slices.DeleteFunc(fromLog, func(f *failure) bool { return !f.proven() || slices.Contains(confirmed, f) })
-	failures := slices.Concat(confirmed, unlogged, others)
+	failures := slices.Concat(confirmed, unlogged, slices.DeleteFunc(others, func(f *failure) bool { return !f.proven() }))
 	return failures[:min(len(failures), maxSignatures)]
 }
 
@@ -65,10 +65,13 @@ func (f *failure) reportOf(logged *failure) bool {
 	return len(f.files) > 0 && len(logged.files) > 0 && f.files[0] == logged.files[0] && f.line == logged.line
 }
 
-// SameTest reports whether two names, from a case or from a log, may be those of one test.
-func SameTest(x, y string) bool {
+// SameTest reports whether a case and a test that a log names may be one. A log may put a path
+// before the name, or leave out some of the suites around it.
+func SameTest(id, logged string) bool {
 	bare := func(name string) string { return strings.TrimSuffix(strings.Replace(name, ".py::", "::", 1), ".py") }
-	return sameTest(bare(x), bare(y))
+	suites, inLog := strings.Split(id, " > "), strings.Split(logged, " › ")
+	isAbridged := len(inLog) > 1 && suites[0] == inLog[0] && suites[len(suites)-1] == inLog[len(inLog)-1]
+	return isAbridged || sameTest(bare(id), bare(logged))
 }
 
 func (a *analysis) reported(r testrun.Case) *failure {

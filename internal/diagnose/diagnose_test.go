@@ -16,6 +16,7 @@ import (
 	"unicode/utf8"
 
 	"actiond/internal/core/finding"
+	"actiond/internal/core/testrun"
 )
 
 const compileError = "main.go:3:2: undefined: total\n"
@@ -243,6 +244,24 @@ func TestCasesBeatText(t *testing.T) {
 	job = analyze(t, compileError+"FAILED tests/test_a.py::test_b - assert 0\n", Options{Cases: cases})
 	if s := job.Signatures[0]; len(job.Signatures) != 2 || s.Rerun != "pytest tests/test_a.py::test_b" || s.LogLine != 2 {
 		t.Error(summarize("", job))
+	}
+}
+
+func TestTheCasesOfARealRunAddNothingThatItsLogHas(t *testing.T) {
+	failed := func(id, message string) testrun.Case {
+		return testrun.Case{Name: testrun.Name{ID: id}, Outcome: testrun.Failed, Message: message}
+	}
+	const mocha = "  0 passing (2ms)\n  1 failing\n\n  1) cart\n       with a card\n         pays:\n     Error: declined\n" +
+		"      at Context.<anonymous> (test/cart.js:5:11)\n"
+	for log, cases := range map[string][]testrun.Case{
+		mocha: {failed("cart > with a card > pays", "declined")},
+		"invalid argument \"x\" for flag\nFAIL\tshop\t0.01s\n":                                                 {failed("TestFlags", "")},
+		"--- FAIL: TestA (0.00s)\n    --- FAIL: TestA/b (0.00s)\n        a_test.go:3: no\nFAIL\tshop\t0.01s\n": {failed("TestA/b", "no"), failed("TestA", "trying")},
+	} {
+		alone, joined := analyze(t, log, Options{Failed: true}), analyze(t, log, Options{Failed: true, Cases: cases})
+		if len(joined.Signatures) != 1 || joined.Signatures[0].ID != alone.Signatures[0].ID {
+			t.Errorf("%s%s", summarize("alone", alone), summarize("joined", joined))
+		}
 	}
 }
 
