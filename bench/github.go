@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"actiond/internal/core/chain"
 	"actiond/internal/heal"
+	"actiond/internal/heal/chain"
 	"actiond/internal/heal/watch"
 	"actiond/internal/testing/githubfake"
 )

@@ -11,13 +11,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/core/chain"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/logline"
 	"actiond/internal/core/phrase"
 	"actiond/internal/door/client"
 	"actiond/internal/door/route"
 	"actiond/internal/heal"
+	"actiond/internal/heal/chain"
 	"actiond/internal/sys/home"
 )
 

@@ -8,11 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/core/chain"
 	"actiond/internal/core/usertext"
-	"actiond/internal/core/verdict"
 	"actiond/internal/forge/actions"
 	"actiond/internal/forge/github"
+	"actiond/internal/heal/chain"
 	"actiond/internal/store"
 )
 
@@ -88,12 +87,12 @@ func (r *repository) handle(ctx context.Context, runs []github.Run) (handled str
 	case run.Fork:
 		return handledIgnored, r.diagnoseFork(ctx, run)
 	}
-	filter := store.ChainFilter{Key: chain.Key{Repo: r.name, Workflow: run.Path, Branch: run.Branch}, Traces: true}
+	filter := store.ChainFilter{Repo: r.name, Workflow: run.Path, Branch: run.Branch, Traces: true}
 	ours := strings.HasPrefix(run.Branch, fixBranchPrefix)
 	if ours {
 		filter.Branch, filter.Active = "", true
 	}
-	chains, err := r.store.Chains(ctx, filter)
+	chains, err := r.outlines(ctx, filter)
 	if err != nil {
 		return "", err
 	}
@@ -104,10 +103,8 @@ func (r *repository) handle(ctx context.Context, runs []github.Run) (handled str
 		return wordFor(chains[i], after), err
 	case ours:
 		return handledIgnored, nil
-	case len(chains) > 0:
-		return r.start(ctx, filter.Key, &chains[len(chains)-1], runs)
 	}
-	return r.start(ctx, filter.Key, nil, runs)
+	return r.start(ctx, chain.Key{Repo: r.name, Workflow: run.Path, Branch: run.Branch}, chains, runs)
 }
 
 func wordFor(before, after chain.Chain) string {
@@ -125,7 +122,7 @@ func wordFor(before, after chain.Chain) string {
 // mayHaveFailed includes a cancelled run, which is how a job's timeout ends.
 func mayHaveFailed(run github.Run) bool { return run.Failed() || run.Conclusion == github.Cancelled }
 
-func (r *repository) start(ctx context.Context, key chain.Key, previous *chain.Chain, runs []github.Run) (handled string, err error) {
+func (r *repository) start(ctx context.Context, key chain.Key, past []chain.Chain, runs []github.Run) (string, error) {
 	if !slices.ContainsFunc(runs, mayHaveFailed) {
 		return handledIgnored, nil
 	}
@@ -141,10 +138,10 @@ func (r *repository) start(ctx context.Context, key chain.Key, previous *chain.C
 		return handledIgnored, nil
 	}
 	seen.Head = branch.Head
-	if seen.CI, err = r.judge(ctx, actions.Commit{SHA: seen.Head, WorkflowID: runs[0].WorkflowID, Branch: key.Branch, Known: runs}); err != nil {
+	if seen.CI, err = r.judge(ctx, runs[0].WorkflowID, key.Branch, seen.Head, runs...); err != nil {
 		return "", err
 	}
-	c, starts := chain.Start(key, previous, seen, time.Now())
+	c, starts := chain.Start(key, past, seen, time.Now())
 	if !starts {
 		return handledIgnored, nil
 	}
@@ -173,7 +170,7 @@ func (r *repository) diagnoseFork(ctx context.Context, run github.Run) error {
 	if _, optsIn, err := r.workflow(ctx, run.Path, ""); err != nil || !optsIn {
 		return err
 	}
-	_, err := r.diagnose(ctx, runOf(run))
+	_, err := r.diagnose(ctx, run)
 	if err == nil {
 		r.log.Info("a fork's run failed, and is diagnosed only", "repo", r.name, "url", run.URL)
 	}
@@ -193,13 +190,13 @@ func (r *repository) refresh(ctx context.Context, c chain.Chain, known ...github
 		seen.Pull = &chain.Pull{Number: pull.Number, Merged: pull.Merged, Closed: pull.Closed}
 		if pull.Head != last.Commit {
 			seen.Pull.Started = true // a person has taken it over
-		} else if seen.Pull.CI, err = r.judge(ctx, actions.Commit{SHA: last.Commit, WorkflowID: c.Run.WorkflowID, Branch: from, Known: known}); err != nil {
+		} else if seen.Pull.CI, err = r.judge(ctx, c.Run.WorkflowID, from, last.Commit, known...); err != nil {
 			return c, err
 		}
 	}
 	branch, err := r.github.Branch(ctx, c.Branch)
 	if seen.Head = branch.Head; seen.Head != "" {
-		seen.CI, err = r.judge(ctx, actions.Commit{SHA: seen.Head, WorkflowID: c.Run.WorkflowID, Branch: c.Branch, Known: known})
+		seen.CI, err = r.judge(ctx, c.Run.WorkflowID, c.Branch, seen.Head, known...)
 	}
 	if err != nil {
 		return c, err
@@ -207,18 +204,12 @@ func (r *repository) refresh(ctx context.Context, c chain.Chain, known ...github
 	return r.apply(ctx, c.ID, seen)
 }
 
-func (r *repository) judge(ctx context.Context, commit actions.Commit) (chain.CI, error) {
+// judge says what CI makes of a commit, by the runs on one branch of the workflow with this id.
+func (r *repository) judge(ctx context.Context, id int64, branch, sha string, known ...github.Run) (chain.CI, error) {
+	commit := actions.Commit{SHA: sha, WorkflowID: id, Branch: branch, Known: known}
 	judged, err := actions.JudgeCommit(ctx, r.github.Client, commit)
-	ci := chain.CI{Started: len(judged.Runs) > 0, Pending: slices.ContainsFunc(judged.Runs, func(run github.Run) bool { return !run.Done() })}
-	switch judged.Verification {
-	case verdict.Fail:
-		ci.Conclusion, ci.Run = chain.Red, runOf(judged.Decisive)
-	case verdict.Pass:
-		ci.Conclusion, ci.Run = chain.Green, runOf(judged.Decisive)
-	}
-	return ci, err
-}
-
-func runOf(run github.Run) chain.Run {
-	return chain.Run{ID: run.ID, Attempt: run.Attempt, WorkflowID: run.WorkflowID, Name: run.Name, Event: run.Event, SHA: run.SHA, URL: run.URL}
+	return chain.CI{
+		Verification: judged.Verification, Run: judged.Decisive, Started: len(judged.Runs) > 0,
+		Pending: slices.ContainsFunc(judged.Runs, func(run github.Run) bool { return !run.Done() }),
+	}, err
 }

@@ -8,13 +8,13 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/core/chain"
 	"actiond/internal/core/check"
 	"actiond/internal/core/logline"
 	"actiond/internal/ecosystem"
 	"actiond/internal/fix/fixer"
 	"actiond/internal/fix/guard"
 	"actiond/internal/forge/workflow"
+	"actiond/internal/heal/chain"
 	"actiond/internal/run/plugin"
 	"actiond/internal/store"
 	"actiond/internal/sys/config"
@@ -93,7 +93,7 @@ func (r *repository) begin(ctx context.Context, c chain.Chain) (_ chain.Chain, s
 // agentRunsLeft also says when it is next worth asking.
 func (h *Healer) agentRunsLeft(ctx context.Context) (left int, again time.Time, err error) {
 	now := time.Now()
-	recent, err := h.store.Chains(ctx, store.ChainFilter{UpdatedSince: now.Add(-capWindow)})
+	recent, err := h.outlines(ctx, store.ChainFilter{UpdatedSince: now.Add(-capWindow)})
 	left, again = h.setup.Load().MaxAgentRunsPerDay, now.Add(time.Hour) // a restart may raise the cap
 	for _, c := range recent {
 		for _, attempt := range c.Attempts {
@@ -124,7 +124,7 @@ func (r *repository) request(ctx context.Context, c chain.Chain) (*git.Repo, fix
 			request.Earlier = append(request.Earlier, fixer.Attempt{PatchID: attempt.PatchID, Patch: attempt.PatchFile, Result: strings.Join(attempt.Reasons, "; ")})
 		}
 	}
-	others, err := r.store.Chains(ctx, store.ChainFilter{Key: chain.Key{Repo: c.Repo, Branch: c.Branch}, Traces: true})
+	others, err := r.outlines(ctx, store.ChainFilter{Repo: c.Repo, Branch: c.Branch, Traces: true})
 	if err != nil {
 		return nil, request, err
 	}
@@ -205,6 +205,6 @@ func (r *repository) describe(attempt chain.Attempt, result fixer.Result) chain.
 		}
 	}
 	attempt.Seconds, attempt.AgentRuns = float64(result.Millis)/1000, len(result.Rounds)
-	attempt.InputTokens, attempt.OutputTokens, attempt.CostUSD = int64(result.Usage.InputTokens), int64(result.Usage.OutputTokens), result.Usage.CostUSD
+	attempt.Usage = result.Usage
 	return attempt
 }

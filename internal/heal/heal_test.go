@@ -6,10 +6,10 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"actiond/internal/core/chain"
 	"actiond/internal/core/finding"
 	"actiond/internal/diagnose"
 	"actiond/internal/forge/github"
+	"actiond/internal/heal/chain"
 	"actiond/internal/sys/config"
 	"actiond/internal/sys/environ"
 )

@@ -10,9 +10,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"actiond/internal/core/chain"
 	"actiond/internal/core/fault"
 	"actiond/internal/forge/actions"
+	"actiond/internal/heal/chain"
 	"actiond/internal/store"
 	"actiond/internal/store/queue"
 	"actiond/internal/sys/config"
@@ -65,6 +65,16 @@ func (h *Healer) settings(ctx context.Context) (settings, error) {
 	return h.setup.Load().overridden(overrides)
 }
 
+func (h *Healer) load(ctx context.Context, id int64) (c chain.Chain, err error) {
+	err = h.store.ChainDetail(ctx, id, &c)
+	return c, err
+}
+
+// outlines returns chains without their evidence.
+func (h *Healer) outlines(ctx context.Context, filter store.ChainFilter) ([]chain.Chain, error) {
+	return store.Chains[chain.Chain](ctx, h.store.Queries, filter)
+}
+
 // refusal is a command that the chain's state does not allow.
 type refusal struct{ error }
 
@@ -81,7 +91,7 @@ func (h *Healer) applyLocked(ctx context.Context, id int64, event chain.Event) (
 	if err != nil {
 		return chain.Chain{}, err
 	}
-	before, err := h.store.Chain(ctx, id)
+	before, err := h.load(ctx, id)
 	if err != nil {
 		return before, err
 	}
@@ -95,24 +105,33 @@ func (h *Healer) applyLocked(ctx context.Context, id int64, event chain.Event) (
 func (h *Healer) save(ctx context.Context, before, after chain.Chain) (chain.Chain, error) {
 	rescheduled := after.Turn != before.Turn || !after.Due.Equal(before.Due) || before.Paused
 	wakes := rescheduled && after.Acts() && after.Step != chain.Fixing && h.tasks != nil
-	var id int64
 	err := h.store.Write(ctx, func(tx store.Tx) (err error) {
-		if id, err = tx.SaveChain(ctx, after); err == nil && wakes {
-			err = h.addTimer(ctx, tx, id, after.Due)
+		if before.ID == 0 {
+			if after.ID, err = tx.NextChainID(ctx); err != nil {
+				return err
+			}
+		}
+		err = tx.PutChain(ctx, store.Chain{
+			ID: after.ID, Repo: after.Repo, Workflow: after.Workflow, Branch: after.Branch, State: string(after.State()),
+			UpdatedAt: after.UpdatedAt, Outline: after.WithoutEvidence(), Detail: after,
+		})
+		if err == nil && wakes {
+			err = h.addTimer(ctx, tx, after.ID, after.Due)
 		}
 		return err
 	})
 	if err != nil {
 		return before, err
 	}
-	if after.ID = id; wakes {
+	if wakes {
 		h.tasks.Wake(Task)
 	}
-	if cancel, fixing := h.fixes.Load(id); fixing && after.Ended() {
+	if cancel, fixing := h.fixes.Load(after.ID); fixing && after.Ended() {
 		cancel.(context.CancelFunc)()
 	}
 	if after.Summary != before.Summary || after.LastError != before.LastError {
-		h.log.Info("chain: "+after.Summary, "chain", id, "repo", after.Repo, "branch", after.Branch, "state", after.State(), "last_error", after.LastError)
+		h.log.Info("chain: "+after.Summary, "chain", after.ID, "repo", after.Repo, "branch", after.Branch,
+			"state", after.State(), "last_error", after.LastError)
 	}
 	return after, nil
 }
@@ -153,7 +172,7 @@ func (h *Healer) Work(ctx context.Context, task string) error {
 	lock.Lock()
 	defer lock.Unlock()
 	for ctx.Err() == nil {
-		c, err := h.store.Chain(ctx, id)
+		c, err := h.load(ctx, id)
 		if fault.KindOf(err) == fault.NotFound {
 			return nil // the timer has outlived its chain
 		}

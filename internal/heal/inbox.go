@@ -40,7 +40,7 @@ type awaited struct {
 // tell gives the waiting delivery its word, if it is about one of these runs.
 func (in *inbox) tell(runs []github.Run, handled string) {
 	a := in.awaited.Load()
-	if a != nil && slices.ContainsFunc(runs, func(run github.Run) bool { return run.ID == a.run.ID && run.Attempt == a.run.Attempt }) {
+	if a != nil && slices.ContainsFunc(runs, a.run.Is) {
 		select {
 		case a.handled <- handled:
 		default: // it has been told already

@@ -5,14 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"slices"
 	"strings"
 	"time"
 
-	"actiond/internal/core/chain"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/usertext"
+	"actiond/internal/heal/chain"
 	"actiond/internal/store"
 )
 
@@ -28,7 +27,7 @@ func (h *Healer) Chains(ctx context.Context, state chain.State) ([]chain.View, e
 	if state != "" && !slices.Contains(states, string(state)) {
 		return nil, fault.New(fault.Usage, "%.40q is not a chain's state; %s", state, usertext.Suggest(string(state), states))
 	}
-	chains, err := h.store.Chains(ctx, store.ChainFilter{State: state})
+	chains, err := h.outlines(ctx, store.ChainFilter{State: string(state)})
 	views := make([]chain.View, len(chains))
 	for i, c := range chains {
 		views[i] = c.View().View
@@ -38,7 +37,7 @@ func (h *Healer) Chains(ctx context.Context, state chain.State) ([]chain.View, e
 
 // Chain returns a chain with its evidence.
 func (h *Healer) Chain(ctx context.Context, id int64) (chain.Detail, error) {
-	c, err := h.store.Chain(ctx, id)
+	c, err := h.load(ctx, id)
 	return c.View(), err
 }
 
@@ -60,7 +59,7 @@ func resultOf(err error) (Answer, error) {
 
 // CreateIssue gives a chain its issue now. The chain goes on.
 func (h *Healer) CreateIssue(ctx context.Context, id int64) (Answer, error) {
-	c, err := h.store.Chain(ctx, id)
+	c, err := h.load(ctx, id)
 	if err != nil {
 		return resultOf(err)
 	}
@@ -102,7 +101,7 @@ func (h *Healer) Health(ctx context.Context) (Health, error) {
 	current, settingsErr := h.settings(ctx)
 	health := Health{
 		Tick: s.SchedulerTickS, Repos: []string{}, Auto: current.Auto, RetryDelaysMin: append([]float64{}, current.RetryDelaysMin...),
-		Problems: s.localProblems(current.Auto), WebhookURL: s.webhookURL(), Marker: s.Marker,
+		Problems: s.localProblems(current.Auto), WebhookURL: s.webhookURL, Marker: s.Marker,
 	}
 	starting, cancel := context.WithTimeout(ctx, firstPollPatience)
 	defer cancel()
@@ -110,11 +109,6 @@ func (h *Healer) Health(ctx context.Context) (Health, error) {
 		select {
 		case <-repo.polled:
 		case <-starting.Done():
-		}
-		select {
-		case <-repo.polled:
-		default:
-			health.Problems = append(health.Problems, repo.name+": GitHub has not answered yet")
 		}
 		health.Repos = append(health.Repos, repo.name)
 		if problem := repo.problem.Load(); problem != nil {
@@ -138,7 +132,7 @@ func (h *Healer) count(ctx context.Context, s *Setup, health *Health) error {
 	if !latest.IsZero() {
 		health.LatestEvent = new(latest.Format(chain.TimeLayout))
 	}
-	active, activeErr := h.store.Chains(ctx, store.ChainFilter{Active: true})
+	active, activeErr := h.outlines(ctx, store.ChainFilter{Active: true})
 	for _, c := range active {
 		if problem := notHealed(c.Repo); s.repository(c.Repo) == nil && !c.Paused && !slices.Contains(health.Problems, problem) {
 			health.Problems = append(health.Problems, problem)
@@ -147,10 +141,34 @@ func (h *Healer) count(ctx context.Context, s *Setup, health *Health) error {
 	return cmp.Or(countErr, overridesErr, capErr, latestErr, activeErr)
 }
 
-func (s *Setup) webhookURL() string {
-	if s.Listener == nil {
-		return ""
-	}
-	port := s.Listener.Addr().(*net.TCPAddr).Port
-	return "http://" + net.JoinHostPort(strings.Trim(s.WebhookHost, "[]"), fmt.Sprint(port)) + "/webhook/github"
+// Answer answers a command about chains. A refusal is a result too.
+type Answer struct {
+	OK       bool   `json:"ok"`
+	Reason   string `json:"reason,omitempty"`  // not_found, no_github_client, invalid_key, invalid_value, or a sentence
+	Message  string `json:"message,omitempty"` // explains a reason that is a code
+	IssueURL string `json:"issue_url,omitempty"`
+}
+
+// Setting overrides gh_oc_auto or retry_delays_min. An empty value drops the override.
+type Setting struct {
+	Key   string `json:"key"`
+	Value string `json:"value"`
+}
+
+// Health says whether healing works, and with which settings.
+type Health struct {
+	OK          bool           `json:"ok"`
+	DB          bool           `json:"db"`
+	Tick        float64        `json:"tick"` // seconds between polls
+	LatestEvent *string        `json:"latest_event"`
+	Chains      map[string]int `json:"chains"` // by state
+
+	Repos          []string          `json:"repos"` // empty while nothing is healed
+	WebhookURL     string            `json:"webhook_url,omitempty"`
+	Marker         string            `json:"marker"` // the line by which a workflow opts in
+	Auto           bool              `json:"gh_oc_auto"`
+	RetryDelaysMin []float64         `json:"retry_delays_min"`
+	Overrides      map[string]string `json:"overrides"`
+	AgentRunsLeft  int               `json:"agent_runs_left"` // under the daily cap
+	Problems       []string          `json:"problems"`
 }

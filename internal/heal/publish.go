@@ -3,8 +3,8 @@ package heal
 import (
 	"context"
 
-	"actiond/internal/core/chain"
 	"actiond/internal/forge/github"
+	"actiond/internal/heal/chain"
 )
 
 // publish pushes the latest attempt's commit, or proposes it. The commit is stored

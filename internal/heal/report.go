@@ -6,12 +6,12 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/core/chain"
 	"actiond/internal/core/finding"
 	"actiond/internal/core/logline"
 	"actiond/internal/core/phrase"
 	"actiond/internal/forge/actions"
 	"actiond/internal/forge/github"
+	"actiond/internal/heal/chain"
 )
 
 const (

@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"actiond/internal/core/chain"
 	"actiond/internal/forge/actions"
 	"actiond/internal/forge/github"
 	"actiond/internal/store"
@@ -34,9 +33,12 @@ func (h *Healer) openRepository(s *Setup, name github.Repo, ghBin string) (*repo
 		return nil, err
 	}
 	mirror, err := newMirror(h.home.Path("mirrors", strings.ToLower(name.Host), mirrorName(name.String())), s.env, writer)
-	return &repository{
-		Healer: h, setup: s, name: name.String(), github: writer, mirror: mirror, inbox: inbox{news: make(chan struct{}, 1)}, polled: make(chan struct{}),
-	}, err
+	r := &repository{
+		Healer: h, setup: s, name: name.String(), github: writer, mirror: mirror,
+		inbox: inbox{news: make(chan struct{}, 1)}, polled: make(chan struct{}),
+	}
+	r.problem.Store(new(r.name + ": GitHub has not answered yet"))
+	return r, err
 }
 
 // watch handles events as they are stored, and polls at each tick. It alone starts the repository's chains.
@@ -80,7 +82,7 @@ func (r *repository) note(err error) {
 }
 
 func (r *repository) tick(ctx context.Context) error {
-	active, err := r.store.Chains(ctx, store.ChainFilter{Key: chain.Key{Repo: r.name}, Active: true})
+	active, err := r.outlines(ctx, store.ChainFilter{Repo: r.name, Active: true})
 	for _, c := range active {
 		err = errors.Join(err, r.remind(ctx, c))
 	}

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/core/chain"
+	"actiond/internal/heal/chain"
 	"actiond/internal/run/retention"
 	"actiond/internal/store"
 	"actiond/internal/sys/config"
@@ -41,10 +41,16 @@ func (h *Healer) Retain(ctx context.Context, limits config.Retention) (chains, m
 }
 
 func (h *Healer) pruneChains(ctx context.Context, before time.Time) (pruned int, err error) {
-	all, err := h.store.Chains(ctx, store.ChainFilter{})
+	all, err := h.outlines(ctx, store.ChainFilter{})
 	old := slices.DeleteFunc(all, func(c chain.Chain) bool { return !c.Ended() || c.UpdatedAt.After(before) })
 	for batch := range slices.Chunk(old, pruneBatch) {
-		if err := h.store.Write(ctx, func(tx store.Tx) error { return tx.PruneChains(ctx, batch) }); err != nil {
+		err := h.store.Write(ctx, func(tx store.Tx) (err error) {
+			for _, c := range batch {
+				err = errors.Join(err, tx.PruneChain(ctx, c.ID, c.Trace()))
+			}
+			return err
+		})
+		if err != nil {
 			return pruned, err
 		}
 		pruned += len(batch)
@@ -67,8 +73,8 @@ func (h *Healer) pruneMirrors(ctx context.Context, before time.Time) (pruned int
 func (h *Healer) discardMirrors(ctx context.Context, before time.Time) error {
 	h.changing.Lock()
 	defer h.changing.Unlock()
-	active, activeErr := h.store.Chains(ctx, store.ChainFilter{Active: true})
-	recent, err := h.store.Chains(ctx, store.ChainFilter{UpdatedSince: before, Traces: true})
+	active, activeErr := h.outlines(ctx, store.ChainFilter{Active: true})
+	recent, err := h.outlines(ctx, store.ChainFilter{UpdatedSince: before, Traces: true})
 	if err := errors.Join(activeErr, err); err != nil {
 		return err
 	}

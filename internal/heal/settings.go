@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/core/chain"
 	"actiond/internal/core/fault"
+	"actiond/internal/heal/chain"
 	"actiond/internal/sys/config"
 	"actiond/internal/sys/environ"
 	"actiond/internal/sys/home"

@@ -25,6 +25,7 @@ type Setup struct {
 
 	env        environ.Env
 	configPath string
+	webhookURL string
 	repos      []*repository
 	secrets    []string
 	problem    string // why it heals nothing, although it seems meant to
@@ -62,9 +63,11 @@ func (h *Healer) Prepare(env environ.Env) (*Setup, error) {
 		s.repos = append(s.repos, repo)
 	}
 	if s.WebhookSecret != "" {
-		if s.Listener, err = net.Listen("tcp", net.JoinHostPort(strings.Trim(s.WebhookHost, "[]"), strconv.Itoa(s.WebhookPort))); err != nil {
+		address := func(port int) string { return net.JoinHostPort(strings.Trim(s.WebhookHost, "[]"), strconv.Itoa(port)) }
+		if s.Listener, err = net.Listen("tcp", address(s.WebhookPort)); err != nil {
 			return nil, fault.New(fault.Usage, "the webhook cannot %v; correct WEBHOOK_HOST or WEBHOOK_PORT", err)
 		}
+		s.webhookURL = "http://" + address(s.Listener.Addr().(*net.TCPAddr).Port) + "/webhook/github"
 	}
 	return s, nil
 }

@@ -4,9 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"actiond/internal/core/chain"
-	"actiond/internal/forge/actions"
 	"actiond/internal/forge/github"
+	"actiond/internal/heal/chain"
 )
 
 // hopeless marks an error that trying again would not mend.
@@ -82,7 +81,7 @@ func (r *repository) dispatch(ctx context.Context, c chain.Chain) error {
 	if err != nil || branch.Head != commit {
 		return err
 	}
-	if ci, err := r.judge(ctx, actions.Commit{SHA: commit, WorkflowID: c.Run.WorkflowID, Branch: name}); err != nil || ci.Started {
+	if ci, err := r.judge(ctx, c.Run.WorkflowID, name, commit); err != nil || ci.Started {
 		return err
 	}
 	return r.github.Dispatch(ctx, c.Run.WorkflowID, name)

@@ -6,11 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"actiond/internal/core/chain"
 	"actiond/internal/core/finding"
+	"actiond/internal/core/verdict"
 	"actiond/internal/diagnose/rules"
 	"actiond/internal/forge/actions"
+	"actiond/internal/forge/github"
 	"actiond/internal/forge/workflow"
+	"actiond/internal/heal/chain"
 )
 
 func (r *repository) triage(ctx context.Context, c chain.Chain) (chain.Event, error) {
@@ -41,7 +43,7 @@ func (r *repository) triage(ctx context.Context, c chain.Chain) (chain.Event, er
 }
 
 // diagnose explains a run, and enters its failures in the ledger.
-func (r *repository) diagnose(ctx context.Context, run chain.Run) (finding.Diagnosis, error) {
+func (r *repository) diagnose(ctx context.Context, run github.Run) (finding.Diagnosis, error) {
 	diagnosis, err := actions.Diagnose(ctx, r.github.Client, actions.Request{RunID: run.ID, Attempt: run.Attempt})
 	if err == nil {
 		actions.Remember(ctx, &diagnosis, r.ledger)
@@ -95,12 +97,12 @@ func (r *repository) compareWithBase(ctx context.Context, c chain.Chain, diagnos
 	if err != nil || fork == "" {
 		return "", err
 	}
-	ci, err := r.judge(ctx, actions.Commit{SHA: fork, WorkflowID: c.Run.WorkflowID, Branch: trunk})
-	if err != nil || ci.Conclusion == "" {
+	ci, err := r.judge(ctx, c.Run.WorkflowID, trunk, fork)
+	if err != nil || ci.Verification == verdict.Unknown {
 		return "", err
 	}
 	var there finding.Diagnosis
-	if ci.Conclusion == chain.Red {
+	if ci.Verification == verdict.Fail {
 		if there, err = r.diagnose(ctx, ci.Run); err != nil {
 			return "", err
 		}

@@ -4,65 +4,63 @@ import (
 	"context"
 	"time"
 
-	"actiond/internal/core/chain"
 	"actiond/internal/core/fault"
 )
 
-// SaveChain stores a chain, and gives a new one its id. Callers take turns.
-func (t Tx) SaveChain(ctx context.Context, c chain.Chain) (id int64, err error) {
-	if c.ID == 0 {
-		ids, err := selectAll(ctx, t.Queries, func(id *int64) []any { return []any{id} }, `SELECT COALESCE(MAX(id), 0) + 1 FROM chains`)
-		if err != nil {
-			return 0, err
-		}
-		c.ID = ids[0]
-	}
-	_, err = t.exec(ctx, `INSERT INTO chains (id, repo, workflow, branch, state, updated_at, outline, detail) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+// Chain is the healing of one workflow on one branch. Only its owner reads the documents.
+type Chain struct {
+	ID                            int64
+	Repo, Workflow, Branch, State string
+	UpdatedAt                     time.Time
+	Outline, Detail               any // without its evidence, and with it
+}
+
+// NextChainID returns the id for a new chain. Callers take turns.
+func (t Tx) NextChainID(ctx context.Context) (id int64, err error) {
+	_, err = selectAll(ctx, t.Queries, func(*struct{}) []any { return []any{&id} },
+		`SELECT COALESCE(MAX(id), 0) + 1 FROM chains`)
+	return id, err
+}
+
+// PutChain stores a chain, new or not.
+func (t Tx) PutChain(ctx context.Context, c Chain) error {
+	_, err := t.exec(ctx, `INSERT INTO chains (id, repo, workflow, branch, state, updated_at, outline, detail) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
 		ON CONFLICT (id) DO UPDATE SET state = excluded.state, updated_at = excluded.updated_at, outline = excluded.outline, detail = excluded.detail`,
-		c.ID, c.Repo, c.Workflow, c.Branch, string(c.State()), at(c.UpdatedAt), document{c.WithoutEvidence()}, document{c})
-	return c.ID, err
+		c.ID, c.Repo, c.Workflow, c.Branch, c.State, at(c.UpdatedAt), document{c.Outline}, document{c.Detail})
+	return err
 }
 
-// PruneChains leaves only the traces of ended chains.
-func (t Tx) PruneChains(ctx context.Context, chains []chain.Chain) error {
-	for _, c := range chains {
-		if _, err := t.exec(ctx, `UPDATE chains SET pruned = 1, outline = $2, detail = '{}' WHERE id = $1`, c.ID, document{c.Trace()}); err != nil {
-			return err
-		}
-	}
-	return nil
+// PruneChain leaves only the trace of an ended chain.
+func (t Tx) PruneChain(ctx context.Context, id int64, trace any) error {
+	_, err := t.exec(ctx, `UPDATE chains SET pruned = 1, outline = $2, detail = '{}' WHERE id = $1`, id, document{trace})
+	return err
 }
 
-func chainFields(c *chain.Chain) []any { return []any{document{c}} }
-
-// Chain returns a chain with its evidence.
-func (q Queries) Chain(ctx context.Context, id int64) (chain.Chain, error) {
-	chains, err := selectAll(ctx, q, chainFields, `SELECT detail FROM chains WHERE id = $1 AND pruned = 0`, id)
-	if err == nil && len(chains) == 0 {
+// ChainDetail reads a chain with its evidence into detail.
+func (q Queries) ChainDetail(ctx context.Context, id int64, detail any) error {
+	rows, err := selectAll(ctx, q, func(*struct{}) []any { return []any{document{detail}} },
+		`SELECT detail FROM chains WHERE id = $1 AND pruned = 0`, id)
+	if err == nil && len(rows) == 0 {
 		err = fault.New(fault.NotFound, "there is no chain %d; `actiond chains list` shows them", id)
 	}
-	if err != nil {
-		return chain.Chain{}, err
-	}
-	return chains[0], nil
+	return err
 }
 
 // ChainFilter selects chains. Every field is optional.
 type ChainFilter struct {
-	chain.Key
-	State        chain.State
-	Active       bool
-	UpdatedSince time.Time
-	Traces       bool // of pruned chains too
+	Repo, Workflow, Branch, State string
+	Active                        bool
+	UpdatedSince                  time.Time
+	Traces                        bool // of pruned chains too
 }
 
-// Chains returns the matching chains by id, without their evidence.
-func (q Queries) Chains(ctx context.Context, filter ChainFilter) ([]chain.Chain, error) {
+// Chains returns the outlines of the matching chains, by id.
+func Chains[T any](ctx context.Context, q Queries, filter ChainFilter) ([]T, error) {
 	where := &conditions{}
 	where.equal("repo", filter.Repo)
 	where.equal("workflow", filter.Workflow)
 	where.equal("branch", filter.Branch)
-	where.equal("state", string(filter.State))
+	where.equal("state", filter.State)
 	if !filter.Traces {
 		where.add("pruned = 0")
 	}
@@ -72,7 +70,8 @@ func (q Queries) Chains(ctx context.Context, filter ChainFilter) ([]chain.Chain,
 	if !filter.UpdatedSince.IsZero() {
 		where.add("updated_at >= ?", at(filter.UpdatedSince))
 	}
-	return selectAll(ctx, q, chainFields, `SELECT outline FROM chains`+where.String()+` ORDER BY id`, where.args...)
+	return selectAll(ctx, q, func(outline *T) []any { return []any{document{outline}} },
+		`SELECT outline FROM chains`+where.String()+` ORDER BY id`, where.args...)
 }
 
 // ChainCounts counts the chains by state.

@@ -13,10 +13,10 @@ import (
 
 	"github.com/pressly/goose/v3"
 
-	"actiond/internal/core/chain"
 	"actiond/internal/core/finding"
 	"actiond/internal/core/verdict"
 	"actiond/internal/forge/actions"
+	"actiond/internal/heal/chain"
 	"actiond/internal/testing/testkit"
 )
 
@@ -226,11 +226,11 @@ func (c *contents) readWatches(t *testing.T, db *Store) {
 
 func (c *contents) readChains(t *testing.T, db *Store) {
 	ctx := t.Context()
-	outlines, err := db.Chains(ctx, ChainFilter{})
+	outlines, err := Chains[chain.Chain](ctx, db.Queries, ChainFilter{})
 	succeed(t, err)
 	for _, outline := range outlines {
-		whole, err := db.Chain(ctx, outline.ID)
-		succeed(t, err)
+		var whole chain.Chain
+		succeed(t, db.ChainDetail(ctx, outline.ID, &whole))
 		c.chains = append(c.chains, whole)
 	}
 	c.overrides, err = db.ChainOverrides(ctx)

@@ -16,7 +16,7 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/core/chain"
+	"actiond/internal/heal/chain"
 	"actiond/internal/core/finding"
 	"actiond/internal/core/phrase"
 	"actiond/internal/heal"

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/core/chain"
 	"actiond/internal/core/fault"
 	"actiond/internal/heal"
+	"actiond/internal/heal/chain"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"actiond/internal/core/chain"
 	"actiond/internal/core/verdict"
+	"actiond/internal/heal/chain"
 	"actiond/internal/history"
 )
 

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"actiond/internal/core/chain"
 	"actiond/internal/core/verdict"
 	"actiond/internal/forge/actions"
+	"actiond/internal/heal/chain"
 	"actiond/internal/heal/watch"
 	"actiond/internal/history"
 )

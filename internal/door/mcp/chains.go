@@ -5,11 +5,11 @@ import (
 	"slices"
 	"time"
 
-	"actiond/internal/core/chain"
 	"actiond/internal/core/fault"
 	"actiond/internal/door/client"
 	"actiond/internal/door/route"
 	"actiond/internal/heal"
+	"actiond/internal/heal/chain"
 	"actiond/internal/sys/config"
 	"actiond/internal/sys/home"
 )

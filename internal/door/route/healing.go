@@ -1,8 +1,8 @@
 package route
 
 import (
-	"actiond/internal/core/chain"
 	"actiond/internal/heal"
+	"actiond/internal/heal/chain"
 	"actiond/internal/heal/watch"
 )
 

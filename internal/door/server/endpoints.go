@@ -1,8 +1,8 @@
 package server
 
 import (
-	"actiond/internal/core/chain"
 	"actiond/internal/door/route"
+	"actiond/internal/heal/chain"
 )
 
 // endpoints gives each route its handler. What is listed here is served, guarded and described.

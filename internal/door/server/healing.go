@@ -4,10 +4,10 @@ import (
 	"context"
 	"net/http"
 
-	"actiond/internal/core/chain"
 	"actiond/internal/core/fault"
 	"actiond/internal/door/route"
 	"actiond/internal/heal"
+	"actiond/internal/heal/chain"
 	"actiond/internal/heal/watch"
 )
 

@@ -49,6 +49,9 @@ type Run struct {
 	UpdatedAt  time.Time `json:"updatedAt"`
 }
 
+// Is reports whether both are the same attempt of the same run.
+func (r Run) Is(other Run) bool { return r.ID == other.ID && r.Attempt == other.Attempt }
+
 // Done reports whether the run has ended.
 func (r Run) Done() bool { return r.Status == "completed" }
 

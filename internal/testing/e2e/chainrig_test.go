@@ -11,10 +11,10 @@ import (
 	"testing"
 	"time"
 
-	"actiond/internal/core/chain"
 	"actiond/internal/door/client"
 	"actiond/internal/door/route"
 	"actiond/internal/heal"
+	"actiond/internal/heal/chain"
 	"actiond/internal/testing/githubfake"
 	"actiond/internal/testing/testkit"
 )

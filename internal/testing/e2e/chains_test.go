@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"testing"
 
-	"actiond/internal/core/chain"
 	"actiond/internal/core/finding"
+	"actiond/internal/heal/chain"
 	"actiond/internal/testing/githubfake"
 	"actiond/internal/testing/modelfake"
 	"actiond/internal/testing/testkit"

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"testing"
 
-	"actiond/internal/core/chain"
 	"actiond/internal/heal"
+	"actiond/internal/heal/chain"
 	"actiond/internal/testing/githubfake"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"actiond/internal/core/chain"
 	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
+	"actiond/internal/heal/chain"
 )
 
 func TestOpenStartsTheServiceAndHandsTheBrowserACodeThatWorksOnce(t *testing.T) {

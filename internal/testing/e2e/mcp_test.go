@@ -11,10 +11,10 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"actiond/internal/core/chain"
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/api"
 	"actiond/internal/forge/actions"
+	"actiond/internal/heal/chain"
 	"actiond/internal/heal/watch"
 	fake "actiond/internal/testing/githubfake"
 	"actiond/internal/testing/modelfake"

@@ -10,6 +10,7 @@ import (
 
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/api"
+	"actiond/internal/heal/chain"
 	"actiond/internal/store"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
@@ -28,13 +29,14 @@ func (s shell) age(days int) {
 	must(s.t, err)
 	_, err = db.DB().Exec(`UPDATE run_events SET received_at = received_at - $1`, by.Microseconds())
 	must(s.t, err)
-	chains, err := db.Chains(s.t.Context(), store.ChainFilter{})
+	chains, err := store.Chains[chain.Chain](s.t.Context(), db.Queries, store.ChainFilter{})
 	must(s.t, err)
 	for _, c := range chains {
-		c, err = db.Chain(s.t.Context(), c.ID)
+		err = db.ChainDetail(s.t.Context(), c.ID, &c)
 		must(s.t, err)
 		c.UpdatedAt = c.UpdatedAt.Add(-by)
-		must(s.t, db.Write(s.t.Context(), func(tx store.Tx) error { _, err := tx.SaveChain(s.t.Context(), c); return err }))
+		row := store.Chain{ID: c.ID, State: string(c.State()), UpdatedAt: c.UpdatedAt, Outline: c.WithoutEvidence(), Detail: c}
+		must(s.t, db.Write(s.t.Context(), func(tx store.Tx) error { return tx.PutChain(s.t.Context(), row) }))
 	}
 	must(s.t, filepath.WalkDir(string(s.home()), func(path string, _ os.DirEntry, _ error) error {
 		_ = os.Chtimes(path, time.Time{}, time.Now().Add(-by)) // the daemon's own files come and go

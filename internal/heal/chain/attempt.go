@@ -1,6 +1,10 @@
 package chain
 
-import "time"
+import (
+	"time"
+
+	"actiond/internal/fix/agent"
+)
 
 // AttemptOutcome is what became of an attempt.
 type AttemptOutcome string
@@ -27,6 +31,12 @@ const (
 	AttemptError       AttemptOutcome = "error"       // it could not be carried out
 )
 
+// The kinds of attempt.
+const (
+	FixKind   = "fix"
+	RerunKind = "rerun"
+)
+
 // Attempt is one run of the fixer, or one re-run on GitHub.
 type Attempt struct {
 	Number  int            `json:"number"`
@@ -50,10 +60,8 @@ type Attempt struct {
 	PullRequestURL string `json:"pull_request_url,omitempty"`
 	CIRunURL       string `json:"ci_run_url,omitempty"` // the run that judged it
 
-	StartedAt    time.Time `json:"started_at"`
-	Seconds      float64   `json:"seconds"` // that the fixer took
-	AgentRuns    int       `json:"agent_runs"`
-	InputTokens  int64     `json:"input_tokens,omitempty"` // these three where the agent reports them
-	OutputTokens int64     `json:"output_tokens,omitempty"`
-	CostUSD      float64   `json:"cost_usd,omitempty"`
+	StartedAt time.Time `json:"started_at"`
+	Seconds   float64   `json:"seconds"` // that the fixer took
+	AgentRuns int       `json:"agent_runs"`
+	agent.Usage
 }

@@ -9,6 +9,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"actiond/internal/core/verdict"
+	"actiond/internal/forge/github"
 	"actiond/internal/testing/testkit"
 )
 
@@ -67,14 +69,14 @@ func (w *world) next() int {
 }
 
 func (w *world) startRun(commit string) {
-	w.runs[commit] = CI{Started: true, Pending: true, Run: Run{ID: int64(w.next()), Attempt: 1, SHA: commit}}
+	w.runs[commit] = CI{Started: true, Pending: true, Run: github.Run{ID: int64(w.next()), Attempt: 1, SHA: commit}}
 }
 
-func (w *world) finish(commit string, verdict Conclusion) {
+func (w *world) finish(commit string, result verdict.Verification) {
 	if ci := w.runs[commit]; ci.Pending {
-		ci.Pending, ci.Conclusion = false, verdict
+		ci.Pending, ci.Verification = false, result
 		w.runs[commit] = ci
-		w.wasGreen = w.wasGreen || commit == w.head && verdict == Green
+		w.wasGreen = w.wasGreen || commit == w.head && result == verdict.Pass
 	}
 }
 
@@ -97,7 +99,7 @@ func (w *world) carryOut() Event {
 	case Triage:
 		return Triaged{Turn: c.Turn, Cause: choose(w, InCode, InCode, InCode, InCode, Transient, Beyond, Inherited), Triggers: Triggers{choose(w, true, false), choose(w, true, false)}}
 	case Rerun:
-		if ci := w.runs[c.Run.SHA]; ci.Run.is(c.Run) {
+		if ci := w.runs[c.Run.SHA]; ci.Run.Is(c.Run) {
 			ci.Run.Attempt++
 			w.runs[c.Run.SHA] = CI{Started: true, Pending: true, Run: ci.Run}
 		}
@@ -185,7 +187,7 @@ func (w *world) happen() {
 			w.apply(w.post[rapid.IntRange(0, len(w.post)-1).Draw(w.t, "old event")])
 		}
 	case 12, 13:
-		w.finish(choose(w, w.head, w.chain.Last().Commit), choose(w, Red, Red, Red, Green))
+		w.finish(choose(w, w.head, w.chain.Last().Commit), choose(w, verdict.Fail, verdict.Fail, verdict.Fail, verdict.Pass))
 	case 14:
 		w.personPushes()
 	case 15:
@@ -210,14 +212,14 @@ func TestChainEndsWellWhateverIsLateDoubledOrLost(t *testing.T) {
 		w := &world{t: t, now: time.Unix(1e9, 0), runs: map[string]CI{}, pulls: map[string]*Pull{}, published: map[string]bool{}, patches: map[string]bool{}}
 		w.policy = Policy{Auto: choose(w, true, true, true, false), Delays: make([]time.Duration, choose(w, 3, 1, 5)), Grace: time.Minute, Patience: time.Hour}
 		w.personPushes()
-		w.finish(w.head, Red)
+		w.finish(w.head, verdict.Fail)
 		w.chain, _ = Start(Key{}, nil, w.look(), w.now)
 		for range rapid.IntRange(20, 150).Draw(t, "length") {
 			w.happen()
 		}
 		// Once people keep still, polling alone must bring it to rest.
 		w.apply(Resume{})
-		last := choose(w, Red, Green)
+		last := choose(w, verdict.Fail, verdict.Pass)
 		for range 200 {
 			w.finish(w.head, last)
 			w.now = w.now.Add(time.Hour)
@@ -227,7 +229,7 @@ func TestChainEndsWellWhateverIsLateDoubledOrLost(t *testing.T) {
 		switch c := w.chain; {
 		case w.agents > len(w.policy.Delays) || w.pushes > w.agents || !w.policy.Auto && w.agents > 0:
 			t.Fatalf("%d agents and %d pushes under %+v", w.agents, w.pushes, w.policy)
-		case !c.Ended() && (c.Step != Review && c.Step != Hold || w.runs[w.head].Conclusion == Green):
+		case !c.Ended() && (c.Step != Review && c.Step != Hold || w.runs[w.head].Verification == verdict.Pass):
 			t.Fatalf("stuck: %+v", c)
 		case c.Ended() && (&machine{Chain: c}).open():
 			t.Fatalf("ended with an open attempt: %+v", c)
@@ -243,7 +245,7 @@ type script struct {
 }
 
 func red(sha string, id int64) CI {
-	return CI{Conclusion: Red, Started: true, Run: Run{ID: id, Attempt: 1, SHA: sha}}
+	return CI{Verification: verdict.Fail, Started: true, Run: github.Run{ID: id, Attempt: 1, SHA: sha}}
 }
 
 func (s *script) then(event Event, want Step) {
@@ -275,7 +277,7 @@ func pushed(t *testing.T, triggers Triggers) *script {
 
 func TestAfterAPushOnlyTheNewCommitsRunCounts(t *testing.T) {
 	s := pushed(t, Triggers{Push: true})
-	s.sees(time.Second, "base", CI{Conclusion: Green, Started: true}, Confirm)
+	s.sees(time.Second, "base", CI{Verification: verdict.Pass, Started: true}, Confirm)
 	s.sees(time.Second, "base", red("base", 2), Confirm)
 	s.sees(time.Second, "fix", CI{}, Confirm)
 	s.sees(time.Second, "fix", red("fix", 3), Triage)
@@ -297,7 +299,7 @@ func TestRunThatNeverComesIsDispatchedOnceAndThenGivenUpOn(t *testing.T) {
 		t.Errorf("got %+v", s.Chain)
 	}
 	for head, want := range map[string]bool{"fix": false, "theirs": true} {
-		if _, starts := Start(Key{}, &s.Chain, Seen{At: s.now.Add(time.Hour), Head: head, CI: red(head, 9)}, s.now); starts != want {
+		if _, starts := Start(Key{}, []Chain{s.Chain}, Seen{At: s.now.Add(time.Hour), Head: head, CI: red(head, 9)}, s.now); starts != want {
 			t.Errorf("a late failure on %s starts a chain: %v", head, starts)
 		}
 	}
@@ -309,7 +311,7 @@ func TestDeletedBranchIsNeverCalledDone(t *testing.T) {
 
 func TestBranchThatReturnsToTheFailedCommitIsTriagedAgain(t *testing.T) {
 	now, policy := time.Now(), Policy{Patience: time.Hour}
-	red := CI{Conclusion: Red, Started: true, Run: Run{ID: 1, SHA: "broken"}}
+	red := CI{Verification: verdict.Fail, Started: true, Run: github.Run{ID: 1, SHA: "broken"}}
 	c, _ := Start(Key{}, nil, Seen{At: now, Head: "broken", CI: red}, now)
 	c, _ = Apply(c, Seen{At: now.Add(time.Second), Head: "theirs"}, policy, now)
 	if c, _ = Apply(c, Seen{At: now.Add(time.Minute), Head: "broken", CI: red}, policy, now); c.Step != Triage {

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"actiond/internal/core/finding"
+	"actiond/internal/core/verdict"
+	"actiond/internal/forge/github"
 )
 
 // Key is what a chain heals. A key has at most one chain that has not ended.
@@ -16,19 +18,6 @@ type Key struct {
 	Workflow string `json:"workflow"` // the file's path
 	Branch   string `json:"branch"`
 }
-
-// Run is one attempt of a workflow run.
-type Run struct {
-	ID         int64  `json:"id"`
-	Attempt    int    `json:"attempt"`
-	WorkflowID int64  `json:"workflowId"`
-	Name       string `json:"name"`
-	Event      string `json:"event"`
-	SHA        string `json:"sha"`
-	URL        string `json:"url"`
-}
-
-func (r Run) is(other Run) bool { return r.ID == other.ID && r.Attempt == other.Attempt }
 
 // Step is what a chain needs next.
 type Step string
@@ -76,7 +65,7 @@ type Chain struct {
 	Due    time.Time `json:"due,omitzero"`
 	Paused bool      `json:"paused"`
 
-	Run       Run                `json:"run"` // the latest failure
+	Run       github.Run         `json:"run"` // the latest failure
 	Diagnosis *finding.Diagnosis `json:"diagnosis,omitempty"`
 	Triggers  Triggers           `json:"triggers"`
 	Attempts  []Attempt          `json:"attempts"`
@@ -94,17 +83,18 @@ type Chain struct {
 	UpdatedAt time.Time `json:"updatedAt"`
 }
 
-// Start returns the chain for a failure, unless it is one that the key's previous chain has dealt with.
-func Start(key Key, previous *Chain, seen Seen, now time.Time) (Chain, bool) {
-	if seen.Conclusion != Red {
-		return Chain{}, false
-	}
-	if p := previous; p != nil && (!p.Ended() || !seen.At.After(p.SeenAt) || seen.Run.is(p.Run) || p.Step == Exhausted && seen.Head == p.Head) {
+// Start returns the chain for a failure, unless it is one that the last of the key's past chains has dealt with.
+func Start(key Key, past []Chain, seen Seen, now time.Time) (Chain, bool) {
+	if seen.Verification != verdict.Fail || len(past) > 0 && past[len(past)-1].covers(seen) {
 		return Chain{}, false
 	}
 	m := machine{Chain: Chain{Key: key, Head: seen.Head, SeenAt: seen.At, CreatedAt: now, UpdatedAt: now}, now: now}
 	m.retarget(seen.Run)
 	return m.Chain, true
+}
+
+func (c Chain) covers(seen Seen) bool {
+	return !c.Ended() || !seen.At.After(c.SeenAt) || seen.Run.Is(c.Run) || c.Step == Exhausted && seen.Head == c.Head
 }
 
 // Ended reports whether nothing can change the chain's state any more.
@@ -152,39 +142,12 @@ func (c Chain) WithoutEvidence() Chain {
 
 // Trace returns what must outlast an ended chain, so that its failure is not healed again and its patches are not offered again.
 func (c Chain) Trace() Chain {
-	trace := Chain{ID: c.ID, Key: c.Key, Step: c.Step, Run: Run{ID: c.Run.ID, Attempt: c.Run.Attempt}, Head: c.Head, SeenAt: c.SeenAt}
+	run := github.Run{ID: c.Run.ID, Attempt: c.Run.Attempt}
+	trace := Chain{ID: c.ID, Key: c.Key, Step: c.Step, Run: run, Head: c.Head, SeenAt: c.SeenAt}
 	for _, attempt := range c.Attempts {
 		if attempt.Published {
 			trace.Attempts = append(trace.Attempts, Attempt{Published: true, PatchID: attempt.PatchID})
 		}
 	}
 	return trace
-}
-
-// View returns the chain as the API shows it.
-func (c Chain) View() Detail {
-	stamp := func(t time.Time) string { return t.UTC().Format(TimeLayout) }
-	optional := func(text string) *string {
-		if text == "" {
-			return nil
-		}
-		return &text
-	}
-	view := View{
-		ID: c.ID, Repo: c.Repo, WorkflowPath: c.Workflow, WorkflowName: c.Run.Name, HeadBranch: c.Branch, RunID: c.Run.ID,
-		Attempt: max(1, len(c.Attempts)), State: c.State(), IssueURL: optional(c.IssueURL), LastError: optional(c.LastError),
-		CreatedAt: stamp(c.CreatedAt), UpdatedAt: stamp(c.UpdatedAt), Summary: c.Summary, HeadSHA: c.Head, RunURL: c.Run.URL,
-	}
-	if c.Step == Fix || c.Step == Rerun {
-		view.Attempt = len(c.Attempts) + 1
-	}
-	if c.Acts() && c.Step != Fixing {
-		view.NextRetryAt = optional(stamp(c.Due))
-	}
-	for _, attempt := range c.Attempts {
-		if attempt.PullRequestURL != "" {
-			view.PullRequestURL = attempt.PullRequestURL
-		}
-	}
-	return Detail{View: view, Diagnosis: c.Diagnosis, Attempts: append([]Attempt{}, c.Attempts...)}
 }

@@ -1,6 +1,10 @@
 package chain
 
-import "actiond/internal/core/finding"
+import (
+	"time"
+
+	"actiond/internal/core/finding"
+)
 
 // State is how far the healing of one workflow on one branch has come.
 type State string
@@ -50,4 +54,32 @@ type Detail struct {
 	View
 	Diagnosis *finding.Diagnosis `json:"diagnosis,omitempty"` // of the latest failure
 	Attempts  []Attempt          `json:"attempts"`
+}
+
+// View returns the chain as the API shows it.
+func (c Chain) View() Detail {
+	stamp := func(t time.Time) string { return t.UTC().Format(TimeLayout) }
+	optional := func(text string) *string {
+		if text == "" {
+			return nil
+		}
+		return &text
+	}
+	view := View{
+		ID: c.ID, Repo: c.Repo, WorkflowPath: c.Workflow, WorkflowName: c.Run.Name, HeadBranch: c.Branch, RunID: c.Run.ID,
+		Attempt: max(1, len(c.Attempts)), State: c.State(), IssueURL: optional(c.IssueURL), LastError: optional(c.LastError),
+		CreatedAt: stamp(c.CreatedAt), UpdatedAt: stamp(c.UpdatedAt), Summary: c.Summary, HeadSHA: c.Head, RunURL: c.Run.URL,
+	}
+	if c.Step == Fix || c.Step == Rerun {
+		view.Attempt = len(c.Attempts) + 1
+	}
+	if c.Acts() && c.Step != Fixing {
+		view.NextRetryAt = optional(stamp(c.Due))
+	}
+	for _, attempt := range c.Attempts {
+		if attempt.PullRequestURL != "" {
+			view.PullRequestURL = attempt.PullRequestURL
+		}
+	}
+	return Detail{View: view, Diagnosis: c.Diagnosis, Attempts: append([]Attempt{}, c.Attempts...)}
 }

@@ -3,23 +3,17 @@ package chain
 import (
 	"fmt"
 	"time"
-)
 
-// Conclusion is what CI says about a commit. The zero value is that it says nothing yet.
-type Conclusion string
-
-// The conclusions.
-const (
-	Red   Conclusion = "red"
-	Green Conclusion = "green"
+	"actiond/internal/core/verdict"
+	"actiond/internal/forge/github"
 )
 
 // CI is the runs of the chain's workflow on one commit of one branch.
 type CI struct {
-	Conclusion Conclusion
-	Run        Run  // the one behind the verdict
-	Started    bool // there is a run
-	Pending    bool // one has not finished
+	Verification verdict.Verification
+	Run          github.Run // the one behind the verdict
+	Started      bool       // there is a run
+	Pending      bool       // one has not finished
 }
 
 // Seen is one look at GitHub. Webhooks and polls only prompt a look, which is
@@ -59,7 +53,7 @@ func (s Seen) apply(m *machine) error {
 		m.fail(AttemptSuperseded, reason)
 		m.LastError = reason
 		m.enter(Exhausted, reason)
-	case s.Conclusion == Green:
+	case s.Verification == verdict.Pass:
 		m.succeed(s)
 	case m.Step == Review:
 		m.review(s)
@@ -67,7 +61,7 @@ func (s Seen) apply(m *machine) error {
 		m.confirm(s, moved)
 	case s.Head == m.Run.SHA, m.Step == Fixing, m.Step == Publish, m.Step == Dispatch, m.Step == Report:
 		// The step stands, or will find out by itself that the branch has moved.
-	case s.Conclusion == Red:
+	case s.Verification == verdict.Fail:
 		m.retarget(s.Run)
 	default:
 		m.awaitTheirs()
@@ -94,9 +88,9 @@ func (m *machine) succeed(s Seen) {
 
 func (m *machine) confirm(s Seen, moved bool) {
 	// On the commit that failed, only the branch's return to it or a re-run that has ended is news.
-	isNews := moved || s.Head != m.Run.SHA || !s.Pending && !s.Run.is(m.Run)
+	isNews := moved || s.Head != m.Run.SHA || !s.Pending && !s.Run.Is(m.Run)
 	switch {
-	case s.Conclusion == Red && isNews:
+	case s.Verification == verdict.Fail && isNews:
 		m.failedInCI(s.Run)
 		m.retarget(s.Run)
 	case moved:
@@ -119,10 +113,10 @@ func (m *machine) review(s Seen) {
 	case pull.Closed:
 		m.fail(AttemptDeclined, "the pull request was closed without merging")
 		m.schedule(Fix)
-	case pull.Conclusion == Red:
+	case pull.Verification == verdict.Fail:
 		m.failedInCI(pull.Run)
 		m.schedule(Fix)
-	case pull.Conclusion == Green:
+	case pull.Verification == verdict.Pass:
 		m.last().CIRunURL, m.Summary = pull.Run.URL, "the pull request passed CI and awaits review"
 	case m.overdue(s):
 		m.Summary = "the pull request awaits review, but is " + notConfirmed
@@ -131,7 +125,7 @@ func (m *machine) review(s Seen) {
 	}
 }
 
-func (m *machine) failedInCI(run Run) {
+func (m *machine) failedInCI(run github.Run) {
 	if m.open() {
 		m.last().CIRunURL = run.URL
 		m.fail(AttemptCIFailed, fmt.Sprint("CI failed again in run ", run.ID))

@@ -6,12 +6,7 @@ import (
 	"time"
 
 	"actiond/internal/core/phrase"
-)
-
-// The kinds of attempt.
-const (
-	FixKind   = "fix"
-	RerunKind = "rerun"
+	"actiond/internal/forge/github"
 )
 
 // Event is news from GitHub, the result of an effect, or a person's command.
@@ -46,7 +41,7 @@ func (m *machine) enter(step Step, summary string) {
 
 func (m *machine) at(step Step, turn int) bool { return m.Step == step && m.Turn == turn }
 
-func (m *machine) retarget(run Run) {
+func (m *machine) retarget(run github.Run) {
 	m.Run = run
 	m.enter(Triage, "diagnosing the failure")
 }
