@@ -226,10 +226,10 @@ func (a *app) tell(format string, args ...any) {
 	fmt.Fprintf(a.stderr, "actiond: %s\n", logline.Clean(fmt.Sprintf(format, args...)))
 }
 
-// oneID accepts the id of a job or run, or the start of one.
+// oneID accepts the id of a job, run or watch, or the start of one.
 func oneID(command *cobra.Command, args []string) error {
 	if len(args) != 1 {
-		return fmt.Errorf("%s takes one id; `actiond list` shows them", command.Name())
+		return fmt.Errorf("%s takes one id; `%s list` shows them", command.Name(), command.Parent().CommandPath())
 	}
 	return nil
 }

@@ -70,7 +70,8 @@ func newSession(t *testing.T, replies ...reply) *session {
 	close(left)
 	var serving sync.WaitGroup
 	t.Cleanup(func() {
-		if serving.Wait(); len(left) > 0 {
+		serving.Wait()
+		if len(left) > 0 {
 			t.Errorf("%d replies were never asked for", len(left))
 		}
 	})
@@ -85,7 +86,8 @@ func newSession(t *testing.T, replies ...reply) *session {
 		return near, nil
 	})
 	s.app = &app{
-		stdin: io.NopCloser(strings.NewReader("")), stdout: output{WriteCloser: s.out}, stderr: output{WriteCloser: s.err},
+		stdin:  io.NopCloser(strings.NewReader("")),
+		stdout: output{WriteCloser: s.out}, stderr: output{WriteCloser: s.err},
 		env:    environ.Env{"HOME": s.dir, "PATH": os.Getenv("PATH")},
 		setenv: func(string, string) error { return nil },
 		getwd:  func() (string, error) { return s.dir, nil },
@@ -155,7 +157,8 @@ func TestOnlyAPassExitsWithZero(t *testing.T) {
 			for _, line := range []string{"check", "wait 1", "retry 1"} {
 				newSession(t, c.reply).exits(c.want, line)
 				var printed struct{ Verification string }
-				err := json.Unmarshal([]byte(newSession(t, c.reply).exits(c.want, line+" --json").out.String()), &printed)
+				s := newSession(t, c.reply).exits(c.want, line+" --json")
+				err := json.Unmarshal([]byte(s.out.String()), &printed)
 				if err != nil || (printed.Verification == "pass") != (c.want == exitPass) {
 					t.Errorf("%s --json: printed %q, %v", line, printed.Verification, err)
 				}
@@ -200,7 +203,8 @@ func TestMistakenCommandLinesExitWithTwoAndSayWhatFits(t *testing.T) {
 		"completion bsh":             `did you mean "bash"?`,
 		"hook instal":                `did you mean "install"?`,
 		"status now":                 "`actiond status` takes no argument",
-		"show":                       "one id",
+		"show":                       "one id; `actiond list`",
+		"watch show":                 "`actiond watch list`",
 		"log one two":                "`actiond log [ID]`",
 		"check --forse":              "did you mean --force?",
 		"wait abcd --timeout 5":      "such as 90s",
@@ -216,7 +220,8 @@ func TestMistakenCommandLinesExitWithTwoAndSayWhatFits(t *testing.T) {
 		"setup --mcp claude --force": "only registers",
 	} {
 		s := newSession(t).exits(exitUsage, line)
-		if holds(t, s.err, answer); s.out.String() != "" {
+		holds(t, s.err, answer)
+		if s.out.String() != "" {
 			t.Errorf("%s: printed %q on stdout", line, s.out)
 		}
 	}
@@ -228,7 +233,8 @@ func TestHelpGoesToStandardOutputAndNeedsNoEngine(t *testing.T) {
 		"completion bash": "__start_actiond",
 	} {
 		s := newSession(t).exits(exitPass, line)
-		if holds(t, s.out, want); s.err.String() != "" {
+		holds(t, s.out, want)
+		if s.err.String() != "" {
 			t.Errorf("%s: printed %q on stderr", line, s.err)
 		}
 	}

@@ -26,10 +26,7 @@ func (a *app) loadEnvFile(name string) error {
 	if len(content) > maxEnvFile {
 		return fault.New(fault.Usage, "--env-file: %s is over 1 MiB, so it is hardly a file of variables", name)
 	}
-	variables, err := usertext.ParseEnv(name, content, func(name string) (string, bool) {
-		value, set := a.env[name]
-		return value, set
-	})
+	variables, err := usertext.ParseEnv(name, content, a.env)
 	if err != nil {
 		return err
 	}

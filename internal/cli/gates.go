@@ -41,9 +41,10 @@ taken from this shell. It then waits like ` + "`actiond wait`" + `, and an inter
 			if err != nil {
 				return err
 			}
-			return a.awaitVerdict(ctx, engine, false, func(ctx context.Context, follow client.Follow) (verdict.Run, error) {
+			wait := func(ctx context.Context, follow client.Follow) (verdict.Run, error) {
 				return engine.Wait(ctx, approved.RunID, follow)
-			})
+			}
+			return a.reportRun(a.follow(ctx, engine, false, wait))
 		}),
 	}
 }

@@ -176,7 +176,8 @@ func (a *app) runPreviousHook(ctx context.Context, path string, args []string) (
 		hookCallVariable:    strings.Join(append(started, call, step), " "),
 		hook.ParentVariable: strconv.Itoa(os.Getpid()),
 	}).List()
-	previous.Stdin, previous.Stdout, previous.Stderr = strings.NewReader(input), a.stdout.WriteCloser, a.stderr.WriteCloser
+	previous.Stdin = strings.NewReader(input)
+	previous.Stdout, previous.Stderr = a.stdout.WriteCloser, a.stderr.WriteCloser
 	err = previous.Run()
 	if _, ran := errors.AsType[*exec.ExitError](err); ran {
 		err = exitFail

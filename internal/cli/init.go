@@ -108,7 +108,7 @@ func existingConfig(root string) string {
 }
 
 func (r initReport) write(out *screen) {
-	rows := [][]cell{{{"CHECK", faint}, {"ON", faint}, {"PROFILES", faint}, {"RUNS", faint}}}
+	rows := [][]cell{header("CHECK ON PROFILES RUNS")}
 	evidence := false
 	for _, c := range r.Checks {
 		runs := cmp.Or(c.Manual, c.Run)

@@ -147,9 +147,10 @@ func (a *app) waitCommand() *cobra.Command {
 				ctx, cancel = context.WithTimeoutCause(ctx, timeout, errors.New("no verdict yet after "+timeout.String()+"; the run goes on"))
 				defer cancel()
 			}
-			return a.awaitVerdict(ctx, engine, false, func(ctx context.Context, follow client.Follow) (verdict.Run, error) {
+			wait := func(ctx context.Context, follow client.Follow) (verdict.Run, error) {
 				return engine.Wait(ctx, args[0], follow)
-			})
+			}
+			return a.reportRun(a.follow(ctx, engine, false, wait))
 		}),
 	}
 	command.Flags().DurationVar(&timeout, "timeout", 0, "give up after this `time`, such as 5m, with exit code 3")
@@ -160,15 +161,12 @@ func (a *app) retryCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "retry ID", Short: "Run a job, or what did not pass in a run, again on the same tree", Args: oneID,
 		RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
-			return a.awaitVerdict(ctx, engine, true, func(ctx context.Context, follow client.Follow) (verdict.Run, error) {
+			wait := func(ctx context.Context, follow client.Follow) (verdict.Run, error) {
 				return engine.Retry(ctx, args[0], follow)
-			})
+			}
+			return a.reportRun(a.follow(ctx, engine, true, wait))
 		}),
 	}
-}
-
-func (a *app) awaitVerdict(ctx context.Context, engine *client.Client, owned bool, wait followFunc) error {
-	return a.reportRun(a.follow(ctx, engine, owned, wait))
 }
 
 func (a *app) cancelCommand() *cobra.Command {

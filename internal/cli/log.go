@@ -17,7 +17,6 @@ import (
 	"actiond/internal/core/fault"
 	"actiond/internal/core/logline"
 	"actiond/internal/core/phrase"
-	"actiond/internal/door/client"
 	"actiond/internal/door/route"
 	"actiond/internal/logs/daemonlog"
 	"actiond/internal/logs/logview"
@@ -28,9 +27,6 @@ func (a *app) logCommand() *cobra.Command {
 	var follow bool
 	var filter daemonlog.Filter
 	var part logview.Query
-	jobLog := a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
-		return a.printJobLog(ctx, engine, args[0], follow)
-	})
 	command := &cobra.Command{
 		Use: "log [ID]", Short: "Print a job's log or, without an id, the daemon's", Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -48,9 +44,8 @@ func (a *app) logCommand() *cobra.Command {
 				return fault.New(fault.Usage, "--follow prints a job's whole log; leave it out to see a part")
 			case changed("lines", "search", "from", "context"):
 				part.Lines = cmp.Or(filter.Limit, logview.MaxLines)
-				return a.printLogPart(command.Context(), args[0], part)
 			}
-			return jobLog(command, args)
+			return a.printJobLog(command.Context(), args[0], follow, part)
 		},
 	}
 	command.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing what is added")
@@ -140,12 +135,19 @@ func (s *screen) entry(entry daemonlog.Entry) {
 		s.paint(bold, entry.Message), s.paint(faint, strings.Join(fields, " ")))
 }
 
-func (a *app) printJobLog(ctx context.Context, engine *client.Client, id string, follow bool) error {
+func (a *app) printJobLog(ctx context.Context, id string, follow bool, part logview.Query) error {
+	engine, err := a.client(ctx)
+	if err != nil {
+		return err
+	}
 	log, err := route.ReadLog.Open(ctx, engine, route.LogPart{ID: id, Follow: follow})
 	if err != nil {
 		return err
 	}
 	defer log.Close()
+	if part.Lines != 0 {
+		return a.printLogPart(log, part)
+	}
 	if a.json {
 		content, err := io.ReadAll(log)
 		if err != nil {
@@ -171,16 +173,7 @@ func (a *app) printJobLog(ctx context.Context, engine *client.Client, id string,
 	}
 }
 
-func (a *app) printLogPart(ctx context.Context, id string, part logview.Query) error {
-	engine, err := a.client(ctx)
-	if err != nil {
-		return err
-	}
-	log, err := route.ReadLog.Open(ctx, engine, route.LogPart{ID: id})
-	if err != nil {
-		return err
-	}
-	defer log.Close()
+func (a *app) printLogPart(log io.Reader, part logview.Query) error {
 	view, err := logview.Read(log, part)
 	if err != nil {
 		return err

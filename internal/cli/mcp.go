@@ -31,7 +31,9 @@ ACTIOND_MCP_WAIT (as 25s) is how long a call without a timeout waits.`,
 				return err
 			}
 			folder, _ := a.getwd() // without one, each call must name its own
-			server := mcp.New(mcp.Options{Home: dir, Engine: engine, Env: a.env.List(), Dir: folder, StartService: a.startService})
+			server := mcp.New(mcp.Options{
+				Home: dir, Engine: engine, Env: a.env.List(), Dir: folder, StartService: a.startService,
+			})
 			defer server.Close()
 			ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 			defer stop()

@@ -22,8 +22,6 @@ const (
 	signalDelay = 15 * time.Millisecond
 )
 
-var errInterrupted = errors.New("interrupted")
-
 // followFunc asks the engine for a verdict and waits for it.
 type followFunc func(context.Context, client.Follow) (verdict.Run, error)
 
@@ -43,13 +41,12 @@ func (a *app) follow(ctx context.Context, engine *client.Client, owned bool, wai
 	var err error
 	go func() {
 		defer close(states)
-		final, err = wait(ctx, client.Follow{Env: a.env.List(), Live: a.stderr.terminal, Progress: func(run verdict.Run) { states <- run }})
+		progress := func(run verdict.Run) { states <- run }
+		final, err = wait(ctx, client.Follow{Env: a.env.List(), Live: a.stderr.terminal, Progress: progress})
 	}()
 	var redraws <-chan time.Time
 	if a.stderr.terminal {
-		ticker := time.NewTicker(redrawInterval)
-		defer ticker.Stop()
-		redraws = ticker.C
+		redraws = time.Tick(redrawInterval)
 	}
 	for current := (verdict.Run{}); ; {
 		select {
@@ -65,7 +62,7 @@ func (a *app) follow(ctx context.Context, engine *client.Client, owned bool, wai
 			live.draw(current)
 		case <-interrupts:
 			if !owned || current.RunID == "" {
-				cancel(errInterrupted)
+				cancel(errors.New("interrupted"))
 				continue
 			}
 			owned = false // a second interrupt stops waiting for the first

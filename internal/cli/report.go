@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"actiond/internal/core/phrase"
-	"actiond/internal/core/verdict"
 	"actiond/internal/door/client"
 	"actiond/internal/door/runreport"
 )
@@ -43,9 +42,6 @@ func (a *app) sourceHere(engine *client.Client) (runreport.Source, error) {
 }
 
 func (s *screen) runReport(run runreport.Run) {
-	judged := func(v verdict.Verification) cell {
-		return cell{string(v), map[verdict.Verification]style{verdict.Pass: green, verdict.Fail: red, verdict.Unknown: yellow}[v]}
-	}
 	rows := [][]cell{header("COMMIT VERDICT AUTHOR SUBJECT")}
 	for _, change := range run.WhatChanged {
 		rows = append(rows, []cell{{phrase.ShortID(change.CommitSHA), plain}, judged(change.Verification), {change.Author, faint}, {change.Message, plain}})

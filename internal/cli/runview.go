@@ -69,9 +69,14 @@ func (s *screen) run(run verdict.Run) {
 	s.printf("%s\n", s.paint(faint, "run "+phrase.ShortID(run.RunID)+" · "+subjectOf(run.Commit, run.Tree, run.Dirty)+" · "+run.Duration))
 }
 
-func (s *screen) verdict(verification verdict.Verification, summary string) {
+func judged(v verdict.Verification) cell {
 	colours := map[verdict.Verification]style{verdict.Pass: green, verdict.Fail: red, verdict.Unknown: yellow}
-	s.printf("%s  %s\n", s.paint(bold+";"+colours[verification], strings.ToUpper(string(verification))), s.paint(plain, summary))
+	return cell{string(v), colours[v]}
+}
+
+func (s *screen) verdict(verification verdict.Verification, summary string) {
+	word := judged(verification)
+	s.printf("%s  %s\n", s.paint(bold+";"+word.style, strings.ToUpper(word.text)), s.paint(plain, summary))
 }
 
 func subjectOf(commit, tree string, dirty bool) string {

@@ -59,11 +59,12 @@ func (a *app) gatherStatus(ctx context.Context) (report statusReport, err error)
 	} else if !errors.Is(err, client.ErrNotRunning) {
 		return report, err
 	}
-	install, _ := lgh.Find(dir.DaemonEnv(a.env)) // doctor reports a broken file
+	env := dir.DaemonEnv(a.env)
+	install, _ := lgh.Find(env) // doctor reports a broken file
 	for _, place := range [][2]string{
-		{"home", string(dir)}, {"config", cmp.Or(status.ConfigPath, config.Path(dir, dir.DaemonEnv(a.env)))}, {"database", dir.Database()},
-		{"log", dir.DaemonLog()}, {"jobs", dir.Job("")}, {"workspaces", home.InPlainSight(dir.Repos())},
-		{"plugins", plugin.UserFolder(a.env["HOME"])},
+		{"home", string(dir)}, {"config", cmp.Or(status.ConfigPath, config.Path(dir, env))},
+		{"database", dir.Database()}, {"log", dir.DaemonLog()}, {"jobs", dir.Job("")},
+		{"workspaces", home.InPlainSight(dir.Repos())}, {"plugins", plugin.UserFolder(a.env["HOME"])},
 		{"LGH repositories", install.ReposDir}, {"web", status.WebDir},
 	} {
 		if place[1] != "" && (place[0] != "database" || !status.Postgres) {

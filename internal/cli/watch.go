@@ -67,12 +67,6 @@ Exit codes: 1 a run failed, 2 wrong usage or credentials, 3 ended without a verd
 }
 
 func (a *app) watchControls() []*cobra.Command {
-	oneWatch := func(command *cobra.Command, args []string) error {
-		if len(args) != 1 {
-			return fmt.Errorf("%s takes one id; `actiond watch list` shows them", command.Name())
-		}
-		return nil
-	}
 	showing := func(ask route.Route[string, watch.View]) func(*cobra.Command, []string) error {
 		return a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
 			view, err := ask.Call(ctx, engine, args[0])
@@ -84,9 +78,9 @@ func (a *app) watchControls() []*cobra.Command {
 	}
 	return []*cobra.Command{
 		{Use: "list", Short: "List the watches", Args: cobra.NoArgs, RunE: a.withClient(a.listWatches)},
-		{Use: "show ID", Short: "Show a watch and its latest detections", Args: oneWatch, RunE: showing(route.GetWatch)},
-		{Use: "cancel ID", Short: "End a watch", Args: oneWatch, RunE: showing(route.CancelWatch)},
-		{Use: "wait ID", Short: "Follow a watch to its end", Args: oneWatch, RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
+		{Use: "show ID", Short: "Show a watch and its latest detections", Args: oneID, RunE: showing(route.GetWatch)},
+		{Use: "cancel ID", Short: "End a watch", Args: oneID, RunE: showing(route.CancelWatch)},
+		{Use: "wait ID", Short: "Follow a watch to its end", Args: oneID, RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
 			return a.followWatch(ctx, engine, watch.View{JobID: args[0]})
 		})},
 	}

@@ -37,10 +37,10 @@ SIGTERM or Ctrl-C lets the running jobs end; a second one gives them back at onc
 }
 
 func (a *app) work(ctx context.Context, options fleet.WorkerOptions) (err error) {
-	options.Env = a.env
 	host, _ := os.Hostname() // the name is only for people
-	options.Name, options.Server = cmp.Or(options.Name, host), cmp.Or(options.Server, options.Env["ACTIOND_SERVER"])
-	if options.Token = cmp.Or(options.Env["ACTIOND_WORKER_TOKEN"], options.Env[daemon.TokenVariable]); options.Token == "" {
+	options.Name, options.Server = cmp.Or(options.Name, host), cmp.Or(options.Server, a.env["ACTIOND_SERVER"])
+	options.Env, options.Token = a.env, cmp.Or(a.env["ACTIOND_WORKER_TOKEN"], a.env[daemon.TokenVariable])
+	if options.Token == "" {
 		return fault.New(fault.Usage, "set ACTIOND_WORKER_TOKEN to what `actiond token --worker` prints on the daemon's machine")
 	}
 	if options.Slots < 1 {

@@ -22,8 +22,8 @@ var (
 )
 
 // ParseEnv reads a file of NAME=VALUE lines. Outside single quotes, $NAME is a
-// variable of the file or else of lookup. Its errors never show a value.
-func ParseEnv(name string, content []byte, lookup func(string) (string, bool)) (map[string]string, error) {
+// variable of the file or else of env. Its errors never show a value.
+func ParseEnv(name string, content []byte, env map[string]string) (map[string]string, error) {
 	content, err := Decode(content)
 	if err != nil {
 		return nil, fault.New(fault.Usage, "%s: %v", name, err)
@@ -31,10 +31,11 @@ func ParseEnv(name string, content []byte, lookup func(string) (string, bool)) (
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content))
 	variables := map[string]string{}
 	known := func(name string) (string, bool) {
-		if value, set := variables[name]; set {
-			return value, true
+		value, set := variables[name]
+		if !set {
+			value, set = env[name]
 		}
-		return lookup(name)
+		return value, set
 	}
 	for rest := text; ; {
 		if rest = strings.TrimLeftFunc(rest, unicode.IsSpace); rest == "" {

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func onlyHome(name string) (string, bool) { return "/home/u", name == "HOME" }
+var onlyHome = map[string]string{"HOME": "/home/u"}
 
 func TestEnvFileIsReadAsPeopleWriteIt(t *testing.T) {
 	got, err := ParseEnv(".env", []byte("\ufeff# settings\r\n\r\n"+`export A=one

@@ -168,10 +168,7 @@ func (a Agent) readEnvFile(name string) (environ.Env, error) {
 		}
 		allowed.WriteString(line)
 	}
-	return usertext.ParseEnv(name, []byte(allowed.String()), func(name string) (string, bool) {
-		value, set := a.caller[name]
-		return value, set
-	})
+	return usertext.ParseEnv(name, []byte(allowed.String()), a.caller)
 }
 
 // pick returns what the globs select, one for each level.

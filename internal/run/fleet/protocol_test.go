@@ -92,7 +92,8 @@ func TestAResultKeepsNoArtifactOutsideItsFolderAndNoFileGetsASpecialMode(t *test
 	id := work.Jobs[0].ID
 	l, running := r.scripted(work)
 	l.send(message{Kind: kindArtifact, Job: id, Text: "own", Number: int(os.ModeSetuid | 0o4700)})
-	result := verdict.Result{Outcome: verdict.Passed, Artifacts: []string{"../../../token", "own", r.home.Path("token")}}
+	names := []string{"../../../token", "own", r.home.Path("token")}
+	result := verdict.Result{Outcome: verdict.Passed, Artifacts: names}
 	l.send(message{Kind: kindFinished, Job: id, Result: &result})
 	l.send(message{Kind: kindDone})
 	equal(t, running, "scripted: a:passed")

@@ -138,7 +138,8 @@ func (r *rig) order(names ...string) executor.Order {
 	work := executor.Order{Repo: repo, Caller: plan.Caller(r.env, repo.Location)}
 	work.Snapshot, err = repo.Snapshot(ctx)
 	r.must(err)
-	work.Plan, err = plan.NewPlanner().Plan(ctx, repo, work.Snapshot, plugin.Set{}, check.Filter{Names: names}, work.Caller)
+	filter := check.Filter{Names: names}
+	work.Plan, err = plan.NewPlanner().Plan(ctx, repo, work.Snapshot, plugin.Set{}, filter, work.Caller)
 	r.must(err)
 	for _, c := range work.Plan.Checks {
 		if c.HasCommand() {
@@ -179,11 +180,11 @@ func (r *rig) send(work executor.Order, labels ...string) *errand {
 	return newErrand().run(r.t.Context(), r, work, labels, longPatience)
 }
 
-func (e *errand) run(ctx context.Context, r *rig, work executor.Order, labels []string, patience time.Duration) *errand {
+func (e *errand) run(ctx context.Context, r *rig, work executor.Order, labels []string, limit time.Duration) *errand {
 	r.t.Cleanup(func() { e.wait() })
 	go func() {
 		defer close(e.done)
-		e.changed, e.err = r.Execute(ctx, work, labels, patience, e)
+		e.changed, e.err = r.Execute(ctx, work, labels, limit, e)
 	}()
 	return e
 }

@@ -24,7 +24,8 @@ func TestScript(t *testing.T) {
 	t.Parallel()
 	deadline, _ := t.Deadline()
 	testscript.RunT(scriptT{t}, testscript.Params{
-		Dir: "testdata/script", Setup: setUpScript, Cmds: scriptCommands(), RequireUniqueNames: true, Deadline: deadline,
+		Dir: "testdata/script", Setup: setUpScript, Cmds: scriptCommands(),
+		RequireUniqueNames: true, Deadline: deadline,
 	})
 }
 
