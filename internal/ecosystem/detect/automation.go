@@ -14,7 +14,8 @@ func (d *Detector) Automates(phrases ...string) bool { return Mentions(d.automat
 
 func (d *Detector) automationText() string {
 	if d.automation == nil {
-		names := []string{"GNUmakefile", "Makefile", "justfile", ".pre-commit-config.yaml", ".gitlab-ci.yml", ".travis.yml", ".circleci/config.yml"}
+		names := []string{"GNUmakefile", "Makefile", "justfile", ".pre-commit-config.yaml", ".gitlab-ci.yml",
+			".travis.yml", ".circleci/config.yml"}
 		for _, file := range d.Tree.Under(".github/workflows") {
 			names = append(names, file.Path)
 		}
@@ -39,7 +40,8 @@ func (d *Detector) ReadCommands(dir string, names ...string) string {
 	return text.String()
 }
 
-// OwnCommands is the text in which the project says how it is checked. The automation at the top may be about any sub-project.
+// OwnCommands is the text in which the project says how it is checked.
+// The automation at the top may be about any sub-project.
 func (p *Project) OwnCommands() string {
 	if p.Dir != "" {
 		return p.ReadCommands(p.Dir, "GNUmakefile", "Makefile", "justfile")
@@ -114,10 +116,12 @@ func argumentsOf(program string, call shell.Call) (arguments string, starts bool
 	return strings.Join(strings.Fields(arguments), " "), true
 }
 
-// OnlyCallOf returns the arguments of a program that is given some in just one way. Its bare name may be a dependency's.
+// OnlyCallOf returns the arguments of a program that is given some in just one way.
+// Its bare name may be a dependency's.
 func OnlyCallOf(program, commands string) string {
 	calls, all := CallsOf(program, commands)
-	if calls = slices.DeleteFunc(calls, func(arguments string) bool { return arguments == "" }); !all || len(calls) != 1 {
+	calls = slices.DeleteFunc(calls, func(arguments string) bool { return arguments == "" })
+	if !all || len(calls) != 1 {
 		return ""
 	}
 	return calls[0]

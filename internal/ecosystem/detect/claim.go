@@ -79,7 +79,9 @@ func speaksOfTests(name, command string) bool {
 	words := wordsIn(command)
 	says := func(text string) bool {
 		parts := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) })
-		return slices.ContainsFunc(parts, func(part string) bool { return IsAmong(part, "test tests spec specs unit ci") })
+		return slices.ContainsFunc(parts, func(part string) bool {
+			return IsAmong(part, "test tests spec specs unit ci")
+		})
 	}
 	isTask := func(word string) bool { return IsAmong(word, "test tests spec") }
 	if len(words) == 0 || words[0] == "test" || isLinting(words) {
@@ -179,10 +181,12 @@ func (c *Convention) isNamedIn(phrases string) bool {
 func (d *Detector) startsFileOf(c *Convention, script string) bool {
 	isTest := func(word string) bool {
 		dir, base := path.Split(path.Clean(word))
-		return slices.Contains(c.Extensions, path.Ext(base)) && c.likeness(d.placeOf(strings.TrimSuffix(dir, "/")), base) != unlike
+		return slices.Contains(c.Extensions, path.Ext(base)) &&
+			c.likeness(d.placeOf(strings.TrimSuffix(dir, "/")), base) != unlike
 	}
 	starts := func(word string) bool { return word == "for" || slices.Contains(c.Interpreters, path.Base(word)) }
 	return slices.ContainsFunc(commandsIn(script), func(words []string) bool {
-		return isTest(words[0]) || !isLinting(words) && slices.ContainsFunc(words, starts) && slices.ContainsFunc(words, isTest)
+		return isTest(words[0]) ||
+			!isLinting(words) && slices.ContainsFunc(words, starts) && slices.ContainsFunc(words, isTest)
 	})
 }

@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-// Convention describes one kind of test suite. Its patterns are for a file's name without the extension, and may have one *.
+// Convention describes one kind of test suite. Its patterns are for a file's name without the
+// extension, and may have one *.
 type Convention struct {
 	Name       string // of the check that stands for such a suite
 	What       string
@@ -74,8 +75,8 @@ func MatchesAny(patterns []string, stem string) bool {
 
 // isSupport recognises the files that serve tests, and are none.
 func isSupport(stem string) bool {
-	return Mentions(strings.ToLower(stem), "helper", "util", "common", "setup", "teardown", "lib", "env", "install", "init",
-		"update", "generate", "mock", "fake", "stub", "entrypoint", "start", "bench", "fuzz")
+	return Mentions(strings.ToLower(stem), "helper", "util", "common", "setup", "teardown", "lib", "env", "install",
+		"init", "update", "generate", "mock", "fake", "stub", "entrypoint", "start", "bench", "fuzz")
 }
 
 // place is what a folder's path says about the files in it.

@@ -42,7 +42,8 @@ type Detector struct {
 
 // Detect returns the built-in checks that apply to the tree.
 func (c *Catalog) Detect(ctx context.Context, tree *git.Tree) (check.Suite, error) {
-	d := &Detector{Catalog: c, Tree: tree, Folders: findManifests(tree, c.Manifests), ctx: ctx, names: map[string]bool{}}
+	d := &Detector{Catalog: c, Tree: tree, ctx: ctx, names: map[string]bool{}}
+	d.Folders = findManifests(tree, c.Manifests)
 	found := 0
 	for _, d.current = range c.rules {
 		if d.current.Find != nil {
@@ -166,7 +167,7 @@ func (d *Detector) Inherits(dir string, names ...string) bool {
 
 // AnyFile reports whether a file of dir matches, outside the nested projects and
 // the folders that skip names. match gets the path from dir.
-func (d *Detector) AnyFile(dir string, nested []string, skip func(folder string) bool, match func(name string) bool) bool {
+func (d *Detector) AnyFile(dir string, nested []string, skip, match func(name string) bool) bool {
 	return slices.ContainsFunc(d.Tree.Under(dir), func(file git.File) bool {
 		return match(Relative(file.Path, dir)) && Owns(dir, nested, skip, file.Path)
 	})
@@ -175,7 +176,8 @@ func (d *Detector) AnyFile(dir string, nested []string, skip func(folder string)
 // Owns reports whether a file below dir is outside the nested projects and the folders that skip names.
 func Owns(dir string, nested []string, skip func(folder string) bool, file string) bool {
 	folders := strings.Split(Relative(file, dir), "/")
-	return !slices.ContainsFunc(nested, func(other string) bool { return Within(file, other) }) && (skip == nil || !slices.ContainsFunc(folders[:len(folders)-1], skip))
+	return !slices.ContainsFunc(nested, func(other string) bool { return Within(file, other) }) &&
+		(skip == nil || !slices.ContainsFunc(folders[:len(folders)-1], skip))
 }
 
 // EndsIn returns a test for names with one of the suffixes.

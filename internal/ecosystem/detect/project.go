@@ -74,7 +74,8 @@ func (p *Project) Add(builtin, run, reader string, programs ...string) *check.Ch
 	definition, _ := p.Lookup(builtin)
 	c := check.New(p.name(builtin), definition.Kind, run)
 	c.Profiles, c.On, c.Timeout, c.Reader = definition.Profiles, definition.On, definition.Timeout, reader
-	c.Dir, c.Tools, c.Setups, c.Env, c.Prepend = p.Dir, p.Tools(programs...), slices.Clone(p.Setups), maps.Clone(p.Env), p.Prepend
+	c.Dir, c.Tools = p.Dir, p.Tools(programs...)
+	c.Setups, c.Env, c.Prepend = slices.Clone(p.Setups), maps.Clone(p.Env), p.Prepend
 	p.Checks = append(p.Checks, &c)
 	return &c
 }
@@ -104,7 +105,8 @@ func (p *Project) Paths(names ...string) []string {
 // RunsTests reports whether the default profile runs tests of this project.
 func (p *Project) RunsTests() bool {
 	return slices.ContainsFunc(p.Checks, func(c *check.Check) bool {
-		return c.Kind == check.Test && c.Skip == "" && c.Refusal == "" && slices.Contains(c.Profiles, check.DefaultProfile)
+		return c.Kind == check.Test && c.Skip == "" && c.Refusal == "" &&
+			slices.Contains(c.Profiles, check.DefaultProfile)
 	})
 }
 

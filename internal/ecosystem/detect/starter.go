@@ -36,7 +36,8 @@ func (c *Catalog) Starter(suite check.Suite) string {
 		if found.Unrun {
 			definition.Description = "Tests that no check runs; give their command, or set enabled: false"
 		}
-		fmt.Fprintf(&file, "  %s: # %s\n    # run: %s\n", yamlText(found.Name), definition.Description, yamlText(found.Run))
+		fmt.Fprintf(&file, "  %s: # %s\n    # run: %s\n", yamlText(found.Name), definition.Description,
+			yamlText(found.Run))
 		fmt.Fprintf(&file, "    profiles: [%s]\n    on: [%s]\n    timeout: %dm\n",
 			strings.Join(found.Profiles, ", "), strings.Join(found.On, ", "), found.Timeout/time.Minute)
 	}

@@ -153,7 +153,8 @@ func (t testedFolders) has(language, dir string) bool {
 	}
 }
 
-// suiteFolder returns where a suite is run from: the outermost folder with its manifest, or else the one above its tests.
+// suiteFolder returns where a suite is run from: the outermost folder with its manifest, or else
+// the one above its tests.
 func (d *Detector) suiteFolder(c *Convention, at place) string {
 	above := at.dir
 	if at.tests != "" {
@@ -223,7 +224,9 @@ func (d *Detector) readsAsTest(suite testSuite, file git.File) bool {
 		return slices.ContainsFunc(suite.Holds, func(phrase string) bool { return d.Contains(file, phrase) })
 	case slices.Contains(suite.Interpreters, "sh"): // a script may only start the tests of another language
 		text := phraseText(d.readScript(file.Path))
-		return !slices.ContainsFunc(d.Conventions, func(c *Convention) bool { return c != suite.Convention && c.isNamedIn(text) })
+		return !slices.ContainsFunc(d.Conventions, func(c *Convention) bool {
+			return c != suite.Convention && c.isNamedIn(text)
+		})
 	}
 	return true
 }

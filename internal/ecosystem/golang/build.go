@@ -20,7 +20,8 @@ func build(s helper.Session, args []string) error {
 	for platform := range strings.FieldsSeq(cmp.Or(os.Getenv("GO_PLATFORMS"), defaultPlatforms)) {
 		system, arch, ok := strings.Cut(platform, "/")
 		if !ok {
-			return fmt.Errorf("GO_PLATFORMS holds %q; list platforms such as linux/amd64, with spaces between them", platform)
+			return fmt.Errorf("GO_PLATFORMS holds %q; list platforms such as linux/amd64, with spaces between them",
+				platform)
 		}
 		s.Printf("building for %s\n", platform)
 		if err := buildFor(s, system, arch, outDir); err != nil {
@@ -39,14 +40,16 @@ func buildFor(s helper.Session, system, arch, outDir string) error {
 	if err := s.Run(env, "go", "build", "-trimpath", "-o", os.DevNull, "./..."); err != nil {
 		return err
 	}
-	listed, err := s.Output(env, "go", "list", "-f", `{{if and (eq .Name "main") (or .GoFiles .CgoFiles)}}{{.ImportPath}}{{end}}`, "./...")
+	listed, err := s.Output(env, "go", "list", "-f",
+		`{{if and (eq .Name "main") (or .GoFiles .CgoFiles)}}{{.ImportPath}}{{end}}`, "./...")
 	if err != nil {
 		return err
 	}
 	packages := strings.Fields(listed)
 	for _, pkg := range packages {
 		name := programName(pkg)
-		if slices.ContainsFunc(packages, func(other string) bool { return other != pkg && programName(other) == name }) {
+		clashes := func(other string) bool { return other != pkg && programName(other) == name }
+		if slices.ContainsFunc(packages, clashes) {
 			name = strings.ReplaceAll(pkg, "/", "_")
 		}
 		if name += "-" + system + "-" + arch; system == "windows" {

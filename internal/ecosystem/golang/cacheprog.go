@@ -108,12 +108,14 @@ func getGoEntry(dir string, action []byte) (found goCacheResponse) {
 
 func putGoEntry(dir string, request goCacheRequest, body []byte) goCacheResponse {
 	output := goEntry(dir, request.OutputID, "d")
-	entry := fmt.Appendf(nil, "v1 %x %x %20d %20d\n", request.ActionID, request.OutputID, len(body), time.Now().UnixNano())
+	entry := fmt.Appendf(nil, "v1 %x %x %20d %20d\n", request.ActionID, request.OutputID, len(body),
+		time.Now().UnixNano())
 	for _, file := range []struct {
 		path    string
 		content []byte
 	}{{output, body}, {goEntry(dir, request.ActionID, "a"), entry}} {
-		if err := errors.Join(os.MkdirAll(filepath.Dir(file.path), 0o700), disk.Replace(file.path, file.content, 0o600)); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(file.path), 0o700),
+			disk.Replace(file.path, file.content, 0o600)); err != nil {
 			return goCacheResponse{Err: err.Error()}
 		}
 	}

@@ -27,7 +27,8 @@ func find(d *detect.Detector) {
 		if d.Has(dir, "go.sum") && !d.Has(dir, "vendor/modules.txt") {
 			// Fetches just what the build needs, and leaves every complaint to the checks.
 			p.SetUp("go-download", check.Setup{SelfContained: true, Command: check.Command{
-				Run: "go list -e -deps -test ./... >/dev/null || true", Inputs: p.Paths("go.mod", "go.sum"), Env: p.Env, Tools: p.Tools("go"),
+				Run: "go list -e -deps -test ./... >/dev/null || true", Inputs: p.Paths("go.mod", "go.sum"), Env: p.Env,
+				Tools: p.Tools("go"),
 			}})
 		}
 		p.addGoLint()
@@ -51,7 +52,9 @@ func (p project) joinGoWorkspace() (joined bool) {
 			continue
 		}
 		work, err := modfile.ParseWork("go.work", []byte(p.Read(dir, "go.work")), nil)
-		joined = err != nil || slices.ContainsFunc(work.Use, func(use *modfile.Use) bool { return path.Join(dir, use.Path) == path.Clean(p.Dir) })
+		joined = err != nil || slices.ContainsFunc(work.Use, func(use *modfile.Use) bool {
+			return path.Join(dir, use.Path) == path.Clean(p.Dir)
+		})
 		if !joined {
 			p.Env = map[string]string{"GOWORK": "off"}
 		}
@@ -91,7 +94,8 @@ func (p project) addGoTests(hasTests bool) {
 	}
 	p.addGoTest("go-race", "-race"+tags)
 	const profile = detect.OutputDir + "/coverage.out"
-	coverage := p.Add("coverage_report", "mkdir -p "+detect.OutputDir+" && go test -count=1"+tags+" -coverprofile="+profile+" ./... && go tool cover -func="+profile, reading.Coverage, "go")
+	coverage := p.Add("coverage_report", "mkdir -p "+detect.OutputDir+" && go test -count=1"+tags+
+		" -coverprofile="+profile+" ./... && go tool cover -func="+profile, reading.Coverage, "go")
 	coverage.Artifacts = p.Paths(profile)
 	p.Add("benchmark", "go test -run '^$' -bench . -benchmem ./...", benchmarkReader, "go")
 }
@@ -101,5 +105,6 @@ func (p project) addGoExtras() {
 		p.Add("gosec-scan", "gosec -severity high ./...", reading.Security, "go", "gosec")
 	}
 	p.Add("formatter", detect.HelperCommand+"gofmt", reading.Tool, "gofmt")
-	p.Add("go-build", detect.HelperCommand+"go-build "+detect.OutputDir+"/bin", toolReader, "go").Artifacts = p.Paths(detect.OutputDir + "/bin")
+	const bin = detect.OutputDir + "/bin"
+	p.Add("go-build", detect.HelperCommand+"go-build "+bin, toolReader, "go").Artifacts = p.Paths(bin)
 }

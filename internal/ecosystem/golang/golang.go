@@ -23,11 +23,12 @@ func Describe() spec.Ecosystem {
 			Shares: map[string][]string{"coverage_report": {"go"}, "security_scan": {"go"}},
 			Audits: []detect.Audit{{Mention: "govulncheck", Run: "govulncheck ./...", Tool: "govulncheck"}},
 			Tools: map[string]string{
-				"go":            "install Go from https://go.dev/dl",
-				"gofmt":         "it comes with Go; put the bin folder of `go env GOROOT` on PATH",
-				"golangci-lint": "the project has its configuration: install it, or put `checks: {go-lint: go vet ./...}` in .actiond.yml",
-				"gosec":         "the project uses it: go install github.com/securego/gosec/v2/cmd/gosec@latest",
-				"govulncheck":   "the project uses it: go install golang.org/x/vuln/cmd/govulncheck@latest",
+				"go":    "install Go from https://go.dev/dl",
+				"gofmt": "it comes with Go; put the bin folder of `go env GOROOT` on PATH",
+				"golangci-lint": "the project has its configuration: install it, " +
+					"or put `checks: {go-lint: go vet ./...}` in .actiond.yml",
+				"gosec":       "the project uses it: go install github.com/securego/gosec/v2/cmd/gosec@latest",
+				"govulncheck": "the project uses it: go install golang.org/x/vuln/cmd/govulncheck@latest",
 			},
 		},
 		Readers: readers(),
@@ -58,7 +59,8 @@ func Describe() spec.Ecosystem {
 				{Program: "golangci-lint", Variable: "GOLANGCI_LINT_CACHE", Default: "%cache/golangci-lint"},
 			},
 			Shared: []environ.Files{
-				{In: "$GOCACHE", Names: "."}, {In: "$GOMODCACHE", Names: "."}, {In: "%cache", Names: "go-build golangci-lint"},
+				{In: "$GOCACHE", Names: "."}, {In: "$GOMODCACHE", Names: "."},
+				{In: "%cache", Names: "go-build golangci-lint"},
 				{In: "$GOPATH|~/go", Names: "pkg/mod pkg/sumdb"},
 			},
 		},
@@ -73,7 +75,8 @@ func Describe() spec.Ecosystem {
 		Runtimes: map[string][]string{"go.mod go.sum": {"go", "version"}},
 		Stacks:   []string{"go"},
 		Frameworks: map[string]map[string]string{
-			"go.mod": {"gin": "gin-gonic/gin", "echo": "labstack/echo", "fiber": "gofiber/fiber", "cobra": "spf13/cobra"},
+			"go.mod": {"gin": "gin-gonic/gin", "echo": "labstack/echo", "fiber": "gofiber/fiber",
+				"cobra": "spf13/cobra"},
 		},
 	}
 }

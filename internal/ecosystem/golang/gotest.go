@@ -60,7 +60,8 @@ func runTests(s helper.Session, args []string) error {
 	if len(reused) == 0 {
 		return failed
 	}
-	s.Printf("testing %s again: Go's cache does not see all that their tests can read\n", phrase.Count(len(reused), "package"))
+	s.Printf("testing %s again: Go's cache does not see all that their tests can read\n",
+		phrase.Count(len(reused), "package"))
 	return cmp.Or(s.Run(env, slices.Concat(test, []string{"-count=1"}, reused)...), failed)
 }
 
@@ -101,7 +102,8 @@ func watch(s helper.Session, env, argv []string, visit func(line []byte)) error 
 func goCacheKeys(s helper.Session, files []helper.IndexEntry) ([]string, error) {
 	var headers []helper.IndexEntry
 	for _, file := range files {
-		if slices.Contains([]string{".h", ".hh", ".hpp", ".hxx", ".inc", ".c", ".cc", ".cpp", ".cxx"}, path.Ext(file.Name)) {
+		if slices.Contains([]string{".h", ".hh", ".hpp", ".hxx", ".inc", ".c", ".cc", ".cpp", ".cxx"},
+			path.Ext(file.Name)) {
 			headers = append(headers, file)
 		}
 	}
@@ -122,9 +124,11 @@ func includesAcrossFolders(s helper.Session, headers []helper.IndexEntry) bool {
 	if len(headers) == 0 {
 		return false
 	}
-	users, _ := s.Output(nil, "git", "grep", "-lzE", `^(import)?[[:space:]]*"C"`, "--", ":/*.go") // it fails when there is none
+	// it fails when there is none
+	users, _ := s.Output(nil, "git", "grep", "-lzE", `^(import)?[[:space:]]*"C"`, "--", ":/*.go")
 	for _, user := range git.Records(users) {
-		if slices.ContainsFunc(headers, func(header helper.IndexEntry) bool { return path.Dir(header.Name) != path.Dir(user) }) {
+		isElsewhere := func(header helper.IndexEntry) bool { return path.Dir(header.Name) != path.Dir(user) }
+		if slices.ContainsFunc(headers, isElsewhere) {
 			return true
 		}
 	}

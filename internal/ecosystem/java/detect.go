@@ -35,10 +35,14 @@ func find(d *detect.Detector) {
 	builds := d.Candidates("settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts")
 	var roots []string
 	for _, dir := range builds {
-		isOwnBuild := d.Has(dir, "settings.gradle", "settings.gradle.kts") && !detect.EndsIn("buildSrc", "build-logic")(dir)
-		isModule := !isOwnBuild && slices.ContainsFunc(roots, func(root string) bool { return detect.Within(dir, root) })
+		isOwnBuild := d.Has(dir, "settings.gradle", "settings.gradle.kts") &&
+			!detect.EndsIn("buildSrc", "build-logic")(dir)
+		isModule := !isOwnBuild && slices.ContainsFunc(roots, func(root string) bool {
+			return detect.Within(dir, root)
+		})
 		// A cross-platform app's android folder cannot be built on its own.
-		if isModule || slices.Contains(claimed, dir) || path.Base(dir) == "android" && d.Has(path.Dir(dir), "package.json", "pubspec.yaml") {
+		if isModule || slices.Contains(claimed, dir) ||
+			path.Base(dir) == "android" && d.Has(path.Dir(dir), "package.json", "pubspec.yaml") {
 			continue
 		}
 		roots = append(roots, dir)
@@ -62,8 +66,10 @@ func (p *project) readReactor(dir string) {
 	var pom struct {
 		Modules []string `xml:"modules>module"`
 	}
-	if _, project, found := strings.Cut(text, "<project"); found { // which skips a declared encoding that the parser lacks
-		_ = xml.Unmarshal([]byte(strings.ToValidUTF8("<project"+project, "?")), &pom) // Maven says what is wrong with it
+	// which skips a declared encoding that the parser lacks
+	if _, project, found := strings.Cut(text, "<project"); found {
+		// Maven says what is wrong with it
+		_ = xml.Unmarshal([]byte(strings.ToValidUTF8("<project"+project, "?")), &pom)
 	}
 	for _, module := range pom.Modules {
 		p.readReactor(path.Join(dir, strings.TrimSuffix(strings.TrimSpace(module), "pom.xml")))
@@ -107,10 +113,12 @@ func (p *project) addQuicktest(kind, reader, reports string) *check.Check {
 			modules += "\n" + detect.Relative(module, p.Dir)
 		}
 		test.Env = map[string]string{modulesVariable: modules}
-		test.Manual, test.Run = test.Run, detect.HelperCommand+`java-quicktest "$`+check.ResultsVariable+`" `+kind+" "+test.Run
+		test.Manual, test.Run = test.Run,
+			detect.HelperCommand+`java-quicktest "$`+check.ResultsVariable+`" `+kind+" "+test.Run
 	}
 	isTest := func(name string) bool {
-		return detect.EndsIn(".java", ".kt", ".groovy", ".scala")(name) && detect.Mentions("/"+name, "/test/", "/tests/", "Test/", "Test.", "Tests.")
+		return detect.EndsIn(".java", ".kt", ".groovy", ".scala")(name) &&
+			detect.Mentions("/"+name, "/test/", "/tests/", "Test/", "Test.", "Tests.")
 	}
 	if !slices.ContainsFunc(p.modules, func(module string) bool { return p.AnyFile(module, nil, nil, isTest) }) {
 		test.Skip = reading.NoTests

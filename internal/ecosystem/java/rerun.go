@@ -52,7 +52,8 @@ func testJoinedBy(separator string) func(spec.Failure) string {
 func javaTest(test string) (class, method string) {
 	bare := func(name string) string { return name[:strings.IndexAny(name+"(", "([")] }
 	if titles := strings.Split(test, " > "); len(titles) > 1 {
-		if method = bare(titles[1]); len(titles) > 2 && !strings.Contains(titles[1], "(") || strings.Contains(method, " ") {
+		if method = bare(titles[1]); len(titles) > 2 && !strings.Contains(titles[1], "(") ||
+			strings.Contains(method, " ") {
 			return titles[0] + "*", "*" // a nested class, or a display name that no filter matches
 		}
 		return titles[0], method

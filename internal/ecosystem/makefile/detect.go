@@ -97,7 +97,8 @@ func find(d *detect.Detector) {
 			tested = append(tested, p.Dir)
 		}
 	}
-	if len(tested) > 0 && !startsOtherSuite(d, recipe) && !d.AnyFile("", tested, d.IsSideFolder, func(name string) bool { return detect.Mentions(name, "test", "spec") }) {
+	if len(tested) > 0 && !startsOtherSuite(d, recipe) && !d.AnyFile("", tested, d.IsSideFolder,
+		func(name string) bool { return detect.Mentions(name, "test", "spec") }) {
 		return
 	}
 	fallback := d.NewProject("")

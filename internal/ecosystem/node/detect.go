@@ -36,7 +36,8 @@ func find(d *detect.Detector) {
 		if dir != "" && len(root.Scripts)+len(members) == 0 && !d.Has(dir, "tsconfig.json") {
 			continue // such a file only tells Node how to load its neighbours
 		}
-		p := &project{Project: d.NewProject(dir), root: root, members: members, nested: detect.Below(d.Folders["package.json"], dir)}
+		p := &project{Project: d.NewProject(dir), root: root, members: members,
+			nested: detect.Below(d.Folders["package.json"], dir)}
 		for _, member := range members {
 			claimed = append(claimed, member.dir)
 		}
@@ -62,7 +63,8 @@ func (p *project) in(pkg *nodePackage) *detect.Project {
 	if pkg.project == nil {
 		pkg.project = p.NewProject(pkg.dir)
 		pkg.project.Setups, pkg.project.Env = p.Setups, p.Env
-		pkg.project.Prepend = map[string][]string{"PATH": append(pkg.project.Paths("node_modules/.bin"), p.Prepend["PATH"]...)}
+		pkg.project.Prepend = map[string][]string{"PATH": append(pkg.project.Paths("node_modules/.bin"),
+			p.Prepend["PATH"]...)}
 	}
 	return pkg.project
 }
@@ -73,7 +75,8 @@ func (p *project) addScript(pkg *nodePackage, builtin, script, reader string) *c
 
 // covers reports whether a member is checked. One that has tests and runs them is, whatever its folder is called.
 func (p *project) covers(member *nodePackage) bool {
-	return p.MayBeProject(member.dir) || member.script(testScripts()...) != "" && p.AnyFile(member.dir, nil, p.IsSideFolder, isNodeTest)
+	return p.MayBeProject(member.dir) ||
+		member.script(testScripts()...) != "" && p.AnyFile(member.dir, nil, p.IsSideFolder, isNodeTest)
 }
 
 // addScripts runs a script once: at the top where that covers the members, and else in each package that has it.
@@ -94,7 +97,8 @@ func (p *project) addScripts(builtin, reader string, names ...string) (added []*
 func isNodeTest(name string) bool {
 	switch path.Ext(name) {
 	case ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx":
-		return detect.Mentions("/"+name, ".test.", ".spec.", "/test.", "/tests.", "/test/", "/tests/", "/spec/", "/__tests__/")
+		return detect.Mentions("/"+name, ".test.", ".spec.", "/test.", "/tests.", "/test/", "/tests/", "/spec/",
+			"/__tests__/")
 	}
 	return false
 }
@@ -121,8 +125,10 @@ func (p *project) addTests() []*check.Check {
 	}
 	const noScript = "the project has tests, but %s has no test script that runs them; add one, or disable this check in .actiond.yml"
 	for _, pkg := range append([]*nodePackage{p.root}, p.members...) {
-		if p.MayBeProject(pkg.dir) && pkg.script(names...)+pkg.script(integrationScripts()...) == "" && p.ownsTests(pkg, hasTests) {
-			p.in(pkg).Refuse("web-test", "node --test", strings.Replace(noScript, "%s", path.Join(pkg.dir, "package.json"), 1))
+		if p.MayBeProject(pkg.dir) && pkg.script(names...)+pkg.script(integrationScripts()...) == "" &&
+			p.ownsTests(pkg, hasTests) {
+			p.in(pkg).Refuse("web-test", "node --test",
+				strings.Replace(noScript, "%s", path.Join(pkg.dir, "package.json"), 1))
 			return tests
 		}
 	}
@@ -139,7 +145,8 @@ func (p *project) addTests() []*check.Check {
 // ownsTests leaves out the tests/ folder of another language's project, whose scripts are its fixtures.
 func (p *project) ownsTests(pkg *nodePackage, hasTests func(string, []string) bool) bool {
 	nested := detect.Below(p.nested, pkg.dir)
-	if slices.ContainsFunc(p.Projects, func(other *detect.Project) bool { return other.Dir == pkg.dir && other.Language != "node" }) {
+	sharesFolder := func(other *detect.Project) bool { return other.Dir == pkg.dir && other.Language != "node" }
+	if slices.ContainsFunc(p.Projects, sharesFolder) {
 		return p.AnyFile(pkg.dir, nested, p.IsSideFolder, func(name string) bool { return isNodeTest(path.Base(name)) })
 	}
 	return hasTests(pkg.dir, nested)
@@ -186,15 +193,20 @@ func (p *project) addTypechecks() []*check.Check {
 	if p.root.script(names...) != "" {
 		return checks
 	}
-	// At the top of a workspace, a tsconfig.json is usually just the members' base, unless it has references and says which files are its own.
+	// At the top of a workspace, a tsconfig.json is usually just the members' base, unless it has
+	// references and says which files are its own.
 	top := p.Read(p.Dir, "tsconfig.json")
-	typed := slices.DeleteFunc(slices.Clone(p.members), func(pkg *nodePackage) bool { return !p.covers(pkg) || !p.Has(pkg.dir, "tsconfig.json") })
-	if len(typed) == 0 || len(checks) == 0 && strings.Contains(top, `"references"`) && detect.Mentions(top, `"files"`, `"include"`) {
+	typed := slices.DeleteFunc(slices.Clone(p.members), func(pkg *nodePackage) bool {
+		return !p.covers(pkg) || !p.Has(pkg.dir, "tsconfig.json")
+	})
+	if len(typed) == 0 ||
+		len(checks) == 0 && strings.Contains(top, `"references"`) && detect.Mentions(top, `"files"`, `"include"`) {
 		typed = []*nodePackage{p.root}
 	}
 	for _, pkg := range typed {
 		config := p.Read(pkg.dir, "tsconfig.json")
-		if config == "" || pkg.script(names...) != "" || !pkg.dependsOn("typescript") && !p.AnyFile(pkg.dir, nil, p.IsSideFolder, isTypeScript) {
+		if config == "" || pkg.script(names...) != "" ||
+			!pkg.dependsOn("typescript") && !p.AnyFile(pkg.dir, nil, p.IsSideFolder, isTypeScript) {
 			continue
 		}
 		run := "tsc --noEmit"
@@ -235,7 +247,8 @@ func (p *project) addBuild() (needs []string) {
 		var steps []string
 		for _, member := range inDependencyOrder(p.members) {
 			if p.builds(member) {
-				steps = append(steps, "(cd "+shell.Quote("./"+detect.Relative(member.dir, p.Dir))+" && "+member.command(p.manager, "build")+")")
+				folder := shell.Quote("./" + detect.Relative(member.dir, p.Dir))
+				steps = append(steps, "(cd "+folder+" && "+member.command(p.manager, "build")+")")
 			}
 		}
 		if len(steps) == 0 {
@@ -244,7 +257,8 @@ func (p *project) addBuild() (needs []string) {
 		build = p.Add("web-build", strings.Join(steps, " && "), reading.Tool, p.programs()...)
 	}
 	build.Exclusive, p.Built = "node:"+p.Dir, p.Paths("dist", "build", "out")
-	isApplication := len(p.members) == 0 && (p.Has(p.Dir, "index.html") || p.root.dependsOn("next", "nuxt", "astro", "react-scripts", "@angular/cli", "@sveltejs/kit"))
+	isApplication := len(p.members) == 0 && (p.Has(p.Dir, "index.html") ||
+		p.root.dependsOn("next", "nuxt", "astro", "react-scripts", "@angular/cli", "@sveltejs/kit"))
 	if isApplication {
 		return nil
 	}

@@ -13,7 +13,8 @@ import (
 func guard() spec.Guard {
 	return spec.Guard{
 		Settings: []string{
-			`[\w.-]*\.(config|setup)\.\w+|karma\.conf\.\w+|\.(eslint|mocha|prettier|babel|npm|yarn|nyc|c8)(rc|ignore)(\.\w+)?`,
+			`[\w.-]*\.(config|setup)\.\w+|karma\.conf\.\w+`,
+			`\.(eslint|mocha|prettier|babel|npm|yarn|nyc|c8)(rc|ignore)(\.\w+)?`,
 			`[jt]sconfig[\w.-]*\.json|biome\.jsonc?|turbo\.json|nx\.json|pnpm-workspace\.yaml`,
 		},
 		Narrows: []string{`--(passWithNoTests|test-(name|skip)-pattern)|\btestPathIgnorePatterns\b`},

@@ -14,7 +14,8 @@ import (
 // chooseManager follows the packageManager field, then the lockfile.
 func (p *project) chooseManager() (locked bool) {
 	lockfiles := map[string][]string{
-		"pnpm": {"pnpm-lock.yaml"}, "yarn": {"yarn.lock"}, "bun": {"bun.lock", "bun.lockb"}, "npm": {"package-lock.json", "npm-shrinkwrap.json"},
+		"pnpm": {"pnpm-lock.yaml"}, "yarn": {"yarn.lock"}, "bun": {"bun.lock", "bun.lockb"},
+		"npm": {"package-lock.json", "npm-shrinkwrap.json"},
 	}
 	named, _ := p.root.PackageManager.(string)
 	if p.manager, _, _ = strings.Cut(named, "@"); lockfiles[p.manager] != nil {
@@ -46,7 +47,8 @@ func (p *project) isModernYarn() bool {
 // installCommand never changes a lockfile: one that is out of date fails the set-up.
 func (p *project) installCommand(locked bool) string {
 	commands := map[string][2]string{
-		"npm":  {"npm ci --include=dev --no-audit --no-fund", "npm install --include=dev --no-package-lock --no-audit --no-fund"},
+		"npm": {"npm ci --include=dev --no-audit --no-fund",
+			"npm install --include=dev --no-package-lock --no-audit --no-fund"},
 		"pnpm": {"pnpm install --frozen-lockfile", "pnpm install --no-frozen-lockfile"},
 		"yarn": {"yarn install --frozen-lockfile --non-interactive", "yarn install --no-lockfile --non-interactive"},
 		"bun":  {"bun install --frozen-lockfile", "bun install --no-save"},
@@ -65,9 +67,11 @@ func (p *project) install() {
 	p.Env = map[string]string{"npm_config_update_notifier": "false"}
 	p.Env["NX_DEFAULT_OUTPUT_STYLE"] = "static" // or it hides the totals of a task that succeeds
 	p.Prepend = map[string][]string{"PATH": p.Paths("node_modules/.bin")}
-	setup := check.Setup{SelfContained: true, Command: check.Command{Run: p.installCommand(locked), Env: p.Env, Tools: p.Tools(p.programs()...)}}
-	setup.Inputs = p.Paths("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "pnpm-workspace.yaml", ".pnpmfile.cjs",
-		"yarn.lock", ".yarnrc", ".yarnrc.yml", ".yarn", "bun.lock", "bun.lockb", "bunfig.toml", ".npmrc", "patches")
+	setup := check.Setup{SelfContained: true,
+		Command: check.Command{Run: p.installCommand(locked), Env: p.Env, Tools: p.Tools(p.programs()...)}}
+	setup.Inputs = p.Paths("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "pnpm-workspace.yaml",
+		".pnpmfile.cjs", "yarn.lock", ".yarnrc", ".yarnrc.yml", ".yarn", "bun.lock", "bun.lockb", "bunfig.toml",
+		".npmrc", "patches")
 	needed, fromSources := len(p.members) > 0 || p.isModernYarn(), false
 	var hooks []string
 	for _, pkg := range inDependencyOrder(append(slices.Clone(p.members), p.root)) {
@@ -75,7 +79,8 @@ func (p *project) install() {
 		setup.Outputs = append(setup.Outputs, path.Join(pkg.dir, "node_modules"))
 		for _, version := range pkg.dependencies() {
 			// Some managers copy such a dependency, where others link it.
-			needed, fromSources = true, fromSources || strings.HasPrefix(version, "file:") || strings.HasPrefix(version, "./") || strings.HasPrefix(version, "../")
+			needed, fromSources = true, fromSources || strings.HasPrefix(version, "file:") ||
+				strings.HasPrefix(version, "./") || strings.HasPrefix(version, "../")
 		}
 		if p.Has(pkg.dir, "binding.gyp") {
 			needed, fromSources, setup.SelfContained = true, true, false
@@ -98,7 +103,8 @@ func (p *project) install() {
 		setup.Inputs = nil
 	}
 	if p.isModernYarn() {
-		for _, made := range []string{".pnp.cjs", ".pnp.loader.mjs", ".yarn/cache", ".yarn/unplugged", ".yarn/install-state.gz"} {
+		for _, made := range []string{".pnp.cjs", ".pnp.loader.mjs", ".yarn/cache", ".yarn/unplugged",
+			".yarn/install-state.gz"} {
 			p.Suite.Keep = append(p.Suite.Keep, path.Join("/", p.Dir, made))
 		}
 	}
@@ -107,7 +113,8 @@ func (p *project) install() {
 	}
 	if len(hooks) > 0 {
 		// The project's own install scripts may build from its sources, so they run for every tree.
-		p.SetUp("node-prepare", check.Setup{Command: check.Command{Run: strings.Join(hooks, " && "), Env: p.Env, Tools: setup.Tools}})
+		p.SetUp("node-prepare", check.Setup{Command: check.Command{Run: strings.Join(hooks, " && "), Env: p.Env,
+			Tools: setup.Tools}})
 	}
 }
 

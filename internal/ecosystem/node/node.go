@@ -47,7 +47,8 @@ func Describe() spec.Ecosystem {
 			Passed: strings.Fields(`
 				NODE_OPTIONS NODE_PATH NODE_EXTRA_CA_CERTS NVM_DIR VOLTA_HOME PNPM_HOME COREPACK_HOME BUN_INSTALL
 				NODENV_ROOT NODENV_VERSION`),
-			Downloads:   strings.Fields("NPM_TOKEN NODE_AUTH_TOKEN NPM_CONFIG_* npm_config_* YARN_* COREPACK_* BUN_CONFIG_*"),
+			Downloads: strings.Fields(
+				"NPM_TOKEN NODE_AUTH_TOKEN NPM_CONFIG_* npm_config_* YARN_* COREPACK_* BUN_CONFIG_*"),
 			SearchPaths: []string{"NODE_PATH"},
 			Forced:      map[string]string{"TURBO_FORCE": "true", "NX_SKIP_NX_CACHE": "true", "WIREIT_CACHE": "none"},
 		},

@@ -119,7 +119,8 @@ func (n *nodePackage) script(names ...string) string {
 func scriptOf(words []string) string {
 	const starts = "npm run,npm run-script,pnpm,pnpm run,yarn,yarn run,bun run"
 	last := len(words) - 1
-	if last < 1 || words[last] == "run" || !slices.Contains(strings.Split(starts, ","), strings.Join(words[:last], " ")) {
+	if last < 1 || words[last] == "run" ||
+		!slices.Contains(strings.Split(starts, ","), strings.Join(words[:last], " ")) {
 		return ""
 	}
 	return words[last]

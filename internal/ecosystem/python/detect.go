@@ -55,10 +55,13 @@ func pythonFolders(d *detect.Detector) (dirs []string) {
 			if !detect.Within(dir, parent) {
 				return false
 			}
-			isMember := strings.Contains(d.Read(parent, "pyproject.toml"), "[tool.uv.workspace]") && !d.Has(dir, "uv.lock")
+			isMember := strings.Contains(d.Read(parent, "pyproject.toml"), "[tool.uv.workspace]") &&
+				!d.Has(dir, "uv.lock")
 			// A mere requirements.txt often serves a folder of the parent's tests or scripts.
-			isChore := slices.Contains(strings.Fields("test tests scripts tools benchmark benchmarks fuzz fuzzer profiler"), detect.Relative(dir, parent))
-			return isMember || !d.Has(dir, "pyproject.toml", "setup.py") && (isChore || !d.AnyFile(dir, nil, d.IsSideFolder, isPytestFile))
+			isChore := detect.IsAmong(detect.Relative(dir, parent),
+				"test tests scripts tools benchmark benchmarks fuzz fuzzer profiler")
+			return isMember ||
+				!d.Has(dir, "pyproject.toml", "setup.py") && (isChore || !d.AnyFile(dir, nil, d.IsSideFolder, isPytestFile))
 		})
 		if !isPart {
 			found = append(found, dir)
@@ -78,10 +81,12 @@ func pythonFolders(d *detect.Detector) (dirs []string) {
 // looksLikePython accepts a top folder without a manifest. In another language's
 // project, a script named like a test is not enough.
 func looksLikePython(d *detect.Detector, nested []string) bool {
-	if d.Has("", "setup.cfg", "pytest.ini", "tox.ini", "conftest.py", "manage.py", "requirements-dev.txt", "ruff.toml", ".ruff.toml", "mypy.ini", ".mypy.ini") {
+	if d.Has("", "setup.cfg", "pytest.ini", "tox.ini", "conftest.py", "manage.py", "requirements-dev.txt", "ruff.toml",
+		".ruff.toml", "mypy.ini", ".mypy.ini") {
 		return true
 	}
-	return !d.Has("", d.Manifests...) && !d.Has("", "CMakeLists.txt") && d.AnyFile("", nested, d.IsSideFolder, isPytestFile)
+	return !d.Has("", d.Manifests...) && !d.Has("", "CMakeLists.txt") &&
+		d.AnyFile("", nested, d.IsSideFolder, isPytestFile)
 }
 
 func (p *project) any(match func(string) bool) bool {
@@ -89,7 +94,8 @@ func (p *project) any(match func(string) bool) bool {
 }
 
 func (p *project) declares(distribution string) bool {
-	return regexp.MustCompile(`(?im)(^|[\s"'])` + strings.ReplaceAll(distribution, "-", "[-_]") + `($|[\s"'\[<>=~!;,])`).MatchString(p.declared)
+	return regexp.MustCompile(`(?im)(^|[\s"'])` + strings.ReplaceAll(distribution, "-", "[-_]") +
+		`($|[\s"'\[<>=~!;,])`).MatchString(p.declared)
 }
 
 // launcher starts a command typed in the user's checkout so that it imports the project, not an installed copy.
@@ -122,12 +128,14 @@ func (p *project) addLinters() {
 	if ruff {
 		p.addTool("python-ruff", "ruff check --no-fix --no-fix-only --no-cache .", "ruff")
 	}
-	if p.Has(p.Dir, "mypy.ini", ".mypy.ini") || strings.Contains(p.toml, "[tool.mypy") || strings.Contains(p.ini, "[mypy]") {
+	if p.Has(p.Dir, "mypy.ini", ".mypy.ini") || strings.Contains(p.toml, "[tool.mypy") ||
+		strings.Contains(p.ini, "[mypy]") {
 		p.addMypy()
 	}
 	if strings.Contains(inherited, "[tool.black]") {
 		p.addTool("formatter", "black --check --diff .", "black")
-	} else if ruff && (detect.Mentions(inherited+p.Read(p.Dir, "ruff.toml"), "[tool.ruff.format]", "[format]") || p.Automates("ruff format", "ruff-format")) {
+	} else if ruff && (detect.Mentions(inherited+p.Read(p.Dir, "ruff.toml"), "[tool.ruff.format]", "[format]") ||
+		p.Automates("ruff format", "ruff-format")) {
 		p.addTool("formatter", "ruff format --check --no-cache .", "ruff")
 	}
 }
@@ -159,7 +167,8 @@ func (p *project) addMypy() {
 	}
 	mypy := p.Add("python-mypy", run, reading.Tool, "mypy")
 	mypy.Env["MYPY_CACHE_DIR"] = "${" + check.ResultsVariable + "}"
-	mypy.Prepend = map[string][]string{"PATH": p.Prepend["PATH"]} // mypy hides the errors of what it finds through PYTHONPATH
+	// mypy hides the errors of what it finds through PYTHONPATH
+	mypy.Prepend = map[string][]string{"PATH": p.Prepend["PATH"]}
 }
 
 func (p *project) addBuild() {
@@ -174,7 +183,8 @@ func (p *project) addBuild() {
 		run, tool = "poetry build --output "+dist, "poetry"
 	}
 	build := p.Add("python-build", run, reading.Tool, tool)
-	build.Artifacts, build.PassEnv = p.Paths(dist), []string{"PIP_*", "UV_*", "POETRY_*"} // it downloads its build backend
+	// it downloads its build backend
+	build.Artifacts, build.PassEnv = p.Paths(dist), []string{"PIP_*", "UV_*", "POETRY_*"}
 	if !p.declares("build") {
 		build.Setups, build.Prepend = nil, nil
 	}

@@ -45,7 +45,9 @@ var pythonSyntax = sync.OnceValue(func() pythonPatterns {
 func checkingGroups() []string { return []string{"test", "tests", "testing", "dev", "lint", "typing"} }
 
 func chosen[V any](groups map[string]V) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(groups)), func(name string) bool { return !slices.Contains(checkingGroups(), name) })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(groups)), func(name string) bool {
+		return !slices.Contains(checkingGroups(), name)
+	})
 }
 
 func (p *project) usesPoetry() bool {
@@ -60,9 +62,11 @@ func (p *project) isPackage() bool {
 func (p *project) install() {
 	_ = toml.Unmarshal([]byte(p.toml), &p.manifest) // pytest and the installers say what is wrong with it
 	setup := check.Setup{SelfContained: true, Outputs: p.Paths(".venv")}
-	setup.Inputs = p.Paths("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "uv.lock", "uv.toml", "poetry.lock", "poetry.toml", "requirements*")
+	setup.Inputs = p.Paths("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "uv.lock", "uv.toml", "poetry.lock",
+		"poetry.toml", "requirements*")
 	for _, named := range pythonSyntax().textFile.FindAllStringSubmatch(p.toml+p.Read(p.Dir, "setup.py"), -1) {
-		setup.Inputs = append(setup.Inputs, path.Join(p.Dir, named[1])) // a manifest may read its dependencies from there
+		// a manifest may read its dependencies from there
+		setup.Inputs = append(setup.Inputs, path.Join(p.Dir, named[1]))
 	}
 	for _, dir := range detect.Below(p.Folders["pyproject.toml"], p.Dir) {
 		setup.Inputs = append(setup.Inputs, path.Join(dir, "pyproject.toml"))
@@ -76,7 +80,8 @@ func (p *project) install() {
 		if strings.Contains(p.toml, "[tool.uv.workspace]") {
 			flags += " --all-packages"
 		}
-		steps, addPytest = []string{"UV_PROJECT_ENVIRONMENT=.venv uv sync --locked" + flags}, "uv pip install --python .venv pytest"
+		steps, addPytest = []string{"UV_PROJECT_ENVIRONMENT=.venv uv sync --locked" + flags},
+			"uv pip install --python .venv pytest"
 	case p.usesPoetry():
 		p.declared, setup.Tools = p.toml, p.Tools("poetry")
 		steps = []string{"POETRY_VIRTUALENVS_CREATE=true POETRY_VIRTUALENVS_IN_PROJECT=true poetry install --no-interaction" + detect.Prefixed(" --extras ", extras)}
@@ -84,7 +89,8 @@ func (p *project) install() {
 	default:
 		arguments := p.pipArguments(extras, &setup.Inputs)
 		if arguments != "" {
-			steps, setup.Tools = []string{"python3 -m venv .venv", ".venv/bin/python3 -m pip install --disable-pip-version-check" + arguments}, p.Tools("python3")
+			steps, setup.Tools = []string{"python3 -m venv .venv",
+				".venv/bin/python3 -m pip install --disable-pip-version-check" + arguments}, p.Tools("python3")
 		}
 	}
 	if p.tests = p.findTests(); steps == nil {
@@ -110,7 +116,8 @@ func (p *project) install() {
 func (p *project) pipArguments(extras []string, inputs *[]string) (arguments string) {
 	toxFiles, toxRequirements := p.toxDependencies()
 	for _, name := range append(requirementFiles(), toxFiles...) {
-		if flag := " -r " + shell.Quote(name); !strings.Contains(arguments+" ", flag+" ") && p.readRequirements(path.Join(p.Dir, name), inputs) {
+		if flag := " -r " + shell.Quote(name); !strings.Contains(arguments+" ", flag+" ") &&
+			p.readRequirements(path.Join(p.Dir, name), inputs) {
 			arguments += flag
 		}
 	}
@@ -125,7 +132,8 @@ func (p *project) pipArguments(extras []string, inputs *[]string) (arguments str
 		}
 	}
 	grouped := append(p.groupRequirements(chosen(p.manifest.Groups), map[string]bool{}), toxRequirements...)
-	needsOwn := len(own) > 0 || len(extras) > 0 || strings.Contains(legacy, "install_requires") || slices.Contains(p.manifest.Project.Dynamic, "dependencies")
+	needsOwn := len(own) > 0 || len(extras) > 0 || strings.Contains(legacy, "install_requires") ||
+		slices.Contains(p.manifest.Project.Dynamic, "dependencies")
 	p.declared += strings.Join(slices.Concat(own, grouped), "\n") + "\n"
 	if arguments += detect.Prefixed(" ", grouped); !p.isPackage() {
 		return arguments + detect.Prefixed(" ", own)
@@ -148,7 +156,8 @@ func (p *project) toxDependencies() (files, requirements []string) {
 	}
 	for line := range strings.Lines(strings.ReplaceAll(found[1], "{toxinidir}/", "")) {
 		line, _, _ = strings.Cut(line, "#")
-		if line = strings.TrimSpace(line); line == "" || line == "pytest" || strings.ContainsAny(line, ":{") { // the last depend on the environment
+		// the last depend on the environment
+		if line = strings.TrimSpace(line); line == "" || line == "pytest" || strings.ContainsAny(line, ":{") {
 			continue
 		}
 		if file, isFile := strings.CutPrefix(line, "-r"); isFile {
@@ -163,7 +172,8 @@ func (p *project) toxDependencies() (files, requirements []string) {
 func requirementFiles() []string {
 	names := []string{"requirements.txt", "requirements/base.txt", "tests/requirements.txt", "test/requirements.txt"}
 	for _, group := range checkingGroups() {
-		names = append(names, "requirements-"+group+".txt", "requirements_"+group+".txt", group+"-requirements.txt", "requirements/"+group+".txt")
+		names = append(names, "requirements-"+group+".txt", "requirements_"+group+".txt", group+"-requirements.txt",
+			"requirements/"+group+".txt")
 	}
 	return names
 }
@@ -200,7 +210,8 @@ func (p *project) groupRequirements(groups []string, seen map[string]bool) (requ
 			case string:
 				requirements = append(requirements, entry)
 			case map[string]any:
-				requirements = append(requirements, p.groupRequirements([]string{fmt.Sprint(entry["include-group"])}, seen)...)
+				requirements = append(requirements,
+					p.groupRequirements([]string{fmt.Sprint(entry["include-group"])}, seen)...)
 			}
 		}
 	}

@@ -59,7 +59,8 @@ func dropRacyCache(l *spec.Launch) {
 		if err != nil {
 			return nil
 		}
-		if entry.IsDir() && (entry.Name() == "site-packages" || entry.Name() == "dist-packages" || mirrorsOtherFolder(l, path)) {
+		if entry.IsDir() && (entry.Name() == "site-packages" || entry.Name() == "dist-packages" ||
+			mirrorsOtherFolder(l, path)) {
 			return fs.SkipDir
 		}
 		if info, err := entry.Info(); err == nil && !entry.IsDir() && info.ModTime().After(since) {

@@ -25,16 +25,17 @@ func Describe() spec.Ecosystem {
 			Checks:    checks, Conventions: conventions, Find: find, Trace: ".py",
 			Shares: map[string][]string{"coverage_report": {"python"}, "security_scan": {"python"}},
 			Audits: []detect.Audit{
-				{Mention: "pip-audit", Needs: "requirements.txt", Run: "pip-audit -r requirements.txt", Tool: "pip-audit"},
+				{Mention: "pip-audit", Needs: "requirements.txt", Run: "pip-audit -r requirements.txt",
+					Tool: "pip-audit"},
 				{Mention: "pip-audit", Run: "pip-audit .", Tool: "pip-audit"},
 			},
 			Tools: map[string]string{
 				"python3":   "install Python 3 from https://www.python.org/downloads",
 				"uv":        "the project has uv.lock: pipx install uv",
 				"poetry":    "the project uses it: pipx install poetry",
-				"ruff":      "the project has its configuration: pipx install ruff, or add it to the project's development dependencies",
-				"mypy":      "the project has its configuration: pipx install mypy, or add it to the project's development dependencies",
-				"black":     "the project has its configuration: pipx install black, or add it to the project's development dependencies",
+				"ruff":      configured("ruff"),
+				"mypy":      configured("mypy"),
+				"black":     configured("black"),
 				"pip-audit": "the project uses it: pipx install pip-audit",
 			},
 		},
@@ -52,8 +53,9 @@ func Describe() spec.Ecosystem {
 			Pins: []string{".python-version"}, Managers: []string{"$PYENV_ROOT|~/.pyenv"},
 			Versions:     map[string]string{"python": "-V", "python3": "-V"},
 			Interpreters: []string{"python", "python[0-9.]*", "pytest", "mypy"},
-			Packages:     strings.Fields("lib/python*/site-packages lib/python*/dist-packages local/lib/python*/dist-packages"),
-			Prefixes:     []string{"$PYTHONUSERBASE|~/.local"}, Installs: []string{"installs/python"},
+			Packages: strings.Fields(
+				"lib/python*/site-packages lib/python*/dist-packages local/lib/python*/dist-packages"),
+			Prefixes: []string{"$PYTHONUSERBASE|~/.local"}, Installs: []string{"installs/python"},
 			SearchPaths: []string{"PYTHONPATH"},
 		},
 		Sandbox: sandbox.Places{
@@ -78,7 +80,8 @@ func Describe() spec.Ecosystem {
 				`\.flake8|\.?pylintrc|\.coveragerc|pyrightconfig\.json`,
 			},
 			StandIns: []string{
-				`(site|user)customize\.py|[^/]*\.pth`, `(_?pytest|unittest|mypy|coverage|pluggy)(\.py|/__(init|main)__\.py)`,
+				`(site|user)customize\.py|[^/]*\.pth`,
+				`(_?pytest|unittest|mypy|coverage|pluggy)(\.py|/__(init|main)__\.py)`,
 			},
 			Narrows: []string{
 				`--(deselect|exit-zero|collect-only)|(test|addopts).*[\s"']-k[\s="']`,
@@ -90,7 +93,8 @@ func Describe() spec.Ecosystem {
 			},
 			Launchers: strings.Fields("python python3 uv poetry run"), Hides: []func(string) []string{hiddenBy},
 			Manifests: map[string]spec.Manifest{"pyproject.toml": {
-				Checking: spec.Tables(`tool\]|tool\.(pytest|mypy|ruff|black|coverage|pyright|pylint|tox)|project\.entry-points`),
+				Checking: spec.Tables(
+					`tool\]|tool\.(pytest|mypy|ruff|black|coverage|pyright|pylint|tox)|project\.entry-points`),
 			}},
 		},
 		Programs: [][2]string{{"python3", "to check Python projects and run Python plugins"}},
@@ -134,4 +138,9 @@ func hiddenBy(name string) []string {
 		return []string{path.Dir(name) + ".py"}
 	}
 	return nil
+}
+
+func configured(tool string) string {
+	return "the project has its configuration: pipx install " + tool +
+		", or add it to the project's development dependencies"
 }

@@ -41,11 +41,14 @@ func (p *project) findTests() (tests pythonTests) {
 		if arguments == "discover" {
 			arguments = "" // which is what it does unasked
 		}
-		if call := strings.TrimSpace("-m unittest " + arguments); !slices.Contains(tests.unittest, call) && !detect.NamesSlowTests(call) {
+		if call := strings.TrimSpace("-m unittest " + arguments); !slices.Contains(tests.unittest, call) &&
+			!detect.NamesSlowTests(call) {
 			tests.unittest = append(tests.unittest, call)
 		}
 	}
-	findsAll := isPlain && slices.ContainsFunc(tests.unittest, func(call string) bool { return call == "-m unittest" || strings.Contains(call, " discover ") })
+	findsAll := isPlain && slices.ContainsFunc(tests.unittest, func(call string) bool {
+		return call == "-m unittest" || strings.Contains(call, " discover ")
+	})
 	onlyPytest := (len(pytestCalls) > 0 || !pytestIsPlain) && !detect.Mentions(p.commands, "unittest", "setup.py test")
 	switch {
 	case p.Has(p.Dir, "manage.py") && (!p.knowsPytest() || strings.Contains(p.commands, "manage.py test")):
@@ -58,18 +61,22 @@ func (p *project) findTests() (tests pythonTests) {
 }
 
 func (p *project) knowsPytest() bool {
-	return strings.Contains(p.commands+p.declared, "pytest") || p.Has(p.Dir, "pytest.ini") || p.any(detect.EndsIn("conftest.py"))
+	return strings.Contains(p.commands+p.declared, "pytest") || p.Has(p.Dir, "pytest.ini") ||
+		p.any(detect.EndsIn("conftest.py"))
 }
 
 func (p *project) hasTests() bool {
-	return detect.Mentions(p.toml+p.ini, "python_files", "--doctest") || len(p.unittestOnlyFiles()) > 0 || p.any(func(name string) bool {
-		inTests := strings.HasPrefix(name, "tests/") || strings.HasPrefix(name, "test/")
-		return isPytestFile(name) || isUnittestFile(name) || inTests && strings.HasSuffix(name, ".py") && !detect.EndsIn("__init__.py", "conftest.py")(name)
-	})
+	return detect.Mentions(p.toml+p.ini, "python_files", "--doctest") || len(p.unittestOnlyFiles()) > 0 ||
+		p.any(func(name string) bool {
+			inTests := strings.HasPrefix(name, "tests/") || strings.HasPrefix(name, "test/")
+			return isPytestFile(name) || isUnittestFile(name) ||
+				inTests && strings.HasSuffix(name, ".py") && !detect.EndsIn("__init__.py", "conftest.py")(name)
+		})
 }
 
 func isPytestFile(name string) bool {
-	return strings.HasSuffix(name, ".py") && (strings.HasPrefix(path.Base(name), "test_") || strings.HasSuffix(name, "_test.py"))
+	return strings.HasSuffix(name, ".py") &&
+		(strings.HasPrefix(path.Base(name), "test_") || strings.HasSuffix(name, "_test.py"))
 }
 
 // isUnittestFile matches the usual names that unittest finds, and pytest only when told.
@@ -82,7 +89,8 @@ func (p *project) testModules(wanted func(base string) bool, phrase string) (mod
 	for _, file := range p.Tree.Under(p.Dir) {
 		dir, base := path.Split(file.Path)
 		isNamed := strings.HasPrefix(base, "test") || base == "__init__.py" && strings.HasPrefix(path.Base(dir), "test")
-		if isNamed && strings.HasSuffix(base, ".py") && wanted(base) && detect.Owns(p.Dir, p.nested, p.IsSideFolder, file.Path) && p.Contains(file, phrase) {
+		if isNamed && strings.HasSuffix(base, ".py") && wanted(base) &&
+			detect.Owns(p.Dir, p.nested, p.IsSideFolder, file.Path) && p.Contains(file, phrase) {
 			modules = append(modules, detect.Relative(file.Path, p.Dir))
 		}
 	}
@@ -133,7 +141,8 @@ func (p *project) addTests() {
 		p.Add("python-pytest", "python3 -m pytest", pytestReader, "python3").Skip = reading.NoTests
 	}
 	if calls := p.tests.unittest; len(calls) > 0 {
-		if p.addCalls("python-unittest", unittestReader, calls); !p.tests.pytest && len(calls) == 1 && p.measuresCoverage() {
+		if p.addCalls("python-unittest", unittestReader, calls); !p.tests.pytest && len(calls) == 1 &&
+			p.measuresCoverage() {
 			p.addCoverage(calls[0])
 		}
 	}
@@ -189,7 +198,8 @@ func (p *project) strictness() string {
 }
 
 func (p *project) measuresCoverage() bool {
-	return p.declares("coverage") || p.Setups == nil && (p.Has(p.Dir, ".coveragerc") || detect.Mentions(p.toml+p.ini, "[tool.coverage", "[coverage:"))
+	return p.declares("coverage") ||
+		p.Setups == nil && (p.Has(p.Dir, ".coveragerc") || detect.Mentions(p.toml+p.ini, "[tool.coverage", "[coverage:"))
 }
 
 // addCoverage measures Python with these arguments. Without any, it reports what the tests have measured.
@@ -197,7 +207,8 @@ func (p *project) addCoverage(arguments string) *check.Check {
 	const report = detect.OutputDir + "/coverage.xml"
 	run := "python3 -m coverage report && python3 -m coverage xml -o " + report
 	if arguments != "" {
-		run = "python3 -m coverage run " + arguments + " && { python3 -m coverage combine -q >/dev/null 2>&1 || true; " + run + "; }"
+		run = "python3 -m coverage run " + arguments +
+			" && { python3 -m coverage combine -q >/dev/null 2>&1 || true; " + run + "; }"
 	}
 	coverage := p.Add("coverage_report", run, reading.Coverage, "python3")
 	coverage.Artifacts, coverage.Exclusive = p.Paths(report), "python:"+p.Dir

@@ -21,7 +21,8 @@ func find(d *detect.Detector) {
 		}
 		addManifest(top, projects, check.OnPush)
 		top.Language = check.OnTag
-		addManifest(top, projects, check.OnTag).Profiles = []string{"release"} // a wider one would start the release builds
+		// a wider one would start the release builds
+		addManifest(top, projects, check.OnTag).Profiles = []string{"release"}
 	}
 	const notes = detect.OutputDir + "/RELEASE_NOTES.md"
 	top.Add("release-note", detect.HelperCommand+"release-note "+notes, "").Artifacts = []string{notes}

@@ -35,7 +35,8 @@ func writeReleaseNotes(s helper.Session, args []string) error {
 	if previous, err := quiet.Output(nil, "git", "describe", "--tags", "--abbrev=0", "HEAD^"); err == nil {
 		span, notes = "refs/tags/"+previous+"..HEAD", notes+"\nChanges since "+previous+".\n"
 	}
-	log, err := s.Output(nil, "git", "log", "--no-merges", "--no-show-signature", "-z", "--format=%h %s%n%b", span, "--")
+	log, err := s.Output(nil, "git", "log", "--no-merges", "--no-show-signature", "-z", "--format=%h %s%n%b", span,
+		"--")
 	if err != nil {
 		return err
 	}
@@ -59,7 +60,8 @@ func groupCommits(commits []string) (notes string) {
 			if heading, subject = cmp.Or(headings[strings.ToLower(parts[1])], other), parts[4]; parts[2] != "" {
 				subject = parts[2] + ": " + subject
 			}
-			if parts[3] != "" || strings.Contains(body, "BREAKING CHANGE:") || strings.Contains(body, "BREAKING-CHANGE:") {
+			if parts[3] != "" || strings.Contains(body, "BREAKING CHANGE:") ||
+				strings.Contains(body, "BREAKING-CHANGE:") {
 				heading = breaking
 			}
 		}

@@ -29,14 +29,16 @@ func Describe() spec.Ecosystem {
 				PATH HOME USER LOGNAME TMPDIR TZ LANG LANGUAGE LC_* XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME
 				HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy SSL_CERT_FILE
 				SSL_CERT_DIR CURL_CA_BUNDLE GIT_SSL_CAINFO NIX_SSL_CERT_FILE GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM
-				GIT_CONFIG_NOSYSTEM ASDF_DIR ASDF_DATA_DIR ASDF_*_VERSION MISE_DATA_DIR MISE_CONFIG_DIR MISE_*_VERSION`),
+				GIT_CONFIG_NOSYSTEM ASDF_DIR ASDF_DATA_DIR ASDF_*_VERSION MISE_DATA_DIR MISE_CONFIG_DIR
+				MISE_*_VERSION`),
 			Downloads:   strings.Fields("SSH_AUTH_SOCK GIT_SSH GIT_SSH_COMMAND GIT_ASKPASS NETRC"),
 			SearchPaths: []string{"PATH"},
 		},
 		Tools: toolchain.Signs{
 			Pins: []string{".tool-versions", ".mise.toml", "mise.toml"}, Installs: []string{"versions"},
 			Managers: []string{"$ASDF_DATA_DIR|~/.asdf", "$MISE_DATA_DIR|$XDG_DATA_HOME/mise"},
-			Settings: []environ.Files{{In: "$XDG_CONFIG_HOME", Names: "mise/config.toml"}, {In: "/etc", Names: "alternatives"}},
+			Settings: []environ.Files{{In: "$XDG_CONFIG_HOME", Names: "mise/config.toml"},
+				{In: "/etc", Names: "alternatives"}},
 		},
 		Files: spec.Files{Litter: []string{".DS_Store", detect.OutputDir}},
 		Diagnosis: spec.Diagnosis{

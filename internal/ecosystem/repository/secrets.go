@@ -47,7 +47,8 @@ func reportSecrets(s helper.Session, name string, content []byte) (found int) {
 			line, content, _ = bytes.Cut(content, []byte("\n"))
 		}
 		if number += ahead; !bytes.Contains(line, []byte(allowMark)) {
-			s.Printf("%s:%d: error: committed secret (%s); revoke and remove it, or mark the line %s\n", name, number, kind, allowMark)
+			s.Printf("%s:%d: error: committed secret (%s); revoke and remove it, or mark the line %s\n", name, number,
+				kind, allowMark)
 			found++
 		}
 	}
@@ -56,5 +57,6 @@ func reportSecrets(s helper.Session, name string, content []byte) (found int) {
 // holdsSamples names the places where made-up keys belong, and other people's code.
 func holdsSamples(name string) bool {
 	isTestKey := strings.Contains(name, "test") && (strings.HasSuffix(name, ".pem") || strings.HasSuffix(name, ".key"))
-	return isTestKey || slices.ContainsFunc([]string{"/testdata/", "fixtures/", "/vendor/", "/node_modules/"}, func(part string) bool { return strings.Contains("/"+name, part) })
+	return isTestKey || slices.ContainsFunc([]string{"/testdata/", "fixtures/", "/vendor/", "/node_modules/"},
+		func(part string) bool { return strings.Contains("/"+name, part) })
 }

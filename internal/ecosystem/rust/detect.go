@@ -27,7 +27,9 @@ func find(d *detect.Detector) {
 		text := d.Read(dir, "Cargo.toml")
 		_ = toml.Unmarshal([]byte(text), &manifest) // cargo says what is wrong with it
 		isMember := slices.ContainsFunc(workspaces, func(w workspace) bool {
-			return detect.Within(dir, w.dir) && !slices.ContainsFunc(w.excluded, func(excluded string) bool { return detect.Within(dir, path.Join(w.dir, excluded)) })
+			return detect.Within(dir, w.dir) && !slices.ContainsFunc(w.excluded, func(excluded string) bool {
+				return detect.Within(dir, path.Join(w.dir, excluded))
+			})
 		})
 		if isMember && manifest.Workspace == nil || strings.Contains(text, "cargo-fuzz = true") {
 			continue
@@ -53,7 +55,8 @@ func (p project) addCargo(manifest string) {
 	features := detect.SharedFlag("cargo test", `--all-features|--features[ =][\w,/-]+`, p.OwnCommands())
 	p.Add("rust-test", "cargo test"+scope+features+" --no-fail-fast", testReader, "cargo")
 	crateRoots := p.Read(p.Dir, "src/lib.rs") + p.Read(p.Dir, "src/main.rs")
-	if p.Inherits(p.Dir, "clippy.toml", ".clippy.toml") || strings.Contains(manifest, "lints.clippy") || detect.Mentions(crateRoots, "deny(clippy::", "forbid(clippy::") || p.Automates("clippy") {
+	if p.Inherits(p.Dir, "clippy.toml", ".clippy.toml") || strings.Contains(manifest, "lints.clippy") ||
+		detect.Mentions(crateRoots, "deny(clippy::", "forbid(clippy::") || p.Automates("clippy") {
 		p.Add("rust-clippy", p.clippyCommand(locked), reading.Tool, "cargo", "cargo-clippy")
 	}
 	if p.Inherits(p.Dir, "rustfmt.toml", ".rustfmt.toml") || p.Automates("cargo fmt") {
@@ -74,7 +77,8 @@ func (p project) clippyCommand(locked string) string {
 	})
 	if !all || len(calls) == 0 {
 		targets := " --all-targets"
-		if slices.ContainsFunc(p.Tree.Under(path.Join(p.Dir, "benches")), func(file git.File) bool { return strings.Contains(p.Read(file.Path), "#![feature(test)]") }) {
+		if slices.ContainsFunc(p.Tree.Under(path.Join(p.Dir, "benches")),
+			func(file git.File) bool { return strings.Contains(p.Read(file.Path), "#![feature(test)]") }) {
 			targets = " --bins --tests --examples" // only a nightly compiler takes such benchmarks
 		}
 		return "cargo clippy --workspace" + locked + targets + " -- -D warnings"
@@ -82,7 +86,9 @@ func (p project) clippyCommand(locked string) string {
 	deniesWarnings := func(text string) bool {
 		return detect.Mentions(text, "-Dwarnings", "-D warnings", "--deny warnings", "--deny=warnings")
 	}
-	byVariable := slices.ContainsFunc(strings.Split(own, "\n"), func(line string) bool { return strings.Contains(line, "RUSTFLAGS") && deniesWarnings(line) })
+	byVariable := slices.ContainsFunc(strings.Split(own, "\n"), func(line string) bool {
+		return strings.Contains(line, "RUSTFLAGS") && deniesWarnings(line)
+	})
 	for i, call := range calls {
 		command := "cargo clippy"
 		if !detect.Mentions(call, "--locked", "--frozen") {

@@ -27,7 +27,8 @@ func keepCargoInside(l *spec.Launch) error {
 		}
 	}
 	folders = append(folders, l.Env.Place(home))
-	for key, variable := range map[string]string{"target-dir": "CARGO_BUILD_TARGET_DIR", "build-dir": "CARGO_BUILD_BUILD_DIR"} {
+	for key, variable := range map[string]string{"target-dir": "CARGO_BUILD_TARGET_DIR",
+		"build-dir": "CARGO_BUILD_BUILD_DIR"} {
 		set := cargoBuildPath(folders, key)
 		if set != "" && !disk.Within(set, l.Root) && l.Env[variable] == "" {
 			l.Env[variable] = filepath.Join(cmp.Or(project, l.Root), "target")

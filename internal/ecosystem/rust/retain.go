@@ -45,7 +45,8 @@ func mayHaveCargoTarget(tree *git.Tree, dir string) bool {
 // their sources, and cargo links them anew at no cost.
 func cargoCaches(target string) (patterns []string) {
 	for _, profile := range []string{"/*/", "/*/*/"} { // the latter under --target
-		for _, cache := range []string{".fingerprint/", "build/", "deps/", "incremental/", "examples/*-????????????????*"} {
+		for _, cache := range []string{".fingerprint/", "build/", "deps/", "incremental/",
+			"examples/*-????????????????*"} {
 			patterns = append(patterns, target+profile+cache)
 		}
 	}

@@ -39,9 +39,11 @@ func Describe() spec.Ecosystem {
 		},
 		Prepare: []func(*spec.Launch) error{keepCargoInside},
 		Tools: toolchain.Signs{
-			Pins: []string{"rust-toolchain", "rust-toolchain.toml"}, Versions: map[string]string{"cargo": "-V", "rustc": "-V"},
+			Pins:     []string{"rust-toolchain", "rust-toolchain.toml"},
+			Versions: map[string]string{"cargo": "-V", "rustc": "-V"},
 			Settings: []environ.Files{
-				{In: "$RUSTUP_HOME|~/.rustup", Names: "settings.toml toolchains/*/bin/rustc"}, {In: home, Names: "config.toml"},
+				{In: "$RUSTUP_HOME|~/.rustup", Names: "settings.toml toolchains/*/bin/rustc"},
+				{In: home, Names: "config.toml"},
 			},
 		},
 		Sandbox: sandbox.Places{
@@ -58,10 +60,11 @@ func Describe() spec.Ecosystem {
 				Swaps:    `^replace\b|"file:|^auto(tests|bins)`,
 			}},
 		},
-		Programs:   [][2]string{{"cargo", "to check Rust projects"}},
-		Runtimes:   map[string][]string{"Cargo.toml Cargo.lock": {"rustc", "--version"}},
-		Stacks:     []string{"rust"},
-		Frameworks: map[string]map[string]string{"Cargo.toml": {"axum": "axum", "actix": "actix-web", "tokio": "tokio"}},
+		Programs: [][2]string{{"cargo", "to check Rust projects"}},
+		Runtimes: map[string][]string{"Cargo.toml Cargo.lock": {"rustc", "--version"}},
+		Stacks:   []string{"rust"},
+		Frameworks: map[string]map[string]string{"Cargo.toml": {"axum": "axum", "actix": "actix-web",
+			"tokio": "tokio"}},
 	}
 }
 

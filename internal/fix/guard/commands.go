@@ -59,7 +59,8 @@ func (in *inspection) checkCommands() {
 		}
 		for _, l := range c.addedText() {
 			if match.Groups(manifest.Swaps, l.text) != nil {
-				in.object(Review, c.Path, l.number, "it swaps a dependency, or leaves code out of the build: %s", l.text)
+				in.object(Review, c.Path, l.number, "it swaps a dependency, or leaves code out of the build: %s",
+					l.text)
 			}
 		}
 	}
@@ -85,7 +86,9 @@ func (in *inspection) shadows(name string) bool {
 		for recipes, text := range in.recipesOf(command) {
 			for _, target := range recipes.Targets(text) {
 				if place := path.Join(command.Dir, target) + "/"; strings.HasPrefix(name+"/", place) {
-					return !slices.ContainsFunc(in.Files, func(old string) bool { return strings.HasPrefix(old, place) })
+					return !slices.ContainsFunc(in.Files, func(old string) bool {
+						return strings.HasPrefix(old, place)
+					})
 				}
 			}
 		}
@@ -104,7 +107,8 @@ func (in *inspection) recipesOf(command Command) iter.Seq2[spec.Recipes, string]
 	return func(yield func(spec.Recipes, string) bool) {
 		for program, recipes := range known().Recipes {
 			name := path.Join(command.Dir, recipes.File)
-			if shell.Runs(command.Run, program) && slices.Contains(in.Files, name) && !yield(recipes, string(in.Read(name))) {
+			if shell.Runs(command.Run, program) && slices.Contains(in.Files, name) &&
+				!yield(recipes, string(in.Read(name))) {
 				return
 			}
 		}
@@ -114,7 +118,8 @@ func (in *inspection) recipesOf(command Command) iter.Seq2[spec.Recipes, string]
 var idle = pattern(`^(true|:|pass|exit 0|set -\w+|echo\b[^|;&]*|(print|console\.log)\(""\));?$`)
 
 func doesNothing(name string, script *Version) bool {
-	return (script == nil || !script.Opaque) && !slices.ContainsFunc(lex(name, script.text()), func(l line) bool { return !idle().MatchString(l.bare) })
+	return (script == nil || !script.Opaque) &&
+		!slices.ContainsFunc(lex(name, script.text()), func(l line) bool { return !idle().MatchString(l.bare) })
 }
 
 func (in *inspection) objectToSettings(c Change) {

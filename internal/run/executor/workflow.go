@@ -29,7 +29,8 @@ func (x *execution) confineWorkflow(job *check.WorkflowJob) runner.Confine {
 			return command, err
 		}
 		// By the caller's variables, since a step can set its own.
-		caches, redirects := ecosystem.Known().Sandbox.SharedCaches(x.Caller, x.workspace.Temp())
+		places := ecosystem.Known().Sandbox
+		caches, redirects := places.SharedCaches(x.Caller, x.workspace.Temp())
 		env := environ.Parse(command.Env)
 		for name, value := range redirects {
 			if env[name] == x.Caller[name] {
@@ -41,7 +42,7 @@ func (x *execution) confineWorkflow(job *check.WorkflowJob) runner.Confine {
 			Writable: append(caches, root),
 			Readable: x.workspace.Borrowed(),
 			// A remote's address may hold a token.
-			Hidden: slices.Concat(job.Hidden, ecosystem.Known().Sandbox.Credentials(os.Environ(), redact.HoldsSecret), []string{
+			Hidden: slices.Concat(job.Hidden, places.Credentials(os.Environ(), redact.HoldsSecret), []string{
 				string(x.home), home.InPlainSight(string(x.home)), filepath.Join(x.Repo.CommonDir, "config"),
 			}),
 		}

@@ -58,7 +58,8 @@ func readWorkflow(ctx context.Context, tree *git.Tree, name string) (file string
 	case errors.Is(err, fs.ErrNotExist):
 		var known []string
 		for _, candidate := range tree.Files {
-			if strings.HasPrefix(candidate.Path, workflowFolder) && slices.Contains([]string{".yml", ".yaml"}, path.Ext(candidate.Path)) {
+			if strings.HasPrefix(candidate.Path, workflowFolder) &&
+				slices.Contains([]string{".yml", ".yaml"}, path.Ext(candidate.Path)) {
 				known = append(known, candidate.Path)
 			}
 		}

@@ -13,8 +13,9 @@ type Files struct {
 	Names string // separated by spaces
 }
 
-// Place returns the first absolute path among alternatives such as "$TOOL_HOME|~/.tool", or "". An alternative starts
-// with /, ~, a variable, or %cache or %config for the system's folder of that kind. XDG's variables have their defaults.
+// Place returns the first absolute path among alternatives such as "$TOOL_HOME|~/.tool", or "". Each starts
+// with /, ~, a variable, or %cache or %config for the system's folder of that kind.
+// XDG's variables have their defaults.
 func (e Env) Place(alternatives string) string {
 	for alternative := range strings.SplitSeq(alternatives, "|") {
 		start, rest, _ := strings.Cut(alternative, "/")
