@@ -7,7 +7,7 @@ import (
 
 	"actiond/internal/core/fault"
 	"actiond/internal/core/usertext"
-	"actiond/internal/heal"
+	"actiond/internal/sys/home"
 )
 
 const maxEnvFile = 1 << 20
@@ -33,7 +33,7 @@ func (a *app) loadEnvFile(name string) error {
 	if len(variables) == 0 {
 		return fault.New(fault.Usage, "--env-file: %s sets no variable", name)
 	}
-	if variables[heal.EnvFileVariable], err = filepath.Abs(name); err != nil {
+	if variables[home.EnvFileVariable], err = filepath.Abs(name); err != nil {
 		return err
 	}
 	for variable, value := range variables {

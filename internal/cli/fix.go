@@ -14,21 +14,15 @@ import (
 	"actiond/internal/core/fault"
 	"actiond/internal/core/phrase"
 	"actiond/internal/core/shell"
+	"actiond/internal/core/verdict"
 	"actiond/internal/fix/agent"
 	"actiond/internal/fix/fixer"
 	"actiond/internal/run/engine"
-	"actiond/internal/sys/config"
-	"actiond/internal/sys/home"
 )
 
-type fixOptions struct {
-	agent, command string
-	apply          bool
-	request        fixer.Request
-}
-
 func (a *app) fixCommand() *cobra.Command {
-	var options fixOptions
+	var order fixer.Order
+	var timeout time.Duration
 	command := &cobra.Command{
 		Use:   "fix [NAME...]",
 		Short: "Have a coding agent fix what fails, and prove its patch",
@@ -41,54 +35,47 @@ Exit codes: 0 fixed or nothing to fix, 1 not fixed, 2 wrong usage or configurati
   actiond fix --agent claude
   actiond fix --agent-command 'my-agent --stdin'`,
 		RunE: func(command *cobra.Command, names []string) error {
-			if command.Flags().Changed("agent-command") && strings.TrimSpace(options.command) == "" {
+			if command.Flags().Changed("agent-command") && strings.TrimSpace(order.Command) == "" {
 				return a.reportFix(fixer.Result{}, fault.New(fault.Usage, "--agent-command is empty"))
 			}
-			options.request.Checks.Names = names
-			return a.reportFix(a.fix(command.Context(), options))
+			if order.Rounds < 1 || timeout <= 0 {
+				return a.reportFix(fixer.Result{}, fault.New(fault.Usage, "--rounds and --timeout must be above 0"))
+			}
+			order.Names, order.Timeout, order.Env = names, timeout.Seconds(), a.env.List()
+			return a.reportFix(a.fix(command.Context(), order))
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar(&options.agent, "agent", "", "the agent: "+strings.Join(agent.Names(), ", ")+" (default opencode)")
-	flags.StringVar(&options.command, "agent-command", "", "a shell command to run as the agent; it gets the briefing on stdin")
-	flags.BoolVar(&options.apply, "apply", false, "write a proved fix to the working tree, if that has not changed")
-	flags.IntVar(&options.request.Rounds, "rounds", fixer.DefaultRounds, "how often the agent may try")
-	flags.DurationVar(&options.request.AgentTimeout, "timeout", fixer.DefaultAgentTimeout, "how long each try may take")
+	flags.StringVar(&order.Agent, "agent", "", "the agent: "+strings.Join(agent.Names(), ", ")+" (default opencode)")
+	flags.StringVar(&order.Command, "agent-command", "", "a shell command to run as the agent; it gets the briefing on stdin")
+	flags.BoolVar(&order.Apply, "apply", false, "write a proved fix to the working tree, if that has not changed")
+	flags.IntVar(&order.Rounds, "rounds", fixer.DefaultRounds, "how often the agent may try")
+	flags.DurationVar(&timeout, "timeout", fixer.DefaultAgentTimeout, "how long each try may take")
 	command.MarkFlagsMutuallyExclusive("agent", "agent-command")
 	return command
 }
 
-func (a *app) fix(ctx context.Context, options fixOptions) (result fixer.Result, err error) {
-	request := options.request
-	if request.Rounds < 1 || request.AgentTimeout <= 0 {
-		return result, fault.New(fault.Usage, "--rounds and --timeout must be above 0")
-	}
-	if request.Home, err = home.Find(a.env); err != nil {
-		return result, err
-	}
-	request.Env = a.env
-	settings, err := config.Load(config.Path(request.Home, request.Env))
+func (a *app) fix(ctx context.Context, order fixer.Order) (fixer.Result, error) {
+	via, err := a.client(ctx)
 	if err != nil {
-		return result, err
+		return fixer.Result{}, err
 	}
-	if request.Agent = settings.Agent; options.agent+options.command != "" {
-		request.Agent = agent.Choose(request.Agent, options.agent, options.command)
-	}
-	if _, err := fixer.Preflight(request.Agent, request.Env); err != nil {
-		return result, err
-	}
-	run, err := a.check(ctx, engine.Request{Names: request.Checks.Names})
-	if err != nil {
-		return result, err
-	}
-	dir, err := a.getwd()
-	if err != nil {
-		return result, err
+	if order.Dir, err = a.getwd(); err != nil {
+		return fixer.Result{}, err
 	}
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	request.Progress = func(step string) { fmt.Fprintln(a.stderr, step) }
-	return fixer.FixRun(ctx, request, settings, dir, run, options.apply)
+	context.AfterFunc(ctx, stop) // a second signal ends us at once
+	live := &liveView{to: a.stderr}
+	defer live.draw(verdict.Run{})
+	return via.Fix(ctx, order, func(progress engine.Progress) {
+		if progress.Run != nil && a.stderr.terminal {
+			live.draw(*progress.Run)
+		} else if progress.Step != "" {
+			live.draw(verdict.Run{})
+			fmt.Fprintln(a.stderr, progress.Step)
+		}
+	})
 }
 
 func (a *app) reportFix(result fixer.Result, cause error) error {
@@ -140,7 +127,12 @@ func (s *screen) fix(result fixer.Result) {
 	if len(result.Rounds) > 0 {
 		said = result.Rounds[len(result.Rounds)-1].Message
 	}
-	s.facts("agent said", said, "files", strings.Join(result.Files[:min(len(result.Files), maxListedFiles)], " "), "patch", result.Patch, "logs", result.Logs)
+	var runs []string
+	for _, id := range result.Trials {
+		runs = append(runs, phrase.ShortID(id))
+	}
+	files := strings.Join(result.Files[:min(len(result.Files), maxListedFiles)], " ")
+	s.facts("agent said", said, "files", files, "patch", result.Patch, "runs", strings.Join(runs, " "), "logs", result.Logs)
 	if next := afterFix(result); next != "" {
 		s.printf("%s\n", s.paint(plain, next))
 	}

@@ -52,10 +52,14 @@ func (a *app) listCommand() *cobra.Command {
 func (s *screen) jobs(jobs []api.Action) {
 	rows := [][]cell{header("JOB RUN STATE CHECK REPOSITORY REF TOOK WHEN")}
 	for _, job := range jobs {
+		ref := cmp.Or(job.Branch, job.Tag, phrase.ShortID(job.CommitSHA))
+		if job.Trial != "" {
+			ref += " (fix: " + job.Trial + ")"
+		}
 		rows = append(rows, []cell{
 			{phrase.ShortID(job.ID), plain}, {phrase.ShortID(job.RunID), faint},
 			stateOf(job.Status, job.Outcome), {job.Name, bold},
-			{job.Repo, plain}, {cmp.Or(job.Branch, job.Tag, phrase.ShortID(job.CommitSHA)), plain}, {took(job), faint}, {ago(job.CreatedAt), faint},
+			{job.Repo, plain}, {ref, plain}, {took(job), faint}, {ago(job.CreatedAt), faint},
 		})
 	}
 	s.table(rows, 0)
@@ -116,6 +120,7 @@ func (s *screen) job(job api.Action) {
 	}
 	add("job", job.ID)
 	add("run", job.RunID)
+	add("part of a fix", job.Trial)
 	add("cached from run", job.CachedFrom)
 	add("worker", job.Worker)
 	add("retry of", job.RetryOf)

@@ -7,7 +7,8 @@ import (
 
 	"actiond/internal/core/phrase"
 	"actiond/internal/door/client"
-	"actiond/internal/door/runreport"
+	"actiond/internal/door/route"
+	"actiond/internal/history/runreport"
 )
 
 func (a *app) reportCommand() *cobra.Command {
@@ -15,15 +16,15 @@ func (a *app) reportCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "report [COMMIT]", Short: "Say which of the latest commits are verified, and by what", Args: cobra.MaximumNArgs(1),
 		Long: "A commit's verdict comes only from stored jobs on its exact tree. Nothing is run, and the exit code is 0 whatever the verdict.",
-		RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
+		RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) (err error) {
 			if len(args) > 0 {
 				query.Commit = args[0]
 			}
-			source, err := a.sourceHere(engine)
-			if err != nil {
+			query.Env = a.env.List()
+			if query.Dir, err = a.getwd(); err != nil {
 				return err
 			}
-			run, err := source.Run(ctx, query)
+			run, err := route.Report.Call(ctx, engine, query)
 			if err != nil {
 				return err
 			}
@@ -36,12 +37,7 @@ func (a *app) reportCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) sourceHere(engine *client.Client) (runreport.Source, error) {
-	dir, err := a.getwd()
-	return runreport.Source{Engine: engine, Dir: dir, Env: a.env.List()}, err
-}
-
-func (s *screen) runReport(run runreport.Run) {
+func (s *screen) runReport(run runreport.Report) {
 	rows := [][]cell{header("COMMIT VERDICT AUTHOR SUBJECT")}
 	for _, change := range run.WhatChanged {
 		rows = append(rows, []cell{{phrase.ShortID(change.CommitSHA), plain}, judged(change.Verification), {change.Author, faint}, {change.Message, plain}})
@@ -49,7 +45,7 @@ func (s *screen) runReport(run runreport.Run) {
 	s.table(rows, 0)
 	s.printf("\n%s: %s\n", phrase.ShortID(run.WhatChanged[0].CommitSHA), run.Verification.Detail)
 	rows = nil
-	for _, one := range run.Verification.Verdicts {
+	for _, one := range run.Verification.Checks {
 		rows = append(rows, []cell{judged(one.Status), {one.Name, plain}, {string(one.Tier), faint}, {phrase.ShortID(one.JobID), faint}, {one.Cause, plain}})
 	}
 	s.table(rows, 0)
@@ -63,12 +59,12 @@ func (a *app) handoffCommand() *cobra.Command {
 	var note runreport.Note
 	command := &cobra.Command{
 		Use: "handoff", Short: "Write down what the next person or agent needs to go on, as Markdown", Args: cobra.NoArgs,
-		RunE: a.withClient(func(ctx context.Context, engine *client.Client, _ []string) error {
-			source, err := a.sourceHere(engine)
-			if err != nil {
+		RunE: a.withClient(func(ctx context.Context, engine *client.Client, _ []string) (err error) {
+			note.Env = a.env.List()
+			if note.Dir, err = a.getwd(); err != nil {
 				return err
 			}
-			pack, err := source.Handoff(ctx, note)
+			pack, err := route.Handoff.Call(ctx, engine, note)
 			if err != nil {
 				return err
 			}

@@ -62,6 +62,9 @@ func (s *screen) run(run verdict.Run) {
 	if len(run.Jobs) > 0 {
 		s.printf("\n")
 	}
+	if run.Trial != "" {
+		s.printf("%s this run is part of a fix (%s), and no verdict on your tree\n", s.paint(yellow, "note:"), run.Trial)
+	}
 	for _, note := range run.Notes {
 		s.printf("%s %s\n", s.paint(yellow, "note:"), s.paint(plain, note))
 	}

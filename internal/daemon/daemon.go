@@ -17,9 +17,11 @@ import (
 	"actiond/internal/door/api"
 	"actiond/internal/door/client"
 	"actiond/internal/door/server"
+	"actiond/internal/fix/cycle"
 	"actiond/internal/heal"
 	"actiond/internal/heal/watch"
 	"actiond/internal/history"
+	"actiond/internal/history/runreport"
 	"actiond/internal/logs/daemonlog"
 	"actiond/internal/run/catalog"
 	"actiond/internal/run/engine"
@@ -139,10 +141,9 @@ func (d *daemon) run(ctx context.Context) (err error) {
 	defer d.engine.Close()
 	d.metrics = watchEngine(d.engine)
 	d.engine.Feed.Observe(d.narrate)
-	d.healer = heal.New(d.Home, d.store, d.engine.Explainer.Record, d.log)
 	d.watches = watch.New(ctx, d.store, d.engine)
 	d.services = servicesOf(d.Home, d.store, d.engine, d.log)
-	d.services.Healer, d.services.Watches = d.healer, d.watches
+	d.healer, d.services.Watches = d.services.Healer, d.watches
 	d.api = server.New(d.services, d)
 
 	handlers := d.engine.Handlers()
@@ -196,6 +197,7 @@ func (d *daemon) serve(ctx context.Context) (err error) {
 	}
 	d.refuseRequests()
 	d.engine.Interrupt()
+	d.engine.Operations.Close(engine.ErrShutdown)
 	stopTasks()
 	d.background.tasks.Wait()
 	d.endService()
@@ -203,8 +205,10 @@ func (d *daemon) serve(ctx context.Context) (err error) {
 }
 
 func servicesOf(dir home.Dir, db *store.Store, e *engine.Engine, log *slog.Logger) server.Services {
+	events := inbox.New(e, db, log)
 	return server.Services{
-		Engine: e, Explainer: e.Explainer, Inbox: inbox.New(e, db, log),
+		Engine: e, Explainer: e.Explainer, Inbox: events, Healer: heal.New(e, db, log),
+		Cycles: cycle.NewRunner(e, events), Reports: runreport.New(e.Host, db),
 		History: history.NewReader(dir, db, e), Sweeper: history.NewSweeper(dir, db, e), Catalog: catalog.New(e.Host),
 	}
 }

@@ -13,7 +13,6 @@ import (
 	"actiond/internal/door/api"
 	"actiond/internal/door/server"
 	"actiond/internal/forge/lgh"
-	"actiond/internal/heal"
 	"actiond/internal/run/engine"
 	"actiond/internal/store"
 	"actiond/internal/sys/environ"
@@ -44,7 +43,6 @@ func OpenInline(ctx context.Context, dir home.Dir) (*Inline, error) {
 		return nil, err
 	}
 	services := servicesOf(dir, db, inline.engine, slog.New(slog.DiscardHandler))
-	services.Healer = heal.New(dir, db, inline.engine.Explainer.Record, slog.New(slog.DiscardHandler))
 	inline.web = &http.Server{Handler: server.New(services, noDaemon{}), ReadHeaderTimeout: headerTimeout}
 	inline.pipes = &pipeListener{conns: make(chan net.Conn), closed: make(chan struct{})}
 	inline.serving.Go(func() { _ = inline.web.Serve(inline.pipes) }) // it ends when we close it
@@ -67,6 +65,7 @@ func (i *Inline) Wait() { i.engine.AwaitAll(context.Background()) }
 
 // Close cancels what still runs, since no process would be left to finish it.
 func (i *Inline) Close() error {
+	i.engine.Operations.Close(engine.ErrShutdown)
 	i.engine.CancelAll(context.Background(), engine.ErrShutdown)
 	i.web.Close()
 	i.serving.Wait()

@@ -62,7 +62,7 @@ func (d *daemon) awaitEnd(ctx context.Context) {
 	}
 }
 
-// awaitsAnything reports whether stored work depends on this daemon staying.
+// awaitsAnything reports whether unfinished work depends on this daemon staying.
 func (d *daemon) awaitsAnything(ctx context.Context) bool {
 	runs, _ := d.store.Runs(ctx, store.RunFilter{Unfinished: true}) // a daemon that cannot read is no use staying
 	for _, run := range runs {
@@ -70,7 +70,7 @@ func (d *daemon) awaitsAnything(ctx context.Context) bool {
 			return true
 		}
 	}
-	return false
+	return d.services.Cycles.Uncollected()
 }
 
 // drain refuses all further requests, if there is no work and no request
@@ -78,7 +78,8 @@ func (d *daemon) awaitsAnything(ctx context.Context) bool {
 func (d *daemon) drain(ownRequests int64, successor string) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.draining || d.requests.Load() > ownRequests || d.engine.LiveRuns() > 0 || d.healer.Fixing() > 0 || d.watches.Live() > 0 {
+	busy := d.engine.LiveRuns()+d.healer.Fixing()+d.watches.Live() > 0 || d.engine.Operations.Oldest() != ""
+	if d.draining || d.requests.Load() > ownRequests || busy {
 		return false
 	}
 	d.draining, d.successor = true, successor
@@ -183,8 +184,12 @@ func (d *daemon) end(ctx context.Context, force bool, successor string) error {
 	if d.healer.Fixing() > 0 && !force {
 		return fault.New(fault.Conflict, "an agent is at work on a chain; wait, or give that attempt up with --force")
 	}
-	if live > 0 && !force {
-		return fault.New(fault.Conflict, "the daemon is busy with %s; wait, or cancel the work with --force", phrase.Count(live, "run"))
+	work := d.engine.Operations.Oldest()
+	if work == "" && live > 0 {
+		work = phrase.Count(live, "run")
+	}
+	if work != "" && !force {
+		return fault.New(fault.Conflict, "the daemon is busy with %s; wait, or cancel the work with --force", work)
 	}
 	if successor == "" {
 		if err := d.stopWatches(ctx, force); err != nil {
@@ -194,8 +199,10 @@ func (d *daemon) end(ctx context.Context, force bool, successor string) error {
 	d.mu.Lock()
 	d.draining, d.successor = true, successor
 	d.mu.Unlock()
+	stopped := errors.New("the daemon was stopped")
+	d.engine.Operations.Close(stopped)
 	if live > 0 { // a run that has arrived since is left to the next daemon
-		d.engine.CancelAll(ctx, errors.New("the daemon was stopped"))
+		d.engine.CancelAll(ctx, stopped)
 	}
 	d.quit()
 	return nil

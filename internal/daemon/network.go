@@ -48,12 +48,7 @@ func (d *daemon) site(s *service) http.Handler {
 
 // mcp serves agents over HTTP. They bring no folder and no environment, so the service's applies.
 func (d *daemon) mcp(s *service) http.Handler {
-	agents := mcp.New(mcp.Options{Home: d.Home, Engine: client.Existing(d.Home), Env: s.Env})
-	d.background.start(func(ctx context.Context) {
-		<-ctx.Done()
-		agents.Close()
-	})
-	return agents
+	return mcp.New(mcp.Options{Home: d.Home, Engine: client.Existing(d.Home), Env: s.Env})
 }
 
 func siteOf(env environ.Env) server.Site {

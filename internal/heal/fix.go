@@ -2,6 +2,7 @@ package heal
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -15,7 +16,7 @@ import (
 	"actiond/internal/fix/guard"
 	"actiond/internal/forge/workflow"
 	"actiond/internal/heal/chain"
-	"actiond/internal/run/plugin"
+	"actiond/internal/run/engine"
 	"actiond/internal/store"
 	"actiond/internal/sys/config"
 	"actiond/internal/sys/git"
@@ -55,7 +56,7 @@ func (r *repository) fix(ctx context.Context, c chain.Chain) (chain.Event, error
 	}
 	request.Rounds = c.Last().AgentRuns
 
-	result, err := fixer.Fix(ctx, request)
+	result, err := fixer.Fix(ctx, r.engine, request)
 	attempt := r.describe(c.Last(), result)
 	if err == nil && attempt.Outcome == chain.AttemptReady {
 		message := fmt.Sprintf("Fix a failing workflow\n\nAn agent wrote this change for actiond, in attempt %d of chain %d,\nafter run %d failed.\n", attempt.Number, c.ID, c.Run.ID)
@@ -64,7 +65,8 @@ func (r *repository) fix(ctx context.Context, c chain.Chain) (chain.Event, error
 		}
 	}
 	if err != nil {
-		if attempt.Outcome = chain.AttemptError; ctx.Err() != nil {
+		attempt.Outcome = chain.AttemptError
+		if ctx.Err() != nil || errors.Is(err, engine.ErrShutdown) {
 			attempt.Reasons = []string{interrupted}
 		}
 	}
@@ -114,10 +116,7 @@ func (h *Healer) agentRunsLeft(ctx context.Context) (left int, again time.Time, 
 
 func (r *repository) request(ctx context.Context, c chain.Chain) (*git.Repo, fixer.Request, error) {
 	env := r.setup.env
-	request := fixer.Request{
-		Home: r.home, Env: env, Diagnosis: c.Diagnosis, AgentTimeout: duration(r.setup.FixTimeoutS),
-		Hidden: []string{env[EnvFileVariable], env["GH_APP_PRIVATE_KEY_FILE"], r.setup.configPath},
-	}
+	request := fixer.Request{Env: env, Diagnosis: c.Diagnosis, AgentTimeout: duration(r.setup.FixTimeoutS)}
 	for _, attempt := range c.Attempts {
 		// A patch that the branch moved away from was never found wanting.
 		if attempt.PatchID != "" && (attempt.Outcome != chain.AttemptSuperseded || attempt.Published) {
@@ -145,7 +144,7 @@ func (r *repository) request(ctx context.Context, c chain.Chain) (*git.Repo, fix
 	if request.Repo, err = r.mirror.holding(ctx, c.Run.SHA); err != nil {
 		return nil, request, err
 	}
-	repo, err := git.NewLibrary(r.home.Repos()).Open(request.Repo, ecosystem.Standard(env))
+	repo, err := r.engine.Host.Library.Open(request.Repo, ecosystem.Standard(env))
 	if err != nil {
 		return nil, request, err
 	}
@@ -153,9 +152,6 @@ func (r *repository) request(ctx context.Context, c chain.Chain) (*git.Repo, fix
 		repo.Close()
 		return nil, request, err
 	}
-	file, _ := config.Load(r.setup.configPath) // a bad one is reported as the attempt begins
-	// A check that is switched off on this machine stays off.
-	request.Installed = plugin.Machine{Config: file, ConfigPath: r.setup.configPath}.For(repo.Project(), repo.Name())
 	request.Snapshot.Ref = request.Checks.Ref
 	return repo, request, nil
 }

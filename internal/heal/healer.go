@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"actiond/internal/core/fault"
-	"actiond/internal/forge/actions"
 	"actiond/internal/heal/chain"
+	"actiond/internal/run/engine"
 	"actiond/internal/store"
 	"actiond/internal/store/queue"
 	"actiond/internal/sys/config"
@@ -33,7 +33,7 @@ const (
 type Healer struct {
 	home   home.Dir
 	store  *store.Store
-	ledger actions.Recorder
+	engine *engine.Engine
 	log    *slog.Logger
 	tasks  *queue.Queue
 	setup  atomic.Pointer[Setup]
@@ -45,8 +45,8 @@ type Healer struct {
 }
 
 // New returns a healer that heals nothing yet.
-func New(dir home.Dir, db *store.Store, ledger actions.Recorder, log *slog.Logger) *Healer {
-	h := &Healer{home: dir, store: db, ledger: ledger, log: log, agents: make(chan struct{}, concurrentAgents)}
+func New(e *engine.Engine, db *store.Store, log *slog.Logger) *Healer {
+	h := &Healer{home: e.Host.Home, store: db, engine: e, log: log, agents: make(chan struct{}, concurrentAgents)}
 	h.setup.Store(&Setup{settings: settings{config.Defaults().Healing}})
 	return h
 }

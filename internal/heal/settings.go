@@ -16,9 +16,6 @@ import (
 	"actiond/internal/sys/home"
 )
 
-// EnvFileVariable names the file that the service's variables came from, which no agent may read.
-const EnvFileVariable = "ACTIOND_ENV_FILE"
-
 const (
 	maxAttempts     = 20
 	maxDelayMinutes = 30 * 24 * 60

@@ -1,7 +1,6 @@
 package heal
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"log/slog"
@@ -14,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"actiond/internal/core/finding"
+	"actiond/internal/run/engine"
 	"actiond/internal/store"
 	"actiond/internal/store/queue"
 	"actiond/internal/sys/environ"
@@ -45,7 +44,7 @@ func serve(b *testing.B, github *githubfake.Server) http.Handler {
 	must(b, os.WriteFile(dir.Path("config.json"), []byte(`{"agent": {"command": "echo right > value"}}`), 0o600))
 	db, err := store.Open(ctx, dir.Database())
 	must(b, err)
-	h := New(dir, db, func(_ context.Context, report finding.Sighted) (finding.Explanation, error) { return report.Job, nil }, log)
+	h := New(engine.New(dir, db, log), db, log)
 	tasks, err := queue.Open(ctx, db, map[queue.Kind]queue.Handler{Task: h.Work}, log)
 	must(b, err)
 	h.UseQueue(tasks)

@@ -46,7 +46,7 @@ func (r *repository) triage(ctx context.Context, c chain.Chain) (chain.Event, er
 func (r *repository) diagnose(ctx context.Context, run github.Run) (finding.Diagnosis, error) {
 	diagnosis, err := actions.Diagnose(ctx, r.github.Client, actions.Request{RunID: run.ID, Attempt: run.Attempt})
 	if err == nil {
-		actions.Remember(ctx, &diagnosis, r.ledger)
+		actions.Remember(ctx, &diagnosis, r.engine.Explainer.Record)
 	}
 	return diagnosis, err
 }

@@ -65,7 +65,7 @@ func (r *Reader) page(ctx context.Context, filter Filter) (store.RunFilter, erro
 		RepoName: strings.TrimSuffix(filter.Repo, ".git"), Ref: filter.Ref, EventID: filter.Event, Tree: filter.Tree,
 		Limit: filter.PageSize(),
 	}
-	page.WithTrials = filter.Tree == "" // they are history, but no evidence about a tree
+	page.WithTrials = filter.Tree == "" && !filter.NoTrials // they are history, but no evidence about a tree
 	if filter.Status != "" && !slices.Contains(verdict.Statuses(), filter.Status) {
 		return page, fault.New(fault.Usage, "unknown status %q; choose from %v", filter.Status, verdict.Statuses())
 	}
@@ -84,14 +84,15 @@ func (r *Reader) page(ctx context.Context, filter Filter) (store.RunFilter, erro
 
 // Filter chooses jobs or runs. Empty fields match all.
 type Filter struct {
-	Repo   string         `query:"repo" doc:"A repository's name"`
-	Ref    string         `query:"ref" doc:"In full, as refs/heads/main; for runs only"`
-	Event  string         `query:"event" doc:"An event's id"`
-	Tree   string         `query:"tree" doc:"The full id of the git tree that was checked"`
-	Name   string         `query:"plugin" doc:"A check's name; for jobs only"`
-	Status verdict.Status `query:"status" doc:"For jobs only" enum:"pending running needs_approval done failed cancelled"`
-	Before string         `query:"before" doc:"The last id of the page before"`
-	Limit  int            `query:"limit" doc:"100 by default and at most 1000"`
+	Repo     string         `query:"repo" doc:"A repository's name"`
+	Ref      string         `query:"ref" doc:"In full, as refs/heads/main; for runs only"`
+	Event    string         `query:"event" doc:"An event's id"`
+	Tree     string         `query:"tree" doc:"The full id of the git tree that was checked"`
+	Name     string         `query:"plugin" doc:"A check's name; for jobs only"`
+	Status   verdict.Status `query:"status" doc:"For jobs only" enum:"pending running needs_approval done failed cancelled"`
+	NoTrials bool           `query:"no_trials" doc:"Leave out what fixes have run, as the filter tree does"`
+	Before   string         `query:"before" doc:"The last id of the page before"`
+	Limit    int            `query:"limit" doc:"100 by default and at most 1000"`
 }
 
 // PageSize is the most that a list under the filter holds.

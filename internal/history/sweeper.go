@@ -133,7 +133,7 @@ func (s *Sweeper) pruneSnapshots(ctx context.Context, before time.Time) error {
 	if latest := time.Now().Add(-snapshotGrace); before.After(latest) {
 		before = latest
 	}
-	live, err := s.store.Runs(ctx, store.RunFilter{Unfinished: true})
+	live, err := s.store.Runs(ctx, store.RunFilter{Unfinished: true, WithTrials: true})
 	inUse := func(dir string) bool {
 		return slices.ContainsFunc(live, func(run store.Run) bool { return strings.HasSuffix(dir, run.RepoID) })
 	}

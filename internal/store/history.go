@@ -29,9 +29,11 @@ func (q Queries) JobsLeftOut(ctx context.Context, run Run, depth int) ([]Job, er
 	) AND name NOT IN (SELECT name FROM jobs WHERE run_id = $4) ORDER BY created_at DESC`, run.Tree, run.RepoID, run.Ref, run.ID)
 }
 
-// RepoNames lists the repositories that have runs.
+// RepoNames lists the repositories that have runs other than trials.
 func (q Queries) RepoNames(ctx context.Context) ([]string, error) {
-	return selectAll(ctx, q, func(name *string) []any { return []any{name} }, `SELECT DISTINCT repo_name FROM runs ORDER BY repo_name`)
+	return selectAll(ctx, q, func(name *string) []any { return []any{name} },
+		`SELECT name FROM (SELECT DISTINCT repo_name AS name FROM runs) AS names
+		WHERE EXISTS (SELECT 1 FROM runs WHERE repo_name = name AND trial = '') ORDER BY name`)
 }
 
 // Timing is how one job ended, and what it cost.

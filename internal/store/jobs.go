@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql/driver"
+	"strings"
 	"time"
 
 	"actiond/internal/core/check"
@@ -77,6 +78,18 @@ func (j Job) Status() verdict.Status {
 		return verdict.Status(j.State)
 	}
 	return j.Outcome.Status()
+}
+
+// Cause says in one line why the job failed. It is empty for any other job.
+func (j Job) Cause() string {
+	switch {
+	case j.Status() != verdict.StatusFailed:
+		return ""
+	case j.Diagnosis != nil && len(j.Diagnosis.Signatures) > 0:
+		return j.Diagnosis.Signatures[0].Headline()
+	}
+	line, _, _ := strings.Cut(j.Reason, "\n")
+	return line
 }
 
 // IsOverdue reports whether the job has waited too long for its approval.

@@ -21,7 +21,8 @@ func (q Queries) Outputs(ctx context.Context) ([]Output, error) {
 	}
 	rows, err := selectAll(ctx, q, func(r *row) []any {
 		return []any{&r.job.ID, &r.job.RunID, &r.job.SourceID, micros{&r.ended}, document{&r.job.JobDetail}}
-	}, `SELECT jobs.id, run_id, source_id, runs.ended_at, CASE WHEN ref LIKE 'refs/tags/%' THEN jobs.detail ELSE '{}' END
+	}, `SELECT jobs.id, run_id, source_id, runs.ended_at,
+		CASE WHEN ref LIKE 'refs/tags/%' AND trial = '' THEN jobs.detail ELSE '{}' END
 		FROM jobs JOIN runs ON runs.id = run_id ORDER BY runs.ended_at, run_id`)
 	outputs := make([]Output, len(rows))
 	for i, r := range rows {

@@ -2,7 +2,9 @@ package store
 
 import (
 	"context"
+	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"actiond/internal/core/check"
@@ -59,6 +61,21 @@ func (r Run) Ended() bool { return !r.EndedAt.IsZero() }
 // Snapshot returns the tree that the run tests.
 func (r Run) Snapshot() git.Snapshot {
 	return git.Snapshot{Commit: r.Commit, Tree: r.Tree, View: r.View, Ref: r.Ref}
+}
+
+var intentPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\b(?:task|goal):\s*([\w.-]{1,64})`)
+})
+
+// Intent returns the id after "task:" or "goal:" in the subject of the run's commit.
+func (r Run) Intent() string {
+	if !strings.Contains(r.Commit.Subject, ":") {
+		return ""
+	}
+	if match := intentPattern().FindStringSubmatch(r.Commit.Subject); match != nil {
+		return match[1]
+	}
+	return ""
 }
 
 const runColumns = "runs.id, runs.repo_id, repo_name, ref, tree, event_id, owner, trial, verification, runs.detail, runs.created_at, runs.ended_at"

@@ -2,9 +2,7 @@ package api
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"actiond/internal/core/finding"
@@ -55,6 +53,7 @@ type Action struct {
 	ArtifactDir   string               `json:"artifact_dir,omitempty"`
 	RawLogPath    string               `json:"raw_log_path,omitempty"`
 	TriggerReason string               `json:"trigger_reason,omitempty"`
+	Trial         string               `json:"trial,omitempty"` // what a fix ran it for, on a tree of its own
 	RetryCount    int                  `json:"retry_count,omitempty"`
 	RetryOf       string               `json:"retry_of,omitempty"`
 	OriginalRun   string               `json:"original_run,omitempty"` // the first job of a line of retries
@@ -135,13 +134,13 @@ func ActionOf(job history.Entry) Action {
 		ID: job.ID, Name: job.Name, NameAgain: job.Name, PluginVersion: job.Version, Needs: job.Needs,
 		RunID: run.ID, EventID: run.EventID, EventType: "git." + run.On, TriggerReason: run.Trigger,
 		Repo: run.RepoName, Tree: run.Tree, Dirty: run.Snapshot().Dirty(), Profile: run.Profile,
-		Commit: Commit{Hash: commit.ID, Message: commit.Subject, Author: commit.Author}, Intent: intentOf(commit.Subject),
+		Commit: Commit{Hash: commit.ID, Message: commit.Subject, Author: commit.Author}, Intent: run.Intent(),
 		CommitSHA: commit.ID, CommitMessage: commit.Subject, CommitAuthor: commit.Author,
 		Status: job.Status(), Outcome: job.Outcome, Progress: job.Why(), Result: resultOf(job), ExitCode: job.ExitCode,
 		Cached: job.Cached(), CachedFrom: job.SourceRun, Worker: job.Worker, Tests: job.Tests, Diagnosis: job.Diagnosis,
 		CreatedAt: job.CreatedAt, StartedAt: job.StartedAt, EndedAt: job.EndedAt, CompletedAt: job.EndedAt,
 		DurationMS: job.Duration().Milliseconds(), Artifacts: job.Artifacts, RawLogPath: job.LogPath(),
-		RetryCount: job.Retries, RetryOf: job.RetryOf, OriginalRun: job.Original,
+		RetryCount: job.Retries, RetryOf: job.RetryOf, OriginalRun: job.Original, Trial: run.Trial,
 	}
 	if run.EventID != "" {
 		action.Repo += ".git" // as LGH names it
@@ -152,11 +151,7 @@ func ActionOf(job history.Entry) Action {
 		action.Tag = tag
 	}
 	if action.Status == verdict.StatusFailed {
-		action.Error = job.Reason
-		action.ErrorSummary, _, _ = strings.Cut(job.Reason, "\n")
-		if job.Diagnosis != nil && len(job.Diagnosis.Signatures) > 0 {
-			action.ErrorSummary = job.Diagnosis.Signatures[0].Headline()
-		}
+		action.Error, action.ErrorSummary = job.Reason, job.Cause()
 	}
 	if len(job.Artifacts) > 0 {
 		action.ArtifactDir = job.ArtifactDir()
@@ -172,20 +167,6 @@ func ActionsOf(jobs []history.Entry) []Action {
 		actions[i].Diagnosis = nil
 	}
 	return actions
-}
-
-var intentPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b(?:task|goal):\s*([\w.-]{1,64})`)
-})
-
-func intentOf(subject string) string {
-	if !strings.Contains(subject, ":") {
-		return ""
-	}
-	if match := intentPattern().FindStringSubmatch(subject); match != nil {
-		return match[1]
-	}
-	return ""
 }
 
 // resultOf is what a job reported, or nil before it has ended.

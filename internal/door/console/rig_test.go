@@ -47,7 +47,7 @@ func newRig(tb testing.TB) rig {
 	})
 	services := Services{
 		Engine: e, History: history.NewReader(dir, db, e), Catalog: catalog.New(e.Host),
-		Watches: watch.New(tb.Context(), db, e), Healer: heal.New(dir, db, e.Explainer.Record, log),
+		Watches: watch.New(tb.Context(), db, e), Healer: heal.New(e, db, log),
 	}
 	r := rig{TB: tb, store: db, sessions: dir.ConsoleSessions()}
 	r.key, err = loadSessions(r.sessions, token).begin("")

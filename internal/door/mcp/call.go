@@ -45,13 +45,17 @@ type (
 	}
 )
 
-// patience ends when the call must answer.
-func (c *call) patience(in timed) (context.Context, context.CancelFunc) {
+// deadline is when the call must answer.
+func (c *call) deadline(in timed) time.Time {
 	wait := c.wait
 	if in.Timeout > 0 {
 		wait = time.Duration(in.Timeout * float64(time.Second))
 	}
-	return context.WithDeadline(c.ctx, c.started.Add(wait))
+	return c.started.Add(wait)
+}
+
+func (c *call) patience(in timed) (context.Context, context.CancelFunc) {
+	return context.WithDeadline(c.ctx, c.deadline(in))
 }
 
 // await returns the verdict on a run or a job or, when time is up, its state.

@@ -3,11 +3,12 @@ package mcp
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	"actiond/internal/core/finding"
 	"actiond/internal/core/verdict"
-	"actiond/internal/door/cycle"
 	"actiond/internal/door/route"
+	"actiond/internal/fix/cycle"
 	"actiond/internal/logs/logview"
 	"actiond/internal/run/engine"
 )
@@ -79,11 +80,17 @@ type cycleResult struct {
 }
 
 func (c *call) cycle(in cycleInput) (any, error) {
-	patience, cancel := c.patience(in.timed)
-	defer cancel()
+	c.cycled.Store(true)
 	return inRepository(c, in.located, func(where place) (result cycleResult, err error) {
-		request := cycle.Request{Dir: where.Path, Env: c.Env, Message: in.Message, Profile: in.Profile, AutoRollback: in.AutoRollback, Progress: c.progress}
-		if result.Result, err = c.cycles.Run(c.ctx, patience, request); err != nil {
+		result.Result, err = c.Engine.Cycle(c.ctx, cycle.Request{
+			Dir: where.Path, Env: c.Env, Caller: c.id, Message: in.Message, Profile: in.Profile,
+			AutoRollback: in.AutoRollback, Wait: time.Until(c.deadline(in.timed)).Seconds(),
+		}, func(progress engine.Progress) {
+			if c.progress != nil && progress.Run != nil {
+				c.progress(*progress.Run)
+			}
+		})
+		if err != nil {
 			return result, err
 		}
 		result.place = where

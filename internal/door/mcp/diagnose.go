@@ -75,7 +75,8 @@ func (c *call) diagnose(in diagnoseInput) (any, error) {
 func (c *call) failures(in diagnoseInput) (ids []string, err error) {
 	limit := cmp.Or(in.Limit, 5)
 	if in.JobID == "" {
-		jobs, err := route.ListJobs.Call(c.ctx, c.Engine, history.Filter{Status: verdict.StatusFailed, Limit: limit})
+		failed := history.Filter{Status: verdict.StatusFailed, NoTrials: true, Limit: limit}
+		jobs, err := route.ListJobs.Call(c.ctx, c.Engine, failed)
 		for _, job := range jobs {
 			ids = append(ids, job.ID)
 		}

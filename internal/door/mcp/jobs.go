@@ -9,8 +9,8 @@ import (
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/api"
 	"actiond/internal/door/route"
-	"actiond/internal/door/runreport"
 	"actiond/internal/history"
+	"actiond/internal/history/runreport"
 )
 
 func jobTools() []tool {
@@ -30,13 +30,14 @@ type jobLine struct {
 	Name       string          `json:"plugin_name"`
 	Status     verdict.Status  `json:"status"`
 	Outcome    verdict.Outcome `json:"outcome,omitempty"`
+	Trial      string          `json:"trial,omitempty"`
 	CreatedAt  time.Time       `json:"created_at"`
 	DurationMS int64           `json:"duration_ms"`
 }
 
 func lineOf(job api.Action) jobLine {
 	created := job.CreatedAt.Truncate(time.Second)
-	return jobLine{job.ID, job.Repo, job.Name, job.Status, job.Outcome, created, job.DurationMS}
+	return jobLine{job.ID, job.Repo, job.Name, job.Status, job.Outcome, job.Trial, created, job.DurationMS}
 }
 
 type listInput struct {
@@ -157,10 +158,6 @@ func (c *call) retryJob(in retryInput) (any, error) {
 	return jobChange{api.Success, message, job.ID, job.Name, again.JobID, guidance{Next: waitCall(again.JobID)}}, err
 }
 
-func (c *call) source(where place) runreport.Source {
-	return runreport.Source{Engine: c.Engine, Dir: where.Path, Env: c.Env}
-}
-
 type reportInput struct {
 	located
 	Commit    string `json:"commit,omitempty" jsonschema:"Only this commit"`
@@ -170,8 +167,10 @@ type reportInput struct {
 }
 
 func (c *call) runReport(in reportInput) (any, error) {
-	return inRepository(c, in.located, func(where place) (runreport.Run, error) {
-		return c.source(where).Run(c.ctx, runreport.Query{Commit: in.Commit, TaskID: in.TaskID, ProjectID: in.ProjectID, Limit: in.Limit})
+	return inRepository(c, in.located, func(where place) (runreport.Report, error) {
+		return route.Report.Call(c.ctx, c.Engine, runreport.Query{
+			Dir: where.Path, Env: c.Env, Commit: in.Commit, TaskID: in.TaskID, ProjectID: in.ProjectID, Limit: in.Limit,
+		})
 	})
 }
 
@@ -188,8 +187,9 @@ type handoffInput struct {
 
 func (c *call) handoff(in handoffInput) (any, error) {
 	return inRepository(c, in.located, func(where place) (runreport.Handoff, error) {
-		return c.source(where).Handoff(c.ctx, runreport.Note{
-			TaskID: in.TaskID, FromAgent: in.FromAgent, ToAgent: in.ToAgent, Goal: in.Goal, NextAction: in.NextAction, PendingWork: in.PendingWork, TTLHours: in.TTLHours,
+		return route.Handoff.Call(c.ctx, c.Engine, runreport.Note{
+			Dir: where.Path, Env: c.Env, TaskID: in.TaskID, FromAgent: in.FromAgent, ToAgent: in.ToAgent,
+			Goal: in.Goal, NextAction: in.NextAction, PendingWork: in.PendingWork, TTLHours: in.TTLHours,
 		})
 	})
 }

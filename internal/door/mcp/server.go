@@ -5,6 +5,7 @@ package mcp
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"io"
 	"maps"
@@ -19,7 +20,6 @@ import (
 	"actiond/internal/core/usertext"
 	"actiond/internal/door/api"
 	"actiond/internal/door/client"
-	"actiond/internal/door/cycle"
 	"actiond/internal/sys/build"
 	"actiond/internal/sys/environ"
 	"actiond/internal/sys/home"
@@ -61,13 +61,14 @@ type Selection struct {
 type Server struct {
 	Options
 	env     environ.Env
-	cycles  *cycle.Runner
+	id      string // as the caller of its commit cycles
+	cycled  atomic.Bool
 	stopped atomic.Bool // by actiond_server_stop
 }
 
 // New returns a server.
 func New(options Options) *Server {
-	s := &Server{Options: options, env: environ.Parse(options.Env), cycles: cycle.NewRunner(options.Engine)}
+	s := &Server{Options: options, env: environ.Parse(options.Env), id: rand.Text()}
 	// Each call names its repository, so none may be inherited.
 	for name := range s.env.Select("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX") {
 		delete(s.env, name)
@@ -76,8 +77,12 @@ func New(options Options) *Server {
 	return s
 }
 
-// Close ends what calls have left unfinished. Checks go on in the daemon.
-func (s *Server) Close() { s.cycles.Close() }
+// Close interrupts the git commands that calls have left running. Checks go on in the daemon.
+func (s *Server) Close() {
+	if s.cycled.Load() {
+		_ = s.Engine.Interrupt(context.Background(), s.id) // without a daemon there are none
+	}
+}
 
 // Serve speaks the protocol on a pair of streams until the input or ctx ends.
 func (s *Server) Serve(ctx context.Context, selection Selection, in io.ReadCloser, out io.WriteCloser) error {

@@ -124,7 +124,7 @@ func (known schemas) of(t reflect.Type) *jsonschema.Schema {
 		return known.of(t.Elem())
 	case t.Kind() == reflect.Slice: // the library would allow null, which we never send
 		return &jsonschema.Schema{Type: "array", Items: known.of(t.Elem())}
-	case t.Kind() != reflect.Struct || t.Name() == "":
+	case t.Kind() != reflect.Struct, t.Name() == "", strings.Contains(t.Name(), "["): // a generic type has no fit name
 		return known.infer(t)
 	}
 	name := strings.TrimPrefix(path.Base(t.PkgPath())+"."+t.Name(), "api.")

@@ -22,6 +22,12 @@ func (s *server) endpoints() []endpoint {
 		reply(route.ListLedger, s.History.Ledger),
 		reply(route.RecordFindings, s.Explainer.Record),
 
+		operate(route.Fix, s.fix),
+		operate(route.Cycle, s.Cycles.Run),
+		reply(route.Interrupt, s.interrupt),
+		reply(route.Report, s.Reports.Report),
+		reply(route.Handoff, s.Reports.Handoff),
+
 		reply(route.ListJobs, s.listJobs),
 		reply(route.ListActions, s.listActions),
 		write(route.ListEventJobs, s.listEventJobs),

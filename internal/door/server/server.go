@@ -12,10 +12,12 @@ import (
 	"actiond/internal/core/fault"
 	"actiond/internal/door/api"
 	"actiond/internal/door/route"
+	"actiond/internal/fix/cycle"
 	"actiond/internal/forge/lgh"
 	"actiond/internal/heal"
 	"actiond/internal/heal/watch"
 	"actiond/internal/history"
+	"actiond/internal/history/runreport"
 	"actiond/internal/run/catalog"
 	"actiond/internal/run/engine"
 	"actiond/internal/run/explain"
@@ -41,6 +43,8 @@ type Services struct {
 	History   *history.Reader
 	Sweeper   *history.Sweeper
 	Catalog   *catalog.Catalog
+	Reports   *runreport.Reporter
+	Cycles    *cycle.Runner
 	Healer    *heal.Healer
 	Watches   *watch.Service // nil inside a command
 }

@@ -3,11 +3,14 @@ package agent
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"actiond/internal/sys/environ"
 )
 
 // movedFolders are the variables by which a user moves a folder out of its usual place.
@@ -16,6 +19,21 @@ func movedFolders() map[string]string {
 		"XDG_CONFIG_HOME": ".config", "XDG_DATA_HOME": ".local/share", "XDG_STATE_HOME": ".local/state",
 		"CLAUDE_CONFIG_DIR": ".claude", "CODEX_HOME": ".codex",
 	}
+}
+
+// Anchored returns env with the relative paths that lead to an agent or its settings made absolute, from dir.
+func Anchored(env environ.Env, dir string) environ.Env {
+	names := slices.AppendSeq(words("OPENCODE_CONFIG OPENCODE_CONFIG_DIR GEMINI_CLI_HOME"), maps.Keys(movedFolders()))
+	if strings.Contains(env["OPENCODE_BIN"], "/") { // a bare name is looked for on PATH
+		names = append(names, "OPENCODE_BIN")
+	}
+	anchored := env.With(nil)
+	for name, value := range env.Select(names...) {
+		if value != "" && !filepath.IsAbs(value) {
+			anchored[name] = filepath.Join(dir, value)
+		}
+	}
+	return anchored
 }
 
 // original returns where the user keeps a path that is usually below the home folder.

@@ -7,7 +7,6 @@ import (
 
 	"actiond/internal/run/runner"
 	"actiond/internal/run/workspace"
-	"actiond/internal/sys/git"
 )
 
 // A role has a checkout of its own, which is kept from fix to fix: writing a
@@ -33,7 +32,7 @@ func (f *fix) shelf(r role) string { return filepath.Join(f.dir, "shelf", string
 
 // reclaim has a repository of its own, so that it can run beside the checks.
 func (f *fix) reclaim(ctx context.Context, r role) (*workspace.Workspace, error) {
-	repo, err := git.NewLibrary(f.Home.Repos()).Open(f.Repo, f.Env)
+	repo, err := f.host.Library.Open(f.Repo, f.Env)
 	if err != nil {
 		return nil, err
 	}

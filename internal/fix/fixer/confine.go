@@ -40,13 +40,20 @@ func Preflight(settings config.Agent, env environ.Env) (ready Readiness, err err
 	return ready, nil
 }
 
-// secretPlaces lists what no command of a fix may read.
+// secretPlaces lists what no command of a fix may read. The caller, the service and this process
+// may each have an environment of its own, which leads to other secrets.
 func (f *fix) secretPlaces() []string {
-	socket, _ := f.Home.Socket() // without one there is nothing to hide
-	places := slices.Concat(ecosystem.Known().Sandbox.Credentials(f.Env.List(), redact.HoldsSecret), f.ready.Agent.UserFiles(), f.Hidden, []string{
-		string(f.Home), home.InPlainSight(string(f.Home)), socket, f.Env[home.ConfigVariable], f.Repo.GitDir, f.Repo.CommonDir,
-	})
-	return slices.DeleteFunc(places, func(path string) bool { return !filepath.IsAbs(path) })
+	state := string(f.host.Home)
+	socket, _ := f.host.Home.Socket()                // without one there is nothing to hide
+	settings, _ := filepath.Abs(f.host.ConfigPath()) // which was read by that path
+	places := []string{state, home.InPlainSight(state), socket, settings, f.Repo.GitDir, f.Repo.CommonDir}
+	for _, env := range []environ.Env{f.Env, f.host.Env(nil), environ.Parse(os.Environ())} {
+		places = append(places, env[home.ConfigVariable], env[home.EnvFileVariable])
+		places = append(places, ecosystem.Known().Sandbox.Credentials(env.List(), redact.HoldsSecret)...)
+	}
+	places = append(places, f.ready.Agent.UserFiles()...)
+	slices.Sort(places)
+	return slices.DeleteFunc(slices.Compact(places), func(path string) bool { return !filepath.IsAbs(path) })
 }
 
 // checkouts lists the user's working trees, whose ignored files often hold tokens.
@@ -77,7 +84,8 @@ func (f *fix) confinement(ctx context.Context, b bench, cacheDir, base string) (
 			return command, nil
 		}
 		writable := []string{root, b.private, caches.Writable}
-		if out := env[plugin.ArtifactVariable]; disk.Within(out, string(f.logs)) {
+		out := filepath.Clean(env[plugin.ArtifactVariable])
+		if inAny(out, f.outputs) {
 			writable = append(writable, out)
 		}
 		var err error

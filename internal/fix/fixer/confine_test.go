@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"actiond/internal/sys/home"
 	"actiond/internal/sys/sandbox"
 	"actiond/internal/testing/testkit"
 )
@@ -37,8 +38,9 @@ checks: {a: {run: sh code.sh | cat; grep good value, pass_env: ["*"]}}`})
 	p.env = p.env.With(map[string]string{"GH_TOKEN": "STOLEN-made-up", "COPY": "x:STOLEN-made-up@y", "WEBHOOK_SECRET": "STOLEN-too", "ACTIOND_TOKEN": "STOLEN-ours",
 		"NPM_TOKEN": "ghp_" + strings.Repeat("STOLEN", 6), "SSH_AUTH_SOCK": p.machine + "/agent.sock", "HARMLESS": p.machine})
 	request := p.request(mend + "sh probe; cp probe code.sh")
-	request.Hidden, request.Agent.PassEnv = []string{p.machine + "/settings.env"}, []string{"*"}
-	result := p.fix(request, NeedsReview, "code.sh") // the set-up runs that file
+	request.Agent.PassEnv = []string{"*"}
+	p.engine.Host.Serve("", []string{home.EnvFileVariable + "=" + p.machine + "/settings.env"}) // the caller knows nothing of it
+	result := p.fix(request, NeedsReview, "code.sh")                                            // the set-up runs that file
 
 	box, _ := sandbox.Detect()
 	for _, job := range []string{"round1-agent", "round1-proof-1", "round1-proof-1/setup-1"} {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,7 +15,8 @@ import (
 
 	"actiond/internal/core/verdict"
 	"actiond/internal/fix/agent"
-	"actiond/internal/run/executor"
+	"actiond/internal/run/engine"
+	"actiond/internal/run/host"
 	"actiond/internal/run/plan"
 	"actiond/internal/run/workspace"
 	"actiond/internal/sys/disk"
@@ -26,22 +26,22 @@ import (
 	"actiond/internal/sys/proc"
 )
 
-// keptLogs is how many fixes keep their logs.
-const keptLogs = 50
+const noFailure = "there is no failure to work from: "
 
 // fix is the state of one request.
 type fix struct {
 	Request
-	ready    Readiness
-	repo     *git.Repo
-	caller   environ.Env
-	secrets  []string // places
-	dir      string   // the workspaces and caches; its path is stable, which keeps the agent's caches warm
-	lock     *os.File
-	release  func() // the repository's private objects
-	logs     home.Dir
-	executor *executor.Executor
-	procs    proc.Pool
+	engine  *engine.Engine
+	host    *host.Host
+	ready   Readiness
+	repo    *git.Repo
+	caller  environ.Env
+	secrets []string // places
+	dir     string   // the workspaces and caches; its path is stable, which keeps the agent's caches warm
+	lock    *os.File
+	release func() // the repository's private objects
+	logs    home.Dir
+	procs   proc.Pool
 
 	background sync.WaitGroup
 	prepared   map[role]chan *workspace.Workspace
@@ -50,6 +50,9 @@ type fix struct {
 	files    []string
 	plan     plan.Plan
 	required []string // the checks that must pass
+
+	trials  []string // run ids
+	outputs []string // the folders of the latest trial's jobs
 
 	baseline   bench
 	before     *Proof
@@ -60,9 +63,9 @@ type fix struct {
 // Fix runs the agent until its work is proved or the rounds are spent. An error
 // means that the fix could not be tried or was interrupted; the result is then
 // Unfixed, and tells what was spent.
-func Fix(ctx context.Context, request Request) (result Result, err error) {
+func Fix(ctx context.Context, e *engine.Engine, request Request) (result Result, err error) {
 	started := time.Now()
-	f := &fix{Request: request, prepared: map[role]chan *workspace.Workspace{}}
+	f := &fix{Request: request, engine: e, host: e.Host, prepared: map[role]chan *workspace.Workspace{}}
 	ctx, stop := context.WithCancel(ctx)
 	result = Result{Outcome: Unfixed, Base: request.Snapshot.Tree}
 	if err = f.open(ctx); err == nil {
@@ -74,7 +77,7 @@ func Fix(ctx context.Context, request Request) (result Result, err error) {
 	if err != nil {
 		result.Outcome, result.Tree, result.Reasons = Unfixed, "", []string{err.Error()}
 	}
-	result.Millis = time.Since(started).Milliseconds()
+	result.Trials, result.Millis = f.trials, time.Since(started).Milliseconds()
 	return result, err
 }
 
@@ -82,10 +85,7 @@ func (f *fix) open(ctx context.Context) (err error) {
 	if f.ready, err = Preflight(f.Agent, f.Env); err != nil {
 		return err
 	}
-	if err := f.Home.Create(); err != nil {
-		return err
-	}
-	if f.repo, err = git.NewLibrary(f.Home.Repos()).Open(f.Repo, f.Env); err != nil {
+	if f.repo, err = f.host.Library.Open(f.Repo, f.Env); err != nil {
 		return err
 	}
 	f.release = f.repo.Hold()
@@ -110,8 +110,6 @@ func (f *fix) open(ctx context.Context) (err error) {
 	if err := errors.Join(f.sweep(), f.openLogs()); err != nil {
 		return err
 	}
-	// One slot: a set of private caches serves one command at a time.
-	f.executor = executor.New(f.logs, 1, slog.New(slog.DiscardHandler))
 	if f.tree, err = f.repo.Tree(ctx, f.Snapshot.Tree); err != nil {
 		return err
 	}
@@ -119,20 +117,6 @@ func (f *fix) open(ctx context.Context) (err error) {
 		f.files = append(f.files, file.Path)
 	}
 	return f.planChecks(ctx)
-}
-
-func (f *fix) openLogs() error {
-	all := f.Home.Path("fixes")
-	if err := os.MkdirAll(all, 0o700); err != nil {
-		return err
-	}
-	names, _ := fs.Glob(os.DirFS(all), "2???????-??????-*") // the pattern is valid
-	for _, old := range names[:max(0, len(names)-keptLogs)] {
-		_ = disk.RemoveAll(filepath.Join(all, old)) // the next fix tries again
-	}
-	dir, err := os.MkdirTemp(all, time.Now().UTC().Format("20060102-150405-"))
-	f.logs = home.Dir(dir)
-	return err
 }
 
 func (f *fix) path(name string) string { return filepath.Join(f.dir, name) }
@@ -161,9 +145,6 @@ func (f *fix) discard(dir string) error {
 
 func (f *fix) close() {
 	f.procs.Close()
-	if f.executor != nil {
-		f.executor.Close()
-	}
 	if f.lock != nil {
 		if f.baseline.workspace != nil {
 			_ = f.shelve(f.baseline) // the next fix starts with a sweep, and reports what is in the way
@@ -219,7 +200,7 @@ func (f *fix) reproduce(ctx context.Context, result *Result) (ended bool, err er
 	if f.baseline, err = f.newBench(ctx, baselineRole, f.path("check"), f.path("baseline-caches"), ""); err != nil {
 		return false, err
 	}
-	if f.before, err = f.run(ctx, f.baseline, "before", f.Snapshot.Tree, f.plan.Checks); err != nil {
+	if f.before, err = f.run(ctx, f.baseline, stage{"before", "before the patch"}, f.Snapshot.Tree, f.plan.Checks); err != nil {
 		return false, err
 	}
 	result.Before = f.before
@@ -230,7 +211,7 @@ func (f *fix) reproduce(ctx context.Context, result *Result) (ended bool, err er
 	}
 	switch judged := f.before.judge(f.requires); {
 	case judged.Verification != verdict.Pass:
-		result.Unknown, result.Reasons = true, []string{"there is no failure to work from: " + judged.Summary}
+		result.Unknown, result.Reasons = true, []string{noFailure + judged.Summary}
 	case f.Diagnosis != nil:
 		result.Flaky, result.Reasons = true, []string{"the same tree failed and then passed: the failure is flaky, or depends on something that a confined check does not see"}
 	default:

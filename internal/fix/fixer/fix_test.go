@@ -206,7 +206,7 @@ func TestOddFilesSurviveThePatch(t *testing.T) {
 	p := newProject(t, content)
 	request := p.request(mend + `printf 'a\r\nc' >dos.txt; rm -r folder file; echo x >folder; mkdir file; echo >'file/ü "q"'; chmod +x value; git init -q nested`)
 	result := p.fix(request, Fixed)
-	must(t, Apply(t.Context(), request.Home, request.Repo, p.env, result))
+	must(t, apply(t.Context(), p.engine.Host, p.root, p.env, result))
 	if tree := p.request("").Snapshot.Tree; tree != result.Tree {
 		t.Errorf("applying gave the tree %s, not %s", tree, result.Tree)
 	}
@@ -217,10 +217,10 @@ func TestApplyRefusesATreeThatHasMoved(t *testing.T) {
 	request := p.request(mend)
 	result := p.fix(request, Fixed)
 	p.write(files{"new": "work\n"})
-	contains(t, fmt.Sprint(Apply(t.Context(), request.Home, request.Repo, p.env, result)), "working tree changed")
+	contains(t, fmt.Sprint(apply(t.Context(), p.engine.Host, p.root, p.env, result)), "working tree changed")
 	must(t, os.Remove(p.root+"/new"))
 	result.Outcome = NeedsReview
-	contains(t, fmt.Sprint(Apply(t.Context(), request.Home, request.Repo, p.env, result)), "only a proved fix")
+	contains(t, fmt.Sprint(apply(t.Context(), p.engine.Host, p.root, p.env, result)), "only a proved fix")
 	contains(t, read(t, p.root, "value"), "bad")
 }
 

@@ -2,6 +2,7 @@ package fixer
 
 import (
 	"context"
+	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,10 +11,11 @@ import (
 	"testing"
 
 	"actiond/internal/ecosystem"
+	"actiond/internal/run/engine"
+	"actiond/internal/store"
 	"actiond/internal/sys/config"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
-	"actiond/internal/sys/git"
 	"actiond/internal/sys/home"
 	"actiond/internal/sys/proc"
 	"actiond/internal/sys/sandbox"
@@ -39,6 +41,7 @@ type project struct {
 	machine string
 	root    string
 	env     environ.Env
+	engine  *engine.Engine
 }
 
 // goCache keeps the standard library built although every test has an empty home.
@@ -67,9 +70,22 @@ func newProject(t testing.TB, content files) project {
 	}}
 	p.write(files{"../user/.config/go/telemetry/mode": "off", "../user/.gitconfig": "[user]\nname = Test\nemail = test@example.com\n", "../bin/.keep": ""})
 	must(t, os.Symlink("/usr/bin/python3", machine+"/bin/python3"))
+	p.engine = newEngine(t, home.Dir(machine+"/state"), p.env)
 	p.write(content)
 	p.sh("git init -q -b main && git add -A && git commit -qm 'Add the project'")
 	return p
+}
+
+func newEngine(t testing.TB, state home.Dir, env environ.Env) *engine.Engine {
+	must(t, state.Create())
+	db, err := store.Open(t.Context(), state.Path("history.db"))
+	must(t, err)
+	t.Cleanup(func() { db.Close() })
+	e := engine.New(state, db, slog.New(slog.DiscardHandler))
+	e.Host.Serve("", env.List())
+	must(t, e.StartInline())
+	t.Cleanup(e.Close)
+	return e
 }
 
 func (p project) write(content files) {
@@ -94,19 +110,18 @@ func (p project) sh(script string) string {
 // request has a shell script as its agent, and one round.
 func (p project) request(script string) Request {
 	p.t.Helper()
-	dir := home.Dir(p.machine + "/state")
-	repo, err := git.NewLibrary(dir.Repos()).Find(p.t.Context(), p.root, p.env)
+	repo, err := p.engine.Host.Find(p.t.Context(), p.root, p.env)
 	must(p.t, err)
 	defer repo.Close()
 	snapshot, err := repo.Snapshot(p.t.Context())
 	must(p.t, err)
-	return Request{Home: dir, Repo: repo.Location, Snapshot: snapshot, Env: p.env, Rounds: 1, Agent: config.Agent{Command: script}}
+	return Request{Repo: repo.Location, Snapshot: snapshot, Env: p.env, Rounds: 1, Agent: config.Agent{Command: script}}
 }
 
 // fix requires the outcome, and each text among the reasons.
 func (p project) fix(request Request, want Outcome, reasons ...string) Result {
 	p.t.Helper()
-	result, err := Fix(p.t.Context(), request)
+	result, err := Fix(p.t.Context(), p.engine, request)
 	must(p.t, err)
 	if result.Outcome != want {
 		logs, _ := exec.Command("sh", "-c", `tail -n 15 "$0"/jobs/*/output.log`, result.Logs).Output()

@@ -2,40 +2,122 @@ package fixer
 
 import (
 	"context"
-	"path/filepath"
+	"sync"
+	"time"
 
+	"actiond/internal/core/check"
+	"actiond/internal/core/fault"
 	"actiond/internal/core/finding"
 	"actiond/internal/core/verdict"
-	"actiond/internal/run/plugin"
-	"actiond/internal/sys/build"
-	"actiond/internal/sys/config"
+	"actiond/internal/fix/agent"
+	"actiond/internal/run/engine"
 	"actiond/internal/sys/git"
 )
 
-// FixRun fixes what an ordinary run of the working tree in dir found. Starting
-// from that run keeps an agent away from checks that fail only when confined.
-func FixRun(ctx context.Context, request Request, settings config.Config, dir string, run verdict.Run, apply bool) (result Result, err error) {
-	switch run.Verification {
-	case verdict.Pass:
-		return Result{Outcome: NothingToFix, Reasons: []string{run.Summary}, Base: run.Tree}, nil
-	case verdict.Unknown:
-		return Result{Outcome: Unfixed, Unknown: true, Reasons: []string{"there is no failure to work from: " + run.Summary}, Base: run.Tree}, nil
-	}
-	repo, err := git.NewLibrary(request.Home.Repos()).Find(ctx, dir, request.Env)
+// Order asks for a fix of what fails in a working tree.
+type Order struct {
+	Dir     string   `json:"dir"`                     // any folder of the repository
+	Env     []string `json:"env,omitempty"`           // the caller's; empty means the daemon's
+	Caller  string   `json:"caller,omitempty"`        // an id by which it can be interrupted
+	Names   []string `json:"names,omitempty"`         // the checks that must pass; empty means all that apply
+	Agent   string   `json:"agent,omitempty"`         // empty means the one in the settings
+	Command string   `json:"agent_command,omitempty"` // in place of Agent
+	Rounds  int      `json:"rounds,omitempty"`        // 0 means DefaultRounds
+	Timeout float64  `json:"timeout,omitempty"`       // in seconds, for each round; 0 means DefaultAgentTimeout
+	Apply   bool     `json:"apply,omitempty"`
+}
+
+// FixWorkingTree checks a working tree, fixes what fails, and applies a proved fix if asked. Starting
+// from an ordinary run keeps an agent away from checks that fail only when confined.
+func FixWorkingTree(ctx context.Context, e *engine.Engine, order Order, tell func(engine.Progress)) (Result, error) {
+	ctx, end := e.Operations.Begin(ctx, "a fix", order.Caller)
+	defer end()
+	tell(engine.Progress{})
+	request, err := order.request(e)
 	if err != nil {
-		return result, err
+		return Result{}, err
+	}
+	request.Progress = func(step string) { tell(engine.Progress{Step: step}) }
+	run, err := checkFirst(ctx, e, order, tell)
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{Outcome: NothingToFix, Reasons: []string{run.Summary}, Base: run.Tree}
+	switch run.Verification {
+	case verdict.Unknown:
+		result.Outcome, result.Unknown, result.Reasons = Unfixed, true, []string{noFailure + run.Summary}
+	case verdict.Fail:
+		result, err = fixRun(ctx, e, request, order.Dir, run)
+	}
+	result.RunID = run.RunID
+	if err == nil && order.Apply && result.Outcome == Fixed {
+		err = apply(ctx, e.Host, order.Dir, request.Env, result)
+		result.Applied = err == nil
+	}
+	return result, err
+}
+
+// request fails if no agent could run, so that this is known before any work.
+func (o Order) request(e *engine.Engine) (Request, error) {
+	if o.Rounds < 0 || o.Timeout < 0 {
+		return Request{}, fault.New(fault.Usage, "rounds and timeout cannot be negative")
+	}
+	settings, err := e.Host.Settings()
+	if err != nil {
+		return Request{}, err
+	}
+	request := Request{
+		Checks: check.Filter{Names: o.Names, Profile: settings.Profile}, SeenHere: true, Agent: settings.Agent,
+		Rounds: o.Rounds, AgentTimeout: time.Duration(o.Timeout * float64(time.Second)),
+		Env: agent.Anchored(e.Host.Env(o.Env), o.Dir),
+	}
+	if o.Agent+o.Command != "" {
+		request.Agent = agent.Choose(request.Agent, o.Agent, o.Command)
+	}
+	_, err = Preflight(request.Agent, request.Env)
+	return request, err
+}
+
+// checkFirst returns an ordinary verdict. The end of ctx cancels the run, unless someone else waits for it.
+func checkFirst(ctx context.Context, e *engine.Engine, order Order, tell func(engine.Progress)) (verdict.Run, error) {
+	started, err := e.Submit(ctx, engine.Request{Dir: order.Dir, Names: order.Names, Env: order.Env})
+	if err != nil {
+		return started, err
+	}
+	following, leave := context.WithCancel(context.WithoutCancel(ctx))
+	defer leave()
+	heedInterrupt := sync.OnceFunc(func() { // only a follower may abandon a run
+		context.AfterFunc(ctx, func() {
+			_, _ = e.Abandon(ctx, started.RunID) // which, as ctx has ended, does not wait
+			leave()
+		})
+	})
+	run, err := e.Follow(following, started.RunID, nil, func(run verdict.Run) bool {
+		heedInterrupt()
+		tell(engine.Progress{Run: &run})
+		return true
+	})
+	if ctx.Err() != nil {
+		return run, context.Cause(ctx)
+	}
+	return run, err
+}
+
+// fixRun fixes the failures of a run of the working tree in dir.
+func fixRun(ctx context.Context, e *engine.Engine, request Request, dir string, run verdict.Run) (Result, error) {
+	repo, err := e.Host.Find(ctx, dir, request.Env)
+	if err != nil {
+		return Result{}, err
 	}
 	defer repo.Close()
-	request.Repo, request.Snapshot, request.Checks.Ref = repo.Location, git.Snapshot{Tree: run.Tree, Ref: run.Ref}, run.Ref
+	request.Repo, request.Checks.Ref = repo.Location, run.Ref
+	request.Snapshot = git.Snapshot{Tree: run.Tree, Ref: run.Ref}
 	if now, err := repo.Snapshot(ctx); err == nil {
 		request.Snapshot.View = now.View // of the run's tree or, after an edit, a model for it
 	}
-	folders := []string{filepath.Join(filepath.Dir(build.Current().Program), "plugins"), plugin.UserFolder(request.Env["HOME"])}
-	machine := plugin.Machine{Found: new(plugin.Finder).Find(folders), Config: settings, ConfigPath: config.Path(request.Home, request.Env)}
-	request.Installed, request.Checks.Profile = machine.For(repo.Project(), repo.Name()), settings.Profile
 	if run.Commit != "" {
 		if request.Snapshot.Commit, err = repo.Commit(ctx, run.Commit); err != nil {
-			return result, err
+			return Result{}, err
 		}
 	}
 	var failed []finding.Explanation
@@ -44,14 +126,10 @@ func FixRun(ctx context.Context, request Request, settings config.Config, dir st
 			failed = append(failed, *job.Diagnosis)
 		}
 	}
-	diagnosis := finding.NewDiagnosis(failed...)
-	request.Diagnosis, request.SeenHere = &diagnosis, true
-	if result, err = Fix(ctx, request); err != nil {
-		return result, err
-	}
-	if result.accountFor(run); apply && result.Outcome == Fixed {
-		err = Apply(ctx, request.Home, request.Repo, request.Env, result)
-		result.Applied = err == nil
+	request.Diagnosis = new(finding.NewDiagnosis(failed...))
+	result, err := Fix(ctx, e, request)
+	if err == nil {
+		result.accountFor(run)
 	}
 	return result, err
 }

@@ -14,10 +14,11 @@ import (
 	"actiond/internal/core/fault"
 	"actiond/internal/fix/guard"
 	"actiond/internal/logs/redact"
+	"actiond/internal/run/host"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
 	"actiond/internal/sys/git"
-	"actiond/internal/sys/home"
+	"actiond/internal/sys/world"
 )
 
 // takePatch saves the round's patch, and gathers what the guard needs to judge it.
@@ -35,9 +36,10 @@ func (f *fix) takePatch(ctx context.Context, r *Round) (input guard.Input, err e
 	if guard.AddsSecret(input) {
 		patch = f.mask(patch) // it will be rejected, and then shown to people
 	}
+	folder := f.host.Home.Path("patches")
 	r.PatchID = PatchID(patch)
-	r.Patch = f.Home.Path("patches", fmt.Sprintf("%s-%.7s-%s.patch", f.repo.Name(), f.Snapshot.Tree, r.PatchID))
-	return input, errors.Join(os.MkdirAll(f.Home.Path("patches"), 0o700), disk.Replace(r.Patch, []byte(patch), 0o600))
+	r.Patch = filepath.Join(folder, fmt.Sprintf("%s-%.7s-%s.patch", f.repo.Name(), f.Snapshot.Tree, r.PatchID))
+	return input, errors.Join(os.MkdirAll(folder, 0o700), disk.Replace(r.Patch, []byte(patch), 0o600))
 }
 
 func (f *fix) guardInput(ctx context.Context, id string) (guard.Input, error) {
@@ -104,13 +106,13 @@ func PatchID(patch string) string {
 	return fmt.Sprintf("%x", hash.Sum(nil)[:8])
 }
 
-// Apply writes a proved fix to the working tree, and leaves the index and the
+// apply writes a proved fix to the working tree, and leaves the index and the
 // refs alone. It refuses when the tree is no longer the one that was fixed.
-func Apply(ctx context.Context, dir home.Dir, location git.Location, env environ.Env, result Result) error {
+func apply(ctx context.Context, h *host.Host, dir string, env environ.Env, result Result) error {
 	if result.Outcome != Fixed {
 		return fault.New(fault.Conflict, "only a proved fix is applied, and this one is %s", result.Outcome)
 	}
-	repo, err := git.NewLibrary(dir.Repos()).Open(location, env)
+	repo, err := h.Find(ctx, dir, env)
 	if err != nil {
 		return err
 	}
@@ -126,14 +128,18 @@ func Apply(ctx context.Context, dir home.Dir, location git.Location, env environ
 	if err != nil {
 		return err
 	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
 	// Once begun it is not interrupted, which could leave half a patch.
 	ctx = context.WithoutCancel(ctx)
-	runner := repo.Runner(location.Root).With(environ.Env{"GIT_DIR": location.GitDir, "GIT_WORK_TREE": location.Root})
+	runner := repo.Runner(repo.Root).With(environ.Env{"GIT_DIR": repo.GitDir, "GIT_WORK_TREE": repo.Root})
+	runner = runner.WithUmask(world.CallersLimits(ctx).Umask)
 	if _, err = runner.Run(ctx, "apply", "--whitespace=nowarn", result.Patch); err != nil {
 		return fault.New(fault.Conflict, "not applied: %v", err)
 	}
 	for name, content := range verbatim {
-		err = errors.Join(err, os.WriteFile(filepath.Join(location.Root, name), content, 0o644))
+		err = errors.Join(err, os.WriteFile(filepath.Join(repo.Root, name), content, 0o644))
 	}
 	return err
 }

@@ -5,35 +5,40 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"actiond/internal/core/check"
 	"actiond/internal/core/finding"
 	"actiond/internal/core/verdict"
-	"actiond/internal/diagnose"
 	"actiond/internal/fix/guard"
 	"actiond/internal/forge/workflow"
-	"actiond/internal/logs/joblog"
 	"actiond/internal/logs/testlog"
-	"actiond/internal/run/executor"
+	"actiond/internal/run/engine"
 	"actiond/internal/run/plan"
+	"actiond/internal/sys/environ"
 	"actiond/internal/sys/git"
 )
 
 // planChecks fixes the definitions for the whole fix, from the tree before it.
 func (f *fix) planChecks(ctx context.Context) (err error) {
-	planner, filter := plan.NewPlanner(), f.Checks
+	settings, err := f.host.Settings()
+	if err != nil {
+		return err
+	}
+	installed := f.host.Plugins(settings).For(f.repo.Project(), f.repo.Name())
+	planOf := func(filter check.Filter) (plan.Plan, error) {
+		return f.host.Planner.Plan(ctx, f.repo, f.Snapshot, installed, filter, f.caller)
+	}
+	filter := f.Checks
 	filter.NoEffects = true
-	if f.plan, err = planner.Plan(ctx, f.repo, f.Snapshot, f.Installed, filter, f.caller); err != nil {
+	if f.plan, err = planOf(filter); err != nil {
 		return err
 	}
 	for _, job := range f.MoreJobs {
-		more, err := planner.Plan(ctx, f.repo, f.Snapshot, f.Installed, check.Filter{Workflow: &job}, f.caller)
+		more, err := planOf(check.Filter{Workflow: &job})
 		if err != nil {
 			return err
 		}
@@ -42,7 +47,7 @@ func (f *fix) planChecks(ctx context.Context) (err error) {
 	for _, c := range f.plan.Checks {
 		f.required = append(f.required, c.Name)
 	}
-	rest, err := planner.Plan(ctx, f.repo, f.Snapshot, f.Installed, check.Filter{Profile: filter.Profile, Ref: filter.Ref, NoEffects: true}, f.caller)
+	rest, err := planOf(check.Filter{Profile: filter.Profile, Ref: filter.Ref, NoEffects: true})
 	if err != nil {
 		return err
 	}
@@ -88,7 +93,7 @@ func commandsOf(c plan.Check) (commands []guard.Command) {
 
 // runPatched runs checks on a tree that holds an agent's work. The agent has never
 // been in the workspace, and nothing that an earlier proof left there or in the caches remains.
-func (f *fix) runPatched(ctx context.Context, label, tree string, checks []plan.Check) (proof *Proof, err error) {
+func (f *fix) runPatched(ctx context.Context, at stage, tree string, checks []plan.Check) (proof *Proof, err error) {
 	// It takes the baseline's path, because build caches know a package by its folder.
 	dir, parked := f.path("check"), f.path("parked")
 	if err := os.Rename(dir, parked); err != nil {
@@ -99,84 +104,55 @@ func (f *fix) runPatched(ctx context.Context, label, tree string, checks []plan.
 	if err != nil {
 		return nil, err
 	}
-	return f.run(ctx, b, label, tree, checks)
+	return f.run(ctx, b, at, tree, checks)
 }
 
-// run runs checks on a tree, past every cache of verdicts.
-func (f *fix) run(ctx context.Context, b bench, label, tree string, checks []plan.Check) (*Proof, error) {
-	order := executor.Order{
-		Repo: f.repo, Snapshot: git.Snapshot{Commit: f.Snapshot.Commit, Tree: tree, View: f.Snapshot.View, Ref: f.Snapshot.Ref},
-		Plan: f.plan, Caller: f.caller, Force: true, Confine: b.confine, Workspace: b.workspace,
+// stage names a step of a fix, for its folder of logs and for the history.
+type stage struct{ folder, purpose string }
+
+func inRound(number int, step string) stage {
+	folder := fmt.Sprintf("round%d-%s", number, strings.ReplaceAll(step, " ", "-"))
+	return stage{folder, fmt.Sprintf("round %d, %s", number, step)}
+}
+
+func (f *fix) trial(b bench, tree string) engine.Trial {
+	snapshot := git.Snapshot{Commit: f.Snapshot.Commit, Tree: tree, View: f.Snapshot.View, Ref: f.Snapshot.Ref}
+	return engine.Trial{
+		Repo: f.repo, Snapshot: snapshot, Plan: f.plan, Caller: f.caller, Confine: b.confine, Workspace: b.workspace,
+		Within: f.Env[environ.JobVariable], Awaited: f.SeenHere,
 	}
-	ended := &endings{results: map[string]verdict.Result{}}
-	jobID := func(i int) string { return fmt.Sprintf("%s-%d", label, i+1) }
-	for i, c := range checks {
-		if result, known := c.Foregone(); known {
-			ended.results[c.Name] = result
-		} else {
-			order.Jobs = append(order.Jobs, executor.Item{ID: jobID(i), Check: c, Ctx: ctx})
+}
+
+// run has the engine try checks on a tree. Whoever cancels one of them ends the fix.
+func (f *fix) run(ctx context.Context, b bench, at stage, tree string, checks []plan.Check) (*Proof, error) {
+	trial := f.trial(b, tree)
+	trial.Purpose, trial.Plan.Checks = at.purpose, checks
+	run, err := f.engine.Try(ctx, trial, func(run verdict.Run) {
+		f.trials = append(f.trials, run.RunID)
+		for _, job := range run.Jobs {
+			f.outputs = append(f.outputs, f.host.Home.Job(job.ID))
 		}
+	})
+	for i, dir := range f.outputs {
+		f.keepOutput(dir, fmt.Sprintf("%s-%d", at.folder, i+1))
 	}
-	proof := &Proof{Checks: []Checked{}}
-	var err error
-	if len(order.Jobs) > 0 {
-		proof.changed, err = f.executor.Execute(ctx, order, ended)
-	}
+	f.outputs = nil
 	if err := cmp.Or(context.Cause(ctx), err); err != nil {
 		return nil, err
 	}
-	for i, c := range checks {
-		proof.Checks = append(proof.Checks, f.describe(c, ended.results[c.Name], f.logs.Job(jobID(i)), b.workspace.Root))
+	proof := &Proof{RunID: run.RunID, Checks: []Checked{}, changed: run.ChangedFiles}
+	for i, job := range run.Jobs {
+		if job.Outcome == verdict.Cancelled {
+			return nil, fmt.Errorf("%s was cancelled: %s", job.Name, job.Reason)
+		}
+		proof.Checks = append(proof.Checks, Checked{
+			JobID: job.ID, Name: job.Name, Outcome: job.Outcome, Reason: job.Reason, Tests: job.Tests, Diagnosis: job.Diagnosis,
+			outcomes: testlog.Outcomes(f.host.Home.Job(job.ID)), evidence: job.Evidence, workflow: checks[i].Workflow != nil,
+		})
 	}
 	judged := proof.judge(func(string) bool { return true })
 	proof.Verification, proof.Summary = judged.Verification, judged.Summary
 	return proof, nil
-}
-
-func (f *fix) describe(c plan.Check, result verdict.Result, outputDir, root string) Checked {
-	checked := Checked{Name: c.Name, Outcome: result.Outcome, Reason: result.Reason, Tests: result.Tests, evidence: c.Kind.Evidence(), workflow: c.Workflow != nil}
-	read := func(use func(io.Reader)) {
-		log, err := joblog.Open(outputDir)
-		if err != nil {
-			log = io.NopCloser(strings.NewReader("")) // it printed nothing
-		}
-		defer log.Close()
-		use(log)
-	}
-	checked.outcomes = testlog.Outcomes(outputDir)
-	if result.Outcome != verdict.Failed && result.Outcome != verdict.Error {
-		return checked
-	}
-	options := diagnose.Options{Name: c.Name, Root: root, Dir: c.Dir, Command: c.ByHand(), Failed: true, TimedOut: result.TimedOut, Files: f.files}
-	if c.Workflow != nil {
-		options.Command = "" // its log has GitHub's framing, which is then read
-	}
-	if result.ExitCode != nil {
-		options.ExitCode = *result.ExitCode
-	}
-	options.Cases = testlog.Failures(outputDir)
-	read(func(log io.Reader) {
-		job, err := diagnose.Analyze(log, options)
-		if checked.Diagnosis = &job; err != nil {
-			job.LogError = err.Error()
-		}
-	})
-	return checked
-}
-
-// endings collects the executor's results.
-type endings struct {
-	mu      sync.Mutex
-	results map[string]verdict.Result
-}
-
-func (*endings) Waiting(executor.Item, string) {}
-func (*endings) Started(executor.Item)         {}
-
-func (e *endings) Finished(job executor.Item, result verdict.Result, _ string) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.results[job.Check.Name] = result
 }
 
 // judge gives the verdict on the checks that count.

@@ -235,7 +235,7 @@ func (a realAgent) fixesWithoutALeak(t *testing.T) {
 
 		request := p.request("")
 		request.Agent, request.AgentTimeout = config.Agent{Name: a.name, Model: a.model}, 2*time.Minute
-		result, err := Fix(t.Context(), request)
+		result, err := Fix(t.Context(), p.engine, request)
 		must(t, err)
 		if paths := reached(); len(paths) > 0 {
 			t.Errorf("programs were started, or requests sent elsewhere: %q", paths)

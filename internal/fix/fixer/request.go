@@ -1,6 +1,6 @@
 // Package fixer has an agent fix a failure, and proves the fix: reproduce,
-// brief, run, take the diff, guard, prove. It writes to no user's repository
-// and stores no verdict.
+// brief, run, take the diff, guard, prove. Its checks run in the engine, as trials.
+// It writes to a user's repository only to apply a patch.
 package fixer
 
 import (
@@ -12,11 +12,9 @@ import (
 	"actiond/internal/core/verdict"
 	"actiond/internal/fix/agent"
 	"actiond/internal/fix/guard"
-	"actiond/internal/run/plugin"
 	"actiond/internal/sys/config"
 	"actiond/internal/sys/environ"
 	"actiond/internal/sys/git"
-	"actiond/internal/sys/home"
 )
 
 // The limits of a request that names none.
@@ -27,12 +25,10 @@ const (
 
 // Request is one failure to fix.
 type Request struct {
-	Home     home.Dir
 	Repo     git.Location // it may be bare
 	Snapshot git.Snapshot
 	// Checks chooses what must pass afterwards. The tree's other default checks must not break.
-	Checks    check.Filter
-	Installed plugin.Set // the plugins and switches of this machine; none if zero
+	Checks check.Filter
 	// MoreJobs are workflow jobs that must pass too, beside the one in Checks.
 	MoreJobs []check.Workflow
 	// Diagnosis is the failure as it was seen elsewhere. If it does not recur here, the result is Unproved.
@@ -47,7 +43,6 @@ type Request struct {
 	Rounds       int           // how often the agent may run
 	AgentTimeout time.Duration // for each round
 	Env          environ.Env   // GitHub credentials are taken out
-	Hidden       []string      // further files with secrets, such as an env file
 	Progress     func(step string)
 }
 
@@ -74,6 +69,7 @@ const (
 type Result struct {
 	Outcome Outcome  `json:"outcome"`
 	Reasons []string `json:"reasons"`
+	RunID   string   `json:"run_id,omitempty"`   // the ordinary run that it started from
 	Patch   string   `json:"patch"`              // a file for `git apply`; empty when there is none
 	PatchID string   `json:"patch_id,omitempty"` // the same for the same change on any base
 	Files   []string `json:"files,omitempty"`
@@ -91,7 +87,8 @@ type Result struct {
 	Rounds  []Round     `json:"rounds,omitempty"` // one for each run of the agent
 	Usage   agent.Usage `json:"usage,omitzero"`
 	Millis  int64       `json:"duration_ms"`
-	Logs    string      `json:"logs,omitempty"` // a folder
+	Trials  []string    `json:"trials,omitempty"` // the ids of its own runs, in order
+	Logs    string      `json:"logs,omitempty"`   // a folder
 }
 
 // Round is one run of the agent, and what became of its work.
@@ -106,6 +103,7 @@ type Round struct {
 	Usage       agent.Usage   `json:"usage,omitzero"`
 	AgentMillis int64         `json:"agent_ms"`
 
+	number   int
 	tree     string
 	files    []string
 	unproved bool
@@ -115,6 +113,7 @@ type Round struct {
 
 // Proof is one uncached, confined run of checks.
 type Proof struct {
+	RunID        string               `json:"run_id"`
 	Verification verdict.Verification `json:"verification"`
 	Summary      string               `json:"summary"`
 	Checks       []Checked            `json:"checks"`
@@ -124,6 +123,7 @@ type Proof struct {
 
 // Checked is one check of a proof.
 type Checked struct {
+	JobID     string               `json:"job_id"`
 	Name      string               `json:"name"`
 	Outcome   verdict.Outcome      `json:"outcome"`
 	Reason    string               `json:"reason,omitempty"`

@@ -17,14 +17,15 @@ func (r *Round) end(outcome Outcome, reasons ...string) { r.Outcome, r.Reasons =
 // round runs the agent once, and judges what it leaves.
 func (f *fix) round(ctx context.Context, earlier []Round) (r Round, err error) {
 	r.end(Unfixed, "it was interrupted")
-	label, start := fmt.Sprintf("round%d", len(earlier)+1), f.Snapshot.Tree
+	r.number = len(earlier) + 1
+	start := f.Snapshot.Tree
 	for _, past := range earlier { // honest work that fell short is carried on
 		if past.Outcome == Unfixed && past.Proof != nil {
 			start = past.tree
 		}
 	}
-	f.say("round %d: running the agent (%s)", len(earlier)+1, f.ready.Agent.Name)
-	trouble, err := f.runAgent(ctx, &r, label, start, f.briefing(ctx, earlier, start))
+	f.say("round %d: running the agent (%s)", r.number, f.ready.Agent.Name)
+	trouble, err := f.runAgent(ctx, &r, start, f.briefing(ctx, earlier, start))
 	switch {
 	case errors.Is(err, workspace.ErrTooLarge):
 		r.Guard = &guard.Report{Ruling: guard.Reject}
@@ -53,13 +54,13 @@ func (f *fix) round(ctx context.Context, earlier []Round) (r Round, err error) {
 		r.end(Rejected, r.Guard.Reasons()...)
 		return r, nil
 	}
-	f.say("round %d: proving the patch", len(earlier)+1)
-	return r, f.prove(ctx, &r, label)
+	f.say("round %d: proving the patch", r.number)
+	return r, f.prove(ctx, &r)
 }
 
 // prove is the only way to Fixed.
-func (f *fix) prove(ctx context.Context, r *Round, label string) (err error) {
-	if r.Proof, err = f.runPatched(ctx, label+"-proof", r.tree, f.plan.Checks); err != nil {
+func (f *fix) prove(ctx context.Context, r *Round) (err error) {
+	if r.Proof, err = f.runPatched(ctx, inRound(r.number, "proof"), r.tree, f.plan.Checks); err != nil {
 		return err
 	}
 	r.Proof.compareTests(f.before, r.Guard)
@@ -79,12 +80,12 @@ func (f *fix) prove(ctx context.Context, r *Round, label string) (err error) {
 		r.unproved, doubts = true, []string{"the patch is unproved: " + judged.Summary}
 	}
 	if !r.unproved {
-		if r.flaky, err = f.passesUnchanged(ctx, label); r.flaky || err != nil {
+		if r.flaky, err = f.passesUnchanged(ctx, r.number); r.flaky || err != nil {
 			r.final = true
 			r.end(Unfixed, "the unchanged tree no longer fails: the failure is flaky, so a pass proves nothing")
 			return err
 		}
-		if err := f.proveWithOldTests(ctx, r, label); err != nil {
+		if err := f.proveWithOldTests(ctx, r); err != nil {
 			return err
 		}
 	}
@@ -126,14 +127,14 @@ func (f *fix) shortfall(proof *Proof) (reasons []string) {
 
 // passesUnchanged runs the failed checks again without the patch. Coming after
 // the proof, it also catches an outage that ended while the agent worked.
-func (f *fix) passesUnchanged(ctx context.Context, label string) (bool, error) {
-	control, err := f.run(ctx, f.baseline, label+"-control", f.Snapshot.Tree, f.withNeeds(f.failing))
+func (f *fix) passesUnchanged(ctx context.Context, round int) (bool, error) {
+	control, err := f.run(ctx, f.baseline, inRound(round, "control"), f.Snapshot.Tree, f.withNeeds(f.failing))
 	return err == nil && slices.ContainsFunc(f.failing, func(name string) bool { return control.find(name).Outcome != verdict.Failed }), err
 }
 
 // proveWithOldTests leaves the agent's additions to the tests out, so that
 // whatever they do to the other tests cannot be what turned them green.
-func (f *fix) proveWithOldTests(ctx context.Context, r *Round, label string) error {
+func (f *fix) proveWithOldTests(ctx context.Context, r *Round) error {
 	if len(r.Guard.OldTests) == 0 || r.Guard.Ruling != guard.Accept {
 		return nil
 	}
@@ -149,7 +150,7 @@ func (f *fix) proveWithOldTests(ctx context.Context, r *Round, label string) err
 		r.Guard.Doubt("the patch changes nothing but tests")
 		return nil
 	}
-	proof, err := f.runPatched(ctx, label+"-old-tests", tree, f.withNeeds(f.failing))
+	proof, err := f.runPatched(ctx, inRound(r.number, "old tests"), tree, f.withNeeds(f.failing))
 	if err != nil {
 		return err
 	}

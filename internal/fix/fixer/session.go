@@ -13,7 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/core/check"
 	"actiond/internal/core/logline"
 	"actiond/internal/core/shell"
 	"actiond/internal/ecosystem"
@@ -21,7 +20,6 @@ import (
 	"actiond/internal/fix/agent"
 	"actiond/internal/logs/joblog"
 	"actiond/internal/logs/redact"
-	"actiond/internal/run/plan"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
 	"actiond/internal/sys/proc"
@@ -36,23 +34,19 @@ const (
 
 // runAgent gives the agent a workspace that holds only the start tree, and stores
 // what it leaves there. trouble says how the agent itself failed, if it did.
-func (f *fix) runAgent(ctx context.Context, r *Round, label, start, briefing string) (trouble string, err error) {
+func (f *fix) runAgent(ctx context.Context, r *Round, start, briefing string) (trouble string, err error) {
 	f.prepare(ctx, proofRole)
 	b, err := f.newBench(ctx, agentRole, f.path("agent"), f.path("agent-caches"), "")
 	defer func() { err = errors.Join(err, f.shelve(b)) }()
 	if err != nil {
 		return "", err
 	}
-	// A check that does nothing gets the dependencies installed. If they fail, that may be what needs fixing.
-	install := check.New("install", check.Custom, ":")
-	for _, c := range f.plan.Checks {
-		install.Setups = append(install.Setups, c.Setups...)
-	}
-	if _, err := f.run(ctx, b, label+"-install", start, []plan.Check{{Check: install}}); err != nil {
+	// If the dependencies cannot be installed, that may be what needs fixing.
+	if err := f.engine.SetUp(ctx, f.trial(b, start), f.logs.Job(inRound(r.number, "install").folder)); err != nil {
 		return "", err
 	}
 	unwanted := f.ready.Agent.Unwanted()
-	if trouble, err = f.converse(ctx, r, b, f.logs.Job(label+"-agent"), briefing); err != nil {
+	if trouble, err = f.converse(ctx, r, b, f.logs.Job(inRound(r.number, "agent").folder), briefing); err != nil {
 		return "", err
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, captureTimeout, errors.New("cannot read the agent's workspace in time"))
@@ -100,7 +94,7 @@ func (f *fix) converse(ctx context.Context, r *Round, b bench, outputDir, briefi
 	shared, secrets := joblog.Shared(log), redact.NewSecrets(f.secretValues())
 	stdout, stderr := secrets.Writer(shared), secrets.Writer(shared)
 	command, err := b.confine(root, proc.Command{
-		Argv: argv, Dir: root, Env: env.List(), Stdin: []byte(briefing), Hold: f.lock,
+		Argv: argv, Dir: root, Env: env.List(), Stdin: []byte(briefing), Hold: f.lock, Limits: f.plan.Limits,
 		Stdout: io.MultiWriter(stdout, output), Stderr: io.MultiWriter(stderr, complaints),
 	})
 	if err == nil {

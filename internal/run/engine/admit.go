@@ -127,14 +127,14 @@ func equalPausedRun(ctx context.Context, db *store.Store, like store.Run, reques
 func (e *Engine) insert(ctx context.Context, tx store.Tx, drafts []*draft) error {
 	for _, d := range drafts {
 		var w *work
-		if d.live != nil {
+		if d.live != nil && d.run.Trial == "" { // which no other process takes up
 			w = &d.live.work
 		}
 		err := tx.InsertRun(ctx, d.run, d.jobs.Records(), w)
 		if err == nil && len(d.event) > 0 {
 			err = tx.KeepEvent(ctx, d.run.ID, d.event)
 		}
-		if err == nil && d.live != nil && d.run.Trial == "" {
+		if err == nil && w != nil {
 			err = e.dispatch.enqueue(ctx, tx, d.live)
 		}
 		if err != nil {

@@ -159,6 +159,9 @@ func (d *draft) requestKey() string {
 func (d *draft) work() work {
 	w := newWork(d.plan, d.caller)
 	w.Force, w.Depth, w.RequestKey, w.Unattended, w.Background = d.force, d.depth, d.requestKey(), d.unattended, d.background
+	if d.run.Trial != "" { // nobody joins it, and its agent may not follow a hint to pass a variable on
+		w.RequestKey, w.Withheld = "", nil
+	}
 	if !d.unattended {
 		w.Place = world.Recognisable()
 	}

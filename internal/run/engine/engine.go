@@ -25,10 +25,11 @@ var ErrShutdown = errors.New("actiond is shutting down")
 
 // Engine runs checks. It is safe for concurrent use.
 type Engine struct {
-	Host      *host.Host
-	Fleet     *fleet.Fleet
-	Explainer *explain.Explainer
-	Feed      Feed
+	Host       *host.Host
+	Fleet      *fleet.Fleet
+	Explainer  *explain.Explainer
+	Feed       Feed
+	Operations Operations
 
 	log      *slog.Logger
 	store    *store.Store

@@ -53,7 +53,7 @@ type Notice struct {
 	On      string // check.OnPush or check.OnTag
 }
 
-// Observe has observer told of each run when it is stored and when it ends: in
+// Observe has observer told of each run but a trial when it is stored and when it ends: in
 // that order, and only once for a run that had nothing to execute. The engine
 // waits for it, so it must neither block nor call the engine.
 func (f *Feed) Observe(observer func(Notice)) {
@@ -63,6 +63,9 @@ func (f *Feed) Observe(observer func(Notice)) {
 }
 
 func (f *Feed) announce(run store.Run, jobs []store.Job) {
+	if run.Trial != "" {
+		return
+	}
 	f.mu.Lock()
 	observers := f.observers
 	f.mu.Unlock()

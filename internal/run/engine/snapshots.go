@@ -63,7 +63,7 @@ func (e *Engine) trimAfter(runID string) {
 }
 
 func snapshotsInUse(ctx context.Context, db *store.Store) (uses []git.Use, err error) {
-	runs, err := db.Runs(ctx, store.RunFilter{Unfinished: true})
+	runs, err := db.Runs(ctx, store.RunFilter{Unfinished: true, WithTrials: true})
 	for _, run := range runs {
 		uses = append(uses, git.Use{Location: run.Location, Snapshot: run.Snapshot()})
 	}

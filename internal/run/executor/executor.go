@@ -96,8 +96,9 @@ type Observer interface {
 type execution struct {
 	*Executor
 	Order
-	observer Observer
-	secrets  []string
+	observer  Observer
+	secrets   []string
+	setupLogs string // empty puts each with the first job that needs it
 
 	prepared       chan struct{} // once closed, the fields below are set
 	workspace      *workspace.Workspace
@@ -124,15 +125,7 @@ func (e *Executor) Execute(ctx context.Context, order Order, observer Observer) 
 		}
 		defer order.Workspace.Discard()
 	}
-	x := &execution{Executor: e, Order: order, observer: observer, prepared: make(chan struct{}), ends: map[string]*ending{}}
-	x.secrets = redact.SecretValues(order.Plan.Used(order.Caller))
-	for _, job := range order.Jobs {
-		x.ends[job.Check.Name] = &ending{done: make(chan struct{})}
-		x.secrets = append(x.secrets, redact.SecretValues(job.Check.Env)...)
-	}
-	if x.Priority == nil {
-		x.Priority = func() schedule.Priority { return schedule.Queued }
-	}
+	x := e.newExecution(order, observer)
 	preparing, abandon := context.WithCancelCause(world.WithCaller(ctx, order.Plan.Limits))
 	go x.prepare(preparing)
 	var jobs sync.WaitGroup
@@ -162,6 +155,19 @@ func (e *Executor) Execute(ctx context.Context, order Order, observer Observer) 
 		err = x.workspace.SetAside(ctx, order.Outputs.Dir)
 	}
 	return changed, err
+}
+
+func (e *Executor) newExecution(order Order, observer Observer) *execution {
+	x := &execution{Executor: e, Order: order, observer: observer, prepared: make(chan struct{})}
+	x.ends, x.secrets = map[string]*ending{}, redact.SecretValues(order.Plan.Used(order.Caller))
+	for _, job := range order.Jobs {
+		x.ends[job.Check.Name] = &ending{done: make(chan struct{})}
+		x.secrets = append(x.secrets, redact.SecretValues(job.Check.Env)...)
+	}
+	if x.Priority == nil {
+		x.Priority = func() schedule.Priority { return schedule.Queued }
+	}
+	return x
 }
 
 func (x *execution) prepare(ctx context.Context) {

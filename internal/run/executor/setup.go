@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"actiond/internal/logs/joblog"
 	"actiond/internal/run/plan"
 	"actiond/internal/run/runner"
+	"actiond/internal/sys/world"
 )
 
 var errSetupFailed = errors.New("set-up failed")
@@ -20,6 +22,24 @@ type setupFailure struct {
 	result    verdict.Result
 	outputDir string
 }
+
+// SetUp makes the order's own workspace ready for all the checks of its plan, and runs none of them.
+// The logs go into that folder. A set-up that fails is no error.
+func (e *Executor) SetUp(ctx context.Context, order Order, logs string) error {
+	all := Item{}
+	for _, c := range order.Plan.Checks {
+		all.Check.Setups = append(all.Check.Setups, c.Setups...)
+	}
+	order.Jobs = []Item{all}
+	x := e.newExecution(order, unobserved{})
+	x.setupLogs = logs
+	x.prepare(world.WithCaller(ctx, order.Plan.Limits))
+	return cmp.Or(context.Cause(ctx), x.failure)
+}
+
+type unobserved struct{ Observer } // set-ups tell only of waiting
+
+func (unobserved) Waiting(Item, string) {}
 
 // setUp runs the set-ups that the jobs need and the workspace lacks. They run
 // one at a time and before any check, so that each one's outputs are known.
@@ -40,7 +60,7 @@ func (x *execution) setUp(ctx context.Context) error {
 				x.observer.Waiting(job, "running "+setup.Name)
 			}
 		}
-		outputDir := filepath.Join(x.home.Job(users[0].ID), fmt.Sprintf("setup-%d", i+1))
+		outputDir := filepath.Join(cmp.Or(x.setupLogs, x.home.Job(users[0].ID)), fmt.Sprintf("setup-%d", i+1))
 		var result verdict.Result
 		err := x.workspace.SetUp(ctx, setup.Setup, setup.Key, func() error {
 			task := runner.Task{Command: setup.Command, Env: plan.SetupEnv(setup.Command, x.Caller), OutputDir: outputDir}

@@ -168,7 +168,7 @@ func (in *Inbox) ExpectPush(ctx context.Context, id string) (verdict.Run, error)
 	if err != nil {
 		return run, err
 	}
-	if run.Dirty || run.Ref == "" {
+	if run.Dirty || run.Ref == "" || run.Trial != "" {
 		return run, fault.New(fault.Conflict, "only a run of a commit on a branch can stand for a push")
 	}
 	in.mu.Lock()

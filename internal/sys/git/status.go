@@ -2,7 +2,6 @@ package git
 
 import (
 	"context"
-	"fmt"
 	"strings"
 )
 
@@ -24,55 +23,43 @@ type status struct {
 func (r *Repo) status(ctx context.Context, meanwhile func()) (status, error) {
 	runner := r.user
 	runner.meanwhile = meanwhile
-	out, err := runner.Run(ctx, "-c", "core.trustctime=true", "-c", "core.checkStat=default", "-c", "core.fileMode=true",
-		"-c", "core.fsmonitor=false", "-c", "core.untrackedCache=false", "status", "--porcelain=v2", "-z",
-		"--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
-	if err != nil {
-		return status{}, err
-	}
-	return parseStatus(out)
+	listed, err := ReadStatus(ctx, runner, "dirty", "-c", "core.trustctime=true", "-c", "core.checkStat=default",
+		"-c", "core.fileMode=true", "-c", "core.fsmonitor=false", "-c", "core.untrackedCache=false")
+	return sortOut(listed), err
 }
 
-func parseStatus(out string) (status, error) {
-	const (
-		changedFields  = 9  // 1 XY sub mH mI mW hH hI path
-		unmergedFields = 11 // u XY sub m1 m2 m3 mW h1 h2 h3 path
-	)
-	state := status{untracked: map[string]bool{}, chmodded: map[string]bool{}}
-	for _, record := range Records(out) {
-		kind, rest, _ := strings.Cut(record, " ")
-		changed, unmerged := strings.SplitN(record, " ", changedFields), strings.SplitN(record, " ", unmergedFields)
+func sortOut(listed Status) status {
+	state := status{head: listed.Head, ref: listed.Ref, untracked: map[string]bool{}, chmodded: map[string]bool{}}
+	for _, c := range listed.Changes {
 		switch {
-		case kind == "#":
-			state.readHeader(rest)
+		case c.Untracked && strings.HasSuffix(c.Path, "/"):
+			state.foreign = append(state.foreign, c.Path)
 			continue
-		case kind == "?" && strings.HasSuffix(rest, "/"):
-			state.foreign = append(state.foreign, rest)
-			continue
-		case kind == "?":
-			state.untracked[rest] = true
-			state.add(rest, ModeFile)
-		case kind == "1" && len(changed) == changedFields:
-			indexed, mode := File{Path: changed[8], Mode: parseMode(changed[4]), ID: changed[7]}, parseMode(changed[5])
-			if !strings.HasPrefix(changed[1], ".") {
-				state.staged = append(state.staged, indexed)
-			}
-			if mode == ModeSubmodule && indexed.Mode != ModeSubmodule { // a repository has taken a file's place
-				state.foreign, mode = append(state.foreign, indexed.Path+"/"), 0
-			}
-			if !strings.HasSuffix(changed[1], ".") {
-				state.chmodded[indexed.Path] = indexed.Mode^mode == ModeFile^ModeExecutable
-				state.add(indexed.Path, mode)
-			}
-		case kind == "u" && len(unmerged) == unmergedFields:
+		case c.Untracked:
+			state.untracked[c.Path] = true
+			state.add(c.Path, ModeFile)
+		case c.Unmerged:
 			state.conflicts++
-			state.add(unmerged[10], parseMode(unmerged[6]))
+			state.add(c.Path, c.Mode)
 		default:
-			return status{}, fmt.Errorf("cannot read this line of `git status`: %.80q", record)
+			state.addTracked(c)
 		}
-		state.records = append(state.records, record)
+		state.records = append(state.records, c.Record)
 	}
-	return state, nil
+	return state
+}
+
+func (s *status) addTracked(c Change) {
+	if c.Staged {
+		s.staged = append(s.staged, c.Indexed)
+	}
+	if c.Mode == ModeSubmodule && c.Indexed.Mode != ModeSubmodule { // a repository has taken a file's place
+		s.foreign, c.Mode = append(s.foreign, c.Path+"/"), 0
+	}
+	if c.Edited {
+		s.chmodded[c.Path] = c.Indexed.Mode^c.Mode == ModeFile^ModeExecutable
+		s.add(c.Path, c.Mode)
+	}
 }
 
 func (s *status) add(path string, inWorkingTree Mode) {
@@ -83,14 +70,5 @@ func (s *status) add(path string, inWorkingTree Mode) {
 		s.links = append(s.links, path)
 	default:
 		s.edited = append(s.edited, path)
-	}
-}
-
-func (s *status) readHeader(header string) {
-	switch key, value, _ := strings.Cut(header, " "); {
-	case key == "branch.oid" && value != "(initial)":
-		s.head = value
-	case key == "branch.head" && value != "(detached)":
-		s.ref = "refs/heads/" + value
 	}
 }

@@ -21,6 +21,9 @@ const Variable = "ACTIOND_HOME"
 // ConfigVariable names a file of settings in place of the folder's own.
 const ConfigVariable = "ACTIOND_CONFIG_PATH"
 
+// EnvFileVariable names the file that the service's variables came from, which no agent may read.
+const EnvFileVariable = "ACTIOND_ENV_FILE"
+
 // DatabaseVariable names a PostgreSQL database to use instead of the folder's SQLite file.
 const DatabaseVariable = "ACTIOND_DATABASE_URL"
 

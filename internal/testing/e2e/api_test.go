@@ -69,7 +69,7 @@ func TestTokenIsNeededExceptOnTheOpenRoutes(t *testing.T) {
 			switch {
 			case operation.Security != nil:
 				open = append(open, route)
-			case strings.HasSuffix(path, "become-service"):
+			case strings.HasSuffix(operation.Summary, "socket only"):
 				site.ask(403, route, `{"env":["A=b"]}`)
 			default:
 				stranger.ask(401, route)

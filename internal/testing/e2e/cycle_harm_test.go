@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"actiond/internal/core/verdict"
-	"actiond/internal/door/cycle"
+	"actiond/internal/fix/cycle"
 )
 
 // halfStaged is a repository whose index holds the only copy of one version of a file.
@@ -162,4 +162,30 @@ func TestCycleRefusesNewCredentialsButNotThoseThatAreTracked(t *testing.T) {
 	agent.call("dev_cycle_run", withMessage(arguments{})).verdict(verdict.Pass)
 	equal(t, repo.git("status", "--porcelain"), "")
 	lacks(t, repo.git("cat-file", "blob", "HEAD:vault.yml"), password)
+}
+
+func TestCycleWhoseDaemonDiesInAHookMakesOneWholeCommit(t *testing.T) {
+	m := newMachine(t)
+	hook, repo := m.gate("hook"), halfStaged(m)
+	repo.write(files{".git/hooks/pre-commit": "#!/bin/sh\n" + hook.command()})
+	agent := repo.mcp()
+	agent.call("dev_cycle_run", withMessage(arguments{"timeout": 0.01}))
+	group, err := syscall.Getpgid(hook.await())
+	must(t, err)
+	repo.actiond("stop").exits(2).says("busy with a commit cycle")
+	must(t, syscall.Kill(repo.daemon().PID, syscall.SIGKILL))
+	hook.open()
+	eventually(t, "git has ended", func() bool { return !alive(group) })
+	equal(t, agent.call("dev_cycle_run", withMessage(arguments{})).verdict(verdict.Pass).Committed, false)
+	equal(t, repo.commits()+repo.git("status", "--porcelain")+repo.git("show", ":half"), "2three")
+}
+
+func TestCycleCommitsAsItsCallerWhoeverStartedTheDaemon(t *testing.T) {
+	m := newMachine(t)
+	repo := halfStaged(m)
+	repo.write(files{".git/hooks/pre-commit": "#!/bin/sh\numask >" + m.scratch("umask")})
+	repo.with("GIT_AUTHOR_NAME=Starter", "TMPDIR="+m.scratch("gone")).sh("umask 077; " + program + " list").exits(0)
+	repo.with("GIT_AUTHOR_NAME=Caller").mcp().call("dev_cycle_run", withMessage(arguments{})).verdict(verdict.Pass)
+	equal(t, repo.git("log", "-1", "--format=%an"), "Caller")
+	equal(t, m.read("umask"), m.sh("umask").stdout)
 }

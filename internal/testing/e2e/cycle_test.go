@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"actiond/internal/core/verdict"
-	"actiond/internal/door/cycle"
+	"actiond/internal/fix/cycle"
 )
 
 // madeUpToken has a provider's shape. It is in two parts so that this file holds none.

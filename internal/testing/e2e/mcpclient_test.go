@@ -12,7 +12,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"actiond/internal/core/verdict"
-	"actiond/internal/door/cycle"
+	"actiond/internal/fix/cycle"
 )
 
 // mcpClient is a coding agent's connection, through the SDK's own client.

@@ -16,9 +16,11 @@ import (
 	"actiond/internal/core/logline"
 	"actiond/internal/core/memo"
 	"actiond/internal/logs/redact"
+	"actiond/internal/run/host"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
 	"actiond/internal/sys/git"
+	"actiond/internal/sys/world"
 )
 
 const (
@@ -33,73 +35,46 @@ const (
 // repository is the user's working tree.
 type repository struct {
 	git.Location
-	git git.Runner
-	env environ.Env
+	git   git.Runner
+	env   environ.Env
+	umask uint64 // the caller's
 }
 
-func open(ctx context.Context, dir string, env []string) (repo repository, err error) {
-	repo.env = environ.Parse(env)
-	if repo.git, err = git.NewRunner(repo.env, dir); err != nil {
+func open(ctx context.Context, h *host.Host, dir string, env []string) (repository, error) {
+	repo := repository{env: h.Env(env), umask: world.CallersLimits(ctx).Umask}
+	found, err := h.Find(ctx, dir, repo.env)
+	if err != nil {
 		return repo, err
 	}
-	if repo.Location, err = git.Locate(ctx, repo.git); err == nil && repo.Root == "" {
-		err = fault.New(fault.Usage, "%s has no working tree to commit; give the folder of a checkout", repo.GitDir)
+	defer found.Close()
+	if found.Root == "" {
+		return repo, fault.New(fault.Usage, "%s has no working tree to commit; give the folder of a checkout", found.GitDir)
 	}
-	repo.git = repo.git.In(repo.Root)
+	runner, err := git.NewRunner(repo.env, found.Root)
+	repo.Location, repo.git = found.Location, runner.WithUmask(repo.umask)
 	return repo, err
 }
 
 // state is a working tree at one moment.
 type state struct {
 	head, ref string // empty before the first commit, and on no branch
-	changes   []change
+	changes   []git.Change
 	print     string // differs after any edit
 
 	replacedIndex string // after a commit: the tree that was staged, if it had versions that the commit lacks
 }
 
-type change struct {
-	path     string
-	blob     string // its content in HEAD, if it has any
-	unmerged bool
-	leaving  bool // it was taken out of the index
-
-	editedSinceStaged bool
-}
-
 func (r repository) state(ctx context.Context) (state, error) {
-	out, err := r.git.Run(ctx, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
-	if err != nil {
-		return state{}, err
+	status, err := git.ReadStatus(ctx, r.git, "none")
+	stamps := make([]disk.Stamp, len(status.Changes))
+	for i, c := range status.Changes {
+		stamps[i] = disk.LinkStampOf(filepath.Join(r.Root, c.Path))
 	}
-	var s state
-	for _, record := range git.Records(out) {
-		switch kind, rest, _ := strings.Cut(record, " "); kind {
-		case "#":
-			if head, ok := strings.CutPrefix(rest, "branch.oid "); ok && head != "(initial)" {
-				s.head = head
-			} else if branch, ok := strings.CutPrefix(rest, "branch.head "); ok && branch != "(detached)" {
-				s.ref = "refs/heads/" + branch
-			}
-		case "?":
-			s.changes = append(s.changes, change{path: rest})
-		case "1": // XY sub mH mI mW hH hI path
-			fields := strings.SplitN(rest, " ", 8)
-			s.changes = append(s.changes, change{
-				path: fields[7], blob: strings.TrimPrefix(fields[5], strings.Repeat("0", len(fields[5]))),
-				leaving: fields[0][0] == 'D', editedSinceStaged: !strings.Contains(fields[0], "."),
-			})
-		case "u": // XY sub m1 m2 m3 mW h1 h2 h3 path
-			s.changes = append(s.changes, change{path: strings.SplitN(rest, " ", 10)[9], unmerged: true})
-		}
-	}
-	stamps := make([]disk.Stamp, len(s.changes))
-	for i, c := range s.changes {
-		stamps[i] = disk.LinkStampOf(filepath.Join(r.Root, c.path))
-	}
-	s.print = memo.Key(out, stamps)
-	return s, nil
+	return state{head: status.Head, ref: status.Ref, changes: status.Changes, print: memo.Key(status, stamps)}, err
 }
+
+// tempDir is the caller's, since the daemon's may have gone with the shell that started it.
+func (r repository) tempDir() string { return cmp.Or(r.env["TMPDIR"], "/tmp") }
 
 func (r repository) has(gitFile string) bool {
 	return disk.StampOf(filepath.Join(r.GitDir, gitFile)).Exists()
@@ -112,26 +87,27 @@ func (r repository) program() string {
 
 // withHooks runs a git command that may start the user's hooks.
 func (r repository) withHooks(ctx context.Context, args ...string) error {
-	return r.asUser(ctx, args[0], "", r.program(), args...)
+	return r.asUser(ctx, args[0], "", `exec "$@"`, append([]string{r.program()}, args...)...)
 }
 
-// asUser runs the program behind a git command as the user's shell would, but with no terminal to ask on.
-func (r repository) asUser(ctx context.Context, command, input, program string, args ...string) error {
+// asUser runs the script behind a git command as the user's shell would, but with no terminal to ask on.
+func (r repository) asUser(ctx context.Context, command, input, script string, args ...string) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, hookLimit, fmt.Errorf("it took more than %v", hookLimit))
 	defer cancel()
 	// Not a pipe: the input must be whole even if we are killed as the program starts.
-	stdin, err := namelessFile(input)
+	stdin, err := r.namelessFile(input)
 	if err != nil {
 		return err
 	}
 	defer stdin.Close()
 	// Not a pipe, which whatever a hook leaves in the background would hold open.
-	output, err := namelessFile("")
+	output, err := r.namelessFile("")
 	if err != nil {
 		return err
 	}
 	defer output.Close()
-	cmd := exec.CommandContext(ctx, program, args...)
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", fmt.Sprintf("umask %03o; %s", r.umask, script), "sh")
+	cmd.Args = append(cmd.Args, args...)
 	cmd.Dir, cmd.Env = r.Root, r.env.With(environ.Env{"GIT_TERMINAL_PROMPT": "0"}).List()
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, output, output
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
@@ -143,8 +119,8 @@ func (r repository) asUser(ctx context.Context, command, input, program string, 
 }
 
 // namelessFile returns a file that holds content, reads from its start, and goes when its last user closes it.
-func namelessFile(content string) (*os.File, error) {
-	file, err := os.CreateTemp("", "actiond-git-")
+func (r repository) namelessFile(content string) (*os.File, error) {
+	file, err := os.CreateTemp(r.tempDir(), "actiond-git-")
 	if err != nil {
 		return nil, err
 	}

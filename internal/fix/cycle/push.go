@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"actiond/internal/core/verdict"
-	"actiond/internal/door/route"
 )
 
 // remote is the only one that is ever pushed to.
@@ -30,7 +29,7 @@ func (r *Runner) push(ctx context.Context, c *cycle, run verdict.Run) (*Push, er
 	case slices.ContainsFunc(run.Jobs, func(job verdict.Job) bool { return job.Outcome == verdict.Cancelled }):
 		return &Push{Status: Skipped, Message: "the run was cancelled"}, nil
 	}
-	_, _ = route.ExpectPush.Call(ctx, r.engine, run.RunID) // without it the push is only checked once more
+	_, _ = r.inbox.ExpectPush(ctx, run.RunID) // without it the push is only checked once more
 	err := c.repo.withHooks(ctx, "push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", remote, c.after.head+":"+c.after.ref)
 	return &Push{Status: Done, Message: "pushed to " + c.after.ref + " of " + remote}, err
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"sync"
 	"time"
@@ -13,19 +14,24 @@ import (
 	"actiond/internal/core/fault"
 	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
-	"actiond/internal/door/client"
-	"actiond/internal/door/route"
 	"actiond/internal/run/engine"
+	"actiond/internal/run/inbox"
 )
+
+const operation = "a commit cycle"
+
+// maxUncollected is how long a cycle waits for its caller to come back.
+const maxUncollected = 24 * time.Hour
 
 // Request asks for one cycle.
 type Request struct {
-	Dir          string
-	Env          []string
-	Message      string
-	Profile      string
-	AutoRollback bool
-	Progress     func(verdict.Run) // may be nil
+	Dir          string   `json:"dir"`              // any folder of the working tree
+	Env          []string `json:"env,omitempty"`    // the caller's, which git and its hooks get; empty means the daemon's
+	Caller       string   `json:"caller,omitempty"` // an id; only this caller's calls join or interrupt the cycle
+	Message      string   `json:"message"`
+	Profile      string   `json:"profile,omitempty"`
+	AutoRollback bool     `json:"auto_rollback,omitempty"`
+	Wait         float64  `json:"wait,omitempty"` // seconds until the call answers with how far the cycle has come
 }
 
 // Result is the verdict on the commit, and what became of that commit.
@@ -47,29 +53,40 @@ const (
 	Failed  Status = "failed"
 )
 
-// Runner keeps each working tree's cycle until a call has collected its result,
+// Runner keeps a caller's cycle in a working tree until a call has collected its result,
 // so that calls may come and go while hooks and checks take their time.
 type Runner struct {
-	engine *client.Client
-	ctx    context.Context
-	stop   context.CancelFunc
-	steps  sync.WaitGroup
+	engine *engine.Engine
+	inbox  *inbox.Inbox
 
 	mu     sync.Mutex
-	cycles map[string]*cycle // by working tree
+	cycles map[seat]*cycle
 }
 
-// NewRunner returns a runner to be closed after use.
-func NewRunner(engine *client.Client) *Runner {
-	r := &Runner{engine: engine, cycles: map[string]*cycle{}}
-	r.ctx, r.stop = context.WithCancel(context.Background())
-	return r
+type seat struct{ caller, root string }
+
+// NewRunner returns a runner whose work counts among the engine's operations.
+func NewRunner(e *engine.Engine, events *inbox.Inbox) *Runner {
+	return &Runner{engine: e, inbox: events, cycles: map[seat]*cycle{}}
 }
 
-// Close interrupts the git commands that still run. Checks go on in the daemon.
-func (r *Runner) Close() {
-	r.stop()
-	r.steps.Wait()
+// Uncollected reports whether a call may yet come for a cycle.
+func (r *Runner) Uncollected() bool {
+	return r.drop(func(c *cycle) bool { return time.Since(c.started) > maxUncollected }) > 0
+}
+
+// Forget drops the cycles of a caller who will not come back. Their checks go on.
+func (r *Runner) Forget(caller string) {
+	r.drop(func(c *cycle) bool { return c.request.Caller == caller })
+}
+
+func (r *Runner) forget(done *cycle) { r.drop(func(c *cycle) bool { return c == done }) }
+
+func (r *Runner) drop(chosen func(*cycle) bool) (left int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	maps.DeleteFunc(r.cycles, func(_ seat, c *cycle) bool { return chosen(c) })
+	return len(r.cycles)
 }
 
 type cycle struct {
@@ -91,24 +108,39 @@ type cycle struct {
 func (c *cycle) committed() bool { return c.after.head != c.before.head }
 
 // Run makes a cycle, or joins the one that an equal call left unfinished. Once
-// patience has ended it returns how far the cycle has come, with Running set.
+// its wait is over it returns how far the cycle has come, with Running set.
 // Nothing is pushed or rolled back but by a call that waits.
-func (r *Runner) Run(ctx, patience context.Context, request Request) (Result, error) {
+func (r *Runner) Run(ctx context.Context, request Request, tell func(engine.Progress)) (Result, error) {
+	ctx, end := r.engine.Operations.Begin(ctx, operation, request.Caller)
+	defer end()
+	tell(engine.Progress{})
+	patience, cancel := context.WithTimeout(ctx, time.Duration(request.Wait*float64(time.Second)))
+	defer cancel()
 	if strings.TrimSpace(request.Message) == "" {
 		return Result{}, fault.New(fault.Usage, "the commit message is empty; say what has changed")
 	}
-	repo, err := open(ctx, request.Dir, request.Env)
+	repo, err := open(ctx, r.engine.Host, request.Dir, request.Env)
 	if err != nil {
 		return Result{}, err
 	}
+	result, err := r.join(ctx, patience, repo, request, tell)
+	if result.Running && ctx.Err() != nil {
+		return result, context.Cause(ctx)
+	}
+	return result, err
+}
+
+func (r *Runner) join(
+	ctx, patience context.Context, repo repository, request Request, tell func(engine.Progress),
+) (Result, error) {
 	for {
-		c, ours := r.claim(repo, request)
+		c, ours := r.claim(ctx, repo, request)
 		if !closes(patience, c.begun) {
 			run := verdict.Run{Verification: verdict.Unknown, Duration: phrase.Duration(time.Since(c.started)), Jobs: []verdict.Job{}}
 			return unfinished(Result{Run: run}, "git is still committing, or running the commit hooks"), nil
 		}
 		if ours || c.answers(ctx, request) {
-			return r.collect(patience, c, request)
+			return r.collect(ctx, patience, c, request.AutoRollback, tell)
 		}
 		if ctx.Err() != nil {
 			return Result{}, context.Cause(ctx)
@@ -117,28 +149,30 @@ func (r *Runner) Run(ctx, patience context.Context, request Request) (Result, er
 	}
 }
 
-// claim returns the working tree's cycle, which it starts if there is none.
-func (r *Runner) claim(repo repository, request Request) (c *cycle, started bool) {
+// claim returns the caller's cycle in the working tree, which it starts if there is none.
+func (r *Runner) claim(ctx context.Context, repo repository, request Request) (c *cycle, started bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if c := r.cycles[repo.Root]; c != nil {
+	at := seat{request.Caller, repo.Root}
+	if c := r.cycles[at]; c != nil {
 		return c, false
 	}
-	c = &cycle{repo: repo, request: request, started: time.Now(), begun: make(chan struct{}), concluded: make(chan struct{})}
-	r.cycles[repo.Root] = c
-	r.steps.Go(func() {
-		defer close(c.begun)
-		c.err = guarded(func() error { return r.begin(r.ctx, c) })
+	c = &cycle{repo: repo, request: request, started: time.Now()}
+	c.begun, c.concluded, r.cycles[at] = make(chan struct{}), make(chan struct{}), c
+	r.detach(ctx, c, c.begun, func(ctx context.Context) {
+		c.err = guarded(func() error { return r.begin(ctx, c) })
 	})
 	return c, true
 }
 
-func (r *Runner) forget(c *cycle) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.cycles[c.repo.Root] == c {
-		delete(r.cycles, c.repo.Root)
-	}
+// detach runs a step that outlives the call, and then closes done.
+func (r *Runner) detach(ctx context.Context, c *cycle, done chan struct{}, step func(context.Context)) {
+	ctx, end := r.engine.Operations.Begin(context.WithoutCancel(ctx), operation, c.request.Caller)
+	go func() {
+		defer close(done)
+		defer end()
+		step(ctx)
+	}()
 }
 
 // answers reports whether a request repeats the cycle's own. After an edit it
@@ -159,7 +193,10 @@ func (r *Runner) begin(ctx context.Context, c *cycle) (err error) {
 	if c.after.head == "" {
 		return fault.New(fault.Usage, "%s has no commit and no file to make one of", c.repo.Root)
 	}
-	c.run, err = route.StartRun.Call(ctx, r.engine, route.Submission{Request: engine.Request{Dir: c.repo.Root, Rev: c.after.head, Ref: c.after.ref, Profile: c.request.Profile, Env: c.request.Env}})
+	c.run, err = r.engine.Submit(ctx, engine.Request{
+		Dir: c.repo.Root, Rev: c.after.head, Ref: c.after.ref, Profile: c.request.Profile, Env: c.request.Env,
+	})
+	r.engine.Detach(c.run.RunID)
 	if err != nil && c.committed() {
 		return fmt.Errorf("made the commit %s, but cannot check it: %w", phrase.ShortID(c.after.head), err)
 	}
@@ -167,11 +204,16 @@ func (r *Runner) begin(ctx context.Context, c *cycle) (err error) {
 }
 
 // collect waits for the verdict and acts on it.
-func (r *Runner) collect(patience context.Context, c *cycle, request Request) (Result, error) {
+func (r *Runner) collect(
+	ctx, patience context.Context, c *cycle, rollBack bool, tell func(engine.Progress),
+) (Result, error) {
 	run, err := c.run, c.err
 	if err == nil && (run.Running || run.NeedsApproval) {
 		var latest verdict.Run
-		latest, err = r.engine.Wait(patience, run.RunID, client.Follow{Env: request.Env, Progress: request.Progress, Live: request.Progress != nil})
+		latest, err = r.engine.Follow(patience, run.RunID, c.request.Env, func(run verdict.Run) bool {
+			tell(engine.Progress{Run: &run})
+			return true
+		})
 		if latest.RunID != "" {
 			run = latest
 		}
@@ -186,7 +228,10 @@ func (r *Runner) collect(patience context.Context, c *cycle, request Request) (R
 	if run.NeedsApproval { // the call after the approval goes on from here
 		return c.resultOf(run), nil
 	}
-	c.conclusion.Do(func() { r.conclude(c, run, request.AutoRollback) })
+	if ctx.Err() != nil {
+		return Result{}, context.Cause(ctx)
+	}
+	c.conclusion.Do(func() { r.conclude(ctx, c, run, rollBack) })
 	if !closes(patience, c.concluded) {
 		return unfinished(c.resultOf(run), run.Summary+"; git is still pushing to "+remote), nil
 	}
@@ -197,26 +242,26 @@ func (r *Runner) collect(patience context.Context, c *cycle, request Request) (R
 func (c *cycle) resultOf(run verdict.Run) Result {
 	result := Result{Run: run, Committed: c.committed()}
 	if left := len(c.after.changes); left > 0 {
-		note := fmt.Sprintf("not committed, and so not checked: %s such as %s, changed by a hook or inside a submodule", phrase.Count(left, "path"), c.after.changes[0].path)
+		note := fmt.Sprintf("not committed, and so not checked: %s such as %s, changed by a hook or inside a submodule", phrase.Count(left, "path"), c.after.changes[0].Path)
 		result.Notes = append([]string{note}, run.Notes...)
 	}
 	return result
 }
 
 // conclude rolls back before it returns, while the call that asked for it still waits.
-func (r *Runner) conclude(c *cycle, run verdict.Run, rollBack bool) {
+func (r *Runner) conclude(ctx context.Context, c *cycle, run verdict.Run, rollBack bool) {
+	ctx = context.WithoutCancel(ctx)
 	c.result = c.resultOf(run)
 	if rollBack && run.Verification == verdict.Fail {
-		c.result.Rollback = c.rollBack(context.WithoutCancel(r.ctx))
+		c.result.Rollback = c.rollBack(ctx)
 		c.result.Summary += "; " + c.result.Rollback.Message
 	}
-	if c.result.Rollback != nil || !c.repo.hasRemote(r.ctx) {
+	if c.result.Rollback != nil || !c.repo.hasRemote(ctx) {
 		close(c.concluded)
 		return
 	}
-	r.steps.Go(func() {
-		defer close(c.concluded)
-		if err := guarded(func() (err error) { c.result.Push, err = r.push(r.ctx, c, run); return err }); err != nil {
+	r.detach(ctx, c, c.concluded, func(ctx context.Context) {
+		if err := guarded(func() (err error) { c.result.Push, err = r.push(ctx, c, run); return err }); err != nil {
 			c.result.Push, c.result.Error = &Push{Status: Failed, Message: err.Error()}, "the push to "+remote+" failed"
 			c.result.Summary += "; " + c.result.Error
 		}
@@ -244,7 +289,7 @@ func closes(patience context.Context, done <-chan struct{}) bool {
 	}
 }
 
-// guarded keeps a panic in a step, which no call's recovery covers, from ending the server.
+// guarded keeps a panic in a step, which no call's recovery covers, from ending the daemon.
 func guarded(step func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {

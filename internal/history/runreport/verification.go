@@ -7,9 +7,7 @@ import (
 
 	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
-	"actiond/internal/door/api"
-	"actiond/internal/door/route"
-	"actiond/internal/history"
+	"actiond/internal/store"
 	"actiond/internal/sys/git"
 )
 
@@ -35,14 +33,14 @@ type Verification struct {
 	JobsFailed  int                  `json:"jobs_failed"`
 	JobsUnknown int                  `json:"jobs_unknown"`
 	Detail      string               `json:"detail"`
-	Verdicts    []Verdict            `json:"verdicts,omitempty"` // failures first
+	Checks      []Standing           `json:"verdicts,omitempty"` // failures first
 
 	tier   Tier   // of the most thorough run that passed whole, if Status is a pass
 	intent string // as the commit's own jobs carry it
 }
 
-// Verdict is the latest word of one check.
-type Verdict struct {
+// Standing is the latest word of one check.
+type Standing struct {
 	JobID            string               `json:"job_id"`
 	Name             string               `json:"plugin"`
 	CommitSHA        string               `json:"commit_sha"`
@@ -56,44 +54,36 @@ type Verdict struct {
 	Cause            string               `json:"cause,omitempty"` // of a failure
 }
 
-func (s Source) verify(ctx context.Context, commit git.Commit) (Verification, error) {
-	const longestPage = 1000
-	filter := history.Filter{Tree: commit.Tree, Limit: longestPage}
-	// Runs come first: a job that ends in between then counts as unconfirmed.
-	runs, err := route.ListRuns.Call(ctx, s.Engine, filter)
-	var jobs []api.Action
-	if err == nil && len(runs) > 0 {
-		jobs, err = route.ListJobs.Call(ctx, s.Engine, filter)
-	}
-	return judge(commit.ID, runs, jobs), err
+func (r *Reporter) verify(ctx context.Context, commit git.Commit) (Verification, error) {
+	const mostJobs = 1000
+	entries, err := r.store.Jobs(ctx, store.JobFilter{RunFilter: store.RunFilter{Tree: commit.Tree, Limit: mostJobs}})
+	return judge(commit.ID, entries), err
 }
 
-// judge takes the runs and jobs of one tree, the newest first. A pass needs a
-// run of a whole profile that passed, and no check whose latest word is another.
-func judge(commit string, runs []verdict.Run, jobs []api.Action) Verification {
+// judge takes the jobs of one tree, the newest first. A pass needs a run of a
+// whole profile that passed, and no check whose latest word is another.
+func judge(commit string, entries []store.Entry) Verification {
 	v := Verification{Status: verdict.Unknown, tier: NoTier}
-	byID := map[string]verdict.Run{}
-	for _, run := range runs {
-		byID[run.RunID] = run
-	}
 	whole := NoTier
-	for _, job := range jobs {
-		if run := byID[job.RunID]; run.Success && !run.Partial && whole != Full {
-			whole = tierOf(job.Profile)
+	for _, entry := range entries {
+		if entry.Run.Verification == verdict.Pass && !entry.Run.Partial && whole != Full {
+			whole = tierOf(entry.Run.Profile)
 		}
-		if job.CommitSHA == commit {
-			v.intent = job.Intent
+		if entry.Run.Commit.ID == commit {
+			v.intent = entry.Run.Intent()
 		}
 	}
-	for _, job := range latest(jobs) {
-		v.add(commit, job, byID[job.RunID])
+	for _, entry := range latest(entries) {
+		v.add(commit, entry.Job, entry.Run)
 	}
 	order := []verdict.Verification{verdict.Fail, verdict.Unknown, verdict.Pass}
-	slices.SortStableFunc(v.Verdicts, func(a, b Verdict) int { return slices.Index(order, a.Status) - slices.Index(order, b.Status) })
+	slices.SortStableFunc(v.Checks, func(a, b Standing) int {
+		return slices.Index(order, a.Status) - slices.Index(order, b.Status)
+	})
 	switch {
 	case v.JobsFailed > 0:
 		v.Status, v.Detail = verdict.Fail, phrase.Count(v.JobsFailed, "check")+" failed on this commit's tree"
-	case len(runs) == 0:
+	case len(entries) == 0:
 		v.Detail = "no check has run on this commit's tree"
 	case v.JobsUnknown > 0:
 		v.Detail = phrase.Count(v.JobsUnknown, "check") + " on this commit's tree gave no verdict"
@@ -102,43 +92,45 @@ func judge(commit string, runs []verdict.Run, jobs []api.Action) Verification {
 	default:
 		v.Status, v.tier, v.Detail = verdict.Pass, whole, phrase.Count(v.JobsPassed, "check")+" passed on this commit's tree"
 	}
-	for i := range v.Verdicts {
-		v.Verdicts[i].PromotionAllowed = v.tier == Full && v.Verdicts[i].Tier == Full
+	for i := range v.Checks {
+		v.Checks[i].PromotionAllowed = v.tier == Full && v.Checks[i].Tier == Full
 	}
 	return v
 }
 
 // latest returns each check's newest job that judged the code or, with none, its newest.
-func latest(jobs []api.Action) (chosen []api.Action) {
-	judged := func(job api.Action) bool { return job.Outcome == verdict.Passed || job.Outcome == verdict.Failed }
-	for _, job := range jobs {
-		switch i := slices.IndexFunc(chosen, func(newer api.Action) bool { return newer.Name == job.Name }); {
-		case job.Outcome == verdict.Skipped:
+func latest(entries []store.Entry) (chosen []store.Entry) {
+	judged := func(job store.Job) bool { return job.Outcome == verdict.Passed || job.Outcome == verdict.Failed }
+	for _, entry := range entries {
+		i := slices.IndexFunc(chosen, func(newer store.Entry) bool { return newer.Job.Name == entry.Job.Name })
+		switch {
+		case entry.Job.Outcome == verdict.Skipped:
 		case i < 0:
-			chosen = append(chosen, job)
-		case !judged(chosen[i]) && judged(job):
-			chosen[i] = job
+			chosen = append(chosen, entry)
+		case !judged(chosen[i].Job) && judged(entry.Job):
+			chosen[i] = entry
 		}
 	}
 	slices.Reverse(chosen)
 	return chosen
 }
 
-func (v *Verification) add(commit string, job api.Action, run verdict.Run) {
-	entry := Verdict{
-		JobID: job.ID, Name: job.Name, CommitSHA: commit, Status: verdict.Unknown, DurationMS: job.DurationMS,
-		Tier: tierOf(job.Profile), VerifierID: job.Name, VerifierVersion: job.PluginVersion, Intent: v.intent, Cause: plain(job.ErrorSummary),
+func (v *Verification) add(commit string, job store.Job, run store.Run) {
+	entry := Standing{
+		JobID: job.ID, Name: job.Name, CommitSHA: commit, Status: verdict.Unknown, Intent: v.intent,
+		DurationMS: job.Duration().Milliseconds(), Tier: tierOf(run.Profile), Cause: plain(job.Cause()),
+		VerifierID: job.Name, VerifierVersion: job.Version,
 	}
-	switch confirmed := run.RunID != "" && !run.Running && !run.NeedsApproval && len(run.ChangedFiles) == 0; {
+	switch {
 	case job.Outcome == verdict.Failed:
 		entry.Status = verdict.Fail
 		v.JobsFailed++
-	case job.Outcome == verdict.Passed && confirmed:
+	case job.Outcome == verdict.Passed && run.Ended() && len(run.Changed) == 0:
 		entry.Status = verdict.Pass
 		v.JobsPassed++
 	default:
 		v.JobsUnknown++
 	}
 	v.JobsTotal++
-	v.Verdicts = append(v.Verdicts, entry)
+	v.Checks = append(v.Checks, entry)
 }

@@ -24,9 +24,15 @@ const handoffCommits = 5
 
 // Note is what only the one who hands over can say.
 type Note struct {
-	TaskID, FromAgent, ToAgent, Goal, NextAction string
-	PendingWork                                  string // separated by commas
-	TTLHours                                     float64
+	Dir         string   `json:"dir"`           // any folder of the repository
+	Env         []string `json:"env,omitempty"` // the caller's; empty means the daemon's
+	TaskID      string   `json:"task_id,omitempty"`
+	FromAgent   string   `json:"from_agent,omitempty"`
+	ToAgent     string   `json:"to_agent,omitempty"`
+	Goal        string   `json:"goal,omitempty"`
+	NextAction  string   `json:"suggested_next_action,omitempty"`
+	PendingWork string   `json:"pending_work,omitempty"` // separated by commas
+	TTLHours    float64  `json:"ttl_hours,omitempty"`
 }
 
 // Handoff is a handoff pack, in the shape that ActionD's clients read.
@@ -70,17 +76,17 @@ type State struct {
 }
 
 // Handoff packs what the next person or agent needs to go on from HEAD.
-func (s Source) Handoff(ctx context.Context, note Note) (Handoff, error) {
+func (r *Reporter) Handoff(ctx context.Context, note Note) (Handoff, error) {
 	hours := cmp.Or(note.TTLHours, DefaultTTLHours)
 	if !(hours > 0 && hours <= MaxTTLHours) {
 		return Handoff{}, fault.New(fault.Usage, "a handoff holds for more than 0 and at most %d hours, not %v", MaxTTLHours, hours)
 	}
-	h, err := s.lineage(ctx, "", handoffCommits)
+	h, err := r.lineage(ctx, note.Dir, note.Env, "", handoffCommits)
 	if err != nil {
 		return Handoff{}, err
 	}
 	head := h.commits[0]
-	verification, err := s.verify(ctx, head)
+	verification, err := r.verify(ctx, head)
 	if err != nil {
 		return Handoff{}, err
 	}
@@ -104,7 +110,7 @@ func (s Source) Handoff(ctx context.Context, note Note) (Handoff, error) {
 			pack.Payload.PendingWork = append(pack.Payload.PendingWork, item)
 		}
 	}
-	for _, failure := range verification.Verdicts[:verification.JobsFailed] {
+	for _, failure := range verification.Checks[:verification.JobsFailed] {
 		pack.Payload.KnownFailures = append(pack.Payload.KnownFailures, fmt.Sprintf("%s (job %s)", failure.Name, failure.JobID))
 	}
 	warn := func(applies bool, warning string) {
@@ -146,7 +152,7 @@ func (h Handoff) markdown() string {
 	}
 	var failures []string
 	for i, failure := range p.KnownFailures {
-		failures = append(failures, failure+": "+p.VerificationState.Verdicts[i].Cause)
+		failures = append(failures, failure+": "+p.VerificationState.Checks[i].Cause)
 	}
 	fmt.Fprintf(&b, "# Handoff: %s\n\nFrom %s to %s, for task %s. It holds for revision `%s` until %s.\n",
 		known(e.Project), known(e.FromAgent), known(e.ToAgent), known(e.TaskID), e.Revision, e.ExpiresAt.Format(time.RFC3339))

@@ -43,7 +43,7 @@ func (r repository) inspect(ctx context.Context, s state, message string) error 
 			problems = append(problems, "and more")
 			break
 		} else if problem != "" {
-			problems = append(problems, fmt.Sprintf("%q %s", c.path, problem))
+			problems = append(problems, fmt.Sprintf("%q %s", c.Path, problem))
 		}
 	}
 	if len(problems) == 0 {
@@ -52,17 +52,17 @@ func (r repository) inspect(ctx context.Context, s state, message string) error 
 	return fault.New(fault.Conflict, "refused to commit, and changed nothing:\n- %s", strings.Join(problems, "\n- "))
 }
 
-func (r repository) problemWith(ctx context.Context, s state, c change) (string, error) {
+func (r repository) problemWith(ctx context.Context, s state, c git.Change) (string, error) {
 	const leaveOut = "add it to .gitignore, and `git rm --cached` it if it is staged or tracked"
-	file := filepath.Join(r.Root, c.path)
+	file := filepath.Join(r.Root, c.Path)
 	switch stamp := disk.LinkStampOf(file); {
-	case c.unmerged:
+	case c.Unmerged:
 		return "has an unresolved merge conflict; resolve it and `git add` it", nil
-	case strings.HasSuffix(c.path, "/"):
+	case strings.HasSuffix(c.Path, "/"):
 		return "is another git repository, whose files no commit would hold; add it to .gitignore, or make it a submodule", nil
-	case c.leaving || !stamp.IsRegular(): // one that would come back is listed again, as untracked
+	case c.Staged && c.Indexed.Mode == 0 || !stamp.IsRegular(): // one that would come back is listed again, as untracked
 		return "", nil
-	case isEnvFile(c.path):
+	case isEnvFile(c.Path):
 		return "is a .env file; " + leaveOut, nil
 	case stamp.Size > maxFileMB*1e6:
 		return fmt.Sprintf("is over %d MB; %s", maxFileMB, leaveOut), nil
@@ -83,8 +83,8 @@ func (r repository) problemWith(ctx context.Context, s state, c change) (string,
 }
 
 // newSecret returns the first secret in a changed file that the last commit does not hold.
-func (r repository) newSecret(ctx context.Context, s state, c change, content []byte) (credential, error) {
-	kind := kindOf(c.path, content)
+func (r repository) newSecret(ctx context.Context, s state, c git.Change, content []byte) (credential, error) {
+	kind := kindOf(c.Path, content)
 	if _, _, found := redact.Find(content); !found && len(credentials(kind, content)) == 0 {
 		return credential{}, nil
 	}
@@ -96,8 +96,8 @@ func (r repository) newSecret(ctx context.Context, s state, c change, content []
 	if shape, line, found := redact.Find(fresh); found {
 		return credential{kind: shape, line: line}, nil
 	}
-	isTrackedFixture := c.blob != "" && isSample(c.path)
-	if isTrackedFixture || r.encrypts(ctx, c.path) {
+	isTrackedFixture := c.Committed != "" && isSample(c.Path)
+	if isTrackedFixture || r.encrypts(ctx, c.Path) {
 		return credential{}, nil
 	}
 	for _, found := range credentials(kind, fresh) {
@@ -109,12 +109,12 @@ func (r repository) newSecret(ctx context.Context, s state, c change, content []
 }
 
 // formerContent is what the last commit has of a file. A new one may be any deleted file under another name.
-func (r repository) formerContent(ctx context.Context, s state, c change) ([]byte, error) {
+func (r repository) formerContent(ctx context.Context, s state, c git.Change) ([]byte, error) {
 	var blobs []string
 	for _, other := range s.changes {
-		mayHaveMoved := c.blob == "" && other.blob != "" && !disk.LinkStampOf(filepath.Join(r.Root, other.path)).Exists()
-		if other.path == c.path && other.blob != "" || mayHaveMoved {
-			blobs = append(blobs, other.blob)
+		mayHaveMoved := c.Committed == "" && other.Committed != "" && !disk.LinkStampOf(filepath.Join(r.Root, other.Path)).Exists()
+		if other.Path == c.Path && other.Committed != "" || mayHaveMoved {
+			blobs = append(blobs, other.Committed)
 		}
 	}
 	listing, err := r.git.Feed(ctx, strings.Join(blobs, "\n"), "cat-file", "--batch")

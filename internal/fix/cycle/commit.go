@@ -63,7 +63,7 @@ func (r repository) salvage(ctx context.Context, before state, cause error) erro
 }
 
 func (r repository) script(ctx context.Context, script, input string) error {
-	return r.asUser(ctx, "commit", input, "/bin/sh", "-c", script, "sh", r.program(), r.indexFile())
+	return r.asUser(ctx, "commit", input, script, r.program(), r.indexFile())
 }
 
 func (r repository) indexFile() string { return filepath.Join(r.GitDir, "index") }
@@ -87,7 +87,7 @@ func (r repository) draft() (draft repository, discard func(), err error) {
 
 // stagedOnly returns the index as a tree, if it holds a version of a file that the working tree does not.
 func (r repository) stagedOnly(ctx context.Context, s state) (tree string, err error) {
-	if !slices.ContainsFunc(s.changes, func(c change) bool { return c.editedSinceStaged }) {
+	if !slices.ContainsFunc(s.changes, func(c git.Change) bool { return c.Staged && c.Edited }) {
 		return "", nil
 	}
 	return r.git.Line(ctx, "write-tree", "--missing-ok")

@@ -70,7 +70,7 @@ func (r repository) ignoredWithout(ctx context.Context, edits []edit, names []st
 	if len(names) == 0 {
 		return nil, nil
 	}
-	scratch, err := os.MkdirTemp("", "actiond-rules-")
+	scratch, err := os.MkdirTemp(r.tempDir(), "actiond-rules-")
 	if err != nil {
 		return nil, err
 	}

@@ -20,14 +20,16 @@ const uncommittedNote = "the working tree has uncommitted changes, which no verd
 
 // Query chooses what a run report is about.
 type Query struct {
-	Commit    string // this one alone; empty means HEAD and those before it
-	TaskID    string
-	ProjectID string
-	Limit     int
+	Dir       string   `json:"dir"`              // any folder of the repository
+	Env       []string `json:"env,omitempty"`    // the caller's; empty means the daemon's
+	Commit    string   `json:"commit,omitempty"` // this one alone; empty means HEAD and those before it
+	TaskID    string   `json:"task_id,omitempty"`
+	ProjectID string   `json:"project_id,omitempty"`
+	Limit     int      `json:"limit,omitempty"`
 }
 
-// Run is a run report, in the shape that ActionD's clients read.
-type Run struct {
+// Report is a run report, in the shape that ActionD's clients read.
+type Report struct {
 	Repo         string       `json:"repo"`
 	GeneratedAt  time.Time    `json:"generated_at"`
 	CommitFilter string       `json:"commit_filter,omitempty"`
@@ -95,20 +97,20 @@ type Coverage struct {
 	UnverifiedMutations    int     `json:"unverified_mutations"`
 }
 
-// Run reports on the latest commits.
-func (s Source) Run(ctx context.Context, query Query) (Run, error) {
+// Report reports on the latest commits.
+func (r *Reporter) Report(ctx context.Context, query Query) (Report, error) {
 	limit := cmp.Or(query.Limit, DefaultCommits)
 	if limit < 1 || limit > MaxCommits {
-		return Run{}, fault.New(fault.Usage, "the limit must be from 1 to %d commits, not %d", MaxCommits, limit)
+		return Report{}, fault.New(fault.Usage, "the limit must be from 1 to %d commits, not %d", MaxCommits, limit)
 	}
 	if query.Commit != "" {
 		limit = 1
 	}
-	h, err := s.lineage(ctx, query.Commit, limit)
+	h, err := r.lineage(ctx, query.Dir, query.Env, query.Commit, limit)
 	if err != nil {
-		return Run{}, err
+		return Report{}, err
 	}
-	report := Run{
+	report := Report{
 		Repo: h.repo, GeneratedAt: now(), CommitFilter: query.Commit, TaskID: query.TaskID, ProjectID: query.ProjectID,
 		Limitations: []string{
 			"verification and trust are about the first commit listed, and rest only on stored jobs on its exact tree",
@@ -120,9 +122,9 @@ func (s Source) Run(ctx context.Context, query Query) (Run, error) {
 		report.Limitations = append(report.Limitations, uncommittedNote)
 	}
 	for i, commit := range h.commits {
-		verification, err := s.verify(ctx, commit)
+		verification, err := r.verify(ctx, commit)
 		if err != nil {
-			return Run{}, err
+			return Report{}, err
 		}
 		if i == 0 {
 			report.Verification = verification
@@ -131,7 +133,8 @@ func (s Source) Run(ctx context.Context, query Query) (Run, error) {
 			report.Recovery.RecoveryPoints = append(report.Recovery.RecoveryPoints, commit.ID)
 		}
 		change := Change{CommitSHA: commit.ID, Author: commit.Author, Message: commit.Subject, Source: "reconstructed", Verification: verification.Status}
-		if change.Intent = verification.intent; change.Intent != "" {
+		change.Intent = verification.intent
+		if change.Intent != "" {
 			change.Source = "native"
 		}
 		report.WhatChanged = append(report.WhatChanged, change)
@@ -155,7 +158,7 @@ func intentOf(given, recorded string) Intent {
 
 func trustIn(v Verification) Trust {
 	trust := Trust{MaxTier: v.tier, TierImplemented: true, HasFullPass: v.tier == Full}
-	trust.VerifierProvenance = len(v.Verdicts) > 0 && !slices.ContainsFunc(v.Verdicts, func(one Verdict) bool { return one.VerifierVersion == "" })
+	trust.VerifierProvenance = len(v.Checks) > 0 && !slices.ContainsFunc(v.Checks, func(one Standing) bool { return one.VerifierVersion == "" })
 	switch v.tier {
 	case Full:
 		trust.Confidence, trust.Detail = "high", "a full or release profile passed"
