@@ -42,13 +42,11 @@ func TestEveryAcceptedRunGetsOneTrueVerdictWhateverIsKilled(t *testing.T) {
 func runUnderFaults(tm team, postgres *testkit.Postgres, random *rand.Rand) {
 	t, daemon := tm.t, client.Existing(tm.home())
 	// The checks last long enough to be caught in the act. A bad tree fails; a sly one passes only by rewriting itself.
-	// Each tree has a check of its own name, so that no run supersedes another.
-	const checks = `detect: false
+	r := tm.repo("app", config(`detect: false
 checks:
   build: sleep 0.05; if grep -q sly source; then echo good > source; fi; cp source built
   test: {run: sleep 0.05; grep -q good built, needs: [build]}
-  lint-%d: sleep 0.05`
-	r := tm.repo("app", nil)
+  lint: sleep 0.05`))
 	workers := []*process{tm.startWorker("0", "--slots", "2"), tm.startWorker("1", "--slots", "2")}
 	truth, first, faults := map[string]verdict.Verification{}, map[string]verdict.Run{}, map[string]int{}
 	observe := func() (unfinished int) {
@@ -66,7 +64,7 @@ checks:
 	}
 	for n := 0; len(truth) < *faultRuns; n++ {
 		kind := []string{"good", "good", "bad", "sly"}[random.IntN(4)]
-		r.write(config(checks, n).and(files{"source": fmt.Sprintln(kind, n)}))
+		r.write(files{"source": fmt.Sprintln(kind, n)})
 		ctx, cancel := context.WithTimeout(t.Context(), patience)
 		run, err := route.StartRun.Call(ctx, daemon, route.Submission{Request: engine.Request{Dir: r.dir, Env: r.env}})
 		cancel()
