@@ -122,11 +122,12 @@ func asShell(text string) string {
 	var script strings.Builder
 	continued := false
 	for line := range strings.Lines(text) {
-		if continued {
+		switch {
+		case continued:
 			script.WriteString(line)
-		} else if strings.HasPrefix(line, "\t") {
+		case strings.HasPrefix(line, "\t"):
 			script.WriteString(strings.TrimLeft(line, "\t @+"))
-		} else {
+		default:
 			continue
 		}
 		continued = strings.HasSuffix(strings.TrimRight(line, "\r\n"), `\`)
