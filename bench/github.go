@@ -104,7 +104,7 @@ func (g *healing) fail(jobs, logLines int) *githubfake.RunHandle {
 	g.widgets.Git("update-ref", "refs/heads/"+run.Branch, g.commit)
 	for i := range jobs {
 		log := strings.Repeat("an ordinary line of a build log\n", logLines) + fmt.Sprintf("--- FAIL: TestCase%d (0.00s)\n    main_test.go:3: wrong result\n", i)
-		run.Jobs = append(run.Jobs, githubfake.Job{Name: fmt.Sprint("unit ", i), Conclusion: "failure", Log: githubfake.Stamped(log)})
+		run.Jobs = append(run.Jobs, githubfake.JobSpec{Name: fmt.Sprint("unit ", i), Conclusion: "failure", Log: githubfake.Stamped(log)})
 	}
 	return g.widgets.AddRun(run)
 }

@@ -123,7 +123,7 @@ func Remember(ctx context.Context, d *finding.Diagnosis, record Recorder) {
 
 // CommitAnswer is GitHub's verdict on a commit, with the diagnosis of a failure.
 type CommitAnswer struct {
-	CommitVerdict
+	Judgement
 	Repo             string  `json:"repo"`
 	Commit           string  `json:"commit"`
 	Diagnosis        *Answer `json:"diagnosis,omitempty"`
@@ -157,7 +157,7 @@ func (c Caller) AwaitCommit(ctx context.Context, namedRepo, rev string, options 
 		}
 	}
 	answer = CommitAnswer{Repo: repo.String(), Commit: commit.SHA}
-	answer.CommitVerdict, err = AwaitCommit(ctx, client, commit, options.interval(), options.timeout())
+	answer.Judgement, err = AwaitCommit(ctx, client, commit, options.interval(), options.timeout())
 	if err != nil || answer.Verification != verdict.Fail {
 		return answer, err
 	}

@@ -48,10 +48,10 @@ func TestWhatTheLastGreenRunAlsoSaysIsNoCause(t *testing.T) {
 	noise := goFailure("TestKnownBad")
 	for _, count := range []int{1, maxBaselines + 1} {
 		w := newWorld(t)
-		var reds, greens []fake.Job
+		var reds, greens []fake.JobSpec
 		for i := range count {
 			reds = append(reds, failedJob(fmt.Sprint(i), noise+"error: the schema is out of date\n"))
-			greens = append(greens, fake.Job{Name: fmt.Sprint(i), Conclusion: "success", Log: fake.Stamped(noise)})
+			greens = append(greens, fake.JobSpec{Name: fmt.Sprint(i), Conclusion: "success", Log: fake.Stamped(noise)})
 		}
 		w.AddRun(fake.Run{Branch: "topic", Conclusion: "failure", Jobs: reds})
 		if d := w.diagnose(Request{}); !strings.Contains(cause(t, d.Jobs[0]).Evidence, "TestKnownBad") {

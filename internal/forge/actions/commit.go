@@ -25,8 +25,8 @@ type Commit struct {
 	Known      []github.Run // from webhooks, which can be ahead of GitHub's lists
 }
 
-// CommitVerdict is what GitHub Actions says about a commit.
-type CommitVerdict struct {
+// Judgement is what GitHub Actions says about a commit.
+type Judgement struct {
 	Verification verdict.Verification `json:"verification"`
 	Summary      string               `json:"summary"`
 	Pending      bool                 `json:"pending"` // asking again may give a verdict
@@ -35,7 +35,7 @@ type CommitVerdict struct {
 }
 
 // JudgeCommit asks once. A commit that no run has tested is unknown, never a pass.
-func JudgeCommit(ctx context.Context, client *github.Client, commit Commit) (CommitVerdict, error) {
+func JudgeCommit(ctx context.Context, client *github.Client, commit Commit) (Judgement, error) {
 	return newCommitJudge(client, commit).ask(ctx)
 }
 
@@ -50,20 +50,20 @@ func newCommitJudge(client *github.Client, commit Commit) *commitJudge {
 	return &commitJudge{Commit: commit, client: client, workflows: map[string]purpose{}}
 }
 
-func (j *commitJudge) ask(ctx context.Context) (CommitVerdict, error) {
+func (j *commitJudge) ask(ctx context.Context) (Judgement, error) {
 	if !git.IsObjectID(j.SHA) {
-		return CommitVerdict{}, fault.New(fault.Usage, "%q is not a full commit id, and GitHub finds runs by no other", j.SHA)
+		return Judgement{}, fault.New(fault.Usage, "%q is not a full commit id, and GitHub finds runs by no other", j.SHA)
 	}
 	runs, err := j.runs(ctx)
 	if err != nil {
-		return CommitVerdict{}, err
+		return Judgement{}, err
 	}
 	var results []result
 	var unrelated []string
 	for _, series := range seriesOf(runs) {
 		weight, err := j.weigh(ctx, series[0])
 		if err != nil {
-			return CommitVerdict{}, err
+			return Judgement{}, err
 		}
 		if weight == none {
 			unrelated = append(unrelated, series[0].Name)
@@ -71,7 +71,7 @@ func (j *commitJudge) ask(ctx context.Context) (CommitVerdict, error) {
 		}
 		standing, err := standingOf(ctx, j.client, series)
 		if err != nil {
-			return CommitVerdict{}, err
+			return Judgement{}, err
 		}
 		standing.weight = weight
 		results = append(results, standing)
@@ -102,8 +102,8 @@ func (j *commitJudge) runs(ctx context.Context) ([]github.Run, error) {
 	return slices.SortedFunc(maps.Values(latest), func(a, b github.Run) int { return cmp.Compare(a.ID, b.ID) }), nil
 }
 
-func conclude(results []result, uncounted []string) CommitVerdict {
-	v := CommitVerdict{Verification: verdict.Unknown, Runs: []github.Run{}}
+func conclude(results []result, uncounted []string) Judgement {
+	v := Judgement{Verification: verdict.Unknown, Runs: []github.Run{}}
 	var failed, passed []github.Run
 	var doubts []string
 	for _, r := range results {
@@ -143,18 +143,18 @@ func conclude(results []result, uncounted []string) CommitVerdict {
 // AwaitCommit asks at each interval until there is a verdict, or else says
 // unknown after the timeout. A pass must hold for one more interval, since the
 // runs of a push appear one by one.
-func AwaitCommit(ctx context.Context, client *github.Client, commit Commit, interval, timeout time.Duration) (CommitVerdict, error) {
+func AwaitCommit(ctx context.Context, client *github.Client, commit Commit, interval, timeout time.Duration) (Judgement, error) {
 	waiting, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	last := CommitVerdict{Summary: "GitHub has not answered", Runs: []github.Run{}}
+	last := Judgement{Summary: "GitHub has not answered", Runs: []github.Run{}}
 	for judge := newCommitJudge(client, commit); ; {
 		v, err := judge.ask(waiting)
 		wait := interval
 		switch failure, known := errors.AsType[*github.Error](err); {
 		case known && !failure.Permanent():
-			last, wait = CommitVerdict{Summary: failure.Error(), Runs: last.Runs}, max(wait, time.Until(failure.RetryAt))
+			last, wait = Judgement{Summary: failure.Error(), Runs: last.Runs}, max(wait, time.Until(failure.RetryAt))
 		case err != nil && waiting.Err() == nil:
-			return CommitVerdict{}, err
+			return Judgement{}, err
 		case err != nil:
 		case v.Pending, v.Verification == verdict.Pass && (last.Verification != verdict.Pass || len(v.Runs) != len(last.Runs)):
 			last = v
@@ -163,7 +163,7 @@ func AwaitCommit(ctx context.Context, client *github.Client, commit Commit, inte
 		}
 		if github.Pause(waiting, wait) != nil {
 			summary := fmt.Sprintf("not confirmed by CI within %s: %s", timeout, last.Summary)
-			return CommitVerdict{Verification: verdict.Unknown, Summary: summary, Pending: true, Runs: last.Runs}, context.Cause(ctx)
+			return Judgement{Verification: verdict.Unknown, Summary: summary, Pending: true, Runs: last.Runs}, context.Cause(ctx)
 		}
 	}
 }

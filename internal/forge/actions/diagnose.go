@@ -11,7 +11,6 @@ import (
 
 	"actiond/internal/core/fault"
 	"actiond/internal/core/finding"
-	"actiond/internal/core/phrase"
 	"actiond/internal/core/usertext"
 	"actiond/internal/forge/github"
 	"actiond/internal/logs/redact"
@@ -36,40 +35,63 @@ type Request struct {
 
 // Diagnose explains a run. With nothing failed, the run id is 0 and the conclusion "none".
 func Diagnose(ctx context.Context, client *github.Client, request Request) (finding.Diagnosis, error) {
-	var run github.Run
-	var notes []string
-	var err error
+	run, jobs, notes, err := find(ctx, client, request)
+	if err != nil {
+		return finding.Diagnosis{}, err
+	}
+	var explanations []finding.Explanation
+	switch {
+	case run.ID == 0:
+		run.Conclusion = "none"
+	case len(jobs) > 0:
+		sorted := sortJobs(ctx, client, jobs)
+		explanations = newLogReader(ctx, client, run, request).explainAll(ctx, sorted.failures)
+		notes = append(notes, sorted.notes()...)
+		if len(explanations) == 0 && len(notes) == 0 && run.Conclusion != github.Success {
+			notes = append(notes, "none of the jobs looked at failed; see the run's page for the rest")
+		}
+	case run.Failed():
+		explanations = append(explanations, startupFailure(run))
+	case run.Conclusion == github.ActionRequired:
+		notes = append(notes, "the run has no jobs because it awaits approval: a maintainer can give that on the run's page")
+	case run.Done():
+		notes = append(notes, "the run ended before any job started: run it again")
+	default:
+		notes = append(notes, "the run has no jobs yet: ask again once it has started")
+	}
+	if ctx.Err() != nil {
+		return finding.Diagnosis{}, context.Cause(ctx)
+	}
+	d := finding.NewDiagnosis(explanations...)
+	d.Repo, d.RunID, d.RunURL, d.Conclusion = client.Repo().String(), run.ID, run.URL, cmp.Or(run.Conclusion, run.Status)
+	d.RunAttempt = run.Attempt
+	for _, note := range notes {
+		d.Notes = append(d.Notes, redact.String(note))
+	}
+	d.Markdown = d.Card(CardBytes)
+	return d, nil
+}
+
+// find returns the run and the jobs that a request means.
+func find(ctx context.Context, client *github.Client, request Request) (
+	run github.Run, jobs []github.Job, notes []string, err error,
+) {
 	switch {
 	case request.JobID != 0:
-		return diagnoseJob(ctx, client, request)
+		job, err := client.Job(ctx, request.JobID)
+		if err == nil {
+			run, _, err = client.Run(ctx, job.RunID, job.Attempt, "")
+		}
+		return run, []github.Job{job}, nil, err
 	case request.RunID != 0:
 		run, _, err = client.Run(ctx, request.RunID, request.Attempt, "")
 	default:
 		run, notes, err = latestFailure(ctx, client, request)
 	}
-	if err != nil {
-		return finding.Diagnosis{}, err
+	if err == nil && run.ID != 0 {
+		jobs, err = jobsOf(ctx, client, run, request.Job)
 	}
-	if run.ID == 0 {
-		return assemble(client, github.Run{Conclusion: "none"}, nil, notes), nil
-	}
-	jobs, err := jobsOf(ctx, client, run, request.Job)
-	if err != nil {
-		return finding.Diagnosis{}, err
-	}
-	return explain(ctx, client, run, jobs, request, notes)
-}
-
-func diagnoseJob(ctx context.Context, client *github.Client, request Request) (finding.Diagnosis, error) {
-	job, err := client.Job(ctx, request.JobID)
-	if err != nil {
-		return finding.Diagnosis{}, err
-	}
-	run, _, err := client.Run(ctx, job.RunID, job.Attempt, "")
-	if err != nil {
-		return finding.Diagnosis{}, err
-	}
-	return explain(ctx, client, run, []github.Job{job}, request, nil)
+	return run, jobs, notes, err
 }
 
 // jobsOf lists the jobs whose names hold part.
@@ -89,65 +111,18 @@ func jobsOf(ctx context.Context, client *github.Client, run github.Run, part str
 	return jobs, nil
 }
 
-func explain(ctx context.Context, client *github.Client, run github.Run, jobs []github.Job, request Request, notes []string) (finding.Diagnosis, error) {
-	if len(jobs) == 0 {
-		return explainEmptyRun(client, run, notes), nil
+// startupFailure explains a failed run without jobs, which has no logs either.
+func startupFailure(run github.Run) finding.Explanation {
+	told := fromMessages(run.Name, "The workflow "+run.Path+" could not start, so the run has no jobs")
+	cause := &told.Signatures[0]
+	cause.Category, cause.Type, cause.Confidence = finding.Build, "startup_failure", 0.9
+	cause.Hints = []string{"The run's page gives the reason. Most often the file is invalid, or uses an action or workflow that is missing or not allowed."}
+	if strings.HasPrefix(run.Path, ".github/") {
+		cause.File, told.SuspectFiles = run.Path, []string{run.Path}
+		cause.Hints = append(cause.Hints, "actiond check --workflow gives the line of a syntax error.")
 	}
-	sorted := sortJobs(ctx, client, jobs)
-	reader := &logReader{client, request, newBaseline(ctx, client, run), make(chan struct{}, concurrentAnalyses)}
-	explained := reader.explainAll(ctx, sorted.failures)
-	if ctx.Err() != nil {
-		return finding.Diagnosis{}, context.Cause(ctx)
-	}
-
-	if sorted.running > 0 {
-		notes = append(notes, "not finished yet: "+phrase.Count(sorted.running, "job"))
-	}
-	if sorted.cancelled > 0 {
-		notes = append(notes, "cancelled, which is no cause: "+phrase.Count(sorted.cancelled, "job"))
-	}
-	if sorted.doubt != nil {
-		notes = append(notes, "a cancelled job may have timed out, but its annotations could not be read: "+sorted.doubt.Error())
-	}
-	if len(explained) == 0 && len(notes) == 0 && run.Conclusion != github.Success {
-		notes = append(notes, "none of the jobs looked at failed; see the run's page for the rest")
-	}
-	return assemble(client, run, explained, notes), nil
-}
-
-// explainEmptyRun covers a run without jobs, which has no logs either.
-func explainEmptyRun(client *github.Client, run github.Run, notes []string) finding.Diagnosis {
-	switch {
-	case run.Failed():
-		job := fromMessages(run.Name, "The workflow "+run.Path+" could not start, so the run has no jobs")
-		cause := &job.Signatures[0]
-		cause.Category, cause.Type, cause.Confidence = finding.Build, "startup_failure", 0.9
-		cause.Hints = []string{"The run's page gives the reason. Most often the file is invalid, or uses an action or workflow that is missing or not allowed."}
-		if strings.HasPrefix(run.Path, ".github/") {
-			cause.File, job.SuspectFiles = run.Path, []string{run.Path}
-			cause.Hints = append(cause.Hints, "actiond check --workflow gives the line of a syntax error.")
-		}
-		job.Transient = false
-		return assemble(client, run, []finding.Explanation{job}, notes)
-	case run.Conclusion == github.ActionRequired:
-		notes = append(notes, "the run has no jobs because it awaits approval: a maintainer can give that on the run's page")
-	case run.Done():
-		notes = append(notes, "the run ended before any job started: run it again")
-	default:
-		notes = append(notes, "the run has no jobs yet: ask again once it has started")
-	}
-	return assemble(client, run, nil, notes)
-}
-
-func assemble(client *github.Client, run github.Run, jobs []finding.Explanation, notes []string) finding.Diagnosis {
-	d := finding.NewDiagnosis(jobs...)
-	d.Repo, d.RunID, d.RunURL, d.Conclusion = client.Repo().String(), run.ID, run.URL, cmp.Or(run.Conclusion, run.Status)
-	d.RunAttempt = run.Attempt
-	for _, note := range notes {
-		d.Notes = append(d.Notes, redact.String(note))
-	}
-	d.Markdown = d.Card(CardBytes)
-	return d
+	told.Transient = false
+	return told
 }
 
 const (

@@ -57,12 +57,12 @@ func (w *world) diagnose(request Request) finding.Diagnosis {
 	return d
 }
 
-func (w *world) red(jobs ...fake.Job) *fake.RunHandle {
+func (w *world) red(jobs ...fake.JobSpec) *fake.RunHandle {
 	return w.AddRun(fake.Run{Conclusion: "failure", Jobs: jobs})
 }
 
-func failedJob(name, output string) fake.Job {
-	return fake.Job{
+func failedJob(name, output string) fake.JobSpec {
+	return fake.JobSpec{
 		Name: name, Conclusion: "failure", Steps: []fake.Step{{Name: "Set up job", Conclusion: "success"}, {Name: "Test", Conclusion: "failure"}},
 		Log: fake.Stamped(output + "##[error]Process completed with exit code 1.\n"),
 	}
@@ -72,8 +72,8 @@ func goFailure(test string) string {
 	return "--- FAIL: " + test + " (0.00s)\n    add_test.go:9: got 3, want 4\n"
 }
 
-func timedOutJob() fake.Job {
-	return fake.Job{
+func timedOutJob() fake.JobSpec {
+	return fake.JobSpec{
 		Name: "slow", Conclusion: "cancelled", Log: fake.Stamped("waiting\n##[error]The operation was canceled.\n"),
 		Annotations: []fake.Annotation{{Message: "The job has exceeded the maximum execution time of 5m0s"}, {Message: "The operation was canceled."}},
 	}
@@ -116,7 +116,7 @@ jobs:
 func TestJobsWithTheSameCauseAreFolded(t *testing.T) {
 	w := newWorld(t)
 	w.red(failedJob("a", goFailure("TestAdd")), failedJob("b", goFailure("TestSub")), failedJob("c", "warming up\n"+goFailure("TestAdd")),
-		fake.Job{Name: "ok", Conclusion: "success"}, fake.Job{Name: "sibling", Conclusion: "cancelled"})
+		fake.JobSpec{Name: "ok", Conclusion: "success"}, fake.JobSpec{Name: "sibling", Conclusion: "cancelled"})
 	if d := w.diagnose(Request{}); names(d) != "a+c b" || !strings.Contains(d.Markdown, "Same cause in 1 more") {
 		t.Errorf("got %s", d.Markdown)
 	}
@@ -127,7 +127,7 @@ func TestUnreadableLogsLoseNothingElse(t *testing.T) {
 	expired, missing, broken := failedJob("expired", ""), failedJob("missing", ""), failedJob("broken", goFailure("TestSub"))
 	expired.ExpiredLog, missing.MissingLog, broken.BrokenLog = true, true, true
 	missing.Annotations = []fake.Annotation{{Path: "app.go", Line: 4, Message: "undefined: total"}, {Level: "warning", Path: "old.go", Message: "deprecated"}}
-	w.AddRun(fake.Run{Conclusion: "failure", Age: time.Hour, Jobs: []fake.Job{expired, missing, broken, failedJob("fine", goFailure("TestAdd"))}})
+	w.AddRun(fake.Run{Conclusion: "failure", Age: time.Hour, Jobs: []fake.JobSpec{expired, missing, broken, failedJob("fine", goFailure("TestAdd"))}})
 	d := w.diagnose(Request{})
 	for i, want := range []string{"deleted the log", "no log", "broke off"} {
 		if !strings.Contains(d.Jobs[i].LogError, want) {
@@ -146,7 +146,7 @@ func TestFailedJobIsReadWhileAnotherStillRuns(t *testing.T) {
 	w := newWorld(t)
 	late := failedJob("done", goFailure("TestAdd"))
 	late.LateLog = 1
-	w.AddRun(fake.Run{Jobs: []fake.Job{late, {Name: "running"}}})
+	w.AddRun(fake.Run{Jobs: []fake.JobSpec{late, {Name: "running"}}})
 	if d := w.diagnose(Request{}); names(d) != "done" || d.Conclusion != "in_progress" || !strings.Contains(d.Markdown, "TestAdd") || !strings.Contains(d.Markdown, "not finished yet: 1 job") {
 		t.Errorf("got %s", d.Markdown)
 	}
@@ -154,8 +154,8 @@ func TestFailedJobIsReadWhileAnotherStillRuns(t *testing.T) {
 
 func TestTimeoutIsToldFromACancellation(t *testing.T) {
 	w := newWorld(t)
-	timedOut := w.AddRun(fake.Run{Conclusion: "cancelled", Jobs: []fake.Job{timedOutJob()}})
-	w.AddRun(fake.Run{Conclusion: "cancelled", Jobs: []fake.Job{{Name: "stopped", Conclusion: "cancelled"}}})
+	timedOut := w.AddRun(fake.Run{Conclusion: "cancelled", Jobs: []fake.JobSpec{timedOutJob()}})
+	w.AddRun(fake.Run{Conclusion: "cancelled", Jobs: []fake.JobSpec{{Name: "stopped", Conclusion: "cancelled"}}})
 	if d := w.diagnose(Request{}); d.RunID != timedOut.ID || cause(t, d.Jobs[0]).Category != finding.Timeout {
 		t.Errorf("got %s", d.Markdown)
 	}
@@ -179,7 +179,7 @@ func TestRunsAndJobsThatNeverStartedSayWhy(t *testing.T) {
 			t.Errorf("%s: got %s", conclusion, d.Markdown)
 		}
 	}
-	w.red(fake.Job{Name: "test", Conclusion: "failure", Annotations: []fake.Annotation{{Message: "The job was not started because your account is locked."}}})
+	w.red(fake.JobSpec{Name: "test", Conclusion: "failure", Annotations: []fake.Annotation{{Message: "The job was not started because your account is locked."}}})
 	if d := w.diagnose(Request{}); cause(t, d.Jobs[0]).Category != finding.Infra || !strings.Contains(d.Markdown, "account is locked") || len(d.SuspectFiles) > 0 {
 		t.Errorf("got %s", d.Markdown)
 	}
@@ -222,7 +222,7 @@ func TestChoosingTheRun(t *testing.T) {
 func TestSecretsInLogsAndAnnotationsAreMasked(t *testing.T) {
 	w := newWorld(t)
 	token := "gh" + "p_aB3dE5gH7jK9mN1pQ2sT4vW6yZ8cF0hJ2lM4"
-	w.red(failedJob("a", "error: rejected "+token+"\n"), fake.Job{Name: "b", Conclusion: "failure", Annotations: []fake.Annotation{{Message: "refused " + token}}})
+	w.red(failedJob("a", "error: rejected "+token+"\n"), fake.JobSpec{Name: "b", Conclusion: "failure", Annotations: []fake.Annotation{{Message: "refused " + token}}})
 	if d := fmt.Sprint(w.diagnose(Request{})); strings.Contains(d, token) || !strings.Contains(d, "rejected ***") || !strings.Contains(d, "refused ***") {
 		t.Errorf("got %s", d)
 	}
@@ -230,7 +230,7 @@ func TestSecretsInLogsAndAnnotationsAreMasked(t *testing.T) {
 
 func TestCardStaysSmallWithManyDifferentFailures(t *testing.T) {
 	w := newWorld(t)
-	var jobs []fake.Job
+	var jobs []fake.JobSpec
 	for i := range 120 {
 		jobs = append(jobs, failedJob(fmt.Sprint("shard ", i), goFailure("Test"+strings.Repeat("X", i))))
 	}

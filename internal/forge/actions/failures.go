@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"actiond/internal/core/phrase"
 	"actiond/internal/forge/github"
 )
 
@@ -24,6 +25,19 @@ type sortedJobs struct {
 	failures           []failure
 	running, cancelled int
 	doubt              error // why a cancelled job could not be told from a timeout
+}
+
+func (s sortedJobs) notes() (notes []string) {
+	if s.running > 0 {
+		notes = append(notes, "not finished yet: "+phrase.Count(s.running, "job"))
+	}
+	if s.cancelled > 0 {
+		notes = append(notes, "cancelled, which is no cause: "+phrase.Count(s.cancelled, "job"))
+	}
+	if s.doubt != nil {
+		notes = append(notes, "a cancelled job may have timed out, but its annotations could not be read: "+s.doubt.Error())
+	}
+	return notes
 }
 
 // sortJobs tells causes from the jobs that they cancelled. A job that exceeds its

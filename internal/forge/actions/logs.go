@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"time"
 
 	"actiond/internal/core/finding"
 	"actiond/internal/diagnose"
@@ -29,8 +31,43 @@ const (
 type logReader struct {
 	client   *github.Client
 	request  Request
-	baseline *baseline
+	baseline func() []github.Job
 	turns    chan struct{}
+}
+
+func newLogReader(ctx context.Context, client *github.Client, run github.Run, request Request) *logReader {
+	baseline := sync.OnceValue(func() []github.Job { return lastGreenJobs(ctx, client, run) })
+	return &logReader{client, request, baseline, make(chan struct{}, concurrentAnalyses)}
+}
+
+// lastGreenJobs are those of the same workflow's last green run. What their logs also say is
+// noise. That only sharpens a diagnosis, so a failure to get them is no error.
+func lastGreenJobs(ctx context.Context, client *github.Client, run github.Run) []github.Job {
+	for _, branch := range slices.Compact([]string{run.Branch, ""}) {
+		green, _, err := client.Runs(ctx, github.RunQuery{WorkflowID: run.WorkflowID, Branch: branch, Status: github.Success, PageSize: 5})
+		if err != nil {
+			return nil
+		}
+		// A stranger's fork could print our errors to have them taken for noise.
+		green = slices.DeleteFunc(green, func(r github.Run) bool { return r.Fork || r.ID == run.ID })
+		if len(green) > 0 {
+			jobs, _ := client.Jobs(ctx, green[max(0, slices.IndexFunc(green, func(r github.Run) bool { return r.ID < run.ID }))])
+			return jobs
+		}
+	}
+	return nil
+}
+
+// greenLog opens the baseline's log of the job with this name, or returns nil.
+func (r *logReader) greenLog(ctx context.Context, name string) io.ReadCloser {
+	for _, job := range r.baseline() {
+		if job.Name == name && job.Conclusion == github.Success {
+			job.CompletedAt = time.Time{} // not worth waiting for, should it be late
+			log, _ := r.client.Log(ctx, job)
+			return log
+		}
+	}
+	return nil
 }
 
 type explained struct {
@@ -44,7 +81,7 @@ func (r *logReader) explainAll(ctx context.Context, failures []failure) []findin
 	eachConcurrently(failures, func(i int, f failure) {
 		var green io.ReadCloser
 		if few {
-			green = r.baseline.open(ctx, f.Name)
+			green = r.greenLog(ctx, f.Name)
 		}
 		all[i] = explained{f, r.analyze(ctx, f, green)}
 	})
@@ -54,7 +91,7 @@ func (r *logReader) explainAll(ctx context.Context, failures []failure) []findin
 	eachConcurrently(all, func(i int, e explained) {
 		jobs[i] = e.result
 		if !few && i < maxBaselines && e.result.LogError == "" {
-			if green := r.baseline.open(ctx, e.Name); green != nil {
+			if green := r.greenLog(ctx, e.Name); green != nil {
 				if again := r.analyze(ctx, e.failure, green); again.LogError == "" {
 					again.SameCause = e.result.SameCause
 					jobs[i] = again

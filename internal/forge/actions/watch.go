@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"actiond/internal/core/fault"
+	"actiond/internal/core/finding"
 	"actiond/internal/core/phrase"
 	"actiond/internal/forge/github"
 	"actiond/internal/sys/config"
@@ -30,6 +31,17 @@ type WatchOptions struct {
 	MaxLines        int    `json:"maxLines,omitempty"`
 }
 
+// WatchState is the stage of a watch.
+type WatchState string
+
+// The stages of a watch.
+const (
+	Watching       WatchState = "watching"
+	WatchCompleted WatchState = "completed"
+	WatchKilled    WatchState = "killed" // cancelled
+	WatchFailed    WatchState = "failed"
+)
+
 // Watch is all that a watch knows. It survives JSON, and holds no credentials.
 // Call Step at NextPoll for as long as State is Watching.
 type Watch struct {
@@ -42,6 +54,21 @@ type Watch struct {
 	Failures int          `json:"failures"` // of polls in a row
 	Detected int          `json:"detected"`
 	Cursor   Cursor       `json:"cursor"`
+}
+
+// Detection is a run that failed while it was watched.
+type Detection struct {
+	Number           int                `json:"number"` // counts from 1 within its watch
+	RunID            int64              `json:"runId"`
+	Attempt          int                `json:"attempt"`
+	RunURL           string             `json:"runUrl"`
+	Workflow         string             `json:"workflow"`
+	Branch           string             `json:"branch"`
+	SHA              string             `json:"sha"`
+	Diagnosis        *finding.Diagnosis `json:"diagnosis,omitempty"`
+	DiagnosisError   string             `json:"diagnosisError,omitempty"`
+	Next             string             `json:"next"` // the call that an agent can make
+	RepositoryWrites bool               `json:"repositoryWrites"`
 }
 
 // WithDefaults fills in what the options leave to the settings.

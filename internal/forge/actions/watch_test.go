@@ -62,7 +62,7 @@ func TestWatchIgnoresOldFailuresAndEndsWithADiagnosis(t *testing.T) {
 	watch.expect()
 	w.AddRun(fake.Run{Branch: "topic", Conclusion: "failure"})
 	w.AddRun(fake.Run{Workflow: "docs.yml", Conclusion: "failure"})
-	w.AddRun(fake.Run{Conclusion: "cancelled", Jobs: []fake.Job{{Conclusion: "cancelled"}}})
+	w.AddRun(fake.Run{Conclusion: "cancelled", Jobs: []fake.JobSpec{{Conclusion: "cancelled"}}})
 	watch.expect()
 	run := w.red(failedJob("test", goFailure("TestNew")))
 	got := watch.step()

@@ -96,8 +96,8 @@ func (w *world) judges(commit Commit, want verdict.Verification) {
 
 func TestAFailureStandsUntilWhatFailedHasPassed(t *testing.T) {
 	w := newWorld(t)
-	jobs := func(test string) []fake.Job {
-		return []fake.Job{{Name: "gate", Conclusion: "success"}, {Name: "test", Conclusion: test}, {Name: "ship", Conclusion: "skipped"}}
+	jobs := func(test string) []fake.JobSpec {
+		return []fake.JobSpec{{Name: "gate", Conclusion: "success"}, {Name: "test", Conclusion: test}, {Name: "ship", Conclusion: "skipped"}}
 	}
 	first := w.AddRun(fake.Run{SHA: pushed.SHA, Conclusion: "failure", Jobs: jobs("failure")})
 	first.Rerun()

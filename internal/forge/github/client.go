@@ -186,11 +186,8 @@ func (c *Client) fetch(ctx context.Context, address, etag string, result any) (r
 
 // orMissing blames a 404 on the thing asked for, once the repository proves readable.
 func (c *Client) orMissing(ctx context.Context, err error, thing string) error {
-	if KindOf(err) != NotFound {
-		return err
-	}
-	if _, err := c.get(ctx, "", nil, "", nil); err != nil {
-		return err
+	if other := c.unlessAbsent(ctx, err); err == nil || other != nil {
+		return other
 	}
 	return &Error{Kind: NotFound, Cause: fmt.Sprintf("%s has no %s", c.repo, thing), Remedy: "check the id, or leave it out for the latest failure"}
 }

@@ -182,9 +182,9 @@ func TestAppTokenIsReusedUntilItNearlyExpires(t *testing.T) {
 func TestJobsArePagedAndBelongToOneAttempt(t *testing.T) {
 	server := githubfake.New(t)
 	client := connect(t, server)
-	jobs := make([]githubfake.Job, 256)
+	jobs := make([]githubfake.JobSpec, 256)
 	for i := range jobs {
-		jobs[i] = githubfake.Job{Name: fmt.Sprint(i), Conclusion: Success}
+		jobs[i] = githubfake.JobSpec{Name: fmt.Sprint(i), Conclusion: Success}
 	}
 	handle := server.Repo("acme/widgets").AddRun(githubfake.Run{Workflow: "ci.yml@main", Conclusion: Success, Jobs: jobs})
 	run, _, err := client.Run(t.Context(), handle.ID, 0, "")
@@ -197,20 +197,20 @@ func TestJobsArePagedAndBelongToOneAttempt(t *testing.T) {
 
 func TestLogs(t *testing.T) {
 	for name, c := range map[string]struct {
-		job  githubfake.Job
+		job  githubfake.JobSpec
 		age  time.Duration
 		want Kind
 	}{
 		"ready":   {},
-		"late":    {job: githubfake.Job{LateLog: 1}},
-		"missing": {githubfake.Job{MissingLog: true}, time.Hour, LogMissing},
-		"expired": {githubfake.Job{ExpiredLog: true}, time.Hour, LogExpired},
+		"late":    {job: githubfake.JobSpec{LateLog: 1}},
+		"missing": {githubfake.JobSpec{MissingLog: true}, time.Hour, LogMissing},
+		"expired": {githubfake.JobSpec{ExpiredLog: true}, time.Hour, LogExpired},
 	} {
 		t.Run(name, func(t *testing.T) {
 			server := githubfake.New(t)
 			client := connect(t, server)
 			c.job.Conclusion, c.job.Log = Failure, "text"
-			handle := server.Repo("acme/widgets").AddRun(githubfake.Run{Age: c.age, Jobs: []githubfake.Job{c.job}})
+			handle := server.Repo("acme/widgets").AddRun(githubfake.Run{Age: c.age, Jobs: []githubfake.JobSpec{c.job}})
 			jobs, err := client.Jobs(t.Context(), Run{ID: handle.ID, Attempt: 1})
 			must(t, err)
 			log, err := client.Log(t.Context(), jobs[0])

@@ -23,13 +23,12 @@ import (
 const (
 	ghTimeout   = 20 * time.Second // a keyring may wait for a password
 	renewBefore = 5 * time.Minute
-
-	storedSource = "the login stored by gh"
 )
 
 // credentials fetch a token on first use, and again shortly before it expires.
 type credentials struct {
 	source string // for messages
+	stored bool   // by gh, so that fetching sends nothing
 	fetch  func(ctx context.Context) (token string, expires time.Time, err error)
 
 	mu      sync.Mutex
@@ -55,10 +54,11 @@ func (c *Client) findCredentials(env environ.Env, ghBin string) (*credentials, e
 			return &credentials{source: "the token in " + name, token: token}, nil
 		}
 	}
-	return &credentials{source: storedSource, fetch: func(ctx context.Context) (string, time.Time, error) {
+	fetch := func(ctx context.Context) (string, time.Time, error) {
 		token, err := storedLogin(ctx, c.site, env, cmp.Or(ghBin, "gh"))
 		return token, time.Time{}, err
-	}}, nil
+	}
+	return &credentials{source: "the login stored by gh", stored: true, fetch: fetch}, nil
 }
 
 func storedLogin(ctx context.Context, site site, env environ.Env, ghBin string) (string, error) {
@@ -139,7 +139,7 @@ func CredentialSource(ctx context.Context, settings Settings) (source, host stri
 	if err != nil {
 		return "", "", err
 	}
-	if c.credentials.source == storedSource {
+	if c.credentials.stored {
 		_, err = c.credentials.get(ctx)
 	}
 	return c.credentials.source, c.site.host, err

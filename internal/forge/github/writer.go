@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -149,18 +151,14 @@ func (c *Client) HasComment(ctx context.Context, issue int, prefix string) (bool
 
 func search[Item any](ctx context.Context, c *Client, path string, query url.Values, matches func(*Item) bool) (*Item, error) {
 	for number, more := 1, true; more && number <= maxPages; number++ {
-		for name, values := range pageQuery(number, pageSize) {
-			query[name] = values
-		}
+		maps.Copy(query, pageQuery(number, pageSize))
 		var page []*Item
 		reply, err := c.get(ctx, path, query, "", &page)
 		if err != nil {
 			return nil, err
 		}
-		for _, item := range page {
-			if matches(item) {
-				return item, nil
-			}
+		if i := slices.IndexFunc(page, matches); i >= 0 {
+			return page[i], nil
 		}
 		more = reply.More
 	}

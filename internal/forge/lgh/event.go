@@ -63,31 +63,33 @@ type Line struct {
 	Size  int64 // with its line end
 }
 
-// Reader splits a stream into events, in bounded memory.
-type Reader struct{ in *bufio.Reader }
-
-// NewReader returns a Reader of in.
-func NewReader(in io.Reader) Reader { return Reader{bufio.NewReader(in)} }
-
-// Next returns the next whole line. One without its end is still being written, and gives io.EOF.
-func (r Reader) Next() (line Line, err error) {
+// Read hands over each whole line of a stream, in bounded memory. One without its end is still being written.
+func Read(stream io.Reader, handle func(Line) error) error {
+	var line Line
 	var text []byte
-	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
-		var part []byte
-		part, err = r.in.ReadSlice('\n')
-		if line.Size += int64(len(part)); line.Size <= maxLine {
+	for in := bufio.NewReader(stream); ; {
+		part, err := in.ReadSlice('\n')
+		line.Size += int64(len(part))
+		if line.Size <= maxLine {
 			text = append(text, part...)
 		}
+		switch {
+		case errors.Is(err, bufio.ErrBufferFull):
+			continue
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		case line.Size > maxLine:
+			line.Err = fmt.Errorf("the line has %d bytes, and the limit is %d", line.Size, maxLine)
+		default:
+			line.Event, line.Err = Parse(text)
+		}
+		if err := handle(line); err != nil {
+			return err
+		}
+		line, text = Line{}, nil // the event keeps the text
 	}
-	switch {
-	case err != nil:
-		return Line{}, err
-	case line.Size > maxLine:
-		line.Err = fmt.Errorf("the line has %d bytes, and the limit is %d", line.Size, maxLine)
-	default:
-		line.Event, line.Err = Parse(text)
-	}
-	return line, nil
 }
 
 // The types of event, which are also the triggers of their runs.

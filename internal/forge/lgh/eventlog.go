@@ -1,14 +1,11 @@
 package lgh
 
 import (
-	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"actiond/internal/sys/disk"
@@ -84,22 +81,16 @@ func readFile(path string, offset int64, reached *Cursor, handle func(Line) erro
 		return err
 	}
 	defer file.Close()
-	var info fs.FileInfo
-	if info, err = file.Stat(); err != nil {
+	info, err := file.Stat()
+	if err != nil {
 		return err
 	}
-	for lines := NewReader(io.NewSectionReader(file, offset, info.Size()-offset)); ; {
-		line, err := lines.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err == nil {
-			err = handle(line)
-		}
-		if err != nil {
+	return Read(io.NewSectionReader(file, offset, info.Size()-offset), func(line Line) error {
+		if err := handle(line); err != nil {
 			return err
 		}
 		offset += line.Size
-		*reached = Cursor{Inode: info.Sys().(*syscall.Stat_t).Ino, Offset: offset, At: time.Now()}
-	}
+		*reached = Cursor{Inode: disk.StampFrom(info).Inode, Offset: offset, At: time.Now()}
+		return nil
+	})
 }

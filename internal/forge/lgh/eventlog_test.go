@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -91,14 +92,28 @@ func TestReplacedLogDoesNotBringHistoryBack(t *testing.T) {
 func FuzzReaderAccountsForEveryWholeLine(f *testing.F) {
 	f.Add([]byte(lineAt("a", time.Now()) + `{"id":"b","type":"git.tag","repo":"r","payload":{"changes":{"refs/tags/v1":{"new":"1"}}}}` + "\n{\n{"))
 	f.Fuzz(func(t *testing.T, stream []byte) {
-		lines, size := NewReader(bytes.NewReader(stream)), int64(0)
-		for line, err := lines.Next(); err == nil; line, err = lines.Next() {
+		size := int64(0)
+		err := Read(bytes.NewReader(stream), func(line Line) error {
 			if size += line.Size; line.Err == nil && line.Event.ID == "" {
 				t.Fatal("an event without an id")
 			}
-		}
-		if want := int64(bytes.LastIndexByte(stream, '\n') + 1); size != want {
-			t.Fatalf("read %d bytes of %d", size, want)
+			return nil
+		})
+		if want := int64(bytes.LastIndexByte(stream, '\n') + 1); size != want || err != nil {
+			t.Fatalf("read %d bytes of %d: %v", size, want, err)
 		}
 	})
+}
+
+func TestAnOverlongLineIsSkippedAndALongOneRead(t *testing.T) {
+	long := strings.Replace(lineAt("long", time.Now()), "{", "{"+strings.Repeat(" ", 10_000), 1)
+	var got []string
+	err := Read(strings.NewReader(strings.Repeat("x", maxLine)+"\n"+long), func(line Line) error {
+		got = append(got, fmt.Sprint(line.Event.ID, " ", line.Size, " ", line.Err != nil))
+		return nil
+	})
+	want := []string{fmt.Sprint(" ", maxLine+1, " true"), fmt.Sprint("long ", len(long), " false")}
+	if err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q, %v", got, err)
+	}
 }

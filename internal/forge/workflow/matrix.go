@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"slices"
@@ -19,61 +20,46 @@ type variant struct {
 	shown  []string // the keys whose values GitHub adds to the job's name
 }
 
-// matrix expands a job's matrix.
-func (e *evaluator) matrix(m *actionlint.Matrix) []variant {
+// matrix expands a job's matrix. It reads the YAML itself, since actionlint's tree has
+// neither the order of keys nor quotes: false is not "false", and 3.10 is not "3.10".
+func (e *evaluator) matrix(job *actionlint.Job) []variant {
+	source := child(&e.workflow.source, "jobs", job.ID.Value, "strategy", "matrix")
+	definition, _ := e.yamlValue(source).(object)
+	keys := slices.DeleteFunc(keysOf(definition, source), func(key string) bool {
+		return key == "include" || key == "exclude"
+	})
 	var entries []object
-	var keys []string // the dimensions, in the order of the file
-	definition := object{}
-	if m.Expression != nil {
-		definition, _ = e.value(m.Expression).(object)
-		keys = slices.DeleteFunc(slices.Sorted(maps.Keys(definition)), func(key string) bool { return key == "include" || key == "exclude" })
-	} else {
-		for _, row := range inFileOrder(m.Rows, rowPosition) {
-			for key, candidate := range m.Rows { // a row given by an expression has no name
-				if candidate == row {
-					keys, definition[key] = append(keys, key), e.row(row)
-				}
-			}
-		}
-		definition["include"], definition["exclude"] = e.combinations(m.Include), e.combinations(m.Exclude)
-	}
-
 	if len(keys) > 0 {
 		entries = []object{{}}
 	}
 	for _, key := range keys {
 		values, _ := definition[key].([]any)
 		if len(entries)*len(values) > maxCombinations {
-			e.at = m.Pos
+			e.at = job.Strategy.Matrix.Pos
 			e.fail("the matrix has too many combinations: GitHub allows 256")
 			return nil
 		}
 		entries = product(entries, key, values)
 	}
-	for _, excluded := range objects(definition["exclude"]) {
-		entries = slices.DeleteFunc(entries, func(entry object) bool { return covers(entry, excluded) })
+	for _, excluded := range variants(definition["exclude"], child(source, "exclude")) {
+		entries = slices.DeleteFunc(entries, func(entry object) bool { return covers(entry, excluded.values) })
 	}
-	return include(entries, keys, extras(objects(definition["include"]), m.Include))
+	return include(entries, keys, variants(definition["include"], child(source, "include")))
 }
 
-// extras gives each entry of `include` its keys, in the order of the file where that spells them out.
-func extras(entries []object, source *actionlint.MatrixCombinations) (all []variant) {
-	for i, entry := range entries {
-		keys := slices.Sorted(maps.Keys(entry))
-		if source != nil && len(source.Combinations) == len(entries) && source.Combinations[i].Expression == nil {
-			assigns := source.Combinations[i].Assigns
-			slices.SortFunc(keys, func(a, b string) int { return comparePlaces(assigns[a].Key.Pos, assigns[b].Key.Pos) })
+// variants returns the entries of `include` or `exclude`.
+func variants(list any, source *yaml.Node) (all []variant) {
+	items, _ := list.([]any)
+	for i, item := range items {
+		written := source // an expression gives the whole list
+		if i < len(source.Content) {
+			written = source.Content[i]
 		}
-		all = append(all, variant{entry, keys})
+		if entry, ok := item.(object); ok {
+			all = append(all, variant{entry, keysOf(entry, written)})
+		}
 	}
 	return all
-}
-
-func rowPosition(row *actionlint.MatrixRow) *actionlint.Pos {
-	if row.Expression != nil {
-		return row.Expression.Pos
-	}
-	return row.Name.Pos
 }
 
 func product(entries []object, key string, values []any) []object {
@@ -125,87 +111,25 @@ func covers(value, part any) bool {
 	return true
 }
 
-func objects(list any) []object {
-	var found []object
-	values, _ := list.([]any)
-	for _, value := range values {
-		if o, ok := value.(object); ok {
-			found = append(found, o)
-		}
-	}
-	return found
-}
-
-func (e *evaluator) row(row *actionlint.MatrixRow) any {
-	if row.Expression != nil {
-		return e.value(row.Expression)
-	}
-	return e.yamlValue(&actionlint.RawYAMLArray{Elems: row.Values})
-}
-
-func (e *evaluator) combinations(list *actionlint.MatrixCombinations) any {
-	if list == nil {
-		return nil
-	}
-	if list.Expression != nil {
-		return e.value(list.Expression)
-	}
-	var all []any
-	for _, combination := range list.Combinations {
-		if combination.Expression != nil {
-			all = append(all, e.value(combination.Expression))
-			continue
-		}
-		entry := object{}
-		for key, assign := range combination.Assigns {
-			entry[key] = e.yamlValue(assign.Value)
-		}
-		all = append(all, entry)
-	}
-	return all
-}
-
-func (e *evaluator) yamlValue(raw actionlint.RawYAMLValue) any {
-	switch v := raw.(type) {
-	case *actionlint.RawYAMLArray:
-		list := make([]any, len(v.Elems))
-		for i, item := range v.Elems {
+func (e *evaluator) yamlValue(node *yaml.Node) any {
+	node = target(node)
+	switch node.Kind {
+	case yaml.SequenceNode:
+		list := make([]any, len(node.Content))
+		for i, item := range node.Content {
 			list[i] = e.yamlValue(item)
 		}
 		return list
-	case *actionlint.RawYAMLObject:
+	case yaml.MappingNode:
 		o := object{}
-		for key, item := range v.Props {
-			o[key] = e.yamlValue(item)
+		for i, key := range keysIn(node) {
+			o[key] = e.yamlValue(node.Content[2*i+1])
 		}
 		return o
-	case *actionlint.RawYAMLString:
-		if strings.Contains(v.Value, "${{") || e.workflow.isQuoted(v.Pos()) {
-			return e.value(&actionlint.String{Value: v.Value, Pos: v.Pos()})
-		}
-		return plainScalar(v.Value)
 	}
-	return nil
-}
-
-// isQuoted recovers what actionlint's tree drops: false is not "false", and 3.10 is not "3.10".
-func (w *Workflow) isQuoted(pos *actionlint.Pos) bool {
-	if pos.Line < 1 || pos.Line > len(w.lines) {
-		return false
-	}
-	column := 0
-	for _, r := range w.lines[pos.Line-1] {
-		if column++; column == pos.Col {
-			return strings.ContainsRune(`"'|>`, r)
-		}
-	}
-	return false
-}
-
-func plainScalar(source string) any {
 	var value any
-	if (&yaml.Node{Kind: yaml.ScalarNode, Value: source}).Decode(&value) != nil {
-		return source
+	if strings.Contains(node.Value, "${{") || node.Decode(&value) != nil {
+		return e.value(&actionlint.String{Value: node.Value, Pos: &actionlint.Pos{Line: node.Line}})
 	}
 	switch v := value.(type) {
 	case int:
@@ -213,5 +137,42 @@ func plainScalar(source string) any {
 	case nil, bool, float64:
 		return v
 	}
-	return source
+	return node.Value
+}
+
+// target returns what an alias or a document stands for.
+func target(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.DocumentNode {
+		return node.Content[0]
+	}
+	return cmp.Or(node.Alias, node)
+}
+
+// child follows keys down from a mapping. What is missing is an empty node.
+func child(node *yaml.Node, keys ...string) *yaml.Node {
+	for _, key := range keys {
+		i := slices.Index(keysIn(node), strings.ToLower(key))
+		if i < 0 {
+			return &yaml.Node{}
+		}
+		node = target(node).Content[2*i+1]
+	}
+	return target(node)
+}
+
+// keysIn lists a mapping's keys in lower case, as GitHub ignores their case.
+func keysIn(node *yaml.Node) (keys []string) {
+	node = target(node)
+	for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
+		keys = append(keys, strings.ToLower(target(node.Content[i]).Value))
+	}
+	return keys
+}
+
+// keysOf lists an object's keys: in the order of the file, where that spells them out.
+func keysOf(o object, source *yaml.Node) []string {
+	if keys := keysIn(source); keys != nil {
+		return keys
+	}
+	return slices.Sorted(maps.Keys(o))
 }

@@ -86,7 +86,7 @@ func (w *Workflow) Plans(id string) ([]*Plan, error) {
 	e.checkSyntax(job)
 	var entries []variant
 	if job.Strategy != nil && job.Strategy.Matrix != nil {
-		if entries = e.matrix(job.Strategy.Matrix); len(entries) == 0 && len(e.unknowns) == 0 {
+		if entries = e.matrix(job); len(entries) == 0 && len(e.unknowns) == 0 {
 			e.at = job.Strategy.Matrix.Pos
 			e.fail("the matrix has no entries")
 		}
@@ -95,12 +95,12 @@ func (w *Workflow) Plans(id string) ([]*Plan, error) {
 	for _, name := range e.unknowns {
 		gaps = append(gaps, "the matrix depends on "+name)
 	}
+	if len(entries) == 0 {
+		entries = []variant{{}}
+	}
 	var plans []*Plan
 	for _, entry := range entries {
 		plans = append(plans, e.plan(job, entry, gaps))
-	}
-	if len(plans) == 0 {
-		plans = append(plans, e.plan(job, variant{}, gaps))
 	}
 	return plans, e.err
 }
@@ -194,7 +194,11 @@ func actionGap(step *actionlint.Step, action *actionlint.ExecAction) string {
 	return fmt.Sprintf("action %s (line %d)", text(action.Uses), step.Pos.Line)
 }
 
-const checkoutEquivalent = "the workspace already holds the tree"
+// checksOutTree reports whether an action only puts the commit's tree into the workspace.
+func checksOutTree(action *actionlint.ExecAction) bool {
+	return strings.HasPrefix(strings.ToLower(text(action.Uses)), "actions/checkout@") &&
+		action.Inputs["repository"] == nil && action.Inputs["path"] == nil && action.Inputs["ref"] == nil
+}
 
 // localEquivalent says what stands in for an action here, if anything does.
 func localEquivalent(action *actionlint.ExecAction) string {
@@ -202,10 +206,8 @@ func localEquivalent(action *actionlint.ExecAction) string {
 	_, repository, _ := strings.Cut(name, "/")
 	switch {
 	case !versioned:
-	case name == "actions/checkout":
-		if action.Inputs["repository"] == nil && action.Inputs["path"] == nil && action.Inputs["ref"] == nil {
-			return checkoutEquivalent
-		}
+	case checksOutTree(action):
+		return "the workspace already holds the tree"
 	case name == "actions/cache" || strings.HasPrefix(name, "actions/cache/"):
 		return "this machine's caches are used"
 	case strings.HasPrefix(repository, "setup-"):

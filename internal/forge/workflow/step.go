@@ -69,7 +69,7 @@ func defaultName(step *actionlint.Step) string {
 
 func (r *jobRun) standIn(step *actionlint.Step, action *actionlint.ExecAction) (outcome string, outputs any) {
 	equivalent := localEquivalent(action)
-	if equivalent == "" || equivalent == checkoutEquivalent { // an action that we do not know may check out too
+	if equivalent == "" || checksOutTree(action) { // an action that we do not know may check out too
 		r.dir = r.host.Workspace
 	}
 	r.logf("##[group]%s\n%s\n##[endgroup]", defaultName(step), cmp.Or(equivalent, "not covered: actions do not run here"))

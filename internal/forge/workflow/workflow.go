@@ -20,9 +20,10 @@ const MaxFileSize = 1 << 20
 
 // Workflow is a parsed workflow file.
 type Workflow struct {
-	file  string
-	lines []string
-	tree  *actionlint.Workflow
+	file   string
+	lines  []string
+	source yaml.Node
+	tree   *actionlint.Workflow
 }
 
 // Parse reads a workflow. Errors name the file and the line.
@@ -34,13 +35,15 @@ func Parse(file string, content []byte) (*Workflow, error) {
 	if err != nil {
 		return nil, fault.New(fault.Usage, "%s: %v", file, err)
 	}
+	w := &Workflow{file: file}
+	_ = yaml.Unmarshal(content, &w.source) // actionlint words the error better
 	// actionlint expands aliases without a limit.
-	if err := yaml.Unmarshal(content, new(any)); err != nil && strings.Contains(err.Error(), "excessive aliasing") {
+	if err := w.source.Decode(new(any)); err != nil && strings.Contains(err.Error(), "excessive aliasing") {
 		return nil, fault.New(fault.Usage, "%s: its YAML aliases expand too far; use fewer", file)
 	}
-	tree, problems := actionlint.Parse(content)
-	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content)), "\n") // as YAML counts them
-	w := &Workflow{file: file, lines: lines, tree: tree}
+	var problems []*actionlint.Error
+	w.tree, problems = actionlint.Parse(content)
+	w.lines = strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content)), "\n") // as YAML counts them
 	if problems = slices.DeleteFunc(problems, w.isEmptyFilter); len(problems) > 0 {
 		first := slices.MinFunc(problems, func(a, b *actionlint.Error) int { return a.Line - b.Line })
 		return nil, w.errorAt(&actionlint.Pos{Line: first.Line}, first.Message)
@@ -128,10 +131,10 @@ func (w *Workflow) errorAt(pos *actionlint.Pos, message string) error {
 }
 
 func inFileOrder[T any](items map[string]T, pos func(T) *actionlint.Pos) []T {
-	return slices.SortedFunc(maps.Values(items), func(a, b T) int { return comparePlaces(pos(a), pos(b)) })
+	return slices.SortedFunc(maps.Values(items), func(a, b T) int {
+		return cmp.Or(pos(a).Line-pos(b).Line, pos(a).Col-pos(b).Col)
+	})
 }
-
-func comparePlaces(a, b *actionlint.Pos) int { return cmp.Or(a.Line-b.Line, a.Col-b.Col) }
 
 func text(s *actionlint.String) string {
 	if s == nil {

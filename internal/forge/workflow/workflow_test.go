@@ -177,6 +177,32 @@ func TestMatrixIsExpandedAsOnGitHub(t *testing.T) {
 	}
 }
 
+func TestAMatrixMayUseAliasesExpressionsAndCapitals(t *testing.T) {
+	w, err := Parse("ci.yml", []byte(`on: push
+jobs:
+  first:
+    runs-on: self-hosted
+    strategy: &shared
+      matrix:
+        Python: [&old "3.10", 2026-01-02]
+        include: [{Tag: *old, python: 4}, "${{ fromJSON('{\"python\": 5, \"a\": 6}') }}"]
+    steps: [{run: ls}]
+  Second: {runs-on: self-hosted, strategy: *shared, steps: [{run: ls}]}
+`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	plans, err := w.Plans("second")
+	var got []string
+	for _, plan := range plans {
+		got = append(got, plan.Name)
+	}
+	want := []string{"Second (3.10)", "Second (2026-01-02)", "Second (3.10, 4)", "Second (6, 5)"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 func TestPlanPrefersThisOperatingSystem(t *testing.T) {
 	const source = "on: push\njobs:\n  test:\n    runs-on: ${{ matrix.os }}\n" +
 		"    strategy: {matrix: {os: [windows-latest, macos-15, ubuntu-latest]}}\n    steps: [{run: ls}]"

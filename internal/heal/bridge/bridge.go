@@ -114,17 +114,14 @@ func (b *Bridge) read(ctx context.Context, conn net.Conn, lines chan<- lgh.Line)
 	b.connected.Store(true)
 	defer b.connected.Store(false)
 	b.log.Info("connected to LGH", daemonlog.Event.Attr())
-	for events := lgh.NewReader(conn); ctx.Err() == nil; {
-		line, err := events.Next()
-		if err != nil {
-			b.log.Info("disconnected from LGH", daemonlog.Event.Attr())
-			return
-		}
+	defer b.log.Info("disconnected from LGH", daemonlog.Event.Attr())
+	_ = lgh.Read(conn, func(line lgh.Line) error { // however it ends, the socket is tried again
 		select {
 		case lines <- line:
 		case <-ctx.Done():
 		}
-	}
+		return ctx.Err()
+	})
 }
 
 // catchUp takes what the log has gained. It returns its failure, so that a lasting one is logged once.

@@ -109,7 +109,7 @@ func TestBranchNamesAndLogsStayDataAndTheAgentHoldsNoSecret(t *testing.T) {
 func TestOnlyTheHeadOfAnOptedInBranchOfOurOwnIsHealed(t *testing.T) {
 	r := newRig(t, mendingAgent)
 	failed := func(run githubfake.Run) {
-		run.Conclusion, run.Jobs = "failure", []githubfake.Job{{Name: "unit", Conclusion: "failure", Log: "--- FAIL: TestOfAStranger (0.00s)\n"}}
+		run.Conclusion, run.Jobs = "failure", []githubfake.JobSpec{{Name: "unit", Conclusion: "failure", Log: "--- FAIL: TestOfAStranger (0.00s)\n"}}
 		r.repo.AddRun(run)
 	}
 	old := r.repo.Head("main")
@@ -247,21 +247,21 @@ func TestFixIsPushedOnlyOnceEveryFailedJobPasses(t *testing.T) {
 
 func TestTriageNeedsNoAgentForWhatIsNotInTheCode(t *testing.T) {
 	r := newRig(t, mendingAgent)
-	fail := func(branch string, job githubfake.Job) *githubfake.RunHandle {
+	fail := func(branch string, job githubfake.JobSpec) *githubfake.RunHandle {
 		job.Name, job.Conclusion = "unit", "failure"
-		return r.repo.AddRun(githubfake.Run{Branch: branch, SHA: r.repo.Push(branch, "Note [skip ci]", nil), Conclusion: "failure", Jobs: []githubfake.Job{job}})
+		return r.repo.AddRun(githubfake.Run{Branch: branch, SHA: r.repo.Push(branch, "Note [skip ci]", nil), Conclusion: "failure", Jobs: []githubfake.JobSpec{job}})
 	}
-	run := fail("flaky", githubfake.Job{Log: "npm ERR! code ECONNRESET\nnpm ERR! network read ECONNRESET\n"})
+	run := fail("flaky", githubfake.JobSpec{Log: "npm ERR! code ECONNRESET\nnpm ERR! network read ECONNRESET\n"})
 	r.reaches(1, chain.StateWaiting, "rerun")
 	run.Finish("success")
 	r.reaches(1, chain.StateDone, "confirmed")
 
-	fail("secret", githubfake.Job{Log: "git@github.com: Permission denied (publickey).\n"})
+	fail("secret", githubfake.JobSpec{Log: "git@github.com: Permission denied (publickey).\n"})
 	r.reaches(2, chain.StateExhausted, "")
 	contains(t, r.repo.Issues()[0].Body, "a secret or a permission is missing")
 
 	r.repo.DisableIssues()
-	fail("billing", githubfake.Job{Annotations: []githubfake.Annotation{{Message: "The job was not started because recent account payments have failed."}}})
+	fail("billing", githubfake.JobSpec{Annotations: []githubfake.Annotation{{Message: "The job was not started because recent account payments have failed."}}})
 	contains(t, *r.reaches(3, chain.StateExhausted, "").LastError, "no issue could be opened", "Issues are disabled")
 	equal(t, r.health().AgentRunsLeft, 30)
 }

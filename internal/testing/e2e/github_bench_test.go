@@ -23,11 +23,11 @@ func BenchmarkFiftyFailedJobs(b *testing.B) {
 	for i := 0; output.Len() < 3<<20; i++ {
 		fmt.Fprintf(&output, "=== RUN   TestTable/case_%d\n    --- PASS: TestTable/case_%d (0.01s)\nok  \texample.com/widgets/internal/part%d\t0.%03ds\n", i, i, i, i%1000)
 	}
-	red, green := redJob("", output.String()+failedGoTest), fake.Job{Conclusion: "success", Log: fake.Stamped(output.String())}
+	red, green := redJob("", output.String()+failedGoTest), fake.JobSpec{Conclusion: "success", Log: fake.Stamped(output.String())}
 	if len(red.Log) < 5e6 {
 		b.Fatalf("the log has %d bytes", len(red.Log))
 	}
-	var reds, greens []fake.Job
+	var reds, greens []fake.JobSpec
 	for i := range 50 {
 		red.Name = fmt.Sprintf("test (%d)", i)
 		green.Name = red.Name

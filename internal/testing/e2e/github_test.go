@@ -40,7 +40,7 @@ func (w watched) requests() []fake.Request {
 	return requests
 }
 
-func (w watched) red(jobs ...fake.Job) *fake.RunHandle {
+func (w watched) red(jobs ...fake.JobSpec) *fake.RunHandle {
 	return w.remote.AddRun(fake.Run{Conclusion: "failure", Jobs: jobs})
 }
 
@@ -49,8 +49,8 @@ func (s shell) diagnoseRun(args ...string) actions.Answer {
 	return decode[actions.Answer](s.actiond(append([]string{"diagnose", "--json"}, args...)...).exits(0).says(`"repositoryWrites": false`))
 }
 
-func redJob(name, output string) fake.Job {
-	return fake.Job{
+func redJob(name, output string) fake.JobSpec {
+	return fake.JobSpec{
 		Name: name, Conclusion: "failure", Steps: []fake.Step{{Name: "Run the tests", Conclusion: "failure"}},
 		Log: fake.Stamped(output + "##[error]Process completed with exit code 1.\n"),
 	}
@@ -59,8 +59,8 @@ func redJob(name, output string) fake.Job {
 func TestDiagnoseFindsTheRunHoweverItIsNamed(t *testing.T) {
 	w := newWatched(t)
 	w.actiond("diagnose", "--json").exits(0).says(`"runId": 0`, `"conclusion": "none"`)
-	run := w.red(redJob("test (1)", failedGoTest), redJob("test (2)", failedGoTest), redJob("lint", "a.go:3:1: undefined: x\n"), fake.Job{Name: "test (3)", Conclusion: "cancelled"})
-	other := w.remote.AddRun(fake.Run{Branch: "topic", Conclusion: "failure", Jobs: []fake.Job{redJob("test", failedGoTest)}})
+	run := w.red(redJob("test (1)", failedGoTest), redJob("test (2)", failedGoTest), redJob("lint", "a.go:3:1: undefined: x\n"), fake.JobSpec{Name: "test (3)", Conclusion: "cancelled"})
+	other := w.remote.AddRun(fake.Run{Branch: "topic", Conclusion: "failure", Jobs: []fake.JobSpec{redJob("test", failedGoTest)}})
 	outside := w.in(w.root)
 	for _, c := range []struct {
 		from shell
@@ -147,7 +147,7 @@ func TestALostLogAndARunningJobLoseNoOtherDiagnosis(t *testing.T) {
 	w := newWatched(t)
 	expired := redJob("ancient", "")
 	expired.ExpiredLog = true
-	w.remote.AddRun(fake.Run{Jobs: []fake.Job{expired, redJob("test", failedGoTest), {Name: "slow"}}})
+	w.remote.AddRun(fake.Run{Jobs: []fake.JobSpec{expired, redJob("test", failedGoTest), {Name: "slow"}}})
 	shown := w.actiond("diagnose", "--no-ledger").exits(0).says("not finished yet: 1 job", "ancient", "GitHub has deleted the log", "TestSum")
 	lacks(t, strings.ToLower(shown.stdout), "no failure")
 }
@@ -185,7 +185,7 @@ func TestJustAfterAPushTheOldGreenRunIsNoVerdict(t *testing.T) {
 	waiting := w.start(program, "watch", "--commit", "HEAD", "--interval", "5", "--json")
 	asked := 0
 	eventually(t, "both have asked once", func() bool { asked += len(w.requests()); return asked >= 2 })
-	w.remote.AddRun(fake.Run{SHA: pushed, Conclusion: "failure", Jobs: []fake.Job{redJob("test", failedGoTest)}})
+	w.remote.AddRun(fake.Run{SHA: pushed, Conclusion: "failure", Jobs: []fake.JobSpec{redJob("test", failedGoTest)}})
 	answer := decode[actions.CommitAnswer](waiting.wait().exits(1))
 	equal(t, answer.Verification, verdict.Fail)
 	equal(t, answer.Diagnosis.Jobs[0].Signatures[0].Test, "TestSum")

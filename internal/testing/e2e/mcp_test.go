@@ -215,7 +215,7 @@ func TestMCPFitsManyFailedGitHubJobsAndTellsOfANewFailure(t *testing.T) {
 	w := newWatched(t)
 	agent := w.mcp()
 	id := structured[watch.View](agent.call("ci_watch", arguments{"intervalSeconds": 5})).JobID
-	var jobs []fake.Job
+	var jobs []fake.JobSpec
 	for i := range 30 {
 		failure := strings.ReplaceAll(failedGoTest, "TestSum", "TestSum"+strings.Repeat("X", i))
 		jobs = append(jobs, redJob(fmt.Sprint("part ", i), strings.Repeat("a line before the failure\n", 300)+failure))

@@ -145,7 +145,7 @@ func (r *Repo) serveLogLink(w http.ResponseWriter, request *http.Request) bool {
 // serveLog is the storage behind the redirect: same host name, other port.
 func (s *Server) serveLog(w http.ResponseWriter, r *http.Request) {
 	s.delay()
-	code, log := http.StatusNotFound, Job{Log: "<Error><Code>BlobNotFound</Code></Error>"}
+	code, log := http.StatusNotFound, JobSpec{Log: "<Error><Code>BlobNotFound</Code></Error>"}
 	s.update(func() {
 		var j *job
 		if repo := s.repos[strings.Trim(path.Dir(r.URL.Path), "/")]; repo != nil {
@@ -158,7 +158,7 @@ func (s *Server) serveLog(w http.ResponseWriter, r *http.Request) {
 		case j.LateLog > 0:
 			j.LateLog--
 		default:
-			code, log = http.StatusOK, j.Job
+			code, log = http.StatusOK, j.JobSpec
 		}
 		s.requests = append(s.requests, Request{r.Method, r.URL.Path, r.Header.Get("Authorization"), code, true})
 	})

@@ -59,7 +59,7 @@ func (r *Repo) startRuns(event, branch, sha, only string) {
 
 // runJobs runs the jobs in the order of the file. A matrix always fails fast; `needs` is not applied.
 func (h *RunHandle) runJobs(parsed *workflow.Workflow) {
-	var jobs []Job
+	var jobs []JobSpec
 	conclusion := "success"
 	for _, id := range parsed.JobIDs() {
 		plans, err := parsed.Plans(id)
@@ -69,7 +69,7 @@ func (h *RunHandle) runJobs(parsed *workflow.Workflow) {
 		}
 		failed := false
 		for _, plan := range plans {
-			job := Job{Name: plan.Name, Conclusion: "cancelled"}
+			job := JobSpec{Name: plan.Name, Conclusion: "cancelled"}
 			if !failed {
 				job = h.runJob(plan)
 			}
@@ -82,7 +82,7 @@ func (h *RunHandle) runJobs(parsed *workflow.Workflow) {
 	h.Finish(conclusion, jobs...)
 }
 
-func (h *RunHandle) runJob(plan *workflow.Plan) Job {
+func (h *RunHandle) runJob(plan *workflow.Plan) JobSpec {
 	s := h.repo.server
 	var log bytes.Buffer
 	host := workflow.Host{
@@ -105,7 +105,7 @@ func (h *RunHandle) runJob(plan *workflow.Plan) Job {
 	fmt.Fprintf(&log, "Complete job name: %s\n", plan.Name)
 	result, err := plan.Run(s.ctx, host)
 
-	job := Job{Name: plan.Name, Conclusion: "success"}
+	job := JobSpec{Name: plan.Name, Conclusion: "success"}
 	switch {
 	case err != nil:
 		job.Conclusion = "failure"

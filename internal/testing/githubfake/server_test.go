@@ -57,7 +57,7 @@ func TestGitNeedsAToken(t *testing.T) {
 // Go keeps the header on a redirect to another port, which is the mistake that storage must catch.
 func TestStorageRefusesAToken(t *testing.T) {
 	repo := New(t).Repo("acme/widgets")
-	run := repo.AddRun(Run{Jobs: []Job{{Conclusion: "failure", Log: "text"}}})
+	run := repo.AddRun(Run{Jobs: []JobSpec{{Conclusion: "failure", Log: "text"}}})
 	if code := request(t, http.MethodGet, fmt.Sprintf("%s/actions/jobs/%d/logs", repo.apiURL(), run.latest().jobs[0].id)); code != http.StatusForbidden {
 		t.Errorf("got %d", code)
 	}
@@ -100,7 +100,7 @@ func TestWhatBreaksGitHubsDescriptionFailsTheTest(t *testing.T) {
 	}
 	tb := complaints{t, make(chan string, 10)}
 	repo := New(tb).Repo("acme/widgets")
-	run := repo.AddRun(Run{Jobs: []Job{{Conclusion: "exploded"}}})
+	run := repo.AddRun(Run{Jobs: []JobSpec{{Conclusion: "exploded"}}})
 	for path, want := range map[string]string{
 		"/actions/runs?status=startup_failure":       "the request",
 		"/actions/runs?sort=updated":                 "would ignore",

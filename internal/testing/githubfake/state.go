@@ -37,11 +37,11 @@ type Run struct {
 	Fork       bool
 	Conclusion string        // empty while it runs
 	Age        time.Duration // how long ago it last changed
-	Jobs       []Job
+	Jobs       []JobSpec
 }
 
-// Job describes a job. One with no steps and no log never got a runner.
-type Job struct {
+// JobSpec describes a job. One with no steps and no log never got a runner.
+type JobSpec struct {
 	Name        string
 	Conclusion  string // empty while it runs
 	Steps       []Step
@@ -84,7 +84,7 @@ type attempt struct {
 }
 
 type job struct {
-	Job
+	JobSpec
 	id      int64
 	attempt *attempt
 }
@@ -119,7 +119,7 @@ func (r *Repo) AddRun(spec Run) (run *RunHandle) {
 }
 
 // Finish ends the latest attempt with these jobs.
-func (h *RunHandle) Finish(conclusion string, jobs ...Job) {
+func (h *RunHandle) Finish(conclusion string, jobs ...JobSpec) {
 	h.repo.server.update(func() { h.settle(conclusion, jobs, time.Now()) })
 }
 
@@ -164,7 +164,7 @@ func (h *RunHandle) rerun() {
 	}
 }
 
-func (h *RunHandle) settle(conclusion string, jobs []Job, at time.Time) {
+func (h *RunHandle) settle(conclusion string, jobs []JobSpec, at time.Time) {
 	a := h.latest()
 	a.conclusion, a.updated, a.jobs = conclusion, at, nil
 	for _, spec := range jobs {
