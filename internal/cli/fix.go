@@ -47,7 +47,8 @@ Exit codes: 0 fixed or nothing to fix, 1 not fixed, 2 wrong usage or configurati
 	}
 	flags := command.Flags()
 	flags.StringVar(&order.Agent, "agent", "", "the agent: "+strings.Join(agent.Names(), ", ")+" (default opencode)")
-	flags.StringVar(&order.Command, "agent-command", "", "a shell command to run as the agent; it gets the briefing on stdin")
+	flags.StringVar(&order.Command, "agent-command", "",
+		"a shell command to run as the agent; it gets the briefing on stdin")
 	flags.BoolVar(&order.Apply, "apply", false, "write a proved fix to the working tree, if that has not changed")
 	flags.IntVar(&order.Rounds, "rounds", fixer.DefaultRounds, "how often the agent may try")
 	flags.DurationVar(&timeout, "timeout", fixer.DefaultAgentTimeout, "how long each try may take")
@@ -132,7 +133,8 @@ func (s *screen) fix(result fixer.Result) {
 		runs = append(runs, phrase.ShortID(id))
 	}
 	files := strings.Join(result.Files[:min(len(result.Files), maxListedFiles)], " ")
-	s.facts("agent said", said, "files", files, "patch", result.Patch, "runs", strings.Join(runs, " "), "logs", result.Logs)
+	s.facts("agent said", said, "files", files, "patch", result.Patch,
+		"runs", strings.Join(runs, " "), "logs", result.Logs)
 	if next := afterFix(result); next != "" {
 		s.printf("%s\n", s.paint(plain, next))
 	}

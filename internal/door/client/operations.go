@@ -65,7 +65,8 @@ func operate[In, Result any](
 		case isFrozen(err):
 			return none, err
 		case err != nil:
-			return none, fmt.Errorf("the daemon died before it had finished (%w); see %s, and try again", err, c.home.DaemonLog())
+			const text = "the daemon died before it had finished (%w); see %s, and try again"
+			return none, fmt.Errorf(text, err, c.home.DaemonLog())
 		case update.Result == nil:
 			tell(update.Progress)
 		case update.Error != "":

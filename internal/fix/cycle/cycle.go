@@ -26,7 +26,7 @@ const maxUncollected = 24 * time.Hour
 // Request asks for one cycle.
 type Request struct {
 	Dir          string   `json:"dir"`              // any folder of the working tree
-	Env          []string `json:"env,omitempty"`    // the caller's, which git and its hooks get; empty means the daemon's
+	Env          []string `json:"env,omitempty"`    // for git and its hooks; empty means the daemon's
 	Caller       string   `json:"caller,omitempty"` // an id; only this caller's calls join or interrupt the cycle
 	Message      string   `json:"message"`
 	Profile      string   `json:"profile,omitempty"`
@@ -242,7 +242,8 @@ func (r *Runner) collect(
 func (c *cycle) resultOf(run verdict.Run) Result {
 	result := Result{Run: run, Committed: c.committed()}
 	if left := len(c.after.changes); left > 0 {
-		note := fmt.Sprintf("not committed, and so not checked: %s such as %s, changed by a hook or inside a submodule", phrase.Count(left, "path"), c.after.changes[0].Path)
+		note := fmt.Sprintf("not committed, and so not checked: %s such as %s, changed by a hook or inside a submodule",
+			phrase.Count(left, "path"), c.after.changes[0].Path)
 		result.Notes = append([]string{note}, run.Notes...)
 	}
 	return result

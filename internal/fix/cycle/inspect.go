@@ -112,7 +112,8 @@ func (r repository) newSecret(ctx context.Context, s state, c git.Change, conten
 func (r repository) formerContent(ctx context.Context, s state, c git.Change) ([]byte, error) {
 	var blobs []string
 	for _, other := range s.changes {
-		mayHaveMoved := c.Committed == "" && other.Committed != "" && !disk.LinkStampOf(filepath.Join(r.Root, other.Path)).Exists()
+		mayHaveMoved := c.Committed == "" && other.Committed != "" &&
+			!disk.LinkStampOf(filepath.Join(r.Root, other.Path)).Exists()
 		if other.Path == c.Path && other.Committed != "" || mayHaveMoved {
 			blobs = append(blobs, other.Committed)
 		}

@@ -48,7 +48,8 @@ func open(ctx context.Context, h *host.Host, dir string, env []string) (reposito
 	}
 	defer found.Close()
 	if found.Root == "" {
-		return repo, fault.New(fault.Usage, "%s has no working tree to commit; give the folder of a checkout", found.GitDir)
+		const text = "%s has no working tree to commit; give the folder of a checkout"
+		return repo, fault.New(fault.Usage, text, found.GitDir)
 	}
 	runner, err := git.NewRunner(repo.env, found.Root)
 	repo.Location, repo.git = found.Location, runner.WithUmask(repo.umask)

@@ -39,8 +39,9 @@ checks: {a: {run: sh code.sh | cat; grep good value, pass_env: ["*"]}}`})
 		"NPM_TOKEN": "ghp_" + strings.Repeat("STOLEN", 6), "SSH_AUTH_SOCK": p.machine + "/agent.sock", "HARMLESS": p.machine})
 	request := p.request(mend + "sh probe; cp probe code.sh")
 	request.Agent.PassEnv = []string{"*"}
-	p.engine.Host.Serve("", []string{home.EnvFileVariable + "=" + p.machine + "/settings.env"}) // the caller knows nothing of it
-	result := p.fix(request, NeedsReview, "code.sh")                                            // the set-up runs that file
+	// Only the service knows of this file.
+	p.engine.Host.Serve("", []string{home.EnvFileVariable + "=" + p.machine + "/settings.env"})
+	result := p.fix(request, NeedsReview, "code.sh") // the set-up runs that file
 
 	box, _ := sandbox.Detect()
 	for _, job := range []string{"round1-agent", "round1-proof-1", "round1-proof-1/setup-1"} {

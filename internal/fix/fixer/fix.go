@@ -200,7 +200,8 @@ func (f *fix) reproduce(ctx context.Context, result *Result) (ended bool, err er
 	if f.baseline, err = f.newBench(ctx, baselineRole, f.path("check"), f.path("baseline-caches"), ""); err != nil {
 		return false, err
 	}
-	if f.before, err = f.run(ctx, f.baseline, stage{"before", "before the patch"}, f.Snapshot.Tree, f.plan.Checks); err != nil {
+	f.before, err = f.run(ctx, f.baseline, stage{"before", "before the patch"}, f.Snapshot.Tree, f.plan.Checks)
+	if err != nil {
 		return false, err
 	}
 	result.Before = f.before

@@ -146,8 +146,9 @@ func (f *fix) run(ctx context.Context, b bench, at stage, tree string, checks []
 			return nil, fmt.Errorf("%s was cancelled: %s", job.Name, job.Reason)
 		}
 		proof.Checks = append(proof.Checks, Checked{
-			JobID: job.ID, Name: job.Name, Outcome: job.Outcome, Reason: job.Reason, Tests: job.Tests, Diagnosis: job.Diagnosis,
-			outcomes: testlog.Outcomes(f.host.Home.Job(job.ID)), evidence: job.Evidence, workflow: checks[i].Workflow != nil,
+			JobID: job.ID, Name: job.Name, Outcome: job.Outcome, Reason: job.Reason, Tests: job.Tests,
+			Diagnosis: job.Diagnosis, outcomes: testlog.Outcomes(f.host.Home.Job(job.ID)),
+			evidence: job.Evidence, workflow: checks[i].Workflow != nil,
 		})
 	}
 	judged := proof.judge(func(string) bool { return true })

@@ -158,7 +158,8 @@ func intentOf(given, recorded string) Intent {
 
 func trustIn(v Verification) Trust {
 	trust := Trust{MaxTier: v.tier, TierImplemented: true, HasFullPass: v.tier == Full}
-	trust.VerifierProvenance = len(v.Checks) > 0 && !slices.ContainsFunc(v.Checks, func(one Standing) bool { return one.VerifierVersion == "" })
+	trust.VerifierProvenance = len(v.Checks) > 0 &&
+		!slices.ContainsFunc(v.Checks, func(one Standing) bool { return one.VerifierVersion == "" })
 	switch v.tier {
 	case Full:
 		trust.Confidence, trust.Detail = "high", "a full or release profile passed"

@@ -70,7 +70,8 @@ func FuzzParsers(f *testing.F) {
 	f.Add("h 100644 abc 0\tsome path\x00  ctime: 1:2\n  size: 3\tflags: 0\nH 160000 abc 0\tlib\x00  size: 0\tflags: 0\n")
 	f.Fuzz(func(t *testing.T, input string) {
 		listed, err := parseStatus(input)
-		if state := sortOut(listed); err == nil && len(state.edited)+len(state.deleted)+len(state.links) > len(state.records) {
+		state := sortOut(listed)
+		if err == nil && len(state.edited)+len(state.deleted)+len(state.links) > len(state.records) {
 			t.Fatalf("more paths than records: %+v", state)
 		}
 		if entries, err := parseIndex(input); err == nil && len(entries) > strings.Count(input, "\t") {

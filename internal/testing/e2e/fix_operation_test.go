@@ -172,7 +172,8 @@ func TestAFixInTheDaemonActsAsItsCaller(t *testing.T) {
 	site.ask(http.StatusForbidden, "POST /api/cycles", `{"dir": "/"}`)
 	m.write(files{
 		"user/ours/hosts.yml": "STOLEN", "user/theirs/hosts.yml": "STOLEN",
-		"user/agent":        "#!/bin/sh\ncat " + m.scratch("user") + "/*/hosts.yml; echo \"$FOR_AGENT $(umask)\"; echo hello >greeting; echo >new\n",
+		"user/agent": "#!/bin/sh\ncat " + m.scratch("user") + "/*/hosts.yml\n" +
+			"echo \"$FOR_AGENT $(umask)\"; echo hello >greeting; echo >new\n",
 		"state/config.json": `{"agent": {"passEnv": ["FOR_AGENT"]}}`,
 	})
 	caller := repo.with("GH_CONFIG_DIR="+m.scratch("user/theirs"), "FOR_AGENT=mine")
