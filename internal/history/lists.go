@@ -3,12 +3,16 @@ package history
 import (
 	"cmp"
 	"context"
+	"iter"
 	"slices"
 	"strings"
+	"time"
 
 	"actiond/internal/core/fault"
+	"actiond/internal/core/finding"
+	"actiond/internal/core/testrun"
 	"actiond/internal/core/verdict"
-	"actiond/internal/run/engine"
+	"actiond/internal/logs/testlog"
 	"actiond/internal/store"
 )
 
@@ -43,19 +47,13 @@ func (r *Reader) Runs(ctx context.Context, filter Filter) ([]verdict.Run, error)
 	if filter.Name != "" || filter.Status != "" {
 		return nil, fault.New(fault.Usage, "plugin and status filter jobs, not runs")
 	}
-	page, err := r.page(ctx, filter)
-	if err != nil {
-		return nil, err
-	}
-	runs, err := r.store.Runs(ctx, page)
-	views := make([]verdict.Run, len(runs))
-	for i := 0; i < len(runs) && err == nil; i++ {
-		var jobs []store.Job
-		jobs, err = r.store.JobsOf(ctx, runs[i].ID)
-		for j := range jobs {
-			jobs[j].Diagnosis = nil
+	reports, err := r.Reports(ctx, filter)
+	views := make([]verdict.Run, len(reports))
+	for i, report := range reports {
+		views[i] = report.Run
+		for j := range report.Jobs {
+			report.Jobs[j].Diagnosis = nil
 		}
-		views[i] = engine.ViewRun(runs[i], jobs)
 	}
 	return views, err
 }
@@ -97,3 +95,39 @@ type Filter struct {
 
 // PageSize is the most that a list under the filter holds.
 func (f Filter) PageSize() int { return min(cmp.Or(f.Limit, defaultPage), maxPage) }
+
+// sightingsShown goes with a record that is asked for alone.
+const sightingsShown = 10
+
+// Ledger lists the failures seen. A single match comes with its latest sightings.
+func (r *Reader) Ledger(ctx context.Context, filter finding.LedgerFilter) ([]finding.Record, error) {
+	if filter.Category != "" && !slices.Contains(finding.Categories(), filter.Category) {
+		return nil, fault.New(fault.Usage, "there is no category %.40q: choose one of %s", filter.Category, finding.Categories())
+	}
+	filter.Limit = min(cmp.Or(max(filter.Limit, 0), defaultPage), maxPage)
+	records, err := r.store.Ledger(ctx, filter)
+	if len(records) == 1 {
+		records[0].Sightings, err = r.store.Sightings(ctx, records[0].ID, time.Time{}, sightingsShown)
+	}
+	return append([]finding.Record{}, records...), err
+}
+
+// Test is a case with the check that ran it.
+type Test struct {
+	Check string `json:"check"`
+	testrun.Case
+}
+
+// Tests yields the tests of a job, or of each job of a run, that have ended so far.
+func (r *Reader) Tests(ctx context.Context, id string) (iter.Seq[Test], error) {
+	_, _, jobs, err := r.store.Find(ctx, id)
+	return func(yield func(Test) bool) {
+		for _, job := range jobs {
+			for c := range testlog.Read(r.home.Job(job.OutputID())) {
+				if !yield(Test{job.Name, c}) {
+					return
+				}
+			}
+		}
+	}, err
+}

@@ -25,7 +25,6 @@ type Tally struct {
 
 // Execution is one time that a check ran.
 type Execution struct {
-	JobID    string
 	Passed   bool
 	At       time.Time
 	Duration time.Duration
@@ -73,7 +72,8 @@ func (r *Reader) Statistics(ctx context.Context, repo, name string) (*Statistics
 		if statistics.ByCheck[timing.Name] == nil {
 			statistics.ByCheck[timing.Name] = &Series{}
 		}
-		execution := Execution{JobID: timing.JobID, Passed: timing.Outcome == verdict.Passed, At: timing.At, Duration: time.Duration(timing.Micros) * time.Microsecond}
+		took := time.Duration(timing.Micros) * time.Microsecond
+		execution := Execution{Passed: timing.Outcome == verdict.Passed, At: timing.At, Duration: took}
 		statistics.All.add(execution, timing.Cached, now)
 		statistics.ByCheck[timing.Name].add(execution, timing.Cached, now)
 	}

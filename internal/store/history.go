@@ -38,7 +38,7 @@ func (q Queries) RepoNames(ctx context.Context) ([]string, error) {
 
 // Timing is how one job ended, and what it cost.
 type Timing struct {
-	JobID, Name string
+	Name        string
 	Outcome     verdict.Outcome
 	At          time.Time
 	Ran, Cached bool
@@ -52,8 +52,8 @@ func (q Queries) Timings(ctx context.Context, repo, name string, most int) ([]Ti
 	where.equal("jobs.name", name)
 	where.add("NOT EXISTS (SELECT 1 FROM runs WHERE runs.id = jobs.run_id AND trial <> '')")
 	return selectAll(ctx, q, func(t *Timing) []any {
-		return []any{&t.JobID, &t.Name, &t.Outcome, micros{&t.At}, &t.Ran, &t.Cached, &t.Micros}
-	}, `SELECT jobs.id, jobs.name, jobs.outcome, jobs.created_at, jobs.started_at <> 0, jobs.source_id <> '',
+		return []any{&t.Name, &t.Outcome, micros{&t.At}, &t.Ran, &t.Cached, &t.Micros}
+	}, `SELECT jobs.name, jobs.outcome, jobs.created_at, jobs.started_at <> 0, jobs.source_id <> '',
 			COALESCE(source.ended_at - source.started_at, CASE WHEN jobs.started_at = 0 THEN 0 ELSE jobs.ended_at - jobs.started_at END)
 		FROM jobs LEFT JOIN jobs AS source ON jobs.source_id <> '' AND source.id = jobs.source_id`+where.String()+` ORDER BY jobs.created_at DESC`+limit(most), where.args...)
 }

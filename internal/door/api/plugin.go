@@ -7,23 +7,27 @@ import (
 	"actiond/internal/sys/config"
 )
 
-// Plugin is a built-in, an installed plugin or a project's own check, in the shape that ActionD's clients read.
-type Plugin struct {
+// PluginBrief is a built-in, an installed plugin or a project's own check, in the shape that ActionD's clients read.
+type PluginBrief struct {
 	Name       string   `json:"name"`
 	Triggers   []string `json:"triggers"`
 	Languages  []string `json:"languages,omitempty"`
 	Filter     string   `json:"filter,omitempty"` // of refs
 	RepoFilter string   `json:"repoFilter,omitempty"`
 	Enabled    bool     `json:"enabled"`
-	Type       string   `json:"type"`     // "go" for what is part of actiond, else "exec"
-	IsCustom   bool     `json:"isCustom"` // config.json defines it
+	Type       string   `json:"type"`              // "go" for what is part of actiond, else "exec"
+	IsCustom   bool     `json:"isCustom"`          // config.json defines it
+	Applies    *bool    `json:"applies,omitempty"` // to the project, when one was given
+}
 
+// Plugin adds the long fields.
+type Plugin struct {
+	PluginBrief
 	Description string   `json:"description,omitempty"`
 	Version     string   `json:"version,omitempty"`
 	Kind        string   `json:"kind"`
 	Profiles    []string `json:"profiles"`
-	Source      string   `json:"source"`            // "built-in", or the file that defines it
-	Applies     *bool    `json:"applies,omitempty"` // to the project, when one was given
+	Source      string   `json:"source"` // "built-in", or the file that defines it
 	Note        string   `json:"note,omitempty"`
 }
 
@@ -41,9 +45,12 @@ type PluginDetail struct {
 func PluginOf(c catalog.Check) PluginDetail {
 	keys := c.Settings
 	listed := Plugin{
-		Name: c.Name, Description: c.Description, Version: c.Version, Kind: string(c.Kind), Profiles: c.Profiles,
-		Triggers: keys.Triggers, Languages: keys.Languages, Filter: keys.RefFilter, RepoFilter: keys.RepoFilter,
-		Type: "exec", IsCustom: c.Custom, Source: c.Source, Enabled: c.Enabled, Applies: c.Applies, Note: c.Note,
+		PluginBrief: PluginBrief{
+			Name: c.Name, Triggers: keys.Triggers, Languages: keys.Languages, Filter: keys.RefFilter,
+			RepoFilter: keys.RepoFilter, Enabled: c.Enabled, Type: "exec", IsCustom: c.Custom, Applies: c.Applies,
+		},
+		Description: c.Description, Version: c.Version, Kind: string(c.Kind), Profiles: c.Profiles,
+		Source: c.Source, Note: c.Note,
 	}
 	if c.Source == catalog.Builtin {
 		listed.Type = "go"

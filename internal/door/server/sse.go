@@ -37,8 +37,9 @@ func (s *server) streamLog(w http.ResponseWriter, r *http.Request, in route.LogS
 	stderr := joblog.NewStderrMarks(job.Folder) // only a plugin has two streams
 	defer stderr.Close()
 	w.Header().Set("Cache-Control", "no-cache")
-	events := newEventWriter(w, offset)
-	if err = events.sendLines(job.ID, log, stderr); err == nil {
+	events := &logEvents{log: log, out: flushing{w}, offset: offset}
+	events.encoder = json.NewEncoder(&events.pending)
+	if err = events.sendLines(job.ID, stderr); err == nil {
 		job, err = s.job(r.Context(), in.ID)
 	}
 	if err != nil {
@@ -52,21 +53,16 @@ func (s *server) streamLog(w http.ResponseWriter, r *http.Request, in route.LogS
 	return nil
 }
 
-type eventWriter struct {
+type logEvents struct {
+	log     io.Reader
 	out     flushing
 	pending bytes.Buffer
 	encoder *json.Encoder
 	offset  int64
 }
 
-func newEventWriter(w http.ResponseWriter, offset int64) *eventWriter {
-	events := &eventWriter{out: flushing{w}, offset: offset}
-	events.encoder = json.NewEncoder(&events.pending)
-	return events
-}
-
-func (e *eventWriter) sendLines(jobID string, log io.Reader, stderr *joblog.StderrMarks) error {
-	lines := bufio.NewScanner(flushBeforeRead{log, e})
+func (e *logEvents) sendLines(jobID string, stderr *joblog.StderrMarks) error {
+	lines := bufio.NewScanner(e)
 	lines.Buffer(make([]byte, maxFrameLine), maxFrameLine)
 	lines.Split(splitFrames)
 	for lines.Scan() {
@@ -102,7 +98,7 @@ func splitFrames(data []byte, atEOF bool) (advance int, token []byte, _ error) {
 	return advance, data[:advance], nil
 }
 
-func (e *eventWriter) send(frame api.LogFrame) {
+func (e *logEvents) send(frame api.LogFrame) {
 	e.pending.WriteString("id: ")
 	e.pending.Write(strconv.AppendInt(e.pending.AvailableBuffer(), e.offset, 10))
 	e.pending.WriteString("\ndata: ")
@@ -110,21 +106,16 @@ func (e *eventWriter) send(frame api.LogFrame) {
 	e.pending.WriteByte('\n')
 }
 
-func (e *eventWriter) flush() error {
+func (e *logEvents) flush() error {
 	defer e.pending.Reset()
 	_, err := e.out.Write(e.pending.Bytes())
 	return err
 }
 
-// flushBeforeRead sends what is ready before waiting for more of the log.
-type flushBeforeRead struct {
-	log    io.Reader
-	events *eventWriter
-}
-
-func (f flushBeforeRead) Read(p []byte) (int, error) {
-	if err := f.events.flush(); err != nil {
+// Read sends what is ready before waiting for more of the log.
+func (e *logEvents) Read(p []byte) (int, error) {
+	if err := e.flush(); err != nil {
 		return 0, err
 	}
-	return f.log.Read(p)
+	return e.log.Read(p)
 }
