@@ -24,67 +24,60 @@ import (
 func (a *app) chainsCommand() *cobra.Command {
 	list := a.listChainsCommand()
 	command := &cobra.Command{
-		Use: "chains", Short: "Show and steer the healing of GitHub workflows", Args: cobra.NoArgs, RunE: list.RunE,
+		Use: "chains", Short: "Show and steer the healing of GitHub workflows", RunE: list.RunE,
 		Long: `A chain is the attempts to heal one failing workflow on one branch. The service starts chains for the
 repositories in GH_REPO (beside GH_OC_AUTO) or under "healing" in config.json, for workflows with the line "# self-heal: true".`,
 	}
 	command.Flags().AddFlagSet(list.Flags())
 	steer := func(name, short, done string, order route.ChainCommand) *cobra.Command {
-		return a.chainCommand(name, short, func(ctx context.Context, engine *client.Client, id int64) error {
-			result, err := order.Call(ctx, engine, id)
+		return a.chainCommand(name, short, func(ctx context.Context, id int64) error {
+			result, err := order.Call(ctx, a, id)
 			return a.reportChainResult(result, err, cmp.Or(result.IssueURL, fmt.Sprintf("Chain %d %s.", id, done)))
 		})
 	}
 	command.AddCommand(list,
-		a.chainCommand("get", "Show a chain with its diagnosis and attempts", func(ctx context.Context, engine *client.Client, id int64) error {
-			detail, err := route.GetChain.Call(ctx, engine, id)
-			if err != nil {
-				return err
-			}
-			return a.report(detail, func(out *screen) { out.chain(detail) })
+		a.chainCommand("get", "Show a chain with its diagnosis and attempts", func(ctx context.Context, id int64) error {
+			return ask(ctx, a, route.GetChain, id, (*screen).chain)
 		}),
 		steer("pause", "Keep a chain from acting", "is paused", route.PauseChain),
 		steer("resume", "Let a paused chain go on", "goes on", route.ResumeChain),
 		steer("retry", "Start a chain's next attempt now", "is due now", route.RetryChain),
 		steer("issue", "Open a chain's issue now", "has its issue", route.OpenChainIssue),
 		&cobra.Command{
-			Use: "config KEY VALUE", Short: `Override gh_oc_auto or retry_delays_min; the value "" undoes that`, Args: cobra.ExactArgs(2),
-			RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
-				result, err := route.SetHealing.Call(ctx, engine, heal.Setting{Key: args[0], Value: args[1]})
+			Use: "config KEY VALUE", Short: `Override gh_oc_auto or retry_delays_min; the value "" undoes that`,
+			RunE: func(command *cobra.Command, args []string) error {
+				result, err := route.SetHealing.Call(command.Context(), a, heal.Setting{Key: args[0], Value: args[1]})
 				return a.reportChainResult(result, err, "Stored.")
-			}),
+			},
 		},
-		&cobra.Command{Use: "health", Short: "Say whether healing works, and with which settings", Args: cobra.NoArgs, RunE: a.withClient(a.chainHealth)},
+		&cobra.Command{Use: "health", Short: "Say whether healing works, and with which settings", RunE: a.chainHealth},
 	)
 	return command
 }
 
 func (a *app) listChainsCommand() *cobra.Command {
-	var state string
+	var filter route.ChainFilter
 	command := &cobra.Command{
-		Use: "list", Short: "List the chains", Args: cobra.NoArgs,
-		RunE: a.withClient(func(ctx context.Context, engine *client.Client, _ []string) error {
-			chains, err := route.ListChains.Call(ctx, engine, route.ChainFilter{State: chain.State(state)})
-			if err != nil {
-				return err
-			}
-			return a.report(chains, func(out *screen) { out.chains(chains) })
-		}),
+		Use: "list", Short: "List the chains",
+		RunE: func(command *cobra.Command, _ []string) error {
+			return ask(command.Context(), a, route.ListChains, filter, (*screen).chains)
+		},
 	}
-	command.Flags().StringVar(&state, "state", "", "only running, waiting, fix_error, paused, done or exhausted")
+	command.Flags().StringVar((*string)(&filter.State), "state", "",
+		"only running, waiting, fix_error, paused, done or exhausted")
 	return command
 }
 
-func (a *app) chainCommand(name, short string, run func(context.Context, *client.Client, int64) error) *cobra.Command {
+func (a *app) chainCommand(name, short string, run func(context.Context, int64) error) *cobra.Command {
 	return &cobra.Command{
-		Use: name + " ID", Short: short, Args: cobra.ExactArgs(1),
-		RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
+		Use: name + " ID", Short: short,
+		RunE: func(command *cobra.Command, args []string) error {
 			id, err := strconv.ParseInt(strings.TrimPrefix(args[0], "#"), 10, 64)
 			if err != nil {
 				return fault.New(fault.Usage, "a chain's id is a whole number, not %.40q; `actiond chains list` shows them", args[0])
 			}
-			return run(ctx, engine, id)
-		}),
+			return run(command.Context(), id)
+		},
 	}
 }
 
@@ -93,15 +86,15 @@ func (a *app) reportChainResult(result heal.Answer, err error, done string) erro
 	case err != nil:
 		return err
 	case result.OK:
-		return a.report(result, func(out *screen) { out.printf("%s\n", out.paint(plain, done)) })
+		return a.say(result, "%s", done)
 	case a.json:
 		return a.conclude(exitUsage, result, nil)
 	}
 	return fault.New(fault.Usage, "%s", cmp.Or(result.Message, result.Reason))
 }
 
-func (a *app) chainHealth(ctx context.Context, engine *client.Client, _ []string) error {
-	health, err := route.HealingHealth.Call(ctx, engine, nil)
+func (a *app) chainHealth(command *cobra.Command, _ []string) error {
+	health, err := route.HealingHealth.Call(command.Context(), a, nil)
 	if err != nil {
 		return err
 	}
@@ -109,9 +102,8 @@ func (a *app) chainHealth(ctx context.Context, engine *client.Client, _ []string
 }
 
 // warnAboutHealing tells whoever starts the service what would otherwise show at the first failure.
-func (a *app) warnAboutHealing(ctx context.Context) {
-	dir, _ := home.Find(a.env)                                            // the service runs, so there is one
-	health, _ := route.HealingHealth.Call(ctx, client.Existing(dir), nil) // and that is all that was asked for
+func (a *app) warnAboutHealing(ctx context.Context, dir home.Dir) {
+	health, _ := route.HealingHealth.Call(ctx, client.Existing(dir), nil) // it runs, and that is all that was asked for
 	for _, problem := range health.Problems {
 		a.tell("healing: %s", problem)
 	}
@@ -134,25 +126,13 @@ func (s *screen) chains(chains []chain.View) {
 			{fmt.Sprint(c.Attempt), plain}, {logline.Shorten(c.Summary, summaryWidth), faint},
 		})
 	}
-	s.table(rows, 0)
-}
-
-// facts prints pairs of a label and a value, leaving out those without a value.
-func (s *screen) facts(pairs ...string) {
-	var rows [][]cell
-	for i := 0; i+1 < len(pairs); i += 2 {
-		if pairs[i+1] != "" {
-			rows = append(rows, []cell{{pairs[i], faint}, {pairs[i+1], plain}})
-		}
-	}
-	s.table(rows, 0)
+	s.table(rows)
 }
 
 func orEmpty(text *string) string { return *cmp.Or(text, new(string)) }
 
 func (s *screen) chain(c chain.Detail) {
-	state := chainState(c.State)
-	s.printf("Chain %d is %s: %s\n", c.ID, s.paint(state.style, state.text), s.paint(plain, c.Summary))
+	s.printf("Chain %d is %s: %s\n", c.ID, chainState(c.State), c.Summary)
 	s.facts("Repository", c.Repo, "Branch", c.HeadBranch, "Workflow", c.WorkflowPath, "Run", c.RunURL, "Next step", orEmpty(c.NextRetryAt),
 		"Pull request", c.PullRequestURL, "Issue", orEmpty(c.IssueURL), "Last error", orEmpty(c.LastError))
 	if c.Diagnosis != nil {
@@ -160,7 +140,8 @@ func (s *screen) chain(c chain.Detail) {
 		s.diagnosis(*c.Diagnosis)
 	}
 	for _, attempt := range c.Attempts {
-		s.printf("\n%s\n", s.paint(bold, fmt.Sprintf("Attempt %d, a %s: %s", attempt.Number, attempt.Kind, attempt.Outcome)))
+		s.printf("\n")
+		s.line(bold, fmt.Sprintf("Attempt %d, a %s: %s", attempt.Number, attempt.Kind, attempt.Outcome))
 		var spent string
 		if attempt.AgentRuns > 0 {
 			spent = fmt.Sprintf("%.1f s, %s", attempt.Seconds, phrase.Count(attempt.AgentRuns, "agent run"))
@@ -192,6 +173,6 @@ func (s *screen) chainHealth(health heal.Health) {
 	}
 	s.facts("Chains", strings.Join(counts, ", "), "Overrides", strings.Join(overrides, " "))
 	for _, problem := range health.Problems {
-		s.printf("%s\n", s.paint(red, "✗ "+problem))
+		s.line(red, "✗ "+problem)
 	}
 }

@@ -2,11 +2,14 @@ package cli
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/client"
+	"actiond/internal/ecosystem"
+	"actiond/internal/ecosystem/helper"
 	"actiond/internal/run/engine"
 )
 
@@ -37,15 +40,23 @@ Exit codes: 0 pass, 1 fail, 2 wrong usage or configuration, 3 unknown.`,
 	return command
 }
 
-func (a *app) check(ctx context.Context, request engine.Request) (verdict.Run, error) {
-	engine, err := a.client(ctx)
-	if err != nil {
-		return verdict.Run{}, err
-	}
+func (a *app) check(ctx context.Context, request engine.Request) (_ verdict.Run, err error) {
 	if request.Dir, err = a.getwd(); err != nil {
 		return verdict.Run{}, err
 	}
-	return a.follow(ctx, engine, true, func(ctx context.Context, follow client.Follow) (verdict.Run, error) {
-		return engine.Check(ctx, request, follow)
-	})
+	return follow(ctx, a, request, true, (*client.Client).Check)
+}
+
+// builtinCommand is how a built-in check reaches its Go code.
+func (a *app) builtinCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "builtin NAME [ARG...]", Hidden: true, DisableFlagParsing: true,
+		RunE: func(command *cobra.Command, args []string) error {
+			err := ecosystem.RunHelper(command.Context(), ".", a.stdout.WriteCloser, args[0], args[1:])
+			if errors.Is(err, helper.ErrFailed) {
+				return exitFail
+			}
+			return err
+		},
+	}
 }

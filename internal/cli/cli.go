@@ -16,6 +16,7 @@ import (
 	"actiond/internal/core/logline"
 	"actiond/internal/daemon"
 	"actiond/internal/door/client"
+	"actiond/internal/door/route"
 	"actiond/internal/sys/build"
 	"actiond/internal/sys/environ"
 	"actiond/internal/sys/home"
@@ -40,7 +41,7 @@ type app struct {
 	env            environ.Env
 	setenv         func(name, value string) error // for a daemon that runs in this process, or starts from it
 	getwd          func() (string, error)
-	client         func(context.Context) (*client.Client, error)
+	client         func() (*client.Client, error) // the same one each time
 
 	json     bool
 	noDaemon bool
@@ -166,16 +167,13 @@ func (a *app) addCommands(root *cobra.Command) {
 }
 
 // connect reaches the engine: in the daemon, started on demand, or in this process.
-func (a *app) connect(ctx context.Context) (*client.Client, error) {
+func (a *app) connect() (*client.Client, error) {
 	dir, err := home.Find(a.env)
 	if err != nil {
 		return nil, err
 	}
-	open := func() (client.Dial, error) {
-		var err error
-		if a.inline == nil {
-			a.inline, err = daemon.OpenInline(context.WithoutCancel(ctx), dir)
-		}
+	open := func() (_ client.Dial, err error) {
+		a.inline, err = daemon.OpenInline(context.Background(), dir)
 		return a.inline.Dial, err
 	}
 	if !a.noDaemon {
@@ -185,14 +183,32 @@ func (a *app) connect(ctx context.Context) (*client.Client, error) {
 	return client.Over(dial), err
 }
 
-// withClient adapts a command that needs the engine.
-func (a *app) withClient(run func(ctx context.Context, engine *client.Client, args []string) error) func(*cobra.Command, []string) error {
-	return func(command *cobra.Command, args []string) error {
-		engine, err := a.client(command.Context())
+// Send implements route.Sender, so that only a command that asks something connects.
+func (a *app) Send(ctx context.Context, request route.Request) (io.ReadCloser, error) {
+	via, err := a.client()
+	if err != nil {
+		return nil, err
+	}
+	return via.Send(ctx, request)
+}
+
+// ask reports a route's reply.
+func ask[In, Out any](ctx context.Context, a *app, of route.Route[In, Out], in In, text func(*screen, Out)) error {
+	reply, err := of.Call(ctx, a, in)
+	if err != nil {
+		return err
+	}
+	return a.report(reply, func(out *screen) { text(out, reply) })
+}
+
+// inHome adapts a command that works on the state folder.
+func (a *app) inHome(run func(context.Context, home.Dir) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, _ []string) error {
+		dir, err := home.Find(a.env)
 		if err != nil {
 			return err
 		}
-		return run(command.Context(), engine, args)
+		return run(command.Context(), dir)
 	}
 }
 
@@ -207,6 +223,11 @@ func (a *app) report(value any, text func(out *screen)) error {
 	out := a.stdout.screen()
 	text(out)
 	return out.Flush()
+}
+
+// say is report for an answer of one sentence or so.
+func (a *app) say(value any, format string, args ...any) error {
+	return a.report(value, func(out *screen) { out.printf(format+"\n", args...) })
 }
 
 // conclude is report for a command whose exit code is part of its answer.
@@ -224,12 +245,4 @@ func failUnless(healthy bool) exitCode {
 // tell prints a line about the command itself, in which outside text cannot steer the terminal.
 func (a *app) tell(format string, args ...any) {
 	fmt.Fprintf(a.stderr, "actiond: %s\n", logline.Clean(fmt.Sprintf(format, args...)))
-}
-
-// oneID accepts the id of a job, run or watch, or the start of one.
-func oneID(command *cobra.Command, args []string) error {
-	if len(args) != 1 {
-		return fmt.Errorf("%s takes one id; `%s list` shows them", command.Name(), command.Parent().CommandPath())
-	}
-	return nil
 }

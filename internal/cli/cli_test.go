@@ -75,7 +75,7 @@ func newSession(t *testing.T, replies ...reply) *session {
 			t.Errorf("%d replies were never asked for", len(left))
 		}
 	})
-	engine := client.Over(func(context.Context) (net.Conn, error) {
+	via := client.Over(func(context.Context) (net.Conn, error) {
 		reply, expected := <-left
 		if !expected {
 			t.Error("the engine was asked once too often")
@@ -91,7 +91,7 @@ func newSession(t *testing.T, replies ...reply) *session {
 		env:    environ.Env{"HOME": s.dir, "PATH": os.Getenv("PATH")},
 		setenv: func(string, string) error { return nil },
 		getwd:  func() (string, error) { return s.dir, nil },
-		client: func(context.Context) (*client.Client, error) { return engine, nil },
+		client: func() (*client.Client, error) { return via, nil },
 	}
 	return s
 }
@@ -205,6 +205,12 @@ func TestMistakenCommandLinesExitWithTwoAndSayWhatFits(t *testing.T) {
 		"status now":                 "`actiond status` takes no argument",
 		"show":                       "one id; `actiond list`",
 		"watch show":                 "`actiond watch list`",
+		"chains get":                 "`actiond chains list` shows them",
+		"chains config key":          "`actiond chains config KEY VALUE`",
+		"migrate now":                "takes no argument",
+		"diagnose one two":           "the form is",
+		"completion bash now":        "takes no argument",
+		"builtin":                    "`actiond builtin NAME [ARG...]`",
 		"log one two":                "`actiond log [ID]`",
 		"check --forse":              "did you mean --force?",
 		"wait abcd --timeout 5":      "such as 90s",
@@ -244,4 +250,13 @@ func TestALogIsDiagnosedFromStandardInput(t *testing.T) {
 	s := newSession(t)
 	s.stdin = io.NopCloser(strings.NewReader("main.c:1:1: error: unknown type name widget_t\n"))
 	holds(t, s.exits(exitPass, "diagnose - --no-ledger").out, "widget_t", "standard input")
+}
+
+func TestNoPrintedArgumentSteersTheTerminal(t *testing.T) {
+	printed := &recording{}
+	out := output{WriteCloser: printed, colour: true}.screen()
+	out.printf("%s %s %d\n", "a\x1b[2Jb", cell{"c\x1b[2Jd", bold}, 1)
+	if err := out.Flush(); err != nil || printed.String() != "ab \x1b[1mcd\x1b[0m 1\n" {
+		t.Errorf("printed %q, %v", printed, err)
+	}
 }

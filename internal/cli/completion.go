@@ -10,7 +10,6 @@ import (
 	"actiond/internal/core/logline"
 	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
-	"actiond/internal/door/client"
 	"actiond/internal/door/mcp"
 	"actiond/internal/door/mcpsetup"
 	"actiond/internal/door/route"
@@ -23,10 +22,10 @@ import (
 func (a *app) offerCompletions(root *cobra.Command) {
 	arguments := map[string]cobra.CompletionFunc{"diagnose": cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)}
 	for _, path := range []string{"show", "log", "wait", "cancel", "retry", "approve", "open"} {
-		arguments[path] = a.completing(recentJobs)
+		arguments[path] = completing(a.recentJobs)
 	}
 	for _, path := range []string{"check", "fix", "plugins enable", "plugins disable"} {
-		arguments[path] = a.completing(a.checkNames)
+		arguments[path] = completing(a.checkNames)
 	}
 	flags := map[string][]string{
 		"profile": check.Profiles(), "agent": agent.Names(), "mcp": mcpsetup.Clients(), "toolsets": mcp.Toolsets(),
@@ -47,18 +46,15 @@ func (a *app) offerCompletions(root *cobra.Command) {
 	})
 }
 
-// completing offers nothing on an error, for which a prompt has no room.
-func (a *app) completing(list func(context.Context, *client.Client) []cobra.Completion) cobra.CompletionFunc {
-	return func(command *cobra.Command, _ []string, _ string) (offers []cobra.Completion, _ cobra.ShellCompDirective) {
-		if engine, err := a.client(command.Context()); err == nil {
-			offers = list(command.Context(), engine)
-		}
-		return offers, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+// completing takes a list that is empty on an error, for which a prompt has no room.
+func completing(list func(context.Context) []cobra.Completion) cobra.CompletionFunc {
+	return func(command *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		return list(command.Context()), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 	}
 }
 
-func recentJobs(ctx context.Context, engine *client.Client) (offers []cobra.Completion) {
-	jobs, _ := route.ListJobs.Call(ctx, engine, history.Filter{Limit: 30})
+func (a *app) recentJobs(ctx context.Context) (offers []cobra.Completion) {
+	jobs, _ := route.ListJobs.Call(ctx, a, history.Filter{Limit: 30})
 	for _, job := range jobs {
 		about := logline.Clean(stateOf(job.Status, job.Outcome).text + " " + job.Name + ", " + ago(job.CreatedAt))
 		offers = append(offers, cobra.CompletionWithDesc(phrase.ShortID(job.ID), about))
@@ -66,9 +62,9 @@ func recentJobs(ctx context.Context, engine *client.Client) (offers []cobra.Comp
 	return offers
 }
 
-func (a *app) checkNames(ctx context.Context, engine *client.Client) (offers []cobra.Completion) {
+func (a *app) checkNames(ctx context.Context) (offers []cobra.Completion) {
 	dir, _ := a.getwd()
-	plugins, _ := route.ListChecks.Call(ctx, engine, route.Project{Dir: dir})
+	plugins, _ := route.ListChecks.Call(ctx, a, route.Project{Dir: dir})
 	for _, plugin := range plugins {
 		if plugin.Applies == nil || *plugin.Applies || !plugin.Enabled {
 			offers = append(offers, logline.Clean(plugin.Name))

@@ -19,6 +19,7 @@ import (
 	"actiond/internal/door/route"
 	"actiond/internal/forge/actions"
 	"actiond/internal/sys/config"
+	"actiond/internal/sys/disk"
 	"actiond/internal/sys/home"
 )
 
@@ -41,7 +42,6 @@ It exits with 0 whenever it has an answer, also if that is "no failure found".`,
   actiond diagnose failed.log --baseline passed.log
   actiond diagnose
   actiond diagnose --repo acme/widgets --run 123456789 --job lint`,
-		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			switch {
 			case options.maxLines < 1 || options.maxChars < 1:
@@ -100,15 +100,11 @@ func (a *app) diagnoseJob(ctx context.Context, id string, options diagnoseOption
 	if options.baseline != "" {
 		return finding.Diagnosis{}, fault.New(fault.Usage, "--baseline is for log files: a job is compared with its check's last pass")
 	}
-	engine, err := a.client(ctx)
-	if err != nil {
-		return finding.Diagnosis{}, err
+	excerpts := route.Excerpts{ID: id} // the stored ones
+	if options.maxLines != diagnose.DefaultMaxLines || options.maxChars != diagnose.DefaultMaxChars {
+		excerpts.MaxLines, excerpts.MaxChars = options.maxLines, options.maxChars
 	}
-	if options.maxLines == diagnose.DefaultMaxLines && options.maxChars == diagnose.DefaultMaxChars {
-		return route.DiagnoseRun.Call(ctx, engine, route.Excerpts{ID: id}) // the stored one
-	}
-	excerpts := route.Excerpts{ID: id, MaxLines: options.maxLines, MaxChars: options.maxChars}
-	return route.DiagnoseRun.Call(ctx, engine, excerpts)
+	return route.DiagnoseRun.Call(ctx, a, excerpts)
 }
 
 func (a *app) diagnoseLog(ctx context.Context, log io.Reader, name, place string, options diagnoseOptions) (finding.Diagnosis, error) {
@@ -145,18 +141,11 @@ func (a *app) diagnoseLog(ctx context.Context, log io.Reader, name, place string
 
 // record adds the ledger's history to job. The daemon is not started for a ledger that is turned off.
 func (a *app) record(ctx context.Context, job *finding.Explanation, seen finding.Sighting) error {
-	dir, err := home.Find(a.env)
-	if err != nil {
+	settings, err := a.settings()
+	if err != nil || !settings.LedgerEnabled {
 		return err
 	}
-	if settings, err := config.Load(config.Path(dir, dir.DaemonEnv(a.env))); err != nil || !settings.LedgerEnabled {
-		return err
-	}
-	engine, err := a.client(ctx)
-	if err != nil {
-		return err
-	}
-	recorded, err := route.RecordFindings.Call(ctx, engine, finding.Sighted{Sighting: seen, Job: *job})
+	recorded, err := route.RecordFindings.Call(ctx, a, finding.Sighted{Sighting: seen, Job: *job})
 	if err == nil {
 		*job = recorded
 	}
@@ -165,10 +154,11 @@ func (a *app) record(ctx context.Context, job *finding.Explanation, seen finding
 
 func (s *screen) diagnosis(diagnosis finding.Diagnosis) {
 	if diagnosis.RunID != 0 {
-		s.printf("%s %s\n", s.paint(bold, fmt.Sprintf("%s run %d: %s", diagnosis.Repo, diagnosis.RunID, diagnosis.Conclusion)), s.paint(faint, diagnosis.RunURL))
+		heading := fmt.Sprintf("%s run %d: %s", diagnosis.Repo, diagnosis.RunID, diagnosis.Conclusion)
+		s.printf("%s %s\n", cell{heading, bold}, cell{diagnosis.RunURL, faint})
 	}
 	for _, note := range diagnosis.Notes {
-		s.printf("%s\n", s.paint(yellow, note))
+		s.line(yellow, note)
 	}
 	if len(diagnosis.Jobs)+len(diagnosis.Notes) == 0 {
 		s.printf("no failure found\n")
@@ -177,6 +167,68 @@ func (s *screen) diagnosis(diagnosis finding.Diagnosis) {
 		if i > 0 {
 			s.printf("\n")
 		}
-		_ = job.WriteTerminal(s, s.colour) // Flush reports a failed write
+		s.explanation(job)
 	}
+}
+
+func addRunFlags(command *cobra.Command, question *actions.Question) {
+	flags := command.Flags()
+	flags.StringVar(&question.Repo, "repo", "", "the repository on GitHub, as `OWNER/NAME` (default: this folder's remote)")
+	flags.Int64Var(&question.RunID, "run", 0, "the `id` of a GitHub Actions run (default: the latest failure)")
+	flags.StringVar(&question.Job, "job", "", "only the jobs with this `text` in their name")
+	flags.StringVar(&question.Branch, "branch", "", "look for the latest failure on this branch (default: the current one; with --repo, any)")
+	flags.StringVar(&question.Workflow, "workflow", "", "look for the latest failure of this workflow: its file, name or id")
+}
+
+// namesRun reports whether the arguments mean a run on GitHub, and not a log or a job of ours.
+func namesRun(args []string) bool {
+	return len(args) == 0 || (strings.Contains(args[0], "://") || strings.Contains(args[0], "/actions/runs/")) && !disk.StampOf(args[0]).Exists()
+}
+
+func (a *app) diagnoseRun(command *cobra.Command, args []string, options diagnoseOptions) error {
+	if options.baseline != "" {
+		return fault.New(fault.Usage, "--baseline is for log files: a run is compared with its workflow's last green one")
+	}
+	question := options.run
+	question.URL, question.MaxChars = strings.Join(args, ""), options.maxChars
+	if command.Flags().Changed("max-lines") { // otherwise config.json decides
+		question.MaxLines = options.maxLines
+	}
+	caller, err := a.gitHubCaller(!options.noLedger)
+	if err != nil {
+		return err
+	}
+	answer, err := caller.Diagnose(command.Context(), question)
+	if err != nil && len(args) == 0 && options.run == (actions.Question{}) {
+		return fault.New(fault.KindOf(err), "%v\nThat was for GitHub Actions. For a log, name its file, - for standard input, or a job from `actiond list`.", err)
+	} else if err != nil {
+		return err
+	}
+	return a.report(answer, func(out *screen) { out.diagnosis(answer.Diagnosis) })
+}
+
+// gitHubCaller asks GitHub from this process. The daemon is started only to record a failure.
+func (a *app) gitHubCaller(ledger bool) (caller actions.Caller, err error) {
+	if caller.Dir, err = a.getwd(); err != nil {
+		return caller, err
+	}
+	if ledger {
+		caller.Record = route.RecordFindings.Via(a)
+	}
+	caller.Env = a.env.List()
+	caller.Settings, err = a.settings()
+	return caller, err
+}
+
+func (s *screen) explanation(job finding.Explanation) {
+	_ = job.WriteTerminal(s, s.colour) // Flush reports a failed write
+}
+
+// settings are those that a daemon started from here would have.
+func (a *app) settings() (config.Config, error) {
+	dir, err := home.Find(a.env)
+	if err != nil {
+		return config.Config{}, err
+	}
+	return config.Load(config.Path(dir, dir.DaemonEnv(a.env)))
 }

@@ -57,7 +57,7 @@ Exit codes: 0 fixed or nothing to fix, 1 not fixed, 2 wrong usage or configurati
 }
 
 func (a *app) fix(ctx context.Context, order fixer.Order) (fixer.Result, error) {
-	via, err := a.client(ctx)
+	via, err := a.client()
 	if err != nil {
 		return fixer.Result{}, err
 	}
@@ -120,9 +120,9 @@ func (s *screen) fix(result fixer.Result) {
 	if len(result.Rounds) == 0 {
 		spent = ""
 	}
-	s.printf("%s\n", strings.TrimSpace(s.paint(heading.style, heading.text)+"  "+s.paint(faint, spent)))
+	s.table([][]cell{{heading, {spent, faint}}})
 	for _, reason := range result.Reasons {
-		s.printf("  %s\n", s.paint(plain, reason))
+		s.printf("  %s\n", reason)
 	}
 	var said string
 	if len(result.Rounds) > 0 {
@@ -136,7 +136,7 @@ func (s *screen) fix(result fixer.Result) {
 	s.facts("agent said", said, "files", files, "patch", result.Patch,
 		"runs", strings.Join(runs, " "), "logs", result.Logs)
 	if next := afterFix(result); next != "" {
-		s.printf("%s\n", s.paint(plain, next))
+		s.line(plain, next)
 	}
 }
 

@@ -39,7 +39,7 @@ type hookOptions struct {
 func (a *app) hookCommand() *cobra.Command {
 	var options hookOptions
 	install := &cobra.Command{
-		Use: "install", Short: "Check each pushed ref before it leaves", Args: cobra.NoArgs,
+		Use: "install", Short: "Check each pushed ref before it leaves",
 		Long: `Installs a pre-push hook that refuses the push when a pushed ref fails its checks or cannot
 be judged. A hook that is already there goes on running. Shared hook folders are left alone.
 It works beside husky, lefthook, prek and pre-commit, and is put back if another program removes it.
@@ -48,18 +48,18 @@ In a bare repository it installs a post-receive hook, which checks each ref afte
 		RunE: func(command *cobra.Command, _ []string) error { return a.installHook(command.Context(), options) },
 	}
 	uninstall := &cobra.Command{
-		Use: "uninstall", Short: "Remove the hook and restore what was there", Args: cobra.NoArgs,
+		Use: "uninstall", Short: "Remove the hook and restore what was there",
 		RunE: func(command *cobra.Command, _ []string) error { return a.uninstallHook(command.Context()) },
 	}
 	prePush := &cobra.Command{
-		Use: "pre-push", Hidden: true,
+		Use: "pre-push [ARG...]", Hidden: true,
 		RunE: func(command *cobra.Command, args []string) error { return a.prePush(command.Context(), options, args) },
 	}
 	for _, command := range []*cobra.Command{install, prePush} {
 		command.Flags().BoolVar(&options.background, "background", false, "let the push through and check afterwards")
 	}
 	postReceive := &cobra.Command{
-		Use: "post-receive", Hidden: true,
+		Use: "post-receive [ARG...]", Hidden: true,
 		RunE: func(command *cobra.Command, args []string) error {
 			return a.postReceive(command.Context(), options, args)
 		},
@@ -69,7 +69,7 @@ In a bare repository it installs a post-receive hook, which checks each ref afte
 	}
 	prePush.Flags().BoolVar(&options.configured, "configured", false, "git's configuration started it, not a file")
 	mend := &cobra.Command{
-		Use: "mend", Hidden: true, Args: cobra.NoArgs,
+		Use: "mend", Hidden: true,
 		Run: func(command *cobra.Command, _ []string) { a.mendHook(command.Context()) },
 	}
 	return parentCommand("hook", "Install or remove the git hook", install, uninstall, prePush, postReceive, mend)
@@ -104,9 +104,7 @@ func (a *app) installHook(ctx context.Context, options hookOptions) error {
 	if err != nil {
 		return err
 	}
-	return a.report(map[string]any{"installed": true, "path": path}, func(out *screen) {
-		out.printf("Installed %s. Each push is now checked.\n", out.paint(plain, path))
-	})
+	return a.say(map[string]any{"installed": true, "path": path}, "Installed %s. Each push is now checked.", path)
 }
 
 func (a *app) uninstallHook(ctx context.Context) error {
@@ -125,7 +123,7 @@ func (a *app) uninstallHook(ctx context.Context) error {
 			out.printf("This repository has no hook of ours.\n")
 		}
 		for _, path := range hooks.Strays() {
-			out.printf("Git no longer runs %s. Install the program that wrote it again.\n", out.paint(plain, path))
+			out.printf("Git no longer runs %s. Install the program that wrote it again.\n", path)
 		}
 	})
 }
@@ -206,7 +204,7 @@ func (a *app) prePush(ctx context.Context, options hookOptions, args []string) e
 	a.stdout = a.stderr // git's own output may be read by a program
 	refused := false
 	for _, update := range updates {
-		request := engine.Request{Rev: update.Object, Ref: update.Ref, Trigger: engine.TriggerHook}
+		request := engine.Request{Rev: update.New, Ref: update.Ref, Trigger: engine.TriggerHook}
 		if options.background {
 			a.checkLater(ctx, request)
 			continue
@@ -227,7 +225,7 @@ func (a *app) prePush(ctx context.Context, options hookOptions, args []string) e
 func (a *app) checkPushed(ctx context.Context, request engine.Request) (allowed bool, err error) {
 	out := a.stderr.screen()
 	defer out.Flush()
-	ref := out.paint(bold, request.Ref)
+	ref := cell{request.Ref, bold}
 	run, err := a.check(ctx, request)
 	switch {
 	case fault.KindOf(err) == fault.NotFound && a.namesLooseContent(ctx, request.Rev):
@@ -235,9 +233,9 @@ func (a *app) checkPushed(ctx context.Context, request engine.Request) (allowed 
 	case err != nil:
 		return false, err
 	case run.NothingApplied:
-		out.printf("actiond: warning: %s was not checked: %s\n", ref, out.paint(plain, run.Summary))
+		out.printf("actiond: warning: %s was not checked: %s\n", ref, run.Summary)
 	case run.Success:
-		out.printf("actiond: %s: %s\n", ref, out.paint(green, run.Summary))
+		out.printf("actiond: %s: %s\n", ref, cell{run.Summary, green})
 	default:
 		out.printf("actiond: %s\n", ref)
 		out.run(run)
@@ -254,13 +252,10 @@ func (a *app) namesLooseContent(ctx context.Context, object string) bool {
 // checkLater never holds up the push, even when the check cannot start.
 func (a *app) checkLater(ctx context.Context, request engine.Request) {
 	var run verdict.Run
-	engine, err := a.client(ctx)
-	if err == nil {
-		request.Dir, err = a.getwd()
-	}
-	if err == nil {
-		request.Env = a.env.List()
-		run, err = route.StartRun.Call(ctx, engine, route.Submission{Request: request})
+	var err error
+	request.Env = a.env.List()
+	if request.Dir, err = a.getwd(); err == nil {
+		run, err = route.StartRun.Call(ctx, a, route.Submission{Request: request})
 	}
 	a.tellStarted(request.Ref, run, err)
 }
@@ -279,11 +274,7 @@ func (a *app) postReceive(ctx context.Context, options hookOptions, args []strin
 	if request.Dir, err = a.getwd(); err != nil {
 		return err
 	}
-	engine, err := a.client(ctx)
-	if err != nil {
-		return err
-	}
-	runs, err := route.ReceivePush.Call(ctx, engine, request)
+	runs, err := route.ReceivePush.Call(ctx, a, request)
 	if err != nil {
 		return fmt.Errorf("the push has arrived but is not checked: %w", err)
 	}

@@ -32,7 +32,6 @@ func (a *app) initCommand() *cobra.Command {
 		Short: "Show the detected checks and write them to .actiond.yml",
 		Long: `Shows which checks apply to the working tree, and writes an .actiond.yml for you to edit.
 actiond needs no such file, and the one written gives the same verdicts as none.`,
-		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if schema {
 				_, err := a.stdout.Write(check.Schema)
@@ -125,11 +124,11 @@ func (r initReport) write(out *screen) {
 	for _, setup := range r.Setups {
 		rows = append(rows, []cell{{setup.Name, plain}, {"set-up", plain}, {}, {strings.ReplaceAll(setup.Run, "\n", "; "), plain}})
 	}
-	out.table(rows, 0)
+	out.table(rows)
 	if !evidence {
 		out.printf("\nNo test, lint or build was detected. Name your own checks in the file.\n")
 	}
 	if r.Written {
-		out.printf("\nWrote %s. Next: actiond check\n", out.paint(plain, r.File))
+		out.printf("\nWrote %s. Next: actiond check\n", r.File)
 	}
 }

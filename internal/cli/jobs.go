@@ -3,7 +3,9 @@ package cli
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"io"
 	"strings"
 	"time"
 
@@ -11,6 +13,7 @@ import (
 
 	"actiond/internal/core/fault"
 	"actiond/internal/core/phrase"
+	"actiond/internal/core/testrun"
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/api"
 	"actiond/internal/door/client"
@@ -23,13 +26,9 @@ import (
 func (a *app) listCommand() *cobra.Command {
 	var filter history.Filter
 	command := &cobra.Command{
-		Use: "list", Short: "List recent jobs", Args: cobra.NoArgs,
-		RunE: a.withClient(func(ctx context.Context, engine *client.Client, _ []string) error {
-			jobs, err := route.ListJobs.Call(ctx, engine, filter)
-			if err != nil {
-				return err
-			}
-			return a.report(jobs, func(out *screen) {
+		Use: "list", Short: "List recent jobs",
+		RunE: func(command *cobra.Command, _ []string) error {
+			return ask(command.Context(), a, route.ListJobs, filter, func(out *screen, jobs []api.Action) {
 				switch {
 				case len(jobs) > 0:
 					out.jobs(jobs)
@@ -39,7 +38,7 @@ func (a *app) listCommand() *cobra.Command {
 					out.printf("No job matches.\n")
 				}
 			})
-		}),
+		},
 	}
 	command.Flags().IntVarP(&filter.Limit, "limit", "n", 20, "how many to list, at most 1000")
 	command.Flags().StringVar(&filter.Repo, "repo", "", "only this repository, by name")
@@ -62,14 +61,7 @@ func (s *screen) jobs(jobs []api.Action) {
 			{job.Repo, plain}, {ref, plain}, {took(job), faint}, {ago(job.CreatedAt), faint},
 		})
 	}
-	s.table(rows, 0)
-}
-
-func header(titles string) (row []cell) {
-	for title := range strings.FieldsSeq(titles) {
-		row = append(row, cell{title, faint})
-	}
-	return row
+	s.table(rows)
 }
 
 func took(job api.Action) string {
@@ -84,26 +76,19 @@ func took(job api.Action) string {
 
 func (a *app) showCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "show ID", Short: "Show a job or a run", Args: oneID,
-		RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
-			job, err := route.GetJob.Call(ctx, engine, args[0])
-			if err == nil {
-				return a.report(job, func(out *screen) { out.job(job) })
-			}
+		Use: "show ID", Short: "Show a job or a run",
+		RunE: func(command *cobra.Command, args []string) error {
+			err := ask(command.Context(), a, route.GetJob, args[0], (*screen).job)
 			if fault.KindOf(err) != fault.NotFound {
 				return err
 			}
-			run, err := route.GetRun.Call(ctx, engine, args[0])
-			if err != nil {
-				return err
-			}
-			return a.report(run, func(out *screen) {
+			return ask(command.Context(), a, route.GetRun, args[0], func(out *screen, run verdict.Run) {
 				out.run(run)
 				for _, job := range run.Jobs {
-					out.printf("%s\n", out.paint(faint, "job "+phrase.ShortID(job.ID)+" · "+job.Name))
+					out.line(faint, "job "+phrase.ShortID(job.ID)+" · "+job.Name)
 				}
 			})
-		}),
+		},
 	}
 }
 
@@ -132,18 +117,19 @@ func (s *screen) job(job api.Action) {
 	for _, name := range job.Artifacts {
 		add("artifact", job.ArtifactDir+"/"+name)
 	}
-	s.table(rows, 0)
+	s.table(rows)
 	if job.Diagnosis != nil {
 		s.printf("\n")
-		_ = job.Diagnosis.WriteTerminal(s, s.colour) // Flush reports a failed write
+		s.explanation(*job.Diagnosis)
 	}
 }
 
 func (a *app) waitCommand() *cobra.Command {
 	var timeout time.Duration
 	command := &cobra.Command{
-		Use: "wait ID", Short: "Wait for a job or run, and exit with its verdict", Args: oneID,
-		RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
+		Use: "wait ID", Short: "Wait for a job or run, and exit with its verdict",
+		RunE: func(command *cobra.Command, args []string) error {
+			ctx := command.Context()
 			if timeout < 0 {
 				return fault.New(fault.Usage, "--timeout cannot be negative")
 			}
@@ -152,11 +138,8 @@ func (a *app) waitCommand() *cobra.Command {
 				ctx, cancel = context.WithTimeoutCause(ctx, timeout, errors.New("no verdict yet after "+timeout.String()+"; the run goes on"))
 				defer cancel()
 			}
-			wait := func(ctx context.Context, follow client.Follow) (verdict.Run, error) {
-				return engine.Wait(ctx, args[0], follow)
-			}
-			return a.reportRun(a.follow(ctx, engine, false, wait))
-		}),
+			return a.reportRun(follow(ctx, a, args[0], false, (*client.Client).Wait))
+		},
 	}
 	command.Flags().DurationVar(&timeout, "timeout", 0, "give up after this `time`, such as 5m, with exit code 3")
 	return command
@@ -164,26 +147,21 @@ func (a *app) waitCommand() *cobra.Command {
 
 func (a *app) retryCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "retry ID", Short: "Run a job, or what did not pass in a run, again on the same tree", Args: oneID,
-		RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
-			wait := func(ctx context.Context, follow client.Follow) (verdict.Run, error) {
-				return engine.Retry(ctx, args[0], follow)
-			}
-			return a.reportRun(a.follow(ctx, engine, true, wait))
-		}),
+		Use: "retry ID", Short: "Run a job, or what did not pass in a run, again on the same tree",
+		RunE: func(command *cobra.Command, args []string) error {
+			return a.reportRun(follow(command.Context(), a, args[0], true, (*client.Client).Retry))
+		},
 	}
 }
 
 func (a *app) cancelCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "cancel ID", Short: "Stop a job or a run", Args: oneID,
-		RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
-			run, err := route.CancelRun.Call(ctx, engine, args[0])
-			if err != nil {
-				return err
-			}
-			return a.report(run, func(out *screen) { out.table(jobRows(run.Jobs), 0) })
-		}),
+		Use: "cancel ID", Short: "Stop a job or a run",
+		RunE: func(command *cobra.Command, args []string) error {
+			return ask(command.Context(), a, route.CancelRun, args[0], func(out *screen, run verdict.Run) {
+				out.table(jobRows(run.Jobs))
+			})
+		},
 	}
 }
 
@@ -191,25 +169,83 @@ func (a *app) cleanupCommand() *cobra.Command {
 	var days int
 	var all bool
 	command := &cobra.Command{
-		Use: "cleanup", Short: "Delete old jobs, their logs and artifacts, and idle workspaces", Args: cobra.NoArgs,
-		PreRunE: func(command *cobra.Command, _ []string) error {
+		Use: "cleanup", Short: "Delete old jobs, their logs and artifacts, and idle workspaces",
+		RunE: func(command *cobra.Command, _ []string) error {
 			if all && command.Flags().Changed("days") {
 				return fault.New(fault.Usage, "--all deletes at any age; leave out either it or --days")
 			}
 			if dir, err := home.Find(a.env); all && err == nil {
 				retention.MakeRoom(dir) // or the engine might not start
 			}
-			return nil
+			age := route.Age{Days: &days, All: all}
+			return ask(command.Context(), a, route.CleanUp, age, func(out *screen, result api.Cleanup) {
+				out.printf("%s\n", result.Message)
+			})
 		},
-		RunE: a.withClient(func(ctx context.Context, engine *client.Client, _ []string) error {
-			result, err := route.CleanUp.Call(ctx, engine, route.Age{Days: &days, All: all})
-			if err != nil {
-				return err
-			}
-			return a.report(result, func(out *screen) { out.printf("%s\n", result.Message) })
-		}),
 	}
 	command.Flags().IntVar(&days, "days", api.DefaultCleanupDays, "keep what is newer than this; 0 keeps nothing that has ended")
 	command.Flags().BoolVar(&all, "all", false, "delete at any age, and the artifacts of tags too")
 	return command
+}
+
+func (a *app) approveCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "approve ID", Short: "Let a job that needs approval go on, and wait for the verdict",
+		Long: `Approves a job or, given a run, all its waiting jobs. The secrets that they need are
+taken from this shell. It then waits like ` + "`actiond wait`" + `, and an interrupt leaves the job running.`,
+		RunE: func(command *cobra.Command, args []string) error {
+			ctx := command.Context()
+			approved, err := route.ApproveJob.Call(ctx, a, route.Caller{ID: args[0], Env: a.env.List()})
+			if err != nil {
+				return err
+			}
+			return a.reportRun(follow(ctx, a, approved.RunID, false, (*client.Client).Wait))
+		},
+	}
+}
+
+func (a *app) testsCommand() *cobra.Command {
+	var failed bool
+	command := &cobra.Command{
+		Use: "tests ID", Short: "List the tests of a job or a run, also while it runs",
+		RunE: func(command *cobra.Command, args []string) error {
+			reply, err := route.ListTests.Open(command.Context(), a, route.Tests{ID: args[0], Failed: failed})
+			if err != nil {
+				return err
+			}
+			defer reply.Close()
+			tests := []history.Test{}
+			for lines := json.NewDecoder(reply); ; {
+				var test history.Test
+				if err := lines.Decode(&test); errors.Is(err, io.EOF) {
+					return a.report(tests, func(out *screen) { out.tests(tests) })
+				} else if err != nil {
+					return err
+				}
+				tests = append(tests, test)
+			}
+		},
+	}
+	command.Flags().BoolVar(&failed, "failed", false, "only those that failed")
+	return command
+}
+
+func (s *screen) tests(tests []history.Test) {
+	if len(tests) == 0 {
+		s.printf("No such test has been reported.\n")
+		return
+	}
+	styles := map[testrun.Outcome]style{testrun.Passed: green, testrun.Failed: red, testrun.Skipped: faint}
+	rows := [][]cell{header("OUTCOME TIME CHECK UNIT TEST")}
+	for _, test := range tests {
+		text := test.ID
+		if why, _, _ := strings.Cut(test.Message, "\n"); why != "" {
+			text += ": " + why
+		}
+		rows = append(rows, []cell{
+			{string(test.Outcome), styles[test.Outcome]}, {phrase.Duration(test.Duration), faint}, {test.Check, plain},
+			{test.Unit, faint}, {text, plain},
+		})
+	}
+	s.table(rows)
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"strings"
 
@@ -10,7 +9,6 @@ import (
 
 	"actiond/internal/core/finding"
 	"actiond/internal/core/logline"
-	"actiond/internal/door/client"
 	"actiond/internal/door/route"
 )
 
@@ -20,14 +18,10 @@ func (a *app) ledgerCommand() *cobra.Command {
 		Use:   "ledger [WORD...]",
 		Short: "List and search the failures seen so far",
 		Long:  "Lists failure signatures, the last seen first. Each word must occur in a signature's id, text, test, file, type or check.",
-		RunE: a.withClient(func(ctx context.Context, engine *client.Client, words []string) error {
+		RunE: func(command *cobra.Command, words []string) error {
 			filter.Search = strings.Join(words, " ")
-			records, err := route.ListLedger.Call(ctx, engine, filter)
-			if err != nil {
-				return err
-			}
-			return a.report(records, func(out *screen) { out.ledger(records) })
-		}),
+			return ask(command.Context(), a, route.ListLedger, filter, (*screen).ledger)
+		},
 	}
 	command.Flags().IntVarP(&filter.Limit, "limit", "n", 20, "how many to list, at most 1000")
 	command.Flags().StringVar(&filter.Repo, "repo", "", "only those seen in this repository, by name")
@@ -53,13 +47,13 @@ func (s *screen) ledger(records []finding.Record) {
 			{cmp.Or(record.LastRepo, record.LastCheck), plain}, {logline.Shorten(record.Text, textWidth), plain},
 		})
 	}
-	s.table(rows, 0)
+	s.table(rows)
 	if sightings := records[0].Sightings; len(sightings) > 0 {
 		rows = [][]cell{header("WHEN REPOSITORY CHECK JOB_OR_LOG")}
 		for _, seen := range sightings {
 			rows = append(rows, []cell{{ago(seen.At), faint}, {seen.Repo, plain}, {seen.Check, plain}, {seen.Place, plain}})
 		}
 		s.printf("\n")
-		s.table(rows, 0)
+		s.table(rows)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -28,7 +29,7 @@ func (a *app) logCommand() *cobra.Command {
 	var filter daemonlog.Filter
 	var part logview.Query
 	command := &cobra.Command{
-		Use: "log [ID]", Short: "Print a job's log or, without an id, the daemon's", Args: cobra.MaximumNArgs(1),
+		Use: "log [ID]", Short: "Print a job's log or, without an id, the daemon's",
 		RunE: func(command *cobra.Command, args []string) error {
 			changed := func(names ...string) bool { return slices.ContainsFunc(names, command.Flags().Changed) }
 			switch {
@@ -117,7 +118,7 @@ func (w entryWriter) Write(line []byte) (int, error) {
 
 func (s *screen) entry(entry daemonlog.Entry) {
 	if entry.Timestamp.IsZero() {
-		s.printf("%s\n", s.paint(plain, entry.Message))
+		s.line(plain, entry.Message)
 		return
 	}
 	var fields []string
@@ -130,17 +131,13 @@ func (s *screen) entry(entry daemonlog.Entry) {
 			fields = append(fields, name+"="+text)
 		}
 	}
-	level := s.paint(map[string]style{"warn": yellow, "error": red}[entry.Level], strings.ToUpper(entry.Level))
-	s.printf("%s %s [%s] %s %s\n", s.paint(faint, entry.Timestamp.Local().Format(time.DateTime)), level, s.paint(plain, string(entry.Layer)),
-		s.paint(bold, entry.Message), s.paint(faint, strings.Join(fields, " ")))
+	level := cell{strings.ToUpper(entry.Level), map[string]style{"warn": yellow, "error": red}[entry.Level]}
+	s.printf("%s %s [%s] %s %s\n", cell{entry.Timestamp.Local().Format(time.DateTime), faint}, level,
+		string(entry.Layer), cell{entry.Message, bold}, cell{strings.Join(fields, " "), faint})
 }
 
 func (a *app) printJobLog(ctx context.Context, id string, follow bool, part logview.Query) error {
-	engine, err := a.client(ctx)
-	if err != nil {
-		return err
-	}
-	log, err := route.ReadLog.Open(ctx, engine, route.LogPart{ID: id, Follow: follow})
+	log, err := route.ReadLog.Open(ctx, a, route.LogPart{ID: id, Follow: follow})
 	if err != nil {
 		return err
 	}
@@ -185,5 +182,5 @@ func (a *app) printLogPart(log io.Reader, part logview.Query) error {
 	case view.NextFrom > 0:
 		defer a.tell("there is more; go on with --from %d", view.NextFrom)
 	}
-	return a.report(view, func(out *screen) { out.printf("%s", view.Log) })
+	return a.report(view, func(out *screen) { fmt.Fprint(out, view.Log) })
 }

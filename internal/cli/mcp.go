@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"actiond/internal/door/client"
+	"actiond/internal/door/api"
 	"actiond/internal/door/mcp"
 	"actiond/internal/door/mcpsetup"
 	"actiond/internal/sys/build"
@@ -19,20 +19,21 @@ import (
 func (a *app) mcpCommand() *cobra.Command {
 	var selection mcp.Selection
 	command := &cobra.Command{
-		Use: "mcp", Short: "Serve a coding agent over the Model Context Protocol", Args: cobra.NoArgs,
+		Use: "mcp", Short: "Serve a coding agent over the Model Context Protocol",
 		Long: `Speaks MCP on standard input and output. ` + "`actiond setup --mcp CLIENT`" + ` registers it with an agent.
 The service offers the same at /mcp, behind its token.
 
 ACTIOND_MCP_ALLOW_LIFECYCLE=1 lets the agent start and stop the service.
 ACTIOND_MCP_WAIT (as 25s) is how long a call without a timeout waits.`,
-		RunE: a.withClient(func(ctx context.Context, engine *client.Client, _ []string) error {
-			dir, err := home.Find(a.env)
+		RunE: a.inHome(func(ctx context.Context, dir home.Dir) error {
+			via, err := a.client()
 			if err != nil {
 				return err
 			}
 			folder, _ := a.getwd() // without one, each call must name its own
 			server := mcp.New(mcp.Options{
-				Home: dir, Engine: engine, Env: a.env.List(), Dir: folder, StartService: a.startService,
+				Home: dir, Client: via, Env: a.env.List(), Dir: folder,
+				StartService: func(ctx context.Context) (api.DaemonStatus, error) { return a.startService(ctx, dir) },
 			})
 			defer server.Close()
 			ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
@@ -46,11 +47,7 @@ ACTIOND_MCP_WAIT (as 25s) is how long a call without a timeout waits.`,
 }
 
 // registerMCP is `setup --mcp`, which does nothing else.
-func (a *app) registerMCP(agent string) error {
-	dir, err := home.Find(a.env)
-	if err != nil {
-		return err
-	}
+func (a *app) registerMCP(dir home.Dir, agent string) error {
 	env := dir.DaemonEnv(a.env)
 	if a.env[home.Variable] == "" {
 		delete(env, home.Variable)
@@ -59,11 +56,8 @@ func (a *app) registerMCP(agent string) error {
 	if err != nil {
 		return err
 	}
-	return a.report(done, func(out *screen) {
-		if done.Changed {
-			out.printf("Registered actiond in %s. Restart %s to load it.\n", out.paint(plain, done.Path), agent)
-		} else {
-			out.printf("actiond is already registered in %s.\n", out.paint(plain, done.Path))
-		}
-	})
+	if !done.Changed {
+		return a.say(done, "actiond is already registered in %s.", done.Path)
+	}
+	return a.say(done, "Registered actiond in %s. Restart %s to load it.", done.Path, agent)
 }

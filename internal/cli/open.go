@@ -28,7 +28,7 @@ type opening struct {
 func (a *app) openCommand() *cobra.Command {
 	var printOnly bool
 	command := &cobra.Command{
-		Use: "open [ID]", Short: "Open the web console, at a run or job if given", Args: cobra.MaximumNArgs(1),
+		Use: "open [ID]", Short: "Open the web console, at a run or job if given",
 		Long: `Starts the service if need be, and signs your browser in with a link that works once, for two minutes.
 The browser is $BROWSER, or the desktop's. Without one, the link is printed.`,
 		RunE: func(command *cobra.Command, args []string) error {
@@ -40,7 +40,7 @@ The browser is $BROWSER, or the desktop's. Without one, the link is printed.`,
 			if err != nil {
 				return err
 			}
-			status, err := a.startService(ctx)
+			status, err := a.startService(ctx, dir)
 			if err != nil {
 				return err
 			}
@@ -61,9 +61,9 @@ The browser is $BROWSER, or the desktop's. Without one, the link is printed.`,
 				link = console.SignInLink(address, secret.Token)
 			}
 			if !printOnly && a.browse(link) {
-				return a.report(opening{URL: address, Opened: true}, func(out *screen) { out.printf("Opened %s\n", address) })
+				return a.say(opening{URL: address, Opened: true}, "Opened %s", address)
 			}
-			return a.report(opening{URL: link}, func(out *screen) { out.printf("%s\n", link) })
+			return a.say(opening{URL: link}, "%s", link)
 		},
 	}
 	command.Flags().BoolVar(&printOnly, "print", false, "print the link instead of opening it")

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"actiond/internal/core/check"
 	"actiond/internal/core/fault"
 	"actiond/internal/door/api"
-	"actiond/internal/door/client"
 	"actiond/internal/door/route"
 	"actiond/internal/run/plugin"
 	"actiond/internal/sys/git"
@@ -19,10 +19,10 @@ import (
 func (a *app) pluginsCommand() *cobra.Command {
 	return parentCommand("plugins", "List, switch and create plugins",
 		a.pluginsListCommand(), a.toggleCommand("enable", "Switch a plugin on", true), a.toggleCommand("disable", "Switch a plugin off", false),
-		&cobra.Command{Use: "reload", Short: "Search the plugin folders again, and report what is broken", Args: cobra.NoArgs, RunE: a.withClient(a.reloadPlugins)},
-		&cobra.Command{Use: "recommend", Short: "Say which plugins suit this project", Args: cobra.NoArgs, RunE: a.withClient(a.recommend)},
+		&cobra.Command{Use: "reload", Short: "Search the plugin folders again, and report what is broken", RunE: a.reloadPlugins},
+		&cobra.Command{Use: "recommend", Short: "Say which plugins suit this project", RunE: a.recommend},
 		a.newPluginCommand(),
-		&cobra.Command{Use: "restore-go", Short: "Switch the Go built-ins on again", Args: cobra.NoArgs, RunE: a.withClient(a.restoreGo)},
+		&cobra.Command{Use: "restore-go", Short: "Switch the Go built-ins on again", RunE: a.restoreGo},
 	)
 }
 
@@ -46,18 +46,16 @@ func (a *app) currentProject(ctx context.Context) (dir, name string) {
 func (a *app) pluginsListCommand() *cobra.Command {
 	var global bool
 	command := &cobra.Command{
-		Use: "list", Short: "List built-ins, plugins and this project's own checks", Args: cobra.NoArgs,
-		RunE: a.withClient(func(ctx context.Context, engine *client.Client, _ []string) error {
+		Use: "list", Short: "List built-ins, plugins and this project's own checks",
+		RunE: func(command *cobra.Command, _ []string) error {
+			ctx := command.Context()
 			var dir string
 			if !global {
 				dir, _ = a.currentProject(ctx)
 			}
-			plugins, err := route.ListChecks.Call(ctx, engine, route.Project{Dir: dir})
-			if err != nil {
-				return err
-			}
-			return cmp.Or(a.report(plugins, func(out *screen) { out.plugins(plugins) }), a.warnOfPluginProblems(ctx, engine))
-		}),
+			err := ask(ctx, a, route.ListChecks, route.Project{Dir: dir}, (*screen).plugins)
+			return a.warnOfPluginProblems(ctx, err)
+		},
 	}
 	command.Flags().BoolVar(&global, "global", false, "the machine's settings, without this project's")
 	return command
@@ -75,14 +73,18 @@ func (s *screen) plugins(plugins []api.Plugin) {
 		events := strings.ReplaceAll(strings.Join(p.Triggers, ","), "git.", "")
 		rows = append(rows, []cell{{p.Name, bold}, state, {events, plain}, {strings.Join(p.Profiles, ","), plain}, {p.Source, faint}, {p.Note, faint}})
 	}
-	s.table(rows, 0)
+	s.table(rows)
 }
 
-func (a *app) warnOfPluginProblems(ctx context.Context, engine *client.Client) error {
-	problems, err := route.ListPluginProblems.Call(ctx, engine, nil)
+// warnOfPluginProblems follows an answer, unless that has failed.
+func (a *app) warnOfPluginProblems(ctx context.Context, failure error) error {
+	if failure != nil {
+		return failure
+	}
+	problems, err := route.ListPluginProblems.Call(ctx, a, nil)
 	out := a.stderr.screen()
 	for _, problem := range problems {
-		out.printf("%s %s\n", out.paint(yellow, "problem:"), out.paint(plain, problem))
+		out.printf("%s %s\n", cell{"problem:", yellow}, problem)
 	}
 	return cmp.Or(err, out.Flush())
 }
@@ -90,63 +92,60 @@ func (a *app) warnOfPluginProblems(ctx context.Context, engine *client.Client) e
 func (a *app) toggleCommand(verb, short string, enabled bool) *cobra.Command {
 	var global bool
 	command := &cobra.Command{
-		Use: verb + " NAME", Short: short + " for this project", Args: cobra.ExactArgs(1),
+		Use: verb + " NAME", Short: short + " for this project",
 		Long: short + ". The choice is kept in config.json, never in the repository.",
-		RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
+		RunE: func(command *cobra.Command, args []string) error {
+			ctx := command.Context()
 			var dir string
 			if !global {
 				if dir, _ = a.currentProject(ctx); dir == "" {
 					return fault.New(fault.Usage, "this folder is in no git repository; change to the project, or add --global")
 				}
 			}
-			change, err := route.ToggleCheck.Call(ctx, engine, route.Toggle{Name: args[0], Dir: dir, Enabled: &enabled})
-			if err != nil {
-				return err
-			}
-			return a.report(change, func(out *screen) {
-				out.printf("%s is %sd for %s.\n", out.paint(bold, change.Name), verb, out.paint(plain, cmp.Or(change.Project, "every project that has no choice of its own")))
+			toggle := route.Toggle{Name: args[0], Dir: dir, Enabled: &enabled}
+			return ask(ctx, a, route.ToggleCheck, toggle, func(out *screen, change api.PluginChange) {
+				scope := cmp.Or(change.Project, "every project that has no choice of its own")
+				out.printf("%s is %sd for %s.\n", cell{change.Name, bold}, verb, scope)
 			})
-		}),
+		},
 	}
 	command.Flags().BoolVar(&global, "global", false, "for all projects")
 	return command
 }
 
-func (a *app) reloadPlugins(ctx context.Context, engine *client.Client, _ []string) error {
-	reload, err := route.ReloadPlugins.Call(ctx, engine, nil)
-	if err != nil {
-		return err
-	}
-	return cmp.Or(a.report(reload, func(out *screen) { out.printf("%s.\n", reload.Message) }), a.warnOfPluginProblems(ctx, engine))
+func (a *app) reloadPlugins(command *cobra.Command, _ []string) error {
+	ctx := command.Context()
+	err := ask(ctx, a, route.ReloadPlugins, nil, func(out *screen, reload api.Reload) {
+		out.printf("%s.\n", reload.Message)
+	})
+	return a.warnOfPluginProblems(ctx, err)
 }
 
-func (a *app) recommend(ctx context.Context, engine *client.Client, _ []string) error {
+func (a *app) recommend(command *cobra.Command, _ []string) error {
 	dir, err := a.getwd()
 	if err != nil {
 		return err
 	}
-	advice, err := route.RecommendChecks.Call(ctx, engine, route.Project{Dir: dir})
-	if err != nil {
-		return err
+	return ask(command.Context(), a, route.RecommendChecks, route.Project{Dir: dir}, (*screen).advice)
+}
+
+func (s *screen) advice(advice api.Recommendations) {
+	rows := [][]cell{header("NAME PRIORITY WHY")}
+	for _, r := range advice.Recommendations {
+		if r.ShouldUse {
+			rows = append(rows, []cell{{r.Name, bold}, {r.Priority, plain}, {r.Reason, faint}})
+		}
 	}
-	return a.report(advice, func(out *screen) {
-		rows := [][]cell{header("NAME PRIORITY WHY")}
-		for _, r := range advice.Recommendations {
-			if r.ShouldUse {
-				rows = append(rows, []cell{{r.Name, bold}, {r.Priority, plain}, {r.Reason, faint}})
-			}
-		}
-		out.printf("Project: %s\n\n", strings.Join(append([]string{advice.Project.Type}, advice.Project.Frameworks...), ", "))
-		out.table(rows, 0)
-		out.printf("\n")
-		for _, name := range advice.Summary.Suggestions.Enable {
-			out.printf("Consider: actiond plugins enable %s\n", out.paint(plain, name))
-		}
-		for _, name := range advice.Summary.Suggestions.Disable {
-			out.printf("Consider: actiond plugins disable %s\n", out.paint(plain, name))
-		}
-		out.printf("%s\n", out.paint(plain, advice.Workflow))
-	})
+	s.printf("Project: %s\n\n", strings.Join(append([]string{advice.Project.Type}, advice.Project.Frameworks...), ", "))
+	s.table(rows)
+	s.printf("\n")
+	for _, name := range advice.Summary.Suggestions.Enable {
+		s.printf("Consider: actiond plugins enable %s\n", name)
+	}
+	for _, name := range advice.Summary.Suggestions.Disable {
+		s.printf("Consider: actiond plugins disable %s\n", name)
+	}
+	s.line(plain, advice.Workflow)
 }
 
 func (a *app) pluginFolder() (string, error) {
@@ -159,7 +158,7 @@ func (a *app) pluginFolder() (string, error) {
 func (a *app) newPluginCommand() *cobra.Command {
 	var global bool
 	command := &cobra.Command{
-		Use: "new NAME", Short: "Start a plugin in your plugin folder", Args: cobra.ExactArgs(1),
+		Use: "new NAME", Short: "Start a plugin in your plugin folder",
 		RunE: func(command *cobra.Command, args []string) error {
 			folder, err := a.pluginFolder()
 			if err != nil {
@@ -173,20 +172,37 @@ func (a *app) newPluginCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.report(map[string]string{"name": args[0], "path": dir}, func(out *screen) {
-				out.printf("Created %s, for %s.\nEdit its run.sh, then try it: actiond check %s\n", out.paint(plain, dir), out.paint(plain, cmp.Or(repo, "every repository")), args[0])
-			})
+			return a.say(map[string]string{"name": args[0], "path": dir},
+				"Created %s, for %s.\nEdit its run.sh, then try it: actiond check %s",
+				dir, cmp.Or(repo, "every repository"), args[0])
 		},
 	}
 	command.Flags().BoolVar(&global, "global", false, "for all repositories, not just this one")
 	return command
 }
 
-func (a *app) restoreGo(ctx context.Context, engine *client.Client, _ []string) error {
+func (a *app) restoreGo(command *cobra.Command, _ []string) error {
+	ctx := command.Context()
 	dir, _ := a.currentProject(ctx)
-	names, err := route.RestoreGo.Call(ctx, engine, route.Project{Dir: dir})
+	names, err := route.RestoreGo.Call(ctx, a, route.Project{Dir: dir})
 	if err != nil {
 		return err
 	}
-	return a.report(map[string][]string{"enabled": names}, func(out *screen) { out.printf("Enabled %s.\n", strings.Join(names, ", ")) })
+	return a.say(map[string][]string{"enabled": names}, "Enabled %s.", strings.Join(names, ", "))
+}
+
+func (a *app) profileCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "profile [fast|full|release]", Short: "Show or set the default profile", ValidArgs: check.Profiles(),
+		Long: "Shows or sets the profile of every run that names none. For one run, use `actiond check --profile`.",
+		RunE: func(command *cobra.Command, args []string) error {
+			text := func(out *screen, profile api.Profile) {
+				out.printf("%s: %s\n", cell{profile.Profile, bold}, profile.Description)
+			}
+			if len(args) == 0 {
+				return ask(command.Context(), a, route.GetProfile, nil, text)
+			}
+			return ask(command.Context(), a, route.SetProfile, api.Profile{Profile: args[0]}, text)
+		},
+	}
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"os"
+	"sync"
 
 	"golang.org/x/term"
 
@@ -20,7 +21,7 @@ func Main() int {
 		stdin: os.Stdin, stdout: outputTo(os.Stdout, env), stderr: outputTo(os.Stderr, env),
 		env: env, setenv: os.Setenv, getwd: os.Getwd,
 	}
-	a.client = a.connect
+	a.client = sync.OnceValues(a.connect)
 	os.Stdout = os.Stderr // whatever a library prints must not spoil JSON or the MCP protocol
 	return int(a.run(context.Background(), os.Args[1:]))
 }

@@ -22,12 +22,16 @@ const (
 	signalDelay = 15 * time.Millisecond
 )
 
-// followFunc asks the engine for a verdict and waits for it.
-type followFunc func(context.Context, client.Follow) (verdict.Run, error)
-
 // follow waits for a verdict, with a live line per check on a terminal. An
 // interrupt cancels the run if we own it and nobody else waits for it.
-func (a *app) follow(ctx context.Context, engine *client.Client, owned bool, wait followFunc) (verdict.Run, error) {
+func follow[Subject any](
+	ctx context.Context, a *app, subject Subject, owned bool,
+	wait func(*client.Client, context.Context, Subject, client.Follow) (verdict.Run, error),
+) (final verdict.Run, _ error) {
+	via, err := a.client()
+	if err != nil {
+		return final, err
+	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	interrupts := make(chan os.Signal, 1)
@@ -37,12 +41,11 @@ func (a *app) follow(ctx context.Context, engine *client.Client, owned bool, wai
 	live := &liveView{to: a.stderr}
 	defer live.draw(verdict.Run{})
 	states := make(chan verdict.Run)
-	var final verdict.Run
-	var err error
 	go func() {
 		defer close(states)
 		progress := func(run verdict.Run) { states <- run }
-		final, err = wait(ctx, client.Follow{Env: a.env.List(), Live: a.stderr.terminal, Progress: progress})
+		how := client.Follow{Env: a.env.List(), Live: a.stderr.terminal, Progress: progress}
+		final, err = wait(via, ctx, subject, how)
 	}()
 	var redraws <-chan time.Time
 	if a.stderr.terminal {
@@ -67,7 +70,7 @@ func (a *app) follow(ctx context.Context, engine *client.Client, owned bool, wai
 			}
 			owned = false // a second interrupt stops waiting for the first
 			go func(id string) {
-				if run, err := route.AbandonRun.Call(ctx, engine, id); err != nil || run.Running {
+				if run, err := route.AbandonRun.Call(ctx, via, id); err != nil || run.Running {
 					cancel(fmt.Errorf("interrupted; run %s goes on for others who wait for it", phrase.ShortID(id)))
 				}
 			}(current.RunID)
@@ -99,7 +102,8 @@ func (v *liveView) draw(run verdict.Run) {
 		out.printf("\r\x1b[%dA\x1b[J", v.lines)
 	}
 	out.printf("\x1b[?7l") // no wrapping, in case of wide characters
-	out.table(jobRows(jobs), width-1)
+	out.width = width - 1
+	out.table(jobRows(jobs))
 	out.printf("\x1b[?7h")
 	out.Flush()
 	v.lines = len(jobs)

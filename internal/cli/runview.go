@@ -39,7 +39,7 @@ func exitCodeOf(verification verdict.Verification) exitCode {
 
 // run prints a line for each job, then each failure, then the verdict.
 func (s *screen) run(run verdict.Run) {
-	s.table(jobRows(run.Jobs), 0)
+	s.table(jobRows(run.Jobs))
 	explained := map[string]bool{}
 	for i, job := range run.Jobs {
 		if job.Status != verdict.StatusFailed || job.Diagnosis == nil && explained[job.Reason] {
@@ -47,7 +47,8 @@ func (s *screen) run(run verdict.Run) {
 		}
 		explained[job.Reason] = true
 		if same := slices.IndexFunc(run.Jobs[:i], func(earlier verdict.Job) bool { return repeats(job, earlier) }); same >= 0 {
-			s.printf("\n%s: the same as %s %s\n", s.paint(bold, job.Name), s.paint(plain, run.Jobs[same].Name), s.paint(faint, "("+logHint(job)+")"))
+			s.printf("\n%s: the same as %s %s\n", cell{job.Name, bold}, run.Jobs[same].Name,
+				cell{"(" + logHint(job) + ")", faint})
 		} else {
 			s.failure(job)
 		}
@@ -55,7 +56,7 @@ func (s *screen) run(run verdict.Run) {
 	if len(run.ChangedFiles) > 0 {
 		s.printf("\nThe checks rewrote these tracked files in their workspace (yours are untouched):\n")
 		for _, name := range run.ChangedFiles[:min(len(run.ChangedFiles), maxChangedShown)] {
-			s.printf("  %s\n", s.paint(plain, name))
+			s.printf("  %s\n", name)
 		}
 		s.printf("Make the same changes yourself, have the check only verify, or list installed and built files in .gitignore.\n")
 	}
@@ -63,13 +64,13 @@ func (s *screen) run(run verdict.Run) {
 		s.printf("\n")
 	}
 	if run.Trial != "" {
-		s.printf("%s this run is part of a fix (%s), and no verdict on your tree\n", s.paint(yellow, "note:"), run.Trial)
+		s.printf("%s this run is part of a fix (%s), and no verdict on your tree\n", cell{"note:", yellow}, run.Trial)
 	}
 	for _, note := range run.Notes {
-		s.printf("%s %s\n", s.paint(yellow, "note:"), s.paint(plain, note))
+		s.printf("%s %s\n", cell{"note:", yellow}, note)
 	}
 	s.verdict(run.Verification, run.Summary)
-	s.printf("%s\n", s.paint(faint, "run "+phrase.ShortID(run.RunID)+" · "+subjectOf(run.Commit, run.Tree, run.Dirty)+" · "+run.Duration))
+	s.line(faint, "run "+phrase.ShortID(run.RunID)+" · "+subjectOf(run.Commit, run.Tree, run.Dirty)+" · "+run.Duration)
 }
 
 func judged(v verdict.Verification) cell {
@@ -79,7 +80,7 @@ func judged(v verdict.Verification) cell {
 
 func (s *screen) verdict(verification verdict.Verification, summary string) {
 	word := judged(verification)
-	s.printf("%s  %s\n", s.paint(bold+";"+word.style, strings.ToUpper(word.text)), s.paint(plain, summary))
+	s.printf("%s  %s\n", cell{strings.ToUpper(word.text), bold + ";" + word.style}, summary)
 }
 
 func subjectOf(commit, tree string, dirty bool) string {
@@ -115,11 +116,11 @@ func (s *screen) failure(job verdict.Job) {
 	s.printf("\n")
 	quotesReason := job.Diagnosis != nil && len(job.Diagnosis.Signatures) > 0 && strings.Contains(job.Diagnosis.Signatures[0].Evidence, job.Reason)
 	if job.Diagnosis == nil || job.Outcome == verdict.Error && !quotesReason {
-		s.printf("%s: %s\n", s.paint(bold, job.Name), s.paint(plain, job.Reason))
+		s.printf("%s: %s\n", cell{job.Name, bold}, job.Reason)
 	}
 	if job.Diagnosis != nil {
-		_ = job.Diagnosis.WriteTerminal(s, s.colour) // Flush reports a failed write
-		s.printf("%s\n", s.paint(faint, logHint(job)))
+		s.explanation(*job.Diagnosis)
+		s.line(faint, logHint(job))
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -35,29 +36,43 @@ type output struct {
 type screen struct {
 	*bufio.Writer
 	colour bool
+	width  int // if set, no line of a table is longer
 }
 
 func (o output) screen() *screen { return &screen{Writer: bufio.NewWriter(o), colour: o.colour} }
 
-// paint also strips control codes, so all outside text should pass through it.
-func (s *screen) paint(style style, text string) string {
-	text = logline.Clean(text)
-	if !s.colour || style == plain || text == "" {
+func (s *screen) paint(field cell) string {
+	text := logline.Clean(field.text)
+	if !s.colour || field.style == plain || text == "" {
 		return text
 	}
-	return "\x1b[" + string(style) + "m" + text + "\x1b[0m"
+	return "\x1b[" + string(field.style) + "m" + text + "\x1b[0m"
 }
 
-func (s *screen) printf(format string, args ...any) { fmt.Fprintf(s, format, args...) }
+// printf paints the cells among its arguments. It strips control codes from them and from strings, so that outside
+// text cannot steer the terminal.
+func (s *screen) printf(format string, args ...any) {
+	for i, arg := range args {
+		switch arg := arg.(type) {
+		case string:
+			args[i] = logline.Clean(arg)
+		case cell:
+			args[i] = s.paint(arg)
+		}
+	}
+	fmt.Fprintf(s, format, args...)
+}
 
-// cell is one field of a table.
+func (s *screen) line(style style, text string) { s.printf("%s\n", cell{text, style}) }
+
+// cell is text in one style.
 type cell struct {
 	text  string
 	style style
 }
 
-// table prints rows in aligned columns. With a width, no line is longer.
-func (s *screen) table(rows [][]cell, width int) {
+// table prints rows in aligned columns.
+func (s *screen) table(rows [][]cell) {
 	var widths []int
 	for _, row := range rows {
 		for i := range row {
@@ -71,13 +86,13 @@ func (s *screen) table(rows [][]cell, width int) {
 	for _, row := range rows {
 		line, column := "", 0
 		for i, field := range row {
-			if width > 0 {
-				field.text = fmt.Sprintf("%.*s", max(0, width-column), field.text)
+			if s.width > 0 {
+				field.text = fmt.Sprintf("%.*s", max(0, s.width-column), field.text)
 			}
-			line += s.paint(field.style, field.text) + strings.Repeat(" ", widths[i]+2-utf8.RuneCountInString(field.text))
+			line += s.paint(field) + strings.Repeat(" ", widths[i]+2-utf8.RuneCountInString(field.text))
 			column += widths[i] + 2
 		}
-		s.printf("%s\n", strings.TrimRight(line, " "))
+		fmt.Fprintln(s, strings.TrimRight(line, " "))
 	}
 }
 
@@ -109,4 +124,22 @@ func ago(moment time.Time) string {
 		return fmt.Sprintf("%dh ago", int(age.Hours()))
 	}
 	return moment.Local().Format(time.DateOnly)
+}
+
+func header(titles string) (row []cell) {
+	for title := range strings.FieldsSeq(titles) {
+		row = append(row, cell{title, faint})
+	}
+	return row
+}
+
+// facts prints pairs of a label and a value, leaving out those without a value.
+func (s *screen) facts(pairs ...string) {
+	var rows [][]cell
+	for pair := range slices.Chunk(pairs, 2) {
+		if pair[1] != "" {
+			rows = append(rows, []cell{{pair[0], faint}, {pair[1], plain}})
+		}
+	}
+	s.table(rows)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"actiond/internal/core/fault"
 	"actiond/internal/core/phrase"
 	"actiond/internal/daemon"
 	"actiond/internal/door/api"
@@ -28,7 +29,7 @@ func (a *app) startCommand() *cobra.Command {
 	var envFile string
 	var service api.Service
 	command := &cobra.Command{
-		Use: "start", Aliases: []string{"serve"}, Short: "Run the daemon as a service that stays", Args: cobra.NoArgs,
+		Use: "start", Aliases: []string{"serve"}, Short: "Run the daemon as a service that stays",
 		Long: `Commands start the daemon when they need it, and it leaves when idle. This makes it the
 service, which checks what is pushed to LGH, serves the API on port 3000 and stays until it is stopped.
 
@@ -59,15 +60,12 @@ With GH_REPO and GH_OC_AUTO it also heals failing workflows on GitHub; see "acti
 }
 
 // completeService adds this command's folder and environment, and makes paths independent of them.
-func (a *app) completeService(service api.Service) (_ api.Service, dir home.Dir, err error) {
-	if dir, err = home.Find(a.env); err != nil {
-		return service, dir, err
-	}
+func (a *app) completeService(dir home.Dir, service *api.Service) (err error) {
 	if err := dir.Lasting(); err != nil {
-		return service, dir, err
+		return err
 	}
 	if service.Dir, err = a.getwd(); err != nil {
-		return service, dir, err
+		return err
 	}
 	for _, path := range []*string{&service.RepoRoot, &service.WebDir} {
 		if *path != "" && !filepath.IsAbs(*path) {
@@ -75,34 +73,34 @@ func (a *app) completeService(service api.Service) (_ api.Service, dir home.Dir,
 		}
 	}
 	service.Env = dir.DaemonEnv(a.env).List()
-	return service, dir, nil
+	return nil
 }
 
 // startService returns once the service answers in the background.
-func (a *app) startService(ctx context.Context) (api.DaemonStatus, error) {
-	service, dir, err := a.completeService(api.Service{})
-	if err != nil {
+func (a *app) startService(ctx context.Context, dir home.Dir) (api.DaemonStatus, error) {
+	var service api.Service
+	if err := a.completeService(dir, &service); err != nil {
 		return api.DaemonStatus{}, err
 	}
 	return route.BecomeService.Call(ctx, client.New(dir), service)
 }
 
 func (a *app) start(ctx context.Context, service api.Service, detach bool) error {
-	service, dir, err := a.completeService(service)
+	dir, err := home.Find(a.env) // only now, since the file of variables may name it
 	if err != nil {
+		return err
+	}
+	if err := a.completeService(dir, &service); err != nil {
 		return err
 	}
 	status, _ := client.Existing(dir).Status(ctx) // starting tells what is wrong
 	if status.Service {
 		a.tell("the service was running already, and keeps its settings; to change them, `actiond stop` it first")
 	}
-	if !detach {
-		return a.serveOrPromote(ctx, daemon.Options{Service: &service, Console: a.logConsole(), Ready: func() {}})
+	if detach {
+		return a.promote(ctx, dir, service)
 	}
-	if status, err = route.BecomeService.Call(ctx, client.New(dir), service); err != nil {
-		return err
-	}
-	return a.reportRunning(ctx, status)
+	return a.serveOrPromote(ctx, daemon.Options{Service: &service, Console: a.logConsole()})
 }
 
 // serveOrPromote runs the service, unless another daemon is there to become it.
@@ -119,38 +117,42 @@ func (a *app) serveOrPromote(ctx context.Context, options daemon.Options) (err e
 	if err = daemon.Run(ctx, options); !errors.Is(err, daemon.ErrRunning) || options.Service == nil {
 		return err
 	}
-	status, err := route.BecomeService.Call(ctx, client.New(options.Home), *options.Service)
+	return a.promote(ctx, options.Home, *options.Service)
+}
+
+func (a *app) promote(ctx context.Context, dir home.Dir, service api.Service) error {
+	status, err := route.BecomeService.Call(ctx, client.New(dir), service)
 	if err != nil {
 		return err
 	}
-	return a.reportRunning(ctx, status)
+	return a.reportRunning(ctx, dir, status)
 }
 
-func (a *app) reportRunning(ctx context.Context, status api.DaemonStatus) error {
-	a.warnAboutHealing(ctx)
-	return a.report(status, func(out *screen) { out.printf("actiond is running (pid %d) at %s\n", status.PID, status.URL) })
+func (a *app) reportRunning(ctx context.Context, dir home.Dir, status api.DaemonStatus) error {
+	a.warnAboutHealing(ctx, dir)
+	return a.report(status, func(out *screen) { out.running(status) })
+}
+
+func (s *screen) running(status api.DaemonStatus) {
+	s.printf("actiond is running (pid %d) at %s\n", status.PID, status.URL)
 }
 
 func (a *app) restartCommand() *cobra.Command {
 	var force bool
 	command := &cobra.Command{
-		Use: "restart", Short: "Restart the service with the settings that it has, or start it", Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			dir, err := home.Find(a.env)
-			if err != nil {
-				return err
-			}
-			status, err := client.Existing(dir).Status(command.Context())
+		Use: "restart", Short: "Restart the service with the settings that it has, or start it",
+		RunE: a.inHome(func(ctx context.Context, dir home.Dir) error {
+			status, err := client.Existing(dir).Status(ctx)
 			if status.Service {
-				status, err = client.New(dir).Restart(command.Context(), force)
+				status, err = client.New(dir).Restart(ctx, force)
 			} else if err == nil || errors.Is(err, client.ErrNotRunning) {
-				status, err = a.startService(command.Context())
+				status, err = a.startService(ctx, dir)
 			}
 			if err != nil {
 				return err
 			}
-			return a.reportRunning(command.Context(), status)
-		},
+			return a.reportRunning(ctx, dir, status)
+		}),
 	}
 	command.Flags().BoolVar(&force, "force", false, "cancel running jobs instead of refusing")
 	return command
@@ -161,9 +163,9 @@ func (a *app) daemonCommand() *cobra.Command {
 	var launched, console bool
 	var settings string
 	command := &cobra.Command{
-		Use: daemon.Command, Hidden: true, Args: cobra.NoArgs,
+		Use: daemon.Command, Hidden: true,
 		RunE: func(command *cobra.Command, _ []string) error {
-			options := daemon.Options{Ready: func() {}}
+			var options daemon.Options
 			if err := json.Unmarshal([]byte(settings), &options.Service); err != nil {
 				return err
 			}
@@ -201,24 +203,16 @@ func (a *app) daemonCommand() *cobra.Command {
 func (a *app) stopCommand() *cobra.Command {
 	var force bool
 	command := &cobra.Command{
-		Use: "stop", Short: "Stop the daemon", Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			dir, err := home.Find(a.env)
-			if err != nil {
+		Use: "stop", Short: "Stop the daemon",
+		RunE: a.inHome(func(ctx context.Context, dir home.Dir) error {
+			_, err := client.Existing(dir).Stop(ctx, force)
+			if errors.Is(err, client.ErrNotRunning) {
+				return a.say(map[string]bool{"stopped": false}, "actiond is not running.")
+			} else if err != nil {
 				return err
 			}
-			_, err = client.Existing(dir).Stop(command.Context(), force)
-			if err != nil && !errors.Is(err, client.ErrNotRunning) {
-				return err
-			}
-			return a.report(map[string]bool{"stopped": err == nil}, func(out *screen) {
-				if err == nil {
-					out.printf("actiond has stopped.\n")
-				} else {
-					out.printf("actiond is not running.\n")
-				}
-			})
-		},
+			return a.say(map[string]bool{"stopped": true}, "actiond has stopped.")
+		}),
 	}
 	command.Flags().BoolVar(&force, "force", false, "cancel running jobs instead of refusing")
 	return command
@@ -226,13 +220,32 @@ func (a *app) stopCommand() *cobra.Command {
 
 func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+		Use: "version", Short: "Print the version",
 		RunE: func(*cobra.Command, []string) error {
 			info := map[string]string{"version": build.Current().Version, "commit": build.Commit(), "go": runtime.Version(), "platform": runtime.GOOS + "/" + runtime.GOARCH}
-			return a.report(info, func(out *screen) {
-				details := strings.Fields(phrase.ShortID(info["commit"]) + " " + info["go"] + " " + info["platform"])
-				out.printf("actiond %s (%s)\n", info["version"], strings.Join(details, ", "))
-			})
+			details := strings.Fields(phrase.ShortID(info["commit"]) + " " + info["go"] + " " + info["platform"])
+			return a.say(info, "actiond %s (%s)", info["version"], strings.Join(details, ", "))
 		},
 	}
+}
+
+func (a *app) migrateCommand() *cobra.Command {
+	var url string
+	command := &cobra.Command{
+		Use: "migrate --to URL", Short: "Copy the SQLite history to an empty PostgreSQL database",
+		RunE: a.inHome(func(ctx context.Context, dir home.Dir) error {
+			if url == "" {
+				return fault.New(fault.Usage, "name the database with --to postgres://USER@HOST/DATABASE")
+			}
+			copied, err := daemon.Migrate(ctx, dir, url)
+			if err != nil {
+				return err
+			}
+			return a.say(copied, "Copied %s and %s. The SQLite database is as it was.\n"+
+				"Set %s to that URL wherever the daemon starts.",
+				phrase.Count(copied["runs"], "run"), phrase.Count(copied["jobs"], "job"), home.DatabaseVariable)
+		}),
+	}
+	command.Flags().StringVar(&url, "to", "", "the database's postgres:// URL")
+	return command
 }

@@ -34,23 +34,23 @@ func (a *app) setupCommand() *cobra.Command {
 	var options setupOptions
 	var agent string
 	command := &cobra.Command{
-		Use: "setup", Short: "Prepare this machine, and check it", Args: cobra.NoArgs,
+		Use: "setup", Short: "Prepare this machine, and check it",
 		Long: `Makes the state folder and an example plugin, and reports what doctor finds amiss.
 It is safe to repeat, and optional: the built-in checks need no set-up.`,
-		RunE: func(command *cobra.Command, _ []string) error {
-			if command.Flags().Changed("mcp") && options != (setupOptions{}) {
-				return fault.New(fault.Usage, "--mcp only registers the server; leave out --start, --force and --skip-plugins")
-			}
-			if command.Flags().Changed("mcp") {
-				return a.registerMCP(agent)
-			}
-			report, err := a.setUp(command.Context(), options)
-			if err != nil {
-				return err
-			}
-			return a.conclude(failUnless(report.Healthy), report, func(out *screen) { out.setup(report) })
-		},
 	}
+	command.RunE = a.inHome(func(ctx context.Context, dir home.Dir) error {
+		if command.Flags().Changed("mcp") && options != (setupOptions{}) {
+			return fault.New(fault.Usage, "--mcp only registers the server; leave out --start, --force and --skip-plugins")
+		}
+		if command.Flags().Changed("mcp") {
+			return a.registerMCP(dir, agent)
+		}
+		report, err := a.setUp(ctx, dir, options)
+		if err != nil {
+			return err
+		}
+		return a.conclude(failUnless(report.Healthy), report, func(out *screen) { out.setup(report) })
+	})
 	command.Flags().BoolVar(&options.start, "start", false, "also start the service in the background")
 	command.Flags().BoolVar(&options.force, "force", false, "reset the example plugin's files, losing your edits to them")
 	command.Flags().BoolVar(&options.skipPlugins, "skip-plugins", false, "leave out the example plugin")
@@ -58,11 +58,7 @@ It is safe to repeat, and optional: the built-in checks need no set-up.`,
 	return command
 }
 
-func (a *app) setUp(ctx context.Context, options setupOptions) (report setupReport, err error) {
-	dir, err := home.Find(a.env)
-	if err != nil {
-		return report, err
-	}
+func (a *app) setUp(ctx context.Context, dir home.Dir, options setupOptions) (report setupReport, err error) {
 	if err := dir.Create(); err != nil {
 		return report, err
 	}
@@ -72,13 +68,13 @@ func (a *app) setUp(ctx context.Context, options setupOptions) (report setupRepo
 		}
 	}
 	if options.start {
-		status, err := a.startService(ctx)
+		status, err := a.startService(ctx, dir)
 		if err != nil {
 			return report, err
 		}
 		report.Service = &status
 	}
-	report.Report, err = a.examine(ctx)
+	report.Report, err = a.examine(ctx, dir)
 	return report, err
 }
 
@@ -109,15 +105,50 @@ func (a *app) writeExample(reset bool) (string, error) {
 }
 
 func (s *screen) setup(report setupReport) {
-	s.printf("State is in %s\n", s.paint(plain, report.Home))
+	s.printf("State is in %s\n", report.Home)
 	if report.Example != "" {
-		s.printf("An example plugin is in %s\n", s.paint(plain, report.Example))
+		s.printf("An example plugin is in %s\n", report.Example)
 	}
 	if report.Service != nil {
-		s.printf("actiond is running (pid %d) at %s\n", report.Service.PID, report.Service.URL)
+		s.running(*report.Service)
 	}
 	s.findings(slices.DeleteFunc(slices.Clone(report.Findings), func(f doctor.Finding) bool { return f.Level == doctor.OK }))
 	if report.Healthy {
 		s.printf("Ready. Run `actiond check` in a git repository.\n")
+	}
+}
+
+func (a *app) doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "doctor", Short: "Look for what keeps actiond from working, and say how to mend it",
+		RunE: a.inHome(func(ctx context.Context, dir home.Dir) error {
+			report, err := a.examine(ctx, dir)
+			if err != nil {
+				return err
+			}
+			return a.conclude(failUnless(report.Healthy), report, func(out *screen) { out.findings(report.Findings) })
+		}),
+	}
+}
+
+func (a *app) examine(ctx context.Context, dir home.Dir) (doctor.Report, error) {
+	here, err := a.getwd()
+	if err != nil {
+		return doctor.Report{}, err
+	}
+	return doctor.Examine(ctx, doctor.Machine{Home: dir, Env: dir.DaemonEnv(a.env), Dir: here}), nil
+}
+
+func (s *screen) findings(findings []doctor.Finding) {
+	styles := map[doctor.Level]style{doctor.Fatal: red, doctor.Warn: yellow, doctor.OK: green}
+	for i, finding := range findings {
+		if i == 0 || findings[i-1].Category != finding.Category {
+			s.line(bold, finding.Category)
+		}
+		level := cell{string(finding.Level), styles[finding.Level]}
+		s.printf("  %s%*s %s\n", level, len(doctor.Fatal)-len(finding.Level), "", finding.Message)
+		if finding.Remedy != "" {
+			s.printf("        %s\n", cell{"→ " + finding.Remedy, faint})
+		}
 	}
 }

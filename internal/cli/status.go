@@ -37,22 +37,18 @@ type namedPath struct {
 
 func (a *app) statusCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "status", Short: "Show whether the daemon runs, and where its files are", Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			report, err := a.gatherStatus(command.Context())
+		Use: "status", Short: "Show whether the daemon runs, and where its files are",
+		RunE: a.inHome(func(ctx context.Context, dir home.Dir) error {
+			report, err := a.gatherStatus(ctx, dir)
 			if err != nil {
 				return err
 			}
 			return a.report(report, func(out *screen) { out.status(report) })
-		},
+		}),
 	}
 }
 
-func (a *app) gatherStatus(ctx context.Context) (report statusReport, err error) {
-	dir, err := home.Find(a.env)
-	if err != nil {
-		return report, err
-	}
+func (a *app) gatherStatus(ctx context.Context, dir home.Dir) (report statusReport, err error) {
 	status, err := client.Existing(dir).Status(ctx)
 	if report.Running = err == nil; report.Running {
 		report.DaemonStatus = &status
@@ -106,34 +102,30 @@ func (s *screen) status(report statusReport) {
 		}
 		add(place.Name, place.Path, plain)
 	}
-	s.table(rows, 0)
+	s.table(rows)
 }
 
 func (a *app) tokenCommand() *cobra.Command {
 	var forWorkers bool
 	command := &cobra.Command{
-		Use: "token", Short: "Print the token that the API asks for", Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			token, err := a.findToken(command.Context())
+		Use: "token", Short: "Print the token that the API asks for",
+		RunE: a.inHome(func(ctx context.Context, dir home.Dir) error {
+			token, err := a.findToken(ctx, dir)
 			if err != nil {
 				return err
 			}
 			if forWorkers {
 				token = fleet.Token(token)
 			}
-			return a.report(api.Token{Token: token}, func(out *screen) { out.printf("%s\n", token) })
-		},
+			return a.say(api.Token{Token: token}, "%s", token)
+		}),
 	}
 	command.Flags().BoolVar(&forWorkers, "worker", false, "print the workers' token, which does not open the API")
 	return command
 }
 
 // findToken returns the service's token, or the one that a service started here would have.
-func (a *app) findToken(ctx context.Context) (string, error) {
-	dir, err := home.Find(a.env)
-	if err != nil {
-		return "", err
-	}
+func (a *app) findToken(ctx context.Context, dir home.Dir) (string, error) {
 	if status, _ := client.Existing(dir).Status(ctx); status.Service {
 		secret, err := route.Token.Call(ctx, client.Existing(dir), nil)
 		return secret.Token, err

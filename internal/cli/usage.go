@@ -14,7 +14,7 @@ import (
 
 // parentCommand groups commands, and refuses an unknown one instead of printing help and succeeding.
 func parentCommand(name, short string, children ...*cobra.Command) *cobra.Command {
-	parent := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: showHelp, DisableFlagsInUseLine: true}
+	parent := &cobra.Command{Use: name, Short: short, RunE: showHelp, DisableFlagsInUseLine: true}
 	parent.AddCommand(children...)
 	return parent
 }
@@ -33,10 +33,8 @@ func explainMistakes(root *cobra.Command) {
 		case "help":
 			command.Run, command.RunE = nil, helpOn
 		}
-		if accepts := command.Args; accepts != nil {
-			command.Args = func(command *cobra.Command, args []string) error {
-				return explainArgs(command, args, accepts(command, args))
-			}
+		if command != root && command.Name() != "help" { // those two take the name of a command
+			command.Args = matchForm
 		}
 	})
 }
@@ -67,20 +65,23 @@ func unknownCommand(parent *cobra.Command, name string) error {
 	return fault.New(fault.Usage, "`%s` has no command %q; %s", parent.CommandPath(), name, usertext.Suggest(name, names))
 }
 
-func explainArgs(command *cobra.Command, args []string, err error) error {
-	if err == nil {
-		return nil
-	}
-	_, wanted, _ := strings.Cut(command.Use, " ")
+// matchForm holds the arguments to the command's Use: a WORD is required, a [WORD] optional, and a [WORD...] repeats.
+func matchForm(command *cobra.Command, args []string) error {
+	_, form, _ := strings.Cut(command.Use, " ")
+	form, _, _ = strings.Cut(form, "--")
+	required, optional, _ := strings.Cut(form, "[")
+	extra := len(args) - len(strings.Fields(required))
 	switch {
-	case strings.HasPrefix(err.Error(), "accepts "):
-		return fmt.Errorf("the form is `%s %s`", command.CommandPath(), wanted)
-	case !strings.HasPrefix(err.Error(), "unknown command"):
-		return err
+	case extra == 0, extra == 1 && optional != "", extra > 0 && strings.Contains(optional, "..."):
+		return nil
 	case command.HasSubCommands():
 		return unknownCommand(command, args[0])
+	case form == "":
+		return fmt.Errorf("`%s` takes no argument, but got %q", command.CommandPath(), args[0])
+	case form == "ID":
+		return fmt.Errorf("%s takes one id; `%s list` shows them", command.Name(), command.Parent().CommandPath())
 	}
-	return fmt.Errorf("`%s` takes no argument, but got %q", command.CommandPath(), args[0])
+	return fmt.Errorf("the form is `%s %s`", command.CommandPath(), form)
 }
 
 func explainFlag(command *cobra.Command, err error) error {

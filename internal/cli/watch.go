@@ -13,7 +13,6 @@ import (
 	"actiond/internal/core/fault"
 	"actiond/internal/core/logline"
 	"actiond/internal/core/phrase"
-	"actiond/internal/door/client"
 	"actiond/internal/door/route"
 	"actiond/internal/forge/actions"
 	"actiond/internal/heal/watch"
@@ -38,7 +37,6 @@ Exit codes: 1 a run failed, 2 wrong usage or credentials, 3 ended without a verd
 		Example: `  actiond watch --branch main
   actiond watch --repo acme/widgets --continuous --detach
   git push && actiond watch --commit HEAD`,
-		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, args []string) error {
 			for name, value := range map[string]int{"interval": options.request.IntervalSeconds, "timeout": options.request.TimeoutMinutes} {
 				if command.Flags().Changed(name) && value == 0 {
@@ -48,9 +46,7 @@ Exit codes: 1 a run failed, 2 wrong usage or credentials, 3 ended without a verd
 			if command.Flags().Changed("commit") {
 				return a.awaitCommit(command.Context(), options)
 			}
-			return a.withClient(func(ctx context.Context, engine *client.Client, _ []string) error {
-				return a.startWatch(ctx, engine, options)
-			})(command, args)
+			return a.startWatch(command.Context(), options)
 		},
 	}
 	flags := command.Flags()
@@ -67,26 +63,25 @@ Exit codes: 1 a run failed, 2 wrong usage or credentials, 3 ended without a verd
 }
 
 func (a *app) watchControls() []*cobra.Command {
-	showing := func(ask route.Route[string, watch.View]) func(*cobra.Command, []string) error {
-		return a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
-			view, err := ask.Call(ctx, engine, args[0])
-			if err != nil {
-				return err
-			}
-			return a.report(view, func(out *screen) { out.detections(view); out.watch(view) })
-		})
+	showing := func(of route.Route[string, watch.View]) func(*cobra.Command, []string) error {
+		return func(command *cobra.Command, args []string) error {
+			return ask(command.Context(), a, of, args[0], func(out *screen, view watch.View) {
+				out.detections(view)
+				out.watch(view)
+			})
+		}
 	}
 	return []*cobra.Command{
-		{Use: "list", Short: "List the watches", Args: cobra.NoArgs, RunE: a.withClient(a.listWatches)},
-		{Use: "show ID", Short: "Show a watch and its latest detections", Args: oneID, RunE: showing(route.GetWatch)},
-		{Use: "cancel ID", Short: "End a watch", Args: oneID, RunE: showing(route.CancelWatch)},
-		{Use: "wait ID", Short: "Follow a watch to its end", Args: oneID, RunE: a.withClient(func(ctx context.Context, engine *client.Client, args []string) error {
-			return a.followWatch(ctx, engine, watch.View{JobID: args[0]})
-		})},
+		{Use: "list", Short: "List the watches", RunE: a.listWatches},
+		{Use: "show ID", Short: "Show a watch and its latest detections", RunE: showing(route.GetWatch)},
+		{Use: "cancel ID", Short: "End a watch", RunE: showing(route.CancelWatch)},
+		{Use: "wait ID", Short: "Follow a watch to its end", RunE: func(command *cobra.Command, args []string) error {
+			return a.followWatch(command.Context(), watch.View{JobID: args[0]})
+		}},
 	}
 }
 
-func (a *app) startWatch(ctx context.Context, engine *client.Client, options watchOptions) (err error) {
+func (a *app) startWatch(ctx context.Context, options watchOptions) (err error) {
 	request := options.request
 	request.Env, request.Once = a.env.List(), new(!options.continuous)
 	if request.Dir, err = a.getwd(); err != nil {
@@ -94,7 +89,7 @@ func (a *app) startWatch(ctx context.Context, engine *client.Client, options wat
 	}
 	interruptible, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	view, err := route.StartWatch.Call(interruptible, engine, request)
+	view, err := route.StartWatch.Call(interruptible, a, request)
 	if err != nil {
 		return err
 	}
@@ -102,23 +97,23 @@ func (a *app) startWatch(ctx context.Context, engine *client.Client, options wat
 		return a.report(view, func(out *screen) { out.watch(view) })
 	}
 	fmt.Fprintf(a.stderr, "watch %s on %s: %s\n", phrase.ShortID(view.JobID), view.Repo, logline.Clean(view.Status))
-	if err = a.followWatch(interruptible, engine, view); interruptible.Err() == nil {
+	if err = a.followWatch(interruptible, view); interruptible.Err() == nil {
 		return err
 	}
 	stop()
-	if view, err = route.CancelWatch.Call(ctx, engine, view.JobID); err != nil {
+	if view, err = route.CancelWatch.Call(ctx, a, view.JobID); err != nil {
 		return err
 	}
 	return a.endWatch(view)
 }
 
 // followWatch prints each detection as it comes. Under --json there is one result, at the end.
-func (a *app) followWatch(ctx context.Context, engine *client.Client, view watch.View) error {
+func (a *app) followWatch(ctx context.Context, view watch.View) error {
 	var all []actions.Detection
 	for {
 		// Coming back at each interval lets us tell of polls that fail.
 		wait := watch.Wait{After: len(all), TimeoutSeconds: max(1, view.IntervalSeconds), Env: a.env.List()}
-		next, err := route.AwaitWatch.Call(ctx, engine, route.WatchWait{ID: view.JobID, Wait: wait})
+		next, err := route.AwaitWatch.Call(ctx, a, route.WatchWait{ID: view.JobID, Wait: wait})
 		if err != nil {
 			return err
 		}
@@ -147,18 +142,14 @@ func (a *app) endWatch(view watch.View) error {
 	return a.conclude(code, view, func(out *screen) { out.watch(view) })
 }
 
-func (a *app) listWatches(ctx context.Context, engine *client.Client, _ []string) error {
-	watches, err := route.ListWatches.Call(ctx, engine, nil)
-	if err != nil {
-		return err
-	}
-	return a.report(watches, func(out *screen) {
+func (a *app) listWatches(command *cobra.Command, _ []string) error {
+	return ask(command.Context(), a, route.ListWatches, nil, func(out *screen, watches []watch.View) {
 		var rows [][]cell
 		for _, view := range watches {
 			subject := strings.Join(strings.Fields(view.Repo+" "+view.Branch+" "+view.Workflow), " ")
 			rows = append(rows, []cell{{phrase.ShortID(view.JobID), faint}, {string(view.State), plain}, {subject, bold}, {ago(view.CreatedAt), faint}, {view.Status, plain}})
 		}
-		if out.table(rows, 0); len(rows) == 0 {
+		if out.table(rows); len(rows) == 0 {
 			out.printf("no watches; `actiond watch` starts one\n")
 		}
 	})
@@ -184,27 +175,27 @@ func (a *app) awaitCommit(ctx context.Context, options watchOptions) error {
 			out.diagnosis(answer.Diagnosis.Diagnosis)
 			out.printf("\n")
 		} else if answer.DiagnosisError != "" {
-			out.printf("%s\n", out.paint(yellow, "no diagnosis: "+answer.DiagnosisError))
+			out.line(yellow, "no diagnosis: "+answer.DiagnosisError)
 		}
 		out.verdict(answer.Verification, answer.Summary)
-		out.printf("%s\n", out.paint(faint, answer.Repo+" · "+phrase.ShortID(answer.Commit)))
+		out.line(faint, answer.Repo+" · "+phrase.ShortID(answer.Commit))
 	})
 }
 
 func (s *screen) watch(view watch.View) {
-	s.printf("%s  %s\n", s.paint(bold, strings.ToUpper(string(view.State))), s.paint(plain, view.Status))
-	s.printf("%s\n", s.paint(faint, fmt.Sprintf("watch %s · %s · %s · %s",
-		phrase.ShortID(view.JobID), view.Repo, phrase.Count(view.Polls, "poll"), phrase.Count(view.Detected, "new failure"))))
+	s.printf("%s  %s\n", cell{strings.ToUpper(string(view.State)), bold}, view.Status)
+	s.line(faint, fmt.Sprintf("watch %s · %s · %s · %s",
+		phrase.ShortID(view.JobID), view.Repo, phrase.Count(view.Polls, "poll"), phrase.Count(view.Detected, "new failure")))
 }
 
 func (s *screen) detections(view watch.View) {
 	for _, found := range view.Detections {
-		s.printf("%s\n", s.paint(bold+";"+red, found.Workflow+" failed on "+found.Branch))
+		s.line(bold+";"+red, found.Workflow+" failed on "+found.Branch)
 		if found.Diagnosis != nil {
 			s.diagnosis(*found.Diagnosis)
 		} else if found.DiagnosisError != "" {
-			s.printf("%s\n", s.paint(yellow, "no diagnosis: "+found.DiagnosisError))
+			s.line(yellow, "no diagnosis: "+found.DiagnosisError)
 		}
-		s.printf("%s\n\n", s.paint(faint, "next: actiond diagnose "+found.RunURL))
+		s.printf("%s\n\n", cell{"next: actiond diagnose " + found.RunURL, faint})
 	}
 }

@@ -20,11 +20,11 @@ import (
 func (a *app) workerCommand() *cobra.Command {
 	var options fleet.WorkerOptions
 	command := &cobra.Command{
-		Use: "worker --server URL", Short: "Run a daemon's checks on this machine", Args: cobra.NoArgs,
+		Use: "worker --server URL", Short: "Run a daemon's checks on this machine",
 		Long: `Takes checks from the daemon at URL and runs them here, with this machine's toolchains.
 ACTIOND_WORKER_TOKEN must hold what "actiond token --worker" prints on the daemon's machine.
 SIGTERM or Ctrl-C lets the running jobs end; a second one gives them back at once.`,
-		RunE: func(command *cobra.Command, _ []string) error { return a.work(command.Context(), options) },
+		RunE: a.inHome(func(ctx context.Context, dir home.Dir) error { return a.work(ctx, dir, options) }),
 	}
 	flags := command.Flags()
 	flags.StringVar(&options.Server, "server", "", "the daemon's URL (default $ACTIOND_SERVER)")
@@ -36,7 +36,7 @@ SIGTERM or Ctrl-C lets the running jobs end; a second one gives them back at onc
 	return command
 }
 
-func (a *app) work(ctx context.Context, options fleet.WorkerOptions) (err error) {
+func (a *app) work(ctx context.Context, dir home.Dir, options fleet.WorkerOptions) error {
 	host, _ := os.Hostname() // the name is only for people
 	options.Name, options.Server = cmp.Or(options.Name, host), cmp.Or(options.Server, a.env["ACTIOND_SERVER"])
 	options.Env, options.Token = a.env, cmp.Or(a.env["ACTIOND_WORKER_TOKEN"], a.env[daemon.TokenVariable])
@@ -46,10 +46,8 @@ func (a *app) work(ctx context.Context, options fleet.WorkerOptions) (err error)
 	if options.Slots < 1 {
 		return fault.New(fault.Usage, "--slots must be at least 1")
 	}
-	if options.Home, err = home.Find(a.env); err != nil {
-		return err
-	}
-	if err := options.Home.Lasting(); err != nil {
+	options.Home = dir
+	if err := dir.Lasting(); err != nil {
 		return err
 	}
 	ctx, stop := context.WithCancel(ctx)

@@ -50,17 +50,14 @@ type Options struct {
 	Home    home.Dir
 	Console io.Writer    // gets a copy of the log; nil in the background
 	Service *api.Service // nil for a daemon started on demand
-	Ready   func()       // called once it answers
+	Ready   func()       // if set, it is called once the daemon answers
 }
 
 type daemon struct {
 	Options
+	server.Services
 	log        *slog.Logger
 	store      *store.Store
-	engine     *engine.Engine
-	services   server.Services
-	watches    *watch.Service
-	healer     *heal.Healer
 	api        server.API
 	socket     string
 	startedAt  time.Time
@@ -137,34 +134,32 @@ func (d *daemon) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer disown()
-	d.engine = engine.New(d.Home, d.store, d.log)
-	defer d.engine.Close()
-	d.metrics = watchEngine(d.engine)
-	d.engine.Feed.Observe(d.narrate)
-	d.watches = watch.New(ctx, d.store, d.engine)
-	d.services = servicesOf(d.Home, d.store, d.engine, d.log)
-	d.healer, d.services.Watches = d.services.Healer, d.watches
-	d.api = server.New(d.services, d)
+	d.Services = servicesOf(d.Home, d.store, d.log)
+	defer d.Engine.Close()
+	d.metrics = watchEngine(d.Engine)
+	d.Engine.Feed.Observe(d.narrate)
+	d.Watches = watch.New(ctx, d.store, d.Engine)
+	d.api = server.New(d.Services, d)
 
-	handlers := d.engine.Handlers()
-	handlers[watch.Task] = d.watches.Poll
-	handlers[heal.Task] = d.healer.Work
+	handlers := d.Engine.Handlers()
+	handlers[watch.Task] = d.Watches.Poll
+	handlers[heal.Task] = d.Healer.Work
 	tasks, err := queue.Open(ctx, d.store, handlers, d.log)
 	if err != nil {
 		return err
 	}
-	d.healer.UseQueue(tasks)
-	if err := d.engine.StartQueued(ctx, tasks); err != nil {
+	d.Healer.UseQueue(tasks)
+	if err := d.Engine.StartQueued(ctx, tasks); err != nil {
 		return err
 	}
-	if err := d.watches.Resume(ctx, tasks); err != nil {
+	if err := d.Watches.Resume(ctx, tasks); err != nil {
 		return err
 	}
 	if err := tasks.Start(ctx); err != nil {
 		return err
 	}
 	defer func() {
-		d.engine.Interrupt()
+		d.Engine.Interrupt()
 		err = errors.Join(err, tasks.Stop())
 	}()
 	return d.serve(ctx)
@@ -189,22 +184,25 @@ func (d *daemon) serve(ctx context.Context) (err error) {
 		d.serveOn(listener, server.Require(admits, d.admit(d.guardCallers(d.api))))
 		d.background.start(d.retain)
 		d.log.Info("daemon started", "pid", os.Getpid(), "version", build.Current().Version)
-		d.Ready()
+		if d.Ready != nil {
+			d.Ready()
+		}
 		d.awaitEnd(ctx)
 		d.log.Info("daemon stopping", "pid", os.Getpid())
 	} else {
 		listener.Close()
 	}
 	d.refuseRequests()
-	d.engine.Interrupt()
-	d.engine.Operations.Close(engine.ErrShutdown)
+	d.Engine.Interrupt()
+	d.Engine.Operations.Close(engine.ErrShutdown)
 	stopTasks()
 	d.background.tasks.Wait()
 	d.endService()
 	return err
 }
 
-func servicesOf(dir home.Dir, db *store.Store, e *engine.Engine, log *slog.Logger) server.Services {
+func servicesOf(dir home.Dir, db *store.Store, log *slog.Logger) server.Services {
+	e := engine.New(dir, db, log)
 	events := inbox.New(e, db, log)
 	return server.Services{
 		Engine: e, Explainer: e.Explainer, Inbox: events, Healer: heal.New(e, db, log),

@@ -37,12 +37,12 @@ func OpenInline(ctx context.Context, dir home.Dir) (*Inline, error) {
 	if err != nil {
 		return nil, err
 	}
-	inline := &Inline{store: db, engine: engine.New(dir, db, slog.New(slog.DiscardHandler))}
+	services := servicesOf(dir, db, slog.New(slog.DiscardHandler))
+	inline := &Inline{store: db, engine: services.Engine}
 	if err := inline.engine.StartInline(); err != nil {
 		db.Close()
 		return nil, err
 	}
-	services := servicesOf(dir, db, inline.engine, slog.New(slog.DiscardHandler))
 	inline.web = &http.Server{Handler: server.New(services, noDaemon{}), ReadHeaderTimeout: headerTimeout}
 	inline.pipes = &pipeListener{conns: make(chan net.Conn), closed: make(chan struct{})}
 	inline.serving.Go(func() { _ = inline.web.Serve(inline.pipes) }) // it ends when we close it

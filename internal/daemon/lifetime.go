@@ -54,7 +54,7 @@ func (d *daemon) awaitEnd(ctx context.Context) {
 			d.log.Warn("stopping, because the socket or the database was deleted")
 			return
 		}
-		d.engine.ExpireApprovals(ctx)
+		d.Engine.ExpireApprovals(ctx)
 		quiet := time.Since(time.Unix(0, d.lastRequest.Load())) >= idle
 		if quiet && !d.Status().Service && !d.awaitsAnything(ctx) && d.drain(0, "") {
 			return
@@ -70,7 +70,7 @@ func (d *daemon) awaitsAnything(ctx context.Context) bool {
 			return true
 		}
 	}
-	return d.services.Cycles.Uncollected()
+	return d.Cycles.Uncollected()
 }
 
 // drain refuses all further requests, if there is no work and no request
@@ -78,7 +78,7 @@ func (d *daemon) awaitsAnything(ctx context.Context) bool {
 func (d *daemon) drain(ownRequests int64, successor string) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	busy := d.engine.LiveRuns()+d.healer.Fixing()+d.watches.Live() > 0 || d.engine.Operations.Oldest() != ""
+	busy := d.Engine.LiveRuns()+d.Healer.Fixing()+d.Watches.Live() > 0 || d.Engine.Operations.Oldest() != ""
 	if d.draining || d.requests.Load() > ownRequests || busy {
 		return false
 	}
@@ -152,8 +152,8 @@ func (d *daemon) execSuccessor() error {
 // Status implements server.Daemon.
 func (d *daemon) Status() api.DaemonStatus {
 	status := api.DaemonStatus{
-		PID: os.Getpid(), Version: build.Current().Version, StartedAt: d.startedAt.UTC(), LiveRuns: d.engine.LiveRuns(), ConfigPath: d.engine.Host.ConfigPath(),
-		Postgres: d.store.IsPostgres(), Workers: d.engine.Fleet.Workers(),
+		PID: os.Getpid(), Version: build.Current().Version, StartedAt: d.startedAt.UTC(), LiveRuns: d.Engine.LiveRuns(),
+		ConfigPath: d.Engine.Host.ConfigPath(), Postgres: d.store.IsPostgres(), Workers: d.Engine.Fleet.Workers(),
 	}
 	if s := d.currentService(); s != nil {
 		status.Service, status.URL, status.WebDir, status.LGHConnected = true, s.url, s.WebDir, s.bridge.Connected()
@@ -180,11 +180,11 @@ func (d *daemon) Restart(ctx context.Context, force bool) error {
 }
 
 func (d *daemon) end(ctx context.Context, force bool, successor string) error {
-	live := d.engine.LiveRuns()
-	if d.healer.Fixing() > 0 && !force {
+	live := d.Engine.LiveRuns()
+	if d.Healer.Fixing() > 0 && !force {
 		return fault.New(fault.Conflict, "an agent is at work on a chain; wait, or give that attempt up with --force")
 	}
-	work := d.engine.Operations.Oldest()
+	work := d.Engine.Operations.Oldest()
 	if work == "" && live > 0 {
 		work = phrase.Count(live, "run")
 	}
@@ -200,10 +200,18 @@ func (d *daemon) end(ctx context.Context, force bool, successor string) error {
 	d.draining, d.successor = true, successor
 	d.mu.Unlock()
 	stopped := errors.New("the daemon was stopped")
-	d.engine.Operations.Close(stopped)
+	d.Engine.Operations.Close(stopped)
 	if live > 0 { // a run that has arrived since is left to the next daemon
-		d.engine.CancelAll(ctx, stopped)
+		d.Engine.CancelAll(ctx, stopped)
 	}
 	d.quit()
 	return nil
+}
+
+// stopWatches ends the watches of a daemon that no other follows, so that none wakes up unasked days later.
+func (d *daemon) stopWatches(ctx context.Context, force bool) error {
+	if !force && d.Watches.Live() > 0 {
+		return fault.New(fault.Conflict, "the daemon is watching GitHub (`actiond watch list`); wait, or cancel the work with --force")
+	}
+	return d.Watches.CancelAll(ctx, "the daemon was stopped")
 }

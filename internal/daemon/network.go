@@ -33,22 +33,16 @@ func (d *daemon) site(s *service) http.Handler {
 	admits := func(r *http.Request) bool { return server.HasToken(r, s.token) }
 	mux := http.NewServeMux()
 	d.api.Mount(mux, admits)
-	mux.Handle("/mcp", server.Require(admits, d.mcp(s)))
+	// Agents bring no folder and no environment over HTTP, so the service's applies.
+	agents := mcp.New(mcp.Options{Home: d.Home, Client: client.Existing(d.Home), Env: s.Env})
+	mux.Handle("/mcp", server.Require(admits, agents))
 	mux.Handle(fleet.Route, d.workerDoor(s))
 	if s.WebDir != "" {
 		mux.Handle("/", server.Folder(s.WebDir))
 	} else {
-		shown := console.Services{
-			Engine: d.engine, History: d.services.History, Catalog: d.services.Catalog, Watches: d.watches, Healer: d.healer,
-		}
-		mux.Handle("/", console.New(shown, s.token, d.Home.ConsoleSessions()))
+		mux.Handle("/", console.New(d.Services, s.token, d.Home.ConsoleSessions()))
 	}
 	return siteOf(s.env).Guard(d.refuseWhileDraining(mux))
-}
-
-// mcp serves agents over HTTP. They bring no folder and no environment, so the service's applies.
-func (d *daemon) mcp(s *service) http.Handler {
-	return mcp.New(mcp.Options{Home: d.Home, Engine: client.Existing(d.Home), Env: s.Env})
 }
 
 func siteOf(env environ.Env) server.Site {

@@ -43,12 +43,12 @@ func (d *daemon) retain(ctx context.Context) {
 
 // applyRetention returns what it deleted, as attributes for the log.
 func (d *daemon) applyRetention(ctx context.Context) (counts []any, err error) {
-	settings, err := d.engine.Host.Settings()
+	settings, err := d.Engine.Host.Settings()
 	if err != nil {
 		return nil, err // the defaults may keep less than the broken file asks for
 	}
-	result, runsErr := d.services.Sweeper.Retain(ctx, settings.Retention)
-	chains, mirrors, err := d.healer.Retain(ctx, settings.Retention)
+	result, runsErr := d.Sweeper.Retain(ctx, settings.Retention)
+	chains, mirrors, err := d.Healer.Retain(ctx, settings.Retention)
 	counts = []any{"jobs", result.Jobs, "workspaces", result.Workspaces, "chains", chains, "mirrors", mirrors}
 	return counts, errors.Join(runsErr, err)
 }

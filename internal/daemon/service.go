@@ -67,7 +67,7 @@ func (d *daemon) BecomeService(ctx context.Context, settings api.Service) error 
 	if err != nil {
 		return err
 	}
-	if s.healing, err = d.healer.Prepare(s.env); err != nil {
+	if s.healing, err = d.Healer.Prepare(s.env); err != nil {
 		listener.Close()
 		return err
 	}
@@ -83,18 +83,18 @@ func (d *daemon) BecomeService(ctx context.Context, settings api.Service) error 
 		}
 		return err
 	}
-	d.engine.Host.Serve(settings.Dir, s.Env)
-	d.engine.ReadSlots()
-	s.bridge = bridge.New(d.engine, d.services.Inbox, d.services.History, s.RepoRoot, d.log)
+	d.Engine.Host.Serve(settings.Dir, s.Env)
+	d.Engine.ReadSlots()
+	s.bridge = bridge.New(d.Engine, d.Inbox, d.History, s.RepoRoot, d.log)
 	s.url, d.service = urlOf(listener), s
 	d.serveOn(listener, d.site(s))
 	if workers != nil {
 		d.serveOn(workers, d.workerDoor(s))
 	}
 	d.background.start(s.bridge.Run)
-	d.background.start(d.healer.Use(s.healing))
+	d.background.start(d.Healer.Use(s.healing))
 	if s.healing.Listener != nil {
-		d.serveOn(s.healing.Listener, d.healer.Webhook(s.healing))
+		d.serveOn(s.healing.Listener, d.Healer.Webhook(s.healing))
 	}
 	close(d.promoted)
 	d.log.Info("service started", "url", s.url)

@@ -25,7 +25,7 @@ func (d *daemon) workerDoor(s *service) http.Handler {
 			http.Error(w, "workers on other machines must use TLS; set ACTIOND_WORKER_LISTEN, ACTIOND_TLS_CERT and ACTIOND_TLS_KEY for the daemon", http.StatusForbidden)
 			return
 		}
-		d.engine.Fleet.Serve(d.background.ctx)(w, r)
+		d.Engine.Fleet.Serve(d.background.ctx)(w, r)
 	}))
 }
 

@@ -2,6 +2,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"actiond/internal/door/api"
 	"actiond/internal/door/client"
+	"actiond/internal/sys/config"
 	"actiond/internal/sys/environ"
 	"actiond/internal/sys/home"
 )
@@ -50,8 +52,13 @@ type Machine struct {
 	Env  environ.Env
 	Dir  string // the user's current folder
 
+	client    *client.Client // starts no daemon
 	daemon    api.DaemonStatus
 	daemonErr error // client.ErrNotRunning, or why it does not answer
+
+	configPath string
+	config     config.Config
+	configErr  error // has a finding of its own
 }
 
 type check struct {
@@ -91,7 +98,10 @@ type Report struct {
 func Examine(ctx context.Context, m Machine) Report {
 	asking, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	m.daemon, m.daemonErr = client.Existing(m.Home).Status(asking)
+	m.client = client.Existing(m.Home)
+	m.daemon, m.daemonErr = m.client.Status(asking)
+	m.configPath = cmp.Or(m.daemon.ConfigPath, config.Path(m.Home, m.Env))
+	m.config, m.configErr = config.Load(m.configPath)
 	ctx, cancel = context.WithTimeout(ctx, patience)
 	defer cancel()
 	all := checks()

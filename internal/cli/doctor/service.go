@@ -6,12 +6,14 @@ import (
 	"net"
 	"net/url"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"actiond/internal/daemon"
 	"actiond/internal/door/client"
 	"actiond/internal/door/hook"
 	"actiond/internal/door/route"
+	"actiond/internal/forge/github"
 	"actiond/internal/forge/lgh"
 	"actiond/internal/sys/disk"
 )
@@ -49,7 +51,7 @@ func (m Machine) lgh(ctx context.Context) []Finding {
 	if !m.daemon.LGHConnected {
 		return []Finding{problem(Warn, "run `actiond start -d` as the user that runs LGH", "LGH is running, but nothing checks what is pushed to it")}
 	}
-	if ping, err := route.PingLGH.Call(ctx, client.Existing(m.Home), nil); err != nil || ping.Error != "" {
+	if ping, err := route.PingLGH.Call(ctx, m.client, nil); err != nil || ping.Error != "" {
 		return []Finding{problem(Warn, "set ACTIOND_LGH_URL to LGH's address, then stop and start the service", "statuses cannot reach LGH: %v", errors.Join(err, errors.New(ping.Error)))}
 	}
 	return []Finding{ok("LGH is connected")}
@@ -95,4 +97,33 @@ func (m Machine) web(context.Context) []Finding {
 		return []Finding{problem(Warn, "build the site there, or name its output folder with --web-dir", "%s has no index.html", dir)}
 	}
 	return []Finding{ok("%s is served at %s", m.daemon.WebDir, m.daemon.URL)}
+}
+
+// gitHub sends nothing: the user has not asked us to talk to GitHub.
+func (m Machine) gitHub(ctx context.Context) []Finding {
+	source, host, err := github.CredentialSource(ctx, github.Settings{Env: m.Env.List(), GHBin: m.config.GHBin})
+	if missing, is := errors.AsType[*github.Error](err); is {
+		return []Finding{problem(Info, "to diagnose and watch GitHub Actions, "+missing.Remedy, "%s", missing.Cause)}
+	} else if err != nil {
+		return []Finding{problem(Warn, "correct that variable, or unset it", "%v", err)}
+	}
+	return []Finding{ok("%s is used for %s; it has not been tried", source, host)}
+}
+
+// healing asks the daemon, since the service's environment may not be this shell's.
+func (m Machine) healing(ctx context.Context) (findings []Finding) {
+	if m.daemonErr != nil {
+		return nil
+	}
+	health, err := route.HealingHealth.Call(ctx, m.client, nil)
+	if err != nil {
+		health.Problems = []string{err.Error()}
+	}
+	for _, trouble := range health.Problems {
+		findings = append(findings, problem(Warn, "mend that, then `actiond stop` and start the service again", "healing: %s", trouble))
+	}
+	if health.OK && len(health.Repos) > 0 {
+		findings = append(findings, ok("the service heals %s", strings.Join(health.Repos, ", ")))
+	}
+	return findings
 }

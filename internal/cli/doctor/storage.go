@@ -1,13 +1,11 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
 	"os"
 
 	"golang.org/x/sys/unix"
 
-	"actiond/internal/door/client"
 	"actiond/internal/door/route"
 	"actiond/internal/history"
 	"actiond/internal/store"
@@ -43,7 +41,7 @@ func (m Machine) database(ctx context.Context) []Finding {
 	if m.daemonErr == nil {
 		// Opening it here could upgrade it under an older daemon.
 		name = "the daemon's database"
-		_, err = route.ListActions.Call(ctx, client.Existing(m.Home), history.Filter{Limit: 1})
+		_, err = route.ListActions.Call(ctx, m.client, history.Filter{Limit: 1})
 	} else {
 		err = tryWriting(ctx, address)
 	}
@@ -62,19 +60,17 @@ func tryWriting(ctx context.Context, address string) error {
 	return db.Write(ctx, func(tx store.Tx) error { return tx.Touch(ctx, "") })
 }
 
-func (m Machine) configPath() string { return cmp.Or(m.daemon.ConfigPath, config.Path(m.Home, m.Env)) }
-
 func (m Machine) settings(context.Context) []Finding {
-	if _, err := config.Load(m.configPath()); err != nil {
-		return []Finding{problem(Fatal, "correct the file; no check runs until then", "%v", err)}
+	if m.configErr != nil {
+		return []Finding{problem(Fatal, "correct the file; no check runs until then", "%v", m.configErr)}
 	}
-	if !disk.StampOf(m.configPath()).Exists() {
-		return []Finding{ok("there is no %s, so the defaults apply", m.configPath())}
+	if !disk.StampOf(m.configPath).Exists() {
+		return []Finding{ok("there is no %s, so the defaults apply", m.configPath)}
 	}
-	if key, found := config.UnknownKey(m.configPath()); found {
-		return []Finding{problem(Warn, "correct its spelling or its place, or remove it", "%s: the key %s has no effect", m.configPath(), key)}
+	if key, found := config.UnknownKey(m.configPath); found {
+		return []Finding{problem(Warn, "correct its spelling or its place, or remove it", "%s: the key %s has no effect", m.configPath, key)}
 	}
-	return []Finding{ok("%s is valid", m.configPath())}
+	return []Finding{ok("%s is valid", m.configPath)}
 }
 
 func (m Machine) space(context.Context) []Finding {

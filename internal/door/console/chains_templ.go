@@ -16,10 +16,10 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/heal/chain"
 	"actiond/internal/core/finding"
 	"actiond/internal/core/phrase"
 	"actiond/internal/heal"
+	"actiond/internal/heal/chain"
 )
 
 func chainsPage(active, ended []chain.View, health heal.Health) templ.Component {

@@ -19,12 +19,7 @@ import (
 	"actiond/internal/core/memo"
 	"actiond/internal/door/api"
 	"actiond/internal/door/server"
-	"actiond/internal/heal"
-	"actiond/internal/heal/watch"
-	"actiond/internal/history"
 	"actiond/internal/logs/logview"
-	"actiond/internal/run/catalog"
-	"actiond/internal/run/engine"
 )
 
 const (
@@ -44,24 +39,15 @@ const (
 //go:embed static
 var static embed.FS
 
-// Services is what the console shows.
-type Services struct {
-	Engine  *engine.Engine
-	History *history.Reader
-	Catalog *catalog.Catalog
-	Watches *watch.Service
-	Healer  *heal.Healer
-}
-
 type console struct {
-	Services
+	server.Services
 	codes    *codes
 	sessions *sessions
 	indexes  memo.Table[logVersion, *logview.Index]
 }
 
 // New returns the console. It keeps its sessions in a file, and ends them when the token changes.
-func New(services Services, token, sessionFile string) http.Handler {
+func New(services server.Services, token, sessionFile string) http.Handler {
 	c := &console{
 		Services: services, codes: newCodes(token), sessions: loadSessions(sessionFile, token),
 		indexes: memo.New[logVersion, *logview.Index](indexedLogs),

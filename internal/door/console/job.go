@@ -13,6 +13,7 @@ import (
 	"actiond/internal/core/phrase"
 	"actiond/internal/history"
 	"actiond/internal/logs/logview"
+	"actiond/internal/run/runner"
 )
 
 func (c *console) job(r *http.Request) (page, error) {
@@ -35,7 +36,7 @@ func diagnosed(job history.Entry) bool {
 // hasReason is false where a bare exit code would only push the diagnosis down.
 func hasReason(job history.Entry) bool {
 	if diagnosed(job) {
-		return job.Why() != "" && !strings.HasPrefix(job.Why(), "exit code")
+		return job.Why() != "" && (job.ExitCode == nil || job.Why() != runner.ExitReason(*job.ExitCode))
 	}
 	return job.Cached() || remark(job) != ""
 }

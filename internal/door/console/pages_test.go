@@ -11,6 +11,8 @@ import (
 
 	"actiond/internal/core/finding"
 	"actiond/internal/core/verdict"
+	"actiond/internal/history"
+	"actiond/internal/run/runner"
 	"actiond/internal/store"
 )
 
@@ -132,5 +134,16 @@ func BenchmarkPages(b *testing.B) {
 				r.ask(200, "GET "+page[1], "")
 			}
 		})
+	}
+}
+
+func TestOnlyABareExitCodeGivesWayToTheDiagnosis(t *testing.T) {
+	for reason, shown := range map[string]bool{runner.ExitReason(2): false, "": false, "timed out after 1s": true} {
+		var job history.Entry
+		job.Reason, job.ExitCode = reason, new(2)
+		job.Diagnosis = &finding.Explanation{Signatures: []finding.Signature{{}}}
+		if hasReason(job) != shown {
+			t.Errorf("%q: want shown to be %v", reason, shown)
+		}
 	}
 }

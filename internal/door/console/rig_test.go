@@ -13,6 +13,7 @@ import (
 
 	"actiond/internal/core/check"
 	"actiond/internal/core/verdict"
+	"actiond/internal/door/server"
 	"actiond/internal/heal"
 	"actiond/internal/heal/watch"
 	"actiond/internal/history"
@@ -45,7 +46,7 @@ func newRig(tb testing.TB) rig {
 		e.Close()
 		db.Close()
 	})
-	services := Services{
+	services := server.Services{
 		Engine: e, History: history.NewReader(dir, db, e), Catalog: catalog.New(e.Host),
 		Watches: watch.New(tb.Context(), db, e), Healer: heal.New(e, db, log),
 	}

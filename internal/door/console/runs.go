@@ -136,5 +136,5 @@ func (c *console) retry(r *http.Request) (outcome, error) {
 
 func (c *console) approve(r *http.Request) (outcome, error) {
 	approved, err := c.Engine.Approve(r.Context(), r.PathValue("id"), nil)
-	return outcome{Message: approved.Name + " is approved" + "."}, err
+	return outcome{Message: approved.Name + " is approved."}, err
 }

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -27,23 +28,15 @@ const (
 
 // glyph is the path that is drawn inside the tone's ring, on a 16 by 16 grid.
 func (t tone) glyph() string {
-	switch t {
-	case good:
-		return "M5 8.3l2 2 4-4.4"
-	case bad:
-		return "M5.6 5.6l4.8 4.8m0-4.8l-4.8 4.8"
-	case unsure:
-		return "M8 4.6v4m0 2.6v.1"
-	case held:
-		return "M6.4 5.5v5m3.2-5v5"
-	case stopped:
-		return "M5.3 10.7l5.4-5.4"
-	case reused:
-		return "M4.9 5.6L7.3 8l-2.4 2.4m3.9-4.8L11.2 8l-2.4 2.4"
-	case busy:
-		return "M8 1a7 7 0 0 1 7 7"
-	}
-	return ""
+	return map[tone]string{
+		good:    "M5 8.3l2 2 4-4.4",
+		bad:     "M5.6 5.6l4.8 4.8m0-4.8l-4.8 4.8",
+		unsure:  "M8 4.6v4m0 2.6v.1",
+		held:    "M6.4 5.5v5m3.2-5v5",
+		stopped: "M5.3 10.7l5.4-5.4",
+		reused:  "M4.9 5.6L7.3 8l-2.4 2.4m3.9-4.8L11.2 8l-2.4 2.4",
+		busy:    "M8 1a7 7 0 0 1 7 7",
+	}[t]
 }
 
 type state struct {
@@ -93,45 +86,28 @@ func jobState(job history.Entry) state {
 }
 
 func chainState(s chain.State) state {
-	switch s {
-	case chain.StateRunning:
-		return state{busy, "Fixing"}
-	case chain.StateWaiting:
-		return state{idle, "Waiting"}
-	case chain.StateFixError:
-		return state{unsure, "Will try again"}
-	case chain.StatePaused:
-		return state{held, "Paused"}
-	case chain.StateDone:
-		return state{good, "Green again"}
-	}
-	return state{bad, "Gave up"}
+	return cmp.Or(map[chain.State]state{
+		chain.StateRunning:  {busy, "Fixing"},
+		chain.StateWaiting:  {idle, "Waiting"},
+		chain.StateFixError: {unsure, "Will try again"},
+		chain.StatePaused:   {held, "Paused"},
+		chain.StateDone:     {good, "Green again"},
+	}[s], state{bad, "Gave up"})
 }
 
 func attemptState(outcome chain.AttemptOutcome) state {
-	switch outcome {
-	case chain.AttemptStarted:
-		return state{busy, "The agent is working"}
-	case chain.AttemptReady:
-		return state{busy, "Publishing"}
-	case chain.AttemptPushed:
-		return state{idle, "Pushed, waiting for CI"}
-	case chain.AttemptProposed:
-		return state{idle, "Proposed in a pull request"}
-	case chain.AttemptRerun:
-		return state{idle, "Running again on GitHub"}
-	case chain.AttemptConfirmed:
-		return state{good, "Confirmed by CI"}
-	case chain.AttemptCIFailed:
-		return state{bad, "CI failed with it"}
-	case chain.AttemptRejected:
-		return state{bad, "Rejected by the guard"}
-	case chain.AttemptUnfixed:
-		return state{bad, "Not fixed"}
-	case chain.AttemptError:
-		return state{unsure, "Could not be carried out"}
-	}
-	return state{stopped, capital(string(outcome))}
+	return cmp.Or(map[chain.AttemptOutcome]state{
+		chain.AttemptStarted:   {busy, "The agent is working"},
+		chain.AttemptReady:     {busy, "Publishing"},
+		chain.AttemptPushed:    {idle, "Pushed, waiting for CI"},
+		chain.AttemptProposed:  {idle, "Proposed in a pull request"},
+		chain.AttemptRerun:     {idle, "Running again on GitHub"},
+		chain.AttemptConfirmed: {good, "Confirmed by CI"},
+		chain.AttemptCIFailed:  {bad, "CI failed with it"},
+		chain.AttemptRejected:  {bad, "Rejected by the guard"},
+		chain.AttemptUnfixed:   {bad, "Not fixed"},
+		chain.AttemptError:     {unsure, "Could not be carried out"},
+	}[outcome], state{stopped, capital(string(outcome))})
 }
 
 func guardState(guard string) state {

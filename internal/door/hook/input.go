@@ -8,21 +8,18 @@ import (
 	"actiond/internal/sys/git"
 )
 
-// Update is a ref that a push moves to a commit or tag.
-type Update struct{ Ref, Object string }
-
 // ParsePrePush reads what git gives a pre-push hook. Deletions and notes have
 // no code to check, and are left out.
-func ParsePrePush(input string) ([]Update, error) {
-	var updates []Update
+func ParsePrePush(input string) ([]git.RefChange, error) {
+	var updates []git.RefChange
 	for line := range strings.Lines(input) {
 		// The line is "local-ref object remote-ref old-object", and the first may hold spaces.
 		fields := strings.Fields(line)
 		if len(fields) < 4 {
 			return nil, fmt.Errorf("git gave the hook a line that we cannot read: %.200q", line)
 		}
-		update := Update{Ref: fields[len(fields)-2], Object: fields[len(fields)-3]}
-		if (git.RefChange{Ref: update.Ref, New: update.Object}).HasCode() {
+		update := git.RefChange{Ref: fields[len(fields)-2], New: fields[len(fields)-3]}
+		if update.HasCode() {
 			updates = append(updates, update)
 		}
 	}

@@ -67,7 +67,7 @@ func (c *call) briefRun(run verdict.Run) (verdict.Run, guidance) {
 		if placed := len(diagnosis.Signatures) > 0 && diagnosis.Signatures[0].File != ""; !placed && unplaced < 3 {
 			unplaced++
 			short := route.Excerpts{ID: job.ID, MaxLines: excerptLines, MaxChars: excerptChars}
-			if again, err := route.DiagnoseRun.Call(c.ctx, c.Engine, short); err == nil && len(again.Jobs) == 1 {
+			if again, err := route.DiagnoseRun.Call(c.ctx, c.Client, short); err == nil && len(again.Jobs) == 1 {
 				diagnosis.LogExcerpt, diagnosis.ExcerptLines = again.Jobs[0].LogExcerpt, again.Jobs[0].ExcerptLines
 			}
 		}

@@ -62,9 +62,9 @@ func (c *call) patience(in timed) (context.Context, context.CancelFunc) {
 func (c *call) await(id string, in timed) (verdict.Run, error) {
 	patience, cancel := c.patience(in)
 	defer cancel()
-	run, err := c.Engine.Wait(patience, id, client.Follow{Env: c.Env, Progress: c.progress, Live: c.progress != nil})
+	run, err := c.Client.Wait(patience, id, client.Follow{Env: c.Env, Progress: c.progress, Live: c.progress != nil})
 	if err != nil && patience.Err() != nil {
-		return route.GetRun.Call(c.ctx, c.Engine, id)
+		return route.GetRun.Call(c.ctx, c.Client, id)
 	}
 	return run, err
 }

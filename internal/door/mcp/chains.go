@@ -26,7 +26,7 @@ func chainTools() []tool {
 			command(route.OpenChainIssue)),
 		define("set_config", writes|repeatable, "Override a setting of healing. It is stored, and beats the environment.", (*call).setChainConfig),
 		define("health", reads, "Say whether healing works, and count its chains by state.",
-			func(c *call, _ none) (any, error) { return route.HealingHealth.Call(c.ctx, c.Engine, nil) }),
+			func(c *call, _ none) (any, error) { return route.HealingHealth.Call(c.ctx, c.Client, nil) }),
 	}
 }
 
@@ -43,11 +43,11 @@ func (s *Server) healsAnything(ctx context.Context) bool {
 }
 
 type chainsInput struct {
-	State string `json:"state,omitempty" enum:"running waiting fix_error paused done exhausted"`
+	State chain.State `json:"state,omitempty" enum:"running waiting fix_error paused done exhausted"`
 }
 
 func (c *call) listChains(in chainsInput) (any, error) {
-	chains, err := route.ListChains.Call(c.ctx, c.Engine, route.ChainFilter{State: chain.State(in.State)})
+	chains, err := route.ListChains.Call(c.ctx, c.Client, route.ChainFilter(in))
 	return listEnd("chains", chains), err
 }
 
@@ -62,7 +62,7 @@ type chainResult struct {
 
 func (c *call) getChain(in chainInput) (any, error) {
 	const patchBytes = 2000
-	chain, err := route.GetChain.Call(c.ctx, c.Engine, in.ChainID)
+	chain, err := route.GetChain.Call(c.ctx, c.Client, in.ChainID)
 	if fault.KindOf(err) == fault.NotFound {
 		return map[string]string{"error": "not_found"}, nil
 	}
@@ -81,7 +81,7 @@ func (c *call) getChain(in chainInput) (any, error) {
 }
 
 func command(order route.ChainCommand) func(*call, chainInput) (any, error) {
-	return func(c *call, in chainInput) (any, error) { return order.Call(c.ctx, c.Engine, in.ChainID) }
+	return func(c *call, in chainInput) (any, error) { return order.Call(c.ctx, c.Client, in.ChainID) }
 }
 
 type settingInput struct {
@@ -90,5 +90,5 @@ type settingInput struct {
 }
 
 func (c *call) setChainConfig(in settingInput) (any, error) {
-	return route.SetHealing.Call(c.ctx, c.Engine, heal.Setting{Key: in.Key, Value: in.Value})
+	return route.SetHealing.Call(c.ctx, c.Client, heal.Setting(in))
 }

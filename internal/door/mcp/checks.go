@@ -56,7 +56,7 @@ func (c *call) check(in checkInput) (any, error) {
 		request := engine.Request{
 			Dir: where.Path, Rev: in.Rev, Names: in.Checks, Profile: in.Profile, Force: in.Force, Env: c.Env,
 		}
-		return route.StartRun.Call(c.ctx, c.Engine, route.Submission{Request: request})
+		return route.StartRun.Call(c.ctx, c.Client, route.Submission{Request: request})
 	})
 	if err == nil && run.Running {
 		run, err = c.await(run.RunID, in.timed)
@@ -82,7 +82,7 @@ type cycleResult struct {
 func (c *call) cycle(in cycleInput) (any, error) {
 	c.cycled.Store(true)
 	return inRepository(c, in.located, func(where place) (result cycleResult, err error) {
-		result.Result, err = c.Engine.Cycle(c.ctx, cycle.Request{
+		result.Result, err = c.Client.Cycle(c.ctx, cycle.Request{
 			Dir: where.Path, Env: c.Env, Caller: c.id, Message: in.Message, Profile: in.Profile,
 			AutoRollback: in.AutoRollback, Wait: time.Until(c.deadline(in.timed)).Seconds(),
 		}, func(progress engine.Progress) {
@@ -143,11 +143,11 @@ type logResult struct {
 
 func (c *call) jobLog(in logInput) (any, error) {
 	const defaultLines, defaultContext, room = 100, 2, budget - 600
-	job, err := route.GetJob.Call(c.ctx, c.Engine, in.ID)
+	job, err := route.GetJob.Call(c.ctx, c.Client, in.ID)
 	if err != nil {
 		return nil, err
 	}
-	log, err := route.ReadLog.Open(c.ctx, c.Engine, route.LogPart{ID: job.ID})
+	log, err := route.ReadLog.Open(c.ctx, c.Client, route.LogPart{ID: job.ID})
 	if err != nil {
 		return nil, err
 	}
@@ -169,15 +169,15 @@ func (c *call) jobLog(in logInput) (any, error) {
 }
 
 type ledgerInput struct {
-	Search   string `json:"search,omitempty" jsonschema:"A signature's id, or words of its text, test or file"`
-	Repo     string `json:"repo,omitempty" jsonschema:"A repository's name"`
-	Category string `json:"category,omitempty" enum:"test build lint typecheck dependency network permission timeout infra unknown"`
-	Flaky    bool   `json:"flaky,omitempty" jsonschema:"Only those that failed and passed on one tree"`
-	Limit    int    `json:"limit,omitempty" min:"1" max:"1000" jsonschema:"Default 10"`
+	Search   string           `json:"search,omitempty" jsonschema:"A signature's id, or words of its text, test or file"`
+	Repo     string           `json:"repo,omitempty" jsonschema:"A repository's name"`
+	Category finding.Category `json:"category,omitempty" enum:"test build lint typecheck dependency network permission timeout infra unknown"`
+	Flaky    bool             `json:"flaky,omitempty" jsonschema:"Only those that failed and passed on one tree"`
+	Limit    int              `json:"limit,omitempty" min:"1" max:"1000" jsonschema:"Default 10"`
 }
 
 func (c *call) ledger(in ledgerInput) (any, error) {
-	filter := finding.LedgerFilter{Search: in.Search, Repo: in.Repo, Category: finding.Category(in.Category), Flaky: in.Flaky, Limit: cmp.Or(in.Limit, 10)}
-	records, err := route.ListLedger.Call(c.ctx, c.Engine, filter)
+	in.Limit = cmp.Or(in.Limit, 10)
+	records, err := route.ListLedger.Call(c.ctx, c.Client, finding.LedgerFilter(in))
 	return list("records", records), err
 }

@@ -58,11 +58,11 @@ func (c *call) diagnose(in diagnoseInput) (any, error) {
 	result.Summary.Categories, result.Summary.Severities = map[string]int{}, map[string]int{}
 	result.Summary.Checks, result.Summary.Recommendations = []string{}, []string{}
 	for _, id := range ids {
-		job, err := route.GetJob.Call(c.ctx, c.Engine, id)
+		job, err := route.GetJob.Call(c.ctx, c.Client, id)
 		if err != nil {
 			return nil, err
 		}
-		analysis, err := route.AnalyzeJob.Call(c.ctx, c.Engine, id)
+		analysis, err := route.AnalyzeJob.Call(c.ctx, c.Client, id)
 		if err != nil {
 			return nil, err
 		}
@@ -76,7 +76,7 @@ func (c *call) failures(in diagnoseInput) (ids []string, err error) {
 	limit := cmp.Or(in.Limit, 5)
 	if in.JobID == "" {
 		failed := history.Filter{Status: verdict.StatusFailed, NoTrials: true, Limit: limit}
-		jobs, err := route.ListJobs.Call(c.ctx, c.Engine, failed)
+		jobs, err := route.ListJobs.Call(c.ctx, c.Client, failed)
 		for _, job := range jobs {
 			ids = append(ids, job.ID)
 		}
@@ -85,7 +85,7 @@ func (c *call) failures(in diagnoseInput) (ids []string, err error) {
 	if isEcho(in.JobID) {
 		return []string{in.JobID}, nil
 	}
-	run, err := route.GetRun.Call(c.ctx, c.Engine, in.JobID)
+	run, err := route.GetRun.Call(c.ctx, c.Client, in.JobID)
 	for _, job := range run.Jobs {
 		if len(ids) < limit && (job.Status == verdict.StatusFailed || !run.HasID(in.JobID)) {
 			ids = append(ids, job.ID)

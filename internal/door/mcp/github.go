@@ -2,13 +2,11 @@ package mcp
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"actiond/internal/core/fault"
-	"actiond/internal/core/finding"
 	"actiond/internal/door/route"
 	"actiond/internal/forge/actions"
 	"actiond/internal/heal/watch"
@@ -74,10 +72,7 @@ func (c *call) diagnoseRun(in runInput) (any, error) {
 	}
 	patience, cancel := c.patience(timed{float64(in.Timeout)})
 	defer cancel()
-	record := func(ctx context.Context, found finding.Sighted) (finding.Explanation, error) {
-		return route.RecordFindings.Call(ctx, c.Engine, found)
-	}
-	caller := actions.Caller{Dir: dir, Env: c.Env, Settings: settings, Record: record}
+	caller := actions.Caller{Dir: dir, Env: c.Env, Settings: settings, Record: route.RecordFindings.Via(c.Client)}
 	answer, err := caller.Diagnose(patience, actions.Question{Repo: in.Repo, Request: request})
 	if err != nil && patience.Err() != nil {
 		return nil, fmt.Errorf("GitHub has not answered in time; call again with a longer timeout, or with job to fetch fewer logs")
@@ -108,7 +103,7 @@ func (c *call) startWatch(in watchInput) (any, error) {
 	}
 	patience, cancel := c.patience(timed{})
 	defer cancel()
-	view, err := route.StartWatch.Call(patience, c.Engine, watch.Request{
+	view, err := route.StartWatch.Call(patience, c.Client, watch.Request{
 		Repo: in.Repo, Dir: dir, Workflow: in.Workflow, Branch: in.Branch, IntervalSeconds: in.IntervalSeconds, TimeoutMinutes: in.TimeoutMinutes, Once: in.Once, Env: c.Env,
 	})
 	if err != nil && patience.Err() != nil {
@@ -130,7 +125,7 @@ func (c *call) controlWatch(in controlInput) (_ any, err error) {
 	case in.JobID == "" && action != "read":
 		return nil, fault.New(fault.Usage, "%s needs jobId; call without arguments to list the watches", action)
 	case in.JobID == "":
-		watches, err := route.ListWatches.Call(c.ctx, c.Engine, nil)
+		watches, err := route.ListWatches.Call(c.ctx, c.Client, nil)
 		for i := range watches {
 			watches[i].Markdown = ""
 		}
@@ -138,17 +133,17 @@ func (c *call) controlWatch(in controlInput) (_ any, err error) {
 		r.value.(map[string]any)["repositoryWrites"] = false
 		return r, err
 	case action == "cancel":
-		view, err = route.CancelWatch.Call(c.ctx, c.Engine, in.JobID)
+		view, err = route.CancelWatch.Call(c.ctx, c.Client, in.JobID)
 	case action == "wait":
 		patience, cancel := c.patience(in.timed)
 		defer cancel()
 		wait := route.WatchWait{ID: in.JobID, Wait: watch.Wait{After: in.After, Env: c.Env}}
-		if view, err = route.AwaitWatch.Call(patience, c.Engine, wait); patience.Err() == nil {
+		if view, err = route.AwaitWatch.Call(patience, c.Client, wait); patience.Err() == nil {
 			break
 		}
 		fallthrough
 	default:
-		view, err = route.GetWatch.Call(c.ctx, c.Engine, in.JobID)
+		view, err = route.GetWatch.Call(c.ctx, c.Client, in.JobID)
 	}
 	return watchReply(view), err
 }

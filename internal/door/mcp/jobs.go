@@ -51,7 +51,7 @@ func (c *call) listJobs(in listInput) (any, error) {
 	filter := history.Filter{
 		Limit: cmp.Or(in.Limit, 20), Repo: in.Repo, Status: verdict.Status(in.Status), Before: in.Before,
 	}
-	jobs, err := route.ListActions.Call(c.ctx, c.Engine, filter)
+	jobs, err := route.ListActions.Call(c.ctx, c.Client, filter)
 	lines := make([]jobLine, len(jobs))
 	for i, job := range jobs {
 		lines[i] = lineOf(job)
@@ -83,7 +83,7 @@ func (c *call) getJob(in identified) (any, error) {
 	if isEcho(in.ID) {
 		return c.describe(in.ID, verdict.Run{})
 	}
-	run, err := route.GetRun.Call(c.ctx, c.Engine, in.ID)
+	run, err := route.GetRun.Call(c.ctx, c.Client, in.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +101,7 @@ func (c *call) describe(id string, run verdict.Run) (any, error) {
 	if run.HasID(id) {
 		return c.runResult(run), nil
 	}
-	job, err := route.GetJob.Call(c.ctx, c.Engine, id)
+	job, err := route.GetJob.Call(c.ctx, c.Client, id)
 	if err != nil {
 		return nil, err
 	}
@@ -132,7 +132,7 @@ type jobChange struct {
 }
 
 func (c *call) cancelJob(in identified) (any, error) {
-	run, err := route.CancelRun.Call(c.ctx, c.Engine, in.ID)
+	run, err := route.CancelRun.Call(c.ctx, c.Client, in.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -149,11 +149,11 @@ type retryInput struct {
 
 // retryJob names the old job in job_id, as ActionD does.
 func (c *call) retryJob(in retryInput) (any, error) {
-	job, err := route.GetJob.Call(c.ctx, c.Engine, in.ID)
+	job, err := route.GetJob.Call(c.ctx, c.Client, in.ID)
 	if err != nil {
 		return nil, err
 	}
-	again, err := route.RetryJob.Call(c.ctx, c.Engine, route.Caller{ID: job.ID, Env: c.Env})
+	again, err := route.RetryJob.Call(c.ctx, c.Client, route.Caller{ID: job.ID, Env: c.Env})
 	message := again.Message + " as job " + again.JobID
 	return jobChange{api.Success, message, job.ID, job.Name, again.JobID, guidance{Next: waitCall(again.JobID)}}, err
 }
@@ -168,7 +168,7 @@ type reportInput struct {
 
 func (c *call) runReport(in reportInput) (any, error) {
 	return inRepository(c, in.located, func(where place) (runreport.Report, error) {
-		return route.Report.Call(c.ctx, c.Engine, runreport.Query{
+		return route.Report.Call(c.ctx, c.Client, runreport.Query{
 			Dir: where.Path, Env: c.Env, Commit: in.Commit, TaskID: in.TaskID, ProjectID: in.ProjectID, Limit: in.Limit,
 		})
 	})
@@ -187,7 +187,7 @@ type handoffInput struct {
 
 func (c *call) handoff(in handoffInput) (any, error) {
 	return inRepository(c, in.located, func(where place) (runreport.Handoff, error) {
-		return route.Handoff.Call(c.ctx, c.Engine, runreport.Note{
+		return route.Handoff.Call(c.ctx, c.Client, runreport.Note{
 			Dir: where.Path, Env: c.Env, TaskID: in.TaskID, FromAgent: in.FromAgent, ToAgent: in.ToAgent,
 			Goal: in.Goal, NextAction: in.NextAction, PendingWork: in.PendingWork, TTLHours: in.TTLHours,
 		})

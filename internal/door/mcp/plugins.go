@@ -20,37 +20,24 @@ func pluginTools() []tool {
 	}
 }
 
-// pluginLine has the fields of ActionD's list, without the long ones that the API adds.
-type pluginLine struct {
-	Name       string   `json:"name"`
-	Triggers   []string `json:"triggers"`
-	Languages  []string `json:"languages,omitempty"`
-	Filter     string   `json:"filter,omitempty"`
-	RepoFilter string   `json:"repoFilter,omitempty"`
-	Enabled    bool     `json:"enabled"`
-	Type       string   `json:"type"`
-	IsCustom   bool     `json:"isCustom"`
-	Applies    *bool    `json:"applies,omitempty"`
-}
-
 func (c *call) listPlugins(in located) (any, error) {
 	plugins, err := inProjectIfAny(c, in, func(dir string) ([]api.Plugin, error) {
-		return route.ListChecks.Call(c.ctx, c.Engine, route.Project{Dir: dir})
+		return route.ListChecks.Call(c.ctx, c.Client, route.Project{Dir: dir})
 	})
-	lines := make([]pluginLine, len(plugins))
+	lines := make([]api.PluginBrief, len(plugins))
 	for i, p := range plugins {
-		lines[i] = pluginLine{p.Name, p.Triggers, p.Languages, p.Filter, p.RepoFilter, p.Enabled, p.Type, p.IsCustom, p.Applies}
+		lines[i] = p.PluginBrief
 	}
 	return list("plugins", lines), err
 }
 
 func (c *call) recommend(in located) (any, error) {
 	return inRepository(c, in, func(where place) (api.Recommendations, error) {
-		return route.RecommendChecks.Call(c.ctx, c.Engine, route.Project{Dir: where.Path})
+		return route.RecommendChecks.Call(c.ctx, c.Client, route.Project{Dir: where.Path})
 	})
 }
 
-func (c *call) reload(none) (any, error) { return route.ReloadPlugins.Call(c.ctx, c.Engine, nil) }
+func (c *call) reload(none) (any, error) { return route.ReloadPlugins.Call(c.ctx, c.Client, nil) }
 
 type toggleInput struct {
 	Name string `json:"name" jsonschema:"As actiond_plugins_list has it"`
@@ -65,7 +52,7 @@ type toggleResult struct {
 func toggle(on bool) func(*call, toggleInput) (any, error) {
 	return func(c *call, in toggleInput) (any, error) {
 		change, err := inProjectIfAny(c, in.located, func(dir string) (api.PluginChange, error) {
-			return route.ToggleCheck.Call(c.ctx, c.Engine, route.Toggle{Name: in.Name, Dir: dir, Enabled: &on})
+			return route.ToggleCheck.Call(c.ctx, c.Client, route.Toggle{Name: in.Name, Dir: dir, Enabled: &on})
 		})
 		change.Status = api.Success
 		state := map[bool]string{true: "on", false: "off"}[on]
@@ -73,14 +60,14 @@ func toggle(on bool) func(*call, toggleInput) (any, error) {
 	}
 }
 
-func (c *call) profile(none) (any, error) { return route.GetProfile.Call(c.ctx, c.Engine, nil) }
+func (c *call) profile(none) (any, error) { return route.GetProfile.Call(c.ctx, c.Client, nil) }
 
 type profileInput struct {
 	Profile string `json:"profile" enum:"fast full release"`
 }
 
 func (c *call) setProfile(in profileInput) (any, error) {
-	set, err := route.SetProfile.Call(c.ctx, c.Engine, api.Profile{Profile: in.Profile})
+	set, err := route.SetProfile.Call(c.ctx, c.Client, api.Profile{Profile: in.Profile})
 	message := "the default profile is now " + set.Profile
 	return map[string]string{"status": api.Success, "profile": set.Profile, "message": message}, err
 }

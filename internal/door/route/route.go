@@ -77,3 +77,8 @@ func (r Route[In, Out]) Call(ctx context.Context, via Sender, in In) (out Out, e
 	err = json.NewDecoder(reply).Decode(&out)
 	return out, err
 }
+
+// Via returns Call as a function, for code that knows no sender.
+func (r Route[In, Out]) Via(via Sender) func(context.Context, In) (Out, error) {
+	return func(ctx context.Context, in In) (Out, error) { return r.Call(ctx, via, in) }
+}

@@ -121,6 +121,9 @@ func collectAfter(task Task, exit proc.Exit) ([]string, error) {
 	return artifacts, nil
 }
 
+// ExitReason is the reason of a failure of which only the exit code is known.
+func ExitReason(code int) string { return fmt.Sprintf("exit code %d", code) }
+
 func judge(exit proc.Exit, read reading.Reading, command check.Command, missing, path string) verdict.Result {
 	result := verdict.Result{Outcome: verdict.Failed, ExitCode: &exit.Code, Tests: read.Tests}
 	switch {
@@ -135,7 +138,7 @@ func judge(exit proc.Exit, read reading.Reading, command check.Command, missing,
 	case exit.Signal != "":
 		result.Reason = "ended by " + exit.Signal
 	default:
-		result.Reason = fmt.Sprintf("exit code %d", exit.Code)
+		result.Reason = ExitReason(exit.Code)
 	}
 	return result
 }
