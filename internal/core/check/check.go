@@ -195,3 +195,37 @@ func (s *Suite) Names() []string {
 	}
 	return names
 }
+
+// The gates are the checks that the engine judges itself, with no process and no workspace.
+const (
+	PolicyGateName   = "policy_gate"
+	ApprovalGateName = "approval-gate"
+)
+
+// Gates returns them all.
+func Gates() []Check {
+	return []Check{
+		{Name: PolicyGateName, Kind: Gate, On: []string{OnPush}, Profiles: []string{"full", "release"}},
+		{Name: ApprovalGateName, Kind: Gate, On: []string{OnTag}, Profiles: []string{"release"}, Approval: true},
+	}
+}
+
+// HasCommand reports whether the check is a process, and not judged by the engine itself.
+func (c Check) HasCommand() bool { return c.Kind != Record && c.Kind != Gate }
+
+// Workflow is one job of a GitHub Actions workflow, to be run as a check.
+type Workflow struct {
+	File       string            `json:"file"`                 // in the tree, or in its .github/workflows
+	Job        string            `json:"job,omitempty"`        // its id, or its name on GitHub; empty means the only one
+	Matrix     map[string]string `json:"matrix,omitempty"`     // values that the matrix entry must have
+	Repository string            `json:"repository,omitempty"` // OWNER/NAME on GitHub, if known
+}
+
+// WorkflowJob is a Workflow with what planning has found out about it.
+type WorkflowJob struct {
+	Workflow
+	Content []byte   `json:"content"` // of the file
+	SHA     string   `json:"sha,omitempty"`
+	Ref     string   `json:"ref,omitempty"`
+	Hidden  []string `json:"hidden,omitempty"` // where the caller keeps credentials
+}

@@ -2,6 +2,7 @@ package check
 
 import (
 	"bytes"
+	_ "embed"
 	"errors"
 	"fmt"
 	"io"
@@ -279,3 +280,8 @@ func (d *decoder) verifyNeeds(suite *Suite, nodes map[string]*yaml.Node) {
 		visit(&suite.Checks[i], nil)
 	}
 }
+
+// Schema is the JSON Schema of .actiond.yml, for editors. A test holds it against Load.
+//
+//go:embed actiond.schema.json
+var Schema []byte

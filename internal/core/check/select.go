@@ -23,11 +23,19 @@ type Filter struct {
 	Workflow *Workflow // when set, this job runs in place of the suite
 }
 
+// VerifyProfile refuses a name that is no profile's.
+func VerifyProfile(name string) error {
+	if !slices.Contains(Profiles(), name) {
+		return fault.New(fault.Usage, "unknown profile %.80q; %s", name, usertext.Suggest(name, Profiles()))
+	}
+	return nil
+}
+
 // Select returns the chosen checks and all they need, each after its needs.
 func (s *Suite) Select(filter Filter) ([]Check, error) {
 	filter.Profile = cmp.Or(filter.Profile, DefaultProfile)
-	if !slices.Contains(Profiles(), filter.Profile) {
-		return nil, fault.New(fault.Usage, "unknown profile %q; %s", filter.Profile, usertext.Suggest(filter.Profile, Profiles()))
+	if err := VerifyProfile(filter.Profile); err != nil {
+		return nil, err
 	}
 	names := s.withSubprojects(filter.Names)
 	if len(names) == 0 {

@@ -90,9 +90,9 @@ func (f *fix) converse(ctx context.Context, r *Round, b bench, outputDir, briefi
 	if f.Agent.Command == "" {
 		briefing += keepOffSearchPaths(env, root)
 	}
-	log, output, complaints := joblog.NewWriter(outputDir, joblog.DefaultLimits()), &agent.Output{}, &agent.Output{}
-	shared, secrets := joblog.Shared(log), redact.NewSecrets(f.secretValues())
-	stdout, stderr := secrets.Writer(shared), secrets.Writer(shared)
+	log, output, complaints := joblog.NewWriter(outputDir), &agent.Output{}, &agent.Output{}
+	secrets := redact.NewSecrets(f.secretValues())
+	stdout, stderr := secrets.Writer(log), secrets.Writer(log)
 	command, err := b.confine(root, proc.Command{
 		Argv: argv, Dir: root, Env: env.List(), Stdin: []byte(briefing), Hold: f.lock, Limits: f.plan.Limits,
 		Stdout: io.MultiWriter(stdout, output), Stderr: io.MultiWriter(stderr, complaints),

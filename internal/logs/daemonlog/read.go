@@ -1,7 +1,6 @@
 package daemonlog
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,6 +13,7 @@ import (
 	"time"
 
 	"actiond/internal/core/fault"
+	"actiond/internal/sys/disk"
 )
 
 const followPoll = 100 * time.Millisecond
@@ -75,50 +75,27 @@ func NewReader(path string, filter Filter) (*Reader, error) {
 	return &Reader{path: path, filter: filter}, nil
 }
 
-// Last returns the last entries, the oldest first.
+// Last returns the last entries, the oldest first. It parses from the end, so that a short tail of a long log is quick.
 func (r *Reader) Last() ([]Entry, error) {
+	extension := filepath.Ext(r.path)
 	lines, err := r.newLines()
-	entries := r.prepend([]Entry{}, lines)
-	for _, path := range slices.Backward(r.rotated()) {
-		if err != nil || r.full(entries) {
-			break
+	// The names of the rotated files hold their times.
+	older := disk.Glob(filepath.Dir(r.path), strings.TrimSuffix(filepath.Base(r.path), extension)+"-*"+extension)
+	entries := []Entry{}
+	for err == nil && len(lines)+len(older) > 0 && (r.filter.Limit == 0 || len(entries) < r.filter.Limit) {
+		if len(lines) == 0 {
+			content, _ := os.ReadFile(older[len(older)-1]) // the next rotation may have deleted it
+			lines, older = slices.Collect(strings.Lines(string(content))), older[:len(older)-1]
+			continue
 		}
-		content, _ := os.ReadFile(path) // the next rotation may have deleted it
-		entries = r.prepend(entries, slices.Collect(strings.Lines(string(content))))
-	}
-	return entries, err
-}
-
-func (r *Reader) full(entries []Entry) bool {
-	return r.filter.Limit > 0 && len(entries) >= r.filter.Limit
-}
-
-// prepend parses from the end, so that a short tail of a long log is quick.
-func (r *Reader) prepend(entries []Entry, lines []string) []Entry {
-	slices.Reverse(entries)
-	for _, line := range slices.Backward(lines) {
-		if r.full(entries) {
-			break
-		}
-		if entry := Parse(line); r.filter.matches(entry) {
+		entry := Parse(lines[len(lines)-1])
+		lines = lines[:len(lines)-1]
+		if r.filter.matches(entry) {
 			entries = append(entries, entry)
 		}
 	}
 	slices.Reverse(entries)
-	return entries
-}
-
-// rotated returns the older files, whose names hold their times.
-func (r *Reader) rotated() (paths []string) {
-	extension := filepath.Ext(r.path)
-	prefix := strings.TrimSuffix(filepath.Base(r.path), extension) + "-"
-	files, _ := os.ReadDir(filepath.Dir(r.path)) // no folder, no log
-	for _, file := range files {
-		if strings.HasPrefix(file.Name(), prefix) && filepath.Ext(file.Name()) == extension {
-			paths = append(paths, filepath.Join(filepath.Dir(r.path), file.Name()))
-		}
-	}
-	return paths
+	return entries, err
 }
 
 // Follow hands over each entry written since Last, until ctx ends or emit fails.
@@ -154,15 +131,11 @@ func (r *Reader) newLines() (lines []string, err error) {
 	if current, err := os.Stat(r.path); err != nil || !os.SameFile(opened, current) {
 		defer r.Close()
 	}
-	for in := bufio.NewReader(r.file); ; {
-		line, err := in.ReadString('\n')
-		if r.partial += line; errors.Is(err, io.EOF) {
-			return lines, nil
-		} else if err != nil {
-			return lines, err
-		}
-		lines, r.partial = append(lines, r.partial), ""
-	}
+	content, err := io.ReadAll(r.file)
+	text := r.partial + string(content)
+	end := strings.LastIndexByte(text, '\n') + 1
+	r.partial = strings.Clone(text[end:])
+	return slices.Collect(strings.Lines(text[:end])), err
 }
 
 // Close releases the open file.

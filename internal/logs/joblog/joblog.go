@@ -10,18 +10,18 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 	"syscall"
 	"unicode/utf8"
+
+	"actiond/internal/sys/disk"
 )
 
-// Limits says how much of a long log is kept.
-type Limits struct {
-	Head int64 // bytes from the start
-	Tail int64 // at least this many bytes from the end, and at most twice as many
+// limits says how much of a long log is kept.
+type limits struct {
+	head int64 // bytes from the start
+	tail int64 // at least this many bytes from the end, and at most twice as many
 }
-
-// DefaultLimits keep a log of up to 64 MiB whole.
-func DefaultLimits() Limits { return Limits{Head: 48 << 20, Tail: 8 << 20} }
 
 // Path returns the log file in a job's folder.
 func Path(dir string) string { return filepath.Join(dir, "output.log") }
@@ -39,7 +39,8 @@ func Open(dir string) (io.ReadCloser, error) {
 // Output past the head goes to two spill files in turn, and Close appends them.
 type Writer struct {
 	dir      string
-	limits   Limits
+	limits   limits
+	writing  sync.Mutex
 	file     *os.File // made at the first output, which many jobs never have
 	head     int64
 	lastByte byte
@@ -49,10 +50,15 @@ type Writer struct {
 	cut          int64
 }
 
-// NewWriter starts the log in a job's folder.
-func NewWriter(dir string, limits Limits) *Writer { return &Writer{dir: dir, limits: limits} }
+// NewWriter starts the log in a job's folder. One of up to 64 MiB is kept whole.
+func NewWriter(dir string) *Writer {
+	return &Writer{dir: dir, limits: limits{head: 48 << 20, tail: 8 << 20}}
+}
 
+// Write may be called by several streams at once.
 func (w *Writer) Write(p []byte) (int, error) {
+	w.writing.Lock()
+	defer w.writing.Unlock()
 	for rest := p; len(rest) > 0; {
 		write := w.spill
 		if w.newer == nil {
@@ -79,16 +85,13 @@ func (w *Writer) giveUp(cause error) error {
 
 func (w *Writer) writeHead(p []byte) (n int, err error) {
 	if w.file == nil {
-		if err := os.MkdirAll(w.dir, 0o700); err != nil {
-			return 0, err
-		}
-		if w.file, err = os.OpenFile(Path(w.dir), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600); err != nil {
+		if w.file, err = disk.Create(Path(w.dir), os.O_TRUNC, 0o600); err != nil {
 			return 0, err
 		}
 	}
 	// The head ends before a character, and on a line's end where one is near.
-	end := int(min(int64(len(p)), max(0, w.limits.Head-w.head)))
-	for end < len(p) && !utf8.RuneStart(p[end]) && w.head+int64(end) < w.limits.Head+utf8.UTFMax {
+	end := int(min(int64(len(p)), max(0, w.limits.head-w.head)))
+	for end < len(p) && !utf8.RuneStart(p[end]) && w.head+int64(end) < w.limits.head+utf8.UTFMax {
 		end++
 	}
 	if end < len(p) {
@@ -114,15 +117,15 @@ func (w *Writer) newSpill() (*os.File, error) {
 }
 
 func (w *Writer) spill(p []byte) (n int, err error) {
-	if w.newerSize == w.limits.Tail {
+	if w.newerSize == w.limits.tail {
 		if w.older != nil {
-			w.cut += w.limits.Tail
+			w.cut += w.limits.tail
 		} else if w.older, err = w.newSpill(); err != nil {
 			return 0, err
 		}
 		w.older, w.newer, w.newerSize = w.newer, w.older, 0
 	}
-	n, err = w.newer.WriteAt(p[:min(int64(len(p)), w.limits.Tail-w.newerSize)], w.newerSize)
+	n, err = w.newer.WriteAt(p[:min(int64(len(p)), w.limits.tail-w.newerSize)], w.newerSize)
 	w.newerSize += int64(n)
 	return n, err
 }
@@ -146,11 +149,11 @@ func (w *Writer) Close() error {
 func (w *Writer) appendTail() error {
 	parts := []io.Reader{io.NewSectionReader(w.newer, 0, w.newerSize)}
 	if w.older != nil {
-		parts = []io.Reader{io.NewSectionReader(w.older, 0, w.limits.Tail), parts[0]}
+		parts = []io.Reader{io.NewSectionReader(w.older, 0, w.limits.tail), parts[0]}
 	}
 	tail := bufio.NewReader(io.MultiReader(parts...))
 	if w.cut > 0 {
-		start, _ := tail.Peek(int(min(int64(tail.Size()), w.limits.Tail/2))) // copying reports a failure
+		start, _ := tail.Peek(int(min(int64(tail.Size()), w.limits.tail/2))) // copying reports a failure
 		skip := bytes.IndexByte(start, '\n') + 1
 		for skip < min(len(start), utf8.UTFMax-1) && !utf8.RuneStart(start[skip]) {
 			skip++

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+
+	"actiond/internal/sys/disk"
 )
 
 // switchesPath is the file beside a log that lists the offsets at which it goes
@@ -26,7 +28,7 @@ type Streams struct {
 }
 
 // NewStreams starts the log in a job's folder.
-func NewStreams(dir string, limits Limits) *Streams { return &Streams{log: NewWriter(dir, limits)} }
+func NewStreams(dir string) *Streams { return &Streams{log: NewWriter(dir)} }
 
 // Stdout returns one of the two writers, which may be used at once.
 func (s *Streams) Stdout() io.Writer { return stream{s, false} }
@@ -59,10 +61,7 @@ func (s stream) Write(p []byte) (int, error) {
 
 func (s *Streams) switchTo(stderr bool) (err error) {
 	if s.switches == nil {
-		if err := os.MkdirAll(s.log.dir, 0o700); err != nil {
-			return err
-		}
-		if s.switches, err = os.OpenFile(switchesPath(s.log.dir), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600); err != nil {
+		if s.switches, err = disk.Create(switchesPath(s.log.dir), os.O_TRUNC, 0o600); err != nil {
 			return err
 		}
 	}

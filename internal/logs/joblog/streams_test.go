@@ -13,7 +13,8 @@ func TestStderrIsMarkedWhileALogGrowsAndNotPastItsHead(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 50 {
 		dir := t.TempDir()
-		log, marks, seen := NewStreams(dir, Limits{Head: head, Tail: 100}), NewStderrMarks(dir), 0
+		log, marks, seen := NewStreams(dir), NewStderrMarks(dir), 0
+		log.log.limits = limits{head: head, tail: 100}
 		follow := func() {
 			text, _ := os.ReadFile(Path(dir))
 			for ; seen < len(text); seen++ {

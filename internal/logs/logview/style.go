@@ -2,12 +2,11 @@ package logview
 
 import (
 	"bytes"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"actiond/internal/core/logline"
+	"actiond/internal/logs/match"
 )
 
 // Span is plain text in one style.
@@ -21,7 +20,7 @@ type Line []Span
 
 const red = 1
 
-var graphicRendition = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[([0-9;:]*)m") })
+const graphicRendition = "\x1b\\[([0-9;:]*)m"
 
 // Style turns a raw line into spans. A style ends with its line.
 func Style(raw []byte) Line {
@@ -37,7 +36,7 @@ func Style(raw []byte) Line {
 	}
 	raw = lastDrawing(raw)
 	from := 0
-	for _, at := range graphicRendition().FindAllSubmatchIndex(raw, -1) {
+	for _, at := range match.Lazy(graphicRendition).Regexp().FindAllSubmatchIndex(raw, -1) {
 		write(raw[from:at[0]])
 		current.apply(strings.Split(string(raw[at[2]:at[3]]), ";"))
 		from = at[1]

@@ -11,12 +11,12 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
 	"actiond/internal/core/logline"
 	"actiond/internal/core/testrun"
+	"actiond/internal/sys/disk"
 )
 
 // Limits of what is stored for one job. Tests past them are still counted.
@@ -56,7 +56,8 @@ func (w *Writer) Add(c testrun.Case) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.file == nil && w.err == nil {
-		w.open()
+		w.file, w.err = disk.Create(Path(w.dir), os.O_TRUNC, 0o600)
+		w.packer, _ = gzip.NewWriterLevel(w.file, gzip.BestSpeed) // the level is valid
 	}
 	if w.err != nil || w.cases == MaxCases {
 		return
@@ -75,23 +76,12 @@ func (w *Writer) Add(c testrun.Case) {
 	}
 }
 
-func (w *Writer) open() {
-	if w.err = os.MkdirAll(w.dir, 0o700); w.err == nil {
-		w.file, w.err = os.OpenFile(Path(w.dir), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)
-		w.packer, _ = gzip.NewWriterLevel(w.file, gzip.BestSpeed) // the level is valid
-	}
-}
-
 // clean masks before it cuts, which could leave half a secret.
 func (w *Writer) clean(text string, limit int) string {
 	if text == "" {
 		return ""
 	}
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		lines[i] = logline.Clean(line)
-	}
-	return logline.Shorten(w.mask(strings.Join(lines, "\n")), limit)
+	return logline.Shorten(w.mask(logline.Clean(text)), limit)
 }
 
 func (w *Writer) flushNow() {

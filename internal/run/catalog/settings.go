@@ -9,7 +9,6 @@ import (
 
 	"actiond/internal/core/check"
 	"actiond/internal/core/fault"
-	"actiond/internal/core/usertext"
 	"actiond/internal/ecosystem"
 	"actiond/internal/run/plugin"
 	"actiond/internal/sys/config"
@@ -132,8 +131,8 @@ func (cat *Catalog) Profile() (string, error) {
 
 // SetProfile stores the default profile. Runs that exist keep theirs.
 func (cat *Catalog) SetProfile(ctx context.Context, name string) error {
-	if !slices.Contains(check.Profiles(), name) {
-		return fault.New(fault.Usage, "unknown profile %.80q; %s", name, usertext.Suggest(name, check.Profiles()))
+	if err := check.VerifyProfile(name); err != nil {
+		return err
 	}
 	return cat.editSettings(ctx, config.Change{Keys: []string{"profile"}, Value: name})
 }

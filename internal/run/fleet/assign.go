@@ -1,9 +1,11 @@
 package fleet
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,7 +17,7 @@ import (
 	"actiond/internal/logs/testlog"
 	"actiond/internal/run/executor"
 	"actiond/internal/run/runner"
-	"actiond/internal/sys/environ"
+	"actiond/internal/sys/disk"
 )
 
 // Observer is the daemon's part in a remote order.
@@ -67,7 +69,7 @@ func describe(ctx context.Context, work executor.Order, sources []source) (*orde
 		sent.Plan.Checks, sent.JobIDs = append(sent.Plan.Checks, job.Check), append(sent.JobIDs, job.ID)
 	}
 	// Paths and toolchains are the worker's own.
-	sent.Env = without(sent.Plan.Used(work.Caller), ecosystem.Standard(work.Caller).With(ecosystem.Downloads(work.Caller)))
+	sent.Env = sent.Plan.Used(work.Caller).Without(ecosystem.Standard(work.Caller).With(ecosystem.Downloads(work.Caller)))
 	for _, source := range sources {
 		sent.Tips = append(sent.Tips, source.tips)
 	}
@@ -77,16 +79,6 @@ func describe(ctx context.Context, work executor.Order, sources []source) (*orde
 	sent.Tips[0] = append(sent.Tips[0], objectsOf(refs)...)
 	sources[0].tips = sent.Tips[0]
 	return sent, err
-}
-
-func without(env, drop environ.Env) environ.Env {
-	rest := environ.Env{}
-	for name, value := range env {
-		if _, dropped := drop[name]; !dropped {
-			rest[name] = value
-		}
-	}
-	return rest
 }
 
 // assignment is one order on one slot.
@@ -113,9 +105,10 @@ func (a *assignment) follow(ctx context.Context) (changed []string, err error) {
 			from := a.sources[received.Number]
 			a.slot.endPack(from.repo.Pack(ctx, from.tips, received.List, chunker{a.slot.link, message{Kind: kindPack}}))
 		case received.Kind == kindWantOutputs && a.work.Outputs.Restore:
-			a.sendOutputs()
+			a.slot.endPack(a.slot.sendFile(message{Kind: kindPack}, archiveOf(a.work.Outputs)))
 		case received.Kind == kindOutputs && a.work.Outputs.Save:
-			if err := a.receiveOutputs(); err != nil {
+			keep := func(archive io.Reader) error { return disk.Fill(archiveOf(a.work.Outputs), os.O_TRUNC, 0o666, archive) }
+			if err := a.slot.receiveAll(keep); err != nil {
 				return nil, a.slot.fail("%v", err)
 			}
 		case received.Kind == kindKeys && len(received.List) == len(a.work.Jobs):
@@ -196,15 +189,7 @@ func (a *assignment) store(job executor.Item, path string, mode fs.FileMode, dat
 	if a.stored[job.ID] += len(data); a.stored[job.ID] > maxOutput {
 		return errors.New("more output than a job may have")
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY|os.O_APPEND, mode|0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	return errors.Join(err, file.Close())
+	return disk.Fill(path, os.O_APPEND, mode|0o600, bytes.NewReader(data))
 }
 
 // hasFailed tells a worker to believe no tool's memory. It cannot tell whether the failure was its own.

@@ -136,8 +136,8 @@ func (r *relay) Finished(job executor.Item, result verdict.Result, workspace str
 	err := r.sendLog(job.ID)
 	r.logs[job.ID].Close()
 	delete(r.logs, job.ID)
-	if tests, absent := os.Open(testlog.Path(dir)); absent == nil {
-		err = errors.Join(err, r.link.sendAll(message{Kind: kindTests, Job: job.ID}, tests), tests.Close())
+	if tests := testlog.Path(dir); disk.StampOf(tests).Exists() {
+		err = errors.Join(err, r.link.sendFile(message{Kind: kindTests, Job: job.ID}, tests))
 	}
 	for i := 0; i < len(result.Artifacts) && err == nil; i++ {
 		err = r.sendArtifact(job.ID, result.Artifacts[i])

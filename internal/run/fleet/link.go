@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -108,6 +109,16 @@ func (l *link) receive() (message, error) {
 func (l *link) sendAll(template message, content io.Reader) error {
 	_, err := io.Copy(chunker{l, template}, content)
 	return err
+}
+
+// sendFile is sendAll for a whole file.
+func (l *link) sendFile(template message, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return l.sendAll(template, file)
 }
 
 // endPack follows the last pack message, with the error that cut them short.

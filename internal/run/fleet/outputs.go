@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -15,28 +14,6 @@ import (
 // Between the stages of a run, as around an approval, the daemon keeps what its
 // checks have made as one archive, which only workers open.
 func archiveOf(outputs executor.Outputs) string { return filepath.Join(outputs.Dir, "outputs.tar") }
-
-func (a *assignment) sendOutputs() {
-	archive, err := os.Open(archiveOf(a.work.Outputs))
-	if err == nil {
-		err = errors.Join(a.slot.sendAll(message{Kind: kindPack}, archive), archive.Close())
-	}
-	a.slot.endPack(err)
-}
-
-func (a *assignment) receiveOutputs() error {
-	if err := os.MkdirAll(a.work.Outputs.Dir, 0o700); err != nil {
-		return err
-	}
-	return a.slot.receiveAll(func(content io.Reader) error {
-		archive, err := os.Create(archiveOf(a.work.Outputs))
-		if err != nil {
-			return err
-		}
-		_, err = io.Copy(archive, content)
-		return errors.Join(err, archive.Close())
-	})
-}
 
 func fetchOutputs(l *link, dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {

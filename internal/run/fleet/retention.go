@@ -3,8 +3,6 @@ package fleet
 import (
 	"context"
 	"errors"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -34,9 +32,8 @@ func (w *worker) applyRetention() error {
 	}
 	_, err = retention.Workspaces(w.home.Repos(), retention.OfWorkspaces(settings.Retention))
 	if days := settings.Retention.MirrorDays; days > 0 {
-		mirrors, _ := fs.Glob(os.DirFS(string(w.home)), "mirrors/*/*.git") // the pattern is valid
-		for _, mirror := range mirrors {
-			err = errors.Join(err, removeUnused(w.home.Path(mirror), retention.DaysAgo(days)))
+		for _, mirror := range disk.Glob(string(w.home), "mirrors/*/*.git") {
+			err = errors.Join(err, removeUnused(mirror, retention.DaysAgo(days)))
 		}
 	}
 	return err

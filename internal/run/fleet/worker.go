@@ -65,7 +65,7 @@ type worker struct {
 func RunWorker(ctx context.Context, options WorkerOptions) error {
 	w := &worker{WorkerOptions: options, planner: plan.NewPlanner()}
 	w.hello = hello{Instance: uuid.NewString(), Name: w.Name, Labels: append([]string{runtime.GOOS, runtime.GOARCH}, w.Labels...)}
-	w.env = without(w.Env.Detached(), w.Env.Select("ACTIOND_*")) // no pass_env may reach our token
+	w.env = w.Env.Detached().Without(w.Env.Select("ACTIOND_*")) // no pass_env may reach our token
 	var err error
 	if w.transport, err = options.transport(); err != nil {
 		return err

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"context"
-	"path/filepath"
 	"runtime"
 	"slices"
 
@@ -25,10 +24,7 @@ func programStamps(program *check.Plugin) (stamps []disk.Stamp) {
 		return nil
 	}
 	for _, word := range program.Argv {
-		if !filepath.IsAbs(word) {
-			word = filepath.Join(program.Dir, word)
-		}
-		stamps = append(stamps, disk.StampOf(word))
+		stamps = append(stamps, disk.StampOf(disk.From(program.Dir, word)))
 	}
 	return stamps
 }

@@ -42,8 +42,8 @@ type Finder struct {
 func (f *Finder) Find(folders []string) Found {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.last == nil || !slices.Equal(folders, f.folders) || f.last.outdated() {
-		f.folders, f.last = folders, &search{stamps: map[string]disk.Stamp{}, seen: map[string]bool{}}
+	if f.last == nil || !slices.Equal(folders, f.folders) || f.last.unsettled || !f.last.stamps.Unchanged() {
+		f.folders, f.last = folders, &search{stamps: disk.Stamps{}, seen: map[string]bool{}}
 		for _, folder := range folders {
 			f.last.searchRoot(folder)
 		}
@@ -60,18 +60,9 @@ func (f *Finder) Forget() {
 
 type search struct {
 	Found
-	stamps    map[string]disk.Stamp
+	stamps    disk.Stamps
 	unsettled bool            // something may yet change without its stamp showing it
 	seen      map[string]bool // folders by their real path
-}
-
-func (s *search) outdated() bool {
-	for path, stamp := range s.stamps {
-		if disk.StampOf(path) != stamp {
-			return true
-		}
-	}
-	return s.unsettled
 }
 
 func (s *search) watch(path string) disk.Stamp {

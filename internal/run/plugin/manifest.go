@@ -8,10 +8,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -19,7 +17,9 @@ import (
 	"actiond/internal/core/check"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/usertext"
+	"actiond/internal/logs/match"
 	"actiond/internal/sys/config"
+	"actiond/internal/sys/disk"
 )
 
 const (
@@ -38,11 +38,9 @@ type Manifest struct {
 	Capability  any      `json:"capability,omitempty"` // free-form in the manifests that exist
 }
 
-var validName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`) })
-
 // VerifyName refuses a name that cannot be a new plugin's.
 func VerifyName(name string) error {
-	if !validName().MatchString(name) {
+	if match.Groups(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`, name) == nil {
 		return fault.New(fault.Usage, "%.80q cannot name a plugin; use up to 64 letters, digits and ._-, starting with a letter or digit", name)
 	}
 	return nil
@@ -113,7 +111,7 @@ func readManifest(path string) (Manifest, error) {
 	if err := m.verify(); err != nil {
 		return Manifest{}, fmt.Errorf("%s: %w", path, err)
 	}
-	m.WorkingDir = within(filepath.Dir(path), m.WorkingDir)
+	m.WorkingDir = disk.From(filepath.Dir(path), m.WorkingDir)
 	return m, nil
 }
 
@@ -122,17 +120,9 @@ func (m Manifest) verify() error {
 		return fmt.Errorf("a manifest needs %q, %q and %q", "name", "command", "triggers")
 	}
 	for _, profile := range m.Profiles {
-		if !slices.Contains(check.Profiles(), profile) {
-			return fmt.Errorf("unknown profile %q; %s", profile, usertext.Suggest(profile, check.Profiles()))
+		if err := check.VerifyProfile(profile); err != nil {
+			return err
 		}
 	}
 	return cmp.Or(VerifyName(m.Name), Verify(m.Plugin))
-}
-
-// within resolves a path that may be relative to dir.
-func within(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
 }

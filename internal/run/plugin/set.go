@@ -16,6 +16,7 @@ import (
 	"actiond/internal/core/usertext"
 	"actiond/internal/ecosystem"
 	"actiond/internal/sys/config"
+	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
 )
 
@@ -105,7 +106,7 @@ func (p *Plugin) override(entry config.Plugin) {
 	}
 	p.Args, p.Triggers, p.Languages = orList(entry.Args, p.Args), orList(entry.Triggers, p.Triggers), orList(entry.Languages, p.Languages)
 	p.Timeout, p.RefFilter, p.RepoFilter = cmp.Or(entry.Timeout, p.Timeout), cmp.Or(entry.RefFilter, p.RefFilter), cmp.Or(entry.RepoFilter, p.RepoFilter)
-	p.WorkingDir, p.Env = within(p.WorkingDir, entry.WorkingDir), environ.Env(p.Env).With(entry.Env)
+	p.WorkingDir, p.Env = disk.From(p.WorkingDir, entry.WorkingDir), environ.Env(p.Env).With(entry.Env)
 }
 
 func orList(first, second []string) []string {
@@ -123,12 +124,10 @@ func IsOurs(name string) bool {
 
 // isBundled names ActionD's own plugins that have no built-in here. They record or pretend, and judge nothing.
 func isBundled(name string) bool {
-	switch name {
-	case "echo", "affected_scope", "env-check", "java-junit-report", "dependency-graph", "observability-export",
-		"container-package", "deploy", "verifier-canary":
-		return true
-	}
-	return false
+	return slices.Contains([]string{
+		"echo", "affected_scope", "env-check", "java-junit-report", "dependency-graph", "observability-export",
+		"container-package", "deploy", "verifier-canary",
+	}, name)
 }
 
 // Family is the name under which config.json knows a check: "go-lint" for "go-lint:services/api".

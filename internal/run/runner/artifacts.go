@@ -15,6 +15,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"actiond/internal/logs/redact"
+	"actiond/internal/sys/disk"
 )
 
 // Limits of one job's artifacts.
@@ -70,11 +71,7 @@ func copyArtifact(root *os.Root, name string, mode fs.FileMode, task Task, secre
 		return err
 	}
 	defer source.Close()
-	target := filepath.Join(ArtifactDir(task.OutputDir), name)
-	if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(target, os.O_CREATE|os.O_WRONLY|os.O_TRUNC, mode.Perm()|0o600)
+	file, err := disk.Create(filepath.Join(ArtifactDir(task.OutputDir), name), os.O_TRUNC, mode.Perm()|0o600)
 	if err != nil {
 		return err
 	}

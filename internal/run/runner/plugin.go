@@ -34,9 +34,9 @@ type pluginRun struct {
 
 // runPlugin runs an installed plugin on the task's workspace, by the plugin protocol.
 func runPlugin(ctx context.Context, procs *proc.Pool, task Task) verdict.Result {
-	p := &pluginRun{Task: task, out: filepath.Join(task.OutputDir, "out"), log: joblog.NewStreams(task.OutputDir, joblog.DefaultLimits())}
+	p := &pluginRun{Task: task, out: filepath.Join(task.OutputDir, "out"), log: joblog.NewStreams(task.OutputDir)}
 	p.secrets = redact.NewSecrets(task.Secrets)
-	p.stdout.mask = p.mask
+	p.stdout.mask = p.secrets.Mask
 	result := p.run(ctx, procs, *task.Plugin)
 	if err := errors.Join(p.log.Close(), disk.RemoveAll(p.out)); err != nil && result.Outcome == verdict.Passed {
 		return verdict.Errorf("%v", err)
@@ -91,7 +91,7 @@ func (p *pluginRun) conclude(exited verdict.Result) verdict.Result {
 	result.ExitCode, result.TimedOut, result.Artifacts = exited.ExitCode, exited.TimedOut, stored
 	switch {
 	case exited.TimedOut, exited.Outcome != verdict.Passed && result.Outcome != verdict.Failed:
-		result.Outcome, result.Reason = exited.Outcome, p.mask(exited.Reason)
+		result.Outcome, result.Reason = exited.Outcome, p.secrets.Mask(exited.Reason)
 	case result.Outcome == verdict.Failed:
 		fmt.Fprintf(p.log.Stderr(), "\nerror: %s\n", result.Reason) // for the diagnosis, which does not read JSON
 	case storeErr != nil:
@@ -107,8 +107,6 @@ func (p *pluginRun) conclude(exited verdict.Result) verdict.Result {
 	return result
 }
 
-func (p *pluginRun) mask(text string) string { return p.secrets.Mask(text) }
-
 func tooLarge() plugin.Report {
 	return plugin.Report{Result: verdict.Errorf("its result is larger than the limit of %d MB; put the bulk in an artifact", plugin.MaxResultSize>>20)}
 }
@@ -119,13 +117,13 @@ func (p *pluginRun) resultFile() plugin.Report {
 	if !stamp.Exists() {
 		return plugin.Report{}
 	}
-	var report plugin.Report
 	if stamp.Size > plugin.MaxResultSize {
 		return tooLarge()
 	}
+	var report plugin.Report
 	if stamp.IsRegular() {
 		content, _ := os.ReadFile(path) // then it holds no result
-		report = plugin.ParseOutput(content, p.mask)
+		report = plugin.ParseOutput(content, p.secrets.Mask)
 	}
 	if report.Outcome == "" {
 		report.Result = verdict.Errorf("its %s is not a file with a JSON object", plugin.ResultFile)

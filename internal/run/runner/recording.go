@@ -16,6 +16,7 @@ import (
 	"actiond/internal/logs/joblog"
 	"actiond/internal/logs/redact"
 	"actiond/internal/logs/testlog"
+	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
 )
 
@@ -32,17 +33,14 @@ type recording struct {
 
 // record starts the task's recording. The watchers see what the log gets, unmasked.
 func (t Task) record(watchers ...io.Writer) *recording {
-	r := &recording{log: joblog.NewWriter(t.OutputDir, joblog.DefaultLimits())}
-	r.masked = redact.NewWriter(r.log, t.Secrets)
-	secrets := sync.OnceValue(func() redact.Secrets { return redact.NewSecrets(t.Secrets) })
+	r := &recording{log: joblog.NewWriter(t.OutputDir)}
+	secrets := redact.NewSecrets(t.Secrets)
+	r.masked = secrets.Writer(r.log)
 	root := sync.OnceValue(func() *strings.Replacer {
-		resolved, err := filepath.EvalSymlinks(t.Root)
-		if err != nil {
-			resolved = t.Root
-		}
+		resolved := disk.Resolved(t.Root)
 		return strings.NewReplacer("file://"+resolved+"/", "", resolved+"/", "", t.Root+"/", "")
 	})
-	r.cases = testlog.NewWriter(t.OutputDir, func(text string) string { return secrets().Mask(root().Replace(text)) })
+	r.cases = testlog.NewWriter(t.OutputDir, func(text string) string { return secrets.Mask(root().Replace(text)) })
 	r.Reader = ecosystem.NewReader(t.Reader, io.MultiWriter(append(watchers, r.masked)...), r.cases.Add)
 	return r
 }

@@ -114,3 +114,21 @@ func (t Task) lendProgram() error {
 	defer syscall.ForkLock.RUnlock()
 	return t.lend("actiond", program)
 }
+
+// Many tools remember results under keys that miss some of what a test reads. A built-in that has
+// made such a memory sound keeps it in the folder of check.ResultsVariable. All others go without.
+
+// resultsDir returns that folder, and deletes those of earlier generations.
+func (t Task) resultsDir() string {
+	const prefix = "results-"
+	if t.Generation == "" {
+		return filepath.Join(t.supportDir(), prefix+rand.Text())
+	}
+	current := filepath.Join(t.cacheDir(), prefix+t.Generation)
+	for _, dir := range disk.Glob(t.cacheDir(), prefix+"*") {
+		if dir != current {
+			_ = disk.RemoveAll(dir) // what stays is never read
+		}
+	}
+	return current
+}

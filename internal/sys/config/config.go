@@ -6,10 +6,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"runtime"
 	"strings"
+	"time"
 
 	"actiond/internal/core/check"
 	"actiond/internal/core/fault"
@@ -47,14 +49,32 @@ type Config struct {
 	Projects map[string]Project `json:"projects"`
 }
 
+// The least that a watch on GitHub Actions takes.
+const (
+	MinPollIntervalSeconds = 5
+	MinWatchTimeoutMinutes = 1
+)
+
 // Defaults returns the settings of a machine without the file.
 func Defaults() Config {
 	const minSlots = 4 // checks often wait rather than compute
 	return Config{
-		Slots: max(minSlots, runtime.NumCPU()), LedgerEnabled: true, Retention: defaultRetention(), Profile: check.DefaultProfile, ApprovalTimeout: "24h",
-		PollIntervalSeconds: DefaultPollIntervalSeconds, WatchTimeoutMinutes: DefaultWatchTimeoutMinutes, MaxLogLines: DefaultMaxLogLines, GHBin: DefaultGHBin,
-		Healing: defaultHealing(),
+		Slots: max(minSlots, runtime.NumCPU()), LedgerEnabled: true, Profile: check.DefaultProfile, ApprovalTimeout: "24h",
+		PollIntervalSeconds: 30, WatchTimeoutMinutes: 60, MaxLogLines: 200, GHBin: "gh",
+		Retention: Retention{
+			Days: 30, OutputMB: 5 << 10, WorkspaceDays: 14, WorkspaceMB: 20 << 10, ChainDays: 90, MirrorDays: 30,
+		},
+		Healing: Healing{
+			Auto: true, Marker: "# self-heal: true", RetryDelaysMin: []float64{15, 30, 60}, MaxAgentRunsPerDay: 30,
+			FixTimeoutS: 1800, CITimeoutS: 7200, SchedulerTickS: 60, WebhookHost: "0.0.0.0", WebhookPort: 18080,
+		},
 	}
+}
+
+// ApprovalPatience is ApprovalTimeout as a duration.
+func (c Config) ApprovalPatience() time.Duration {
+	patience, _ := time.ParseDuration(c.ApprovalTimeout) // Load refuses what is not positive
+	return patience
 }
 
 // Path returns where the file is for a process with this environment.
@@ -87,19 +107,35 @@ func Load(path string) (Config, error) {
 		return config, nil
 	}
 	if err == nil {
-		err = usertext.UnmarshalJSON(path, content, &config)
-	}
-	if err == nil && config.Slots < 0 {
-		err = fault.New(fault.Usage, "%s: slots cannot be negative", path)
-	}
-	if err == nil && config.Retention.negative() {
-		err = fault.New(fault.Usage, "%s: retention takes no negative number; 0 switches a limit off", path)
-	}
-	if err == nil {
-		err = cmp.Or(refuseSlips(path, content), config.checkGitHub(path), config.verifyGates(path))
+		err = cmp.Or(usertext.UnmarshalJSON(path, content, &config), refuseSlips(path, content))
 	}
 	if err != nil {
 		return Defaults(), err
 	}
+	config.Profile = cmp.Or(config.Profile, check.DefaultProfile)
+	if err := config.verify(); err != nil {
+		return Defaults(), fault.New(fault.Usage, "%s: %v", path, err)
+	}
 	return config, nil
+}
+
+func (c Config) verify() error {
+	const minLogLines = 20
+	kept := c.Retention
+	switch {
+	case c.Slots < 0:
+		return errors.New("slots cannot be negative")
+	case min(kept.Days, kept.WorkspaceDays, kept.ChainDays, kept.MirrorDays) < 0, min(kept.OutputMB, kept.WorkspaceMB) < 0:
+		return errors.New("retention takes no negative number; 0 switches a limit off")
+	case c.PollIntervalSeconds < MinPollIntervalSeconds:
+		return fmt.Errorf("pollIntervalSeconds must be at least %d", MinPollIntervalSeconds)
+	case c.WatchTimeoutMinutes < MinWatchTimeoutMinutes:
+		return fmt.Errorf("watchTimeoutMinutes must be at least %d", MinWatchTimeoutMinutes)
+	case c.MaxLogLines < minLogLines:
+		return fmt.Errorf("maxLogLines must be at least %d", minLogLines)
+	case c.ApprovalPatience() <= 0:
+		return fmt.Errorf(`approvalTimeout %q is not a duration; write a number with its unit, such as "24h"`,
+			c.ApprovalTimeout)
+	}
+	return check.VerifyProfile(c.Profile)
 }

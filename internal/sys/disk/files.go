@@ -2,6 +2,7 @@ package disk
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -27,6 +28,24 @@ func Replace(path string, content []byte, mode fs.FileMode) error {
 		os.Remove(temp.Name())
 	}
 	return err
+}
+
+// Create opens a file for writing, in private folders that it makes as needed. flag is os.O_TRUNC or os.O_APPEND.
+func Create(path string, flag int, mode fs.FileMode) (*os.File, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(path, os.O_CREATE|os.O_WRONLY|flag, mode)
+}
+
+// Fill is Create for content that is at hand.
+func Fill(path string, flag int, mode fs.FileMode, content io.Reader) error {
+	file, err := Create(path, flag, mode)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	return errors.Join(err, file.Close())
 }
 
 // RemoveAll is os.RemoveAll that also removes read-only folders.
@@ -93,19 +112,6 @@ func (s Stamp) Settled() bool {
 	return time.Since(time.Unix(0, s.Changed)) > coarsestClock
 }
 
-// Within reports whether a clean path is dir or lies below it.
-func Within(path, dir string) bool {
-	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
-}
-
-// Nearest returns path or, while that does not exist, the folder that it would be made in.
-func Nearest(path string) string {
-	for !StampOf(path).Exists() && path != filepath.Dir(path) {
-		path = filepath.Dir(path)
-	}
-	return path
-}
-
 // Move is os.Rename that also works from one file system to another.
 func Move(from, to string) error {
 	err := os.Rename(from, to)
@@ -113,6 +119,33 @@ func Move(from, to string) error {
 		return exec.Command("/bin/mv", from, to).Run()
 	}
 	return err
+}
+
+// Stamps holds the stamps of files, by their paths, as they were when something was read from them.
+type Stamps map[string]Stamp
+
+// Watch adds the files that it does not hold yet.
+func (s Stamps) Watch(paths ...string) {
+	for _, path := range paths {
+		if _, known := s[path]; !known {
+			s[path] = StampOf(path)
+		}
+	}
+}
+
+// Unchanged reports whether every file is still as it was.
+func (s Stamps) Unchanged() bool {
+	for path, stamp := range s {
+		if StampOf(path) != stamp {
+			return false
+		}
+	}
+	return true
+}
+
+// Within reports whether a clean path is dir or lies below it.
+func Within(path, dir string) bool {
+	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
 }
 
 // LeadsWithin is Within for paths that exist, with their links followed.
@@ -123,4 +156,41 @@ func LeadsWithin(path, dir string) bool {
 	path, pathErr := filepath.EvalSymlinks(path)
 	dir, dirErr := filepath.EvalSymlinks(dir)
 	return pathErr == nil && dirErr == nil && Within(path, dir)
+}
+
+// Nearest returns path or, while that does not exist, the folder that it would be made in.
+func Nearest(path string) string {
+	for !StampOf(path).Exists() && path != filepath.Dir(path) {
+		path = filepath.Dir(path)
+	}
+	return path
+}
+
+// Resolved returns path with its links followed, or as it is if it leads nowhere.
+func Resolved(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return path
+}
+
+// From returns what a path, which may be relative, means in dir.
+func From(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
+// Glob returns what matches constant patterns under dir, whose own name may hold any character.
+func Glob(dir string, patterns ...string) (paths []string) {
+	if !StampOf(dir).Exists() {
+		return nil
+	}
+	escaped := strings.NewReplacer("*", `\*`, "?", `\?`, "[", `\[`, `\`, `\\`).Replace(dir)
+	for _, pattern := range patterns {
+		matches, _ := filepath.Glob(filepath.Join(escaped, pattern)) // the pattern is valid
+		paths = append(paths, matches...)
+	}
+	return paths
 }

@@ -52,6 +52,15 @@ func (e Env) With(more map[string]string) Env {
 	return merged
 }
 
+// Without returns a copy that lacks the variables of drop, whatever their values.
+func (e Env) Without(drop Env) Env {
+	rest := e.With(nil)
+	for name := range drop {
+		delete(rest, name)
+	}
+	return rest
+}
+
 // Append adds an item to a variable that is a list, unless it ends with that.
 func (e Env) Append(name, separator, item string) {
 	if !strings.HasSuffix(e[name], item) {
@@ -90,10 +99,7 @@ func (e Env) Select(globs ...string) Env {
 // Detached drops what ties the environment to one repository, shell or hook.
 // With GIT_DIR left in, a test's `git init` would rewrite the user's repository.
 func (e Env) Detached() Env {
-	detached := maps.Clone(e)
-	for name := range e.Select(situational()...) {
-		delete(detached, name)
-	}
+	detached := e.Without(e.Select(situational()...))
 	if list, ok := detached["PATH"]; ok {
 		var dirs []string
 		for _, dir := range filepath.SplitList(list) {
@@ -147,10 +153,7 @@ func (e Env) LookPath(name, dir string) (string, bool) {
 		entries = []string{""}
 	}
 	for _, entry := range entries {
-		candidate := filepath.Join(entry, name)
-		if !filepath.IsAbs(candidate) {
-			candidate = filepath.Join(dir, candidate)
-		}
+		candidate := disk.From(dir, filepath.Join(entry, name))
 		if filepath.IsAbs(candidate) && disk.StampOf(candidate).IsProgram() {
 			return candidate, true
 		}

@@ -185,10 +185,7 @@ func (p *Pool) keep(s *supervisor) {
 	defer p.mu.Unlock()
 	p.idle = append(p.idle, s)
 	s.expiry = time.AfterFunc(idleLifetime, func() {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		if i := slices.Index(p.idle, s); i >= 0 {
-			p.idle = slices.Delete(p.idle, i, i+1)
+		if p.takeIdle(func(idle *supervisor) bool { return idle == s }) != nil {
 			s.close()
 		}
 	})

@@ -42,7 +42,7 @@ func mounts(rules []rule, temp string) []string {
 	}
 	var seal []string
 	for _, r := range rules {
-		switch info, err := os.Stat(r.Path); {
+		switch {
 		case r.Access == writable:
 			args = append(args, "--bind", r.Path, r.Path)
 		case r.Access == layered:
@@ -53,7 +53,7 @@ func mounts(rules []rule, temp string) []string {
 			args = append(args, "--overlay", r.layer.upper, r.layer.work, r.Path)
 		case r.Access == readable:
 			args = append(args, "--ro-bind", r.Path, r.Path)
-		case err == nil && info.IsDir():
+		case disk.StampOf(r.Path).IsDir():
 			args, seal = append(args, "--tmpfs", r.Path), append(seal, "--remount-ro", r.Path)
 		default: // it reads as empty, which tools take better than a refusal
 			args = append(args, "--dev-bind", os.DevNull, r.Path)

@@ -65,7 +65,7 @@ func (s Sandbox) PrivateCaches(
 	}
 	for _, c := range caches {
 		place := c.path
-		if !covers(set.Layers, resolved(c.path)) {
+		if !covers(set.Layers, disk.Resolved(c.path)) {
 			place = filepath.Join(set.Writable, c.Variable)
 			if c.Borrow != nil {
 				if err := c.Borrow(ctx, env, &set, place, c.path); err != nil {
@@ -92,8 +92,8 @@ func (p Places) userCaches(env environ.Env) (caches []Cache) {
 
 func layOver(caches []Cache, dir, base string) (layers []Layer, err error) {
 	for _, c := range caches {
-		path := resolved(c.path)
-		if !disk.StampOf(path).IsDir() || covers(layers, path) || disk.Within(resolved(dir), path) {
+		path := disk.Resolved(c.path)
+		if !disk.StampOf(path).IsDir() || covers(layers, path) || disk.Within(disk.Resolved(dir), path) {
 			continue
 		}
 		name := memo.Key(path)[:12]
@@ -111,15 +111,32 @@ func covers(layers []Layer, path string) bool {
 	return slices.ContainsFunc(layers, func(layer Layer) bool { return disk.Within(path, layer.path) })
 }
 
-func resolved(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	return path
-}
-
 // canRun really tries: overlays need a recent bubblewrap, and not every file system takes them.
 func (s Sandbox) canRun(ctx context.Context, policy Policy) bool {
 	argv, _, err := s.Wrap(policy, []string{"/bin/sh", "-c", ":"}, nil)
 	return err == nil && exec.CommandContext(ctx, argv[0], argv[1:]...).Run() == nil
+}
+
+// SharedCaches is for the user's own commands. It returns the user's caches, for
+// [Policy.Writable], and variables that send the tools which have none yet to
+// dir, since a confined command could not create one.
+func (p Places) SharedCaches(env environ.Env, dir string) (writable []string, redirects environ.Env) {
+	env, redirects = p.withStored(env), environ.Env{}
+	for _, c := range p.userCaches(env) {
+		if !disk.StampOf(c.path).IsDir() {
+			redirects[c.Variable] = c.setting(env, filepath.Join(dir, c.Variable))
+		}
+	}
+	for _, files := range p.Shared {
+		writable = append(writable, env.Paths(files)...)
+	}
+	return existing(writable), redirects
+}
+
+// setting is the value of the cache's variable that moves it to place.
+func (c Cache) setting(env environ.Env, place string) string {
+	if c.Option != "" {
+		return env[c.Variable] + " " + c.Option + place
+	}
+	return place
 }

@@ -109,7 +109,7 @@ func allowList(rules []rule, abi int) []landlock.Rule {
 			inner := slices.DeleteFunc(slices.Clone(closed), func(path string) bool { return !disk.Within(path, r.Path) })
 			grants = grantReading(grants, r.Path, inner)
 		case r.Access == hidden:
-		case !isDir(r.Path):
+		case !disk.StampOf(r.Path).IsDir():
 			grants = append(grants, landlock.RWFiles(r.Path))
 		case abi == 1: // asking for "refer" would turn all enforcement off
 			grants = append(grants, landlock.RWDirs(r.Path))
@@ -135,9 +135,4 @@ func grantReading(grants []landlock.Rule, path string, closed []string) []landlo
 		}
 	}
 	return grants
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }

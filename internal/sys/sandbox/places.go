@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
 )
 
@@ -72,7 +73,6 @@ func under(dir string, names ...string) []string {
 func existing(paths []string) []string {
 	slices.Sort(paths)
 	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool {
-		_, err := os.Stat(path)
-		return err != nil || !filepath.IsAbs(path)
+		return !disk.StampOf(path).Exists() || !filepath.IsAbs(path)
 	})
 }

@@ -41,9 +41,7 @@ type Sandbox struct {
 var ErrUnavailable = errors.New("this system cannot confine commands: on Linux, install bubblewrap or use a kernel with Landlock (5.13 or later)")
 
 // Detect returns the strongest sandbox that works here. It probes once.
-func Detect() (Sandbox, error) { return detected() }
-
-var detected = sync.OnceValues(func() (Sandbox, error) {
+var Detect = sync.OnceValues(func() (Sandbox, error) {
 	for _, probe := range probes() {
 		if sandbox, ok := probe(); ok {
 			return sandbox, nil
@@ -69,13 +67,10 @@ func (s Sandbox) Wrap(policy Policy, argv, env []string) (wrappedArgv, wrappedEn
 		variables["GIT_CONFIG_GLOBAL"] = os.DevNull
 	}
 	loader := variables.Select("LD_*", "DYLD_*", "GCONV_PATH", "GLIBC_TUNABLES")
-	for name := range loader {
-		delete(variables, name)
-	}
 	if len(loader) > 0 {
 		prefix = slices.Concat(prefix, []string{"/usr/bin/env"}, loader.List())
 	}
-	return slices.Concat(prefix, argv), variables.List(), nil
+	return slices.Concat(prefix, argv), variables.Without(loader).List(), nil
 }
 
 // hidesGitConfig matters because git refuses to work beside a configuration that it sees but cannot read.
@@ -85,7 +80,7 @@ func hidesGitConfig(rules []rule, env environ.Env) bool {
 		files = []string{filepath.Join(env["HOME"], ".gitconfig"), filepath.Join(cmp.Or(env["XDG_CONFIG_HOME"], filepath.Join(env["HOME"], ".config")), "git/config")}
 	}
 	return slices.ContainsFunc(existing(files), func(file string) bool {
-		file = resolved(file)
+		file = disk.Resolved(file)
 		closed := disk.Within(file, "/tmp")
 		for _, r := range rules {
 			if disk.Within(file, r.Path) {

@@ -35,3 +35,6 @@ func seatbelt(rules []rule) []string {
 	}
 	return append(args, "-p", profile)
 }
+
+// RunShim has nothing to do: only Landlock needs a shim.
+func RunShim() {}

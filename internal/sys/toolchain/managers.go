@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -39,15 +38,8 @@ func (s *stamps) add(name string, stamp disk.Stamp) {
 
 // addGlobs adds what matches each of the patterns under root.
 func (s *stamps) addGlobs(root string, patterns ...string) {
-	if !disk.StampOf(root).Exists() {
-		return
-	}
-	escaped := strings.NewReplacer("*", `\*`, "?", `\?`, "[", `\[`, `\`, `\\`).Replace(root)
-	for _, pattern := range patterns {
-		matches, _ := filepath.Glob(filepath.Join(escaped, pattern)) // the patterns are constants
-		for _, match := range matches {
-			s.add(match, disk.StampOf(match))
-		}
+	for _, match := range disk.Glob(root, patterns...) {
+		s.add(match, disk.StampOf(match))
 	}
 }
 
@@ -95,10 +87,7 @@ func (signs Signs) packageState(env environ.Env, program string) string {
 	}
 	if filepath.Base(filepath.Dir(program)) == "shims" {
 		for _, installs := range signs.Installs {
-			versions, _ := os.ReadDir(filepath.Join(prefixes[0], installs)) // no manager has all
-			for _, version := range versions {
-				prefixes = append(prefixes, filepath.Join(prefixes[0], installs, version.Name()))
-			}
+			prefixes = append(prefixes, disk.Glob(filepath.Join(prefixes[0], installs), "*")...)
 		}
 	}
 	var state stamps

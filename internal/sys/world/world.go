@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"net"
 	"net/url"
 	"os"
 	"slices"
@@ -144,4 +145,16 @@ func CallersLimits(ctx context.Context) Limits {
 		return limits
 	}
 	return Current().Limits
+}
+
+// Peer returns the id of the process at the other end of a Unix socket. It is 0 for one that we cannot see.
+func Peer(conn net.Conn) (pid int) {
+	socket, isUnix := conn.(*net.UnixConn)
+	if !isUnix {
+		return 0
+	}
+	if raw, err := socket.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { pid = peerOf(int(fd)) }) // it fails only once closed
+	}
+	return pid
 }

@@ -1,6 +1,0 @@
-//go:build !linux
-
-package sandbox
-
-// RunShim has nothing to do: only Landlock needs a shim.
-func RunShim() {}
