@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -56,7 +57,7 @@ func (m *mirror) transfer(ctx context.Context, command []string, refspecs ...str
 	}
 	ctx, cancel := context.WithTimeout(ctx, transferTimeout)
 	defer cancel()
-	out, err := m.git.With(env).Run(ctx, append(append(git.Private(command...), address), refspecs...)...)
+	out, err := m.git.With(env).Isolated().Run(ctx, slices.Concat(command, []string{address}, refspecs)...)
 	if err != nil && strings.Contains(err.Error(), "returned error: 403") {
 		err = hopeless{err}
 	}
@@ -123,7 +124,7 @@ func (m *mirror) commit(ctx context.Context, objects, tree, parent, message stri
 		_, err = runner.Feed(ctx, commit+"\n^"+parent+"\n", "pack-objects", "--quiet", "--revs", "objects/pack/pack")
 	}
 	if err == nil {
-		_, err = m.git.Run(ctx, git.Private("update-ref", "refs/actiond/"+commit, commit)...)
+		_, err = m.git.Isolated().Run(ctx, "update-ref", "refs/actiond/"+commit, commit)
 	}
 	return commit, err
 }

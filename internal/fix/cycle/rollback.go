@@ -179,13 +179,13 @@ func (c *cycle) filesToLeave(ctx context.Context, edits []edit) (tree string, er
 		return "", err
 	}
 	defer discard()
-	if _, err := draft.git.Run(ctx, git.Private("read-tree", c.before.head)...); err != nil {
+	if _, err := draft.git.Isolated().Run(ctx, "read-tree", c.before.head); err != nil {
 		return "", err
 	}
-	if _, err := draft.git.Feed(ctx, entries.String(), git.Private("update-index", "-z", "--index-info")...); err != nil {
+	if _, err := draft.git.Isolated().Feed(ctx, entries.String(), "update-index", "-z", "--index-info"); err != nil {
 		return "", err
 	}
-	return draft.git.Line(ctx, git.Private("write-tree", "--missing-ok")...)
+	return draft.git.Isolated().Line(ctx, "write-tree", "--missing-ok")
 }
 
 // keep gives refs to what the rollback takes away.

@@ -5,11 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"sync"
 	"time"
 
@@ -92,20 +90,12 @@ func (f *fix) open(ctx context.Context) (err error) {
 	if f.Snapshot, err = f.repo.WithPlainView(ctx, f.Snapshot); err != nil {
 		return err
 	}
-	folder, err := home.MakeInPlainSight(f.repo.Dir())
-	if err != nil {
+	f.caller, f.secrets = plan.Caller(agent.WithoutCredentials(f.Env), f.Repo), f.secretPlaces()
+	if f.dir, f.lock, err = workspace.Reserve(f.repo, workspace.FixPrefix); err != nil {
 		return err
 	}
-	f.caller, f.secrets = plan.Caller(agent.WithoutCredentials(f.Env), f.Repo), f.secretPlaces()
-	for number := 1; f.lock == nil; number++ {
-		f.dir = filepath.Join(folder, workspace.FixPrefix+strconv.Itoa(number))
-		if f.lock, err = disk.TryLock(f.dir + ".lock"); err != nil && !errors.Is(err, disk.ErrLocked) {
-			return err
-		}
-	}
-	leftovers, _ := fs.Glob(os.DirFS(f.dir), "trash-*") // of a fix that was killed
-	for _, name := range leftovers {
-		f.background.Go(func() { _ = disk.RemoveAll(f.path(name)) })
+	for _, leftover := range disk.Glob(f.dir, "trash-*") { // of a fix that was killed
+		f.background.Go(func() { _ = disk.RemoveAll(leftover) })
 	}
 	if err := errors.Join(f.sweep(), f.openLogs()); err != nil {
 		return err

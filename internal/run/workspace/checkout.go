@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -59,7 +58,7 @@ func (w *Workspace) describe(ctx context.Context, repo *git.Repo, snapshot git.S
 	c := &checkout{repo: repo, snapshot: snapshot, tree: tree, path: at, root: filepath.Join(w.Root, at), gitDir: filepath.Join(w.dir, "git", memo.Key(at)[:12])}
 	c.untrusted = w.untrusted
 	umask := world.CallersLimits(ctx).Umask
-	c.git = repo.Runner(c.root).With(environ.Env{"GIT_DIR": c.gitDir, "GIT_WORK_TREE": c.root}).WithUmask(umask)
+	c.git = repo.Runner(c.root).With(environ.Env{"GIT_DIR": c.gitDir, "GIT_WORK_TREE": c.root}).WithUmask(umask).Isolated()
 	if err := c.configure(ctx); err != nil {
 		return nil, err
 	}
@@ -98,7 +97,7 @@ func (c *checkout) update(ctx context.Context, former string) error {
 		if former != "" && len(c.tree.Files) >= largeTree && c.switchFrom(ctx, former) == nil {
 			return nil
 		}
-		_, err := c.git.Run(ctx, git.Private("read-tree", "--reset", "-u", c.tree.ID)...)
+		_, err := c.git.Run(ctx, "read-tree", "--reset", "-u", c.tree.ID)
 		return err
 	})
 	group.Go(func() error { return c.writeDisposableRepository(ctx) })
@@ -112,12 +111,12 @@ func (c *checkout) changed(ctx context.Context) ([]string, error) {
 	if !disk.StampOf(c.root).IsDir() {
 		return []string{path.Join(c.path, ".")}, nil
 	}
-	out, err := c.git.Run(ctx, git.Private("diff-files", "--raw", "-z", "--no-abbrev", "--ignore-submodules=all")...)
+	records, err := c.git.List(ctx, "diff-files", "--raw", "-z", "--no-abbrev", "--ignore-submodules=all")
 	if err != nil {
 		return nil, err
 	}
 	var changed []string
-	for record := range slices.Chunk(git.Records(out), 2) {
+	for record := range slices.Chunk(records, 2) {
 		fields := strings.Fields(strings.TrimPrefix(record[0], ":")) // old mode, new mode, old id, ...
 		if len(record) < 2 || len(fields) < 3 {
 			return nil, fmt.Errorf("cannot read this line of `git diff-files`: %q", record)
@@ -140,19 +139,16 @@ func (c *checkout) confirmChanged(ctx context.Context, suspects []string) ([]str
 	if len(suspects) == 0 {
 		return nil, nil
 	}
-	out, err := c.git.Run(ctx, git.Private("-c", "diff.autoRefreshIndex=true", "diff", "--name-only", "-z", "--no-renames", "--ignore-submodules=all")...)
-	changed := without(suspects, without(suspects, git.Records(out)))
+	differing, err := c.git.List(ctx, "-c", "diff.autoRefreshIndex=true",
+		"diff", "--name-only", "-z", "--no-renames", "--ignore-submodules=all")
+	changed := without(suspects, without(suspects, differing))
 	for i, name := range changed {
 		changed[i] = path.Join(c.path, name)
 	}
 	return changed, err
 }
 
-// borrowed returns a file of the user's repository, or nothing when it has none.
-func (c *checkout) borrowed(name string) (string, error) {
-	content, err := os.ReadFile(filepath.Join(c.repo.CommonDir, name))
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", nil
-	}
-	return string(content), err
+// others lists the outermost untracked paths.
+func (c *checkout) others(ctx context.Context, flags ...string) ([]string, error) {
+	return c.git.List(ctx, append([]string{"ls-files", "-z", "--others", "--directory"}, flags...)...)
 }

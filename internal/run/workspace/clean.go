@@ -11,7 +11,6 @@ import (
 
 	"actiond/internal/core/check"
 	"actiond/internal/sys/disk"
-	"actiond/internal/sys/git"
 )
 
 // tidy readies the workspace for its next run.
@@ -45,15 +44,15 @@ func (w *Workspace) clean(ctx context.Context) error {
 		return nil // its commands can write nowhere else
 	}
 	return errors.Join(
-		emptyExcept(filepath.Dir(w.Root), w.Root, check.CacheFolder),
-		emptyExcept(w.dir, filepath.Dir(w.Root), "git", w.stateFile(), w.sealsFile()),
+		emptyExcept(filepath.Dir(w.Root), filepath.Base(w.Root), check.CacheFolder),
+		emptyExcept(w.dir, "tree", "git", stateFile, sealsFile),
 	)
 }
 
 func emptyExcept(dir string, ours ...string) error {
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
-		if !slices.ContainsFunc(ours, func(own string) bool { return filepath.Base(own) == entry.Name() }) {
+		if !slices.Contains(ours, entry.Name()) {
 			err = errors.Join(err, disk.RemoveAll(filepath.Join(dir, entry.Name())))
 		}
 	}
@@ -82,7 +81,7 @@ func excluding(at string, patterns []string) (flags []string) {
 
 // cleanArgs removes every untracked path but those that the patterns name.
 func (c *checkout) cleanArgs(mode string, spared []string) []string {
-	return git.Private(append([]string{"clean", "-ffdx", mode}, excluding(c.path, spared)...)...)
+	return append([]string{"clean", "-ffdx", mode}, excluding(c.path, spared)...)
 }
 
 // doomed lists what cleaning would remove.

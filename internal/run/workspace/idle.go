@@ -68,11 +68,34 @@ func subfolders(dir string) (paths []string) {
 }
 
 func lastUse(dir string) time.Time {
-	state := disk.StampOf((&Workspace{dir: dir}).stateFile())
+	state := disk.StampOf(filepath.Join(dir, stateFile))
 	return time.Unix(0, cmp.Or(state.Modified, disk.StampOf(dir).Modified))
 }
 
 // Remove deletes the workspace, unless a run holds it or has used it since it was listed.
 func (s Stored) Remove() (removed bool, err error) {
-	return disk.RemoveIdle(s.Dir, (&Workspace{dir: s.Dir}).stateFile(), func() bool { return !lastUse(s.Dir).After(s.Used) })
+	isIdle := func() bool { return !lastUse(s.Dir).After(s.Used) }
+	return disk.RemoveIdle(s.Dir, filepath.Join(s.Dir, stateFile), isIdle)
+}
+
+// PruneSnapshots deletes the private objects last written before the given time.
+// Repositories with a busy workspace, or for whose folder inUse holds, are left alone.
+func PruneSnapshots(repos string, before time.Time, inUse func(dir string) bool) (pruned int) {
+	for _, repo := range repoFolders(repos) {
+		if !inUse(repo) {
+			pruned += pruneObjects(repo, before)
+		}
+	}
+	return pruned
+}
+
+func pruneObjects(repo string, before time.Time) int {
+	for _, stored := range storedIn(repo) {
+		lock, err := disk.TryLock(stored.Dir + ".lock")
+		if err != nil {
+			return 0
+		}
+		defer lock.Close()
+	}
+	return git.PruneObjects(repo, before)
 }

@@ -16,7 +16,6 @@ import (
 
 	"actiond/internal/ecosystem"
 	"actiond/internal/sys/disk"
-	"actiond/internal/sys/git"
 )
 
 // Only what set-ups made is kept, and only as they left it. Otherwise one tree's
@@ -27,8 +26,6 @@ type seals map[string]seal
 
 // seal has a digest of each entry's stamp by a digest of its path, which keeps a large install small.
 type seal map[uint64]uint64
-
-func (w *Workspace) sealsFile() string { return filepath.Join(w.dir, "kept.gob") }
 
 // beginChange notes that the kept paths are about to differ from their seals.
 func (w *Workspace) beginChange() error {
@@ -56,7 +53,7 @@ func (w *Workspace) Seal(ctx context.Context) error {
 	if err != nil {
 		return nil // what cannot be read is not kept
 	}
-	file, err := os.Create(w.sealsFile())
+	file, err := os.Create(filepath.Join(w.dir, sealsFile))
 	if err != nil {
 		return err
 	}
@@ -74,12 +71,11 @@ func (w *Workspace) listKept(ctx context.Context) (kept []string, err error) {
 		if len(patterns) == 0 {
 			continue
 		}
-		list := append([]string{"ls-files", "-z", "--others", "--ignored", "--directory"}, patterns...)
-		out, err := c.git.Run(ctx, git.Private(list...)...)
+		names, err := c.others(ctx, append(patterns, "--ignored")...)
 		if err != nil {
 			return nil, err
 		}
-		for _, name := range git.Records(out) { // sorted, so a folder comes before its content
+		for _, name := range names { // sorted, so a folder comes before its content
 			if name = path.Join(c.path, name); len(kept) == 0 || !disk.Within(name, kept[len(kept)-1]) {
 				kept = append(kept, name)
 			}
@@ -134,7 +130,7 @@ func (w *Workspace) restoreKept() {
 		return
 	}
 	var all seals
-	if file, err := os.Open(w.sealsFile()); err == nil {
+	if file, err := os.Open(filepath.Join(w.dir, sealsFile)); err == nil {
 		_ = gob.NewDecoder(file).Decode(&all) // without its seal a path is given up
 		file.Close()
 	}
@@ -146,7 +142,7 @@ func (w *Workspace) restoreKept() {
 }
 
 func (w *Workspace) restore(name string, sealed seal) (restored bool) {
-	if len(sealed) == 0 || w.beyondLink(name) {
+	if len(sealed) == 0 || beyondLink(w.Root, name) {
 		return false
 	}
 	found := 0
@@ -189,9 +185,4 @@ func (w *Workspace) giveUp(name string) {
 
 func (w *Workspace) forgetKept() {
 	w.state.Kept, w.state.Setups, w.state.Unsealed = nil, map[string]setupStamp{}, false
-}
-
-// beyondLink reports whether a folder on the way to a path of the workspace is a symbolic link.
-func (w *Workspace) beyondLink(name string) bool {
-	return (&checkout{root: w.Root}).beyondLink(name)
 }

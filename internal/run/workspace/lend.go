@@ -1,13 +1,14 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 
 	"actiond/internal/core/memo"
+	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
 	"actiond/internal/sys/git"
 )
@@ -35,32 +36,25 @@ func (c *checkout) writeStoredIndex(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var decoded, absent strings.Builder
-	written, deleted := c.tree.Since(stored)
-	for _, file := range written {
-		if c.snapshot.View.Decoded && c.repo.IsDecoded(file) { // the filter may not work away from the user's repository
-			decoded.WriteString(file.Path + "\x00")
-		}
-	}
-	for _, file := range deleted {
-		absent.WriteString(file.Path + "\x00")
-	}
-	name := "index-" + memo.Key(decoded.String(), absent.String())[:12] // an index would keep the flags of other lists
-	others, _ := fs.Glob(os.DirFS(c.convertingDir()), "index-*")        // the pattern is valid
-	for _, other := range without(others, []string{name}) {
-		if err := os.Remove(filepath.Join(c.convertingDir(), other)); err != nil {
+	written, absent := c.tree.Since(stored)
+	// The filter of a decoded file may not work away from the user's repository.
+	decoded := slices.DeleteFunc(written, func(file git.File) bool {
+		return !c.snapshot.View.Decoded || !c.repo.IsDecoded(file)
+	})
+	assumed, skipped := git.Paths(decoded), git.Paths(absent)
+	// An index would keep the flags of other lists.
+	index := filepath.Join(c.convertingDir(), "index-"+memo.Key(assumed, skipped)[:12])
+	for _, other := range without(disk.Glob(c.convertingDir(), "index-*"), []string{index}) {
+		if err := os.Remove(other); err != nil {
 			return "", err
 		}
 	}
-	index := filepath.Join(c.convertingDir(), name)
 	runner, err := c.converting(ctx, index)
-	for flag, paths := range map[string]string{"--assume-unchanged": decoded.String(), "--skip-worktree": absent.String()} {
-		if err == nil && paths != "" {
-			_, err = runner.Feed(ctx, paths, git.Private("update-index", flag, "-z", "--stdin")...)
-		}
+	if err == nil {
+		err = cmp.Or(runner.UpdateIndex(ctx, assumed, "--assume-unchanged"), runner.UpdateIndex(ctx, skipped, "--skip-worktree"))
 	}
 	if err == nil {
-		_, err = runner.Run(ctx, git.Private("update-index", "-q", "--ignore-submodules", "--refresh")...)
+		_, err = runner.Run(ctx, "update-index", "-q", "--ignore-submodules", "--refresh")
 	}
 	return index, err
 }
@@ -74,6 +68,6 @@ func (c *checkout) converting(ctx context.Context, index string) (git.Runner, er
 	if err := c.writeRepository(c.convertingDir(), files); err != nil {
 		return runner, err
 	}
-	_, err := runner.Run(ctx, git.Private("read-tree", "--reset", c.snapshot.Tree)...)
+	_, err := runner.Run(ctx, "read-tree", "--reset", c.snapshot.Tree)
 	return runner, err
 }

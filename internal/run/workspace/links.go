@@ -42,11 +42,7 @@ func (w *Workspace) outwardLinks() map[string]string {
 			}
 			link := filepath.Join(c.root, file.Path)
 			target, err := os.Readlink(link)
-			end := target
-			if !filepath.IsAbs(end) {
-				end = filepath.Join(filepath.Dir(link), target)
-			}
-			if err == nil && !disk.Within(filepath.Clean(end), w.Root) {
+			if err == nil && !disk.Within(filepath.Clean(disk.From(filepath.Dir(link), target)), w.Root) {
 				links[link] = target
 			}
 		}
@@ -55,7 +51,7 @@ func (w *Workspace) outwardLinks() map[string]string {
 }
 
 func (w *Workspace) relink(link, target string) error {
-	if name, _ := filepath.Rel(w.Root, link); w.beyondLink(name) {
+	if name, _ := filepath.Rel(w.Root, link); beyondLink(w.Root, name) {
 		return nil // the comparison with the tree reports it
 	}
 	return errors.Join(disk.RemoveAll(link), os.MkdirAll(filepath.Dir(link), 0o755), os.Symlink(target, link))
@@ -73,4 +69,14 @@ func copyAll(from, to string) error {
 		return err
 	}
 	return os.WriteFile(to, content, os.FileMode(disk.StampOf(from).Mode).Perm())
+}
+
+// beyondLink reports whether a folder on the way from root to path is a symbolic link.
+func beyondLink(root, path string) bool {
+	for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
+		if disk.LinkStampOf(filepath.Join(root, dir)).IsLink() {
+			return true
+		}
+	}
+	return false
 }

@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"actiond/internal/sys/disk"
-	"actiond/internal/sys/git"
 )
 
 // outputList names, in order, where the numbered entries beside it belong.
@@ -23,11 +22,11 @@ const outputList = "paths.json"
 func (w *Workspace) SetAside(ctx context.Context, dir string) error {
 	var outputs []string
 	for _, c := range w.checkouts {
-		out, err := c.git.Run(ctx, git.Private("ls-files", "-z", "--others", "--directory")...)
+		names, err := c.others(ctx)
 		if err != nil {
 			return err
 		}
-		for _, name := range git.Records(out) {
+		for _, name := range names {
 			outputs = append(outputs, path.Join(c.path, name))
 		}
 	}

@@ -15,7 +15,7 @@ import (
 	"actiond/internal/sys/git"
 )
 
-// Reclaim returns an Untrusted workspace in dir that holds the snapshot and
+// Reclaim returns an untrusted workspace in dir that holds the snapshot and
 // nothing else, whatever has run there. Of what it finds it keeps only files that
 // nothing has touched since the last Reclaim and that are, byte for byte, the snapshot's.
 func Reclaim(ctx context.Context, repo *git.Repo, dir string, lock *os.File, snapshot git.Snapshot, retained check.Retained) (*Workspace, error) {

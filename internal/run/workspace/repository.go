@@ -75,10 +75,7 @@ func (c *checkout) verbatim() string {
 // writeOwnRepository needs no refs: it is only ever asked about a tree.
 func (c *checkout) writeOwnRepository() error {
 	if disk.StampOf(filepath.Join(c.gitDir, "index")).Exists() {
-		if err := os.Remove(filepath.Join(c.gitDir, "index.lock")); !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		return nil
+		return os.RemoveAll(filepath.Join(c.gitDir, "index.lock"))
 	}
 	// Without an index git would not know which files to delete.
 	if entries, _ := os.ReadDir(c.root); len(entries) > 0 {
@@ -108,11 +105,11 @@ func (c *checkout) writeDisposableRepository(ctx context.Context) error {
 // writeRepository does what `git init` would, without the cost of a process.
 func (c *checkout) writeRepository(dir string, files map[string]string) (err error) {
 	for _, name := range []string{"shallow", "info/attributes"} {
-		users, err := c.borrowed(name)
-		if err != nil {
+		users, err := os.ReadFile(filepath.Join(c.repo.CommonDir, name))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		files[name] = users + files[name]
+		files[name] = string(users) + files[name]
 	}
 	files["objects/info/alternates"] = c.repo.Objects()
 	if c.untrusted {

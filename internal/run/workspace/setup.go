@@ -8,7 +8,6 @@ import (
 
 	"actiond/internal/core/check"
 	"actiond/internal/sys/disk"
-	"actiond/internal/sys/git"
 )
 
 // setupStamp records a set-up whose outputs are still in the workspace.
@@ -81,7 +80,7 @@ func (w *Workspace) remove(ctx context.Context, paths []string) error {
 	if len(paths) == 0 {
 		return nil
 	}
-	_, err := w.checkouts[0].git.Run(ctx, git.Private(append([]string{"--literal-pathspecs", "clean", "-ffdxq", "--"}, paths...)...)...)
+	_, err := w.checkouts[0].git.Run(ctx, append([]string{"--literal-pathspecs", "clean", "-ffdxq", "--"}, paths...)...)
 	return err
 }
 
@@ -89,14 +88,14 @@ func (w *Workspace) remove(ctx context.Context, paths []string) error {
 // those that it removes.
 func (w *Workspace) untracked(ctx context.Context) (kept, doomed []string, err error) {
 	tree := w.checkouts[0]
-	out, err := tree.git.Run(ctx, git.Private("ls-files", "-z", "--others", "--directory")...)
-	if err != nil || out == "" {
+	others, err := tree.others(ctx)
+	if err != nil || len(others) == 0 {
 		return nil, nil, err
 	}
 	if doomed, err = tree.doomed(ctx, w.state.Keep); err != nil {
 		return nil, nil, err
 	}
-	return without(git.Records(out), doomed), doomed, nil
+	return without(others, doomed), doomed, nil
 }
 
 func without(paths, drop []string) []string {

@@ -3,7 +3,6 @@ package workspace
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -37,12 +36,9 @@ func (c *checkout) switchFrom(ctx context.Context, formerID string) error {
 	var group errgroup.Group
 	group.Go(func() error { return c.write(ctx, written, deleted) })
 	group.Go(func() error {
-		out, err := c.git.With(environ.Env{"GIT_INDEX_FILE": formerIndex}).Run(ctx, git.Private("diff-files", "--name-only", "-z", "--ignore-submodules=all")...)
-		var expected []string
-		for _, file := range slices.Concat(written, deleted) {
-			expected = append(expected, file.Path)
-		}
-		if err == nil && len(without(git.Records(out), expected)) > 0 {
+		asBefore := c.git.With(environ.Env{"GIT_INDEX_FILE": formerIndex})
+		changed, err := asBefore.List(ctx, "diff-files", "--name-only", "-z", "--ignore-submodules=all")
+		if err == nil && len(without(changed, git.Paths(slices.Concat(written, deleted)))) > 0 {
 			return errors.New("files have changed since the last run")
 		}
 		return err
@@ -51,7 +47,7 @@ func (c *checkout) switchFrom(ctx context.Context, formerID string) error {
 }
 
 func (c *checkout) write(ctx context.Context, written, deleted []git.File) error {
-	var entries, paths strings.Builder
+	var gone []git.File
 	for _, file := range deleted {
 		if err := os.Remove(filepath.Join(c.root, file.Path)); err != nil {
 			return err
@@ -59,18 +55,12 @@ func (c *checkout) write(ctx context.Context, written, deleted []git.File) error
 		for dir := path.Dir(file.Path); dir != "." && os.Remove(filepath.Join(c.root, dir)) == nil; {
 			dir = path.Dir(dir)
 		}
-		fmt.Fprintf(&entries, "0 %s\t%s\x00", file.ID, file.Path)
+		gone = append(gone, git.File{Path: file.Path, ID: file.ID})
 	}
-	for _, file := range written {
-		fmt.Fprintf(&entries, "%o %s\t%s\x00", file.Mode, file.ID, file.Path)
-		paths.WriteString(file.Path + "\x00")
-	}
-	if entries.Len() == 0 {
-		return nil
-	}
-	if _, err := c.git.Feed(ctx, entries.String(), git.Private("update-index", "-z", "--index-info")...); err != nil {
+	if err := c.git.SetEntries(ctx, append(gone, written...)); err != nil || len(written) == 0 {
 		return err
 	}
-	_, err := c.git.Feed(ctx, paths.String(), git.Private("checkout-index", "--force", "--index", "-z", "--stdin")...)
+	paths := strings.Join(git.Paths(written), "\x00") + "\x00"
+	_, err := c.git.Feed(ctx, paths, "checkout-index", "--force", "--index", "-z", "--stdin")
 	return err
 }

@@ -28,7 +28,7 @@ type Workspace struct {
 	repo      *git.Repo
 	state     state
 	checkouts []*checkout // the tree, then its submodules
-	untrusted bool        // see Untrusted
+	untrusted bool        // it is for code that nobody has reviewed
 }
 
 // state is what one run leaves for the next.
@@ -45,16 +45,17 @@ type state struct {
 // layout must rise when the workspaces of an earlier version cannot be trusted.
 const layout = 2
 
+// Files in a workspace's folder.
+const stateFile, sealsFile = "state.json", "kept.gob"
+
 func open(repo *git.Repo, dir string, lock *os.File) *Workspace {
 	// The folder has the repository's name because some tools name the project after it.
 	w := &Workspace{Root: filepath.Join(dir, "tree", repo.Name()), Lock: lock, dir: dir, repo: repo}
-	if content, err := os.ReadFile(w.stateFile()); err != nil || json.Unmarshal(content, &w.state) != nil {
+	if content, err := os.ReadFile(filepath.Join(w.dir, stateFile)); err != nil || json.Unmarshal(content, &w.state) != nil {
 		w.state = state{}
 	}
 	return w
 }
-
-func (w *Workspace) stateFile() string { return filepath.Join(w.dir, "state.json") }
 
 // save need not be atomic: an unreadable state only costs a rebuild.
 func (w *Workspace) save() error {
@@ -62,7 +63,7 @@ func (w *Workspace) save() error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(w.stateFile(), content, 0o600)
+	return os.WriteFile(filepath.Join(w.dir, stateFile), content, 0o600)
 }
 
 // Sync makes the workspace hold the snapshot and, of all else, only what is retained. A damaged one is rebuilt.
@@ -154,5 +155,6 @@ func (w *Workspace) isInPlace() bool {
 func (w *Workspace) Intact() bool {
 	lock, err := w.Lock.Stat()
 	return err == nil && disk.StampFrom(lock).Inode == disk.StampOf(w.Lock.Name()).Inode &&
-		w.isInPlace() && disk.StampOf(w.stateFile()).Exists() && disk.StampOf(filepath.Join(w.checkouts[0].gitDir, "index")).Exists()
+		w.isInPlace() && disk.StampOf(filepath.Join(w.dir, stateFile)).Exists() &&
+		disk.StampOf(filepath.Join(w.checkouts[0].gitDir, "index")).Exists()
 }

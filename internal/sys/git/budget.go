@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -149,7 +149,7 @@ func (r *Repo) trim(ctx context.Context, inUse func() ([]Use, error)) error {
 	})
 	excess := weigh(objects) - Budget
 	if excess > 0 {
-		err = MarkTrimmed(r.Dir())
+		err = markTrimmed(r.Dir())
 	}
 	for i := 0; excess > 0 && err == nil; i++ {
 		err, excess = os.RemoveAll(objects[i].path), excess-objects[i].size
@@ -157,30 +157,40 @@ func (r *Repo) trim(ctx context.Context, inUse func() ([]Use, error)) error {
 	return err
 }
 
-// MarkTrimmed tells all processes that objects are about to go from a repository's folder.
-func MarkTrimmed(dir string) error {
+// markTrimmed tells all processes that objects are about to go from a repository's folder.
+func markTrimmed(dir string) error {
 	return disk.Replace(filepath.Join(dir, trimmedFile), []byte(time.Now().Format(time.RFC3339Nano)+"\n"), 0o600)
 }
 
-// LockObjects fails while the private objects in a repository's folder are held.
-func LockObjects(dir string) (*os.File, error) { return disk.TryLock(filepath.Join(dir, lockFile)) }
-
-// PrivateFiles lists what snapshots have left in a repository's folder, all of which can be made again.
-func PrivateFiles(dir string) (paths []string) {
-	for _, pattern := range []string{"objects/??/*", "objects/pack/*", "decoded/??/*", "survey-*.json", "snapshot-*"} {
-		names, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are valid
-		for _, name := range names {
-			paths = append(paths, filepath.Join(dir, name))
+// PruneObjects deletes what snapshots last wrote to a repository's folder before the given time, unless they are held.
+// All of it can be made again. Git renews an object's time whenever a snapshot stores it again.
+func PruneObjects(dir string, before time.Time) (pruned int) {
+	lock, err := disk.TryLock(filepath.Join(dir, lockFile))
+	if err != nil {
+		return 0
+	}
+	defer lock.Close()
+	files := disk.Glob(dir, "objects/??/*", "objects/pack/*", "decoded/??/*", "survey-*.json", "snapshot-*")
+	old := slices.DeleteFunc(files, func(path string) bool {
+		if filepath.Base(filepath.Dir(path)) == "pack" {
+			path = strings.TrimSuffix(path, filepath.Ext(path)) + ".pack" // git renews the pack, not its index
+		}
+		return !time.Unix(0, disk.StampOf(path).Modified).Before(before)
+	})
+	if len(old) == 0 || markTrimmed(dir) != nil {
+		return 0
+	}
+	for _, path := range old {
+		if disk.RemoveAll(path) == nil { // otherwise it stays until the next time
+			pruned++
 		}
 	}
-	return paths
+	return pruned
 }
 
 func looseObjects(folder string) (objects []looseObject) {
-	names, _ := fs.Glob(os.DirFS(folder), "??/*") // the pattern is valid
-	for _, name := range names {
-		path := filepath.Join(folder, name)
-		stamp := disk.StampOf(path)
+	for _, path := range disk.Glob(folder, "??/*") {
+		name, stamp := path[len(folder)+1:], disk.StampOf(path)
 		objects = append(objects, looseObject{
 			id: name[:2] + name[3:], path: path, size: max(stamp.Size, blockSize), modified: stamp.Modified,
 		})

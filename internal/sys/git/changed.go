@@ -81,9 +81,9 @@ func (r *Repo) withoutFilledPointers(ctx context.Context, paths []string, o *obs
 	suspects := slices.DeleteFunc(slices.Clone(paths), func(name string) bool {
 		return o.files[name].ID == "" || !before.Has(name)
 	})
-	found, err := attributesOf(ctx, r.user, suspects, "filter")
+	filters, err := Filters(ctx, r.user, suspects)
 	return slices.DeleteFunc(paths, func(name string) bool {
-		if found.filter(name) != LFS {
+		if filters[name] != LFS {
 			return false
 		}
 		old, _ := before.Find(name)

@@ -193,7 +193,7 @@ func (c conversion) convert(ctx context.Context, d *viewDraft, tree *Tree, files
 		return err
 	}
 	files = slices.DeleteFunc(slices.Clone(files), func(file File) bool { return !file.Mode.IsRegular() })
-	found, err := attributesOf(ctx, scratch.Runner, pathsOf(files), "filter", "eol", "ident", "working-tree-encoding")
+	found, err := attributesOf(ctx, scratch.Runner, Paths(files), "filter", "eol", "ident", "working-tree-encoding")
 	if err != nil {
 		return err
 	}
@@ -201,7 +201,8 @@ func (c conversion) convert(ctx context.Context, d *viewDraft, tree *Tree, files
 	var unfiltered []string
 	programs, fillsPointers := c.settings.Filters(), c.settings.fillsPointers()
 	for _, file := range files {
-		filter, of := found.filter(file.Path), found[file.Path]
+		name := file.Path
+		filter := found["filter"][name]
 		d.Pointers = d.Pointers || filter == LFS && !fillsPointers
 		if filter != "" && !slices.Contains(programs, filter) && !slices.Contains(unfiltered, filter) {
 			unfiltered = append(unfiltered, filter)
@@ -210,7 +211,7 @@ func (c conversion) convert(ctx context.Context, d *viewDraft, tree *Tree, files
 		case filter == LFS && fillsPointers:
 		case c.filters && slices.Contains(programs, filter):
 			filtered = append(filtered, file)
-		case writesCRLF || of["eol"] == "crlf" || of["ident"]+of["working-tree-encoding"] != "":
+		case writesCRLF || found["eol"][name] == "crlf" || found["ident"][name]+found["working-tree-encoding"][name] != "":
 			plain = append(plain, file)
 		}
 	}
@@ -237,7 +238,7 @@ func (c conversion) emptyCheckout(ctx context.Context, tree string) (scratchInde
 		return scratch, err
 	}
 	scratch.Runner = scratch.In(root).With(environ.Env{"GIT_WORK_TREE": root, "ACTIOND_CHECKOUT": cmp.Or(c.Root, root)})
-	_, err = scratch.Run(ctx, Private("read-tree", tree)...)
+	_, err = scratch.Run(ctx, "read-tree", tree)
 	return scratch, err
 }
 
@@ -279,8 +280,8 @@ func (c conversion) show(ctx context.Context, d *viewDraft, scratch scratchIndex
 	if len(unknown) == 0 {
 		return nil
 	}
-	dir, names := filepath.Join(scratch.dir, "converted"), pathsOf(unknown)
-	checkOut := Private(append(c.filterFlags(), "checkout-index", "--prefix="+dir+"/", "-z", "--stdin")...)
+	dir, names := filepath.Join(scratch.dir, "converted"), Paths(unknown)
+	checkOut := append(c.filterFlags(), "checkout-index", "--prefix="+dir+"/", "-z", "--stdin")
 	if _, err := scratch.Feed(ctx, joinRecords(names), checkOut...); err != nil {
 		return fmt.Errorf("cannot check out the tree: %w%s", err, c.settings.Advice())
 	}
@@ -298,18 +299,10 @@ func (c conversion) show(ctx context.Context, d *viewDraft, scratch scratchIndex
 		return nil
 	}
 	c.addToTally(size)
-	ids, err := c.storeBytes(ctx, folder, dir, pathsOf(changed))
+	ids, err := c.storeBytes(ctx, folder, dir, Paths(changed))
 	for i, id := range ids {
 		c.library.converted.Add(key(changed[i]), id)
 		add(changed[i], id)
 	}
 	return err
-}
-
-func pathsOf(files []File) []string {
-	paths := make([]string, len(files))
-	for i, file := range files {
-		paths[i] = file.Path
-	}
-	return paths
 }

@@ -24,7 +24,8 @@ type Runner struct {
 	program string
 	dir     string
 	env     environ.Env
-	umask   string // empty for our own
+	flags   []string // before every command
+	umask   string   // empty for our own
 	// meanwhile, if set, is called once git has started. A goroutine beside it would often delay that start.
 	meanwhile func()
 }
@@ -89,6 +90,12 @@ func (r Runner) Line(ctx context.Context, args ...string) (string, error) {
 	return strings.TrimSuffix(out, "\n"), err
 }
 
+// List returns the records of a command that is run with -z.
+func (r Runner) List(ctx context.Context, args ...string) ([]string, error) {
+	out, err := r.Run(ctx, args...)
+	return Records(out), err
+}
+
 // Feed is Run with standard input.
 func (r Runner) Feed(ctx context.Context, input string, args ...string) (string, error) {
 	var stdin io.Reader
@@ -123,6 +130,7 @@ func (r Runner) Stream(ctx context.Context, stdin io.Reader, stdout io.Writer, a
 }
 
 func (r Runner) command(ctx context.Context, args ...string) *exec.Cmd {
+	args = slices.Concat(r.flags, args)
 	cmd := exec.CommandContext(ctx, r.program, args...)
 	if r.umask != "" { // a process cannot set it for one child alone
 		cmd = exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", `umask "$0" && exec "$@"`, r.umask, r.program}, args...)...)
@@ -149,19 +157,18 @@ func explain(stderr string, exit error) string {
 	return message
 }
 
-// Private prefixes the arguments of a command that works on an index of ours,
-// so that none of the user's hooks run and no setting can hide a change.
-func Private(args ...string) []string {
-	var flags []string
+// Isolated returns a runner for an index of ours: none of the user's hooks run, and no setting can hide a change.
+func (r Runner) Isolated() Runner {
+	r.flags = nil
 	for _, setting := range []string{
 		"core.hooksPath=/dev/null", "core.splitIndex=false", "core.fsmonitor=false", "core.untrackedCache=false",
 		"core.ignoreStat=false", "core.trustctime=true", "core.checkStat=default", "core.safecrlf=false",
 		"core.sparseCheckout=false", "index.sparse=false", "index.skipHash=true", "submodule.recurse=false",
 		"core.bigFileThreshold=4095m", // keeps each object in a file of its own, which Trim can delete
 	} {
-		flags = append(flags, "-c", setting)
+		r.flags = append(r.flags, "-c", setting)
 	}
-	return append(flags, args...)
+	return r
 }
 
 // Records splits the output of a command run with -z.
@@ -169,15 +176,7 @@ func Records(out string) []string {
 	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
 }
 
-// splitRecords is Records that keeps the empty ones.
-func splitRecords(out string) []string { return strings.Split(strings.TrimSuffix(out, "\x00"), "\x00") }
-
-func joinRecords(records []string) string {
-	if len(records) == 0 {
-		return ""
-	}
-	return strings.Join(records, "\x00") + "\x00"
-}
+func joinRecords(records []string) string { return strings.Join(records, "\x00") + "\x00" }
 
 // quote writes a path for those of git's lists that take no -z.
 func quote(path string) string {

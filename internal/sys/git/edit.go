@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -45,7 +46,7 @@ type treeEdit struct {
 
 func (e *treeEdit) rewrite(id, prefix string) (edited string, empty bool) {
 	var content []byte
-	for _, entry := range e.tree.folders[id].entries {
+	for _, entry := range e.tree.folders[id] {
 		name := prefix + entry.Path
 		file, replaced := e.files[name]
 		gone := false
@@ -60,9 +61,7 @@ func (e *treeEdit) rewrite(id, prefix string) (edited string, empty bool) {
 		}
 	}
 	e.written = append(e.written, content)
-	digest := e.tree.repo.newHash("tree", int64(len(content)))
-	digest.Write(content)
-	return hex.EncodeToString(digest.Sum(nil)), len(content) == 0
+	return e.tree.repo.idOf("tree", content), len(content) == 0
 }
 
 func (r *Repo) storeFolders(ctx context.Context, contents [][]byte) error {
@@ -71,14 +70,47 @@ func (r *Repo) storeFolders(ctx context.Context, contents [][]byte) error {
 		return err
 	}
 	defer scratch.remove()
-	var paths strings.Builder
+	names := make([]string, len(contents))
 	for i, content := range contents {
-		file := filepath.Join(scratch.dir, strconv.Itoa(i))
-		if err := os.WriteFile(file, content, 0o600); err != nil {
+		names[i] = strconv.Itoa(i)
+		if err := os.WriteFile(filepath.Join(scratch.dir, names[i]), content, 0o600); err != nil {
 			return err
 		}
-		paths.WriteString(quote(file) + "\n")
 	}
-	_, err = r.private.Feed(ctx, paths.String(), "hash-object", "-w", "-t", "tree", "--literally", "--no-filters", "--stdin-paths")
+	_, err = r.storeBytes(ctx, r.Objects(), scratch.dir, names, "-t", "tree", "--literally")
 	return err
+}
+
+// Amend stores a copy of the tree with other contents for some of its regular
+// files, and returns its id. A nil content removes the file.
+func (t *Tree) Amend(ctx context.Context, contents map[string][]byte) (string, error) {
+	var files []File
+	for path, content := range contents {
+		file, _ := t.Find(path)
+		if content == nil {
+			file.Mode = 0
+		} else {
+			id, err := t.repo.private.Feed(ctx, string(content), "hash-object", "-w", "--no-filters", "--stdin")
+			if err != nil {
+				return "", err
+			}
+			file.ID = strings.TrimSpace(id)
+		}
+		files = append(files, file)
+	}
+	return t.repo.editTree(ctx, t.ID, files)
+}
+
+// Without returns the snapshot without some of its files.
+func (r *Repo) Without(ctx context.Context, snapshot Snapshot, paths []string) (_ Snapshot, err error) {
+	var gone []File
+	for _, path := range slices.Sorted(slices.Values(paths)) {
+		gone = append(gone, File{Path: path})
+	}
+	viewed := snapshot.View.Of == snapshot.Tree
+	if snapshot.Tree, err = r.editTree(ctx, snapshot.Tree, gone); err == nil && viewed {
+		snapshot.View.Of = snapshot.Tree
+		snapshot.View.Files, err = r.editTree(ctx, snapshot.View.Files, gone)
+	}
+	return snapshot, err
 }

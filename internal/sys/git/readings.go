@@ -63,9 +63,7 @@ func (r *Repo) version(name string, seen version) (version, error) {
 func (r *Repo) readID(path string, stamp disk.Stamp) (string, error) {
 	if stamp.IsLink() {
 		target, err := os.Readlink(path)
-		digest := r.newHash("blob", int64(len(target)))
-		digest.Write([]byte(target))
-		return hex.EncodeToString(digest.Sum(nil)), err
+		return r.idOf("blob", []byte(target)), err
 	}
 	if !stamp.IsRegular() {
 		return "", nil
@@ -87,6 +85,12 @@ func (r *Repo) HoldsBlob(path, id string) bool {
 	return err == nil && stamp.IsRegular() && found == id
 }
 
+func (r *Repo) idOf(kind string, content []byte) string {
+	digest := r.newHash(kind, int64(len(content)))
+	digest.Write(content)
+	return hex.EncodeToString(digest.Sum(nil))
+}
+
 func (r *Repo) newHash(kind string, size int64) hash.Hash {
 	digest := sha1.New()
 	if r.ObjectFormat == "sha256" {
@@ -97,7 +101,7 @@ func (r *Repo) newHash(kind string, size int64) hash.Hash {
 }
 
 // storeBeginning stores a version of a working file that may have grown since. how is a flag of `git hash-object`.
-func (r *Repo) storeBeginning(ctx context.Context, runner Runner, name string, wanted version, how string) (string, error) {
+func (r *Repo) storeBeginning(ctx context.Context, folder, name string, wanted version, how string) (string, error) {
 	file, err := os.Open(filepath.Join(r.Root, name))
 	if err != nil {
 		return "", unsettledError{name} // it could be read a moment ago
@@ -106,7 +110,7 @@ func (r *Repo) storeBeginning(ctx context.Context, runner Runner, name string, w
 	var id strings.Builder
 	digest := r.newHash("blob", wanted.Stamp.Size)
 	beginning := io.TeeReader(io.LimitReader(file, wanted.Stamp.Size), digest)
-	err = runner.Stream(ctx, beginning, &id, Private("hash-object", "-w", "--stdin", how)...)
+	err = r.writesTo(folder).Stream(ctx, beginning, &id, "hash-object", "-w", "--stdin", how)
 	if err == nil && hex.EncodeToString(digest.Sum(nil)) != wanted.ID {
 		err = unsettledError{name}
 	}

@@ -22,7 +22,7 @@ type Library struct {
 	surveys    memo.Table[string, *survey]    // by git folder
 	contents   memo.Table[disk.Stamp, string] // blob ids of working files
 	commits    memo.Table[string, Commit]
-	folders    memo.Table[string, *folder]
+	folders    memo.Table[string, folder]
 	blobs      memo.Table[string, []byte]
 	submodules memo.Table[string, string] // the folder that has a link's commit
 	latest     memo.Table[string, Use]    // by working tree
@@ -46,7 +46,7 @@ func NewLibrary(dir string) *Library {
 		surveys:    memo.New[string, *survey](256),
 		contents:   memo.New[disk.Stamp, string](50_000),
 		commits:    memo.New[string, Commit](1024),
-		folders:    memo.New[string, *folder](20_000),
+		folders:    memo.New[string, folder](20_000),
 		blobs:      memo.New[string, []byte](512),
 		submodules: memo.New[string, string](1024),
 		latest:     memo.New[string, Use](256),
@@ -136,9 +136,8 @@ func (l *Library) Forget() {
 
 // Runner returns a runner with the caller's environment and no repository.
 func (r *Repo) Runner(dir string) Runner {
-	runner := r.user.In(dir).With(nil)
-	delete(runner.env, "GIT_DIR")
-	delete(runner.env, "GIT_WORK_TREE")
+	runner := r.user.In(dir)
+	runner.env = runner.env.Without(runner.env.Select("GIT_DIR", "GIT_WORK_TREE"))
 	return runner
 }
 

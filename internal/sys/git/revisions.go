@@ -63,3 +63,25 @@ func (r *Repo) Bases(ctx context.Context, snapshot Snapshot) (bases []Commit) {
 	}
 	return bases
 }
+
+// Patch returns the difference between two trees, in the form that `git apply`
+// takes. It runs none of the user's diff drivers.
+func (r *Repo) Patch(ctx context.Context, from, to string) (string, error) {
+	return r.private.Run(ctx, "diff-tree", "-r", "-p", "--binary", "--full-index", "--no-renames", "--no-ext-diff", "--no-textconv", from, to)
+}
+
+// RefChange is one ref that a push has moved.
+type RefChange struct {
+	Ref string `json:"ref"`
+	Old string `json:"old"` // all zeros for a new ref
+	New string `json:"new"` // all zeros for a deleted one
+}
+
+// Deleted reports whether the ref is gone.
+func (c RefChange) Deleted() bool { return strings.Trim(c.New, "0") == "" }
+
+// IsTag reports whether the ref is a tag.
+func (c RefChange) IsTag() bool { return strings.HasPrefix(c.Ref, "refs/tags/") }
+
+// HasCode is false for deletions and notes, which have nothing to check.
+func (c RefChange) HasCode() bool { return !c.Deleted() && !strings.HasPrefix(c.Ref, "refs/notes/") }

@@ -22,9 +22,9 @@ type Setting struct{ Key, Value string }
 type Settings struct {
 	List []Setting // a later line beats an earlier one
 
-	sources        map[string]disk.Stamp // the files that it came from, or would have
-	attributeFiles []string              // those outside the tree
-	skipsSmudge    bool                  // by the caller's environment
+	sources        disk.Stamps // the files that it came from, or would have
+	attributeFiles []string    // those outside the tree
+	skipsSmudge    bool        // by the caller's environment
 	key            string
 }
 
@@ -37,7 +37,7 @@ func (r *Repo) Settings(ctx context.Context) (*Settings, error) {
 		key += "\x00" + r.caller[name]
 	}
 	settings, known := r.library.settings.Get(key)
-	if known && unchanged(settings.sources) {
+	if known && settings.sources.Unchanged() {
 		return settings, nil
 	}
 	settings, err := r.readSettings(ctx)
@@ -50,38 +50,32 @@ func (r *Repo) Settings(ctx context.Context) (*Settings, error) {
 func (r *Repo) readSettings(ctx context.Context) (*Settings, error) {
 	home := r.caller["HOME"]
 	userDir := filepath.Join(cmp.Or(r.caller["XDG_CONFIG_HOME"], filepath.Join(home, ".config")), "git")
-	s := &Settings{skipsSmudge: r.caller["GIT_LFS_SKIP_SMUDGE"] != "", sources: stampsOf(
+	s := &Settings{skipsSmudge: r.caller["GIT_LFS_SKIP_SMUDGE"] != "", sources: disk.Stamps{}}
+	s.sources.Watch(
 		filepath.Join(r.CommonDir, "config"), filepath.Join(r.GitDir, "config.worktree"), filepath.Join(userDir, "config"),
 		cmp.Or(r.caller["GIT_CONFIG_GLOBAL"], filepath.Join(home, ".gitconfig")),
 		cmp.Or(r.caller["GIT_CONFIG_SYSTEM"], "/etc/gitconfig"),
-	)}
-	out, err := r.user.Run(ctx, "config", "--list", "--show-origin", "-z")
+	)
+	records, err := r.user.List(ctx, "config", "--list", "--show-origin", "-z")
 	if err != nil {
 		return nil, err
 	}
-	watch := func(path string) {
-		if _, known := s.sources[path]; !known {
-			s.sources[path] = disk.StampOf(path)
-		}
-	}
-	for pair := range slices.Chunk(Records(out), 2) {
+	for pair := range slices.Chunk(records, 2) {
 		key, value, hasValue := strings.Cut(pair[len(pair)-1], "\n")
 		if !hasValue {
 			value = "true"
 		}
 		s.List = append(s.List, Setting{key, value})
-		watch(r.resolve(strings.TrimPrefix(pair[0], "file:")))
+		s.sources.Watch(r.resolve(strings.TrimPrefix(pair[0], "file:")))
 		if strings.HasPrefix(key, "includeif.onbranch:") {
-			watch(filepath.Join(r.GitDir, "HEAD"))
+			s.sources.Watch(filepath.Join(r.GitDir, "HEAD"))
 		}
 	}
 	s.attributeFiles = []string{
 		filepath.Join(r.CommonDir, "info", "attributes"), "/etc/gitattributes",
 		r.resolve(cmp.Or(s.Get("core.attributesfile"), filepath.Join(userDir, "attributes"))),
 	}
-	for _, path := range s.attributeFiles {
-		watch(path)
-	}
+	s.sources.Watch(s.attributeFiles...)
 	s.key = memo.Key(s.sources, s.skipsSmudge)
 	return s, nil
 }
@@ -91,27 +85,7 @@ func (r *Repo) resolve(path string) string {
 	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
 		return filepath.Join(r.caller["HOME"], rest)
 	}
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(r.user.dir, path)
-}
-
-func stampsOf(paths ...string) map[string]disk.Stamp {
-	stamps := make(map[string]disk.Stamp, len(paths))
-	for _, path := range paths {
-		stamps[path] = disk.StampOf(path)
-	}
-	return stamps
-}
-
-func unchanged(stamps map[string]disk.Stamp) bool {
-	for path, stamp := range stamps {
-		if disk.StampOf(path) != stamp {
-			return false
-		}
-	}
-	return true
+	return disk.From(r.user.dir, path)
 }
 
 // Get returns the value of a key, whose section and name are in lower case.

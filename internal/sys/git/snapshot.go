@@ -5,12 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"slices"
-	"strings"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -165,7 +160,7 @@ func (r *Repo) storeLogs(
 			others = append(others, name)
 			continue
 		}
-		id, err := r.storeBeginning(ctx, r.private, name, file, "--path="+name)
+		id, err := r.storeBeginning(ctx, r.Objects(), name, file, "--path="+name)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -185,42 +180,14 @@ func (r *Repo) writeTree(ctx context.Context, o *observation, unread []string, k
 	if err := CopyIndex(r.indexFile(), scratch.file); err != nil {
 		return "", err
 	}
-	for _, step := range []struct{ flags, input string }{
-		{"--no-assume-unchanged -z --stdin", joinRecords(o.hidden)},
-		{"--no-skip-worktree -z --stdin", joinRecords(o.hidden)},
-		{"--force-remove -z --stdin", joinRecords(o.deleted)},
-		{"--add --remove --replace -z --stdin", joinRecords(unread)},
-		{"--add --replace -z --index-info", indexInfo(known)},
-	} {
-		if step.input == "" {
-			continue
-		}
-		if _, err := scratch.Feed(ctx, step.input, Private(strings.Fields("update-index "+step.flags)...)...); err != nil {
-			return "", err
-		}
+	if err := cmp.Or(
+		scratch.UpdateIndex(ctx, o.hidden, "--no-assume-unchanged"),
+		scratch.UpdateIndex(ctx, o.hidden, "--no-skip-worktree"),
+		scratch.UpdateIndex(ctx, o.deleted, "--force-remove"),
+		scratch.UpdateIndex(ctx, unread, "--add", "--remove", "--replace"),
+		scratch.SetEntries(ctx, known),
+	); err != nil {
+		return "", err
 	}
-	return scratch.Line(ctx, Private("write-tree", "--missing-ok")...)
-}
-
-// CopyIndex keeps the modification time, by which git knows that it must read
-// a file edited in the second of the last `git add`.
-func CopyIndex(from, to string) error {
-	source, err := os.Open(from)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil // nothing was ever added
-	}
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	info, err := source.Stat()
-	if err != nil {
-		return err
-	}
-	target, err := os.Create(to)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(target, source)
-	return errors.Join(err, target.Close(), os.Chtimes(to, time.Time{}, info.ModTime()))
+	return scratch.Line(ctx, "write-tree", "--missing-ok")
 }

@@ -160,8 +160,8 @@ func isAbsentSubmodule(err error) bool {
 func (t *Tree) submoduleDirs(ctx context.Context, path string) []string {
 	name := path
 	if modules, ok := t.Find(".gitmodules"); ok {
-		out, _ := t.repo.private.Run(ctx, "config", "-z", "--blob", modules.ID, "--get-regexp", `^submodule\..*\.path$`) // without it the path is the name
-		for _, record := range Records(out) {
+		records, _ := t.repo.private.List(ctx, "config", "-z", "--blob", modules.ID, "--get-regexp", `^submodule\..*\.path$`) // without it the path is the name
+		for _, record := range records {
 			if key, value, _ := strings.Cut(record, "\n"); value == path && !strings.Contains(key, "..") {
 				name = strings.TrimSuffix(strings.TrimPrefix(key, "submodule."), ".path")
 			}

@@ -10,9 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
-
-	"golang.org/x/sync/errgroup"
 
 	"actiond/internal/core/memo"
 	"actiond/internal/sys/disk"
@@ -26,7 +25,7 @@ import (
 type survey struct {
 	Index      disk.Stamp
 	Settings   string
-	Attributes map[string]disk.Stamp
+	Attributes disk.Stamps
 
 	Plain      []uint64 // hashes of entries, sorted
 	Watched    []indexEntry
@@ -59,10 +58,10 @@ func (r *Repo) survey(ctx context.Context, index disk.Stamp, settings *Settings)
 		}
 		r.library.surveys.Add(r.GitDir, last)
 	}
-	if last.Index == index && last.Settings == settings.key && unchanged(last.Attributes) {
+	if last.Index == index && last.Settings == settings.key && last.Attributes.Unchanged() {
 		return last, nil
 	}
-	s := &survey{Index: index, Settings: settings.key}
+	s := &survey{Index: index, Settings: settings.key, Attributes: disk.Stamps{}}
 	if err := r.takeSurvey(ctx, s, last, settings); err != nil {
 		return nil, err
 	}
@@ -123,15 +122,15 @@ func (r *Repo) findFilters(ctx context.Context, s *survey, entries []indexEntry,
 			files = append(files, filepath.Join(r.Root, entry.Path))
 		}
 	}
-	s.Attributes = stampsOf(files...)
+	s.Attributes.Watch(files...)
 	if !strings.Contains(readAll(slices.Concat(files, settings.attributeFiles)), "filter=") {
 		return nil
 	}
-	found, err := attributesOf(ctx, r.user, paths, "filter")
-	filters := settings.Filters()
+	filters, err := Filters(ctx, r.user, paths)
+	programs := settings.Filters()
 	for i, entry := range entries {
-		switch filter := found.filter(entry.Path); {
-		case slices.Contains(filters, filter):
+		switch filter := filters[entry.Path]; {
+		case slices.Contains(programs, filter):
 			entries[i].Filter = strings.Clone(filter)
 		case filter != "" && !slices.Contains(s.Unfiltered, filter):
 			s.Unfiltered = append(s.Unfiltered, strings.Clone(filter))
@@ -144,16 +143,15 @@ func (r *Repo) findFilters(ctx context.Context, s *survey, entries []indexEntry,
 func (r *Repo) examine(ctx context.Context, entries []indexEntry) (plain []bool) {
 	const readers = 4
 	plain = make([]bool, len(entries))
-	var group errgroup.Group
+	var group sync.WaitGroup
 	for first := range min(readers, len(entries)) {
-		group.Go(func() error {
+		group.Go(func() {
 			for i := first; i < len(entries) && ctx.Err() == nil; i += readers {
 				plain[i] = r.isPlain(&entries[i])
 			}
-			return nil
 		})
 	}
-	_ = group.Wait() // none fails
+	group.Wait()
 	return plain
 }
 

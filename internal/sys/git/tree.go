@@ -39,11 +39,9 @@ type File struct {
 	ID   string
 }
 
-// folder is one tree object. Unchanged folders are shared between trees, so
-// reading a tree after a small edit is cheap.
-type folder struct {
-	entries []File // with bare names as paths
-}
+// folder is the entries of one tree object, with bare names as paths. Unchanged
+// folders are shared between trees, so reading a tree after a small edit is cheap.
+type folder []File
 
 // Tree lists the files of a tree object and reads them.
 type Tree struct {
@@ -51,19 +49,19 @@ type Tree struct {
 	Files []File // sorted by path; without folders
 	repo  *Repo
 
-	folders map[string]*folder // by id
+	folders map[string]folder // by id
 }
 
 // Tree reads the tree with the given id.
 func (r *Repo) Tree(ctx context.Context, id string) (*Tree, error) {
-	folders := map[string]*folder{}
+	folders := map[string]folder{}
 	for level := []string{id}; len(level) > 0; {
 		if err := r.loadFolders(ctx, level, folders); err != nil {
 			return nil, err
 		}
 		var next []string
 		for _, parent := range level {
-			for _, entry := range folders[parent].entries {
+			for _, entry := range folders[parent] {
 				if _, seen := folders[entry.ID]; entry.Mode == ModeFolder && !seen {
 					folders[entry.ID] = nil
 					next = append(next, entry.ID)
@@ -73,13 +71,13 @@ func (r *Repo) Tree(ctx context.Context, id string) (*Tree, error) {
 		level = next
 	}
 	tree := &Tree{ID: id, repo: r, folders: folders}
-	if !tree.addFiles(folders, id, "") {
+	if !tree.addFiles(id, "") {
 		return nil, fmt.Errorf("the tree has more than %d files", maxFiles)
 	}
 	return tree, nil
 }
 
-func (r *Repo) loadFolders(ctx context.Context, ids []string, folders map[string]*folder) error {
+func (r *Repo) loadFolders(ctx context.Context, ids []string, folders map[string]folder) error {
 	var unread []string
 	for _, id := range ids {
 		if folders[id], _ = r.library.folders.Get(id); folders[id] == nil {
@@ -103,20 +101,20 @@ func (r *Repo) loadFolders(ctx context.Context, ids []string, folders map[string
 }
 
 // addFiles keeps Files sorted, because git orders a folder as if its name ended in "/".
-func (t *Tree) addFiles(folders map[string]*folder, id, prefix string) bool {
-	for _, entry := range folders[id].entries {
+func (t *Tree) addFiles(id, prefix string) bool {
+	for _, entry := range t.folders[id] {
 		entry.Path = prefix + entry.Path
 		if entry.Mode != ModeFolder {
 			t.Files = append(t.Files, entry)
-		} else if !t.addFiles(folders, entry.ID, entry.Path+"/") {
+		} else if !t.addFiles(entry.ID, entry.Path+"/") {
 			return false
 		}
 	}
 	return len(t.Files) <= maxFiles
 }
 
-func parseFolder(content []byte, idSize int) (*folder, error) {
-	parsed := &folder{}
+func parseFolder(content []byte, idSize int) (folder, error) {
+	parsed := folder{} // nil stands for one that is not read yet
 	for len(content) > 0 {
 		header, rest, _ := bytes.Cut(content, []byte{0})
 		modeText, name, _ := strings.Cut(string(header), " ")
@@ -124,7 +122,7 @@ func parseFolder(content []byte, idSize int) (*folder, error) {
 		if err != nil || len(rest) < idSize || name == "" || name == "." || name == ".." || strings.Contains(name, "/") {
 			return nil, fmt.Errorf("malformed entry %.40q", header)
 		}
-		parsed.entries = append(parsed.entries, File{Path: name, Mode: Mode(mode), ID: hex.EncodeToString(rest[:idSize])})
+		parsed = append(parsed, File{Path: name, Mode: Mode(mode), ID: hex.EncodeToString(rest[:idSize])})
 		content = rest[idSize:]
 	}
 	return parsed, nil
@@ -209,4 +207,37 @@ func (t *Tree) readBlob(ctx context.Context, id string, limit int) ([]byte, erro
 		t.repo.library.blobs.Add(id, contents[0])
 	}
 	return contents[0], nil
+}
+
+// Paths returns the paths of the files.
+func Paths(files []File) []string {
+	paths := make([]string, len(files))
+	for i, file := range files {
+		paths[i] = file.Path
+	}
+	return paths
+}
+
+// OutwardLinks returns the targets of the links that lead out of the tree, by the links' paths.
+// A relative target is given as seen from the top of the tree.
+func (t *Tree) OutwardLinks(ctx context.Context) (map[string]string, error) {
+	const maxTarget = 4096
+	links := map[string]string{}
+	for _, file := range t.Files {
+		if file.Mode != ModeSymlink {
+			continue
+		}
+		content, err := t.readBlob(ctx, file.ID, maxTarget)
+		if err != nil {
+			return nil, err
+		}
+		target := string(content)
+		if !path.IsAbs(target) {
+			target = path.Join(path.Dir(file.Path), target)
+		}
+		if path.IsAbs(target) || strings.HasPrefix(target+"/", "../") {
+			links[file.Path] = target
+		}
+	}
+	return links, nil
 }

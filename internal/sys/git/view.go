@@ -98,17 +98,17 @@ func (r *Repo) showWorkingFiles(ctx context.Context, d *viewDraft, o *observatio
 			converted = append(converted, name)
 		}
 	}
-	var found attributes
+	var filters map[string]string
 	if len(o.settings.Filters())+len(o.survey.Unfiltered) > 0 {
 		var err error
-		if found, err = attributesOf(ctx, r.user, converted, "filter"); err != nil {
+		if filters, err = Filters(ctx, r.user, converted); err != nil {
 			return err
 		}
 	}
 	unstored := map[string][]string{} // by object folder
 	for _, name := range converted {
 		file, folder := o.files[name].as(name), r.Objects()
-		switch filter := found.filter(name); {
+		switch filter := filters[name]; {
 		case filter == LFS && !d.Pointers && o.settings.fillsPointers():
 			continue
 		case filter != "": // even if its program has been removed since
@@ -134,7 +134,7 @@ func (r *Repo) storeWorkingFiles(ctx context.Context, folder string, names []str
 		if i < len(ids) && ids[i] == files[name].ID {
 			continue
 		}
-		if _, err := r.storeBeginning(ctx, r.writesTo(folder), name, files[name], "--no-filters"); err != nil {
+		if _, err := r.storeBeginning(ctx, folder, name, files[name], "--no-filters"); err != nil {
 			return err
 		}
 	}
@@ -142,17 +142,18 @@ func (r *Repo) storeWorkingFiles(ctx context.Context, folder string, names []str
 }
 
 // storeBytes stores files of dir as they are, and returns their ids.
-func (r *Repo) storeBytes(ctx context.Context, folder, dir string, names []string) ([]string, error) {
+func (r *Repo) storeBytes(ctx context.Context, folder, dir string, names []string, flags ...string) ([]string, error) {
 	var paths strings.Builder
 	for _, name := range names {
 		paths.WriteString(quote(filepath.Join(dir, name)) + "\n")
 	}
-	out, err := r.writesTo(folder).Feed(ctx, paths.String(), Private("hash-object", "-w", "--no-filters", "--stdin-paths")...)
+	args := append([]string{"hash-object", "-w", "--no-filters", "--stdin-paths"}, flags...)
+	out, err := r.writesTo(folder).Feed(ctx, paths.String(), args...)
 	return strings.Fields(out), err
 }
 
 func (r *Repo) writesTo(folder string) Runner {
-	return r.user.With(environ.Env{"GIT_OBJECT_DIRECTORY": folder})
+	return r.user.Isolated().With(environ.Env{"GIT_OBJECT_DIRECTORY": folder})
 }
 
 func isLooseIn(folder, id string) bool {
