@@ -17,23 +17,21 @@ type Chain struct {
 
 // NextChainID returns the id for a new chain. Callers take turns.
 func (t Tx) NextChainID(ctx context.Context) (id int64, err error) {
-	_, err = selectAll(ctx, t.Queries, func(*struct{}) []any { return []any{&id} },
-		`SELECT COALESCE(MAX(id), 0) + 1 FROM chains`)
+	err = t.selectInto(ctx, column(&id), `SELECT COALESCE(MAX(id), 0) + 1 FROM chains`)
 	return id, err
 }
 
 // PutChain stores a chain, new or not.
 func (t Tx) PutChain(ctx context.Context, c Chain) error {
-	_, err := t.exec(ctx, `INSERT INTO chains (id, repo, workflow, branch, state, updated_at, outline, detail) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+	return t.exec(ctx, `INSERT INTO chains (id, repo, workflow, branch, state, updated_at, outline, detail)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
 		ON CONFLICT (id) DO UPDATE SET state = excluded.state, updated_at = excluded.updated_at, outline = excluded.outline, detail = excluded.detail`,
 		c.ID, c.Repo, c.Workflow, c.Branch, c.State, at(c.UpdatedAt), document{c.Outline}, document{c.Detail})
-	return err
 }
 
 // PruneChain leaves only the trace of an ended chain.
 func (t Tx) PruneChain(ctx context.Context, id int64, trace any) error {
-	_, err := t.exec(ctx, `UPDATE chains SET pruned = 1, outline = $2, detail = '{}' WHERE id = $1`, id, document{trace})
-	return err
+	return t.exec(ctx, `UPDATE chains SET pruned = 1, outline = $2, detail = '{}' WHERE id = $1`, id, document{trace})
 }
 
 // ChainDetail reads a chain with its evidence into detail.
@@ -70,7 +68,7 @@ func Chains[T any](ctx context.Context, q Queries, filter ChainFilter) ([]T, err
 	if !filter.UpdatedSince.IsZero() {
 		where.add("updated_at >= ?", at(filter.UpdatedSince))
 	}
-	return selectAll(ctx, q, func(outline *T) []any { return []any{document{outline}} },
+	return selectAll(ctx, q, documentColumn[T],
 		`SELECT outline FROM chains`+where.String()+` ORDER BY id`, where.args...)
 }
 
@@ -86,8 +84,8 @@ func (q Queries) ChainOverrides(ctx context.Context) (map[string]string, error) 
 
 // OverrideChainSetting stores an override. An empty one does not count.
 func (t Tx) OverrideChainSetting(ctx context.Context, name, value string) error {
-	_, err := t.exec(ctx, `INSERT INTO chain_overrides (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = excluded.value`, name, value)
-	return err
+	return t.exec(ctx, `INSERT INTO chain_overrides (name, value) VALUES ($1, $2)
+		ON CONFLICT (name) DO UPDATE SET value = excluded.value`, name, value)
 }
 
 func selectMap[V any](ctx context.Context, q Queries, query string) (map[string]V, error) {

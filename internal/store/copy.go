@@ -17,7 +17,7 @@ const rowsPerInsert = 500
 // number of rows by table.
 func (s *Store) CopyTo(ctx context.Context, target Tx) (map[string]int, error) {
 	// In the order of their creation, a table comes after those it refers to.
-	tables, err := selectAll(ctx, s.Queries, func(name *string) []any { return []any{name} }, `SELECT name FROM sqlite_schema
+	tables, err := selectAll(ctx, s.Queries, column[string], `SELECT name FROM sqlite_schema
 		WHERE type = 'table' AND name NOT LIKE 'river%' AND name NOT LIKE 'goose%' AND name NOT LIKE 'sqlite%' ORDER BY rowid`)
 	copied := map[string]int{}
 	for i := 0; i < len(tables) && err == nil; i++ {
@@ -27,7 +27,7 @@ func (s *Store) CopyTo(ctx context.Context, target Tx) (map[string]int, error) {
 }
 
 func (s *Store) copyTable(ctx context.Context, table string, target Tx) (count int, err error) {
-	present, err := selectAll(ctx, target.Queries, func(one *int) []any { return []any{one} }, `SELECT 1 FROM `+table+` LIMIT 1`)
+	present, err := selectAll(ctx, target.Queries, column[int], `SELECT 1 FROM `+table+` LIMIT 1`)
 	if err != nil {
 		return 0, err
 	}
@@ -70,6 +70,5 @@ func insertRows(ctx context.Context, target Tx, table string, columns []string, 
 		}
 		tuples = append(tuples, "("+strings.Join(places, ", ")+")")
 	}
-	_, err := target.exec(ctx, fmt.Sprintf(`INSERT INTO %s ("%s") VALUES %s`, table, strings.Join(columns, `", "`), strings.Join(tuples, ", ")), values...)
-	return err
+	return target.exec(ctx, fmt.Sprintf(`INSERT INTO %s ("%s") VALUES %s`, table, strings.Join(columns, `", "`), strings.Join(tuples, ", ")), values...)
 }

@@ -96,7 +96,7 @@ func restore(t *testing.T, dump string) (*Store, map[string]int) {
 	succeed(t, err)
 
 	source := &Store{Queries: Queries{raw}, reader: raw, writer: raw}
-	tables, err := selectAll(t.Context(), source.Queries, func(name *string) []any { return []any{name} },
+	tables, err := selectAll(t.Context(), source.Queries, column[string],
 		`SELECT name FROM sqlite_schema WHERE type = 'table'
 		AND name NOT LIKE 'river%' AND name NOT LIKE 'goose%' AND name NOT LIKE 'sqlite%'
 		ORDER BY name <> 'runs', name <> 'jobs'`) // others refer to these two

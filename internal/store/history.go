@@ -31,8 +31,7 @@ func (q Queries) JobsLeftOut(ctx context.Context, run Run, depth int) ([]Job, er
 
 // RepoNames lists the repositories that have runs other than trials.
 func (q Queries) RepoNames(ctx context.Context) ([]string, error) {
-	return selectAll(ctx, q, func(name *string) []any { return []any{name} },
-		`SELECT name FROM (SELECT DISTINCT repo_name AS name FROM runs) AS names
+	return selectAll(ctx, q, column[string], `SELECT name FROM (SELECT DISTINCT repo_name AS name FROM runs) AS names
 		WHERE EXISTS (SELECT 1 FROM runs WHERE repo_name = name AND trial = '') ORDER BY name`)
 }
 

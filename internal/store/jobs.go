@@ -157,19 +157,17 @@ func (d jobDocument) Scan(source any) error {
 func (j Job) ranAndPassed() bool { return j.Outcome == verdict.Passed && !j.StartedAt.IsZero() }
 
 func (t Tx) insertJob(ctx context.Context, run Run, job Job) error {
-	_, err := t.exec(ctx, `INSERT INTO jobs (id, run_id, name, status, outcome, cache_key, source_id, detail,
+	return t.exec(ctx, `INSERT INTO jobs (id, run_id, name, status, outcome, cache_key, source_id, detail,
 		created_at, started_at, ended_at, repo_id, repo) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`,
 		job.ID, run.ID, job.Name, job.Status(), job.Outcome, job.Key, job.SourceID, jobDocument{&job},
 		at(job.CreatedAt), at(job.StartedAt), at(job.EndedAt), run.RepoID, run.RepoName)
-	return err
 }
 
 // UpdateJob stores a job's progress or result.
 func (t Tx) UpdateJob(ctx context.Context, job Job) error {
-	_, err := t.exec(ctx, `UPDATE jobs SET status = $2, outcome = $3, detail = $4, started_at = $5, ended_at = $6,
+	return t.exec(ctx, `UPDATE jobs SET status = $2, outcome = $3, detail = $4, started_at = $5, ended_at = $6,
 		cache_key = $7, source_id = $8 WHERE id = $1`,
 		job.ID, job.Status(), job.Outcome, jobDocument{&job}, at(job.StartedAt), at(job.EndedAt), job.Key, job.SourceID)
-	return err
 }
 
 // Job returns one job.
@@ -184,12 +182,9 @@ func (q Queries) JobsOf(ctx context.Context, runID string) ([]Job, error) {
 }
 
 // JobCount returns how many jobs are stored.
-func (q Queries) JobCount(ctx context.Context) (int, error) {
-	counts, err := selectAll(ctx, q, func(count *int) []any { return []any{count} }, `SELECT COUNT(*) FROM jobs`)
-	if err != nil {
-		return 0, err
-	}
-	return counts[0], nil
+func (q Queries) JobCount(ctx context.Context) (count int, err error) {
+	err = q.selectInto(ctx, column(&count), `SELECT COUNT(*) FROM jobs`)
+	return count, err
 }
 
 // JobFilter chooses jobs. Empty fields match all.
@@ -258,19 +253,17 @@ func (q Queries) Passes(ctx context.Context, keys []string, since time.Time) (ma
 // KeepPass lets later runs reuse the job's pass, unless the same check has
 // failed since the job ended.
 func (t Tx) KeepPass(ctx context.Context, job Job) error {
-	_, err := t.exec(ctx, `INSERT INTO passes (cache_key, job_id, passed_at)
+	return t.exec(ctx, `INSERT INTO passes (cache_key, job_id, passed_at)
 		SELECT cache_key, id, ended_at FROM jobs AS passed WHERE id = $1 AND NOT EXISTS (
 			SELECT 1 FROM jobs WHERE cache_key = passed.cache_key AND started_at <> 0 AND outcome IN ('failed', 'error') AND ended_at >= passed.ended_at)
 		ON CONFLICT (cache_key) DO UPDATE SET job_id = excluded.job_id, passed_at = excluded.passed_at`, job.ID)
-	return err
 }
 
 // DropPasses forgets the passes with these keys.
 func (t Tx) DropPasses(ctx context.Context, keys ...string) error {
 	where := &conditions{}
 	where.in("cache_key", keys)
-	_, err := t.exec(ctx, `DELETE FROM passes`+where.String(), where.args...)
-	return err
+	return t.exec(ctx, `DELETE FROM passes`+where.String(), where.args...)
 }
 
 // FailuresWith returns the latest jobs that failed with this key.

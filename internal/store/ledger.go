@@ -19,10 +19,10 @@ const recordColumns = "id, text, category, type, file, test, flaky_run, seen_cou
 
 // RecordSighting counts a signature once per source, and fills in its history.
 func (t Tx) RecordSighting(ctx context.Context, signature *finding.Signature, seen finding.Sighting) error {
-	added, err := t.exec(ctx, `INSERT INTO sightings (signature_id, source, repo, check_name, place, seen_at) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
+	added, err := t.changes(ctx, `INSERT INTO sightings (signature_id, source, repo, check_name, place, seen_at) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
 		signature.ID, seen.Source, seen.Repo, seen.Check, seen.Place, at(seen.At))
-	if err == nil && added > 0 {
-		_, err = t.exec(ctx, `INSERT INTO signatures (`+recordColumns+`) VALUES ($1, $2, $3, $4, $5, $6, '', 1, $7, $7, $8, $9, $10)
+	if err == nil && added {
+		err = t.exec(ctx, `INSERT INTO signatures (`+recordColumns+`) VALUES ($1, $2, $3, $4, $5, $6, '', 1, $7, $7, $8, $9, $10)
 			ON CONFLICT (id) DO UPDATE SET seen_count = signatures.seen_count + 1, last_seen_at = excluded.last_seen_at,
 				last_repo = excluded.last_repo, last_check = excluded.last_check, last_place = excluded.last_place`,
 			signature.ID, signature.Text, signature.Category, signature.Type, signature.File, signature.Test, at(seen.At), seen.Repo, seen.Check, seen.Place)
@@ -30,15 +30,13 @@ func (t Tx) RecordSighting(ctx context.Context, signature *finding.Signature, se
 	if err != nil {
 		return err
 	}
-	_, err = selectAll(ctx, t.Queries, func(*struct{}) []any { return []any{&signature.SeenCount, micros{&signature.FirstSeenAt}} },
+	return t.selectInto(ctx, []any{&signature.SeenCount, micros{&signature.FirstSeenAt}},
 		`SELECT seen_count, first_seen_at FROM signatures WHERE id = $1`, signature.ID)
-	return err
 }
 
 // MarkFlaky notes a run that passed on a tree where the signature was seen.
 func (t Tx) MarkFlaky(ctx context.Context, signatureID, passingRun string) error {
-	_, err := t.exec(ctx, `UPDATE signatures SET flaky_run = $2 WHERE id = $1`, signatureID, passingRun)
-	return err
+	return t.exec(ctx, `UPDATE signatures SET flaky_run = $2 WHERE id = $1`, signatureID, passingRun)
 }
 
 // Ledger returns the matching records, the last seen first.

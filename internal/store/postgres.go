@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -94,9 +95,8 @@ func (s *Store) Own(ctx context.Context, lost func(error)) (disown func(), err e
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
+	var watching sync.WaitGroup
+	watching.Go(func() {
 		for ctx.Err() == nil {
 			if conn == nil {
 				if conn, err = s.lock(ctx, try, daemonLock); errors.Is(err, errTaken) {
@@ -115,10 +115,10 @@ func (s *Store) Own(ctx context.Context, lost func(error)) (disown func(), err e
 		if conn != nil {
 			release(conn)
 		}
-	}()
+	})
 	return func() {
 		cancel()
-		<-done
+		watching.Wait()
 	}, nil
 }
 

@@ -36,6 +36,5 @@ func (t Tx) DeleteRuns(ctx context.Context, ids []string) error {
 	where := &conditions{}
 	where.in("id", ids)
 	where.add("ended_at <> 0")
-	_, err := t.exec(ctx, `DELETE FROM runs`+where.String(), where.args...)
-	return err
+	return t.exec(ctx, `DELETE FROM runs`+where.String(), where.args...)
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"regexp"
 	"strings"
 	"sync"
@@ -87,7 +88,7 @@ func (r *Run) fields() []any {
 // InsertRun stores a run with all its jobs. work is what carrying it out takes,
 // and is dropped when it ends.
 func (t Tx) InsertRun(ctx context.Context, run Run, jobs []Job, work any) error {
-	_, err := t.exec(ctx, `INSERT INTO runs (id, repo_id, repo_name, ref, tree, event_id, owner, trial, verification, detail, created_at, ended_at, commit_id, work)
+	err := t.exec(ctx, `INSERT INTO runs (id, repo_id, repo_name, ref, tree, event_id, owner, trial, verification, detail, created_at, ended_at, commit_id, work)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`, append(run.fields(), run.Commit.ID, document{work})...)
 	for i := 0; i < len(jobs) && err == nil; i++ {
 		err = t.insertJob(ctx, run, jobs[i])
@@ -97,33 +98,28 @@ func (t Tx) InsertRun(ctx context.Context, run Run, jobs []Job, work any) error 
 
 // EndRun stores a run's verdict, unless it has one.
 func (t Tx) EndRun(ctx context.Context, run Run) error {
-	_, err := t.exec(ctx, `UPDATE runs SET verification = $2, detail = $3, ended_at = $4, work = 'null' WHERE id = $1 AND ended_at = 0`,
+	return t.exec(ctx, `UPDATE runs SET verification = $2, detail = $3, ended_at = $4, work = 'null' WHERE id = $1 AND ended_at = 0`,
 		run.ID, run.Verification, document{run.RunDetail}, at(run.EndedAt))
-	return err
 }
 
 // AssignEvent makes a run the answer to an event, unless it answers another.
 func (t Tx) AssignEvent(ctx context.Context, runID, eventID string) (bool, error) {
-	changed, err := t.exec(ctx, `UPDATE runs SET event_id = $2 WHERE id = $1 AND event_id = ''`, runID, eventID)
-	return changed > 0, err
+	return t.changes(ctx, `UPDATE runs SET event_id = $2 WHERE id = $1 AND event_id = ''`, runID, eventID)
 }
 
 // UpdateRun stores the progress of a run that has not ended.
 func (t Tx) UpdateRun(ctx context.Context, run Run) error {
-	_, err := t.exec(ctx, `UPDATE runs SET owner = $2, detail = $3 WHERE id = $1 AND ended_at = 0`, run.ID, run.Owner, document{run.RunDetail})
-	return err
+	return t.exec(ctx, `UPDATE runs SET owner = $2, detail = $3 WHERE id = $1 AND ended_at = 0`, run.ID, run.Owner, document{run.RunDetail})
 }
 
 // Touch writes to a run without changing it, to learn whether writing works.
 func (t Tx) Touch(ctx context.Context, id string) error {
-	_, err := t.exec(ctx, `UPDATE runs SET work = work || ' ' WHERE id = $1`, id)
-	return err
+	return t.exec(ctx, `UPDATE runs SET work = work || ' ' WHERE id = $1`, id)
 }
 
 // Work reads what InsertRun stored into work.
 func (q Queries) Work(ctx context.Context, id string, work any) error {
-	_, err := selectAll(ctx, q, func(*struct{}) []any { return []any{document{work}} }, `SELECT work FROM runs WHERE id = $1`, id)
-	return err
+	return q.selectInto(ctx, []any{document{work}}, `SELECT work FROM runs WHERE id = $1`, id)
 }
 
 // Run returns one run.
@@ -241,4 +237,16 @@ func (q Queries) Find(ctx context.Context, id string) (target Target, run Run, j
 		run, jobs, err = q.Load(ctx, target)
 	}
 	return target, run, jobs, err
+}
+
+// KeepEvent stores the event that asked for a run. It may be large, so no list reads it.
+func (t Tx) KeepEvent(ctx context.Context, runID string, event json.RawMessage) error {
+	return t.exec(ctx, `UPDATE runs SET event = $2 WHERE id = $1`, runID, string(event))
+}
+
+// Event returns what KeepEvent stored, or nothing.
+func (q Queries) Event(ctx context.Context, runID string) (json.RawMessage, error) {
+	events, err := selectAll(ctx, q, column[string], `SELECT event FROM runs WHERE id = $1`, runID)
+	event, err := only(events, err, "run", runID)
+	return json.RawMessage(event), err
 }

@@ -73,12 +73,19 @@ func (s *Store) Write(ctx context.Context, change func(Tx) error) error {
 	return explain(err)
 }
 
-func (t Tx) exec(ctx context.Context, query string, args ...any) (changed int64, err error) {
+func (t Tx) exec(ctx context.Context, query string, args ...any) error {
+	_, err := t.SQL.ExecContext(context.WithoutCancel(ctx), query, storable(args)...)
+	return err
+}
+
+// changes is exec that tells whether it has changed a row.
+func (t Tx) changes(ctx context.Context, query string, args ...any) (bool, error) {
 	result, err := t.SQL.ExecContext(context.WithoutCancel(ctx), query, storable(args)...)
 	if err != nil {
-		return 0, err
+		return false, err
 	}
-	return result.RowsAffected()
+	rows, err := result.RowsAffected()
+	return rows > 0, err
 }
 
 // selectAll scans each row into the fields that targets names.
@@ -93,6 +100,16 @@ func selectAll[T any](ctx context.Context, q Queries, targets func(*T) []any, qu
 		err = throughOutage(ctx, read)
 	}
 	return records, explain(err)
+}
+
+// column and documentColumn are the targets for rows of one value.
+func column[T any](value *T) []any         { return []any{value} }
+func documentColumn[T any](value *T) []any { return []any{document{value}} }
+
+// selectInto scans one row, if there is one, into the targets.
+func (q Queries) selectInto(ctx context.Context, targets []any, query string, args ...any) error {
+	_, err := selectAll(ctx, q, func(*struct{}) []any { return targets }, query, args...)
+	return err
 }
 
 // storable mends the text that PostgreSQL refuses, such as a branch name in Latin-1.

@@ -24,9 +24,8 @@ func (w *Watch) fields() []any {
 
 // PutWatch stores a watch, new or not.
 func (t Tx) PutWatch(ctx context.Context, w Watch) error {
-	_, err := t.exec(ctx, `INSERT INTO watches (id, detail, created_at, ended_at) VALUES ($1, $2, $3, $4)
+	return t.exec(ctx, `INSERT INTO watches (id, detail, created_at, ended_at) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (id) DO UPDATE SET detail = excluded.detail, ended_at = excluded.ended_at`, w.ID, document{w.Detail}, at(w.CreatedAt), at(w.EndedAt))
-	return err
 }
 
 // Watch finds a watch by its id, or by the start of it.
@@ -54,21 +53,20 @@ func (q Queries) Watches(ctx context.Context) ([]Watch, error) {
 
 // AddDetection stores what a watch has found.
 func (t Tx) AddDetection(ctx context.Context, watchID string, number int, detail any) error {
-	_, err := t.exec(ctx, `INSERT INTO detections (watch_id, number, detail) VALUES ($1, $2, $3)`, watchID, number, document{detail})
-	return err
+	return t.exec(ctx, `INSERT INTO detections (watch_id, number, detail) VALUES ($1, $2, $3)`, watchID, number, document{detail})
 }
 
 // Detections returns those of a watch's detections whose number is above after and at most last.
 func Detections[T any](ctx context.Context, q Queries, watchID string, after, last int) ([]T, error) {
-	return selectAll(ctx, q, func(detail *T) []any { return []any{document{detail}} },
+	return selectAll(ctx, q, documentColumn[T],
 		`SELECT detail FROM detections WHERE watch_id = $1 AND number > $2 AND number <= $3 ORDER BY number`, watchID, after, last)
 }
 
 // PruneWatches deletes all but the given number of ended watches.
 func (t Tx) PruneWatches(ctx context.Context, keep int) error {
-	_, err := t.exec(ctx, `DELETE FROM watches WHERE ended_at > 0 AND id NOT IN (SELECT id FROM watches ORDER BY ended_at DESC`+limit(keep)+`)`)
+	err := t.exec(ctx, `DELETE FROM watches WHERE ended_at > 0 AND id NOT IN (SELECT id FROM watches ORDER BY ended_at DESC`+limit(keep)+`)`)
 	if err == nil {
-		_, err = t.exec(ctx, `DELETE FROM detections WHERE watch_id NOT IN (SELECT id FROM watches)`)
+		err = t.exec(ctx, `DELETE FROM detections WHERE watch_id NOT IN (SELECT id FROM watches)`)
 	}
 	return err
 }

@@ -16,7 +16,7 @@ const insertTopic = "river_insert"
 // every 50 ms. Only this process works the queue, so it can wake itself.
 type wakingDriver struct {
 	riverdriver.Driver[*sql.Tx]
-	listener *wakeListener
+	listener wakeListener
 }
 
 func (wakingDriver) SupportsListener() bool { return true }
@@ -25,30 +25,22 @@ func (d wakingDriver) GetListener(*riverdriver.GetListenenerParams) riverdriver.
 	return d.listener
 }
 
-type wakeListener struct{ kinds chan Kind }
+// wakeListener hears of the kinds that have new tasks.
+type wakeListener chan Kind
 
-func newWakeListener() *wakeListener { return &wakeListener{kinds: make(chan Kind, 64)} }
-
-func (l *wakeListener) wake(kind Kind) {
-	select {
-	case l.kinds <- kind:
-	default: // plenty are on their way, and the poll is behind them
-	}
-}
-
-func (l *wakeListener) WaitForNotification(ctx context.Context) (*riverdriver.Notification, error) {
+func (l wakeListener) WaitForNotification(ctx context.Context) (*riverdriver.Notification, error) {
 	select {
 	case <-ctx.Done():
 		return nil, ctx.Err()
-	case kind := <-l.kinds:
+	case kind := <-l:
 		return &riverdriver.Notification{Topic: insertTopic, Payload: fmt.Sprintf(`{"queue":%q}`, kind)}, nil
 	}
 }
 
-func (*wakeListener) Close(context.Context) error            { return nil }
-func (*wakeListener) Connect(context.Context) error          { return nil }
-func (*wakeListener) Listen(context.Context, string) error   { return nil }
-func (*wakeListener) Unlisten(context.Context, string) error { return nil }
-func (*wakeListener) Ping(context.Context) error             { return nil }
-func (*wakeListener) Schema() string                         { return "" }
-func (*wakeListener) SetAfterConnectExec(string)             {}
+func (wakeListener) Close(context.Context) error            { return nil }
+func (wakeListener) Connect(context.Context) error          { return nil }
+func (wakeListener) Listen(context.Context, string) error   { return nil }
+func (wakeListener) Unlisten(context.Context, string) error { return nil }
+func (wakeListener) Ping(context.Context) error             { return nil }
+func (wakeListener) Schema() string                         { return "" }
+func (wakeListener) SetAfterConnectExec(string)             {}

@@ -43,7 +43,7 @@ type Database interface {
 type Queue struct {
 	db     *sql.DB
 	client *river.Client[*sql.Tx]
-	wakes  *wakeListener
+	wakes  wakeListener
 
 	working    sync.Map // the ids of the tasks that this process is doing
 	stopReaper func()
@@ -62,7 +62,7 @@ func Open(ctx context.Context, db Database, handlers map[Kind]Handler, log *slog
 
 func open(ctx context.Context, db Database, handlers map[Kind]Handler, log *slog.Logger, poll time.Duration) (*Queue, error) {
 	log = slog.New(warningsOnly{log.Handler()})
-	wakes := newWakeListener()
+	wakes := make(wakeListener, 64)
 	driver := wakingDriver{Driver: riversqlite.New(db.DB()), listener: wakes}
 	if db.IsPostgres() {
 		driver.Driver = riverdatabasesql.New(db.DB())
@@ -130,7 +130,12 @@ func (q *Queue) Add(ctx context.Context, tx *sql.Tx, kind Kind, id string, at ti
 }
 
 // Wake has the workers look for new tasks now instead of at their next poll.
-func (q *Queue) Wake(kind Kind) { q.wakes.wake(kind) }
+func (q *Queue) Wake(kind Kind) {
+	select {
+	case q.wakes <- kind:
+	default: // plenty are on their way, and the poll is behind them
+	}
+}
 
 // warningsOnly keeps River's routine reports out of the daemon's log.
 type warningsOnly struct{ slog.Handler }
