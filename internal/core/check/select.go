@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -33,8 +34,7 @@ func VerifyProfile(name string) error {
 
 // Select returns the chosen checks and all they need, each after its needs.
 func (s *Suite) Select(filter Filter) ([]Check, error) {
-	filter.Profile = cmp.Or(filter.Profile, DefaultProfile)
-	if err := VerifyProfile(filter.Profile); err != nil {
+	if err := VerifyProfile(cmp.Or(filter.Profile, DefaultProfile)); err != nil {
 		return nil, err
 	}
 	names := s.withSubprojects(filter.Names)
@@ -89,7 +89,7 @@ func (s *Suite) matching(filter Filter, wanted func(Check) bool) []string {
 	var commands, others []string
 	for _, c := range s.Checks {
 		switch {
-		case !filter.matches(c) || !wanted(c):
+		case filter.WhyNot(c) != "" || !wanted(c):
 		case c.HasCommand():
 			commands = append(commands, c.Name)
 		default:
@@ -116,10 +116,21 @@ func (s *Suite) addWithNeeds(selected *Suite, c Check) {
 	selected.Checks = append(selected.Checks, c)
 }
 
-func (f Filter) matches(c Check) bool {
+// WhyNot says why the filter leaves a check out, or is "" if it admits it.
+func (f Filter) WhyNot(c Check) string {
 	matchesRef := func(glob string) bool { return doublestar.MatchUnvalidated(glob, f.Ref) }
-	return !c.Disabled &&
-		(slices.Contains(c.On, cmp.Or(f.Event, OnPush)) || f.AlsoPush && slices.Contains(c.On, OnPush)) &&
-		(len(c.Profiles) == 0 || slices.Contains(c.Profiles, f.Profile)) &&
-		(len(c.Refs) == 0 || slices.ContainsFunc(c.Refs, matchesRef))
+	onEvent := slices.Contains(c.On, cmp.Or(f.Event, OnPush)) || f.AlsoPush && slices.Contains(c.On, OnPush)
+	switch {
+	case c.Disabled:
+		return "is disabled"
+	case !onEvent:
+		return fmt.Sprintf("runs only on a %s; `actiond check %s` runs it now", strings.Join(c.On, " or "), c.Name)
+	case len(c.Profiles) > 0 && !slices.Contains(c.Profiles, cmp.Or(f.Profile, DefaultProfile)):
+		return fmt.Sprintf("is only in another profile; try `actiond check --profile %s`", c.Profiles[0])
+	case f.NoEffects && c.Approval:
+		return "needs approval, which a hook does not wait for"
+	case len(c.Refs) > 0 && !slices.ContainsFunc(c.Refs, matchesRef):
+		return "runs only for " + strings.Join(c.Refs, ", ")
+	}
+	return ""
 }

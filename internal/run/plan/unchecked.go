@@ -1,12 +1,10 @@
 package plan
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"actiond/internal/core/check"
@@ -26,26 +24,9 @@ func whyUnchecked(ctx context.Context, repo *git.Repo, suite check.Suite, filter
 		return fmt.Sprintf("git ignores %s, so it is not in the tree under test (`git check-ignore -v` names the rule)", name)
 	}
 	for _, c := range suite.Checks {
-		if why := whyLeftOut(c, filter); judges(c) && why != "" {
+		if why := filter.WhyNot(c); judges(c) && why != "" {
 			return c.Name + " " + why
 		}
-	}
-	return ""
-}
-
-func whyLeftOut(c check.Check, filter check.Filter) string {
-	event := cmp.Or(filter.Event, check.OnPush)
-	switch {
-	case c.Disabled:
-		return "is disabled"
-	case !slices.Contains(c.On, event) && !filter.AlsoPush:
-		return fmt.Sprintf("runs only on a %s; `actiond check %s` runs it now", strings.Join(c.On, " or "), c.Name)
-	case len(c.Profiles) > 0 && !slices.Contains(c.Profiles, cmp.Or(filter.Profile, check.DefaultProfile)):
-		return fmt.Sprintf("is only in another profile; try `actiond check --profile %s`", c.Profiles[0])
-	case filter.NoEffects && c.Approval:
-		return "needs approval, which a hook does not wait for"
-	case len(c.Refs) > 0:
-		return "runs only for " + strings.Join(c.Refs, ", ")
 	}
 	return ""
 }
