@@ -70,5 +70,6 @@ func insertRows(ctx context.Context, target Tx, table string, columns []string, 
 		}
 		tuples = append(tuples, "("+strings.Join(places, ", ")+")")
 	}
-	return target.exec(ctx, fmt.Sprintf(`INSERT INTO %s ("%s") VALUES %s`, table, strings.Join(columns, `", "`), strings.Join(tuples, ", ")), values...)
+	return target.exec(ctx, fmt.Sprintf(`INSERT INTO %s ("%s") VALUES %s`,
+		table, strings.Join(columns, `", "`), strings.Join(tuples, ", ")), values...)
 }

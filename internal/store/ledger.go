@@ -19,10 +19,12 @@ const recordColumns = "id, text, category, type, file, test, flaky_run, seen_cou
 
 // RecordSighting counts a signature once per source, and fills in its history.
 func (t Tx) RecordSighting(ctx context.Context, signature *finding.Signature, seen finding.Sighting) error {
-	added, err := t.changes(ctx, `INSERT INTO sightings (signature_id, source, repo, check_name, place, seen_at) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
+	added, err := t.changes(ctx, `INSERT INTO sightings (signature_id, source, repo, check_name, place, seen_at)
+		VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
 		signature.ID, seen.Source, seen.Repo, seen.Check, seen.Place, at(seen.At))
 	if err == nil && added {
-		err = t.exec(ctx, `INSERT INTO signatures (`+recordColumns+`) VALUES ($1, $2, $3, $4, $5, $6, '', 1, $7, $7, $8, $9, $10)
+		err = t.exec(ctx, `INSERT INTO signatures (`+recordColumns+`)
+			VALUES ($1, $2, $3, $4, $5, $6, '', 1, $7, $7, $8, $9, $10)
 			ON CONFLICT (id) DO UPDATE SET seen_count = signatures.seen_count + 1, last_seen_at = excluded.last_seen_at,
 				last_repo = excluded.last_repo, last_check = excluded.last_check, last_place = excluded.last_place`,
 			signature.ID, signature.Text, signature.Category, signature.Type, signature.File, signature.Test, at(seen.At), seen.Repo, seen.Check, seen.Place)

@@ -88,7 +88,8 @@ func (r *Run) fields() []any {
 // InsertRun stores a run with all its jobs. work is what carrying it out takes,
 // and is dropped when it ends.
 func (t Tx) InsertRun(ctx context.Context, run Run, jobs []Job, work any) error {
-	err := t.exec(ctx, `INSERT INTO runs (id, repo_id, repo_name, ref, tree, event_id, owner, trial, verification, detail, created_at, ended_at, commit_id, work)
+	err := t.exec(ctx, `INSERT INTO runs (id, repo_id, repo_name, ref, tree, event_id, owner, trial,
+		verification, detail, created_at, ended_at, commit_id, work)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`, append(run.fields(), run.Commit.ID, document{work})...)
 	for i := 0; i < len(jobs) && err == nil; i++ {
 		err = t.insertJob(ctx, run, jobs[i])
@@ -98,8 +99,8 @@ func (t Tx) InsertRun(ctx context.Context, run Run, jobs []Job, work any) error 
 
 // EndRun stores a run's verdict, unless it has one.
 func (t Tx) EndRun(ctx context.Context, run Run) error {
-	return t.exec(ctx, `UPDATE runs SET verification = $2, detail = $3, ended_at = $4, work = 'null' WHERE id = $1 AND ended_at = 0`,
-		run.ID, run.Verification, document{run.RunDetail}, at(run.EndedAt))
+	return t.exec(ctx, `UPDATE runs SET verification = $2, detail = $3, ended_at = $4, work = 'null'
+		WHERE id = $1 AND ended_at = 0`, run.ID, run.Verification, document{run.RunDetail}, at(run.EndedAt))
 }
 
 // AssignEvent makes a run the answer to an event, unless it answers another.
@@ -109,7 +110,8 @@ func (t Tx) AssignEvent(ctx context.Context, runID, eventID string) (bool, error
 
 // UpdateRun stores the progress of a run that has not ended.
 func (t Tx) UpdateRun(ctx context.Context, run Run) error {
-	return t.exec(ctx, `UPDATE runs SET owner = $2, detail = $3 WHERE id = $1 AND ended_at = 0`, run.ID, run.Owner, document{run.RunDetail})
+	return t.exec(ctx, `UPDATE runs SET owner = $2, detail = $3 WHERE id = $1 AND ended_at = 0`,
+		run.ID, run.Owner, document{run.RunDetail})
 }
 
 // Touch writes to a run without changing it, to learn whether writing works.

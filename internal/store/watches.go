@@ -53,7 +53,8 @@ func (q Queries) Watches(ctx context.Context) ([]Watch, error) {
 
 // AddDetection stores what a watch has found.
 func (t Tx) AddDetection(ctx context.Context, watchID string, number int, detail any) error {
-	return t.exec(ctx, `INSERT INTO detections (watch_id, number, detail) VALUES ($1, $2, $3)`, watchID, number, document{detail})
+	return t.exec(ctx, `INSERT INTO detections (watch_id, number, detail) VALUES ($1, $2, $3)`,
+		watchID, number, document{detail})
 }
 
 // Detections returns those of a watch's detections whose number is above after and at most last.
@@ -64,7 +65,8 @@ func Detections[T any](ctx context.Context, q Queries, watchID string, after, la
 
 // PruneWatches deletes all but the given number of ended watches.
 func (t Tx) PruneWatches(ctx context.Context, keep int) error {
-	err := t.exec(ctx, `DELETE FROM watches WHERE ended_at > 0 AND id NOT IN (SELECT id FROM watches ORDER BY ended_at DESC`+limit(keep)+`)`)
+	err := t.exec(ctx, `DELETE FROM watches WHERE ended_at > 0
+		AND id NOT IN (SELECT id FROM watches ORDER BY ended_at DESC`+limit(keep)+`)`)
 	if err == nil {
 		err = t.exec(ctx, `DELETE FROM detections WHERE watch_id NOT IN (SELECT id FROM watches)`)
 	}

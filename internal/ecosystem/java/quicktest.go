@@ -69,7 +69,7 @@ func testAffected(s helper.Session, args []string) error {
 // environment identifies the variables and tools, as a check's key does.
 func environment(s helper.Session) string {
 	env := helper.Variables()
-	return memo.Key(env, toolchain.NewCatalog(s.Tools).Survey(env).Identify(s.Ctx, []string{"java", "mvn", "gradle"}))
+	return memo.Key(env, toolchain.NewFinder(s.Tools).Find(env).Identify(s.Ctx, []string{"java", "mvn", "gradle"}))
 }
 
 // restrict adds the arguments that leave out the other modules' tests. Where it cannot be sure, a test runs.

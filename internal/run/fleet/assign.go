@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -69,7 +68,8 @@ func describe(ctx context.Context, work executor.Order, sources []source) (*orde
 		sent.Plan.Checks, sent.JobIDs = append(sent.Plan.Checks, job.Check), append(sent.JobIDs, job.ID)
 	}
 	// Paths and toolchains are the worker's own.
-	sent.Env = sent.Plan.Used(work.Caller).Without(ecosystem.Standard(work.Caller).With(ecosystem.Downloads(work.Caller)))
+	own := ecosystem.Standard(work.Caller).With(ecosystem.Downloads(work.Caller))
+	sent.Env = sent.Plan.Used(work.Caller).Without(own)
 	for _, source := range sources {
 		sent.Tips = append(sent.Tips, source.tips)
 	}
@@ -107,8 +107,7 @@ func (a *assignment) follow(ctx context.Context) (changed []string, err error) {
 		case received.Kind == kindWantOutputs && a.work.Outputs.Restore:
 			a.slot.endPack(a.slot.sendFile(message{Kind: kindPack}, archiveOf(a.work.Outputs)))
 		case received.Kind == kindOutputs && a.work.Outputs.Save:
-			keep := func(archive io.Reader) error { return disk.Fill(archiveOf(a.work.Outputs), os.O_TRUNC, 0o666, archive) }
-			if err := a.slot.receiveAll(keep); err != nil {
+			if err := a.slot.receiveAll(a.keepOutputs); err != nil {
 				return nil, a.slot.fail("%v", err)
 			}
 		case received.Kind == kindKeys && len(received.List) == len(a.work.Jobs):

@@ -9,11 +9,16 @@ import (
 	"path/filepath"
 
 	"actiond/internal/run/executor"
+	"actiond/internal/sys/disk"
 )
 
 // Between the stages of a run, as around an approval, the daemon keeps what its
 // checks have made as one archive, which only workers open.
 func archiveOf(outputs executor.Outputs) string { return filepath.Join(outputs.Dir, "outputs.tar") }
+
+func (a *assignment) keepOutputs(archive io.Reader) error {
+	return disk.Fill(archiveOf(a.work.Outputs), os.O_TRUNC, 0o666, archive)
+}
 
 func fetchOutputs(l *link, dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {

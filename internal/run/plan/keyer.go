@@ -38,7 +38,7 @@ func pick(keys map[string]string, names []string) (picked []string) {
 
 // keyer holds what the keys of one request share.
 type keyer struct {
-	catalog      *toolchain.Catalog
+	finder       *toolchain.Finder
 	repo         *git.Repo
 	snapshot     git.Snapshot
 	caller       environ.Env
@@ -54,12 +54,12 @@ type keyer struct {
 type surrounding struct {
 	env    environ.Env
 	envKey string
-	tools  *toolchain.Survey
+	tools  *toolchain.Toolset
 }
 
 func (p *Planner) newKeyer(repo *git.Repo, snapshot git.Snapshot, caller environ.Env, limits world.Limits) *keyer {
 	return &keyer{
-		catalog: p.catalog, repo: repo, snapshot: snapshot, caller: caller, limits: limits,
+		finder: p.finder, repo: repo, snapshot: snapshot, caller: caller, limits: limits,
 		surroundings: map[string]surrounding{}, surveys: map[string]string{},
 	}
 }
@@ -68,7 +68,7 @@ func (k *keyer) surroundingOf(command check.Command) surrounding {
 	variables := memo.Key(command.Env, command.PassEnv)
 	if _, known := k.surroundings[variables]; !known {
 		env := CheckEnv(command, k.caller)
-		k.surroundings[variables] = surrounding{env, memo.Key(env, k.limits.ForKey(), world.Kind()), k.catalog.Survey(env)}
+		k.surroundings[variables] = surrounding{env, memo.Key(env, k.limits.ForKey(), world.Kind()), k.finder.Find(env)}
 	}
 	return k.surroundings[variables]
 }

@@ -157,7 +157,7 @@ func (k *keyer) outsideOf(reach reach, command check.Command) string {
 			continue
 		}
 		if k.surveys[name] == "" {
-			stamps, _ := disk.Survey(name, ecosystem.Known().Files.Verified)
+			stamps, _ := disk.StampAll(name, ecosystem.Known().Files.Verified)
 			if k.surveys[name] = memo.Key(stamps); stamps == nil {
 				k.surveys[name], k.unseen = rand.Text(), append(k.unseen, name)
 			}

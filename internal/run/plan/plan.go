@@ -53,14 +53,14 @@ type Setup struct {
 type Planner struct {
 	trees     memo.Table[string, *treeFacts]
 	manifests memo.Table[string, []string] // the absolute paths in each, by its blob
-	catalog   *toolchain.Catalog
+	finder    *toolchain.Finder
 }
 
 // NewPlanner returns a planner.
 func NewPlanner() *Planner {
 	return &Planner{
 		trees: memo.New[string, *treeFacts](32), manifests: memo.New[string, []string](4096),
-		catalog: toolchain.NewCatalog(ecosystem.Known().Tools),
+		finder: toolchain.NewFinder(ecosystem.Known().Tools),
 	}
 }
 
@@ -127,7 +127,7 @@ func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapsho
 	}
 	for _, name := range keyer.unseen {
 		plan.Notes = append(plan.Notes, fmt.Sprintf("%s lies outside the tree and is unreadable "+
-			"or has more than %d files, so no pass that depends on it is reused", name, disk.MaxSurveyed))
+			"or has more than %d files, so no pass that depends on it is reused", name, disk.MaxStamped))
 	}
 	return plan, keyer.err
 }

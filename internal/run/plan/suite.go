@@ -46,10 +46,7 @@ func (p *Planner) facts(ctx context.Context, repo *git.Repo, id string, installe
 				facts.notes = append(facts.notes, fmt.Sprintf("%s is not read; if it holds your checks, rename it to %s", undotted, name))
 			}
 		}
-		if err := p.findReaches(ctx, tree, facts); err != nil {
-			return nil, err
-		}
-		return facts, nil
+		return facts, p.findReaches(ctx, tree, facts)
 	})
 }
 
@@ -62,16 +59,7 @@ func loadSuite(ctx context.Context, tree *git.Tree, installed plugin.Set) (check
 		installed.AddTo(&suite, ecosystem.Builtins().Languages(tree.Has))
 		return suite, err
 	}
-	name, err := configName(tree)
-	if err != nil {
-		return check.Suite{}, err
-	}
-	var suite check.Suite
-	if name == "" {
-		suite, err = detect()
-	} else {
-		suite, err = readConfig(ctx, tree, name, detect)
-	}
+	suite, err := readConfig(ctx, tree, detect)
 	installed.SwitchOff(&suite)
 	ecosystem.Builtins().DropCovered(ctx, tree, &suite)
 	ecosystem.Builtins().Complete(tree, &suite)
@@ -97,7 +85,14 @@ func addGates(ctx context.Context, tree *git.Tree, suite *check.Suite) (err erro
 	return nil
 }
 
-func readConfig(ctx context.Context, tree *git.Tree, name string, detect func() (check.Suite, error)) (check.Suite, error) {
+func readConfig(ctx context.Context, tree *git.Tree, detect func() (check.Suite, error)) (check.Suite, error) {
+	name, err := configName(tree)
+	if err != nil {
+		return check.Suite{}, err
+	}
+	if name == "" {
+		return detect()
+	}
 	content, err := tree.Read(ctx, name, check.MaxFileSize)
 	if errors.Is(err, git.ErrTooLarge) {
 		return check.Suite{}, check.TooLarge(name)

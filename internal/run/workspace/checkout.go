@@ -58,7 +58,8 @@ func (w *Workspace) describe(ctx context.Context, repo *git.Repo, snapshot git.S
 	c := &checkout{repo: repo, snapshot: snapshot, tree: tree, path: at, root: filepath.Join(w.Root, at), gitDir: filepath.Join(w.dir, "git", memo.Key(at)[:12])}
 	c.untrusted = w.untrusted
 	umask := world.CallersLimits(ctx).Umask
-	c.git = repo.Runner(c.root).With(environ.Env{"GIT_DIR": c.gitDir, "GIT_WORK_TREE": c.root}).WithUmask(umask).Isolated()
+	c.git = repo.Runner(c.root).Isolated().WithUmask(umask).
+		With(environ.Env{"GIT_DIR": c.gitDir, "GIT_WORK_TREE": c.root})
 	if err := c.configure(ctx); err != nil {
 		return nil, err
 	}

@@ -51,7 +51,8 @@ func (c *checkout) writeStoredIndex(ctx context.Context) (string, error) {
 	}
 	runner, err := c.converting(ctx, index)
 	if err == nil {
-		err = cmp.Or(runner.UpdateIndex(ctx, assumed, "--assume-unchanged"), runner.UpdateIndex(ctx, skipped, "--skip-worktree"))
+		err = cmp.Or(runner.UpdateIndex(ctx, assumed, "--assume-unchanged"),
+			runner.UpdateIndex(ctx, skipped, "--skip-worktree"))
 	}
 	if err == nil {
 		_, err = runner.Run(ctx, "update-index", "-q", "--ignore-submodules", "--refresh")

@@ -25,7 +25,7 @@ func (w *Workspace) withoutOutwardLinks(run func() error) (err error) {
 			return err
 		}
 		defer func() { err = errors.Join(err, w.relink(link, target)) }()
-		if entries, size := disk.Survey(source, ecosystem.Known().Files.Verified); entries != nil && size <= maxStandIn {
+		if entries, size := disk.StampAll(source, ecosystem.Known().Files.Verified); entries != nil && size <= maxStandIn {
 			_ = copyAll(source, link) // the set-up says what it misses
 		}
 	}

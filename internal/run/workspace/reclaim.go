@@ -25,8 +25,8 @@ func Reclaim(ctx context.Context, repo *git.Repo, dir string, lock *os.File, sna
 	if err != nil {
 		return nil, err
 	}
-	seal := filepath.Join(dir, "seal")
-	s := scrubber{checkouts[0], disk.StampOf(seal).Changed, map[string]bool{}}
+	reclaimed := filepath.Join(dir, "seal")
+	s := scrubber{checkouts[0], disk.StampOf(reclaimed).Changed, map[string]bool{}}
 	for _, file := range s.tree.Files {
 		for folder := path.Dir(file.Path); folder != "." && !s.folders[folder]; folder = path.Dir(folder) {
 			s.folders[folder] = true
@@ -40,7 +40,7 @@ func Reclaim(ctx context.Context, repo *git.Repo, dir string, lock *os.File, sna
 		return nil, err
 	}
 	w.state.Clean = true
-	return w, errors.Join(w.save(), os.WriteFile(seal, []byte("\n"), 0o600))
+	return w, errors.Join(w.save(), os.WriteFile(reclaimed, []byte("\n"), 0o600))
 }
 
 // MoveTo moves a workspace from Reclaim, in which nothing has run, to the free path dir. Sync it before use.

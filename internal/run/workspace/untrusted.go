@@ -99,7 +99,8 @@ func (w *Workspace) Capture(ctx context.Context, leaveOut func(path string) bool
 		if c.isAsSynced(path) {
 			continue
 		}
-		if stamp := disk.LinkStampOf(filepath.Join(c.root, path)); (stamp.IsRegular() || stamp.IsLink()) && !beyondLink(c.root, path) {
+		stamp := disk.LinkStampOf(filepath.Join(c.root, path))
+		if (stamp.IsRegular() || stamp.IsLink()) && !beyondLink(c.root, path) {
 			size += stamp.Size
 			present = append(present, path)
 		} else if c.tree.Has(path) {

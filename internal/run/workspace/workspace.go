@@ -51,7 +51,8 @@ const stateFile, sealsFile = "state.json", "kept.gob"
 func open(repo *git.Repo, dir string, lock *os.File) *Workspace {
 	// The folder has the repository's name because some tools name the project after it.
 	w := &Workspace{Root: filepath.Join(dir, "tree", repo.Name()), Lock: lock, dir: dir, repo: repo}
-	if content, err := os.ReadFile(filepath.Join(w.dir, stateFile)); err != nil || json.Unmarshal(content, &w.state) != nil {
+	content, err := os.ReadFile(filepath.Join(dir, stateFile))
+	if err != nil || json.Unmarshal(content, &w.state) != nil {
 		w.state = state{}
 	}
 	return w

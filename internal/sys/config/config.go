@@ -59,8 +59,8 @@ const (
 func Defaults() Config {
 	const minSlots = 4 // checks often wait rather than compute
 	return Config{
-		Slots: max(minSlots, runtime.NumCPU()), LedgerEnabled: true, Profile: check.DefaultProfile, ApprovalTimeout: "24h",
-		PollIntervalSeconds: 30, WatchTimeoutMinutes: 60, MaxLogLines: 200, GHBin: "gh",
+		Slots: max(minSlots, runtime.NumCPU()), Profile: check.DefaultProfile, ApprovalTimeout: "24h",
+		PollIntervalSeconds: 30, WatchTimeoutMinutes: 60, MaxLogLines: 200, GHBin: "gh", LedgerEnabled: true,
 		Retention: Retention{
 			Days: 30, OutputMB: 5 << 10, WorkspaceDays: 14, WorkspaceMB: 20 << 10, ChainDays: 90, MirrorDays: 30,
 		},
@@ -125,7 +125,8 @@ func (c Config) verify() error {
 	switch {
 	case c.Slots < 0:
 		return errors.New("slots cannot be negative")
-	case min(kept.Days, kept.WorkspaceDays, kept.ChainDays, kept.MirrorDays) < 0, min(kept.OutputMB, kept.WorkspaceMB) < 0:
+	case min(kept.Days, kept.WorkspaceDays, kept.ChainDays, kept.MirrorDays) < 0,
+		min(kept.OutputMB, kept.WorkspaceMB) < 0:
 		return errors.New("retention takes no negative number; 0 switches a limit off")
 	case c.PollIntervalSeconds < MinPollIntervalSeconds:
 		return fmt.Errorf("pollIntervalSeconds must be at least %d", MinPollIntervalSeconds)

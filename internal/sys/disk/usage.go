@@ -19,19 +19,19 @@ func Usage(path string) (bytes int64) {
 	return bytes
 }
 
-// MaxSurveyed is the most entries that Survey looks at.
-const MaxSurveyed = 10_000
+// MaxStamped is the most entries that StampAll looks at.
+const MaxStamped = 10_000
 
-// Survey returns the stamps of a file, or of a folder and all in it but .git and the folders named in skip,
+// StampAll returns the stamps of a file, or of a folder and all in it but .git and the folders named in skip,
 // with their total size. It follows no link below path.
 // It returns nil if there are too many, or if some cannot be read.
-func Survey(path string, skip []string) (stamps map[string]Stamp, size int64) {
-	stamps = map[string]Stamp{}
+func StampAll(path string, skip []string) (stamps Stamps, size int64) {
+	stamps = Stamps{}
 	err := filepath.WalkDir(path, func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
-		case len(stamps) == MaxSurveyed:
+		case len(stamps) == MaxStamped:
 			return fs.ErrInvalid
 		case entry.IsDir() && (entry.Name() == ".git" || slices.Contains(skip, entry.Name())):
 			return fs.SkipDir

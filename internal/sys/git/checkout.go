@@ -201,8 +201,8 @@ func (c conversion) convert(ctx context.Context, d *viewDraft, tree *Tree, files
 	var unfiltered []string
 	programs, fillsPointers := c.settings.Filters(), c.settings.fillsPointers()
 	for _, file := range files {
-		name := file.Path
-		filter := found["filter"][name]
+		of := func(attribute string) string { return found[attribute][file.Path] }
+		filter := of("filter")
 		d.Pointers = d.Pointers || filter == LFS && !fillsPointers
 		if filter != "" && !slices.Contains(programs, filter) && !slices.Contains(unfiltered, filter) {
 			unfiltered = append(unfiltered, filter)
@@ -211,7 +211,7 @@ func (c conversion) convert(ctx context.Context, d *viewDraft, tree *Tree, files
 		case filter == LFS && fillsPointers:
 		case c.filters && slices.Contains(programs, filter):
 			filtered = append(filtered, file)
-		case writesCRLF || found["eol"][name] == "crlf" || found["ident"][name]+found["working-tree-encoding"][name] != "":
+		case writesCRLF || of("eol") == "crlf" || of("ident")+of("working-tree-encoding") != "":
 			plain = append(plain, file)
 		}
 	}

@@ -18,7 +18,8 @@ import (
 // UpdateIndex hands paths, if there are any, to `git update-index`.
 func (r Runner) UpdateIndex(ctx context.Context, paths []string, flags ...string) (err error) {
 	if len(paths) > 0 {
-		_, err = r.Feed(ctx, joinRecords(paths), slices.Concat([]string{"update-index"}, flags, []string{"-z", "--stdin"})...)
+		args := slices.Concat([]string{"update-index"}, flags, []string{"-z", "--stdin"})
+		_, err = r.Feed(ctx, joinRecords(paths), args...)
 	}
 	return err
 }
@@ -49,7 +50,7 @@ type scratchIndex struct {
 func (r *Repo) newScratch() (scratchIndex, error) {
 	dir, err := os.MkdirTemp(r.Dir(), "snapshot-")
 	file := filepath.Join(dir, "index")
-	return scratchIndex{Runner: r.private.Isolated().With(environ.Env{"GIT_INDEX_FILE": file}), dir: dir, file: file}, err
+	return scratchIndex{r.private.Isolated().With(environ.Env{"GIT_INDEX_FILE": file}), dir, file}, err
 }
 
 func (s scratchIndex) remove() { _ = os.RemoveAll(s.dir) } // what stays only takes room

@@ -78,7 +78,7 @@ func FuzzParsers(f *testing.F) {
 			t.Fatalf("more entries than paths: %+v", entries)
 		}
 		if parsed, err := parseFolder([]byte(input), 20); err == nil {
-			for _, entry := range parsed.entries {
+			for _, entry := range parsed {
 				if entry.Path == ".." || strings.Contains(entry.Path, "/") {
 					t.Fatalf("%q leaves its folder", entry.Path)
 				}

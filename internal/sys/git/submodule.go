@@ -160,7 +160,8 @@ func isAbsentSubmodule(err error) bool {
 func (t *Tree) submoduleDirs(ctx context.Context, path string) []string {
 	name := path
 	if modules, ok := t.Find(".gitmodules"); ok {
-		records, _ := t.repo.private.List(ctx, "config", "-z", "--blob", modules.ID, "--get-regexp", `^submodule\..*\.path$`) // without it the path is the name
+		// Without a record the path is the name.
+		records, _ := t.repo.private.List(ctx, "config", "-z", "--blob", modules.ID, "--get-regexp", `^submodule\..*\.path$`)
 		for _, record := range records {
 			if key, value, _ := strings.Cut(record, "\n"); value == path && !strings.Contains(key, "..") {
 				name = strings.TrimSuffix(strings.TrimPrefix(key, "submodule."), ".path")

@@ -21,9 +21,9 @@ func machine(t *testing.T) (home string, sh func(script string), identify func(p
 		}
 	}
 	sh("mkdir bin one two; echo 1 > one/tool; echo 2 > two/tool; chmod +x */tool")
-	catalog := toolchain.NewCatalog(ecosystem.Known().Tools)
+	finder := toolchain.NewFinder(ecosystem.Known().Tools)
 	return home, sh, func(path string) string {
-		return catalog.Survey(environ.Env{"HOME": home, "PATH": path}).Identify(t.Context(), []string{"tool"})
+		return finder.Find(environ.Env{"HOME": home, "PATH": path}).Identify(t.Context(), []string{"tool"})
 	}
 }
 

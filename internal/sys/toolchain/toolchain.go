@@ -22,8 +22,8 @@ const smallFolder = 64
 
 const probeTimeout = 10 * time.Second
 
-// Catalog remembers the folders on PATH between requests.
-type Catalog struct {
+// Finder remembers the folders on PATH between requests.
+type Finder struct {
 	signs   Signs
 	folders memo.Table[disk.Stamp, *folder]
 }
@@ -33,13 +33,13 @@ type folder struct {
 	digest string
 }
 
-// NewCatalog returns an empty catalog.
-func NewCatalog(signs Signs) *Catalog {
-	return &Catalog{signs: signs, folders: memo.New[disk.Stamp, *folder](64)}
+// NewFinder returns an empty finder.
+func NewFinder(signs Signs) *Finder {
+	return &Finder{signs: signs, folders: memo.New[disk.Stamp, *folder](64)}
 }
 
-// Survey is the state of the tools of one environment, at one moment.
-type Survey struct {
+// Toolset is the state of the tools of one environment, at one moment.
+type Toolset struct {
 	signs   Signs
 	env     environ.Env
 	dirs    []string
@@ -48,24 +48,24 @@ type Survey struct {
 	words   map[string]string
 }
 
-// Survey looks at every program on PATH, since a script may call any of them,
+// Find looks at every program on PATH, since a script may call any of them,
 // and at the settings by which version managers choose between installations.
-func (c *Catalog) Survey(env environ.Env) *Survey {
-	survey := &Survey{signs: c.signs, env: env, words: map[string]string{}}
-	digests := []string{c.signs.managerState(env)}
+func (f *Finder) Find(env environ.Env) *Toolset {
+	toolset := &Toolset{signs: f.signs, env: env, words: map[string]string{}}
+	digests := []string{f.signs.managerState(env)}
 	for _, dir := range filepath.SplitList(env["PATH"]) {
 		if stamp := disk.StampOf(dir); filepath.IsAbs(dir) && stamp.IsDir() {
-			listing := c.folder(dir, stamp)
-			survey.dirs, survey.folders = append(survey.dirs, dir), append(survey.folders, listing)
+			listing := f.folder(dir, stamp)
+			toolset.dirs, toolset.folders = append(toolset.dirs, dir), append(toolset.folders, listing)
 			digests = append(digests, listing.digest)
 		}
 	}
-	survey.digest = memo.Key(digests)
-	return survey
+	toolset.digest = memo.Key(digests)
+	return toolset
 }
 
-func (c *Catalog) folder(dir string, stamp disk.Stamp) *folder {
-	if listing, ok := c.folders.Get(stamp); ok {
+func (f *Finder) folder(dir string, stamp disk.Stamp) *folder {
+	if listing, ok := f.folders.Get(stamp); ok {
 		return listing
 	}
 	settled := stamp.Settled()
@@ -80,13 +80,13 @@ func (c *Catalog) folder(dir string, stamp disk.Stamp) *folder {
 	}
 	listing.digest = programs.digest()
 	if settled && len(entries) > smallFolder {
-		c.folders.Add(stamp, listing)
+		f.folders.Add(stamp, listing)
 	}
 	return listing
 }
 
 // Identify returns a digest of the tools for a command made of these words.
-func (s *Survey) Identify(ctx context.Context, words []string) string {
+func (s *Toolset) Identify(ctx context.Context, words []string) string {
 	identities := []string{s.digest}
 	for _, word := range words {
 		identity, known := s.words[word]
@@ -101,7 +101,7 @@ func (s *Survey) Identify(ctx context.Context, words []string) string {
 	return memo.Key(identities)
 }
 
-func (s *Survey) identifyWord(ctx context.Context, word string) string {
+func (s *Toolset) identifyWord(ctx context.Context, word string) string {
 	if rest, ok := strings.CutPrefix(word, "~/"); ok {
 		word = "$HOME/" + rest
 	}
@@ -125,7 +125,7 @@ func (s *Survey) identifyWord(ctx context.Context, word string) string {
 
 // behind identifies what a program's own file does not show: the installed
 // packages of an interpreter, and the toolchain that an unknown shim starts.
-func (s *Survey) behind(ctx context.Context, program string) string {
+func (s *Toolset) behind(ctx context.Context, program string) string {
 	packages, flag := s.signs.packageState(s.env, program), s.signs.Versions[filepath.Base(program)]
 	if flag == "" || s.signs.isManaged(s.env, program) || !isScript(program) {
 		return packages

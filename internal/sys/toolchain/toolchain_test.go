@@ -32,9 +32,9 @@ func TestOnlyAChangeOfToolsChangesTheirIdentity(t *testing.T) {
 			touch -t 202001010000 lib/python3.11/site-packages
 			for program in bin/python3 bin/other tools/named tools/unnamed; do echo '#!/bin/sh' > $program; done
 			printf '#!/bin/sh\n/bin/cat ~/chosen\n' > bin/node; chmod +x bin/* tools/*`)
-		catalog := toolchain.NewCatalog(ecosystem.Known().Tools)
+		finder := toolchain.NewFinder(ecosystem.Known().Tools)
 		identify := func() string {
-			return catalog.Survey(env).Identify(t.Context(), []string{"python3", "node", "~/tools/named"})
+			return finder.Find(env).Identify(t.Context(), []string{"python3", "node", "~/tools/named"})
 		}
 		before := identify()
 		sh(change)
