@@ -148,7 +148,7 @@ func (f *fix) run(ctx context.Context, b bench, at stage, tree string, checks []
 		proof.Checks = append(proof.Checks, Checked{
 			JobID: job.ID, Name: job.Name, Outcome: job.Outcome, Reason: job.Reason, Tests: job.Tests,
 			Diagnosis: job.Diagnosis, outcomes: testlog.Outcomes(f.host.Home.Job(job.ID)),
-			evidence: job.Evidence, workflow: checks[i].Workflow != nil,
+			job: job, workflow: checks[i].Workflow != nil,
 		})
 	}
 	judged := proof.judge(func(string) bool { return true })
@@ -161,7 +161,7 @@ func (p *Proof) judge(counts func(name string) bool) verdict.Verdict {
 	var jobs []verdict.Job
 	for _, c := range p.Checks {
 		if counts(c.Name) {
-			jobs = append(jobs, verdict.Job{Name: c.Name, Outcome: c.Outcome, Reason: c.Reason, Evidence: c.evidence, Tests: c.Tests})
+			jobs = append(jobs, c.job)
 		}
 	}
 	return verdict.Judge(jobs, p.changed, "")

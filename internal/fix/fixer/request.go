@@ -130,7 +130,7 @@ type Checked struct {
 	Tests     *testrun.Counts      `json:"tests,omitempty"`
 	Diagnosis *finding.Explanation `json:"diagnosis,omitempty"`
 
+	job      verdict.Job // as the engine gave it, which alone is judged
 	outcomes testrun.Outcomes
-	evidence bool
 	workflow bool
 }
