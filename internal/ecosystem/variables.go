@@ -1,7 +1,6 @@
 package ecosystem
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -26,12 +25,6 @@ func Downloads(caller environ.Env) environ.Env { return caller.Select(Known().Va
 
 // Prepare completes a command's environment, so that its tools judge the tree under test and nothing else.
 func Prepare(launch *spec.Launch) error {
-	for name, value := range Known().Variables.Forced {
-		launch.Env[name] = cmp.Or(launch.Command.Env[name], value)
-	}
-	for name, option := range Known().Variables.Options {
-		launch.Env.Append(name, " ", option)
-	}
 	for _, prepare := range Known().Prepare {
 		if err := prepare(launch); err != nil {
 			return err

@@ -62,16 +62,18 @@ const (
 	launcher = `^(?:- )?(?:(?:run|script): |commands ?= ?)?[@\s]*(?:(?:uv|poetry|pipenv|pdm|hatch) run (?:--\S+ )*)?`
 )
 
-// linesWith yields each line that mentions a program, with its commands.
-func linesWith(program, commands string) iter.Seq2[string, []shell.Call] {
-	return func(yield func(string, []shell.Call) bool) {
+// callsBeside yields each command on the lines that mention a program, with its line.
+func callsBeside(program, commands string) iter.Seq2[string, shell.Call] {
+	return func(yield func(string, shell.Call) bool) {
 		for line := range strings.Lines(commands) {
 			if !strings.Contains(line, program) {
 				continue
 			}
 			// To a shell, a workflow's expression is a mistake.
-			if !yield(line, shell.Calls(match.Lazy(`\$\{\{.*?\}\}`).Replace(line, "$$expression"))) {
-				return
+			for _, call := range shell.Calls(match.Lazy(`\$\{\{.*?\}\}`).Replace(line, "$$expression")) {
+				if !yield(line, call) {
+					return
+				}
 			}
 		}
 	}
@@ -81,17 +83,15 @@ func linesWith(program, commands string) iter.Seq2[string, []shell.Call] {
 // all is false if it is also started in a way that only its place there can make sense of.
 func CallsOf(program, commands string) (calls []string, all bool) {
 	all = true
-	for line, found := range linesWith(program, commands) {
-		for _, call := range found {
-			arguments, starts := argumentsOf(program, call)
-			isAlone := !call.Redirected && (call.Then == "" || call.Then == "&&")
-			switch {
-			case !starts:
-			case !isAlone, match.Groups(portable, arguments) == nil, Mentions(line, "cd ", "PYTHONPATH"):
-				all = false
-			case !slices.Contains(calls, arguments):
-				calls = append(calls, arguments)
-			}
+	for line, call := range callsBeside(program, commands) {
+		arguments, starts := argumentsOf(program, call)
+		isAlone := !call.Redirected && (call.Then == "" || call.Then == "&&")
+		switch {
+		case !starts:
+		case !isAlone, match.Groups(portable, arguments) == nil, Mentions(line, "cd ", "PYTHONPATH"):
+			all = false
+		case !slices.Contains(calls, arguments):
+			calls = append(calls, arguments)
 		}
 	}
 	if calls != nil && Mentions(commands, "working-directory", "changedir", "change_dir") {
@@ -130,18 +130,16 @@ func OnlyCallOf(program, commands string) string {
 // SharedFlag returns the flag that matches the pattern, with a space before it,
 // if every call of the program has the same.
 func SharedFlag(program, pattern, commands string) (flag string) {
-	for _, calls := range linesWith(program, commands) {
-		for _, call := range calls {
-			before, arguments, starts := strings.Cut(strings.Join(call.Words, " "), program)
-			if !starts || strings.Contains(before, "name:") {
-				continue
-			}
-			found := match.Groups(`( (?:`+pattern+`))(?:\s|$)`, arguments)
-			if found == nil || flag != "" && flag != found[1] {
-				return ""
-			}
-			flag = found[1]
+	for _, call := range callsBeside(program, commands) {
+		before, arguments, starts := strings.Cut(strings.Join(call.Words, " "), program)
+		if !starts || strings.Contains(before, "name:") {
+			continue
 		}
+		found := match.Groups(`( (?:`+pattern+`))(?:\s|$)`, arguments)
+		if found == nil || flag != "" && flag != found[1] {
+			return ""
+		}
+		flag = found[1]
 	}
 	return flag
 }

@@ -93,15 +93,12 @@ func speaksOfTests(name, command string) bool {
 // follow returns a command with the scripts and tasks that it starts.
 func (d *Detector) follow(dir, command string) string {
 	texts := []string{command}
-	add := func(text string) {
-		if text != "" && len(texts) <= maxScripts && !slices.Contains(texts, text) {
-			texts = append(texts, text)
-		}
-	}
 	for i := 0; i < len(texts); i++ {
 		for _, words := range commandsIn(texts[i]) {
 			for _, text := range d.startedBy(dir, words) {
-				add(text)
+				if text != "" && len(texts) <= maxScripts && !slices.Contains(texts, text) {
+					texts = append(texts, text)
+				}
 			}
 		}
 	}

@@ -58,10 +58,11 @@ type suiteFinder struct {
 	*Detector
 	tested testedFolders
 	suites []testSuite
+	counts map[*Convention]int // of the suites
 }
 
 func (d *Detector) findSuites() []testSuite {
-	f := &suiteFinder{Detector: d, tested: d.testedFolders()}
+	f := &suiteFinder{Detector: d, tested: d.testedFolders(), counts: map[*Convention]int{}}
 	var at place
 	var settled []*Convention // of which no further file in that place can tell more
 	for _, file := range d.Tree.Files {
@@ -91,7 +92,7 @@ func (f *suiteFinder) consider(c *Convention, at place, file git.File, like like
 		return true
 	}
 	suite := testSuite{Convention: c, dir: f.suiteFolder(c, at), file: file.Path, at: at}
-	if !slices.ContainsFunc(f.suites, suite.isSame) && countOf(f.suites, c) >= maxSuites {
+	if !slices.ContainsFunc(f.suites, suite.isSame) && f.counts[c] >= maxSuites {
 		suite.dir = ""
 	}
 	known := slices.IndexFunc(f.suites, suite.isSame)
@@ -106,21 +107,13 @@ func (f *suiteFinder) consider(c *Convention, at place, file git.File, like like
 		f.suites[known] = suite
 	default:
 		f.suites = append(f.suites, suite)
+		f.counts[c]++
 	}
 	return false
 }
 
 func (s testSuite) isSame(other testSuite) bool {
 	return s.Convention == other.Convention && s.dir == other.dir
-}
-
-func countOf(suites []testSuite, c *Convention) (count int) {
-	for _, suite := range suites {
-		if suite.Convention == c {
-			count++
-		}
-	}
-	return count
 }
 
 // testedFolders holds the languages of the projects that have a test check, by folder.
@@ -140,7 +133,7 @@ func (d *Detector) testedFolders() testedFolders {
 	return tested
 }
 
-// Has reports whether a project at or above dir is tested: one of that language, or with "" of any.
+// has reports whether a project at or above dir is tested: one of that language, or with "" of any.
 func (t testedFolders) has(language, dir string) bool {
 	for {
 		if languages := t[dir]; language == "" && languages != nil || slices.Contains(languages, language) {

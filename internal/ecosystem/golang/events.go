@@ -156,7 +156,7 @@ func (h *heldOutput) explain(c *testrun.Case) {
 	c.Detail = strings.TrimRight(output, "\n")
 	if _, panicked, found := strings.Cut("\n"+output, "\npanic: "); found {
 		c.Message, _, _ = strings.Cut("panic: "+panicked, "\n")
-	} else if all := match.Lazy(testMessage).Regexp().FindAllStringSubmatch(output, -1); all != nil {
+	} else if all := match.AllGroups(testMessage, output); all != nil {
 		last := all[len(all)-1]
 		c.File, c.Line, c.Message = last[1], reading.Number(last[2]), last[3]
 	}

@@ -72,7 +72,7 @@ func Describe() spec.Ecosystem {
 			Manifests: map[string]spec.Manifest{"go.mod": {Bounds: true, Swaps: `^replace\b|=>\s*\.|^ignore\b`}},
 		},
 		Programs: [][2]string{{"go", "to check Go projects"}, {"golangci-lint", "to lint Go with more than `go vet`"}},
-		Runtimes: map[string][]string{"go.mod go.sum": {"go", "version"}},
+		Runtimes: map[string]string{"go.mod go.sum": "go"},
 		Stacks:   []string{"go"},
 		Frameworks: map[string]map[string]string{
 			"go.mod": {"gin": "gin-gonic/gin", "echo": "labstack/echo", "fiber": "gofiber/fiber",

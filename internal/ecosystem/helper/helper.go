@@ -37,7 +37,7 @@ type Session struct {
 
 	// What all ecosystems know.
 	Tools    toolchain.Signs
-	Runtimes map[string][]string
+	Runtimes map[string]string
 }
 
 // Printf writes to the check's log.

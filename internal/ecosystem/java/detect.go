@@ -104,6 +104,15 @@ func (p *project) addGoal(builtin, goal, reader string, artifacts ...string) *ch
 	return c
 }
 
+// addPlugin adds a goal if the build files have the mark of its plugin, and reports whether they do.
+func (p *project) addPlugin(mark, builtin, goal, reader string, artifacts ...string) bool {
+	uses := strings.Contains(p.build, mark)
+	if uses {
+		p.addGoal(builtin, goal, reader, artifacts...)
+	}
+	return uses
+}
+
 // addQuicktest has a helper choose among several modules.
 func (p *project) addQuicktest(kind, reader, reports string) *check.Check {
 	test := p.addGoal("java-quicktest", "test", reader, reports)
@@ -132,20 +141,14 @@ func (p *project) addMaven() {
 		p.tool += " -Dmaven.build.cache.enabled=false" // it covers only declared inputs
 	}
 	p.addQuicktest("maven", mavenReader, "target/surefire-reports/TEST-*.xml")
-	if strings.Contains(p.build, "maven-checkstyle-plugin") {
-		p.addGoal("java-checkstyle", "checkstyle:check", reading.Tool)
-	} else {
+	if !p.addPlugin("maven-checkstyle-plugin", "java-checkstyle", "checkstyle:check", reading.Tool) {
 		p.addPlainCheckstyle()
 	}
-	if strings.Contains(p.build, "spotless-maven-plugin") {
-		p.addGoal("formatter", "spotless:check", reading.Tool)
-	}
-	if strings.Contains(p.build, "jacoco-maven-plugin") {
-		p.addGoal("coverage_report", "test jacoco:report", reading.Coverage, "target/site/jacoco/jacoco.xml")
-	}
-	if strings.Contains(p.build, "maven-failsafe-plugin") {
-		p.addGoal("integration-test", "verify", mavenReader, "target/failsafe-reports/TEST-*.xml")
-	}
+	p.addPlugin("spotless-maven-plugin", "formatter", "spotless:check", reading.Tool)
+	p.addPlugin("jacoco-maven-plugin", "coverage_report", "test jacoco:report", reading.Coverage,
+		"target/site/jacoco/jacoco.xml")
+	p.addPlugin("maven-failsafe-plugin", "integration-test", "verify", mavenReader,
+		"target/failsafe-reports/TEST-*.xml")
 	p.addGoal("java-build", "package -DskipTests", reading.Tool, "target/*.{jar,war}")
 	p.Exclusively()
 }
@@ -157,20 +160,14 @@ func (p *project) addGradle() {
 	// The pattern also finds modules that have no build file of their own.
 	test := p.addQuicktest("gradle", gradleReader, "")
 	test.Artifacts = p.Paths("**/build/test-results/**/*.xml")
-	if strings.Contains(p.build, "checkstyle") {
-		p.addGoal("java-checkstyle", "checkstyleMain checkstyleTest", reading.Tool)
-	} else {
+	if !p.addPlugin("checkstyle", "java-checkstyle", "checkstyleMain checkstyleTest", reading.Tool) {
 		p.addPlainCheckstyle()
 	}
-	if strings.Contains(p.build, "spotless") {
-		p.addGoal("formatter", "spotlessCheck", reading.Tool)
-	}
-	if strings.Contains(p.build, "jacoco") {
-		p.addGoal("coverage_report", "test jacocoTestReport", reading.Coverage, "build/reports/jacoco/test/*.xml")
-	}
-	if strings.Contains(p.build, "integrationTest") {
-		p.addGoal("integration-test", "integrationTest", gradleReader, "build/test-results/integrationTest/*.xml")
-	}
+	p.addPlugin("spotless", "formatter", "spotlessCheck", reading.Tool)
+	p.addPlugin("jacoco", "coverage_report", "test jacocoTestReport", reading.Coverage,
+		"build/reports/jacoco/test/*.xml")
+	p.addPlugin("integrationTest", "integration-test", "integrationTest", gradleReader,
+		"build/test-results/integrationTest/*.xml")
 	p.addGoal("java-build", "assemble", reading.Tool, "build/libs/*.{jar,war}")
 	p.Exclusively()
 }

@@ -37,10 +37,8 @@ func Describe() spec.Ecosystem {
 				JAVA_HOME JAVA_TOOL_OPTIONS CLASSPATH MAVEN_HOME M2_HOME MAVEN_OPTS MAVEN_ARGS GRADLE_HOME
 				GRADLE_USER_HOME GRADLE_OPTS ANDROID_HOME`),
 			SearchPaths: []string{"CLASSPATH"},
-			Options: map[string]string{
-				"GRADLE_OPTS": "-Dorg.gradle.caching=false", "MAVEN_OPTS": "-Dmaven.build.cache.enabled=false",
-			},
 		},
+		Prepare: []func(*spec.Launch) error{bypassCaches},
 		Tools: toolchain.Signs{
 			Pins: []string{".java-version"}, Managers: []string{"$JENV_ROOT|~/.jenv"},
 			Versions: map[string]string{"java": "-version"},
@@ -70,10 +68,17 @@ func Describe() spec.Ecosystem {
 			Skips:   []string{`^@(Disabled|Ignore)\b`},
 		},
 		Programs:   [][2]string{{"java", "to check Java projects"}},
-		Runtimes:   map[string][]string{"pom.xml build.gradle build.gradle.kts gradle.lockfile": {"java", "-version"}},
+		Runtimes:   map[string]string{"pom.xml build.gradle build.gradle.kts gradle.lockfile": "java"},
 		Stacks:     []string{"java"},
 		Frameworks: map[string]map[string]string{"pom.xml": marks, "build.gradle": marks, "build.gradle.kts": marks},
 	}
+}
+
+// bypassCaches keeps the build tools from answering with a remembered result.
+func bypassCaches(l *spec.Launch) error {
+	l.Env.Append("GRADLE_OPTS", " ", "-Dorg.gradle.caching=false")
+	l.Env.Append("MAVEN_OPTS", " ", "-Dmaven.build.cache.enabled=false")
+	return nil
 }
 
 var checks = []detect.Definition{

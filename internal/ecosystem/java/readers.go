@@ -1,10 +1,8 @@
 package java
 
 import (
-	"encoding/xml"
-	"slices"
-
 	"actiond/internal/ecosystem/reading"
+	"actiond/internal/ecosystem/report"
 	"actiond/internal/logs/match"
 )
 
@@ -50,16 +48,23 @@ func countMavenTests(t *reading.Tally, line string) {
 
 // readJaCoCo adds up the line counters at the top of each report.
 func readJaCoCo(t *reading.Tally, end reading.Ending) {
-	lines := map[string]int{}
-	reading.EachElement(end.Artifacts, func(token xml.Token, depth int) {
-		counter, ok := token.(xml.StartElement)
-		if ok && depth == 2 && counter.Name.Local == "counter" && slices.Contains(counter.Attr, xml.Attr{Name: xml.Name{Local: "type"}, Value: "LINE"}) {
-			for _, attribute := range counter.Attr {
-				lines[attribute.Name.Local] += reading.Number(attribute.Value)
+	covered, all := 0, 0
+	for _, path := range end.Artifacts {
+		var totals struct {
+			Counters []struct {
+				Type    string `xml:"type,attr"`
+				Covered int    `xml:"covered,attr"`
+				Missed  int    `xml:"missed,attr"`
+			} `xml:"counter"`
+		}
+		_ = report.DecodeXML(path, &totals) // it need not be a report
+		for _, counter := range totals.Counters {
+			if counter.Type == "LINE" {
+				covered, all = covered+counter.Covered, all+counter.Covered+counter.Missed
 			}
 		}
-	})
-	if all := lines["covered"] + lines["missed"]; all > 0 {
-		t.Coverage = new(100 * float64(lines["covered"]) / float64(all))
+	}
+	if all > 0 {
+		t.Coverage = new(100 * float64(covered) / float64(all))
 	}
 }

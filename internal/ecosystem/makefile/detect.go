@@ -2,24 +2,22 @@ package makefile
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"actiond/internal/core/check"
 	"actiond/internal/core/shell"
 	"actiond/internal/ecosystem/detect"
+	"actiond/internal/logs/match"
 	"actiond/internal/sys/git"
 )
 
-var makeRule = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^([\w.-]+(?: +[\w.-]+)*) *::?([^=:\n].*)?$((?:\n[\t#].*|\n\r?$)*)`)
-})
+// makeRule finds targets, their prerequisites and their recipe.
+const makeRule = `(?m)^([\w.-]+(?: +[\w.-]+)*) *::?([^=:\n].*)?$((?:\n[\t#].*|\n\r?$)*)`
 
 // recipeOf returns the commands that making the target runs, and whether there is such a target.
 func recipeOf(target, makefile string) (recipe string, found bool) {
-	rules := makeRule().FindAllStringSubmatch(makefile, -1)
+	rules := match.AllGroups(makeRule, makefile)
 	for targets, i := []string{target}, 0; i < len(targets); i++ {
 		for _, rule := range rules {
 			if !slices.Contains(strings.Fields(rule[1]), targets[i]) {
@@ -46,7 +44,7 @@ func recipesOf(makefile string, targets []string) (recipes []string) {
 
 // onlyPrints reports whether the target is a placeholder such as `@echo no tests yet`.
 func onlyPrints(target, makefile string) (prints bool) {
-	for _, rule := range makeRule().FindAllStringSubmatch(makefile, -1) {
+	for _, rule := range match.AllGroups(makeRule, makefile) {
 		if !slices.Contains(strings.Fields(rule[1]), target) {
 			continue
 		}
@@ -140,7 +138,7 @@ func fileTargets(makefile string) (targets []string) {
 	if strings.Contains(makefile, ".PHONY") {
 		return nil
 	}
-	for _, rule := range makeRule().FindAllStringSubmatch(makefile, -1) {
+	for _, rule := range match.AllGroups(makeRule, makefile) {
 		targets = append(targets, strings.Fields(rule[1])...)
 	}
 	return targets

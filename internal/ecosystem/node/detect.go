@@ -2,6 +2,7 @@ package node
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -76,7 +77,7 @@ func (p *project) addScript(pkg *nodePackage, builtin, script, reader string) *c
 // covers reports whether a member is checked. One that has tests and runs them is, whatever its folder is called.
 func (p *project) covers(member *nodePackage) bool {
 	return p.MayBeProject(member.dir) ||
-		member.script(testScripts()...) != "" && p.AnyFile(member.dir, nil, p.IsSideFolder, isNodeTest)
+		member.script(testScripts...) != "" && p.AnyFile(member.dir, nil, p.IsSideFolder, isNodeTest)
 }
 
 // addScripts runs a script once: at the top where that covers the members, and else in each package that has it.
@@ -95,24 +96,19 @@ func (p *project) addScripts(builtin, reader string, names ...string) (added []*
 }
 
 func isNodeTest(name string) bool {
-	switch path.Ext(name) {
-	case ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx":
-		return detect.Mentions("/"+name, ".test.", ".spec.", "/test.", "/tests.", "/test/", "/tests/", "/spec/",
-			"/__tests__/")
-	}
-	return false
+	return slices.Contains(extensions, path.Ext(name)) &&
+		detect.Mentions("/"+name, ".test.", ".spec.", "/test.", "/tests.", "/test/", "/tests/", "/spec/", "/__tests__/")
 }
 
 func (p *project) addTests() []*check.Check {
 	hasTests := func(dir string, except []string) bool { return p.AnyFile(dir, except, p.IsSideFolder, isNodeTest) }
-	names := testScripts()
 	// A runner at the top with no tests of its own is there for the members' tests.
-	rootScript, ownTests := p.root.script(names...), hasTests(p.Dir, p.nested)
+	rootScript, ownTests := p.root.script(testScripts...), hasTests(p.Dir, p.nested)
 	var tests []*check.Check
 	if rootScript != "" && !ownTests && p.root.startsRunner(rootScript) {
 		tests = append(tests, p.addScript(p.root, "web-test", rootScript, testReader))
 	} else {
-		tests = p.addScripts("web-test", testReader, names...)
+		tests = p.addScripts("web-test", testReader, testScripts...)
 	}
 	for _, test := range tests {
 		if !hasTests(test.Dir, nil) {
@@ -125,10 +121,9 @@ func (p *project) addTests() []*check.Check {
 	}
 	const noScript = "the project has tests, but %s has no test script that runs them; add one, or disable this check in .actiond.yml"
 	for _, pkg := range append([]*nodePackage{p.root}, p.members...) {
-		if p.MayBeProject(pkg.dir) && pkg.script(names...)+pkg.script(integrationScripts()...) == "" &&
+		if p.MayBeProject(pkg.dir) && pkg.script(testScripts...)+pkg.script(integrationScripts...) == "" &&
 			p.ownsTests(pkg, hasTests) {
-			p.in(pkg).Refuse("web-test", "node --test",
-				strings.Replace(noScript, "%s", path.Join(pkg.dir, "package.json"), 1))
+			p.in(pkg).Refuse("web-test", "node --test", fmt.Sprintf(noScript, path.Join(pkg.dir, "package.json")))
 			return tests
 		}
 	}
@@ -152,9 +147,10 @@ func (p *project) ownsTests(pkg *nodePackage, hasTests func(string, []string) bo
 	return hasTests(pkg.dir, nested)
 }
 
-func testScripts() []string { return []string{"test", "test:ci", "test:unit"} }
-
-func integrationScripts() []string { return []string{"test:integration", "test:e2e", "e2e"} }
+var (
+	testScripts        = []string{"test", "test:ci", "test:unit"}
+	integrationScripts = []string{"test:integration", "test:e2e", "e2e"}
+)
 
 func (p *project) addLinters() []*check.Check {
 	if scripts := p.addScripts("web-lint", reading.Linter, "lint"); len(scripts) > 0 {
@@ -267,7 +263,7 @@ func (p *project) addBuild() (needs []string) {
 
 func (p *project) addExtras() (added []*check.Check) {
 	added = slices.Concat(
-		p.addScripts("integration-test", testReader, integrationScripts()...),
+		p.addScripts("integration-test", testReader, integrationScripts...),
 		p.addScripts("coverage_report", reading.Coverage, "test:coverage", "test:cov", "coverage"),
 		p.addScripts("benchmark", reading.Tool, "bench", "benchmark"),
 	)

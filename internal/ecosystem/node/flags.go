@@ -17,21 +17,21 @@ type fixer struct {
 
 // fixerNamed knows only tools that can still fail once changed. Any other, such as oxlint with its
 // mere warnings, runs as the project wrote it; if it then rewrites a file, the verdict is unknown.
-func fixerNamed(program string) (tool fixer, known bool) {
+func fixerNamed(program string) fixer {
 	switch program {
 	case "prettier":
-		return fixer{writes: "--write -w", checks: "--check", unless: "--list-different -l"}, true
+		return fixer{writes: "--write -w", checks: "--check", unless: "--list-different -l"}
 	case "dprint":
-		return fixer{writes: "fmt", checks: "check", unless: "--stdin --diff"}, true
+		return fixer{writes: "fmt", checks: "check", unless: "--stdin --diff"}
 	case "biome":
-		return fixer{writes: "--write --fix --unsafe --apply --apply-unsafe", unless: "migrate --suppress"}, true
+		return fixer{writes: "--write --fix --unsafe --apply --apply-unsafe", unless: "migrate --suppress"}
 	case "ruff":
-		return fixer{writes: "--fix", checks: "--no-fix", unless: "--fix-only"}, true
+		return fixer{writes: "--fix", checks: "--no-fix", unless: "--fix-only"}
 	case "eslint", "eslint_d", "next", "ng", "tslint", "stylelint", "standard", "semistandard", "ts-standard", "xo",
 		"markdownlint", "markdownlint-cli2":
-		return fixer{writes: "--fix", unless: "--fix-type"}, true
+		return fixer{writes: "--fix", unless: "--fix-type"}
 	}
-	return fixer{}, false
+	return fixer{}
 }
 
 // onlyChecking changes one command of a script so that it neither watches nor rewrites files.
@@ -70,14 +70,14 @@ func withoutWatching(program string, arguments []string) []string {
 }
 
 func withoutWriting(program string, arguments []string) []string {
-	tool, known := fixerNamed(program)
+	tool := fixerNamed(program)
 	writes := func(word string) bool { return isFlag(word, tool.writes) }
 	hinders := func(word string) bool {
 		flag, _, _ := strings.Cut(word, "=")
 		return detect.IsAmong(flag, tool.unless)
 	}
 	first := slices.IndexFunc(arguments, writes)
-	if !known || first < 0 || slices.ContainsFunc(arguments, hinders) {
+	if first < 0 || slices.ContainsFunc(arguments, hinders) {
 		return arguments
 	}
 	kept := slices.DeleteFunc(slices.Clone(arguments), writes)

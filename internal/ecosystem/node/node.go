@@ -42,7 +42,7 @@ func Describe() spec.Ecosystem {
 			},
 		},
 		Readers: readers(),
-		Prepare: []func(*spec.Launch) error{preloadReporter},
+		Prepare: []func(*spec.Launch) error{bypassCaches, preloadReporter},
 		Variables: spec.Variables{
 			Passed: strings.Fields(`
 				NODE_OPTIONS NODE_PATH NODE_EXTRA_CA_CERTS NVM_DIR VOLTA_HOME PNPM_HOME COREPACK_HOME BUN_INSTALL
@@ -50,7 +50,6 @@ func Describe() spec.Ecosystem {
 			Downloads: strings.Fields(
 				"NPM_TOKEN NODE_AUTH_TOKEN NPM_CONFIG_* npm_config_* YARN_* COREPACK_* BUN_CONFIG_*"),
 			SearchPaths: []string{"NODE_PATH"},
-			Forced:      map[string]string{"TURBO_FORCE": "true", "NX_SKIP_NX_CACHE": "true", "WIREIT_CACHE": "none"},
 		},
 		Tools: toolchain.Signs{
 			Pins: []string{".node-version", ".nvmrc"}, Managers: []string{"$NODENV_ROOT|~/.nodenv"},
@@ -76,10 +75,8 @@ func Describe() spec.Ecosystem {
 		Diagnosis: diagnosis(),
 		Guard:     guard(),
 		Programs:  [][2]string{{"node", "to check JavaScript projects"}},
-		Runtimes: map[string][]string{
-			"package.json package-lock.json pnpm-lock.yaml yarn.lock bun.lock": {"node", "--version"},
-		},
-		Stacks: []string{"web"},
+		Runtimes:  map[string]string{"package.json package-lock.json pnpm-lock.yaml yarn.lock bun.lock": "node"},
+		Stacks:    []string{"web"},
 		Frameworks: map[string]map[string]string{"package.json": {
 			"react": `"react"`, "vue": `"vue"`, "svelte": `"svelte"`, "angular": `"@angular/core"`, "nextjs": `"next"`,
 			"express": `"express"`, "vite": `"vite"`,
@@ -88,8 +85,9 @@ func Describe() spec.Ecosystem {
 }
 
 var (
-	web     = []string{"web", "node", "javascript", "typescript", "nextjs"}
-	scripts = []string{"typescript", "javascript"}
+	web        = []string{"web", "node", "javascript", "typescript", "nextjs"}
+	scripts    = []string{"typescript", "javascript"}
+	extensions = []string{".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"}
 )
 
 var checks = []detect.Definition{
@@ -110,7 +108,7 @@ var checks = []detect.Definition{
 
 var conventions = []detect.Convention{{
 	Name: "javascript-tests", What: "JavaScript or TypeScript",
-	Extensions: []string{".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"},
+	Extensions: extensions,
 	Anywhere:   []string{"*.test", "*.spec", "*_test"}, Holds: []string{"test(", "it(", "describe(", "assert"},
 	Manifests: []string{"package.json", "deno.json", "deno.jsonc"}, Run: "node --test",
 	Runners: []string{

@@ -174,11 +174,7 @@ func (n *nodePackage) startsRunner(script string) bool {
 // insists, or that rewrites files, is spelled out so that it only checks.
 func (n *nodePackage) command(manager, script string) string {
 	const maxDepth = 3
-	text := n.spellOut(manager, script, maxDepth)
-	if text == "" {
-		return manager + " run " + script
-	}
-	return text
+	return cmp.Or(n.spellOut(manager, script, maxDepth), manager+" run "+script)
 }
 
 // spellOut returns "" for a script that can run as it is.

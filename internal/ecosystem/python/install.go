@@ -4,16 +4,15 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/pelletier/go-toml/v2"
 
 	"actiond/internal/core/check"
 	"actiond/internal/core/shell"
 	"actiond/internal/ecosystem/detect"
+	"actiond/internal/logs/match"
 )
 
 // pyproject is the part of pyproject.toml that says what to install.
@@ -28,25 +27,22 @@ type pyproject struct {
 	Tool   struct{ Poetry map[string]any }
 }
 
-type pythonPatterns struct{ generated, local, included, textFile, setupExtra, toxDeps *regexp.Regexp }
-
-var pythonSyntax = sync.OnceValue(func() pythonPatterns {
-	return pythonPatterns{
-		generated:  regexp.MustCompile(`(?:write_to|version[_-]file)["']?\s*[=:]\s*["']([\w/-]+\.py)["']`),
-		local:      regexp.MustCompile(`(?m)^\s*(?:\.|[\w-]+/)|^(?:-e|--editable)[ =]+(?:\.\.|\./\w|[\w-]+(?:/|$))|\bfile:|\bpath\s*=\s*["'][^"']*["']\s*[,}]|editable\s*=\s*false`),
-		included:   regexp.MustCompile(`(?m)^\s*(?:-r|-c|--requirement|--constraint)[ =]*(\S+)`),
-		textFile:   regexp.MustCompile(`["']([\w./-]+\.(?:txt|in))["']`),
-		toxDeps:    regexp.MustCompile(`(?m)^\[testenv\]\s*\n(?:[^\[\n].*\n|\n)*?deps *=(.*\n?(?:[ \t#].*\n?|\r?\n)*)`),
-		setupExtra: regexp.MustCompile(`(?m)(?:["']|^)(tests?|testing|dev)(?:["']\s*:\s*[\[\w]| *=)`),
-	}
-})
+const (
+	generatedFile   = `(?:write_to|version[_-]file)["']?\s*[=:]\s*["']([\w/-]+\.py)["']`
+	localDependency = `(?m)^\s*(?:\.|[\w-]+/)|^(?:-e|--editable)[ =]+(?:\.\.|\./\w|[\w-]+(?:/|$))|` +
+		`\bfile:|\bpath\s*=\s*["'][^"']*["']\s*[,}]|editable\s*=\s*false`
+	includedFile = `(?m)^\s*(?:-r|-c|--requirement|--constraint)[ =]*(\S+)`
+	textFile     = `["']([\w./-]+\.(?:txt|in))["']`
+	toxDeps      = `(?m)^\[testenv\]\s*\n(?:[^\[\n].*\n|\n)*?deps *=(.*\n?(?:[ \t#].*\n?|\r?\n)*)`
+	setupExtra   = `(?m)(?:["']|^)(tests?|testing|dev)(?:["']\s*:\s*[\[\w]| *=)`
+)
 
 // checkingGroups names the extras and groups that hold what checks need.
-func checkingGroups() []string { return []string{"test", "tests", "testing", "dev", "lint", "typing"} }
+var checkingGroups = []string{"test", "tests", "testing", "dev", "lint", "typing"}
 
 func chosen[V any](groups map[string]V) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(groups)), func(name string) bool {
-		return !slices.Contains(checkingGroups(), name)
+		return !slices.Contains(checkingGroups, name)
 	})
 }
 
@@ -64,7 +60,7 @@ func (p *project) install() {
 	setup := check.Setup{SelfContained: true, Outputs: p.Paths(".venv")}
 	setup.Inputs = p.Paths("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "uv.lock", "uv.toml", "poetry.lock",
 		"poetry.toml", "requirements*")
-	for _, named := range pythonSyntax().textFile.FindAllStringSubmatch(p.toml+p.Read(p.Dir, "setup.py"), -1) {
+	for _, named := range match.AllGroups(textFile, p.toml+p.Read(p.Dir, "setup.py")) {
 		// a manifest may read its dependencies from there
 		setup.Inputs = append(setup.Inputs, path.Join(p.Dir, named[1]))
 	}
@@ -102,10 +98,10 @@ func (p *project) install() {
 	// With any of these set, an installer would write into the user's own environment.
 	setup.Run = "unset VIRTUAL_ENV CONDA_PREFIX PYTHONPATH PIP_TARGET PIP_PREFIX PIP_ROOT PIP_USER PIP_PYTHON UV_SYSTEM_PYTHON\n" + strings.Join(steps, "\n")
 	compiled := p.isPackage() && p.any(detect.EndsIn(".c", ".cc", ".cpp", ".pyx", ".rs"))
-	if compiled || pythonSyntax().local.MatchString(p.declared) {
+	if compiled || match.Lazy(localDependency).Regexp().MatchString(p.declared) {
 		setup.Inputs, setup.SelfContained = nil, !compiled // what is installed is made from the sources
 	}
-	for _, generated := range pythonSyntax().generated.FindAllStringSubmatch(p.toml+p.Read(p.Dir, "setup.py"), -1) {
+	for _, generated := range match.AllGroups(generatedFile, p.toml+p.Read(p.Dir, "setup.py")) {
 		p.Suite.Keep = append(p.Suite.Keep, path.Join("/", p.Dir, generated[1]))
 	}
 	p.SetUp("python-install", setup)
@@ -127,7 +123,7 @@ func (p *project) pipArguments(extras []string, inputs *[]string) (arguments str
 	}
 	legacy := p.Read(p.Dir, "setup.py") + p.Read(p.Dir, "setup.cfg")
 	if _, declared, found := strings.Cut(legacy, "extras_require"); found {
-		for _, extra := range pythonSyntax().setupExtra.FindAllStringSubmatch(declared, -1) {
+		for _, extra := range match.AllGroups(setupExtra, declared) {
 			extras = append(extras, extra[1])
 		}
 	}
@@ -150,7 +146,7 @@ func (p *project) pipArguments(extras []string, inputs *[]string) (arguments str
 
 // toxDependencies returns what tox installs in every environment. pytest alone is no reason for a set-up.
 func (p *project) toxDependencies() (files, requirements []string) {
-	found := pythonSyntax().toxDeps.FindStringSubmatch(p.Read(p.Dir, "tox.ini"))
+	found := match.Lazy(toxDeps).Regexp().FindStringSubmatch(p.Read(p.Dir, "tox.ini"))
 	if found == nil {
 		return nil, nil
 	}
@@ -171,7 +167,7 @@ func (p *project) toxDependencies() (files, requirements []string) {
 
 func requirementFiles() []string {
 	names := []string{"requirements.txt", "requirements/base.txt", "tests/requirements.txt", "test/requirements.txt"}
-	for _, group := range checkingGroups() {
+	for _, group := range checkingGroups {
 		names = append(names, "requirements-"+group+".txt", "requirements_"+group+".txt", group+"-requirements.txt",
 			"requirements/"+group+".txt")
 	}
@@ -186,7 +182,7 @@ func (p *project) readRequirements(name string, inputs *[]string) (asks bool) {
 	text, known := p.Read(name), slices.Contains(*inputs, name)
 	if !known {
 		*inputs = append(*inputs, name)
-		for _, included := range pythonSyntax().included.FindAllStringSubmatch(text, -1) {
+		for _, included := range match.AllGroups(includedFile, text) {
 			p.readRequirements(path.Join(path.Dir(name), included[1]), inputs)
 		}
 	}

@@ -97,10 +97,8 @@ func Describe() spec.Ecosystem {
 					`tool\]|tool\.(pytest|mypy|ruff|black|coverage|pyright|pylint|tox)|project\.entry-points`),
 			}},
 		},
-		Programs: [][2]string{{"python3", "to check Python projects and run Python plugins"}},
-		Runtimes: map[string][]string{
-			"pyproject.toml setup.py requirements.txt uv.lock poetry.lock": {"python3", "--version"},
-		},
+		Programs:   [][2]string{{"python3", "to check Python projects and run Python plugins"}},
+		Runtimes:   map[string]string{"pyproject.toml setup.py requirements.txt uv.lock poetry.lock": "python3"},
 		Stacks:     []string{"python"},
 		Frameworks: map[string]map[string]string{"requirements.txt": marks, "pyproject.toml": marks, "setup.py": marks},
 	}

@@ -70,7 +70,7 @@ func countUnittests(t *reading.Tally, line string) {
 	if total := match.Groups(unittestRan, line); total != nil {
 		t.Add("passed", reading.Number(total[1]))
 	} else if strings.HasPrefix(line, "OK (") || strings.HasPrefix(line, "FAILED (") {
-		for _, count := range match.Lazy(unittestCount).Regexp().FindAllStringSubmatch(line, -1) {
+		for _, count := range match.AllGroups(unittestCount, line) {
 			if n := reading.Number(count[2]); count[1] == "skipped" {
 				t.Totals.Skipped, t.Totals.Run = t.Totals.Skipped+n, t.Totals.Run-n
 			} else {

@@ -172,19 +172,15 @@ func (p *project) addPytest() {
 		test.Run, test.Artifacts = test.Run+" --junitxml="+report, p.Paths(report)
 		return test
 	}
-	switch configured := detect.Mentions(p.toml+p.ini, "--cov"); {
-	case configured || p.declares("pytest-cov"):
-		flag := " --cov"
-		if configured {
-			flag = ""
-		}
-		test := add("python-pytest", selection+flag)
+	flags, measures := selection, detect.Mentions(p.toml+p.ini, "--cov")
+	if !measures && p.declares("pytest-cov") {
+		flags, measures = flags+" --cov", true
+	}
+	test := add("python-pytest", flags)
+	if measures {
 		p.addCoverage("").Needs = []string{test.Name}
-	case p.measuresCoverage():
-		add("python-pytest", selection)
+	} else if p.measuresCoverage() {
 		p.addCoverage("-m pytest" + selection)
-	default:
-		add("python-pytest", selection)
 	}
 	if detect.Mentions(p.toml+p.ini, "not integration") {
 		add("integration-test", selection+" -m integration")

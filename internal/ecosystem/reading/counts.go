@@ -40,7 +40,7 @@ func OutcomeOf(word string) testrun.Outcome {
 
 // AddWords counts phrases such as "3 passed".
 func (t *Tally) AddWords(line string) {
-	for _, count := range match.Lazy(wordCount).Regexp().FindAllStringSubmatch(line, -1) {
+	for _, count := range match.AllGroups(wordCount, line) {
 		t.Add(count[2], Number(count[1]))
 	}
 }

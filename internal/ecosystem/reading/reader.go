@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"actiond/internal/core/check"
@@ -124,12 +125,7 @@ func (r *Reader) scan(raw []byte) {
 }
 
 func containsAny(line string, phrases []string) bool {
-	for _, phrase := range phrases {
-		if strings.Contains(line, phrase) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(line, phrase) })
 }
 
 // Close ends the output.

@@ -5,6 +5,8 @@ import (
 	"encoding/xml"
 	"errors"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,8 +37,21 @@ type problem struct {
 	Text    string `xml:",chardata"`
 }
 
-// NewXMLDecoder returns a decoder that bears with what tools write.
-func NewXMLDecoder(in io.Reader) *xml.Decoder {
+// DecodeXML fills value from an XML file, as far as that can be read.
+func DecodeXML(path string, value any) error {
+	if filepath.Ext(path) != ".xml" {
+		return ErrFormat
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return newXMLDecoder(io.LimitReader(file, maxSize)).Decode(value)
+}
+
+// newXMLDecoder returns a decoder that bears with what tools write.
+func newXMLDecoder(in io.Reader) *xml.Decoder {
 	decoder := xml.NewDecoder(in)
 	decoder.Strict = false
 	decoder.CharsetReader = func(label string, in io.Reader) (io.Reader, error) {
@@ -49,7 +64,7 @@ func NewXMLDecoder(in io.Reader) *xml.Decoder {
 }
 
 func readJUnit(in io.Reader, visit func(testrun.Case)) error {
-	decoder := NewXMLDecoder(in)
+	decoder := newXMLDecoder(in)
 	for isRoot := true; ; {
 		token, err := decoder.Token()
 		if errors.Is(err, io.EOF) {

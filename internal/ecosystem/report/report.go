@@ -13,8 +13,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// MaxSize is how much of one file is read.
-const MaxSize = 256 << 20
+// maxSize is how much of one file is read.
+const maxSize = 256 << 20
 
 // ErrFormat is returned for a file that is neither JUnit XML nor SARIF.
 var ErrFormat = errors.New("not a JUnit XML or SARIF report")
@@ -32,7 +32,7 @@ func ReadFile(path string, visit func(testrun.Case)) error {
 // Read hands visit each test of a JUnit report. In SARIF, each of the first errors is a failed case without a name.
 // An error may follow some cases: a killed tool leaves half a file.
 func Read(r io.Reader, visit func(testrun.Case)) error {
-	in := bufio.NewReader(transform.NewReader(io.LimitReader(r, MaxSize), unicode.BOMOverride(transform.Nop)))
+	in := bufio.NewReader(transform.NewReader(io.LimitReader(r, maxSize), unicode.BOMOverride(transform.Nop)))
 	for {
 		switch next, err := in.Peek(1); {
 		case err == io.EOF:

@@ -89,14 +89,14 @@ type manifest struct {
 	Artifacts    []digestedFile    `json:"artifacts"`
 }
 
-// runtimeOf returns the command that prints the version of the toolchain for a manifest or lockfile.
-func runtimeOf(s helper.Session, name string) []string {
-	for names, command := range s.Runtimes {
+// runtimeOf returns the toolchain of a manifest or lockfile, or "".
+func runtimeOf(s helper.Session, name string) string {
+	for names, program := range s.Runtimes {
 		if detect.IsAmong(path.Base(name), names) {
-			return command
+			return program
 		}
 	}
-	return nil
+	return ""
 }
 
 // writeManifest records what was built from what. The patterns name the builds' outputs.
@@ -112,13 +112,15 @@ func writeManifest(s helper.Session, args []string) error {
 	}
 	m := manifest{Dirty: status != "", Runtimes: map[string]string{}}
 	m.Commit, _ = s.Output(nil, "git", "rev-parse", "--quiet", "--verify", "HEAD") // there may be no commit yet
-	names = slices.DeleteFunc(names, func(name string) bool { return runtimeOf(s, name) == nil || holdsSamples(name) })
+	names = slices.DeleteFunc(names, func(name string) bool { return runtimeOf(s, name) == "" || holdsSamples(name) })
 	for _, name := range names {
-		if probe := runtimeOf(s, name); m.Runtimes[probe[0]] == "" {
-			m.Runtimes[probe[0]] = "not installed"
-			if version, err := exec.CommandContext(s.Ctx, probe[0], probe[1:]...).CombinedOutput(); err == nil {
-				m.Runtimes[probe[0]], _, _ = strings.Cut(string(version), "\n")
-			}
+		program := runtimeOf(s, name)
+		if m.Runtimes[program] != "" {
+			continue
+		}
+		m.Runtimes[program] = "not installed"
+		if version, err := exec.CommandContext(s.Ctx, program, s.Tools.Versions[program]).CombinedOutput(); err == nil {
+			m.Runtimes[program], _, _ = strings.Cut(string(version), "\n")
 		}
 	}
 	var outputs []string

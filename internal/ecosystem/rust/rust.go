@@ -61,7 +61,7 @@ func Describe() spec.Ecosystem {
 			}},
 		},
 		Programs: [][2]string{{"cargo", "to check Rust projects"}},
-		Runtimes: map[string][]string{"Cargo.toml Cargo.lock": {"rustc", "--version"}},
+		Runtimes: map[string]string{"Cargo.toml Cargo.lock": "rustc"},
 		Stacks:   []string{"rust"},
 		Frameworks: map[string]map[string]string{"Cargo.toml": {"axum": "axum", "actix": "actix-web",
 			"tokio": "tokio"}},

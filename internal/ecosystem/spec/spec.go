@@ -2,9 +2,12 @@
 package spec
 
 import (
+	"strings"
+
 	"actiond/internal/ecosystem/detect"
 	"actiond/internal/ecosystem/helper"
 	"actiond/internal/ecosystem/reading"
+	"actiond/internal/logs/match"
 	"actiond/internal/sys/sandbox"
 	"actiond/internal/sys/toolchain"
 )
@@ -27,7 +30,7 @@ type Ecosystem struct {
 	Guard     Guard
 
 	Programs   [][2]string                  // that doctor looks for, each with what it is for
-	Runtimes   map[string][]string          // by manifests and lockfiles, the command that names their toolchain
+	Runtimes   map[string]string            // by manifests and lockfiles, their toolchain among Tools.Versions
 	Stacks     []string                     // the language tags that name a type of project
 	Frameworks map[string]map[string]string // by manifest and framework, the text that shows it
 }
@@ -39,11 +42,7 @@ type Variables struct {
 	SearchPaths []string          // lead to source code, and so must not lead into the user's checkout
 	Sources     map[string]string // by ecosystem, a list of paths whose files count in the keys of its checks
 	Unwritable  []string          // name folders that a confined command cannot write, and does better without
-
-	// These keep tools from answering with a remembered result.
-	Forced  map[string]string // set, unless the command has a value of its own
-	Options map[string]string // added after a space
-	Salts   map[string]string // where the part starts that Prepare adds; a nested actiond cuts it off
+	Salts       map[string]string // where the part starts that Prepare adds; a nested actiond cuts it off
 }
 
 // Files names files and folders. A name may be a glob.
@@ -110,4 +109,23 @@ type Failure struct {
 type Check struct {
 	Command string
 	Echoes  func() []string // the commands that a package manager printed as it started them
+}
+
+// Tables returns a Manifest.Checking for the tables of a TOML file whose names start with the pattern.
+func Tables(pattern string) func(text string) string {
+	return func(text string) string {
+		var kept strings.Builder
+		inside := true // dotted keys above the first table can set anything
+		for line := range strings.Lines(text) {
+			line = strings.TrimSpace(line)
+			if strings.HasPrefix(line, "[") {
+				line = strings.NewReplacer(`"`, "", "'", "", " ", "").Replace(line)
+				inside = match.Groups(`^\[+\s*(?:`+pattern+`)`, line) != nil
+			}
+			if inside && !strings.HasPrefix(line, "#") {
+				kept.WriteString(line)
+			}
+		}
+		return kept.String()
+	}
 }

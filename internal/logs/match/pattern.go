@@ -50,6 +50,11 @@ func (p *Pattern) Replace(text, with string) string {
 	return p.Regexp().ReplaceAllString(text, with)
 }
 
+// AllGroups returns every match of a constant pattern in text, each with its groups.
+func AllGroups(source, text string) [][]string {
+	return Lazy(source).Regexp().FindAllStringSubmatch(text, -1)
+}
+
 // Groups returns the first match of a constant source in text and then its groups, or nil.
 func Groups(source, text string) []string {
 	if p := Lazy(source); p.admits([]byte(text)) {
