@@ -72,13 +72,13 @@ func (e *Engine) CancelAll(ctx context.Context, cause error) {
 	for _, live := range runs {
 		live.cancel("", cause)
 	}
-	await(ctx, runs)
+	await(ctx, runs...)
 }
 
 // AwaitAll returns once the runs that are live now have stopped.
-func (e *Engine) AwaitAll(ctx context.Context) { await(ctx, e.live.all()) }
+func (e *Engine) AwaitAll(ctx context.Context) { await(ctx, e.live.all()...) }
 
-func await(ctx context.Context, runs []*liveRun) {
+func await(ctx context.Context, runs ...*liveRun) {
 	for _, live := range runs {
 		select {
 		case <-live.ended:

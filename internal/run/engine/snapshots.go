@@ -50,10 +50,7 @@ func (e *Engine) trimAfter(runID string) {
 	live := e.live.get(runID)
 	e.trimming.Go(func() {
 		if live != nil {
-			select {
-			case <-live.ended:
-			case <-e.ctx.Done():
-			}
+			await(e.ctx, live)
 		}
 		ctx := context.WithoutCancel(e.ctx) // without a daemon, the engine closes right after the reply
 		if err := e.Host.Library.Trim(ctx, func() ([]git.Use, error) { return snapshotsInUse(ctx, e.store) }); err != nil {

@@ -57,8 +57,9 @@ func (x *Explainer) Explain(ctx context.Context, end Ending) Explained {
 			ran.Command, ran.Manual = setup.Command, ""
 		}
 	}
-	end.Result = x.excuseOutside(end)
-	end.Result = x.excuseAbsent(ctx, end, ran.Command)
+	if reason := x.excuse(ctx, end, ran.Command); reason != "" {
+		end.Outcome, end.Reason = verdict.Error, reason
+	}
 	explained := Explained{Result: end.Result}
 	explained.Subject = store.Subject{Workspace: end.Workspace, Dir: ran.Dir, Command: redact.String(ran.ByHand())}
 	if end.Check.Workflow != nil && end.Run.Trial != "" {
