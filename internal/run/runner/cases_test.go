@@ -2,6 +2,7 @@ package runner
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 	"actiond/internal/core/testrun"
 	"actiond/internal/core/verdict"
 	"actiond/internal/logs/testlog"
+	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
 	"actiond/internal/sys/proc"
 	"actiond/internal/testing/testkit"
@@ -28,7 +30,7 @@ func TestMain(m *testing.M) {
 const madeUpSecret = "made-up-value-4711"
 
 // taskIn returns a check in a new workspace with these files.
-func taskIn(t *testing.T, files map[string]string, reader, run string) Task {
+func taskIn(t testing.TB, files map[string]string, reader, run string) Task {
 	t.Helper()
 	root := filepath.Join(t.TempDir(), "a workspace")
 	for name, content := range files {
@@ -52,7 +54,7 @@ func taskIn(t *testing.T, files map[string]string, reader, run string) Task {
 	}
 }
 
-func run(t *testing.T, task Task) verdict.Result {
+func run(t testing.TB, task Task) verdict.Result {
 	t.Helper()
 	var procs proc.Pool
 	defer procs.Close()
@@ -237,5 +239,37 @@ func TestACaseIsStoredWhileItsCheckStillRuns(t *testing.T) {
 	task.Command.Timeout = time.Minute
 	if got := run(t, task); got.Outcome != verdict.Passed {
 		t.Errorf("got %+v", got)
+	}
+}
+
+// BenchmarkFiftyThousandTests runs empty tests as a check and as a plain command in turn, so the ratio is at its worst.
+func BenchmarkFiftyThousandTests(b *testing.B) {
+	const javaScript = "for (let i = 0; i < 50000; i++) it(`adds ${i}`, () => {});"
+	for _, c := range []struct{ program, file, content, reader, run string }{
+		{"go", "a_test.go", "package a\nimport \"testing\"\nfunc TestA(t *testing.T) { for range 49999 { t.Run(\"adds\", func(*testing.T) {}) } }",
+			"go-test", "go test -count=1 -json"},
+		{"pytest", "test_a.py", "import pytest\n@pytest.mark.parametrize('i', range(50000))\ndef test_adds(i): pass", "pytest", "pytest"},
+		{"jest", "a.test.js", javaScript, "node-test", "jest"},
+		{"mocha", "test.js", javaScript, "node-test", "mocha"},
+	} {
+		b.Run(c.program, func(b *testing.B) {
+			testkit.Need(b, c.program)
+			task := taskIn(b, map[string]string{c.file: c.content, "package.json": "{}", "go.mod": "module a\ngo 1.22\n"}, c.reader, c.run)
+			var checked, plain time.Duration
+			for b.Loop() {
+				command := exec.Command("sh", "-c", c.run)
+				command.Dir, command.Env, command.Stdout, command.Stderr = task.Root, task.Env.List(), io.Discard, io.Discard
+				started := time.Now()
+				err := command.Run()
+				plain, started = plain+time.Since(started), time.Now()
+				if result := run(b, task); err != nil || result.Outcome != verdict.Passed || result.Tests.Run != 50_000 {
+					b.Fatalf("%v, %+v", err, result)
+				}
+				checked += time.Since(started)
+			}
+			b.ReportMetric(plain.Seconds()/float64(b.N), "s-plain")
+			b.ReportMetric(checked.Seconds()/float64(b.N), "s-check")
+			b.ReportMetric(float64(disk.StampOf(testlog.Path(task.OutputDir)).Size)/1000, "kB")
+		})
 	}
 }
