@@ -75,12 +75,14 @@ func (r rig) submit(label string, request Request) string {
 	return run.RunID
 }
 
-// started waits for a check to start, and returns its label.
-func (r rig) started() string {
+// started waits for the check of that label to start.
+func (r rig) started(want string) {
 	r.Helper()
 	label, err := os.ReadFile(filepath.Join(r.dir, "started"))
 	r.must(err)
-	return string(label)
+	if string(label) != want {
+		r.Fatalf("%s started, not %s", label, want)
+	}
 }
 
 func (r rig) letGo() { r.must(os.WriteFile(filepath.Join(r.dir, "go"), nil, 0o600)) }
@@ -115,7 +117,7 @@ func TestAnEditSupersedesOnlyWhatNobodyWants(t *testing.T) {
 			t.Parallel()
 			r := newRig(t)
 			old := r.submit("a1", c.request)
-			r.started()
+			r.started("a1")
 			c.then(r, old)
 			newer := r.submit("a2", Request{})
 			if !c.superseded {
@@ -124,7 +126,7 @@ func TestAnEditSupersedesOnlyWhatNobodyWants(t *testing.T) {
 			if got := r.verdict(old); got.Success == c.superseded || c.superseded && got.Jobs[0].Reason != errSuperseded.Error() {
 				t.Errorf("got %+v", got)
 			}
-			r.started()
+			r.started("a2")
 			r.letGo()
 			if got := r.verdict(newer); !got.Success {
 				t.Errorf("the newer run: %+v", got)
@@ -137,7 +139,7 @@ func TestARunsPriorityFollowsWhoWaitsForIt(t *testing.T) {
 	r := newRig(t)
 	id := r.submit("a1", Request{Background: true})
 	r.Detach(id)
-	r.started()
+	r.started("a1")
 	expect := func(when string, want schedule.Priority) {
 		t.Helper()
 		if got := r.live.get(id).priority(); got != want {

@@ -24,8 +24,8 @@ func (a asker) interest() schedule.Interest {
 func (r *liveRun) serve(request asker) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	others := slices.DeleteFunc(r.askers, func(known asker) bool { return known.checkout == request.checkout })
-	r.askers = append(others, request)
+	r.askers = slices.DeleteFunc(r.askers, func(known asker) bool { return known.checkout == request.checkout })
+	r.askers = append(r.askers, request)
 	if !request.background {
 		r.background, r.unanswered = false, true
 	}

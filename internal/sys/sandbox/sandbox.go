@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
@@ -40,15 +40,21 @@ type Sandbox struct {
 // ErrUnavailable means that commands cannot be confined on this system.
 var ErrUnavailable = errors.New("this system cannot confine commands: on Linux, install bubblewrap or use a kernel with Landlock (5.13 or later)")
 
-// Detect returns the strongest sandbox that works here. It probes once.
-var Detect = sync.OnceValues(func() (Sandbox, error) {
+var detected atomic.Pointer[Sandbox]
+
+// Detect returns the strongest sandbox that works here. It probes until one has, since a user may install one.
+func Detect() (Sandbox, error) {
+	if sandbox := detected.Load(); sandbox != nil {
+		return *sandbox, nil
+	}
 	for _, probe := range probes() {
 		if sandbox, ok := probe(); ok {
+			detected.Store(&sandbox)
 			return sandbox, nil
 		}
 	}
 	return Sandbox{}, ErrUnavailable
-})
+}
 
 // Wrap returns the argv and environment that run argv confined. Start them in
 // a folder that the policy lets the command read. argv[0] is found on env's PATH.
