@@ -121,8 +121,8 @@ func (a *analysis) exhaustionNear(head int) (*rules.Kind, int) {
 
 func exitCodeIn(message string) int {
 	code := 0
-	if m := match.Lazy(`(?:exit code|exit status|exited with|\] Error):? (\d+)`).Find([]byte(message)); m != nil {
-		code, _ = strconv.Atoi(string(m[1])) // too many digits are no exit code
+	if m := match.Groups(`(?:exit code|exit status|exited with|\] Error):? (\d+)`, message); m != nil {
+		code, _ = strconv.Atoi(m[1]) // too many digits are no exit code
 	}
 	return code
 }

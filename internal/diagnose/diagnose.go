@@ -51,7 +51,7 @@ type analysis struct {
 	opts        Options
 	lines       []line
 	total       int // lines in the log, kept or not
-	verdict     frame.Ending
+	ending      frame.Ending
 	failedSteps []*frame.Step
 	ranked      []candidate
 	silent      bool // the failed steps printed nothing
@@ -105,7 +105,7 @@ func (a *analysis) failures() []*failure {
 	if a.opts.TimedOut {
 		failures = append([]*failure{a.timeout()}, failures...)
 	}
-	if a.verdict == frame.Failed && !a.opts.TimedOut && a.saysTooLittle(failures) {
+	if a.ending == frame.Failed && !a.opts.TimedOut && a.saysTooLittle(failures) {
 		failures = slices.DeleteFunc(failures, func(f *failure) bool { return f.rule == nil && a.lines[f.head].Alarm == 0 })
 		failures = slices.Insert(failures, 0, a.silentFailure())
 	}
@@ -114,14 +114,14 @@ func (a *analysis) failures() []*failure {
 
 // read keeps the lines worth judging and marks those that the baseline has too.
 func (a *analysis) read(log io.Reader) error {
-	framer, kept := frame.New(a.opts.Command), newKeeper()
+	framer, kept := frame.New(a.opts.Command), &keeper{}
 	if err := scan(log, framer, a.opts.Failed, kept.add); err != nil {
 		return fmt.Errorf("cannot read the log: %w", err)
 	}
-	a.verdict, a.failedSteps = framer.End()
+	a.ending, a.failedSteps = framer.End()
 	a.opts.Name = cmp.Or(a.opts.Name, a.masker.string(framer.JobName))
 	if a.opts.Failed {
-		a.verdict = frame.Failed
+		a.ending = frame.Failed
 	}
 	a.lines, a.total = kept.finish(), kept.total
 	if a.opts.Baseline != nil {

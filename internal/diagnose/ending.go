@@ -10,16 +10,16 @@ import (
 	"actiond/internal/diagnose/rules"
 )
 
-// lastOutput returns the last few lines that the job printed.
-func (a *analysis) lastOutput() []int {
-	var last []int
-	for i := len(a.lines) - 1; i >= 0 && len(last) < 5; i-- {
+// atTheEnd returns a failure whose passage is the last few lines that the job printed.
+func (a *analysis) atTheEnd(kind *rules.Kind) *failure {
+	f := &failure{kind: kind, headline: noLine, fields: map[string]string{}}
+	for i := len(a.lines) - 1; i >= 0 && len(f.passage) < 5; i-- {
 		if l := &a.lines[i]; l.inFocus && !l.blank() && (len(a.failedSteps) == 0 || l.step == a.failedSteps[0]) {
-			last = append(last, i)
+			f.passage, f.headline = append(f.passage, i), max(f.headline, i)
 		}
 	}
-	slices.Reverse(last)
-	return last
+	slices.Reverse(f.passage)
+	return f
 }
 
 // script returns the first lines on which the CI system echoed a step's commands.
@@ -36,14 +36,11 @@ func (a *analysis) script(step *frame.Step) []int {
 
 // timeout is the failure of a job that the caller had to stop.
 func (a *analysis) timeout() *failure {
-	f := &failure{kind: rules.Timeout, headline: noLine, passage: a.lastOutput(), fields: map[string]string{"msg": "timed out"}}
+	f := a.atTheEnd(rules.Timeout)
+	f.fields["msg"], f.score = "timed out", provenScore
 	if a.opts.Command != "" {
 		f.fields["msg"] = oneLine(a.opts.Command) + ": timed out"
 	}
-	if len(f.passage) > 0 {
-		f.headline = f.passage[len(f.passage)-1]
-	}
-	f.score = provenScore
 	return a.finish(f)
 }
 
@@ -68,10 +65,9 @@ func (a *analysis) failedStep() *frame.Step {
 // silentFailure is the failure of a job that printed nothing to explain it.
 func (a *analysis) silentFailure() *failure {
 	step := a.failedStep()
-	f := &failure{kind: cmp.Or(rules.ByExitCode(step.ExitCode), rules.Unknown), headline: noLine, passage: a.lastOutput()}
-	if len(f.passage) > 0 {
-		f.headline = f.passage[len(f.passage)-1]
-	} else if f.passage = a.script(step); len(f.passage) > 0 {
+	f := a.atTheEnd(cmp.Or(rules.ByExitCode(step.ExitCode), rules.Unknown))
+	if script := a.script(step); len(f.passage) == 0 && len(script) > 0 {
+		f.passage = script
 		f.headline = f.passage[max(0, slices.IndexFunc(f.passage, func(i int) bool { return a.lines[i].matches(`\bexit [1-9]`) }))]
 	}
 	if exit := slices.IndexFunc(a.lines, func(l line) bool { return l.role == frame.Exit }); exit >= 0 {
@@ -89,6 +85,6 @@ func (a *analysis) silentFailure() *failure {
 	if f.kind == rules.Timeout {
 		message += ": it timed out"
 	}
-	f.fields = map[string]string{"msg": message}
+	f.fields["msg"] = message
 	return a.finish(f)
 }

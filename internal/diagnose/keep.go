@@ -45,8 +45,6 @@ type keptLine struct {
 	own, worth  int8 // its own worth, and that with its neighbours'
 }
 
-func newKeeper() *keeper { return &keeper{} }
-
 func (k *keeper) size() int { return len(k.text) + lineCost*len(k.lines) }
 
 func (k *keeper) add(text []byte, red bool, role frame.Role, step *frame.Step) {

@@ -75,7 +75,7 @@ func (a *analysis) mask(i int) *line {
 // fails without a word often checks what an earlier one did.
 func (a *analysis) inQuestion(step *frame.Step) bool {
 	switch {
-	case a.verdict == frame.Unknown:
+	case a.ending == frame.Unknown:
 		return step.Ending != frame.Passed
 	case len(a.failedSteps) == 0 || a.silent:
 		return true
@@ -85,7 +85,7 @@ func (a *analysis) inQuestion(step *frame.Step) bool {
 
 // focus reads the output of the steps in question.
 func (a *analysis) focus() {
-	if a.verdict == frame.Passed {
+	if a.ending == frame.Passed {
 		return
 	}
 	a.silent = len(a.failedSteps) > 0 && !slices.ContainsFunc(a.lines, func(l line) bool {

@@ -69,7 +69,7 @@ func (a *analysis) rank() []candidate {
 			nearest[c.rule] = a.lines[c.last].distance
 		}
 	}
-	failed, open := a.verdict == frame.Failed, map[*rules.Rule][]*candidate{}
+	failed, open := a.ending == frame.Failed, map[*rules.Rule][]*candidate{}
 	for i := range candidates {
 		c := &candidates[i]
 		familiar, survived := a.isFamiliar(*c), c.last < lastSuccess[a.lines[c.head].step]

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"bytes"
 	"cmp"
 	"math"
 	"slices"
@@ -19,7 +20,7 @@ func (a *analysis) signature(f *failure) finding.Signature {
 	s := finding.Signature{
 		ID: f.id, Text: f.text(), Category: f.kind.Category, Type: f.kind.Type, LacksSecret: f.kind.Secret,
 		Evidence: f.evidence, Lines: a.ranges(f.passage),
-		Test: f.fields["test"], Hints: a.hints(f), Rerun: f.rerun, Confidence: f.confidence(),
+		Test: f.fields["test"], Hints: []string{a.hint(f)}, Rerun: f.rerun, Confidence: f.confidence(),
 	}
 	if a.opts.Command != "" && len(a.opts.Root) > 1 {
 		// A path into the workspace would have the reader edit the wrong copy.
@@ -96,15 +97,59 @@ func (a *analysis) ranges(indexes []int) []finding.Range {
 	return ranges
 }
 
-func (a *analysis) hints(f *failure) []string {
-	hints := []string{}
+func (a *analysis) hint(f *failure) string {
+	ofRule, local := "", ""
 	if f.rule != nil && f.kind.Type == f.rule.Kind.Type {
-		if hint := a.expand(f.rule.Hint, f); hint != "" {
-			return append(hints, hint)
+		ofRule = a.expand(f.rule.Hint, f)
+	}
+	if a.opts.Command != "" {
+		local = f.kind.LocalHint
+	}
+	return cmp.Or(ofRule, local, f.kind.Hint)
+}
+
+const (
+	maxEvidence        = 1200 // characters
+	maxEvidenceLines   = 14
+	linesAfterHeadline = 3 // at least
+)
+
+// evidence is the part of the passage around the headline, without other people's stack frames.
+func (a *analysis) evidence(f *failure) string {
+	var shown []int
+	for _, i := range f.passage {
+		l := &a.lines[i]
+		repeats := len(shown) > 0 && bytes.Equal(l.body, a.lines[shown[len(shown)-1]].body)
+		if !l.blank() && (i == f.headline || !repeats && !l.Boilerplate && !a.isForeignFrame(i)) {
+			shown = append(shown, i)
+		}
+		if at := slices.Index(shown, f.headline); at >= 0 && len(shown) >= maxEvidenceLines && len(shown) > at+linesAfterHeadline {
+			break
 		}
 	}
-	if a.opts.Command != "" && f.kind.LocalHint != "" {
-		return append(hints, f.kind.LocalHint)
+	shown = shown[max(0, len(shown)-maxEvidenceLines):]
+	lines := make([]string, len(shown))
+	for n, i := range shown {
+		lines[n] = keepEnds(string(a.mask(i).body), maxText)
 	}
-	return append(hints, f.kind.Hint)
+	return logline.Shorten(strings.Join(lines, "\n"), maxEvidence)
+}
+
+// isForeignFrame reports whether line i is part of a stack frame outside the repository.
+func (a *analysis) isForeignFrame(i int) bool {
+	l := &a.lines[i]
+	if a.follows(i+1) && isCallSite(a.lines[i+1].body) && !isFrame(l.body) {
+		l = &a.lines[i+1] // Go and Rust give the function a line of its own
+	}
+	return (isFrame(l.body) || isCallSite(l.body)) && !slices.ContainsFunc(placesIn(l.body), func(p place) bool {
+		_, own := a.paths.resolve(p.file, "")
+		return own
+	})
+}
+
+// isCallSite reports whether a line is the second of a frame in a Go or Rust stack trace.
+func isCallSite(body []byte) bool {
+	text := bytes.TrimLeft(body, " \t")
+	goSite := hasAnyPrefix(body, "\t", "      ") && bytes.Contains(text, []byte(".go:")) && !bytes.Contains(text, []byte(": "))
+	return goSite || hasAnyPrefix(text, "at ") && bytes.Contains(text, []byte(".rs:"))
 }

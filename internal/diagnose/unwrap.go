@@ -79,12 +79,9 @@ func parseGoEvent(body []byte) (goEvent, bool) {
 
 // regroup untangles the events of packages and tests that ran at once, so that they read as `go test -v`.
 func (a *analysis) regroup(events []goEvent) {
-	first := map[[2]string]int{}
-	order := func(pkg, test string, index int) int {
-		if _, ok := first[[2]string{pkg, test}]; !ok {
-			first[[2]string{pkg, test}] = index
-		}
-		return first[[2]string{pkg, test}]
+	first := map[[2]string]int{} // where a package, or a test in it, first appears
+	for _, e := range slices.Backward(events) {
+		first[[2]string{e.Package, ""}], first[[2]string{e.Package, e.Test}] = e.index, e.index
 	}
 	type placed struct {
 		pkg, test int
@@ -92,9 +89,9 @@ func (a *analysis) regroup(events []goEvent) {
 	}
 	sorted := make([]placed, len(events))
 	for i, e := range events {
-		sorted[i] = placed{order(e.Package, "", e.index), len(a.lines), a.lines[e.index]}
+		sorted[i] = placed{first[[2]string{e.Package, ""}], len(a.lines), a.lines[e.index]}
 		if e.Test != "" {
-			sorted[i].test = order(e.Package, e.Test, e.index)
+			sorted[i].test = first[[2]string{e.Package, e.Test}]
 		}
 	}
 	slices.SortStableFunc(sorted, func(x, y placed) int { return cmp.Or(x.pkg-y.pkg, x.test-y.test) })

@@ -49,7 +49,7 @@ type Framer struct {
 
 	step    *Step
 	failed  []*Step
-	verdict Ending
+	ending  Ending // of the job
 	plain   bool
 	closing bool // the last line ended its step
 
@@ -84,8 +84,8 @@ func (f *Framer) Next(raw, clean []byte) ([]byte, Role, *Step) {
 			}
 		}
 	}
-	if f.verdict == Passed && role == Output && len(text) > 0 {
-		f.verdict = Unknown // that was not the end
+	if f.ending == Passed && role == Output && len(text) > 0 {
+		f.ending = Unknown // that was not the end
 	}
 	return text, role, f.step
 }
@@ -94,16 +94,16 @@ func (f *Framer) Next(raw, clean []byte) ([]byte, Role, *Step) {
 // It spares most lines of a large log thirty comparisons.
 func mayFrame(c byte) bool { return c-'A' < 26 || c == '$' || c == '[' || c == 't' || c == 's' }
 
-// End returns the job's verdict and the steps that failed, after the last line.
+// End returns how the job ended and the steps that failed, after the last line.
 func (f *Framer) End() (Ending, []*Step) {
 	f.github.closeStep(f)
-	if len(f.failed) > 0 && f.verdict == Unknown {
-		f.verdict = Failed
+	if len(f.failed) > 0 && f.ending == Unknown {
+		f.ending = Failed
 	}
-	if f.verdict == Unknown && f.github.finished && !f.github.doubtful {
-		f.verdict = Passed
+	if f.ending == Unknown && f.github.finished && !f.github.doubtful {
+		f.ending = Passed
 	}
-	return f.verdict, f.failed
+	return f.ending, f.failed
 }
 
 func (f *Framer) open(command []byte) {
@@ -118,7 +118,7 @@ func (f *Framer) pass() {
 }
 
 func (f *Framer) fail(step *Step, exitCode int) {
-	f.verdict = Failed
+	f.ending = Failed
 	if step.Ending == Failed {
 		return
 	}

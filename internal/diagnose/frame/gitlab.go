@@ -19,7 +19,7 @@ func (g *gitlab) read(f *Framer, raw, text []byte) Role {
 	case starts(text, "ERROR: Job failed"):
 		return g.readFailure(f, text)
 	case string(text) == "Job succeeded":
-		f.verdict = Passed
+		f.ending = Passed
 		return Chrome
 	case !g.seen:
 		return Output

@@ -22,10 +22,10 @@ func readJenkins(f *Framer, text []byte) Role {
 		return Exit
 	case starts(text, "ERROR: script returned exit code"), string(text) == "Finished: FAILURE",
 		string(text) == "Finished: UNSTABLE", string(text) == "Finished: ABORTED":
-		f.verdict = Failed
+		f.ending = Failed
 		return Exit
 	case string(text) == "Finished: SUCCESS":
-		f.verdict = Passed
+		f.ending = Passed
 		return Chrome
 	}
 	return Output

@@ -21,13 +21,13 @@ func (t *travis) read(f *Framer, raw, text []byte) Role {
 		return t.readExit(f, text)
 	case starts(text, "Done. Your build exited with "):
 		if numberAfter(text, "with ") == 0 {
-			f.verdict = Passed
+			f.ending = Passed
 		} else {
-			f.verdict = Failed
+			f.ending = Failed
 		}
 		return Chrome
 	case starts(text, "Your build has been stopped."):
-		f.verdict = Failed
+		f.ending = Failed
 		return Chrome
 	case starts(text, "No output has been received in the last"), starts(text, "The job exceeded the maximum"):
 		f.fail(f.step, 0)

@@ -37,17 +37,14 @@ func codexPreset() preset {
 
 // chooseCodexProvider lets the variables through that the provider in use names, and drops the other providers.
 func chooseCodexProvider(a *Agent, settings object) {
-	profile := objectAt(settings, "profiles", scalarText(settings["profile"]))
+	chosen := scalarText(settings["profile"])
+	profile := objectAt(settings, "profiles", chosen)
 	name := cmp.Or(scalarText(profile["model_provider"]), scalarText(settings["model_provider"]))
 	provider := objectAt(settings, "model_providers", name)
 	a.named = append(a.named, scalarText(provider["env_key"]))
 	for _, variable := range objectAt(provider, "env_http_headers") {
 		a.named = append(a.named, scalarText(variable))
 	}
-	a.keepProvider(objectAt(settings, "model_providers"), name)
-	for other := range objectAt(settings, "profiles") { // they may name a provider that is gone
-		if other != settings["profile"] && a.command == "" {
-			delete(objectAt(settings, "profiles"), other)
-		}
-	}
+	a.keepOnly(objectAt(settings, "model_providers"), name)
+	a.keepOnly(objectAt(settings, "profiles"), chosen) // others may name a provider that is gone
 }

@@ -2,18 +2,15 @@ package agent
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"actiond/internal/logs/match"
 	"actiond/internal/sys/environ"
 )
 
 // shortestCredential keeps a placeholder such as "x" from matching every value.
 const shortestCredential = 8
-
-var gitHubToken = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(gh[pousr]_|github_pat_)\w{16}`) })
 
 // Credentials returns the variables that would let their holder act on GitHub
 // or on actiond: by name, by the shape of the value, or as a copy of another.
@@ -22,7 +19,8 @@ func Credentials(env environ.Env) environ.Env {
 		GH_*SECRET* GITHUB_*SECRET* GH_*PASSWORD GITHUB_*PASSWORD ACTIONS_*TOKEN WEBHOOK_SECRET ACTIOND_*TOKEN ACTIOND_DATABASE_URL`)...)
 	values := slices.DeleteFunc(slices.Collect(maps.Values(found)), func(value string) bool { return len(value) < shortestCredential })
 	for name, value := range env {
-		if gitHubToken().MatchString(value) || slices.ContainsFunc(values, func(secret string) bool { return strings.Contains(value, secret) }) {
+		isCopy := slices.ContainsFunc(values, func(secret string) bool { return strings.Contains(value, secret) })
+		if isCopy || match.Groups(`\b(gh[pousr]_|github_pat_)\w{16}`, value) != nil {
 			found[name] = value
 		}
 	}

@@ -121,7 +121,7 @@ func chooseOpenCodeProvider(a *Agent, settings object) {
 	for _, variable := range variables {
 		a.named = append(a.named, scalarText(variable))
 	}
-	a.keepProvider(objectAt(settings, "provider"), name)
+	a.keepOnly(objectAt(settings, "provider"), name)
 }
 
 // chooseOpenCodeLogin also keeps a login named by a URL: an organisation's server, which may define the provider.

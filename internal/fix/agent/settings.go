@@ -98,10 +98,10 @@ func (a *Agent) prepareFile(file settingsFile) (err error) {
 	return errors.Join(err, encodeErr)
 }
 
-// keepProvider drops the other providers, with their keys. A user's own command may choose any.
-func (a Agent) keepProvider(providers object, name string) {
+// keepOnly drops the other providers or profiles, with their keys. A user's own command may choose any.
+func (a Agent) keepOnly(choices object, name string) {
 	if a.command == "" {
-		maps.DeleteFunc(providers, func(other string, _ any) bool { return other != name })
+		maps.DeleteFunc(choices, func(other string, _ any) bool { return other != name })
 	}
 }
 

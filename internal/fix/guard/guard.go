@@ -99,12 +99,12 @@ func Inspect(input Input) *Report {
 	return in.Report
 }
 
-func (in *inspection) object(verdict Ruling, path string, line int, format string, args ...any) {
-	in.add(Finding{Ruling: verdict, Rule: in.rule, Path: path, Line: line, Message: fmt.Sprintf(format, args...)})
+func (in *inspection) object(ruling Ruling, path string, line int, format string, args ...any) {
+	in.add(Finding{Ruling: ruling, Rule: in.rule, Path: path, Line: line, Message: fmt.Sprintf(format, args...)})
 }
 
 func (r *Report) add(finding Finding) {
-	const maxFindings = 20 // of each verdict
+	const maxFindings = 20 // of each ruling
 	if r.Ruling != Reject {
 		r.Ruling = finding.Ruling
 	}
@@ -114,8 +114,8 @@ func (r *Report) add(finding Finding) {
 	}
 }
 
-func (r *Report) with(verdict Ruling) []Finding {
-	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return f.Ruling != verdict })
+func (r *Report) with(ruling Ruling) []Finding {
+	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return f.Ruling != ruling })
 }
 
 // Doubt records a reason for review that only running the checks could show.
@@ -123,7 +123,7 @@ func (r *Report) Doubt(message string) {
 	r.add(Finding{Ruling: Review, Rule: "test", Message: message})
 }
 
-// Reasons words the findings that led to the verdict.
+// Reasons words the findings that led to the ruling.
 func (r *Report) Reasons() (reasons []string) {
 	for _, f := range r.with(r.Ruling) {
 		switch {
