@@ -56,9 +56,8 @@ func goModule(l *lab) {
 func loudJob(l *lab) {
 	const idleTime, ticksPerSecond = 20 * time.Second, 100
 	dir := l.repo("loud", map[string]string{".actiond.yml": "checks: {loud: 'yes an ordinary line of a build log, with a path/to/some/file.go:12 in it | head -c 1000000000'}"})
-	start := time.Now()
-	l.run(dir, l.program, "check")
-	fmt.Printf("  a job that prints 1 GB takes %.1f s; the daemon's peak memory is %.0f MB\n", time.Since(start).Seconds(), l.daemonMegabytes("VmHWM"))
+	took := l.timeRun(dir, l.program, "check")
+	fmt.Printf("  a job that prints 1 GB takes %.1f s; the daemon's peak memory is %.0f MB\n", took.Seconds(), l.daemonMegabytes("VmHWM"))
 	ticks := func() float64 {
 		fields := strings.Fields(l.daemonFile("stat"))
 		return number(fields[13]) + number(fields[14]) // user and system time
@@ -69,19 +68,12 @@ func loudJob(l *lab) {
 }
 
 func (l *lab) daemonFile(name string) string {
-	pid, err := os.ReadFile(filepath.Join(l.root, "state", "actiond.pid"))
-	must(err)
-	content, err := os.ReadFile(filepath.Join("/proc", strings.TrimSpace(string(pid)), name))
-	must(err)
-	return string(content)
+	pid := mustGet(os.ReadFile(filepath.Join(l.root, "state", "actiond.pid")))
+	return string(mustGet(os.ReadFile(filepath.Join("/proc", strings.TrimSpace(string(pid)), name))))
 }
 
 func (l *lab) daemonMegabytes(field string) float64 {
 	return number(regexp.MustCompile(field + `:\s*(\d+) kB`).FindStringSubmatch(l.daemonFile("status"))[1]) * 1024 / 1e6
 }
 
-func number(text string) float64 {
-	value, err := strconv.ParseFloat(text, 64)
-	must(err)
-	return value
-}
+func number(text string) float64 { return mustGet(strconv.ParseFloat(text, 64)) }

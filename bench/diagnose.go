@@ -7,7 +7,6 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"reflect"
 	"regexp"
@@ -18,8 +17,7 @@ import (
 // diagnoseLogs reads real CI logs from beside the checkout.
 func diagnoseLogs(l *lab) {
 	const size = 50e6
-	paths, err := filepath.Glob("../shared/corpus/logs/*/*.fail.log.gz")
-	must(err)
+	paths := mustGet(filepath.Glob("../shared/corpus/logs/*/*.fail.log.gz"))
 	if len(paths) == 0 {
 		fmt.Println("  (../shared/corpus is not beside the checkout)")
 		return
@@ -42,13 +40,8 @@ func diagnoseLogs(l *lab) {
 }
 
 func gunzip(path string) []byte {
-	packed, err := os.ReadFile(path)
-	must(err)
-	reader, err := gzip.NewReader(bytes.NewReader(packed))
-	must(err)
-	content, err := io.ReadAll(reader)
-	must(err)
-	return content
+	packed := bytes.NewReader(mustGet(os.ReadFile(path)))
+	return mustGet(io.ReadAll(mustGet(gzip.NewReader(packed))))
 }
 
 func (l *lab) diagnose(path string) []string {
@@ -56,16 +49,12 @@ func (l *lab) diagnose(path string) []string {
 }
 
 func (l *lab) smallLogs(paths []string) {
-	took := func(argv ...string) time.Duration {
-		start := time.Now()
-		l.run(l.root, argv...)
-		return time.Since(start)
-	}
 	var version []time.Duration
 	times := make([][]time.Duration, len(paths))
 	for range max(3, l.runs/4) {
 		for i, path := range paths {
-			version, times[i] = append(version, took(l.program, "version")), append(times[i], took(l.diagnose(path)...))
+			version = append(version, l.timeRun(l.root, l.program, "version"))
+			times[i] = append(times[i], l.timeRun(l.root, l.diagnose(path)...))
 		}
 	}
 	medians := make([]float64, len(paths))
@@ -80,11 +69,9 @@ func (l *lab) smallLogs(paths []string) {
 }
 
 func (l *lab) largeLog(content []byte, copies, runs int) {
-	file, err := os.Create(filepath.Join(l.root, "large.log"))
-	must(err)
+	file := mustGet(os.Create(filepath.Join(l.root, "large.log")))
 	for range copies {
-		_, err = file.Write(content)
-		must(err)
+		mustGet(file.Write(content))
 	}
 	must(file.Close())
 	l.compare(fmt.Sprintf("%d MB of logs, joined", copies*len(content)/1e6), runs,
@@ -92,7 +79,7 @@ func (l *lab) largeLog(content []byte, copies, runs int) {
 		contender{name: "grep -aciE", dir: l.root, argv: []string{"env", "LC_ALL=C", "grep", "-aciE", "error|fail|exception|panic", file.Name()}},
 	)
 	// A child's own rusage starts from this process's size, so a small program in between has to measure it.
-	if _, err := exec.LookPath("time"); err != nil {
+	if !isInstalled("time") {
 		fmt.Println("    (peak memory needs GNU time)")
 		return
 	}

@@ -1,15 +1,10 @@
 package main
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
-	"net/url"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,6 +15,8 @@ import (
 
 	"actiond/internal/core/finding"
 	"actiond/internal/door/api"
+	"actiond/internal/door/route"
+	lists "actiond/internal/history"
 	"actiond/internal/run/engine"
 	"actiond/internal/sys/git"
 )
@@ -36,7 +33,7 @@ func everyDoor(l *lab) {
 	defer stop()
 	l.env = append(l.env, "HOME="+l.root)
 	h := newHistory(l)
-	session := h.connect("--read-only")
+	session := h.connect(h.dir, "--toolsets", "all", "--read-only")
 	defer session.Close()
 	timeDoors("small: 100 jobs and a log of 100 kB; large: 10,000 jobs and 10 MB", slices.Concat(h.commands(), h.routes(), tools(session), h.pages()),
 		func() *strings.Replacer { return h.grow(100, 100e3) }, func() *strings.Replacer { return h.grow(10_000, 10e6) })
@@ -66,12 +63,11 @@ func timeDoors(title string, doors []door, small, large func() *strings.Replacer
 	}
 }
 
-// history is a repository's runs, and a browser that is signed in to see them.
+// history is a repository's runs.
 type history struct {
 	*lab
-	dir, url, token string
-	session         struct{ Key string }
-	jobs            int
+	dir  string
+	jobs int
 }
 
 const checksPerRun = 10
@@ -87,32 +83,6 @@ func newHistory(l *lab) *history {
 	return h
 }
 
-func (h *history) signIn() {
-	h.url, h.token = h.status().URL, strings.TrimSpace(h.run(h.root, h.program, "token"))
-	must(json.Unmarshal(h.read(http.PostForm(h.url+"/sign-in", url.Values{"token": {h.token}})), &h.session))
-}
-
-func (h *history) read(reply *http.Response, err error) []byte {
-	must(err)
-	defer reply.Body.Close()
-	body, err := io.ReadAll(reply.Body)
-	must(err)
-	if reply.StatusCode != http.StatusOK {
-		must(fmt.Errorf("%s: %s: %.300s", reply.Request.URL.Path, reply.Status, body))
-	}
-	return body
-}
-
-func (h *history) ask(method, path string, body any) []byte {
-	content, err := json.Marshal(body)
-	must(err)
-	request, err := http.NewRequest(method, h.url+path, bytes.NewReader(content))
-	must(err)
-	request.Header.Set("Authorization", "Bearer "+h.token)
-	request.Header.Set("Actiond-Key", h.session.Key)
-	return h.read(http.DefaultClient.Do(request))
-}
-
 // grow adds runs, of which every tenth has a new commit and a new failure, and last a job with a long log.
 func (h *history) grow(jobs, logBytes int) *strings.Replacer {
 	for ; h.jobs < jobs; h.jobs += checksPerRun {
@@ -123,20 +93,23 @@ func (h *history) grow(jobs, logBytes int) *strings.Replacer {
 		case 1:
 			h.run(h.dir, "rm", "bug")
 		}
-		h.ask(http.MethodPost, "/api/runs?follow=true", engine.Request{Dir: h.dir})
+		h.check()
 	}
 	h.write(filepath.Join(h.dir, "size"), fmt.Sprint(logBytes))
-	h.ask(http.MethodPost, "/api/runs?follow=true", engine.Request{Dir: h.dir, Names: []string{"loud"}})
-	var loud, pushed []api.Action
-	var ledger []finding.Record
-	must(json.Unmarshal(h.ask(http.MethodGet, "/api/actions?limit=1", nil), &loud))
-	must(json.Unmarshal(h.ask(http.MethodGet, "/api/ledger?limit=1", nil), &ledger))
-	// A deletion is an event that has nothing to run.
-	h.ask(http.MethodPost, "/api/pushes", api.PushRequest{Dir: filepath.Join(h.dir, ".git"), Changes: []git.RefChange{{Ref: "refs/heads/gone"}}})
-	must(json.Unmarshal(h.ask(http.MethodGet, "/api/actions?limit=1", nil), &pushed))
+	h.check("loud")
+	loud := call(h.lab, route.ListActions, lists.Filter{Limit: 1})[0]
+	failure := call(h.lab, route.ListLedger, finding.LedgerFilter{Limit: 1})[0]
+	deletion := []git.RefChange{{Ref: "refs/heads/gone"}} // an event that has nothing to run
+	call(h.lab, route.ReceivePush, api.PushRequest{Dir: filepath.Join(h.dir, ".git"), Changes: deletion})
+	pushed := call(h.lab, route.ListActions, lists.Filter{Limit: 1})[0]
 	h.settle()
-	return strings.NewReplacer("{job}", loud[0].ID, "{run}", loud[0].RunID, "{event_id}", pushed[0].EventID, "{failure}", ledger[0].ID,
-		"{file}", "size.txt", "{name}", "go-lint", "{sha}", loud[0].CommitSHA, "{dir}", h.dir)
+	return strings.NewReplacer("{job}", loud.ID, "{run}", loud.RunID, "{event_id}", pushed.EventID, "{failure}", failure.ID,
+		"{file}", "size.txt", "{name}", "go-lint", "{sha}", loud.CommitSHA, "{dir}", h.dir)
+}
+
+func (h *history) check(names ...string) {
+	request := engine.Request{Dir: h.dir, Names: names}
+	h.send(route.StartRun.Request(route.Submission{Request: request, Streaming: route.Streaming{Follow: true}}))
 }
 
 func doorsOf(open func(string) int, texts ...string) (doors []door) {
@@ -158,7 +131,7 @@ func (h *history) commands() []door {
 // routes come from the API's description, so that a new one is timed too.
 func (h *history) routes() []door {
 	var description struct{ Paths map[string]map[string]any }
-	must(yaml.Unmarshal(h.ask(http.MethodGet, "/api/openapi.yaml", nil), &description))
+	must(yaml.Unmarshal(h.send(route.Description.Request(nil)), &description))
 	ids, paths := strings.NewReplacer("runs/{id}", "runs/{run}", "actions/{id}", "actions/{job}"), []string{"/api/actions?status=cancelled"}
 	for _, path := range slices.Sorted(maps.Keys(description.Paths)) {
 		if named := ids.Replace(path); description.Paths[path]["get"] != nil && !strings.Contains(named, "{id}") {
@@ -168,25 +141,18 @@ func (h *history) routes() []door {
 	return doorsOf(h.get, paths...)
 }
 
-func (h *history) get(path string) int { return len(h.ask(http.MethodGet, path, nil)) }
+func (h *history) get(path string) int {
+	return len(h.send(route.Request{Method: http.MethodGet, Path: path}))
+}
 
 func (h *history) pages() []door {
 	return doorsOf(h.get, "/", "/runs", "/runs/{run}", "/jobs/{job}", "/jobs/{job}/log/outline", "/jobs/{job}/log/pages/0", "/jobs/{job}/log/matches?text=needle",
 		"/failures", "/failures/{failure}", "/chains", "/watches", "/checks", "/checks?repo=app", "/checks/unit?repo=app")
 }
 
-func (h *history) connect(flags ...string) *mcp.ClientSession {
-	server := exec.Command(h.program, append([]string{"mcp", "--toolsets", "all"}, flags...)...)
-	server.Dir, server.Env = h.dir, h.env
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(context.Background(), &mcp.CommandTransport{Command: server}, nil)
-	must(err)
-	return session
-}
-
 // tools are those that the session offers, apart from the ones that need GitHub.
 func tools(session *mcp.ClientSession) []door {
-	listed, err := session.ListTools(context.Background(), nil)
-	must(err)
+	listed := mustGet(session.ListTools(context.Background(), nil))
 	calls := []string{"actiond_job_log id={job} search=needle"}
 	for _, tool := range listed.Tools {
 		switch tool.Name {
@@ -202,22 +168,4 @@ func tools(session *mcp.ClientSession) []door {
 
 func toolDoors(session *mcp.ClientSession, calls ...string) []door {
 	return doorsOf(func(call string) int { return len(callTool(session, call)) }, calls...)
-}
-
-// callTool takes a tool's name and then NAME=VALUE for each argument.
-func callTool(session *mcp.ClientSession, call string) string {
-	words, arguments := strings.Fields(call), map[string]any{}
-	for _, word := range words[1:] {
-		name, value, _ := strings.Cut(word, "=")
-		if arguments[name] = value; json.Valid([]byte(value)) {
-			arguments[name] = json.RawMessage(value)
-		}
-	}
-	result, err := session.CallTool(context.Background(), &mcp.CallToolParams{Name: words[0], Arguments: arguments})
-	must(err)
-	text := result.Content[0].(*mcp.TextContent).Text
-	if result.IsError {
-		must(fmt.Errorf("%s: %s", call, text))
-	}
-	return text
 }

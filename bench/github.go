@@ -2,20 +2,17 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
-	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"actiond/internal/heal"
+	"actiond/internal/door/route"
 	"actiond/internal/heal/chain"
 	"actiond/internal/heal/watch"
 	"actiond/internal/testing/githubfake"
@@ -35,9 +32,7 @@ func (*host) Errorf(format string, values ...any) { must(fmt.Errorf(format, valu
 func (t *host) Fatal(args ...any)                 { t.Error(args...) }
 
 func (t *host) TempDir() string {
-	dir, err := os.MkdirTemp(t.root, "github-")
-	must(err)
-	return dir
+	return mustGet(os.MkdirTemp(t.root, "github-"))
 }
 
 // healing is a history on GitHub: failing branches with their chains, and watches.
@@ -65,8 +60,8 @@ func (h *history) gitHubDoors() {
 	h.run(h.root, h.program, "stop", "--force")
 	h.run(h.root, h.program, "start", "-d")
 	h.signIn()
-	g.widgets.SetHook(githubfake.Hook{URL: fetch[heal.Health](h, http.MethodGet, "/api/chains/health", nil).WebhookURL, Secret: secret})
-	session := h.connect()
+	g.widgets.SetHook(githubfake.Hook{URL: call(h.lab, route.HealingHealth, nil).WebhookURL, Secret: secret})
+	session := h.connect(h.dir, "--toolsets", "all")
 	defer session.Close()
 
 	timeDoors("small: 30 chains, 10 watches and a run with 5 failed jobs of 500 kB; large: ten times as many of each", slices.Concat(
@@ -79,16 +74,10 @@ func (h *history) gitHubDoors() {
 	), func() *strings.Replacer { return g.grow(1) }, func() *strings.Replacer { return g.grow(10) })
 }
 
-func fetch[T any](h *history, method, path string, body any) (reply T) {
-	must(json.Unmarshal(h.ask(method, path, body), &reply))
-	return reply
-}
-
 // commands runs each part of a line. Those that report the run's failure exit with 1.
 func (g *healing) commands(line string) (size int) {
 	for command := range strings.SplitSeq(line, ";") {
-		cmd := exec.Command(g.program, strings.Fields(command)...)
-		cmd.Dir, cmd.Env = g.dir, g.env
+		cmd := g.command(g.dir, append([]string{g.program}, strings.Fields(command)...)...)
 		out, err := cmd.CombinedOutput()
 		if size += len(out); err != nil && (cmd.ProcessState.ExitCode() != 1 || !strings.Contains(string(out), "TestCase")) {
 			must(fmt.Errorf("%s: %w\n%s", command, err, out))
@@ -118,20 +107,23 @@ func (g *healing) grow(scale int) *strings.Replacer {
 	var last watch.View
 	for ; g.watches < 10*scale; g.watches++ {
 		if last.JobID != "" {
-			g.ask(http.MethodPost, "/api/watches/"+last.JobID+"/cancel", nil)
+			call(g.lab, route.CancelWatch, last.JobID)
 		}
-		last = fetch[watch.View](g.history, http.MethodPost, "/api/watches", watch.Request{Repo: "acme/widgets", IntervalSeconds: 5, Env: g.env})
+		last = call(g.lab, route.StartWatch, watch.Request{Repo: "acme/widgets", IntervalSeconds: 5, Env: g.env})
 	}
 	run := g.fail(5*scale, 8000)
-	g.ask(http.MethodPost, "/api/watches/"+last.JobID+"/wait", watch.Wait{})
+	call(g.lab, route.AwaitWatch, route.WatchWait{ID: last.JobID})
 	g.awaitTriage()
 	return strings.NewReplacer("{chain}", fmt.Sprint(g.chains), "{watch}", last.JobID, "{run}", fmt.Sprint(run.ID), "{commit}", g.commit)
 }
 
+// awaitTriage knows a triaged chain by its next step, which is hours away.
 func (g *healing) awaitTriage() {
+	soon := time.Now().Add(time.Hour).UTC().Format(chain.TimeLayout)
+	untriaged := func(c chain.View) bool { return c.NextRetryAt == nil || *c.NextRetryAt < soon }
 	for deadline := time.Now().Add(5 * time.Minute); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
-		chains := fetch[[]chain.View](g.history, http.MethodGet, "/api/chains", nil)
-		if len(chains) == g.chains && !slices.ContainsFunc(chains, func(c chain.View) bool { return c.Summary != "a fix is due" }) {
+		chains := call(g.lab, route.ListChains, route.ChainFilter{})
+		if len(chains) == g.chains && !slices.ContainsFunc(chains, untriaged) {
 			return
 		}
 	}

@@ -19,6 +19,9 @@ type lab struct {
 	env           []string
 	runs          int
 	edits         int
+
+	url, token string // of the service, after signIn
+	session    struct{ Key string }
 }
 
 // failure unwinds a scenario, whose every step must succeed for its figures to mean anything.
@@ -30,7 +33,12 @@ func must(err error) {
 	}
 }
 
-func inLab(program *string, runs int, scenario func(*lab)) (err error) {
+func mustGet[T any](value T, err error) T {
+	must(err)
+	return value
+}
+
+func inLab(program string, runs int, scenario func(*lab)) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			failed, ours := cause.(failure)
@@ -40,10 +48,9 @@ func inLab(program *string, runs int, scenario func(*lab)) (err error) {
 			err = failed.error
 		}
 	}()
-	root, err := os.MkdirTemp("", "actiond-bench-")
-	must(err)
+	root := mustGet(os.MkdirTemp("", "actiond-bench-"))
 	defer disk.RemoveAll(root) //nolint:errcheck // it is a temporary folder
-	l := &lab{root: root, program: *program, runs: runs}
+	l := &lab{root: root, program: program, runs: runs}
 	l.env = append(os.Environ(), "ACTIOND_HOME="+root+"/state", "ACTIOND_PORT=0", "ACTIOND_LGH_URL=", "NO_COLOR=1", "PYTHONDONTWRITEBYTECODE=",
 		"TURBO_TELEMETRY_DISABLED=1", "TURBO_NO_UPDATE_NOTIFIER=1", "ACT_DISABLE_VERSION_CHECK=1", "PREK_HOME="+root+"/prek",
 		"GIT_AUTHOR_NAME=Bench", "GIT_COMMITTER_NAME=Bench", "EMAIL=bench@example.com")
@@ -57,10 +64,14 @@ func inLab(program *string, runs int, scenario func(*lab)) (err error) {
 	return nil
 }
 
-func (l *lab) run(dir string, argv ...string) string {
+func (l *lab) command(dir string, argv ...string) *exec.Cmd {
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env = dir, l.env
-	out, err := cmd.CombinedOutput()
+	return cmd
+}
+
+func (l *lab) run(dir string, argv ...string) string {
+	out, err := l.command(dir, argv...).CombinedOutput()
 	if err != nil {
 		must(fmt.Errorf("%q: %w\n%s", argv, err, out))
 	}
@@ -96,19 +107,20 @@ type contender struct {
 	name   string
 	dir    string
 	argv   []string
-	before func() // not timed
-	expect string // must be in its output, to prove that it did the work in question
+	call   func() string // in place of argv
+	before func()        // not timed
+	expect string        // must be in its output, to prove that it did the work in question
 }
 
 // compare times actiond, which comes first, and each installed peer.
 func (l *lab) compare(title string, runs int, contenders ...contender) {
 	const warmUp = 3
 	contenders = slices.DeleteFunc(contenders, func(c contender) bool {
-		_, err := exec.LookPath(c.argv[0])
-		if err != nil {
+		missing := c.call == nil && !isInstalled(c.argv[0])
+		if missing {
 			fmt.Printf("  (%s is not installed)\n", c.argv[0])
 		}
-		return err != nil
+		return missing
 	})
 	times := make([][]time.Duration, len(contenders))
 	for round := -warmUp; round < runs; round++ {
@@ -116,8 +128,11 @@ func (l *lab) compare(title string, runs int, contenders ...contender) {
 			if c.before != nil {
 				c.before()
 			}
+			if c.call == nil {
+				c.call = func() string { return l.run(c.dir, c.argv...) }
+			}
 			start := time.Now()
-			out := l.run(c.dir, c.argv...)
+			out := c.call()
 			took := time.Since(start)
 			l.settle()
 			if round < 0 {
@@ -138,13 +153,20 @@ func (l *lab) compare(title string, runs int, contenders ...contender) {
 
 // settle waits for the daemon to clean its workspaces, which would slow whoever is timed next.
 func (l *lab) settle() {
-	locks, err := filepath.Glob(filepath.Join(l.root, "state", "workspaces", "*", "[0-9]*.lock"))
-	must(err)
-	for _, path := range locks {
-		lock, err := disk.Lock(context.Background(), path)
-		must(err)
-		lock.Close()
+	for _, path := range mustGet(filepath.Glob(filepath.Join(l.root, "state", "workspaces", "*", "[0-9]*.lock"))) {
+		mustGet(disk.Lock(context.Background(), path)).Close()
 	}
+}
+
+func isInstalled(program string) bool {
+	_, err := exec.LookPath(program)
+	return err == nil
+}
+
+func (l *lab) timeRun(dir string, argv ...string) time.Duration {
+	start := time.Now()
+	l.run(dir, argv...)
+	return time.Since(start)
 }
 
 func median(times []time.Duration) (milliseconds float64) {

@@ -14,7 +14,7 @@ func otherLanguages(l *lab) {
 		"package.json": `{"name": "sums", "version": "1.0.0", "scripts": {"test": "node --test"}}`,
 		"sums.test.js": "const test = require('node:test'), assert = require('node:assert')\ntest('adds', () => assert.equal(require('./sums').add(2, 3), 5))\n",
 	})
-	if _, err := exec.LookPath("npm"); err == nil {
+	if isInstalled("npm") {
 		edit := l.edit(filepath.Join(node, "sums.js"), "exports.add = (a, b) => a + b // %d\n")
 		l.compare("node:test after a one-file edit", runs, l.checkAfter(node, edit, "1 test"),
 			contender{name: "npm test, in place", dir: node, before: edit, argv: []string{"npm", "test"}, expect: "pass 1"})

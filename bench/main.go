@@ -54,7 +54,7 @@ func main() {
 			continue
 		}
 		fmt.Printf("\n%s\n", s.name)
-		if err := inLab(program, *runs, s.run); err != nil {
+		if err := inLab(*program, *runs, s.run); err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			os.Exit(1)
 		}

@@ -2,23 +2,19 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
 
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 // devCycle times a tool call from a client that stays connected, as an agent's does.
 func devCycle(l *lab) {
-	const warmUp = 3
-	ctx, server := context.Background(), exec.Command(l.program, "mcp")
-	server.Env = l.env
 	start := time.Now()
-	session, err := sdk.NewClient(&sdk.Implementation{Name: "bench"}, nil).Connect(ctx, &sdk.CommandTransport{Command: server}, nil)
-	must(err)
+	session := l.connect(l.root)
 	defer session.Close()
 	fmt.Printf("  starting the server and connecting, once: %.1f ms\n", median([]time.Duration{time.Since(start)}))
 
@@ -35,23 +31,37 @@ func devCycle(l *lab) {
 			byHand, expect = byHand+" && git push -q lgh HEAD", `"committed":true,"push":{"status":"done"`
 		}
 		edit := l.edit(filepath.Join(dir, "src/p0/q0/f0.txt"), "%d\n")
-		var ours, gits []time.Duration
-		for range warmUp + l.runs {
-			edit()
-			start := time.Now()
-			result, err := session.CallTool(ctx, &sdk.CallToolParams{Name: "dev_cycle_run", Arguments: map[string]any{"message": "work", "path": dir}})
-			ours = append(ours, time.Since(start))
-			must(err)
-			if text := result.Content[0].(*sdk.TextContent).Text; !strings.Contains(text, `"summary":"1 check passed"`) || !strings.Contains(text, expect) {
-				must(fmt.Errorf("dev_cycle_run did not do its work: %s", text))
+		cycle := func() string {
+			text := callTool(session, "dev_cycle_run message=work path="+dir)
+			if !strings.Contains(text, `"summary":"1 check passed"`) {
+				must(fmt.Errorf("dev_cycle_run did not run its check: %s", text))
 			}
-			l.settle()
-			edit()
-			start = time.Now()
-			l.run(dir, "sh", "-c", byHand)
-			gits = append(gits, time.Since(start))
+			return text
 		}
-		fmt.Printf("  one no-op check after a one-file edit, %s\n    %-28s %8.1f ms\n    %-28s %8.1f ms\n",
-			project.title, "dev_cycle_run", median(ours[warmUp:]), "git alone, with no check", median(gits[warmUp:]))
+		l.compare("one no-op check after a one-file edit, "+project.title, l.runs,
+			contender{name: "dev_cycle_run", call: cycle, before: edit, expect: expect},
+			contender{name: "git alone, with no check", dir: dir, argv: []string{"sh", "-c", byHand}, before: edit})
 	}
+}
+
+func (l *lab) connect(dir string, flags ...string) *mcp.ClientSession {
+	server := &mcp.CommandTransport{Command: l.command(dir, append([]string{l.program, "mcp"}, flags...)...)}
+	return mustGet(mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(context.Background(), server, nil))
+}
+
+// callTool takes a tool's name and then NAME=VALUE for each argument.
+func callTool(session *mcp.ClientSession, call string) string {
+	words, arguments := strings.Fields(call), map[string]any{}
+	for _, word := range words[1:] {
+		name, value, _ := strings.Cut(word, "=")
+		if arguments[name] = value; json.Valid([]byte(value)) {
+			arguments[name] = json.RawMessage(value)
+		}
+	}
+	result := mustGet(session.CallTool(context.Background(), &mcp.CallToolParams{Name: words[0], Arguments: arguments}))
+	text := result.Content[0].(*mcp.TextContent).Text
+	if result.IsError {
+		must(fmt.Errorf("%s: %s", call, text))
+	}
+	return text
 }

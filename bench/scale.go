@@ -1,11 +1,8 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
-	"io"
 	"io/fs"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"actiond/internal/door/api"
+	"actiond/internal/door/route"
 )
 
 // These scenarios use PostgreSQL when ACTIOND_DATABASE_URL names an empty database.
@@ -25,17 +22,6 @@ func manyChecks(count int, command string) map[string]string {
 		config += fmt.Sprintf("  c%d: {run: '%s', cache: false}\n", i, command)
 	}
 	return map[string]string{".actiond.yml": config}
-}
-
-func (l *lab) status() (status api.DaemonStatus) {
-	must(json.Unmarshal([]byte(l.run(l.root, l.program, "status", "--json")), &status))
-	return status
-}
-
-func (l *lab) timeCheck(dir string) float64 {
-	start := time.Now()
-	l.run(dir, l.program, "check")
-	return time.Since(start).Seconds()
 }
 
 func manyWorkers(l *lab) {
@@ -59,7 +45,7 @@ func manyWorkers(l *lab) {
 		for len(l.status().Workers) < count {
 			time.Sleep(10 * time.Millisecond)
 		}
-		seconds = append(seconds, l.timeCheck(dir))
+		seconds = append(seconds, l.timeRun(dir, l.program, "check").Seconds())
 	}
 	fmt.Printf("  16 checks that sleep 2 s: %.1f s on one worker, %.1f s on 8, which is %.1fx as fast\n", seconds[0], seconds[1], seconds[0]/seconds[1])
 }
@@ -67,30 +53,20 @@ func manyWorkers(l *lab) {
 // manyJobs reads the daemon's figures from /proc, so it needs Linux.
 func manyJobs(l *lab) {
 	const jobsPerRun, runsPerRow, rows = 10, 200, 5
+	l.signIn()
 	dir := l.repo("busy", manyChecks(jobsPerRun, "true"))
 	fmt.Printf("  runs of %d no-op jobs, one after another\n  %8s %8s %10s %11s %11s %14s %13s\n", jobsPerRun, "jobs", "jobs/s", "memory MB", "goroutines", "open files", "workspaces kB", "database MB")
 	for row := 1; row <= rows; row++ {
 		seconds := 0.0
 		for range runsPerRow {
-			seconds += l.timeCheck(dir)
+			seconds += l.timeRun(dir, l.program, "check").Seconds()
 		}
 		l.settle()
-		open, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", l.status().PID))
-		must(err)
-		goroutines := regexp.MustCompile(`(?m)^go_goroutines (\d+)`).FindStringSubmatch(l.metrics())[1]
+		open := mustGet(os.ReadDir(fmt.Sprintf("/proc/%d/fd", l.status().PID)))
+		goroutines := regexp.MustCompile(`(?m)^go_goroutines (\d+)`).FindSubmatch(l.send(route.Metrics.Request(nil)))[1]
 		fmt.Printf("  %8d %8.0f %10.0f %11s %11d %14.0f %13.1f\n", row*runsPerRow*jobsPerRun, runsPerRow*jobsPerRun/seconds,
 			l.daemonMegabytes("VmRSS"), goroutines, len(open), l.bytesIn("workspaces", "jobs")/1e3, l.bytesIn("engine.db")/1e6)
 	}
-}
-
-func (l *lab) metrics() string {
-	token := strings.TrimSpace(l.run(l.root, l.program, "token"))
-	reply, err := http.Get(l.status().URL + "/metrics?token=" + token)
-	must(err)
-	defer reply.Body.Close()
-	text, err := io.ReadAll(reply.Body)
-	must(err)
-	return string(text)
 }
 
 func (l *lab) bytesIn(names ...string) (total float64) {

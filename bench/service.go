@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,7 +19,47 @@ import (
 
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/api"
+	"actiond/internal/door/route"
+	"actiond/internal/run/engine"
 )
+
+func (l *lab) status() (status api.DaemonStatus) {
+	must(json.Unmarshal([]byte(l.run(l.root, l.program, "status", "--json")), &status))
+	return status
+}
+
+// signIn finds the service's port and token, and opens a browser's session there.
+func (l *lab) signIn() {
+	l.url, l.token = l.status().URL, strings.TrimSpace(l.run(l.root, l.program, "token"))
+	must(json.Unmarshal(goodBodyOf(http.PostForm(l.url+"/sign-in", url.Values{"token": {l.token}})), &l.session))
+}
+
+func bodyOf(reply *http.Response, err error) []byte {
+	must(err)
+	defer reply.Body.Close()
+	return mustGet(io.ReadAll(reply.Body))
+}
+
+func goodBodyOf(reply *http.Response, err error) []byte {
+	body := bodyOf(reply, err)
+	if reply.StatusCode != http.StatusOK {
+		must(fmt.Errorf("%s: %s: %.300s", reply.Request.URL.Path, reply.Status, body))
+	}
+	return body
+}
+
+func (l *lab) send(asked route.Request) []byte {
+	address := strings.TrimSuffix(l.url+asked.Path+"?"+asked.Query.Encode(), "?")
+	request := mustGet(http.NewRequest(asked.Method, address, bytes.NewReader(mustGet(json.Marshal(asked.Body)))))
+	request.Header.Set("Authorization", "Bearer "+l.token)
+	request.Header.Set("Actiond-Key", l.session.Key)
+	return goodBodyOf(http.DefaultClient.Do(request))
+}
+
+func call[In, Out any](l *lab, r route.Route[In, Out], in In) (out Out) {
+	must(json.Unmarshal(l.send(r.Request(in)), &out))
+	return out
+}
 
 // standInForLGH points the service at an HTTP server that agrees to everything.
 func (l *lab) standInForLGH() (folder string, stop func()) {
@@ -34,22 +75,13 @@ func lghPush(l *lab) {
 	defer stop()
 	dir, bare := l.repo("demo", noOpProject(50, 1)), folder+"/repos/demo.git"
 	l.run(dir, "git", "init", "-q", "--bare", bare)
-	listener, err := net.Listen("unix", folder+"/lgh.sock")
-	must(err)
+	listener := mustGet(net.Listen("unix", folder+"/lgh.sock"))
 	defer listener.Close()
-	socket, err := listener.Accept()
-	must(err)
+	socket := mustGet(listener.Accept())
 	defer socket.Close()
 
-	url, edit := l.status().URL, l.edit(filepath.Join(dir, "src/p0/q0/f0.txt"), "%d\n")
-	get := func(path string) []byte {
-		reply, err := http.Get(url + path)
-		must(err)
-		defer reply.Body.Close()
-		body, err := io.ReadAll(reply.Body)
-		must(err)
-		return body
-	}
+	address, edit := l.status().URL, l.edit(filepath.Join(dir, "src/p0/q0/f0.txt"), "%d\n")
+	get := func(path string) []byte { return bodyOf(http.Get(address + path)) } // LGH sends no token
 	var times []time.Duration
 	firstPolls := 0
 	for round := range l.runs {
@@ -57,8 +89,8 @@ func lghPush(l *lab) {
 		commit := strings.TrimSpace(l.run(dir, "sh", "-c", `git commit -qam edit && git push -q "$0" HEAD:refs/heads/main && git rev-parse HEAD`, bare))
 		l.settle()
 		start := time.Now()
-		_, err := fmt.Fprintf(socket, `{"id":"e%d","type":"git.push","repo":"demo.git","payload":{"changes":{"refs/heads/main":{"new":%q}}}}`+"\n", round, commit)
-		must(err)
+		const event = `{"id":"e%d","type":"git.push","repo":"demo.git","payload":{"changes":{"refs/heads/main":{"new":%q}}}}`
+		mustGet(fmt.Fprintf(socket, event+"\n", round, commit))
 		get("/api/actions?limit=1")
 		for poll := 1; ; poll++ {
 			var jobs []api.ActionBrief
@@ -83,17 +115,13 @@ func manyReaders(l *lab) {
 	const readers, seconds, linesPerTenth = 50, 10, 1250 // of 80 bytes
 	dir := l.repo("steady", map[string]string{".actiond.yml": fmt.Sprintf(
 		"detect: false\nchecks:\n  steady: {run: 'for i in $(seq %d); do seq -f %%079.0f $((i*%d-%[2]d+1)) $((i*%[2]d)) & sleep 0.1; wait; done'}\n", seconds*10, linesPerTenth)})
-	status, token := l.status(), strings.TrimSpace(l.run(dir, l.program, "token"))
-	reply, err := http.Post(status.URL+"/api/runs?token="+token, "application/json", strings.NewReader(fmt.Sprintf(`{"dir":%q}`, dir)))
-	must(err)
-	defer reply.Body.Close()
-	var run verdict.Run
-	must(json.NewDecoder(reply.Body).Decode(&run))
+	l.signIn()
+	run := call(l, route.StartRun, route.Submission{Request: engine.Request{Dir: dir}})
 	start := time.Now()
 	var reading errgroup.Group
 	for range readers {
 		reading.Go(func() error {
-			return readNumberedLines(status.URL+"/api/actions/"+run.Jobs[0].ID+"/stream?token="+token, seconds*10*linesPerTenth)
+			return readNumberedLines(l.url+"/api/actions/"+run.Jobs[0].ID+"/stream?token="+l.token, seconds*10*linesPerTenth)
 		})
 	}
 	must(reading.Wait())
@@ -103,8 +131,8 @@ func manyReaders(l *lab) {
 		readers, seconds, took.Seconds(), run.Jobs[0].Duration, l.daemonMegabytes("VmHWM"))
 }
 
-func readNumberedLines(url string, want int) error {
-	reply, err := http.Get(url)
+func readNumberedLines(address string, want int) error {
+	reply, err := http.Get(address)
 	if err != nil {
 		return err
 	}
