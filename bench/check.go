@@ -57,7 +57,8 @@ func loudJob(l *lab) {
 	const idleTime, ticksPerSecond = 20 * time.Second, 100
 	dir := l.repo("loud", map[string]string{".actiond.yml": "checks: {loud: 'yes an ordinary line of a build log, with a path/to/some/file.go:12 in it | head -c 1000000000'}"})
 	took := l.timeRun(dir, l.program, "check")
-	fmt.Printf("  a job that prints 1 GB takes %.1f s; the daemon's peak memory is %.0f MB\n", took.Seconds(), l.daemonMegabytes("VmHWM"))
+	fmt.Printf("  a job that prints 1 GB takes %.1f s; the daemon's peak memory is %.0f MB\n",
+		took.Seconds(), l.daemonMegabytes("VmHWM"))
 	ticks := func() float64 {
 		fields := strings.Fields(l.daemonFile("stat"))
 		return number(fields[13]) + number(fields[14]) // user and system time

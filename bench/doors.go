@@ -103,8 +103,8 @@ func (h *history) grow(jobs, logBytes int) *strings.Replacer {
 	call(h.lab, route.ReceivePush, api.PushRequest{Dir: filepath.Join(h.dir, ".git"), Changes: deletion})
 	pushed := call(h.lab, route.ListActions, lists.Filter{Limit: 1})[0]
 	h.settle()
-	return strings.NewReplacer("{job}", loud.ID, "{run}", loud.RunID, "{event_id}", pushed.EventID, "{failure}", failure.ID,
-		"{file}", "size.txt", "{name}", "go-lint", "{sha}", loud.CommitSHA, "{dir}", h.dir)
+	return strings.NewReplacer("{job}", loud.ID, "{run}", loud.RunID, "{event_id}", pushed.EventID,
+		"{failure}", failure.ID, "{file}", "size.txt", "{name}", "go-lint", "{sha}", loud.CommitSHA, "{dir}", h.dir)
 }
 
 func (h *history) check(names ...string) {

@@ -71,6 +71,7 @@ func (l *lab) standInForLGH() (folder string, stop func()) {
 
 // lghPush stands in for LGH, and then does what `lgh up` does after its push.
 func lghPush(l *lab) {
+	const event = `{"id":"e%d","type":"git.push","repo":"demo.git","payload":{"changes":{"refs/heads/main":{"new":%q}}}}`
 	folder, stop := l.standInForLGH()
 	defer stop()
 	dir, bare := l.repo("demo", noOpProject(50, 1)), folder+"/repos/demo.git"
@@ -89,7 +90,6 @@ func lghPush(l *lab) {
 		commit := strings.TrimSpace(l.run(dir, "sh", "-c", `git commit -qam edit && git push -q "$0" HEAD:refs/heads/main && git rev-parse HEAD`, bare))
 		l.settle()
 		start := time.Now()
-		const event = `{"id":"e%d","type":"git.push","repo":"demo.git","payload":{"changes":{"refs/heads/main":{"new":%q}}}}`
 		mustGet(fmt.Fprintf(socket, event+"\n", round, commit))
 		get("/api/actions?limit=1")
 		for poll := 1; ; poll++ {
@@ -117,12 +117,11 @@ func manyReaders(l *lab) {
 		"detect: false\nchecks:\n  steady: {run: 'for i in $(seq %d); do seq -f %%079.0f $((i*%d-%[2]d+1)) $((i*%[2]d)) & sleep 0.1; wait; done'}\n", seconds*10, linesPerTenth)})
 	l.signIn()
 	run := call(l, route.StartRun, route.Submission{Request: engine.Request{Dir: dir}})
+	stream := l.url + "/api/actions/" + run.Jobs[0].ID + "/stream?token=" + l.token
 	start := time.Now()
 	var reading errgroup.Group
 	for range readers {
-		reading.Go(func() error {
-			return readNumberedLines(l.url+"/api/actions/"+run.Jobs[0].ID+"/stream?token="+l.token, seconds*10*linesPerTenth)
-		})
+		reading.Go(func() error { return readNumberedLines(stream, seconds*10*linesPerTenth) })
 	}
 	must(reading.Wait())
 	took := time.Since(start)

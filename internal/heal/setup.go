@@ -63,7 +63,8 @@ func (h *Healer) Prepare(env environ.Env) (*Setup, error) {
 		s.repos = append(s.repos, repo)
 	}
 	if s.WebhookSecret != "" {
-		address := func(port int) string { return net.JoinHostPort(strings.Trim(s.WebhookHost, "[]"), strconv.Itoa(port)) }
+		host := strings.Trim(s.WebhookHost, "[]")
+		address := func(port int) string { return net.JoinHostPort(host, strconv.Itoa(port)) }
 		if s.Listener, err = net.Listen("tcp", address(s.WebhookPort)); err != nil {
 			return nil, fault.New(fault.Usage, "the webhook cannot %v; correct WEBHOOK_HOST or WEBHOOK_PORT", err)
 		}
