@@ -31,7 +31,8 @@ func (l *lab) status() (status api.DaemonStatus) {
 // signIn finds the service's port and token, and opens a browser's session there.
 func (l *lab) signIn() {
 	l.url, l.token = l.status().URL, strings.TrimSpace(l.run(l.root, l.program, "token"))
-	must(json.Unmarshal(goodBodyOf(http.PostForm(l.url+"/sign-in", url.Values{"token": {l.token}})), &l.session))
+	body := goodBodyOf(http.PostForm(l.url+"/sign-in", url.Values{"token": {l.token}})) //nolint:bodyclose // it does
+	must(json.Unmarshal(body, &l.session))
 }
 
 func bodyOf(reply *http.Response, err error) []byte {
@@ -53,7 +54,7 @@ func (l *lab) send(asked route.Request) []byte {
 	request := mustGet(http.NewRequest(asked.Method, address, bytes.NewReader(mustGet(json.Marshal(asked.Body)))))
 	request.Header.Set("Authorization", "Bearer "+l.token)
 	request.Header.Set("Actiond-Key", l.session.Key)
-	return goodBodyOf(http.DefaultClient.Do(request))
+	return goodBodyOf(http.DefaultClient.Do(request)) //nolint:bodyclose // it does
 }
 
 func call[In, Out any](l *lab, r route.Route[In, Out], in In) (out Out) {
