@@ -138,7 +138,11 @@ func fixRun(ctx context.Context, e *engine.Engine, request Request, dir string, 
 // those with effects. While one of them does not pass, the tree is not fixed.
 func (r *Result) accountFor(run verdict.Run) {
 	for _, job := range run.Jobs {
-		if job.Outcome == verdict.Skipped || r.Before.find(job.Name).Name != "" {
+		if job.Outcome == verdict.Skipped && !job.Blocked || r.Before.find(job.Name).Name != "" {
+			continue
+		}
+		if job.Blocked {
+			r.Reasons = append(r.Reasons, job.Name+" has not run, and is no part of the proof")
 			continue
 		}
 		if job.Outcome == verdict.Passed {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"actiond/internal/sys/environ"
@@ -39,6 +40,20 @@ func TestACheckIsGuardedUnlessItsPlanSaysThatTheTreeLacksTheEcosystem(t *testing
 		}
 		if (launch.Env["GOENV"] != "") != want || (launch.Env["PYTHONPATH"] != "") != want {
 			t.Errorf("%s: got %v", stored, launch.Env)
+		}
+	}
+}
+
+func TestNoToolMayAnswerFromItsCache(t *testing.T) {
+	task := taskIn(t, map[string]string{"package.json": "{}"}, "", "env")
+	task.Env["GRADLE_OPTS"] = "-Xmx1g"
+	run(t, task)
+	for _, want := range []string{
+		"TURBO_FORCE=true", "NX_SKIP_NX_CACHE=true", "WIREIT_CACHE=none", "GRADLE_OPTS=-Xmx1g -Dorg.gradle.caching=false",
+		"MAVEN_OPTS=-Dmaven.build.cache.enabled=false", "GODEBUG=actiondrun=",
+	} {
+		if !strings.Contains(logOf(task), want) {
+			t.Errorf("no %s in:\n%s", want, logOf(task))
 		}
 	}
 }
