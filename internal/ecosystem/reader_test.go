@@ -158,3 +158,11 @@ func FuzzNoOutputIsLostOrMadeAPass(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkAnUnknownCommandsOutput(b *testing.B) {
+	output := bytes.Repeat([]byte("an ordinary line of a build log, with a path/to/some/file.go:12 in it\n"), 10_000)
+	b.SetBytes(int64(len(output)))
+	for b.Loop() {
+		_, _ = NewReader(reading.Unknown, io.Discard, nil).Write(output)
+	}
+}

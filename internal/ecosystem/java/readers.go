@@ -41,6 +41,9 @@ const mavenTotal = `^(?:\[\w+\] )?Tests run: (\d+), Failures: (\d+), Errors: (\d
 
 // countMavenTests adds up each module's total. The line of a single class ends in its time.
 func countMavenTests(t *reading.Tally, line string) {
+	if !reading.StartsIn(line, "[T") {
+		return
+	}
 	if total := match.Groups(mavenTotal, line); total != nil {
 		t.AddTotals(reading.Number(total[1]), reading.Number(total[2])+reading.Number(total[3]), reading.Number(total[4]))
 	}

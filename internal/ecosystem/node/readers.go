@@ -43,6 +43,9 @@ const (
 
 // countNodeTests knows the totals of node:test, tap, tape, Jest, Vitest, Mocha, AVA, Bun, Playwright and Jasmine.
 func countNodeTests(t *reading.Tally, line string) {
+	if !reading.StartsIn(line, reading.Digits+"#ℹTR") && !strings.Contains(line, "test") {
+		return
+	}
 	if prefix := match.Groups(taskPrefix, line); prefix != nil {
 		line = line[len(prefix[0]):]
 	}

@@ -67,6 +67,9 @@ func keepLastUnittests(t *reading.Tally, line string) {
 }
 
 func countUnittests(t *reading.Tally, line string) {
+	if !reading.StartsIn(line, "ROF") {
+		return
+	}
 	if total := match.Groups(unittestRan, line); total != nil {
 		t.Add("passed", reading.Number(total[1]))
 	} else if strings.HasPrefix(line, "OK (") || strings.HasPrefix(line, "FAILED (") {
@@ -83,6 +86,9 @@ func countUnittests(t *reading.Tally, line string) {
 
 // countDoctests adds up the totals of `doctest -v`, one for each file, and those of pytest.
 func countDoctests(t *reading.Tally, line string) {
+	if !reading.StartsIn(line, reading.Digits+"=") {
+		return
+	}
 	if match.Groups(doctestTotal, line) != nil || match.Groups(pytestTotal, line) != nil {
 		t.AddWords(line)
 	}

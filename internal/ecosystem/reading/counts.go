@@ -2,6 +2,7 @@ package reading
 
 import (
 	"strconv"
+	"strings"
 
 	"actiond/internal/core/testrun"
 	"actiond/internal/logs/match"
@@ -13,6 +14,12 @@ const (
 	problems  = `^(?:Found|✖ \d+ problems? \() ?(\d+) errors?`
 	coverage  = `^(?:(?:total:|TOTAL)\s.*\s([\d.]+)%$|All files\s*\|\s*([\d.]+))`
 )
+
+// Digits is for StartsIn.
+const Digits = "0123456789"
+
+// StartsIn reports whether a line's first character is in the set. It spares most lines of a long log every pattern.
+func StartsIn(line, set string) bool { return line != "" && strings.IndexByte(set, line[0]) >= 0 }
 
 // Number reads digits that a pattern has matched. Anything else, such as an absent group, is 0.
 func Number(digits string) int {

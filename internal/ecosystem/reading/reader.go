@@ -55,7 +55,8 @@ type Reader struct {
 	decoder Decoder
 	runners []Runner
 	lines   lineWriter
-	count   int // of lines
+	clean   []byte // the last line, without control codes
+	count   int    // of lines
 	log     io.Writer
 	out     bytes.Buffer // what the decoder has for the log
 }
@@ -110,7 +111,8 @@ func (r *Reader) logAndScan(raw []byte) {
 
 func (r *Reader) scan(raw []byte) {
 	r.count++
-	line := strings.TrimSpace(logline.Clean(string(bytes.TrimSpace(raw[:min(len(raw), maxSummary)]))))
+	r.clean = logline.AppendClean(r.clean[:0], bytes.TrimSpace(raw[:min(len(raw), maxSummary)]))
+	line := string(bytes.TrimSpace(r.clean))
 	for _, runner := range r.runners {
 		runner.Read(line)
 	}

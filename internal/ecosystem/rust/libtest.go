@@ -27,6 +27,9 @@ type libtest struct {
 func newLibtest(t *reading.Tally) reading.Runner { return &libtest{Tally: t} }
 
 func (l *libtest) Read(line string) {
+	if l.current == nil && !reading.StartsIn(line, "tRD-") {
+		return
+	}
 	if strings.HasPrefix(line, "test result: ") {
 		l.AddWords(line)
 		l.End()
