@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"net/http"
+	"sync"
 	"time"
 
 	"actiond/internal/door/api"
@@ -10,7 +11,17 @@ import (
 )
 
 // Description returns the OpenAPI document of the API.
-func Description() ([]byte, error) { return route.Describe(New(Services{}, nil).Operations) }
+func Description() ([]byte, error) {
+	description.once.Do(func() { description.text, description.err = route.Describe(New(Services{}, nil).Operations) })
+	return description.text, description.err
+}
+
+// description is made once, which takes 30 ms.
+var description struct {
+	once sync.Once
+	text []byte
+	err  error
+}
 
 func describe(w http.ResponseWriter, _ *http.Request, _ route.None) error {
 	document, err := Description()
