@@ -20,11 +20,13 @@ func (a *app) checkCommand() *cobra.Command {
 		Short: "Give a verdict on the working tree, exactly as it is",
 		Long: `Runs the repository's checks on a snapshot of the working tree: tracked and untracked
 files, but not ignored ones. Your files, index and refs are never touched. A check that
-has passed on the same inputs, environment and tools is not run again.
+has passed runs again only when something that it read has changed, and then only the
+packages or test files that this can affect. ` + "`actiond why`" + ` says which and why.
 
 Exit codes: 0 pass, 1 fail, 2 wrong usage or configuration, 3 unknown.`,
 		Example: `  actiond check                    # everything that applies
   actiond check go-lint --force    # one check, whatever the cache holds
+  actiond check --fail-fast        # stop at the first failure
   actiond check --rev origin/main  # a commit instead of the working tree`,
 		RunE: func(command *cobra.Command, names []string) error {
 			request.Names = names
@@ -34,6 +36,9 @@ Exit codes: 0 pass, 1 fail, 2 wrong usage or configuration, 3 unknown.`,
 	command.Flags().StringVar(&request.Rev, "rev", "", "check this commit instead of the working tree")
 	command.Flags().StringVar(&request.Profile, "profile", "", "the checks of this profile: fast, full or release")
 	command.Flags().BoolVar(&request.Force, "force", false, "run the checks even where a pass is cached")
+	command.Flags().BoolVar(&request.FailFast, "fail-fast", false, "stop at the first failed test or check")
+	command.Flags().BoolVar(&request.Failed, "failed", false, "run only what failed last; no verdict on the tree")
+	command.Flags().BoolVar(&request.Affected, "affected", false, "run only the tests that your edits reach; no verdict on the tree")
 	command.Flags().StringVar(&request.Workflow, "workflow", "", "run the commands of a job in this GitHub Actions `file`, confined, instead of the checks")
 	command.Flags().StringVar(&request.Job, "job", "", "the `id` of that job, or its name on GitHub, if the workflow has several")
 	command.Flags().StringToStringVar(&request.Matrix, "matrix", nil, "choose its matrix entry by `KEY=VALUE`; may be repeated")

@@ -48,6 +48,7 @@ type app struct {
 
 	inline   *daemon.Inline
 	leftRuns bool // runs were started to go on without us, which those of inline cannot
+	shown    shownFailures
 }
 
 // run carries out a command line.
@@ -139,6 +140,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		a.showCommand(),
 		a.logCommand(),
 		a.testsCommand(),
+		a.whyCommand(),
 		a.waitCommand(),
 		a.cancelCommand(),
 		a.retryCommand(),

@@ -18,6 +18,8 @@ import (
 
 const (
 	redrawInterval = 100 * time.Millisecond
+	// endingTime lets a run that is about to end show its failures with its verdict.
+	endingTime = 200 * time.Millisecond
 	// signalDelay lets a cached verdict arrive before we start the two threads that listening for signals takes.
 	signalDelay = 15 * time.Millisecond
 )
@@ -47,7 +49,7 @@ func follow[Subject any](
 		how := client.Follow{Env: a.env.List(), Live: a.stderr.terminal, Progress: progress}
 		final, err = wait(via, ctx, subject, how)
 	}()
-	var redraws <-chan time.Time
+	var redraws, failures <-chan time.Time
 	if a.stderr.terminal {
 		redraws = time.Tick(redrawInterval)
 	}
@@ -57,8 +59,14 @@ func follow[Subject any](
 			if !open {
 				return final, err
 			}
-			current = state
+			if current = state; failures == nil && !a.json && len(a.shown.news(current)) > 0 {
+				failures = time.After(endingTime)
+			}
 			listen()
+		case <-failures:
+			live.draw(verdict.Run{})
+			a.showFailures(current)
+			failures = nil
 		case <-delay:
 			listen()
 		case <-redraws:

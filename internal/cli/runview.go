@@ -17,7 +17,7 @@ const maxChangedShown = 20
 // reportRun prints a run and returns its exit code. A program that reads our JSON gets a result even for an error.
 func (a *app) reportRun(run verdict.Run, cause error) error {
 	if cause == nil {
-		return a.conclude(exitCodeOf(run.Verification), run, func(out *screen) { out.run(run) })
+		return a.conclude(exitCodeOf(run.Verification), run, func(out *screen) { out.runAfter(a.shown, run) })
 	}
 	if a.json {
 		run.Success, run.Verification, run.Summary = false, verdict.Unknown, cause.Error()
@@ -38,7 +38,10 @@ func exitCodeOf(verification verdict.Verification) exitCode {
 }
 
 // run prints a line for each job, then each failure, then the verdict.
-func (s *screen) run(run verdict.Run) {
+func (s *screen) run(run verdict.Run) { s.runAfter(nil, run) }
+
+// runAfter is run without the failures that have been shown.
+func (s *screen) runAfter(shown shownFailures, run verdict.Run) {
 	s.table(jobRows(run.Jobs))
 	explained := map[string]bool{}
 	for i, job := range run.Jobs {
@@ -49,8 +52,10 @@ func (s *screen) run(run verdict.Run) {
 		if same := slices.IndexFunc(run.Jobs[:i], func(earlier verdict.Job) bool { return repeats(job, earlier) }); same >= 0 {
 			s.printf("\n%s: the same as %s %s\n", cell{job.Name, bold}, run.Jobs[same].Name,
 				cell{"(" + logHint(job) + ")", faint})
+		} else if rest, isNews := shown.rest(job); isNews {
+			s.failure(rest)
 		} else {
-			s.failure(job)
+			s.printf("\n%s: see above %s\n", cell{job.Name, bold}, cell{"(" + logHint(job) + ")", faint})
 		}
 	}
 	if len(run.ChangedFiles) > 0 {
@@ -140,6 +145,9 @@ func jobRows(jobs []verdict.Job) [][]cell {
 			remark = strings.TrimSuffix(job.Tests.String()+", "+remark, ", ")
 		} else if job.Reason != "" && job.Outcome != verdict.Error {
 			remark = job.Reason
+		}
+		if units := job.Units; units != nil && !job.Cached && units.Reused+units.Left > 0 {
+			remark = strings.TrimPrefix(remark+"; "+units.String(), "; ")
 		}
 		rows[i] = []cell{stateOf(job.Status, job.Outcome), {job.Name, bold}, {duration, faint}, {remark, faint}}
 	}

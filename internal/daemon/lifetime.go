@@ -78,7 +78,8 @@ func (d *daemon) awaitsAnything(ctx context.Context) bool {
 func (d *daemon) drain(ownRequests int64, successor string) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	busy := d.Engine.LiveRuns()+d.Healer.Fixing()+d.Watches.Live() > 0 || d.Engine.Operations.Oldest() != ""
+	busy := d.Engine.LiveRuns()+d.Engine.Learning()+d.Healer.Fixing()+d.Watches.Live() > 0 ||
+		d.Engine.Operations.Oldest() != ""
 	if d.draining || d.requests.Load() > ownRequests || busy {
 		return false
 	}
@@ -153,6 +154,7 @@ func (d *daemon) execSuccessor() error {
 func (d *daemon) Status() api.DaemonStatus {
 	status := api.DaemonStatus{
 		PID: os.Getpid(), Version: build.Current().Version, StartedAt: d.startedAt.UTC(), LiveRuns: d.Engine.LiveRuns(),
+		Learning:   d.Engine.Learning(),
 		ConfigPath: d.Engine.Host.ConfigPath(), Postgres: d.store.IsPostgres(), Workers: d.Engine.Fleet.Workers(),
 	}
 	if s := d.currentService(); s != nil {

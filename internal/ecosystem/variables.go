@@ -10,13 +10,18 @@ import (
 
 // Standard returns those of a caller's variables that every check gets.
 func Standard(caller environ.Env) environ.Env {
-	env := caller.Select(Known().Variables.Passed...)
+	env := Unsalted(caller.Select(Known().Variables.Passed...))
+	env["CI"] = "true"
+	return env
+}
+
+// Unsalted cuts from the variables what Prepare adds anew for each command.
+func Unsalted(env environ.Env) environ.Env {
 	for name, salt := range Known().Variables.Salts {
 		if own, _, salted := strings.Cut(env[name], salt); salted {
 			env[name] = strings.TrimSuffix(own, ",")
 		}
 	}
-	env["CI"] = "true"
 	return env
 }
 

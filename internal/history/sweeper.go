@@ -14,6 +14,7 @@ import (
 	"actiond/internal/core/phrase"
 	"actiond/internal/run/engine"
 	"actiond/internal/run/retention"
+	"actiond/internal/run/units"
 	"actiond/internal/run/workspace"
 	"actiond/internal/store"
 	"actiond/internal/sys/config"
@@ -87,6 +88,7 @@ func (s *Sweeper) sweep(ctx context.Context, runs, workspaces retention.Limit, k
 	if result.Workspaces, err = retention.Workspaces(s.home.Repos(), workspaces); err != nil {
 		return result, err
 	}
+	units.Prune(s.home.Repos(), runs.Before)
 	return result, s.pruneSnapshots(ctx, runs.Before)
 }
 

@@ -41,6 +41,9 @@ type JobDetail struct {
 	Kind      check.Kind           `json:"kind"`
 	Needs     []string             `json:"needs,omitempty"`
 	Progress  string               `json:"progress,omitempty"` // what a pending job waits for
+	Why       string               `json:"why,omitempty"`      // it was not answered by an earlier pass
+	Refuted   bool                 `json:"refuted,omitempty"`  // no earlier pass held, so its failure contradicts none
+	Narrowed  bool                 `json:"narrowed,omitempty"` // it ran only some of its tests
 	Worker    string               `json:"worker,omitempty"`
 	SourceRun string               `json:"sourceRun,omitempty"`
 	Saved     time.Duration        `json:"saved,omitempty"` // how long the reused pass took
@@ -232,38 +235,6 @@ func (f JobFilter) query() (string, []any) {
 		where.equal("jobs.repo_id", f.RepoID)
 	}
 	return `SELECT ` + jobColumns + `, ` + runColumns + ` FROM jobs JOIN runs ON runs.id = run_id` + f.page(where, "jobs"), where.args
-}
-
-// Passes returns, by key, the jobs that passed with one of the keys since the given time.
-func (q Queries) Passes(ctx context.Context, keys []string, since time.Time) (map[string]Job, error) {
-	if len(keys) == 0 {
-		return nil, nil
-	}
-	where := &conditions{}
-	where.in("passes.cache_key", keys)
-	where.add("passed_at > ?", at(since))
-	jobs, err := selectAll(ctx, q, (*Job).fields, `SELECT `+jobColumns+` FROM passes JOIN jobs ON jobs.id = job_id`+where.String(), where.args...)
-	passes := make(map[string]Job, len(jobs))
-	for _, job := range jobs {
-		passes[job.Key] = job
-	}
-	return passes, err
-}
-
-// KeepPass lets later runs reuse the job's pass, unless the same check has
-// failed since the job ended.
-func (t Tx) KeepPass(ctx context.Context, job Job) error {
-	return t.exec(ctx, `INSERT INTO passes (cache_key, job_id, passed_at)
-		SELECT cache_key, id, ended_at FROM jobs AS passed WHERE id = $1 AND NOT EXISTS (
-			SELECT 1 FROM jobs WHERE cache_key = passed.cache_key AND started_at <> 0 AND outcome IN ('failed', 'error') AND ended_at >= passed.ended_at)
-		ON CONFLICT (cache_key) DO UPDATE SET job_id = excluded.job_id, passed_at = excluded.passed_at`, job.ID)
-}
-
-// DropPasses forgets the passes with these keys.
-func (t Tx) DropPasses(ctx context.Context, keys ...string) error {
-	where := &conditions{}
-	where.in("cache_key", keys)
-	return t.exec(ctx, `DELETE FROM passes`+where.String(), where.args...)
 }
 
 // FailuresWith returns the latest jobs that failed with this key.

@@ -42,6 +42,7 @@ type RunDetail struct {
 	On       string       `json:"on,omitempty"`      // the kind of event: check.OnPush or check.OnTag
 	RetryOf  string       `json:"retryOf,omitempty"` // a run
 	Partial  bool         `json:"partial,omitempty"` // it ran chosen checks, not all of a profile, or on part of the tree
+	Only     string       `json:"only,omitempty"`    // which of their tests it ran, if not all
 	Changed  []string     `json:"changed,omitempty"` // tracked files that its checks rewrote
 	Edited   []string     `json:"edited,omitempty"`  // files of the working tree that changed while it ran
 	Notes    []string     `json:"notes,omitempty"`

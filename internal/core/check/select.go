@@ -15,6 +15,7 @@ import (
 // Filter chooses among a suite's checks.
 type Filter struct {
 	Names     []string // when given, only NoEffects still applies
+	Among     []string // when given, those of the chosen checks that are named here
 	Profile   string
 	Event     string
 	AlsoPush  bool // the checks of a push beside those of Event
@@ -53,7 +54,8 @@ func (s *Suite) Select(filter Filter) ([]Check, error) {
 		case c.Disabled:
 			return nil, fault.New(fault.Usage, "check %q is disabled; enable it to run it", name)
 		}
-		if !filter.NoEffects || !s.leadsTo(*c, Check.HasEffects) {
+		isWanted := len(filter.Among) == 0 || slices.Contains(filter.Among, name)
+		if isWanted && (!filter.NoEffects || !s.leadsTo(*c, Check.HasEffects)) {
 			s.addWithNeeds(&selected, *c)
 		}
 	}

@@ -16,6 +16,9 @@ type Result struct {
 	TimedOut  bool            `json:"timedOut,omitempty"`
 	Tests     *testrun.Counts `json:"tests,omitempty"`
 	Artifacts []string        `json:"artifacts,omitempty"`
+	Units     *Units          `json:"units,omitempty"`
+	Recorded  bool            `json:"recorded,omitempty"` // its pass has a record of what it depended on
+	Unseen    string          `json:"unseen,omitempty"`   // why it has none, or why that may not be all
 
 	FailedSteps []string `json:"failedSteps,omitempty"` // of a workflow's job, by name
 	FailedSetup string   `json:"failedSetup,omitempty"` // the set-up whose failure and log the job has

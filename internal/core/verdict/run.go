@@ -48,8 +48,9 @@ type Job struct {
 	StartedAt  time.Time            `json:"started_at,omitzero"`
 	Reason     string               `json:"reason,omitempty"` // why it did not pass, or what it waits for
 	Tests      *testrun.Counts      `json:"tests,omitempty"`
+	Units      *Units               `json:"units,omitempty"`
 	Artifacts  []string             `json:"artifacts,omitempty"`
-	Diagnosis  *finding.Explanation `json:"diagnosis,omitempty"`
+	Diagnosis  *finding.Explanation `json:"diagnosis,omitempty"` // of a running job: its failures so far
 
 	Evidence bool `json:"-"` // false for reports, whose success says nothing about the code
 	Blocked  bool `json:"-"`

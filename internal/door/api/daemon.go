@@ -37,6 +37,7 @@ type DaemonStatus struct {
 	Service      bool                 `json:"service"`
 	StartedAt    time.Time            `json:"started_at"`
 	LiveRuns     int                  `json:"live_runs"`
+	Learning     int                  `json:"learning,omitempty"` // workspaces in which tests run again in idle time
 	ConfigPath   string               `json:"config_path,omitempty"`
 	URL          string               `json:"url,omitempty"` // of the TCP listener
 	WebDir       string               `json:"web_dir,omitempty"`

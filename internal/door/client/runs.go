@@ -18,7 +18,7 @@ import (
 // Follow says how to wait for a verdict.
 type Follow struct {
 	Env []string // the caller's, which a restarted daemon asks for again
-	// Progress hears of the run once it has started and, with Live, of every change.
+	// Progress hears of the run once it has started, of each failure and, with Live, of every change.
 	Progress func(verdict.Run)
 	Live     bool
 }

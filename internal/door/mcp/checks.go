@@ -34,9 +34,12 @@ type profiled struct {
 
 type checkInput struct {
 	located
-	Checks []string `json:"checks,omitempty" jsonschema:"Only the checks with these names"`
-	Rev    string   `json:"rev,omitempty" jsonschema:"Check this commit instead of the working tree"`
-	Force  bool     `json:"force,omitempty" jsonschema:"Ignore cached passes"`
+	Checks   []string `json:"checks,omitempty" jsonschema:"Only the checks with these names"`
+	Rev      string   `json:"rev,omitempty" jsonschema:"Check this commit instead of the working tree"`
+	Force    bool     `json:"force,omitempty" jsonschema:"Ignore cached passes"`
+	FailFast bool     `json:"fail_fast,omitempty" jsonschema:"Stop at the first failure"`
+	Failed   bool     `json:"failed,omitempty" jsonschema:"Only what failed last. Partial: no pass of the tree"`
+	Affected bool     `json:"affected,omitempty" jsonschema:"Only the tests that the edits reach. Partial too"`
 	profiled
 	timed
 }
@@ -55,6 +58,7 @@ func (c *call) check(in checkInput) (any, error) {
 	run, err := inRepository(c, in.located, func(where place) (verdict.Run, error) {
 		request := engine.Request{
 			Dir: where.Path, Rev: in.Rev, Names: in.Checks, Profile: in.Profile, Force: in.Force, Env: c.Env,
+			FailFast: in.FailFast, Failed: in.Failed, Affected: in.Affected,
 		}
 		return route.StartRun.Call(c.ctx, c.Client, route.Submission{Request: request})
 	})

@@ -32,6 +32,10 @@ var (
 		Pattern: "GET /api/runs/{id}/tests", Summary: "List the tests of a run or a job that have ended, one a line",
 		Media: Lines,
 	}
+	Why = Route[history.Question, verdict.Reasons]{
+		Pattern: "POST /api/why", Summary: "Say what made each check of a checkout's last run, and each of its units, run",
+		ForCaller: true,
+	}
 	CancelRun = Route[string, verdict.Run]{
 		Pattern: "POST /api/runs/{id}/cancel", Summary: "Stop a run or a job, and wait until it has stopped",
 	}
@@ -59,7 +63,7 @@ var (
 
 // Streaming says how much a caller wants to hear of a run.
 type Streaming struct {
-	Follow   bool `query:"follow" json:"-" doc:"Stream frames until the verdict"`
+	Follow   bool `query:"follow" json:"-" doc:"Stream frames until the verdict: the first state, and each failure"`
 	Progress bool `query:"progress" json:"-" doc:"Send a frame for each change"`
 }
 

@@ -17,6 +17,7 @@ func (s *server) endpoints() []endpoint {
 		reply(route.AbandonRun, s.Engine.Abandon),
 		reply(route.DiagnoseRun, s.diagnoseRun),
 		write(route.ListTests, s.listTests),
+		reply(route.Why, s.History.Why),
 		reply(route.ExpectPush, s.Inbox.ExpectPush),
 		reply(route.ReceivePush, s.receivePush),
 		reply(route.ListLedger, s.History.Ledger),

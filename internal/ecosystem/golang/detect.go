@@ -76,7 +76,7 @@ func (p project) addGoLint() {
 func (p project) goBuildTurn() string { return "go:" + p.Dir }
 
 func (p project) addGoTest(name, flags string) *check.Check {
-	test := p.Add(name, detect.HelperCommand+`go-test "$`+check.ResultsVariable+`" `+flags, testReader, "go")
+	test := p.Add(name, detect.HelperCommand+"go-test go -json "+flags+" ./...", testReader, "go")
 	test.Manual = "go test " + flags + " ./..."
 	return test
 }

@@ -41,7 +41,6 @@ type packageRun struct {
 	cases    []testrun.Case
 	failures []testrun.Case
 	reports  []byte // of the failures
-	isCached bool   // so it may yet be run again
 }
 
 type heldOutput struct {
@@ -83,7 +82,6 @@ func (g *events) ReadLine(line []byte, log *bytes.Buffer) {
 
 func (g *events) readPackageEvent(e event, log *bytes.Buffer) {
 	pkg := g.packages[e.Package]
-	pkg.isCached = pkg.isCached || strings.HasPrefix(e.Output, "ok") && strings.Contains(e.Output, "\t(cached)")
 	switch {
 	case e.Action == "fail" || strings.HasPrefix(e.Output, "FAIL\t"):
 		g.failUnfinished(func(name testrun.Name) bool { return name.Unit == e.Package }, log)
@@ -93,7 +91,7 @@ func (g *events) readPackageEvent(e event, log *bytes.Buffer) {
 		pkg.failures, pkg.reports = nil, nil
 		return
 	}
-	if (e.Action != "output" || strings.HasPrefix(e.Output, "FAIL")) && !pkg.isCached {
+	if e.Action != "output" || strings.HasPrefix(e.Output, "FAIL") {
 		g.confirm(pkg, log)
 	}
 	log.WriteString(e.Output)
@@ -189,7 +187,7 @@ func (g *events) fail(c testrun.Case, log *bytes.Buffer) {
 	}
 }
 
-// End reports the cached packages, and what a killed `go test` has left open.
+// End reports what a killed `go test` has left open.
 func (g *events) End(log *bytes.Buffer) {
 	g.failUnfinished(func(testrun.Name) bool { return true }, log)
 	for _, name := range slices.Sorted(maps.Keys(g.packages)) {

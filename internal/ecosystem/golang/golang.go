@@ -34,7 +34,8 @@ func Describe() spec.Ecosystem {
 		Readers: readers(),
 		Helpers: []helper.Command{
 			{Name: "gofmt", Run: gofmt}, {Name: "go-build", MinArgs: 1, Run: build},
-			{Name: "go-test", MinArgs: 1, Run: runTests}, {Name: "go-cache", MinArgs: 2, Run: serveCache},
+			{Name: "go-test", MinArgs: 1, Run: runTests}, {Name: "go-learn", MinArgs: 1, Run: learnTests},
+			{Name: "go-cache", MinArgs: 2, Run: serveCache},
 		},
 		Variables: spec.Variables{
 			Passed: strings.Fields(`
@@ -44,7 +45,16 @@ func Describe() spec.Ecosystem {
 			Downloads: []string{"GOAUTH"}, SearchPaths: []string{"GOWORK"}, Sources: map[string]string{"go": "GOWORK"},
 			Unwritable: []string{"GOTMPDIR"}, Salts: map[string]string{"GODEBUG": salt},
 		},
-		Prepare: []func(*spec.Launch) error{bypassCache, nameTests},
+		Prepare: []func(*spec.Launch) error{bypassCache, nameTests, offerPackages},
+		Observing: spec.Observing{
+			Scratch: []environ.Files{
+				{In: "$GOCACHE", Names: "."}, {In: "%cache", Names: "go-build golangci-lint"},
+				{In: "$GOLANGCI_LINT_CACHE", Names: "."}, {In: "%config", Names: "go/telemetry"},
+			},
+			Sources: map[string][]string{
+				"go": strings.Fields(".go .c .cc .cpp .cxx .m .h .hh .hpp .hxx .f .F .for .f90 .s .S .sx .swig .swigcxx .syso"),
+			},
+		},
 		Tools: toolchain.Signs{
 			Pins: []string{".go-version"}, Managers: []string{"$GOENV_ROOT|~/.goenv"},
 			Settings: []environ.Files{{In: settingsFile, Names: "."}, {In: "$GOROOT", Names: "VERSION"}},

@@ -4,7 +4,6 @@ package helper
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,8 +12,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"actiond/internal/sys/disk"
-	"actiond/internal/sys/environ"
 	"actiond/internal/sys/git"
 	"actiond/internal/sys/toolchain"
 )
@@ -92,13 +89,6 @@ func (s Session) Index() (entries []IndexEntry, err error) {
 	return entries, err
 }
 
-// Variables returns the part of the environment that is the same in every run of a check.
-func Variables() environ.Env {
-	env := environ.Parse(os.Environ())
-	delete(env, environ.JobVariable)
-	return env
-}
-
 // Read returns a regular file's content, and nothing for anything else.
 func (s Session) Read(name string) ([]byte, error) {
 	path := filepath.Join(s.Dir, name)
@@ -115,25 +105,4 @@ func (s Session) Write(name string, content []byte) error {
 		return err
 	}
 	return os.WriteFile(path, content, 0o644)
-}
-
-// LoadState returns what SaveState wrote, or nothing if that is missing or damaged.
-func LoadState[T any](file string) (none T) {
-	var state T
-	if content, err := os.ReadFile(file); err != nil || json.Unmarshal(content, &state) != nil {
-		return none
-	}
-	return state
-}
-
-// SaveState keeps a value for a later run.
-func SaveState(file string, state any) error {
-	content, err := json.Marshal(state)
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(file), 0o700)
-	}
-	if err != nil {
-		return err
-	}
-	return disk.Replace(file, content, 0o600)
 }

@@ -113,18 +113,8 @@ func (p *project) addPlugin(mark, builtin, goal, reader string, artifacts ...str
 	return uses
 }
 
-// addQuicktest has a helper choose among several modules.
-func (p *project) addQuicktest(kind, reader, reports string) *check.Check {
+func (p *project) addQuicktest(reader, reports string) *check.Check {
 	test := p.addGoal("java-quicktest", "test", reader, reports)
-	if len(p.modules) > 1 && len(detect.Below(p.modules, p.Dir)) == len(p.modules)-1 {
-		modules := "."
-		for _, module := range p.modules[1:] {
-			modules += "\n" + detect.Relative(module, p.Dir)
-		}
-		test.Env = map[string]string{modulesVariable: modules}
-		test.Manual, test.Run = test.Run,
-			detect.HelperCommand+`java-quicktest "$`+check.ResultsVariable+`" `+kind+" "+test.Run
-	}
 	isTest := func(name string) bool {
 		return detect.EndsIn(".java", ".kt", ".groovy", ".scala")(name) &&
 			detect.Mentions("/"+name, "/test/", "/tests/", "Test/", "Test.", "Tests.")
@@ -140,7 +130,7 @@ func (p *project) addMaven() {
 	if p.tool += " -B"; strings.Contains(p.build+p.Read(p.Dir, ".mvn/extensions.xml"), "build-cache") {
 		p.tool += " -Dmaven.build.cache.enabled=false" // it covers only declared inputs
 	}
-	p.addQuicktest("maven", mavenReader, "target/surefire-reports/TEST-*.xml")
+	p.addQuicktest(mavenReader, "target/surefire-reports/TEST-*.xml")
 	if !p.addPlugin("maven-checkstyle-plugin", "java-checkstyle", "checkstyle:check", reading.Tool) {
 		p.addPlainCheckstyle()
 	}
@@ -158,7 +148,7 @@ func (p *project) addGradle() {
 	// No process outlives a check, and the build cache covers only the inputs that a task declares.
 	p.tool += " --no-daemon --no-build-cache --console=plain"
 	// The pattern also finds modules that have no build file of their own.
-	test := p.addQuicktest("gradle", gradleReader, "")
+	test := p.addQuicktest(gradleReader, "")
 	test.Artifacts = p.Paths("**/build/test-results/**/*.xml")
 	if !p.addPlugin("checkstyle", "java-checkstyle", "checkstyleMain checkstyleTest", reading.Tool) {
 		p.addPlainCheckstyle()

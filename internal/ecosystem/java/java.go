@@ -6,7 +6,6 @@ import (
 
 	"actiond/internal/core/check"
 	"actiond/internal/ecosystem/detect"
-	"actiond/internal/ecosystem/helper"
 	"actiond/internal/ecosystem/spec"
 	"actiond/internal/sys/environ"
 	"actiond/internal/sys/sandbox"
@@ -31,7 +30,6 @@ func Describe() spec.Ecosystem {
 			},
 		},
 		Readers: readers(),
-		Helpers: []helper.Command{{Name: "java-quicktest", MinArgs: 3, Run: testAffected}},
 		Variables: spec.Variables{
 			Passed: strings.Fields(`
 				JAVA_HOME JAVA_TOOL_OPTIONS CLASSPATH MAVEN_HOME M2_HOME MAVEN_OPTS MAVEN_ARGS GRADLE_HOME
@@ -39,6 +37,9 @@ func Describe() spec.Ecosystem {
 			SearchPaths: []string{"CLASSPATH"},
 		},
 		Prepare: []func(*spec.Launch) error{bypassCaches},
+		Observing: spec.Observing{Scratch: []environ.Files{
+			{In: gradleHome, Names: "caches daemon native .tmp"}, {In: "/tmp", Names: "hsperfdata_*"},
+		}},
 		Tools: toolchain.Signs{
 			Pins: []string{".java-version"}, Managers: []string{"$JENV_ROOT|~/.jenv"},
 			Versions: map[string]string{"java": "-version"},

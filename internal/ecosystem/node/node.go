@@ -43,6 +43,11 @@ func Describe() spec.Ecosystem {
 		},
 		Readers: readers(),
 		Prepare: []func(*spec.Launch) error{bypassCaches, preloadReporter},
+		Observing: spec.Observing{Scratch: []environ.Files{
+			{In: "$npm_config_cache|~/.npm", Names: "_cacache _logs _update-notifier-last-checked"},
+			{In: "$TMPDIR|/tmp", Names: "node-compile-cache v8-compile-cache* jest_*"},
+			{In: "$XDG_DATA_HOME", Names: "pnpm/store"}, {In: "$XDG_CACHE_HOME", Names: "yarn pnpm"},
+		}},
 		Variables: spec.Variables{
 			Passed: strings.Fields(`
 				NODE_OPTIONS NODE_PATH NODE_EXTRA_CA_CERTS NVM_DIR VOLTA_HOME PNPM_HOME COREPACK_HOME BUN_INSTALL

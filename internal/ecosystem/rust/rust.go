@@ -37,7 +37,8 @@ func Describe() spec.Ecosystem {
 				CARGO_HOME CARGO_NET_OFFLINE RUSTUP_HOME RUSTUP_TOOLCHAIN RUSTFLAGS RUSTC_WRAPPER RUST_BACKTRACE`),
 			Downloads: strings.Fields("CARGO_REGISTRY_* CARGO_REGISTRIES_* CARGO_HTTP_* CARGO_NET_*"),
 		},
-		Prepare: []func(*spec.Launch) error{keepCargoInside},
+		Prepare:   []func(*spec.Launch) error{keepCargoInside},
+		Observing: spec.Observing{Scratch: []environ.Files{{In: home, Names: ".global-cache* .package-cache*"}}},
 		Tools: toolchain.Signs{
 			Pins:     []string{"rust-toolchain", "rust-toolchain.toml"},
 			Versions: map[string]string{"cargo": "-V", "rustc": "-V"},

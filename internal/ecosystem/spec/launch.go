@@ -21,6 +21,10 @@ type Launch struct {
 	NamesTests bool
 	// ExpectReports puts a file in TestsVariable, for reporters to append to. It is nil if none is wanted.
 	ExpectReports func() error
+	// OfferUnits puts a folder in unit.Variable, through which runners ask what to run. It is nil if all must run.
+	OfferUnits func() error
+	// Program returns the path of this program.
+	Program func() (string, error)
 	// Lend writes a file that lasts for this run, and returns its path.
 	Lend func(name string, content []byte) (string, error)
 

@@ -8,6 +8,7 @@ import (
 	"actiond/internal/ecosystem/helper"
 	"actiond/internal/ecosystem/reading"
 	"actiond/internal/logs/match"
+	"actiond/internal/sys/environ"
 	"actiond/internal/sys/sandbox"
 	"actiond/internal/sys/toolchain"
 )
@@ -25,6 +26,7 @@ type Ecosystem struct {
 	Tools     toolchain.Signs
 	Sandbox   sandbox.Places
 	Files     Files
+	Observing Observing
 
 	Diagnosis Diagnosis
 	Guard     Guard
@@ -51,6 +53,16 @@ type Files struct {
 	ExactPaths []string // those of them in which even a path as short as /lib is no pattern
 	Litter     []string // what checks leave behind, and many projects do not ignore
 	Verified   []string // folders of which a tool uses only what fits the sources; no globs
+}
+
+// Observing says what a command's result does not depend on, although it is seen to touch it.
+type Observing struct {
+	// Scratch is outside the tree: caches that their tool verifies against what it reads, logs and counters.
+	// A name that ends in * stands for all that start so.
+	Scratch []environ.Files
+	// Sources has, for a program that stats every file of a folder, the extensions of those that it may then take
+	// from a cache. Any other file it opens if it needs it.
+	Sources map[string][]string
 }
 
 // Guard says how a patch could change what is checked. Its strings are regular expressions unless noted.

@@ -72,7 +72,7 @@ func (w *Writer) Add(c testrun.Case) {
 	c.Message, c.Detail = w.clean(c.Message, maxMessage), w.clean(c.Detail, maxDetail)
 	w.err = json.NewEncoder(w.packer).Encode(c)
 	if w.flush == nil {
-		w.flush = time.AfterFunc(flushDelay, w.flushNow)
+		w.flush = time.AfterFunc(flushDelay, w.Flush)
 	}
 }
 
@@ -84,10 +84,14 @@ func (w *Writer) clean(text string, limit int) string {
 	return logline.Shorten(w.mask(logline.Clean(text)), limit)
 }
 
-func (w *Writer) flushNow() {
+// Flush lets readers see all cases so far.
+func (w *Writer) Flush() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.flush, w.err = nil, cmp.Or(w.err, w.packer.Flush())
+	if w.flush != nil {
+		w.flush.Stop()
+		w.flush, w.err = nil, cmp.Or(w.err, w.packer.Flush())
+	}
 }
 
 // Close ends the file.

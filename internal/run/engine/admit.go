@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"actiond/internal/core/check"
 	"actiond/internal/core/verdict"
+	"actiond/internal/run/evidence"
 	"actiond/internal/run/plan"
 	"actiond/internal/run/schedule"
 	"actiond/internal/store"
@@ -67,12 +67,14 @@ func (e *Engine) settle(ctx context.Context, d *draft) (err error) {
 		return err
 	}
 	var passes map[string]store.Job
-	if !d.force {
-		if passes, err = e.store.Passes(ctx, d.keys(), time.Now().Add(-check.PassLifetime)); err != nil {
+	var misses map[string]string
+	if !d.force && d.repo != nil {
+		if passes, misses, err = e.cache.Find(ctx, d.plan, evidence.NewTree(ctx, d.repo, d.run.Snapshot())); err != nil {
 			return err
 		}
 	}
 	d.jobs.Open(passes)
+	d.jobs.Explain(passes, misses)
 	d.jobs.Advance(schedule.Moment{Now: time.Now(), Patience: d.patience})
 	if err := keepDecisions(e.Host.Home, d.jobs.Changes()); err != nil {
 		return err
@@ -152,7 +154,9 @@ func (e *Engine) supersede(d *draft) {
 	}
 	for _, live := range e.live.all() {
 		if live.isSupersededBy(d.asker, checks) {
-			live.cancel("", errSuperseded)
+			if live.cancel("", errSuperseded); d.live != nil && live.executing.Load() {
+				d.live.predecessors = append(d.live.predecessors, live)
+			}
 		}
 	}
 }

@@ -98,6 +98,8 @@ func (a *attempt) carryOut(ctx context.Context) error {
 	if time.Since(cmp.Or(a.run.ResumedAt, a.run.CreatedAt)) > maxQueueAge {
 		return a.giveUp(ctx, fmt.Errorf("no daemon ran it within %s; check again", maxQueueAge))
 	}
+	await(ctx, a.live.predecessors...)
+	a.live.predecessors = nil
 	a.jobs = schedule.Of(jobs, a.live.work.Plan.Checks)
 	a.retake(a.jobs.Jobs, errRestarted)
 	for phase := schedule.Working; phase == schedule.Working; {
@@ -201,7 +203,8 @@ func (a *attempt) order(ctx context.Context, caller environ.Env) (order executor
 		return order, errors.New("its daemon has ended, and this one may run in another sandbox or as another user; check again")
 	}
 	order = executor.Order{
-		Snapshot: a.run.Snapshot(), Plan: w.Plan, Caller: caller, Force: w.Force, Nested: w.Depth > 0, Priority: a.live.priority,
+		Snapshot: a.run.Snapshot(), Plan: w.Plan, Caller: caller, Force: w.Force, Only: w.Only,
+		Nested: w.Depth > 0, Priority: a.live.priority,
 		Outputs: executor.Outputs{Dir: outputsDir(h.Home, a.run.ID), Restore: a.run.SetAside, Save: a.jobs.PassesOutputsOn()},
 	}
 	if slices.ContainsFunc(w.Plan.Checks, func(c plan.Check) bool { return c.Plugin != nil }) {

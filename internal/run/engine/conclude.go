@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"actiond/internal/core/verdict"
+	"actiond/internal/run/cache"
 	"actiond/internal/run/policy"
 	"actiond/internal/run/runner"
 	"actiond/internal/run/schedule"
@@ -91,8 +92,8 @@ func (a *attempt) settleStage(ctx context.Context, tx store.Tx, jobs []store.Job
 func (a *attempt) keepPasses(ctx context.Context, tx store.Tx, passes []*schedule.Planned) (err error) {
 	for i := 0; i < len(passes) && err == nil && a.trial == nil; i++ {
 		err = a.engine.Explainer.RecordPass(ctx, tx, &a.run, passes[i].Job)
-		if err == nil && passes[i].Check.Cacheable() {
-			err = tx.KeepPass(ctx, passes[i].Job)
+		if err == nil {
+			err = cache.Keep(ctx, tx, passes[i].Job, passes[i].Check)
 		}
 	}
 	return err

@@ -17,6 +17,7 @@ import (
 	"actiond/internal/run/host"
 	"actiond/internal/run/plan"
 	"actiond/internal/run/schedule"
+	"actiond/internal/run/units"
 	"actiond/internal/store"
 	"actiond/internal/sys/environ"
 	"actiond/internal/sys/git"
@@ -37,6 +38,8 @@ type draft struct {
 	env        environ.Env
 	depth      int // how many running checks it is called from
 	force      bool
+	failFast   bool
+	only       units.Selection
 	unattended bool                 // env is the daemon's
 	event      json.RawMessage      // as its source sent it; nil for a local request
 	retried    map[string]store.Job // by name
@@ -81,6 +84,7 @@ func (d draft) planned(ctx context.Context, h *host.Host) (*draft, error) {
 	if err != nil {
 		return nil, err
 	}
+	d.force = d.force || strings.HasPrefix(d.filter.Ref, "refs/tags/") // a release rests on no earlier run
 	d.caller, d.patience = plan.Caller(d.env, d.repo.Location), settings.ApprovalPatience()
 	d.filter.Profile = cmp.Or(d.filter.Profile, settings.Profile)
 	snapshot, err := d.repo.WithView(ctx, d.snapshot)
@@ -122,12 +126,17 @@ func (d *draft) describe(snapshot git.Snapshot) {
 	run.Commit, run.Tree, run.View, run.Ref = snapshot.Commit, snapshot.Tree, snapshot.View, snapshot.Ref
 	run.Profile, run.On = cmp.Or(d.filter.Profile, check.DefaultProfile), cmp.Or(d.filter.Event, check.OnPush)
 	run.Workflow, run.Notes = d.filter.Workflow, snapshotNotes(snapshot)
-	run.Partial = len(d.filter.Names) > 0 || run.Workflow != nil || run.On != check.OnPush || run.View.Absent > 0
+	run.Partial = len(d.filter.Names) > 0 || run.Workflow != nil || run.On != check.OnPush || run.View.Absent > 0 ||
+		d.only != units.Everything
+	run.Only = string(d.only)
 	d.jobs = &schedule.Run{}
 	for position, c := range d.plan.Checks {
 		job := store.Job{ID: uuid.NewString(), RunID: run.ID, Name: c.Name, State: store.Pending, Key: c.Key}
 		// Distinct times keep the plan's order, and let a time serve as a page cursor.
 		job.Kind, job.Needs, job.CreatedAt = c.Kind, c.Needs, run.CreatedAt.Add(time.Duration(position)*time.Microsecond)
+		if job.Narrowed = d.only != units.Everything; job.Narrowed {
+			job.Key = memo.Key(c.Key, d.only) // its pass and a whole run's failure make no flaky test
+		}
 		if c.Plugin != nil {
 			job.Version = c.Plugin.Version
 		}
@@ -152,13 +161,15 @@ func (d *draft) requestKey() string {
 	if run.EventID != "" || slices.ContainsFunc(d.plan.Checks, plan.Check.HasEffects) {
 		ref = run.Ref // two tags of one commit are two releases
 	}
-	return memo.Key(run.RepoID, run.Commit.ID, run.Tree, run.Profile, run.EventID, ref, d.keys(), d.force, d.depth)
+	return memo.Key(run.RepoID, run.Commit.ID, run.Tree, run.Profile, run.EventID, ref, d.keys(),
+		d.force, d.failFast, d.only, d.depth)
 }
 
 // work returns what executing the run takes.
 func (d *draft) work() work {
 	w := newWork(d.plan, d.caller)
 	w.Force, w.Depth, w.RequestKey, w.Unattended, w.Background = d.force, d.depth, d.requestKey(), d.unattended, d.background
+	w.FailFast, w.Only = d.failFast, d.only
 	if d.run.Trial != "" { // nobody joins it, and its agent may not follow a hint to pass a variable on
 		w.RequestKey, w.Withheld = "", nil
 	}

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"actiond/internal/core/memo"
+	"actiond/internal/run/cache"
 	"actiond/internal/run/executor"
 	"actiond/internal/run/explain"
 	"actiond/internal/run/fleet"
@@ -34,6 +35,7 @@ type Engine struct {
 	log      *slog.Logger
 	store    *store.Store
 	executor *executor.Executor
+	cache    *cache.Cache
 	noSlots  atomic.Bool // only what cannot run on a worker runs here
 	dispatch dispatcher
 	live     liveRuns
@@ -53,6 +55,7 @@ type Engine struct {
 func New(dir home.Dir, db *store.Store, log *slog.Logger) *Engine {
 	e := &Engine{
 		Host: host.New(dir), Fleet: fleet.New(dir, log), log: log, store: db, executor: executor.New(dir, 1, log),
+		cache:         cache.New(dir, db),
 		pausedCallers: memo.New[string, environ.Env](1024), lastSnapshots: memo.New[string, git.Snapshot](256),
 	}
 	e.Explainer = explain.New(e.Host, db)
@@ -71,6 +74,9 @@ func (e *Engine) ReadSlots() {
 
 // LiveRuns counts the runs that are queued or running. One that waits for approval is neither.
 func (e *Engine) LiveRuns() int { return len(e.live.all()) }
+
+// Learning counts the workspaces in which tests run again in idle time, to learn what they execute.
+func (e *Engine) Learning() int { return e.executor.SpareWork() }
 
 // Interrupt stops the running jobs without ending them: the next daemon runs
 // them again. Followers are let go, so that they can reconnect.

@@ -13,7 +13,7 @@ import (
 const FollowPoll = 500 * time.Millisecond
 
 // Follow waits for the verdict on a run, or on one job. progress, if not nil,
-// hears the state at once, and of each change for as long as it asks for more.
+// hears the state at once, of each failure, and of each other change for as long as it asks for more.
 // env brings back the secrets that a restart has lost.
 func (e *Engine) Follow(ctx context.Context, id string, env []string, progress func(verdict.Run) (more bool)) (verdict.Run, error) {
 	target, err := e.store.Resolve(ctx, id)
@@ -30,7 +30,11 @@ func (e *Engine) Follow(ctx context.Context, id string, env []string, progress f
 		ended = live.ended
 		defer live.follow()()
 	}
-	for {
+	for wantsAll, isNews := true, true; ; {
+		var failed <-chan struct{}
+		if live != nil && progress != nil {
+			failed = live.nextFailure()
+		}
 		run, jobs, err := e.store.Load(ctx, target)
 		if err != nil {
 			return verdict.Run{}, err
@@ -46,14 +50,16 @@ func (e *Engine) Follow(ctx context.Context, id string, env []string, progress f
 		if !view.Running {
 			return view, nil
 		}
-		if progress != nil && !progress(view) {
-			progress = nil
+		if isNews {
+			wantsAll = progress != nil && progress(view)
 		}
 		wake := changes
-		if progress == nil && ended != nil && target.JobID == "" {
-			wake = nil // only the end matters
+		if isNews = wantsAll; !wantsAll && ended != nil && target.JobID == "" {
+			wake = nil // only failures and the end matter
 		}
 		select {
+		case <-failed:
+			isNews = true
 		case <-ctx.Done():
 			return view, context.Cause(ctx)
 		case <-e.ctx.Done():

@@ -107,14 +107,36 @@ type liveRun struct {
 	ended       chan struct{} // closed once failure is set
 	failure     error         // why its verdict could not be stored
 	executing   atomic.Bool
+	// predecessors are the runs that it has superseded. They leave it a warm workspace, and their finished units.
+	predecessors []*liveRun // under Engine.admitting
 
 	mu         sync.Mutex
 	caller     environ.Env
 	askers     []asker
 	followers  int
-	unanswered bool // a request has yet to say whether it follows or detaches
-	background bool // no request needs its verdict
-	detached   bool // someone wants the verdict without following
+	unanswered bool          // a request has yet to say whether it follows or detaches
+	background bool          // no request needs its verdict
+	detached   bool          // someone wants the verdict without following
+	alarm      chan struct{} // closed and dropped at each failure
+}
+
+// nextFailure is closed once a job has shown a further failure.
+func (r *liveRun) nextFailure() <-chan struct{} {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.alarm == nil {
+		r.alarm = make(chan struct{})
+	}
+	return r.alarm
+}
+
+func (r *liveRun) announceFailure() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.alarm != nil {
+		close(r.alarm)
+	}
+	r.alarm = nil
 }
 
 type jobControl struct {

@@ -9,8 +9,10 @@ import (
 	"actiond/internal/core/check"
 	"actiond/internal/core/verdict"
 	"actiond/internal/logs/daemonlog"
+	"actiond/internal/run/cache"
 	"actiond/internal/run/executor"
 	"actiond/internal/run/explain"
+	"actiond/internal/run/runner"
 	"actiond/internal/run/schedule"
 	"actiond/internal/store"
 )
@@ -50,7 +52,7 @@ func (a *attempt) save(ctx context.Context, tx store.Tx, job *schedule.Planned) 
 				return err
 			}
 		}
-		if err := tx.DropPasses(ctx, job.Key, job.Check.Key); err != nil { // on a worker the two differ
+		if err := cache.Evict(ctx, tx, job.Job, job.Check); err != nil {
 			return err
 		}
 	}
@@ -67,20 +69,43 @@ func (a *attempt) Started(item executor.Item) {
 	a.change(func(now time.Time) { a.jobs.Job(item.ID).Begin(now) })
 }
 
-// Finished implements executor.Observer.
-func (a *attempt) Finished(item executor.Item, result verdict.Result, workspace string) {
-	ended, w := time.Now(), a.live.work
-	explained := a.engine.Explainer.Explain(a.engine.ctx, explain.Ending{
+// Failing implements executor.Observer.
+func (a *attempt) Failing(item executor.Item, workspace string) {
+	if a.live.work.FailFast {
+		a.live.cancel("", runner.ErrFailFast)
+		return
+	}
+	sofar := a.explain(item, verdict.Result{Outcome: verdict.Failed}, workspace)
+	a.change(func(time.Time) { a.jobs.Job(item.ID).Show(sofar.Diagnosis) })
+	a.live.announceFailure()
+}
+
+func (a *attempt) explain(item executor.Item, result verdict.Result, workspace string) explain.Explained {
+	w := a.live.work
+	return a.engine.Explainer.Explain(a.engine.ctx, explain.Ending{
 		Result: result, Run: a.run, JobID: item.ID, Check: item.Check,
 		Plan: w.Plan, Env: w.Env, Withheld: w.Withheld, Workspace: workspace,
 	})
+}
+
+// Finished implements executor.Observer.
+func (a *attempt) Finished(item executor.Item, result verdict.Result, workspace string) {
+	ended, explained := time.Now(), a.explain(item, result, workspace)
 	isLast := false
 	a.change(func(time.Time) {
 		job := a.jobs.Job(item.ID)
 		job.Finish(explained.Result, ended)
-		job.Diagnosis, job.Subject = explained.Diagnosis, explained.Subject
+		if explained.Outcome != verdict.Cancelled { // which keeps the failures that it has shown
+			job.Diagnosis, job.Subject = explained.Diagnosis, explained.Subject
+		}
 		isLast = a.jobs.Phase() == schedule.Finished
 	})
+	if explained.Outcome == verdict.Failed && a.live.work.FailFast {
+		a.live.cancel("", runner.ErrFailFast)
+	}
+	if explained.Outcome.Status() == verdict.StatusFailed && !isLast {
+		a.live.announceFailure()
+	}
 	if isLast {
 		go a.edits() // beside the comparison of the workspace; the stage waits for both
 	}

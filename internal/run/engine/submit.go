@@ -32,6 +32,12 @@ type Request struct {
 	Trigger    string   `json:"trigger,omitempty"` // empty means TriggerManual
 	Env        []string `json:"env,omitempty"`     // the caller's; empty means the daemon's
 
+	// FailFast stops the run at its first failed test or check.
+	FailFast bool `json:"fail_fast,omitempty"`
+	// Failed runs only what failed last, and Affected only the tests that an edit reaches. Such a run is partial.
+	Failed   bool `json:"failed,omitempty"`
+	Affected bool `json:"affected,omitempty"`
+
 	// Workflow names a GitHub Actions file, one job of which runs in place of the checks.
 	Workflow string            `json:"workflow,omitempty"`
 	Job      string            `json:"job,omitempty"`    // empty means its only one
@@ -41,7 +47,7 @@ type Request struct {
 // Submit starts a run, joins an equal one, or answers from the cache.
 func (e *Engine) Submit(ctx context.Context, request Request) (run verdict.Run, err error) {
 	d := e.newDraft(cmp.Or(request.Trigger, TriggerManual), request.Env)
-	d.force, d.background = request.Force, request.Background
+	d.force, d.background, d.failFast = request.Force, request.Background, request.FailFast
 	if d.repo, err = e.Host.Find(ctx, request.Dir, d.env); err != nil {
 		return run, err
 	}
@@ -50,6 +56,9 @@ func (e *Engine) Submit(ctx context.Context, request Request) (run verdict.Run, 
 	defer d.repo.Hold()()
 	d.filter = check.Filter{Names: request.Names, Profile: request.Profile, NoEffects: request.Trigger == TriggerHook}
 	if d.filter.Workflow, err = d.workflowOf(ctx, request); err != nil {
+		return run, err
+	}
+	if err := d.narrow(ctx, e.store, request); err != nil {
 		return run, err
 	}
 	if request.Rev != "" {

@@ -10,6 +10,7 @@ import (
 	"actiond/internal/core/check"
 	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
+	"actiond/internal/run/units"
 	"actiond/internal/store"
 	"actiond/internal/sys/git"
 )
@@ -47,7 +48,7 @@ func ViewRun(run store.Run, jobs []store.Job) verdict.Run {
 		judged.Summary = fmt.Sprintf(summary, jobs[held].Name, phrase.ShortID(jobs[held].ID))
 	}
 	view.Verification, view.Success = judged.Verification, judged.Verification == verdict.Pass
-	view.Summary, view.NothingApplied = judged.Summary+leftOut(run.View), judged.NothingApplied
+	view.Summary, view.NothingApplied = judged.Summary+leftOut(run.View)+narrowedTo(run.Only), judged.NothingApplied
 	return view
 }
 
@@ -55,7 +56,7 @@ func viewJob(job store.Job) verdict.Job {
 	return verdict.Job{
 		ID: job.ID, Name: job.Name, Status: job.Status(), Outcome: job.Outcome, Reason: cmp.Or(job.Reason, job.Progress),
 		Cached: job.SourceID != "", CachedFrom: job.SourceRun, StartedAt: job.StartedAt, Duration: phrase.Duration(job.Duration()),
-		Tests: job.Tests, Artifacts: job.Artifacts, Diagnosis: job.Diagnosis, Evidence: job.Kind.Evidence(), Blocked: job.Blocked,
+		Tests: job.Tests, Units: job.Units, Artifacts: job.Artifacts, Diagnosis: job.Diagnosis, Evidence: job.Kind.Evidence(), Blocked: job.Blocked,
 	}
 }
 
@@ -66,4 +67,13 @@ func leftOut(view git.View) string {
 	}
 	return fmt.Sprintf("; left out %s outside the sparse checkout, which this clone lacks: %s",
 		phrase.Count(view.Absent, "file"), view.LeftOut)
+}
+
+// narrowedTo ends the summary of a run of some tests.
+func narrowedTo(only string) string {
+	ran := map[units.Selection]string{units.Failed: "what failed last", units.Affected: "the tests that the edits reach"}
+	if only == "" {
+		return ""
+	}
+	return "; partial: it ran only " + ran[units.Selection(only)] + ", so this is no pass of the tree"
 }

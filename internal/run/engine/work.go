@@ -6,22 +6,25 @@ import (
 
 	"actiond/internal/logs/redact"
 	"actiond/internal/run/plan"
+	"actiond/internal/run/units"
 	"actiond/internal/sys/environ"
 	"actiond/internal/sys/world"
 )
 
 // work is what executing a run takes. It is stored, so it holds no secret value.
 type work struct {
-	Plan       plan.Plan   `json:"plan"`
-	Env        environ.Env `json:"env"`
-	Secrets    []string    `json:"secrets,omitempty"`  // variables whose values only memory holds
-	Withheld   []string    `json:"withheld,omitempty"` // the caller's other variables
-	Force      bool        `json:"force,omitempty"`
-	Unattended bool        `json:"unattended,omitempty"` // it has no caller, and runs on the daemon's environment
-	Background bool        `json:"background,omitempty"` // it may never be asked for
-	Depth      int         `json:"depth,omitempty"`      // how many running checks it is called from
-	Place      world.Place `json:"place,omitzero"`       // its caller's, and so the only one where it may run
-	RequestKey string      `json:"requestKey"`           // the same for requests that may share the run
+	Plan       plan.Plan       `json:"plan"`
+	Env        environ.Env     `json:"env"`
+	Secrets    []string        `json:"secrets,omitempty"`  // variables whose values only memory holds
+	Withheld   []string        `json:"withheld,omitempty"` // the caller's other variables
+	Force      bool            `json:"force,omitempty"`
+	FailFast   bool            `json:"failFast,omitempty"`
+	Only       units.Selection `json:"only,omitempty"`
+	Unattended bool            `json:"unattended,omitempty"` // it has no caller, and runs on the daemon's environment
+	Background bool            `json:"background,omitempty"` // it may never be asked for
+	Depth      int             `json:"depth,omitempty"`      // how many running checks it is called from
+	Place      world.Place     `json:"place,omitzero"`       // its caller's, and so the only one where it may run
+	RequestKey string          `json:"requestKey"`           // the same for requests that may share the run
 }
 
 func newWork(planned plan.Plan, caller environ.Env) work {

@@ -9,13 +9,16 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"actiond/internal/core/verdict"
 	"actiond/internal/logs/redact"
+	"actiond/internal/run/evidence"
 	"actiond/internal/run/plan"
 	"actiond/internal/run/plugin"
 	"actiond/internal/run/runner"
 	"actiond/internal/run/schedule"
+	"actiond/internal/run/units"
 	"actiond/internal/run/workspace"
 	"actiond/internal/sys/environ"
 	"actiond/internal/sys/git"
@@ -31,6 +34,7 @@ const nestedWorkspaces = 64
 // Executor owns the machine's job slots and workspaces.
 type Executor struct {
 	home       home.Dir
+	log        *slog.Logger
 	slots      atomic.Int64
 	lines      lines
 	procs      proc.Pool
@@ -39,7 +43,7 @@ type Executor struct {
 
 // New returns an executor that runs at most slots commands at once.
 func New(dir home.Dir, slots int, log *slog.Logger) *Executor {
-	e := &Executor{home: dir, workspaces: workspace.NewPool(log)}
+	e := &Executor{home: dir, log: log, workspaces: workspace.NewPool(log)}
 	e.SetSlots(slots)
 	return e
 }
@@ -61,6 +65,7 @@ type Order struct {
 	Caller   environ.Env
 	Jobs     []Item // the checks to run now; they wait only for each other
 	Force    bool
+	Only     units.Selection
 	Nested   bool // asked for by a running check, whose slot it borrows
 	Origin   plugin.Origin
 	Outputs  Outputs
@@ -89,6 +94,8 @@ type Item struct {
 type Observer interface {
 	Waiting(job Item, reason string)
 	Started(job Item)
+	// Failing says that a job which still runs has shown further failures.
+	Failing(job Item, workspace string)
 	Finished(job Item, result verdict.Result, workspace string)
 }
 
@@ -106,6 +113,9 @@ type execution struct {
 	failure        error
 	setups         map[string]setupFailure
 	events         map[string]json.RawMessage // by job id
+	tree           *evidence.Tree
+	ready          time.Time
+	installs       map[string]install // by set-up
 
 	ends  map[string]*ending // by check name
 	turns lines              // by Exclusive name
@@ -114,7 +124,12 @@ type execution struct {
 type ending struct {
 	done   chan struct{}
 	result verdict.Result
+	record *evidence.Record // nil unless it was observed and has passed
+	units  *units.Session   // nil unless it had one
 }
+
+// SpareWork counts the workspaces in which something is being learned in idle time.
+func (e *Executor) SpareWork() int { return e.workspaces.SpareWork() }
 
 // Execute finishes every job of the order, and returns the tracked files that
 // they changed. An error means that this is not known.
@@ -141,8 +156,9 @@ func (e *Executor) Execute(ctx context.Context, order Order, observer Observer) 
 	if x.workspace == nil {
 		return nil, nil
 	}
+	var spareWork func(context.Context)
 	if order.Workspace == nil {
-		defer e.workspaces.Release(x.workspace)
+		defer func() { e.workspaces.Release(x.workspace, spareWork) }()
 	}
 	if x.failure != nil {
 		return nil, nil
@@ -151,7 +167,9 @@ func (e *Executor) Execute(ctx context.Context, order Order, observer Observer) 
 		x.retract()
 		return nil, nil
 	}
-	if changed, err = x.workspace.Changed(ctx); err == nil && order.Outputs.Save {
+	changed, err = x.workspace.Changed(ctx)
+	spareWork = x.keepUnits(err == nil && len(changed) == 0)
+	if err == nil && order.Outputs.Save {
 		err = x.workspace.SetAside(ctx, order.Outputs.Dir)
 	}
 	return changed, err
@@ -172,6 +190,8 @@ func (e *Executor) newExecution(order Order, observer Observer) *execution {
 
 func (x *execution) prepare(ctx context.Context) {
 	defer close(x.prepared)
+	defer func() { x.ready = time.Now() }()
+	x.tree = evidence.NewTree(context.WithoutCancel(ctx), x.Repo, x.Snapshot)
 	if x.workspace, x.failure = x.acquire(ctx); x.failure != nil {
 		return
 	}
@@ -228,10 +248,11 @@ func (x *execution) run(job Item) verdict.Result {
 		defer x.turns.await(job.Ctx, job.Check.Exclusive, 1, x.Repo.Dir(), x.Priority)()
 	}
 	command := job.Check.Command
-	return x.runTask(job.Ctx, job.ID, func() { x.observer.Started(job) }, runner.Task{
+	return x.runCheck(job, runner.Task{
 		Name: job.Check.Name, Kind: job.Check.Kind, Command: command, Reader: job.Check.Reader, Artifacts: job.Check.Artifacts,
 		Env: plan.CheckEnv(command, x.Caller), OutputDir: x.home.Job(job.ID), Workflow: job.Check.Workflow,
 		Plugin: job.Check.Plugin, Event: x.events[job.ID], Generation: x.generation(job),
+		OnFailure: func() { x.observer.Failing(job, x.workspace.Root) },
 	})
 }
 

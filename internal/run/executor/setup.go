@@ -44,7 +44,7 @@ func (unobserved) Waiting(Item, string) {}
 // setUp runs the set-ups that the jobs need and the workspace lacks. They run
 // one at a time and before any check, so that each one's outputs are known.
 func (x *execution) setUp(ctx context.Context) error {
-	x.setups = map[string]setupFailure{}
+	x.setups, x.installs = map[string]setupFailure{}, map[string]install{}
 	if err := x.workspace.DropSetups(ctx, x.Plan.SetupNames); err != nil {
 		return err
 	}
@@ -52,7 +52,7 @@ func (x *execution) setUp(ctx context.Context) error {
 		users := slices.DeleteFunc(slices.Clone(x.Jobs), func(job Item) bool {
 			return !slices.Contains(job.Check.Setups, setup.Name) || x.failedSetup(job) != ""
 		})
-		if len(users) == 0 || x.workspace.IsSetUp(setup.Name, setup.Key) {
+		if len(users) == 0 || x.isInstalled(setup) {
 			continue
 		}
 		announce := func() {
@@ -61,10 +61,11 @@ func (x *execution) setUp(ctx context.Context) error {
 			}
 		}
 		outputDir := filepath.Join(cmp.Or(x.setupLogs, x.home.Job(users[0].ID)), fmt.Sprintf("setup-%d", i+1))
+		run := func(task runner.Task) verdict.Result { return x.runTask(ctx, users[0].ID, announce, task) }
 		var result verdict.Result
 		err := x.workspace.SetUp(ctx, setup.Setup, setup.Key, func() error {
 			task := runner.Task{Command: setup.Command, Env: plan.SetupEnv(setup.Command, x.Caller), OutputDir: outputDir}
-			if result = x.runTask(ctx, users[0].ID, announce, task); result.Outcome != verdict.Passed {
+			if result = x.install(setup, task, run); result.Outcome != verdict.Passed {
 				return errSetupFailed
 			}
 			return nil

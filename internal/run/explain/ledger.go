@@ -90,7 +90,7 @@ func labelPassedTests(signatures []finding.Signature, failed []testrun.Case, the
 }
 
 func provedPass(entry store.Entry) bool {
-	return entry.Job.Outcome == verdict.Passed && entry.Run.Ended() && len(entry.Run.Changed) == 0
+	return entry.Job.Outcome == verdict.Passed && !entry.Job.Narrowed && entry.Run.Ended() && len(entry.Run.Changed) == 0
 }
 
 func signatureIDs(job store.Job) (ids []string) {

@@ -176,6 +176,7 @@ func (a *assignment) hear(news message) error {
 	case news.Kind == kindFinished && news.Result != nil && news.Result.Outcome != "":
 		a.unfinished = slices.Delete(a.unfinished, position, position+1)
 		news.Result.Artifacts = slices.DeleteFunc(news.Result.Artifacts, func(name string) bool { return !filepath.IsLocal(name) })
+		news.Result.Recorded = false // its record is of the worker's files, and stays there
 		a.observer.Finished(job, *news.Result, news.Text)
 	default:
 		return fmt.Errorf("malformed %.20q message", news.Kind)

@@ -129,6 +129,9 @@ func (r *relay) Started(job executor.Item) {
 	r.link.send(message{Kind: kindStarted, Job: job.ID})
 }
 
+// Failing is not passed on: the daemon hears of a failure when its job ends.
+func (*relay) Failing(executor.Item, string) {}
+
 func (r *relay) Finished(job executor.Item, result verdict.Result, workspace string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -87,3 +87,12 @@ func affectsEveryCheck(name string) bool {
 	name = name[strings.LastIndexByte(name, '/')+1:]
 	return name == ".gitattributes" || slices.Contains(ecosystem.Known().Tools.Pins, name)
 }
+
+// Covers returns the test of whether a file is among a command's inputs.
+func Covers(command check.Command) func(name string) bool { return inputsOf(command).cover }
+
+// Excludes returns the test of whether a command's inputs say that a file does not matter.
+func Excludes(command check.Command) func(name string) bool {
+	rest := inputs{exclude: inputsOf(command).exclude}
+	return func(name string) bool { return !rest.cover(name) }
+}

@@ -16,7 +16,7 @@ import (
 )
 
 // keyVersion must rise when the engine judges the same definition differently.
-const keyVersion = 2
+const keyVersion = 3
 
 // programStamps tells an edited plugin from a flaky one.
 func programStamps(program *check.Plugin) (stamps []disk.Stamp) {
@@ -86,6 +86,16 @@ func (k *keyer) key(ctx context.Context, reach reach, command check.Command, def
 	}
 	return memo.Key(keyVersion, runtime.GOOS, runtime.GOARCH, definition, reach.inputs, k.snapshot.View.Pointers,
 		around.envKey, around.tools.Identify(ctx, reach.words), history, k.outsideOf(reach, command))
+}
+
+// base is the part of a key that no observer could show.
+func (k *keyer) base(reach reach, command check.Command, definition ...any) string {
+	declared := ""
+	if len(command.Inputs) > 0 {
+		declared = reach.inputs
+	}
+	return memo.Key(keyVersion, runtime.GOOS, runtime.GOARCH, definition, declared, k.snapshot.View.Pointers,
+		k.surroundingOf(command).envKey)
 }
 
 // Rekey returns the plan with keys that also cover this machine's platform and

@@ -2,6 +2,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -17,6 +18,9 @@ import (
 	"actiond/internal/sys/world"
 )
 
+// ObserveVariable, set to "off" for the caller, has all commands run as on a system that cannot observe them.
+const ObserveVariable = "ACTIOND_OBSERVE"
+
 // Plan is what one run does. It holds no value from the caller's environment.
 type Plan struct {
 	check.Retained
@@ -25,6 +29,7 @@ type Plan struct {
 	Setups     []Setup           `json:"setups,omitempty"`
 	SetupNames []string          `json:"setupNames,omitempty"` // of the whole suite, chosen or not
 	Links      map[string]string `json:"links,omitempty"`      // the targets of the tree's links that lead out of it
+	Unobserved bool              `json:"unobserved,omitempty"` // see ObserveVariable
 	Files      int               `json:"-"`                    // how many the tree has
 	Notes      []string          `json:"-"`
 	Unchecked  string            `json:"-"` // why none of its checks can give a pass, where that is known
@@ -34,6 +39,7 @@ type Plan struct {
 type Check struct {
 	check.Check
 	Key     string   `json:"key"`
+	Base    string   `json:"base,omitempty"`    // the key without all that observing shows
 	Outside string   `json:"outside,omitempty"` // the part of the key for files outside the tree
 	Beside  []string `json:"beside,omitempty"`  // its words that may lead out of the tree by a relative path
 }
@@ -46,7 +52,8 @@ func (c Check) Cacheable() bool {
 // Setup is a set-up with the key that decides whether it runs again.
 type Setup struct {
 	check.Setup
-	Key string `json:"key"`
+	Key  string `json:"key"`
+	Base string `json:"base,omitempty"` // the key without all that observing shows; empty for one that has inputs
 }
 
 // Planner makes plans, remembering what depends on the tree alone.
@@ -92,11 +99,13 @@ func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapsho
 	keyer := p.newKeyer(repo, snapshot, caller, world.CallersLimits(ctx))
 	plan := Plan{
 		Retained: facts.suite.Retained, Limits: keyer.limits, Links: facts.links, Files: facts.files, Notes: slices.Clone(facts.notes),
+		Unobserved: caller[ObserveVariable] == "off",
 	}
 	if !slices.ContainsFunc(selected, judges) {
 		plan.Unchecked = whyUnchecked(ctx, repo, facts.suite, filter)
 	}
 	setupKeys, checkKeys := map[string]string{}, map[string]string{}
+	setupBases, checkBases := map[string]string{}, map[string]string{}
 	for _, setup := range facts.suite.Setups {
 		plan.SetupNames = append(plan.SetupNames, setup.Name)
 		if !slices.ContainsFunc(selected, func(c check.Check) bool { return c.HasCommand() && slices.Contains(c.Setups, setup.Name) }) {
@@ -104,8 +113,12 @@ func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapsho
 		}
 		// Credentials stay out of the key: the SSH agent's path differs in every login.
 		key := keyer.key(ctx, facts.setups[setup.Name], setup.Command, setup, plan.Keep)
-		if plan.Setups = append(plan.Setups, Setup{Setup: setup, Key: key}); !setup.OnlyTidies {
-			setupKeys[setup.Name] = key
+		planned := Setup{Setup: setup, Key: key}
+		if len(setup.Inputs) == 0 {
+			planned.Base = keyer.base(facts.setups[setup.Name], setup.Command, setup, plan.Keep)
+		}
+		if plan.Setups = append(plan.Setups, planned); !setup.OnlyTidies {
+			setupKeys[setup.Name], setupBases[setup.Name] = key, cmp.Or(planned.Base, key)
 		}
 	}
 	for _, c := range selected {
@@ -116,18 +129,21 @@ func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapsho
 		}
 		reach := facts.checks[c.Name]
 		checkKeys[c.Name] = keyer.key(ctx, reach, c.Command, c, pick(setupKeys, c.Setups), pick(checkKeys, c.Needs), programStamps(c.Plugin))
+		checkBases[c.Name] = keyer.base(reach, c.Command, c, pick(setupBases, c.Setups), pick(checkBases, c.Needs))
 		if filter.Event == check.OnTag && slices.Contains(c.On, check.OnTag) {
 			c.Cache = false // what a tag builds is built for that tag
 		}
 		outside := keyer.outsideOf(reach, c.Command)
-		plan.Checks = append(plan.Checks, Check{Check: c, Key: checkKeys[c.Name], Outside: outside, Beside: reach.beside})
+		plan.Checks = append(plan.Checks, Check{
+			Check: c, Key: checkKeys[c.Name], Base: checkBases[c.Name], Outside: outside, Beside: reach.beside,
+		})
 		if reach.unmatched {
 			plan.Notes = append(plan.Notes, fmt.Sprintf("the inputs of %s match no file, so its cache covers the whole tree", c.Name))
 		}
 	}
 	for _, name := range keyer.unseen {
 		plan.Notes = append(plan.Notes, fmt.Sprintf("%s lies outside the tree and is unreadable "+
-			"or has more than %d files, so no pass that depends on it is reused", name, disk.MaxStamped))
+			"or has more than %d files, so a pass that depends on it is reused only where it was observed", name, disk.MaxStamped))
 	}
 	return plan, keyer.err
 }

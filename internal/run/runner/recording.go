@@ -1,6 +1,8 @@
 package runner
 
 import (
+	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -8,14 +10,18 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"actiond/internal/core/memo"
+	"actiond/internal/core/testrun"
+	"actiond/internal/core/unit"
 	"actiond/internal/ecosystem"
 	"actiond/internal/ecosystem/reading"
 	"actiond/internal/ecosystem/spec"
 	"actiond/internal/logs/joblog"
 	"actiond/internal/logs/redact"
 	"actiond/internal/logs/testlog"
+	"actiond/internal/run/units"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
 )
@@ -27,12 +33,20 @@ type recording struct {
 	masked io.WriteCloser
 	cases  *testlog.Writer
 
+	mask func(string) string
+
 	reports       *os.File // nil unless a reporter was offered
 	stopFollowing func()
+	stopServing   func() // nil unless units were offered
+
+	limit        atomic.Pointer[context.Context] // of the command's time
+	hasFailed    atomic.Bool                     // a test or a unit has, before the command was stopped
+	passedInTime atomic.Int64
+	alarm        *alarm
 }
 
 // record starts the task's recording. The watchers see what the log gets, unmasked.
-func (t Task) record(watchers ...io.Writer) *recording {
+func (t Task) record(ctx context.Context, watchers ...io.Writer) *recording {
 	r := &recording{log: joblog.NewWriter(t.OutputDir)}
 	secrets := redact.NewSecrets(t.Secrets)
 	r.masked = secrets.Writer(r.log)
@@ -41,8 +55,37 @@ func (t Task) record(watchers ...io.Writer) *recording {
 		return strings.NewReplacer("file://"+resolved+"/", "", resolved+"/", "", t.Root+"/", "")
 	})
 	r.cases = testlog.NewWriter(t.OutputDir, func(text string) string { return secrets.Mask(root().Replace(text)) })
-	r.Reader = ecosystem.NewReader(t.Reader, io.MultiWriter(append(watchers, r.masked)...), r.cases.Add)
+	r.mask, r.alarm = secrets.Mask, newAlarm(t.OnFailure, r.cases.Flush)
+	r.limit.Store(&ctx)
+	r.Reader = ecosystem.NewReader(t.Reader, io.MultiWriter(append(watchers, r.masked)...), func(c testrun.Case) {
+		if ctx.Err() != nil && c.Outcome == testrun.Failed {
+			return // it fails because we have stopped it
+		}
+		r.cases.Add(c)
+		switch c.Outcome {
+		case testrun.Failed:
+			r.fail()
+		case testrun.Passed:
+			r.passedInTime.Add(1)
+		}
+	})
 	return r
+}
+
+func (r *recording) fail() {
+	if (*r.limit.Load()).Err() == nil {
+		r.hasFailed.Store(true)
+		r.alarm.ring()
+	}
+}
+
+// offerUnits lets the command's runners ask which units to run.
+func (r *recording) offerUnits(t Task, env environ.Env) (err error) {
+	if r.stopServing == nil {
+		env[unit.Variable] = filepath.Join(t.Scratch, rand.Text())
+		r.stopServing, err = t.Units.Serve(env[unit.Variable], units.Listener{Case: r.Cases.Add, Failed: r.fail, Mask: r.mask})
+	}
+	return err
 }
 
 // expectReports gives reporters a file to append to, and follows it.
@@ -55,7 +98,7 @@ func (r *recording) expectReports(t Task, env environ.Env) (err error) {
 		return err
 	}
 	env[spec.TestsVariable] = filepath.Join(t.supportDir(), name)
-	if r.reports, err = os.OpenInRoot(t.Root, filepath.Join(supportFolder, name)); err == nil {
+	if r.reports, err = os.OpenInRoot(t.Root, filepath.Join(SupportFolder, name)); err == nil {
 		r.stopFollowing = r.Cases.Follow(r.reports)
 	}
 	return err
@@ -67,6 +110,10 @@ func (r *recording) stop() error {
 		r.stopFollowing()
 		r.reports.Close()
 	}
+	if r.stopServing != nil {
+		r.stopServing()
+	}
+	r.alarm.stop()
 	return errors.Join(r.Close(), r.masked.Close(), r.log.Close())
 }
 

@@ -10,11 +10,14 @@ import (
 	"path/filepath"
 
 	"actiond/internal/core/check"
+	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
 	"actiond/internal/ecosystem/reading"
 	"actiond/internal/logs/redact"
+	"actiond/internal/run/units"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
+	"actiond/internal/sys/observe"
 	"actiond/internal/sys/proc"
 	"actiond/internal/sys/world"
 )
@@ -42,7 +45,16 @@ type Task struct {
 	Secrets    []string // values to mask
 	OutputDir  string   // gets the log and the artifacts
 	Confine    Confine  // nil runs the command as it is
+
+	Observer *observe.Observer // nil for none
+	Units    *units.Session    // nil has its runners run all units
+	Scratch  string            // a folder for this run, out of the observer's sight
+	// OnFailure, if not nil, is called while the command runs, once its log and tests show further failures.
+	OnFailure func()
 }
+
+// ErrFailFast, as the cause for which a task is stopped, makes the failures that it has shown its result.
+var ErrFailFast = errors.New("stopped at the run's first failure")
 
 // Run runs the task. The timeout starts here, after any wait for a slot.
 func Run(ctx context.Context, procs *proc.Pool, task Task) verdict.Result {
@@ -61,7 +73,7 @@ func Run(ctx context.Context, procs *proc.Pool, task Task) verdict.Result {
 			task.Command.Dir)
 	}
 	last, doubted := &lastBytes{}, &doubter{}
-	output := task.record(last, doubted)
+	output := task.record(ctx, last, doubted)
 	exit, path, err := task.runCommand(ctx, procs, dir, output, doubted)
 	end, artifacts := reading.Ending{ExitCode: exit.Code, Dir: dir}, []string(nil)
 	interrupted := exit.Stopped && ctx.Err() != nil
@@ -75,16 +87,31 @@ func Run(ctx context.Context, procs *proc.Pool, task Task) verdict.Result {
 	if err := errors.Join(err, unstored); err != nil {
 		return verdict.Errorf("%v", err)
 	}
-	if interrupted {
-		return verdict.Interrupted(ctx)
-	}
 	result := judge(exit, read, task.Command, last.missingProgram(), path)
+	switch {
+	case interrupted && errors.Is(context.Cause(ctx), ErrFailFast) && output.hasFailed.Load():
+		result = verdict.Result{Outcome: verdict.Failed, Reason: ErrFailFast.Error(), Tests: read.Tests}
+	case interrupted:
+		return verdict.Interrupted(ctx)
+	case result.TimedOut && !output.hasFailed.Load():
+		result.Hints = []string{slowMachineHint(output.passedInTime.Load())}
+	}
 	if result.Outcome == verdict.Passed && doubted.reason != "" {
 		result.Outcome, result.Reason = verdict.Error, doubted.reason
 	}
 	result.Reason, result.Artifacts = redact.Mask(result.Reason, task.Secrets), artifacts
 	read.Describe(task.Kind, &result)
 	return result
+}
+
+// slowMachineHint is for a check that ran out of time before anything had failed.
+func slowMachineHint(passed int64) string {
+	sofar := "No test had failed."
+	if passed > 0 {
+		sofar = phrase.Count(int(passed), "test") + " had passed, and none had failed."
+	}
+	return sofar + " If nothing hangs, cold caches or a busy machine may be the cause: " +
+		"check again, or raise the check's `timeout` in .actiond.yml."
 }
 
 // runCommand returns how the command ended, and the PATH that it had.
@@ -107,7 +134,10 @@ func (t Task) runCommand(
 	doubted.doubts = launch.Doubts
 	limited, cancel := context.WithTimeout(ctx, t.Command.Timeout)
 	defer cancel()
-	command := proc.Command{Argv: t.Command.Argv(), Dir: dir, Env: env.List(), Stdout: output, Hold: t.Lock}
+	output.limit.Store(&limited)
+	command := proc.Command{
+		Argv: t.Command.Argv(), Dir: dir, Env: env.List(), Stdout: output, Hold: t.Lock, Observer: t.Observer,
+	}
 	exit, err = t.exec(limited, procs, command)
 	return exit, env["PATH"], err
 }

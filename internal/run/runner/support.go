@@ -19,11 +19,11 @@ import (
 	"actiond/internal/sys/proc"
 )
 
-// supportFolder holds what we lend to one run's commands. In the disposable git
+// SupportFolder holds what we lend to one run's commands. In the disposable git
 // folder it is new for every run, and out of the way of the project's tools.
-const supportFolder = ".git/actiond"
+const SupportFolder = ".git/actiond"
 
-func (t Task) supportDir() string { return filepath.Join(t.Root, supportFolder) }
+func (t Task) supportDir() string { return filepath.Join(t.Root, SupportFolder) }
 
 // cacheDir lies beside the tree, out of the way of the project's tools.
 func (t Task) cacheDir() string {
@@ -58,7 +58,7 @@ func (t Task) prepare(dir string, output *recording) (launch *spec.Launch, err e
 func (t Task) launch(env environ.Env, dir string, output *recording) (*spec.Launch, error) {
 	launch := &spec.Launch{
 		Command: t.Command, Env: env, Root: t.Root, Dir: dir, Checkouts: t.Checkouts, Cache: t.cacheDir(),
-		NamesTests: t.NamesTests,
+		NamesTests: t.NamesTests, Program: t.program,
 		Guards: func(ecosystem string) bool {
 			return t.Name != "" && t.Workflow == nil && !slices.Contains(t.Command.Absent, ecosystem)
 		},
@@ -68,6 +68,9 @@ func (t Task) launch(env environ.Env, dir string, output *recording) (*spec.Laun
 	}
 	if output != nil && output.WantsReporters() {
 		launch.ExpectReports = func() error { return output.expectReports(t, env) }
+	}
+	if output != nil && t.Units != nil {
+		launch.OfferUnits = func() error { return output.offerUnits(t, env) }
 	}
 	return launch, ecosystem.Prepare(launch)
 }
@@ -79,11 +82,14 @@ func (t Task) lend(name string, content []byte) error {
 		return err
 	}
 	defer root.Close()
-	temp := filepath.Join(supportFolder, rand.Text())
-	if err := errors.Join(root.MkdirAll(supportFolder, 0o700), root.WriteFile(temp, content, 0o700)); err != nil {
+	// A child that inherited the open file would keep it from being executed.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	temp := filepath.Join(SupportFolder, rand.Text())
+	if err := errors.Join(root.MkdirAll(filepath.Join(SupportFolder, filepath.Dir(name)), 0o700), root.WriteFile(temp, content, 0o700)); err != nil {
 		return err
 	}
-	return root.Rename(temp, filepath.Join(supportFolder, name))
+	return root.Rename(temp, filepath.Join(SupportFolder, name))
 }
 
 // program returns the path of the running program. A task gets a copy if it is
@@ -109,9 +115,6 @@ func (t Task) lendProgram() error {
 	if err != nil {
 		return err
 	}
-	// A child that inherited the open file would keep it from being executed.
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
 	return t.lend("actiond", program)
 }
 

@@ -12,7 +12,7 @@ import (
 )
 
 func TestSupportFilesFollowNoLinkOutOfTheWorkspace(t *testing.T) {
-	for _, link := range []string{".git", supportFolder} {
+	for _, link := range []string{".git", SupportFolder} {
 		root, outside := t.TempDir(), t.TempDir()
 		link = filepath.Join(root, link)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(link), 0o700), os.Symlink(outside, link)); err != nil {

@@ -36,7 +36,7 @@ func runWorkflow(ctx context.Context, procs *proc.Pool, task Task) verdict.Resul
 	limited, cancel := context.WithTimeout(ctx, task.Command.Timeout)
 	defer cancel()
 
-	output, obstacle := task.record(), ""
+	output, obstacle := task.record(ctx), ""
 	ran, err := plan.Run(limited, workflow.Host{
 		Workspace: task.Root, Temp: temp, Env: env.List(), Log: output,
 		Repository: task.Workflow.Repository, SHA: task.Workflow.SHA, Ref: task.Workflow.Ref,

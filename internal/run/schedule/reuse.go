@@ -15,7 +15,24 @@ func (r *Run) Open(passes map[string]store.Job) {
 		if result, known := job.Check.Foregone(); known {
 			job.end(result, job.CreatedAt)
 		} else if reused[job.Name] {
-			job.Reuse(passes[job.Key], job.CreatedAt)
+			job.Reuse(passes[job.Check.Key], job.CreatedAt)
+		}
+	}
+}
+
+// Explain notes why each job that Open has left must run. misses says by key what has changed since
+// a check's latest pass, if that is known. It is nil in a run that is forced.
+func (r *Run) Explain(passes map[string]store.Job, misses map[string]string) {
+	for _, job := range r.all((*Planned).Unfinished) {
+		_, passed := passes[job.Check.Key]
+		job.Why, job.Refuted = misses[job.Check.Key], misses != nil && !passed
+		switch {
+		case misses == nil:
+			job.Why = "the run was forced"
+		case !job.Check.Cacheable():
+			job.Why = "its passes are never reused"
+		case passed:
+			job.Why = "a check that it needs, or that needs it, had to run"
 		}
 	}
 }
@@ -25,7 +42,7 @@ func (r *Run) Open(passes map[string]store.Job) {
 func (r *Run) reusable(passes map[string]store.Job) map[string]bool {
 	reused := map[string]bool{}
 	for _, job := range r.Jobs {
-		_, passed := passes[job.Key]
+		_, passed := passes[job.Check.Key]
 		stale := slices.ContainsFunc(job.Check.Needs, func(need string) bool { return !reused[need] })
 		reused[job.Name] = job.Check.Skip != "" || passed && job.Check.Cacheable() && !stale
 	}

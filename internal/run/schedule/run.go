@@ -15,6 +15,7 @@ import (
 	"slices"
 	"time"
 
+	"actiond/internal/core/finding"
 	"actiond/internal/core/verdict"
 	"actiond/internal/run/plan"
 	"actiond/internal/store"
@@ -157,6 +158,7 @@ func (r *Run) Retake(jobs []*Planned, cause error, now time.Time) []*Planned {
 			job.end(verdict.Errorf(text, cause), now)
 		case hasBegun || job.State == store.Pending && job.Progress != "":
 			job.Result, job.StartedAt, job.EndedAt = verdict.Result{}, time.Time{}, time.Time{}
+			job.Diagnosis = nil
 			job.move(store.Pending)
 		}
 		if job.State == store.Pending {
@@ -210,6 +212,13 @@ func (j *Planned) Assign(worker, key string, now time.Time) {
 func (j *Planned) Begin(now time.Time) {
 	j.StartedAt = now
 	j.move(store.Running)
+}
+
+// Show notes the failures of a job that still runs.
+func (j *Planned) Show(failures *finding.Explanation) {
+	if j.State == store.Running {
+		j.Diagnosis, j.unsaved = failures, true
+	}
 }
 
 // Finish gives the job the result that its executor reports. A pass does not count before Confirm.

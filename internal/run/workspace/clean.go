@@ -45,7 +45,7 @@ func (w *Workspace) clean(ctx context.Context) error {
 	}
 	return errors.Join(
 		emptyExcept(filepath.Dir(w.Root), filepath.Base(w.Root), check.CacheFolder),
-		emptyExcept(w.dir, "tree", "git", stateFile, sealsFile),
+		emptyExcept(w.dir, "tree", "git", stateFile, sealsFile, notesFolder),
 	)
 }
 

@@ -26,17 +26,32 @@ type Pool struct {
 	cleaners sync.WaitGroup
 
 	mu       sync.Mutex
-	cleaning map[string]bool
-	freed    chan struct{} // closed and replaced whenever a workspace becomes free
+	cleaning map[string]context.CancelFunc // each ends the spare work in that workspace
+	spare    int                           // workspaces with such work
+	freed    chan struct{}                 // closed and replaced whenever a workspace becomes free
 }
 
 // NewPool returns a pool. Close it to wait for its clean-up.
 func NewPool(log *slog.Logger) *Pool {
-	return &Pool{log: log, cleaning: map[string]bool{}, freed: make(chan struct{})}
+	return &Pool{log: log, cleaning: map[string]context.CancelFunc{}, freed: make(chan struct{})}
 }
 
 // Close waits until every released workspace is clean.
-func (p *Pool) Close() { p.cleaners.Wait() }
+func (p *Pool) Close() {
+	p.mu.Lock()
+	for _, yield := range p.cleaning {
+		yield()
+	}
+	p.mu.Unlock()
+	p.cleaners.Wait()
+}
+
+// SpareWork counts the workspaces in which spare work is going on.
+func (p *Pool) SpareWork() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.spare
+}
 
 // Acquire waits for one of the repository's first size workspaces.
 func (p *Pool) Acquire(ctx context.Context, repo *git.Repo, size int) (*Workspace, error) {
@@ -64,7 +79,8 @@ func (p *Pool) take(repo *git.Repo, size int) (*Workspace, error) {
 	}
 	for number := 1; number <= size; number++ {
 		dir := filepath.Join(folder, strconv.Itoa(number))
-		if p.cleaning[dir] {
+		if yield := p.cleaning[dir]; yield != nil {
+			yield()
 			return nil, nil // soon free, and far warmer than the next
 		}
 		lock, err := disk.TryLock(dir + ".lock")
@@ -80,19 +96,34 @@ func (p *Pool) take(repo *git.Repo, size int) (*Workspace, error) {
 }
 
 // Release cleans the workspace in the background, off the caller's clock.
-func (p *Pool) Release(workspace *Workspace) {
+// Before that it does the spare work, if there is any, until someone wants the workspace.
+func (p *Pool) Release(workspace *Workspace, spareWork func(context.Context)) {
+	unwanted, yield := context.WithCancel(context.Background())
 	p.mu.Lock()
-	p.cleaning[workspace.dir] = true
+	if p.cleaning[workspace.dir] = yield; spareWork != nil {
+		p.spare++
+	}
+	p.wake() // whoever waits may want just this one
 	p.mu.Unlock()
 	p.cleaners.Go(func() {
+		defer yield()
+		if spareWork != nil {
+			spareWork(unwanted)
+		}
 		if err := workspace.tidy(context.Background()); err != nil && !errors.Is(err, os.ErrNotExist) {
 			p.log.Warn("workspace left for its next run to clean", "workspace", workspace.Root, "error", err)
 		}
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		workspace.Lock.Close()
-		delete(p.cleaning, workspace.dir)
-		close(p.freed)
-		p.freed = make(chan struct{})
+		if delete(p.cleaning, workspace.dir); spareWork != nil {
+			p.spare--
+		}
+		p.wake()
 	})
+}
+
+func (p *Pool) wake() {
+	close(p.freed)
+	p.freed = make(chan struct{})
 }

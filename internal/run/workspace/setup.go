@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"actiond/internal/core/check"
+	"actiond/internal/core/memo"
 	"actiond/internal/sys/disk"
 )
 
@@ -23,6 +24,19 @@ func (w *Workspace) IsSetUp(name, key string) bool {
 	return stamp.Key == key && !slices.ContainsFunc(stamp.Outputs, func(path string) bool {
 		return !disk.LinkStampOf(filepath.Join(w.Root, path)).Exists()
 	})
+}
+
+// OutputsOf returns the kept paths that the named set-ups have made.
+func (w *Workspace) OutputsOf(names ...string) (paths []string) {
+	for _, name := range names {
+		paths = append(paths, w.state.Setups[name].Outputs...)
+	}
+	return paths
+}
+
+// NotePath returns a file that lasts as long as the workspace, for a note on the named set-up.
+func (w *Workspace) NotePath(name string) string {
+	return filepath.Join(w.dir, notesFolder, memo.Key(name)[:12])
 }
 
 // SetUp runs a set-up, and remembers it only if all it made will survive

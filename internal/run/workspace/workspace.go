@@ -46,7 +46,7 @@ type state struct {
 const layout = 2
 
 // Files in a workspace's folder.
-const stateFile, sealsFile = "state.json", "kept.gob"
+const stateFile, sealsFile, notesFolder = "state.json", "kept.gob", "setups"
 
 func open(repo *git.Repo, dir string, lock *os.File) *Workspace {
 	// The folder has the repository's name because some tools name the project after it.

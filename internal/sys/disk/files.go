@@ -1,7 +1,9 @@
 package disk
 
 import (
+	"encoding/binary"
 	"errors"
+	"hash/fnv"
 	"io"
 	"io/fs"
 	"os"
@@ -76,9 +78,12 @@ func StampOf(path string) Stamp { return stamp(unix.Stat, path) }
 // LinkStampOf is StampOf that does not follow a final symbolic link.
 func LinkStampOf(path string) Stamp { return stamp(unix.Lstat, path) }
 
-func stamp(stat func(string, *unix.Stat_t) error, path string) Stamp {
+// StampOfOpen returns the stamp of the file that a descriptor stands for.
+func StampOfOpen(fd int) Stamp { return stamp(unix.Fstat, fd) }
+
+func stamp[File any](stat func(File, *unix.Stat_t) error, file File) Stamp {
 	var s unix.Stat_t
-	if stat(path, &s) != nil {
+	if stat(file, &s) != nil {
 		return Stamp{}
 	}
 	return Stamp{Inode: s.Ino, Size: s.Size, Modified: s.Mtim.Nano(), Changed: s.Ctim.Nano(), Mode: uint32(s.Mode)} //nolint:unconvert // 16 bits on macOS
@@ -88,6 +93,17 @@ func stamp(stat func(string, *unix.Stat_t) error, path string) Stamp {
 func StampFrom(info fs.FileInfo) Stamp {
 	s := info.Sys().(*syscall.Stat_t)
 	return Stamp{Inode: s.Ino, Size: s.Size, Modified: info.ModTime().UnixNano(), Changed: changeTime(s), Mode: uint32(s.Mode)} //nolint:unconvert // 16 bits on macOS
+}
+
+// Digest is the stamp in less room.
+func (s Stamp) Digest() uint64 {
+	var fields [5 * 8]byte
+	for i, field := range [...]int64{int64(s.Inode), s.Size, s.Modified, s.Changed, int64(s.Mode)} {
+		binary.LittleEndian.PutUint64(fields[8*i:], uint64(field))
+	}
+	hash := fnv.New64a()
+	hash.Write(fields[:])
+	return hash.Sum64()
 }
 
 // Exists reports whether there was a file.

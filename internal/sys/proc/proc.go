@@ -19,6 +19,7 @@ import (
 	"syscall"
 	"time"
 
+	"actiond/internal/sys/observe"
 	"actiond/internal/sys/world"
 )
 
@@ -34,6 +35,11 @@ type Command struct {
 	Stderr io.Writer
 	Limits world.Limits
 	Hold   *os.File // kept open until the last process is gone
+	Idle   bool     // it gets only the processor time that nothing else wants
+
+	// Observer, if not nil, sees what the command does, where the system allows that.
+	// A command that this disturbs is stopped.
+	Observer *observe.Observer
 }
 
 // Exit is how a command ended.
@@ -52,6 +58,7 @@ type Pool struct {
 type supervisor struct {
 	cmd     *exec.Cmd
 	conn    *net.UnixConn
+	inbox   *inbox
 	replies *json.Decoder
 	expiry  *time.Timer
 	limits  world.Limits // which it has taken on for good
@@ -67,12 +74,15 @@ func (p *Pool) Run(ctx context.Context, command Command) (Exit, error) {
 	if err != nil {
 		return Exit{}, err
 	}
-	s, err := p.start(request{Argv: command.Argv, Dir: command.Dir, Env: command.Env, Limits: command.Limits}, files)
+	s, err := p.start(request{
+		Argv: command.Argv, Dir: command.Dir, Env: command.Env, Limits: command.Limits,
+		Idle: command.Idle, Observed: command.Observer != nil,
+	}, files)
 	if err != nil {
 		return Exit{}, err
 	}
 	streams.closeChildEnds()
-	exit, err := s.await(ctx)
+	exit, err := s.await(ctx, func(listener int) (func(), error) { return command.Observer.Serve(listener, cancel) })
 	if err == nil {
 		p.keep(s)
 	} else {
@@ -102,7 +112,7 @@ func (p *Pool) start(req request, files []*os.File) (*supervisor, error) {
 	return s, nil
 }
 
-func (s *supervisor) await(ctx context.Context) (Exit, error) {
+func (s *supervisor) await(ctx context.Context, observe func(listener int) (stop func(), _ error)) (Exit, error) {
 	stopSent := make(chan struct{})
 	unwatch := context.AfterFunc(ctx, func() {
 		defer close(stopSent)
@@ -120,6 +130,13 @@ func (s *supervisor) await(ctx context.Context) (Exit, error) {
 				_ = syscall.Kill(-answer.PID, syscall.SIGKILL)
 			}
 			return Exit{}, errors.New("the command's supervisor was killed")
+		}
+		if listener, arrived := s.inbox.takeFile(); arrived {
+			stop, err := observe(listener)
+			if err != nil {
+				return Exit{}, fmt.Errorf("cannot observe the command: %w", err)
+			}
+			defer stop()
 		}
 	}
 	if answer.Error != "" {
@@ -158,7 +175,10 @@ func startSupervisor() (*supervisor, error) {
 		conn.Close()
 		return nil, err
 	}
-	return &supervisor{cmd: cmd, conn: conn.(*net.UnixConn), replies: json.NewDecoder(conn)}, nil
+	s := &supervisor{cmd: cmd, conn: conn.(*net.UnixConn)}
+	s.inbox = &inbox{conn: s.conn}
+	s.replies = json.NewDecoder(s.inbox)
+	return s, nil
 }
 
 func (s *supervisor) close() {

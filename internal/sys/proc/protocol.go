@@ -24,6 +24,8 @@ type request struct {
 	Dir    string
 	Env    []string
 	Limits world.Limits
+	// Observed asks for an empty reply that carries a listener, before the command starts.
+	Observed, Idle bool
 
 	files []int // stdin, stdout, stderr, and perhaps one to hold
 }
@@ -74,4 +76,38 @@ func receive(conn *net.UnixConn) (*request, error) {
 		return nil, err
 	}
 	return req, json.NewDecoder(bytes.NewReader(body)).Decode(req)
+}
+
+// sendListener gives the listener away.
+func sendListener(conn *net.UnixConn, listener int) error {
+	defer syscall.Close(listener)
+	_, _, err := conn.WriteMsgUnix([]byte("{}\n"), syscall.UnixRights(listener), nil)
+	return err
+}
+
+// inbox reads a supervisor's replies, and keeps the file that comes with one.
+type inbox struct {
+	conn  *net.UnixConn
+	files []int
+}
+
+func (in *inbox) Read(p []byte) (int, error) {
+	control := make([]byte, syscall.CmsgSpace(4))
+	n, controlSize, _, _, err := in.conn.ReadMsgUnix(p, control)
+	if err != nil || n == 0 {
+		return 0, io.EOF
+	}
+	messages, err := syscall.ParseSocketControlMessage(control[:controlSize])
+	if len(messages) > 0 {
+		in.files, err = syscall.ParseUnixRights(&messages[0])
+	}
+	return n, err
+}
+
+func (in *inbox) takeFile() (file int, arrived bool) {
+	if len(in.files) == 0 {
+		return 0, false
+	}
+	file, in.files = in.files[0], nil
+	return file, true
 }

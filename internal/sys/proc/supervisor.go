@@ -52,19 +52,18 @@ func supervise() error {
 			requests <- req
 		}
 	}()
-	replies := json.NewEncoder(conn)
 	for req := range requests {
 		if req == nil {
 			continue // its command had just ended
 		}
-		if err := replies.Encode(runCommand(req, requests, replies)); err != nil {
+		if err := json.NewEncoder(conn).Encode(runCommand(req, requests, conn.(*net.UnixConn))); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func runCommand(req *request, stops <-chan *request, replies *json.Encoder) reply {
+func runCommand(req *request, stops <-chan *request, owner *net.UnixConn) reply {
 	defer func() {
 		for _, file := range req.files {
 			syscall.Close(file)
@@ -73,14 +72,11 @@ func runCommand(req *request, stops <-chan *request, replies *json.Encoder) repl
 	if err := req.Limits.Adopt(); err != nil {
 		return reply{Error: fmt.Sprintf("cannot take on the caller's resource limits: %v", err)}
 	}
-	pid, err := syscall.ForkExec(req.Argv[0], req.Argv, &syscall.ProcAttr{
-		Dir: req.Dir, Env: req.Env, Sys: &syscall.SysProcAttr{Setsid: true},
-		Files: []uintptr{uintptr(req.files[0]), uintptr(req.files[1]), uintptr(req.files[2])},
-	})
+	pid, err := start(req, owner)
 	if err != nil {
 		return reply{Error: fmt.Sprintf("cannot start %s in %s: %v", req.Argv[0], req.Dir, err)}
 	}
-	_ = replies.Encode(reply{PID: pid}) // a dead owner shows as stops closing
+	_ = json.NewEncoder(owner).Encode(reply{PID: pid}) // a dead owner shows as stops closing
 	ended := make(chan Exit, 1)
 	go func() { ended <- awaitExit(pid) }()
 	var deadline <-chan time.Time

@@ -1,0 +1,45 @@
+package verdict
+
+import (
+	"fmt"
+
+	"actiond/internal/core/phrase"
+)
+
+// Units counts the parts of a job that run apart from one another, such as Go's packages.
+type Units struct {
+	Noun   string `json:"noun"`
+	Ran    int    `json:"ran"`
+	Reused int    `json:"reused"`
+	Left   int    `json:"left_out,omitempty"` // by a run of only the failed or the affected ones
+}
+
+func (u Units) String() string {
+	text := fmt.Sprintf("%s ran, %d reused", phrase.Count(u.Ran, u.Noun), u.Reused)
+	if u.Left > 0 {
+		text += fmt.Sprintf(", %d left out", u.Left)
+	}
+	return text
+}
+
+// UnitReason says why a unit ran.
+type UnitReason struct {
+	Unit string `json:"unit"`
+	Why  string `json:"why"`
+}
+
+// Reasons says why the jobs of a run ran, or did not need to.
+type Reasons struct {
+	RunID string      `json:"run_id"`
+	Jobs  []JobReason `json:"jobs"`
+}
+
+// JobReason says why one job ran, or did not need to.
+type JobReason struct {
+	Name   string       `json:"name"`
+	Ran    bool         `json:"ran"`
+	Why    string       `json:"why"`
+	Unseen string       `json:"unseen,omitempty"` // why its pass holds only for its own tree
+	Counts *Units       `json:"counts,omitempty"`
+	Units  []UnitReason `json:"units,omitempty"`
+}

@@ -1,0 +1,91 @@
+package evidence
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"sort"
+
+	"actiond/internal/core/memo"
+	"actiond/internal/sys/disk"
+	"actiond/internal/sys/observe"
+)
+
+// Record is what a whole check or set-up has depended on.
+type Record struct {
+	Tree  string // on which it was made
+	Facts []Fact
+	Blind string // why its facts may not be all, so that it says nothing of another tree
+
+	made []string // in the workspace
+}
+
+// RecordPath returns the file in a job's folder.
+func RecordPath(dir string) string { return filepath.Join(dir, "seen.gob.gz") }
+
+// Record takes the facts from a command that has ended. It inherits from the records of those whose outputs it may use.
+// Files in the folders of caches are for tools to verify, and usesCaches reports whether it has read one.
+// Whoever adds facts has them Sorted.
+func (s Site) Record(whole *observe.Scope, earlier []*Record, caches []string) (record *Record, usesCaches bool) {
+	record = &Record{Tree: s.Tree.snapshot.Files(), Blind: whole.Blind, Facts: make([]Fact, 0, len(whole.Touches))}
+	madeEarlier := &observe.Scope{Touches: map[string]observe.Touch{}}
+	for _, other := range earlier {
+		record.Facts, record.Blind = append(record.Facts, other.Facts...), cmp.Or(record.Blind, other.Blind)
+		record.made = append(record.made, other.made...)
+		for _, path := range other.made {
+			madeEarlier.Touches[path] = observe.Touch{Access: observe.Made}
+		}
+	}
+	filled, strays := filledFolders(whole.Touches), []string(nil)
+	for path, touch := range whole.Touches {
+		name := s.nameOf(path)
+		foundFile := touch.Kind != observe.Absent && touch.Kind != observe.Folder && touch.Access&(observe.Looked|observe.Read) != 0
+		switch {
+		case name == "":
+		case filepath.IsAbs(name):
+			if fact, matters := outsideFact(path, touch, filled); matters {
+				record.Facts = append(record.Facts, fact)
+			}
+		case IsAmong(path, caches) && !s.Tree.has(name):
+			usesCaches = usesCaches || foundFile
+		default:
+			record.Facts = append(record.Facts, Fact{name, aspectOf(touch), s.Tree.value(name, aspectOf(touch))})
+			if foundFile && !s.Tree.has(name) && !madeEarlier.HasMade(path) {
+				strays = append(strays, name)
+			}
+			if touch.Access&observe.Made != 0 {
+				record.made = append(record.made, path)
+			}
+		}
+	}
+	if len(strays) > 0 {
+		record.Blind = cmp.Or(record.Blind, "it reads "+slices.Min(strays)+", which neither the tree nor one of its needs has made")
+	}
+	return record, usesCaches
+}
+
+// Digest is the same for records that have found the same in the paths that were there.
+func (r *Record) Digest() string {
+	return memo.Key(slices.DeleteFunc(slices.Clone(r.Facts), func(f Fact) bool { return f.Value == uint64(observe.Absent) }))
+}
+
+// Broken says why a command might not do in that tree what it did, or returns "".
+func (r *Record) Broken(tree *Tree) string {
+	facts := r.Facts
+	if r.Tree == tree.snapshot.Files() {
+		facts = facts[sort.Search(len(facts), func(i int) bool { return !facts[i].IsSource() }):]
+	}
+	if fact, found := Broken(facts, tree); found {
+		return fact.Describe()
+	}
+	return ""
+}
+
+// Undo removes what a command has added to the workspace, so that it can start again.
+func (s Site) Undo(whole *observe.Scope) {
+	for path, touch := range whole.Touches {
+		if touch.Access&observe.Made != 0 && touch.Kind == observe.Absent && disk.LeadsWithin(filepath.Dir(path), s.Root) {
+			_ = disk.RemoveAll(path) // what stays is as after any earlier command
+		}
+	}
+}

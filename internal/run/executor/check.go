@@ -1,0 +1,121 @@
+package executor
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"actiond/internal/core/memo"
+	"actiond/internal/core/unit"
+	"actiond/internal/core/verdict"
+	"actiond/internal/run/evidence"
+	"actiond/internal/run/plan"
+	"actiond/internal/run/runner"
+	"actiond/internal/run/units"
+	"actiond/internal/sys/observe"
+	"actiond/internal/sys/world"
+)
+
+// runCheck runs a job. If its pass could be reused, it is observed, and its runners may reuse units.
+func (x *execution) runCheck(job Item, task runner.Task) verdict.Result {
+	run := func(task runner.Task) verdict.Result {
+		return x.runTask(job.Ctx, job.ID, func() { x.observer.Started(job) }, task)
+	}
+	if !job.Check.Cacheable() || x.Workspace != nil {
+		return run(task)
+	}
+	w, end := x.newWatch(job.Check.Name, task, job.Check.Setups, x.ready), x.ends[job.Check.Name]
+	task.Units, task.Scratch = units.NewSession(x.unitOptions(job.Check, w)), x.scratch()
+	result := w.run(task, func(task runner.Task) verdict.Result {
+		end.units = task.Units
+		return run(task)
+	})
+	if end.units != nil {
+		result.Units = end.units.Counts()
+		end.units.SaveReasons(task.OutputDir)
+	}
+	if result.Outcome != verdict.Passed {
+		return result
+	}
+	if end.record = x.record(w, x.recordsBefore(job.Check), job.Check.Setups); end.record == nil {
+		result.Unseen = w.blind
+		return result
+	}
+	own := *end.record
+	isExcluded := plan.Excludes(job.Check.Command)
+	own.Facts = slices.DeleteFunc(slices.Clone(own.Facts), func(f evidence.Fact) bool { return f.IsSource() && isExcluded(f.Path) })
+	_ = evidence.Save(evidence.RecordPath(task.OutputDir), own) // without it, the pass is not reused
+	result.Recorded, result.Unseen = true, own.Blind
+	return result
+}
+
+// recordsBefore returns those of the set-ups and needs whose outputs a check may use.
+func (x *execution) recordsBefore(c plan.Check) (records []*evidence.Record) {
+	unseen := func(name string) *evidence.Record {
+		return &evidence.Record{Blind: "it comes after " + name + ", which was not observed in this run"}
+	}
+	for _, setup := range x.Plan.Setups {
+		if setup.Base != "" && slices.Contains(c.Setups, setup.Name) {
+			records = append(records, cmp.Or(x.installs[setup.Name].record, unseen(setup.Name)))
+		}
+	}
+	for _, name := range c.Needs {
+		isIdle := func(need plan.Check) bool { return need.Name == name && (need.Skip != "" || !need.HasCommand()) }
+		if !slices.ContainsFunc(x.Plan.Checks, isIdle) {
+			records = append(records, cmp.Or(cmp.Or(x.ends[name], &ending{}).record, unseen(name)))
+		}
+	}
+	return records
+}
+
+func (x *execution) unitOptions(c plan.Check, w *watch) units.Options {
+	var installs []string
+	for _, name := range c.Setups {
+		installs = append(installs, x.installs[name].identity)
+	}
+	isNeeded := slices.ContainsFunc(x.Plan.Checks, func(other plan.Check) bool { return slices.Contains(other.Needs, c.Name) })
+	return units.Options{
+		Dir: x.unitsDir(c.Name), Key: memo.Key(installs, x.Plan.Limits.ForKey(), world.Kind()),
+		Workspace: w.site.Workspace(x.Repo.HoldsBlob), Observer: w.observer,
+		Force: x.Force, Selection: x.Only, KeepsReports: isNeeded || len(c.Artifacts) > 0,
+	}
+}
+
+// keepUnits stores what the jobs have found out about their units. It returns the work that could find out more, or nil.
+func (x *execution) keepUnits(treeIsUnchanged bool) func(context.Context) {
+	var lessons []func(context.Context)
+	for _, job := range x.Jobs {
+		session := x.ends[job.Check.Name].units
+		if session == nil {
+			continue
+		}
+		session.Keep(treeIsUnchanged)
+		if treeIsUnchanged && job.Ctx.Err() == nil {
+			for _, command := range session.Learners() {
+				options := session.Options
+				lessons = append(lessons, func(ctx context.Context) { x.learn(ctx, job.Check, options, command) })
+			}
+		}
+	}
+	if len(lessons) == 0 {
+		return nil
+	}
+	return func(ctx context.Context) {
+		for i := 0; i < len(lessons) && ctx.Err() == nil; i++ {
+			lessons[i](ctx)
+		}
+	}
+}
+
+func (x *execution) learn(ctx context.Context, c plan.Check, options units.Options, command unit.Command) {
+	options.Observer = observe.New(options.Workspace.Options())
+	options.Learning, options.Force, options.Selection = true, false, units.Everything
+	task := runner.Task{
+		Command: c.Command, Lock: x.workspace.Lock, Limits: x.Plan.Limits, Scratch: x.scratch(),
+		Observer: options.Observer, Units: units.NewSession(options),
+	}
+	if err := runner.Learn(ctx, &x.procs, task, command); err != nil {
+		x.log.Warn("cannot learn what the tests execute", "plugin", c.Name, "error", err)
+	}
+	task.Units.Keep(true)
+}

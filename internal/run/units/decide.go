@@ -1,0 +1,259 @@
+package units
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"actiond/internal/core/memo"
+	"actiond/internal/core/unit"
+	"actiond/internal/core/verdict"
+	"actiond/internal/run/evidence"
+)
+
+// likelihood ranks the units that must run by their chance to fail. It is a guess, and chooses only their order.
+type likelihood int
+
+const (
+	failedLast likelihood = iota
+	besideEdit            // it is new, or is the test of what was edited
+	executesEdit
+	reached
+	unreached
+)
+
+// candidate is a unit with what its history says about it.
+type candidate struct {
+	unit.Unit
+	key     string
+	history *history
+	holding []*pass // whose facts all hold
+	reuse   *pass
+	despite []string // see unit.Reused
+	wanted  []string // see unit.Reply
+
+	why  string
+	rank likelihood
+}
+
+// change is why a pass does not hold.
+type change struct {
+	why  string
+	rank likelihood
+}
+
+type sharedFacts struct{ Facts []evidence.Fact }
+
+// answer chooses the units of a group that run.
+func (s *Session) answer(g *group) *unit.Reply {
+	candidates := s.judgeAll(g.ask)
+	reply := &unit.Reply{Observed: s.isObserved(), Run: []string{}}
+	for _, c := range candidates {
+		reply.Wanted = append(reply.Wanted, c.wanted...)
+	}
+	if slices.Sort(reply.Wanted); len(reply.Wanted) > 0 {
+		reply.Wanted = slices.Compact(reply.Wanted)
+		return reply
+	}
+	slices.SortStableFunc(candidates, func(a, b *candidate) int {
+		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.history.Duration, b.history.Duration))
+	})
+	runs := s.chooser()
+	if g.ask.NeedsOne && len(candidates) > 0 && !slices.ContainsFunc(candidates, runs) {
+		candidates[0].reuse, candidates[0].why, candidates[0].rank = nil, "its runner must run something", failedLast
+	}
+	g.units, s.groups[g.name], s.counts.Noun = map[string]*candidate{}, g, g.ask.Noun
+	for _, c := range candidates {
+		switch {
+		case runs(c):
+			g.units[c.Name], reply.Run = c, append(reply.Run, c.Name)
+			s.counts.Ran, s.reasons = s.counts.Ran+1, append(s.reasons, verdict.UnitReason{Unit: s.nameOf(c.Name), Why: c.why})
+		case s.Learning:
+		case c.reuse != nil:
+			reply.Reused = append(reply.Reused, unit.Reused{Name: c.Name, Output: c.reuse.Output, Despite: c.despite})
+			s.take(c.reuse, g)
+		default:
+			s.counts.Left++
+		}
+	}
+	return reply
+}
+
+// chooser returns the test of whether a unit runs.
+func (s *Session) chooser() func(*candidate) bool {
+	switch {
+	case s.Learning:
+		return func(c *candidate) bool { return c.reuse != nil && c.reuse.CanLearn }
+	case s.Selection == Failed && s.shelf.hasFailures():
+		return func(c *candidate) bool { return c.rank == failedLast }
+	case s.Selection == Affected:
+		return func(c *candidate) bool { return c.reuse == nil && c.rank != unreached }
+	}
+	return func(c *candidate) bool { return c.reuse == nil }
+}
+
+// take lets a pass stand for its unit. What that has depended on, the check does too.
+func (s *Session) take(p *pass, g *group) {
+	s.counts.Reused++
+	for _, c := range p.Cases {
+		s.listener.Case(c)
+	}
+	if p.CanLearn && g.ask.Learner != nil {
+		s.learners[g.name] = g.ask.Learner
+	}
+	if s.isObserved() {
+		s.Workspace.Retouch(s.Observer, p.Facts)
+		s.Workspace.Retouch(s.Observer, s.sharedFacts(p.Shared).Facts)
+	}
+}
+
+func (s *Session) judgeAll(ask *unit.Ask) []*candidate {
+	j := &judge{Session: s, ask: ask, sharedChanges: memo.New[string, *change](64)}
+	switch {
+	case s.Force:
+		j.whole = "the run was forced"
+	case ask.Reports && s.KeepsReports:
+		j.whole = "what its check leaves is stored, or is there for another check"
+	case !s.isObserved() && !ask.Logs:
+		j.whole = "what it reads cannot be observed here"
+	}
+	key, candidates := s.keyOf(ask), make([]*candidate, len(ask.Units))
+	for i, u := range ask.Units {
+		candidates[i] = &candidate{Unit: u, key: memo.Key(key, u.Key, u.Components)}
+	}
+	each(candidates, j.judge)
+	return candidates
+}
+
+// each does work for all items, on all processors.
+func each[Item any](items []Item, work func(Item)) {
+	var working errgroup.Group
+	working.SetLimit(runtime.GOMAXPROCS(0))
+	for _, item := range items {
+		working.Go(func() error {
+			work(item)
+			return nil
+		})
+	}
+	_ = working.Wait() // none fails
+}
+
+// judge compares passes with the workspace as it is at one Ask.
+type judge struct {
+	*Session
+	ask           *unit.Ask
+	whole         string
+	sharedChanges memo.Table[string, *change]
+}
+
+func (j *judge) judge(c *candidate) {
+	c.history = j.shelf.history(j.nameOf(c.Name))
+	latest := &change{"it has not passed before", besideEdit}
+	for i, p := range c.history.Passes {
+		found, despite := j.compare(c, p)
+		if found == nil {
+			if c.holding = append(c.holding, p); c.reuse == nil && p.Blind == "" && p.isFresh() {
+				c.reuse, c.despite = p, despite
+			}
+			found = &change{cmp.Or(p.Blind, "its pass is more than a day old"), unreached}
+		}
+		if i == 0 {
+			latest = found
+		}
+	}
+	c.why, c.rank = latest.why, latest.rank
+	if c.history.Failed && c.reuse == nil {
+		c.why, c.rank = "it failed when it last ran", failedLast
+	}
+	if why := cmp.Or(j.whole, j.ask.Whole, c.Whole); why != "" {
+		c.reuse, c.why = nil, why
+		if j.Force || !j.isObserved() {
+			c.rank = min(c.rank, reached)
+		}
+	}
+}
+
+// compare returns nil if a pass holds.
+func (j *judge) compare(c *candidate, p *pass) (found *change, despite []string) {
+	if p.Key != c.key {
+		return &change{"its arguments, variables, tools or dependencies have changed", reached}, nil
+	}
+	for _, name := range c.Components {
+		now, then := j.ask.Components[name], cmp.Or(p.Sources[name], &source{})
+		file := firstDifference(then.Files, now.Files)
+		function := firstDifference(then.Executed, pick(now.Functions, then.Executed))
+		switch {
+		case file == "":
+		case slices.Index(c.Components, name) < c.Own:
+			return &change{file + " changed", besideEdit}, nil
+		case then.Outline == "":
+			found = cmp.Or(found, &change{file + " changed", reached})
+		case now.Outline == "":
+			c.wanted = append(c.wanted, name)
+		case now.Outline != then.Outline:
+			found = cmp.Or(found, &change{file + " changed, and not only inside functions", reached})
+		case function != "":
+			return &change{"it executes " + function + ", which changed", executesEdit}, nil
+		default:
+			despite = append(despite, name)
+		}
+	}
+	if found != nil {
+		return found, nil
+	}
+	if fact, isBroken := evidence.Broken(p.Facts, j.Workspace); isBroken {
+		return &change{fact.Describe(), nearness(c.Name, fact.Path)}, nil
+	}
+	found, _ = j.sharedChanges.Load(p.Shared, func() (*change, error) {
+		if fact, isBroken := evidence.Broken(j.sharedFacts(p.Shared).Facts, j.Workspace); isBroken {
+			return &change{fact.Describe() + "; the runner reads that for all", reached}, nil
+		}
+		return nil, nil
+	})
+	return found, despite
+}
+
+func (s *Session) sharedFacts(id string) *sharedFacts {
+	facts, _ := s.shared.Load(id, func() (*sharedFacts, error) {
+		if id == "" {
+			return &sharedFacts{}, nil
+		}
+		lost := &sharedFacts{Facts: []evidence.Fact{evidence.Lost}}
+		return cmp.Or(evidence.Load[sharedFacts](s.shelf.path("shared", id)), lost), nil
+	})
+	return facts
+}
+
+// nearness goes by the habit of naming a test after what it tests.
+func nearness(test, edited string) likelihood {
+	stem, _, _ := strings.Cut(path.Base(edited), ".")
+	isBeside := strings.HasSuffix(path.Dir(test), path.Dir(edited)) || stem != "index"
+	if stem != "" && isBeside && strings.Contains(path.Base(test), stem) {
+		return besideEdit
+	}
+	return executesEdit
+}
+
+func firstDifference(then, now map[string]string) string {
+	if maps.Equal(then, now) {
+		return ""
+	}
+	names := slices.Concat(slices.Collect(maps.Keys(then)), slices.Collect(maps.Keys(now)))
+	return slices.Min(slices.DeleteFunc(names, func(name string) bool { return then[name] == now[name] }))
+}
+
+// pick returns the entries of all that have the keys of some.
+func pick[Value any](all map[string]string, some map[string]Value) map[string]string {
+	picked := map[string]string{}
+	for name := range some {
+		if digest, found := all[name]; found {
+			picked[name] = digest
+		}
+	}
+	return picked
+}

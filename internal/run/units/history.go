@@ -1,0 +1,104 @@
+package units
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"actiond/internal/core/check"
+	"actiond/internal/core/memo"
+	"actiond/internal/core/testrun"
+	"actiond/internal/run/evidence"
+	"actiond/internal/sys/disk"
+)
+
+const (
+	// Folder lies in a repository's, and has one for each check.
+	Folder = "units"
+	// keptPasses lets a unit go back to an earlier edit, or to another branch.
+	keptPasses = 3
+)
+
+// history is what is known of one unit.
+type history struct {
+	Failed   bool // when it last ran
+	Duration time.Duration
+	Passes   []*pass // the latest first
+}
+
+// pass is one passing run of a unit, with all that it has depended on.
+type pass struct {
+	Key     string
+	At      time.Time
+	Blind   string // why that may not be all, so that it only tells what reaches the unit
+	Facts   []evidence.Fact
+	Shared  string // names the file with the facts that its whole group has in common
+	Sources map[string]*source
+
+	Output []byte
+	Cases  []testrun.Case
+
+	CanLearn bool // it may run again unasked, and has not yet
+}
+
+// source is a component as it was built into a pass.
+type source struct {
+	Files    map[string]string
+	Outline  string            // empty until Executed is learned
+	Executed map[string]string // its functions, with their digests
+}
+
+func (p *pass) isFresh() bool { return time.Since(p.At) < check.PassLifetime }
+
+// shelf is the folder of one check's units.
+type shelf string
+
+func (s shelf) path(kind, name string) string {
+	return filepath.Join(string(s), kind+"-"+memo.Key(name)[:24])
+}
+
+func (s shelf) history(unit string) *history {
+	known := evidence.Load[history](s.path("unit", unit))
+	if known == nil {
+		return &history{}
+	}
+	return known
+}
+
+// update changes a history as it is now, since another workspace may have added to it.
+func (s shelf) update(unit string, change func(*history)) {
+	known := s.history(unit)
+	change(known)
+	known.Passes = slices.DeleteFunc(known.Passes, func(p *pass) bool { return !p.isFresh() })
+	known.Passes = known.Passes[:min(len(known.Passes), keptPasses)]
+	if evidence.Save(s.path("unit", unit), known) != nil {
+		_ = os.Remove(s.path("unit", unit)) // so that no pass outlives a failure
+	}
+	s.mark("failed", unit, known.Failed)
+}
+
+// mark sets or clears a flag that is known without reading a history.
+func (s shelf) mark(flag, name string, isSet bool) {
+	if isSet {
+		_ = disk.Replace(s.path(flag, name), nil, 0o600) // without it, more runs
+	} else {
+		_ = os.Remove(s.path(flag, name))
+	}
+}
+
+func (s shelf) hasFailures() bool { return len(disk.Glob(string(s), "failed-*")) > 0 }
+
+// Prune deletes, under the folder of all repositories, what was stored before a time or is too old to be reused.
+func Prune(repos string, before time.Time) {
+	for _, dir := range disk.Glob(repos, "*/"+Folder+"/*") {
+		_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
+			stored := time.Unix(0, disk.LinkStampOf(path).Modified)
+			if stored.Before(before) || time.Since(stored) > 2*check.PassLifetime {
+				_ = os.Remove(path) // which takes a folder only once it is empty
+			}
+			return nil
+		})
+	}
+}

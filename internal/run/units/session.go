@@ -1,0 +1,161 @@
+// Package units decides which parts of a check need to run, and keeps the passes of those that do.
+// Package unit has what the test runners ask and tell.
+package units
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"actiond/internal/core/memo"
+	"actiond/internal/core/testrun"
+	"actiond/internal/core/unit"
+	"actiond/internal/core/verdict"
+	"actiond/internal/ecosystem"
+	"actiond/internal/run/evidence"
+	"actiond/internal/sys/environ"
+	"actiond/internal/sys/observe"
+)
+
+// Selection narrows a run to some units. Such a run is no verdict on the tree.
+type Selection string
+
+// The selections.
+const (
+	Everything Selection = ""
+	Failed     Selection = "failed"   // those that failed when they last ran
+	Affected   Selection = "affected" // those that an edit is known to reach
+)
+
+// Options describe a job to its session.
+type Options struct {
+	Dir       string // has what is known of the check's units
+	Key       string // for what all units depend on without being seen to
+	Workspace evidence.Workspace
+	Observer  *observe.Observer // nil if there is none
+	Force     bool              // nothing is reused
+	Selection Selection
+	// KeepsReports says that what the check leaves is stored, or is there for other checks.
+	KeepsReports bool
+	// Learning has the units that may learn run again, and no others.
+	Learning bool
+}
+
+// Listener hears of a session's units.
+type Listener struct {
+	Case   func(testrun.Case) // of a unit that is reused
+	Failed func()
+	Mask   func(string) string // hides secrets in what is stored
+}
+
+// Session serves the runners of one job, one request after the other.
+type Session struct {
+	Options
+	listener Listener
+	shelf    shelf
+	groups   map[string]*group
+	shared   memo.Table[string, *sharedFacts]
+
+	counts   verdict.Units
+	reasons  []verdict.UnitReason
+	results  []result
+	reports  map[string]observe.Touch // what the runners that leave reports have written
+	learners map[string]*unit.Command // by group
+}
+
+// group is one start of a runner.
+type group struct {
+	name  string
+	ask   *unit.Ask
+	units map[string]*candidate
+	done  []*unit.Done
+}
+
+// NewSession returns a session that no runner has asked yet.
+func NewSession(options Options) *Session {
+	return &Session{
+		Options: options, shelf: shelf(options.Dir), groups: map[string]*group{},
+		shared: memo.New[string, *sharedFacts](64), reports: map[string]observe.Touch{}, learners: map[string]*unit.Command{},
+	}
+}
+
+func (s *Session) isObserved() bool { return s.Observer != nil && s.Observer.Saw() }
+
+func (s *Session) handle(request unit.Request) *unit.Reply {
+	g := s.groups[request.Group]
+	switch {
+	case request.Ask != nil:
+		return s.answer(&group{name: request.Group, ask: request.Ask})
+	case request.Done != nil:
+		if g != nil && g.units[request.Done.Name] != nil {
+			g.done = append(g.done, request.Done)
+		}
+		if !request.Done.Passed {
+			s.listener.Failed()
+		}
+		return nil
+	case request.End != nil && g != nil:
+		s.conclude(g, *request.End)
+	}
+	return &unit.Reply{Observed: s.isObserved()}
+}
+
+// keyOf digests what a group's units have in common. It is the same in each workspace.
+func (s *Session) keyOf(ask *unit.Ask) string {
+	env := ecosystem.Unsalted(environ.Parse(ask.Env))
+	delete(env, environ.JobVariable)
+	delete(env, unit.Variable)
+	text := strings.Join(append(env.List(), ask.Key...), "\x00")
+	return memo.Key(s.Key, s.isObserved(), strings.ReplaceAll(text, filepath.Dir(s.Workspace.Root), ""))
+}
+
+// nameOf is a unit's name in every workspace.
+func (s *Session) nameOf(name string) string { return strings.TrimPrefix(name, s.Workspace.Root+"/") }
+
+// Counts returns how many units ran, or nil if no runner has asked.
+func (s *Session) Counts() *verdict.Units {
+	if s.counts.Noun == "" {
+		return nil
+	}
+	return new(s.counts)
+}
+
+const reasonsFile = "units.gob.gz"
+
+// SaveReasons stores in the job's folder why each unit ran.
+func (s *Session) SaveReasons(dir string) {
+	if len(s.reasons) > 0 {
+		_ = evidence.Save(filepath.Join(dir, reasonsFile), s.reasons) // they only explain
+	}
+}
+
+// Reasons returns what SaveReasons has stored.
+func Reasons(dir string) []verdict.UnitReason {
+	return *cmp.Or(evidence.Load[[]verdict.UnitReason](filepath.Join(dir, reasonsFile)), new([]verdict.UnitReason))
+}
+
+// Learners returns the commands that would learn more about the units that have passed.
+func (s *Session) Learners() (commands []unit.Command) {
+	for _, command := range s.learners {
+		commands = append(commands, *command)
+	}
+	return commands
+}
+
+// Misled reports whether a later step of the check has read a report from which reused units are missing.
+// If it has read one at all, no unit is reused from now on. Call it once the command has ended.
+func (s *Session) Misled() bool {
+	if len(s.reports) == 0 || !s.isObserved() {
+		return false
+	}
+	written := &observe.Scope{Touches: s.reports}
+	for path, touch := range s.Observer.Copy("").Touches {
+		if touch.Opens > 0 && written.HasMade(path) {
+			s.results = nil
+			_ = os.RemoveAll(s.Dir) // what stays misleads again, and is noticed again
+			return s.counts.Reused > 0
+		}
+	}
+	return false
+}
