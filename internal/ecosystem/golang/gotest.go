@@ -154,7 +154,7 @@ func (t *testRun) compiles(packages []string) bool {
 	if len(packages) == 0 {
 		return true
 	}
-	build := t.Command(t.env, slices.Concat([]string{t.program, "build", "-o", os.DevNull}, t.command.buildFlags, packages))
+	build := t.Command(t.env, slices.Concat([]string{t.program, "build", "-o", os.DevNull}, t.command.buildFlags, noStamps, packages))
 	build.Stderr = io.Discard // the tests will say the same
 	return build.Run() == nil
 }

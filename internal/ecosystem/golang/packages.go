@@ -52,6 +52,9 @@ const listedFields = "ImportPath,Name,Dir,ForTest,Standard,DepOnly,Incomplete,Im
 const buildSettingNames = `GOVERSION GOROOT GOFLAGS GOWORK GOMODCACHE GOTMPDIR GOOS GOARCH GOAMD64 GOARM GOARM64 GO386
 	GOEXPERIMENT GOFIPS140 CC CXX CGO_ENABLED CGO_CFLAGS CGO_CPPFLAGS CGO_CXXFLAGS CGO_LDFLAGS`
 
+// noStamps keeps Go from asking git about the whole tree, which `go test` does not either.
+var noStamps = []string{"-buildvcs=false"}
+
 // plainPath is the package's path without its variant.
 func (p *listedPackage) plainPath() string {
 	path, _, _ := strings.Cut(p.ImportPath, " [")
@@ -93,7 +96,7 @@ func takeSurvey(s helper.Session, goProgram string, command testCommand) (*surve
 		}
 		return json.Unmarshal([]byte(text), &found.settings)
 	})
-	list := slices.Concat([]string{goProgram, "list", "-e", "-deps", "-test", "-json=" + listedFields}, command.buildFlags)
+	list := slices.Concat([]string{goProgram, "list", "-e", "-deps", "-test", "-json=" + listedFields}, command.buildFlags, noStamps)
 	listed, err := s.Output(nil, append(list, command.patterns...)...)
 	for packages := json.NewDecoder(strings.NewReader(listed)); err == nil && packages.More(); {
 		p := &listedPackage{}

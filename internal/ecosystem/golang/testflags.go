@@ -40,7 +40,7 @@ func parseTestCommand(args []string) (command testCommand, understood bool) {
 			value, hasValue = args[i], true
 		}
 		isKnown := isSetting && hasValue || slices.Contains(buildSwitches, name) || slices.Contains(testSwitches, name)
-		if !isKnown || name == "count" && value != "1" || name == "mod" && value == "mod" {
+		if !isKnown || name == "count" && value != "1" || name == "mod" && value == "mod" || name == "buildvcs" && value != "false" {
 			return command, false
 		}
 		flag := "-" + name

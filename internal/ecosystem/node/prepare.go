@@ -2,14 +2,17 @@ package node
 
 import (
 	"cmp"
-	_ "embed"
+	"embed"
+	"errors"
+	"io/fs"
+	"path/filepath"
 	"strings"
 
 	"actiond/internal/ecosystem/spec"
 )
 
-//go:embed reporter.cjs
-var reporter []byte
+//go:embed reporter
+var reporter embed.FS
 
 // bypassCaches keeps task runners from answering with a remembered result, unless the command asks for that.
 func bypassCaches(l *spec.Launch) error {
@@ -25,7 +28,15 @@ func preloadReporter(l *spec.Launch) error {
 	if l.ExpectReports == nil || !l.Guards("node") {
 		return nil
 	}
-	path, err := l.Lend("reporter.cjs", reporter)
+	names, err := fs.Glob(reporter, "reporter/*")
+	var path string
+	for i := 0; i < len(names) && err == nil; i++ {
+		content, _ := reporter.ReadFile(names[i]) // it has just been listed
+		path, err = l.Lend(names[i], content)
+	}
+	if path = filepath.Join(filepath.Dir(path), "reporter.cjs"); l.OfferUnits != nil {
+		err = errors.Join(err, l.OfferUnits())
+	}
 	if err != nil {
 		return err
 	}

@@ -134,6 +134,11 @@ func (s *Session) commonTo(g *group, end unit.End) common {
 	for _, u := range g.ask.Units {
 		tests[u.Name] = true
 	}
+	for _, done := range g.done {
+		for _, path := range done.Reads {
+			modules[path] = max(modules[path], 1) // for a runner that was stopped before it could say
+		}
+	}
 	for name := range shared.scopes {
 		if module, found := strings.CutPrefix(name, unit.ScopeFor); found {
 			modules[module] = anyNumber

@@ -1,0 +1,123 @@
+// A runner's end of the channel through which actiond says which test files must run. Package unit describes it.
+'use strict';
+const fs = require('fs');
+const path = require('path');
+
+// Tests replace these, and some share our process.
+const { existsSync, readFileSync, writeFileSync, readlinkSync } = fs;
+const { parse, stringify } = JSON;
+const { now } = Date;
+
+const channel = process.env.ACTIOND_UNITS;
+const group = process.env.ACTIOND_GROUP || `${process.pid}-${process.hrtime.bigint()}`;
+let sent = 0;
+
+/**
+ * Puts a process in one of the group's scopes.
+ * @param {string} scope
+ * @param {number} [pid]
+ */
+function enter(scope, pid) {
+  existsSync(`/dev/null/actiond/enter/${pid || ''}/${group}${scope}`);
+}
+
+/** @param {object} request */
+function tell(request) {
+  const name = `${group}-${sent++}`;
+  writeFileSync(path.join(channel || '', name), stringify({ group, ...request }));
+  writeFileSync(path.join(channel || '', 'pipe'), name + '\n', { flag: fs.constants.O_WRONLY | fs.constants.O_NONBLOCK });
+  return path.join(channel || '', name);
+}
+
+/**
+ * @param {object} request
+ * @returns {any} null if there is no answer
+ */
+function call(request) {
+  const patience = 60_000;
+  const reply = tell(request) + '.reply';
+  const pause = new Int32Array(new SharedArrayBuffer(4));
+  for (const start = now(); now() - start < patience; Atomics.wait(pause, 0, 0, 1 + (now() - start) / 20)) {
+    if (existsSync(reply)) return parse(readFileSync(reply, 'utf8'));
+  }
+  return null;
+}
+
+/** Reports whether our output goes straight to the check's log, or through launchers that only pass it on. */
+function printsToLog() {
+  const outputs = [];
+  for (let pid = String(process.pid); ;) {
+    const parent = readFileSync(`/proc/${pid}/stat`, 'utf8').split(')').pop()?.split(' ')[2] || '';
+    outputs.push(...['1', '2'].map((fd) => readlinkSync(`/proc/${pid}/fd/${fd}`)));
+    if (readFileSync(`/proc/${parent}/cmdline`, 'utf8').startsWith('actiond-supervisor')) break;
+    pid = parent;
+  }
+  const log = outputs[outputs.length - 1];
+  return log.startsWith('pipe:') && outputs.every((output) => output === log || output.startsWith('socket:'));
+}
+
+/** Says why a runner in this process must run all its files, whatever its settings are. */
+function whyWhole() {
+  if (process.env.NODE_V8_COVERAGE || process.env.NYC_CONFIG) return 'another program measures its coverage';
+  try {
+    return printsToLog() ? '' : 'another program reads its output';
+  } catch {
+    return 'what it reads cannot be observed here';
+  }
+}
+
+/**
+ * Returns the files that must run, the likeliest to fail first.
+ * @param {string} runner
+ * @param {string[]} files
+ * @param {{whole?: string, key?: unknown, env?: object, needsOne?: boolean, reports?: boolean}} about
+ * @returns {string[] | undefined}
+ */
+function ask(runner, files, { whole, key, env = process.env, ...about }) {
+  const start = [runner, process.version, process.execPath, process.cwd(), ...process.execArgv, ...process.argv];
+  return call({
+    ask: {
+      ...about, noun: 'test file', units: files.map((name) => ({ name })), whole: whole || whyWhole(),
+      key: [...start, stringify(key ?? '')], env: Object.entries(env).map((entry) => entry.join('=')),
+    },
+  })?.run;
+}
+
+/**
+ * Sorts a runner's tests as their files were chosen, and drops the others.
+ * @template T
+ * @param {T[]} tests
+ * @param {(test: T) => string} fileOf
+ * @param {string[]} files
+ * @param {boolean} keepsOrder for tests that may depend on it
+ */
+function choose(tests, fileOf, files, keepsOrder) {
+  const places = new Map(files.map((file, place) => [file, keepsOrder ? 0 : place]));
+  const placeOf = (/** @type {T} */ test) => places.get(fileOf(test)) ?? -1;
+  return tests.filter((test) => placeOf(test) >= 0).sort((a, b) => placeOf(a) - placeOf(b));
+}
+
+/**
+ * Returns a function that takes the result of one run of a file. It tells actiond after the file's last,
+ * as there is one for each project.
+ * @param {string[]} runs the file of each
+ */
+function tally(runs) {
+  const files = new Map();
+  for (const name of runs) {
+    const before = files.get(name)?.left || 0;
+    files.set(name, { left: before + 1, done: { name, passed: true, duration_ns: 0, cases: [], reads: [] } });
+  }
+  /** @type {(name: string, result: {passed: boolean, ms: number, cases: object[], reads?: string[]}) => void} */
+  return (name, { passed, ms, cases, reads }) => {
+    const file = files.get(name);
+    const { done } = file;
+    Object.assign(done, {
+      passed: done.passed && passed, duration_ns: done.duration_ns + Math.round(ms * 1e6),
+      cases: done.cases.concat(cases), reads: done.reads.concat(reads || []),
+    });
+    if (--file.left === 0 || !passed) tell({ done: done.passed ? done : { ...done, cases: [], reads: [] } });
+  };
+}
+
+module.exports = { isOffered: Boolean(channel), group, enter, tell, call, ask, choose, tally };
