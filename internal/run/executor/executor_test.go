@@ -33,6 +33,8 @@ type record struct {
 
 func (*record) Waiting(Item, string) {}
 
+func (*record) Failing(Item, string) {}
+
 func (r *record) Started(job Item) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

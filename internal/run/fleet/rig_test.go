@@ -211,6 +211,8 @@ func (e *errand) Waiting(_ executor.Item, reason string) { e.waiting <- reason }
 
 func (e *errand) Started(executor.Item) { e.started <- struct{}{} }
 
+func (*errand) Failing(executor.Item, string) {}
+
 func (e *errand) Finished(job executor.Item, result verdict.Result, _ string) {
 	e.results[job.Check.Name] = result
 }

@@ -76,7 +76,7 @@ func TestAWorkspaceHasTheUsersBytesWhateverGitConverts(t *testing.T) {
 		t.Helper()
 		workspace, err := pool.Acquire(t.Context(), repo, 1)
 		must(err)
-		defer pool.Release(workspace)
+		defer pool.Release(workspace, nil)
 		must(workspace.Sync(t.Context(), snapshot, check.Retained{}))
 		if got := contents(t, workspace.Root); !maps.Equal(got, want) {
 			t.Fatalf("got %q, want %q after %q", got, want, history)

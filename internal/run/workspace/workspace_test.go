@@ -66,6 +66,6 @@ func followRandomEdits(t *testing.T, padding int) {
 		if round%3 == 0 {
 			disturb(workspace.Root) // as a check might
 		}
-		pool.Release(workspace)
+		pool.Release(workspace, nil)
 	}
 }
