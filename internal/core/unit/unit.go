@@ -52,6 +52,8 @@ type Ask struct {
 	Reports bool `json:"reports,omitempty"`
 	// NeedsOne is for a runner that would fail with nothing to run.
 	NeedsOne bool `json:"needsOne,omitempty"`
+	// Together says that the units share a process. None is then reused, and their order is the runner's.
+	Together bool `json:"together,omitempty"`
 	// Logs says that the runner can tell by itself what a unit has read.
 	Logs bool `json:"logs,omitempty"`
 	// Learner starts the runner again, to find out which functions each unit executes.
@@ -90,6 +92,11 @@ type Reply struct {
 	Wanted   []string `json:"wanted,omitempty"` // components in full, in a second Ask; the rest is then empty
 	Run      []string `json:"run"`              // the likeliest to fail first
 	Reused   []Reused `json:"reused,omitempty"`
+
+	// For units that run Together. Each of Alone runs first, in a process of its own, and only a failure is told.
+	// When Learning, each of Run does, and nothing else.
+	Alone    []string `json:"alone,omitempty"`
+	Learning bool     `json:"learning,omitempty"`
 }
 
 // Reused is a unit whose pass stands.
@@ -108,6 +115,9 @@ type Done struct {
 	Cases    []testrun.Case `json:"cases,omitempty"`  // to count in its place
 	Reads    []string       `json:"reads,omitempty"`  // paths that the runner has read for it, or has logged
 	Blind    string         `json:"blind,omitempty"`  // why it may have read more
+
+	// Spans has by path the first and last lines of the functions that it has executed, when Learning.
+	Spans map[string][][2]int `json:"spans,omitempty"`
 }
 
 // End says that no unit is running any more.

@@ -48,8 +48,14 @@ class _Reporter:
         self.channel = os.open(channel, os.O_WRONLY | os.O_APPEND)
         self.root = root + os.sep
         self.running: dict[str, dict[str, Any]] = {}
+        self.only_failures = False
+
+    def keep_to_failures(self) -> None:
+        self.only_failures = True
 
     def send(self, event: dict[str, Any]) -> None:
+        if self.only_failures and event.get("outcome") != "failed":
+            return
         try:
             self.write(self.channel, self.encode(event).encode() + b"\n")
         except OSError:  # a test has closed it; the report and the output still tell
@@ -93,9 +99,20 @@ class _Reporter:
 
 def pytest_configure(config: Any) -> None:
     # Without the variable, a pytest that the tests themselves start stays silent.
-    channel = os.environ.pop(_VARIABLE, "")
-    if os.access(channel, os.W_OK):
-        config.pluginmanager.register(_Reporter(channel, str(getattr(config, "rootpath", None) or config.rootdir)))
+    env = dict(os.environ)
+    channel, units = os.environ.pop(_VARIABLE, ""), os.environ.pop("ACTIOND_UNITS", "")
+    if not os.access(channel, os.W_OK):
+        return
+    root = str(getattr(config, "rootpath", None) or config.rootdir)
+    reporter = _Reporter(channel, root)
+    config.pluginmanager.register(reporter)
+    if units and sys.version_info >= (3, 9):
+        sys.path.append(os.path.dirname(__file__))  # which the project's settings may have dropped
+        try:
+            from actiond_units import Units
+        finally:
+            sys.path.pop()
+        config.pluginmanager.register(Units(units, root, env, reporter.keep_to_failures))
 
 
 sys.meta_path.append(_Finder())

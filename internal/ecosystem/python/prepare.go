@@ -20,6 +20,9 @@ var importGuard []byte
 //go:embed actiond_tests.py
 var pytestReporter []byte
 
+//go:embed actiond_units.py
+var pytestUnits []byte
+
 // prepare keeps Python from importing the user's checkout through an editable install,
 // and has pytest report each test.
 func prepare(l *spec.Launch) error {
@@ -32,6 +35,12 @@ func prepare(l *spec.Launch) error {
 	if l.ExpectReports != nil {
 		_, err := l.Lend("actiond_tests.py", pytestReporter)
 		if err := errors.Join(err, l.ExpectReports()); err != nil {
+			return err
+		}
+	}
+	if l.ExpectReports != nil && l.OfferUnits != nil {
+		_, err := l.Lend("actiond_units.py", pytestUnits)
+		if err := errors.Join(err, l.OfferUnits()); err != nil {
 			return err
 		}
 	}

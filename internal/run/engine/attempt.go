@@ -204,7 +204,7 @@ func (a *attempt) order(ctx context.Context, caller environ.Env) (order executor
 	}
 	order = executor.Order{
 		Snapshot: a.run.Snapshot(), Plan: w.Plan, Caller: caller, Force: w.Force, Only: w.Only,
-		Nested: w.Depth > 0, Priority: a.live.priority,
+		FailFast: w.FailFast, Nested: w.Depth > 0, Priority: a.live.priority,
 		Outputs: executor.Outputs{Dir: outputsDir(h.Home, a.run.ID), Restore: a.run.SetAside, Save: a.jobs.PassesOutputsOn()},
 	}
 	if slices.ContainsFunc(w.Plan.Checks, func(c plan.Check) bool { return c.Plugin != nil }) {

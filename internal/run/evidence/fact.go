@@ -51,6 +51,8 @@ func (f Fact) Describe() string {
 		return "it reads the branches or tags, which have changed"
 	case f.Path == indexFact:
 		return "it asks git about all files, and one has changed"
+	case strings.HasPrefix(f.Path, observe.PortsFolder):
+		return "a server now listens on port " + filepath.Base(f.Path)
 	case f.Value == uint64(observe.Absent):
 		return f.Path + " was added"
 	case f.Aspect == Listing:
@@ -66,7 +68,7 @@ func (f Fact) isOutside() bool { return filepath.IsAbs(f.Path) }
 
 func (f Fact) holdsIn(world World) bool {
 	if f.isOutside() {
-		return outsideValue(f.Path, disk.LinkStampOf(f.Path), f.Aspect) == f.Value
+		return outsideValue(f.Path, disk.LinkStampOf(f.Path), f.Aspect) == f.Value && !observe.IsListenedOn(f.Path)
 	}
 	return world.value(f.Path, f.Aspect) == f.Value
 }

@@ -116,3 +116,6 @@ func (w Workspace) Retouch(observer *observe.Observer, facts []Fact) {
 		observer.Add(w.PathOf(fact), access[fact.Aspect])
 	}
 }
+
+// Content returns a value that changes with what a file of the tree holds.
+func (w Workspace) Content(name string) uint64 { return w.value(name, Content) }

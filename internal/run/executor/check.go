@@ -77,7 +77,8 @@ func (x *execution) unitOptions(c plan.Check, w *watch) units.Options {
 	return units.Options{
 		Dir: x.unitsDir(c.Name), Key: memo.Key(installs, x.Plan.Limits.ForKey(), world.Kind()),
 		Workspace: w.site.Workspace(x.Repo.HoldsBlob), Observer: w.observer,
-		Force: x.Force, Selection: x.Only, KeepsReports: isNeeded || len(c.Artifacts) > 0,
+		Force: x.Force, FailFast: x.FailFast, Selection: x.Only,
+		KeepsReports: isNeeded || len(c.Artifacts) > 0,
 	}
 }
 
@@ -109,7 +110,7 @@ func (x *execution) keepUnits(treeIsUnchanged bool) func(context.Context) {
 
 func (x *execution) learn(ctx context.Context, c plan.Check, options units.Options, command unit.Command) {
 	options.Observer = observe.New(options.Workspace.Options())
-	options.Learning, options.Force, options.Selection = true, false, units.Everything
+	options.Learning, options.Force, options.FailFast, options.Selection = true, false, false, units.Everything
 	task := runner.Task{
 		Command: c.Command, Lock: x.workspace.Lock, Limits: x.Plan.Limits, Scratch: x.scratch(),
 		Observer: options.Observer, Units: units.NewSession(options),

@@ -65,6 +65,7 @@ type Order struct {
 	Caller   environ.Env
 	Jobs     []Item // the checks to run now; they wait only for each other
 	Force    bool
+	FailFast bool
 	Only     units.Selection
 	Nested   bool // asked for by a running check, whose slot it borrows
 	Origin   plugin.Origin

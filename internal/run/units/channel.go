@@ -40,7 +40,7 @@ func (s *Session) Serve(dir string, listener Listener) (stop func(), err error) 
 		pipe.Close()
 		folder.Close()
 		for _, g := range s.groups {
-			s.conclude(g, unit.End{})
+			s.end(g, unit.End{})
 		}
 	}, nil
 }

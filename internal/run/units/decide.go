@@ -32,6 +32,7 @@ type candidate struct {
 	unit.Unit
 	key     string
 	history *history
+	hint    *hint   // in its place, for a unit that shares its process
 	holding []*pass // whose facts all hold
 	reuse   *pass
 	despite []string // see unit.Reused

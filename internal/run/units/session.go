@@ -36,6 +36,7 @@ type Options struct {
 	Observer  *observe.Observer // nil if there is none
 	Force     bool              // nothing is reused
 	Selection Selection
+	FailFast  bool
 	// KeepsReports says that what the check leaves is stored, or is there for other checks.
 	KeepsReports bool
 	// Learning has the units that may learn run again, and no others.
@@ -62,6 +63,8 @@ type Session struct {
 	results  []result
 	reports  map[string]observe.Touch // what the runners that leave reports have written
 	learners map[string]*unit.Command // by group
+	// sharedLearners are those of the groups that run together, of which only the whole check was seen.
+	sharedLearners map[string]*unit.Command
 }
 
 // group is one start of a runner.
@@ -76,7 +79,8 @@ type group struct {
 func NewSession(options Options) *Session {
 	return &Session{
 		Options: options, shelf: shelf(options.Dir), groups: map[string]*group{},
-		shared: memo.New[string, *sharedFacts](64), reports: map[string]observe.Touch{}, learners: map[string]*unit.Command{},
+		shared: memo.New[string, *sharedFacts](64), reports: map[string]observe.Touch{},
+		learners: map[string]*unit.Command{}, sharedLearners: map[string]*unit.Command{},
 	}
 }
 
@@ -85,6 +89,8 @@ func (s *Session) isObserved() bool { return s.Observer != nil && s.Observer.Saw
 func (s *Session) handle(request unit.Request) *unit.Reply {
 	g := s.groups[request.Group]
 	switch {
+	case request.Ask != nil && request.Ask.Together:
+		return s.answerTogether(&group{name: request.Group, ask: request.Ask})
 	case request.Ask != nil:
 		return s.answer(&group{name: request.Group, ask: request.Ask})
 	case request.Done != nil:
@@ -96,9 +102,17 @@ func (s *Session) handle(request unit.Request) *unit.Reply {
 		}
 		return nil
 	case request.End != nil && g != nil:
-		s.conclude(g, *request.End)
+		s.end(g, *request.End)
 	}
 	return &unit.Reply{Observed: s.isObserved()}
+}
+
+func (s *Session) end(g *group, end unit.End) {
+	if g.ask.Together {
+		s.concludeTogether(g)
+	} else {
+		s.conclude(g, end)
+	}
 }
 
 // keyOf digests what a group's units have in common. It is the same in each workspace.
@@ -139,6 +153,11 @@ func Reasons(dir string) []verdict.UnitReason {
 func (s *Session) Learners() (commands []unit.Command) {
 	for _, command := range s.learners {
 		commands = append(commands, *command)
+	}
+	for _, command := range s.sharedLearners {
+		if s.mayLearnTogether(command) {
+			commands = append(commands, *command)
+		}
 	}
 	return commands
 }

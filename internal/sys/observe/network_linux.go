@@ -10,6 +10,8 @@ import (
 	"strconv"
 
 	"golang.org/x/sys/unix"
+
+	"actiond/internal/sys/disk"
 )
 
 // address returns what a bind or connect is about: a socket's path, its name after "@", or a host and port.
@@ -89,7 +91,12 @@ func (c *call) connect() {
 	case c.options.Downloads && (!isLocal || host.Port() == nameService):
 	case isLocal && host.Port() != nameService && c.isDatagram(): // by which resolvers rank the addresses of localhost
 	case isLocal:
-		c.callServer(strconv.Itoa(int(host.Port())), host.String())
+		port := strconv.Itoa(int(host.Port()))
+		if _, isOwn := c.servers[port]; isOwn || IsListenedOn(PortsFolder+port) {
+			c.callServer(port, host.String())
+		} else {
+			c.note(c.scope, PortsFolder+port, disk.Stamp{}, Looked)
+		}
 	default:
 		c.lose(c.scope, "it connects to "+host.String())
 	}

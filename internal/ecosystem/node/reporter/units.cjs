@@ -23,7 +23,7 @@ function enter(scope, pid) {
 
 /** @param {object} request */
 function tell(request) {
-  const name = `${group}-${sent++}`;
+  const name = `${group}-${process.pid}-${sent++}`;
   writeFileSync(path.join(channel || '', name), stringify({ group, ...request }));
   writeFileSync(path.join(channel || '', 'pipe'), name + '\n', { flag: fs.constants.O_WRONLY | fs.constants.O_NONBLOCK });
   return path.join(channel || '', name);
