@@ -37,7 +37,7 @@ func (s Site) Options() observe.Options {
 	return observe.Options{Ignores: s.ignores, Glancers: s.glancers, Lists: isOutside}
 }
 
-func (s Site) ignores(path string, stamp disk.Stamp) bool {
+func (s Site) ignores(path string, stamp disk.Stamp, access observe.Access) bool {
 	if IsAmong(path, s.Scratch) {
 		return true
 	}
@@ -46,7 +46,7 @@ func (s Site) ignores(path string, stamp disk.Stamp) bool {
 			return true
 		}
 	}
-	isAsInstalled := stamp.IsDir() || stamp.Changed < s.Ready.UnixNano()
+	isAsInstalled := access&observe.Made == 0 && (stamp.IsDir() || stamp.Changed < s.Ready.UnixNano())
 	return isAsInstalled && IsAmong(path, s.Installed)
 }
 

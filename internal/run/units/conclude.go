@@ -97,7 +97,7 @@ func (s *Session) addReads(scope *observe.Scope, paths []string, shared common) 
 	for _, named := range paths {
 		for _, path := range []string{named, disk.Resolved(named)} {
 			stamp := disk.LinkStampOf(path)
-			if ignores(path, stamp) || observe.IsKernels(path) {
+			if ignores(path, stamp, observe.Read) || observe.IsKernels(path) {
 				continue
 			}
 			touch, known := scope.Touches[path]

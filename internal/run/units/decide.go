@@ -52,7 +52,7 @@ type sharedFacts struct{ Facts []evidence.Fact }
 
 // answer chooses the units of a group that run.
 func (s *Session) answer(g *group) *unit.Reply {
-	candidates := s.judgeAll(g.ask)
+	candidates := s.judgeAll(g)
 	reply := &unit.Reply{Observed: s.isObserved(), Run: []string{}}
 	for _, c := range candidates {
 		reply.Wanted = append(reply.Wanted, c.wanted...)
@@ -113,8 +113,12 @@ func (s *Session) take(p *pass, g *group) {
 	}
 }
 
-func (s *Session) judgeAll(ask *unit.Ask) []*candidate {
-	j := &judge{Session: s, ask: ask, sharedChanges: memo.New[string, *change](64)}
+func (s *Session) judgeAll(g *group) []*candidate {
+	ask := g.ask
+	j := &judge{Session: s, ask: ask, world: s.Workspace, sharedChanges: memo.New[string, *change](64)}
+	if s.isObserved() { // as when the facts were taken, what the runner has made is no part of it
+		j.world = s.Workspace.Without(s.Observer.MadeBy(g.name+unit.ScopeAll, g.name+unit.ScopeNone).HasMade)
+	}
 	switch {
 	case s.Force:
 		j.whole = "the run was forced"
@@ -148,6 +152,7 @@ func each[Item any](items []Item, work func(Item)) {
 type judge struct {
 	*Session
 	ask           *unit.Ask
+	world         evidence.Workspace
 	whole         string
 	sharedChanges memo.Table[string, *change]
 }
@@ -207,11 +212,11 @@ func (j *judge) compare(c *candidate, p *pass) (found *change, despite []string)
 	if found != nil {
 		return found, nil
 	}
-	if fact, isBroken := evidence.Broken(p.Facts, j.Workspace); isBroken {
+	if fact, isBroken := evidence.Broken(p.Facts, j.world); isBroken {
 		return &change{fact.Describe(), nearness(c.Name, fact.Path)}, nil
 	}
 	found, _ = j.sharedChanges.Load(p.Shared, func() (*change, error) {
-		if fact, isBroken := evidence.Broken(j.sharedFacts(p.Shared).Facts, j.Workspace); isBroken {
+		if fact, isBroken := evidence.Broken(j.sharedFacts(p.Shared).Facts, j.world); isBroken {
 			return &change{fact.Describe() + "; the runner reads that for all", reached}, nil
 		}
 		return nil, nil

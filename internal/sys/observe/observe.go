@@ -5,6 +5,7 @@
 package observe
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"strings"
@@ -30,7 +31,7 @@ const Orphans = "orphans"
 // Options say what need not be seen.
 type Options struct {
 	// Ignores is asked about each path, with its links resolved.
-	Ignores func(path string, stamp disk.Stamp) bool
+	Ignores func(path string, stamp disk.Stamp, access Access) bool
 	// Glancers names the programs whose stat of that file asks only whether it is there.
 	Glancers func(path string) []string
 	// Lists chooses the folders whose entries are noted when they are first listed.
@@ -94,6 +95,21 @@ func (o *Observer) Copy(name string) *Scope {
 	return &Scope{Touches: maps.Clone(scope.Touches), Blind: scope.Blind}
 }
 
+// MadeBy returns a scope with just the paths that the named ones have made so far.
+func (o *Observer) MadeBy(names ...string) *Scope {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	made := newScope()
+	for _, name := range names {
+		for path, touch := range cmp.Or(o.scopes[name], &Scope{}).Touches {
+			if touch.Access&Made != 0 {
+				made.Touches[path] = touch
+			}
+		}
+	}
+	return made
+}
+
 // Take hands over the scopes whose names have the prefix, by the rest of their names.
 func (o *Observer) Take(prefix string) map[string]*Scope {
 	o.mu.Lock()
@@ -127,7 +143,7 @@ func (o *Observer) named(name string) *Scope {
 
 // note records a touch for the whole, and for a scope unless that is nil.
 func (o *Observer) note(scope *Scope, path string, stamp disk.Stamp, access Access) {
-	if IsKernels(path) || o.options.Ignores != nil && o.options.Ignores(path, stamp) {
+	if IsKernels(path) || o.options.Ignores != nil && o.options.Ignores(path, stamp, access) {
 		return
 	}
 	if o.paths >= MaxPaths {

@@ -37,7 +37,7 @@ func (c *call) touch(t target, access Access) {
 }
 
 func (c *call) ignores(t target) bool {
-	return IsKernels(t.path) || c.options.Ignores != nil && c.options.Ignores(t.path, t.stamp)
+	return IsKernels(t.path) || c.options.Ignores != nil && c.options.Ignores(t.path, t.stamp, Read)
 }
 
 func (c *call) glancesAt(t target) bool {
