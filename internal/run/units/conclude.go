@@ -160,7 +160,7 @@ func (s *Session) commonTo(g *group, end unit.End) common {
 			if isPooled && isModule && int(touch.Opens) <= opens || name == unit.ScopeFor+path {
 				touch.Access = observe.Looked
 			}
-			if counts && !tests[path] && (!isUnit || touch.Access&observe.Made == 0) {
+			if counts && !(isPooled && tests[path]) && (!isUnit || touch.Access&observe.Made == 0) {
 				touch.Access |= all[path].Access
 				all[path] = touch
 			}

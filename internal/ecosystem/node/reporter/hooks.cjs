@@ -58,4 +58,18 @@ function before(target, method, listen) {
   around(target, method, (call, self, ...args) => (quietly(listen)(self, ...args), call()));
 }
 
-module.exports = { quietly, onLoad, around, before };
+/**
+ * Returns a module with one function wrapped. Jest's modules cannot be changed.
+ * @param {any} exported
+ * @param {string} name
+ * @param {Parameters<typeof around>[2]} wrap
+ */
+function standIn(exported, name, wrap) {
+  const own = { [name]: exported[name] };
+  around(own, name, wrap);
+  return Object.defineProperties({}, {
+    ...Object.getOwnPropertyDescriptors(exported), [name]: { value: own[name], enumerable: true },
+  });
+}
+
+module.exports = { quietly, onLoad, around, before, standIn };

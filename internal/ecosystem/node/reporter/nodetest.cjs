@@ -1,6 +1,7 @@
 // Listens to the process of one file of `node --test`, and ends it if its pass stands.
 'use strict';
 const { readFileSync, statSync } = require('fs');
+const { dirname, join } = require('path');
 const { deserialize } = require('v8');
 const { claim, report } = require('./cases.cjs');
 const { quietly, around, before } = require('./hooks.cjs');
@@ -55,7 +56,14 @@ function watch(script) {
  */
 function runIfNeeded(script, cases) {
   units.enter('/unit/' + script);
-  statSync(script); // Node has found it before we were loaded
+  // Node has read these by the time that it loads us.
+  statSync(script);
+  for (const start of [script, __filename]) {
+    for (let dir = start; dir !== dirname(dir);) {
+      dir = dirname(dir);
+      statSync(join(dir, 'package.json'), { throwIfNoEntry: false });
+    }
+  }
   const runner = readFileSync(`/proc/${process.ppid}/cmdline`, 'utf8');
   // What the caller's NODE_OPTIONS preloads comes before us.
   const isPlain = !/reporter-destination|coverage|global-setup|rerun-failures|env-file|config-file/.test(runner)

@@ -1,0 +1,163 @@
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+// testCommand is a project whose only check is named test.
+func testCommand(command string) files {
+	return config("detect: false\nchecks:\n  test: %q\n", command)
+}
+
+// cjs and esm are modules that export one value.
+func cjs(value any) string { return fmt.Sprintf("module.exports = %v;\n", value) }
+func esm(value any) string { return fmt.Sprintf("export default %v;\n", value) }
+
+// expectsOne is a test file for Jest or Vitest that passes while each expression is 1.
+func expectsOne(head string, expressions ...string) string {
+	for _, expression := range expressions {
+		head += fmt.Sprintf("\ntest(%q, async () => expect(Number(%s)).toBe(1));", expression, expression)
+	}
+	return head + "\n"
+}
+
+const (
+	readsFile   = "require('fs').readFileSync(%q, 'utf8')"
+	startsChild = "require('child_process').execSync('sh src/program.sh')"
+	snapshot    = "// %s Snapshot v1, https://%s\n\nexports[`is 1`] = `%d`;\n"
+)
+
+func jestProject(command string) files {
+	return testCommand(command).and(files{
+		"package.json": "{}",
+		"jest.config.js": cjs(`{
+			globals: {configured: require('./src/configured')}, setupFiles: ['./setup.js'], globalSetup: './global.js'}`),
+		"setup.js":  "global.prepared = require('./src/prepared');",
+		"global.js": cjs("() => { process.env.GLOBAL = require('./src/global'); }"),
+
+		"src/configured.js": cjs(1), "src/prepared.js": cjs(1), "src/global.js": cjs(1), "src/a.js": cjs(1),
+		"src/late.js": cjs(1), "src/mocked.js": cjs(0), "src/__mocks__/mocked.js": cjs(1), "src/dir/index.js": cjs(1),
+		"src/text.js": "1", "src/fixture.txt": "1", "src/program.sh": "echo 1",
+
+		"a.test.js": expectsOne("require('./src/text');", "require('./src/a')", "require('./src/configured')"),
+		"b.test.js": expectsOne("jest.mock('./src/mocked');", "require('./src/mocked')", "require('./src/' + 'late')"),
+		"c.test.js": expectsOne("", fmt.Sprintf(readsFile, "src/text.js"), fmt.Sprintf(readsFile, "src/fixture.txt")),
+		"d.test.js": expectsOne("", "configured", "prepared", "process.env.GLOBAL", "require('./src/dir')", startsChild),
+	})
+}
+
+func TestJestRunsOnlyTheFilesThatAnEditReaches(t *testing.T) {
+	r := newRunnerMachine(t, "jest").repo("app", jestProject("jest --runInBand"))
+	r.reruns(nil, pass, "a b c d")
+	run := r.reruns(files{"src/a.js": cjs("+1"), "src/unrelated.js": "", "README": ""}, pass, "a")
+	equal(t, jobOf(t, run, "test").Tests.Run, 11)
+	contains(t, r.unitsThatRan("test")["a"], "src/a.js")
+	r.reruns(files{"src/late.js": cjs(2)}, fail, "b")
+	r.reruns(files{"src/late.js": cjs(1), "src/__mocks__/mocked.js": cjs(2), "src/text.js": "2"}, fail, "a b c")
+	r.git("checkout", "src/__mocks__", "src/text.js")
+	for name, content := range map[string]string{
+		"src/configured.js": cjs(2), "src/prepared.js": cjs(2), "src/global.js": cjs(2), "src/dir.js": cjs(2),
+		"src/fixture.txt": "2", "src/program.sh": "echo 2",
+	} {
+		r.commit(nil)
+		r.check(pass)
+		r.write(files{name: content})
+		r.check(fail)
+		r.git("stash", "-qu")
+	}
+}
+
+func TestJestsWorkersTellWhatEachFileLoads(t *testing.T) {
+	r := newRunnerMachine(t, "jest").repo("app", jestProject("jest --maxWorkers=2 --no-cache --ci --coverage").and(files{
+		".gitignore": "coverage\n", "e.test.js": "test('is', () => expect(1).toMatchSnapshot());",
+	}))
+	r.sh("jest --ci=false e.test").exits(0)
+	r.reruns(nil, pass, "a b c d e")
+	const stored = "__snapshots__/e.test.js.snap"
+	r.reruns(files{
+		"src/a.js": cjs(2), stored: strings.Replace(r.read(stored), "`1`", "`2`", 1), "b.test.js": r.read("b.test.js") + ";",
+	}, fail, "a b e")
+}
+
+func vitestProject(command string) files {
+	const imports = "import fs from 'fs'; import { execSync } from 'child_process';"
+	return testCommand(command).and(files{
+		"package.json": `{"type": "module"}`, ".gitignore": "node_modules\n",
+		"vitest.config.js": "import fs from 'fs'; import configured from './src/configured.js';\n" + esm(`{
+			plugins: [{name: 'inline', transform: (code) => code.replaceAll('INLINED', () => (
+				fs.readFileSync('src/inlined.js', 'utf8')))}],
+			test: {globals: true, env: {CONFIGURED: configured}, setupFiles: 'setup.js', globalSetup: 'global.js'}}`),
+		"setup.js":  "import value from './src/prepared.js'; globalThis.prepared = value;",
+		"global.js": "import value from './src/global.js';" + esm("() => { process.env.GLOBAL = value; }"),
+
+		"src/configured.js": esm(1), "src/prepared.js": esm(1), "src/global.js": esm(1), "src/a.ts": esm(1),
+		"src/late.js": esm(1), "src/mocked.js": esm(0), "src/__mocks__/mocked.js": esm(1), "src/dir/index.js": esm(1),
+		"src/text.js": "1", "src/inlined.js": "1", "src/fixture.txt": "1", "src/program.sh": "echo 1",
+
+		"a.test.js": expectsOne("import a from './src/a'; import './src/text'; import './src/inlined';"+
+			"import './src/configured'; import './src/global';", "a"),
+		"b.test.js": expectsOne("import mocked from './src/mocked'; vi.mock('./src/mocked'); const late = './src/late.js';",
+			"mocked", "(await import(late)).default"),
+		"c.test.js": expectsOne(imports+"import dir from './src/dir';", "dir", "fs.readFileSync('src/text.js')",
+			"fs.readFileSync('src/fixture.txt')", "execSync('sh src/program.sh')",
+			"process.env.CONFIGURED", "prepared", "process.env.GLOBAL", "INLINED"),
+	})
+}
+
+func TestVitestRunsOnlyTheFilesThatAnEditReaches(t *testing.T) {
+	r := newRunnerMachine(t, "vitest").repo("app", vitestProject("vitest run"))
+	r.reruns(nil, pass, "a b c")
+	run := r.reruns(files{"src/a.ts": esm("+1"), "src/unrelated.js": "", "README": ""}, pass, "a")
+	equal(t, jobOf(t, run, "test").Tests.Run, 11)
+	contains(t, r.unitsThatRan("test")["a"], "src/a.ts")
+	r.reruns(files{"src/late.js": esm(2), "src/fixture.txt": "2"}, fail, "b c")
+	r.git("checkout", "src/late.js", "src/fixture.txt")
+	r.reruns(files{"src/__mocks__/mocked.js": esm(2), "src/text.js": "2"}, fail, "a b c")
+	r.git("checkout", "src/__mocks__", "src/text.js")
+	for name, content := range map[string]string{
+		"src/configured.js": esm(2), "src/prepared.js": esm(2), "src/global.js": esm(2), "src/dir.js": esm(2),
+		"src/inlined.js": "2", "src/program.sh": "echo 2",
+	} {
+		r.commit(nil)
+		r.check(pass)
+		r.write(files{name: content})
+		r.check(fail)
+		r.git("stash", "-qu")
+	}
+}
+
+func nodeTest(expressions ...string) string {
+	const head = "const test = require('node:test'), { equal } = require('assert');" +
+		"const expect = (got) => ({ toBe: (want) => equal(got, want) });"
+	return expectsOne(head, expressions...)
+}
+
+func nodeTestProject(command string) files {
+	return testCommand(command).and(files{
+		"package.json": `{"imports": {"#b": "./src/b.js"}}`,
+		"src/a.js":     cjs(1), "src/b.js": cjs(1), "src/two.js": cjs(2), "src/dir/index.js": cjs(1),
+		"src/late.mjs": esm(1), "src/fixture.txt": "1", "src/program.sh": "echo 1",
+		"a.test.js": nodeTest("require('./src/a')", "(await import('./src/late.mjs')).default"),
+		"b.test.js": nodeTest("require('#b')", startsChild),
+		"c.test.js": nodeTest("require('./src/dir')", fmt.Sprintf(readsFile, "src/fixture.txt")),
+	})
+}
+
+func TestNodesOwnRunnerRunsOnlyTheFilesThatAnEditReaches(t *testing.T) {
+	r := newRunnerMachine(t, "node").repo("app", nodeTestProject("node --test"))
+	r.reruns(nil, pass, "a b c")
+	run := r.reruns(files{"src/a.js": cjs("+1"), "src/unrelated.js": "", "README": ""}, pass, "a")
+	equal(t, jobOf(t, run, "test").Tests.Run, 6)
+	contains(t, r.unitsThatRan("test")["a"], "src/a.js")
+	r.commit(nil)
+	r.reruns(files{"src/late.mjs": esm(2), "src/dir.js": cjs(2)}, fail, "a c")
+	r.git("stash", "-qu")
+	r.reruns(files{"src/fixture.txt": "2", "src/program.sh": "echo 2"}, fail, "b c")
+	r.git("stash", "-qu")
+	r.git("rm", "-q", "src/a.js")
+	r.reruns(nil, fail, "a")
+	r.git("stash", "-qu")
+	r.reruns(files{"package.json": `{"imports": {"#b": "./src/two.js"}}`}, fail, "a b c")
+}
