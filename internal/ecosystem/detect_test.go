@@ -154,7 +154,7 @@ func TestCommandsFollowTheProject(t *testing.T) {
 		"pytest -W error --junit":          files{".github/workflows/a.yml": "- run: pip install pytest\n- run: uv run pytest -m fast -W error tests\n"}.touch("test_a.py"),
 		"-s ./a/tests -t ./. -p test_a.py": files{"a/tests/test_a.py": loadTests}.touch("a/__init__.py a/tests/__init__.py"),
 		"mypy --strict a\n":                files{"Makefile": "a:\n\t@mypy --strict a\n"}.touch("mypy.ini a/a.py"),
-		" -short -tags=a,b\n":              files{"Makefile": "a:\n\tgo test -tags a,b ./...\n"}.touch("go.mod a_test.go"),
+		" -short -tags=a,b ./...\n":        files{"Makefile": "a:\n\tgo test -tags a,b ./...\n"}.touch("go.mod a_test.go"),
 		"--all-features --no-fail":         files{".github/workflows/a.yml": "- name: cargo test\n  run: cargo test --all-features\n"}.touch("Cargo.toml"),
 		"check -r pins.txt 'mock>1'\n":     files{"pins.txt": "a", "tox.ini": "[testenv]\r\nsetenv = A=1\r\ndeps =\r\n  pytest\r\n# note\r\n  mock>1 # why\r\n  py27: six\r\n  -r{toxinidir}/pins.txt\r\n[testenv:docs]\r\ndeps = sphinx"}.touch("test_a.py"),
 		"no test script that runs":         files{"package.json": "{}"}.touch("tests.js"),
@@ -256,7 +256,7 @@ func TestCommandsAreReadAsShell(t *testing.T) {
 		{mypy("if true; then mypy --strict a; fi"), "python-mypy", "mypy --strict a"},
 		{mypy("mypy a || true"), "python-mypy", ")' ."},
 		{mypy("mypy ${{ matrix.folder }}"), "python-mypy", ")' ."},
-		{files{"Makefile": "a:\n\tgo test ./... && go build -tags a\n"}.touch("go.mod a_test.go"), "go-test-fast", "-short"},
+		{files{"Makefile": "a:\n\tgo test ./... && go build -tags a\n"}.touch("go.mod a_test.go"), "go-test-fast", "-short ./..."},
 	} {
 		if suite := suiteOf(t, c.tree); !strings.HasSuffix(suite.Find(c.check).Run, c.want) {
 			t.Errorf("%v: got %s", c.tree, suite.Find(c.check).Run)

@@ -61,7 +61,7 @@ func (c *Cache) Find(ctx context.Context, planned plan.Plan, tree *evidence.Tree
 		}
 		var others []store.Job
 		if wanted.Cacheable() && !planned.Unobserved {
-			if others, err = c.store.LatestPasses(ctx, wanted.Base, since, otherTrees); err != nil {
+			if others, err = c.onOtherTrees(ctx, wanted, since); err != nil {
 				return nil, nil, err
 			}
 		}
@@ -71,6 +71,14 @@ func (c *Cache) Find(ctx context.Context, planned plan.Plan, tree *evidence.Tree
 		}
 	}
 	return passes, misses, nil
+}
+
+// onOtherTrees returns the passes that might stand for a check. None does where the check itself has failed.
+func (c *Cache) onOtherTrees(ctx context.Context, wanted plan.Check, since time.Time) ([]store.Job, error) {
+	if failures, err := c.store.FailuresWith(ctx, wanted.Key, 1); err != nil || len(failures) > 0 {
+		return nil, err
+	}
+	return c.store.LatestPasses(ctx, wanted.Base, since, otherTrees)
 }
 
 // whyNot says what has changed since a pass, or returns "".

@@ -38,30 +38,46 @@ func (s Site) Record(whole *observe.Scope, earlier []*Record, caches []string) (
 	}
 	filled, strays := filledFolders(whole.Touches), []string(nil)
 	for path, touch := range whole.Touches {
-		name := s.nameOf(path)
-		foundFile := touch.Kind != observe.Absent && touch.Kind != observe.Folder && touch.Access&(observe.Looked|observe.Read) != 0
+		name, foundFile := s.nameOf(path), hasFoundFile(touch)
 		switch {
 		case name == "":
 		case filepath.IsAbs(name):
 			if fact, matters := outsideFact(path, touch, filled); matters {
 				record.Facts = append(record.Facts, fact)
 			}
-		case IsAmong(path, caches) && !s.Tree.has(name):
+			if folder := filepath.Dir(path); isNew(touch) && disk.LinkStampOf(folder).IsDir() {
+				record.Facts = append(record.Facts, Fact{folder, Presence, uint64(observe.Folder)})
+			}
+		case IsAmong(path, caches) && !s.Tree.Has(name):
 			usesCaches = usesCaches || foundFile
 		default:
 			record.Facts = append(record.Facts, Fact{name, aspectOf(touch), s.Tree.value(name, aspectOf(touch))})
-			if foundFile && !s.Tree.has(name) && !madeEarlier.HasMade(path) {
+			if foundFile && !s.Tree.Has(name) && !madeEarlier.HasMade(path) {
 				strays = append(strays, name)
 			}
 			if touch.Access&observe.Made != 0 {
 				record.made = append(record.made, path)
 			}
+			if isNew(touch) {
+				record.Facts = append(record.Facts, folderFact(name, s.Tree))
+			}
 		}
+	}
+	for _, path := range s.Installed { // nothing is seen there, so the tree must have nothing there
+		record.Facts = append(record.Facts, Fact{s.nameOf(path), Presence, uint64(observe.Absent)})
 	}
 	if len(strays) > 0 {
 		record.Blind = cmp.Or(record.Blind, "it reads "+slices.Min(strays)+", which neither the tree nor one of its needs has made")
 	}
 	return record, usesCaches
+}
+
+// hasFoundFile is also true of a file that was missing at first, and that another command has then made.
+func hasFoundFile(touch observe.Touch) bool {
+	if touch.Kind == observe.Absent {
+		return touch.Opens > 0 && touch.Access&observe.Made == 0
+	}
+	return touch.Kind != observe.Folder && touch.Access&(observe.Looked|observe.Read) != 0
 }
 
 // Digest is the same for records that have found the same in the paths that were there.

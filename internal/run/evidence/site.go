@@ -88,6 +88,16 @@ func (s Site) PathOf(fact Fact) string { return disk.From(s.Root, fact.Path) }
 
 func wrote(touch observe.Touch) bool { return touch.Access&(observe.Written|observe.Made) != 0 }
 
+func isNew(touch observe.Touch) bool {
+	return touch.Kind == observe.Absent && touch.Access&observe.Made != 0
+}
+
+// folderFact is about the folder that must be there for a path of the tree to be made.
+func folderFact(name string, world World) Fact {
+	folder := filepath.Dir(name)
+	return Fact{folder, Presence, world.value(folder, Presence)}
+}
+
 // outsideFact says how a scope found a path outside the tree or, if it has changed it, how it left it.
 // filled has the folders in which it has written.
 func outsideFact(path string, touch observe.Touch, filled map[string]bool) (fact Fact, matters bool) {

@@ -80,8 +80,8 @@ func (t *Tree) historyValue(name string) (value uint64, isHistory bool) {
 	return 0, false
 }
 
-// has reports whether the tree accounts for a file that a command has found.
-func (t *Tree) has(name string) bool { return t.value(name, Presence) != uint64(observe.Absent) }
+// Has reports whether the tree accounts for a path that a command has found.
+func (t *Tree) Has(name string) bool { return t.value(name, Presence) != uint64(observe.Absent) }
 
 func fileValue(file git.File, aspect Aspect) uint64 {
 	kind := observe.File

@@ -100,6 +100,9 @@ func (w Workspace) Facts(touches map[string]observe.Touch) (facts []Fact, unstea
 			}
 		default:
 			facts = append(facts, Fact{name, aspect, w.value(name, aspect)})
+			if isNew(touch) && !w.leavesOut(filepath.Dir(path)) {
+				facts = append(facts, folderFact(name, w))
+			}
 			now := disk.LinkStampOf(path)
 			if observe.KindOf(now) != touch.Kind || now.Digest() != touch.Stamp && !now.IsDir() && (aspect == Content || wrote(touch)) {
 				unsteady = name

@@ -37,16 +37,30 @@ func (x *execution) runCheck(job Item, task runner.Task) verdict.Result {
 	if result.Outcome != verdict.Passed {
 		return result
 	}
-	if end.record = x.record(w, x.recordsBefore(job.Check), job.Check.Setups); end.record == nil {
+	earlier := x.recordsBefore(job.Check)
+	if end.record = x.record(w, earlier, job.Check.Setups); end.record == nil {
 		result.Unseen = w.blind
 		return result
 	}
-	own := *end.record
-	isExcluded := plan.Excludes(job.Check.Command)
-	own.Facts = slices.DeleteFunc(slices.Clone(own.Facts), func(f evidence.Fact) bool { return f.IsSource() && isExcluded(f.Path) })
+	own := withoutExcluded(*end.record, job.Check, earlier)
 	_ = evidence.Save(evidence.RecordPath(task.OutputDir), own) // without it, the pass is not reused
 	result.Recorded, result.Unseen = true, own.Blind
 	return result
+}
+
+// withoutExcluded drops the files that a check's inputs exclude, unless its set-ups or needs have read them.
+func withoutExcluded(record evidence.Record, c plan.Check, earlier []*evidence.Record) evidence.Record {
+	isExcluded, all := plan.Excludes(c.Command), len(record.Facts)
+	record.Facts = slices.DeleteFunc(slices.Clone(record.Facts), func(f evidence.Fact) bool {
+		return f.IsSource() && isExcluded(f.Path)
+	})
+	if len(record.Facts) < all {
+		for _, other := range earlier {
+			record.Facts = append(record.Facts, other.Facts...)
+		}
+		record.Facts = evidence.Sorted(record.Facts)
+	}
+	return record
 }
 
 // recordsBefore returns those of the set-ups and needs whose outputs a check may use.

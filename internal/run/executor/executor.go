@@ -53,8 +53,8 @@ func (e *Executor) SetSlots(count int) { e.slots.Store(int64(count)) }
 
 // Close waits for clean-up. Every Execute must have returned.
 func (e *Executor) Close() {
+	e.workspaces.Close() // whose spare work starts commands
 	e.procs.Close()
-	e.workspaces.Close()
 }
 
 // Order is the work of one run.

@@ -1,7 +1,9 @@
 package executor
 
 import (
+	"cmp"
 	"os"
+	"slices"
 	"time"
 
 	"actiond/internal/core/memo"
@@ -9,6 +11,7 @@ import (
 	"actiond/internal/run/evidence"
 	"actiond/internal/run/plan"
 	"actiond/internal/run/runner"
+	"actiond/internal/sys/disk"
 )
 
 // install is what a set-up has left in the workspace.
@@ -60,9 +63,21 @@ func (x *execution) install(setup plan.Setup, task runner.Task, run func(runner.
 	w := x.newWatch("set-up "+setup.Name, task, []string{setup.Name}, time.Now().Add(setup.Timeout))
 	result := w.run(task, run)
 	if record := x.record(w, nil, nil); record != nil && result.Outcome == verdict.Passed {
+		record.Blind = cmp.Or(record.Blind, x.standInAmong(record.Facts))
 		x.noteInstall(setup, record)
 		// Without the note it counts for this tree only.
 		_ = evidence.Save(x.workspace.NotePath(setup.Name), installNote{setup.Key, setup.Base, *record})
 	}
 	return result
+}
+
+// standInAmong says so if a set-up has used the copy that it gets in place of a link out of the tree.
+// No fact is then about the original.
+func (x *execution) standInAmong(facts []evidence.Fact) string {
+	for link := range x.Plan.Links {
+		if slices.ContainsFunc(facts, func(f evidence.Fact) bool { return disk.Within(f.Path, link) }) {
+			return "its set-up reads through the link " + link + ", which leaves the tree"
+		}
+	}
+	return ""
 }

@@ -46,7 +46,9 @@ func (x *execution) newWatch(name string, task runner.Task, setups []string, rea
 		filepath.Join(root, "..", "..", "scratch"),
 		disk.Resolved(x.Repo.Objects()), disk.Resolved(filepath.Join(x.Repo.CommonDir, "objects")))
 	for _, output := range x.workspace.OutputsOf(setups...) {
-		w.site.Installed = append(w.site.Installed, filepath.Join(root, output))
+		if !x.tree.Has(filepath.Clean(output)) {
+			w.site.Installed = append(w.site.Installed, filepath.Join(root, output))
+		}
 	}
 	w.memo = filepath.Join(x.unitsDir(name), "unobserved-"+memo.Key(task.Command)[:12])
 	if why, err := os.ReadFile(w.memo); err == nil {

@@ -88,14 +88,14 @@ func (k *keyer) key(ctx context.Context, reach reach, command check.Command, def
 		around.envKey, around.tools.Identify(ctx, reach.words), history, k.outsideOf(reach, command))
 }
 
-// base is the part of a key that no observer could show.
+// base is the part of a key that no observer could show. A record describes one repository's workspaces.
 func (k *keyer) base(reach reach, command check.Command, definition ...any) string {
 	declared := ""
 	if len(command.Inputs) > 0 {
 		declared = reach.inputs
 	}
 	return memo.Key(keyVersion, runtime.GOOS, runtime.GOARCH, definition, declared, k.snapshot.View.Pointers,
-		k.surroundingOf(command).envKey)
+		k.surroundingOf(command).envKey, k.repo.Dir())
 }
 
 // Rekey returns the plan with keys that also cover this machine's platform and

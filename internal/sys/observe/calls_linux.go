@@ -41,9 +41,9 @@ var handlers = sync.OnceValue(func() map[int32]handler {
 		unix.SYS_MKDIRAT:   creates(at{0, 1, noFollows}),
 		unix.SYS_MKNODAT:   creates(at{0, 1, noFollows}),
 		unix.SYS_SYMLINKAT: creates(at{1, 2, noFollows}),
-		unix.SYS_LINKAT:    links(at{0, 1, noFollows}, at{2, 3, noFollows}),
-		unix.SYS_RENAMEAT:  renames(at{0, 1, noFollows}, at{2, 3, noFollows}),
-		unix.SYS_RENAMEAT2: renames(at{0, 1, noFollows}, at{2, 3, noFollows}),
+		unix.SYS_LINKAT:    (*call).linkAt,
+		unix.SYS_RENAMEAT:  renames(at{0, 1, noFollows}, at{2, 3, noFollows}, none),
+		unix.SYS_RENAMEAT2: renames(at{0, 1, noFollows}, at{2, 3, noFollows}, 4),
 		unix.SYS_UNLINKAT:  removes(at{0, 1, noFollows}),
 		unix.SYS_TRUNCATE:  touches(at{none, 0, none}, Written),
 		unix.SYS_FCHMODAT:  touches(at{0, 1, none}, Written),
@@ -110,21 +110,50 @@ func links(from, to at) handler {
 	}
 }
 
-func renames(from, to at) handler {
+func (c *call) linkAt() {
+	from := at{0, 1, noFollows}
+	if c.args[4]&unix.AT_SYMLINK_FOLLOW != 0 {
+		from.flags = none
+	}
+	links(from, at{2, 3, noFollows})(c)
+}
+
+// renames counts the destination as made only if the call will replace it, since that hides all later reads there.
+func renames(from, to at, flagsAt int) handler {
 	return func(c *call) {
-		source := c.find(from)
-		if source.stamp.IsDir() && !c.ignores(source) {
-			for _, scope := range []*Scope{c.whole, c.scope} {
-				if scope != nil && !scope.HasMade(source.path) {
-					scope.lose("it moves the folder " + source.path)
-				}
-			}
+		var flags uint64
+		if flagsAt != none {
+			flags = c.args[flagsAt]
 		}
-		c.touch(source, Read|Written)
-		if source.stamp.Exists() {
-			c.touch(c.find(to), Made)
+		switch source, destination := c.find(from), c.find(to); {
+		case !source.stamp.Exists():
+			c.touch(source, Looked)
+		case flags&unix.RENAME_EXCHANGE != 0:
+			c.move(source)
+			c.move(destination)
+		case destination.canBeReplacedBy(source) && flags&unix.RENAME_NOREPLACE == 0, destination.canBeMade():
+			c.move(source)
+			c.touch(destination, Made)
+		case source.stamp.IsDir() && destination.stamp.IsDir() && flags&unix.RENAME_NOREPLACE == 0:
+			c.move(source)
+			c.touch(destination, Listed|Written) // it must be empty
+		default:
+			c.touch(source, Looked)
+			c.touch(destination, Looked)
 		}
 	}
+}
+
+// move is for a path whose content turns up under another name.
+func (c *call) move(source target) {
+	if source.stamp.IsDir() && !c.ignores(source) {
+		for _, scope := range []*Scope{c.whole, c.scope} {
+			if scope != nil && !scope.HasMade(source.path) {
+				scope.lose("it moves the folder " + source.path)
+			}
+		}
+	}
+	c.touch(source, Read|Written)
 }
 
 func executes(where at) handler {
@@ -159,7 +188,7 @@ func (c *call) open(where at, flags uint64) {
 		c.touch(target, Looked)
 	case KindOf(target.stamp) == Special:
 		c.reach(target)
-	case flags&unix.O_TRUNC != 0:
+	case flags&unix.O_TRUNC != 0 && unix.Access(target.path, unix.W_OK) == nil:
 		c.touch(target, Made)
 	case mode == unix.O_RDONLY:
 		c.touch(target, Read|opened)

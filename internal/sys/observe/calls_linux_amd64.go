@@ -19,7 +19,7 @@ func olderHandlers() map[int32]handler {
 		unix.SYS_MKNOD:    creates(exact),
 		unix.SYS_SYMLINK:  creates(second),
 		unix.SYS_LINK:     links(exact, second),
-		unix.SYS_RENAME:   renames(exact, second),
+		unix.SYS_RENAME:   renames(exact, second, none),
 		unix.SYS_UNLINK:   removes(exact),
 		unix.SYS_RMDIR:    removes(exact),
 		unix.SYS_CHMOD:    touches(followed, Written),

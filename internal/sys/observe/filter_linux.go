@@ -55,10 +55,12 @@ func filter() []unix.SockFilter {
 		load(architectureAt), skip(unix.BPF_JEQ, architecture, 1, 0), notify,
 		load(numberAt), skip(unix.BPF_JGE, x32, 0, 1), notify,
 	}
-	// With AT_EMPTY_PATH these are the fstat of a file that was seen when it was opened.
+	// With a descriptor and AT_EMPTY_PATH these are the fstat of a file that was seen when it was opened.
+	const isNegative = 1 << 31
 	for _, stat := range [][2]uint32{{unix.SYS_NEWFSTATAT, 3}, {unix.SYS_STATX, 2}} {
 		number, flagsAt := stat[0], argumentsAt+8*stat[1]
-		steps = append(steps, skip(unix.BPF_JEQ, number, 0, 4),
+		steps = append(steps, skip(unix.BPF_JEQ, number, 0, 6),
+			load(argumentsAt), skip(unix.BPF_JSET, isNegative, 3, 0),
 			load(flagsAt), skip(unix.BPF_JSET, unix.AT_EMPTY_PATH, 0, 1), allow, notify)
 	}
 	numbers := slices.Sorted(maps.Keys(handlers()))

@@ -71,8 +71,11 @@ func (o *Observer) serve(listener, stopped int, onDisturbance func()) {
 		if _, err := unix.Poll(waits, -1); err != nil {
 			continue // a signal
 		}
-		if waits[1].Revents != 0 || waits[0].Revents&unix.POLLIN == 0 {
+		if waits[1].Revents != 0 || waits[0].Revents&(unix.POLLHUP|unix.POLLNVAL) != 0 {
 			return
+		}
+		if waits[0].Revents&unix.POLLIN == 0 {
+			continue // a signal that meets the listener's lock shows as POLLERR
 		}
 		c.notification = notification{}
 		if control(listener, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&c.notification)) != nil {

@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"slices"
 	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -23,7 +24,8 @@ func (c *call) address() (name string, host netip.AddrPort) {
 	}
 	switch family := binary.NativeEndian.Uint16(raw); {
 	case family == unix.AF_UNIX && raw[portAt] == 0:
-		return "@" + string(raw[portAt+1:]), host
+		name, _, _ := bytes.Cut(raw[portAt+1:], []byte{0})
+		return "@" + string(name), host
 	case family == unix.AF_UNIX:
 		path, _, _ := bytes.Cut(raw[portAt:], []byte{0})
 		return string(path), host
@@ -43,17 +45,19 @@ func (c *call) bind() {
 		if c.scope != nil && !c.scope.isTaken {
 			c.scope.Serves = true
 		}
-	case name == "":
-	case name[0] == '@':
-		c.servers[name] = c.scope
+	case name == "" || name[0] == '@': // see listen
 	default:
 		socket := c.resolve(unix.AT_FDCWD, name, false)
+		if !socket.canBeMade() {
+			c.touch(socket, Looked) // another server may have it
+			return
+		}
 		c.touch(socket, Made)
 		c.servers[socket.path] = c.scope
 	}
 }
 
-// listen learns the port, which the kernel may have chosen.
+// listen learns the address that a socket really has: the kernel may have chosen it, or refused it.
 func (c *call) listen() {
 	c.withSocket(func(socket int) {
 		switch address, _ := unix.Getsockname(socket); bound := address.(type) {
@@ -61,6 +65,10 @@ func (c *call) listen() {
 			c.servers[strconv.Itoa(bound.Port)] = c.scope
 		case *unix.SockaddrInet6:
 			c.servers[strconv.Itoa(bound.Port)] = c.scope
+		case *unix.SockaddrUnix:
+			if strings.HasPrefix(bound.Name, "@") {
+				c.servers[bound.Name] = c.scope
+			}
 		}
 	})
 }

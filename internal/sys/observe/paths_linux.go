@@ -22,8 +22,14 @@ type target struct {
 	stamp disk.Stamp
 }
 
-func (t target) canBeMade() bool {
-	return !t.stamp.Exists() && unix.Access(filepath.Dir(t.path), unix.W_OK) == nil
+func (t target) canBeMade() bool { return !t.stamp.Exists() && t.isInWritableFolder() }
+
+func (t target) canBeReplacedBy(other target) bool {
+	return !t.stamp.IsDir() && !other.stamp.IsDir() && t.isInWritableFolder()
+}
+
+func (t target) isInWritableFolder() bool {
+	return unix.Access(filepath.Dir(t.path)+"/", unix.W_OK) == nil
 }
 
 func (c *call) touch(t target, access Access) {

@@ -33,7 +33,7 @@ require('node:test')('reads', () => require('assert').equal(require('fs').readFi
 	equal(t, outcomes(repo.check(verdict.Fail)), "web-test:left:passed web-test:reader:failed web-test:right:cached")
 }
 
-func TestGoReusesAResultOnlyWhereItsCacheSeesAllThatTheTestsRead(t *testing.T) {
+func TestGoRerunsAPackageHoweverItsTestsReadAFile(t *testing.T) {
 	test := func(imports, before, got string) string {
 		return fmt.Sprintf("package p\n\nimport (\"testing\"; %s)\n\n%s\n\nfunc TestIt(t *testing.T) {\n\tif got, _ := %s; got[len(got)-1] != '1' {\n\t\tt.Fatal()\n\t}\n}\n", imports, before, got)
 	}
@@ -48,7 +48,7 @@ func TestGoReusesAResultOnlyWhereItsCacheSeesAllThatTheTestsRead(t *testing.T) {
 
 	repo.write(files{"tool/tool.go": "package tool // 2"})
 	job := jobOf(t, repo.check(verdict.Fail, "go-test-fast"), "go-test-fast")
-	contains(t, repo.log(job), "calc\t(cached)", "testing 2 packages again", "FAIL\tcalc/child", "FAIL\tcalc/source")
+	contains(t, repo.log(job), "FAIL\tcalc/child", "FAIL\tcalc/source")
 	equal(t, *job.Tests, testrun.Counts{Run: 4, Failed: 2})
 
 	// A package that was safe to reuse stops being so.
@@ -102,7 +102,7 @@ func TestInitWritesAFileThatChangesNoVerdict(t *testing.T) {
 	repo.actiond("init", "--dry-run").exits(0).says("go-test-fast:a_b", "go vet ./...")
 	equal(t, repo.read(".actiond.yml"), "")
 	repo.in("a b").actiond("init").exits(0).says("Wrote")
-	equal(t, outcomes(repo.check(verdict.Pass)), before)
+	equal(t, outcomes(repo.check(verdict.Pass, "--force")), before)
 
 	repo.write(files{".actiond.yml": "# mine\n"})
 	repo.actiond("init").exits(2).says("--force")

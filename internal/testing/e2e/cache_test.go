@@ -5,8 +5,8 @@ import (
 	"testing"
 )
 
-func TestAnyOneChangeRunsTheCheckAgain(t *testing.T) {
-	m := newMachine(t)
+func TestAnyOneChangeRunsAnUnobservedCheckAgain(t *testing.T) {
+	m := newMachine(t).with(unobserved)
 	m.write(files{"bin/named": "#!/bin/sh\nindirect\n", "bin/indirect": "#!/bin/sh\ntrue\n", "user/.pyenv/version": "3.11"})
 	r := m.repo("app", config("checks: {a: {run: named, pass_env: ['APP_*']}}").and(files{"file": "1"})).with("APP_MODE=1")
 	r.check(pass)

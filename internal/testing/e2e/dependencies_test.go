@@ -35,7 +35,7 @@ func staysWarmUntilItsLockfileChanges(t *testing.T, repo shell, check string, de
 	depend("1")
 	repo.commit(files{"want": "1"})
 	repo.check(verdict.Pass)
-	repo.write(files{"notes": "an edit"})
+	repo.write(files{"want": "1\n"}) // an edit that the test reads
 	repo.check(verdict.Pass)
 	if made := strings.Fields(repo.read(repo.scratch("tally"))); len(made) != 2 || made[0] != made[1] {
 		t.Fatalf("want two runs on one install, got %v", made)

@@ -138,7 +138,7 @@ func TestTheApprovalGateHoldsAReleaseAndTheHookRunsNoTagCheck(t *testing.T) {
 	gate := repo.awaitingApproval("approval-gate", "--rev", "v1")
 	contains(t, m.read("heard"), `"type":"git.tag"`, "refs/tags/v1")
 	equal(t, m.lines("published"), 0)
-	equal(t, outcomes(repo.with("USER=releaser").approve(gate.ID)), "packager:passed unit:cached approval-gate:passed publish:passed")
+	equal(t, outcomes(repo.with("USER=releaser").approve(gate.ID)), "packager:passed unit:passed approval-gate:passed publish:passed")
 	equal(t, repo.show(gate).Result.ApprovedBy, "releaser")
 
 	repo.commit(files{"broken": ""})

@@ -175,25 +175,22 @@ func TestEachLanguagePassesUnconfiguredAndFailsWithTheRightFileFirst(t *testing.
 	}
 }
 
-func TestMavenTestsOnlyTheAffectedModules(t *testing.T) {
+func TestMavenTestsTheModulesThatDependOnAnEdit(t *testing.T) {
 	module := func(name, dependencies string) string {
 		return `<project><modelVersion>4.0.0</modelVersion><parent><groupId>x</groupId><artifactId>top</artifactId><version>1</version></parent><artifactId>` +
 			name + `</artifactId><dependencies>` + dependencies + `</dependencies></project>`
 	}
-	repo := newToolMachine(t, "mvn").repo("shop", merged(javaClass("base/", "Base", "a + b"), javaClass("till/", "Till", "Base.add(a, b)"), files{
+	repo := newToolMachine(t, "mvn").repo("shop", merged(javaClass("base/", "Base", "a + b"), javaClass("till/", "Till", "Base.add(b, a)"), files{
 		"pom.xml":      pom("top", "<packaging>pom</packaging><modules><module>base</module><module>till</module></modules>"),
 		"base/pom.xml": module("base", ""), ".mvn/maven.config": mavenOffline,
 		"till/pom.xml": module("till", "<dependency><groupId>x</groupId><artifactId>base</artifactId><version>1</version></dependency>"),
 	}))
-	testsRun := func() int { return jobOf(t, repo.check(verdict.Pass), "java-quicktest").Tests.Run }
-	equal(t, testsRun(), 2)
-	repo.write(javaClass("till/", "Till", "Base.add(b, a)"))
-	equal(t, testsRun(), 1)
+	equal(t, jobOf(t, repo.check(verdict.Pass), "java-quicktest").Tests.Run, 2)
 	repo.write(javaClass("base/", "Base", "a == 1 ? 3 : 0")) // passes its own test, and breaks the other module's
 	contains(t, repo.log(jobOf(t, repo.check(verdict.Fail), "java-quicktest")), "TillTest")
 }
 
-func TestGradleTestsOnlyTheAffectedModules(t *testing.T) {
+func TestGradleCountsTheTestsOfAllModules(t *testing.T) {
 	const build = "apply plugin: 'java'\ndependencies { testImplementation files('/usr/share/java/junit4.jar', '/usr/share/java/hamcrest.jar') }\n"
 	repo := newToolMachine(t, "gradle").repo("shop", merged(javaClass("base/", "Base", "a + b"), javaClass("till/", "Till", "a + b"), files{
 		"settings.gradle": "include 'base', 'till'\n", "base/build.gradle": build, "till/build.gradle": build,
@@ -201,7 +198,7 @@ func TestGradleTestsOnlyTheAffectedModules(t *testing.T) {
 	equal(t, *jobOf(t, repo.check(verdict.Pass), "java-quicktest").Tests, testrun.Counts{Run: 2})
 	repo.write(javaClass("till/", "Till", "a - b"))
 	job := jobOf(t, repo.check(verdict.Fail), "java-quicktest")
-	equal(t, *job.Tests, testrun.Counts{Run: 1, Failed: 1})
+	equal(t, *job.Tests, testrun.Counts{Run: 2, Failed: 1})
 	equal(t, firstFile(job), "till/src/test/java/x/TillTest.java")
 }
 

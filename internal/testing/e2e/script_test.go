@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,16 +17,37 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"actiond/internal/core/verdict"
+	"actiond/internal/run/plan"
 	"actiond/internal/testing/testkit"
 )
 
 // TestScript runs the scenarios in testdata/script, whose README lists their commands.
 func TestScript(t *testing.T) {
+	runScripts(t, "*.txtar", runtime.GOOS == "linux")
+}
+
+// TestScriptUnobserved requires the same verdicts of the scenarios about observing, where nothing is observed.
+func TestScriptUnobserved(t *testing.T) { runScripts(t, observedScripts+"*.txtar", false) }
+
+const (
+	observedScripts = "observed-"
+	unobserved      = plan.ObserveVariable + "=off"
+)
+
+func runScripts(t *testing.T, pattern string, isObserved bool) {
 	t.Parallel()
 	deadline, _ := t.Deadline()
+	scripts, err := filepath.Glob("testdata/script/" + pattern)
+	must(t, err)
 	testscript.RunT(scriptT{t}, testscript.Params{
-		Dir: "testdata/script", Setup: setUpScript, Cmds: scriptCommands(),
-		RequireUniqueNames: true, Deadline: deadline,
+		Files: scripts, Cmds: scriptCommands(), RequireUniqueNames: true, Deadline: deadline,
+		Setup: func(env *testscript.Env) error { return setUpScript(env, isObserved) },
+		Condition: func(name string) (bool, error) {
+			if name != "observed" {
+				return false, fmt.Errorf("unknown condition %q", name)
+			}
+			return isObserved, nil
+		},
 	})
 }
 
@@ -45,10 +67,15 @@ type script struct {
 	*testscript.TestScript
 	machine shell
 	answer  any // the last JSON that actiond printed
+
+	isObserved bool
 }
 
-func setUpScript(env *testscript.Env) error {
-	s := &script{machine: furnish(env.T().(scriptT).T, env.WorkDir)}
+func setUpScript(env *testscript.Env, isObserved bool) error {
+	s := &script{machine: furnish(env.T().(scriptT).T, env.WorkDir), isObserved: isObserved}
+	if !isObserved {
+		s.machine = s.machine.with(unobserved)
+	}
 	env.Defer(s.machine.shutDown)
 	env.Vars, env.Values[scriptKey] = append([]string{"WORK=" + env.WorkDir}, s.machine.env...), s
 	return filepath.WalkDir(env.WorkDir, func(path string, entry fs.DirEntry, err error) error {
@@ -170,7 +197,7 @@ func (s *script) verdict(args []string) {
 	if run.Verification != want || run.Success != (want == pass) {
 		s.Fatalf("the verdict is %s with success %t, want %s", run.Verification, run.Success, want)
 	}
-	if arrow >= 0 {
+	if arrow >= 0 && (s.isObserved || !strings.HasPrefix(s.Name(), observedScripts)) {
 		s.expect(outcomes(run)+"\n", []string{"is", strings.Join(args[arrow+2:], " ")})
 	}
 }
