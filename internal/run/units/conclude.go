@@ -209,7 +209,7 @@ func learned(c *candidate, ask *unit.Ask, scope *observe.Scope, passed bool) fun
 			return
 		}
 		p := known.Passes[at]
-		if p.CanLearn = false; !passed || scope.Blind != "" || len(scope.Uses) == 0 {
+		if p.CanLearn = false; !passed || scope.Blind != "" {
 			return
 		}
 		for _, name := range c.Components[c.Own:] {
