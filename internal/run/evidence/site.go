@@ -38,7 +38,8 @@ func (s Site) Options() observe.Options {
 }
 
 func (s Site) ignores(path string, stamp disk.Stamp, access observe.Access) bool {
-	if IsAmong(path, s.Scratch) {
+	leadsToScratch := func(place string) bool { return disk.Within(place, path) }
+	if IsAmong(path, s.Scratch) || access&observe.Made != 0 && slices.ContainsFunc(s.Scratch, leadsToScratch) {
 		return true
 	}
 	for _, folder := range ecosystem.Known().Files.Verified {

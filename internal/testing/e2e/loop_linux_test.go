@@ -25,8 +25,8 @@ func TestAFailureIsPrintedWhileItsRunGoesOnAndOnlyOnce(t *testing.T) {
 	eventually(t, "the failure is printed", func() bool { return strings.Contains(m.read(m.scratch("out")), "test_a.py:2") })
 	held.open()
 	check.wait().exits(1)
-	equal(t, strings.Count(m.read(m.scratch("out")), "rerun "), 1)
 	contains(t, m.read(m.scratch("out")), "see above", "FAIL  1 of 1 check failed")
+	equal(t, strings.Count(m.read(m.scratch("out")), "rerun "), 1)
 }
 
 // The first file waits at the gate in the real run, so only a try of the likely file can end the check.
