@@ -81,6 +81,9 @@ func (a *analysis) reported(r testrun.Case) *failure {
 	if r.ID != "" {
 		f.kind = rules.Test
 	}
+	if f.caseRerun = known().CaseReruns[r.Tool]; f.caseRerun != "" {
+		f.fields["suite"] = oneLine(r.Unit)
+	}
 	// A trace has the line that failed; the test case only where the test begins.
 	var places []place
 	for text := range strings.Lines(logline.Shorten(detail, 20*maxEvidence)) {

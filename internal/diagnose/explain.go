@@ -32,6 +32,7 @@ type failure struct {
 	dir       string   // where its tool ran, in the repository
 	complete  bool     // its message needs nothing from the lines after the headline
 	rerun     string
+	caseRerun string // in place of a rule's, for a failure that only its case tells of
 	evidence  string
 	exitCode  int // if it is part of the failure's identity
 }

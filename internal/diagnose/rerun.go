@@ -14,7 +14,7 @@ func known() *spec.Diagnosis { return &ecosystem.Known().Diagnosis }
 
 // rerun returns a command that shows the failure again, from the repository's root.
 func (a *analysis) rerun(f *failure) string {
-	command := ""
+	command := a.expand(f.caseRerun, f)
 	if f.rule != nil {
 		command = a.expand(f.rule.Rerun, f)
 	}

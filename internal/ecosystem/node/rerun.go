@@ -16,6 +16,10 @@ func diagnosis() spec.Diagnosis {
 	return spec.Diagnosis{
 		ForeignFolders: []string{"/node_modules/"}, ForeignRoots: []string{"node:"},
 		Fields: map[string]func(spec.Failure) string{"script": scriptFile, "jsTest": lastTitle},
+		CaseReruns: map[string]string{
+			"jest": "npx jest {suite} -t {jsTest}", "vitest": "npx vitest run {suite} -t {jsTest}",
+			"mocha": "npx mocha -g {jsTest}", "node:test": "node --test --test-name-pattern {jsTest} {suite}",
+		},
 		Reruns: map[string]spec.Rerun{"npx mocha": rerunMocha, "npx tsc": rerunTypeScript},
 	}
 }

@@ -74,7 +74,7 @@ class _Reporter:
             return
         case["outcome"] = report.outcome
         if report.failed:
-            case["detail"] = report.longreprtext
+            case["tool"], case["detail"] = "pytest", report.longreprtext
             crash = getattr(report.longrepr, "reprcrash", None)
             case["message"] = crash.message if crash else case["detail"].strip().rpartition("\n")[2]
             if crash and str(crash.path).startswith(self.root) and "-packages" not in str(crash.path):

@@ -13,6 +13,7 @@ func diagnosis() spec.Diagnosis {
 	return spec.Diagnosis{
 		ForeignFolders: []string{"/site-packages/", "/dist-packages/", "/.venv/", "/.tox/", "/lib/python"},
 		Fields:         map[string]func(spec.Failure) string{"pytest": pytestID, "unittest": unittestID},
+		CaseReruns:     map[string]string{"pytest": "pytest {test}"},
 		Reruns:         map[string]spec.Rerun{"pytest": rerunPytest, "python -m unittest": rerunUnittest},
 	}
 }

@@ -32,25 +32,33 @@ func (all *Cases) Add(c testrun.Case) {
 
 // Follow reads the JSON lines that a reporter inside a test runner appends to a file, until stop is called.
 // Each line is a case, or {"runner": "start"} or {"runner": "end"}. Others are passed over.
-func (all *Cases) Follow(file io.Reader) (stop func()) {
+// catchUp returns once all that is in the file has been heard.
+func (all *Cases) Follow(file io.Reader) (catchUp, stop func()) {
+	var reading sync.Mutex
+	events := &lineWriter{read: all.hear}
+	catchUp = func() {
+		reading.Lock()
+		defer reading.Unlock()
+		_, _ = io.Copy(events, file) // without them, the printed totals count
+	}
 	stopped, done := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(done)
-		events := &lineWriter{read: all.hear}
 		ticker := time.NewTicker(followInterval)
 		defer ticker.Stop()
-		for isLast := false; !isLast; {
+		for {
 			select {
 			case <-ticker.C:
+				catchUp()
 			case <-stopped:
-				isLast = true
+				return
 			}
-			_, _ = io.Copy(events, file) // without them, the printed totals count
 		}
 	}()
-	return func() {
+	return catchUp, func() {
 		close(stopped)
 		<-done
+		catchUp()
 	}
 }
 

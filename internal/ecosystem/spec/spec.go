@@ -100,6 +100,8 @@ type Diagnosis struct {
 	ForeignRoots   []string // nor is one that starts with one of these
 	// Fields fill the {name}s in a rule's rerun command. One whose name ends in Test is asked only about a test.
 	Fields map[string]func(Failure) string
+	// CaseReruns has by Case.Tool the rerun command of a failed test that the log does not show yet.
+	CaseReruns map[string]string
 	// Reruns are found by the words with which such a command starts.
 	Reruns map[string]Rerun
 }

@@ -105,7 +105,7 @@ func (x *execution) keepUnits(treeIsUnchanged bool) func(context.Context) {
 			continue
 		}
 		session.Keep(treeIsUnchanged)
-		if treeIsUnchanged && job.Ctx.Err() == nil {
+		if treeIsUnchanged && job.Ctx.Err() == nil && x.Plan.Learn != plan.LearnNever {
 			for _, command := range session.Learners() {
 				options := session.Options
 				lessons = append(lessons, func(ctx context.Context) { x.learn(ctx, job.Check, options, command) })
@@ -129,7 +129,7 @@ func (x *execution) learn(ctx context.Context, c plan.Check, options units.Optio
 		Command: c.Command, Lock: x.workspace.Lock, Limits: x.Plan.Limits, Scratch: x.scratch(),
 		Observer: options.Observer, Units: units.NewSession(options),
 	}
-	if err := runner.Learn(ctx, &x.procs, task, command); err != nil {
+	if err := runner.Learn(ctx, &x.procs, task, command, x.Plan.Learn != plan.LearnEagerly); err != nil {
 		x.log.Warn("cannot learn what the tests execute", "plugin", c.Name, "error", err)
 	}
 	task.Units.Keep(true)

@@ -21,6 +21,15 @@ import (
 // ObserveVariable, set to "off" for the caller, has all commands run as on a system that cannot observe them.
 const ObserveVariable = "ACTIOND_OBSERVE"
 
+// LearnVariable holds, for the caller, one of the ways to learn what tests execute. Without it that is done in idle time.
+const LearnVariable = "ACTIOND_LEARN"
+
+// The values of LearnVariable.
+const (
+	LearnNever   = "off"
+	LearnEagerly = "eager" // at the usual priority, for a machine that is never idle
+)
+
 // Plan is what one run does. It holds no value from the caller's environment.
 type Plan struct {
 	check.Retained
@@ -30,6 +39,7 @@ type Plan struct {
 	SetupNames []string          `json:"setupNames,omitempty"` // of the whole suite, chosen or not
 	Links      map[string]string `json:"links,omitempty"`      // the targets of the tree's links that lead out of it
 	Unobserved bool              `json:"unobserved,omitempty"` // see ObserveVariable
+	Learn      string            `json:"learn,omitempty"`      // see LearnVariable
 	Files      int               `json:"-"`                    // how many the tree has
 	Notes      []string          `json:"-"`
 	Unchecked  string            `json:"-"` // why none of its checks can give a pass, where that is known
@@ -99,7 +109,7 @@ func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapsho
 	keyer := p.newKeyer(repo, snapshot, caller, world.CallersLimits(ctx))
 	plan := Plan{
 		Retained: facts.suite.Retained, Limits: keyer.limits, Links: facts.links, Files: facts.files, Notes: slices.Clone(facts.notes),
-		Unobserved: caller[ObserveVariable] == "off",
+		Unobserved: caller[ObserveVariable] == "off", Learn: caller[LearnVariable],
 	}
 	if !slices.ContainsFunc(selected, judges) {
 		plan.Unchecked = whyUnchecked(ctx, repo, facts.suite, filter)

@@ -13,8 +13,8 @@ import (
 	"actiond/internal/sys/proc"
 )
 
-// Learn runs a runner's command in idle time, for nothing but what it tells the task's units.
-func Learn(ctx context.Context, procs *proc.Pool, task Task, command unit.Command) error {
+// Learn runs a runner's command for nothing but what it tells the task's units.
+func Learn(ctx context.Context, procs *proc.Pool, task Task, command unit.Command, inIdleTime bool) error {
 	env := environ.Parse(command.Env).With(environ.Env{unit.Variable: filepath.Join(task.Scratch, rand.Text())})
 	deaf := units.Listener{Case: func(testrun.Case) {}, Failed: func() {}, Mask: func(string) string { return "" }}
 	stop, err := task.Units.Serve(env[unit.Variable], deaf)
@@ -26,7 +26,7 @@ func Learn(ctx context.Context, procs *proc.Pool, task Task, command unit.Comman
 	defer cancel()
 	_, err = task.exec(limited, procs, proc.Command{
 		Argv: command.Argv, Dir: command.Dir, Env: env.List(), Stdout: io.Discard, Hold: task.Lock,
-		Observer: task.Observer, Idle: true,
+		Observer: task.Observer, Idle: inIdleTime,
 	})
 	return err
 }

@@ -35,9 +35,9 @@ type recording struct {
 
 	mask func(string) string
 
-	reports       *os.File // nil unless a reporter was offered
-	stopFollowing func()
-	stopServing   func() // nil unless units were offered
+	reports                *os.File // nil unless a reporter was offered
+	catchUp, stopFollowing func()
+	stopServing            func() // nil unless units were offered
 
 	limit        atomic.Pointer[context.Context] // of the command's time
 	hasFailed    atomic.Bool                     // a test or a unit has, before the command was stopped
@@ -55,7 +55,7 @@ func (t Task) record(ctx context.Context, watchers ...io.Writer) *recording {
 		return strings.NewReplacer("file://"+resolved+"/", "", resolved+"/", "", t.Root+"/", "")
 	})
 	r.cases = testlog.NewWriter(t.OutputDir, func(text string) string { return secrets.Mask(root().Replace(text)) })
-	r.mask, r.alarm = secrets.Mask, newAlarm(t.OnFailure, r.cases.Flush)
+	r.mask, r.alarm = secrets.Mask, newAlarm(t.OnFailure, r.flush)
 	r.limit.Store(&ctx)
 	r.Reader = ecosystem.NewReader(t.Reader, io.MultiWriter(append(watchers, r.masked)...), func(c testrun.Case) {
 		if ctx.Err() != nil && c.Outcome == testrun.Failed {
@@ -70,6 +70,14 @@ func (t Task) record(ctx context.Context, watchers ...io.Writer) *recording {
 		}
 	})
 	return r
+}
+
+// flush lets readers see the tests that have ended. A unit's failure may be told before its cases are heard.
+func (r *recording) flush() {
+	if r.catchUp != nil {
+		r.catchUp()
+	}
+	r.cases.Flush()
 }
 
 func (r *recording) fail() {
@@ -99,13 +107,14 @@ func (r *recording) expectReports(t Task, env environ.Env) (err error) {
 	}
 	env[spec.TestsVariable] = filepath.Join(t.supportDir(), name)
 	if r.reports, err = os.OpenInRoot(t.Root, filepath.Join(SupportFolder, name)); err == nil {
-		r.stopFollowing = r.Cases.Follow(r.reports)
+		r.catchUp, r.stopFollowing = r.Cases.Follow(r.reports)
 	}
 	return err
 }
 
 // stop ends the output. Cases may still come from the artifacts, until close.
 func (r *recording) stop() error {
+	r.alarm.stop()
 	if r.reports != nil {
 		r.stopFollowing()
 		r.reports.Close()
@@ -113,7 +122,6 @@ func (r *recording) stop() error {
 	if r.stopServing != nil {
 		r.stopServing()
 	}
-	r.alarm.stop()
 	return errors.Join(r.Close(), r.masked.Close(), r.log.Close())
 }
 

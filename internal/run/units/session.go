@@ -97,7 +97,7 @@ func (s *Session) handle(request unit.Request) *unit.Reply {
 		if g != nil && g.units[request.Done.Name] != nil {
 			g.done = append(g.done, request.Done)
 		}
-		if !request.Done.Passed {
+		if !request.Done.Passed && (g == nil || !g.ask.Together) { // whose runners tell of each test
 			s.listener.Failed()
 		}
 		return nil

@@ -41,6 +41,7 @@ func (s shell) withTools(programs ...string) shell {
 	return s.with(
 		"RUSTUP_HOME="+cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(realHome, ".rustup")), "CARGO_NET_OFFLINE=true",
 		"GRADLE_USER_HOME="+s.scratch("gradle"), "JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+		"ACTIOND_LEARN=eager", // the other tests leave no idle time
 		"npm_config_offline=true", "PIP_NO_INDEX=1", "UV_OFFLINE=1", "UV_PYTHON="+systemPython,
 	)
 }

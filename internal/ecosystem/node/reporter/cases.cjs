@@ -9,6 +9,9 @@ const path = require('path');
 const channel = process.env.ACTIOND_TESTS;
 const preload = path.join(__dirname, 'reporter.cjs');
 
+/** The runner in this process. */
+const runner = { tool: '' };
+
 /** Keeps the processes that this one starts from reporting: a test may start a runner, and expect it to fail. */
 function claim() {
   const others = (process.env.NODE_OPTIONS || '').replace(`--require ${JSON.stringify(preload)}`, '').trim();
@@ -38,10 +41,11 @@ function report(results) {
     return {
       id: names.join(' > '), unit: file, outcome, duration_ns: Math.round((ms || 0) * 1e6),
       file, line: parseInt(frame, 10) || line, message: error && String(error.message || detail.split('\n')[0]), detail,
+      tool: error && runner.tool,
     };
   });
   send(cases);
   return cases;
 }
 
-module.exports = { isOffered: Boolean(channel), preload, claim, send, report };
+module.exports = { isOffered: Boolean(channel), preload, runner, claim, send, report };

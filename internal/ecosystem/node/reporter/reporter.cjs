@@ -2,7 +2,7 @@
 // no argument or setting, and where a runner is not as expected it stays silent: the totals that the runner prints then count.
 'use strict';
 const path = require('path');
-const { isOffered, claim } = require('./cases.cjs');
+const { isOffered, runner, claim } = require('./cases.cjs');
 const { quietly } = require('./hooks.cjs');
 
 const script = process.argv[1] || '';
@@ -13,12 +13,15 @@ const isProgram = (names) => new RegExp(`(^|/)_?(${names})([/.-]|$)`).test(progr
 
 const launchers = 'npm|npx|pnpm|yarn|corepack|turbo|nx|lerna|wireit|c8|nyc|cross-env|dotenv|concurrently|run-[sp]|tsx|borp';
 
+/** @type {(tool: string, listener: string) => any} */
+const listenTo = (tool, listener) => ((runner.tool = tool), require(listener));
+
 quietly(() => {
   if (process.env.ACTIOND_GROUP && process.env.JEST_WORKER_ID) require('./jest.cjs').watchWorker();
   else if (!isOffered || !require('worker_threads').isMainThread) return;
-  else if (process.env.NODE_TEST_CONTEXT) require('./nodetest.cjs').watch(script);
-  else if (isProgram('jest|react-scripts|craco')) require('./jest.cjs').watch();
-  else if (isProgram('vitest')) require('./vitest.cjs').watch(script).catch(() => {});
-  else if (isProgram('mocha')) require('./mocha.cjs').watch();
+  else if (process.env.NODE_TEST_CONTEXT) listenTo('node:test', './nodetest.cjs').watch(script);
+  else if (isProgram('jest|react-scripts|craco')) listenTo('jest', './jest.cjs').watch();
+  else if (isProgram('vitest')) listenTo('vitest', './vitest.cjs').watch(script).catch(() => {});
+  else if (isProgram('mocha')) listenTo('mocha', './mocha.cjs').watch();
   else if (!isProgram(launchers) && !process.execArgv.includes('--test')) claim();
 })();
