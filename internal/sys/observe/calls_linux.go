@@ -56,6 +56,7 @@ var handlers = sync.OnceValue(func() map[int32]handler {
 
 		unix.SYS_IO_URING_SETUP: (*call).setUpRing,
 		unix.SYS_SECCOMP:        (*call).installFilter,
+		unix.SYS_RT_SIGACTION:   (*call).handleChildSignal,
 	}
 	for _, number := range []int32{
 		unix.SYS_CHROOT, unix.SYS_PIVOT_ROOT, unix.SYS_MOUNT, unix.SYS_MOVE_MOUNT, unix.SYS_SETNS, unix.SYS_OPEN_BY_HANDLE_AT,

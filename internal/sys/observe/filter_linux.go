@@ -63,6 +63,8 @@ func filter() []unix.SockFilter {
 			load(argumentsAt), skip(unix.BPF_JSET, isNegative, 3, 0),
 			load(flagsAt), skip(unix.BPF_JSET, unix.AT_EMPTY_PATH, 0, 1), allow, notify)
 	}
+	steps = append(steps, skip(unix.BPF_JEQ, unix.SYS_RT_SIGACTION, 0, 4),
+		load(argumentsAt), skip(unix.BPF_JEQ, uint32(unix.SIGCHLD), 1, 0), allow, notify)
 	numbers := slices.Sorted(maps.Keys(handlers()))
 	for i, number := range numbers {
 		steps = append(steps, skip(unix.BPF_JEQ, uint32(number), uint8(len(numbers)-i), 0))

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"actiond/internal/sys/observe"
+	"actiond/internal/testing/testkit"
 )
 
 func enter(scope string) string { return "test -e " + observe.EnterMark + "/" + scope + "; " }
@@ -36,10 +37,11 @@ func TestWhatOneScopeHasMadeIsAnInputOfAnother(t *testing.T) {
 }
 
 func TestAProcessWhoseParentHasGoneIsAnOrphan(t *testing.T) {
+	testkit.Need(t, "perl")
 	p := newPlace(t, "touch file")
-	// The grandchild makes no call that we see while its parent lives.
-	orphan := `bash -c '{ while kill -0 $$; do :; done; test -e file; } <&0 & exit'`
-	observer, _ := p.run(enter("unit") + orphan + " | cat")
+	// The child makes no call that we see while its parent lives.
+	observer, _ := p.run(enter("unit") +
+		`perl -e '$parent = $$; exit if fork; 1 while getppid == $parent; -e "file"' | cat`)
 	equal(t, p.touched(observer.Copy(observe.Orphans)), "file:r")
 }
 
@@ -55,6 +57,11 @@ func TestSignalsToTheObserverDoNotEndIt(t *testing.T) {
 	t.Cleanup(func() { <-done })
 	_, out := p.run(`look() { for i in $(seq 500); do test -e file || echo lost; done; }; exec 2>&1 3>&1
 		look >&3 | look >&3 | look >&3 | look`)
+	equal(t, out, "")
+}
+
+func TestTheEndOfABackgroundJobMakesNoFileSeemMissing(t *testing.T) {
+	_, out := newPlace(t, "touch file").run(`for i in $(seq 200); do true & test -e file || echo lost; done; wait`)
 	equal(t, out, "")
 }
 
