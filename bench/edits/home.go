@@ -33,6 +33,9 @@ func (l *lab) furnishHome(ctx context.Context) error {
 	if l.unobserved {
 		l.env = append(l.env, "ACTIOND_OBSERVE=off")
 	}
+	if l.eager {
+		l.env = append(l.env, "ACTIOND_LEARN=eager")
+	}
 	return nil
 }
 

@@ -32,7 +32,7 @@ type options struct {
 	count                      int
 	seed                       uint64
 	paths                      *regexp.Regexp
-	unobserved                 bool
+	unobserved, eager          bool
 	timeout                    time.Duration
 }
 
@@ -77,6 +77,7 @@ func parseOptions() (o options, err error) {
 		return err
 	})
 	flag.BoolVar(&o.unobserved, "unobserved", false, "set ACTIOND_OBSERVE=off")
+	flag.BoolVar(&o.eager, "eager", false, "set ACTIOND_LEARN=eager, for a machine that has no idle time")
 	flag.StringVar(&o.state, "state", "", "keep the clone, the home and actiond's state in this `folder`, for next time")
 	flag.DurationVar(&o.timeout, "timeout", 15*time.Minute, "the longest that one command may take")
 	flag.Parse()

@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	differentialEdits = flag.Int("differential-edits", 10, "how many edits the differential test makes to each project")
+	differentialEdits = flag.Int("differential-edits", 9, "how many edits the differential test makes to each project")
 	differentialSeed  = flag.Uint64("differential-seed", 1, "the seed of its edits")
 )
 

@@ -96,7 +96,12 @@ func (s shell) shutDown() {
 	for _, dir := range []home.Dir{s.home(), home.Dir(s.scratch("user/.localgithub/actions"))} {
 		_, _ = client.Existing(dir).Stop(context.Background(), true)
 		log := s.read(dir.DaemonLog())
-		quoted := strings.Count(log, "panicked at") // by a Rust test
+		quoted := 0 // from the output of a project's tests
+		for line := range strings.Lines(log) {
+			if strings.Contains(line, `"layer":"ai"`) || strings.Contains(line, "panicked at") {
+				quoted += strings.Count(line, "panic")
+			}
+		}
 		if strings.Contains(log, "DATA RACE") || strings.Count(log, "panic") > quoted {
 			s.t.Error("the daemon raced or panicked")
 		}

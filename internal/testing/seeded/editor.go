@@ -116,11 +116,8 @@ func (e *Editor) sentences(tree tree) (choices []func() Edit) {
 }
 
 func (e *Editor) corruptions(tree tree) (choices []func() Edit) {
-	word := regexp.MustCompile(`[A-Za-z0-9]+`)
-	for _, file := range tree.data {
-		if !word.Match(file.Content) {
-			continue
-		}
+	word := regexp.MustCompile(`[A-Za-z0-9]+|\z`)
+	for _, file := range e.oneOf(tree.data, tree.fixtures) {
 		choices = append(choices, func() Edit {
 			words := word.FindAllIndex(file.Content, 1000)
 			at := words[e.random.IntN(len(words))]
@@ -135,7 +132,7 @@ func (e *Editor) additions(tree tree) (choices []func() Edit) {
 	add := func(name, what string, content []byte) Edit {
 		return Edit{Path: name, What: what, After: &File{content, 0o644}}
 	}
-	for _, file := range e.oneOf(tree.sources, tree.tests, tree.data) {
+	for _, file := range e.oneOf(tree.sources, tree.tests, tree.data, tree.fixtures) {
 		choices = append(choices, func() Edit {
 			dir, name := path.Split(file.path)
 			if !tree.language.owns(name) {
@@ -149,7 +146,7 @@ func (e *Editor) additions(tree tree) (choices []func() Edit) {
 }
 
 func (e *Editor) deletions(tree tree) (choices []func() Edit) {
-	for _, file := range e.oneOf(tree.sources, tree.tests, tree.data) {
+	for _, file := range e.oneOf(tree.sources, tree.tests, tree.data, tree.fixtures) {
 		choices = append(choices, func() Edit { return Edit{Path: file.path, What: "deleted", Before: file.File} })
 	}
 	return choices
@@ -157,7 +154,7 @@ func (e *Editor) deletions(tree tree) (choices []func() Edit) {
 
 func (e *Editor) modeChanges(tree tree) (choices []func() Edit) {
 	const executable = 0o111
-	files := slices.Concat(tree.data, tree.sources)
+	files := slices.Concat(tree.data, tree.fixtures, tree.sources)
 	programs := slices.DeleteFunc(slices.Clone(files), func(file entry) bool { return file.Mode&executable == 0 })
 	for _, file := range e.oneOf(programs, programs, files) {
 		mode := file.Mode | executable

@@ -41,8 +41,8 @@ type entry struct {
 
 // tree sorts the files that may be edited by their role.
 type tree struct {
-	language                   language
-	sources, tests, docs, data []entry
+	language                             language
+	sources, tests, docs, data, fixtures []entry
 }
 
 func (e *Editor) readTree() (tree, error) {
@@ -58,12 +58,13 @@ func (e *Editor) readTree() (tree, error) {
 	t := tree{language: mainLanguage(names)}
 	for _, name := range names {
 		file := entry{name, readFile(filepath.Join(e.root, name))}
-		isCode, isFixture := t.language.owns(name), fixture.MatchString(name)
 		switch {
 		case file.File == nil:
-		case path.Ext(name) == ".md" && !isFixture:
+		case fixture.MatchString(name):
+			t.fixtures = append(t.fixtures, file)
+		case path.Ext(name) == ".md":
 			t.docs = append(t.docs, file)
-		case !isCode || isFixture:
+		case !t.language.owns(name):
 			t.data = append(t.data, file)
 		case test.MatchString(name):
 			t.tests = append(t.tests, file)
