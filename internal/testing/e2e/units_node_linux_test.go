@@ -161,3 +161,97 @@ func TestNodesOwnRunnerRunsOnlyTheFilesThatAnEditReaches(t *testing.T) {
 	r.git("stash", "-qu")
 	r.reruns(files{"package.json": `{"imports": {"#b": "./src/two.js"}}`}, fail, "a b c")
 }
+
+// twoFiles is a project for Jest or Vitest in which each test file has a module of its own.
+func twoFiles(command string) files {
+	return testCommand(command).and(files{
+		"package.json": "{}", ".gitignore": "coverage\nreport*\nnode_modules\n", "src/a.js": cjs(1), "src/b.js": cjs(1),
+		"a.test.js": expectsOne("", "require('./src/a')"), "b.test.js": expectsOne("", "require('./src/b')"),
+	})
+}
+
+func TestFilesThatAreJudgedTogetherAllRun(t *testing.T) {
+	const vitest = "vitest run --globals "
+	for name, project := range map[string]files{
+		"a threshold": twoFiles(`jest -i --coverage --coverageThreshold '{"global": {"lines": 100}}'`),
+		"a pipe":      twoFiles("jest -i --verbose 2>&1 | grep b.test.js"),
+		"a teardown":  twoFiles("jest -i --globalTeardown ./end.js").and(files{"end.js": cjs("() => {}")}),
+		"threads":     twoFiles(vitest + "--pool threads"),
+		"one process": twoFiles(vitest + "--no-isolate"),
+		"a script that reads the output": twoFiles("node run.js").and(files{
+			"a.test.js": nodeTest("require('./src/a')"), "b.test.js": nodeTest("require('./src/b')"),
+			"run.js": `const output = require('child_process').execSync('node --test').toString();
+				console.log(output); process.exit(output.includes('src/b') ? 0 : 1);`,
+		}),
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRunnerMachine(t, "jest", "vitest").repo("app", project)
+			r.check(pass)
+			r.reruns(files{"src/a.js": cjs("+1")}, pass, "a b")
+		})
+	}
+}
+
+func TestAReportThatALaterStepReadsIsWhole(t *testing.T) {
+	for name, project := range map[string]files{
+		"jest":   twoFiles("jest -i --coverage && grep src/b.js coverage/lcov.info"),
+		"vitest": twoFiles("vitest run --globals --reporter junit --outputFile report.xml && grep b.test.js report.xml"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRunnerMachine(t, name).repo("app", project)
+			r.check(pass)
+			r.write(files{"src/a.js": cjs("+1")})
+			r.check(pass)
+		})
+	}
+}
+
+func TestAnErrorOutsideAllTestsIsNotForgotten(t *testing.T) {
+	for name, project := range map[string]files{
+		"vitest": twoFiles("vitest run --globals").and(files{
+			"b.test.js": expectsOne("Promise.reject(new Error('lost'));", "await new Promise((go) => setTimeout(go, 0, 1))"),
+		}),
+		"node": twoFiles("node --test").and(files{
+			"a.test.js": nodeTest("require('./src/a')"),
+			"b.test.js": nodeTest("1") + "process.on('exit', () => { throw new Error('lost'); });",
+		}),
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRunnerMachine(t, name).repo("app", project)
+			r.check(fail)
+			r.write(files{"src/a.js": cjs("+1")})
+			r.check(fail)
+		})
+	}
+}
+
+func TestASetUpThatReadsTheTestFilesRunsForEach(t *testing.T) {
+	r := newRunnerMachine(t, "jest").repo("app", twoFiles("jest -i --globalSetup ./global.js").and(files{
+		"global.js": cjs("() => { process.env.IS_LONG = " + fmt.Sprintf(readsFile, "a.test.js") + ".length > 200; }"),
+		"b.test.js": expectsOne("", "process.env.IS_LONG === 'false'"),
+	}))
+	r.check(pass)
+	r.reruns(files{"a.test.js": r.read("a.test.js") + strings.Repeat(";", 200)}, fail, "a b")
+}
+
+func TestARunThatIsCutShortKeepsItsFinishedFiles(t *testing.T) {
+	for name, command := range map[string]string{
+		"jest": "jest -i", "vitest": "vitest run --globals --maxWorkers 1", "node": "node --test --test-concurrency 1",
+	} {
+		t.Run(name, func(t *testing.T) {
+			test := func(expression string) string { return expectsOne("", expression) }
+			if name == "node" {
+				test = func(expression string) string { return nodeTest(expression) }
+			}
+			// Each runner starts with the largest file, or the first by name.
+			r := newRunnerMachine(t, name).repo("app", twoFiles(command).and(files{
+				"a.test.js": test("require('./src/a')") + strings.Repeat(";", 200),
+				"b.test.js": test("require('./src/b')") + strings.Repeat(";", 100), "src/b.js": cjs(2),
+				"c.test.js": test("await require('./src/c')"),
+				"src/c.js":  cjs("new Promise(() => setInterval(() => {}, 1000))"),
+			}))
+			r.check(fail, "--fail-fast")
+			r.reruns(files{"src/b.js": cjs(1), "src/c.js": cjs(1)}, pass, "b c")
+		})
+	}
+}
