@@ -54,6 +54,8 @@ type Ask struct {
 	NeedsOne bool `json:"needsOne,omitempty"`
 	// Together says that the units share a process. None is then reused, and their order is the runner's.
 	Together bool `json:"together,omitempty"`
+	// SharesProcesses says that units take turns in a process, whose caches may serve the next.
+	SharesProcesses bool `json:"sharesProcesses,omitempty"`
 	// Logs says that the runner can tell by itself what a unit has read.
 	Logs bool `json:"logs,omitempty"`
 	// Learner starts the runner again, to find out which functions each unit executes.
@@ -126,6 +128,4 @@ type End struct {
 	Void string `json:"void,omitempty"`
 	// Modules has how often the runner has opened each to serve units. Opened more often, it belongs to all.
 	Modules map[string]int `json:"modules,omitempty"`
-	// SharesProcesses says that units took turns in a process, whose caches may have served the next.
-	SharesProcesses bool `json:"sharesProcesses,omitempty"`
 }

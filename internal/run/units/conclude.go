@@ -73,11 +73,14 @@ func (s *Session) passOf(c *candidate, ask *unit.Ask, done *unit.Done, scope *ob
 	for i, test := range p.Cases {
 		p.Cases[i].ID, p.Cases[i].Unit, p.Cases[i].File = s.listener.Mask(test.ID), s.nameOf(test.Unit), s.nameOf(test.File)
 	}
+	isUnfollowed := s.isObserved() && len(c.Components) == 0 && len(scope.Touches) == 0
 	s.addReads(scope, done.Reads, shared)
 	facts, unsteady := shared.workspace.Facts(scope.Touches)
 	p.Facts, p.Blind = facts, cmp.Or(done.Blind, scope.Blind, shared.blind, ask.Whole, c.Whole)
 	isStranger := func(server *observe.Scope) bool { return !slices.Contains(shared.servers, server) }
 	switch {
+	case isUnfollowed && p.Blind == "":
+		p.Blind = "its process could not be followed"
 	case unsteady != "":
 		p.Blind = "it leaves or changes " + unsteady + ", or another program did meanwhile"
 	case slices.ContainsFunc(scope.Calls, isStranger):
@@ -147,7 +150,7 @@ func (s *Session) commonTo(g *group, end unit.End) common {
 	all, made := map[string]observe.Touch{}, &observe.Scope{Touches: map[string]observe.Touch{}}
 	for name, scope := range shared.scopes {
 		isUnit := strings.HasPrefix(name, unit.ScopeOwn)
-		isPooled := name == unit.ScopePooled || isUnit && end.SharesProcesses
+		isPooled := name == unit.ScopePooled || isUnit && g.ask.SharesProcesses
 		counts := name != unit.ScopeNone && (isPooled || !isUnit)
 		if counts && !isUnit {
 			shared.servers, shared.blind = append(shared.servers, scope), cmp.Or(shared.blind, scope.Blind)

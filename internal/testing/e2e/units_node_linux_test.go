@@ -57,6 +57,9 @@ func TestJestRunsOnlyTheFilesThatAnEditReaches(t *testing.T) {
 	r.reruns(files{"src/late.js": cjs(2)}, fail, "b")
 	r.reruns(files{"src/late.js": cjs(1), "src/__mocks__/mocked.js": cjs(2), "src/text.js": "2"}, fail, "a b c")
 	r.git("checkout", "src/__mocks__", "src/text.js")
+	r.git("rm", "-q", "src/late.js")
+	r.check(fail)
+	r.git("stash", "-qu")
 	for name, content := range map[string]string{
 		"src/configured.js": cjs(2), "src/prepared.js": cjs(2), "src/global.js": cjs(2), "src/dir.js": cjs(2),
 		"src/fixture.txt": "2", "src/program.sh": "echo 2",
@@ -114,6 +117,9 @@ func TestVitestRunsOnlyTheFilesThatAnEditReaches(t *testing.T) {
 	contains(t, r.unitsThatRan("test")["a"], "src/a.ts")
 	r.reruns(files{"src/late.js": esm(2), "src/fixture.txt": "2"}, fail, "b c")
 	r.git("checkout", "src/late.js", "src/fixture.txt")
+	r.git("rm", "-qf", "src/a.ts")
+	r.check(fail)
+	r.git("checkout", "HEAD", "src/a.ts")
 	r.reruns(files{"src/__mocks__/mocked.js": esm(2), "src/text.js": "2"}, fail, "a b c")
 	r.git("checkout", "src/__mocks__", "src/text.js")
 	for name, content := range map[string]string{
@@ -178,10 +184,8 @@ func TestFilesThatAreJudgedTogetherAllRun(t *testing.T) {
 		"a teardown":  twoFiles("jest -i --globalTeardown ./end.js").and(files{"end.js": cjs("() => {}")}),
 		"threads":     twoFiles(vitest + "--pool threads"),
 		"one process": twoFiles(vitest + "--no-isolate"),
-		"a script that reads the output": twoFiles("node run.js").and(files{
+		"a pipe from node": twoFiles("node --test | grep src/b").and(files{
 			"a.test.js": nodeTest("require('./src/a')"), "b.test.js": nodeTest("require('./src/b')"),
-			"run.js": `const output = require('child_process').execSync('node --test').toString();
-				console.log(output); process.exit(output.includes('src/b') ? 0 : 1);`,
 		}),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -254,4 +258,21 @@ func TestARunThatIsCutShortKeepsItsFinishedFiles(t *testing.T) {
 			r.reruns(files{"src/b.js": cjs(1), "src/c.js": cjs(1)}, pass, "b c")
 		})
 	}
+}
+
+// Like ts-jest with a file of types, the transformer reads a module that no test loads, and only once.
+func TestWhatJestKeepsBetweenFilesCountsForEach(t *testing.T) {
+	r := newRunnerMachine(t, "jest").repo("app", twoFiles("jest -i --no-cache").and(files{
+		"package.json": `{"jest": {"transform": {"src/[ab].js": "./transform.js"}, "testEnvironment": "./env.js"}}`,
+		"transform.js": "let types;" + cjs(`{process: (code) => ({
+			code: code + "module.exports *= " + (types ??= `+fmt.Sprintf(readsFile, "src/types.js")+`)})}`),
+		"env.js": "const { createRequire } = require('module');" + cjs(`class extends createRequire(require.main.filename)(
+			'jest-environment-node').TestEnvironment { async setup() { this.global.lent = require('./src/lent'); } }`),
+		"src/types.js": "1", "src/lent.js": cjs(1),
+		"a.test.js": expectsOne("", "require('./src/a')", "require('./src/lent')"),
+		"b.test.js": expectsOne("", "require('./src/b')", "lent"),
+	}))
+	r.check(pass)
+	r.reruns(files{"src/lent.js": cjs("+1")}, pass, "a b")
+	r.reruns(files{"src/types.js": "2"}, fail, "a b")
 }

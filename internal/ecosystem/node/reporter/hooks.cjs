@@ -72,4 +72,15 @@ function standIn(exported, name, wrap) {
   });
 }
 
-module.exports = { quietly, onLoad, around, before, standIn };
+/**
+ * Shows listen a result, which may be a promise, before its caller sees it.
+ * @param {any} result
+ * @param {(value: any) => unknown} listen
+ */
+function whenDone(result, listen) {
+  /** @param {any} value */
+  const show = (value) => (quietly(listen)(value), value);
+  return result instanceof Promise ? result.then(show) : show(result);
+}
+
+module.exports = { quietly, onLoad, around, before, standIn, whenDone };

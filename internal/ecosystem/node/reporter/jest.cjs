@@ -1,9 +1,10 @@
 // Listens to Jest, and lets it pass over the files whose passes stand.
 'use strict';
 const childProcess = require('child_process');
+const { readFileSync } = require('fs');
 const path = require('path');
 const { preload, claim, send, report } = require('./cases.cjs');
-const { quietly, onLoad, around, before, standIn } = require('./hooks.cjs');
+const { quietly, onLoad, around, before, standIn, whenDone } = require('./hooks.cjs');
 const scopes = require('./jestscopes.cjs');
 const units = require('./units.cjs');
 
@@ -36,22 +37,22 @@ function reportFile({ testFilePath, testResults, testExecError, perfStats, snaps
 function offerUnits() {
   /** @type {any} */
   let settings;
+  let hasEnded = false;
   scopes.move('/all');
   scopes.followFiles();
-  onLoad('jest-config', (exported) => standIn(exported, 'readConfigs', async (call) => (settings = await call())));
-  // It looks at every file to find the tests and the mocks. The key has the mocks.
-  onLoad('jest-runtime', (exported) => around(exported.default, 'createHasteMap', async (call) => {
-    const map = await call();
-    around(map, 'build', (build) => scopes.within('/nothing', build));
-    return map;
+  onLoad('jest-config', (exported) => standIn(exported, 'readConfigs', (call) => {
+    return whenDone(call(), (read) => (settings = read));
   }));
-  onLoad('jest-util', (exported) => standIn(exported, 'requireOrImportModule', async (call, _self, name) => {
-    const loaded = await call();
-    if (name === settings?.globalConfig.testSequencer && !tally) quietly(chooseAfterSort)(loaded, settings);
-    return loaded;
+  // It looks at every file to find the tests and the mocks. The key has the mocks.
+  onLoad('jest-runtime', (exported) => around(exported.default, 'createHasteMap', (call) => {
+    return whenDone(call(), (map) => around(map, 'build', (build) => scopes.within('/nothing', build)));
+  }));
+  onLoad('jest-util', (exported) => standIn(exported, 'requireOrImportModule', (call, _self, name) => {
+    const isSequencer = name === settings?.globalConfig.testSequencer && !tally;
+    return whenDone(call(), (loaded) => isSequencer && chooseAfterSort(loaded, settings));
   }));
   before(childProcess, 'fork', (_self, program, _args, options) => {
-    if (!tally || !String(program).endsWith('processChild.js')) return;
+    if (!tally || hasEnded || !String(program).endsWith('processChild.js')) return;
     options.execArgv = [...(options.execArgv || []), '--require', preload];
     options.env = { ...options.env, ACTIOND_GROUP: units.group };
   });
@@ -59,7 +60,7 @@ function offerUnits() {
     before(SummaryReporter.prototype, 'onRunStart', () => scopes.move('/pooled'));
     before(SummaryReporter.prototype, 'onTestResult', () => scopes.move('/pooled'));
     for (const { prototype } of [SummaryReporter, CoverageReporter]) {
-      before(prototype, 'onRunComplete', () => scopes.move('/nothing'));
+      before(prototype, 'onRunComplete', () => ((hasEnded = true), scopes.move('/nothing')));
     }
   });
 }
@@ -91,13 +92,14 @@ function chooseTests(tests, run, projects) {
   const names = maps.map(({ mocks, map }) => JSON.stringify([[...mocks].sort(), [...map].sort()])).sort();
   const key = [projects.map((project) => ({ ...project, id: '', seed: 0 })), names];
   const files = [...new Set(tests.map((test) => test.path))];
-  const needed = units.ask('jest', files, { whole: whyWhole(run, projects), key, needsOne: true, reports: true });
+  const whole = whyWhole(run, projects);
+  const needed = units.ask('jest', files, { whole, key, needsOne: true, reports: true, sharesProcesses: true });
   if (!needed) return tests;
   const chosen = units.choose(tests, (test) => test.path, needed, false);
   tally = units.tally(chosen.map((test) => test.path));
   process.on('exit', quietly((code) => {
     const isUnexplained = (code || process.exitCode) && !hasFailed;
-    units.call({ end: { void: isUnexplained ? 'Jest failed, and none of its files' : '', sharesProcesses: true } });
+    units.call({ end: { void: isUnexplained ? 'Jest failed, and none of its files' : '' } });
   }));
   return chosen;
 }
@@ -111,6 +113,8 @@ function whyWhole(run, projects) {
   const isUnknown = ({ runner, runtime }) => runtime || !/[\\/]jest-runner[\\/]/.test(runner);
   /** @param {string[]} reporter */
   const mayJudge = ([name]) => path.isAbsolute(name) && !/[\\/](jest-junit|@jest)[\\/]/.test(name);
+  const { version } = JSON.parse(readFileSync(path.join(run.testSequencer, '../../package.json'), 'utf8'));
+  if (![29, 30].includes(parseInt(version, 10))) return `Jest ${version} is not a version that we know`;
   if (Object.keys(run.coverageThreshold || {}).length > 0 && run.collectCoverage) return 'Jest judges its coverage';
   if (run.json || run.testResultsProcessor || run.globalTeardown) return 'other code works with what all files leave';
   if (run.workerThreads || run.randomize) return 'its files run in threads, or in a random order';

@@ -25,7 +25,8 @@ function enter(scope, pid) {
 function tell(request) {
   const name = `${group}-${process.pid}-${sent++}`;
   writeFileSync(path.join(channel || '', name), stringify({ group, ...request }));
-  writeFileSync(path.join(channel || '', 'pipe'), name + '\n', { flag: fs.constants.O_WRONLY | fs.constants.O_NONBLOCK });
+  const flag = /** @type {any} */ (fs.constants.O_WRONLY | fs.constants.O_NONBLOCK);
+  writeFileSync(path.join(channel || '', 'pipe'), name + '\n', { flag });
   return path.join(channel || '', name);
 }
 
@@ -70,7 +71,7 @@ function whyWhole() {
  * Returns the files that must run, the likeliest to fail first.
  * @param {string} runner
  * @param {string[]} files
- * @param {{whole?: string, key?: unknown, env?: object, needsOne?: boolean, reports?: boolean}} about
+ * @param {{whole?: string, key?: unknown, env?: object, [more: string]: unknown}} about the rest of a unit.Ask
  * @returns {string[] | undefined}
  */
 function ask(runner, files, { whole, key, env = process.env, ...about }) {
