@@ -24,6 +24,7 @@ func scenarios() []scenario {
 		{"go", goModule},
 		{"languages", otherLanguages},
 		{"memory", loudJob},
+		{"records", largeRecords},
 		{"diagnose", diagnoseLogs},
 		{"mcp", devCycle},
 		{"lgh", lghPush},

@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// noOp is a check that does nothing but depend on every file, so that it runs after any edit.
+const noOp = "test -e .git/index"
+
 // noOpProject has the given numbers of files and of checks that do nothing, for actiond and for each peer.
 func noOpProject(fileCount, checks int) map[string]string {
 	files := map[string]string{
@@ -14,7 +17,7 @@ func noOpProject(fileCount, checks int) map[string]string {
 		"workflow.yml":            "on: push\njobs:\n  all:\n    runs-on: host\n    steps:\n    - uses: actions/checkout@v4\n",
 	}
 	for i := range checks {
-		files[".actiond.yml"] += fmt.Sprintf("  c%d: {run: 'true'}\n", i)
+		files[".actiond.yml"] += fmt.Sprintf("  c%d: {run: %s}\n", i, noOp)
 		files["lefthook.yml"] += fmt.Sprintf("    - {name: c%d, run: 'true'}\n", i)
 		files[".pre-commit-config.yaml"] += fmt.Sprintf("  - {id: c%d, name: c%[1]d, entry: 'true', language: system, pass_filenames: false, always_run: true}\n", i)
 		files["workflow.yml"] += fmt.Sprintf("    - {name: c%d, run: 'true'}\n", i)

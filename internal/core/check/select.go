@@ -15,7 +15,7 @@ import (
 // Filter chooses among a suite's checks.
 type Filter struct {
 	Names     []string // when given, only NoEffects still applies
-	Among     []string // when given, those of the chosen checks that are named here
+	Among     []string // those of the named checks, or of all, that run; ignored if none of them can
 	Profile   string
 	Event     string
 	AlsoPush  bool // the checks of a push beside those of Event
@@ -38,7 +38,7 @@ func (s *Suite) Select(filter Filter) ([]Check, error) {
 	if err := VerifyProfile(cmp.Or(filter.Profile, DefaultProfile)); err != nil {
 		return nil, err
 	}
-	names := s.withSubprojects(filter.Names)
+	names := s.among(filter.Among, s.withSubprojects(filter.Names))
 	if len(names) == 0 {
 		names = s.matching(filter, func(Check) bool { return true })
 	} else if slices.ContainsFunc(s.Checks, func(c Check) bool { return slices.Contains(names, c.Name) && s.leadsTo(c, isGate) }) {
@@ -54,8 +54,7 @@ func (s *Suite) Select(filter Filter) ([]Check, error) {
 		case c.Disabled:
 			return nil, fault.New(fault.Usage, "check %q is disabled; enable it to run it", name)
 		}
-		isWanted := len(filter.Among) == 0 || slices.Contains(filter.Among, name)
-		if isWanted && (!filter.NoEffects || !s.leadsTo(*c, Check.HasEffects)) {
+		if !filter.NoEffects || !s.leadsTo(*c, Check.HasEffects) {
 			s.addWithNeeds(&selected, *c)
 		}
 	}
@@ -63,6 +62,18 @@ func (s *Suite) Select(filter Filter) ([]Check, error) {
 		return nil, fault.New(fault.Usage, "check %q is disabled, but another needs it; `actiond plugins enable %[1]s` enables it", selected.Checks[i].Name)
 	}
 	return selected.Checks, nil
+}
+
+// among narrows the named checks, or all without effects if none is named, to the wanted ones.
+func (s *Suite) among(wanted, named []string) []string {
+	kept := slices.DeleteFunc(slices.Clone(wanted), func(name string) bool {
+		c := s.Find(name)
+		return c == nil || c.Disabled || !slices.Contains(named, name) && (len(named) > 0 || s.leadsTo(*c, Check.HasEffects))
+	})
+	if len(kept) == 0 {
+		return named
+	}
+	return kept
 }
 
 // withSubprojects lets a built-in's name stand for its checks in all sub-projects too.

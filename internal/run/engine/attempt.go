@@ -207,6 +207,9 @@ func (a *attempt) order(ctx context.Context, caller environ.Env) (order executor
 		FailFast: w.FailFast, Nested: w.Depth > 0, Priority: a.live.priority,
 		Outputs: executor.Outputs{Dir: outputsDir(h.Home, a.run.ID), Restore: a.run.SetAside, Save: a.jobs.PassesOutputsOn()},
 	}
+	if a.engine.dispatch.owner() != "" {
+		order.Plan.Learn = plan.LearnNever // the command is about to end
+	}
 	if slices.ContainsFunc(w.Plan.Checks, func(c plan.Check) bool { return c.Plugin != nil }) {
 		event, err := a.engine.store.Event(ctx, a.run.ID)
 		if err != nil {

@@ -125,7 +125,7 @@ func (d *draft) describe(snapshot git.Snapshot) {
 	}
 	run.Commit, run.Tree, run.View, run.Ref = snapshot.Commit, snapshot.Tree, snapshot.View, snapshot.Ref
 	run.Profile, run.On = cmp.Or(d.filter.Profile, check.DefaultProfile), cmp.Or(d.filter.Event, check.OnPush)
-	run.Workflow, run.Notes = d.filter.Workflow, snapshotNotes(snapshot)
+	run.Workflow, run.Notes = d.filter.Workflow, slices.Concat(run.Notes, snapshotNotes(snapshot))
 	run.Partial = len(d.filter.Names) > 0 || run.Workflow != nil || run.On != check.OnPush || run.View.Absent > 0 ||
 		d.only != units.Everything
 	run.Only = string(d.only)

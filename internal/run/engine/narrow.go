@@ -44,7 +44,7 @@ func failedLast(newestFirst []store.Entry, checkout string) (names []string) {
 			continue
 		}
 		if judged = append(judged, job.Name); hasFailed {
-			names = append(names, job.Name)
+			names = slices.Insert(names, 0, job.Name)
 		}
 	}
 	return names

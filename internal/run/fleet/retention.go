@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"actiond/internal/run/retention"
+	"actiond/internal/run/units"
 	"actiond/internal/sys/config"
 	"actiond/internal/sys/disk"
 )
@@ -31,6 +32,7 @@ func (w *worker) applyRetention() error {
 		return err // the defaults may keep less than the broken file asks for
 	}
 	_, err = retention.Workspaces(w.home.Repos(), retention.OfWorkspaces(settings.Retention))
+	units.Prune(w.home.Repos(), time.Time{})
 	if days := settings.Retention.MirrorDays; days > 0 {
 		for _, mirror := range disk.Glob(string(w.home), "mirrors/*/*.git") {
 			err = errors.Join(err, removeUnused(mirror, retention.DaysAgo(days)))
