@@ -24,7 +24,8 @@ func (l *lab) furnishHome(ctx context.Context) error {
 	}
 	personal := regexp.MustCompile(`^(ACTIOND_|XDG_|SSH_|GH_|GITHUB_|GIT_(DIR|WORK_TREE|INDEX_FILE|CONFIG_GLOBAL)=|` +
 		`\w*(TOKEN|SECRET|PASSWORD|API_KEY)\w*=)`)
-	l.env = slices.Concat(toolFolders(), slices.DeleteFunc(os.Environ(), personal.MatchString), goSettings(ctx), []string{
+	inherited := slices.DeleteFunc(os.Environ(), personal.MatchString)
+	l.env = slices.Concat(toolFolders(), inherited, goSettings(ctx), []string{
 		"HOME=" + l.path("home"), "ACTIOND_HOME=" + l.path("actiond"), "ACTIOND_PORT=0", "ACTIOND_LGH_URL=",
 		"ACTIOND_IDLE_TIMEOUT=1h", // or it would leave while the other side is timed
 		"CI=true",                 // as actiond sets it for its checks

@@ -78,7 +78,7 @@ func parseOptions() (o options, err error) {
 	})
 	flag.BoolVar(&o.unobserved, "unobserved", false, "set ACTIOND_OBSERVE=off")
 	flag.BoolVar(&o.eager, "eager", false, "set ACTIOND_LEARN=eager, for a machine that has no idle time")
-	flag.StringVar(&o.state, "state", "", "keep the clone, the home and actiond's state in this `folder`, for next time")
+	flag.StringVar(&o.state, "state", "", "keep the clone, home and daemon state in this `folder`, for next time")
 	flag.DurationVar(&o.timeout, "timeout", 15*time.Minute, "the longest that one command may take")
 	flag.Parse()
 	if flag.NArg() != 1 || o.plain == "" || o.count < 1 {

@@ -15,7 +15,7 @@ const (
 		`(export )?(default )?(async )?function\b[ *\w$]*` + jsParameters + jsReturns + `?|` +
 		`(export )?(const |let |var )?[\w$.]+ = (async )?function\b[ *\w$]*` + jsParameters + jsReturns + `?|` +
 		`(export )?(const |let |var )?[\w$.]+ = (async )?` + jsParameters + jsReturns + `? =>|` +
-		`((public|private|protected|static|override|async|get|set) )*#?[\w$]+` + jsParameters + jsReturns + `?|` +
+		`((public|private|protected|static|override|async|get|set) )*#?[\w$]+ ?` + jsParameters + jsReturns + `?|` +
 		`\)` + jsReturns + `( =>)?` +
 		`) ?\{$`
 	// A constructor may have to begin with super().

@@ -9,6 +9,7 @@ import (
 func python() language {
 	definition := regexp.MustCompile(`^\s*(?:async )?def (\w+)`)
 	noStatement := regexp.MustCompile(`^($|#|[rRuU]?["'])`)
+	isStatement := func(l line) bool { return !l.isQuoted && !noStatement.MatchString(l.code()) }
 	rules := []rewrite{
 		{Operator, regexp.MustCompile(`^\s+(?:if|elif|return)\b.* (==) `), "!="},
 		{Operator, regexp.MustCompile(`^\s+(?:if|elif|return)\b.* (is not) `), "is"},
@@ -27,12 +28,13 @@ func python() language {
 				continue
 			}
 			body := pythonBody(lines[i:])
-			first := slices.IndexFunc(body, func(l line) bool { return !l.isQuoted && !noStatement.MatchString(l.code()) })
+			first := slices.IndexFunc(body, isStatement)
 			if first < 0 || len(body[first].indent()) <= len(l.indent()) || body[first].code() == "..." {
 				continue
 			}
 			begin := func(kind Kind, statement string) spot {
-				return spot{kind, body[first].start, body[first].start, body[first].indent() + statement + "\n", name[1]}
+				at := body[first]
+				return spot{kind, at.start, at.start, at.indent() + statement + "\n", name[1]}
 			}
 			found = append(found,
 				begin(Function, "("+stampMark+").bit_length()"), // a call, which the compiler cannot drop

@@ -40,6 +40,8 @@ function strict() {
 class A extends B {
   constructor() {
   }
+  spaced (a) {
+¶  }
   private async m(a = 1) {
 ¶  }
 }
