@@ -72,6 +72,19 @@ func (s Site) Record(whole *observe.Scope, earlier []*Record, caches []string) (
 	return record, usesCaches
 }
 
+// Deliveries returns the facts that what a command has made outside the tree is still there.
+func (s Site) Deliveries(whole *observe.Scope) (facts []Fact) {
+	for path, touch := range whole.Touches {
+		if touch.Access&observe.Made == 0 || disk.Within(path, s.Root) {
+			continue
+		}
+		if kind := observe.KindOf(disk.LinkStampOf(path)); kind != observe.Absent {
+			facts = append(facts, Fact{path, Presence, uint64(kind)})
+		}
+	}
+	return facts
+}
+
 // hasFoundFile is also true of a file that was missing at first, and that another command has then made.
 func hasFoundFile(touch observe.Touch) bool {
 	if touch.Kind == observe.Absent {

@@ -63,6 +63,7 @@ func (x *execution) install(setup plan.Setup, task runner.Task, run func(runner.
 	w := x.newWatch("set-up "+setup.Name, task, []string{setup.Name}, time.Now().Add(setup.Timeout))
 	result := w.run(task, run)
 	if record := x.record(w, nil, nil); record != nil && result.Outcome == verdict.Passed {
+		record.Facts = evidence.Sorted(append(record.Facts, w.site.Deliveries(w.observer.Whole())...))
 		record.Blind = cmp.Or(record.Blind, x.standInAmong(record.Facts))
 		x.noteInstall(setup, record)
 		// Without the note it counts for this tree only.
