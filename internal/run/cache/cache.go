@@ -36,7 +36,9 @@ func New(dir home.Dir, db *store.Store) *Cache {
 }
 
 // Find returns by key the passes that hold in a tree, and for each other check why none does.
-func (c *Cache) Find(ctx context.Context, planned plan.Plan, tree *evidence.Tree) (map[string]store.Job, map[string]string, error) {
+func (c *Cache) Find(
+	ctx context.Context, planned plan.Plan, tree *evidence.Tree,
+) (map[string]store.Job, map[string]string, error) {
 	var keys []string
 	for _, wanted := range planned.Checks {
 		keys = append(keys, wanted.Key)

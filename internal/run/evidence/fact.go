@@ -108,7 +108,8 @@ func Sorted(facts []Fact) []Fact {
 		return 0
 	}
 	slices.SortFunc(facts, func(a, b Fact) int {
-		return cmp.Or(rank(a)-rank(b), strings.Compare(a.Path, b.Path), int(a.Aspect)-int(b.Aspect), cmp.Compare(a.Value, b.Value))
+		return cmp.Or(rank(a)-rank(b), strings.Compare(a.Path, b.Path),
+			int(a.Aspect)-int(b.Aspect), cmp.Compare(a.Value, b.Value))
 	})
 	return slices.Compact(facts)
 }

@@ -28,7 +28,8 @@ func Save(path string, record any) error {
 	packer := packers.Get().(*gzip.Writer)
 	defer packers.Put(packer)
 	packer.Reset(&packed)
-	if err := errors.Join(gob.NewEncoder(packer).Encode(record), packer.Close(), os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
+	err := errors.Join(gob.NewEncoder(packer).Encode(record), packer.Close(), os.MkdirAll(filepath.Dir(path), 0o700))
+	if err != nil {
 		return err
 	}
 	return disk.Replace(path, packed.Bytes(), 0o600)

@@ -67,7 +67,8 @@ func (s Site) Record(whole *observe.Scope, earlier []*Record, caches []string) (
 		record.Facts = append(record.Facts, Fact{s.nameOf(path), Presence, uint64(observe.Absent)})
 	}
 	if len(strays) > 0 {
-		record.Blind = cmp.Or(record.Blind, "it reads "+slices.Min(strays)+", which neither the tree nor one of its needs has made")
+		record.Blind = cmp.Or(record.Blind,
+			"it reads "+slices.Min(strays)+", which neither the tree nor one of its needs has made")
 	}
 	return record, usesCaches
 }
@@ -95,7 +96,8 @@ func hasFoundFile(touch observe.Touch) bool {
 
 // Digest is the same for records that have found the same in the paths that were there.
 func (r *Record) Digest() string {
-	return memo.Key(slices.DeleteFunc(slices.Clone(r.Facts), func(f Fact) bool { return f.Value == uint64(observe.Absent) }))
+	isMiss := func(f Fact) bool { return f.Value == uint64(observe.Absent) }
+	return memo.Key(slices.DeleteFunc(slices.Clone(r.Facts), isMiss))
 }
 
 // Broken says why a command might not do in that tree what it did, or returns "".
@@ -113,7 +115,7 @@ func (r *Record) Broken(tree *Tree) string {
 // Undo removes what a command has added to the workspace, so that it can start again.
 func (s Site) Undo(whole *observe.Scope) {
 	for path, touch := range whole.Touches {
-		if touch.Access&observe.Made != 0 && touch.Kind == observe.Absent && disk.LeadsWithin(filepath.Dir(path), s.Root) {
+		if isNew(touch) && disk.LeadsWithin(filepath.Dir(path), s.Root) {
 			_ = disk.RemoveAll(path) // what stays is as after any earlier command
 		}
 	}

@@ -104,7 +104,8 @@ func (w Workspace) Facts(touches map[string]observe.Touch) (facts []Fact, unstea
 				facts = append(facts, folderFact(name, w))
 			}
 			now := disk.LinkStampOf(path)
-			if observe.KindOf(now) != touch.Kind || now.Digest() != touch.Stamp && !now.IsDir() && (aspect == Content || wrote(touch)) {
+			isRewritten := now.Digest() != touch.Stamp && !now.IsDir() && (aspect == Content || wrote(touch))
+			if observe.KindOf(now) != touch.Kind || isRewritten {
 				unsteady = name
 			}
 		}

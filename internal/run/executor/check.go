@@ -87,7 +87,9 @@ func (x *execution) unitOptions(c plan.Check, w *watch) units.Options {
 	for _, name := range c.Setups {
 		installs = append(installs, x.installs[name].identity)
 	}
-	isNeeded := slices.ContainsFunc(x.Plan.Checks, func(other plan.Check) bool { return slices.Contains(other.Needs, c.Name) })
+	isNeeded := slices.ContainsFunc(x.Plan.Checks, func(other plan.Check) bool {
+		return slices.Contains(other.Needs, c.Name)
+	})
 	return units.Options{
 		Dir: x.unitsDir(c.Name), Key: memo.Key(installs, x.Plan.Limits.ForKey(), world.Kind()),
 		Workspace: w.site.Workspace(x.Repo.HoldsBlob), Observer: w.observer,

@@ -153,7 +153,8 @@ func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapsho
 	}
 	for _, name := range keyer.unseen {
 		plan.Notes = append(plan.Notes, fmt.Sprintf("%s lies outside the tree and is unreadable "+
-			"or has more than %d files, so a pass that depends on it is reused only where it was observed", name, disk.MaxStamped))
+			"or has more than %d files, so a pass that depends on it is reused only where it was observed",
+			name, disk.MaxStamped))
 	}
 	return plan, keyer.err
 }

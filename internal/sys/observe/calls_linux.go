@@ -59,7 +59,8 @@ var handlers = sync.OnceValue(func() map[int32]handler {
 		unix.SYS_RT_SIGACTION:   (*call).handleChildSignal,
 	}
 	for _, number := range []int32{
-		unix.SYS_CHROOT, unix.SYS_PIVOT_ROOT, unix.SYS_MOUNT, unix.SYS_MOVE_MOUNT, unix.SYS_SETNS, unix.SYS_OPEN_BY_HANDLE_AT,
+		unix.SYS_CHROOT, unix.SYS_PIVOT_ROOT, unix.SYS_MOUNT, unix.SYS_MOVE_MOUNT, unix.SYS_SETNS,
+		unix.SYS_OPEN_BY_HANDLE_AT,
 	} {
 		known[number] = func(c *call) { c.lose(c.scope, "it gives itself another view of the files") }
 	}

@@ -32,7 +32,8 @@ func (c *call) address() (name string, host netip.AddrPort) {
 	case family == unix.AF_INET && len(raw) >= v4At+4:
 		return "", netip.AddrPortFrom(netip.AddrFrom4([4]byte(raw[v4At:])), binary.BigEndian.Uint16(raw[portAt:]))
 	case family == unix.AF_INET6 && len(raw) >= v6At+16:
-		return "", netip.AddrPortFrom(netip.AddrFrom16([16]byte(raw[v6At:])).Unmap(), binary.BigEndian.Uint16(raw[portAt:]))
+		ip := netip.AddrFrom16([16]byte(raw[v6At:])).Unmap()
+		return "", netip.AddrPortFrom(ip, binary.BigEndian.Uint16(raw[portAt:]))
 	}
 	return "", host
 }

@@ -20,7 +20,8 @@ func IsListenedOn(path string) bool {
 	for table, nobody := range map[string]string{"tcp": strings.Repeat("0", 8), "tcp6": strings.Repeat("0", 32)} {
 		sockets, err := os.ReadFile("/proc/net/" + table)
 		const listening = "0A"
-		if err != nil && table == "tcp" || strings.Contains(string(sockets), fmt.Sprintf(":%04X %s:0000 %s", port, nobody, listening)) {
+		entry := fmt.Sprintf(":%04X %s:0000 %s", port, nobody, listening)
+		if err != nil && table == "tcp" || strings.Contains(string(sockets), entry) {
 			return true
 		}
 	}

@@ -10,7 +10,8 @@ import (
 	"time"
 )
 
-// trustedFor is how long a thread's id is taken to stand for the same process. The kernel needs longer to use up all ids.
+// trustedFor is how long a thread's id is taken to stand for the same process.
+// The kernel needs longer to use up all ids.
 const trustedFor = 200 * time.Millisecond
 
 // processes knows the scope of each process. One is in that of its parent when it first makes a call.

@@ -26,7 +26,8 @@ func onSpareThread(work func()) {
 // lowerPriority applies to the calling thread.
 func lowerPriority() {
 	const threadsIO, idleIO = 1, 3 << 13
-	_ = unix.SchedSetAttr(0, &unix.SchedAttr{Policy: unix.SCHED_IDLE, Nice: 19}, 0) // where that is refused, it still yields
+	// Where this is refused, it still yields.
+	_ = unix.SchedSetAttr(0, &unix.SchedAttr{Policy: unix.SCHED_IDLE, Nice: 19}, 0)
 	_, _, _ = unix.RawSyscall(unix.SYS_IOPRIO_SET, threadsIO, 0, idleIO)
 }
 

@@ -181,7 +181,8 @@ func TestMavenTestsTheModulesThatDependOnAnEdit(t *testing.T) {
 		return `<project><modelVersion>4.0.0</modelVersion><parent><groupId>x</groupId><artifactId>top</artifactId><version>1</version></parent><artifactId>` +
 			name + `</artifactId><dependencies>` + dependencies + `</dependencies></project>`
 	}
-	repo := newToolMachine(t, "mvn").repo("shop", merged(javaClass("base/", "Base", "a + b"), javaClass("till/", "Till", "Base.add(b, a)"), files{
+	classes := merged(javaClass("base/", "Base", "a + b"), javaClass("till/", "Till", "Base.add(b, a)"))
+	repo := newToolMachine(t, "mvn").repo("shop", merged(classes, files{
 		"pom.xml":      pom("top", "<packaging>pom</packaging><modules><module>base</module><module>till</module></modules>"),
 		"base/pom.xml": module("base", ""), ".mvn/maven.config": mavenOffline,
 		"till/pom.xml": module("till", "<dependency><groupId>x</groupId><artifactId>base</artifactId><version>1</version></dependency>"),
