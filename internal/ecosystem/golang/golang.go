@@ -52,7 +52,8 @@ func Describe() spec.Ecosystem {
 				{In: "$GOLANGCI_LINT_CACHE", Names: "."}, {In: "%config", Names: "go/telemetry"},
 			},
 			Sources: map[string][]string{
-				"go": strings.Fields(".go .c .cc .cpp .cxx .m .h .hh .hpp .hxx .f .F .for .f90 .s .S .sx .swig .swigcxx .syso"),
+				"go": strings.Fields(`
+					.go .c .cc .cpp .cxx .m .h .hh .hpp .hxx .f .F .for .f90 .s .S .sx .swig .swigcxx .syso`),
 			},
 		},
 		Tools: toolchain.Signs{

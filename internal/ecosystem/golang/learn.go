@@ -7,8 +7,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 
+	"actiond/internal/core/unit"
+	"actiond/internal/ecosystem/helper"
 	"actiond/internal/sys/observe"
 )
 
@@ -29,6 +32,33 @@ func _actiondRuns(function int) {
 	}
 }
 `
+
+// learnTests runs the packages that have passed once more, to find out which functions they execute.
+func learnTests(s helper.Session, args []string) error {
+	t := &testRun{Session: s, program: args[0]}
+	if !t.prepare(args[1:]) {
+		return helper.ErrFailed
+	}
+	reply, err := t.choose(args)
+	if err != nil || len(reply.Run) == 0 {
+		return err
+	}
+	var linked []string
+	for _, u := range t.ask.Units {
+		if slices.Contains(reply.Run, u.Name) {
+			linked = append(append(linked, u.Name), u.Components[u.Own:]...)
+		}
+	}
+	slices.Sort(linked)
+	overlay, err := writeOverlay(t.units.Dir, t.survey.detail(t.ask.Components, slices.Compact(linked)))
+	if err != nil {
+		return err
+	}
+	if reply, err = t.units.Call(unit.Request{Ask: t.ask}); err != nil { // now with the functions
+		return err
+	}
+	return t.run(reply.Run, func(string) {}, "-overlay="+overlay, "-vet=off")
+}
 
 // writeOverlay returns a file for `go test -overlay`, with which the packages tell which functions run.
 // It also moves every line, so that a test which depends on line numbers fails, and learns nothing.

@@ -1,23 +1,16 @@
 package golang
 
 import (
-	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"io"
 	"maps"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 
-	"golang.org/x/mod/modfile"
 	"golang.org/x/sync/errgroup"
 
-	"actiond/internal/core/memo"
-	"actiond/internal/core/unit"
 	"actiond/internal/ecosystem/helper"
 	"actiond/internal/sys/disk"
 )
@@ -44,8 +37,8 @@ type listedModule struct {
 	Replace                         *listedModule
 }
 
-const listedFields = "ImportPath,Name,Dir,ForTest,Standard,DepOnly,Incomplete,Imports,Module,GoFiles,CgoFiles,EmbedFiles," +
-	"CFiles,CXXFiles,MFiles,HFiles,FFiles,SFiles,SwigFiles,SwigCXXFiles,SysoFiles," +
+const listedFields = "ImportPath,Name,Dir,ForTest,Standard,DepOnly,Incomplete,Imports,Module," +
+	"GoFiles,CgoFiles,EmbedFiles,CFiles,CXXFiles,MFiles,HFiles,FFiles,SFiles,SwigFiles,SwigCXXFiles,SysoFiles," +
 	"TestGoFiles,XTestGoFiles,TestEmbedFiles,XTestEmbedFiles,IgnoredGoFiles,IgnoredOtherFiles"
 
 // buildSettingNames are those of `go env` that change what is built.
@@ -73,6 +66,7 @@ type survey struct {
 	settings map[string]string
 	packages map[string]*listedPackage // by ImportPath
 	tested   []*listedPackage
+	order    []string            // in which Go would test them, if the command keeps it
 	sources  map[string]*sources // by the name of their component
 }
 
@@ -96,8 +90,18 @@ func takeSurvey(s helper.Session, goProgram string, command testCommand) (*surve
 		}
 		return json.Unmarshal([]byte(text), &found.settings)
 	})
-	list := slices.Concat([]string{goProgram, "list", "-e", "-deps", "-test", "-json=" + listedFields}, command.buildFlags, noStamps)
-	listed, err := s.Output(nil, append(list, command.patterns...)...)
+	list := func(flags ...string) (string, error) {
+		start := []string{goProgram, "list", "-e"}
+		return s.Output(nil, slices.Concat(start, flags, command.buildFlags, noStamps, command.patterns)...)
+	}
+	if command.keepsOrder() {
+		asking.Go(func() error {
+			paths, err := list("-find", "-json=false")
+			found.order = strings.Fields(paths)
+			return err
+		})
+	}
+	listed, err := list("-deps", "-test", "-json="+listedFields)
 	for packages := json.NewDecoder(strings.NewReader(listed)); err == nil && packages.More(); {
 		p := &listedPackage{}
 		err = packages.Decode(p)
@@ -158,31 +162,6 @@ func (all *survey) eachSources(names []string, work func(name string, files *sou
 
 func (all *survey) componentNames() []string { return slices.Sorted(maps.Keys(all.sources)) }
 
-// components reads the sources.
-func (all *survey) components() (map[string]unit.Component, error) {
-	err := all.eachSources(all.componentNames(), func(_ string, files *sources) error {
-		for name := range files.digests {
-			content, err := os.ReadFile(filepath.Join(all.dir, name))
-			if err != nil {
-				return err
-			}
-			files.digests[name] = digest(content)
-			files.weighs = files.weighs || bytes.Contains(content, []byte("AllocsPer")) || bytes.Contains(content, []byte("MemStats"))
-		}
-		return nil
-	})
-	components := map[string]unit.Component{}
-	for name, files := range all.sources {
-		components[name] = unit.Component{Files: files.digests}
-	}
-	return components, err
-}
-
-func digest(content []byte) string {
-	sum := sha256.Sum256(content)
-	return hex.EncodeToString(sum[:10])
-}
-
 // linkedInto returns the packages that are built into a package's tests, or into the package if it has none.
 func (all *survey) linkedInto(tested *listedPackage) []*listedPackage {
 	first := tested
@@ -200,71 +179,6 @@ func (all *survey) linkedInto(tested *listedPackage) []*listedPackage {
 	return linked
 }
 
-// unitOf describes a package's tests. headers is the digest of what C code may include.
-func (all *survey) unitOf(tested *listedPackage, headers string) unit.Unit {
-	own := []string{tested.ImportPath, tested.ImportPath + testsSuffix}
-	u := unit.Unit{Name: tested.ImportPath, Scope: tested.Dir, Own: len(own)}
-	var others, versions []string
-	for _, p := range all.linkedInto(tested) {
-		if p.Incomplete {
-			u.Whole = "Go cannot load " + p.plainPath()
-		}
-		if module := p.Module; module != nil {
-			versions = append(versions, module.Path+" "+module.Version+" "+module.GoVersion)
-			if module.Replace != nil {
-				versions = append(versions, module.Path+" "+module.Replace.Path+" "+module.Replace.Version)
-			}
-		}
-		if path := p.plainPath(); all.sources[path] != nil && path != tested.ImportPath {
-			others = append(others, path)
-		}
-		if all.isLocal(p) && len(p.foreignFiles()) > 0 {
-			versions = append(versions, headers)
-		}
-	}
-	slices.Sort(others)
-	slices.Sort(versions)
-	u.Components, u.Key = append(own, slices.Compact(others)...), memo.Key(slices.Compact(versions))
-	if slices.ContainsFunc(u.Components, func(name string) bool { return all.sources[name] != nil && all.sources[name].weighs }) {
-		u.Own = len(u.Components)
-	}
-	return u
-}
-
-// key lists what all packages depend on beside their sources.
-func (all *survey) key() []string {
-	key := []string{all.dir}
-	for _, name := range slices.Sorted(maps.Keys(all.settings)) {
-		key = append(key, name+"="+all.settings[name])
-	}
-	tools := disk.Glob(all.settings["GOROOT"], "VERSION", "pkg/tool/*/compile", "pkg/tool/*/link")
-	for _, tool := range tools {
-		key = append(key, memo.Key(disk.StampOf(tool)))
-	}
-	manifests := []string{all.settings["GOWORK"]}
-	for _, p := range all.tested {
-		if p.Module != nil && !slices.Contains(manifests, p.Module.GoMod) {
-			manifests = append(manifests, p.Module.GoMod)
-		}
-	}
-	for _, manifest := range manifests {
-		key = append(key, runtimeSettings(manifest))
-	}
-	return key
-}
-
-// runtimeSettings returns what a go.mod or go.work says beside the versions of modules, which units have one by one.
-func runtimeSettings(manifest string) string {
-	content, _ := os.ReadFile(manifest) // there need not be a go.work
-	parsed, err := modfile.Parse(manifest, content, nil)
-	if err != nil {
-		return string(content)
-	}
-	parsed.SetRequire(nil)
-	parsed.Cleanup()
-	return string(modfile.Format(parsed.Syntax))
-}
-
 // foreignFolders returns those of the local packages that have C or assembly.
 func (all *survey) foreignFolders() (folders []string) {
 	for _, files := range all.sources {
@@ -274,3 +188,5 @@ func (all *survey) foreignFolders() (folders []string) {
 	}
 	return folders
 }
+
+func (all *survey) hasTests(path string) bool { return all.packages[path+".test"] != nil }

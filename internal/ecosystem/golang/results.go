@@ -13,11 +13,12 @@ import (
 type splitter struct {
 	isJSON  bool
 	pending map[string][]byte // by package, for those that have not ended; in text, all under ""
+	passed  map[string]bool
 	ended   func(unit.Done)
 }
 
 func newSplitter(isJSON bool, packages []string, ended func(unit.Done)) *splitter {
-	s := &splitter{isJSON: isJSON, pending: map[string][]byte{"": nil}, ended: ended}
+	s := &splitter{isJSON: isJSON, pending: map[string][]byte{"": nil}, passed: map[string]bool{}, ended: ended}
 	for _, name := range packages {
 		s.pending[name] = nil
 	}
@@ -48,7 +49,8 @@ func (s *splitter) readEvent(line []byte) {
 	var e event
 	if !bytes.HasPrefix(rest, []byte(`,"Test":`)) && json.Unmarshal(line, &e) == nil && e.Test == "" {
 		if passed := e.Action == "pass" || e.Action == "skip"; passed || e.Action == "fail" {
-			s.end(unit.Done{Name: e.Package, Passed: passed, Duration: time.Duration(e.Elapsed * float64(time.Second))}, e.Package)
+			duration := time.Duration(e.Elapsed * float64(time.Second))
+			s.end(unit.Done{Name: e.Package, Passed: passed, Duration: duration}, e.Package)
 		}
 	}
 }
@@ -61,9 +63,12 @@ func (s *splitter) keep(name string, line []byte) {
 
 // end reports a package whose output was kept under that name.
 func (s *splitter) end(done unit.Done, kept string) {
-	if _, isPending := s.pending[done.Name]; !isPending || done.Name == "" {
+	_, isPending := s.pending[done.Name]
+	isTakenBack := s.passed[done.Name] && !done.Passed // a test has printed a line like Go's
+	if !isPending && !isTakenBack || done.Name == "" {
 		return
 	}
+	s.passed[done.Name] = done.Passed
 	if done.Passed {
 		done.Output = s.pending[kept]
 	}

@@ -40,7 +40,7 @@ func parseTestCommand(args []string) (command testCommand, understood bool) {
 			value, hasValue = args[i], true
 		}
 		isKnown := isSetting && hasValue || slices.Contains(buildSwitches, name) || slices.Contains(testSwitches, name)
-		if !isKnown || name == "count" && value != "1" || name == "mod" && value == "mod" || name == "buildvcs" && value != "false" {
+		if !isKnown || defeatsReuse(name, value) {
 			return command, false
 		}
 		flag := "-" + name
@@ -63,3 +63,21 @@ func (c testCommand) has(name string, spellings ...string) bool {
 	}
 	return false
 }
+
+// defeatsReuse reports whether a value asks for more runs, lets Go edit go.mod, or builds the commit in.
+func defeatsReuse(name, value string) bool {
+	switch name {
+	case "count":
+		return value != "1"
+	case "mod":
+		return value == "mod"
+	case "buildvcs":
+		return value != "false"
+	}
+	return false
+}
+
+func (c testCommand) printsJSON() bool { return c.has("-json", "-json", "-json=true", "-json=1") }
+
+// keepsOrder reports whether packages must come in Go's order: for whoever reads the text, or as they take turns.
+func (c testCommand) keepsOrder() bool { return !c.printsJSON() || c.has("-p", "-p=1") }

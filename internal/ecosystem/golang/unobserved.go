@@ -24,10 +24,12 @@ import (
 func (all *survey) widen(s helper.Session, units []unit.Unit) error {
 	files, err := s.Index()
 	wholeTree := memo.Key(files)
-	otherFiles := memo.Key(slices.DeleteFunc(files, func(file helper.IndexEntry) bool { return path.Ext(file.Name) == ".go" }))
+	isGo := func(file helper.IndexEntry) bool { return path.Ext(file.Name) == ".go" }
+	otherFiles := memo.Key(slices.DeleteFunc(files, isGo))
 	var unlogged sync.Map
 	_ = all.eachSources(all.componentNames(), func(name string, files *sources) error { // which never fails
-		if parsed, err := all.parse(files); err != nil || parsed.mayOpenUnlogged(all, strings.HasSuffix(name, testsSuffix)) {
+		parsed, err := all.parse(files)
+		if err != nil || parsed.mayOpenUnlogged(all, strings.HasSuffix(name, testsSuffix)) {
 			unlogged.Store(name, true)
 		}
 		return nil
@@ -68,7 +70,8 @@ func (s *syntax) mayOpenUnlogged(all *survey, isTests bool) bool {
 			if call, is := n.(*ast.CallExpr); is {
 				if callee, is := call.Fun.(*ast.SelectorExpr); is {
 					from, _ := callee.X.(*ast.Ident)
-					opens = opens || slices.Contains(openers, callee.Sel.Name) || isTests && from != nil && isForeign(from.Name)
+					callsOut := isTests && from != nil && isForeign(from.Name)
+					opens = opens || callsOut || slices.Contains(openers, callee.Sel.Name)
 				}
 			}
 			return !opens
@@ -96,7 +99,8 @@ func readLog(file, dir string) (paths []string, blind string) {
 			continue
 		}
 		// The log has each program that is started, and package exec opens the null device for it.
-		if action == "open" && (name == os.DevNull || filepath.Ext(name) == ".test" || disk.StampOf(name).IsProgram()) {
+		isProgram := filepath.Ext(name) == ".test" || disk.StampOf(name).IsProgram()
+		if action == "open" && (name == os.DevNull || isProgram) {
 			return nil, "it starts programs, which cannot be observed here"
 		}
 		if !seen[name] {

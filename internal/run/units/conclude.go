@@ -35,9 +35,15 @@ type common struct {
 func (s *Session) conclude(g *group, end unit.End) {
 	delete(s.groups, g.name)
 	shared := s.commonTo(g, end)
+	results := map[string]*unit.Done{}
 	for _, done := range g.done {
+		if earlier := results[done.Name]; earlier == nil || earlier.Passed {
+			results[done.Name] = done
+		}
+	}
+	for _, done := range results {
 		c, name := g.units[done.Name], s.nameOf(done.Name)
-		scope := cmp.Or(shared.scopes[unit.ScopeOwn+cmp.Or(c.Scope, c.Name)], &observe.Scope{Touches: map[string]observe.Touch{}})
+		scope := s.scopeOf(c, shared)
 		switch {
 		case s.Learning:
 			s.results = append(s.results, result{name, learned(c, g.ask, scope, done.Passed), true})
@@ -52,11 +58,24 @@ func (s *Session) conclude(g *group, end unit.End) {
 	}
 }
 
+// scopeOf returns what a unit was seen to do.
+func (s *Session) scopeOf(c *candidate, shared common) *observe.Scope {
+	if scope := shared.scopes[unit.ScopeOwn+cmp.Or(c.Scope, c.Name)]; scope != nil {
+		return scope
+	}
+	scope := &observe.Scope{Touches: map[string]observe.Touch{}}
+	if isOnlyBuilt := c.Scope == "" && len(c.Components) > 0; s.isObserved() && !isOnlyBuilt {
+		scope.Blind = "its process could not be followed"
+	}
+	return scope
+}
+
 // supersede replaces the passes that held when the unit started: with the new one, or after a failure with none.
 func (c *candidate) supersede(done *unit.Done, latest *pass) func(*history) {
 	return func(known *history) {
 		known.Failed, known.Duration = latest == nil, done.Duration
-		known.Passes = slices.DeleteFunc(known.Passes, func(p *pass) bool { return slices.ContainsFunc(c.holding, p.is) })
+		held := func(p *pass) bool { return slices.ContainsFunc(c.holding, p.is) }
+		known.Passes = slices.DeleteFunc(known.Passes, held)
 		if latest != nil {
 			known.Passes = slices.Insert(known.Passes, 0, latest)
 		}
@@ -71,16 +90,14 @@ func (s *Session) passOf(c *candidate, ask *unit.Ask, done *unit.Done, scope *ob
 		p.Sources[name] = &source{Files: ask.Components[name].Files}
 	}
 	for i, test := range p.Cases {
-		p.Cases[i].ID, p.Cases[i].Unit, p.Cases[i].File = s.listener.Mask(test.ID), s.nameOf(test.Unit), s.nameOf(test.File)
+		test.ID, test.Unit, test.File = s.listener.Mask(test.ID), s.nameOf(test.Unit), s.nameOf(test.File)
+		p.Cases[i] = test
 	}
-	isUnfollowed := s.isObserved() && len(c.Components) == 0 && len(scope.Touches) == 0
 	s.addReads(scope, done.Reads, shared)
 	facts, unsteady := shared.workspace.Facts(scope.Touches)
-	p.Facts, p.Blind = facts, cmp.Or(done.Blind, scope.Blind, shared.blind, ask.Whole, c.Whole)
+	p.Facts, p.Blind = facts, cmp.Or(ask.Whole, c.Whole, done.Blind, scope.Blind, shared.blind)
 	isStranger := func(server *observe.Scope) bool { return !slices.Contains(shared.servers, server) }
 	switch {
-	case isUnfollowed && p.Blind == "":
-		p.Blind = "its process could not be followed"
 	case unsteady != "":
 		p.Blind = "it leaves or changes " + unsteady + ", or another program did meanwhile"
 	case slices.ContainsFunc(scope.Calls, isStranger):
@@ -196,8 +213,11 @@ func isDiscreet(scope *observe.Scope, env []string) bool {
 		}
 	}
 	for path, touch := range scope.Touches {
-		isLitter := touch.Kind == observe.Absent && (filepath.Dir(path) == filepath.Clean(temp) || !disk.LinkStampOf(path).Exists())
-		if touch.Access&(observe.Written|observe.Made) != 0 && !isLitter {
+		if touch.Access&(observe.Written|observe.Made) == 0 {
+			continue
+		}
+		isLitter := filepath.Dir(path) == filepath.Clean(temp) || !disk.LinkStampOf(path).Exists()
+		if touch.Kind != observe.Absent || !isLitter {
 			return false
 		}
 	}

@@ -65,7 +65,7 @@ func TestAKnownFailureIsNotForgottenForAToolsOlderPass(t *testing.T) {
 	r := m.repo("app", goTestOf(m.scratch("down")))
 	r.check(pass)
 	r.write(files{"other/other.go": "package other // edited\n"})
-	contains(t, r.log(jobOf(t, r.check(pass), "go-test-fast")), "(cached)")
+	equal(t, jobOf(t, r.check(pass), "go-test-fast").Units.Reused, 1)
 	m.write(files{"down": ""})
 	r.check(fail, "--force")
 	r.check(fail)

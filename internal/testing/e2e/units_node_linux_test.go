@@ -6,11 +6,6 @@ import (
 	"testing"
 )
 
-// testCommand is a project whose only check is named test.
-func testCommand(command string) files {
-	return config("detect: false\nchecks:\n  test: %q\n", command)
-}
-
 // cjs and esm are modules that export one value.
 func cjs(value any) string { return fmt.Sprintf("module.exports = %v;\n", value) }
 func esm(value any) string { return fmt.Sprintf("export default %v;\n", value) }
@@ -26,7 +21,6 @@ func expectsOne(head string, expressions ...string) string {
 const (
 	readsFile   = "require('fs').readFileSync(%q, 'utf8')"
 	startsChild = "require('child_process').execSync('sh src/program.sh')"
-	snapshot    = "// %s Snapshot v1, https://%s\n\nexports[`is 1`] = `%d`;\n"
 )
 
 func jestProject(command string) files {

@@ -48,3 +48,8 @@ func (s shell) reruns(edit files, want verdict.Verification, units string) verdi
 	}
 	return run
 }
+
+// testCommand is a project whose only check is named test.
+func testCommand(command string) files {
+	return config("detect: false\nchecks:\n  test: %q\n", command)
+}

@@ -1,5 +1,5 @@
-// Preloaded into the Node processes of a check. In Jest, Vitest, Mocha and node:test it listens to the runner. It changes
-// no argument or setting, and where a runner is not as expected it stays silent: the totals that the runner prints then count.
+// Preloaded into the Node processes of a check. In Jest, Vitest, Mocha and node:test it listens to the runner.
+// It changes no argument or setting. Where a runner is not as expected it stays silent, and the printed totals count.
 'use strict';
 const path = require('path');
 const { isOffered, runner, claim } = require('./cases.cjs');
@@ -11,7 +11,8 @@ const program = script.includes('node_modules/') ? script.split('node_modules/')
 /** @param {string} names */
 const isProgram = (names) => new RegExp(`(^|/)_?(${names})([/.-]|$)`).test(program || '');
 
-const launchers = 'npm|npx|pnpm|yarn|corepack|turbo|nx|lerna|wireit|c8|nyc|cross-env|dotenv|concurrently|run-[sp]|tsx|borp';
+const launchers = 'npm|npx|pnpm|yarn|corepack|turbo|nx|lerna|wireit|c8|nyc'
+  + '|cross-env|dotenv|concurrently|run-[sp]|tsx|borp';
 
 /** @type {(tool: string, listener: string) => any} */
 const listenTo = (tool, listener) => ((runner.tool = tool), require(listener));

@@ -96,7 +96,8 @@ function reportTests(ctx, onFile) {
  */
 function whyWhole({ config, version }, specs) {
   const { enabled, thresholds } = config.coverage || {};
-  const isKnown = (/** @type {any} */ reporter) => Array.isArray(reporter) && /^[a-z-]+$/.test(reporter[0]) && reporter[0] !== 'json';
+  /** @param {any} reporter */
+  const isKnown = (reporter) => Array.isArray(reporter) && /^[a-z-]+$/.test(reporter[0]) && reporter[0] !== 'json';
   if (parseInt(version, 10) !== 4) return `Vitest ${version} is not a version that we know`;
   if (specs.some(({ project, pool }) => pool !== 'forks' || project.config.isolate === false)) {
     return 'its files do not each run in a process of their own';
