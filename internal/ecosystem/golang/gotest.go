@@ -126,7 +126,10 @@ func (t *testRun) end(failed error) error {
 		end.Void = "Go failed, and none of its packages"
 	}
 	_, _ = t.units.Call(unit.Request{End: end}) // the group also ends with its check
-	return failed
+	if exit, exited := errors.AsType[*exec.ExitError](failed); exited && exit.ExitCode() > 1 {
+		os.Exit(exit.ExitCode()) // such as 2 for a flag that Go refuses
+	}
+	return helper.Failure(failed)
 }
 
 // prepare finds out what goes into each package's tests. It reports false if the command must run as it is.
@@ -238,5 +241,5 @@ func (t *testRun) watch(cmd *exec.Cmd, visit func(line []byte)) error {
 		t.Printf("%s", line)
 		visit(line)
 	}
-	return helper.Failure(cmd.Wait())
+	return cmd.Wait()
 }

@@ -70,7 +70,7 @@ func (all *survey) unitOf(tested *listedPackage, headers string) unit.Unit {
 	}
 	slices.Sort(others)
 	slices.Sort(versions)
-	u.Components, u.Key = append(own, slices.Compact(others)...), memo.Key(slices.Compact(versions))
+	u.Components, u.Key = slices.Concat(own, slices.Compact(others)), memo.Key(slices.Compact(versions))
 	weighs := func(name string) bool { return all.sources[name] != nil && all.sources[name].weighs }
 	if slices.ContainsFunc(u.Components, weighs) {
 		u.Own = len(u.Components)

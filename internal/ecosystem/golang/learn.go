@@ -57,7 +57,7 @@ func learnTests(s helper.Session, args []string) error {
 	if reply, err = t.units.Call(unit.Request{Ask: t.ask}); err != nil { // now with the functions
 		return err
 	}
-	return t.run(reply.Run, func(string) {}, "-overlay="+overlay, "-vet=off")
+	return helper.Failure(t.run(reply.Run, func(string) {}, "-overlay="+overlay, "-vet=off"))
 }
 
 // writeOverlay returns a file for `go test -overlay`, with which the packages tell which functions run.

@@ -180,7 +180,8 @@ func (s *Session) commonTo(g *group, end unit.End) common {
 			if isPooled && isModule && int(touch.Opens) <= opens || name == unit.ScopeFor+path {
 				touch.Access = observe.Looked
 			}
-			if counts && !(isPooled && tests[path]) && (!isUnit || touch.Access&observe.Made == 0) {
+			isOneUnits := isPooled && tests[path] || isUnit && touch.Access&observe.Made != 0
+			if counts && !isOneUnits {
 				touch.Access |= all[path].Access
 				all[path] = touch
 			}

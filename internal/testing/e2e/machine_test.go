@@ -59,6 +59,12 @@ func (f files) and(more files) files {
 func newMachine(t *testing.T) shell {
 	t.Helper()
 	t.Parallel()
+	return newLoneMachine(t)
+}
+
+// newLoneMachine is for a test that waits for idle time, which the others would take from it.
+func newLoneMachine(t *testing.T) shell {
+	t.Helper()
 	root, err := os.MkdirTemp("", "e2e-")
 	must(t, err)
 	root, err = filepath.EvalSymlinks(root)

@@ -22,13 +22,21 @@ func B() int { return 1 }
 func Line() int { _, _, line, _ := runtime.Caller(0); return line }
 `
 
+func newLearningMachine(t *testing.T) shell {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it spends its time in Go")
+	}
+	return newLoneMachine(t)
+}
+
 func (s shell) awaitLearning() {
 	s.t.Helper()
 	eventually(s.t, "learning has ended", func() bool { return s.daemon().Learning == 0 })
 }
 
 func TestAnEditToABodyRerunsThePackagesThatExecuteIt(t *testing.T) {
-	r := newRunnerMachine(t, "go").repo("app", testCommand("go test -json ./...").and(files{
+	r := newLearningMachine(t).repo("app", testCommand("go test -json ./...").and(files{
 		"go.mod": goModule, "lib/lib.go": goLibrary, "b/data.txt": "1",
 		"lib/lib_test.go": "package lib\nfunc helper() int { return 0 }\n",
 		"a/a_test.go":     goTest("a", "lib.A() == lib.Limit", "app/lib"),
@@ -56,7 +64,7 @@ func TestAnEditToABodyRerunsThePackagesThatExecuteIt(t *testing.T) {
 }
 
 func TestPackagesThatSeeMoreThanTheyExecuteAreNotNarrowed(t *testing.T) {
-	m := newRunnerMachine(t, "go")
+	m := newLearningMachine(t)
 	listens := fmt.Sprintf(`func listens() bool { _, err := net.Listen("tcp", "127.0.0.1:%d"); return err == nil }`,
 		testkit.FreePort(t))
 	leaves := fmt.Sprintf(`func leaves() bool {
@@ -83,7 +91,7 @@ func TestPackagesThatSeeMoreThanTheyExecuteAreNotNarrowed(t *testing.T) {
 }
 
 func TestLearningYieldsToANewCheck(t *testing.T) {
-	m := newRunnerMachine(t, "go")
+	m := newLearningMachine(t)
 	gate := m.gate("g")
 	// Lines move only while a test runs to learn.
 	waits := fmt.Sprintf(`lib.Line() == 13 || exec.Command("sh", "-c", %q).Run() == nil`, gate.command())

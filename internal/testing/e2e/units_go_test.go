@@ -30,7 +30,7 @@ func (s shell) edited(name, old, replacement string) files {
 func TestAProjectsOwnGoTestPrintsWhatGoPrints(t *testing.T) {
 	m := newRunnerMachine(t, "make")
 	commands := []string{
-		"./...", "-v ./c ./b ./a", "-p 1 -run Nothing ./...", "-json ./a ./b", "-coverprofile=/dev/null ./a", "",
+		"./...", "-v ./c ./b ./a", "-p 1 -run Nothing ./...", "-json ./a", "-coverprofile=/dev/null ./a", "",
 		"./missing ./a", "-timeout soon ./a",
 	}
 	script := "#!/bin/sh\n"
@@ -38,7 +38,7 @@ func TestAProjectsOwnGoTestPrintsWhatGoPrints(t *testing.T) {
 		script += fmt.Sprintf("go test %s 2>/dev/null; echo \"exit $?\"\n", args)
 	}
 	r := m.repo("app", testCommand("make -s >"+m.scratch("printed")).and(files{
-		"go.mod": goModule, "Makefile": "all:\n\t./tests.sh | grep -v '^{.*\"Package\":\"app/b\"'\n", "tests.sh": script,
+		"go.mod": goModule, "Makefile": "all:\n\t./tests.sh\n", "tests.sh": script,
 		"root.go": "package app\n", "a/a_test.go": goTest("a", "true"), "b/b_test.go": goTest("b", "true"),
 		"c/c_test.go": goTest("c", "true"),
 	}))

@@ -10,7 +10,7 @@ import (
 	"actiond/internal/testing/testkit"
 )
 
-// newRunnerMachine is for tests of reuse by unit, which takes an observer and real test runners.
+// newRunnerMachine is for tests of reuse by unit, which take real test runners.
 func newRunnerMachine(t *testing.T, programs ...string) shell {
 	t.Helper()
 	if testing.Short() {
