@@ -42,8 +42,9 @@ func (s shell) holdFix(flags ...string) heldFix {
 
 func (f heldFix) release() { fmt.Fprintln(f.agent) }
 
-// awaitTrial returns the job of a fix's step, once that is stored.
-func (s shell) awaitTrial(purpose string) (job api.Action) {
+// awaitProof returns the job of a fix's first proof, once that is stored.
+func (s shell) awaitProof() (job api.Action) {
+	const purpose = "round 1, proof"
 	eventually(s.t, "the history has "+purpose, func() bool {
 		jobs := decode[[]api.Action](s.actiond("list", "--json"))
 		i := slices.IndexFunc(jobs, func(job api.Action) bool { return job.Trial == purpose })
@@ -69,12 +70,12 @@ func TestAFixWaitsForASlotButItsAgentHoldsNone(t *testing.T) {
 	fix := m.brokenRepo().holdFix()
 	hold := m.occupySlot()
 	fix.release()
-	proof := m.awaitTrial("round 1, proof")
+	proof := m.awaitProof()
 	m.actiond("wait", proof.RunID, "--timeout=500ms").exits(3).says("no verdict yet")
 	freed := time.Now()
 	hold.open()
 	equal(t, decode[fixer.Result](fix.wait().exits(0)).Applied, true)
-	equal(t, m.awaitTrial("round 1, proof").StartedAt.After(freed), true)
+	equal(t, m.awaitProof().StartedAt.After(freed), true)
 }
 
 func TestCancellingARunOfAFixEndsTheFix(t *testing.T) {
@@ -84,7 +85,7 @@ func TestCancellingARunOfAFixEndsTheFix(t *testing.T) {
 	fix := repo.holdFix()
 	defer m.occupySlot().open()
 	fix.release()
-	m.actiond("cancel", m.awaitTrial("round 1, proof").RunID).exits(0)
+	m.actiond("cancel", m.awaitProof().RunID).exits(0)
 	equal(t, len(decode[fixer.Result](fix.wait().exits(3).says("cancelled")).Rounds), 1)
 	equal(t, repo.read("greeting"), "helo\n")
 }
@@ -159,7 +160,7 @@ func TestTheNextDaemonEndsTheRunOfAKilledFix(t *testing.T) {
 	fix := m.brokenRepo().holdFix()
 	defer m.occupySlot().open()
 	fix.release()
-	proof := m.awaitTrial("round 1, proof")
+	proof := m.awaitProof()
 	must(t, syscall.Kill(m.daemon().PID, syscall.SIGKILL))
 	fix.wait().exits(3).says("the daemon died")
 	m.actiond("wait", proof.RunID).exits(3).says("ended its fix")
