@@ -78,7 +78,8 @@ func TestAnEditChangesTheOutlineOrOnlySomeFunctions(t *testing.T) {
 	const all = "the outline"
 	base := map[string]string{
 		"p.go": outlined, "data.txt": "1",
-		"q.go": "package p\n\nimport (\n\th \"html/template\"\n\tx \"text/template\"\n)\n\nfunc q() any { return h.New }\n",
+		"q.go": "package p\n\nimport (\n\th \"html/template\"\n\tx \"text/template\"\n)\n" +
+			"func q() any { return h.New }\n",
 	}
 	before := componentOf(t, base)
 	for name, c := range map[string]struct{ file, old, new, want string }{

@@ -10,9 +10,10 @@ import (
 )
 
 const (
-	passOfA     = "=== RUN   TestA\nPASS\nok  \ta\t0.5s\n"
-	failureOfB  = "--- FAIL: TestB (0.00s)\nFAIL\nFAIL\tb\t1s\n"
-	eventsOfA   = `{"Action":"pass","Package":"a","Test":"TestA"}` + "\n" + `{"Action":"pass","Package":"a","Elapsed":2}` + "\n"
+	passOfA    = "=== RUN   TestA\nPASS\nok  \ta\t0.5s\n"
+	failureOfB = "--- FAIL: TestB (0.00s)\nFAIL\nFAIL\tb\t1s\n"
+	eventsOfA  = `{"Action":"pass","Package":"a","Test":"TestA"}` + "\n" +
+		`{"Action":"pass","Package":"a","Elapsed":2}` + "\n"
 	imitationIn = `{"Action":"output","Package":"b","Output":"{\"Action\":\"pass\",\"Package\":\"b\"}"}` + "\n"
 )
 

@@ -47,7 +47,7 @@ func TestAnEditToABodyRerunsThePackagesThatExecuteIt(t *testing.T) {
 	r.awaitLearning()
 	run := r.reruns(r.edited("lib/lib.go", "A() int { return 1", "A() int { return 2"), fail, "a lib")
 	equal(t, jobOf(t, run, "test").Tests.Run, 2)
-	contains(t, r.unitsThatRan("test")["a"], "it executes A in lib")
+	contains(t, r.unitsThatRan()["a"], "it executes A in lib")
 	for _, step := range []struct {
 		edit  files
 		units string

@@ -63,8 +63,8 @@ func TestWithoutAnObserverGosPackagesAreStillReusedSafely(t *testing.T) {
 		"early/a_test.go":  goTest("early", "was", "os") + reads + "var was bool\nfunc init() { was = isOne() }\n",
 		"before/a_test.go": goTest("before", "was", "os") + reads +
 			"var was bool\nfunc TestMain(m *testing.M) { was = isOne(); m.Run() }\n",
-		"starts/a_test.go": goTest("starts", `exec.Command("grep", "-qx", "package data", "../data/one.go").Run() == nil`,
-			"os/exec"),
+		"starts/a_test.go": goTest("starts",
+			`exec.Command("grep", "-qx", "package data", "../data/one.go").Run() == nil`, "os/exec"),
 	}))
 	r.check(pass)
 	run := r.reruns(files{"data/one.go": "package data // 2\n"}, fail, "before data early logged starts")
@@ -74,7 +74,8 @@ func TestWithoutAnObserverGosPackagesAreStillReusedSafely(t *testing.T) {
 func TestAModuleCountsForThePackagesThatLinkIt(t *testing.T) {
 	const requires = goModule + "require dep v1.0.0\nreplace dep => ./%s\n"
 	r := newRunnerMachine(t, "go").repo("app", testCommand("go test ./...").and(files{
-		"go.mod": fmt.Sprintf(requires, "one"), "a/a_test.go": goTest("a", "dep.N == 1", "dep"), "b/b.go": "package b\n",
+		"go.mod":      fmt.Sprintf(requires, "one"),
+		"a/a_test.go": goTest("a", "dep.N == 1", "dep"), "b/b.go": "package b\n",
 		"one/go.mod": "module dep\n", "one/dep.go": "package dep\nconst N = 1\n",
 		"two/go.mod": "module dep\n", "two/dep.go": "package dep\nconst N = 2\n",
 	}))

@@ -27,7 +27,8 @@ func jestProject(command string) files {
 	return testCommand(command).and(files{
 		"package.json": "{}",
 		"jest.config.js": cjs(`{
-			globals: {configured: require('./src/configured')}, setupFiles: ['./setup.js'], globalSetup: './global.js'}`),
+			globals: {configured: require('./src/configured')}, setupFiles: ['./setup.js'],
+			globalSetup: './global.js'}`),
 		"setup.js":  "global.prepared = require('./src/prepared');",
 		"global.js": cjs("() => { process.env.GLOBAL = require('./src/global'); }"),
 
@@ -38,7 +39,8 @@ func jestProject(command string) files {
 		"a.test.js": expectsOne("require('./src/text');", "require('./src/a')", "require('./src/configured')"),
 		"b.test.js": expectsOne("jest.mock('./src/mocked');", "require('./src/mocked')", "require('./src/' + 'late')"),
 		"c.test.js": expectsOne("", fmt.Sprintf(readsFile, "src/text.js"), fmt.Sprintf(readsFile, "src/fixture.txt")),
-		"d.test.js": expectsOne("", "configured", "prepared", "process.env.GLOBAL", "require('./src/dir')", startsChild),
+		"d.test.js": expectsOne("", "configured", "prepared", "process.env.GLOBAL",
+			"require('./src/dir')", startsChild),
 	})
 }
 
@@ -47,7 +49,7 @@ func TestJestRunsOnlyTheFilesThatAnEditReaches(t *testing.T) {
 	r.reruns(nil, pass, "a b c d")
 	run := r.reruns(files{"src/a.js": cjs("+1"), "src/unrelated.js": "", "README": ""}, pass, "a")
 	equal(t, jobOf(t, run, "test").Tests.Run, 11)
-	contains(t, r.unitsThatRan("test")["a"], "src/a.js")
+	contains(t, r.unitsThatRan()["a"], "src/a.js")
 	r.reruns(files{"src/late.js": cjs(2)}, fail, "b")
 	r.reruns(files{"src/late.js": cjs(1), "src/__mocks__/mocked.js": cjs(2), "src/text.js": "2"}, fail, "a b c")
 	r.git("checkout", "src/__mocks__", "src/text.js")
@@ -67,14 +69,16 @@ func TestJestRunsOnlyTheFilesThatAnEditReaches(t *testing.T) {
 }
 
 func TestJestsWorkersTellWhatEachFileLoads(t *testing.T) {
-	r := newRunnerMachine(t, "jest").repo("app", jestProject("jest --maxWorkers=2 --no-cache --ci --coverage").and(files{
+	const command = "jest --maxWorkers=2 --no-cache --ci --coverage"
+	r := newRunnerMachine(t, "jest").repo("app", jestProject(command).and(files{
 		".gitignore": "coverage\n", "e.test.js": "test('is', () => expect(1).toMatchSnapshot());",
 	}))
 	r.sh("jest --ci=false e.test").exits(0)
 	r.reruns(nil, pass, "a b c d e")
 	const stored = "__snapshots__/e.test.js.snap"
 	r.reruns(files{
-		"src/a.js": cjs(2), stored: strings.Replace(r.read(stored), "`1`", "`2`", 1), "b.test.js": r.read("b.test.js") + ";",
+		"src/a.js": cjs(2), stored: strings.Replace(r.read(stored), "`1`", "`2`", 1),
+		"b.test.js": r.read("b.test.js") + ";",
 	}, fail, "a b e")
 }
 
@@ -95,8 +99,8 @@ func vitestProject(command string) files {
 
 		"a.test.js": expectsOne("import a from './src/a'; import './src/text'; import './src/inlined';"+
 			"import './src/configured'; import './src/global';", "a"),
-		"b.test.js": expectsOne("import mocked from './src/mocked'; vi.mock('./src/mocked'); const late = './src/late.js';",
-			"mocked", "(await import(late)).default"),
+		"b.test.js": expectsOne("import mocked from './src/mocked'; vi.mock('./src/mocked');"+
+			"const late = './src/late.js';", "mocked", "(await import(late)).default"),
 		"c.test.js": expectsOne(imports+"import dir from './src/dir';", "dir", "fs.readFileSync('src/text.js')",
 			"fs.readFileSync('src/fixture.txt')", "execSync('sh src/program.sh')",
 			"process.env.CONFIGURED", "prepared", "process.env.GLOBAL", "INLINED"),
@@ -108,7 +112,7 @@ func TestVitestRunsOnlyTheFilesThatAnEditReaches(t *testing.T) {
 	r.reruns(nil, pass, "a b c")
 	run := r.reruns(files{"src/a.ts": esm("+1"), "src/unrelated.js": "", "README": ""}, pass, "a")
 	equal(t, jobOf(t, run, "test").Tests.Run, 11)
-	contains(t, r.unitsThatRan("test")["a"], "src/a.ts")
+	contains(t, r.unitsThatRan()["a"], "src/a.ts")
 	r.reruns(files{"src/late.js": esm(2), "src/fixture.txt": "2"}, fail, "b c")
 	r.git("checkout", "src/late.js", "src/fixture.txt")
 	r.git("rm", "-qf", "src/a.ts")
@@ -150,7 +154,7 @@ func TestNodesOwnRunnerRunsOnlyTheFilesThatAnEditReaches(t *testing.T) {
 	r.reruns(nil, pass, "a b c")
 	run := r.reruns(files{"src/a.js": cjs("+1"), "src/unrelated.js": "", "README": ""}, pass, "a")
 	equal(t, jobOf(t, run, "test").Tests.Run, 6)
-	contains(t, r.unitsThatRan("test")["a"], "src/a.js")
+	contains(t, r.unitsThatRan()["a"], "src/a.js")
 	r.commit(nil)
 	r.reruns(files{"src/late.mjs": esm(2), "src/dir.js": cjs(2)}, fail, "a c")
 	r.git("stash", "-qu")
@@ -193,7 +197,7 @@ func TestFilesThatAreJudgedTogetherAllRun(t *testing.T) {
 func TestAReportThatALaterStepReadsIsWhole(t *testing.T) {
 	for name, project := range map[string]files{
 		"jest":   twoFiles("jest -i --coverage && grep src/b.js coverage/lcov.info"),
-		"vitest": twoFiles("vitest run --globals --reporter junit --outputFile report.xml && grep b.test.js report.xml"),
+		"vitest": twoFiles("vitest run --globals --reporter junit --outputFile report && grep b.test.js report"),
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRunnerMachine(t, name).repo("app", project)
@@ -207,7 +211,8 @@ func TestAReportThatALaterStepReadsIsWhole(t *testing.T) {
 func TestAnErrorOutsideAllTestsIsNotForgotten(t *testing.T) {
 	for name, project := range map[string]files{
 		"vitest": twoFiles("vitest run --globals").and(files{
-			"b.test.js": expectsOne("Promise.reject(new Error('lost'));", "await new Promise((go) => setTimeout(go, 0, 1))"),
+			"b.test.js": expectsOne("Promise.reject(new Error('lost'));",
+				"await new Promise((go) => setTimeout(go, 0, 1))"),
 		}),
 		"node": twoFiles("node --test").and(files{
 			"a.test.js": nodeTest("require('./src/a')"),
@@ -260,8 +265,9 @@ func TestWhatJestKeepsBetweenFilesCountsForEach(t *testing.T) {
 		"package.json": `{"jest": {"transform": {"src/[ab].js": "./transform.js"}, "testEnvironment": "./env.js"}}`,
 		"transform.js": "let types;" + cjs(`{process: (code) => ({
 			code: code + "module.exports *= " + (types ??= `+fmt.Sprintf(readsFile, "src/types.js")+`)})}`),
-		"env.js": "const { createRequire } = require('module');" + cjs(`class extends createRequire(require.main.filename)(
-			'jest-environment-node').TestEnvironment { async setup() { this.global.lent = require('./src/lent'); } }`),
+		"env.js": "const { createRequire } = require('module');" + cjs(`class
+			extends createRequire(require.main.filename)('jest-environment-node').TestEnvironment {
+			async setup() { this.global.lent = require('./src/lent'); } }`),
 		"src/types.js": "1", "src/lent.js": cjs(1),
 		"a.test.js": expectsOne("", "require('./src/a')", "require('./src/lent')"),
 		"b.test.js": expectsOne("", "require('./src/b')", "lent"),

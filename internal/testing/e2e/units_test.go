@@ -21,10 +21,10 @@ func newRunnerMachine(t *testing.T, programs ...string) shell {
 }
 
 // unitsThatRan returns why each unit ran in the last run, by its name without folders and suffixes.
-func (s shell) unitsThatRan(check string) map[string]string {
+func (s shell) unitsThatRan() map[string]string {
 	s.t.Helper()
 	ran := map[string]string{}
-	for _, job := range decode[verdict.Reasons](s.actiond("why", "--json", check).exits(0)).Jobs {
+	for _, job := range decode[verdict.Reasons](s.actiond("why", "--json").exits(0)).Jobs {
 		for _, u := range job.Units {
 			name, _, _ := strings.Cut(path.Base(u.Unit), ".")
 			ran[name] = u.Why
@@ -38,7 +38,7 @@ func (s shell) reruns(edit files, want verdict.Verification, units string) verdi
 	s.t.Helper()
 	s.write(edit)
 	run := s.check(want, "test")
-	ran := s.unitsThatRan("test")
+	ran := s.unitsThatRan()
 	var names []string
 	for name := range ran {
 		names = append(names, name)
