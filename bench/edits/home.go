@@ -29,7 +29,7 @@ func (l *lab) furnishHome(ctx context.Context) error {
 		"HOME=" + l.path("home"), "ACTIOND_HOME=" + l.path("actiond"), "ACTIOND_PORT=0", "ACTIOND_LGH_URL=",
 		"ACTIOND_IDLE_TIMEOUT=1h", // or it would leave while the other side is timed
 		"CI=true",                 // as actiond sets it for its checks
-		"NO_COLOR=1", "TURBO_TELEMETRY_DISABLED=1", "TURBO_NO_UPDATE_NOTIFIER=1", "NX_DAEMON=false", "NX_NO_CLOUD=true",
+		"TURBO_TELEMETRY_DISABLED=1", "TURBO_NO_UPDATE_NOTIFIER=1", "NX_DAEMON=false", "NX_NO_CLOUD=true",
 	})
 	if l.unobserved {
 		l.env = append(l.env, "ACTIOND_OBSERVE=off")
