@@ -73,6 +73,7 @@ func harmlessEdits(kind seeded.Kind) work {
 			if err := errors.Join(conclude(), l.noteWarm(sides.others)); err != nil {
 				return err
 			}
+			l.runCheck(ctx) // what reads git's history runs again after our commit, which is no part of the next edit
 		}
 		return nil
 	}

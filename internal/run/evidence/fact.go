@@ -23,6 +23,7 @@ const (
 	Presence Aspect = iota // whether it is there, and as a file, program, folder or link
 	Content
 	Listing
+	Bytes // Content, for a file outside the tree that may be written again unchanged
 )
 
 // Fact is how one aspect of a path was.
@@ -117,6 +118,8 @@ func Sorted(facts []Fact) []Fact {
 // aspectOf returns what a touch has depended on.
 func aspectOf(touch observe.Touch) Aspect {
 	switch {
+	case touch.Access&observe.Hashed != 0:
+		return Bytes
 	case touch.Kind == observe.Folder && touch.Access&observe.Listed != 0:
 		return Listing
 	case touch.Kind != observe.Folder && touch.Kind != observe.Absent && touch.Access&observe.Read != 0:
@@ -132,6 +135,8 @@ func outsideValue(path string, stamp disk.Stamp, aspect Aspect) uint64 {
 		return uint64(observe.KindOf(stamp))
 	case aspect == Listing && stamp.IsDir():
 		return observe.Entries(path, nil)
+	case aspect == Bytes:
+		return observe.Bytes(path, stamp)
 	}
 	return stamp.Digest()
 }

@@ -116,6 +116,9 @@ func outsideFact(path string, touch observe.Touch, filled map[string]bool) (fact
 	if touch.Kind == observe.Absent && touch.Access&observe.Read != 0 && !now.IsDir() {
 		fact.Aspect = Content
 	}
+	if fact.Aspect == Content && observe.IsLively(now) {
+		fact.Aspect = Bytes
+	}
 	fact.Value = outsideValue(path, now, fact.Aspect)
 	return fact, now.Exists() || touch.Kind != observe.Absent
 }

@@ -34,7 +34,7 @@ type Options struct {
 	Ignores func(path string, stamp disk.Stamp, access Access) bool
 	// Glancers names the programs whose stat of that file asks only whether it is there.
 	Glancers func(path string) []string
-	// Lists chooses the folders whose entries are noted when they are first listed.
+	// Lists chooses the paths of which more than a stamp is noted: a folder's entries, and a lively file's bytes.
 	Lists func(path string) bool
 	// Intolerant is a socket whose server treats an observed process differently.
 	Intolerant string

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"actiond/internal/sys/disk"
 )
@@ -22,6 +23,7 @@ const (
 	Listed                     // as a folder
 	Written                    // or removed
 	Made                       // so that nothing of its earlier content is left
+	Hashed                     // with Read: its Stamp is from Bytes
 	opened                     // only counted
 )
 
@@ -57,7 +59,7 @@ func KindOf(stamp disk.Stamp) Kind {
 
 // Touch is how a scope has used one path, and how it first found it.
 type Touch struct {
-	Stamp  uint64 // see disk.Stamp.Digest; for a folder that Options.Lists, see Entries
+	Stamp  uint64 // see disk.Stamp.Digest; where Options.Lists, see Entries and Bytes
 	Kind   Kind
 	Access Access // after Made, only Written is added: what a scope has made tells it nothing new
 	Opens  uint16
@@ -94,6 +96,9 @@ func (s *Scope) note(path string, stamp disk.Stamp, access Access, lists func(st
 	if access&^touch.Access&Listed != 0 && lists != nil && lists(path) {
 		touch.Stamp = Entries(path, nil)
 	}
+	if access&^touch.Access&Read != 0 && touch.Access&Written == 0 && IsLively(stamp) && lists != nil && lists(path) {
+		touch.Stamp, access = Bytes(path, stamp), access|Hashed
+	}
 	touch.Access |= access &^ opened
 	s.Touches[path] = touch
 	return added
@@ -113,6 +118,30 @@ func (s *Scope) lose(how string) {
 	if s != nil && !s.isTaken {
 		s.Blind = cmp.Or(s.Blind, how)
 	}
+}
+
+// maxHashed is the size of the largest file that Bytes reads.
+const maxHashed = 64 << 10
+
+// IsLively reports whether a file is small and was written today, and so may be written again with the same content.
+func IsLively(stamp disk.Stamp) bool {
+	const writable = 0o200
+	return stamp.IsRegular() && stamp.Size <= maxHashed && stamp.Mode&writable != 0 &&
+		time.Since(time.Unix(0, stamp.Modified)) < 24*time.Hour
+}
+
+// Bytes digests a small file's content and mode, and else its stamp.
+func Bytes(path string, stamp disk.Stamp) uint64 {
+	if !stamp.IsRegular() || stamp.Size > maxHashed {
+		return stamp.Digest()
+	}
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return stamp.Digest()
+	}
+	hash := fnv.New64a()
+	hash.Write(fmt.Append(content, stamp.Mode))
+	return hash.Sum64()
 }
 
 // Entries digests the names and kinds in a folder, without the paths that leavesOut, if given, chooses.
