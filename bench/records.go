@@ -16,7 +16,7 @@ func largeRecords(l *lab) {
 // manyFiles has a check read half of its files in the tree, and half outside.
 func manyFiles(l *lab) {
 	const half, runs = 100_000, 5
-	files := map[string]string{".actiond.yml": "checks: {reads: 'find data " + l.root + "/outside -type f -exec cat {} + | wc -c'}"}
+	files := map[string]string{".actiond.yml": "checks: {reads: 'find data " + l.root + "/outside -type f -exec cat {} + | wc -c', idle: 'true'}"}
 	for i := range half {
 		name := fmt.Sprintf("p%d/f%d.txt", i/200, i)
 		files["data/"+name] = "x"
@@ -29,7 +29,8 @@ func manyFiles(l *lab) {
 	edit()
 	l.run(dir, l.program, "check")
 	l.compare("cached verdict after an edit, on a check that reads 200,000 files", runs,
-		contender{name: "actiond check", dir: dir, argv: []string{l.program, "check"}, before: edit, expect: "cached"},
+		contender{name: "actiond check", dir: dir, argv: []string{l.program, "check", "reads"}, before: edit, expect: "cached"},
+		contender{name: "a check that reads none", dir: dir, argv: []string{l.program, "check", "idle"}, before: edit, expect: "cached"},
 		contender{name: "git status", dir: dir, argv: []string{"git", "status"}, expect: "README"})
 	fmt.Printf("  the daemon's peak memory is %.0f MB\n", l.daemonMegabytes("VmHWM"))
 }

@@ -84,6 +84,7 @@ func Run(ctx context.Context, options Options) error {
 	d := &daemon{Options: options, startedAt: time.Now(), promoted: make(chan struct{})}
 	world.Current() // before other goroutines open files
 	build.Current() // before the file can be replaced
+	restrainHeap(usualGrowth)
 	var err error
 	if d.socket, err = d.Home.Socket(); err != nil {
 		return err

@@ -104,7 +104,7 @@ type Reply struct {
 // Reused is a unit whose pass stands.
 type Reused struct {
 	Name    string   `json:"name"`
-	Output  []byte   `json:"output,omitempty"`
+	Output  Packed   `json:"output,omitempty"`
 	Despite []string `json:"despite,omitempty"` // components that have changed, in functions that it does not execute
 }
 

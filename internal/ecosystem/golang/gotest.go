@@ -62,7 +62,7 @@ func (t *testRun) runLikeliestFirst(reply *unit.Reply) error {
 	failed := t.run(reply.Run, func(string) {})
 	compiling.Wait()
 	for _, reused := range standing {
-		t.Printf("%s", reused.Output)
+		t.Printf("%s", reused.Output.Bytes())
 	}
 	return t.end(errors.Join(failed, t.run(doubted, func(string) {})))
 }
@@ -72,7 +72,7 @@ func (t *testRun) runInOrder(reply *unit.Reply) error {
 	standing, doubted := t.confirm(reply.Reused)
 	outputs := map[string][]byte{} // what is left to print of the packages that have ended
 	for _, reused := range standing {
-		outputs[reused.Name] = reused.Output
+		outputs[reused.Name] = reused.Output.Bytes()
 	}
 	packages := slices.Concat(reply.Run, doubted)
 	place := func(name string) int { return slices.Index(t.survey.order, name) }

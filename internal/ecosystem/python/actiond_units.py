@@ -68,6 +68,13 @@ class Units:
     def file_of(self, node: Any) -> str:
         return self.root + str(node.nodeid).split("::")[0]
 
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_ignore_collect(self) -> Iterator[None]:
+        """pytest stats every file on its way, only to tell files from folders."""
+        os.path.exists("/dev/null/actiond/glance/on")
+        yield
+        os.path.exists("/dev/null/actiond/glance/off")
+
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, config: Any, items: list[Any]) -> None:
         if config.option.collectonly:

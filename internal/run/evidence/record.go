@@ -38,7 +38,7 @@ func (s Site) Record(whole *observe.Scope, earlier []*Record, caches []string) (
 	}
 	filled, strays := filledFolders(whole.Touches), []string(nil)
 	for path, touch := range whole.Touches {
-		name, foundFile := s.nameOf(path), hasFoundFile(touch)
+		name, foundFile := s.nameOf(path, touch), hasFoundFile(touch)
 		switch {
 		case name == "":
 		case filepath.IsAbs(name):
@@ -64,7 +64,7 @@ func (s Site) Record(whole *observe.Scope, earlier []*Record, caches []string) (
 		}
 	}
 	for _, path := range s.Installed { // nothing is seen there, so the tree must have nothing there
-		record.Facts = append(record.Facts, Fact{s.nameOf(path), Presence, uint64(observe.Absent)})
+		record.Facts = append(record.Facts, Fact{s.nameOf(path, observe.Touch{}), Presence, uint64(observe.Absent)})
 	}
 	if len(strays) > 0 {
 		record.Blind = cmp.Or(record.Blind,

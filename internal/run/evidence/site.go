@@ -70,7 +70,7 @@ func (s Site) glancers(path string) (programs []string) {
 }
 
 // nameOf returns the path of a fact about an absolute path, or "" if that says nothing.
-func (s Site) nameOf(path string) string {
+func (s Site) nameOf(path string, touch observe.Touch) string {
 	if !disk.Within(path, s.Root) {
 		return path
 	}
@@ -78,7 +78,10 @@ func (s Site) nameOf(path string) string {
 	switch {
 	case name == "":
 		return "."
-	case !disk.Within(name, gitFolder), name == headFact, name == refsFact, name == indexFact:
+	case !disk.Within(name, gitFolder):
+		return name
+	case touch.Kind != observe.Absent && touch.Access&observe.Read == 0: // each workspace has it
+	case name == headFact, name == refsFact, name == indexFact:
 		return name
 	}
 	return "" // the rest of it is the same for every tree, or is reached only through those

@@ -87,7 +87,7 @@ func (w Workspace) content(name, path string, stamp disk.Stamp) uint64 {
 func (w Workspace) Facts(touches map[string]observe.Touch) (facts []Fact, unsteady string) {
 	filled := filledFolders(touches)
 	for path, touch := range touches {
-		name, aspect := w.nameOf(path), aspectOf(touch)
+		name, aspect := w.nameOf(path, touch), aspectOf(touch)
 		if _, isHistory := w.Tree.historyValue(name); isHistory {
 			facts = append(facts, Fact{name, aspect, w.value(name, aspect)})
 			continue
@@ -117,9 +117,17 @@ func (w Workspace) Facts(touches map[string]observe.Touch) (facts []Fact, unstea
 func (w Workspace) Retouch(observer *observe.Observer, facts []Fact) {
 	access := map[Aspect]observe.Access{Presence: observe.Looked, Content: observe.Read, Bytes: observe.Read, Listing: observe.Listed}
 	for _, fact := range facts {
-		observer.Add(w.PathOf(fact), access[fact.Aspect])
+		observer.Add(w.PathOf(fact), access[fact.Aspect]|historyAccess(fact))
 	}
 }
 
 // Content returns a value that changes with what a file of the tree holds.
 func (w Workspace) Content(name string) uint64 { return w.value(name, Content) }
+
+// historyAccess is for a fact about git's history, which is about content whatever its aspect.
+func historyAccess(fact Fact) observe.Access {
+	if fact.IsSource() || fact.isOutside() {
+		return 0
+	}
+	return observe.Read
+}

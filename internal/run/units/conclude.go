@@ -102,10 +102,8 @@ func (s *Session) passOf(c *candidate, ask *unit.Ask, done *unit.Done, scope *ob
 		p.Blind = "it leaves or changes " + unsteady + ", or another program did meanwhile"
 	case slices.ContainsFunc(scope.Calls, isStranger):
 		p.Blind = "it connects to another process of its check"
-	case len(done.Output) > unit.MaxOutput:
-		p.Blind = "it prints too much to be kept"
 	case p.Blind == "":
-		p.Output = []byte(s.listener.Mask(string(done.Output)))
+		p.Output = done.Output
 		p.CanLearn = ask.Learner != nil && s.isObserved() && len(c.Components) > c.Own && isDiscreet(scope, ask.Env)
 	}
 	return p

@@ -10,6 +10,7 @@ import (
 	"actiond/internal/core/check"
 	"actiond/internal/core/memo"
 	"actiond/internal/core/testrun"
+	"actiond/internal/core/unit"
 	"actiond/internal/run/evidence"
 	"actiond/internal/sys/disk"
 )
@@ -17,6 +18,8 @@ import (
 const (
 	// Folder lies in a repository's, and has one for each check.
 	Folder = "units"
+	// format must rise when a stored pass would be read differently.
+	format = 1
 	// keptPasses lets a unit go back to an earlier edit, or to another branch.
 	keptPasses = 3
 )
@@ -37,7 +40,7 @@ type pass struct {
 	Shared  string // names the file with the facts that its whole group has in common
 	Sources map[string]*source
 
-	Output []byte
+	Output unit.Packed
 	Cases  []testrun.Case
 
 	CanLearn bool // it may run again unasked, and has not yet
@@ -59,8 +62,8 @@ func (s shelf) path(kind, name string) string {
 	return filepath.Join(string(s), kind+"-"+memo.Key(name)[:24])
 }
 
-func (s shelf) history(unit string) *history {
-	known := evidence.Load[history](s.path("unit", unit))
+func (s shelf) history(name string) *history {
+	known := evidence.Load[history](s.path("unit", name))
 	if known == nil {
 		return &history{}
 	}
@@ -68,15 +71,15 @@ func (s shelf) history(unit string) *history {
 }
 
 // update changes a history as it is now, since another workspace may have added to it.
-func (s shelf) update(unit string, change func(*history)) {
-	known := s.history(unit)
+func (s shelf) update(name string, change func(*history)) {
+	known := s.history(name)
 	change(known)
 	known.Passes = slices.DeleteFunc(known.Passes, func(p *pass) bool { return !p.isFresh() })
 	known.Passes = known.Passes[:min(len(known.Passes), keptPasses)]
-	if evidence.Save(s.path("unit", unit), known) != nil {
-		_ = os.Remove(s.path("unit", unit)) // so that no pass outlives a failure
+	if evidence.Save(s.path("unit", name), known) != nil {
+		_ = os.Remove(s.path("unit", name)) // so that no pass outlives a failure
 	}
-	s.mark("failed", unit, known.Failed)
+	s.mark("failed", name, known.Failed)
 }
 
 // mark sets or clears a flag that is known without reading a history.

@@ -95,7 +95,7 @@ func (s *Session) handle(request unit.Request) *unit.Reply {
 		return s.answer(&group{name: request.Group, ask: request.Ask})
 	case request.Done != nil:
 		if g != nil && g.units[request.Done.Name] != nil {
-			g.done = append(g.done, request.Done)
+			g.done = append(g.done, s.packed(request.Done))
 		}
 		if !request.Done.Passed && (g == nil || !g.ask.Together) { // whose runners tell of each test
 			s.listener.Failed()
@@ -105,6 +105,17 @@ func (s *Session) handle(request unit.Request) *unit.Reply {
 		s.end(g, *request.End)
 	}
 	return &unit.Reply{Observed: s.isObserved()}
+}
+
+// packed returns a result with its output as it is stored.
+func (s *Session) packed(done *unit.Done) *unit.Done {
+	switch {
+	case len(done.Output) > unit.MaxOutput:
+		done.Output, done.Blind = nil, "it prints too much to be kept"
+	case len(done.Output) > 0:
+		done.Output = unit.Pack([]byte(s.listener.Mask(string(done.Output))))
+	}
+	return done
 }
 
 func (s *Session) end(g *group, end unit.End) {
@@ -121,7 +132,7 @@ func (s *Session) keyOf(ask *unit.Ask) string {
 	delete(env, environ.JobVariable)
 	delete(env, unit.Variable)
 	text := strings.Join(append(env.List(), ask.Key...), "\x00")
-	return memo.Key(s.Key, s.isObserved(), strings.ReplaceAll(text, filepath.Dir(s.Workspace.Root), ""))
+	return memo.Key(format, s.Key, s.isObserved(), strings.ReplaceAll(text, filepath.Dir(s.Workspace.Root), ""))
 }
 
 // nameOf is a unit's name in every workspace.

@@ -34,8 +34,9 @@ type response struct {
 type call struct {
 	*Observer
 	notification
-	scope  *Scope // of its process; nil while no scope was entered
-	buffer [unix.PathMax]byte
+	scope      *Scope // of its process; nil while no scope was entered
+	hasGlancer bool   // a process has used GlanceMark
+	buffer     [unix.PathMax]byte
 }
 
 // Serve looks at the calls that wait at the listener, until stop is called. It closes the listener.

@@ -23,6 +23,8 @@ const (
 	EnterMark = "/dev/null/actiond/enter/"
 	// UseMark and a name add to the Uses of the caller's scope.
 	UseMark = "/dev/null/actiond/use/"
+	// GlanceMark and "on" say that, until "off", the caller's stats ask only whether a file is there.
+	GlanceMark = "/dev/null/actiond/glance/"
 )
 
 // Orphans is the scope of the processes that had lost their parent by the time of their first call.

@@ -47,6 +47,9 @@ func (c *call) ignores(t target) bool {
 }
 
 func (c *call) glancesAt(t target) bool {
+	if c.hasGlancer && c.processes.of(int(c.thread)).glances {
+		return true
+	}
 	if !t.stamp.IsRegular() || c.options.Glancers == nil {
 		return false
 	}
@@ -73,6 +76,10 @@ func (c *call) heedMark(name string) bool {
 		if c.scope != nil && len(c.scope.Uses) < MaxPaths {
 			c.scope.Uses[used] = true
 		}
+		return true
+	}
+	if state, found := strings.CutPrefix(name, GlanceMark); found {
+		c.hasGlancer, c.processes.of(int(c.thread)).glances = true, state == "on"
 		return true
 	}
 	rest, found := strings.CutPrefix(name, EnterMark)

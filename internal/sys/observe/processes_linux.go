@@ -22,9 +22,10 @@ type processes struct {
 }
 
 type process struct {
-	id    int
-	born  string
-	scope string
+	id      int
+	born    string
+	scope   string
+	glances bool // see GlanceMark; its children do not
 }
 
 type sighting struct {

@@ -17,6 +17,11 @@ const launchers = 'npm|npx|pnpm|yarn|corepack|turbo|nx|lerna|wireit|c8|nyc'
 /** @type {(tool: string, listener: string) => any} */
 const listenTo = (tool, listener) => ((runner.tool = tool), require(listener));
 
+/** `node --test` stats every file on its way, only to tell files from folders. */
+function glanceAtFiles() {
+  if (!process.execArgv.some((option) => option.includes('isolation'))) require('fs').existsSync('/dev/null/actiond/glance/on');
+}
+
 quietly(() => {
   if (process.env.ACTIOND_GROUP && process.env.JEST_WORKER_ID) require('./jest.cjs').watchWorker();
   else if (!isOffered || !require('worker_threads').isMainThread) return;
@@ -24,5 +29,6 @@ quietly(() => {
   else if (isProgram('jest|react-scripts|craco')) listenTo('jest', './jest.cjs').watch();
   else if (isProgram('vitest')) listenTo('vitest', './vitest.cjs').watch(script).catch(() => {});
   else if (isProgram('mocha')) listenTo('mocha', './mocha.cjs').watch();
-  else if (!isProgram(launchers) && !process.execArgv.includes('--test')) claim();
+  else if (process.execArgv.includes('--test')) glanceAtFiles();
+  else if (!isProgram(launchers)) claim();
 })();
