@@ -30,6 +30,7 @@ import (
 	"actiond/internal/store/queue"
 	"actiond/internal/sys/build"
 	"actiond/internal/sys/disk"
+	"actiond/internal/sys/heap"
 	"actiond/internal/sys/home"
 	"actiond/internal/sys/world"
 )
@@ -84,7 +85,7 @@ func Run(ctx context.Context, options Options) error {
 	d := &daemon{Options: options, startedAt: time.Now(), promoted: make(chan struct{})}
 	world.Current() // before other goroutines open files
 	build.Current() // before the file can be replaced
-	restrainHeap(usualGrowth)
+	heap.Restrain()
 	var err error
 	if d.socket, err = d.Home.Socket(); err != nil {
 		return err

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 
 	"actiond/internal/core/unit"
 	"actiond/internal/ecosystem/helper"
@@ -165,13 +164,8 @@ func (t *testRun) prepare(args []string) bool {
 	return err == nil && len(t.survey.order) == len(t.survey.tested)
 }
 
-// becomeGo replaces this process with the plain command.
 func (t *testRun) becomeGo(args []string) error {
-	cmd := t.Command(t.env, append([]string{t.program, "test"}, args...))
-	if cmd.Err != nil {
-		return cmd.Err
-	}
-	return syscall.Exec(cmd.Path, cmd.Args, cmd.Environ())
+	return t.Become(t.env, append([]string{t.program, "test"}, args...))
 }
 
 // choose asks which packages must run, and tells as much as that takes.

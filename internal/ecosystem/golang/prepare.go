@@ -3,15 +3,10 @@ package golang
 import (
 	"bytes"
 	"crypto/rand"
-	"errors"
-	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"actiond/internal/core/memo"
-	"actiond/internal/core/shell"
-	"actiond/internal/core/unit"
 	"actiond/internal/ecosystem/detect"
 	"actiond/internal/ecosystem/spec"
 	"actiond/internal/sys/environ"
@@ -28,30 +23,15 @@ func storedSettings(env environ.Env) environ.Env {
 	return environ.Parse(strings.Split(string(content), "\n"))
 }
 
-// standIn takes the place of the go command, so that a project's own `go test` reuses packages too.
-const standIn = `#!/bin/sh
-case $PATH in *"${0%%/*}":*) PATH=${PATH%%%%"${0%%/*}":*}${PATH#*"${0%%/*}":} ;; esac
-if [ "${1-}" = test ] && [ -n "${%[1]s-}" ]; then shift; exec %[2]s builtin go-test %[3]s "$@"; fi
-exec %[3]s "$@"
-`
-
 // offerPackages lets each `go test` of a command run only the packages that an edit can affect.
 func offerPackages(l *spec.Launch) error {
-	goProgram, isInstalled := l.Env.LookPath("go", l.Dir)
-	if l.OfferUnits == nil || !l.Guards("go") || !isInstalled {
+	switch {
+	case l.OfferUnits == nil || !l.Guards("go"):
 		return nil
-	}
-	if strings.HasPrefix(l.Command.Run, detect.HelperCommand) {
+	case strings.HasPrefix(l.Command.Run, detect.HelperCommand):
 		return l.OfferUnits()
 	}
-	self, err := l.Program()
-	if err != nil {
-		return err
-	}
-	script := fmt.Appendf(nil, standIn, unit.Variable, shell.Quote(self), shell.Quote(goProgram))
-	path, err := l.Lend(filepath.Join("bin-"+memo.Key(goProgram)[:8], "go"), script)
-	l.Env.Prepend("PATH", filepath.Dir(path))
-	return errors.Join(err, l.OfferUnits())
+	return l.StandIn("go")
 }
 
 // bypassCache keeps Go from reusing test results, since it does not see all that a test reads.

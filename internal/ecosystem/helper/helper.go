@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"actiond/internal/sys/git"
 	"actiond/internal/sys/toolchain"
@@ -53,6 +54,15 @@ func (s Session) Run(env []string, argv ...string) error {
 	cmd := s.Command(env, argv)
 	cmd.Stdout = s.Out
 	return Failure(cmd.Run())
+}
+
+// Become replaces this process with a program.
+func (s Session) Become(env, argv []string) error {
+	cmd := s.Command(env, argv)
+	if cmd.Err != nil {
+		return cmd.Err
+	}
+	return syscall.Exec(cmd.Path, cmd.Args, cmd.Environ())
 }
 
 // Output returns what a program prints.

@@ -6,6 +6,7 @@ Package unit describes the channel.
 
 from __future__ import annotations
 
+import io
 import json
 import os
 import sys
@@ -98,9 +99,9 @@ class Units:
         self.left = {name: len(items) for name, items in by_file.items()}
         is_learning = self.reply.get("learning", False)
         for name in self.reply["run"] if is_learning else self.reply.get("alone", []):
-            if name in by_file and not session.testsfailed and not self.passes_alone(name, by_file[name]):
-                if not is_learning:
-                    time.sleep(1)  # in which actiond stops us
+            has_failed = name in by_file and not session.testsfailed and not self.passes_alone(name, by_file[name])
+            if has_failed and not is_learning:
+                time.sleep(1)  # in which actiond stops us
         return is_learning or None
 
     def passes_alone(self, name: str, items: list[Any]) -> bool:
@@ -121,7 +122,7 @@ class Units:
         self.on_fork()
         terminal = items[0].config.pluginmanager.get_plugin("terminalreporter")
         if terminal:
-            terminal._tw._file = open(os.devnull, "w")
+            terminal._tw._file = io.StringIO()
 
         def note(frame: FrameType, *_: object) -> None:
             executed.add(frame.f_code)
@@ -143,7 +144,8 @@ class Units:
         return passed
 
     def own(self, executed: set[CodeType]) -> Iterator[CodeType]:
-        return (code for code in executed if code.co_filename.startswith(self.root) and "-packages" not in code.co_filename)
+        in_tree = (code for code in executed if code.co_filename.startswith(self.root))
+        return (code for code in in_tree if "-packages" not in code.co_filename)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         name = self.file_of(report)

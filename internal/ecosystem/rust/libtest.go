@@ -33,9 +33,9 @@ func (l *libtest) Read(line string) {
 	if strings.HasPrefix(line, "test result: ") {
 		l.AddWords(line)
 		l.End()
-	} else if binary := match.Groups(binaryLine, line); binary != nil {
+	} else if heading := headingOf(line); heading != "" {
 		l.End()
-		l.unit = binary[2] + binary[4] + " " + binary[1] + binary[3]
+		l.unit = heading
 	} else if report := match.Groups(reportLine, line); report != nil || line == "failures:" {
 		l.current = nil
 		for _, c := range l.failed {
@@ -48,6 +48,17 @@ func (l *libtest) Read(line string) {
 	} else if result := match.Groups(resultLine, line); result != nil {
 		l.add(testrun.Case{Name: testrun.Name{ID: result[1], Unit: l.unit}, Outcome: reading.OutcomeOf(strings.ToLower(result[2]))})
 	}
+}
+
+// headingOf returns the crate and the source of the program that starts with that line, or "".
+func headingOf(line string) string {
+	if !reading.StartsIn(line, "RD") {
+		return ""
+	}
+	if binary := match.Groups(binaryLine, line); binary != nil {
+		return binary[2] + binary[4] + " " + binary[1] + binary[3]
+	}
+	return ""
 }
 
 func (l *libtest) add(c testrun.Case) {

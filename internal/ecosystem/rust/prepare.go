@@ -12,6 +12,14 @@ import (
 	"actiond/internal/sys/disk"
 )
 
+// offerTargets lets each `cargo test` of a command try the likely failures first.
+func offerTargets(l *spec.Launch) error {
+	if l.OfferUnits == nil || !l.Guards("rust") {
+		return nil
+	}
+	return l.StandIn("cargo")
+}
+
 // keepCargoInside overrides a setting that has cargo build outside the workspace. Cargo knows a crate by its
 // relative path and file times, so in a shared folder the user's checkout and ours would run each other's builds.
 func keepCargoInside(l *spec.Launch) error {

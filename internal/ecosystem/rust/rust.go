@@ -20,7 +20,7 @@ func Describe() spec.Ecosystem {
 	return spec.Ecosystem{
 		Detection: detect.Rules{
 			Name: "rust", Manifests: []string{"Cargo.toml"}, Tags: map[string]string{"Cargo.toml": "rust"},
-			Checks: checks, Conventions: conventions, Find: find, Complete: retain,
+			Checks: checks, Conventions: conventions, Find: find, Complete: retain, Trace: "Cargo.toml",
 			Shares: map[string][]string{"security_scan": {"rust"}},
 			Audits: []detect.Audit{{Mention: "cargo audit", Run: "cargo audit", Tool: "cargo-audit"}},
 			Tools: map[string]string{
@@ -31,14 +31,19 @@ func Describe() spec.Ecosystem {
 			},
 		},
 		Readers: readers(),
-		Helpers: []helper.Command{{Name: "cargo-forget", Run: forgetCrates}},
+		Helpers: []helper.Command{
+			{Name: "cargo-forget", Run: forgetCrates}, {Name: "cargo-test", MinArgs: 1, Run: runTests},
+		},
 		Variables: spec.Variables{
 			Passed: strings.Fields(`
 				CARGO_HOME CARGO_NET_OFFLINE RUSTUP_HOME RUSTUP_TOOLCHAIN RUSTFLAGS RUSTC_WRAPPER RUST_BACKTRACE`),
 			Downloads: strings.Fields("CARGO_REGISTRY_* CARGO_REGISTRIES_* CARGO_HTTP_* CARGO_NET_*"),
 		},
-		Prepare:   []func(*spec.Launch) error{keepCargoInside},
-		Observing: spec.Observing{Scratch: []environ.Files{{In: home, Names: ".global-cache* .package-cache*"}}},
+		Prepare: []func(*spec.Launch) error{keepCargoInside, offerTargets},
+		Observing: spec.Observing{
+			Scratch: []environ.Files{{In: home, Names: ".global-cache* .package-cache*"}},
+			Locks:   []string{".cargo-lock", ".cargo-build-lock", ".cargo-artifact-lock"},
+		},
 		Tools: toolchain.Signs{
 			Pins:     []string{"rust-toolchain", "rust-toolchain.toml"},
 			Versions: map[string]string{"cargo": "-V", "rustc": "-V"},

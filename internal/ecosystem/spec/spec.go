@@ -57,6 +57,8 @@ type Files struct {
 
 // Observing says what a command's result does not depend on, although it is seen to touch it.
 type Observing struct {
+	// Locks are the names of empty files by which a tool keeps its own runs apart.
+	Locks []string
 	// Scratch is outside the tree: caches that their tool verifies against what it reads, logs and counters.
 	// A name that ends in * stands for all that start so.
 	Scratch []environ.Files

@@ -42,6 +42,9 @@ func (s Site) ignores(path string, stamp disk.Stamp, access observe.Access) bool
 	if IsAmong(path, s.Scratch) || access&observe.Made != 0 && slices.ContainsFunc(s.Scratch, leadsToScratch) {
 		return true
 	}
+	if slices.Contains(ecosystem.Known().Observing.Locks, filepath.Base(path)) {
+		return true
+	}
 	for _, folder := range ecosystem.Known().Files.Verified {
 		if at := strings.Index(path, folder); at > 0 && path[at-1] == '/' && disk.Within(path[at:], folder) {
 			return true

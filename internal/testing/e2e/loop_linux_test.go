@@ -88,3 +88,36 @@ func TestAFileThatNeedsAnEarlierOneIsNeverTriedAlone(t *testing.T) {
 	repo.write(files{"lib.py": "state = []\n\ndef size():\n    return len(state) + 0\n"})
 	equal(t, jobOf(t, repo.check(verdict.Pass, "--fail-fast"), "python-pytest").Tests.Run, 2)
 }
+
+// The library's test waits in the real run, so only a try of the likely target can end the check.
+func TestFailFastTriesTheCargoTargetBesideTheEditFirst(t *testing.T) {
+	const waits = `
+#[test]
+fn waits() {
+    std::thread::sleep(std::time::Duration::from_millis(300));
+    while std::path::Path::new("hold").exists() {
+        std::thread::park();
+    }
+}
+`
+	repo := newToolMachine(t, "cargo").repo("app", files{
+		".gitignore": "target\nCargo.lock\n",
+		"Cargo.toml": "[package]\nname = \"my-shop\"\nversion = \"0.1.0\"\nedition = \"2021\"\n[lib]\ndoctest = false\n",
+		"src/lib.rs": "pub mod cart;\n" + waits, "src/cart.rs": "pub fn total() -> u32 { 2 }\n",
+		"tests/cart.rs": "#[test]\nfn sums() { assert_eq!(my_shop::cart::total(), 2); }\n",
+	})
+	repo.check(verdict.Pass)
+	repo.awaitIdleWork()
+
+	repo.write(files{"src/cart.rs": "pub fn total() -> u32 { 3 }\n", "hold": ""})
+	job := jobOf(t, repo.check(verdict.Fail, "--fail-fast"), "rust-test")
+	equal(t, job.Tests.Run, 1)
+	equal(t, job.Diagnosis.Signatures[0].File, "tests/cart.rs")
+
+	repo.write(files{"src/cart.rs": "pub fn total() -> u32 { 1 + 1 }\n"})
+	run := repo.check(verdict.Pass, "--failed")
+	equal(t, *jobOf(t, run, "rust-test").Units, verdict.Units{Noun: "target", Ran: 1, Left: 1})
+
+	repo.sh("rm hold").exits(0)
+	equal(t, jobOf(t, repo.check(verdict.Pass), "rust-test").Tests.Run, 2)
+}

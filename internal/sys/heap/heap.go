@@ -1,4 +1,5 @@
-package daemon
+// Package heap keeps the memory of a long-lived process close to what it uses.
+package heap
 
 import (
 	"runtime"
@@ -12,9 +13,11 @@ const largeHeap = 24 << 20
 // By how many percent the heap grows between collections.
 const usualGrowth, slowGrowth = 100, 25
 
-// restrainHeap lets a small heap double between collections, as Go does, and a large one grow by a quarter.
-// It runs again after each collection.
-func restrainHeap(lastGrowth int) {
+// Restrain lets a small heap double between collections, as Go does, and a large one grow by a quarter.
+func Restrain() { adjust(usualGrowth) }
+
+// adjust runs again after each collection.
+func adjust(lastGrowth int) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
 	growth := usualGrowth
@@ -24,5 +27,5 @@ func restrainHeap(lastGrowth int) {
 	if growth != lastGrowth {
 		debug.SetGCPercent(growth)
 	}
-	runtime.AddCleanup(new([32]byte), restrainHeap, growth)
+	runtime.AddCleanup(new([32]byte), adjust, growth)
 }

@@ -1,0 +1,35 @@
+package spec
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"actiond/internal/core/memo"
+	"actiond/internal/core/shell"
+	"actiond/internal/core/unit"
+)
+
+// standIn takes itself off PATH, so that no test meets it.
+const standIn = `#!/bin/sh
+case $PATH in *"${0%%/*}":*) PATH=${PATH%%%%"${0%%/*}":*}${PATH#*"${0%%/*}":} ;; esac
+if [ "${1-}" = test ] && [ -n "${%[1]s-}" ]; then shift; exec %[2]s builtin %[3]s-test %[4]s "$@"; fi
+exec %[4]s "$@"
+`
+
+// StandIn offers units to each `PROGRAM test` of the command, wherever it is called from. The helper
+// PROGRAM-test gets the real program and the other arguments.
+func (l *Launch) StandIn(program string) error {
+	installed, isInstalled := l.Env.LookPath(program, l.Dir)
+	if !isInstalled {
+		return nil
+	}
+	self, err := l.Program()
+	if err != nil {
+		return err
+	}
+	script := fmt.Appendf(nil, standIn, unit.Variable, shell.Quote(self), program, shell.Quote(installed))
+	path, err := l.Lend(filepath.Join("bin-"+memo.Key(installed)[:8], program), script)
+	l.Env.Prepend("PATH", filepath.Dir(path))
+	return errors.Join(err, l.OfferUnits())
+}
