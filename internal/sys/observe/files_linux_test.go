@@ -86,11 +86,11 @@ func TestMovingAFolderIsBlindUnlessTheCommandHasMadeIt(t *testing.T) {
 func TestATouchSaysHowThePathWasFirstFound(t *testing.T) {
 	p := newPlace(t, someFiles)
 	p.options.Lists = func(string) bool { return true }
-	file, entries := disk.StampOf(p.dir+"/file"), observe.Entries(p.dir+"/dir", nil)
+	file, entries := observe.Bytes(p.dir+"/file", disk.StampOf(p.dir+"/file")), observe.Entries(p.dir+"/dir", nil)
 	observer, _ := p.run("cat file file; echo more >> file; echo dir/*; echo > dir/new")
 	touches := observer.Whole().Touches
-	equal(t, touches[p.dir+"/file"],
-		observe.Touch{Stamp: file.Digest(), Kind: observe.File, Access: observe.Read | observe.Written, Opens: 2})
+	const access = observe.Read | observe.Hashed | observe.Written
+	equal(t, touches[p.dir+"/file"], observe.Touch{Stamp: file, Kind: observe.File, Access: access, Opens: 2})
 	equal(t, touches[p.dir+"/dir"].Stamp, entries)
 	equal(t, touches[p.dir+"/dir/new"].Kind, observe.Absent)
 }
