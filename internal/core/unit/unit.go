@@ -58,6 +58,8 @@ type Ask struct {
 	SharesProcesses bool `json:"sharesProcesses,omitempty"`
 	// Logs says that the runner can tell by itself what a unit has read.
 	Logs bool `json:"logs,omitempty"`
+	// Loads says that units load their components as they run. Those are known only from Learning, and come when wanted.
+	Loads bool `json:"loads,omitempty"`
 	// Learner starts the runner again, to find out which functions each unit executes.
 	Learner *Command `json:"learner,omitempty"`
 }
@@ -75,6 +77,7 @@ type Unit struct {
 // Component is source code that is built into units. Its values are digests.
 type Component struct {
 	Files map[string]string `json:"files"`
+	File  string            `json:"file,omitempty"` // in place of those, the path of one that was loaded
 	// The others come only when a Reply wants them. A change that leaves the Outline
 	// alone matters only to the units that execute one of the Functions that it has changed.
 	Outline   string            `json:"outline,omitempty"`
@@ -118,6 +121,8 @@ type Done struct {
 	Reads    []string       `json:"reads,omitempty"`  // paths that the runner has read for it, or has logged
 	Blind    string         `json:"blind,omitempty"`  // why it may have read more
 
+	// Loaded has the components that it has loaded, in full, when Learning.
+	Loaded map[string]Component `json:"loaded,omitempty"`
 	// Spans has by path the first and last lines of the functions that it has executed, when Learning.
 	Spans map[string][][2]int `json:"spans,omitempty"`
 }

@@ -6,6 +6,7 @@ Package unit describes the channel.
 
 from __future__ import annotations
 
+import gc
 import io
 import json
 import os
@@ -19,6 +20,7 @@ from typing import Any
 import pytest
 
 _PATIENCE = 60
+_TOOL = 4  # an id of sys.monitoring that no kind of tool has a claim to
 
 
 class _Channel:
@@ -56,6 +58,25 @@ def _last_line(code: CodeType) -> int:
     import dis
 
     return max([code.co_firstlineno] + [line or 0 for _, line in dis.findlinestarts(code)])
+
+
+def _follow_calls(executed: set[CodeType]) -> None:
+    def note_frame(frame: FrameType, *_: object) -> None:
+        executed.add(frame.f_code)
+
+    # Since Python 3.12, only the first call of each function costs anything.
+    monitoring: Any = getattr(sys, "monitoring", None)
+    if not monitoring or monitoring.get_tool(_TOOL):
+        sys.settrace(note_frame)
+        return
+
+    def note_code(code: CodeType, _: int) -> object:
+        executed.add(code)
+        return monitoring.DISABLE
+
+    monitoring.use_tool_id(_TOOL, "actiond")
+    monitoring.register_callback(_TOOL, monitoring.events.PY_START, note_code)
+    monitoring.set_events(_TOOL, monitoring.events.PY_START)
 
 
 class Units:
@@ -106,10 +127,12 @@ class Units:
 
     def passes_alone(self, name: str, items: list[Any]) -> bool:
         sys.stdout.flush()
+        gc.freeze()  # or each copy's collections would copy all memory
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about threads, which a file that has passed alone can do without
             child = os.fork()
         if child:
+            gc.unfreeze()
             return os.waitpid(child, 0)[1] == 0
         passed = False
         try:
@@ -118,18 +141,16 @@ class Units:
             os._exit(0 if passed else 1)
 
     def run_alone(self, name: str, items: list[Any]) -> bool:
-        self.is_copy, executed = True, set()
+        self.is_copy = True
+        executed: set[CodeType] = set()
         self.on_fork()
         terminal = items[0].config.pluginmanager.get_plugin("terminalreporter")
         if terminal:
             terminal._tw._file = io.StringIO()
 
-        def note(frame: FrameType, *_: object) -> None:
-            executed.add(frame.f_code)
-
         if self.reply.get("learning"):
             os.path.exists(f"/dev/null/actiond/enter//{self.channel.group}/unit/{name}")
-            sys.settrace(note)
+            _follow_calls(executed)
         for item, following in zip(items, [*items[1:], None]):
             item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
             if item.session.testsfailed:
@@ -138,7 +159,7 @@ class Units:
         passed = not items[0].session.testsfailed
         if self.reply.get("learning") or not passed:
             spans: dict[str, list[tuple[int, int]]] = {}
-            for code in self.own(executed):
+            for code in self.own(set(executed)):
                 spans.setdefault(code.co_filename, []).append((code.co_firstlineno, _last_line(code)))
             self.channel.tell(done={"name": name, "passed": passed, "spans": spans})
         return passed

@@ -18,6 +18,7 @@ type Site struct {
 	Root      string
 	Ready     time.Time // when the tree and the set-ups' outputs were in place
 	Installed []string  // by the command's set-ups, whose keys stand for all that they have made
+	Own       string    // the outermost folder above Root that has only actiond's own entries
 	Scratch   []string  // files that change no result; one that ends in * stands for all that start so
 }
 
@@ -42,7 +43,8 @@ func (s Site) ignores(path string, stamp disk.Stamp, access observe.Access) bool
 	if IsAmong(path, s.Scratch) || access&observe.Made != 0 && slices.ContainsFunc(s.Scratch, leadsToScratch) {
 		return true
 	}
-	if slices.Contains(ecosystem.Known().Observing.Locks, filepath.Base(path)) {
+	isAboveTree := s.Own != "" && path != s.Root && disk.Within(s.Root, path) && disk.Within(path, s.Own)
+	if isAboveTree || slices.Contains(ecosystem.Known().Observing.Locks, filepath.Base(path)) {
 		return true
 	}
 	for _, folder := range ecosystem.Known().Files.Verified {

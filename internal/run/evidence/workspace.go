@@ -131,3 +131,8 @@ func historyAccess(fact Fact) observe.Access {
 	}
 	return observe.Read
 }
+
+// IsEdited reports whether a file of which a fact has the content is still a file, and holds something else.
+func (w Workspace) IsEdited(fact Fact) bool {
+	return !fact.holdsIn(w) && disk.LinkStampOf(w.PathOf(fact)).IsRegular()
+}

@@ -41,6 +41,7 @@ func (x *execution) unitsDir(name string) string {
 func (x *execution) newWatch(name string, task runner.Task, setups []string, ready time.Time) *watch {
 	root := disk.Resolved(x.workspace.Root)
 	w := &watch{site: evidence.Site{Tree: x.tree, Root: root, Ready: ready, Scratch: evidence.Scratch(task.Env)}}
+	w.site.Own = disk.Resolved(x.Repo.Dir())
 	w.site.Scratch = append(w.site.Scratch,
 		filepath.Join(root, runner.SupportFolder), filepath.Join(root, "..", check.CacheFolder),
 		filepath.Join(root, "..", "..", "scratch"),

@@ -3,8 +3,6 @@ package units
 import (
 	"cmp"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -46,14 +44,13 @@ func (s *Session) conclude(g *group, end unit.End) {
 		scope := s.scopeOf(c, shared)
 		switch {
 		case s.Learning:
-			s.results = append(s.results, result{name, learned(c, g.ask, scope, done.Passed), true})
+			s.results = append(s.results, result{name, s.learned(c, g.ask, scope, done), true})
 		case !done.Passed:
 			s.results = append(s.results, result{name, c.supersede(done, nil), false})
 		case end.Void == "":
 			p := s.passOf(c, g.ask, done, scope, shared)
-			if s.results = append(s.results, result{name, c.supersede(done, p), true}); p.CanLearn {
-				s.learners[g.name] = g.ask.Learner
-			}
+			s.results = append(s.results, result{name, c.supersede(done, p), true})
+			s.offerLearning(p, g)
 		}
 	}
 }
@@ -104,7 +101,8 @@ func (s *Session) passOf(c *candidate, ask *unit.Ask, done *unit.Done, scope *ob
 		p.Blind = "it connects to another process of its check"
 	case p.Blind == "":
 		p.Output = done.Output
-		p.CanLearn = ask.Learner != nil && s.isObserved() && len(c.Components) > c.Own && isDiscreet(scope, ask.Env)
+		hasComponents := len(c.Components) > c.Own || ask.Loads && len(done.Reads) > 1
+		p.CanLearn = ask.Learner != nil && s.isObserved() && hasComponents && isDiscreet(scope, ask.Env)
 	}
 	return p
 }
@@ -202,44 +200,6 @@ func (s *Session) commonTo(g *group, end unit.End) common {
 
 // anyNumber is more than a touch can count.
 const anyNumber = 1 << 16
-
-// isDiscreet reports whether a unit can run once more without anybody noticing.
-func isDiscreet(scope *observe.Scope, env []string) bool {
-	temp := os.TempDir()
-	for _, entry := range env {
-		if value, found := strings.CutPrefix(entry, "TMPDIR="); found {
-			temp = value
-		}
-	}
-	for path, touch := range scope.Touches {
-		if touch.Access&(observe.Written|observe.Made) == 0 {
-			continue
-		}
-		isLitter := filepath.Dir(path) == filepath.Clean(temp) || !disk.LinkStampOf(path).Exists()
-		if touch.Kind != observe.Absent || !isLitter {
-			return false
-		}
-	}
-	return !scope.Serves
-}
-
-// learned narrows a pass to the functions that the unit has executed, if it has passed again.
-func learned(c *candidate, ask *unit.Ask, scope *observe.Scope, passed bool) func(*history) {
-	return func(known *history) {
-		at := slices.IndexFunc(known.Passes, c.reuse.is)
-		if at < 0 {
-			return
-		}
-		p := known.Passes[at]
-		if p.CanLearn = false; !passed || scope.Blind != "" {
-			return
-		}
-		for _, name := range c.Components[c.Own:] {
-			now := ask.Components[name]
-			p.Sources[name].Outline, p.Sources[name].Executed = now.Outline, pick(now.Functions, scope.Uses)
-		}
-	}
-}
 
 // Keep stores the failures and, if the checks have left the tree as it was, the passes.
 func (s *Session) Keep(passesCount bool) {

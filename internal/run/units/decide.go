@@ -53,7 +53,7 @@ type sharedFacts struct{ Facts []evidence.Fact }
 // answer chooses the units of a group that run.
 func (s *Session) answer(g *group) *unit.Reply {
 	candidates := s.judgeAll(g)
-	reply := &unit.Reply{Observed: s.isObserved(), Run: []string{}}
+	reply := &unit.Reply{Observed: s.isObserved(), Learning: s.Learning, Run: []string{}}
 	for _, c := range candidates {
 		reply.Wanted = append(reply.Wanted, c.wanted...)
 	}
@@ -65,7 +65,7 @@ func (s *Session) answer(g *group) *unit.Reply {
 		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.history.Duration, b.history.Duration))
 	})
 	runs := s.chooser()
-	if g.ask.NeedsOne && len(candidates) > 0 && !slices.ContainsFunc(candidates, runs) {
+	if g.ask.NeedsOne && !s.Learning && len(candidates) > 0 && !slices.ContainsFunc(candidates, runs) {
 		candidates[0].reuse, candidates[0].why, candidates[0].rank = nil, "its runner must run something", failedLast
 	}
 	g.units, s.groups[g.name], s.counts.Noun = map[string]*candidate{}, g, g.ask.Noun
@@ -104,9 +104,7 @@ func (s *Session) take(p *pass, g *group) {
 	for _, c := range p.Cases {
 		s.listener.Case(c)
 	}
-	if p.CanLearn && g.ask.Learner != nil {
-		s.learners[g.name] = g.ask.Learner
-	}
+	s.offerLearning(p, g)
 	if s.isObserved() {
 		s.Workspace.Retouch(s.Observer, p.Facts)
 		s.Workspace.Retouch(s.Observer, s.sharedFacts(p.Shared).Facts)
@@ -189,22 +187,40 @@ func (j *judge) compare(c *candidate, p *pass) (found *change, despite []string)
 	if p.Key != c.key {
 		return &change{"its arguments, variables, tools or dependencies have changed", reached}, nil
 	}
+	changed, facts := map[string]string{}, p.Facts // the file that has changed in each component
 	for _, name := range c.Components {
-		now, then := j.ask.Components[name], cmp.Or(p.Sources[name], &source{})
-		file := firstDifference(then.Files, now.Files)
-		function := firstDifference(then.Executed, pick(now.Functions, then.Executed))
-		switch {
-		case file == "":
-		case slices.Index(c.Components, name) < c.Own:
+		changed[name] = firstDifference(cmp.Or(p.Sources[name], &source{}).Files, j.ask.Components[name].Files)
+	}
+	names := slices.Clone(c.Components)
+	if p.Loaded != nil {
+		facts = slices.DeleteFunc(slices.Clone(facts), func(fact evidence.Fact) bool {
+			components := p.Loaded[fact.Path]
+			if components == nil || fact.Aspect != evidence.Content || !j.world.IsEdited(fact) {
+				return false
+			}
+			for _, name := range components {
+				names, changed[name] = append(names, name), fact.Path
+			}
+			return true
+		})
+	}
+	for i, name := range names {
+		now, then, file := j.ask.Components[name], cmp.Or(p.Sources[name], &source{}), changed[name]
+		if file == "" {
+			continue
+		}
+		near := map[bool]likelihood{false: reached, true: nearness(c.Name, file)}[j.ask.Loads]
+		switch function := firstDifference(then.Executed, pick(now.Functions, then.Executed)); {
+		case i < c.Own:
 			return &change{file + " changed", besideEdit}, nil
 		case then.Outline == "":
-			found = cmp.Or(found, &change{file + " changed", reached})
+			found = cmp.Or(found, &change{file + " changed", near})
 		case now.Outline == "":
 			c.wanted = append(c.wanted, name)
 		case now.Outline != then.Outline:
-			found = cmp.Or(found, &change{file + " changed, and not only inside functions", reached})
+			found = cmp.Or(found, &change{file + " changed, and not only inside functions", near})
 		case function != "":
-			return &change{"it executes " + function + ", which changed", executesEdit}, nil
+			return &change{"it executes " + function + ", which changed", min(near, executesEdit)}, nil
 		default:
 			despite = append(despite, name)
 		}
@@ -212,7 +228,7 @@ func (j *judge) compare(c *candidate, p *pass) (found *change, despite []string)
 	if found != nil {
 		return found, nil
 	}
-	if fact, isBroken := evidence.Broken(p.Facts, j.world); isBroken {
+	if fact, isBroken := evidence.Broken(facts, j.world); isBroken {
 		return &change{fact.Describe(), nearness(c.Name, fact.Path)}, nil
 	}
 	found, _ = j.sharedChanges.Load(p.Shared, func() (*change, error) {

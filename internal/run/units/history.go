@@ -39,6 +39,8 @@ type pass struct {
 	Facts   []evidence.Fact
 	Shared  string // names the file with the facts that its whole group has in common
 	Sources map[string]*source
+	// Loaded has, by file, the components that it was learned to load. A change to such a file need not break it.
+	Loaded map[string][]string
 
 	Output unit.Packed
 	Cases  []testrun.Case

@@ -1,6 +1,7 @@
 package observe_test
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -101,4 +102,17 @@ func TestOptionsPassOverPathsAndGlances(t *testing.T) {
 	p.options.Glancers = func(string) []string { return []string{filepath.Base(disk.Resolved("/bin/sh"))} }
 	observer, _ := p.run("cat other; test -s file; env test -s dir/inner")
 	equal(t, p.touched(observer.Whole()), "dir/inner:r file:l")
+}
+
+func TestTemporaryFilesDoNotChangeASharedFolder(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.Chmod(dir, 0o777|os.ModeSticky); err != nil {
+		t.Fatal(err)
+	}
+	before := observe.Entries(dir, nil)
+	_, err := os.MkdirTemp(dir, "")
+	equal(t, observe.Entries(dir, nil), before)
+	if err != nil || os.WriteFile(dir+"/shared", nil, 0o644) != nil || observe.Entries(dir, nil) == before {
+		t.Errorf("a file that others may read is not counted: %v", err)
+	}
 }

@@ -24,6 +24,7 @@ const (
 	// UseMark and a name add to the Uses of the caller's scope.
 	UseMark = "/dev/null/actiond/use/"
 	// GlanceMark and "on" say that, until "off", the caller's stats ask only whether a file is there.
+	// That does not hold for the files with one of the endings that follow, each after a space.
 	GlanceMark = "/dev/null/actiond/glance/"
 )
 

@@ -47,8 +47,10 @@ func (c *call) ignores(t target) bool {
 }
 
 func (c *call) glancesAt(t target) bool {
-	if c.hasGlancer && c.processes.of(int(c.thread)).glances {
-		return true
+	if c.hasGlancer {
+		if mark := c.processes.of(int(c.thread)).glances; mark != nil && mark[0] == "on" {
+			return !slices.ContainsFunc(mark[1:], func(ending string) bool { return strings.HasSuffix(t.path, ending) })
+		}
 	}
 	if !t.stamp.IsRegular() || c.options.Glancers == nil {
 		return false
@@ -79,7 +81,7 @@ func (c *call) heedMark(name string) bool {
 		return true
 	}
 	if state, found := strings.CutPrefix(name, GlanceMark); found {
-		c.hasGlancer, c.processes.of(int(c.thread)).glances = true, state == "on"
+		c.hasGlancer, c.processes.of(int(c.thread)).glances = true, strings.Split(state, " ")
 		return true
 	}
 	rest, found := strings.CutPrefix(name, EnterMark)

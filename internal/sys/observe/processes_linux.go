@@ -25,7 +25,7 @@ type process struct {
 	id      int
 	born    string
 	scope   string
-	glances bool // see GlanceMark; its children do not
+	glances []string // "on" and the endings: see GlanceMark; its children do not
 }
 
 type sighting struct {

@@ -145,12 +145,19 @@ func Bytes(path string, stamp disk.Stamp) uint64 {
 }
 
 // Entries digests the names and kinds in a folder, without the paths that leavesOut, if given, chooses.
+// In a shared folder such as /tmp it leaves out the private ones, which are other programs' temporary files.
 func Entries(dir string, leavesOut func(path string) bool) uint64 {
 	entries, err := os.ReadDir(dir)
 	hash := fnv.New64a()
 	fmt.Fprint(hash, err == nil)
+	const sharedByAll, notOwners = 0o1002, 0o077
+	isShared := disk.StampOf(dir).Mode&sharedByAll == sharedByAll
 	for _, entry := range entries {
-		if leavesOut == nil || !leavesOut(filepath.Join(dir, entry.Name())) {
+		path := filepath.Join(dir, entry.Name())
+		if isShared && disk.LinkStampOf(path).Mode&notOwners == 0 {
+			continue
+		}
+		if leavesOut == nil || !leavesOut(path) {
 			fmt.Fprintf(hash, "%s/%d/", entry.Name(), entry.Type())
 		}
 	}

@@ -132,6 +132,36 @@ func TestVitestRunsOnlyTheFilesThatAnEditReaches(t *testing.T) {
 	}
 }
 
+func TestVitestPassesOverFilesThatNeverExecuteAnEditedFunction(t *testing.T) {
+	const library = `export const one = (): number => 1;
+export class Two { value() { const inner = () => 1; return () => inner(); } }
+export function shown() { return 1; }
+export function where() { return /:4:/.test(new Error().stack.split('\n')[1]); }
+export const factor = 1;
+`
+	const all = "import fs from 'fs'; import * as lib from './lib';"
+	r := newRunnerMachine(t, "vitest").with("ACTIOND_LEARN=eager").repo("app", testCommand("vitest run").and(files{
+		"package.json": `{"type": "module"}`, ".gitignore": "node_modules\n", "lib.ts": library,
+		"vitest.config.js": esm("{test: {globals: true}}"),
+		"a.test.js":        expectsOne(all, "lib.one() * lib.factor"),
+		"b.test.js":        expectsOne(all, "new lib.Two().value()()"),
+		"c.test.js":        expectsOne(all, "String(lib.shown).includes('return 1')"),
+		"d.test.js":        expectsOne(all, "fs.readFileSync('lib.ts', 'utf8').includes('class Two')"),
+		"e.test.js":        expectsOne(all, "typeof new lib.Two().value() === 'function'"),
+		"f.test.js":        expectsOne(all, "lib.where()"),
+	}))
+	edit := func(before, after string) files { return files{"lib.ts": strings.Replace(library, before, after, 1)} }
+	r.reruns(nil, pass, "a b c d e f")
+	r.awaitIdleWork()
+	r.reruns(edit("number => 1", "number => 2"), fail, "a d f")
+	contains(t, r.unitsThatRan()["a"], "it executes one")
+	r.reruns(edit("inner = () => 1", "inner = () => 2"), fail, "b d f")
+	r.reruns(edit("{ return 1; }", "{ return 2; }"), fail, "c d f")
+	r.reruns(edit("{ return 1; }", "{\nreturn 1; }"), fail, "d f")
+	r.reruns(edit("factor = 1", "factor = 2"), fail, "a b c d e f")
+	r.reruns(edit("return /:4:/", "return (/:4:/"), fail, "a b c d e f")
+}
+
 func nodeTest(expressions ...string) string {
 	const head = "const test = require('node:test'), { equal } = require('assert');" +
 		"const expect = (got) => ({ toBe: (want) => equal(got, want) });"

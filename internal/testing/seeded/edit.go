@@ -12,7 +12,7 @@ type Kind string
 
 // The harmless kinds.
 const (
-	Docs     Kind = "docs"     // a sentence more in a Markdown file
+	Docs     Kind = "docs"     // a sentence more in a Markdown or reStructuredText file
 	Function Kind = "function" // a statement that runs and has no effect
 )
 

@@ -62,7 +62,7 @@ func (e *Editor) readTree() (tree, error) {
 		case file.File == nil:
 		case fixture.MatchString(name):
 			t.fixtures = append(t.fixtures, file)
-		case path.Ext(name) == ".md":
+		case path.Ext(name) == ".md" || path.Ext(name) == ".rst":
 			t.docs = append(t.docs, file)
 		case !t.language.owns(name):
 			t.data = append(t.data, file)

@@ -1,7 +1,7 @@
 // Listens to Jest, and lets it pass over the files whose passes stand.
 'use strict';
 const childProcess = require('child_process');
-const { readFileSync } = require('fs');
+const { existsSync, readFileSync } = require('fs');
 const path = require('path');
 const { preload, claim, send, report } = require('./cases.cjs');
 const { quietly, onLoad, around, before, standIn, whenDone } = require('./hooks.cjs');
@@ -45,7 +45,11 @@ function offerUnits() {
   }));
   // It looks at every file to find the tests and the mocks. The key has the mocks.
   onLoad('jest-runtime', (exported) => around(exported.default, 'createHasteMap', (call) => {
-    return whenDone(call(), (map) => around(map, 'build', (build) => scopes.within('/nothing', build)));
+    return whenDone(call(), (map) => around(map, 'build', (build) => scopes.within('/nothing', async () => {
+      const kept = map._options?.extensions;
+      if (kept) existsSync(`/dev/null/actiond/glance/on .${kept.join(' .')}`);
+      return build().finally(() => existsSync('/dev/null/actiond/glance/off'));
+    })));
   }));
   onLoad('jest-util', (exported) => standIn(exported, 'requireOrImportModule', (call, _self, name) => {
     const isSequencer = name === settings?.globalConfig.testSequencer && !tally;
@@ -93,7 +97,7 @@ function chooseTests(tests, run, projects) {
   const key = [projects.map((project) => ({ ...project, id: '', seed: 0 })), names];
   const files = [...new Set(tests.map((test) => test.path))];
   const whole = whyWhole(run, projects);
-  const needed = units.ask('jest', files, { whole, key, needsOne: true, reports: true, sharesProcesses: true });
+  const needed = units.ask('jest', files, { whole, key, needsOne: true, reports: true, sharesProcesses: true })?.run;
   if (!needed) return tests;
   const chosen = units.choose(tests, (test) => test.path, needed, false);
   tally = units.tally(chosen.map((test) => test.path));

@@ -71,7 +71,7 @@ function runIfNeeded(script, cases) {
   // Which number its process has changes with the files around it.
   const { NODE_TEST_WORKER_ID: worker, ...env } = process.env;
   const whole = isPlain ? '' : 'its options have it read files before we look, or judge all files together';
-  const run = units.ask('node:test', [script], { whole, env, key: Boolean(worker), reports: true });
+  const run = units.ask('node:test', [script], { whole, env, key: Boolean(worker), reports: true })?.run;
   if (run?.length === 0) process.exit(0);
   const elapsed = performance.now.bind(performance);
   // After all other listeners, which may yet fail it.

@@ -3,6 +3,8 @@
 const fs = require('fs');
 const path = require('path');
 
+/** @typedef {{passed: boolean, ms: number, cases: object[], reads?: string[], loaded?: object}} Result */
+
 // Tests replace these, and some share our process.
 const { existsSync, readFileSync, writeFileSync, readlinkSync } = fs;
 const { parse, stringify } = JSON;
@@ -68,11 +70,11 @@ function whyWhole() {
 }
 
 /**
- * Returns the files that must run, the likeliest to fail first.
+ * Asks which files must run.
  * @param {string} runner
  * @param {string[]} files
  * @param {{whole?: string, key?: unknown, env?: object, [more: string]: unknown}} about the rest of a unit.Ask
- * @returns {string[] | undefined}
+ * @returns {{run: string[], wanted?: string[], learning?: boolean} | null} a unit.Reply
  */
 function ask(runner, files, { whole, key, env = process.env, ...about }) {
   const start = [runner, process.version, process.execPath, process.cwd(), ...process.execArgv, ...process.argv];
@@ -81,7 +83,14 @@ function ask(runner, files, { whole, key, env = process.env, ...about }) {
       ...about, noun: 'test file', units: files.map((name) => ({ name })), whole: whole || whyWhole(),
       key: [...start, stringify(key ?? '')], env: Object.entries(env).map((entry) => entry.join('=')),
     },
-  })?.run;
+  });
+}
+
+/** Returns the unit.Command that starts this process again. Call it before anything changes the environment. */
+function thisCommand() {
+  const argv = [process.execPath, ...process.execArgv, ...process.argv.slice(1)];
+  const env = { ...process.env, ACTIOND_TESTS: '/dev/null' };
+  return { argv, dir: process.cwd(), env: Object.entries(env).map((entry) => entry.join('=')) };
 }
 
 /**
@@ -109,16 +118,16 @@ function tally(runs) {
     const before = files.get(name)?.left || 0;
     files.set(name, { left: before + 1, done: { name, passed: true, duration_ns: 0, cases: [], reads: [] } });
   }
-  /** @type {(name: string, result: {passed: boolean, ms: number, cases: object[], reads?: string[]}) => void} */
-  return (name, { passed, ms, cases, reads }) => {
+  /** @type {(name: string, result: Result) => void} */
+  return (name, { passed, ms, cases, reads, loaded }) => {
     const file = files.get(name);
     const { done } = file;
     Object.assign(done, {
       passed: done.passed && passed, duration_ns: done.duration_ns + Math.round(ms * 1e6),
-      cases: done.cases.concat(cases), reads: done.reads.concat(reads || []),
+      cases: done.cases.concat(cases), reads: done.reads.concat(reads || []), loaded: { ...done.loaded, ...loaded },
     });
     if (--file.left === 0 || !passed) tell({ done: done.passed ? done : { ...done, cases: [], reads: [] } });
   };
 }
 
-module.exports = { isOffered: Boolean(channel), group, enter, tell, call, ask, choose, tally };
+module.exports = { isOffered: Boolean(channel), group, enter, tell, call, ask, thisCommand, choose, tally };

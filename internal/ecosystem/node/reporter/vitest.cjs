@@ -6,12 +6,15 @@ const Module = require('module');
 const { claim, send, report } = require('./cases.cjs');
 const { quietly, around, before } = require('./hooks.cjs');
 const units = require('./units.cjs');
+const { viteModules } = require('./vitemodules.cjs');
 
 /** @typedef {import('./cases.cjs').Result} Result */
-/** @typedef {{file: string, modules: Set<string>, fetches: Set<string>}} Worker */
+/** @typedef {{file: string, modules: Set<string>, loaded: Record<string, object>}} Worker */
+/** @typedef {ReturnType<typeof viteModules>} Modules */
 
 /** @param {string} script */
 async function watch(script) {
+  const learner = units.thisCommand();
   claim();
   /** @type {((child: import('child_process').ChildProcess) => void) | undefined} */
   let onFork;
@@ -24,7 +27,7 @@ async function watch(script) {
     });
   }
   const entry = Module.createRequire(fs.realpathSync(script)).resolve('vitest/node');
-  const { BaseSequencer, DefaultReporter } = await import(require('url').pathToFileURL(entry).href);
+  const { BaseSequencer, DefaultReporter, parseAst } = await import(require('url').pathToFileURL(entry).href);
   if (units.isOffered && DefaultReporter) passOverSearch(Object.getPrototypeOf(DefaultReporter.prototype));
   let hasStarted = false;
   // The sequencer is public, and is handed the whole of Vitest before the first test runs.
@@ -32,8 +35,9 @@ async function watch(script) {
     let specs = await sort();
     if (hasStarted) return specs;
     hasStarted = true;
+    const run = units.isOffered && constructor === BaseSequencer
+      ? await chooseFiles(ctx, specs, viteModules(ctx, parseAst), learner).catch(() => undefined) : undefined;
     quietly(() => {
-      const run = units.isOffered && constructor === BaseSequencer ? chooseFiles(ctx, specs) : undefined;
       reportTests(ctx, run?.onFile || (() => {}));
       specs = run?.specs || specs;
       onFork = run?.onFork;
@@ -110,13 +114,18 @@ function whyWhole({ config, version }, specs) {
 /**
  * @param {any} ctx
  * @param {any[]} all
+ * @param {Modules} modules
+ * @param {object} learner
  */
-function chooseFiles(ctx, all) {
+async function chooseFiles(ctx, all, modules, learner) {
   /** @param {any} spec */
   const fileOf = (spec) => spec.moduleId || spec[1];
   const whole = whyWhole(ctx, all);
-  const run = units.ask('vitest', [...new Set(all.map(fileOf))], { whole, needsOne: true, reports: true });
-  if (!run) return undefined;
+  const [files, about] = [[...new Set(all.map(fileOf))], { whole, learner, needsOne: true, reports: true, loads: true }];
+  let reply = units.ask('vitest', files, about);
+  if (reply?.wanted) reply = units.ask('vitest', files, { ...about, components: await modules.detail(reply.wanted) });
+  if (!reply || reply.wanted) return undefined;
+  const { run, learning } = reply;
   const sharesState = all.some(({ project }) => project?.config.isolate === false);
   const specs = units.choose(all, fileOf, run, sharesState);
   const tally = units.tally(specs.map(fileOf));
@@ -130,10 +139,12 @@ function chooseFiles(ctx, all) {
   const settle = (file) => {
     const { workers, results } = pending.get(file) || { workers: [], results: [] };
     while (results.length > 0 && (workers.length > 0 || whole || !results[0].passed)) {
-      const reads = [...(workers.shift()?.modules || [])];
+      const worker = workers.shift();
+      const reads = [...(worker?.modules || [])];
       const result = results.shift();
-      if (ctx.state.getUnhandledErrors().length > 0 || !whole && !reads.includes(file)) isSound = false;
-      if (isSound || !result.passed) tally(file, { ...result, reads });
+      const isUnfollowed = result.passed && !whole && !reads.includes(file);
+      if (ctx.state.getUnhandledErrors().length > 0 || isUnfollowed) isSound = false;
+      if (isSound || !result.passed) tally(file, { ...result, reads, loaded: worker?.loaded });
       if (--left === 0) units.enter('/nothing'); // such as the coverage report
     }
   };
@@ -154,7 +165,7 @@ function chooseFiles(ctx, all) {
     },
     /** @param {import('child_process').ChildProcess} child */
     onFork: (child) => {
-      const worker = followWorker(child);
+      const worker = followWorker(child, learning ? modules : undefined);
       child.on('exit', quietly(() => (pending.get(worker.file)?.workers.push(worker), settle(worker.file))));
     },
   };
@@ -163,18 +174,27 @@ function chooseFiles(ctx, all) {
 /**
  * Learns from its messages which file a worker runs, and which modules the runner has read for it.
  * @param {any} child
+ * @param {Modules} [modules] if the worker is there to learn which of their functions its file executes
  * @returns {Worker}
  */
-function followWorker(child) {
+function followWorker(child, modules) {
   /** @type {Worker} */
-  const worker = { file: '', modules: new Set(), fetches: new Set() };
-  child.on('message', quietly((/** @type {any} */ message) => message.m === 'fetch' && worker.fetches.add(message.i)));
+  const worker = { file: '', modules: new Set(), loaded: {} };
+  const environments = new Map(); // by the id of each fetch
+  let project = '';
+  child.on('message', quietly((/** @type {any} */ { m, i, a }) => m === 'fetch' && environments.set(i, a[2])));
   before(child, 'send', (_child, message) => {
-    if (message.type === 'run' && message.context.files.length === 1) {
+    if (message.type === 'start') {
+      project = message.context.config.name;
+    } else if (message.type === 'run' && message.context.files.length === 1) {
       worker.file = message.context.files[0].filepath;
       units.enter('/unit/' + worker.file, child.pid);
-    } else if (worker.fetches.delete(message.i) && message.r?.file?.startsWith('/')) {
-      worker.modules.add(message.r.file);
+    } else if (environments.has(message.i) && message.r?.file?.startsWith('/')) {
+      const { file } = message.r;
+      worker.modules.add(file);
+      if (modules && file !== worker.file && !file.includes('/node_modules/')) {
+        message.r = modules.teach(message.r, [project, environments.get(message.i)], worker.loaded);
+      }
     }
   });
   return worker;
