@@ -102,6 +102,8 @@ type Setup struct {
 	SelfContained bool `json:"selfContained,omitempty"`
 	// OnlyTidies promises that it makes nothing, so that its inputs are no part of a check's key.
 	OnlyTidies bool `json:"onlyTidies,omitempty"`
+	// OnlyDownloads promises that it only fills a cache of modules, each known by its version.
+	OnlyDownloads bool `json:"onlyDownloads,omitempty"`
 	// Outputs are paths of the tree that are removed before it runs, so nothing of an earlier install is left.
 	Outputs []string `json:"outputs,omitempty"`
 }

@@ -26,7 +26,7 @@ func find(d *detect.Detector) {
 		inWorkspace := p.joinGoWorkspace()
 		if d.Has(dir, "go.sum") && !d.Has(dir, "vendor/modules.txt") {
 			// Fetches just what the build needs, and leaves every complaint to the checks.
-			p.SetUp("go-download", check.Setup{SelfContained: true, Command: check.Command{
+			p.SetUp("go-download", check.Setup{SelfContained: true, OnlyDownloads: true, Command: check.Command{
 				Run: "go list -e -deps -test ./... >/dev/null || true", Inputs: p.Paths("go.mod", "go.sum"), Env: p.Env,
 				Tools: p.Tools("go"),
 			}})

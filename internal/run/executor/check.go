@@ -84,8 +84,11 @@ func (x *execution) recordsBefore(c plan.Check) (records []*evidence.Record) {
 
 func (x *execution) unitOptions(c plan.Check, w *watch) units.Options {
 	var installs []string
-	for _, name := range c.Setups {
-		installs = append(installs, x.installs[name].identity)
+	for _, setup := range x.Plan.Setups {
+		// A unit's own key has the versions that it uses of what was downloaded.
+		if slices.Contains(c.Setups, setup.Name) && !setup.OnlyDownloads {
+			installs = append(installs, x.installs[setup.Name].identity)
+		}
 	}
 	isNeeded := slices.ContainsFunc(x.Plan.Checks, func(other plan.Check) bool {
 		return slices.Contains(other.Needs, c.Name)

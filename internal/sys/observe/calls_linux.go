@@ -163,10 +163,11 @@ func executes(where at) handler {
 		const mostInterpreters = 4
 		program := c.find(where)
 		for range mostInterpreters {
-			c.touch(program, Read|opened)
 			if !program.stamp.IsProgram() {
+				c.touch(program, Read)
 				return
 			}
+			c.touch(program, Read|opened)
 			if grantsRights(program) {
 				c.disturbance = "it starts " + program.path + ", which needs more rights than its caller has"
 			}
