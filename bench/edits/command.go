@@ -34,7 +34,8 @@ func (r result) tail() string {
 }
 
 func (l *lab) shell(ctx context.Context, command string) result {
-	return l.execute(ctx, "sh", "-c", command)
+	// In one home, what actiond's tests write there would spoil the other side's cache.
+	return l.execute(ctx, "env", "HOME="+l.path("peers-home"), "sh", "-c", command)
 }
 
 // execute times a command in the clone.

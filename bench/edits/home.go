@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"os"
@@ -13,12 +14,13 @@ import (
 
 // furnishHome gives every command an empty home, but the caller's toolchains and download caches.
 func (l *lab) furnishHome(ctx context.Context) error {
-	if err := os.MkdirAll(l.path("home"), 0o700); err != nil {
-		return err
-	}
 	const gitConfig = "[user]\nname = Bench\nemail = bench@example.com\n[gc]\nauto = 0\n[maintenance]\nauto = false\n"
-	if _, err := os.Stat(l.path("home", ".gitconfig")); err != nil {
-		if err := os.WriteFile(l.path("home", ".gitconfig"), []byte(gitConfig), 0o600); err != nil {
+	for _, home := range []string{"home", "peers-home"} {
+		if _, err := os.Stat(l.path(home, ".gitconfig")); err == nil {
+			continue
+		}
+		err := os.MkdirAll(l.path(home), 0o700)
+		if err = cmp.Or(err, os.WriteFile(l.path(home, ".gitconfig"), []byte(gitConfig), 0o600)); err != nil {
 			return err
 		}
 	}
