@@ -162,13 +162,15 @@ func (r *repository) failedJobs(ctx context.Context, c chain.Chain) (jobs []chec
 	if err != nil {
 		return nil, err
 	}
+	read := func(name string) ([]byte, error) { return r.github.File(ctx, name, c.Run.SHA) }
 	for _, job := range c.Diagnosis.Jobs {
 		var best check.Workflow
 		var gaps int
 		for _, name := range append([]string{job.Name}, job.SameCause...) {
-			wanted := check.Workflow{File: c.Workflow, Job: name, Repository: c.Repo}
+			wanted := check.Workflow{File: c.Workflow, Job: name, Repository: c.Repo, Event: c.Run.Event}
 			// Of a matrix that fails alike, the entry for this system has the fewest gaps.
-			if plan, err := workflow.Choose(check.WorkflowJob{Workflow: wanted, Content: content}); err == nil && (best.Job == "" || len(plan.NotCovered) < gaps) {
+			plan, err := workflow.ChooseFrom(check.WorkflowJob{Workflow: wanted, Content: content}, read)
+			if err == nil && (best.Job == "" || len(plan.NotCovered) < gaps) {
 				best, gaps = wanted, len(plan.NotCovered)
 			}
 		}

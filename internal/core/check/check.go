@@ -220,14 +220,21 @@ type Workflow struct {
 	File       string            `json:"file"`                 // in the tree, or in its .github/workflows
 	Job        string            `json:"job,omitempty"`        // its id, or its name on GitHub; empty means the only one
 	Matrix     map[string]string `json:"matrix,omitempty"`     // values that the matrix entry must have
+	Event      string            `json:"event,omitempty"`      // that it runs for; empty means push, or else the first
 	Repository string            `json:"repository,omitempty"` // OWNER/NAME on GitHub, if known
 }
 
 // WorkflowJob is a Workflow with what planning has found out about it.
 type WorkflowJob struct {
 	Workflow
-	Content []byte   `json:"content"` // of the file
-	SHA     string   `json:"sha,omitempty"`
-	Ref     string   `json:"ref,omitempty"`
-	Hidden  []string `json:"hidden,omitempty"` // where the caller keeps credentials
+	Content []byte `json:"content"` // of the file
+	SHA     string `json:"sha,omitempty"`
+	Ref     string `json:"ref,omitempty"`
+	// Called has the tree's own actions and workflows that the file uses, by path.
+	Called map[string][]byte `json:"called,omitempty"`
+	// Base is the default branch, and BaseSHA its commit, if the repository tells them.
+	Base    string `json:"base,omitempty"`
+	BaseSHA string `json:"baseSha,omitempty"`
+
+	Hidden []string `json:"hidden,omitempty"` // where the caller keeps credentials
 }

@@ -87,6 +87,23 @@ func (e *evaluator) value(s *actionlint.String) any {
 
 func (e *evaluator) text(s *actionlint.String) string { return toString(e.value(s)) }
 
+// deferred is value, but what is built on an unknown is one itself, and is noted only when it is used.
+func (e *evaluator) deferred(s *actionlint.String) any {
+	var value any
+	if lacked := e.aside(func() { value = e.value(s) }); len(lacked) > 0 {
+		return unknown(lacked[0])
+	}
+	return value
+}
+
+// aside returns the unknowns that some work reads, and does not note them.
+func (e *evaluator) aside(work func()) (lacked []string) {
+	noted := len(e.unknowns)
+	work()
+	lacked, e.unknowns = slices.Clone(e.unknowns[noted:]), e.unknowns[:noted]
+	return lacked
+}
+
 // condition evaluates an `if`. Without a status function it implies success().
 func (e *evaluator) condition(s *actionlint.String) bool {
 	s = conditionSource(s)

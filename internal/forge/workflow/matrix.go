@@ -17,7 +17,34 @@ const maxCombinations = 1 << 14
 // variant is one entry of a matrix.
 type variant struct {
 	values object
-	shown  []string // the keys whose values GitHub adds to the job's name
+	shown  []string // the values that GitHub adds to the job's name
+}
+
+// shownOf lists what a job's name shows of a value: all within it that is not empty, in the order of the file.
+func shownOf(value any, source *yaml.Node) (shown []string) {
+	switch v := value.(type) {
+	case object:
+		for _, key := range keysOf(v, source) {
+			shown = append(shown, shownOf(v[key], child(source, key))...)
+		}
+	case []any:
+		for i, item := range v {
+			shown = append(shown, shownOf(item, element(source, i))...)
+		}
+	default:
+		if text := toString(v); text != "" {
+			shown = []string{text}
+		}
+	}
+	return shown
+}
+
+// element returns an item of a list, or an empty node where an expression gives the list.
+func element(list *yaml.Node, i int) *yaml.Node {
+	if list = target(list); list.Kind == yaml.SequenceNode && i < len(list.Content) {
+		return target(list.Content[i])
+	}
+	return &yaml.Node{}
 }
 
 // matrix expands a job's matrix. It reads the YAML itself, since actionlint's tree has
@@ -28,9 +55,9 @@ func (e *evaluator) matrix(job *actionlint.Job) []variant {
 	keys := slices.DeleteFunc(keysOf(definition, source), func(key string) bool {
 		return key == "include" || key == "exclude"
 	})
-	var entries []object
+	var entries []variant
 	if len(keys) > 0 {
-		entries = []object{{}}
+		entries = []variant{{values: object{}}}
 	}
 	for _, key := range keys {
 		values, _ := definition[key].([]any)
@@ -39,10 +66,10 @@ func (e *evaluator) matrix(job *actionlint.Job) []variant {
 			e.fail("the matrix has too many combinations: GitHub allows 256")
 			return nil
 		}
-		entries = product(entries, key, values)
+		entries = product(entries, key, values, child(source, key))
 	}
 	for _, excluded := range variants(definition["exclude"], child(source, "exclude")) {
-		entries = slices.DeleteFunc(entries, func(entry object) bool { return covers(entry, excluded.values) })
+		entries = slices.DeleteFunc(entries, func(entry variant) bool { return covers(entry.values, excluded.values) })
 	}
 	return include(entries, keys, variants(definition["include"], child(source, "include")))
 }
@@ -51,23 +78,18 @@ func (e *evaluator) matrix(job *actionlint.Job) []variant {
 func variants(list any, source *yaml.Node) (all []variant) {
 	items, _ := list.([]any)
 	for i, item := range items {
-		written := source // an expression gives the whole list
-		if i < len(source.Content) {
-			written = source.Content[i]
-		}
 		if entry, ok := item.(object); ok {
-			all = append(all, variant{entry, keysOf(entry, written)})
+			all = append(all, variant{entry, shownOf(entry, element(source, i))})
 		}
 	}
 	return all
 }
 
-func product(entries []object, key string, values []any) []object {
-	var all []object
+func product(entries []variant, key string, values []any, source *yaml.Node) (all []variant) {
 	for _, entry := range entries {
-		for _, value := range values {
-			next := maps.Clone(entry)
-			next[key] = value
+		for i, value := range values {
+			next := variant{maps.Clone(entry.values), slices.Concat(entry.shown, shownOf(value, element(source, i)))}
+			next.values[key] = value
 			all = append(all, next)
 		}
 	}
@@ -76,17 +98,15 @@ func product(entries []object, key string, values []any) []object {
 
 // include adds each extra to the original entries whose dimensions it does
 // not contradict, or else as an entry of its own.
-func include(entries []object, keys []string, extras []variant) (all []variant) {
-	for _, entry := range entries {
-		all = append(all, variant{entry, keys})
-	}
+func include(entries []variant, keys []string, extras []variant) (all []variant) {
+	all = slices.Clone(entries)
 	for _, extra := range extras {
 		dimensions := maps.Clone(extra.values)
 		maps.DeleteFunc(dimensions, func(key string, _ any) bool { return !slices.Contains(keys, key) })
 		merged := false
 		for _, entry := range entries {
-			if covers(entry, dimensions) {
-				maps.Copy(entry, extra.values)
+			if covers(entry.values, dimensions) {
+				maps.Copy(entry.values, extra.values)
 				merged = true
 			}
 		}
@@ -142,7 +162,7 @@ func (e *evaluator) yamlValue(node *yaml.Node) any {
 
 // target returns what an alias or a document stands for.
 func target(node *yaml.Node) *yaml.Node {
-	if node.Kind == yaml.DocumentNode {
+	if node.Kind == yaml.DocumentNode && len(node.Content) > 0 {
 		return node.Content[0]
 	}
 	return cmp.Or(node.Alias, node)

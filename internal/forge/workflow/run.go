@@ -3,19 +3,21 @@ package workflow
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/rhysd/actionlint"
 
+	"actiond/internal/core/ci"
 	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
 	"actiond/internal/logs/redact"
@@ -39,9 +41,6 @@ type Host struct {
 	Log io.Writer
 	// Exec runs one command to its end, or until ctx is done, and returns its exit code.
 	Exec func(ctx context.Context, command Command) (int, error)
-
-	// The github context. What is left empty counts as known to GitHub only.
-	Repository, SHA, Ref string
 }
 
 // Result is how a job went.
@@ -53,6 +52,8 @@ type Result struct {
 	TimedOut     bool // the job's own timeout-minutes passed
 	Steps        []Step
 	NotCovered   []string
+	// Lacked is something that only GitHub has, and for want of which the first failed step may have failed.
+	Lacked string
 }
 
 // FailedSteps names the steps that failed.
@@ -78,63 +79,149 @@ const (
 	skipped   = "skipped"
 )
 
+// maxSteps bounds a job with all the actions that it uses.
+const maxSteps = 10_000
+
+// session is a job's run with those of the jobs that it needs.
+type session struct {
+	host    Host
+	temp    *os.Root // steps are confined and we are not, so their symbolic links must not lead us outside
+	folders int      // that have been made there
+	outline *ci.Job  // if not nil, it gets the steps, and nothing runs
+}
+
 // jobRun is the state that steps hand on.
 type jobRun struct {
-	evaluator
+	*evaluator
+	*session
+	frame
 	plan     *Plan
-	host     Host
-	temp     *os.Root
-	dir      string      // where steps run: an empty folder until the checkout, as on GitHub
-	base     environ.Env // the host's and the runner's variables
-	env      environ.Env // the workflow's, the job's and those from GITHUB_ENV
+	root     string // GITHUB_WORKSPACE
+	empty    string // where steps run until the checkout, as on GitHub
+	treePath string // from root
+	hasTree  bool
+	base     environ.Env // the host's variables
+	env      object      // the workflow's, the job's and those from GITHUB_ENV
 	path     []string    // from GITHUB_PATH, latest first
-	steps    object
 	commands int
+	visits   int
+	notes    []string
 	result   Result
+}
+
+// frame is what a composite action has for itself.
+type frame struct {
+	steps       object
+	around      object // the variables of the step that uses it
+	depth       int
+	isTolerated bool
 }
 
 // Run runs the job's steps. An error means that the job could not be judged.
 func (p *Plan) Run(ctx context.Context, host Host) (Result, error) {
-	// Steps are confined and we are not, so their symbolic links must not lead us outside.
 	temp, err := os.OpenRoot(host.Temp)
 	if err != nil {
 		return Result{}, err
 	}
 	defer temp.Close()
-	workspace, err := os.OpenRoot(host.Workspace)
+	r, err := (&session{host: host, temp: temp}).run(ctx, p)
 	if err != nil {
 		return Result{}, err
 	}
-	defer workspace.Close()
-
-	const beforeCheckout = "empty"
-	if err := temp.Mkdir(beforeCheckout, 0o755); err != nil {
-		return Result{}, err
-	}
-
-	r := &jobRun{plan: p, host: host, temp: temp, dir: filepath.Join(host.Temp, beforeCheckout), env: environ.Env{}, steps: object{}}
-	r.evaluator = evaluator{workflow: p.workflow, files: workspace.FS()}
-	r.result.NotCovered = slices.Clone(p.NotCovered)
-	r.describeRunner()
-	if !r.condition(p.job.If) && len(r.unknowns) == 0 {
-		r.gap("the job's `if` is false here")
-	} else if err := r.runSteps(ctx); err != nil {
-		return Result{}, err
-	}
 	r.judge()
-	return r.result, r.err
+	return r.result, nil
+}
+
+func (s *session) run(ctx context.Context, p *Plan) (*jobRun, error) {
+	p, err := s.meetNeeds(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	r := s.newRun(p)
+	if r.empty, err = s.newFolder(); err != nil {
+		return nil, err
+	}
+	r.placeTree()
+	files, err := os.OpenRoot(r.root)
+	if err != nil {
+		return nil, err
+	}
+	defer files.Close()
+	r.files = files.FS()
+	if err := r.describeRunner(); err != nil {
+		return nil, err
+	}
+	if !p.isDue() {
+		r.gap("the job's `if` is false here" + r.otherEvent(p.job.If))
+		return r, nil
+	}
+	if p.isOpen { // its steps would mean something else
+		return r, nil
+	}
+	return r, cmp.Or(r.runSteps(ctx), r.err)
+}
+
+func (s *session) newRun(p *Plan) *jobRun {
+	r := &jobRun{evaluator: p.evaluator(), session: s, plan: p, root: s.host.Workspace, env: object{}}
+	r.steps, r.result.NotCovered = object{}, slices.Clone(p.NotCovered)
+	r.contexts["steps"] = r.steps
+	r.contexts["github"].(partial).known["workspace"] = r.root
+	return r
+}
+
+// newFolder returns the path of one that is empty.
+func (s *session) newFolder() (string, error) {
+	s.folders++
+	name := strconv.Itoa(s.folders)
+	return filepath.Join(s.host.Temp, name), s.temp.Mkdir(name, 0o755)
+}
+
+// git runs a script of ours in the workspace. What fails there shows in the steps that rely on it.
+func (s *session) git(ctx context.Context, script string) error {
+	if s.outline != nil {
+		return nil
+	}
+	argv := []string{"sh", "-c", "exec >/dev/null 2>&1; export GIT_DIR=.git\n" + script}
+	_, err := s.host.Exec(ctx, Command{argv, s.host.Workspace, s.host.Env})
+	return err
+}
+
+// isDue reports whether GitHub may run the job. If only GitHub knows, a run here shows all that one there could.
+func (p *Plan) isDue() bool {
+	e := p.evaluator()
+	return (e.condition(p.job.If) || len(e.unknowns) > 0) && (p.caller == nil || p.caller.isDue())
+}
+
+// otherEvent says under which of the workflow's events a false condition would hold, or returns "".
+func (r *jobRun) otherEvent(condition *actionlint.String) string {
+	top := r.plan
+	for top.caller != nil {
+		top = top.caller
+	}
+	for _, event := range top.workflow.Events() {
+		other := *r.plan
+		other.origin.Event = event
+		e := *r.evaluator
+		e.contexts, e.unknowns = maps.Clone(r.contexts), nil
+		e.contexts["github"] = partial{"github", other.github()}
+		if e.condition(condition) {
+			return fmt.Sprintf("; it runs on %s, so try --event %[1]s", event)
+		}
+	}
+	return ""
 }
 
 func (r *jobRun) runSteps(ctx context.Context) error {
-	r.env = r.withEnv(r.env, r.workflow.tree.Env)
-	r.env = r.withEnv(r.env, r.plan.job.Env)
+	r.env = r.withEnv(r.withEnv(r.env, r.workflow.tree.Env), r.plan.job.Env)
 	jobCtx, cancel := r.withTimeout(ctx, r.plan.job.TimeoutMinutes)
 	defer cancel()
-	for i, step := range r.plan.job.Steps {
-		err := r.runStep(jobCtx, i, step)
+	for _, step := range r.plan.job.Steps {
+		ended, err := r.runStep(jobCtx, step)
+		r.result.Steps = append(r.result.Steps, ended)
 		if ctx.Err() == nil && errors.Is(jobCtx.Err(), context.DeadlineExceeded) {
 			r.result.TimedOut = true
-			r.logf("##[error]The job has exceeded the maximum execution time of %s minutes", toString(r.minutes(r.plan.job.TimeoutMinutes)))
+			r.logf("##[error]The job has exceeded the maximum execution time of %s minutes",
+				toString(r.minutes(r.plan.job.TimeoutMinutes)))
 			return nil
 		}
 		if err = cmp.Or(ctx.Err(), err, r.err); err != nil {
@@ -145,10 +232,8 @@ func (r *jobRun) runSteps(ctx context.Context) error {
 }
 
 func (r *jobRun) judge() {
-	for _, name := range r.unknowns {
-		r.gap(name + " is known only on GitHub")
-	}
-	if r.commands > 0 && r.dir != r.host.Workspace {
+	r.noteUnknowns()
+	if r.commands > 0 && !r.hasTree {
 		r.gap("the tree, because no actions/checkout step ran")
 	}
 	result := &r.result
@@ -168,53 +253,61 @@ func (r *jobRun) judge() {
 	if len(result.NotCovered) > 0 {
 		result.Summary += "; not covered: " + strings.Join(result.NotCovered, "; ")
 	}
+	result.Summary = strings.Join(append([]string{result.Summary}, r.notes...), "; ")
 }
 
-// describeRunner fills the contexts, and the variables that mirror them.
-func (r *jobRun) describeRunner() {
-	event := "push"
-	if events := r.workflow.Events(); !slices.Contains(events, event) && len(events) > 0 {
-		event = events[0]
+func (r *jobRun) noteUnknowns() {
+	for _, name := range r.unknowns {
+		r.gap(name + " is known only on GitHub")
 	}
-	owner, _, _ := strings.Cut(r.host.Repository, "/")
-	github := environ.Env{
-		"workspace": r.host.Workspace, "event_name": event, "job": r.plan.JobID, "workflow": r.workflow.Name(),
-		"repository": r.host.Repository, "repository_owner": owner, "sha": r.host.SHA, "ref": r.host.Ref,
-	}
-	for prefix, kind := range map[string]string{"refs/heads/": "branch", "refs/tags/": "tag"} {
-		if name, ok := strings.CutPrefix(r.host.Ref, prefix); ok {
-			github["ref_name"], github["ref_type"] = name, kind
-		}
-	}
-	runner := environ.Env{"os": runnerOS(), "arch": map[string]string{"amd64": "X64", "arm64": "ARM64"}[runtime.GOARCH], "temp": r.host.Temp}
+}
 
+// describeRunner completes the contexts with the folders of this run.
+func (r *jobRun) describeRunner() error {
+	github, runner := r.contexts["github"].(partial).known, r.contexts["runner"].(partial).known
+	folder, err := r.newFolder()
+	if err != nil {
+		return err
+	}
+	github["workspace"], github["event_path"] = r.root, filepath.Join(folder, "event.json")
+	runner["temp"], runner["tool_cache"] = r.host.Temp, folder
 	r.base = environ.Parse(r.host.Env).With(environ.Env{"CI": "true", "GITHUB_ACTIONS": "true"})
 	maps.DeleteFunc(r.base, redact.IsSecret)
-	r.contexts = object{"inputs": r.workflow.inputs(), "matrix": r.plan.matrix, "steps": r.steps, "env": object{}}
-	for name, properties := range map[string]environ.Env{"github": github, "runner": runner} {
-		maps.DeleteFunc(properties, func(_, value string) bool { return value == "" })
-		r.contexts[name] = partial{name, asObject(properties)}
-		for property, value := range properties {
-			r.base[strings.ToUpper(name+"_"+property)] = value
+	payload, _ := json.Marshal(plain(github["event"])) // it is plain data
+	return r.temp.WriteFile(filepath.Join(filepath.Base(folder), "event.json"), payload, 0o644)
+}
+
+// runnerVariables returns those that mirror the contexts.
+func (r *jobRun) runnerVariables() environ.Env {
+	variables := environ.Env{}
+	for _, name := range []string{"github", "runner"} {
+		for property, value := range r.contexts[name].(partial).known {
+			if text, isText := value.(string); isText && property != "debug" {
+				variables[strings.ToUpper(name+"_"+property)] = text
+			}
 		}
 	}
+	return variables
 }
 
 // withEnv lays an `env:` section over outer, and makes the result the env context.
-func (r *jobRun) withEnv(outer environ.Env, section *actionlint.Env) environ.Env {
-	r.contexts["env"] = asObject(outer)
+func (r *jobRun) withEnv(outer object, section *actionlint.Env) object {
+	r.contexts["env"] = outer
 	if section == nil {
 		return outer
 	}
 	env := maps.Clone(outer)
-	for _, variable := range inFileOrder(section.Vars, func(v *actionlint.EnvVar) *actionlint.Pos { return v.Name.Pos }) {
-		env[variable.Name.Value] = r.text(variable.Value)
-	}
 	computed, _ := r.value(section.Expression).(object)
-	for name, value := range computed {
-		env[name] = toString(value)
+	maps.Copy(env, computed)
+	for _, variable := range section.Vars {
+		env[variable.Name.Value] = r.deferred(variable.Value)
 	}
-	r.contexts["env"] = asObject(env)
+	for name, value := range env {
+		if _, isUnknown := value.(unknown); !isUnknown {
+			env[name] = toString(value)
+		}
+	}
+	r.contexts["env"] = env
 	return env
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,49 +12,138 @@ import (
 
 	"github.com/rhysd/actionlint"
 
+	"actiond/internal/core/ci"
+	"actiond/internal/core/shell"
+	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
 )
 
-func (r *jobRun) runStep(ctx context.Context, index int, step *actionlint.Step) (err error) {
-	r.contexts["job"] = partial{"job", object{"status": map[bool]string{false: success, true: failure}[r.failed]}}
-	// What a step's name, or the env of a step that runs no command, reads changes no result.
-	noted := len(r.unknowns)
-	env := r.withEnv(r.env, step.Env)
-	envUnknowns := slices.Clone(r.unknowns[noted:])
-	name := cmp.Or(r.text(step.Name), defaultName(step))
-	r.unknowns = r.unknowns[:noted]
-	if strings.Contains(text(step.If), "env") {
-		r.unknowns = append(r.unknowns, envUnknowns...)
-	}
+// stepRun is a step that is due.
+type stepRun struct {
+	*actionlint.Step
+	source      ci.Source
+	title       string
+	env         object
+	isTolerated bool // its failure would not be the job's
+}
 
-	outcome, outputs := skipped, any(object{})
-	runs := r.condition(step.If)
-	switch exec := step.Exec.(type) {
-	case *actionlint.ExecAction:
-		if runs {
-			outcome, outputs = r.standIn(step, exec)
-		} else if len(r.unknowns) == noted && !r.failed { // GitHub would skip it too
-			r.result.NotCovered = slices.DeleteFunc(r.result.NotCovered, func(gap string) bool { return gap == actionGap(step, exec) })
-		}
-	case *actionlint.ExecRun:
-		if runs {
-			r.unknowns = append(r.unknowns, envUnknowns...)
-			outcome, outputs, err = r.runScript(ctx, index, step, exec, env)
-		}
-	}
+// ended is what later steps can know of one.
+type ended struct {
+	outcome string
+	outputs any
+}
 
-	conclusion := outcome
-	if allowed := step.ContinueOnError; outcome == failure && allowed != nil && (allowed.Value || truthy(r.value(allowed.Expression))) {
+// script is what a step runs.
+type script struct {
+	text, shell, dir string
+	lacks            []string // the unknowns in those
+}
+
+func (r *jobRun) status() string { return map[bool]string{false: success, true: failure}[r.failed] }
+
+func (r *jobRun) runStep(ctx context.Context, step *actionlint.Step) (_ Step, err error) {
+	if r.visits++; r.visits > maxSteps {
+		return Step{}, r.workflow.errorAt(step.Pos, "the job and its actions have more than 10,000 steps")
+	}
+	r.contexts["job"] = partial{"job", object{"status": r.status()}}
+	outer := maps.Clone(r.env)
+	maps.Copy(outer, r.around)
+	s := &stepRun{Step: step, source: r.workflow.sourceOf(step), title: defaultName(step), env: r.withEnv(outer, step.Env)}
+	var name string
+	r.aside(func() { // neither changes what runs
+		name, s.isTolerated = cmp.Or(r.text(step.Name), s.title), r.isTolerated || r.holds(step.ContinueOnError)
+	})
+	end := ended{skipped, object{}}
+	if r.isDue(s, name) {
+		end, err = r.do(ctx, s)
+	}
+	conclusion := end.outcome
+	if conclusion == failure && r.holds(step.ContinueOnError) {
 		conclusion = success
 	}
-	if r.failed = r.failed || conclusion == failure; !r.failed {
+	if conclusion == failure && !r.failed && !s.isTolerated {
+		r.noteUnknowns()
+		r.result.Lacked = cmp.Or(append([]string{r.result.Lacked}, r.result.NotCovered...)...)
+	}
+	if r.failed = r.failed || conclusion == failure; !r.failed && r.depth == 0 {
 		r.result.ExitCode = 0
 	}
 	if step.ID != nil {
-		r.steps[step.ID.Value] = object{"outcome": outcome, "conclusion": conclusion, "outputs": outputs}
+		r.steps[step.ID.Value] = object{"outcome": end.outcome, "conclusion": conclusion, "outputs": end.outputs}
 	}
-	r.result.Steps = append(r.result.Steps, Step{name, conclusion})
-	return err
+	return Step{name, conclusion}, err
+}
+
+func (e *evaluator) holds(flag *actionlint.Bool) bool {
+	return flag != nil && (flag.Value || truthy(e.value(flag.Expression)))
+}
+
+// isDue evaluates a step's `if`.
+func (r *jobRun) isDue(s *stepRun, name string) (isDue bool) {
+	lacked := r.aside(func() { isDue = r.condition(s.If) })
+	action, isAction := s.Exec.(*actionlint.ExecAction)
+	switch {
+	case r.outline != nil:
+		return isDue || len(lacked) > 0
+	case isAction && isAmong(newUse(action, s).name, judgeNoCode):
+	case len(lacked) > 0:
+		r.unknowns = append(r.unknowns, lacked...)
+	case !isDue && !r.failed:
+		if other := r.otherEvent(s.If); other != "" {
+			r.notes = append(r.notes, fmt.Sprintf("step %q did not run%s", name, other))
+		}
+	}
+	return isDue
+}
+
+func (r *jobRun) do(ctx context.Context, s *stepRun) (ended, error) {
+	written := r.workflow.nodeAt(s.Pos.Line)
+	if child(written, "background").Value == "true" || child(written, "parallel").Kind != 0 {
+		r.leaveOut(s, "steps in the background")
+		return ended{skipped, unknown("steps." + text(s.ID) + ".outputs")}, nil
+	}
+	switch exec := s.Exec.(type) {
+	case *actionlint.ExecAction:
+		return r.use(ctx, newUse(exec, s))
+	case *actionlint.ExecRun:
+		shell, dir := exec.Shell, exec.WorkingDirectory
+		if r.depth == 0 { // defaults do not reach into an action
+			shell, dir = r.plan.settings(exec)
+		}
+		var run script
+		run.lacks = r.aside(func() { run.text, run.shell, run.dir = r.text(exec.Run), r.text(shell), r.text(dir) })
+		return r.runScript(ctx, s, run)
+	}
+	return ended{success, object{}}, nil
+}
+
+// leaveOut notes a step that has no equivalent here.
+func (r *jobRun) leaveOut(s *stepRun, what string) {
+	switch {
+	case r.outline != nil && !s.isTolerated:
+		r.outline.Steps = append(r.outline.Steps, ci.Step{Source: s.source, Action: what})
+	case r.depth > 0:
+		r.gap(fmt.Sprintf("%s (%s)", what, s.source))
+	case !s.isTolerated:
+		r.gap(fmt.Sprintf("%s (line %d)", what, s.source.Line))
+	}
+}
+
+// variablesOf returns a step's known variables, and the unknowns that matter among the others.
+func variablesOf(s *stepRun, run script) (known environ.Env, lacked []string) {
+	known = environ.Env{}
+	for _, name := range slices.Sorted(maps.Keys(s.env)) {
+		value, isUnknown := s.env[name].(unknown)
+		// Most jobs pass these only for a higher rate limit, or to upload reports.
+		isCourtesy := slices.Contains([]string{"github.token", "secrets.github_token", "secrets.codecov_token"}, string(value))
+		switch {
+		case !isUnknown:
+			known[name] = toString(s.env[name])
+		case !isCourtesy || strings.Contains(run.text, name) || shell.Runs(run.text, "gh"):
+			lacked = append(lacked, string(value))
+		}
+	}
+	return known, lacked
 }
 
 func defaultName(step *actionlint.Step) string {
@@ -67,65 +157,62 @@ func defaultName(step *actionlint.Step) string {
 	return ""
 }
 
-func (r *jobRun) standIn(step *actionlint.Step, action *actionlint.ExecAction) (outcome string, outputs any) {
-	equivalent := localEquivalent(action)
-	if equivalent == "" || checksOutTree(action) { // an action that we do not know may check out too
-		r.dir = r.host.Workspace
+func (r *jobRun) runScript(ctx context.Context, s *stepRun, run script) (ended, error) {
+	template, extension := shellCommand(run.shell)
+	env, lacked := variablesOf(s, run)
+	untold := unknown("steps." + text(s.ID) + ".outputs")
+	switch {
+	case r.err != nil:
+		return ended{skipped, object{}}, r.err
+	case !strings.Contains(template, "{0}"), r.outline != nil && extension != ".sh":
+		r.leaveOut(s, "shell "+run.shell)
+		return ended{skipped, untold}, nil
+	case r.outline != nil:
+		r.sketch(s, run, env, lacked)
+		return ended{success, untold}, nil
+	case onlyInstallsPackages(run.text):
+		r.logf("##[group]%s\nthis machine's packages are used\n##[endgroup]", s.title)
+		return ended{success, object{}}, nil
+	case strings.Contains(run.text, "::set-output"):
+		r.gap(fmt.Sprintf("::set-output (line %d): write to $GITHUB_OUTPUT instead", s.source.Line))
 	}
-	r.logf("##[group]%s\n%s\n##[endgroup]", defaultName(step), cmp.Or(equivalent, "not covered: actions do not run here"))
-	name := "steps." + text(step.ID) + ".outputs"
-	if equivalent == "" {
-		return skipped, unknown(name)
-	}
-	return success, partial{name, object{"cache-hit": ""}} // nothing was restored
-}
-
-func (r *jobRun) runScript(ctx context.Context, index int, step *actionlint.Step, run *actionlint.ExecRun, env environ.Env) (outcome string, outputs any, err error) {
-	script := r.text(run.Run)
-	shell, dir := r.settings(run)
-	template, extension := shellCommand(shell)
-	if r.err != nil {
-		return skipped, object{}, r.err
-	}
-	if !strings.Contains(template, "{0}") {
-		r.gap(fmt.Sprintf("shell %s (line %d)", shell, step.Pos.Line))
-		return skipped, unknown("steps." + text(step.ID) + ".outputs"), nil
-	}
-	if strings.Contains(script, "::set-output") {
-		r.gap(fmt.Sprintf("::set-output (line %d): write to $GITHUB_OUTPUT instead", step.Pos.Line))
-	}
-	r.logf("##[group]%s", defaultName(step))
-	for line := range strings.Lines(script) {
+	r.unknowns = slices.Concat(r.unknowns, run.lacks, lacked)
+	r.logf("##[group]%s", s.title)
+	for line := range strings.Lines(run.text) {
 		r.logf("\x1b[36;1m%s\x1b[0m", strings.TrimRight(line, "\r\n"))
 	}
 	r.logf("shell: %s\n##[endgroup]", template)
+	dir := disk.From(map[bool]string{false: r.empty, true: r.root}[r.hasTree], run.dir)
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		r.logf("##[error]The step's working-directory is not a folder: %s: No such file or directory", dir)
-		return failure, object{}, nil
+		return ended{failure, object{}}, nil
 	}
 
-	files := stepFiles{r.temp, fmt.Sprintf("step-%d", index+1)}
-	variables, scriptPath, err := files.create(script, extension)
+	r.folders++
+	files := stepFiles{r.temp, fmt.Sprintf("step-%d", r.folders)}
+	variables, scriptPath, err := files.create(run.text, extension)
 	if err != nil {
-		return failure, object{}, err
+		return ended{failure, object{}}, err
 	}
-	env = r.base.With(env).With(variables)
+	env = r.base.With(r.runnerVariables()).With(env).With(variables)
 	env["PATH"] = strings.Join(append(slices.Clone(r.path), env["PATH"]), string(filepath.ListSeparator))
 	argv := strings.Fields(template)
 	for i := range argv {
 		argv[i] = strings.ReplaceAll(strings.Trim(argv[i], `"'`), "{0}", scriptPath)
 	}
-	if outcome, err = r.execute(ctx, step, Command{argv, dir, env.List()}); err != nil {
-		return outcome, object{}, err
+	outcome, err := r.execute(ctx, s.Step, Command{argv, dir, env.List()})
+	if err != nil {
+		return ended{outcome, object{}}, err
 	}
 
 	exported, problem := files.read()
 	if problem != nil {
 		r.logf("##[error]%v", problem)
-		return failure, object{}, nil
+		return ended{failure, object{}}, nil
 	}
-	r.env, r.path = r.env.With(exported.env), append(exported.path, r.path...)
-	return outcome, asObject(exported.outputs), nil
+	maps.Copy(r.env, asObject(exported.env))
+	r.path = append(exported.path, r.path...)
+	return ended{outcome, asObject(exported.outputs)}, nil
 }
 
 func (r *jobRun) execute(ctx context.Context, step *actionlint.Step, command Command) (outcome string, err error) {
@@ -147,14 +234,6 @@ func (r *jobRun) execute(ctx context.Context, step *actionlint.Step, command Com
 	r.logf("##[error]Process completed with exit code %d.", code)
 	r.result.ExitCode = cmp.Or(r.result.ExitCode, code)
 	return failure, nil
-}
-
-func (r *jobRun) settings(run *actionlint.ExecRun) (shell, dir string) {
-	shellSetting, dirSetting := r.plan.settings(run)
-	if dir = r.text(dirSetting); !filepath.IsAbs(dir) {
-		dir = filepath.Join(r.dir, dir)
-	}
-	return r.text(shellSetting), dir
 }
 
 // shellCommand is the command line of GitHub's runner, where {0} is the script's file.

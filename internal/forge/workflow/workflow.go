@@ -1,16 +1,19 @@
-// Package workflow runs the `run:` steps of a GitHub Actions job on this
-// machine. It is no emulator: what it cannot do, it lists as not covered.
+// Package workflow runs the steps of a GitHub Actions job on this machine, or says what they would run.
+// It is no emulator: what it cannot do, it lists as not covered.
 package workflow
 
 import (
 	"cmp"
+	"io/fs"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
 	"github.com/rhysd/actionlint"
 	"go.yaml.in/yaml/v3"
 
+	"actiond/internal/core/ci"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/usertext"
 )
@@ -24,7 +27,15 @@ type Workflow struct {
 	lines  []string
 	source yaml.Node
 	tree   *actionlint.Workflow
+	read   Read
+	lineOf map[*actionlint.Step]int // where that is not the line that actionlint has seen
 }
+
+// Read returns a file of the tree.
+type Read func(name string) ([]byte, error)
+
+// Follow lets the workflow use the tree's own actions and workflows. Without it they are not covered.
+func (w *Workflow) Follow(read Read) { w.read = read }
 
 // Parse reads a workflow. Errors name the file and the line.
 func Parse(file string, content []byte) (*Workflow, error) {
@@ -35,7 +46,8 @@ func Parse(file string, content []byte) (*Workflow, error) {
 	if err != nil {
 		return nil, fault.New(fault.Usage, "%s: %v", file, err)
 	}
-	w := &Workflow{file: file}
+	w := &Workflow{file: file, lineOf: map[*actionlint.Step]int{}}
+	w.Follow(func(string) ([]byte, error) { return nil, fs.ErrNotExist })
 	_ = yaml.Unmarshal(content, &w.source) // actionlint words the error better
 	// actionlint expands aliases without a limit.
 	if err := w.source.Decode(new(any)); err != nil && strings.Contains(err.Error(), "excessive aliasing") {
@@ -44,7 +56,7 @@ func Parse(file string, content []byte) (*Workflow, error) {
 	var problems []*actionlint.Error
 	w.tree, problems = actionlint.Parse(content)
 	w.lines = strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content)), "\n") // as YAML counts them
-	if problems = slices.DeleteFunc(problems, w.isEmptyFilter); len(problems) > 0 {
+	if problems = slices.DeleteFunc(problems, w.isHarmless); len(problems) > 0 {
 		first := slices.MinFunc(problems, func(a, b *actionlint.Error) int { return a.Line - b.Line })
 		return nil, w.errorAt(&actionlint.Pos{Line: first.Line}, first.Message)
 	}
@@ -56,10 +68,43 @@ func TooLarge(file string) error {
 	return fault.New(fault.Usage, "%s is larger than 1 MiB: is it a workflow file?", file)
 }
 
-// isEmptyFilter spots a bare `branches:` under a trigger, which actionlint refuses and real workflows have.
-func (w *Workflow) isEmptyFilter(problem *actionlint.Error) bool {
-	return problem.Message == "string should not be empty" && problem.Line >= 1 && problem.Line <= len(w.lines) &&
-		slices.Contains([]string{"branches:", "tags:", "paths:"}, strings.TrimSpace(w.lines[problem.Line-1]))
+// isHarmless spots what actionlint refuses and GitHub takes: a bare `branches:`, and syntax that is newer than it.
+func (w *Workflow) isHarmless(problem *actionlint.Error) bool {
+	if problem.Line < 1 || problem.Line > len(w.lines) {
+		return false
+	}
+	if rest, isKey := strings.CutPrefix(problem.Message, "unexpected key "); isKey {
+		words := strings.FieldsFunc(rest, func(r rune) bool { return !strings.ContainsRune(keyLetters, r) })
+		_, expected, _ := strings.Cut(rest, "expected")
+		isSlip := func(key string) bool { return len(key) > 2 && levenshtein.ComputeDistance(key, words[0]) <= 1 }
+		return len(words) > 0 && !slices.ContainsFunc(strings.Split(expected, `"`), isSlip)
+	}
+	line := strings.Trim(w.lines[problem.Line-1], " \t")
+	if strings.HasPrefix(problem.Message, "step must run script") {
+		return slices.ContainsFunc(keysIn(w.nodeAt(problem.Line)), isControlKey)
+	}
+	return problem.Message == "string should not be empty" &&
+		slices.Contains([]string{"branches:", "tags:", "paths:"}, line)
+}
+
+const keyLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+
+// isControlKey reports whether the key makes a step that starts, awaits or ends others in the background.
+func isControlKey(key string) bool {
+	return slices.Contains([]string{"wait", "wait-all", "cancel", "parallel"}, key)
+}
+
+// nodeAt returns the step that starts on a line, or an empty node.
+func (w *Workflow) nodeAt(line int) *yaml.Node {
+	jobs := child(&w.source, "jobs")
+	for _, id := range keysIn(jobs) {
+		for _, step := range child(jobs, id, "steps").Content {
+			if step.Line == line {
+				return target(step)
+			}
+		}
+	}
+	return &yaml.Node{}
 }
 
 // Name is the workflow's name, or else its file.
@@ -98,32 +143,39 @@ func (w *Workflow) job(id string) (*actionlint.Job, error) {
 	return job, nil
 }
 
-// inputs holds the declared defaults. Whoever starts a real run may give other values.
-func (w *Workflow) inputs() object {
+// inputs holds the declared inputs: those that are given, and else their defaults.
+func (w *Workflow) inputs(given object) object {
 	values := object{}
-	for _, event := range w.tree.On {
-		switch event := event.(type) {
-		case *actionlint.WorkflowDispatchEvent:
-			for name, input := range event.Inputs {
-				values[name] = inputDefault(name, input.Default, input.Type == actionlint.WorkflowDispatchEventInputTypeBoolean)
+	for _, event := range []string{"workflow_dispatch", "workflow_call"} {
+		declared := child(&w.source, "on", event, "inputs")
+		for _, name := range keysIn(declared) {
+			value, isGiven := given[name]
+			switch preset := child(declared, name, "default"); {
+			case isGiven:
+			case strings.Contains(preset.Value, "${{"), preset.Kind == 0 && given == nil:
+				value = unknown("inputs." + name)
+			default:
+				value = preset.Value
 			}
-		case *actionlint.WorkflowCallEvent:
-			for _, input := range event.Inputs {
-				values[input.ID] = inputDefault(input.ID, input.Default, input.Type == actionlint.WorkflowCallEventInputTypeBoolean)
-			}
+			values[name] = typed(value, child(declared, name, "type").Value)
 		}
 	}
 	return values
 }
 
-func inputDefault(name string, value *actionlint.String, boolean bool) any {
+func typed(value any, kind string) any {
+	text, isText := value.(string)
 	switch {
-	case value == nil || value.ContainsExpression():
-		return unknown("inputs." + name)
-	case boolean:
-		return strings.EqualFold(value.Value, "true")
+	case isText && kind == "boolean":
+		return strings.EqualFold(text, "true")
+	case isText && kind == "number":
+		return toNumber(text)
 	}
-	return value.Value
+	return value
+}
+
+func (w *Workflow) sourceOf(step *actionlint.Step) ci.Source {
+	return ci.Source{File: w.file, Line: cmp.Or(w.lineOf[step], step.Pos.Line)}
 }
 
 func (w *Workflow) errorAt(pos *actionlint.Pos, message string) error {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/rhysd/actionlint"
 
+	"actiond/internal/core/check"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/verdict"
 )
@@ -23,11 +24,9 @@ import (
 const header = "on: push\njobs:\n  test:\n    runs-on: self-hosted\n"
 
 func planOf(source, job string, want map[string]string) (*Plan, error) {
-	w, err := Parse("ci.yml", []byte(source))
-	if err != nil {
-		return nil, err
-	}
-	return w.Plan(job, want)
+	return Choose(check.WorkflowJob{
+		Workflow: check.Workflow{File: "ci.yml", Job: job, Matrix: want}, Content: []byte(source), Ref: "refs/heads/main",
+	})
 }
 
 // run returns the result and what the commands printed.
@@ -37,9 +36,14 @@ func run(t *testing.T, source string) (Result, string) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return runPlan(t, plan)
+}
+
+func runPlan(t *testing.T, plan *Plan) (Result, string) {
+	t.Helper()
 	var log, output bytes.Buffer
 	result, err := plan.Run(t.Context(), Host{
-		Workspace: t.TempDir(), Temp: t.TempDir(), Log: &log, Ref: "refs/heads/main",
+		Workspace: t.TempDir(), Temp: t.TempDir(), Log: &log,
 		Env: []string{"PATH=" + os.Getenv("PATH"), "GH_TOKEN=made-up"},
 		Exec: func(ctx context.Context, command Command) (int, error) {
 			cmd := exec.CommandContext(ctx, command.Argv[0], command.Argv[1:]...)
@@ -124,16 +128,16 @@ func TestVerdicts(t *testing.T) {
 		{steps + "uses: example/lint@v1", verdict.Unknown, "action example/lint@v1 (line 8)"},
 		{steps + "uses: ./.github/setup-all", verdict.Unknown, "action ./"},
 		{steps + "{uses: example/deploy@v1, if: github.ref == 'refs/heads/release'}", verdict.Pass, "1 step"},
-		{steps + "{uses: actions/checkout@v4, with: {path: app}}", verdict.Unknown, "actions/checkout"},
+		{steps + "{uses: actions/checkout@v4, with: {repository: a/b}}", verdict.Unknown, "actions/checkout"},
 		{steps + "{run: dir, shell: cmd}", verdict.Unknown, "shell cmd"},
-		{steps + "{run: exit 1, if: needs.changes.outputs.go == 'true'}", verdict.Unknown, "needs.changes.outputs.go"},
-		{steps + "{run: exit 1, if: github.event.pull_request.draft}", verdict.Unknown, "github.event"},
+		{steps + "{run: exit 1, if: vars.GO == 'true'}", verdict.Unknown, "vars.go"},
+		{steps + "{run: exit 1, if: github.event.head_commit.message}", verdict.Unknown, "github.event"},
 		{steps + `{run: 'test -z "$K"', env: {K: "${{ secrets.K }}"}}`, verdict.Unknown, "secrets.k"},
 		{steps + `{run: exit 1, if: "env.K != ''", env: {K: "${{ secrets.K }}"}}`, verdict.Unknown, "secrets.k"},
 		{steps + `{run: exit 1, if: false, env: {K: "${{ secrets.K }}"}}`, verdict.Pass, "1 step"},
 		{steps + "run: echo '::set-output name=a::b'", verdict.Unknown, "set-output"},
 		{"    container: alpine\n    services: {db: {image: postgres}}\n" + steps + "run: ls", verdict.Unknown, "container alpine; service db"},
-		{"    strategy: {matrix: '${{ fromJSON(needs.a.outputs.m) }}'}\n" + steps + "run: ls", verdict.Unknown, "the matrix depends on"},
+		{"    strategy: {matrix: '${{ fromJSON(vars.m) }}'}\n" + steps + "run: ls", verdict.Unknown, "the matrix depends on"},
 		{"    if: github.event_name == 'schedule'\n" + steps + "run: ls", verdict.Unknown, "`if` is false"},
 		{"    steps: [{run: ls}]", verdict.Unknown, "no actions/checkout step ran"},
 		{"    steps: [{uses: actions/checkout@v4}]", verdict.Unknown, "no `run:` step ran"},
@@ -166,7 +170,7 @@ func TestMatrixIsExpandedAsOnGitHub(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	plans, err := w.Plans("TEST")
+	plans, err := w.Plans("TEST", Origin{})
 	var got []string
 	for _, plan := range plans {
 		got = append(got, fmt.Sprintf("%s %#v %#v", plan.Name, member(plan.matrix, "fast"), member(plan.matrix, "tag")))
@@ -192,7 +196,7 @@ jobs:
 	if err != nil {
 		t.Fatal(err)
 	}
-	plans, err := w.Plans("second")
+	plans, err := w.Plans("second", Origin{})
 	var got []string
 	for _, plan := range plans {
 		got = append(got, plan.Name)

@@ -42,6 +42,7 @@ type Request struct {
 	Workflow string            `json:"workflow,omitempty"`
 	Job      string            `json:"job,omitempty"`    // empty means its only one
 	Matrix   map[string]string `json:"matrix,omitempty"` // values that the matrix entry must have
+	Event    string            `json:"event,omitempty"`  // that the job runs for
 }
 
 // Submit starts a run, joins an equal one, or answers from the cache.

@@ -14,8 +14,9 @@ import (
 // workflowOf returns the workflow job that a request asks for, or nil.
 func (d *draft) workflowOf(ctx context.Context, request Request) (*check.Workflow, error) {
 	switch {
-	case request.Workflow == "" && (request.Job != "" || len(request.Matrix) > 0):
-		return nil, fault.New(fault.Usage, "--job and --matrix choose within a workflow: name its file with --workflow")
+	case request.Workflow == "" && (request.Job != "" || len(request.Matrix) > 0 || request.Event != ""):
+		return nil, fault.New(fault.Usage,
+			"--job, --matrix and --event choose within a workflow: name its file with --workflow")
 	case request.Workflow == "":
 		return nil, nil
 	case len(request.Names) > 0 || request.Profile != "":
@@ -24,7 +25,7 @@ func (d *draft) workflowOf(ctx context.Context, request Request) (*check.Workflo
 	if _, err := sandbox.Detect(); err != nil {
 		return nil, fault.New(fault.Usage, "a workflow's steps run only confined, and %v", err)
 	}
-	wanted := &check.Workflow{File: request.Workflow, Job: request.Job, Matrix: request.Matrix}
+	wanted := &check.Workflow{File: request.Workflow, Job: request.Job, Matrix: request.Matrix, Event: request.Event}
 	typed := request.Workflow
 	if !filepath.IsAbs(typed) {
 		typed = filepath.Join(request.Dir, typed)

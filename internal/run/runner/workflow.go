@@ -39,7 +39,6 @@ func runWorkflow(ctx context.Context, procs *proc.Pool, task Task) verdict.Resul
 	output, obstacle := task.record(ctx), ""
 	ran, err := plan.Run(limited, workflow.Host{
 		Workspace: task.Root, Temp: temp, Env: env.List(), Log: output,
-		Repository: task.Workflow.Repository, SHA: task.Workflow.SHA, Ref: task.Workflow.Ref,
 		Exec: func(ctx context.Context, step workflow.Command) (int, error) {
 			last := &lastBytes{}
 			argv := slices.Concat([]string{"/usr/bin/env", "--"}, step.Argv) // finds the shell on the step's PATH
@@ -101,6 +100,9 @@ func judgeWorkflow(ran workflow.Result, obstacle string) verdict.Result {
 		return verdict.Errorf("%s", ran.Summary)
 	}
 	result := verdict.Result{Outcome: verdict.Failed, ExitCode: &ran.ExitCode, TimedOut: ran.TimedOut, Reason: ran.Summary, FailedSteps: ran.FailedSteps()}
+	if obstacle == "" && ran.Lacked != "" {
+		obstacle = "a step failed without all that it has on GitHub"
+	}
 	if obstacle != "" { // later steps may have failed only for want of it
 		result.Outcome, result.Reason = verdict.Error, obstacle+": "+ran.Summary
 	}

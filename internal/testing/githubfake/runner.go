@@ -62,7 +62,7 @@ func (h *RunHandle) runJobs(parsed *workflow.Workflow) {
 	var jobs []JobSpec
 	conclusion := "success"
 	for _, id := range parsed.JobIDs() {
-		plans, err := parsed.Plans(id)
+		plans, err := parsed.Plans(id, workflow.Origin{Repository: h.repo.fullName, SHA: h.spec.SHA, Ref: "refs/heads/" + h.spec.Branch})
 		if err != nil {
 			h.Finish("startup_failure")
 			return
@@ -87,7 +87,6 @@ func (h *RunHandle) runJob(plan *workflow.Plan) JobSpec {
 	var log bytes.Buffer
 	host := workflow.Host{
 		Workspace: s.tempDir(), Temp: s.tempDir(), Log: &log, Env: ecosystem.Standard(environ.Parse(os.Environ())).List(),
-		Repository: h.repo.fullName, SHA: h.spec.SHA, Ref: "refs/heads/" + h.spec.Branch,
 		Exec: func(ctx context.Context, command workflow.Command) (int, error) {
 			cmd := exec.CommandContext(ctx, command.Argv[0], command.Argv[1:]...)
 			cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = command.Dir, command.Env, &log, &log, time.Second
