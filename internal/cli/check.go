@@ -42,7 +42,8 @@ Exit codes: 0 pass, 1 fail, 2 wrong usage or configuration, 3 unknown.`,
 	command.Flags().StringVar(&request.Workflow, "workflow", "", "run the commands of a job in this GitHub Actions `file`, confined, instead of the checks")
 	command.Flags().StringVar(&request.Job, "job", "", "the `id` of that job, or its name on GitHub, if the workflow has several")
 	command.Flags().StringToStringVar(&request.Matrix, "matrix", nil, "choose its matrix entry by `KEY=VALUE`; may be repeated")
-	command.Flags().StringVar(&request.Event, "event", "", "run it for this `trigger`, such as pull_request (default push)")
+	command.Flags().StringVar(&request.Event, "event", "",
+		"run it for this `trigger`, such as pull_request (default push)")
 	return command
 }
 

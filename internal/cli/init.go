@@ -11,7 +11,9 @@ import (
 
 	"actiond/internal/core/check"
 	"actiond/internal/core/fault"
+	"actiond/internal/core/verdict"
 	"actiond/internal/ecosystem"
+	"actiond/internal/run/plan"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/git"
 	"actiond/internal/sys/home"
@@ -23,6 +25,9 @@ type initReport struct {
 	Written bool          `json:"written"`
 	Checks  []check.Check `json:"checks"`
 	Setups  []check.Setup `json:"setups"`
+
+	Sources    map[string]string `json:"sources,omitempty"` // by check, for those from the project's CI and hooks
+	NotCovered []verdict.Gap     `json:"not_covered,omitempty"`
 }
 
 func (a *app) initCommand() *cobra.Command {
@@ -42,6 +47,12 @@ actiond needs no such file, and the one written gives the same verdicts as none.
 				return err
 			}
 			report := initReport{File: filepath.Join(root, check.FileNames()[0]), Written: !dryRun, Checks: suite.Checks, Setups: append([]check.Setup{}, suite.Setups...)}
+			report.Sources, report.NotCovered = map[string]string{}, suite.NotCovered
+			for _, c := range suite.Checks {
+				if c.Source != "" {
+					report.Sources[c.Name] = c.Source
+				}
+			}
 			if existing := existingConfig(root); existing != "" {
 				if report.File = existing; !force && !dryRun {
 					return fault.New(fault.Usage, "%s exists; --dry-run shows what is detected, and --force replaces the file", existing)
@@ -90,7 +101,7 @@ func (a *app) detectHere(ctx context.Context) (root string, suite check.Suite, e
 	if err != nil {
 		return "", suite, err
 	}
-	suite, err = ecosystem.Builtins().Detect(ctx, tree)
+	suite, err = plan.Detect(ctx, tree, a.env)
 	return repo.Root, suite, err
 }
 
@@ -107,7 +118,7 @@ func existingConfig(root string) string {
 }
 
 func (r initReport) write(out *screen) {
-	rows := [][]cell{header("CHECK ON PROFILES RUNS")}
+	rows := [][]cell{header("CHECK ON PROFILES FROM RUNS")}
 	evidence := false
 	for _, c := range r.Checks {
 		runs := cmp.Or(c.Manual, c.Run)
@@ -119,12 +130,23 @@ func (r initReport) write(out *screen) {
 			runs = "(" + definition.Description + ")"
 		}
 		evidence = evidence || c.Kind.Evidence() && !foregone
-		rows = append(rows, []cell{{c.Name, bold}, {strings.Join(c.On, ","), plain}, {strings.Join(c.Profiles, ","), plain}, {runs, plain}})
+		rows = append(rows, []cell{
+			{c.Name, bold}, {strings.Join(c.On, ","), plain}, {strings.Join(c.Profiles, ","), plain},
+			{cmp.Or(strings.TrimPrefix(c.Source, ".github/workflows/"), "built-in"), plain},
+			{strings.ReplaceAll(runs, "\n", "; "), plain},
+		})
 	}
 	for _, setup := range r.Setups {
-		rows = append(rows, []cell{{setup.Name, plain}, {"set-up", plain}, {}, {strings.ReplaceAll(setup.Run, "\n", "; "), plain}})
+		rows = append(rows, []cell{{setup.Name, plain}, {"set-up", plain}, {}, {},
+			{strings.ReplaceAll(setup.Run, "\n", "; "), plain}})
 	}
 	out.table(rows)
+	if len(r.NotCovered) > 0 {
+		out.printf("\nWhat CI does, and no check:\n")
+	}
+	for _, gap := range r.NotCovered {
+		out.printf("  %s\n", gap)
+	}
 	if !evidence {
 		out.printf("\nNo test, lint or build was detected. Name your own checks in the file.\n")
 	}

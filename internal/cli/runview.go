@@ -63,6 +63,10 @@ func (s *screen) runAfter(shown shownFailures, run verdict.Run) {
 		for _, name := range run.ChangedFiles[:min(len(run.ChangedFiles), maxChangedShown)] {
 			s.printf("  %s\n", name)
 		}
+	}
+	if run.Rewrite != nil && run.Rewrite.Apply != "" {
+		s.printf("\n%sTo make these changes in your checkout: %s\n", run.Rewrite.Diff, cell{run.Rewrite.Apply, bold})
+	} else if len(run.ChangedFiles) > 0 {
 		s.printf("Make the same changes yourself, have the check only verify, or list installed and built files in .gitignore.\n")
 	}
 	if len(run.Jobs) > 0 {
@@ -73,6 +77,9 @@ func (s *screen) runAfter(shown shownFailures, run verdict.Run) {
 	}
 	for _, note := range run.Notes {
 		s.printf("%s %s\n", cell{"note:", yellow}, note)
+	}
+	if len(run.NotCovered) > 0 {
+		s.printf("%s %s\n", cell{"not covered:", yellow}, verdict.SumUp(run.NotCovered))
 	}
 	s.verdict(run.Verification, run.Summary)
 	s.line(faint, "run "+phrase.ShortID(run.RunID)+" · "+subjectOf(run.Commit, run.Tree, run.Dirty)+" · "+run.Duration)

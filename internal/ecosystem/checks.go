@@ -33,6 +33,7 @@ var formats = sync.OnceValue(func() map[string]*reading.Format {
 			}
 		}
 	}
+	formats[reading.Script].Extend(*formats[reading.Linter])
 	for name, format := range formats {
 		if format.Unsure && name != reading.Unknown {
 			format.Extend(*formats[reading.Unknown])

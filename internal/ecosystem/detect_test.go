@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"actiond/internal/core/check"
+	"actiond/internal/ecosystem/detect"
 	"actiond/internal/sys/environ"
 	"actiond/internal/sys/git"
 )
@@ -47,7 +48,7 @@ func treeOf(tb testing.TB, content files) *git.Tree {
 
 func suiteOf(tb testing.TB, content files) check.Suite {
 	tb.Helper()
-	suite, err := Builtins().Detect(tb.Context(), treeOf(tb, content))
+	suite, err := Builtins().Detect(tb.Context(), treeOf(tb, content), detect.Automation{})
 	must(tb, err)
 	return suite
 }
@@ -187,7 +188,7 @@ func TestCommandsFollowTheProject(t *testing.T) {
 func TestUsersChecksWaitForTheDetectedInstall(t *testing.T) {
 	tree := treeOf(t, files{"web/package.json": `{"dependencies": {"a": "1"}, "scripts": {"build": "tsc", "test": "jest"}}`})
 	const config = "checks:\n  e2e: {run: x, dir: web}\n  other: {run: x, dir: api}\n  web-build: {enabled: false}\n"
-	suite, err := check.Load(".actiond.yml", []byte(config), func() (check.Suite, error) { return Builtins().Detect(t.Context(), tree) })
+	suite, err := check.Load(".actiond.yml", []byte(config), func() (check.Suite, error) { return Builtins().Detect(t.Context(), tree, detect.Automation{}) })
 	must(t, err)
 	Builtins().Complete(tree, &suite)
 	if len(suite.Find("e2e").Setups) != 1 || len(suite.Find("other").Setups) != 0 {
@@ -200,14 +201,14 @@ func TestUsersChecksWaitForTheDetectedInstall(t *testing.T) {
 
 func TestStarterFileChangesNothingAndItsCommandsCanBeUncommented(t *testing.T) {
 	tree := treeOf(t, files{"it's #1/package.json": jest, "requirements.txt": "a", "mypy.ini": "[mypy]"}.touch("go.mod a_test.go test_a.py r/Cargo.toml j/pom.xml"))
-	detect := func() (check.Suite, error) { return Builtins().Detect(t.Context(), tree) }
-	want, err := detect()
+	find := func() (check.Suite, error) { return Builtins().Detect(t.Context(), tree, detect.Automation{}) }
+	want, err := find()
 	must(t, err)
-	got, err := check.Load(".actiond.yml", []byte(Builtins().Starter(want)), detect)
+	got, err := check.Load(".actiond.yml", []byte(Builtins().Starter(want)), find)
 	if must(t, err); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v\nwant %+v", got, want)
 	}
-	edited, err := check.Load(".actiond.yml", []byte(strings.ReplaceAll(Builtins().Starter(want), "    # run:", "    run:")), detect)
+	edited, err := check.Load(".actiond.yml", []byte(strings.ReplaceAll(Builtins().Starter(want), "    # run:", "    run:")), find)
 	must(t, err)
 	for i, c := range edited.Checks {
 		if c.Run != want.Checks[i].Run {
@@ -240,7 +241,7 @@ func BenchmarkDetectIn20000Files(b *testing.B) {
 	}
 	tree := treeOf(b, content)
 	for b.Loop() {
-		suite, err := Builtins().Detect(b.Context(), tree)
+		suite, err := Builtins().Detect(b.Context(), tree, detect.Automation{})
 		must(b, err)
 		Builtins().Complete(tree, &suite)
 	}

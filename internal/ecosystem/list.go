@@ -5,16 +5,23 @@ import (
 	"reflect"
 	"sync"
 
+	"actiond/internal/ecosystem/deno"
 	"actiond/internal/ecosystem/detect"
+	"actiond/internal/ecosystem/dotnet"
 	"actiond/internal/ecosystem/golang"
 	"actiond/internal/ecosystem/java"
 	"actiond/internal/ecosystem/makefile"
+	"actiond/internal/ecosystem/native"
 	"actiond/internal/ecosystem/node"
 	"actiond/internal/ecosystem/other"
+	"actiond/internal/ecosystem/php"
 	"actiond/internal/ecosystem/python"
 	"actiond/internal/ecosystem/repository"
+	"actiond/internal/ecosystem/ruby"
 	"actiond/internal/ecosystem/rust"
+	"actiond/internal/ecosystem/scripts"
 	"actiond/internal/ecosystem/spec"
+	"actiond/internal/ecosystem/tasks"
 )
 
 // all is in the order of detection: each sees the projects of those before it.
@@ -25,7 +32,14 @@ var all = sync.OnceValue(func() []spec.Ecosystem {
 		node.Describe(),
 		java.Describe(),
 		rust.Describe(),
+		deno.Describe(),
+		ruby.Describe(),
+		php.Describe(),
+		native.Describe(),
+		dotnet.Describe(),
+		scripts.Describe(),
 		makefile.Describe(),
+		tasks.Describe(),
 		repository.Describe(),
 		other.Describe(),
 	}

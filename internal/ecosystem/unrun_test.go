@@ -6,13 +6,14 @@ import (
 	"testing"
 
 	"actiond/internal/core/check"
+	"actiond/internal/ecosystem/detect"
 )
 
 // unrun names the suites that keep the default profile from passing under a configuration.
 func unrun(t *testing.T, content files, config string) string {
 	t.Helper()
 	tree := treeOf(t, content)
-	suite, err := check.Load(".actiond.yml", []byte(config), func() (check.Suite, error) { return Builtins().Detect(t.Context(), tree) })
+	suite, err := check.Load(".actiond.yml", []byte(config), func() (check.Suite, error) { return Builtins().Detect(t.Context(), tree, detect.Automation{}) })
 	must(t, err)
 	Builtins().DropCovered(t.Context(), tree, &suite)
 	selected, err := suite.Select(check.Filter{})
@@ -111,7 +112,7 @@ func BenchmarkFindUnrunSuitesIn20000Files(b *testing.B) {
 	}
 	tree := treeOf(b, content)
 	for b.Loop() {
-		suite, err := Builtins().Detect(b.Context(), tree)
+		suite, err := Builtins().Detect(b.Context(), tree, detect.Automation{})
 		if must(b, err); suite.Find("rspec-tests:shop") == nil {
 			b.Fatalf("got %v", suite.Names())
 		}

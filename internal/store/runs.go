@@ -34,18 +34,20 @@ type Run struct {
 
 // RunDetail is the part of a run that no query looks into.
 type RunDetail struct {
-	Location git.Location `json:"location"`
-	Commit   git.Commit   `json:"commit"`
-	View     git.View     `json:"view,omitzero"`
-	Trigger  string       `json:"trigger"`
-	Profile  string       `json:"profile"`
-	On       string       `json:"on,omitempty"`      // the kind of event: check.OnPush or check.OnTag
-	RetryOf  string       `json:"retryOf,omitempty"` // a run
-	Partial  bool         `json:"partial,omitempty"` // it ran chosen checks, not all of a profile, or on part of the tree
-	Only     string       `json:"only,omitempty"`    // which of their tests it ran, if not all
-	Changed  []string     `json:"changed,omitempty"` // tracked files that its checks rewrote
-	Edited   []string     `json:"edited,omitempty"`  // files of the working tree that changed while it ran
-	Notes    []string     `json:"notes,omitempty"`
+	Location   git.Location     `json:"location"`
+	Commit     git.Commit       `json:"commit"`
+	View       git.View         `json:"view,omitzero"`
+	Trigger    string           `json:"trigger"`
+	Profile    string           `json:"profile"`
+	On         string           `json:"on,omitempty"`      // the kind of event: check.OnPush or check.OnTag
+	RetryOf    string           `json:"retryOf,omitempty"` // a run
+	Partial    bool             `json:"partial,omitempty"` // it ran chosen checks, not all of a profile, or on part of the tree
+	Only       string           `json:"only,omitempty"`    // which of their tests it ran, if not all
+	Changed    []string         `json:"changed,omitempty"` // tracked files that its checks rewrote
+	Edited     []string         `json:"edited,omitempty"`  // files of the working tree that changed while it ran
+	Notes      []string         `json:"notes,omitempty"`
+	NotCovered []verdict.Gap    `json:"notCovered,omitempty"`
+	Rewrite    *verdict.Rewrite `json:"rewrite,omitempty"`
 
 	Unchecked string `json:"unchecked,omitempty"` // why no check applied
 

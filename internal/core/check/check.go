@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"actiond/internal/core/ci"
 	"actiond/internal/core/shell"
 	"actiond/internal/core/verdict"
 )
@@ -124,6 +125,13 @@ type Check struct {
 	RunsOn    []string `json:"runsOn,omitempty"` // labels that a worker must have
 	Disabled  bool     `json:"disabled,omitempty"`
 
+	// Source is the place in the project's CI or hooks that the command comes from. It is no part of a key.
+	Source string `json:"-"`
+	// Stage keeps a check that writes files of the tree from running beside those that read them.
+	Stage Stage `json:"stage,omitempty"`
+	// Optional lets a check be skipped, and named as not covered, where its tool cannot work.
+	Optional bool `json:"optional,omitempty"`
+
 	// Workflow, when set, runs in place of Run.
 	Workflow *WorkflowJob `json:"workflow,omitempty"`
 	// Manual is Run as a person would type it in their own checkout, where that differs.
@@ -134,13 +142,22 @@ type Check struct {
 	Skip string `json:"skip,omitempty"`
 	// Refusal says why a detected check cannot judge. It ends as an error, and Run is only a suggestion.
 	Refusal string `json:"refusal,omitempty"`
-	// Unrun marks a refusal that stands for tests which no check runs.
+	// Unrun marks a check or refusal for tests that were found by their names. It goes if another check runs them.
 	Unrun bool `json:"unrun,omitempty"`
 	// Plugin, when set, runs in place of Run.
 	Plugin *Plugin `json:"plugin,omitempty"`
 	// Policy is the content of the rules that the policy gate applies.
 	Policy []byte `json:"policy,omitempty"`
 }
+
+// Stage orders the checks of a run. Each waits for those of earlier stages, and those of the last take turns.
+type Stage int
+
+// The stages beside the usual one.
+const (
+	First Stage = -1
+	Last  Stage = 1
+)
 
 // Plugin is a program outside the tree that speaks the plugin protocol.
 type Plugin struct {
@@ -179,6 +196,12 @@ type Suite struct {
 	Checks []Check
 	Setups []Setup // in the order they run
 	Retained
+
+	Include    []string      // globs for ignored files of the checkout that the checks get
+	NotCovered []verdict.Gap // what the project's CI does, and no check
+	Compares   bool          // the project's CI fails if files of the tree have been rewritten
+	Pins       []ci.Pin
+	Notes      []string
 }
 
 // Find returns the check with the given name, or nil.

@@ -248,6 +248,15 @@ func (d *decoder) keptPath(node *yaml.Node) string {
 	return "/" + glob
 }
 
+func (d *decoder) includedPath(node *yaml.Node) string {
+	glob := d.pathGlob(node)
+	if first, _, _ := strings.Cut(glob, "/"); strings.Trim(glob, "*/") == "" || first == ".git" {
+		d.fail(node, "%q is too much to bring into a workspace; name the ignored files that the checks need",
+			node.Value)
+	}
+	return glob
+}
+
 // ref completes a bare branch or tag pattern such as "main" or "v*".
 func (d *decoder) ref(node *yaml.Node) string {
 	glob := d.glob(node, d.text(node))

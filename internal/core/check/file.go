@@ -53,14 +53,15 @@ func Load(name string, content []byte, detect func() (Suite, error)) (Suite, err
 	d := &decoder{file: name, source: string(content), lines: strings.Split(string(content), "\n")}
 	var (
 		detecting     = true
-		keep          []string
+		keep, include []string
 		setup, checks *yaml.Node
 	)
 	d.fields(root, map[string]func(*yaml.Node){
-		"detect": func(n *yaml.Node) { detecting = d.boolean(n) },
-		"keep":   func(n *yaml.Node) { keep = d.list(n, d.keptPath) },
-		"setup":  func(n *yaml.Node) { setup = n },
-		"checks": func(n *yaml.Node) { checks = n },
+		"detect":  func(n *yaml.Node) { detecting = d.boolean(n) },
+		"keep":    func(n *yaml.Node) { keep = d.list(n, d.keptPath) },
+		"include": func(n *yaml.Node) { include = d.list(n, d.includedPath) },
+		"setup":   func(n *yaml.Node) { setup = n },
+		"checks":  func(n *yaml.Node) { checks = n },
 	})
 	var suite Suite
 	if detecting && d.err == nil {
@@ -68,7 +69,7 @@ func Load(name string, content []byte, detect func() (Suite, error)) (Suite, err
 			return Suite{}, err
 		}
 	}
-	suite.Keep = append(suite.Keep, keep...)
+	suite.Keep, suite.Include = append(suite.Keep, keep...), include
 	d.checks(checks, &suite)
 	d.setup(setup, &suite)
 	return suite, d.err
@@ -148,6 +149,9 @@ func (d *decoder) checks(node *yaml.Node, suite *Suite) {
 			d.fail(key, "more than %d checks; join some of them", MaxChecks)
 			return
 		}
+		if suite.Find(name) == nil && d.switchOffSetup(key, value, suite) {
+			return
+		}
 		if suite.Find(name) == nil {
 			suite.Checks = append(suite.Checks, New(name, Custom, ""))
 		}
@@ -173,6 +177,7 @@ func (d *decoder) checks(node *yaml.Node, suite *Suite) {
 		}
 	})
 	dropEcho(suite)
+	dropRepeats(suite, needs)
 	for i := range suite.Checks {
 		// Switching off a detected build does not take along the checks that only we made wait for it.
 		if c := &suite.Checks[i]; needs[c.Name] == nil {
@@ -180,6 +185,42 @@ func (d *decoder) checks(node *yaml.Node, suite *Suite) {
 		}
 	}
 	d.verifyNeeds(suite, needs)
+}
+
+// switchOffSetup reports whether an entry is about a detected set-up, and not a check of the same name.
+func (d *decoder) switchOffSetup(key, value *yaml.Node, suite *Suite) bool {
+	isNamed := func(name string) bool { return name == key.Value || strings.HasPrefix(name, key.Value+":") }
+	if !slices.ContainsFunc(suite.Setups, func(setup Setup) bool { return isNamed(setup.Name) }) {
+		return false
+	}
+	var entry Check
+	if d.check(value, &entry); entry.Run != "" {
+		return false
+	}
+	if !entry.Disabled {
+		d.fail(key, "%q is a detected set-up, which takes only `enabled: false`; write your own under `setup`",
+			key.Value)
+	}
+	suite.Setups = slices.DeleteFunc(suite.Setups, func(setup Setup) bool { return isNamed(setup.Name) })
+	for i := range suite.Checks {
+		suite.Checks[i].Setups = slices.DeleteFunc(slices.Clone(suite.Checks[i].Setups), isNamed)
+	}
+	return true
+}
+
+// dropRepeats switches off a check from the project's CI if the file has the same command under another name.
+func dropRepeats(suite *Suite, entries map[string]*yaml.Node) {
+	for i, c := range suite.Checks {
+		_, isAdjusted := entries[c.Name]
+		isRepeated := func(own Check) bool {
+			return own.Kind == Custom && own.Dir == c.Dir && strings.TrimSpace(own.Run) == c.ByHand()
+		}
+		isNeeded := func(other Check) bool { return slices.Contains(other.Needs, c.Name) }
+		if c.Source != "" && !isAdjusted && slices.ContainsFunc(suite.Checks, isRepeated) &&
+			!slices.ContainsFunc(suite.Checks, isNeeded) {
+			suite.Checks[i].Disabled = true
+		}
+	}
 }
 
 // echo is ActionD's name for a job that runs nothing and always passes. A file may switch or need it, to no effect.
@@ -211,7 +252,7 @@ func (d *decoder) checkFields(c *Check) map[string]func(*yaml.Node) {
 	fields["run"] = func(n *yaml.Node) {
 		// What we knew about a detected command does not hold for its replacement.
 		c.Run, c.Manual, c.Reader, c.Skip, c.Tools = d.command(n), "", "", "", nil
-		c.Refusal = ""
+		c.Refusal, c.Optional = "", false
 	}
 	fields["enabled"] = func(n *yaml.Node) { c.Disabled = !d.boolean(n) }
 	fields["needs"] = func(n *yaml.Node) { c.Needs = d.list(n, d.text) }

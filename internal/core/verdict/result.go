@@ -12,13 +12,17 @@ type Result struct {
 	Outcome   Outcome         `json:"outcome,omitempty"`
 	Reason    string          `json:"reason,omitempty"` // for every outcome but a pass
 	ExitCode  *int            `json:"exitCode,omitempty"`
-	Blocked   bool            `json:"blocked,omitempty"` // it was skipped because a need did not pass
+	Blocked   bool            `json:"blocked,omitempty"`   // it was skipped because a need did not pass
+	Uncovered bool            `json:"uncovered,omitempty"` // see the function
 	TimedOut  bool            `json:"timedOut,omitempty"`
 	Tests     *testrun.Counts `json:"tests,omitempty"`
 	Artifacts []string        `json:"artifacts,omitempty"`
 	Units     *Units          `json:"units,omitempty"`
 	Recorded  bool            `json:"recorded,omitempty"` // its pass has a record of what it depended on
 	Unseen    string          `json:"unseen,omitempty"`   // why it has none, or why that may not be all
+
+	Notes   []string `json:"notes,omitempty"`   // for its run
+	Ignored []string `json:"ignored,omitempty"` // paths that it has missed, and that git ignores in the checkout
 
 	FailedSteps []string `json:"failedSteps,omitempty"` // of a workflow's job, by name
 	FailedSetup string   `json:"failedSetup,omitempty"` // the set-up whose failure and log the job has
@@ -81,3 +85,6 @@ func (o Outcome) Status() Status {
 	}
 	return StatusFailed
 }
+
+// Uncovered is the result of a check from the project's CI that this machine cannot run.
+func Uncovered(why string) Result { return Result{Outcome: Skipped, Reason: why, Uncovered: true} }

@@ -31,6 +31,8 @@ type Run struct {
 	ChangedFiles   []string  `json:"changed_files,omitempty"`
 	EditedFiles    []string  `json:"edited_files,omitempty"` // of the working tree, while the run went on
 	Notes          []string  `json:"notes,omitempty"`
+	NotCovered     []Gap     `json:"not_covered,omitempty"`
+	Rewrite        *Rewrite  `json:"rewrite,omitempty"`
 }
 
 // HasID tells the answer to a run's id, or its start, from the answer to a job's.
@@ -59,4 +61,13 @@ type Job struct {
 // VerdictName is what LGH calls the run's verdict. Each ref has its own, so that a pass on one cannot cover another.
 func (r Run) VerdictName() string {
 	return "verdict:" + strings.TrimPrefix(strings.TrimPrefix(r.Ref, "refs/heads/"), "refs/tags/")
+}
+
+// Rewrite is what a run's checks have changed in the tracked files of their workspace.
+type Rewrite struct {
+	Diff  string `json:"diff"`  // its start
+	Apply string `json:"apply"` // the command that makes the same changes in the checkout
+	// Harmless names the files if nothing has read them afterwards, so that the checks have judged the tree all the
+	// same.
+	Harmless []string `json:"harmless,omitempty"`
 }

@@ -53,6 +53,11 @@ func (c *call) briefRun(run verdict.Run) (verdict.Run, guidance) {
 	for i := range run.Jobs {
 		run.Jobs[i].StartedAt = time.Time{}
 	}
+	const mostGaps = 8
+	if more := len(run.NotCovered) - mostGaps; more > 0 {
+		rest := verdict.Gap{Step: fmt.Sprintf("%d more", more), Why: "`actiond init --dry-run` lists them"}
+		run.NotCovered = append(slices.Clone(run.NotCovered[:mostGaps]), rest)
+	}
 	hints := guidance{Next: nextFor(run)}
 	if len(encode(run)) <= small {
 		return run, hints

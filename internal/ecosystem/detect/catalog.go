@@ -16,9 +16,11 @@ type Catalog struct {
 	Conventions []*Convention
 	Programs    []string
 	TestTools   []string
-	TaskFiles   []*TaskFile
 
 	rules        []Rules
+	taskFiles    []*TaskFile
+	phrases      map[string][]usage // by program
+	launchers    [][]string
 	installed    []string
 	projectFiles []string // manifests, also of the ecosystems without built-ins
 	advice       map[string]string
@@ -28,18 +30,18 @@ type Catalog struct {
 // NewCatalog takes the rules in the order of detection.
 func NewCatalog(all []Rules) *Catalog {
 	c := &Catalog{rules: all, advice: map[string]string{}, byExtension: map[string][]*Convention{}}
+	c.phrases = map[string][]usage{}
 	for _, rules := range all {
 		c.Manifests, c.installed = append(c.Manifests, rules.Manifests...), append(c.installed, rules.Installed...)
 		c.Programs, c.TestTools = append(c.Programs, rules.Programs...), append(c.TestTools, rules.TestTools...)
 		maps.Copy(c.advice, rules.Tools)
-		if rules.Tasks != nil {
-			c.TaskFiles = append(c.TaskFiles, rules.Tasks)
-		}
+		c.taskFiles = append(c.taskFiles, rules.Tasks...)
+		c.learnCommands(rules)
 		for _, definition := range rules.Checks {
 			c.define(definition, rules)
 		}
 		for _, convention := range rules.Conventions {
-			if rules.Find != nil {
+			if convention.owner = rules.Name; rules.Find != nil && rules.Manifests != nil && convention.Adapt == nil {
 				convention.language = rules.Name
 			}
 			c.Conventions = append(c.Conventions, &convention)
@@ -97,4 +99,9 @@ func (c *Catalog) Languages(has func(name string) bool) (tags []string) {
 	}
 	slices.Sort(tags)
 	return slices.Compact(tags)
+}
+
+// IsInstalled reports whether a folder of that name holds dependencies.
+func (c *Catalog) IsInstalled(name string) bool {
+	return slices.Contains(c.installed, strings.TrimPrefix(name, "."))
 }

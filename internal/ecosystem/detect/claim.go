@@ -12,19 +12,13 @@ import (
 	"actiond/internal/sys/git"
 )
 
-// Bounds on following a command into the tree.
-const (
-	maxScripts    = 32
-	maxScriptSize = 256 << 10
-)
-
 // DropCovered removes the checks that stand for suites which another check runs after all. That one
 // may be disabled or in another profile: then it is the user who has left the suite out.
 func (c *Catalog) DropCovered(ctx context.Context, tree *git.Tree, suite *check.Suite) {
 	if !slices.ContainsFunc(suite.Checks, func(c check.Check) bool { return c.Unrun }) {
 		return
 	}
-	d := &Detector{Catalog: c, Tree: tree, ctx: ctx}
+	d := &Detector{Catalog: c, Tree: tree, ctx: ctx, Folders: findManifests(tree, c.Manifests)}
 	var claims []claim
 	var needed []string
 	for _, c := range suite.Checks {
@@ -57,7 +51,7 @@ func (d *Detector) claimOf(c check.Check) claim {
 	if c.Plugin != nil {
 		command = strings.Join(c.Plugin.Argv, " ")
 	}
-	text := d.follow(c.Dir, command)
+	text := d.surveyOf(c.Dir, command, c.Env).text()
 	phrases, result := phraseText(text), claim{dir: c.Dir}
 	for _, kind := range d.Conventions {
 		if kind == d.conventionOf(c.Name) || kind.isNamedIn(phrases) || d.startsFileOf(kind, text) {
@@ -88,40 +82,6 @@ func speaksOfTests(name, command string) bool {
 		return says(name)
 	}
 	return says(name) || says(words[0]) || slices.ContainsFunc(words, isTask)
-}
-
-// follow returns a command with the scripts and tasks that it starts.
-func (d *Detector) follow(dir, command string) string {
-	texts := []string{command}
-	for i := 0; i < len(texts); i++ {
-		for _, words := range commandsIn(texts[i]) {
-			for _, text := range d.startedBy(dir, words) {
-				if text != "" && len(texts) <= maxScripts && !slices.Contains(texts, text) {
-					texts = append(texts, text)
-				}
-			}
-		}
-	}
-	return strings.Join(texts, "\n")
-}
-
-func (d *Detector) startedBy(dir string, words []string) (texts []string) {
-	if isLinting(words) {
-		return nil
-	}
-	for _, tasks := range d.TaskFiles {
-		starts := func(word string) bool { return slices.Contains(tasks.Programs, word) }
-		if name := d.First(dir, tasks.Names...); name != "" && slices.ContainsFunc(words, starts) {
-			texts = append(texts, tasks.Scripts(d.Read(dir, name), words)...)
-		}
-	}
-	for _, word := range words {
-		file, exists := d.Tree.Find(path.Join(dir, word))
-		if exists && (file.Mode == git.ModeExecutable || IsAmong(path.Ext(word), ".sh .bash")) {
-			texts = append(texts, d.readScript(file.Path))
-		}
-	}
-	return texts
 }
 
 // readScript returns nothing for a file that is too large to be one.

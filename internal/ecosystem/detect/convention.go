@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"actiond/internal/core/check"
 )
 
 // Convention describes one kind of test suite. Its patterns are for a file's name without the
@@ -24,6 +26,11 @@ type Convention struct {
 	Interpreters []string // programs that run it when they are given its files
 	Example      string   // a file that it must find
 
+	// Adapt, if set, makes a check of Run.
+	// Without it, the suite keeps the tree from passing until the user gives a command.
+	Adapt func(*Project, *check.Check)
+
+	owner    string // the name of its ecosystem
 	language string // of the projects whose built-ins run it, if any do
 }
 

@@ -33,6 +33,9 @@ type Detector struct {
 	Folders  map[string][]string // by manifest name, where it occurs; parents first
 	Projects []*Project
 
+	// MachineHas reports whether a program is on the caller's PATH.
+	MachineHas func(program string) bool
+
 	ctx        context.Context
 	err        error
 	current    Rules
@@ -40,9 +43,12 @@ type Detector struct {
 	automation *string
 }
 
-// Detect returns the built-in checks that apply to the tree.
-func (c *Catalog) Detect(ctx context.Context, tree *git.Tree) (check.Suite, error) {
-	d := &Detector{Catalog: c, Tree: tree, ctx: ctx, names: map[string]bool{}}
+// Detect returns the checks that the tree's CI runs, and the built-ins that apply to it.
+func (c *Catalog) Detect(ctx context.Context, tree *git.Tree, automation Automation) (check.Suite, error) {
+	d := &Detector{Catalog: c, Tree: tree, ctx: ctx, names: map[string]bool{}, MachineHas: automation.Has}
+	if d.MachineHas == nil {
+		d.MachineHas = func(string) bool { return false }
+	}
 	d.Folders = findManifests(tree, c.Manifests)
 	found := 0
 	for _, d.current = range c.rules {
@@ -58,6 +64,7 @@ func (c *Catalog) Detect(ctx context.Context, tree *git.Tree) (check.Suite, erro
 			"put `detect: false` and your checks in .actiond.yml", found, maxProjects)
 	}
 	d.detectUnrun()
+	d.followCI(automation)
 	for _, p := range d.Projects {
 		for _, added := range p.Checks {
 			d.Suite.Checks = append(d.Suite.Checks, *added)

@@ -26,6 +26,9 @@ type Project struct {
 	// TestScript is what its test check runs, where the project has written that itself.
 	TestScript string
 
+	// Declares reports whether its set-up installs a program. It may be nil.
+	Declares func(program string) bool
+
 	// What its checks start with.
 	Setups  []string
 	Env     map[string]string
@@ -123,4 +126,21 @@ func Prefixed(prefix string, words []string) (text string) {
 		text += prefix + shell.Quote(word)
 	}
 	return text
+}
+
+// projectsAround returns those in, above and below a folder.
+func (d *Detector) projectsAround(dir string) []*Project {
+	return slices.DeleteFunc(slices.Clone(d.Projects), func(p *Project) bool {
+		return !Within(dir, p.Dir) && !Within(p.Dir, dir)
+	})
+}
+
+// homeOf returns the innermost project of a language that holds a folder, or nil.
+func (d *Detector) homeOf(language, dir string) (home *Project) {
+	for _, p := range d.Projects {
+		if p.Language == language && Within(dir, p.Dir) && (home == nil || len(p.Dir) > len(home.Dir)) {
+			home = p
+		}
+	}
+	return home
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"actiond/internal/core/check"
+	"actiond/internal/core/ci"
 	"actiond/internal/sys/git"
 )
 
@@ -15,7 +16,14 @@ type Rules struct {
 	Tags       map[string]string // the language tags that files at the top give; spaces separate both
 	Installed  []string          // names of the folders that hold dependencies
 	TestTools  []string          // phrases of a script that only wraps the tests which its built-ins run
-	Tasks      *TaskFile
+
+	Tasks     []*TaskFile
+	Commands  Commands
+	Launchers string // phrases, between commas, of the programs that only start the command after them
+	// Adapt puts a command of CI into the form in which a check runs it best.
+	Adapt func(Adopted)
+	// Hooks returns what the project runs before a commit or push. An error starts with FILE:LINE.
+	Hooks func(*Detector) ([]ci.Job, error)
 
 	Checks      []Definition
 	Shares      map[string][]string // its language tags for the built-ins that another ecosystem defines
@@ -64,10 +72,11 @@ type Audit struct {
 	Tool    string
 }
 
-// TaskFile is a file of named scripts, into which a command can be followed.
-type TaskFile struct {
-	Programs []string // that start its scripts
-	Names    []string // the first that exists counts
-	// Scripts returns what a command of these words runs.
-	Scripts func(content string, words []string) []string
+// Adopted is a check that is one command of the project's CI.
+type Adopted struct {
+	*Project
+	Check     *check.Check
+	Words     []string // as written
+	Compares  bool     // it fails if files have been rewritten
+	RunsTests bool     // it is seen to reach a test runner
 }

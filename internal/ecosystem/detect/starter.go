@@ -33,13 +33,21 @@ func (c *Catalog) Starter(suite check.Suite) string {
 	file.WriteString(starterHead)
 	for _, found := range suite.Checks {
 		definition, _ := c.Lookup(found.Name)
-		if found.Unrun {
+		if found.Unrun && found.Refusal != "" {
 			definition.Description = "Tests that no check runs; give their command, or set enabled: false"
+		}
+		if found.Source != "" { // as an entry, it would be a mistake once CI no longer has the command
+			fmt.Fprintf(&file, "  # %s: # From %q\n  #   run: %s\n", yamlText(found.Name), found.Source,
+				yamlText(found.ByHand()))
+			continue
 		}
 		fmt.Fprintf(&file, "  %s: # %s\n    # run: %s\n", yamlText(found.Name), definition.Description,
 			yamlText(found.Run))
 		fmt.Fprintf(&file, "    profiles: [%s]\n    on: [%s]\n    timeout: %dm\n",
 			strings.Join(found.Profiles, ", "), strings.Join(found.On, ", "), found.Timeout/time.Minute)
+	}
+	for _, gap := range suite.NotCovered {
+		fmt.Fprintf(&file, "  # Not covered: %s\n", strings.Join(strings.Fields(gap.String()), " "))
 	}
 	return file.String() + starterTail
 }

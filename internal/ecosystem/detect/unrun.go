@@ -26,7 +26,8 @@ type testSuite struct {
 // isSlow reports whether the default profile leaves the suite out, as it does integration-test.
 func (s testSuite) isSlow() bool { return NamesSlowTests(strings.ToLower(Relative(s.file, s.dir))) }
 
-// detectUnrun adds, for each suite that no built-in runs, a check that keeps the tree from passing.
+// detectUnrun adds a check for each suite outside the projects: one that runs it, or one that keeps the tree from
+// passing.
 func (d *Detector) detectUnrun() {
 	suites := d.findSuites()
 	for _, suite := range suites {
@@ -46,10 +47,14 @@ func (d *Detector) detectUnrun() {
 		if suite.isSlow() {
 			c.Profiles = c.Profiles[1:]
 		}
+		if p.Checks = append(p.Checks, &c); suite.Adapt != nil {
+			p.Language, c.Timeout = suite.owner, ciTimeout
+			suite.Adapt(p, &c)
+			continue
+		}
 		c.Refusal = fmt.Sprintf("no check runs the %s tests, such as %s; under `checks:` in .actiond.yml, write `%s: %s` "+
 			"with your command for them, or `%[3]s: {enabled: false}` to leave them out",
 			suite.What, suite.file, yamlText(c.Name), yamlText(run))
-		p.Checks = append(p.Checks, &c)
 	}
 }
 

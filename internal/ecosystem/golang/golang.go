@@ -20,6 +20,7 @@ func Describe() spec.Ecosystem {
 			Name: "go", Manifests: []string{"go.mod"}, Tags: map[string]string{"go.mod go.work": "go"},
 			TestTools: []string{"go test", "gotestsum"},
 			Checks:    checks, Conventions: conventions, Find: find, Trace: "go.mod",
+			Commands: commands(), Launchers: "go run, go tool", Adapt: adapt,
 			Shares: map[string][]string{"coverage_report": {"go"}, "security_scan": {"go"}},
 			Audits: []detect.Audit{{Mention: "govulncheck", Run: "govulncheck ./...", Tool: "govulncheck"}},
 			Tools: map[string]string{

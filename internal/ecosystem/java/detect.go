@@ -125,11 +125,15 @@ func (p *project) addQuicktest(reader, reports string) *check.Check {
 	return test
 }
 
-func (p *project) addMaven() {
+func (p *project) useMaven() {
 	p.chooseTool("mvnw", "mvn")
 	if p.tool += " -B"; strings.Contains(p.build+p.Read(p.Dir, ".mvn/extensions.xml"), "build-cache") {
 		p.tool += " -Dmaven.build.cache.enabled=false" // it covers only declared inputs
 	}
+}
+
+func (p *project) addMaven() {
+	p.useMaven()
 	p.addQuicktest(mavenReader, "target/surefire-reports/TEST-*.xml")
 	if !p.addPlugin("maven-checkstyle-plugin", "java-checkstyle", "checkstyle:check", reading.Tool) {
 		p.addPlainCheckstyle()
@@ -143,10 +147,14 @@ func (p *project) addMaven() {
 	p.Exclusively()
 }
 
-func (p *project) addGradle() {
+func (p *project) useGradle() {
 	p.chooseTool("gradlew", "gradle")
 	// No process outlives a check, and the build cache covers only the inputs that a task declares.
 	p.tool += " --no-daemon --no-build-cache --console=plain"
+}
+
+func (p *project) addGradle() {
+	p.useGradle()
 	// The pattern also finds modules that have no build file of their own.
 	test := p.addQuicktest(gradleReader, "")
 	test.Artifacts = p.Paths("**/build/test-results/**/*.xml")

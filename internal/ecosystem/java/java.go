@@ -21,7 +21,7 @@ func Describe() spec.Ecosystem {
 		Detection: detect.Rules{
 			Name: "java", Tags: map[string]string{"pom.xml build.gradle build.gradle.kts": "java"},
 			Manifests: manifests, TestTools: []string{"mvn", "gradle"},
-			Checks: checks, Conventions: conventions, Find: find,
+			Checks: checks, Conventions: conventions, Find: find, Commands: commands(), Adapt: adapt,
 			Shares: map[string][]string{"coverage_report": {"java"}, "security_scan": {"java"}},
 			Tools: map[string]string{
 				"mvn":        "install Maven, or commit its wrapper (mvnw)",

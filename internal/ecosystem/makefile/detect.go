@@ -13,18 +13,20 @@ import (
 )
 
 // makeRule finds targets, their prerequisites and their recipe.
-const makeRule = `(?m)^([\w.-]+(?: +[\w.-]+)*) *::?([^=:\n].*)?$((?:\n[\t#].*|\n\r?$)*)`
+const makeRule = `(?m)^([\w./%-]+(?: +[\w./%-]+)*) *::?([^=:\n].*)?$` +
+	`((?:\n(?:[\t#]|ifn?(?:eq|def)\b|else\b|endif\b).*|\n\r?$)*)`
 
 // recipeOf returns the commands that making the target runs, and whether there is such a target.
 func recipeOf(target, makefile string) (recipe string, found bool) {
 	rules := match.AllGroups(makeRule, makefile)
 	for targets, i := []string{target}, 0; i < len(targets); i++ {
 		for _, rule := range rules {
-			if !slices.Contains(strings.Fields(rule[1]), targets[i]) {
+			if !detect.MatchesAny(strings.Fields(strings.ReplaceAll(rule[1], "%", "*")), targets[i]) {
 				continue
 			}
 			recipe, found = recipe+rule[3], true
-			for needed := range strings.FieldsSeq(rule[2]) {
+			prerequisites, _, _ := strings.Cut(rule[2], "#")
+			for needed := range strings.FieldsSeq(prerequisites) {
 				if !slices.Contains(targets, needed) {
 					targets = append(targets, needed)
 				}
@@ -32,14 +34,6 @@ func recipeOf(target, makefile string) (recipe string, found bool) {
 		}
 	}
 	return asShell(recipe), found
-}
-
-func recipesOf(makefile string, targets []string) (recipes []string) {
-	for _, target := range targets {
-		recipe, _ := recipeOf(target, makefile)
-		recipes = append(recipes, recipe)
-	}
-	return recipes
 }
 
 // onlyPrints reports whether the target is a placeholder such as `@echo no tests yet`.

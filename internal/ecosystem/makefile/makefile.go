@@ -16,7 +16,7 @@ func Describe() spec.Ecosystem {
 		Detection: detect.Rules{
 			Name: "make", TestTools: []string{"docker"}, Checks: checks, Find: find,
 			Tools: map[string]string{"make": "install make"},
-			Tasks: &detect.TaskFile{Programs: []string{"make"}, Names: makefiles, Scripts: recipesOf},
+			Tasks: []*detect.TaskFile{{Programs: []string{"make", "gmake"}, Tasks: targetsCalled}},
 		},
 		Readers: map[string]reading.Format{testReader: {
 			Scans: []reading.Scan{findIdleMake}, Vacuous: []string{"No tests were found!!!", "Result: NOTESTS"},

@@ -11,6 +11,8 @@ import (
 	"actiond/internal/core/shell"
 	"actiond/internal/ecosystem/detect"
 	"actiond/internal/ecosystem/reading"
+	"actiond/internal/logs/match"
+	"actiond/internal/sys/git"
 )
 
 // project is a package, or the top of a workspace with its members.
@@ -42,6 +44,7 @@ func find(d *detect.Detector) {
 		for _, member := range members {
 			claimed = append(claimed, member.dir)
 		}
+		p.Declares = func(program string) bool { return strings.Contains(d.Read(dir, "package.json"), program) }
 		p.install()
 		p.addChecks()
 	}
@@ -49,6 +52,7 @@ func find(d *detect.Detector) {
 
 func (p *project) addChecks() {
 	built := p.addBuild()
+	p.serveEmbedders()
 	for _, c := range slices.Concat(p.addTests(), p.addTypechecks(), p.addLinters(), p.addExtras()) {
 		if c.Skip == "" {
 			c.Needs = built
@@ -259,6 +263,32 @@ func (p *project) addBuild() (needs []string) {
 		return nil
 	}
 	return []string{build.Name}
+}
+
+// serveEmbedders has a Go module's checks wait for the build if they embed files that are not in the tree.
+func (p *project) serveEmbedders() {
+	at := slices.IndexFunc(p.Checks, func(c *check.Check) bool { return c.Kind == check.Build })
+	for _, module := range p.Projects {
+		if at < 0 || module.Language != "go" || !detect.Within(p.Dir, module.Dir) || !p.embedsOutput(module.Dir) {
+			continue
+		}
+		for _, c := range module.Checks {
+			c.Needs = append(c.Needs, p.Checks[at].Name)
+		}
+	}
+}
+
+func (p *project) embedsOutput(module string) bool {
+	return slices.ContainsFunc(p.Tree.Under(module), func(file git.File) bool {
+		if path.Ext(file.Path) != ".go" || !p.Contains(file, "//go:embed ") {
+			return false
+		}
+		return slices.ContainsFunc(match.AllGroups(`(?m)^//go:embed +"?(?:all:)?([\w./-]+)`, p.Read(file.Path)),
+			func(found []string) bool {
+				name := path.Join(path.Dir(file.Path), found[1])
+				return !p.Tree.Has(name) && len(p.Tree.Under(name)) == 0
+			})
+	})
 }
 
 func (p *project) addExtras() (added []*check.Check) {

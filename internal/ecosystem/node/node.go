@@ -23,10 +23,11 @@ func Describe() spec.Ecosystem {
 				"next.config.js next.config.mjs next.config.ts":           "nextjs web",
 			},
 			Installed: []string{"node_modules", "bower_components"}, Keep: []string{"node_modules/"},
-			Tasks: &detect.TaskFile{
-				Programs: strings.Fields("npm pnpm yarn bun run-s run-p npm-run-all"),
-				Names:    []string{"package.json"}, Scripts: scriptsNamed,
-			},
+			Tasks: []*detect.TaskFile{{
+				Programs: strings.Fields("npm pnpm yarn bun node run-s run-p npm-run-all turbo nx lerna"),
+				Tasks:    scriptsCalled, BringsTools: true,
+			}},
+			Commands: commands(), Launchers: launchers, Adapt: adapt,
 			TestTools: []string{"npm ", "yarn "},
 			Checks:    checks, Conventions: conventions, Find: find, Complete: takeTurnsWithReinstalls,
 			Shares: map[string][]string{"coverage_report": scripts, "security_scan": scripts},

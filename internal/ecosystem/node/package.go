@@ -202,12 +202,3 @@ func (n *nodePackage) spellOut(manager, script string, depth int) string {
 	}
 	return text
 }
-
-// scriptsNamed returns the scripts that these words name, with their hooks.
-func scriptsNamed(content string, words []string) (scripts []string) {
-	all := scriptsOf(content)
-	for _, word := range words {
-		scripts = append(scripts, all["pre"+word], all[word], all["post"+word])
-	}
-	return scripts
-}

@@ -36,6 +36,10 @@ func find(d *detect.Detector) {
 			p.Prepend["PYTHONPATH"] = p.Paths("src")
 		}
 		p.install()
+		p.Declares = func(program string) bool {
+			return p.Setups != nil && (program == "python3" || program == "pytest" && p.tests.pytest ||
+				p.declares(program))
+		}
 		p.addTests()
 		p.addLinters()
 		p.addBuild()

@@ -23,6 +23,11 @@ func Describe() spec.Ecosystem {
 			Installed: []string{"site-packages", "venv"}, Keep: []string{".venv/"}, Programs: []string{".venv/bin"},
 			TestTools: []string{"pytest", "unittest", "tox"},
 			Checks:    checks, Conventions: conventions, Find: find, Trace: ".py",
+			Commands: commands(), Launchers: launchers, Adapt: adapt,
+			Tasks: []*detect.TaskFile{
+				{Programs: []string{"tox"}, Tasks: toxTasks, Inline: true},
+				{Programs: []string{"nox"}, Tasks: noxTasks, Inline: true},
+			},
 			Shares: map[string][]string{"coverage_report": {"python"}, "security_scan": {"python"}},
 			Audits: []detect.Audit{
 				{Mention: "pip-audit", Needs: "requirements.txt", Run: "pip-audit -r requirements.txt",

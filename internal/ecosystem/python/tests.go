@@ -170,6 +170,12 @@ func (p *project) addPytest() {
 		report := detect.OutputDir + "/" + name + ".xml"
 		test := p.addCalls(name, pytestReader, []string{"-m pytest" + flags})
 		test.Run, test.Artifacts = test.Run+" --junitxml="+report, p.Paths(report)
+		if p.Setups == nil && p.MachineHas("pytest") { // which may have an interpreter of its own
+			const choose = `pytest=pytest; ` +
+				`if python3 -c 'import importlib.util as u, sys; sys.exit(not u.find_spec("pytest"))'; ` +
+				`then pytest='python3 -m pytest'; fi` + "\n"
+			test.Run = choose + strings.Replace(test.Run, "python3 -m pytest", `PYTHONPATH=".:$PYTHONPATH" $pytest`, 1)
+		}
 		return test
 	}
 	flags, measures := selection, detect.Mentions(p.toml+p.ini, "--cov")

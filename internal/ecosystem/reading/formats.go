@@ -3,12 +3,16 @@ package reading
 import (
 	"bytes"
 	"slices"
+	"strings"
+
+	"actiond/internal/logs/match"
 )
 
 // The readers that serve every ecosystem.
 const (
 	Tool     = "tool"   // a build or a benchmark
 	Linter   = "linter" // also a type checker or formatter
+	Script   = "script" // a command of the project's CI that is no test. It gets all that Linter has
 	Coverage = "coverage"
 	Security = "security"
 	Unknown  = "" // any command at all, such as a user's own; each ecosystem adds the runners that it may start
@@ -61,6 +65,7 @@ func GeneralFormats() map[string]*Format {
 	return map[string]*Format{
 		Linter:   {Scans: []Scan{CountProblems}, Idle: "it found nothing to check"},
 		Tool:     {Scans: []Scan{CountProblems}},
+		Script:   {Scans: []Scan{findMissingProgram}, Idle: "it found nothing to check"},
 		Coverage: {Scans: []Scan{FindCoverage}},
 		Security: {Security: true},
 		Unknown:  {Unsure: true, Reporters: true, Reports: true},
@@ -80,4 +85,20 @@ func (f *Format) Extend(more Format) {
 			more.Finish(t, end)
 		}
 	}
+}
+
+// findMissingProgram knows how shells, make, Python and cargo say that a tool is not there.
+func findMissingProgram(t *Tally, line string) {
+	const said = `^(?:\S*sh: (?:line )?(?:\d+: )?[\w.-]+: (?:command )?not found|` +
+		`make(?:\[\d+\])?: [\w.-]+: No such file|` +
+		`\S*python[\d.]*: No module named|error: no such command)`
+	if t.Obstacle == "" && strings.Contains(line, ": ") && match.Groups(said, line) != nil {
+		t.Obstacle = line
+	}
+}
+
+// OfTotals returns the formats for a runner that only prints its totals: one under that name, and its part of Unknown.
+func OfTotals(name string, scan Scan, tests Format) map[string]Format {
+	tests.Scans, tests.Obstacles = []Scan{scan}, append(tests.Obstacles, DiskFull)
+	return map[string]Format{name: tests, Unknown: {Scans: tests.Scans}}
 }

@@ -30,7 +30,8 @@ func Describe() spec.Ecosystem {
 				HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy SSL_CERT_FILE
 				SSL_CERT_DIR CURL_CA_BUNDLE GIT_SSL_CAINFO NIX_SSL_CERT_FILE GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM
 				GIT_CONFIG_NOSYSTEM ASDF_DIR ASDF_DATA_DIR ASDF_*_VERSION MISE_DATA_DIR MISE_CONFIG_DIR
-				MISE_*_VERSION`),
+				MISE_*_VERSION DOCKER_HOST DOCKER_CONTEXT DOCKER_CONFIG DOCKER_TLS_VERIFY DOCKER_CERT_PATH CONTAINER_HOST
+				TESTCONTAINERS_*`),
 			Downloads:   strings.Fields("SSH_AUTH_SOCK GIT_SSH GIT_SSH_COMMAND GIT_ASKPASS NETRC"),
 			SearchPaths: []string{"PATH"},
 		},
@@ -40,7 +41,11 @@ func Describe() spec.Ecosystem {
 			Settings: []environ.Files{{In: "$XDG_CONFIG_HOME", Names: "mise/config.toml"},
 				{In: "/etc", Names: "alternatives"}},
 		},
-		Files: spec.Files{Litter: []string{".DS_Store", detect.OutputDir}},
+		Files: spec.Files{
+			Litter: []string{".DS_Store", detect.OutputDir},
+			Settings: strings.Fields(`.npmrc .yarnrc .yarnrc.yml .nvmrc .node-version .python-version .ruby-version
+				.go-version .tool-versions`),
+		},
 		Diagnosis: spec.Diagnosis{
 			ForeignFolders: []string{"/vendor/", "/.cache/", "/hostedtoolcache/"},
 			ForeignRoots: strings.Fields(`

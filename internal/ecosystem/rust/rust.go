@@ -21,6 +21,7 @@ func Describe() spec.Ecosystem {
 		Detection: detect.Rules{
 			Name: "rust", Manifests: []string{"Cargo.toml"}, Tags: map[string]string{"Cargo.toml": "rust"},
 			Checks: checks, Conventions: conventions, Find: find, Complete: retain, Trace: "Cargo.toml",
+			Commands: commands(), Adapt: adapt,
 			Shares: map[string][]string{"security_scan": {"rust"}},
 			Audits: []detect.Audit{{Mention: "cargo audit", Run: "cargo audit", Tool: "cargo-audit"}},
 			Tools: map[string]string{

@@ -51,6 +51,7 @@ type Variables struct {
 type Files struct {
 	LocalPaths []string // manifests that can take a dependency from a path
 	ExactPaths []string // those of them in which even a path as short as /lib is no pattern
+	Settings   []string // of tools, which apply even where git ignores them; no globs
 	Litter     []string // what checks leave behind, and many projects do not ignore
 	Verified   []string // folders of which a tool uses only what fits the sources; no globs
 }

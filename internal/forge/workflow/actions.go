@@ -18,12 +18,17 @@ const judgeNoCode = `actions/cache actions/cache/* actions/upload-artifact actio
 	*/publish-unit-test-*/* test-summary/action */*-coverage-comment* */vitest-coverage-report-action
 	*/*sticky-pull-request-comment */*problem-matcher* */cancel-workflow-action */free-disk-space */action-tmate
 	slackapi/* */action-slack* release-drafter/* */wrapper-validation-action gradle/actions/wrapper-validation
-	github/codeql-action/upload-sarif re-actors/alls-green */workflow-telemetry-action`
+	github/codeql-action/upload-sarif re-actors/alls-green */workflow-telemetry-action
+	*/changed-files`
 
 // installers bring a toolchain, for which this machine's stands.
 const installers = `*/setup-* */*-setup */*-setup-* */*/setup-* */install-* */*-install */*-installer */*-toolchain
 	actions-rs/toolchain jdx/mise-action volta-cli/action asdf-vm/actions/install wntrblm/nox */cargo-binstall
-	*/get-cmake lukka/get-* ilammy/msvc-dev-cmd */cache-apt-pkgs-action */gha-setup-*`
+	*/install */get-cmake lukka/get-* ilammy/msvc-dev-cmd */cache-apt-pkgs-action */gha-setup-*`
+
+// bringServices are installers of what few machines have, and a check would not be seen to lack.
+const bringServices = `*/*graalvm* */*android* */*xcode* */*postgres* */*mysql* */*redis* */*mongo* */*docker* docker/*
+	*/*kube*`
 
 func isAmong(action, patterns string) bool {
 	return slices.ContainsFunc(strings.Fields(patterns), func(pattern string) bool {
@@ -65,12 +70,15 @@ func commandOf(action string, input func(name string) string) string {
 		return "cargo deny {arguments:--all-features} {command:check} {command-arguments}"
 	case "raven-actions/actionlint", "rhysd/actionlint":
 		return "actionlint {flags}"
+	case "zizmorcore/zizmor-action":
+		return "zizmor {inputs:.}"
 	case "nick-fields/retry", "nick-invision/retry":
 		return "{command}"
 	case "gradle/gradle-build-action":
 		return unless(input("arguments") == "", "./gradlew {arguments}")
 	case "ruby/setup-ruby":
-		return unless(input("bundler-cache") != "true", "bundle config set --local path vendor/bundle && bundle install")
+		return unless(input("bundler-cache") != "true",
+			"bundle config set --local path vendor/bundle && bundle install")
 	case "pnpm/action-setup":
 		return unless(input("run_install") != "true", "pnpm install")
 	case "ramsey/composer-install":
@@ -109,6 +117,9 @@ func fill(command string, input func(name string) string) string {
 
 // pinOf returns the program that an installer brings, and the version that it asks for.
 func pinOf(action, ref string, input func(name string) string) (program, version string) {
+	if targets := input("targets") + input("target"); targets != "" && strings.HasSuffix(action, "toolchain") {
+		return "rustc", "stable for " + targets
+	}
 	for _, known := range [][2]string{
 		{"go-version", "go"}, {"node-version", "node"}, {"python-version", "python3"}, {"ruby-version", "ruby"},
 		{"java-version", "java"}, {"php-version", "php"}, {"deno-version", "deno"}, {"bun-version", "bun"},

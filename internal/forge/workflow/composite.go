@@ -84,7 +84,8 @@ func (r *jobRun) runComposite(ctx context.Context, action *composite, use *actio
 	outerWorkflow, hadFailed := r.workflow, r.failed
 	github := maps.Clone(contexts["github"].(partial).known)
 	github["action_path"] = filepath.Join(r.root, text(use.Uses))
-	r.frame = frame{steps: object{}, around: use.ownEnv(outer.around), depth: outer.depth + 1, isTolerated: use.isTolerated}
+	r.frame = frame{steps: object{}, around: use.ownEnv(outer.around), depth: outer.depth + 1,
+		isTolerated: use.isTolerated}
 	r.contexts, r.workflow, r.failed = maps.Clone(contexts), action.Workflow, false
 	maps.Copy(r.contexts, object{"inputs": inputs, "steps": r.steps, "github": partial{"github", github}})
 	defer func() { r.frame, r.contexts, r.workflow, r.failed = outer, contexts, outerWorkflow, hadFailed }()

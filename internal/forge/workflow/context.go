@@ -2,11 +2,17 @@ package workflow
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
+	"path/filepath"
 	"runtime"
 	"strings"
 
+	"github.com/rhysd/actionlint"
+
 	"actiond/internal/core/check"
+	"actiond/internal/logs/redact"
+	"actiond/internal/sys/environ"
 )
 
 // Origin is the event that a job runs for. What is left empty counts as known to GitHub only.
@@ -44,7 +50,8 @@ func (o Origin) payload() partial {
 		}
 		event["action"], event["pull_request"] = "synchronize", present(name+".pull_request", object{
 			"draft": false, "merged": false, "labels": []any{},
-			"head": side("head", strings.TrimPrefix(o.Ref, "refs/heads/"), o.SHA), "base": side("base", o.Base, o.BaseSHA),
+			"head": side("head", strings.TrimPrefix(o.Ref, "refs/heads/"), o.SHA),
+			"base": side("base", o.Base, o.BaseSHA),
 		})
 	case o.Event == "push":
 		maps.Copy(event, object{"ref": o.Ref, "before": o.BaseSHA, "after": o.SHA, "action": nil, "number": nil})
@@ -115,4 +122,53 @@ func plain(value any) any {
 		}
 	}
 	return known
+}
+
+// describeRunner completes the contexts with the folders of this run.
+func (r *jobRun) describeRunner() error {
+	github, runner := r.contexts["github"].(partial).known, r.contexts["runner"].(partial).known
+	folder, err := r.newFolder()
+	if err != nil {
+		return err
+	}
+	github["workspace"], github["event_path"] = r.root, filepath.Join(folder, "event.json")
+	runner["temp"], runner["tool_cache"], runner["workspace"] = r.host.Temp, folder, folder
+	r.base = environ.Parse(r.host.Env).With(environ.Env{"CI": "true", "GITHUB_ACTIONS": "true"})
+	maps.DeleteFunc(r.base, redact.IsSecret)
+	payload, _ := json.Marshal(plain(github["event"])) // it is plain data
+	return r.temp.WriteFile(filepath.Join(filepath.Base(folder), "event.json"), payload, 0o644)
+}
+
+// runnerVariables returns those that mirror the contexts.
+func (r *jobRun) runnerVariables() environ.Env {
+	variables := environ.Env{}
+	for _, name := range []string{"github", "runner"} {
+		for property, value := range r.contexts[name].(partial).known {
+			if text, isText := value.(string); isText && property != "debug" {
+				variables[strings.ToUpper(name+"_"+property)] = text
+			}
+		}
+	}
+	return variables
+}
+
+// withEnv lays an `env:` section over outer, and makes the result the env context.
+func (r *jobRun) withEnv(outer object, section *actionlint.Env) object {
+	r.contexts["env"] = outer
+	if section == nil {
+		return outer
+	}
+	env := maps.Clone(outer)
+	computed, _ := r.value(section.Expression).(object)
+	maps.Copy(env, computed)
+	for _, variable := range section.Vars {
+		env[variable.Name.Value] = r.deferred(variable.Value)
+	}
+	for name, value := range env {
+		if _, isUnknown := value.(unknown); !isUnknown {
+			env[name] = toString(value)
+		}
+	}
+	r.contexts["env"] = env
+	return env
 }

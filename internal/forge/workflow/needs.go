@@ -26,7 +26,8 @@ func (p *Plan) unmet() (reader *Plan, id string) {
 	source, _ := yaml.Marshal(child(&p.workflow.source, "jobs", p.job.ID.Value)) // it was read from YAML
 	for _, need := range p.job.Needs {
 		_, hasRun := p.finished[p.keyOf(need.Value)]
-		if !hasRun && strings.Contains(strings.ToLower(string(source)), "needs."+strings.ToLower(need.Value)+".outputs") {
+		if !hasRun && strings.Contains(strings.ToLower(string(source)),
+			"needs."+strings.ToLower(need.Value)+".outputs") {
 			return p, need.Value
 		}
 	}
@@ -39,7 +40,7 @@ func (s *session) meetNeeds(ctx context.Context, p *Plan) (*Plan, error) {
 		key := reader.keyOf(id)
 		p.finished[key] = unknown("needs." + id) // which also ends a circle of needs
 		need, err := reader.workflow.choose(id, reader.scope, choice{})
-		if err == nil && need.caller == reader.caller {
+		if err == nil && need.caller == reader.caller && need.job.WorkflowCall == nil && !need.isOpen {
 			if err = s.runForOutputs(ctx, need, key); err != nil {
 				return nil, err
 			}

@@ -20,9 +20,13 @@ const sketchRoot = "/github/workspace"
 
 // Outline returns what the workflow does for pull requests and for pushes to branches. Nothing runs.
 func (w *Workflow) Outline() (jobs []ci.Job, err error) {
-	for _, event := range w.everydayEvents() {
-		for _, id := range w.JobIDs() {
-			plans, err := w.plans(id, w.scopeOf(Origin{Event: event, Ref: "refs/heads/main", Base: "main"}))
+	for _, id := range w.JobIDs() {
+		before := len(jobs)
+		for _, event := range w.everydayEvents() {
+			if len(jobs) > before { // what a job adds for a push is mostly to publish
+				break
+			}
+			plans, err := w.plans(id, w.scopeOf(Origin{Event: event, Ref: "refs/heads/main"}))
 			if err != nil {
 				return nil, err
 			}
@@ -56,7 +60,8 @@ func (w *Workflow) everydayEvents() (events []string) {
 }
 
 func (p *Plan) outline() (ci.Job, error) {
-	job := ci.Job{ID: p.keyOf(p.job.ID.Value), Name: p.Name, Source: ci.Source{File: p.workflow.file, Line: p.job.Pos.Line}}
+	job := ci.Job{ID: p.keyOf(p.job.ID.Value), Name: p.Name,
+		Source: ci.Source{File: p.workflow.file, Line: p.job.Pos.Line}}
 	r := (&session{host: Host{Workspace: sketchRoot, Log: io.Discard}, outline: &job}).newRun(p)
 	r.empty = sketchRoot
 	r.placeTree()
@@ -69,7 +74,8 @@ func (p *Plan) outline() (ci.Job, error) {
 	}
 	switch {
 	case p.system != "":
-		job.Obstacle = "it runs on " + map[string]string{"windows": "Windows", "darwin": "macOS", "linux": "Linux"}[systemOf(p.system)]
+		job.Obstacle = "it runs on " + map[string]string{"windows": "Windows", "darwin": "macOS",
+			"linux": "Linux"}[systemOf(p.system)]
 	case p.job.Container != nil && r.text(p.job.Container.Image) != "":
 		job.Obstacle = "it runs in the container " + r.text(p.job.Container.Image)
 	case p.job.Environment != nil:
@@ -93,6 +99,10 @@ func (r *jobRun) sketch(s *stepRun, run script, env environ.Env, lacked []string
 	}
 	tree, dir := path.Join(sketchRoot, r.treePath), disk.From(sketchRoot, run.dir)
 	step := ci.Step{Source: s.source, Run: run.text, Env: env, Lacks: cmp.Or(run.lacks...)}
+	if r.treePath != "" && dir == tree && len(run.lacks) == run.dirLacks { // both paths lack the same
+		step.Lacks = ""
+	}
+	step.Pipefail = run.shell == "bash"
 	if step.Dir = strings.TrimPrefix(strings.TrimPrefix(dir, tree), "/"); !disk.Within(dir, tree) {
 		step.Lacks = "the folder " + run.dir
 	}

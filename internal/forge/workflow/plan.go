@@ -118,7 +118,8 @@ func (w *Workflow) choose(id string, within scope, wanted choice) (*Plan, error)
 	listed := strings.Join(names[:min(len(names), 20)], "; ")
 	switch {
 	case len(fitting) == 0:
-		return nil, fault.New(fault.Usage, "no matrix entry of job %s has those values: it has %s", plans[0].JobID, listed)
+		return nil, fault.New(fault.Usage, "no matrix entry of job %s has those values: it has %s", plans[0].JobID,
+			listed)
 	case slices.ContainsFunc(fitting, func(p *Plan) bool { return p.job.Pos.Line != fitting[0].job.Pos.Line }):
 		return nil, fault.New(fault.Usage, "job %s calls a workflow with several jobs; choose one with --job: %s",
 			plans[0].JobID, listed)
@@ -173,7 +174,8 @@ func (w *Workflow) plans(id string, within scope) (plans []*Plan, err error) {
 		entries = []variant{{}}
 	}
 	for _, entry := range entries {
-		p := &Plan{JobID: job.ID.Value, NotCovered: slices.Clone(gaps), scope: within, workflow: w, job: job, isOpen: isOpen}
+		p := &Plan{JobID: job.ID.Value, NotCovered: slices.Clone(gaps), scope: within, workflow: w, job: job,
+			isOpen: isOpen}
 		if p.matrix = entry.values; isOpen {
 			p.matrix = unknown("matrix")
 		}

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -106,7 +107,7 @@ jobs:
 				t.Fatal(err)
 			}
 			result, output := runPlan(t, plan)
-			if result.Verification != c.want || output != c.output || !strings.Contains(result.Summary, c.summary) {
+			if result.Verification != c.want || output != c.output || !strings.Contains(fmt.Sprint(result), c.summary) {
 				t.Errorf("got %q, %+v", output, result)
 			}
 		})

@@ -3,7 +3,6 @@ package workflow
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -52,6 +51,7 @@ type Result struct {
 	TimedOut     bool // the job's own timeout-minutes passed
 	Steps        []Step
 	NotCovered   []string
+	Notes        []string // on the steps that belong to another event
 	// Lacked is something that only GitHub has, and for want of which the first failed step may have failed.
 	Lacked string
 }
@@ -105,7 +105,6 @@ type jobRun struct {
 	path     []string    // from GITHUB_PATH, latest first
 	commands int
 	visits   int
-	notes    []string
 	result   Result
 }
 
@@ -253,62 +252,12 @@ func (r *jobRun) judge() {
 	if len(result.NotCovered) > 0 {
 		result.Summary += "; not covered: " + strings.Join(result.NotCovered, "; ")
 	}
-	result.Summary = strings.Join(append([]string{result.Summary}, r.notes...), "; ")
 }
 
 func (r *jobRun) noteUnknowns() {
 	for _, name := range r.unknowns {
 		r.gap(name + " is known only on GitHub")
 	}
-}
-
-// describeRunner completes the contexts with the folders of this run.
-func (r *jobRun) describeRunner() error {
-	github, runner := r.contexts["github"].(partial).known, r.contexts["runner"].(partial).known
-	folder, err := r.newFolder()
-	if err != nil {
-		return err
-	}
-	github["workspace"], github["event_path"] = r.root, filepath.Join(folder, "event.json")
-	runner["temp"], runner["tool_cache"] = r.host.Temp, folder
-	r.base = environ.Parse(r.host.Env).With(environ.Env{"CI": "true", "GITHUB_ACTIONS": "true"})
-	maps.DeleteFunc(r.base, redact.IsSecret)
-	payload, _ := json.Marshal(plain(github["event"])) // it is plain data
-	return r.temp.WriteFile(filepath.Join(filepath.Base(folder), "event.json"), payload, 0o644)
-}
-
-// runnerVariables returns those that mirror the contexts.
-func (r *jobRun) runnerVariables() environ.Env {
-	variables := environ.Env{}
-	for _, name := range []string{"github", "runner"} {
-		for property, value := range r.contexts[name].(partial).known {
-			if text, isText := value.(string); isText && property != "debug" {
-				variables[strings.ToUpper(name+"_"+property)] = text
-			}
-		}
-	}
-	return variables
-}
-
-// withEnv lays an `env:` section over outer, and makes the result the env context.
-func (r *jobRun) withEnv(outer object, section *actionlint.Env) object {
-	r.contexts["env"] = outer
-	if section == nil {
-		return outer
-	}
-	env := maps.Clone(outer)
-	computed, _ := r.value(section.Expression).(object)
-	maps.Copy(env, computed)
-	for _, variable := range section.Vars {
-		env[variable.Name.Value] = r.deferred(variable.Value)
-	}
-	for name, value := range env {
-		if _, isUnknown := value.(unknown); !isUnknown {
-			env[name] = toString(value)
-		}
-	}
-	r.contexts["env"] = env
-	return env
 }
 
 func (r *jobRun) minutes(limit *actionlint.Float) float64 {

@@ -37,6 +37,7 @@ type ended struct {
 type script struct {
 	text, shell, dir string
 	lacks            []string // the unknowns in those
+	dirLacks         int      // how many of them are in dir
 }
 
 func (r *jobRun) status() string { return map[bool]string{false: success, true: failure}[r.failed] }
@@ -48,7 +49,8 @@ func (r *jobRun) runStep(ctx context.Context, step *actionlint.Step) (_ Step, er
 	r.contexts["job"] = partial{"job", object{"status": r.status()}}
 	outer := maps.Clone(r.env)
 	maps.Copy(outer, r.around)
-	s := &stepRun{Step: step, source: r.workflow.sourceOf(step), title: defaultName(step), env: r.withEnv(outer, step.Env)}
+	s := &stepRun{Step: step, source: r.workflow.sourceOf(step), title: defaultName(step),
+		env: r.withEnv(outer, step.Env)}
 	var name string
 	r.aside(func() { // neither changes what runs
 		name, s.isTolerated = cmp.Or(r.text(step.Name), s.title), r.isTolerated || r.holds(step.ContinueOnError)
@@ -90,7 +92,7 @@ func (r *jobRun) isDue(s *stepRun, name string) (isDue bool) {
 		r.unknowns = append(r.unknowns, lacked...)
 	case !isDue && !r.failed:
 		if other := r.otherEvent(s.If); other != "" {
-			r.notes = append(r.notes, fmt.Sprintf("step %q did not run%s", name, other))
+			r.result.Notes = append(r.result.Notes, fmt.Sprintf("step %q did not run%s", name, other))
 		}
 	}
 	return isDue
@@ -111,7 +113,9 @@ func (r *jobRun) do(ctx context.Context, s *stepRun) (ended, error) {
 			shell, dir = r.plan.settings(exec)
 		}
 		var run script
-		run.lacks = r.aside(func() { run.text, run.shell, run.dir = r.text(exec.Run), r.text(shell), r.text(dir) })
+		run.lacks = r.aside(func() { run.dir = r.text(dir) })
+		run.dirLacks = len(run.lacks)
+		run.lacks = append(run.lacks, r.aside(func() { run.text, run.shell = r.text(exec.Run), r.text(shell) })...)
 		return r.runScript(ctx, s, run)
 	}
 	return ended{success, object{}}, nil
@@ -135,7 +139,8 @@ func variablesOf(s *stepRun, run script) (known environ.Env, lacked []string) {
 	for _, name := range slices.Sorted(maps.Keys(s.env)) {
 		value, isUnknown := s.env[name].(unknown)
 		// Most jobs pass these only for a higher rate limit, or to upload reports.
-		isCourtesy := slices.Contains([]string{"github.token", "secrets.github_token", "secrets.codecov_token"}, string(value))
+		isCourtesy := slices.Contains([]string{"github.token", "secrets.github_token", "secrets.codecov_token"},
+			string(value))
 		switch {
 		case !isUnknown:
 			known[name] = toString(s.env[name])
@@ -182,7 +187,10 @@ func (r *jobRun) runScript(ctx context.Context, s *stepRun, run script) (ended, 
 		r.logf("\x1b[36;1m%s\x1b[0m", strings.TrimRight(line, "\r\n"))
 	}
 	r.logf("shell: %s\n##[endgroup]", template)
-	dir := disk.From(map[bool]string{false: r.empty, true: r.root}[r.hasTree], run.dir)
+	dir := disk.From(r.empty, run.dir)
+	if r.hasTree {
+		dir = disk.From(r.root, run.dir)
+	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		r.logf("##[error]The step's working-directory is not a folder: %s: No such file or directory", dir)
 		return ended{failure, object{}}, nil

@@ -69,6 +69,7 @@ func (r *jobRun) use(ctx context.Context, use *actionUse) (ended, error) {
 		return ended{success, outputs}, r.checkOut(ctx, input("path"))
 	case use.name == "dorny/paths-filter":
 		note, outputs.known = "every filter counts as matched", allMatched(input("filters"))
+	case r.outline != nil && isAmong(use.name, bringServices):
 	case isAmong(use.name, installers), use.name == "gradle/gradle-build-action", input("install-only") == "true":
 		note = "this machine's toolchain is used, whatever its version"
 	case isAmong(use.name, judgeNoCode):
@@ -125,7 +126,8 @@ func (r *jobRun) placeTree() {
 			continue
 		}
 		if use := newUse(action, nil); use.name == "actions/checkout" && r.checksOutTree(use) {
-			folder, _ := r.deferred(use.input("path")).(string)
+			var folder string
+			r.aside(func() { folder = r.text(use.input("path")) })
 			if folder = strings.TrimPrefix(path.Clean(folder), r.root+"/"); filepath.IsLocal(folder) && folder != "." {
 				r.treePath, r.root = folder, r.empty
 			}

@@ -24,10 +24,10 @@ const MaxFileSize = 1 << 20
 // Workflow is a parsed workflow file.
 type Workflow struct {
 	file   string
-	lines  []string
 	source yaml.Node
 	tree   *actionlint.Workflow
 	read   Read
+	steps  map[int]*yaml.Node       // by line, once one is asked for
 	lineOf map[*actionlint.Step]int // where that is not the line that actionlint has seen
 }
 
@@ -55,7 +55,6 @@ func Parse(file string, content []byte) (*Workflow, error) {
 	}
 	var problems []*actionlint.Error
 	w.tree, problems = actionlint.Parse(content)
-	w.lines = strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content)), "\n") // as YAML counts them
 	if problems = slices.DeleteFunc(problems, w.isHarmless); len(problems) > 0 {
 		first := slices.MinFunc(problems, func(a, b *actionlint.Error) int { return a.Line - b.Line })
 		return nil, w.errorAt(&actionlint.Pos{Line: first.Line}, first.Message)
@@ -68,23 +67,18 @@ func TooLarge(file string) error {
 	return fault.New(fault.Usage, "%s is larger than 1 MiB: is it a workflow file?", file)
 }
 
-// isHarmless spots what actionlint refuses and GitHub takes: a bare `branches:`, and syntax that is newer than it.
+// isHarmless spots what actionlint refuses and GitHub takes: an empty value, and syntax that is newer than it.
 func (w *Workflow) isHarmless(problem *actionlint.Error) bool {
-	if problem.Line < 1 || problem.Line > len(w.lines) {
-		return false
-	}
 	if rest, isKey := strings.CutPrefix(problem.Message, "unexpected key "); isKey {
 		words := strings.FieldsFunc(rest, func(r rune) bool { return !strings.ContainsRune(keyLetters, r) })
 		_, expected, _ := strings.Cut(rest, "expected")
 		isSlip := func(key string) bool { return len(key) > 2 && levenshtein.ComputeDistance(key, words[0]) <= 1 }
 		return len(words) > 0 && !slices.ContainsFunc(strings.Split(expected, `"`), isSlip)
 	}
-	line := strings.Trim(w.lines[problem.Line-1], " \t")
 	if strings.HasPrefix(problem.Message, "step must run script") {
 		return slices.ContainsFunc(keysIn(w.nodeAt(problem.Line)), isControlKey)
 	}
-	return problem.Message == "string should not be empty" &&
-		slices.Contains([]string{"branches:", "tags:", "paths:"}, line)
+	return problem.Message == "string should not be empty"
 }
 
 const keyLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
@@ -96,15 +90,15 @@ func isControlKey(key string) bool {
 
 // nodeAt returns the step that starts on a line, or an empty node.
 func (w *Workflow) nodeAt(line int) *yaml.Node {
-	jobs := child(&w.source, "jobs")
-	for _, id := range keysIn(jobs) {
-		for _, step := range child(jobs, id, "steps").Content {
-			if step.Line == line {
-				return target(step)
+	if w.steps == nil {
+		w.steps = map[int]*yaml.Node{}
+		for _, job := range child(&w.source, "jobs").Content {
+			for _, step := range child(job, "steps").Content {
+				w.steps[step.Line] = target(step)
 			}
 		}
 	}
-	return &yaml.Node{}
+	return cmp.Or(w.steps[line], &yaml.Node{})
 }
 
 // Name is the workflow's name, or else its file.

@@ -34,10 +34,11 @@ var errRestarted = errors.New("actiond restarted while it ran")
 
 // attempt is one execution of a run. It observes the executor and stores what it hears.
 type attempt struct {
-	engine *Engine
-	run    store.Run
-	live   *liveRun
-	trial  *Trial // nil for an ordinary run
+	rewrite *verdict.Rewrite // of the stage that has just run
+	engine  *Engine
+	run     store.Run
+	live    *liveRun
+	trial   *Trial // nil for an ordinary run
 	// staged is set while the order at hand passes outputs to or from another.
 	staged bool
 	// edits compares the working trees once, when the jobs of the stage at hand have ended.
@@ -156,6 +157,7 @@ func (a *attempt) stage(ctx context.Context) error {
 	defer order.Repo.Close()
 	a.edits = sync.OnceValue(func() edits { return a.findEdits(ctx, caller) })
 	a.run.Changed, err = a.distribute(ctx, order, jobs)
+	a.run.Rewrite = cmp.Or(a.rewrite, a.run.Rewrite)
 	if edits := a.edits(); a.run.Edited == nil {
 		a.run.Edited, a.run.Notes = edits.files, append(a.run.Notes, edits.notes...)
 	}

@@ -93,7 +93,7 @@ func (d draft) planned(ctx context.Context, h *host.Host) (*draft, error) {
 	}
 	installed := h.Plugins(settings).For(cmp.Or(d.run.Project, d.repo.Project()), cmp.Or(d.run.RepoName, d.repo.Name()))
 	if d.filter.Workflow == nil { // whose steps are confined
-		if snapshot, err = h.Planner.Source(ctx, d.repo, snapshot, installed); err != nil {
+		if snapshot, err = h.Planner.Source(ctx, d.repo, snapshot, installed, d.caller); err != nil {
 			return nil, err
 		}
 	}
@@ -102,6 +102,7 @@ func (d draft) planned(ctx context.Context, h *host.Host) (*draft, error) {
 	}
 	d.describe(snapshot)
 	d.run.Notes, d.run.Unchecked = slices.Concat(d.run.Notes, d.plan.Notes, installed.Problems), d.plan.Unchecked
+	d.run.NotCovered = d.plan.NotCovered
 	return &d, nil
 }
 

@@ -88,6 +88,13 @@ func (a *attempt) explain(item executor.Item, result verdict.Result, workspace s
 	})
 }
 
+// Rewrote hears from the executor of this machine what the checks have changed.
+func (a *attempt) Rewrote(rewrite verdict.Rewrite) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.rewrite = &rewrite
+}
+
 // Finished implements executor.Observer.
 func (a *attempt) Finished(item executor.Item, result verdict.Result, workspace string) {
 	ended, explained := time.Now(), a.explain(item, result, workspace)

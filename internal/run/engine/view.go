@@ -10,6 +10,7 @@ import (
 	"actiond/internal/core/check"
 	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
+	"actiond/internal/run/explain"
 	"actiond/internal/run/units"
 	"actiond/internal/store"
 	"actiond/internal/sys/git"
@@ -33,9 +34,21 @@ func ViewRun(run store.Run, jobs []store.Job) verdict.Run {
 		Running: !run.Ended() && !run.Paused, NeedsApproval: run.Paused, Notes: run.Notes, Jobs: []verdict.Job{},
 	}
 	for _, job := range jobs {
+		view.Notes = slices.Concat(view.Notes, job.Notes)
+		if job.Ignored != nil {
+			view.Notes = append([]string{explain.IgnoredAdvice(job.Name, job.Ignored)}, view.Notes...)
+		}
+		if job.Uncovered {
+			view.NotCovered = append(view.NotCovered, verdict.Gap{Step: job.Name, Why: job.Reason})
+		}
 		if job.Kind != check.Record {
 			view.Jobs = append(view.Jobs, viewJob(job))
 		}
+	}
+	view.NotCovered, view.Rewrite = append(view.NotCovered, run.NotCovered...), run.Rewrite
+	if run.Rewrite != nil && run.Rewrite.Harmless != nil {
+		const note = "the checks rewrite %s, which none of them reads afterwards"
+		view.Notes = append(slices.Clone(view.Notes), fmt.Sprintf(note, phrase.List(run.Rewrite.Harmless)))
 	}
 	judged := verdict.Judge(view.Jobs, run.Changed, run.Unchecked)
 	held := slices.IndexFunc(jobs, func(job store.Job) bool { return job.State == store.Held })

@@ -18,6 +18,7 @@ type Site struct {
 	Root      string
 	Ready     time.Time // when the tree and the set-ups' outputs were in place
 	Installed []string  // by the command's set-ups, whose keys stand for all that they have made
+	Included  []string  // sorted files that are no part of the tree, and for which a key stands
 	Own       string    // the outermost folder above Root that has only actiond's own entries
 	Scratch   []string  // files that change no result; one that ends in * stands for all that start so
 }
@@ -44,7 +45,8 @@ func (s Site) ignores(path string, stamp disk.Stamp, access observe.Access) bool
 		return true
 	}
 	isAboveTree := s.Own != "" && path != s.Root && disk.Within(s.Root, path) && disk.Within(path, s.Own)
-	if isAboveTree || slices.Contains(ecosystem.Known().Observing.Locks, filepath.Base(path)) {
+	_, isIncluded := slices.BinarySearch(s.Included, path)
+	if isAboveTree || isIncluded || slices.Contains(ecosystem.Known().Observing.Locks, filepath.Base(path)) {
 		return true
 	}
 	for _, folder := range ecosystem.Known().Files.Verified {

@@ -34,6 +34,9 @@ func (x *execution) runCheck(job Item, task runner.Task) verdict.Result {
 		result.Units = end.units.Counts()
 		end.units.SaveReasons(task.OutputDir)
 	}
+	if end.watch = w; result.Outcome != verdict.Passed || result.Tests != nil && result.Tests.Skipped > 0 {
+		result.Ignored = x.missedIgnored(w)
+	}
 	if result.Outcome != verdict.Passed {
 		return result
 	}
@@ -94,7 +97,7 @@ func (x *execution) unitOptions(c plan.Check, w *watch) units.Options {
 		return slices.Contains(other.Needs, c.Name)
 	})
 	return units.Options{
-		Dir: x.unitsDir(c.Name), Key: memo.Key(installs, x.Plan.Limits.ForKey(), world.Kind()),
+		Dir: x.unitsDir(c.Name), Key: memo.Key(installs, x.Plan.Included, x.Plan.Limits.ForKey(), world.Kind()),
 		Workspace: w.site.Workspace(x.Repo.HoldsBlob), Observer: w.observer,
 		Force: x.Force, FailFast: x.FailFast, Selection: x.Only,
 		KeepsReports: isNeeded || len(c.Artifacts) > 0,

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"actiond/internal/core/check"
 	"actiond/internal/core/verdict"
 	"actiond/internal/logs/redact"
 	"actiond/internal/run/evidence"
@@ -118,15 +119,18 @@ type execution struct {
 	ready          time.Time
 	installs       map[string]install // by set-up
 
-	ends  map[string]*ending // by check name
-	turns lines              // by Exclusive name
+	ends   map[string]*ending // by check name
+	stages map[string]check.Stage
+	turns  lines // by Exclusive name
 }
 
 type ending struct {
-	done   chan struct{}
-	result verdict.Result
-	record *evidence.Record // nil unless it was observed and has passed
-	units  *units.Session   // nil unless it had one
+	done         chan struct{}
+	result       verdict.Result
+	record       *evidence.Record // nil unless it was observed and has passed
+	watch        *watch           // nil unless it was to be observed
+	began, ended time.Time
+	units        *units.Session // nil unless it had one
 }
 
 // SpareWork counts the workspaces in which something is being learned in idle time.
@@ -170,7 +174,7 @@ func (e *Executor) Execute(ctx context.Context, order Order, observer Observer) 
 	}
 	changed, err = x.workspace.Changed(ctx)
 	spareWork = x.keepUnits(err == nil && len(changed) == 0)
-	if err == nil && order.Outputs.Save {
+	if changed = x.judgeRewrites(ctx, changed); err == nil && order.Outputs.Save {
 		err = x.workspace.SetAside(ctx, order.Outputs.Dir)
 	}
 	return changed, err
@@ -179,10 +183,12 @@ func (e *Executor) Execute(ctx context.Context, order Order, observer Observer) 
 func (e *Executor) newExecution(order Order, observer Observer) *execution {
 	x := &execution{Executor: e, Order: order, observer: observer, prepared: make(chan struct{})}
 	x.ends, x.secrets = map[string]*ending{}, redact.SecretValues(order.Plan.Used(order.Caller))
+	x.secrets = append(x.secrets, includedSecrets(order)...)
 	for _, job := range order.Jobs {
 		x.ends[job.Check.Name] = &ending{done: make(chan struct{})}
 		x.secrets = append(x.secrets, redact.SecretValues(job.Check.Env)...)
 	}
+	x.stages = stagesOf(order.Jobs)
 	if x.Priority == nil {
 		x.Priority = func() schedule.Priority { return schedule.Queued }
 	}
@@ -198,6 +204,9 @@ func (x *execution) prepare(ctx context.Context) {
 	}
 	if x.failure = x.workspace.Sync(ctx, x.Snapshot, x.Plan.Retained); x.failure == nil {
 		x.failure = errors.Join(x.setUp(ctx), x.workspace.Seal(context.WithoutCancel(ctx)))
+	}
+	if x.failure == nil {
+		x.failure = x.bringIncluded()
 	}
 	if x.failure == nil && x.Outputs.Restore {
 		x.failure = x.workspace.BringBack(x.Outputs.Dir)
@@ -245,14 +254,18 @@ func (x *execution) run(job Item) verdict.Result {
 			return verdict.Blocked(need, end.result)
 		}
 	}
+	if !x.awaitStage(job) {
+		return verdict.Interrupted(job.Ctx)
+	}
 	if job.Check.Exclusive != "" { // before the slot, which another job can use meanwhile
 		defer x.turns.await(job.Ctx, job.Check.Exclusive, 1, x.Repo.Dir(), x.Priority)()
 	}
 	command := job.Check.Command
+	x.ends[job.Check.Name].began = time.Now()
 	return x.runCheck(job, runner.Task{
 		Name: job.Check.Name, Kind: job.Check.Kind, Command: command, Reader: job.Check.Reader, Artifacts: job.Check.Artifacts,
 		Env: plan.CheckEnv(command, x.Caller), OutputDir: x.home.Job(job.ID), Workflow: job.Check.Workflow,
-		Plugin: job.Check.Plugin, Event: x.events[job.ID], Generation: x.generation(job),
+		Plugin: job.Check.Plugin, Event: x.events[job.ID], Generation: x.generation(job), Optional: job.Check.Optional,
 		OnFailure: func() { x.observer.Failing(job, x.workspace.Root) },
 	})
 }
@@ -302,7 +315,7 @@ func (x *execution) finish(job Item, result verdict.Result) {
 	}
 	x.observer.Finished(job, result, root)
 	end := x.ends[job.Check.Name]
-	end.result = result
+	end.result, end.ended = result, time.Now()
 	close(end.done)
 }
 

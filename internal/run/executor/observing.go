@@ -46,6 +46,10 @@ func (x *execution) newWatch(name string, task runner.Task, setups []string, rea
 		filepath.Join(root, runner.SupportFolder), filepath.Join(root, "..", check.CacheFolder),
 		filepath.Join(root, "..", "..", "scratch"),
 		disk.Resolved(x.Repo.Objects()), disk.Resolved(filepath.Join(x.Repo.CommonDir, "objects")))
+	for name := range x.Plan.Included { // they count in the key
+		w.site.Included = append(w.site.Included, filepath.Join(root, name))
+	}
+	slices.Sort(w.site.Included)
 	for _, output := range x.workspace.OutputsOf(setups...) {
 		if !x.tree.Has(filepath.Clean(output)) {
 			w.site.Installed = append(w.site.Installed, filepath.Join(root, output))

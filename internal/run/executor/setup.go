@@ -64,6 +64,9 @@ func (x *execution) setUp(ctx context.Context) error {
 		run := func(task runner.Task) verdict.Result { return x.runTask(ctx, users[0].ID, announce, task) }
 		var result verdict.Result
 		err := x.workspace.SetUp(ctx, setup.Setup, setup.Key, func() error {
+			if err := x.bringIncluded(); err != nil {
+				return err
+			}
 			task := runner.Task{Command: setup.Command, Env: plan.SetupEnv(setup.Command, x.Caller), OutputDir: outputDir}
 			if result = x.install(setup, task, run); result.Outcome != verdict.Passed {
 				return errSetupFailed

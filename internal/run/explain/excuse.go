@@ -74,9 +74,6 @@ func (x *Explainer) namedAbsent(ctx context.Context, end Ending, command check.C
 // firstNamed returns the first of the files and folders (with a final slash) that text names. A bare word
 // counts only on a line that says that something is missing: "docs" and "test" are everywhere.
 func firstNamed(text io.Reader, absent []string) string {
-	complaints := []string{
-		"no such", "not found", "cannot", "can't", "could not", "does not exist", "no module", "unable",
-	}
 	separates := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("/._-@+", r)
 	}
@@ -86,8 +83,7 @@ func firstNamed(text io.Reader, absent []string) string {
 	}
 	for lines := bufio.NewReader(text); ; {
 		line, err := lines.ReadString('\n')
-		lower := strings.ToLower(line)
-		complains := slices.ContainsFunc(complaints, func(phrase string) bool { return strings.Contains(lower, phrase) })
+		complains := speaksOfMissing(line)
 		for word := range strings.FieldsFuncSeq(line, separates) {
 			if !complains && !strings.Contains(word, "/") {
 				continue
@@ -117,4 +113,12 @@ func namedIn(word string, byName map[string]string, anywhere bool) string {
 		}
 	}
 	return ""
+}
+
+func speaksOfMissing(line string) bool {
+	lower := strings.ToLower(line)
+	return slices.ContainsFunc([]string{
+		"no such", "not found", "cannot", "can't", "could not", "does not exist", "no module", "unable", "undefined: ",
+		"no matching",
+	}, func(phrase string) bool { return strings.Contains(lower, phrase) })
 }

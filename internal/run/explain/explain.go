@@ -48,6 +48,9 @@ type Explained struct {
 
 // Explain reads the log of a job that has just ended.
 func (x *Explainer) Explain(ctx context.Context, end Ending) Explained {
+	if end.Ignored = x.missedIgnored(ctx, end); end.Ignored != nil {
+		end.Hints = append([]string{IgnoredAdvice("The check", end.Ignored)}, end.Hints...)
+	}
 	if end.Outcome != verdict.Failed && end.Outcome != verdict.Error {
 		return Explained{Result: end.Result}
 	}

@@ -115,7 +115,7 @@ func (h *Host) Inventory(ctx context.Context, dir string, inspect func(*git.Tree
 		snapshot, err = repo.Snapshot(ctx)
 	}
 	if err == nil {
-		v.Suite, err = h.Planner.Suite(ctx, repo, snapshot.Files(), v.Set)
+		v.Suite, err = h.Planner.Suite(ctx, repo, snapshot.Files(), v.Set, h.Env(nil))
 	}
 	if err != nil || inspect == nil {
 		return v, err

@@ -46,6 +46,7 @@ type keyer struct {
 	surroundings map[string]surrounding // by the variables that a command sets and asks for
 	surveys      map[string]string      // digests of paths outside the tree
 	unseen       []string               // those of them that could not be looked at
+	included     Included
 	history      string
 	err          error
 }
@@ -85,7 +86,7 @@ func (k *keyer) key(ctx context.Context, reach reach, command check.Command, def
 		history = k.history
 	}
 	return memo.Key(keyVersion, runtime.GOOS, runtime.GOARCH, definition, reach.inputs, k.snapshot.View.Pointers,
-		around.envKey, around.tools.Identify(ctx, reach.words), history, k.outsideOf(reach, command))
+		around.envKey, around.tools.Identify(ctx, reach.words), history, k.outsideOf(reach, command), k.included)
 }
 
 // base is the part of a key that no observer could show. A record describes one repository's workspaces.
@@ -95,13 +96,13 @@ func (k *keyer) base(reach reach, command check.Command, definition ...any) stri
 		declared = reach.inputs
 	}
 	return memo.Key(keyVersion, runtime.GOOS, runtime.GOARCH, definition, declared, k.snapshot.View.Pointers,
-		k.surroundingOf(command).envKey, k.repo.Dir())
+		k.surroundingOf(command).envKey, k.repo.Dir(), k.included)
 }
 
 // Rekey returns the plan with keys that also cover this machine's platform and
 // tools, for a worker that runs what another machine has planned.
 func (p *Planner) Rekey(ctx context.Context, repo *git.Repo, snapshot git.Snapshot, plan Plan, env environ.Env) (Plan, error) {
-	facts, err := p.facts(ctx, repo, snapshot.Files(), plugin.Set{})
+	facts, err := p.facts(ctx, repo, snapshot.Files(), plugin.Set{}, env)
 	if err != nil {
 		return Plan{}, err
 	}

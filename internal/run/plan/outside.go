@@ -200,8 +200,10 @@ func expand(word string, env environ.Env) string {
 
 // Source returns the snapshot without the links that lead out of the tree from a place that is retained
 // between runs, such as a node_modules that is shared between worktrees. Such a link is not source.
-func (p *Planner) Source(ctx context.Context, repo *git.Repo, snapshot git.Snapshot, installed plugin.Set) (git.Snapshot, error) {
-	facts, err := p.facts(ctx, repo, snapshot.Files(), installed)
+func (p *Planner) Source(
+	ctx context.Context, repo *git.Repo, snapshot git.Snapshot, installed plugin.Set, caller environ.Env,
+) (git.Snapshot, error) {
+	facts, err := p.facts(ctx, repo, snapshot.Files(), installed, caller)
 	if err != nil {
 		return snapshot, err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"actiond/internal/core/check"
 	"actiond/internal/core/memo"
+	"actiond/internal/core/verdict"
 	"actiond/internal/ecosystem"
 	"actiond/internal/run/plugin"
 	"actiond/internal/sys/disk"
@@ -40,8 +41,11 @@ type Plan struct {
 	Links      map[string]string `json:"links,omitempty"`      // the targets of the tree's links that lead out of it
 	Unobserved bool              `json:"unobserved,omitempty"` // see ObserveVariable
 	Learn      string            `json:"learn,omitempty"`      // see LearnVariable
-	Files      int               `json:"-"`                    // how many the tree has
+	Included   Included          `json:"included,omitempty"`
+	Compares   bool              `json:"compares,omitempty"` // the project's CI fails if files are rewritten
+	Files      int               `json:"-"`                  // how many the tree has
 	Notes      []string          `json:"-"`
+	NotCovered []verdict.Gap     `json:"-"`
 	Unchecked  string            `json:"-"` // why none of its checks can give a pass, where that is known
 }
 
@@ -52,6 +56,8 @@ type Check struct {
 	Base    string   `json:"base,omitempty"`    // the key without all that observing shows
 	Outside string   `json:"outside,omitempty"` // the part of the key for files outside the tree
 	Beside  []string `json:"beside,omitempty"`  // its words that may lead out of the tree by a relative path
+	// Includes says that it needs ignored files of the checkout, which no worker gets.
+	Includes bool `json:"includes,omitempty"`
 }
 
 // Cacheable reports whether a pass may be reused.
@@ -82,8 +88,10 @@ func NewPlanner() *Planner {
 }
 
 // Suite returns all checks of a tree. Callers must not change it.
-func (p *Planner) Suite(ctx context.Context, repo *git.Repo, tree string, installed plugin.Set) (check.Suite, error) {
-	facts, err := p.facts(ctx, repo, tree, installed)
+func (p *Planner) Suite(
+	ctx context.Context, repo *git.Repo, tree string, installed plugin.Set, caller environ.Env,
+) (check.Suite, error) {
+	facts, err := p.facts(ctx, repo, tree, installed, caller)
 	if err != nil {
 		return check.Suite{}, err
 	}
@@ -95,7 +103,7 @@ func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapsho
 	if filter.Workflow != nil {
 		return planWorkflow(ctx, repo, snapshot, *filter.Workflow, caller)
 	}
-	facts, err := p.facts(ctx, repo, snapshot.Files(), installed)
+	facts, err := p.facts(ctx, repo, snapshot.Files(), installed, caller)
 	if err == nil && !facts.configured {
 		err = refuseIgnoredConfig(ctx, repo)
 	}
@@ -108,9 +116,15 @@ func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapsho
 	}
 	keyer := p.newKeyer(repo, snapshot, caller, world.CallersLimits(ctx))
 	plan := Plan{
-		Retained: facts.suite.Retained, Limits: keyer.limits, Links: facts.links, Files: facts.files, Notes: slices.Clone(facts.notes),
+		Retained: facts.suite.Retained, Limits: keyer.limits, Links: facts.links, Files: facts.files,
+		Notes:      slices.Concat(facts.notes, facts.suite.Notes),
 		Unobserved: caller[ObserveVariable] == "off", Learn: caller[LearnVariable],
 	}
+	if plan.Included, err = included(ctx, repo, snapshot, facts.suite); err != nil {
+		return Plan{}, err
+	}
+	keyer.included, plan.Compares = plan.Included, facts.suite.Compares
+	plan.NotCovered = notCovered(ctx, repo, facts.suite, keyer)
 	if !slices.ContainsFunc(selected, judges) {
 		plan.Unchecked = whyUnchecked(ctx, repo, facts.suite, filter)
 	}
@@ -146,6 +160,7 @@ func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapsho
 		outside := keyer.outsideOf(reach, c.Command)
 		plan.Checks = append(plan.Checks, Check{
 			Check: c, Key: checkKeys[c.Name], Base: checkBases[c.Name], Outside: outside, Beside: reach.beside,
+			Includes: len(facts.suite.Include) > 0 && len(plan.Included) > 0,
 		})
 		if reach.unmatched {
 			plan.Notes = append(plan.Notes, fmt.Sprintf("the inputs of %s match no file, so its cache covers the whole tree", c.Name))

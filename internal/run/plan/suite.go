@@ -15,6 +15,7 @@ import (
 	"actiond/internal/run/plugin"
 	"actiond/internal/run/policy"
 	"actiond/internal/sys/disk"
+	"actiond/internal/sys/environ"
 	"actiond/internal/sys/git"
 )
 
@@ -27,18 +28,39 @@ type treeFacts struct {
 	files  int
 	notes  []string
 
+	machine *machine // that they hold for
+
 	configured bool // it has an .actiond.yml
 }
 
-func (p *Planner) facts(ctx context.Context, repo *git.Repo, id string, installed plugin.Set) (*treeFacts, error) {
-	return p.trees.Load(memo.Key(id, installed), func() (*treeFacts, error) {
+func (p *Planner) facts(
+	ctx context.Context, repo *git.Repo, id string, installed plugin.Set, env environ.Env,
+) (*treeFacts, error) {
+	for key := memo.Key(id, installed); ; {
+		facts, err := p.loadFacts(ctx, key, repo, id, installed, env)
+		if err != nil {
+			return nil, err
+		}
+		answers := facts.machine.differs(env)
+		if answers == nil {
+			return facts, nil
+		}
+		key = memo.Key(key, answers)
+	}
+}
+
+func (p *Planner) loadFacts(
+	ctx context.Context, key string, repo *git.Repo, id string, installed plugin.Set, env environ.Env,
+) (*treeFacts, error) {
+	return p.trees.Load(key, func() (*treeFacts, error) {
 		tree, err := repo.Tree(ctx, id)
 		if err != nil {
 			return nil, err
 		}
 		facts := &treeFacts{files: len(tree.Files), checks: map[string]reach{}, setups: map[string]reach{}}
 		facts.configured = slices.ContainsFunc(check.FileNames(), tree.Has)
-		if facts.suite, err = loadSuite(ctx, tree, installed); err != nil {
+		facts.machine = &machine{env: env.Select("PATH"), answers: map[string]bool{}}
+		if facts.suite, err = loadSuite(ctx, tree, installed, facts.machine); err != nil {
 			return nil, err
 		}
 		for _, name := range check.FileNames() {
@@ -50,9 +72,9 @@ func (p *Planner) facts(ctx context.Context, repo *git.Repo, id string, installe
 	})
 }
 
-func loadSuite(ctx context.Context, tree *git.Tree, installed plugin.Set) (check.Suite, error) {
+func loadSuite(ctx context.Context, tree *git.Tree, installed plugin.Set, on *machine) (check.Suite, error) {
 	detect := func() (check.Suite, error) {
-		suite, err := ecosystem.Builtins().Detect(ctx, tree)
+		suite, err := on.detect(ctx, tree)
 		if err == nil {
 			err = addGates(ctx, tree, &suite)
 		}

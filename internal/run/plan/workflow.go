@@ -61,7 +61,8 @@ func gatherCalled(ctx context.Context, tree *git.Tree, content []byte, called ma
 	for _, found := range match.AllGroups(`uses["']?: *["']?\./([^\s"',}]*)`, string(text)) {
 		_, belowCheckout, _ := strings.Cut(found[1], "/")
 		for _, used := range []string{found[1], belowCheckout} {
-			for _, name := range []string{path.Clean(used), path.Join(used, "action.yml"), path.Join(used, "action.yaml")} {
+			for _, name := range []string{path.Clean(used), path.Join(used, "action.yml"),
+				path.Join(used, "action.yaml")} {
 				if _, isKnown := called[name]; isKnown || len(called) >= maxCalled {
 					continue
 				}
@@ -80,7 +81,8 @@ func defaultBranch(ctx context.Context, repo *git.Repo) (name, commit string) {
 		"refs/remotes/origin/HEAD", "refs/remotes/origin/main", "refs/remotes/origin/master",
 		"refs/heads/main", "refs/heads/master",
 	}
-	listed, _ := repo.Read(ctx, append([]string{"for-each-ref", "--format=%(refname) %(objectname) %(symref)"}, likely...)...)
+	listed, _ := repo.Read(ctx, append([]string{"for-each-ref", "--format=%(refname) %(objectname) %(symref)"},
+		likely...)...)
 	for _, ref := range likely {
 		for line := range strings.Lines(listed) {
 			if fields := strings.Fields(line); len(fields) > 1 && fields[0] == ref {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"actiond/internal/core/check"
 	"actiond/internal/core/phrase"
@@ -35,6 +36,7 @@ type Task struct {
 	Event      json.RawMessage    // for the plugin
 	Reader     string
 	Artifacts  []string
+	Optional   bool   // see check.Check
 	NamesTests bool   // see spec.Launch
 	Generation string // of the results that its tool may reuse; empty for none
 	Root       string
@@ -84,6 +86,9 @@ func Run(ctx context.Context, procs *proc.Pool, task Task) verdict.Result {
 		end.Artifacts = append(end.Artifacts, filepath.Join(task.Root, name))
 	}
 	read, unstored := output.conclude(end)
+	if missing, lacksTool := errors.AsType[missingTool](err); lacksTool && task.Optional {
+		return verdict.Uncovered(missing.Name + " is not installed")
+	}
 	if err := errors.Join(err, unstored); err != nil {
 		return verdict.Errorf("%v", err)
 	}
@@ -93,6 +98,9 @@ func Run(ctx context.Context, procs *proc.Pool, task Task) verdict.Result {
 		result = verdict.Result{Outcome: verdict.Failed, Reason: ErrFailFast.Error(), Tests: read.Tests}
 	case interrupted:
 		return verdict.Interrupted(ctx)
+	case result.Outcome == verdict.Error && task.Optional:
+		cause, _, _ := strings.Cut(result.Reason, "\n")
+		result = verdict.Uncovered(cause)
 	case result.TimedOut && !output.hasFailed.Load():
 		result.Hints = []string{slowMachineHint(output.passedInTime.Load())}
 	}
@@ -125,7 +133,7 @@ func (t Task) runCommand(
 	env := launch.Env
 	for _, tool := range t.Command.Tools {
 		if _, ok := env.LookPath(tool.Name, dir); !ok {
-			return exit, "", fmt.Errorf("%s is not installed; %s\nsearched PATH=%s", tool.Name, tool.Install, env["PATH"])
+			return exit, "", missingTool{tool, env["PATH"]}
 		}
 	}
 	for _, finish := range launch.Afterwards {
@@ -140,6 +148,15 @@ func (t Task) runCommand(
 	}
 	exit, err = t.exec(limited, procs, command)
 	return exit, env["PATH"], err
+}
+
+type missingTool struct {
+	check.Tool
+	path string
+}
+
+func (m missingTool) Error() string {
+	return fmt.Sprintf("%s is not installed; %s\nsearched PATH=%s", m.Name, m.Install, m.path)
 }
 
 // collectAfter stores the artifacts. After a failure, that matters more than one to store them.

@@ -64,6 +64,9 @@ func runWorkflow(ctx context.Context, procs *proc.Pool, task Task) verdict.Resul
 		return verdict.Errorf("%v", err)
 	}
 	result := judgeWorkflow(ran, obstacle)
+	for _, note := range ran.Notes {
+		result.Notes = append(result.Notes, redact.Mask(note, task.Secrets))
+	}
 	result.Reason, result.Tests = redact.Mask(result.Reason, task.Secrets), read.Tests
 	return result
 }

@@ -43,7 +43,7 @@ func Divide(stage []*Planned) []Part {
 // TiedHere names a job that only the daemon's machine can run, or returns "".
 func (p Part) TiedHere() string {
 	for _, job := range p.Jobs {
-		if job.Check.Plugin != nil || job.Check.Workflow != nil {
+		if job.Check.Plugin != nil || job.Check.Workflow != nil || job.Check.Includes {
 			return job.Name
 		}
 	}

@@ -134,6 +134,12 @@ func (w *Workspace) Changed(ctx context.Context) ([]string, error) {
 	return changed, nil
 }
 
+// Patch returns those changes as `git apply` takes them, without any inside submodules.
+func (w *Workspace) Patch(ctx context.Context) (string, error) {
+	return w.checkouts[0].git.Run(ctx, "diff-files", "--patch", "--binary", "--no-ext-diff", "--no-textconv",
+		"--ignore-submodules=all")
+}
+
 // tracksKept reports whether a checkout has files in the place of a kept path.
 func (w *Workspace) tracksKept(c *checkout) bool {
 	return slices.ContainsFunc(w.state.Kept, func(name string) bool {

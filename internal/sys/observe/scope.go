@@ -24,6 +24,7 @@ const (
 	Written                    // or removed
 	Made                       // so that nothing of its earlier content is left
 	Hashed                     // with Read: its Stamp is from Bytes
+	Reread                     // after it was Written or Made
 	opened                     // only counted
 )
 
@@ -90,8 +91,12 @@ func (s *Scope) note(path string, stamp disk.Stamp, access Access, lists func(st
 	if access&opened != 0 && touch.Opens < math.MaxUint16 {
 		touch.Opens++
 	}
+	isReread := touch.Access&(Written|Made) != 0 && access&(opened|Written|Made) == opened
 	if touch.Access&Made != 0 {
 		access &= Written
+	}
+	if isReread {
+		access |= Reread
 	}
 	if access&^touch.Access&Listed != 0 && lists != nil && lists(path) {
 		touch.Stamp = Entries(path, nil)

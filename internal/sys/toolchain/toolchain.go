@@ -3,10 +3,12 @@
 package toolchain
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -24,8 +26,9 @@ const probeTimeout = 10 * time.Second
 
 // Finder remembers the folders on PATH between requests.
 type Finder struct {
-	signs   Signs
-	folders memo.Table[disk.Stamp, *folder]
+	signs    Signs
+	folders  memo.Table[disk.Stamp, *folder]
+	versions memo.Table[string, string]
 }
 
 type folder struct {
@@ -35,7 +38,7 @@ type folder struct {
 
 // NewFinder returns an empty finder.
 func NewFinder(signs Signs) *Finder {
-	return &Finder{signs: signs, folders: memo.New[disk.Stamp, *folder](64)}
+	return &Finder{signs: signs, folders: memo.New[disk.Stamp, *folder](64), versions: memo.New[string, string](256)}
 }
 
 // Toolset is the state of the tools of one environment, at one moment.
@@ -130,12 +133,40 @@ func (s *Toolset) behind(ctx context.Context, program string) string {
 	if flag == "" || s.signs.isManaged(s.env, program) || !isScript(program) {
 		return packages
 	}
+	return packages + s.probe(ctx, "/", program, flag) // a broken shim's complaint identifies it as well
+}
+
+func (s *Toolset) probe(ctx context.Context, dir, program, flag string) string {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	probe := exec.CommandContext(ctx, program, flag)
-	probe.Dir, probe.Env, probe.WaitDelay = "/", s.env.List(), time.Second
-	version, _ := probe.CombinedOutput() // a broken shim's complaint identifies it as well
-	return packages + string(version)
+	// Asked for its version, a manager must not start to download the one that the folder names.
+	env := s.env.With(environ.Env{"GOTOOLCHAIN": "local", "RUSTUP_AUTO_INSTALL": "0",
+		"MISE_NOT_FOUND_AUTO_INSTALL": "0"})
+	probe.Dir, probe.Env, probe.WaitDelay = dir, env.List(), time.Second
+	said, _ := probe.CombinedOutput()
+	return string(said)
+}
+
+// Version returns the number of the version that a program has in a folder, or "" if that is not known.
+func (f *Finder) Version(ctx context.Context, tools *Toolset, dir, name string) string {
+	program, isInstalled := tools.env.LookPath(name, "/")
+	if !isInstalled {
+		return ""
+	}
+	var pins []disk.Stamp
+	for _, pin := range f.signs.Pins {
+		pins = append(pins, disk.StampOf(filepath.Join(dir, pin)))
+	}
+	version, _ := f.versions.Load(memo.Key(tools.digest, disk.StampOf(program), program, pins), func() (string, error) {
+		said := tools.probe(ctx, cmp.Or(dir, "/"), program, cmp.Or(f.signs.Versions[name], "--version"))
+		first, _, _ := strings.Cut(said, "\n")
+		if strings.Contains(first, "not ") { // a manager that lacks the version names it too
+			return "", ctx.Err()
+		}
+		return regexp.MustCompile(`\d+(\.\d+)+`).FindString(first), ctx.Err()
+	})
+	return version
 }
 
 func isScript(path string) bool {

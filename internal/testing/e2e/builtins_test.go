@@ -24,7 +24,7 @@ func under(dir string, project files) files {
 func TestASubprojectsKeyCoversItsNeighboursUntilInputsNarrowIt(t *testing.T) {
 	const computed = `const {join, dirname} = require('path');
 require('node:test')('reads', () => require('assert').equal(require('fs').readFileSync(join(dirname(__dirname), 'le' + 'ft', 'data')), '1'));`
-	repo := newToolMachine(t, "npm").repo("mono", merged(under("left", nodeProject()), under("right", nodeProject()), files{
+	repo := newToolMachine(t, "npm").with("ACTIOND_OBSERVE=off").repo("mono", merged(under("left", nodeProject()), under("right", nodeProject()), files{
 		"reader/package.json": nodeProject()["package.json"], "reader/a.test.js": computed, "left/data": "1",
 		".actiond.yml": "checks:\n  web-test:right: {inputs: [right]}\n",
 	}))

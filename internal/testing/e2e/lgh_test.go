@@ -63,7 +63,7 @@ func TestUnknownVerdictNeverShowsGreenInLGH(t *testing.T) {
 		reason  string
 	}{
 		{nil, "no check applies"},
-		{oneCheck("echo more >>README"), "changed 1 tracked file"},
+		{oneCheck("echo more >>README; cat README"), "changed 1 tracked file"},
 		{files{".actiond.yml": "checks: ["}, "`actiond show "},
 		{config("checks: {ship: {run: 'true', on: [tag]}}"), "no check applies"},
 	} {
@@ -86,7 +86,7 @@ func TestLGHUpWaitsForTheVerdictAfterTheLastJob(t *testing.T) {
 	// Once the check has ended, this holds the git that looks for what it changed.
 	m.write(files{"bin/git": fmt.Sprintf("#!/bin/sh\nif rm %s 2>/dev/null; then %s; fi\nexec %s \"$@\"\n",
 		m.scratch("checked"), hold.command(), git)})
-	h, repo, site := connectedHub(m, merged(oneCheck("echo more >>README; touch "+m.scratch("checked")), files{"README": ""}))
+	h, repo, site := connectedHub(m, merged(oneCheck("echo more >>README; cat README; touch "+m.scratch("checked")), files{"README": ""}))
 	change := push(repo)
 	id := h.emit(change)
 	hold.await()

@@ -62,7 +62,8 @@ func (h *RunHandle) runJobs(parsed *workflow.Workflow) {
 	var jobs []JobSpec
 	conclusion := "success"
 	for _, id := range parsed.JobIDs() {
-		plans, err := parsed.Plans(id, workflow.Origin{Repository: h.repo.fullName, SHA: h.spec.SHA, Ref: "refs/heads/" + h.spec.Branch})
+		plans, err := parsed.Plans(id, workflow.Origin{Repository: h.repo.fullName, SHA: h.spec.SHA,
+			Ref: "refs/heads/" + h.spec.Branch})
 		if err != nil {
 			h.Finish("startup_failure")
 			return

@@ -1,0 +1,81 @@
+package golang
+
+import (
+	"slices"
+	"strings"
+
+	"actiond/internal/core/check"
+	"actiond/internal/ecosystem/detect"
+	"actiond/internal/ecosystem/reading"
+)
+
+func commands() detect.Commands {
+	return detect.Commands{
+		"go-test-fast":      "go test, gotestsum, richgo test, gotest",
+		"go-lint":           "go vet, golangci-lint run",
+		"formatter":         "gofmt, gofumpt, goimports, golangci-lint fmt --diff, golangci-lint fmt -d",
+		"go-mod-tidy-check": "go mod tidy -diff",
+		"gosec-scan":        "gosec",
+		detect.Tests:        "ginkgo",
+		detect.Lints: `staticcheck, revive, golint, errcheck, ineffassign, misspell, deadcode, go mod verify,
+			goreleaser check, buf lint, go-licenses check`,
+		detect.Compiles:  "go build",
+		detect.Builds:    "go build -o, go test -c",
+		detect.Generates: "go generate, buf generate, protoc, sqlc generate, templ generate, mockery, mockgen, stringer",
+		detect.Rewrites: `go fmt, go fix, go mod tidy, go mod vendor, go work sync, gofmt -w, gofumpt -w, goimports -w,
+			golangci-lint fmt`,
+		detect.Idles: `go version, go env, go list, go mod download, go tool cover, go tool covdata, go-junit-report,
+			tparse, gocovmerge, gocover-cobertura, golangci-lint version, golangci-lint config`,
+		detect.Installs:  "go install, go get, go env -w, go clean",
+		detect.Publishes: "goreleaser, ko, goveralls",
+		detect.Measures:  "go test -bench*, go test -fuzz*, benchstat",
+		detect.Asks:      "govulncheck",
+	}
+}
+
+// adapt has a `go test` of CI report its events, and leaves out what only measures, since that would keep packages
+// from being reused.
+func adapt(a detect.Adopted) {
+	words := a.Words
+	if words[0] == "gotestsum" {
+		arguments := []string{"./..."}
+		if at := slices.Index(words, "--"); at >= 0 {
+			arguments = words[at+1:]
+		}
+		if !detect.Mentions(a.Check.Run, "--packages", "--raw-command", "--rerun-fails") {
+			words = append([]string{"go", "test"}, arguments...)
+		}
+	}
+	switch start := strings.Join(words[:min(2, len(words))], " "); {
+	case start == "golangci-lint run":
+		a.Check.Run = strings.Replace(a.Check.Run, start, start+" --allow-parallel-runners", 1)
+		a.Check.Env["GOLANGCI_LINT_CACHE"] = "${" + check.ResultsVariable + "}"
+	case start == "go test" && a.RunsTests:
+		arguments := strings.Join(withoutMeasuring(words[2:]), " ")
+		a.Check.Run, a.Check.Reader = detect.HelperCommand+"go-test go -json "+arguments, testReader
+		a.Check.Manual, a.Check.Exclusive = "go test "+arguments, project{a.Project}.goBuildTurn()
+	case a.Check.Reader == testReader: // which reads only events
+		a.Check.Reader = reading.Unknown
+	}
+}
+
+func withoutMeasuring(arguments []string) (kept []string) {
+	for i := 0; i < len(arguments); i++ {
+		if arguments[i] == "-args" && i+2 == len(arguments) && strings.Contains(arguments[i+1], "gocoverdir") {
+			return kept
+		}
+		if arguments[i] == "-args" {
+			return append(kept, arguments[i:]...)
+		}
+		name, _, hasValue := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(arguments[i], "-"), "-"), "=")
+		switch isFlag := strings.HasPrefix(arguments[i], "-"); {
+		case isFlag && detect.IsAmong(name, "coverprofile covermode coverpkg"):
+			if !hasValue {
+				i++
+			}
+		case !isFlag || !detect.IsAmong(name, "cover v json"):
+			kept = append(kept, arguments[i])
+		}
+	}
+	return kept
+}

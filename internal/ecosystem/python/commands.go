@@ -1,0 +1,92 @@
+package python
+
+import (
+	"slices"
+	"strings"
+
+	"actiond/internal/ecosystem/detect"
+)
+
+const launchers = `python -m, python -Im, python -I -m, python -X dev -m, python -W error -m, python -u -m,
+	python -bb -m, uv run, uvx, uv tool run, poetry run, pipenv run, pdm run, pipx run, coverage run`
+
+func commands() detect.Commands {
+	return detect.Commands{
+		"python-pytest":   "pytest, py.test",
+		"python-unittest": "unittest, python manage.py test",
+		"python-doctest":  "doctest",
+		"python-ruff":     "ruff check",
+		"python-mypy":     "mypy",
+		"formatter":       "black --check, ruff format --check, ruff format --diff",
+		detect.Lints: `flake8, pylint, pyflakes, pycodestyle, pydocstyle, pyright, basedpyright, ty check,
+			pyrefly check, bandit,
+			vulture, deptry, isort --check*, isort -c, check-jsonschema, validate-pyproject, twine check, sphinx-build,
+			mkdocs build, uv lock --check, uv lock --locked, poetry check, mypy.stubtest`,
+		detect.Builds:   "uv build, poetry build, hatch build",
+		detect.Rewrites: "black, isort, ruff format, autopep8, pyupgrade",
+		detect.Idles: `coverage report, coverage xml, coverage html, coverage json, coverage lcov, coverage combine,
+			coverage erase, pip list, pip freeze, pip show, pip check, pip cache, uv pip list, uv cache, poetry env`,
+		detect.Installs: `pip install, pip3 install, pip uninstall, uv sync, uv pip install, uv venv, uv python,
+			uv tool install,
+			pipx install, poetry install, poetry sync, poetry config, pdm install, pdm sync, pipenv install, venv,
+			virtualenv,
+			conda, mamba, micromamba, source .venv*, source venv*, . .venv*, . venv*, python setup.py install`,
+		detect.Publishes: `twine upload, uv publish, poetry publish, hatch publish, flit publish, pdm publish,
+			mkdocs gh-deploy, mike`,
+		detect.Measures: "pytest --codspeed, pytest --benchmark-only, asv",
+		detect.Asks:     "pip-audit, safety",
+	}
+}
+
+// adapt runs a command of CI in the project's own environment, without a launcher that would change that.
+func adapt(a detect.Adopted) {
+	if a.Declares == nil { // it stands for a suite outside any project
+		return
+	}
+	words := a.Words
+	isTool := func(word string) bool { return detect.IsAmong(word, "python python3 pytest coverage "+linters) }
+	isLaunched := len(words) > 2 && words[1] == "run" && detect.IsAmong(words[0], "uv poetry pipenv pdm") &&
+		a.Declares("python3")
+	if isLaunched && len(a.Launched(words)) > 0 {
+		words = a.Launched(words)
+	}
+	if at := slices.Index(words, "-m"); at >= 0 && slices.Contains(words[:at], "coverage") { // which only measures
+		words = append([]string{"python3"}, words[at:]...)
+	}
+	if len(words) > 4 && words[2] == "coverage" && slices.Contains(words[3:], "-m") {
+		words = append([]string{"python3"}, words[3+slices.Index(words[3:], "-m"):]...)
+	}
+	switch {
+	case words[0] == "pytest" && a.Declares("python3"), words[0] == "python" || words[0] == "python3":
+		words = slices.Clone(words)
+		words[0] = strings.Replace(strings.TrimSuffix(words[0], "3"), "python", "python3", 1)
+	case !isTool(words[0]) && !isLaunched:
+		return
+	}
+	if len(words) > 2 && words[1] == "-m" && detect.IsAmong(words[2], linters) && !a.Declares(words[2]) {
+		words = words[2:] // it may be installed apart from any interpreter
+	}
+	if slices.Contains(words[:min(3, len(words))], "pytest") && !a.Declares("pytest-cov") {
+		words = withoutCoverage(words)
+	}
+	a.Check.Run, a.Check.Manual = strings.Join(words, " "), a.Check.Run
+	a.Check.Tools = a.Tools(words[0])
+	if a.Check.Reader == pytestReader && len(a.Check.Artifacts) > 0 && !strings.Contains(a.Check.Run, "--junit") {
+		a.Check.Run += " --junitxml=" + detect.Relative(a.Check.Artifacts[0], a.Dir)
+	}
+}
+
+const linters = "ruff mypy black flake8 pylint isort pyright"
+
+func withoutCoverage(words []string) (kept []string) {
+	for i := 0; i < len(words); i++ {
+		switch takesValue := i+1 < len(words) && !strings.HasPrefix(words[i+1], "-") &&
+			!strings.Contains(words[i], "="); {
+		case !strings.HasPrefix(words[i], "--cov"):
+			kept = append(kept, words[i])
+		case takesValue && !detect.IsAmong(words[i], "--cov-branch --cov-append"):
+			i++
+		}
+	}
+	return kept
+}
