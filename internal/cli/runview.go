@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -64,8 +65,12 @@ func (s *screen) runAfter(shown shownFailures, run verdict.Run) {
 			s.printf("  %s\n", name)
 		}
 	}
-	if run.Rewrite != nil && run.Rewrite.Apply != "" {
-		s.printf("\n%sTo make these changes in your checkout: %s\n", run.Rewrite.Diff, cell{run.Rewrite.Apply, bold})
+	rewrite := cmp.Or(run.Rewrite, &verdict.Rewrite{})
+	if rewrite.Diff != "" {
+		s.printf("\n%s", rewrite.Diff)
+	}
+	if rewrite.Apply != "" {
+		s.printf("To make these changes in your checkout: %s\n", cell{rewrite.Apply, bold})
 	} else if len(run.ChangedFiles) > 0 {
 		s.printf("Make the same changes yourself, have the check only verify, or list installed and built files in .gitignore.\n")
 	}

@@ -17,28 +17,37 @@ import (
 // judgeRewrites tells of the changes that the checks have made.
 // It returns the files for which the run is no verdict on the tree.
 func (x *execution) judgeRewrites(ctx context.Context, changed []string) []string {
-	const shownLines, shownWidth = 30, 200
 	listener, listens := x.observer.(interface{ Rewrote(verdict.Rewrite) })
 	if len(changed) == 0 || !listens || x.Confine != nil {
 		return changed
 	}
-	var rewrite verdict.Rewrite
-	file := filepath.Join(x.home.Job(x.Jobs[0].ID), "rewrites.patch")
-	patch, err := x.workspace.Patch(ctx)
-	// What a filter has decrypted stays in the workspace.
-	if err == nil && patch != "" && !x.Snapshot.View.Decoded &&
-		os.MkdirAll(filepath.Dir(file), 0o700) == nil && os.WriteFile(file, []byte(patch), 0o600) == nil {
-		lines := strings.SplitN(patch, "\n", shownLines+1)
-		for _, line := range lines[:len(lines)-1] {
-			rewrite.Diff += logline.Shorten(redact.Mask(line, x.secrets), shownWidth) + "\n"
-		}
-		rewrite.Apply = "git -C " + shell.Quote(x.Repo.Root) + " apply " + shell.Quote(file)
-	}
+	rewrite := x.describeRewrite(ctx)
 	if !x.Plan.Compares && !slices.ContainsFunc(changed, x.mayHaveBeenRead) {
 		rewrite.Harmless, changed = changed, nil
 	}
 	listener.Rewrote(rewrite)
 	return changed
+}
+
+// describeRewrite stores the patch, unless it holds a secret or what a filter has decrypted.
+func (x *execution) describeRewrite(ctx context.Context) (rewrite verdict.Rewrite) {
+	const shownLines, shownWidth = 30, 200
+	patch, err := x.workspace.Patch(ctx)
+	if err != nil || patch == "" || x.Snapshot.View.Decoded {
+		return rewrite
+	}
+	masked := redact.Mask(patch, x.secrets)
+	lines := strings.SplitN(masked, "\n", shownLines+1)
+	for _, line := range lines[:len(lines)-1] {
+		rewrite.Diff += logline.Shorten(line, shownWidth) + "\n"
+	}
+	file := filepath.Join(x.home.Job(x.Jobs[0].ID), "rewrites.patch")
+	isStored := masked == patch && x.Repo.Root != "" &&
+		os.MkdirAll(filepath.Dir(file), 0o700) == nil && os.WriteFile(file, []byte(patch), 0o600) == nil
+	if isStored {
+		rewrite.Apply = "git -C " + shell.Quote(x.Repo.Root) + " apply " + shell.Quote(file)
+	}
+	return rewrite
 }
 
 // mayHaveBeenRead reports whether a check may have seen a file as another, or it itself, has rewritten it.
