@@ -28,6 +28,10 @@ const (
 	marker        = "actiond.folder"
 	configFile    = "config.json"
 	standInPrefix = "state-"
+
+	// ignoreRule keeps our folder out of a repository that it lies in. It names only the top level: some tools,
+	// such as oxlint, obey the ignore files above a repository, and would pass over every file of a workspace.
+	ignoreFile, ignoreRule = ".gitignore", "/*\n"
 )
 
 // Find returns the state folder. That is the one which the environment names if it is ours or free.
@@ -87,17 +91,23 @@ func InPlainSight(dir string) string {
 // MakeInPlainSight makes the folder that InPlainSight then returns.
 func MakeInPlainSight(dir string) (string, error) {
 	user, _, isDefault := strings.Cut(dir, defaultPath+"/")
-	if root := user + plainPath; isDefault && InPlainSight(dir) == dir && isFree(root) && mayCreate(root) {
+	root := user + plainPath
+	if isDefault && InPlainSight(dir) == dir && isFree(root) && mayCreate(root) {
 		_ = claim(root) // a sandbox may let us write only the state folder
 	}
 	twin := InPlainSight(dir)
+	if twin != dir {
+		if err := narrowIgnoreRule(root); err != nil {
+			return "", err
+		}
+	}
 	return twin, os.MkdirAll(twin, 0o700)
 }
 
 // isOurs also knows a folder from before the marker, by two files that it always had.
 func isOurs(dir string) bool {
 	has := func(name string) bool { return isOwned(filepath.Join(dir, name)) }
-	return has(marker) || has("engine.db") || has("token") && has(".gitignore")
+	return has(marker) || has("engine.db") || has("token") && has(ignoreFile)
 }
 
 func isOwned(path string) bool {
@@ -131,13 +141,21 @@ func isFree(dir string) bool {
 func claim(dir string) error {
 	marked := filepath.Join(dir, marker)
 	if isOurs(dir) && !isOwned(marked) {
-		return nil
+		return narrowIgnoreRule(dir)
 	}
 	if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(marked, nil, 0o600)); err != nil {
 		return err
 	}
-	// A folder inside a repository must stay out of that repository's snapshots.
-	return errors.Join(os.Chmod(dir, 0o700), Dir(dir).createOnce(".gitignore", "*\n"))
+	return errors.Join(os.Chmod(dir, 0o700), Dir(dir).createOnce(ignoreFile, ignoreRule), narrowIgnoreRule(dir))
+}
+
+// narrowIgnoreRule upgrades a folder that has the rule for every depth.
+func narrowIgnoreRule(dir string) error {
+	path := filepath.Join(dir, ignoreFile)
+	if rule, _ := os.ReadFile(path); string(rule) != "*\n" {
+		return nil
+	}
+	return os.WriteFile(path, []byte(ignoreRule), 0o600)
 }
 
 // adopt claims dir in place of the named folder, whose settings go on applying if they are this user's.
