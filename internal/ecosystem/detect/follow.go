@@ -27,6 +27,7 @@ type follower struct {
 	*Detector
 	adopted []*adoption
 	omitted []omission
+	actions []string      // that only GitHub can run
 	chores  []verdict.Gap // that are not seen to judge anything, and so are named last
 	// mayRunAll is set if CI does something of which we know nothing, and which may run any suite.
 	mayRunAll bool

@@ -91,6 +91,9 @@ func (f *follower) omit(job *jobState, c command, why string) {
 	if !c.judges() && !c.has(Measures, Asks) && (purpose != Asserts || c.has(unknown, Provides)) {
 		job.lacked = cmp.Or(job.lacked, "it comes after `"+c.title()+"`, which does not run here")
 	}
+	if c.step.Action != "" {
+		f.actions = append(f.actions, strings.ToLower(c.step.Action))
+	}
 	f.mayRunAll = f.mayRunAll || strings.HasPrefix(c.step.Action, "reusable workflow")
 }
 

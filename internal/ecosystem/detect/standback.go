@@ -3,6 +3,7 @@ package detect
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"actiond/internal/core/check"
 	"actiond/internal/core/phrase"
@@ -31,7 +32,7 @@ func (f *follower) standBack() {
 			}
 			definition, _ := f.Lookup(c.Name)
 			isReplaced := slices.ContainsFunc(f.adopted, func(a *adoption) bool { return f.replaces(a, p, c) })
-			isIdle := testsSomething && !f.mayRunAll && (p.Dir != "" || c.Unrun || definition.Opaque)
+			isIdle := testsSomething && !f.mayRunAll && !f.hasActionFor(c) && (p.Dir != "" || c.Unrun || definition.Opaque)
 			if isReplaced || isIdle {
 				c.Profiles = slices.DeleteFunc(slices.Clone(c.Profiles), func(name string) bool {
 					return name == check.DefaultProfile
@@ -46,6 +47,14 @@ func (f *follower) standBack() {
 		f.Suite.Notes = append(f.Suite.Notes,
 			"CI does not run "+phrase.List(idle)+", and neither does the default profile")
 	}
+}
+
+// hasActionFor reports whether an action that does not run here is named after the check's tool, and so may run it.
+func (f *follower) hasActionFor(c *check.Check) bool {
+	tool, _, _ := strings.Cut(c.Name, "-")
+	return slices.ContainsFunc(f.actions, func(action string) bool {
+		return slices.Contains(strings.FieldsFunc(action, func(r rune) bool { return !unicode.IsLetter(r) }), tool)
+	})
 }
 
 // restoreTaken brings back a built-in test whose name has gone to a command for only some tests, for standsIn to

@@ -21,6 +21,21 @@ type testSuite struct {
 	dir  string
 	file string // one of its tests
 	at   place  // of that file
+
+	// isBuried is set if the file lies deep in a test folder and the suite has no manifest, as with a test
+	// framework that was copied there.
+	isBuried bool
+}
+
+// doubt orders the signs of one suite: the file with the least stands for it.
+func (s testSuite) doubt() int {
+	switch {
+	case s.isBuried:
+		return 2
+	case s.isSlow():
+		return 1
+	}
+	return 0
 }
 
 // isSlow reports whether the default profile leaves the suite out, as it does integration-test.
@@ -32,7 +47,8 @@ func (d *Detector) detectUnrun() {
 	suites := d.findSuites()
 	for _, suite := range suites {
 		saysMore := func(other testSuite) bool {
-			return slices.Contains(suite.YieldsTo, other.Name) && Within(suite.file, other.dir)
+			yields := slices.Contains(suite.YieldsTo, other.Name) || suite.isBuried && other.doubt() == 0
+			return yields && Within(suite.file, other.dir)
 		}
 		if slices.ContainsFunc(suites, saysMore) {
 			continue
@@ -100,11 +116,12 @@ func (f *suiteFinder) consider(c *Convention, at place, file git.File, like like
 	if !slices.ContainsFunc(f.suites, suite.isSame) && f.counts[c] >= maxSuites {
 		suite.dir = ""
 	}
+	suite.isBuried = at.depth > 1 && !f.Has(suite.dir, suite.Manifests...)
 	known := slices.IndexFunc(f.suites, suite.isSame)
 	switch {
-	case known >= 0 && !f.suites[known].isSlow():
+	case known >= 0 && f.suites[known].doubt() == 0:
 		return true
-	case known >= 0 && suite.isSlow():
+	case known >= 0 && suite.doubt() >= f.suites[known].doubt():
 	case f.isFixture(suite, like):
 		return like == plainly
 	case !f.readsAsTest(suite, file):
@@ -187,7 +204,7 @@ func (f *suiteFinder) isFixture(suite testSuite, like likeness) bool {
 	if like == loosely {
 		return f.holdsTestedCode(at.tests)
 	}
-	return at.depth > 1 && !f.Has(suite.dir, suite.Manifests...) || f.isSampleProject(at)
+	return suite.isBuried || f.isSampleProject(at)
 }
 
 // isSampleProject reports whether a folder between the place and its test folder has a manifest.

@@ -161,6 +161,16 @@ func TestTheChecksAreThoseThatCIRuns(t *testing.T) {
 			with(goTree, "site/package.json", nodeTree["package.json"], "site/a.test.js", "", "t/a.t", "use Test", workflowFile, workflowOf("go test ./...")),
 			[]string{vet, "go-test-fast: go test ./..."},
 		},
+		"a suite that an action may run": {
+			with(goTree, "meson.build", "project('a', 'c')\ntest('a', a)", workflowFile, workflowOf("go test ./...")+"      - uses: some/meson-build@v1\n"),
+			[]string{vet, "go-test-fast: go test ./...", "meson-tests", "- action some/meson-build"},
+		},
+		"a test framework that lies in the tests": {
+			with(nil, "CMakeLists.txt", "enable_testing()\nadd_test(a a)", "tests/unity/auto/test_filter.rb", ""), []string{"cmake-tests"},
+		},
+		"a suite with deep and shallow files": {
+			with(nil, "CMakeLists.txt", "enable_testing()\nadd_test(a a)", "tests/a/b/test_a.rb", "", "tests/test_b.rb", ""), []string{"ruby-tests", "cmake-tests"},
+		},
 		"a matrix": {
 			with(goTree, workflowFile, strings.Replace(workflowOf("go test ${{ matrix.flags }} ./..."), "runs-on: self-hosted",
 				"runs-on: ${{ matrix.os }}\n    strategy: {matrix: {os: [self-hosted, windows-latest], flags: ['', -race]}}", 1)),
