@@ -13,6 +13,7 @@ const testReader = "cargo-test"
 func readers() map[string]reading.Format {
 	obstacles := []string{
 		"failed to download", "as a dependency of package", "is not installed for the toolchain", "no such command: ",
+		"error: could not download file from", "error: component download failed",
 		"rustup could not choose", "linker `cc` not found", "requires rustc ", "you're using offline mode", reading.DiskFull,
 	}
 	runners := []func(*reading.Tally) reading.Runner{newLibtest}
