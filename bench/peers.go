@@ -11,7 +11,7 @@ const noOp = "test -e .git/index"
 // noOpProject has the given numbers of files and of checks that do nothing, for actiond and for each peer.
 func noOpProject(fileCount, checks int) map[string]string {
 	files := map[string]string{
-		".actiond.yml":            "checks:\n",
+		".actiond.yml":            "checks:\n  ci-lint-hooks: {enabled: false}\n", // those are a peer's
 		"lefthook.yml":            "no_auto_install: true\nbench:\n  parallel: true\n  jobs:\n",
 		".pre-commit-config.yaml": "repos:\n- repo: local\n  hooks:\n",
 		"workflow.yml":            "on: push\njobs:\n  all:\n    runs-on: host\n    steps:\n    - uses: actions/checkout@v4\n",
