@@ -56,7 +56,7 @@ func (c *call) glancesAt(t target) bool {
 		return false
 	}
 	programs := c.options.Glancers(t.path)
-	return len(programs) > 0 && slices.Contains(programs, filepath.Base(c.link("exe")))
+	return len(programs) > 0 && !c.ignores(t) && slices.Contains(programs, filepath.Base(c.link("exe")))
 }
 
 // find resolves a call's path, and records the links on the way.
