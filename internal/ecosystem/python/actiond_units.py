@@ -105,8 +105,6 @@ class Units:
         ask: dict[str, object] = {"noun": "test file", "together": True, "units": [{"name": name} for name in files]}
         if hasattr(sys, "orig_argv"):
             ask["env"] = env = [f"{name}={value}" for name, value in self.env.items()]
-            # Nothing drops what a learner caches, and bytecode can hide an edit of the same size and second.
-            env = [*env, "PYTHONDONTWRITEBYTECODE=1"]
             ask["learner"] = {"argv": [sys.executable, *sys.orig_argv[1:]], "dir": os.getcwd(), "env": env}
         self.reply = self.channel.call(ask=ask) or {"run": files}
         chosen = set(self.reply["run"])

@@ -30,7 +30,7 @@ func find(d *detect.Detector) {
 		p := &project{Project: d.NewProject(dir), nested: detect.Below(dirs, dir), toml: d.Read(dir, "pyproject.toml")}
 		p.ini = d.Read(dir, "setup.cfg") + d.Read(dir, "tox.ini") + d.Read(dir, "pytest.ini")
 		p.commands = p.ReadCommands(dir, "pyproject.toml", "setup.cfg", "tox.ini") + p.OwnCommands()
-		p.Env = map[string]string{"PYTHONPYCACHEPREFIX": "${" + check.CacheVariable + "}"}
+		p.Env = map[string]string{bytecodeVariable: "${" + check.CacheVariable + "}"}
 		p.Prepend = map[string][]string{}
 		if d.AnyFile(path.Join(dir, "src"), nil, nil, detect.EndsIn(".py")) && !d.Has(dir, "src/__init__.py") {
 			p.Prepend["PYTHONPATH"] = p.Paths("src")

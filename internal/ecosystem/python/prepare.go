@@ -14,6 +14,9 @@ import (
 	"actiond/internal/ecosystem/spec"
 )
 
+// bytecodeVariable names the folder in which Python keeps all bytecode. Every detected check has it.
+const bytecodeVariable = "PYTHONPYCACHEPREFIX"
+
 //go:embed guard.py
 var importGuard []byte
 
@@ -31,6 +34,9 @@ func prepare(l *spec.Launch) error {
 	checkouts := slices.DeleteFunc(slices.Clone(l.Checkouts), func(dir string) bool { return dir == l.Env["HOME"] })
 	if !l.Guards("python") {
 		return nil
+	}
+	if l.Env[bytecodeVariable] == "" && l.Command.Mentions("pytest") {
+		l.Env[bytecodeVariable] = l.Cache // or each run would compile the project and its tests anew
 	}
 	if l.ExpectReports != nil {
 		_, err := l.Lend("actiond_tests.py", pytestReporter)
@@ -55,8 +61,8 @@ func prepare(l *spec.Launch) error {
 // dropRacyCache removes what a command cached if it ended in the second of the checkout. Python and
 // mypy know a file by its size and that second, so they could miss the next checkout's change.
 func dropRacyCache(l *spec.Launch) {
-	const clockSlack = 20 * time.Millisecond      // file times come from a coarser clock
-	if !l.Command.Mentions(check.CacheVariable) { // every check of a Python project does
+	const clockSlack = 20 * time.Millisecond // file times come from a coarser clock
+	if l.Env[bytecodeVariable] != l.Cache && !l.Command.Mentions(check.CacheVariable) {
 		return
 	}
 	index, err := os.Stat(filepath.Join(l.Root, ".git", "index"))

@@ -32,3 +32,10 @@ type Launch struct {
 	Doubts     []func(line []byte) string
 	Afterwards []func()
 }
+
+// Finish does what the ecosystems have asked for once the command has ended.
+func (l *Launch) Finish() {
+	for _, step := range l.Afterwards {
+		step()
+	}
+}

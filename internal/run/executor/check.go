@@ -134,7 +134,8 @@ func (x *execution) learn(ctx context.Context, c plan.Check, options units.Optio
 	options.Observer = observe.New(options.Workspace.Options())
 	options.Learning, options.Force, options.FailFast, options.Selection = true, false, false, units.Everything
 	task := runner.Task{
-		Command: c.Command, Lock: x.workspace.Lock, Limits: x.Plan.Limits, Scratch: x.scratch(),
+		Name: c.Name, Command: c.Command, Root: x.workspace.Root, Checkouts: x.Repo.Checkouts(),
+		Env: plan.CheckEnv(c.Command, x.Caller), Lock: x.workspace.Lock, Limits: x.Plan.Limits, Scratch: x.scratch(),
 		Observer: options.Observer, Units: units.NewSession(options),
 	}
 	if err := runner.Learn(ctx, &x.procs, task, command, x.Plan.Learn != plan.LearnEagerly); err != nil {

@@ -15,6 +15,11 @@ import (
 
 // Learn runs a runner's command for nothing but what it tells the task's units.
 func Learn(ctx context.Context, procs *proc.Pool, task Task, command unit.Command, inIdleTime bool) error {
+	launch, err := task.prepare(command.Dir, nil) // the command has the variables, but leaves what the check would
+	if err != nil {
+		return err
+	}
+	defer launch.Finish()
 	env := environ.Parse(command.Env).With(environ.Env{unit.Variable: filepath.Join(task.Scratch, rand.Text())})
 	deaf := units.Listener{Case: func(testrun.Case) {}, Failed: func() {}, Mask: func(string) string { return "" }}
 	stop, err := task.Units.Serve(env[unit.Variable], deaf)

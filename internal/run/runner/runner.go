@@ -136,9 +136,7 @@ func (t Task) runCommand(
 			return exit, "", missingTool{tool, env["PATH"]}
 		}
 	}
-	for _, finish := range launch.Afterwards {
-		defer finish()
-	}
+	defer launch.Finish()
 	doubted.doubts = launch.Doubts
 	limited, cancel := context.WithTimeout(ctx, t.Command.Timeout)
 	defer cancel()
