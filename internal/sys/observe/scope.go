@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"actiond/internal/sys/disk"
 )
@@ -123,30 +122,6 @@ func (s *Scope) lose(how string) {
 	if s != nil && !s.isTaken {
 		s.Blind = cmp.Or(s.Blind, how)
 	}
-}
-
-// maxHashed is the size of the largest file that Bytes reads.
-const maxHashed = 64 << 10
-
-// IsLively reports whether a file is small and was written today, and so may be written again with the same content.
-func IsLively(stamp disk.Stamp) bool {
-	const writable = 0o200
-	return stamp.IsRegular() && stamp.Size <= maxHashed && stamp.Mode&writable != 0 &&
-		time.Since(time.Unix(0, stamp.Modified)) < 24*time.Hour
-}
-
-// Bytes digests a small file's content and mode, and else its stamp.
-func Bytes(path string, stamp disk.Stamp) uint64 {
-	if !stamp.IsRegular() || stamp.Size > maxHashed {
-		return stamp.Digest()
-	}
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return stamp.Digest()
-	}
-	hash := fnv.New64a()
-	hash.Write(fmt.Append(content, stamp.Mode))
-	return hash.Sum64()
 }
 
 // Entries digests the names and kinds in a folder, without the paths that leavesOut, if given, chooses.
