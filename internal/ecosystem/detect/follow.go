@@ -53,7 +53,7 @@ type jobState struct {
 
 func (d *Detector) followCI(automation Automation) {
 	f := &follower{Detector: d}
-	d.Suite.NotCovered, f.mayRunAll = slices.Clone(automation.Unread), len(automation.Unread) > 0
+	d.Suite.NotCovered, f.mayRunAll = slices.Concat(automation.Unread, d.Suite.NotCovered), len(automation.Unread) > 0
 	for _, name := range strings.Fields(otherServices) {
 		if d.Tree.Has(name) {
 			f.mayRunAll = true

@@ -9,6 +9,7 @@ import (
 
 	"actiond/internal/core/check"
 	"actiond/internal/core/shell"
+	"actiond/internal/core/verdict"
 	"actiond/internal/sys/git"
 )
 
@@ -47,10 +48,16 @@ func (d *Detector) detectUnrun() {
 	suites := d.findSuites()
 	for _, suite := range suites {
 		saysMore := func(other testSuite) bool {
-			yields := slices.Contains(suite.YieldsTo, other.Name) || suite.isBuried && other.doubt() == 0
-			return yields && Within(suite.file, other.dir)
+			return slices.Contains(suite.YieldsTo, other.Name) && Within(suite.file, other.dir)
 		}
 		if slices.ContainsFunc(suites, saysMore) {
+			continue
+		}
+		holdsIt := func(other testSuite) bool { return other.doubt() == 0 && Within(suite.file, other.dir) }
+		if suite.isBuried && slices.ContainsFunc(suites, holdsIt) {
+			d.Suite.NotCovered = append(d.Suite.NotCovered, verdict.Gap{
+				Step: "the " + suite.What + " tests", Source: suite.file, Why: "they seem to be a fixture of other tests",
+			})
 			continue
 		}
 		p := d.NewProject(suite.dir)

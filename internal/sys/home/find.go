@@ -92,15 +92,10 @@ func InPlainSight(dir string) string {
 func MakeInPlainSight(dir string) (string, error) {
 	user, _, isDefault := strings.Cut(dir, defaultPath+"/")
 	root := user + plainPath
-	if isDefault && InPlainSight(dir) == dir && isFree(root) && mayCreate(root) {
+	if isDefault && isFree(root) && mayCreate(root) {
 		_ = claim(root) // a sandbox may let us write only the state folder
 	}
 	twin := InPlainSight(dir)
-	if twin != dir {
-		if err := narrowIgnoreRule(root); err != nil {
-			return "", err
-		}
-	}
 	return twin, os.MkdirAll(twin, 0o700)
 }
 
