@@ -52,7 +52,6 @@ func TestOutputCorrectsTheExitCode(t *testing.T) {
 		{"node-script", "No tests found, exiting with code 1\n", 1, verdict.Error},
 		{"node-script", "Error: No test files found: \"test\"\n", 1, verdict.Error},
 		{"node-script", "No tests found, exiting with code 0\n", 0, verdict.Skipped},
-		{"cargo-test", "error: cannot update the lock file /a/Cargo.lock because --locked was passed to prevent this\n", 101, verdict.Error},
 		{"cargo-test", "error: no matching package named `rand` found\nAs a reminder, you're using offline mode (--offline) which can\n", 101, verdict.Error},
 		{"script", "error: could not download file from 'https://example.test/channel-rust-stable.toml'\n", 1, verdict.Error},
 		{"node-script", "No tests found, exiting with code 0\na.ts(1,1): error TS2322\n", 2, ""},

@@ -197,11 +197,12 @@ type Suite struct {
 	Setups []Setup // in the order they run
 	Retained
 
-	Include    []string      // globs for ignored files of the checkout that the checks get
-	NotCovered []verdict.Gap // what the project's CI does, and no check
-	Compares   bool          // the project's CI fails if files of the tree have been rewritten
-	Pins       []ci.Pin
-	Notes      []string
+	Include        []string      // globs for ignored files of the checkout that the checks get
+	NotCovered     []verdict.Gap // what the project's CI does, and no check
+	Compares       bool          // the project's CI fails if files of the tree have been rewritten
+	LooseLockfiles []string      // the names of those that it does not insist on
+	Pins           []ci.Pin
+	Notes          []string
 }
 
 // Find returns the check with the given name, or nil.

@@ -25,6 +25,9 @@ func Describe() spec.Ecosystem {
 		Detection: detect.Rules{
 			Name: "deno", Manifests: manifests, Tags: map[string]string{"deno.json deno.jsonc": "deno"},
 			Checks: checks, Find: find, Tools: map[string]string{"deno": "install it from https://deno.com"},
+			Lockfiles: []detect.Lockfile{{
+				Name: "deno.lock", Signs: []string{"The lockfile is out of date"}, Update: "deno install --frozen=false",
+			}},
 			Tasks: []*detect.TaskFile{{Programs: []string{"deno"}, Tasks: tasksCalled}},
 			Commands: detect.Commands{
 				"deno-test": "deno test", "deno-lint": "deno lint", "formatter": "deno fmt --check",
@@ -34,7 +37,7 @@ func Describe() spec.Ecosystem {
 			},
 		},
 		Readers: reading.OfTotals(testReader, countTests, reading.Format{
-			Obstacles: []string{"error sending request for url", "The lockfile is out of date"},
+			Obstacles: []string{"error sending request for url"},
 			Empty:     []string{"No test modules found"},
 			Advice:    "look at the test task, its patterns and ignored tests",
 		}),

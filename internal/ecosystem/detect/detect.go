@@ -70,6 +70,7 @@ func (c *Catalog) Detect(ctx context.Context, tree *git.Tree, automation Automat
 			d.Suite.Checks = append(d.Suite.Checks, *added)
 		}
 	}
+	d.Suite.LooseLockfiles = d.looseLockfiles()
 	c.DropCovered(ctx, tree, &d.Suite)
 	return d.Suite, d.err
 }

@@ -30,6 +30,7 @@ type Rules struct {
 	Tools       map[string]string   // what to do when a program is missing
 	Audits      []Audit             // the first that fits a project counts
 	Conventions []Convention
+	Lockfiles   []Lockfile
 
 	// Find adds its projects, with their checks and set-ups.
 	Find func(*Detector)

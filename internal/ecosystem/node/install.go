@@ -11,18 +11,42 @@ import (
 	"actiond/internal/sys/git"
 )
 
+var lockfiles = []detect.Lockfile{
+	{
+		Name: "package-lock.json", Signs: []string{"can only install packages when your package.json and"},
+		Update:  "npm install --package-lock-only --ignore-scripts --no-audit --no-fund",
+		Insists: []string{"npm ci", "npm clean-install", "npm-install@"},
+	},
+	{
+		Name: "pnpm-lock.yaml", Signs: []string{"ERR_PNPM_OUTDATED_LOCKFILE", "ERR_PNPM_LOCKFILE_CONFIG_MISMATCH"},
+		Update: "pnpm install --lockfile-only --no-frozen-lockfile --ignore-scripts",
+	},
+	{
+		Name: "yarn.lock", Signs: []string{"Your lockfile needs to be updated"},
+		Update: "yarn install --ignore-scripts --non-interactive", Insists: []string{"--frozen-lockfile", "npm-install@"},
+	},
+	{
+		Name: "yarn.lock", Signs: []string{"The lockfile would have been modified by this install"},
+		Update: "yarn install --no-immutable --mode=update-lockfile", Insists: []string{"--immutable", "--frozen-lockfile"},
+	},
+	{
+		Name: "bun.lock", Signs: []string{"lockfile had changes, but lockfile is frozen"},
+		Update: "bun install --lockfile-only", Insists: []string{"--frozen-lockfile", "bun ci"},
+	},
+}
+
 // chooseManager follows the packageManager field, then the lockfile.
 func (p *project) chooseManager() (locked bool) {
-	lockfiles := map[string][]string{
+	names := map[string][]string{
 		"pnpm": {"pnpm-lock.yaml"}, "yarn": {"yarn.lock"}, "bun": {"bun.lock", "bun.lockb"},
 		"npm": {"package-lock.json", "npm-shrinkwrap.json"},
 	}
 	named, _ := p.root.PackageManager.(string)
-	if p.manager, _, _ = strings.Cut(named, "@"); lockfiles[p.manager] != nil {
-		return p.Has(p.Dir, lockfiles[p.manager]...)
+	if p.manager, _, _ = strings.Cut(named, "@"); names[p.manager] != nil {
+		return p.Has(p.Dir, names[p.manager]...)
 	}
 	for _, p.manager = range []string{"pnpm", "yarn", "bun", "npm"} {
-		if p.Has(p.Dir, lockfiles[p.manager]...) {
+		if p.Has(p.Dir, names[p.manager]...) {
 			return true
 		}
 	}

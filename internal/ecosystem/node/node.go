@@ -16,7 +16,7 @@ import (
 func Describe() spec.Ecosystem {
 	return spec.Ecosystem{
 		Detection: detect.Rules{
-			Name: "node", Manifests: []string{"package.json"}, Trace: "package.json",
+			Name: "node", Manifests: []string{"package.json"}, Trace: "package.json", Lockfiles: lockfiles,
 			Tags: map[string]string{
 				"package.json package-lock.json pnpm-lock.yaml yarn.lock": "node web javascript",
 				"tsconfig.json tsconfig.app.json tsconfig.build.json":     "typescript web",

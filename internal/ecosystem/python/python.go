@@ -24,6 +24,11 @@ func Describe() spec.Ecosystem {
 			TestTools: []string{"pytest", "unittest", "tox"},
 			Checks:    checks, Conventions: conventions, Find: find, Trace: ".py",
 			Commands: commands(), Launchers: launchers, Adapt: adapt,
+			Lockfiles: []detect.Lockfile{
+				{Name: "uv.lock", Signs: []string{"lockfile at `uv.lock` needs to be updated"}, Update: "uv lock",
+					Insists: []string{"--locked", "uv lock --check", "UV_LOCKED", "id: uv-lock"}},
+				{Name: "poetry.lock", Signs: []string{"changed significantly since poetry.lock"}, Update: "poetry lock"},
+			},
 			Tasks: []*detect.TaskFile{
 				{Programs: []string{"tox"}, Tasks: toxTasks, Inline: true},
 				{Programs: []string{"nox"}, Tasks: noxTasks, Inline: true},
@@ -51,7 +56,7 @@ func Describe() spec.Ecosystem {
 				UV_PYTHON REQUESTS_CA_BUNDLE`),
 			Downloads: []string{"PIP_*", "UV_*", "POETRY_*"}, SearchPaths: []string{"PYTHONPATH", "VIRTUAL_ENV"},
 			Sources:    map[string]string{"python": "PYTHONPATH"},
-			Unwritable: []string{"PYTHONPYCACHEPREFIX"}, // Python would compile its whole library at every start
+			Unwritable: []string{bytecodeVariable}, // Python would compile its whole library at every start
 		},
 		Prepare: []func(*spec.Launch) error{prepare},
 		Tools: toolchain.Signs{

@@ -3,7 +3,6 @@ package rust
 import (
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"actiond/internal/ecosystem/reading"
 )
@@ -17,22 +16,15 @@ func readers() map[string]reading.Format {
 		"rustup could not choose", "linker `cc` not found", "requires rustc ", "you're using offline mode", reading.DiskFull,
 	}
 	runners := []func(*reading.Tally) reading.Runner{newLibtest}
-	tool := reading.Format{Obstacles: obstacles, Scans: []reading.Scan{findStaleCargoLock}}
+	tool := reading.Format{Obstacles: obstacles}
 	return map[string]reading.Format{
 		reading.Linter: tool, reading.Tool: tool, reading.Coverage: {Obstacles: obstacles},
 		reading.Security: {Obstacles: []string{"advisory database: ", "cargo-audit fatal error"}},
 		reading.Unknown:  {Runners: runners},
 		testReader: {
-			Obstacles: obstacles, Scans: []reading.Scan{findStaleCargoLock}, Runners: runners, HasTests: hasRustTests,
+			Obstacles: obstacles, Runners: runners, HasTests: hasRustTests,
 			Advice: "look at #[ignore], #[cfg] and features",
 		},
-	}
-}
-
-// findStaleCargoLock rewords cargo's complaint, which is about a flag that the user never gave.
-func findStaleCargoLock(t *reading.Tally, line string) {
-	if strings.HasPrefix(line, "error: ") && strings.Contains(line, "--locked was passed") {
-		t.Obstacle = "Cargo.lock is out of date; run `cargo update --workspace`"
 	}
 }
 

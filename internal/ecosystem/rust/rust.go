@@ -22,6 +22,10 @@ func Describe() spec.Ecosystem {
 			Name: "rust", Manifests: []string{"Cargo.toml"}, Tags: map[string]string{"Cargo.toml": "rust"},
 			Checks: checks, Conventions: conventions, Find: find, Complete: retain, Trace: "Cargo.toml",
 			Commands: commands(), Adapt: adapt,
+			Lockfiles: []detect.Lockfile{{
+				Name: "Cargo.lock", Signs: []string{"--locked was passed to prevent this"},
+				Update: "cargo update --workspace", Insists: []string{"--locked", "--frozen"},
+			}},
 			Shares: map[string][]string{"security_scan": {"rust"}},
 			Audits: []detect.Audit{{Mention: "cargo audit", Run: "cargo audit", Tool: "cargo-audit"}},
 			Tools: map[string]string{

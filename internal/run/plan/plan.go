@@ -34,19 +34,20 @@ const (
 // Plan is what one run does. It holds no value from the caller's environment.
 type Plan struct {
 	check.Retained
-	Limits     world.Limits      `json:"limits,omitzero"` // the caller's
-	Checks     []Check           `json:"checks"`          // each after its needs
-	Setups     []Setup           `json:"setups,omitempty"`
-	SetupNames []string          `json:"setupNames,omitempty"` // of the whole suite, chosen or not
-	Links      map[string]string `json:"links,omitempty"`      // the targets of the tree's links that lead out of it
-	Unobserved bool              `json:"unobserved,omitempty"` // see ObserveVariable
-	Learn      string            `json:"learn,omitempty"`      // see LearnVariable
-	Included   Included          `json:"included,omitempty"`
-	Compares   bool              `json:"compares,omitempty"` // the project's CI fails if files are rewritten
-	Files      int               `json:"-"`                  // how many the tree has
-	Notes      []string          `json:"-"`
-	NotCovered []verdict.Gap     `json:"-"`
-	Unchecked  string            `json:"-"` // why none of its checks can give a pass, where that is known
+	Limits         world.Limits      `json:"limits,omitzero"` // the caller's
+	Checks         []Check           `json:"checks"`          // each after its needs
+	Setups         []Setup           `json:"setups,omitempty"`
+	SetupNames     []string          `json:"setupNames,omitempty"` // of the whole suite, chosen or not
+	Links          map[string]string `json:"links,omitempty"`      // the targets of the tree's links that lead out of it
+	Unobserved     bool              `json:"unobserved,omitempty"` // see ObserveVariable
+	Learn          string            `json:"learn,omitempty"`      // see LearnVariable
+	Included       Included          `json:"included,omitempty"`
+	Compares       bool              `json:"compares,omitempty"`       // the project's CI fails if files are rewritten
+	LooseLockfiles []string          `json:"looseLockfiles,omitempty"` // see check.Suite
+	Files          int               `json:"-"`                        // how many the tree has
+	Notes          []string          `json:"-"`
+	NotCovered     []verdict.Gap     `json:"-"`
+	Unchecked      string            `json:"-"` // why none of its checks can give a pass, where that is known
 }
 
 // Check is a check with the key that covers everything its result depends on.
@@ -123,7 +124,8 @@ func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapsho
 	if plan.Included, err = included(ctx, repo, snapshot, facts.suite); err != nil {
 		return Plan{}, err
 	}
-	keyer.included, plan.Compares = plan.Included, facts.suite.Compares
+	keyer.included = plan.Included
+	plan.Compares, plan.LooseLockfiles = facts.suite.Compares, facts.suite.LooseLockfiles
 	plan.NotCovered = notCovered(ctx, repo, facts.suite, keyer)
 	if !slices.ContainsFunc(selected, judges) {
 		plan.Unchecked = whyUnchecked(ctx, repo, facts.suite, filter)

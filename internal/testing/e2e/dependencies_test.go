@@ -72,7 +72,12 @@ func TestNodeDependenciesAreInstalledOncePerLockfile(t *testing.T) {
 			})
 
 			repo.write(manifest(fmt.Sprintf(`"tiny": %q`, tarballs.URL+"/tiny-1.tgz"))) // the lockfile is now out of date
-			contains(t, jobOf(t, repo.check(verdict.Unknown), "web-test").Reason, "node-install failed")
+			contains(t, jobOf(t, repo.check(verdict.Fail), "web-test").Reason, "is out of date; run `")
+
+			lenient := "on: push\njobs: {a: {runs-on: ubuntu-latest, steps: [{uses: actions/checkout@v4}, {run: npm install}]}}\n"
+			if repo.write(files{".github/workflows/ci.yml": lenient}); !strings.Contains(lock, "pnpm") {
+				contains(t, jobOf(t, repo.check(verdict.Unknown), "web-test").Reason, "is out of date; run `")
+			}
 		})
 	}
 }
