@@ -53,6 +53,7 @@ func TestOutputCorrectsTheExitCode(t *testing.T) {
 		{"node-script", "Error: No test files found: \"test\"\n", 1, verdict.Error},
 		{"node-script", "No tests found, exiting with code 0\n", 0, verdict.Skipped},
 		{"cargo-test", "error: no matching package named `rand` found\nAs a reminder, you're using offline mode (--offline) which can\n", 101, verdict.Error},
+		{"script", "An unexpected error has occurred: CalledProcessError: command: ('git', 'fetch')\n", 3, verdict.Error},
 		{"script", "error: could not download file from 'https://example.test/channel-rust-stable.toml'\n", 1, verdict.Error},
 		{"node-script", "No tests found, exiting with code 0\na.ts(1,1): error TS2322\n", 2, ""},
 		{"go", "level=error msg=\"Running error: context loading failed: no go files to analyze\"\n", 5, verdict.Error},

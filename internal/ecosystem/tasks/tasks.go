@@ -3,6 +3,7 @@ package tasks
 
 import (
 	"actiond/internal/ecosystem/detect"
+	"actiond/internal/ecosystem/reading"
 	"actiond/internal/ecosystem/spec"
 )
 
@@ -19,6 +20,11 @@ func Describe() spec.Ecosystem {
 				{Programs: []string{"pre-commit", "prek"}, Tasks: preCommitHooks, BringsTools: true},
 			},
 		},
+		Readers: map[string]reading.Format{reading.Linter: {Obstacles: []string{
+			// A hook manager, or a script, could not fetch its tools.
+			"An unexpected error has occurred: CalledProcessError", "error: Failed to init hooks",
+			"fatal: unable to access '", "npm error code ENOTFOUND", "npm error code EAI_AGAIN",
+		}}},
 		Guard: spec.Guard{
 			Settings: []string{
 				`\.?justfile|taskfile(\.dist)?\.ya?ml|\.?mise\.toml`, `\.?lefthook\.ya?ml|\.pre-commit-config\.yaml`,

@@ -39,8 +39,7 @@ func Bytes(path string, stamp disk.Stamp) uint64 {
 	if isKnown {
 		return sum
 	}
-	// A write in the same tick of the file system's clock would leave the stamp as it is.
-	isSettled := time.Since(time.Unix(0, stamp.Changed)) > 2*time.Second
+	isSettled := stamp.Settled() // before it is read
 	content, err := os.ReadFile(path)
 	if err != nil {
 		return stamp.Digest()
