@@ -105,6 +105,8 @@ func (a *adoption) setStage(commands []command, purpose Role) {
 		a.Stage = check.First
 	case writes && purpose == Lints:
 		a.Stage = check.Last
+	case purpose != Tests && slices.ContainsFunc(commands, func(c command) bool { return c.has(Builds) }):
+		a.Stage = check.Last // in CI, no linter of another job meets its output
 	}
 	for _, c := range commands {
 		if a.Stage == check.Last && slices.ContainsFunc(c.leaves, leaf.seesStagedWork) && a.Manual == "" {

@@ -36,6 +36,8 @@ func (f *follower) whyNot(job *jobState, c command) string {
 		return "it needs another Rust toolchain or target"
 	case isTest && (system != runtime.GOOS || cmp.Or(c.step.Env["GOARCH"], runtime.GOARCH) != runtime.GOARCH):
 		return "it is for another system"
+	case Mentions(c.text(), "GOOS=$", `GOOS="$`): // each would compile the standard library anew
+		return "it goes through other systems"
 	case isTest && c.step.Secret != "":
 		return "it needs the secret " + c.step.Secret
 	case job.lacked != "" && !c.readsOnlySources() && (isTest || len(job.Services) == 0):
