@@ -166,10 +166,15 @@ func TestTheChecksAreThoseThatCIRuns(t *testing.T) {
 			[]string{vet, "go-test-fast: go test ./...", "meson-tests", "- action some/meson-build"},
 		},
 		"a test framework that lies in the tests": {
-			with(nil, "CMakeLists.txt", "enable_testing()\nadd_test(a a)", "tests/unity/auto/test_filter.rb", ""), []string{"cmake-tests"},
+			with(nil, "CMakeLists.txt", "enable_testing()\nadd_test(a a)", "tests/unity/auto/test_filter.rb", ""),
+			[]string{"cmake-tests", "- the Ruby tests"},
 		},
 		"a suite with deep and shallow files": {
 			with(nil, "CMakeLists.txt", "enable_testing()\nadd_test(a a)", "tests/a/b/test_a.rb", "", "tests/test_b.rb", ""), []string{"ruby-tests", "cmake-tests"},
+		},
+		"a loop over all systems": {
+			with(goTree, workflowFile, workflowOf("for t in a b; do GOOS=$t go build ./...; done")),
+			[]string{vet, short, "- for t in"},
 		},
 		"a matrix": {
 			with(goTree, workflowFile, strings.Replace(workflowOf("go test ${{ matrix.flags }} ./..."), "runs-on: self-hosted",
