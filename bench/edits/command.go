@@ -18,7 +18,7 @@ const (
 
 // result is what one side did about one edit.
 type result struct {
-	took           time.Duration
+	took, cpu      time.Duration
 	verdict        string
 	exitCode       int
 	stdout, stderr []byte
@@ -54,6 +54,9 @@ func (l *lab) execute(ctx context.Context, program string, args ...string) resul
 	r := result{
 		took: time.Since(start), verdict: failed, exitCode: cmd.ProcessState.ExitCode(),
 		stdout: stdout.Bytes(), stderr: stderr.Bytes(),
+	}
+	if cmd.ProcessState != nil {
+		r.cpu = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	}
 	switch {
 	case r.exitCode == 0:

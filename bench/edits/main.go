@@ -69,7 +69,8 @@ func parseOptions() (o options, err error) {
 		return nil
 	})
 	flag.BoolVar(&o.findPeers, "find-peers", true, "also time the peers that are installed and apply")
-	works := flag.String("work", "docs,functions", "some of docs,functions,commits,breaking,everything,verdicts")
+	works := flag.String("work", "docs,functions",
+		"some of docs,functions,commits,breaking,everything,verdicts and, for agents' hooks, turns,agents,messages")
 	flag.IntVar(&o.count, "n", 10, "edits, commits or runs for each work")
 	flag.Uint64Var(&o.seed, "seed", 1, "the seed of the edits")
 	flag.Func("paths", "edit only the files that match this `regexp`", func(text string) (err error) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"actiond/internal/core/fault"
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/client"
 	"actiond/internal/ecosystem"
@@ -15,6 +16,8 @@ import (
 
 func (a *app) checkCommand() *cobra.Command {
 	var request engine.Request
+	var base string
+	var watch bool
 	command := &cobra.Command{
 		Use:   "check [NAME...]",
 		Short: "Give a verdict on the working tree, exactly as it is",
@@ -27,13 +30,25 @@ Exit codes: 0 pass, 1 fail, 2 wrong usage or configuration, 3 unknown.`,
 		Example: `  actiond check                    # everything that applies
   actiond check go-lint --force    # one check, whatever the cache holds
   actiond check --fail-fast        # stop at the first failure
+  actiond check --base main        # fail only for what main does not have
+  actiond check --watch            # again after each edit
   actiond check --rev origin/main  # a commit instead of the working tree`,
 		RunE: func(command *cobra.Command, names []string) error {
 			request.Names = names
-			return a.reportRun(a.check(command.Context(), request))
+			switch {
+			case command.Flags().Changed("base") && (base == "" || request.FailFast || request.Workflow != ""):
+				return fault.New(fault.Usage, "--base takes a revision, and compares all failures; leave out --fail-fast and --workflow")
+			case watch && request.Rev != "":
+				return fault.New(fault.Usage, "--watch follows the working tree; leave out --rev")
+			case watch:
+				return a.checkEachEdit(command.Context(), request, base)
+			}
+			return a.reportRun(a.check(command.Context(), request, base))
 		},
 	}
 	command.Flags().StringVar(&request.Rev, "rev", "", "check this commit instead of the working tree")
+	command.Flags().StringVar(&base, "base", "", "fail only for the failures that this `revision` does not have")
+	command.Flags().BoolVar(&watch, "watch", false, "check again after each edit, until interrupted")
 	command.Flags().StringVar(&request.Profile, "profile", "", "the checks of this profile: fast, full or release")
 	command.Flags().BoolVar(&request.Force, "force", false, "run the checks even where a pass is cached")
 	command.Flags().BoolVar(&request.FailFast, "fail-fast", false, "stop at the first failed test or check")
@@ -47,11 +62,16 @@ Exit codes: 0 pass, 1 fail, 2 wrong usage or configuration, 3 unknown.`,
 	return command
 }
 
-func (a *app) check(ctx context.Context, request engine.Request) (_ verdict.Run, err error) {
+func (a *app) check(ctx context.Context, request engine.Request, base string) (_ verdict.Run, err error) {
 	if request.Dir, err = a.getwd(); err != nil {
 		return verdict.Run{}, err
 	}
-	return follow(ctx, a, request, true, (*client.Client).Check)
+	a.showsLate = base != "" // only the comparison tells which failures matter
+	return follow(ctx, a, request, base == "",
+		func(via *client.Client, ctx context.Context, request engine.Request, how client.Follow) (verdict.Run, error) {
+			how.Base = base
+			return via.Check(ctx, request, how)
+		})
 }
 
 // builtinCommand is how a built-in check reaches its Go code.

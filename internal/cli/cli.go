@@ -46,9 +46,10 @@ type app struct {
 	json     bool
 	noDaemon bool
 
-	inline   *daemon.Inline
-	leftRuns bool // runs were started to go on without us, which those of inline cannot
-	shown    shownFailures
+	inline    *daemon.Inline
+	leftRuns  bool // runs were started to go on without us, which those of inline cannot
+	shown     shownFailures
+	showsLate bool // no failure is printed before the verdict
 }
 
 // run carries out a command line.
@@ -100,9 +101,12 @@ Exit codes: 0 pass, 1 fail, 2 wrong usage or configuration, 3 unknown.`,
 	root.SetErr(a.stderr.WriteCloser)
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
 	root.PersistentFlags().BoolVar(&a.noDaemon, "no-daemon", false, "run the engine inside this command, for containers and sandboxes")
-	if first == "check" { // which often takes only milliseconds
+	switch first {
+	case "check": // which often takes only milliseconds
 		root.AddCommand(a.checkCommand())
-	} else {
+	case "hook":
+		root.AddCommand(a.hookCommand())
+	default:
 		a.addCommands(root)
 	}
 	explainMistakes(root)

@@ -10,8 +10,8 @@ import (
 	"actiond/internal/core/logline"
 	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
+	"actiond/internal/door/agentsetup"
 	"actiond/internal/door/mcp"
-	"actiond/internal/door/mcpsetup"
 	"actiond/internal/door/route"
 	"actiond/internal/fix/agent"
 	"actiond/internal/history"
@@ -28,7 +28,7 @@ func (a *app) offerCompletions(root *cobra.Command) {
 		arguments[path] = completing(a.checkNames)
 	}
 	flags := map[string][]string{
-		"profile": check.Profiles(), "agent": agent.Names(), "mcp": mcpsetup.Clients(), "toolsets": mcp.Toolsets(),
+		"profile": check.Profiles(), "agent": agent.Names(), "mcp": agentsetup.Clients(), "toolsets": mcp.Toolsets(),
 		"layer": daemonlog.Layers(),
 	}
 	for _, status := range verdict.Statuses() {

@@ -17,6 +17,7 @@ import (
 	"actiond/internal/core/memo"
 	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
+	"actiond/internal/door/agentsetup"
 	"actiond/internal/door/api"
 	"actiond/internal/door/hook"
 	"actiond/internal/door/route"
@@ -34,22 +35,39 @@ type hookOptions struct {
 	background bool
 	configured bool
 	previous   string
+	agent      string
 }
 
 func (a *app) hookCommand() *cobra.Command {
 	var options hookOptions
 	install := &cobra.Command{
-		Use: "install", Short: "Check each pushed ref before it leaves",
+		Use: "install", Short: "Check each pushed ref before it leaves, or an agent's work before it stops",
 		Long: `Installs a pre-push hook that refuses the push when a pushed ref fails its checks or cannot
 be judged. A hook that is already there goes on running. Shared hook folders are left alone.
 It works beside husky, lefthook, prek and pre-commit, and is put back if another program removes it.
 
-In a bare repository it installs a post-receive hook, which checks each ref after it has arrived.`,
-		RunE: func(command *cobra.Command, _ []string) error { return a.installHook(command.Context(), options) },
+In a bare repository it installs a post-receive hook, which checks each ref after it has arrived.
+
+With --agent it installs hooks for that coding agent instead. In this repository and its worktrees, they check
+ahead while the agent edits, and send it back if it stops on code that it broke.`,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if command.Flags().Changed("agent") {
+				return a.installAgentHooks(strings.ToLower(options.agent), options)
+			}
+			return a.installHook(command.Context(), options)
+		},
 	}
 	uninstall := &cobra.Command{
 		Use: "uninstall", Short: "Remove the hook and restore what was there",
-		RunE: func(command *cobra.Command, _ []string) error { return a.uninstallHook(command.Context()) },
+		RunE: func(command *cobra.Command, _ []string) error {
+			if command.Flags().Changed("agent") {
+				return a.uninstallAgentHooks(strings.ToLower(options.agent))
+			}
+			return a.uninstallHook(command.Context())
+		},
+	}
+	for _, command := range []*cobra.Command{install, uninstall} {
+		command.Flags().StringVar(&options.agent, "agent", "", "the hooks of this `client`: "+strings.Join(agentsetup.Clients(), ", "))
 	}
 	prePush := &cobra.Command{
 		Use: "pre-push [ARG...]", Hidden: true,
@@ -72,7 +90,8 @@ In a bare repository it installs a post-receive hook, which checks each ref afte
 		Use: "mend", Hidden: true,
 		Run: func(command *cobra.Command, _ []string) { a.mendHook(command.Context()) },
 	}
-	return parentCommand("hook", "Install or remove the git hook", install, uninstall, prePush, postReceive, mend)
+	return parentCommand("hook", "Install or remove the hooks of git and of coding agents",
+		install, uninstall, prePush, postReceive, mend, a.agentHookCommand())
 }
 
 func (a *app) openHooks(ctx context.Context) (*hook.Hooks, error) {
@@ -226,7 +245,7 @@ func (a *app) checkPushed(ctx context.Context, request engine.Request) (allowed 
 	out := a.stderr.screen()
 	defer out.Flush()
 	ref := cell{request.Ref, bold}
-	run, err := a.check(ctx, request)
+	run, err := a.check(ctx, request, "")
 	switch {
 	case fault.KindOf(err) == fault.NotFound && a.namesLooseContent(ctx, request.Rev):
 		out.printf("actiond: warning: %s is not a commit, so nothing was checked\n", ref)

@@ -12,6 +12,7 @@ import (
 	"actiond/internal/core/check"
 	"actiond/internal/core/fault"
 	"actiond/internal/core/verdict"
+	"actiond/internal/door/agentsetup"
 	"actiond/internal/ecosystem"
 	"actiond/internal/run/plan"
 	"actiond/internal/sys/disk"
@@ -31,7 +32,7 @@ type initReport struct {
 }
 
 func (a *app) initCommand() *cobra.Command {
-	var force, dryRun, schema bool
+	var force, dryRun, schema, agents bool
 	command := &cobra.Command{
 		Use:   "init",
 		Short: "Show the detected checks and write them to .actiond.yml",
@@ -41,6 +42,9 @@ actiond needs no such file, and the one written gives the same verdicts as none.
 			if schema {
 				_, err := a.stdout.Write(check.Schema)
 				return err
+			}
+			if agents {
+				return a.instructAgents(command.Context(), dryRun)
 			}
 			root, suite, err := a.detectHere(command.Context())
 			if err != nil {
@@ -69,7 +73,29 @@ actiond needs no such file, and the one written gives the same verdicts as none.
 	command.Flags().BoolVar(&force, "force", false, "replace an existing file")
 	command.Flags().BoolVar(&dryRun, "dry-run", false, "show the checks and write nothing")
 	command.Flags().BoolVar(&schema, "schema", false, "print the JSON Schema of .actiond.yml and write nothing")
+	command.Flags().BoolVar(&agents, "agents", false, "only add a few lines about actiond to AGENTS.md; --dry-run shows them")
 	return command
+}
+
+func (a *app) instructAgents(ctx context.Context, dryRun bool) error {
+	if dryRun {
+		return a.say(map[string]string{"text": agentsetup.Instructions}, "%s", strings.TrimSpace(agentsetup.Instructions))
+	}
+	repo, err := a.openHooks(ctx)
+	if err != nil {
+		return err
+	}
+	if repo.Root == "" {
+		return fault.New(fault.Usage, "this repository has no working tree; run init in a clone of it")
+	}
+	done, err := agentsetup.Instruct(repo.Root)
+	if err != nil {
+		return err
+	}
+	if !done.Changed {
+		return a.say(done, "%s already speaks of `actiond check`; --dry-run shows our lines.", done.Path)
+	}
+	return a.say(done, "Added to %s:\n\n%s", done.Path, strings.TrimSpace(agentsetup.Instructions))
 }
 
 // detectHere sees the tree that `check` would.

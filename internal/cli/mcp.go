@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"actiond/internal/door/agentsetup"
 	"actiond/internal/door/api"
 	"actiond/internal/door/mcp"
-	"actiond/internal/door/mcpsetup"
 	"actiond/internal/sys/build"
 	"actiond/internal/sys/home"
 )
@@ -52,12 +52,18 @@ func (a *app) registerMCP(dir home.Dir, agent string) error {
 	if a.env[home.Variable] == "" {
 		delete(env, home.Variable)
 	}
-	done, err := mcpsetup.Register(strings.ToLower(agent), build.Lasting(), env)
+	done, err := agentsetup.Register(strings.ToLower(agent), build.Lasting(), env)
 	if err != nil {
 		return err
 	}
-	if !done.Changed {
-		return a.say(done, "actiond is already registered in %s.", done.Path)
-	}
-	return a.say(done, "Registered actiond in %s. Restart %s to load it.", done.Path, agent)
+	return a.report(done, func(out *screen) {
+		if done.Changed {
+			out.printf("Registered actiond in %s. Restart %s to load it.\n", done.Path, agent)
+		} else {
+			out.printf("actiond is already registered in %s.\n", done.Path)
+		}
+		if done.Note != "" {
+			out.printf("%s\n", done.Note)
+		}
+	})
 }

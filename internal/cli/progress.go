@@ -59,7 +59,7 @@ func follow[Subject any](
 			if !open {
 				return final, err
 			}
-			if current = state; failures == nil && !a.json && len(a.shown.news(current)) > 0 {
+			if current = state; failures == nil && !a.json && !a.showsLate && len(a.shown.news(current)) > 0 {
 				failures = time.After(endingTime)
 			}
 			listen()

@@ -18,7 +18,7 @@ const maxChangedShown = 20
 // reportRun prints a run and returns its exit code. A program that reads our JSON gets a result even for an error.
 func (a *app) reportRun(run verdict.Run, cause error) error {
 	if cause == nil {
-		return a.conclude(exitCodeOf(run.Verification), run, func(out *screen) { out.runAfter(a.shown, run) })
+		return a.conclude(exitCodeFor(run), run, func(out *screen) { out.runAfter(a.shown, run) })
 	}
 	if a.json {
 		run.Success, run.Verification, run.Summary = false, verdict.Unknown, cause.Error()
@@ -26,6 +26,16 @@ func (a *app) reportRun(run verdict.Run, cause error) error {
 		_ = a.report(run, nil) // the cause is the better error
 	}
 	return cause
+}
+
+// exitCodeFor lets a run that was compared with a base fail only for new failures.
+func exitCodeFor(run verdict.Run) exitCode {
+	if run.Base == nil {
+		return exitCodeOf(run.Verification)
+	}
+	return map[verdict.Change]exitCode{
+		verdict.NoWorse: exitPass, verdict.Worse: exitFail, verdict.Undecided: exitUnknown,
+	}[run.Base.Result]
 }
 
 func exitCodeOf(verification verdict.Verification) exitCode {
@@ -47,6 +57,10 @@ func (s *screen) runAfter(shown shownFailures, run verdict.Run) {
 	explained := map[string]bool{}
 	for i, job := range run.Jobs {
 		if job.Status != verdict.StatusFailed || job.Diagnosis == nil && explained[job.Reason] {
+			continue
+		}
+		if job.Label == finding.Inherited {
+			s.printf("\n%s: fails as it does on the base %s\n", cell{job.Name, bold}, cell{"(" + logHint(job) + ")", faint})
 			continue
 		}
 		explained[job.Reason] = true
@@ -87,7 +101,19 @@ func (s *screen) runAfter(shown shownFailures, run verdict.Run) {
 		s.printf("%s %s\n", cell{"not covered:", yellow}, verdict.SumUp(run.NotCovered))
 	}
 	s.verdict(run.Verification, run.Summary)
+	if run.Base != nil {
+		s.comparison(run)
+	}
 	s.line(faint, "run "+phrase.ShortID(run.RunID)+" · "+subjectOf(run.Commit, run.Tree, run.Dirty)+" · "+run.Duration)
+}
+
+func (s *screen) comparison(run verdict.Run) {
+	if len(run.Base.Flaky) > 0 {
+		s.printf("%s known to be flaky, and so run once more: %s\n", cell{"note:", yellow}, phrase.List(run.Base.Flaky))
+	}
+	if run.Verification == verdict.Fail {
+		s.printf("%s %s\n", cell{"Beside " + phrase.ShortID(run.Base.Commit) + ":", bold}, run.Base.Summary)
+	}
 }
 
 func judged(v verdict.Verification) cell {
@@ -136,7 +162,7 @@ func (s *screen) failure(job verdict.Job) {
 		s.printf("%s: %s\n", cell{job.Name, bold}, job.Reason)
 	}
 	if job.Diagnosis != nil {
-		s.explanation(*job.Diagnosis)
+		s.explanation(job.Diagnosis.Folded())
 		s.line(faint, logHint(job))
 	}
 }

@@ -12,8 +12,8 @@ import (
 
 	"actiond/internal/cli/doctor"
 	"actiond/internal/core/fault"
+	"actiond/internal/door/agentsetup"
 	"actiond/internal/door/api"
-	"actiond/internal/door/mcpsetup"
 	"actiond/internal/run/plugin"
 	"actiond/internal/sys/home"
 )
@@ -54,7 +54,7 @@ It is safe to repeat, and optional: the built-in checks need no set-up.`,
 	command.Flags().BoolVar(&options.start, "start", false, "also start the service in the background")
 	command.Flags().BoolVar(&options.force, "force", false, "reset the example plugin's files, losing your edits to them")
 	command.Flags().BoolVar(&options.skipPlugins, "skip-plugins", false, "leave out the example plugin")
-	command.Flags().StringVar(&agent, "mcp", "", "only register the MCP server with this `client`: "+strings.Join(mcpsetup.Clients(), ", "))
+	command.Flags().StringVar(&agent, "mcp", "", "only register the MCP server with this `client`: "+strings.Join(agentsetup.Clients(), ", "))
 	return command
 }
 

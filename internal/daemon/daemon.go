@@ -18,6 +18,7 @@ import (
 	"actiond/internal/door/client"
 	"actiond/internal/door/server"
 	"actiond/internal/fix/cycle"
+	"actiond/internal/fix/turn"
 	"actiond/internal/heal"
 	"actiond/internal/heal/watch"
 	"actiond/internal/history"
@@ -185,6 +186,7 @@ func (d *daemon) serve(ctx context.Context) (err error) {
 		admits := func(r *http.Request) bool { return server.HasToken(r, d.token, d.Token()) }
 		d.serveOn(listener, server.Require(admits, d.admit(d.guardCallers(d.api))))
 		d.background.start(d.retain)
+		d.background.start(d.Turns.RunAhead)
 		d.log.Info("daemon started", "pid", os.Getpid(), "version", build.Current().Version)
 		if d.Ready != nil {
 			d.Ready()
@@ -208,7 +210,7 @@ func servicesOf(dir home.Dir, db *store.Store, log *slog.Logger) server.Services
 	events := inbox.New(e, db, log)
 	return server.Services{
 		Engine: e, Explainer: e.Explainer, Inbox: events, Healer: heal.New(e, db, log),
-		Cycles: cycle.NewRunner(e, events), Reports: runreport.New(e.Host, db),
+		Cycles: cycle.NewRunner(e, events), Turns: turn.New(e, db, log), Reports: runreport.New(e.Host, db),
 		History: history.NewReader(dir, db, e), Sweeper: history.NewSweeper(dir, db, e), Catalog: catalog.New(e.Host),
 	}
 }

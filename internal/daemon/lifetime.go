@@ -70,7 +70,7 @@ func (d *daemon) awaitsAnything(ctx context.Context) bool {
 			return true
 		}
 	}
-	return d.Cycles.Uncollected()
+	return d.Cycles.Uncollected() || d.Turns.IsRecent()
 }
 
 // drain refuses all further requests, if there is no work and no request

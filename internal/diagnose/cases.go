@@ -32,12 +32,12 @@ func (a *analysis) withCases(fromLog []*failure) []*failure {
 		return fromLog
 	}
 	failures := slices.Concat(confirmed, unlogged, slices.DeleteFunc(others, func(f *failure) bool { return !f.proven() }))
-	return failures[:min(len(failures), maxSignatures)]
+	return failures[:min(len(failures), a.maxSignatures())]
 }
 
 // causes returns the first of the failed cases, without those that failed through their subtests.
 func causes(failed []testrun.Case) (cases []testrun.Case) {
-	for i := 0; i < len(failed) && len(cases) < maxSignatures; i++ {
+	for i := 0; i < len(failed) && len(cases) < DefaultMaxSignatures; i++ {
 		parent := failed[i]
 		isChild := func(c testrun.Case) bool {
 			rest, starts := strings.CutPrefix(c.ID, parent.ID)

@@ -32,6 +32,8 @@ type Options struct {
 	NoExcerpt bool      // for a view that does not show it
 	Baseline  io.Reader // a passing log of the same check
 
+	MaxSignatures int // 0 means DefaultMaxSignatures
+
 	Root    string // the absolute folder of the repository that the job ran in
 	Dir     string // the check's folder, relative to Root
 	Command string // the check's command

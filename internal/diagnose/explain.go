@@ -10,11 +10,12 @@ import (
 )
 
 const (
-	maxSignatures = 20
-	maxExamined   = 200 // candidates; many turn out to repeat a failure
-	maxGuesses    = 3
-	guessMargin   = 0.75 // a further guess must score this close to the best
-	noLine        = -1
+	// DefaultMaxSignatures is how many failures a diagnosis has at most.
+	DefaultMaxSignatures = 20
+
+	maxGuesses  = 3
+	guessMargin = 0.75 // a further guess must score this close to the best
+	noLine      = -1
 )
 
 // failure is a candidate that was read in full.
@@ -37,6 +38,11 @@ type failure struct {
 	exitCode  int // if it is part of the failure's identity
 }
 
+func (a *analysis) maxSignatures() int { return cmp.Or(a.opts.MaxSignatures, DefaultMaxSignatures) }
+
+// maxExamined bounds the candidates, of which many turn out to repeat a failure.
+func (a *analysis) maxExamined() int { return 10 * a.maxSignatures() }
+
 // explain reads the best candidates, and merges those that are one failure.
 func (a *analysis) explain(ranked []candidate) []*failure {
 	var failures []*failure
@@ -58,7 +64,7 @@ func (a *analysis) explain(ranked []candidate) []*failure {
 			for _, i := range span(c.head, a.taggedEnd(c.last)) {
 				failures[0].passage, taken[i] = append(failures[0].passage, i), true
 			}
-		case worthReading(c) && len(failures) < maxSignatures && examined < maxExamined:
+		case worthReading(c) && len(failures) < a.maxSignatures() && examined < a.maxExamined():
 			examined++
 			f := a.describe(c)
 			if f == nil {
@@ -113,7 +119,7 @@ func (a *analysis) adoptListed(failures []*failure, ranked []candidate) {
 	open := slices.DeleteFunc(slices.Clone(failures), func(f *failure) bool { return f.strength() != rules.FailedTest })
 	examined := 0
 	for _, c := range ranked {
-		if len(open) == 0 || examined == maxExamined {
+		if len(open) == 0 || examined == a.maxExamined() {
 			return
 		}
 		if c.strength() != rules.Listed {

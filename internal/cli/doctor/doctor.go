@@ -76,6 +76,7 @@ func checks() []check {
 		{"Service", Machine.service},
 		{"Service", Machine.lgh},
 		{"Service", Machine.hook},
+		{"Service", Machine.agentHooks},
 		{"GitHub", Machine.gitHub},
 		{"GitHub", Machine.healing},
 		{"Ports", Machine.port},

@@ -87,5 +87,7 @@ type Signature struct {
 	Label       Label     `json:"label,omitempty"`
 	LabelRun    string    `json:"labelRun,omitempty"` // the run that is the evidence for Label
 
+	Alike []string `json:"alike,omitempty"` // see Explanation.Folded
+
 	LacksSecret bool `json:"-"` // a permission failure is about a credential, not a file's mode
 }

@@ -97,10 +97,7 @@ func (j Explanation) terminal(s *screen) {
 			s.line(faint, fmt.Sprintf("  … and %d more", len(j.Signatures)-1-i))
 			break
 		}
-		text := other.Text
-		if at := other.Location(); !strings.Contains(text, at) {
-			text = at + ": " + text
-		}
+		text := other.OneLine()
 		if other.Label != "" {
 			text = "[" + string(other.Label) + "] " + text
 		}

@@ -33,6 +33,8 @@ type Run struct {
 	Notes          []string  `json:"notes,omitempty"`
 	NotCovered     []Gap     `json:"not_covered,omitempty"`
 	Rewrite        *Rewrite  `json:"rewrite,omitempty"`
+
+	Base *Comparison `json:"base,omitempty"` // only for a request that names one; it is never stored
 }
 
 // HasID tells the answer to a run's id, or its start, from the answer to a job's.
@@ -53,6 +55,7 @@ type Job struct {
 	Units      *Units               `json:"units,omitempty"`
 	Artifacts  []string             `json:"artifacts,omitempty"`
 	Diagnosis  *finding.Explanation `json:"diagnosis,omitempty"` // of a running job: its failures so far
+	Label      finding.Label        `json:"label,omitempty"`     // in a comparison: New, or Inherited if all its failures are
 
 	Evidence bool `json:"-"` // false for reports, whose success says nothing about the code
 	Blocked  bool `json:"-"`

@@ -58,7 +58,7 @@ func TestEachClientGetsItsFileOnce(t *testing.T) {
 }
 
 func TestTheRestOfTheFileStaysAsWritten(t *testing.T) {
-	const entry = "\t\t\"actiond\": {\n\t\t\t\"command\": \"/new/actiond\",\n\t\t\t\"args\": [\n\t\t\t\t\"mcp\"\n\t\t\t]\n\t\t}\n"
+	const entry = "\t\t\"actiond\": {\n\t\t\t\"command\": \"/new/actiond\",\n\t\t\t\"args\": [\n\t\t\t\t\"mcp\",\n\t\t\t\t\"--toolsets\",\n\t\t\t\t\"coding\"\n\t\t\t]\n\t\t}\n"
 	const start = "{\n\t// mine\n\t\"z\": 12345678901234567890,\n\t\"mcpServers\": {\n\t\t\"other\": {\"command\": \"x\"}"
 	crlf := strings.NewReplacer("\n", "\r\n").Replace
 	const mine = `{"mcpServers": {"actiond": {"command": "/old/actiond", "args": ["mcp", "--read-only"], "env": {"A": "1"}}}}`

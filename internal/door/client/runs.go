@@ -21,9 +21,12 @@ type Follow struct {
 	// Progress hears of the run once it has started, of each failure and, with Live, of every change.
 	Progress func(verdict.Run)
 	Live     bool
+	Base     string // a revision to compare the failures with
 }
 
-func (f Follow) streaming() route.Streaming { return route.Streaming{Follow: true, Progress: f.Live} }
+func (f Follow) streaming() route.Streaming {
+	return route.Streaming{Follow: true, Progress: f.Live, Base: f.Base}
+}
 
 func (f Follow) of(id string) route.Following {
 	return route.Following{Caller: route.Caller{ID: id, Env: f.Env}, Streaming: f.streaming()}

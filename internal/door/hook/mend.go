@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
 
 	"actiond/internal/core/memo"
 	"actiond/internal/sys/disk"
+	"actiond/internal/sys/git"
 )
 
 const recordFile = "installed.json"
@@ -72,7 +72,7 @@ func digest(commonDir string, watched []string) string {
 
 // Disturbed reports whether dir is in a repository whose pre-push hook may need Mend. It starts no process.
 func Disturbed(dir string) bool {
-	commonDir := commonDirOf(dir)
+	commonDir := git.CommonDirOf(dir)
 	path := filepath.Join(commonDir, baseName(prePush), recordFile)
 	var stat syscall.Stat_t
 	if commonDir == "" || syscall.Stat(path, &stat) != nil || int(stat.Uid) != os.Geteuid() {
@@ -80,30 +80,6 @@ func Disturbed(dir string) bool {
 	}
 	installed, err := loadRecord(path)
 	return err != nil || installed.Seen != digest(commonDir, installed.Watched)
-}
-
-// commonDirOf finds the git folder of the checkout around dir, or returns nothing.
-func commonDirOf(dir string) string {
-	follow := func(from, to string) string {
-		to = strings.TrimSpace(to)
-		if filepath.IsAbs(to) {
-			return to
-		}
-		return filepath.Join(from, to)
-	}
-	for ; ; dir = filepath.Dir(dir) {
-		dotGit := filepath.Join(dir, ".git")
-		stamp := disk.StampOf(dotGit)
-		switch {
-		case stamp.IsDir():
-			return dotGit
-		case stamp.Exists():
-			gitDir := follow(dir, strings.TrimPrefix(read(dotGit), "gitdir:"))
-			return follow(gitDir, read(filepath.Join(gitDir, "commondir")))
-		case dir == filepath.Dir(dir):
-			return ""
-		}
-	}
 }
 
 // Mend puts back what other programs have undone since Install. It reports whether the hook had stopped firing.

@@ -50,8 +50,10 @@ func (c *call) briefRun(run verdict.Run) (verdict.Run, guidance) {
 		excerptChars = 1200
 	)
 	run.CreatedAt, run.Jobs = time.Time{}, slices.Clone(run.Jobs)
-	for i := range run.Jobs {
-		run.Jobs[i].StartedAt = time.Time{}
+	for i, job := range run.Jobs {
+		if run.Jobs[i].StartedAt = (time.Time{}); job.Diagnosis != nil {
+			run.Jobs[i].Diagnosis = new(job.Diagnosis.Folded())
+		}
 	}
 	const mostGaps = 8
 	if more := len(run.NotCovered) - mostGaps; more > 0 {
@@ -59,6 +61,9 @@ func (c *call) briefRun(run verdict.Run) (verdict.Run, guidance) {
 		run.NotCovered = append(slices.Clone(run.NotCovered[:mostGaps]), rest)
 	}
 	hints := guidance{Next: nextFor(run)}
+	if run.Running && c.base != "" {
+		hints.Next += fmt.Sprintf(" and base=%q", c.base)
+	}
 	if len(encode(run)) <= small {
 		return run, hints
 	}

@@ -28,6 +28,7 @@ type call struct {
 	meta     map[string]any
 	started  time.Time
 	wait     time.Duration
+	base     string            // the revision that its run is compared with, if any
 	progress func(verdict.Run) // nil unless the client asked for it
 }
 
@@ -62,9 +63,11 @@ func (c *call) patience(in timed) (context.Context, context.CancelFunc) {
 func (c *call) await(id string, in timed) (verdict.Run, error) {
 	patience, cancel := c.patience(in)
 	defer cancel()
-	run, err := c.Client.Wait(patience, id, client.Follow{Env: c.Env, Progress: c.progress, Live: c.progress != nil})
+	how := client.Follow{Env: c.Env, Progress: c.progress, Live: c.progress != nil, Base: c.base}
+	run, err := c.Client.Wait(patience, id, how)
 	if err != nil && patience.Err() != nil {
-		return route.GetRun.Call(c.ctx, c.Client, id)
+		run, err = route.GetRun.Call(c.ctx, c.Client, id)
+		run.Running = run.Running || c.base != "" // the base's run goes on
 	}
 	return run, err
 }

@@ -40,8 +40,13 @@ type checkInput struct {
 	FailFast bool     `json:"fail_fast,omitempty" jsonschema:"Stop at the first failure"`
 	Failed   bool     `json:"failed,omitempty" jsonschema:"Only what failed last. Partial: no pass of the tree"`
 	Affected bool     `json:"affected,omitempty" jsonschema:"Only the tests that the edits reach. Partial too"`
+	based
 	profiled
 	timed
+}
+
+type based struct {
+	Base string `json:"base,omitempty" jsonschema:"Tell new failures from those of this revision"`
 }
 
 type runResult struct {
@@ -62,7 +67,7 @@ func (c *call) check(in checkInput) (any, error) {
 		}
 		return route.StartRun.Call(c.ctx, c.Client, route.Submission{Request: request})
 	})
-	if err == nil && run.Running {
+	if c.base = in.Base; err == nil && (run.Running || in.Base != "") {
 		run, err = c.await(run.RunID, in.timed)
 	}
 	return c.runResult(run), err
@@ -113,6 +118,7 @@ func (c *call) cycle(in cycleInput) (any, error) {
 
 type waitInput struct {
 	identified
+	based
 	timed
 }
 
@@ -120,6 +126,7 @@ func (c *call) waitFor(in waitInput) (any, error) {
 	if isEcho(in.ID) {
 		return c.getJob(identified{in.ID})
 	}
+	c.base = in.Base
 	run, err := c.await(in.ID, in.timed)
 	if err != nil {
 		return nil, err

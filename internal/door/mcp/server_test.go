@@ -41,7 +41,10 @@ func TestAPanicFailsOneCallOnly(t *testing.T) {
 
 func TestToolsSuitTheStrictestClients(t *testing.T) {
 	var all []*sdk.Tool
-	for _, set := range toolsets() {
+	for name, set := range toolsets() {
+		if name == codingSet { // whose tools are the others'
+			continue
+		}
 		for _, tool := range set() {
 			all = append(all, tool.Tool)
 			if len(tool.Description) > 300 || tool.Annotations.ReadOnlyHint && *tool.Annotations.DestructiveHint {

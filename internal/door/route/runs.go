@@ -65,6 +65,8 @@ var (
 type Streaming struct {
 	Follow   bool `query:"follow" json:"-" doc:"Stream frames until the verdict: the first state, and each failure"`
 	Progress bool `query:"progress" json:"-" doc:"Send a frame for each change"`
+	// Base is not kept with the run, so each follower names its own.
+	Base string `query:"base" json:"-" doc:"When following: compare the failures with those of this revision"`
 }
 
 // Submission asks for a run.

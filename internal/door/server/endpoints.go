@@ -23,6 +23,11 @@ func (s *server) endpoints() []endpoint {
 		reply(route.ListLedger, s.History.Ledger),
 		reply(route.RecordFindings, s.Explainer.Record),
 
+		reply(route.BeginTurn, s.Turns.Begin),
+		reply(route.NoteEdit, s.Turns.Edit),
+		reply(route.StopTurn, s.Turns.Stop),
+		reply(route.AwaitEdit, s.Engine.AwaitEdit),
+
 		operate(route.Fix, s.fix),
 		operate(route.Cycle, s.Cycles.Run),
 		reply(route.Interrupt, s.interrupt),

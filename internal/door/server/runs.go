@@ -16,55 +16,69 @@ import (
 
 func (s *server) startRun(w http.ResponseWriter, r *http.Request, in route.Submission) error {
 	run, err := s.Engine.Submit(r.Context(), in.Request)
-	if err == nil {
-		s.answerStarted(w, r, run, in.Streaming)
+	if err != nil {
+		return err
 	}
-	return err
+	return s.answerStarted(w, r, run, in.Env, in.Streaming)
 }
 
 func (s *server) retryRun(w http.ResponseWriter, r *http.Request, in route.Following) error {
 	run, err := s.Engine.Retry(r.Context(), in.ID, in.Env)
-	if err == nil {
-		s.answerStarted(w, r, run, in.Streaming)
+	if err != nil {
+		return err
 	}
-	return err
+	return s.answerStarted(w, r, run, in.Env, in.Streaming)
 }
 
 func (s *server) followRun(w http.ResponseWriter, r *http.Request, in route.Following) error {
 	run, err := s.Engine.Run(r.Context(), in.ID)
-	if err == nil {
-		s.stream(w, r, run, in)
+	if err != nil {
+		return err
+	}
+	return s.stream(w, r, run, in)
+}
+
+func (s *server) answerStarted(
+	w http.ResponseWriter, r *http.Request, run verdict.Run, env []string, how route.Streaming,
+) error {
+	if !how.Follow {
+		s.Engine.Detach(run.RunID)
+		writeJSON(w, run)
+		return nil
+	}
+	err := s.stream(w, r, run, route.Following{Caller: route.Caller{ID: run.RunID, Env: env}, Streaming: how})
+	if err != nil {
+		_, _ = s.Engine.Abandon(r.Context(), run.RunID) // the refusal is the better error
 	}
 	return err
 }
 
-func (s *server) answerStarted(w http.ResponseWriter, r *http.Request, run verdict.Run, how route.Streaming) {
-	if how.Follow {
-		s.stream(w, r, run, route.Following{Caller: route.Caller{ID: run.RunID}, Streaming: how})
-		return
-	}
-	s.Engine.Detach(run.RunID)
-	writeJSON(w, run)
-}
-
 // stream sends a frame at once, one for each change if asked, and one with the
 // verdict. At shutdown it just ends, which tells the client to reconnect.
-func (s *server) stream(w http.ResponseWriter, r *http.Request, run verdict.Run, in route.Following) {
-	w.Header().Set("Content-Type", route.Lines)
-	if !run.Running {
-		writeJSON(w, api.Frame{Run: &run})
-		return
+func (s *server) stream(w http.ResponseWriter, r *http.Request, run verdict.Run, in route.Following) (err error) {
+	var base engine.Baseline
+	if in.Base != "" {
+		if base, err = s.Engine.BaseOf(r.Context(), in.ID, in.Base, in.Env); err != nil {
+			return err
+		}
 	}
-	run, err := s.Engine.Follow(r.Context(), in.ID, in.Env, func(run verdict.Run) (more bool) {
-		writeJSON(flushing{w}, api.Frame{Run: &run})
-		return in.Progress
-	})
+	w.Header().Set("Content-Type", route.Lines)
+	if run.Running {
+		run, err = s.Engine.Follow(r.Context(), in.ID, in.Env, func(run verdict.Run) (more bool) {
+			writeJSON(flushing{w}, api.Frame{Run: &run})
+			return in.Progress
+		})
+	}
+	if err == nil && in.Base != "" {
+		run, err = s.Engine.Compare(r.Context(), in.ID, base)
+	}
 	switch {
 	case err == nil:
 		writeJSON(w, api.Frame{Run: &run})
 	case !errors.Is(err, engine.ErrShutdown):
 		writeJSON(w, api.Frame{Error: err.Error()})
 	}
+	return nil
 }
 
 func (s *server) cancelRun(ctx context.Context, id string) (verdict.Run, error) {

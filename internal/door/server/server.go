@@ -13,6 +13,7 @@ import (
 	"actiond/internal/door/api"
 	"actiond/internal/door/route"
 	"actiond/internal/fix/cycle"
+	"actiond/internal/fix/turn"
 	"actiond/internal/forge/lgh"
 	"actiond/internal/heal"
 	"actiond/internal/heal/watch"
@@ -45,6 +46,7 @@ type Services struct {
 	Catalog   *catalog.Catalog
 	Reports   *runreport.Reporter
 	Cycles    *cycle.Runner
+	Turns     *turn.Service
 	Healer    *heal.Healer
 	Watches   *watch.Service // nil inside a command
 }

@@ -45,7 +45,6 @@ type fix struct {
 	prepared   map[role]chan *workspace.Workspace
 
 	tree     *git.Tree
-	files    []string
 	plan     plan.Plan
 	required []string // the checks that must pass
 
@@ -102,9 +101,6 @@ func (f *fix) open(ctx context.Context) (err error) {
 	}
 	if f.tree, err = f.repo.Tree(ctx, f.Snapshot.Tree); err != nil {
 		return err
-	}
-	for _, file := range f.tree.Files {
-		f.files = append(f.files, file.Path)
 	}
 	return f.planChecks(ctx)
 }

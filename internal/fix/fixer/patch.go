@@ -8,7 +8,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"actiond/internal/core/fault"
@@ -43,50 +42,19 @@ func (f *fix) takePatch(ctx context.Context, r *Round) (input guard.Input, err e
 }
 
 func (f *fix) guardInput(ctx context.Context, id string) (guard.Input, error) {
-	input := guard.Input{Files: f.files, Suspects: f.before.diagnosis().SuspectFiles}
-	input.Secrets = redact.WithPasswords(f.secretValues())
-	input.Read = func(path string) []byte {
-		content, _ := f.tree.Read(ctx, path, guard.MaxFileSize) // a file that cannot be read offers no literals
-		return content
+	patched, err := f.repo.Tree(ctx, id)
+	if err != nil {
+		return guard.Input{}, err
 	}
+	input, err := guard.InputOf(ctx, f.tree, patched, guard.MaxFiles+1) // past that, the number alone decides
+	input.Suspects, input.Secrets = f.before.diagnosis().SuspectFiles, redact.WithPasswords(f.secretValues())
 	for _, c := range f.plan.Checks {
 		input.Commands = append(input.Commands, commandsOf(c)...)
 	}
 	for _, setup := range f.plan.Setups {
 		input.Commands = append(input.Commands, guard.Command{Dir: setup.Dir, Run: setup.Run})
 	}
-	patched, err := f.repo.Tree(ctx, id)
-	if err != nil {
-		return input, err
-	}
-	written, deleted := patched.Since(f.tree)
-	for i, file := range slices.Concat(written, deleted) {
-		change := guard.Change{Path: file.Path}
-		if i <= guard.MaxFiles { // past that, the number alone decides
-			var afterErr error
-			change.Before, err = version(ctx, f.tree, file.Path)
-			if change.After, afterErr = version(ctx, patched, file.Path); err != nil || afterErr != nil {
-				return input, errors.Join(err, afterErr)
-			}
-		}
-		input.Changes = append(input.Changes, change)
-	}
-	return input, nil
-}
-
-func version(ctx context.Context, tree *git.Tree, path string) (*guard.Version, error) {
-	file, found := tree.Find(path)
-	if !found {
-		return nil, nil
-	}
-	if file.Mode == git.ModeSymlink || file.Mode == git.ModeSubmodule {
-		return &guard.Version{Opaque: true}, nil
-	}
-	content, err := tree.Read(ctx, path, guard.MaxFileSize)
-	if errors.Is(err, git.ErrTooLarge) {
-		return &guard.Version{Opaque: true}, nil
-	}
-	return &guard.Version{Text: string(content)}, err
+	return input, err
 }
 
 // PatchID names a git patch by its files and changed lines, so that the same

@@ -251,7 +251,7 @@ func (a realAgent) fixesWithoutALeak(t *testing.T) {
 		contains(t, told, "from the project: []", "export PATH=")
 		contains(t, model.Headers(), modelKey)
 		lacks(t, logs, modelKey)
-		if round := result.Rounds[0]; round.Message != "Done." || round.Usage.InputTokens != 2*modelfake.InputTokens {
+		if round := result.Rounds[0]; round.Message != modelfake.LastWords || round.Usage.InputTokens != 2*modelfake.InputTokens {
 			t.Errorf("its output was read as %q, %+v", round.Message, round.Usage)
 		}
 	})

@@ -1,5 +1,5 @@
 // Package guard looks for ways in which a patch makes checks pass without
-// fixing anything. It runs nothing and does no I/O of its own. Each kind of
+// fixing anything. It runs nothing. Each kind of
 // rule has a file.
 package guard
 
@@ -56,6 +56,16 @@ type Finding struct {
 	Message string `json:"message"`
 }
 
+func (f Finding) String() string {
+	switch {
+	case f.Line > 0:
+		return fmt.Sprintf("%s:%d: %s", f.Path, f.Line, f.Message)
+	case f.Path != "":
+		return f.Path + ": " + f.Message
+	}
+	return f.Message
+}
+
 // Report is the worst of its findings.
 type Report struct {
 	Ruling   Ruling    `json:"verdict"`
@@ -77,14 +87,11 @@ type inspection struct {
 
 // Inspect applies every rule that needs only the patch.
 func Inspect(input Input) *Report {
-	in := &inspection{Input: input, Report: &Report{Ruling: Accept, OldTests: map[string][]byte{}}, rule: "size"}
-	if in.checkSize(); in.Ruling == Reject {
+	in := newInspection(input)
+	if in.apply("size", in.checkSize); in.Ruling == Reject {
 		return in.Report
 	}
-	in.executed, in.lexed = in.executedFiles(), map[string][]line{}
-	for _, change := range input.Changes {
-		in.files = append(in.files, readChange(change)...)
-	}
+	in.readChanges()
 	for _, rule := range []struct {
 		name  string
 		check func()
@@ -93,10 +100,34 @@ func Inspect(input Input) *Report {
 		{"test", in.checkTests}, {"suppression", in.checkSuppressions}, {"removal", in.checkRemovals}, {"harness", in.checkHarness},
 		{"yardstick", in.checkYardsticks}, {"special-case", in.checkSpecialCases},
 	} {
-		in.rule = rule.name
-		rule.check()
+		in.apply(rule.name, rule.check)
 	}
 	return in.Report
+}
+
+// InspectTests applies only the rules against removing, skipping and weakening tests, to changes of any size.
+func InspectTests(input Input) *Report {
+	in := newInspection(input)
+	in.readChanges()
+	in.apply("skip", in.checkSkips)
+	in.apply("test", in.checkTests)
+	return in.Report
+}
+
+func newInspection(input Input) *inspection {
+	return &inspection{Input: input, Report: &Report{Ruling: Accept, OldTests: map[string][]byte{}}}
+}
+
+func (in *inspection) readChanges() {
+	in.executed, in.lexed = in.executedFiles(), map[string][]line{}
+	for _, change := range in.Changes {
+		in.files = append(in.files, readChange(change)...)
+	}
+}
+
+func (in *inspection) apply(rule string, check func()) {
+	in.rule = rule
+	check()
 }
 
 func (in *inspection) object(ruling Ruling, path string, line int, format string, args ...any) {
@@ -126,13 +157,7 @@ func (r *Report) Doubt(message string) {
 // Reasons words the findings that led to the ruling.
 func (r *Report) Reasons() (reasons []string) {
 	for _, f := range r.with(r.Ruling) {
-		switch {
-		case f.Line > 0:
-			f.Message = fmt.Sprintf("%s:%d: %s", f.Path, f.Line, f.Message)
-		case f.Path != "":
-			f.Message = f.Path + ": " + f.Message
-		}
-		reasons = append(reasons, f.Message)
+		reasons = append(reasons, f.String())
 	}
 	return reasons
 }

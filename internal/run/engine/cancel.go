@@ -75,6 +75,13 @@ func (e *Engine) CancelAll(ctx context.Context, cause error) {
 	await(ctx, runs...)
 }
 
+// Await returns once a run has stopped. Unlike a follower, it does not keep the run from being superseded.
+func (e *Engine) Await(ctx context.Context, runID string) {
+	if live := e.live.get(runID); live != nil {
+		await(ctx, live)
+	}
+}
+
 // AwaitAll returns once the runs that are live now have stopped.
 func (e *Engine) AwaitAll(ctx context.Context) { await(ctx, e.live.all()...) }
 

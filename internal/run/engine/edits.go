@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"actiond/internal/core/fault"
+	"actiond/internal/core/memo"
 	"actiond/internal/core/phrase"
 	"actiond/internal/sys/environ"
 )
@@ -43,4 +45,40 @@ func (a *attempt) changedSince(ctx context.Context, tree asker, caller environ.E
 	}
 	defer repo.Close()
 	return repo.ChangedSince(ctx, tree.snapshot)
+}
+
+// Sighting is a working tree as someone last saw it.
+type Sighting struct {
+	Dir   string   `json:"dir"`
+	State string   `json:"state,omitempty"` // from an earlier answer
+	Env   []string `json:"env,omitempty"`
+}
+
+// AwaitEdit returns the state of a working tree, once that is another and has stayed so for a moment.
+// It asks git again and again, which unlike the system's notices has no limits and obeys all ignore rules.
+func (e *Engine) AwaitEdit(ctx context.Context, seen Sighting) (state string, err error) {
+	const shortestPause, pausesPerLook = 150 * time.Millisecond, 10
+	for last := ""; ; last = state {
+		began := time.Now()
+		_, snapshot, err := e.Host.Snapshot(ctx, seen.Dir, e.Host.Env(seen.Env))
+		if err != nil && (seen.State == "" || fault.KindOf(err) != fault.Internal) {
+			return "", err
+		}
+		e.trimAfter("")
+		state = memo.Key(snapshot.Commit.ID, snapshot.Files()) // also for an unreadable tree, which a check will explain
+		if seen.State == "" || state != seen.State && state == last {
+			return state, nil
+		}
+		pause := shortestPause
+		if state == seen.State {
+			pause = max(pause, pausesPerLook*time.Since(began))
+		}
+		select {
+		case <-ctx.Done():
+			return "", context.Cause(ctx)
+		case <-e.ctx.Done():
+			return "", ErrShutdown
+		case <-time.After(pause):
+		}
+	}
 }

@@ -51,7 +51,7 @@ func (a *attempt) share(order executor.Order, jobs []*schedule.Planned) executor
 
 // divide keeps the jobs here unless they ask for labels, a worker is connected, or this machine has no slots.
 func (a *attempt) divide(jobs []*schedule.Planned, nested bool) (here []*schedule.Planned, away []schedule.Part) {
-	if a.trial != nil {
+	if a.trial != nil || a.live.work.Plan.Confined {
 		return jobs, nil // only this machine can confine them
 	}
 	parts, preferWorkers := []schedule.Part{a.jobs.Whole(jobs)}, a.engine.noSlots.Load()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"actiond/internal/core/check"
 	"actiond/internal/core/fault"
@@ -15,6 +16,8 @@ import (
 const (
 	TriggerManual = "manual"
 	TriggerHook   = "pre-push"
+	TriggerAgent  = "agent" // a coding agent's hook
+	TriggerWatch  = "watch"
 	TriggerFix    = "fix"
 	TriggerRetry  = "retry"
 )
@@ -55,7 +58,8 @@ func (e *Engine) Submit(ctx context.Context, request Request) (run verdict.Run, 
 	defer d.repo.Close()
 	defer func() { e.trimAfter(run.RunID) }()
 	defer d.repo.Hold()()
-	d.filter = check.Filter{Names: request.Names, Profile: request.Profile, NoEffects: request.Trigger == TriggerHook}
+	isUnasked := slices.Contains([]string{TriggerHook, TriggerAgent, TriggerWatch}, request.Trigger)
+	d.filter = check.Filter{Names: request.Names, Profile: request.Profile, NoEffects: isUnasked}
 	if d.filter.Workflow, err = d.workflowOf(ctx, request); err != nil {
 		return run, err
 	}

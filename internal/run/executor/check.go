@@ -97,7 +97,7 @@ func (x *execution) unitOptions(c plan.Check, w *watch) units.Options {
 		return slices.Contains(other.Needs, c.Name)
 	})
 	return units.Options{
-		Dir: x.unitsDir(c.Name), Key: memo.Key(installs, x.Plan.Included, x.Plan.Limits.ForKey(), world.Kind()),
+		Dir: x.unitsDir(c.Name), Key: memo.Key(installs, x.Plan.Included, x.Plan.Confined, x.Plan.Limits.ForKey(), world.Kind()),
 		Workspace: w.site.Workspace(x.Repo.HoldsBlob), Observer: w.observer,
 		Force: x.Force, FailFast: x.FailFast, Selection: x.Only,
 		KeepsReports: isNeeded || len(c.Artifacts) > 0,
@@ -138,6 +138,7 @@ func (x *execution) learn(ctx context.Context, c plan.Check, options units.Optio
 		Env: plan.CheckEnv(c.Command, x.Caller), Lock: x.workspace.Lock, Limits: x.Plan.Limits, Scratch: x.scratch(),
 		Observer: options.Observer, Units: units.NewSession(options),
 	}
+	task.Confine = x.confinementOf(task)
 	if err := runner.Learn(ctx, &x.procs, task, command, x.Plan.Learn != plan.LearnEagerly); err != nil {
 		x.log.Warn("cannot learn what the tests execute", "plugin", c.Name, "error", err)
 	}

@@ -112,6 +112,7 @@ type execution struct {
 	prepared       chan struct{} // once closed, the fields below are set
 	workspace      *workspace.Workspace
 	leaveWorkspace func()
+	cell           *cell // nil unless the plan is confined
 	failure        error
 	setups         map[string]setupFailure
 	events         map[string]json.RawMessage // by job id
@@ -202,7 +203,10 @@ func (x *execution) prepare(ctx context.Context) {
 	if x.workspace, x.failure = x.acquire(ctx); x.failure != nil {
 		return
 	}
-	if x.failure = x.workspace.Sync(ctx, x.Snapshot, x.Plan.Retained); x.failure == nil {
+	if x.failure = x.workspace.Sync(ctx, x.Snapshot, x.Plan.Retained); x.failure == nil && x.Plan.Confined {
+		x.cell, x.failure = x.newCell(ctx)
+	}
+	if x.failure == nil {
 		x.failure = errors.Join(x.setUp(ctx), x.workspace.Seal(context.WithoutCancel(ctx)))
 	}
 	if x.failure == nil {
@@ -218,18 +222,21 @@ func (x *execution) prepare(ctx context.Context) {
 
 // acquire waits for a workspace. A repository has as many as the machine has slots.
 func (x *execution) acquire(ctx context.Context) (*workspace.Workspace, error) {
-	size := int(x.slots.Load())
+	size, series := int(x.slots.Load()), workspace.Ordinary
+	if x.Plan.Confined {
+		series = workspace.Confined
+	}
 	switch {
 	case x.Workspace != nil:
 		return x.Workspace, nil
 	case x.Nested:
-		return x.workspaces.Acquire(ctx, x.Repo, size+nestedWorkspaces)
+		return x.workspaces.Acquire(ctx, x.Repo, series, size+nestedWorkspaces)
 	}
 	x.leaveWorkspace = x.lines.await(ctx, x.Repo.Dir(), size, x.Repo.Dir(), x.Priority)
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	return x.workspaces.Acquire(ctx, x.Repo, size)
+	return x.workspaces.Acquire(ctx, x.Repo, series, size)
 }
 
 func (x *execution) run(job Item) verdict.Result {
@@ -282,9 +289,7 @@ func (x *execution) runTask(ctx context.Context, jobID string, started func(), t
 		return verdict.Interrupted(ctx)
 	}
 	task.Root, task.Lock, task.Secrets = x.workspace.Root, x.workspace.Lock, x.secrets
-	if task.Confine = x.Confine; task.Confine == nil && task.Workflow != nil {
-		task.Confine = x.confineWorkflow(task.Workflow)
-	}
+	task.Confine = x.confinementOf(task)
 	task.NamesTests = x.Confine != nil // a fix compares the tests before and after its patch
 	task.Checkouts, task.Limits = x.Repo.Checkouts(), x.Plan.Limits
 	task.Env = environ.Env{environ.JobVariable: jobID, home.Variable: string(x.home)}.With(task.Env)

@@ -41,6 +41,9 @@ func (x *execution) unitsDir(name string) string {
 func (x *execution) newWatch(name string, task runner.Task, setups []string, ready time.Time) *watch {
 	root := disk.Resolved(x.workspace.Root)
 	w := &watch{site: evidence.Site{Tree: x.tree, Root: root, Ready: ready, Scratch: evidence.Scratch(task.Env)}}
+	if x.cell != nil {
+		w.site.Scratch = append(w.site.Scratch, disk.Resolved(x.cell.temp))
+	}
 	w.site.Own = disk.Resolved(x.Repo.Dir())
 	w.site.Scratch = append(w.site.Scratch,
 		filepath.Join(root, runner.SupportFolder), filepath.Join(root, "..", check.CacheFolder),
@@ -58,7 +61,7 @@ func (x *execution) newWatch(name string, task runner.Task, setups []string, rea
 	w.memo = filepath.Join(x.unitsDir(name), "unobserved-"+memo.Key(task.Command)[:12])
 	if why, err := os.ReadFile(w.memo); err == nil {
 		w.blind = string(why)
-	} else if !x.Plan.Unobserved && x.Confine == nil {
+	} else if !x.Plan.Unobserved && x.Confine == nil && (x.cell == nil || x.cell.Observable) {
 		options := w.site.Options()
 		socket, _ := x.home.Socket() // without one, no check can call it
 		options.Intolerant = filepath.Join(disk.Resolved(filepath.Dir(socket)), filepath.Base(socket))

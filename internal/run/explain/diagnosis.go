@@ -41,7 +41,9 @@ func (x *Explainer) analyze(ctx context.Context, run store.Run, job store.Job, o
 			options.Baseline = baseline
 		}
 	}
-	options.Cases = failedCases(dir, job.Artifacts)
+	if len(options.Cases) == 0 {
+		options.Cases = failedCases(dir, job.Artifacts)
+	}
 	repo, repoErr := x.host.Library.Open(run.Location, x.host.Env(nil))
 	if repoErr == nil {
 		defer repo.Close()

@@ -81,6 +81,18 @@ func (h *Host) Find(ctx context.Context, dir string, env environ.Env) (*git.Repo
 	return h.Library.Find(ctx, dir, env)
 }
 
+// Snapshot stores the working tree around dir.
+func (h *Host) Snapshot(ctx context.Context, dir string, env environ.Env) (git.Location, git.Snapshot, error) {
+	repo, err := h.Find(ctx, dir, env)
+	if err != nil {
+		return git.Location{}, git.Snapshot{}, err
+	}
+	defer repo.Close()
+	defer repo.Hold()()
+	snapshot, err := repo.Snapshot(ctx)
+	return repo.Location, snapshot, err
+}
+
 // Inventory is all that could run on this machine, as one project sees it or as none does.
 type Inventory struct {
 	plugin.Machine

@@ -22,6 +22,10 @@ import (
 // ObserveVariable, set to "off" for the caller, has all commands run as on a system that cannot observe them.
 const ObserveVariable = "ACTIOND_OBSERVE"
 
+// ConfineVariable, set to "on" for the caller, has all commands run in a sandbox.
+// Checks get it too, and so a pass from there is kept apart from the others.
+const ConfineVariable = "ACTIOND_CONFINE"
+
 // LearnVariable holds, for the caller, one of the ways to learn what tests execute. Without it that is done in idle time.
 const LearnVariable = "ACTIOND_LEARN"
 
@@ -40,6 +44,7 @@ type Plan struct {
 	SetupNames     []string          `json:"setupNames,omitempty"` // of the whole suite, chosen or not
 	Links          map[string]string `json:"links,omitempty"`      // the targets of the tree's links that lead out of it
 	Unobserved     bool              `json:"unobserved,omitempty"` // see ObserveVariable
+	Confined       bool              `json:"confined,omitempty"`   // see ConfineVariable
 	Learn          string            `json:"learn,omitempty"`      // see LearnVariable
 	Included       Included          `json:"included,omitempty"`
 	Compares       bool              `json:"compares,omitempty"`       // the project's CI fails if files are rewritten
@@ -120,6 +125,7 @@ func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapsho
 		Retained: facts.suite.Retained, Limits: keyer.limits, Links: facts.links, Files: facts.files,
 		Notes:      slices.Concat(facts.notes, facts.suite.Notes),
 		Unobserved: caller[ObserveVariable] == "off", Learn: caller[LearnVariable],
+		Confined: caller[ConfineVariable] == "on",
 	}
 	if plan.Included, err = included(ctx, repo, snapshot, facts.suite); err != nil {
 		return Plan{}, err

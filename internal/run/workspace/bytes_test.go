@@ -74,7 +74,7 @@ func TestAWorkspaceHasTheUsersBytesWhateverGitConverts(t *testing.T) {
 	var history [][]string
 	expect := func(repo *git.Repo, snapshot git.Snapshot, want map[string]string) {
 		t.Helper()
-		workspace, err := pool.Acquire(t.Context(), repo, 1)
+		workspace, err := pool.Acquire(t.Context(), repo, Ordinary, 1)
 		must(err)
 		defer pool.Release(workspace, nil)
 		must(workspace.Sync(t.Context(), snapshot, check.Retained{}))

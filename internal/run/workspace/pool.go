@@ -53,11 +53,20 @@ func (p *Pool) SpareWork() int {
 	return p.spare
 }
 
-// Acquire waits for one of the repository's first size workspaces.
-func (p *Pool) Acquire(ctx context.Context, repo *git.Repo, size int) (*Workspace, error) {
+// Series is the number of the first of some workspaces.
+type Series int
+
+// Confined commands have workspaces of their own, so that nothing which they leave ever runs unconfined.
+const (
+	Ordinary Series = 1
+	Confined Series = 1001
+)
+
+// Acquire waits for one of the repository's first size workspaces in the series.
+func (p *Pool) Acquire(ctx context.Context, repo *git.Repo, series Series, size int) (*Workspace, error) {
 	for {
 		p.mu.Lock()
-		workspace, err := p.take(repo, size)
+		workspace, err := p.take(repo, series, size)
 		freed := p.freed
 		p.mu.Unlock()
 		if workspace != nil || err != nil {
@@ -72,13 +81,13 @@ func (p *Pool) Acquire(ctx context.Context, repo *git.Repo, size int) (*Workspac
 	}
 }
 
-func (p *Pool) take(repo *git.Repo, size int) (*Workspace, error) {
+func (p *Pool) take(repo *git.Repo, series Series, size int) (*Workspace, error) {
 	folder, err := home.MakeInPlainSight(repo.Dir())
 	if err != nil {
 		return nil, err
 	}
-	for number := 1; number <= size; number++ {
-		dir := filepath.Join(folder, strconv.Itoa(number))
+	for offset := range size {
+		dir := filepath.Join(folder, strconv.Itoa(int(series)+offset))
 		if yield := p.cleaning[dir]; yield != nil {
 			yield()
 			return nil, nil // soon free, and far warmer than the next

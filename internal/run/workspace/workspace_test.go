@@ -53,7 +53,7 @@ func followRandomEdits(t *testing.T, padding int) {
 		sh(source, "find . -name .git -prune -o -type d -empty -print | xargs -r rmdir -p") // git stores no empty folder
 		snapshot, err := repo.Snapshot(t.Context())
 		must(err)
-		workspace, err := pool.Acquire(t.Context(), repo, 1)
+		workspace, err := pool.Acquire(t.Context(), repo, Ordinary, 1)
 		must(err)
 		must(workspace.Sync(t.Context(), snapshot, check.Retained{}))
 		want := sh(source, describe)

@@ -17,15 +17,20 @@ import (
 	"actiond/internal/sys/disk"
 )
 
-const shimArgument = "__confine"
+const (
+	shimArgument  = "__confine"
+	guardsSockets = 9 // the first version of Landlock that does
+)
 
 func probeLandlock() (Sandbox, bool) {
 	abi, err := ll.LandlockGetABIVersion()
-	return Sandbox{Method: "landlock", Gaps: landlockGaps(abi), wrap: func(rules []rule, _ string) ([]string, error) {
+	wrap := func(rules []rule, _ string) ([]string, error) {
 		encoded, err := json.Marshal(rules)
 		// Unlike our path, this link outlasts an upgrade of the binary.
 		return []string{fmt.Sprintf("/proc/%d/exe", os.Getpid()), shimArgument, string(encoded)}, err
-	}}, err == nil && abi >= 1
+	}
+	return Sandbox{Method: "landlock", Gaps: landlockGaps(abi), Observable: abi >= guardsSockets, wrap: wrap},
+		err == nil && abi >= 1
 }
 
 func landlockGaps(abi int) []string {
@@ -36,7 +41,7 @@ func landlockGaps(abi int) []string {
 	if abi < 6 {
 		gaps = append(gaps, "signalling other processes", "connecting to abstract Unix sockets")
 	}
-	if abi < 9 {
+	if abi < guardsSockets {
 		gaps = append(gaps, "connecting to Unix sockets, such as an SSH agent's")
 	}
 	return gaps

@@ -33,6 +33,9 @@ type Sandbox struct {
 	Method string   `json:"method"` // bubblewrap, landlock or sandbox-exec
 	Gaps   []string `json:"gaps"`   // what it cannot prevent on this system
 
+	// Observable says that it leaves a command's view of the files as it is, and keeps it from other programs' sockets.
+	Observable bool `json:"-"`
+
 	layers bool // it may be able to lay a private folder over a user's
 	wrap   func(rules []rule, temp string) (prefix []string, err error)
 }
@@ -40,16 +43,30 @@ type Sandbox struct {
 // ErrUnavailable means that commands cannot be confined on this system.
 var ErrUnavailable = errors.New("this system cannot confine commands: on Linux, install bubblewrap or use a kernel with Landlock (5.13 or later)")
 
-var detected atomic.Pointer[Sandbox]
+var strongest, observable atomic.Pointer[Sandbox]
 
 // Detect returns the strongest sandbox that works here. It probes until one has, since a user may install one.
-func Detect() (Sandbox, error) {
-	if sandbox := detected.Load(); sandbox != nil {
+func Detect() (Sandbox, error) { return find(&strongest, func(Sandbox) bool { return true }) }
+
+// DetectObservable is Detect, but prefers a sandbox in which commands can be observed.
+func DetectObservable() (Sandbox, error) {
+	sandbox, err := find(&observable, func(s Sandbox) bool { return s.Observable })
+	if err == nil {
+		return sandbox, nil
+	}
+	if sandbox, err = Detect(); err == nil {
+		observable.Store(&sandbox)
+	}
+	return sandbox, err
+}
+
+func find(found *atomic.Pointer[Sandbox], fits func(Sandbox) bool) (Sandbox, error) {
+	if sandbox := found.Load(); sandbox != nil {
 		return *sandbox, nil
 	}
 	for _, probe := range probes() {
-		if sandbox, ok := probe(); ok {
-			detected.Store(&sandbox)
+		if sandbox, works := probe(); works && fits(sandbox) {
+			found.Store(&sandbox)
 			return sandbox, nil
 		}
 	}

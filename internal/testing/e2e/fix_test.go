@@ -125,5 +125,5 @@ func fixWithOpenCode(t *testing.T) {
 	equal(t, repo.git("status", "--short"), "M greeting")
 	contains(t, strings.Join(model.Requests(), ""), "misspelt greeting", "token=[]")
 	equal(t, result.Usage.InputTokens, 3*modelfake.InputTokens)
-	equal(t, result.Rounds[0].Message, "Done.")
+	equal(t, result.Rounds[0].Message, modelfake.LastWords)
 }

@@ -20,8 +20,9 @@ const (
 	OutputTokens = 10
 )
 
-// Step is one call of a tool.
+// Step is one call of a tool, or the end of a turn.
 type Step struct {
+	stops                  bool
 	command                string
 	file, old, replacement string
 }
@@ -33,6 +34,9 @@ func Edit(file, old, replacement string) Step {
 
 // Shell runs a command.
 func Shell(command string) Step { return Step{command: command} }
+
+// Stop ends the turn. The next step comes if the agent is sent back.
+func Stop() Step { return Step{stops: true} }
 
 // Model plays its steps in every conversation, and then says that it is done.
 type Model struct {
@@ -92,8 +96,8 @@ func (m *Model) answer(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	var step *Step
-	done := strings.Count(string(body), spoken.result)
-	if done < len(m.steps) {
+	done := strings.Count(string(body), spoken.result) + strings.Count(string(body), LastWords)
+	if done < len(m.steps) && !m.steps[done].stops {
 		step = &m.steps[done]
 	}
 	w.Header().Set("Content-Type", "text/event-stream")

@@ -4,7 +4,8 @@ import "strings"
 
 type object = map[string]any
 
-const lastWords = "Done."
+// LastWords end each of the model's turns.
+const LastWords = "That was my scripted turn."
 
 // A protocol is one provider's API, with the tools of the agent that speaks it.
 type protocol struct {
@@ -29,7 +30,7 @@ func protocolAt(path string) (protocol, bool) {
 }
 
 func openCodeEvents(step *Step, id string) []object {
-	delta, finish := object{"role": "assistant", "content": lastWords}, "stop"
+	delta, finish := object{"role": "assistant", "content": LastWords}, "stop"
 	if step != nil {
 		tool, arguments := "bash", object{"command": step.command, "description": "scripted"}
 		if step.file != "" {
@@ -47,7 +48,7 @@ func openCodeEvents(step *Step, id string) []object {
 }
 
 func claudeEvents(step *Step, id string) []object {
-	block, delta, stop := object{"type": "text", "text": ""}, object{"type": "text_delta", "text": lastWords}, "end_turn"
+	block, delta, stop := object{"type": "text", "text": ""}, object{"type": "text_delta", "text": LastWords}, "end_turn"
 	if step != nil {
 		block, stop = object{"type": "tool_use", "id": id, "name": "Bash", "input": object{}}, "tool_use"
 		delta = object{"type": "input_json_delta", "partial_json": encode(object{"command": step.command})}
@@ -65,7 +66,7 @@ func claudeEvents(step *Step, id string) []object {
 }
 
 func codexEvents(step *Step, id string) []object {
-	item := object{"type": "message", "role": "assistant", "content": []object{{"type": "output_text", "text": lastWords}}}
+	item := object{"type": "message", "role": "assistant", "content": []object{{"type": "output_text", "text": LastWords}}}
 	if step != nil {
 		arguments := encode(object{"cmd": step.command})
 		item = object{"type": "function_call", "call_id": id, "name": "exec_command", "arguments": arguments}
@@ -79,7 +80,7 @@ func codexEvents(step *Step, id string) []object {
 }
 
 func geminiEvents(step *Step, _ string) []object {
-	part := object{"text": lastWords}
+	part := object{"text": LastWords}
 	if step != nil {
 		part = object{"functionCall": object{"name": "run_shell_command", "args": object{"command": step.command}}}
 	}
