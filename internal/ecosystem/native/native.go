@@ -26,7 +26,9 @@ func Describe() spec.Ecosystem {
 				detect.Lints:    "clang-format --dry-run, clang-format -n, clang-tidy, cppcheck, cpplint",
 				detect.Builds:   "cmake, meson, ninja, configure, autoreconf, cc, c++, gcc, g++, clang, clang++",
 				detect.Rewrites: "clang-format -i",
-				detect.Installs: "cmake --install, cmake --build install, meson install, ninja install, vcpkg, conan",
+				detect.Installs: "vcpkg, conan",
+				// No set-up stands in for these, so the tests after them would be without.
+				detect.Provides: "cmake --install, cmake --build install, meson install, ninja install",
 			},
 		},
 		Readers: reading.OfTotals(testReader, countTests, reading.Format{
