@@ -48,7 +48,7 @@ func TestANewFailureIsFoundBehindManyOldOnes(t *testing.T) {
 	repo := newMachine(t).repo("app", config("checks: {lint: 'cat problems; false'}").and(files{"problems": old}))
 	for problems, want := range map[string]verdict.Change{
 		strings.ReplaceAll(old, "(3,", "(7,"):                           verdict.NoWorse,
-		old[strings.Index(old, "src/f100."):]:                           verdict.NoWorse,
+		strings.SplitAfterN(old, "\n", 100)[99]:                         verdict.NoWorse,
 		old + "src/g.ts(1,1): error TS2304: Cannot find name 'y'.\n":    verdict.Worse,
 		old + "src/f250.ts(9,1): error TS2304: Cannot find name 'x'.\n": verdict.Worse,
 	} {
