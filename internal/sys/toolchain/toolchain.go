@@ -162,7 +162,7 @@ func (f *Finder) Version(ctx context.Context, tools *Toolset, dir, name string) 
 		said := tools.probe(ctx, cmp.Or(dir, "/"), program, cmp.Or(f.signs.Versions[name], "--version"))
 		first, _, _ := strings.Cut(said, "\n")
 		first, _, _ = strings.Cut(first, " built with ") // and its compiler's version
-		if strings.Contains(first, "not ") { // a manager that lacks the version names it too
+		if strings.Contains(first, "not ") {             // a manager that lacks the version names it too
 			return "", ctx.Err()
 		}
 		return regexp.MustCompile(`\d+(\.\d+)+`).FindString(first), ctx.Err()
