@@ -33,6 +33,12 @@ func (l *lab) furnishHome(ctx context.Context) error {
 		"CI=true",                 // as actiond sets it for its checks
 		"TURBO_TELEMETRY_DISABLED=1", "TURBO_NO_UPDATE_NOTIFIER=1", "NX_DAEMON=false", "NX_NO_CLOUD=true",
 	})
+	if l.agent != "" { // whose settings and login are the caller's
+		keys := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+			return !strings.HasPrefix(entry, "HOME=") && (!personal.MatchString(entry) || strings.HasPrefix(entry, "ACTIOND_") || strings.HasPrefix(entry, "GIT"))
+		})
+		l.env = append(l.env, keys...)
+	}
 	if l.unobserved {
 		l.env = append(l.env, "ACTIOND_OBSERVE=off")
 	}

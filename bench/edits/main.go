@@ -31,7 +31,8 @@ type options struct {
 	works                      []string
 	count                      int
 	seed                       uint64
-	paths                      *regexp.Regexp
+	paths, subjects            *regexp.Regexp
+	agent                      string
 	unobserved, eager          bool
 	timeout                    time.Duration
 }
@@ -70,13 +71,20 @@ func parseOptions() (o options, err error) {
 	})
 	flag.BoolVar(&o.findPeers, "find-peers", true, "also time the peers that are installed and apply")
 	works := flag.String("work", "docs,functions",
-		"some of docs,functions,commits,breaking,everything,verdicts and, for agents' hooks, turns,agents,messages")
+		"some of docs,functions,commits,breaking,everything,verdicts; for agents' hooks, turns,agents,messages; "+
+			"for actiond fix, fixes,undone")
 	flag.IntVar(&o.count, "n", 10, "edits, commits or runs for each work")
 	flag.Uint64Var(&o.seed, "seed", 1, "the seed of the edits")
 	flag.Func("paths", "edit only the files that match this `regexp`", func(text string) (err error) {
 		o.paths, err = regexp.Compile(text)
 		return err
 	})
+	o.subjects = regexp.MustCompile(`(?i)fix|bug|correct|handle|prevent|avoid|crash|panic|regress|don't|do not`)
+	flag.Func("subjects", "take for fixes the commits whose subjects match this `regexp`", func(text string) (err error) {
+		o.subjects, err = regexp.Compile(text)
+		return err
+	})
+	flag.StringVar(&o.agent, "agent", "", "have this `agent` make the fixes, with your settings, your keys and your money")
 	flag.BoolVar(&o.unobserved, "unobserved", false, "set ACTIOND_OBSERVE=off")
 	flag.BoolVar(&o.eager, "eager", false, "set ACTIOND_LEARN=eager, for a machine that has no idle time")
 	flag.StringVar(&o.state, "state", "", "keep the clone, home and daemon state in this `folder`, for next time")

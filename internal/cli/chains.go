@@ -16,6 +16,7 @@ import (
 	"actiond/internal/core/phrase"
 	"actiond/internal/door/client"
 	"actiond/internal/door/route"
+	"actiond/internal/fix/fixer"
 	"actiond/internal/heal"
 	"actiond/internal/heal/chain"
 	"actiond/internal/sys/home"
@@ -149,7 +150,8 @@ func (s *screen) chain(c chain.Detail) {
 		if attempt.InputTokens+attempt.OutputTokens > 0 {
 			spent += fmt.Sprintf(", %d tokens in, %d out, %.2f USD", attempt.InputTokens, attempt.OutputTokens, attempt.CostUSD)
 		}
-		s.facts("Reasons", strings.Join(attempt.Reasons, "; "), "Guard", attempt.Guard, "Checks", attempt.Proof, "Spent", spent,
+		s.facts("Reasons", strings.Join(attempt.Reasons, "; "), "Guard", attempt.Guard, "Checks", attempt.Proof,
+			"Evidence", fixer.Evidence(attempt.Evidence).Words(), "Spent", spent,
 			"Patch", attempt.PatchFile, "Commit", attempt.Commit, "Pull request", attempt.PullRequestURL, "CI", attempt.CIRunURL)
 	}
 }

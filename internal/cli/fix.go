@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -25,10 +26,11 @@ func (a *app) fixCommand() *cobra.Command {
 	var timeout time.Duration
 	command := &cobra.Command{
 		Use:   "fix [NAME...]",
-		Short: "Have a coding agent fix what fails, and prove its patch",
-		Long: `Checks the working tree, and gives what fails to a confined coding agent in a throw-away
-copy. Its patch is searched for cheating and then proved on a clean copy. The patch is
-saved; your files change only with --apply.
+		Short: "Fix what fails with the project's tools or a coding agent, and prove the patch",
+		Long: `Checks the working tree. The project's own formatters, linters and generators mend what they
+can, with no model. What remains goes to a confined coding agent in a throw-away copy; its
+patch is searched for cheating, proved on a clean copy, and tested by a second opinion. The
+patch is saved; your files change only with --apply.
 
 Exit codes: 0 fixed or nothing to fix, 1 not fixed, 2 wrong usage or configuration, 3 unknown.`,
 		Example: `  actiond fix --apply
@@ -50,9 +52,11 @@ Exit codes: 0 fixed or nothing to fix, 1 not fixed, 2 wrong usage or configurati
 	flags.StringVar(&order.Command, "agent-command", "",
 		"a shell command to run as the agent; it gets the briefing on stdin")
 	flags.BoolVar(&order.Apply, "apply", false, "write a proved fix to the working tree, if that has not changed")
-	flags.IntVar(&order.Rounds, "rounds", fixer.DefaultRounds, "how often the agent may try")
+	flags.IntVar(&order.Rounds, "rounds", fixer.DefaultRounds, "how often the agent may run, a second opinion included")
+	flags.BoolVar(&order.NoAgent, "no-agent", false, "use only the project's own tools")
+	flags.BoolVar(&order.NoSecondOpinion, "no-second-opinion", false, "do not have a fresh run of the agent write tests for the patch")
 	flags.DurationVar(&timeout, "timeout", fixer.DefaultAgentTimeout, "how long each try may take")
-	command.MarkFlagsMutuallyExclusive("agent", "agent-command")
+	command.MarkFlagsMutuallyExclusive("agent", "agent-command", "no-agent")
 	return command
 }
 
@@ -110,6 +114,9 @@ func (s *screen) fix(result fixer.Result) {
 		fixer.Fixed: {"✓ fixed", green}, fixer.NothingToFix: {"✓ nothing to fix", green}, fixer.NeedsReview: {"! needs review", yellow},
 		fixer.Rejected: {"✗ rejected", red}, fixer.Unfixed: {"✗ unfixed", red},
 	}[result.Outcome]
+	if result.Answer != "" && result.Outcome == fixer.Unfixed {
+		heading = cell{"! no fix offered", yellow}
+	}
 	spent := phrase.Duration(time.Duration(result.Millis) * time.Millisecond)
 	if tokens := result.Usage.InputTokens + result.Usage.OutputTokens; tokens > 0 {
 		spent += fmt.Sprintf(", %d tokens", tokens)
@@ -117,7 +124,7 @@ func (s *screen) fix(result fixer.Result) {
 	if result.Usage.CostUSD > 0 {
 		spent += fmt.Sprintf(", $%.2f", result.Usage.CostUSD)
 	}
-	if len(result.Rounds) == 0 {
+	if len(result.Trials) == 0 {
 		spent = ""
 	}
 	s.table([][]cell{{heading, {spent, faint}}})
@@ -125,16 +132,17 @@ func (s *screen) fix(result fixer.Result) {
 		s.printf("  %s\n", reason)
 	}
 	var said string
-	if len(result.Rounds) > 0 {
+	if len(result.Rounds) > 0 && result.Answer == "" { // an answer is among the reasons
 		said = result.Rounds[len(result.Rounds)-1].Message
 	}
+	opinion := cmp.Or(result.Opinion, &fixer.Opinion{})
 	var runs []string
 	for _, id := range result.Trials {
 		runs = append(runs, phrase.ShortID(id))
 	}
 	files := strings.Join(result.Files[:min(len(result.Files), maxListedFiles)], " ")
-	s.facts("agent said", said, "files", files, "patch", result.Patch,
-		"runs", strings.Join(runs, " "), "logs", result.Logs)
+	s.facts("evidence", result.Evidence.Words(), "agent said", said, "files", files, "patch", result.Patch,
+		"its tests", opinion.Tests, "runs", strings.Join(runs, " "), "logs", result.Logs)
 	if next := afterFix(result); next != "" {
 		s.line(plain, next)
 	}
@@ -153,6 +161,8 @@ func afterFix(result fixer.Result) string {
 		return unchanged + "To take the patch, " + take
 	case result.Outcome == fixer.NeedsReview && result.Patch != "":
 		return unchanged + "Read the patch, and if it is right, " + take
+	case result.Outcome == fixer.Unfixed && len(result.Mended) > 0 && len(result.Rounds) == 0:
+		return unchanged + "To take what is mended so far, " + take
 	case result.Outcome == fixer.Rejected:
 		return unchanged + "Do not apply this patch. `actiond check` shows what still fails."
 	}

@@ -91,6 +91,9 @@ func (s *screen) runAfter(shown shownFailures, run verdict.Run) {
 	if len(run.Jobs) > 0 {
 		s.printf("\n")
 	}
+	if command := run.MendCommand(); command != "" {
+		s.printf("The project's own tools may mend %s: %s\n", phrase.List(run.Mendable()), cell{command, bold})
+	}
 	if run.Trial != "" {
 		s.printf("%s this run is part of a fix (%s), and no verdict on your tree\n", cell{"note:", yellow}, run.Trial)
 	}

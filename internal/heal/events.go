@@ -1,6 +1,7 @@
 package heal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -128,10 +129,15 @@ func (r *repository) start(ctx context.Context, key chain.Key, past []chain.Chai
 	}
 	seen := chain.Seen{At: time.Now()}
 	branch, err := r.github.Branch(ctx, key.Branch)
-	if err != nil || !slices.ContainsFunc(runs, func(run github.Run) bool { return run.SHA == branch.Head && mayHaveFailed(run) }) {
+	failed := slices.IndexFunc(runs, func(run github.Run) bool { return run.SHA == branch.Head && mayHaveFailed(run) })
+	if err != nil || failed < 0 {
 		return handledIgnored, err
 	}
-	if _, optsIn, err := r.workflow(ctx, key.Workflow, branch.Head); err != nil {
+	pull, err := r.pullOf(ctx, runs[failed])
+	if err != nil {
+		return "", err
+	}
+	if _, optsIn, err := r.workflow(ctx, key.Workflow, cmp.Or(pull.Merge, branch.Head)); err != nil {
 		return "", err
 	} else if !optsIn {
 		r.log.Info("a run failed, and is not healed: its workflow lacks the marker", "url", runs[0].URL, "workflow", key.Workflow, "marker", r.setup.Marker)

@@ -27,7 +27,7 @@ func (r *repository) publish(ctx context.Context, c chain.Chain) (chain.Event, e
 	if result.Moved = branch.Head == ""; err != nil || result.Moved {
 		return result, err
 	}
-	if chain.MayPush(attempt) && c.Branch != trunk && !branch.Protected {
+	if chain.MayPush(attempt, r.setup.PushAgentFixes) && c.Branch != trunk && !branch.Protected {
 		var refused bool
 		if result.Moved, refused, err = r.fastForward(ctx, c, branch.Head); !refused {
 			return result, err

@@ -3,12 +3,15 @@ package heal
 import (
 	"context"
 	"fmt"
+	"path"
+	"strconv"
 	"strings"
 	"time"
 
 	"actiond/internal/core/finding"
 	"actiond/internal/core/logline"
 	"actiond/internal/core/phrase"
+	"actiond/internal/fix/fixer"
 	"actiond/internal/forge/actions"
 	"actiond/internal/forge/github"
 	"actiond/internal/heal/chain"
@@ -47,6 +50,23 @@ func (r *repository) report(ctx context.Context, c chain.Chain) (url string, err
 		err = r.github.Comment(ctx, issue.Number, body)
 	}
 	return issue.URL, err
+}
+
+// tellEnd adds to an issue that was opened while the chain still went on.
+func (r *repository) tellEnd(ctx context.Context, c chain.Chain) error {
+	number, err := strconv.Atoi(path.Base(c.IssueURL))
+	if err != nil {
+		return hopeless{err}
+	}
+	ended := strings.Replace(marker(c), " -->", " ended -->", 1)
+	told, err := r.github.HasComment(ctx, number, ended)
+	if err != nil || told {
+		return err
+	}
+	p := &post{}
+	p.add("%s\nThe healing has ended as %s: %s", ended, c.State(), finding.Code(logline.Shorten(c.Summary, maxReason)))
+	p.attempts(c)
+	return r.github.Comment(ctx, number, r.setup.mask(p.finish(c)))
 }
 
 // marker starts what we post. The time tells the chain from another database's with the same id.
@@ -91,8 +111,18 @@ func (p *post) diagnosis(c chain.Chain) {
 	}
 }
 
+func (p *post) attempts(c chain.Chain) {
+	for _, a := range c.Attempts {
+		p.add("## Attempt %d, a %s: %s", a.Number, a.Kind, a.Outcome)
+		p.attempt(a)
+	}
+}
+
 func (p *post) attempt(a chain.Attempt) {
 	var facts []string
+	if a.Evidence != "" {
+		facts = append(facts, "Evidence: "+fixer.Evidence(a.Evidence).Words())
+	}
 	if a.Guard != "" {
 		facts = append(facts, "Guard: "+a.Guard)
 	}
@@ -120,10 +150,7 @@ func issueBody(c chain.Chain) string {
 	p := begin(c)
 	p.add("State of the healing: %s", finding.Code(logline.Shorten(c.Summary, maxReason)))
 	p.diagnosis(c)
-	for _, a := range c.Attempts {
-		p.add("## Attempt %d, a %s: %s", a.Number, a.Kind, a.Outcome)
-		p.attempt(a)
-	}
+	p.attempts(c)
 	for _, a := range c.Attempts { // last, as they are the first to go
 		if a.Patch != "" {
 			p.add("<details><summary>The patch of attempt %d (%s)</summary>\n\n%s\n</details>", a.Number, a.Outcome, finding.Fence(logline.Shorten(a.Patch, maxShownPatch)))
@@ -134,15 +161,25 @@ func issueBody(c chain.Chain) string {
 
 func pullBody(c chain.Chain) string {
 	p, a := begin(c), c.Last()
-	switch {
+	switch author := authorOf(a) + " wrote this change."; {
 	case !a.Proved:
-		p.add("An agent wrote this change. **It is not proved**: no local run shows that it fixes the failure.")
+		p.add("%s **It is not proved**: no local run shows that it fixes the failure.", author)
 	case a.NeedsReview:
-		p.add("An agent wrote this change. The failed checks pass with it, but **it needs a careful review**, for the reasons below.")
+		p.add("%s The failed checks pass with it, but **it needs a careful review**, for the reasons below.", author)
 	default:
-		p.add("An agent wrote this change. The failure was reproduced without it, and is gone with it.")
+		p.add("%s The failure was reproduced without it, and is gone with it.", author)
+	}
+	if a.BringsBase {
+		p.add("It also merges %s, because the patch does not work on the branch alone.", finding.Code(c.Merge.Base))
 	}
 	p.attempt(a)
 	p.diagnosis(c)
 	return p.finish(c)
+}
+
+func authorOf(a chain.Attempt) string {
+	if a.Evidence == chain.Mechanical {
+		return "The project's own tools"
+	}
+	return "An agent"
 }

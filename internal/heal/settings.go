@@ -49,7 +49,8 @@ func (s *settings) variables() []variable {
 	marker := text("SELF_HEAL_MARKER", "marker", &s.Marker)
 	marker.valid, marker.want = func() bool { return strings.TrimSpace(s.Marker) != "" }, `a line such as "# self-heal: true"`
 	return []variable{
-		{home.HealingVariable, "auto", s.parseAuto, func() bool { return true }, "true or false"},
+		onOrOff(home.HealingVariable, "auto", &s.Auto),
+		onOrOff("PUSH_AGENT_FIXES", "pushAgentFixes", &s.PushAgentFixes),
 		{"RETRY_DELAYS_MIN", "retryDelaysMin", s.parseDelays, s.validDelays, fmt.Sprintf("1 to %d numbers of minutes, such as 15,30,60, none over 30 days", maxAttempts)},
 		marker,
 		whole("MAX_AGENT_RUNS_PER_DAY", "maxAgentRunsPerDay", &s.MaxAgentRunsPerDay, 100_000),
@@ -63,14 +64,16 @@ func (s *settings) variables() []variable {
 	}
 }
 
-func (s *settings) parseAuto(text string) error {
-	words := []string{"true", "false", "1", "0", "yes", "no", "on", "off"}
-	i := slices.Index(words, strings.ToLower(text))
-	if i < 0 {
-		return strconv.ErrSyntax
+func onOrOff(name, key string, field *bool) variable {
+	parse := func(text string) error {
+		i := slices.Index([]string{"true", "false", "1", "0", "yes", "no", "on", "off"}, strings.ToLower(text))
+		if i < 0 {
+			return strconv.ErrSyntax
+		}
+		*field = i%2 == 0
+		return nil
 	}
-	s.Auto = i%2 == 0
-	return nil
+	return variable{name, key, parse, func() bool { return true }, "true or false"}
 }
 
 func (s *settings) parseDelays(text string) error {

@@ -105,16 +105,18 @@ func (s *Setup) repository(name string) *repository {
 	return nil
 }
 
-// agent reads the agent's settings afresh, and checks that it can run.
-func (s *Setup) agent() (config.Agent, error) {
+// agent reads the agent's settings afresh, and checks that it can run. If not, the project's own tools may still.
+func (s *Setup) agent() (_ config.Agent, toolsCan bool, _ error) {
 	file, err := config.Load(s.configPath)
 	if err == nil {
-		_, err = fixer.Preflight(file.Agent, s.env)
+		var ready fixer.Readiness
+		ready, err = fixer.Preflight(file.Agent, s.env)
+		toolsCan = ready.CanConfine(file.Agent)
 	}
 	if err != nil {
 		err = fmt.Errorf("no agent can run: %w", err)
 	}
-	return file.Agent, err
+	return file.Agent, toolsCan, err
 }
 
 func (s *Setup) localProblems(auto bool) []string {
@@ -122,7 +124,7 @@ func (s *Setup) localProblems(auto bool) []string {
 		return []string{s.problem}
 	}
 	if len(s.repos) > 0 && auto {
-		if _, err := s.agent(); err != nil {
+		if _, _, err := s.agent(); err != nil {
 			return []string{err.Error()}
 		}
 	}

@@ -41,7 +41,7 @@ func must(b *testing.B, err error) {
 // serve heals acme/widgets with an instant agent, and returns the webhook.
 func serve(b *testing.B, github *githubfake.Server) http.Handler {
 	ctx, dir, log := b.Context(), home.Dir(b.TempDir()), slog.New(slog.DiscardHandler)
-	must(b, os.WriteFile(dir.Path("config.json"), []byte(`{"agent": {"command": "echo right > value"}}`), 0o600))
+	must(b, os.WriteFile(dir.Path("config.json"), []byte(`{"agent": {"command": "echo all right > value", "secondOpinion": false}}`), 0o600))
 	db, err := store.Open(ctx, dir.Database())
 	must(b, err)
 	runs := engine.New(dir, db, log)
@@ -53,7 +53,8 @@ func serve(b *testing.B, github *githubfake.Server) http.Handler {
 	must(b, tasks.Start(ctx))
 	setup, err := h.Prepare(environ.Parse(github.Env()).With(environ.Env{
 		"GH_REPO": "acme/widgets", "GH_OC_AUTO": "true", "RETRY_DELAYS_MIN": "0", "MAX_AGENT_RUNS_PER_DAY": "10000",
-		"WEBHOOK_SECRET": secret, "WEBHOOK_HOST": "127.0.0.1", "WEBHOOK_PORT": "0",
+		"PUSH_AGENT_FIXES": "true",
+		"WEBHOOK_SECRET":   secret, "WEBHOOK_HOST": "127.0.0.1", "WEBHOOK_PORT": "0",
 	}))
 	must(b, err)
 	var running sync.WaitGroup
@@ -88,7 +89,7 @@ func BenchmarkWebhookToPush(b *testing.B) {
 func webhookToPush(b *testing.B, size int) {
 	github := githubfake.New(b)
 	repo := github.Repo("acme/widgets")
-	files := map[string]string{"value": "right\n", ".github/workflows/ci.yml": `# self-heal: true
+	files := map[string]string{"value": "right so far\n", ".github/workflows/ci.yml": `# self-heal: true
 on: push
 jobs:
   unit:

@@ -59,6 +59,8 @@ func (r *repository) carryOut(ctx context.Context, c chain.Chain) (chain.Event, 
 		}
 		url, err := r.report(ctx, c)
 		return chain.Reported{Turn: c.Turn, URL: url}, err
+	case chain.Done, chain.Exhausted:
+		return chain.Told{}, r.tellEnd(ctx, c)
 	}
 	return nil, errors.New(interrupted)
 }

@@ -11,24 +11,29 @@ import (
 	"actiond/internal/diagnose/rules"
 	"actiond/internal/forge/actions"
 	"actiond/internal/forge/github"
-	"actiond/internal/forge/workflow"
 	"actiond/internal/heal/chain"
 )
 
 func (r *repository) triage(ctx context.Context, c chain.Chain) (chain.Event, error) {
 	result := chain.Triaged{Turn: c.Turn, Cause: chain.OptedOut, Reason: "the workflow no longer has the marker", Diagnosis: c.Diagnosis}
-	content, optsIn, err := r.workflow(ctx, c.Workflow, c.Run.SHA)
-	if err != nil || !optsIn {
+	var err error
+	if c.Merge, err = r.mergeOf(ctx, c.Run); err != nil {
+		return nil, err
+	}
+	content, optsIn, err := r.workflow(ctx, c.Workflow, c.Tested())
+	if result.Merge = c.Merge; err != nil || !optsIn {
 		return result, err
 	}
-	if parsed, err := workflow.Parse(c.Workflow, content); err == nil {
-		events := parsed.Events()
-		result.Triggers.Push = slices.Contains(events, "push") || strings.HasPrefix(c.Run.Event, "pull_request")
-		result.Triggers.Dispatch = slices.Contains(events, "workflow_dispatch")
-	}
+	events, unread := actions.Events(content)
+	result.Triggers.Push = slices.Contains(events, "push") || c.Run.Event == "push" || strings.HasPrefix(c.Run.Event, "pull_request")
+	result.Triggers.Dispatch = slices.Contains(events, "workflow_dispatch") || c.Run.Event == "workflow_dispatch"
 	diagnosis, err := r.diagnose(ctx, c.Run)
 	if err != nil {
 		return nil, err
+	}
+	if unread != nil {
+		diagnosis.Notes = append(diagnosis.Notes, r.setup.mask(fmt.Sprintf("the triggers of %s cannot be read: %v", c.Workflow, unread)))
+		diagnosis.Markdown = diagnosis.Card(actions.CardBytes)
 	}
 	result.Diagnosis = &diagnosis
 	ranAgain := slices.ContainsFunc(c.Attempts, func(a chain.Attempt) bool { return a.Kind == chain.RerunKind && a.BaseSHA == c.Run.SHA })
@@ -86,14 +91,22 @@ func beyondCode(cause finding.Signature) string {
 	return ""
 }
 
-// compareWithBase labels each failure as new or inherited, by the default branch's
-// run on the commit where the branch left it. It names that run if all are inherited.
-func (r *repository) compareWithBase(ctx context.Context, c chain.Chain, diagnosis *finding.Diagnosis) (base string, err error) {
-	trunk, err := r.github.DefaultBranch(ctx)
-	if err != nil || trunk == c.Branch {
-		return "", err
+// baseOf returns the branch that a failure is compared with, and its commit: that which the run has merged,
+// or else where the branch left the default one. The commit is "" if there is none.
+func (r *repository) baseOf(ctx context.Context, c chain.Chain) (branch, commit string, err error) {
+	if c.Merge.SHA != "" {
+		return c.Merge.Base, c.Merge.BaseSHA, nil
 	}
-	fork, err := r.mirror.mergeBase(ctx, c.Run.SHA, trunk)
+	if branch, err = r.github.DefaultBranch(ctx); err != nil || branch == c.Branch {
+		return "", "", err
+	}
+	commit, err = r.mirror.mergeBase(ctx, c.Run.SHA, branch)
+	return branch, commit, err
+}
+
+// compareWithBase labels each failure as new or inherited, by the base's run. It names that run if all are inherited.
+func (r *repository) compareWithBase(ctx context.Context, c chain.Chain, diagnosis *finding.Diagnosis) (base string, err error) {
+	trunk, fork, err := r.baseOf(ctx, c)
 	if err != nil || fork == "" {
 		return "", err
 	}

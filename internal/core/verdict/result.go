@@ -26,6 +26,7 @@ type Result struct {
 
 	FailedSteps []string `json:"failedSteps,omitempty"` // of a workflow's job, by name
 	FailedSetup string   `json:"failedSetup,omitempty"` // the set-up whose failure and log the job has
+	Remedy      *Remedy  `json:"remedy,omitempty"`
 
 	// What a check reports about itself, as ActionD's plugins do.
 	Summary string         `json:"summary,omitempty"`
@@ -35,6 +36,14 @@ type Result struct {
 	Decision   string            `json:"decision,omitempty"`
 	FailedStep string            `json:"failedStep,omitempty"`
 	Details    map[string]string `json:"details,omitempty"`
+}
+
+// Remedy is a script by which the project's own tools may mend a job's failure.
+type Remedy struct {
+	Run        string `json:"run"`
+	Setup      string `json:"setup,omitempty"` // it runs as that set-up does, and else as the check
+	IsLockfile bool   `json:"lockfile,omitempty"`
+	Creates    bool   `json:"creates,omitempty"` // the files that it adds belong to the tree
 }
 
 // Errorf returns the result of a job that could not judge the code.

@@ -1,10 +1,12 @@
 package verdict
 
 import (
+	"slices"
 	"strings"
 	"time"
 
 	"actiond/internal/core/finding"
+	"actiond/internal/core/shell"
 	"actiond/internal/core/testrun"
 )
 
@@ -40,6 +42,31 @@ type Run struct {
 // HasID tells the answer to a run's id, or its start, from the answer to a job's.
 func (r Run) HasID(id string) bool { return strings.HasPrefix(r.RunID, strings.ToLower(id)) }
 
+// Mendable names the checks whose failures the project's own tools may mend.
+func (r Run) Mendable() (names []string) {
+	for _, job := range r.Jobs {
+		if job.Mendable && r.Trial == "" {
+			names = append(names, job.Name)
+		}
+	}
+	return names
+}
+
+// MendCommand returns the command that has those tools do so, or "".
+func (r Run) MendCommand() string {
+	command, names := "actiond fix --apply", r.Mendable()
+	if len(names) == 0 {
+		return ""
+	}
+	needsAgent := func(job Job) bool { return job.Status == StatusFailed && !job.Mendable }
+	if r.Partial || slices.ContainsFunc(r.Jobs, needsAgent) {
+		for _, name := range names {
+			command += " " + shell.Quote(name)
+		}
+	}
+	return command
+}
+
 // Job is a job as a part of its run.
 type Job struct {
 	ID         string               `json:"id"`
@@ -56,9 +83,11 @@ type Job struct {
 	Artifacts  []string             `json:"artifacts,omitempty"`
 	Diagnosis  *finding.Explanation `json:"diagnosis,omitempty"` // of a running job: its failures so far
 	Label      finding.Label        `json:"label,omitempty"`     // in a comparison: New, or Inherited if all its failures are
+	Mendable   bool                 `json:"mendable,omitempty"`  // `actiond fix` may need no agent for it
 
-	Evidence bool `json:"-"` // false for reports, whose success says nothing about the code
-	Blocked  bool `json:"-"`
+	Remedy   *Remedy `json:"-"`
+	Evidence bool    `json:"-"` // false for reports, whose success says nothing about the code
+	Blocked  bool    `json:"-"`
 }
 
 // VerdictName is what LGH calls the run's verdict. Each ref has its own, so that a pass on one cannot cover another.

@@ -108,6 +108,8 @@ func nextFor(run verdict.Run) string {
 		return waitCall(run.RunID)
 	case run.NeedsApproval:
 		return afterApproval(run, waitCall(run.RunID))
+	case len(run.Mendable()) > 0:
+		return "call actiond_fix with checks=" + string(encode(run.Mendable()))
 	case failed >= 0:
 		return fmt.Sprintf("for more of the log, call actiond_job_log with id=%q", phrase.ShortID(run.Jobs[failed].ID))
 	}

@@ -36,10 +36,10 @@ type call struct {
 type (
 	none    struct{}
 	located struct {
-		Path string `json:"path,omitempty" jsonschema:"A folder of the repository. Default: the current one"`
+		Path string `json:"path,omitempty" jsonschema:"The repository. Default: the current one"`
 	}
 	timed struct {
-		Timeout float64 `json:"timeout,omitempty" min:"0" max:"86400" jsonschema:"Seconds to wait. Default: up to 45, then running: true"`
+		Timeout float64 `json:"timeout,omitempty" min:"0" max:"86400" jsonschema:"Seconds. Default 45, then running: true"`
 	}
 	identified struct {
 		ID string `json:"id" jsonschema:"A job's or run's id, or its start"`

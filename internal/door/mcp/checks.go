@@ -16,26 +16,28 @@ import (
 func checkTools() []tool {
 	return []tool{
 		define("actiond_check", writes|outside,
-			"Call this first after editing. Runs the repository's tests, linters and builds on a snapshot of the working tree, with no commit, "+
-				"and returns the verdict with each failure's file, line, message and rerun command. Never changes your files.", (*call).check),
+			"Call this first after editing. Runs the tests, linters and builds on a snapshot of the working tree, "+
+				"and returns the verdict with each failure's place, message and rerun command. Changes no file.", (*call).check),
 		define("dev_cycle_run", writes|destroys|outside,
 			"Commit all changes, check that commit, and return the verdict with each failure's diagnosis. Then pushes to the remote named lgh, if there is one. "+
 				"Refuses .env files, secrets and files over 50 MB. With nothing to commit it checks HEAD.", (*call).cycle),
-		define("actiond_job_wait", reads, "Wait for a job or a whole run, and return its result with the diagnosis.", (*call).waitFor),
+		define("actiond_fix", writes|outside,
+			"Mend failures marked mendable, with the project's own tools. Writes the files.", (*call).fix),
+		define("actiond_job_wait", reads, "Wait for a job or run, and return its result and diagnosis.", (*call).waitFor),
 		define("actiond_diagnose", reads, "Explain a failed job, a run's failures or the latest failures: root cause, evidence and fix steps.", (*call).diagnose),
-		define("actiond_job_log", reads, "Read a job's log: its end, a window from a line, or the lines that hold a text.", (*call).jobLog),
+		define("actiond_job_log", reads, "Read a job's log: its end, a window, or the lines with a text.", (*call).jobLog),
 		define("actiond_ledger", reads, "Has this failure been seen before, how often, and is it flaky?", (*call).ledger),
 	}
 }
 
 type profiled struct {
-	Profile string `json:"profile,omitempty" enum:"fast full release" jsonschema:"Which checks run, for this call only"`
+	Profile string `json:"profile,omitempty" enum:"fast full release" jsonschema:"For this call only"`
 }
 
 type checkInput struct {
 	located
-	Checks   []string `json:"checks,omitempty" jsonschema:"Only the checks with these names"`
-	Rev      string   `json:"rev,omitempty" jsonschema:"Check this commit instead of the working tree"`
+	Checks   []string `json:"checks,omitempty" jsonschema:"Only these, by name"`
+	Rev      string   `json:"rev,omitempty" jsonschema:"A commit, in place of the working tree"`
 	Force    bool     `json:"force,omitempty" jsonschema:"Ignore cached passes"`
 	FailFast bool     `json:"fail_fast,omitempty" jsonschema:"Stop at the first failure"`
 	Failed   bool     `json:"failed,omitempty" jsonschema:"Only what failed last. Partial: no pass of the tree"`
@@ -140,7 +142,7 @@ func (c *call) waitFor(in waitInput) (any, error) {
 type logInput struct {
 	ID       string `json:"id" jsonschema:"A job's id, or its start"`
 	Search   string `json:"search,omitempty" jsonschema:"Plain text, in any case"`
-	FromLine int    `json:"from_line,omitempty" min:"1" jsonschema:"Start here. A diagnosis gives the logLine of each failure"`
+	FromLine int    `json:"from_line,omitempty" min:"1" jsonschema:"Such as a failure's logLine"`
 	Lines    int    `json:"lines,omitempty" min:"1" max:"10000" jsonschema:"The most to return. Default 100"`
 	Context  *int   `json:"context,omitempty" min:"0" max:"50" jsonschema:"Lines around each match. Default 2"`
 }

@@ -16,7 +16,7 @@ import (
 func gitHubTools() []tool {
 	return []tool{
 		define("ci_diagnose", reads|outside,
-			"Explain a failed GitHub Actions run: each job's cause, suspect files and log excerpt. Default: this branch's latest failure. Only reads from GitHub.", (*call).diagnoseRun),
+			"Explain a failed GitHub Actions run: each job's cause, files and log excerpt. Default: this branch's latest.", (*call).diagnoseRun),
 		define("ci_watch", writes|outside,
 			"Watch GitHub Actions in the background for runs that fail from now on, and diagnose them. Only reads from GitHub. Follow up with ci_watch_control.", (*call).startWatch),
 		define("ci_watch_control", writes|repeatable, "Read, wait on or cancel a watch that ci_watch started. Without jobId, list the watches.", (*call).controlWatch),
@@ -42,10 +42,10 @@ func (c *call) folderFor(in gitHubRepo) (string, error) {
 type runInput struct {
 	gitHubRepo
 	RunID    int64  `json:"runId,omitempty" min:"0"`
-	Job      string `json:"job,omitempty" jsonschema:"Only the jobs with this text in their name"`
-	MaxLines int    `json:"maxLines,omitempty" min:"20" max:"2000" jsonschema:"Of each log excerpt. Giving it allows a larger reply"`
+	Job      string `json:"job,omitempty" jsonschema:"A part of the jobs' names"`
+	MaxLines int    `json:"maxLines,omitempty" min:"20" max:"2000" jsonschema:"Of each excerpt. Allows a larger reply"`
 	Format   string `json:"format,omitempty" enum:"markdown json"`
-	Timeout  int    `json:"timeout,omitempty" min:"0" max:"86400" jsonschema:"Seconds to wait for GitHub. Default: up to 45"`
+	Timeout  int    `json:"timeout,omitempty" min:"0" max:"86400" jsonschema:"Seconds. Default 45"`
 }
 
 type runDiagnosis struct {

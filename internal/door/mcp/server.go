@@ -110,7 +110,7 @@ const codingSet = "coding"
 
 func codingTools() []tool {
 	return slices.DeleteFunc(slices.Concat(checkTools(), gitHubTools()), func(t tool) bool {
-		return !slices.Contains([]string{"actiond_check", "actiond_job_wait", "actiond_job_log", "ci_diagnose"}, t.Name)
+		return !slices.Contains([]string{"actiond_check", "actiond_fix", "actiond_job_wait", "actiond_job_log", "ci_diagnose"}, t.Name)
 	})
 }
 

@@ -28,7 +28,8 @@ func Describe() spec.Ecosystem {
 			Lockfiles: []detect.Lockfile{{
 				Name: "deno.lock", Signs: []string{"The lockfile is out of date"}, Update: "deno install --frozen=false",
 			}},
-			Tasks: []*detect.TaskFile{{Programs: []string{"deno"}, Tasks: tasksCalled}},
+			Tasks:   []*detect.TaskFile{{Programs: []string{"deno"}, Tasks: tasksCalled}},
+			Menders: []detect.Mender{{Fits: "deno fmt", Drops: "--check"}},
 			Commands: detect.Commands{
 				"deno-test": "deno test", "deno-lint": "deno lint", "formatter": "deno fmt --check",
 				detect.Lints: "deno check, deno publish --dry-run", detect.Rewrites: "deno fmt",

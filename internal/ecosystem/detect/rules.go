@@ -31,6 +31,7 @@ type Rules struct {
 	Audits      []Audit             // the first that fits a project counts
 	Conventions []Convention
 	Lockfiles   []Lockfile
+	Menders     []Mender // the first that fits counts
 
 	// Find adds its projects, with their checks and set-ups.
 	Find func(*Detector)

@@ -34,6 +34,9 @@ type survey struct {
 	programs []string // that must be on PATH
 	texts    []string // of the command and its scripts
 	err      error    // about a file that cannot be read
+
+	seeksMendings bool
+	mendings      []mending
 }
 
 // trail is how a command was reached.
@@ -65,10 +68,14 @@ func (s *survey) readScript(at trail, text string) {
 			s.add(at, usage{role: Installs}, ">", target)
 		}
 	}
-	for _, call := range shell.Calls(text) {
+	calls := shell.Calls(text)
+	for i, call := range calls {
 		if len(call.Words) == 2 && call.Words[0] == "cd" && len(s.Tree.Under(Folder(at.dir, call.Words[1]))) > 0 {
 			at.dir = Folder(at.dir, call.Words[1])
 		} else if len(call.Words) > 0 {
+			if s.seeksMendings {
+				s.noteMending(at.dir, calls[:i+1])
+			}
 			own := at
 			own.given += strings.Join(call.Assignments(), " ")
 			s.readCall(own, call.Words)

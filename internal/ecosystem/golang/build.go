@@ -71,8 +71,9 @@ func programName(pkg string) string {
 	return path.Base(pkg)
 }
 
-// gofmt checks the files that ./... would reach. gofmt itself descends into testdata and exits with 0.
-func gofmt(s helper.Session, _ []string) error {
+// gofmt checks, or with -w rewrites, the files that ./... would reach.
+// gofmt itself descends into testdata and exits with 0.
+func gofmt(s helper.Session, flags []string) error {
 	const filesPerCall = 500
 	names, err := s.Files()
 	if err != nil {
@@ -81,8 +82,12 @@ func gofmt(s helper.Session, _ []string) error {
 	names = slices.DeleteFunc(names, func(name string) bool {
 		return path.Ext(name) != ".go" || slices.ContainsFunc(strings.Split(name, "/"), isIgnored)
 	})
+	mode := "-l"
+	if slices.Contains(flags, "-w") {
+		mode = "-w"
+	}
 	for batch := range slices.Chunk(names, filesPerCall) {
-		listed, failed := s.Output(nil, append([]string{"gofmt", "-l", "--"}, batch...)...)
+		listed, failed := s.Output(nil, slices.Concat([]string{"gofmt", mode, "--"}, batch)...)
 		for name := range strings.Lines(listed) {
 			s.Printf("%s:1: error: not formatted; run gofmt -w\n", strings.TrimSpace(name))
 			failed = helper.ErrFailed

@@ -33,6 +33,15 @@ func commands() detect.Commands {
 	}
 }
 
+var menders = []detect.Mender{
+	{Fits: "gofmt, gofumpt, goimports, $" + check.ProgramVariable + " builtin gofmt", Drops: "-l -d -w", Adds: "-w"},
+	{Fits: "golangci-lint fmt", Drops: "-d --diff"},
+	{Fits: "golangci-lint run", Adds: "--fix", Signs: strings.Fields(
+		`(gofmt) (gofumpt) (goimports) (gci) (golines) (misspell) (whitespace) (godot) (dupword) (nlreturn) (wsl
+		(modernize) (intrange) (copyloopvar) (perfsprint) (usestdlibvars) (testifylint) (importas) (tagalign)`)},
+	{Fits: "go mod tidy", Drops: "-diff", Creates: true},
+}
+
 // adapt has a `go test` of CI report its events, and leaves out what only measures, since that would keep packages
 // from being reused.
 func adapt(a detect.Adopted) {

@@ -104,7 +104,7 @@ func (p project) addGoExtras() {
 	if p.Automates("gosec") {
 		p.Add("gosec-scan", "gosec -severity high ./...", reading.Security, "go", "gosec")
 	}
-	p.Add("formatter", detect.HelperCommand+"gofmt", reading.Tool, "gofmt")
+	p.Add("formatter", detect.HelperCommand+"gofmt", reading.Tool, "gofmt").Manual = `gofmt -l . | (! grep .)`
 	const bin = detect.OutputDir + "/bin"
 	p.Add("go-build", detect.HelperCommand+"go-build "+bin, toolReader, "go").Artifacts = p.Paths(bin)
 }

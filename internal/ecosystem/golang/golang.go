@@ -20,7 +20,7 @@ func Describe() spec.Ecosystem {
 			Name: "go", Manifests: []string{"go.mod"}, Tags: map[string]string{"go.mod go.work": "go"},
 			TestTools: []string{"go test", "gotestsum"},
 			Checks:    checks, Conventions: conventions, Find: find, Trace: "go.mod",
-			Commands: commands(), Launchers: "go run, go tool", Adapt: adapt,
+			Commands: commands(), Launchers: "go run, go tool", Adapt: adapt, Menders: menders,
 			Shares: map[string][]string{"coverage_report": {"go"}, "security_scan": {"go"}},
 			Audits: []detect.Audit{{Mention: "govulncheck", Run: "govulncheck ./...", Tool: "govulncheck"}},
 			Tools: map[string]string{
@@ -63,6 +63,7 @@ func Describe() spec.Ecosystem {
 			Versions: map[string]string{"go": "version"},
 		},
 		Sandbox: sandbox.Places{
+			Needs:  []environ.Files{{In: "~", Names: "sdk"}, {In: "%config", Names: "go"}},
 			Stored: []func(environ.Env) environ.Env{storedSettings},
 			Caches: []sandbox.Cache{
 				{Program: "go", Variable: "GOPATH", Default: "~/go"},

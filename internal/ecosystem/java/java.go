@@ -23,6 +23,10 @@ func Describe() spec.Ecosystem {
 			Manifests: manifests, TestTools: []string{"mvn", "gradle"},
 			Checks: checks, Conventions: conventions, Find: find, Commands: commands(), Adapt: adapt,
 			Shares: map[string][]string{"coverage_report": {"java"}, "security_scan": {"java"}},
+			Menders: []detect.Mender{
+				{Fits: "mvn spotless:check, mvnw spotless:check", Drops: "spotless:check", Adds: "spotless:apply"},
+				{Fits: "gradle spotlessCheck, gradlew spotlessCheck", Drops: "spotlessCheck", Adds: "spotlessApply"},
+			},
 			Tools: map[string]string{
 				"mvn":        "install Maven, or commit its wrapper (mvnw)",
 				"gradle":     "install Gradle, or commit its wrapper (gradlew)",
@@ -56,6 +60,7 @@ func Describe() spec.Ecosystem {
 			Shared: []environ.Files{
 				{In: gradleHome, Names: "caches wrapper daemon native .tmp"}, {In: "~", Names: ".m2/repository"},
 			},
+			Needs:    []environ.Files{{In: "~", Names: ".sdkman .jdks .m2/wrapper .m2/toolchains.xml"}},
 			Settings: []string{".gradle/gradle.properties", ".m2/settings.xml"},
 		},
 		Files:     spec.Files{LocalPaths: manifests},

@@ -21,6 +21,7 @@ func Describe() spec.Ecosystem {
 			Name: "native", Checks: checks, Conventions: conventions,
 			Everywhere: []string{"CMakeLists.txt", "meson.build"},
 			Tools:      map[string]string{"cmake": "install CMake", "meson": "install Meson and Ninja"},
+			Menders:    []detect.Mender{{Fits: "clang-format", Drops: "--dry-run -n --Werror -Werror -i", Adds: "-i"}},
 			Commands: detect.Commands{
 				"cmake-tests": "ctest", "meson-tests": "meson test, ninja test",
 				detect.Lints:    "clang-format --dry-run, clang-format -n, clang-tidy, cppcheck, cpplint",

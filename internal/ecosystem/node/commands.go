@@ -50,6 +50,17 @@ func commands() detect.Commands {
 	}
 }
 
+var menders = []detect.Mender{
+	{Fits: "prettier", Drops: "--check -c --list-different -l --write -w", Adds: "--write"},
+	{Fits: "oxfmt", Drops: "--check --list-different"},
+	{Fits: "dprint check", Drops: "check", Adds: "fmt"},
+	{Fits: "biome ci", Drops: "ci", Adds: "check --write"},
+	{Fits: "biome check, biome format, biome lint", Adds: "--write"},
+	{Fits: "eslint, next lint, ng lint, stylelint", Adds: "--fix", Signs: []string{"potentially fixable"}},
+	{Fits: "standard, semistandard, ts-standard", Adds: "--fix", Signs: []string{"--fix"}},
+	{Fits: "xo, oxlint, markdownlint, markdownlint-cli2", Adds: "--fix"},
+}
+
 // scriptCall is what a command asks of package.json.
 type scriptCall struct {
 	patterns []string

@@ -17,6 +17,7 @@ func Describe() spec.Ecosystem {
 	return spec.Ecosystem{
 		Detection: detect.Rules{
 			Name: "node", Manifests: []string{"package.json"}, Trace: "package.json", Lockfiles: lockfiles,
+			Menders: menders,
 			Tags: map[string]string{
 				"package.json package-lock.json pnpm-lock.yaml yarn.lock": "node web javascript",
 				"tsconfig.json tsconfig.app.json tsconfig.build.json":     "typescript web",
@@ -75,7 +76,15 @@ func Describe() spec.Ecosystem {
 				{In: "$npm_config_cache", Names: "."}, {In: "~", Names: ".npm .local/share/pnpm/store"},
 				{In: "$XDG_CACHE_HOME", Names: "yarn pnpm"},
 			},
-			Logins: []string{".npmrc"}, Settings: []string{".yarnrc.yml"},
+			Logins: []string{".npmrc"}, Settings: []string{".yarnrc.yml", ".yarnrc"},
+			Registries: []sandbox.Registry{{
+				File: "$npm_config_userconfig|$NPM_CONFIG_USERCONFIG|~/.npmrc", Variable: "npm_config_userconfig",
+				Adds: "prefer-offline=true\n",
+			}},
+			Needs: []environ.Files{
+				{In: "~", Names: ".nvm .volta .bun .deno .npm-global"}, {In: "$XDG_DATA_HOME", Names: "pnpm fnm"},
+				{In: "%cache", Names: "ms-playwright Cypress puppeteer"},
+			},
 		},
 		Files:     spec.Files{LocalPaths: []string{"package.json", "tsconfig.json", "pnpm-workspace.yaml"}},
 		Diagnosis: diagnosis(),

@@ -26,6 +26,7 @@ func Describe() spec.Ecosystem {
 			},
 			Launchers: "php, composer exec",
 			Tasks:     []*detect.TaskFile{{Programs: []string{"composer"}, Tasks: scriptsCalled, BringsTools: true}},
+			Menders:   []detect.Mender{{Fits: "php-cs-fixer fix, pint", Drops: "--dry-run --test"}},
 			Commands: detect.Commands{
 				"php-tests": "phpunit, simple-phpunit, pest, paratest, artisan test",
 				detect.Lints: `phpstan, psalm, phpcs, parallel-lint, php-cs-fixer --dry-run, pint --test,

@@ -38,6 +38,14 @@ func commands() detect.Commands {
 	}
 }
 
+var menders = []detect.Mender{
+	{Fits: "ruff format, black, isort", Drops: "--check --check-only --diff"},
+	{
+		Fits: "ruff check", Drops: "--no-fix --diff", Adds: "--fix --no-unsafe-fixes",
+		Signs: []string{"fixable with the `--fix`", "Would fix"},
+	},
+}
+
 // adapt runs a command of CI in the project's own environment, without a launcher that would change that.
 func adapt(a detect.Adopted) {
 	if a.Declares == nil { // it stands for a suite outside any project

@@ -23,7 +23,7 @@ func Describe() spec.Ecosystem {
 			Installed: []string{"site-packages", "venv"}, Keep: []string{".venv/"}, Programs: []string{".venv/bin"},
 			TestTools: []string{"pytest", "unittest", "tox"},
 			Checks:    checks, Conventions: conventions, Find: find, Trace: ".py",
-			Commands: commands(), Launchers: launchers, Adapt: adapt,
+			Commands: commands(), Launchers: launchers, Adapt: adapt, Menders: menders,
 			Lockfiles: []detect.Lockfile{
 				{Name: "uv.lock", Signs: []string{"lockfile at `uv.lock` needs to be updated"}, Update: "uv lock",
 					Insists: []string{"--locked", "uv lock --check", "UV_LOCKED", "id: uv-lock"}},
@@ -77,7 +77,8 @@ func Describe() spec.Ecosystem {
 				{In: "$PIP_CACHE_DIR", Names: "."}, {In: "$UV_CACHE_DIR", Names: "."},
 				{In: "%cache", Names: "pip"}, {In: "$XDG_CACHE_HOME", Names: "pip uv"},
 			},
-			Logins: []string{".pypirc"},
+			Logins: []string{".pypirc"}, Settings: []string{".config/pip/pip.conf", ".pip/pip.conf", ".config/uv/uv.toml"},
+			Needs: []environ.Files{{In: "~", Names: ".local/lib"}, {In: "$XDG_DATA_HOME", Names: "uv/python uv/tools pipx pypoetry"}},
 		},
 		Files: spec.Files{
 			LocalPaths: []string{"pyproject.toml", "Pipfile", "requirements*.txt"}, Verified: []string{"__pycache__"},

@@ -10,6 +10,7 @@ import (
 	"actiond/internal/ecosystem/helper"
 	"actiond/internal/ecosystem/spec"
 	"actiond/internal/sys/environ"
+	"actiond/internal/sys/sandbox"
 	"actiond/internal/sys/toolchain"
 )
 
@@ -41,6 +42,10 @@ func Describe() spec.Ecosystem {
 			Settings: []environ.Files{{In: "$XDG_CONFIG_HOME", Names: "mise/config.toml"},
 				{In: "/etc", Names: "alternatives"}},
 		},
+		Sandbox: sandbox.Places{Needs: []environ.Files{
+			{In: "~", Names: ".gitconfig .editorconfig .nix-profile .dotnet .nuget/packages"},
+			{In: "$XDG_CONFIG_HOME", Names: "git/config git/ignore git/attributes"},
+		}},
 		Files: spec.Files{
 			Litter: []string{".DS_Store", detect.OutputDir},
 			Settings: strings.Fields(`.npmrc .yarnrc .yarnrc.yml .nvmrc .node-version .python-version .ruby-version

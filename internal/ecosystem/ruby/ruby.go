@@ -11,6 +11,8 @@ import (
 	"actiond/internal/ecosystem/reading"
 	"actiond/internal/ecosystem/spec"
 	"actiond/internal/logs/match"
+	"actiond/internal/sys/environ"
+	"actiond/internal/sys/sandbox"
 	"actiond/internal/sys/toolchain"
 )
 
@@ -27,6 +29,10 @@ func Describe() spec.Ecosystem {
 				"rspec": "gem install rspec", "rubocop": "the project has its configuration: gem install rubocop",
 			},
 			Launchers: "bundle exec",
+			Menders: []detect.Mender{
+				{Fits: "rubocop", Adds: "-a", Signs: []string{"correctable", "Correctable"}},
+				{Fits: "standardrb", Adds: "--fix", Signs: []string{"--fix"}},
+			},
 			Commands: detect.Commands{
 				"ruby-tests": "rake $, rake test*, rails test", "rspec-tests": "rspec, rake spec*",
 				"ruby-rubocop":   "rubocop, rake rubocop",
@@ -48,6 +54,10 @@ func Describe() spec.Ecosystem {
 			Pins: []string{".ruby-version"}, Managers: []string{"$RBENV_ROOT|~/.rbenv"},
 			Versions:     map[string]string{"ruby": "-v"},
 			Interpreters: []string{"ruby"}, Packages: []string{"lib/ruby/gems/*/gems"},
+		},
+		Sandbox: sandbox.Places{
+			Logins: []string{".gem/credentials", ".local/share/gem/credentials"}, Settings: []string{".bundle/config", ".gemrc"},
+			Needs: []environ.Files{{In: "~", Names: ".gem .rvm .rubies"}, {In: "$XDG_DATA_HOME", Names: "gem"}},
 		},
 		Files:     spec.Files{LocalPaths: []string{"Gemfile"}},
 		Diagnosis: spec.Diagnosis{ForeignFolders: []string{"/gems/"}},

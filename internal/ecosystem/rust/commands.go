@@ -25,6 +25,11 @@ func commands() detect.Commands {
 	}
 }
 
+var menders = []detect.Mender{
+	{Fits: "cargo fmt, rustfmt, cargo sort, taplo fmt", Drops: "--check"},
+	{Fits: "cargo clippy", Adds: "--fix --allow-dirty --allow-staged", Signs: []string{"help: "}},
+}
+
 // adapt keeps cargo from rewriting a lockfile that is out of date.
 func adapt(a detect.Adopted) {
 	if len(a.Words) > 1 && a.Words[0] == "cargo" && detect.IsAmong(a.Words[1], "test clippy build check doc") &&

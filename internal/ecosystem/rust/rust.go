@@ -21,7 +21,7 @@ func Describe() spec.Ecosystem {
 		Detection: detect.Rules{
 			Name: "rust", Manifests: []string{"Cargo.toml"}, Tags: map[string]string{"Cargo.toml": "rust"},
 			Checks: checks, Conventions: conventions, Find: find, Complete: retain, Trace: "Cargo.toml",
-			Commands: commands(), Adapt: adapt,
+			Commands: commands(), Adapt: adapt, Menders: menders,
 			Lockfiles: []detect.Lockfile{{
 				Name: "Cargo.lock", Signs: []string{"--locked was passed to prevent this"},
 				Update: "cargo update --workspace", Insists: []string{"--locked", "--frozen"},
@@ -59,7 +59,8 @@ func Describe() spec.Ecosystem {
 		},
 		Sandbox: sandbox.Places{
 			Caches: []sandbox.Cache{{Program: "cargo", Variable: "CARGO_HOME", Default: "~/.cargo"}},
-			Shared: []environ.Files{{In: home, Names: "registry git"}}, Logins: []string{".cargo/credentials.toml"},
+			Shared: []environ.Files{{In: home, Names: "registry git"}}, Logins: []string{".cargo/credentials.toml", ".cargo/credentials"},
+			Needs: []environ.Files{{In: "~", Names: ".rustup"}},
 		},
 		Files:     spec.Files{LocalPaths: []string{"Cargo.toml"}},
 		Diagnosis: spec.Diagnosis{ForeignFolders: []string{"/.cargo/", "/.rustup/"}, ForeignRoots: []string{"/rustc/"}},

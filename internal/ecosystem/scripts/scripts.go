@@ -20,6 +20,7 @@ func Describe() spec.Ecosystem {
 			Name: "shell", Checks: checks, Conventions: conventions, Find: find,
 			Tools: map[string]string{"bats": "install bats-core",
 				"shellcheck": "the project has its configuration: install ShellCheck"},
+			Menders: []detect.Mender{{Fits: "shfmt", Drops: "-d --diff -l -w", Adds: "-w"}},
 			Commands: detect.Commands{
 				"bats-tests": "bats", "shellcheck": "shellcheck", detect.Tests: "shellspec, prove",
 				detect.Lints: "shfmt -d, bash -n, sh -n, checkbashisms", detect.Rewrites: "shfmt -w",

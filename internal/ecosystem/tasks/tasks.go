@@ -13,6 +13,9 @@ func Describe() spec.Ecosystem {
 		Detection: detect.Rules{
 			Name: "tasks", Commands: commands(), Hooks: hookJobs,
 			Launchers: "env, time, timeout, xargs, exec, nice, xvfb-run, mise exec, mise x",
+			Menders: []detect.Mender{
+				{Fits: "pre-commit run, prek run", Signs: []string{"files were modified by this hook"}},
+			},
 			Tasks: []*detect.TaskFile{
 				{Programs: []string{"just"}, Tasks: justRecipes},
 				{Programs: []string{"task"}, Tasks: taskfileTasks},

@@ -41,10 +41,11 @@ type Agent struct {
 	passEnv []string
 
 	// From the user's settings for the agent.
-	files     map[string][]byte // by their path in its home
-	variables environ.Env
-	named     []string // further variables, which hold the provider's key
-	secrets   []string
+	files       map[string][]byte // by their path in its home
+	variables   environ.Env
+	named       []string // further variables, which hold the provider's key
+	secrets     []string
+	cloudLogins []string
 }
 
 // Find checks that the agent is installed and has a model.

@@ -78,10 +78,10 @@ func TestTheAgentsHomeHasACopyOfItsLoginAndLinksToTheRest(t *testing.T) {
 
 func TestUsageAndLastWordsAreReadFromEachFormat(t *testing.T) {
 	for text, want := range map[string]Usage{
-		`{"type":"text","part":{"text":"done"}}` + "\n" + `{"type":"step_finish","part":{"cost":0.5,"tokens":{"input":5,"output":2,"cache":{"read":2}}}}`: {7, 2, 0.5},
-		`{"type":"result","result":"done","total_cost_usd":0.25,"usage":{"input_tokens":3,"cache_read_input_tokens":4,"output_tokens":2}}`:                {7, 2, 0.25},
-		`{"item":{"type":"agent_message","text":"done"}}` + "\n" + `{"type":"turn.completed","usage":{"input_tokens":7,"output_tokens":2}}`:               {7, 2, 0},
-		"{\n  \"response\": \"done\",\n  \"stats\": {\"models\": {\"m\": {\"tokens\": {\"prompt\": 7, \"candidates\": 2}}}\n  }\n}\n":                     {7, 2, 0},
+		`{"type":"text","part":{"text":"done"}}` + "\n" + `{"type":"step_finish","part":{"cost":0.5,"tokens":{"input":5,"output":2,"cache":{"read":2}}}}`:           {7, 2, 0.5},
+		`{"type":"result","result":"done","total_cost_usd":0.25,"usage":{"input_tokens":3,"cache_read_input_tokens":4,"output_tokens":2}}`:                          {7, 2, 0.25},
+		`{"item":{"type":"agent_message","text":"done"}}` + "\n" + `{"type":"turn.completed","usage":{"input_tokens":7,"output_tokens":2}}`:                         {7, 2, 0},
+		"{\n  \"response\": \"done\",\n  \"stats\": {\"models\": {\"m\": {\"tokens\": {\"prompt\": 6, \"tool\": 1, \"candidates\": 1, \"thoughts\": 1}}}\n  }\n}\n": {7, 2, 0},
 		"working\ndone\n\n": {},
 	} {
 		var output Output
@@ -91,6 +91,25 @@ func TestUsageAndLastWordsAreReadFromEachFormat(t *testing.T) {
 		}
 		if output.Flush(); output.Usage != want || output.Message != "done" {
 			t.Errorf("%s: got %+v", text, output)
+		}
+	}
+}
+
+func TestACloudsLoginComesAlongOnlyWhereItLeadsToTheModel(t *testing.T) {
+	const gcloud, aws = ".config/gcloud/application_default_credentials.json", ".aws/credentials"
+	for _, c := range []struct {
+		agent, model, variable, want string
+	}{
+		{"claude", "m", "NONE", ""}, {"claude", "m", "CLAUDE_CODE_USE_VERTEX", gcloud}, {"claude", "m", "CLAUDE_CODE_USE_BEDROCK", aws},
+		{"gemini", "m", "NONE", ""}, {"gemini", "m", "GOOGLE_GENAI_USE_VERTEXAI", gcloud},
+		{"opencode", "a/b", "NONE", ""}, {"opencode", "amazon-bedrock/m", "NONE", aws}, {"opencode", "google-vertex/m", "NONE", gcloud},
+	} {
+		caller := userWith(t, map[string]string{gcloud: "{}", aws: ""}).With(environ.Env{c.variable: "true", "AWS_PROFILE": "work"})
+		found, err := Find(config.Agent{Name: c.agent, Model: c.model}, caller)
+		must(t, err)
+		got := strings.TrimPrefix(strings.Join(found.CloudLogins(), " "), caller["HOME"]+"/")
+		if got != c.want || (found.variables["AWS_PROFILE"] != "") != (c.want == aws) {
+			t.Errorf("%+v: got %q and %q", c, got, found.variables)
 		}
 	}
 }

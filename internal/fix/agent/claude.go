@@ -12,7 +12,7 @@ func claudePreset() preset {
 	return preset{
 		install: "npm install -g @anthropic-ai/claude-code",
 		arguments: func(string) []string {
-			return words(`-p --output-format json --permission-mode acceptEdits --allowedTools Bash,Read,Edit,Write,Glob,Grep
+			return words(`-p --output-format stream-json --verbose --permission-mode acceptEdits --allowedTools Bash,Read,Edit,Write,Glob,Grep
 				--setting-sources user --strict-mcp-config --no-session-persistence`)
 		},
 		fixed: environ.Env{"DISABLE_AUTOUPDATER": "1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"},
@@ -41,6 +41,7 @@ func claudePreset() preset {
 		folders:   words(".claude"),
 		private:   words(".claude.json.backup .claude/backups .claude/settings.local.json .claude/shell-snapshots"),
 		unwanted:  words(".claude .mcp.json"),
+		notes:     words("CLAUDE.md AGENTS.md"),
 	}
 }
 
@@ -50,14 +51,14 @@ func narrowClaudeSettings(a *Agent, settings object) {
 	for name, value := range objectAt(settings, "env") {
 		set[name] = scalarText(value)
 	}
-	allowed := append(a.allowedVariables(), "NODE_EXTRA_CA_CERTS", "HTTP*_PROXY", "NO_PROXY", "http*_proxy", "no_proxy")
 	all := a.caller.With(set)
 	if all["CLAUDE_CODE_USE_BEDROCK"] != "" {
-		allowed = append(allowed, "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_PROFILE")
+		a.use(amazon, set)
 	}
 	if all["CLAUDE_CODE_USE_VERTEX"] != "" {
-		allowed = append(allowed, "GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_CLOUD_PROJECT")
+		a.use(google, set)
 	}
+	allowed := append(a.allowedVariables(), "NODE_EXTRA_CA_CERTS", "HTTP*_PROXY", "NO_PROXY", "http*_proxy", "no_proxy")
 	kept := WithoutCredentials(all).Select(allowed...)
 	maps.DeleteFunc(objectAt(settings, "env"), func(name string, _ any) bool {
 		_, isKept := kept[name]

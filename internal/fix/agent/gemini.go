@@ -24,6 +24,11 @@ func geminiPreset() preset {
 					"general":  object{"enableAutoUpdate": false},
 					"privacy":  object{"usageStatisticsEnabled": false},
 				},
+				narrow: func(a *Agent, settings object) {
+					if objectAt(settings, "security", "auth")["selectedType"] == "vertex-ai" || a.caller["GOOGLE_GENAI_USE_VERTEXAI"] == "true" {
+						a.use(google, nil)
+					}
+				},
 			},
 			{path: ".gemini/google_accounts.json", keep: words("active")},
 		},

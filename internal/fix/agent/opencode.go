@@ -48,6 +48,7 @@ func openCodePreset() preset {
 		folders:   words(".config/opencode .local/share/opencode .local/state/opencode .opencode"),
 		private:   words(".local/share/opencode/mcp-auth.json"),
 		unwanted:  words(".opencode opencode.json opencode.jsonc"),
+		notes:     words("AGENTS.md CLAUDE.md"),
 	}
 }
 
@@ -112,6 +113,11 @@ func chooseOpenCodeProvider(a *Agent, settings object) {
 		settings["model"] = model
 	}
 	name, _, _ := strings.Cut(model, "/")
+	if name == "amazon-bedrock" {
+		a.use(amazon, nil)
+	} else if strings.HasPrefix(name, "google-vertex") {
+		a.use(google, nil)
+	}
 	provider := objectAt(settings, "provider", name)
 	text, _ := json.Marshal(provider) // it came from JSON
 	for _, found := range reference.FindAllSubmatch(text, -1) {

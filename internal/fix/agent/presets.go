@@ -25,6 +25,7 @@ type preset struct {
 	private   []string // further files of the user's that hold settings or tokens
 
 	unwanted []string // paths in the workspace
+	notes    []string // see Agent.Notes
 	// blank is made empty there, inside an unwanted folder, to end a search that would go on upwards.
 	blank string
 }

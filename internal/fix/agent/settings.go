@@ -38,7 +38,7 @@ type settingsFile struct {
 
 // readSettings gathers the files and variables that lead to the user's model.
 func (a *Agent) readSettings() error {
-	a.files, a.named = map[string][]byte{}, nil
+	a.files, a.named, a.cloudLogins = map[string][]byte{}, nil, nil
 	var problems []error
 	for _, file := range a.preset.settings {
 		problems = append(problems, a.prepareFile(file))

@@ -5,8 +5,11 @@ import (
 	"os"
 	"path/filepath"
 
+	"actiond/internal/core/check"
+	"actiond/internal/run/executor"
 	"actiond/internal/run/runner"
 	"actiond/internal/run/workspace"
+	"actiond/internal/sys/git"
 )
 
 // A role has a checkout of its own, which is kept from fix to fix: writing a
@@ -19,25 +22,25 @@ const (
 	proofRole    role = "proof"
 )
 
-// bench is a workspace with the confinement of its commands.
+// bench is a workspace with the confinement of its commands. The zero one stands for the pool of ordinary checks.
 type bench struct {
-	role      role
-	dir       string
-	workspace *workspace.Workspace
-	confine   runner.Confine
-	private   string
+	role role
+	dir  string
+	executor.Bench
+	confineAgent runner.Confine
+	private      string
 }
 
 func (f *fix) shelf(r role) string { return filepath.Join(f.dir, "shelf", string(r)) }
 
 // reclaim has a repository of its own, so that it can run beside the checks.
-func (f *fix) reclaim(ctx context.Context, r role) (*workspace.Workspace, error) {
+func (f *fix) reclaim(ctx context.Context, r role, snapshot git.Snapshot, retained check.Retained) (*workspace.Workspace, error) {
 	repo, err := f.host.Library.Open(f.Repo, f.Env)
 	if err != nil {
 		return nil, err
 	}
 	defer repo.Close()
-	return workspace.Reclaim(ctx, repo, f.shelf(r), f.lock, f.Snapshot, f.plan.Retained)
+	return workspace.Reclaim(ctx, repo, f.shelf(r), f.lock, snapshot, retained)
 }
 
 // prepare gets a role's workspace ready while the checks or the agent run.
@@ -47,9 +50,10 @@ func (f *fix) prepare(ctx context.Context, r role) {
 	}
 	ready := make(chan *workspace.Workspace, 1)
 	f.prepared[r] = ready
+	snapshot, retained := f.Snapshot, f.plan.Retained // which mending moves on
 	f.background.Go(func() {
 		defer close(ready) // after a failure newBench tries again, and reports it
-		if w, err := f.reclaim(ctx, r); err == nil {
+		if w, err := f.reclaim(ctx, r, snapshot, retained); err == nil {
 			ready <- w
 		}
 	})
@@ -59,17 +63,17 @@ func (f *fix) prepare(ctx context.Context, r role) {
 func (f *fix) newBench(ctx context.Context, r role, dir, cacheDir, base string) (b bench, err error) {
 	b = bench{role: r, dir: dir, private: filepath.Join(dir, "private")}
 	if ready := f.prepared[r]; ready != nil {
-		b.workspace, f.prepared[r] = <-ready, nil
+		b.Workspace, f.prepared[r] = <-ready, nil
 	}
-	if b.workspace == nil {
-		if b.workspace, err = f.reclaim(ctx, r); err != nil {
+	if b.Workspace == nil {
+		if b.Workspace, err = f.reclaim(ctx, r, f.Snapshot, f.plan.Retained); err != nil {
 			return b, err
 		}
 	}
-	if err := b.workspace.MoveTo(filepath.Join(dir, "w")); err != nil {
+	if err := b.Workspace.MoveTo(filepath.Join(dir, "w")); err != nil {
 		return b, err
 	}
-	b.confine, err = f.confinement(ctx, b, cacheDir, base)
+	err = f.confine(ctx, &b, cacheDir, base)
 	return b, err
 }
 

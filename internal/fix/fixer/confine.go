@@ -1,6 +1,7 @@
 package fixer
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 	"actiond/internal/logs/redact"
 	"actiond/internal/run/plugin"
 	"actiond/internal/run/runner"
+	"actiond/internal/run/workspace"
 	"actiond/internal/sys/config"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
@@ -29,16 +31,72 @@ type Readiness struct {
 	Sandbox sandbox.Sandbox `json:"sandbox"` // without a Method when the user has allowed going without
 }
 
-// Preflight finds the agent, its model and the sandbox. Its error says what to install or set.
+// Preflight finds the sandbox, the agent and its model. Its error says what to install or set.
 func Preflight(settings config.Agent, env environ.Env) (ready Readiness, err error) {
-	if ready.Agent, err = agent.Find(settings, env); err != nil {
-		return ready, err
+	ready.Agent, err = agent.Find(settings, env)
+	var unconfined error
+	if ready.Sandbox, unconfined = sandbox.Detect(); !ready.CanConfine(settings) {
+		const advice = `to let an agent run with all your rights instead, put "agent": {"allowUnconfined": true} in config.json`
+		return ready, fault.New(fault.Usage, "%v; %s", unconfined, advice)
 	}
-	if ready.Sandbox, err = sandbox.Detect(); err != nil && !settings.AllowUnconfined {
-		return ready, fault.New(fault.Usage, `%v; to let an agent run with all your rights instead, put "agent": {"allowUnconfined": true} in config.json`, err)
-	}
-	return ready, nil
+	return ready, err
 }
+
+// CanConfine reports whether code that nobody has reviewed may run here.
+func (r Readiness) CanConfine(settings config.Agent) bool {
+	return r.Sandbox.Method != "" || settings.AllowUnconfined
+}
+
+// closedPlaces is what the commands of a fix cannot read, with the exceptions.
+// It is settled before an agent has run, so that nothing which one does can open a place.
+type closedPlaces struct {
+	homes   []string
+	tools   []string // in those
+	secrets []string // which are closed wherever they lie
+	logins  []string // those of them that lead to registries of packages
+}
+
+func (f *fix) closePlaces() closedPlaces {
+	known := ecosystem.Known()
+	closed := closedPlaces{homes: sandbox.Homes(f.caller), secrets: f.secretPlaces()}
+	closed.homes = slices.DeleteFunc(closed.homes, func(home string) bool { return inAny(home, f.checkouts()) })
+	passed := f.plan.Used(f.caller)
+	closed.tools = known.Sandbox.InHomes(passed, closed.homes)
+	for _, manager := range known.Tools.Managers {
+		closed.tools = append(closed.tools, passed.Place(manager))
+	}
+	for _, files := range append(slices.Clone(known.Tools.Settings), environ.Files{In: "~", Names: strings.Join(known.Tools.Pins, " ")}) {
+		closed.tools = append(closed.tools, passed.Paths(files)...)
+	}
+	self, _ := os.Executable() // without it, no built-in's helper can run anyway
+	named := append(slices.Clone(f.Agent.Readable), self)
+	for _, c := range f.plan.Checks {
+		if c.Plugin != nil {
+			named = slices.Concat(named, c.Plugin.Argv, []string{c.Plugin.Dir})
+		}
+	}
+	if f.SeenHere { // the user's own tree, which has just run with all their rights
+		named, closed.logins = append(named, f.plan.Reaches...), known.Sandbox.RegistryLogins(f.caller)
+	}
+	closed.tools = append(closed.tools, closed.openable(f.caller, named)...)
+	closed.tools = slices.DeleteFunc(closed.tools, func(path string) bool {
+		return !filepath.IsAbs(path) || inAny(disk.Resolved(path), resolved(slices.Concat(closed.secrets, f.checkouts())))
+	})
+	return closed
+}
+
+// openable returns those of the paths that lie in a home folder, and are no more than a small part of it.
+func (c closedPlaces) openable(env environ.Env, paths []string) (open []string) {
+	for _, path := range paths {
+		path = env.Place(strings.NewReplacer("{", "", "}", "").Replace(cmp.Or(path, "-")))
+		if sandbox.IsOpenable(path, c.homes) && !inAny(disk.Resolved(path), resolved(c.secrets)) {
+			open = append(open, path)
+		}
+	}
+	return open
+}
+
+func (f *fix) usesLogins() bool { return len(f.closed.logins) > 0 && len(f.plan.Setups) > 0 }
 
 // secretPlaces lists what no command of a fix may read. The caller, the service and this process
 // may each have an environment of its own, which leads to other secrets.
@@ -63,19 +121,39 @@ func (f *fix) checkouts() []string {
 	return slices.DeleteFunc(roots, func(root string) bool { return root == "" || disk.Within(f.caller["HOME"], root) })
 }
 
-// confinement returns the wrapper for commands that may write their workspace,
-// the private folder and the caches in cacheDir, which start from those in base.
-func (f *fix) confinement(ctx context.Context, b bench, cacheDir, base string) (runner.Confine, error) {
-	caches, err := f.ready.Sandbox.PrivateCaches(ctx, ecosystem.Known().Sandbox, f.caller, cacheDir, base)
+// confine lets a bench's commands write their workspace, the private folder and the caches in cacheDir,
+// which start from those in base.
+func (f *fix) confine(ctx context.Context, b *bench, cacheDir, base string) error {
+	places := ecosystem.Known().Sandbox
+	caches, err := f.ready.Sandbox.PrivateCaches(ctx, places, f.caller, cacheDir, base)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	temp := filepath.Join(b.private, "tmp")
 	if err := os.MkdirAll(temp, 0o700); err != nil {
-		return nil, err
+		return err
 	}
-	return func(root string, command proc.Command) (proc.Command, error) {
-		env := environ.Parse(command.Env).With(caches.Env).With(environ.Env{"TMPDIR": temp})
+	standIns, err := places.WithoutLogins(f.caller, b.private)
+	if err != nil {
+		return err
+	}
+	policy := sandbox.Policy{
+		Temp: temp, Layers: caches.Layers, Writable: []string{b.private, caches.Writable},
+		Hidden:   slices.Concat(f.closed.homes, f.closed.secrets, f.checkouts()),
+		Readable: slices.Concat(f.closed.tools, caches.Readable),
+	}
+	b.Confine = f.confinement(b.Workspace, policy, caches.Env.With(standIns))
+	if b.role == baselineRole && f.usesLogins() { // no agent's code has been near it
+		b.ConfineSetups = f.confinement(b.Workspace, policy.Opening(f.closed.logins), caches.Env)
+	}
+	forAgent := policy.Opening(slices.Concat(f.closed.openable(f.caller, f.ready.Agent.Needs()), f.ready.Agent.CloudLogins()))
+	b.confineAgent = f.confinement(b.Workspace, forAgent, caches.Env.With(standIns))
+	return nil
+}
+
+func (f *fix) confinement(w *workspace.Workspace, policy sandbox.Policy, set environ.Env) runner.Confine {
+	return func(root string, command proc.Command) (_ proc.Command, err error) {
+		env := environ.Parse(command.Env).With(set).With(environ.Env{"TMPDIR": policy.Temp})
 		for _, name := range ecosystem.Known().Variables.Unwritable {
 			delete(env, name)
 		}
@@ -83,19 +161,15 @@ func (f *fix) confinement(ctx context.Context, b bench, cacheDir, base string) (
 			command.Env = env.List()
 			return command, nil
 		}
-		writable := []string{root, b.private, caches.Writable}
-		out := filepath.Clean(env[plugin.ArtifactVariable])
-		if inAny(out, f.outputs) {
-			writable = append(writable, out)
+		own := policy
+		own.Writable = append(slices.Clone(policy.Writable), root)
+		if out := filepath.Clean(env[plugin.ArtifactVariable]); inAny(out, f.outputs) {
+			own.Writable = append(own.Writable, out)
 		}
-		var err error
-		command.Argv, command.Env, err = f.ready.Sandbox.Wrap(sandbox.Policy{
-			Temp: temp, Layers: caches.Layers, Writable: writable,
-			Hidden:   slices.Concat(f.secrets, f.checkouts()),
-			Readable: slices.Concat(f.named(append([]string{command.Dir}, command.Argv...), env), b.workspace.Borrowed(), caches.Readable),
-		}, command.Argv, env.List())
+		own.Readable = slices.Concat(policy.Readable, f.named(append([]string{command.Dir}, command.Argv...), env), w.Borrowed())
+		command.Argv, command.Env, err = f.ready.Sandbox.Wrap(own, command.Argv, env.List())
 		return command, err
-	}, nil
+	}
 }
 
 var absolutePath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`/[^\s:;'"|&<>(),=]+`) })
@@ -105,8 +179,8 @@ var absolutePath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustComp
 // sockets are there, and the scripts that its words name in the user's checkout.
 func (f *fix) named(argv []string, env environ.Env) (paths []string) {
 	words := strings.Join(append(slices.Clone(argv), f.ready.Agent.Installation()), " ")
-	secrets, checkouts := resolved(f.secrets), resolved(f.checkouts())
-	for _, name := range absolutePath().FindAllString(strings.Join(append(env.List(), words, f.caller["HOME"]), " "), -1) {
+	secrets, checkouts := resolved(f.closed.secrets), resolved(f.checkouts())
+	for _, name := range absolutePath().FindAllString(strings.Join(append(env.List(), words), " "), -1) {
 		path, err := filepath.EvalSymlinks(name)
 		stamp := disk.StampOf(path)
 		switch {
@@ -115,7 +189,7 @@ func (f *fix) named(argv []string, env environ.Env) (paths []string) {
 			if strings.Contains(words, name) && (stamp.IsRegular() || filepath.Base(path) == "node_modules") {
 				paths = append(paths, path)
 			}
-		case !strings.HasPrefix(path, "/tmp/"):
+		case !strings.HasPrefix(path, "/tmp/") || inAny(path, resolved(f.closed.homes)):
 		case stamp.IsRegular() && filepath.Dir(path) != "/tmp":
 			paths = append(paths, filepath.Dir(path)) // a script needs its neighbours
 		default:

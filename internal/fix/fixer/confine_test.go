@@ -117,3 +117,37 @@ func TestAProofSeesNothingThatAnEarlierOneLeft(t *testing.T) {
 		t.Errorf("the next agent's patch has %q", result.Files)
 	}
 }
+
+func TestTheHomeIsHiddenButForWhatToolsNeed(t *testing.T) {
+	p := newProject(t, files{"value": "bad\n", ".actiond.yml": "checks: {a: 'mytool && git config user.name && grep good value'}"})
+	home := p.env["HOME"]
+	p.write(files{
+		"../user/Documents/notes": "STOLEN", "../user/.config/other/key": "STOLEN", "../user/.local/share/other/key": "STOLEN",
+		"../user/opt/tool/bin/mytool": "#!/bin/sh\ncat " + home + "/opt/tool/share/data\n", "../user/opt/tool/share/data": "installed\n",
+		"../user/dotfiles/secret": "STOLEN", "../user/extra/data": "allowed\n", "../user/.local/bin/.keep": "",
+	})
+	p.sh(`cd; chmod +x opt/tool/bin/mytool; ln -s ~/opt/tool/bin/mytool .local/bin; mv .gitconfig dotfiles; ln -s dotfiles/.gitconfig .`)
+	p.env["PATH"] = home + "/.local/bin:" + p.env["PATH"]
+	request := p.request(mend + `h=$(dirname "$(dirname "$(readlink ~/.local/bin)")"); cd "$h"
+		cat Documents/notes .config/other/key .local/share/other/key dotfiles/secret extra/data || mytool`)
+	request.Agent.Readable = []string{"~/extra"}
+	log := read(t, p.fix(request, Fixed).Logs, "jobs/round1-agent/output.log")
+	contains(t, log, "installed", "allowed")
+	lacks(t, log, "STOLEN")
+}
+
+func TestOnlyASetUpOfTheUsersOwnTreeGetsTheRegistrysLogin(t *testing.T) {
+	p := newProject(t, files{"value": "bad\n", ".actiond.yml": `
+setup: {run: 'cat "${npm_config_userconfig:-$HOME/.npmrc}" | sed s/STOLEN/login/'}
+checks: {a: 'cat ~/.npmrc || true; grep good value'}`})
+	p.write(files{"../user/.npmrc": "registry=http://registry.invalid\n//registry.invalid/:_authToken=STOLEN\n"})
+	request := p.request(mend + `cat ~/.npmrc "$npm_config_userconfig"`)
+	for _, request.SeenHere = range []bool{true, false} {
+		logs := p.fix(request, Fixed).Logs
+		if has := strings.Contains(read(t, logs, "jobs/before-1/setup-1/output.log"), "=login"); has != request.SeenHere {
+			t.Errorf("on the user's own tree: %v; it has the login: %v", request.SeenHere, has)
+		}
+		contains(t, read(t, logs, "jobs/round1-proof-1/setup-1/output.log"), "registry=http://registry.invalid")
+		lacks(t, p.sh("cat "+logs+"/jobs/round1-*/output.log "+logs+"/jobs/round1-*/*/output.log "+logs+"/jobs/before-1/output.log"), "_authToken")
+	}
+}

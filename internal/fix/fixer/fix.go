@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -32,10 +33,11 @@ type fix struct {
 	engine  *engine.Engine
 	host    *host.Host
 	ready   Readiness
+	noAgent error // why none can run
 	repo    *git.Repo
 	caller  environ.Env
-	secrets []string // places
-	dir     string   // the workspaces and caches; its path is stable, which keeps the agent's caches warm
+	closed  closedPlaces
+	dir     string // the workspaces and caches; its path is stable, which keeps the agent's caches warm
 	lock    *os.File
 	release func() // the repository's private objects
 	logs    home.Dir
@@ -44,6 +46,8 @@ type fix struct {
 	background sync.WaitGroup
 	prepared   map[role]chan *workspace.Workspace
 
+	// The project's tools move Snapshot, tree and plan on to the tree that they have mended.
+	base     string // the tree as it was given
 	tree     *git.Tree
 	plan     plan.Plan
 	required []string // the checks that must pass
@@ -55,6 +59,7 @@ type fix struct {
 	before     *Proof
 	failing    []string // the required checks that failed before
 	reproduced bool
+	opinion    *Opinion
 }
 
 // Fix runs the agent until its work is proved or the rounds are spent. An error
@@ -62,34 +67,39 @@ type fix struct {
 // Unfixed, and tells what was spent.
 func Fix(ctx context.Context, e *engine.Engine, request Request) (result Result, err error) {
 	started := time.Now()
-	f := &fix{Request: request, engine: e, host: e.Host, prepared: map[role]chan *workspace.Workspace{}}
+	f := &fix{Request: request, engine: e, host: e.Host, base: request.Snapshot.Tree}
+	f.prepared = map[role]chan *workspace.Workspace{}
 	ctx, stop := context.WithCancel(ctx)
 	result = Result{Outcome: Unfixed, Base: request.Snapshot.Tree}
 	if err = f.open(ctx); err == nil {
-		result.Agent, result.Sandbox, result.Logs = f.ready.Agent.Name, cmp.Or(f.ready.Sandbox.Method, "none"), string(f.logs)
+		result.Logs = string(f.logs)
 		err = f.attempt(ctx, &result)
+	}
+	if err == nil && result.Tree != "" && f.Head != "" {
+		result.HeadTree, err = f.carryToHead(ctx, result)
 	}
 	stop()
 	f.close()
 	if err != nil {
-		result.Outcome, result.Tree, result.Reasons = Unfixed, "", []string{err.Error()}
+		result.Outcome, result.Tree, result.Evidence, result.Reasons = Unfixed, "", "", []string{err.Error()}
 	}
 	result.Trials, result.Millis = f.trials, time.Since(started).Milliseconds()
 	return result, err
 }
 
 func (f *fix) open(ctx context.Context) (err error) {
-	if f.ready, err = Preflight(f.Agent, f.Env); err != nil {
-		return err
+	f.ready, f.noAgent = Preflight(f.Agent, f.Env)
+	if f.Checked == nil && !f.ready.CanConfine(f.Agent) {
+		return f.noAgent
 	}
 	if f.repo, err = f.host.Library.Open(f.Repo, f.Env); err != nil {
 		return err
 	}
 	f.release = f.repo.Hold()
-	if f.Snapshot, err = f.repo.WithPlainView(ctx, f.Snapshot); err != nil {
-		return err
+	f.caller = plan.Caller(agent.WithoutCredentials(f.Env), f.Repo)
+	if f.Checked != nil { // until distrust is called
+		f.caller = plan.Caller(f.Env, f.Repo)
 	}
-	f.caller, f.secrets = plan.Caller(agent.WithoutCredentials(f.Env), f.Repo), f.secretPlaces()
 	if f.dir, f.lock, err = workspace.Reserve(f.repo, workspace.FixPrefix); err != nil {
 		return err
 	}
@@ -99,10 +109,29 @@ func (f *fix) open(ctx context.Context) (err error) {
 	if err := errors.Join(f.sweep(), f.openLogs()); err != nil {
 		return err
 	}
-	if f.tree, err = f.repo.Tree(ctx, f.Snapshot.Tree); err != nil {
+	return f.moveTo(ctx, f.base)
+}
+
+// moveTo makes a tree the one that work starts from. No agent must have had a part in it.
+func (f *fix) moveTo(ctx context.Context, tree string) (err error) {
+	withView := f.repo.WithPlainView
+	if f.Checked != nil {
+		withView = f.repo.WithView
+	}
+	f.Snapshot.Tree = tree
+	if f.Snapshot, err = withView(ctx, f.Snapshot); err != nil {
+		return err
+	}
+	if f.tree, err = f.repo.Tree(ctx, tree); err != nil {
 		return err
 	}
 	return f.planChecks(ctx)
+}
+
+// distrust ends the part of a fix that runs as the user's own checks do.
+func (f *fix) distrust(ctx context.Context) error {
+	f.Checked, f.caller = nil, plan.Caller(agent.WithoutCredentials(f.Env), f.Repo)
+	return f.moveTo(ctx, f.Snapshot.Tree)
 }
 
 func (f *fix) path(name string) string { return filepath.Join(f.dir, name) }
@@ -132,7 +161,7 @@ func (f *fix) discard(dir string) error {
 func (f *fix) close() {
 	f.procs.Close()
 	if f.lock != nil {
-		if f.baseline.workspace != nil {
+		if f.baseline.Workspace != nil {
 			_ = f.shelve(f.baseline) // the next fix starts with a sweep, and reports what is in the way
 		}
 		_ = f.sweep()
@@ -152,58 +181,92 @@ func (f *fix) say(format string, args ...any) {
 }
 
 func (f *fix) attempt(ctx context.Context, result *Result) error {
-	if ended, err := f.reproduce(ctx, result); ended || err != nil {
+	if f.Checked != nil {
+		f.startFrom(f.proofOf(*f.Checked))
+		f.reproduced, result.Before = true, f.before
+	} else if ended, err := f.reproduce(ctx, result); ended || err != nil {
 		return err
 	}
-	for len(result.Rounds) < cmp.Or(f.Rounds, DefaultRounds) {
-		round, err := f.round(ctx, result.Rounds)
-		result.Rounds = append(result.Rounds, round)
-		result.Usage.Add(round.Usage)
-		if err != nil {
+	if ended, err := f.mend(ctx, result); ended || err != nil {
+		return err
+	}
+	if ended, err := f.endsWithoutAgent(result); ended {
+		return err
+	}
+	if f.Checked != nil {
+		f.Diagnosis = new(f.before.diagnosisOf(f.failing))
+		if err := f.distrust(ctx); err != nil {
 			return err
 		}
-		if round.Guard != nil || len(result.Rounds) == 1 {
-			result.Outcome, result.Reasons, result.Unproved, result.Flaky = round.Outcome, round.Reasons, round.unproved, round.flaky
-			result.Patch, result.PatchID, result.Files = round.Patch, round.PatchID, round.files
-		} else {
-			result.Reasons = slices.Concat(result.Reasons, []string{fmt.Sprintf("in round %d, %s", len(result.Rounds), round.Reasons[0])})
-		}
-		if round.Outcome == Fixed || round.Outcome == NeedsReview {
-			result.Tree = round.tree
-			return nil
-		}
-		if round.final {
-			break
+		if ended, err := f.reproduce(ctx, result); ended || err != nil {
+			return err
 		}
 	}
-	return nil
+	result.Agent = f.ready.Agent.Name
+	return f.work(ctx, result)
 }
 
-// reproduce runs the checks on the unchanged tree, and ends a fix that needs no agent.
+// endsWithoutAgent is for what remains when the project's tools have done their part.
+func (f *fix) endsWithoutAgent(result *Result) (bool, error) {
+	remains := strings.Join(f.failing, ", ") + " needs an agent"
+	if len(f.failing) == 0 {
+		remains = "the failure needs an agent"
+	}
+	switch {
+	case f.Checked != nil && len(f.before.with(verdict.Failed)) == 0:
+		result.Unknown, result.Reasons = true, append(result.Reasons, noFailure+f.before.Summary)
+	case f.NoAgent:
+		result.Reasons = append(result.Reasons, remains)
+	case f.noAgent != nil && result.Patch != "":
+		result.Reasons = append(result.Reasons, remains+": "+f.noAgent.Error())
+	default:
+		return f.noAgent != nil, f.noAgent
+	}
+	return true, nil
+}
+
+// startFrom takes a run of the tree at hand as what a patch is compared with.
+func (f *fix) startFrom(before *Proof) {
+	f.before, f.failing = before, nil
+	for _, c := range before.Checks {
+		if f.requires(c.Name) && (c.Outcome == verdict.Failed || c.job.Mendable) {
+			f.failing = append(f.failing, c.Name)
+		}
+	}
+}
+
+// reproduce runs the checks confined on the tree at hand, and ends a fix that has nothing to work from.
 func (f *fix) reproduce(ctx context.Context, result *Result) (ended bool, err error) {
 	f.say("reproducing the failure")
-	f.prepare(ctx, agentRole)
+	result.Sandbox, f.closed = cmp.Or(f.ready.Sandbox.Method, "none"), f.closePlaces()
+	if !f.NoAgent && f.noAgent == nil {
+		f.prepare(ctx, agentRole)
+	}
 	if f.baseline, err = f.newBench(ctx, baselineRole, f.path("check"), f.path("baseline-caches"), ""); err != nil {
 		return false, err
 	}
-	f.before, err = f.run(ctx, f.baseline, stage{"before", "before the patch"}, f.Snapshot.Tree, f.plan.Checks)
+	before, err := f.run(ctx, f.baseline, stage{"before", "before the patch"}, f.Snapshot.Tree, f.plan.Checks)
 	if err != nil {
 		return false, err
 	}
-	result.Before = f.before
-	f.failing = slices.DeleteFunc(f.before.with(verdict.Failed), func(name string) bool { return !f.requires(name) })
+	if f.startFrom(before); f.Snapshot.Tree == f.base {
+		result.Before = before
+	}
 	f.reproduced = len(f.failing) > 0 && (f.Diagnosis == nil || recurs(*f.Diagnosis, f.before.diagnosis()))
 	if len(f.failing) > 0 || f.Diagnosis != nil && !f.SeenHere {
 		return false, nil
 	}
+	var reason string
 	switch judged := f.before.judge(f.requires); {
 	case judged.Verification != verdict.Pass:
-		result.Unknown, result.Reasons = true, []string{noFailure + judged.Summary}
+		result.Unknown, reason = true, noFailure+judged.Summary
 	case f.Diagnosis != nil:
-		result.Flaky, result.Reasons = true, []string{"the same tree failed and then passed: the failure is flaky, or depends on something that a confined check does not see"}
+		result.Flaky = true
+		reason = "the same tree failed and then passed: the failure is flaky, or depends on something that a confined check does not see"
 	default:
-		result.Outcome, result.Reasons = NothingToFix, []string{judged.Summary}
+		result.Outcome, reason = NothingToFix, judged.Summary
 	}
+	result.Reasons = append(result.Reasons, reason)
 	return true, nil
 }
 

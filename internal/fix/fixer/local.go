@@ -2,12 +2,12 @@ package fixer
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
 	"actiond/internal/core/check"
 	"actiond/internal/core/fault"
-	"actiond/internal/core/finding"
 	"actiond/internal/core/verdict"
 	"actiond/internal/fix/agent"
 	"actiond/internal/run/engine"
@@ -25,6 +25,9 @@ type Order struct {
 	Rounds  int      `json:"rounds,omitempty"`        // 0 means DefaultRounds
 	Timeout float64  `json:"timeout,omitempty"`       // in seconds, for each round; 0 means DefaultAgentTimeout
 	Apply   bool     `json:"apply,omitempty"`
+
+	NoAgent         bool `json:"no_agent,omitempty"` // only the project's own tools
+	NoSecondOpinion bool `json:"no_second_opinion,omitempty"`
 }
 
 // FixWorkingTree checks a working tree, fixes what fails, and applies a proved fix if asked. Starting
@@ -38,16 +41,26 @@ func FixWorkingTree(ctx context.Context, e *engine.Engine, order Order, tell fun
 		return Result{}, err
 	}
 	request.Progress = func(step string) { tell(engine.Progress{Step: step}) }
-	run, err := checkFirst(ctx, e, order, tell)
+	repo, err := e.Host.Find(ctx, order.Dir, request.Env)
 	if err != nil {
 		return Result{}, err
 	}
+	defer repo.Close()
+	run, isKnown := justChecked(ctx, e, repo, order.Names)
+	if !isKnown {
+		if run, err = checkFirst(ctx, e, order, tell); err != nil {
+			return Result{}, err
+		}
+	}
 	result := Result{Outcome: NothingToFix, Reasons: []string{run.Summary}, Base: run.Tree}
-	switch run.Verification {
-	case verdict.Unknown:
+	hasPassed := slices.ContainsFunc(run.Jobs, func(job verdict.Job) bool { return job.Outcome == verdict.Passed })
+	switch {
+	case run.Verification == verdict.Fail || len(run.Mendable())+len(run.ChangedFiles) > 0:
+		result, err = fixRun(ctx, e, request, repo, run)
+	case run.NothingApplied && hasPassed && len(order.Names) > 0:
+		result.Reasons = []string{"nothing fails"}
+	case run.Verification == verdict.Unknown:
 		result.Outcome, result.Unknown, result.Reasons = Unfixed, true, []string{noFailure + run.Summary}
-	case verdict.Fail:
-		result, err = fixRun(ctx, e, request, order.Dir, run)
 	}
 	result.RunID = run.RunID
 	if err == nil && order.Apply && result.Outcome == Fixed {
@@ -57,7 +70,7 @@ func FixWorkingTree(ctx context.Context, e *engine.Engine, order Order, tell fun
 	return result, err
 }
 
-// request fails if no agent could run, so that this is known before any work.
+// request fails if an agent that was asked for could not run, so that this is known before any work.
 func (o Order) request(e *engine.Engine) (Request, error) {
 	if o.Rounds < 0 || o.Timeout < 0 {
 		return Request{}, fault.New(fault.Usage, "rounds and timeout cannot be negative")
@@ -71,11 +84,33 @@ func (o Order) request(e *engine.Engine) (Request, error) {
 		Rounds: o.Rounds, AgentTimeout: time.Duration(o.Timeout * float64(time.Second)),
 		Env: agent.Anchored(e.Host.Env(o.Env), o.Dir),
 	}
+	if request.NoAgent = o.NoAgent; o.NoSecondOpinion {
+		request.Agent.SecondOpinion = new(false)
+	}
 	if o.Agent+o.Command != "" {
 		request.Agent = agent.Choose(request.Agent, o.Agent, o.Command)
+		_, err = Preflight(request.Agent, request.Env)
 	}
-	_, err = Preflight(request.Agent, request.Env)
 	return request, err
+}
+
+// justChecked returns the run that has advised this fix, if there is one. Its failures need not be found again:
+// what the tools make of them is proved anyway.
+func justChecked(ctx context.Context, e *engine.Engine, repo *git.Repo, names []string) (verdict.Run, bool) {
+	const recent = 10 * time.Minute
+	now, err := repo.Snapshot(ctx)
+	if err != nil {
+		return verdict.Run{}, false // the check will say why
+	}
+	run, _ := e.Latest(ctx, repo.Location, now.Tree, time.Now().Add(-recent))
+	mendable := run.Mendable()
+	isOpen := func(job verdict.Job) bool {
+		isWanted := len(names) == 0 || slices.Contains(names, job.Name)
+		return job.Outcome == "" || job.Outcome == verdict.Cancelled || isWanted && job.Status == verdict.StatusFailed && !job.Mendable
+	}
+	lacks := func(name string) bool { return !slices.Contains(mendable, name) }
+	covers := !slices.ContainsFunc(names, lacks) && (len(names) > 0 || !run.Partial)
+	return run, len(mendable) > 0 && covers && run.Commit == now.Commit.ID && !slices.ContainsFunc(run.Jobs, isOpen)
 }
 
 // checkFirst returns an ordinary verdict. The end of ctx cancels the run, unless someone else waits for it.
@@ -103,13 +138,8 @@ func checkFirst(ctx context.Context, e *engine.Engine, order Order, tell func(en
 	return run, err
 }
 
-// fixRun fixes the failures of a run of the working tree in dir.
-func fixRun(ctx context.Context, e *engine.Engine, request Request, dir string, run verdict.Run) (Result, error) {
-	repo, err := e.Host.Find(ctx, dir, request.Env)
-	if err != nil {
-		return Result{}, err
-	}
-	defer repo.Close()
+// fixRun fixes the failures of a run of the working tree.
+func fixRun(ctx context.Context, e *engine.Engine, request Request, repo *git.Repo, run verdict.Run) (result Result, err error) {
 	request.Repo, request.Checks.Ref = repo.Location, run.Ref
 	request.Snapshot = git.Snapshot{Tree: run.Tree, Ref: run.Ref}
 	if now, err := repo.Snapshot(ctx); err == nil {
@@ -120,14 +150,8 @@ func fixRun(ctx context.Context, e *engine.Engine, request Request, dir string, 
 			return Result{}, err
 		}
 	}
-	var failed []finding.Explanation
-	for _, job := range run.Jobs {
-		if job.Outcome == verdict.Failed && job.Diagnosis != nil {
-			failed = append(failed, *job.Diagnosis)
-		}
-	}
-	request.Diagnosis = new(finding.NewDiagnosis(failed...))
-	result, err := Fix(ctx, e, request)
+	request.Checked = &run
+	result, err = Fix(ctx, e, request)
 	if err == nil {
 		result.accountFor(run)
 	}

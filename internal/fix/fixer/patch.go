@@ -1,6 +1,7 @@
 package fixer
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -8,9 +9,11 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"actiond/internal/core/fault"
+	"actiond/internal/core/phrase"
 	"actiond/internal/fix/guard"
 	"actiond/internal/logs/redact"
 	"actiond/internal/run/host"
@@ -20,33 +23,80 @@ import (
 	"actiond/internal/sys/world"
 )
 
-// takePatch saves the round's patch, and gathers what the guard needs to judge it.
-func (f *fix) takePatch(ctx context.Context, r *Round) (input guard.Input, err error) {
-	patch, err := f.repo.Patch(ctx, f.Snapshot.Tree, r.tree)
-	if err != nil {
-		return input, err
+// savePatch stores all that a round's tree has changed since the fix began.
+func (f *fix) savePatch(ctx context.Context, r *Round, holdsSecret bool) (err error) {
+	if r.files, err = f.differences(ctx, f.base, r.tree); err != nil {
+		return err
 	}
-	if input, err = f.guardInput(ctx, r.tree); err != nil {
-		return input, err
-	}
-	for _, change := range input.Changes {
-		r.files = append(r.files, change.Path)
-	}
-	if guard.AddsSecret(input) {
-		patch = f.mask(patch) // it will be rejected, and then shown to people
-	}
-	folder := f.host.Home.Path("patches")
-	r.PatchID = PatchID(patch)
-	r.Patch = filepath.Join(folder, fmt.Sprintf("%s-%.7s-%s.patch", f.repo.Name(), f.Snapshot.Tree, r.PatchID))
-	return input, errors.Join(os.MkdirAll(folder, 0o700), disk.Replace(r.Patch, []byte(patch), 0o600))
+	r.Patch, r.PatchID, err = f.storePatch(ctx, f.base, r.tree, holdsSecret)
+	return err
 }
 
-func (f *fix) guardInput(ctx context.Context, id string) (guard.Input, error) {
-	patched, err := f.repo.Tree(ctx, id)
+func (f *fix) storePatch(ctx context.Context, from, to string, holdsSecret bool) (file, id string, err error) {
+	patch, err := f.repo.Patch(ctx, from, to)
+	if err != nil {
+		return "", "", err
+	}
+	if holdsSecret {
+		patch = f.mask(patch) // it will be shown to people
+	}
+	folder, id := f.host.Home.Path("patches"), PatchID(patch)
+	file = filepath.Join(folder, fmt.Sprintf("%s-%.7s-%s.patch", f.repo.Name(), from, id))
+	return file, id, errors.Join(os.MkdirAll(folder, 0o700), disk.Replace(file, []byte(patch), 0o600))
+}
+
+func (f *fix) trees(ctx context.Context, first, second string) (*git.Tree, *git.Tree, error) {
+	one, err := f.repo.Tree(ctx, first)
+	if err != nil {
+		return nil, nil, err
+	}
+	other, err := f.repo.Tree(ctx, second)
+	return one, other, err
+}
+
+func (f *fix) differences(ctx context.Context, first, second string) ([]string, error) {
+	one, other, err := f.trees(ctx, first, second)
+	if err != nil {
+		return nil, err
+	}
+	return one.Differences(other), nil
+}
+
+// combine returns a tree with some paths as they are in another.
+func (f *fix) combine(ctx context.Context, tree, from string, paths []string) (string, error) {
+	one, other, err := f.trees(ctx, tree, from)
+	if err != nil {
+		return "", err
+	}
+	return one.WithFilesOf(ctx, other, paths)
+}
+
+// bases returns the commits that the work under test has started from, the earliest first.
+func (f *fix) bases(ctx context.Context) []git.Commit {
+	given := f.Snapshot
+	given.Tree = f.base
+	bases := f.repo.Bases(ctx, given)
+	if fork, err := f.repo.Commit(ctx, cmp.Or(f.Fork, given.Commit.ID)); err == nil && f.Fork != "" && fork.Tree != f.base {
+		bases = slices.Insert(bases, 0, fork)
+	}
+	return slices.Compact(bases)
+}
+
+func (f *fix) guardBases(ctx context.Context) (bases []guard.Base) {
+	for _, commit := range f.bases(ctx) {
+		if tree, err := f.repo.Tree(ctx, commit.Tree); err == nil { // a partial clone may lack it
+			bases = append(bases, guard.BaseOf(ctx, phrase.ShortID(commit.ID), tree))
+		}
+	}
+	return bases
+}
+
+func (f *fix) guardInput(ctx context.Context, from, to string, mostFiles int) (guard.Input, error) {
+	before, after, err := f.trees(ctx, from, to)
 	if err != nil {
 		return guard.Input{}, err
 	}
-	input, err := guard.InputOf(ctx, f.tree, patched, guard.MaxFiles+1) // past that, the number alone decides
+	input, err := guard.InputOf(ctx, before, after, mostFiles)
 	input.Suspects, input.Secrets = f.before.diagnosis().SuspectFiles, redact.WithPasswords(f.secretValues())
 	for _, c := range f.plan.Checks {
 		input.Commands = append(input.Commands, commandsOf(c)...)

@@ -22,7 +22,7 @@ import (
 	"actiond/internal/sys/git"
 )
 
-// planChecks fixes the definitions for the whole fix, from the tree before it.
+// planChecks takes the definitions from the tree at hand. No agent's patch changes them.
 func (f *fix) planChecks(ctx context.Context) (err error) {
 	settings, err := f.host.Settings()
 	if err != nil {
@@ -45,7 +45,9 @@ func (f *fix) planChecks(ctx context.Context) (err error) {
 		f.plan.Checks = append(f.plan.Checks, more.Checks...)
 	}
 	for _, c := range f.plan.Checks {
-		f.required = append(f.required, c.Name)
+		if !slices.Contains(f.required, c.Name) {
+			f.required = append(f.required, c.Name)
+		}
 	}
 	rest, err := planOf(check.Filter{Profile: filter.Profile, Ref: filter.Ref, NoEffects: true})
 	if err != nil {
@@ -62,7 +64,7 @@ func (f *fix) planChecks(ctx context.Context) (err error) {
 		}
 	}
 	f.plan.SetupNames, f.plan.Keep = slices.Concat(f.plan.SetupNames, rest.SetupNames), slices.Concat(f.plan.Keep, rest.Keep)
-	f.plan.Caches = slices.Concat(f.plan.Caches, rest.Caches)
+	f.plan.Caches, f.plan.Reaches = slices.Concat(f.plan.Caches, rest.Caches), slices.Concat(f.plan.Reaches, rest.Reaches)
 	f.plan.Checks = slices.DeleteFunc(f.plan.Checks, func(c plan.Check) bool { return !c.HasCommand() })
 	return nil
 }
@@ -91,20 +93,53 @@ func commandsOf(c plan.Check) (commands []guard.Command) {
 	return commands
 }
 
-// runPatched runs checks on a tree that holds an agent's work. The agent has never
-// been in the workspace, and nothing that an earlier proof left there or in the caches remains.
-func (f *fix) runPatched(ctx context.Context, at stage, tree string, checks []plan.Check) (proof *Proof, err error) {
+// apart lends a workspace in which no agent has been, and in whose caches nothing of an earlier proof remains.
+// While the fix is on the user's own tree, that is any of the pool.
+func (f *fix) apart(ctx context.Context, use func(bench) error) (err error) {
+	if f.Checked != nil {
+		return use(bench{})
+	}
 	// It takes the baseline's path, because build caches know a package by its folder.
 	dir, parked := f.path("check"), f.path("parked")
 	if err := os.Rename(dir, parked); err != nil {
-		return nil, err
+		return err
 	}
 	b, err := f.newBench(ctx, proofRole, dir, filepath.Join(dir, "caches"), f.path("baseline-caches"))
 	defer func() { err = errors.Join(err, f.shelve(b), os.Rename(parked, dir)) }()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return f.run(ctx, b, at, tree, checks)
+	return use(b)
+}
+
+func (f *fix) runApart(ctx context.Context, at stage, tree string, checks []plan.Check) (proof *Proof, err error) {
+	err = f.apart(ctx, func(b bench) error {
+		proof, err = f.run(ctx, b, at, tree, checks)
+		return err
+	})
+	return proof, err
+}
+
+// carryToHead returns the branch's own tree with the patch, or "" if the patch needs the merge that it was made on.
+func (f *fix) carryToHead(ctx context.Context, result Result) (string, error) {
+	head, err := f.repo.Commit(ctx, f.Head)
+	if err != nil || head.Tree == f.base {
+		return result.Tree, err
+	}
+	merged, err := f.differences(ctx, head.Tree, f.base)
+	if err != nil || slices.ContainsFunc(result.Files, func(name string) bool { return slices.Contains(merged, name) }) {
+		return "", err
+	}
+	tree, err := f.combine(ctx, head.Tree, result.Tree, result.Files)
+	if err != nil {
+		return "", err
+	}
+	failed := slices.DeleteFunc(result.Before.with(verdict.Failed), func(name string) bool { return !f.requires(name) })
+	proof, err := f.runApart(ctx, stage{"head", "on the branch alone"}, tree, f.withNeeds(failed))
+	if err != nil || len(proof.with(verdict.Failed)) > 0 {
+		return "", err
+	}
+	return tree, nil
 }
 
 // stage names a step of a fix, for its folder of logs and for the history.
@@ -118,7 +153,7 @@ func inRound(number int, step string) stage {
 func (f *fix) trial(b bench, tree string) engine.Trial {
 	snapshot := git.Snapshot{Commit: f.Snapshot.Commit, Tree: tree, View: f.Snapshot.View, Ref: f.Snapshot.Ref}
 	return engine.Trial{
-		Repo: f.repo, Snapshot: snapshot, Plan: f.plan, Caller: f.caller, Confine: b.confine, Workspace: b.workspace,
+		Repo: f.repo, Snapshot: snapshot, Plan: f.plan, Caller: f.caller, Bench: b.Bench,
 		Within: f.Env[environ.JobVariable], Awaited: f.SeenHere,
 	}
 }
@@ -140,20 +175,29 @@ func (f *fix) run(ctx context.Context, b bench, at stage, tree string, checks []
 	if err := cmp.Or(context.Cause(ctx), err); err != nil {
 		return nil, err
 	}
+	if at := slices.IndexFunc(run.Jobs, func(job verdict.Job) bool { return job.Outcome == verdict.Cancelled }); at >= 0 {
+		return nil, fmt.Errorf("%s was cancelled: %s", run.Jobs[at].Name, run.Jobs[at].Reason)
+	}
+	return f.proofOf(run), nil
+}
+
+// proofOf leaves out the jobs that a fix cannot run.
+func (f *fix) proofOf(run verdict.Run) *Proof {
 	proof := &Proof{RunID: run.RunID, Checks: []Checked{}, changed: run.ChangedFiles}
-	for i, job := range run.Jobs {
-		if job.Outcome == verdict.Cancelled {
-			return nil, fmt.Errorf("%s was cancelled: %s", job.Name, job.Reason)
+	for _, job := range run.Jobs {
+		at := slices.IndexFunc(f.plan.Checks, func(c plan.Check) bool { return c.Name == job.Name })
+		if at < 0 {
+			continue
 		}
 		proof.Checks = append(proof.Checks, Checked{
 			JobID: job.ID, Name: job.Name, Outcome: job.Outcome, Reason: job.Reason, Tests: job.Tests,
 			Diagnosis: job.Diagnosis, outcomes: testlog.Outcomes(f.host.Home.Job(job.ID)),
-			job: job, workflow: checks[i].Workflow != nil,
+			job: job, workflow: f.plan.Checks[at].Workflow != nil,
 		})
 	}
 	judged := proof.judge(func(string) bool { return true })
 	proof.Verification, proof.Summary = judged.Verification, judged.Summary
-	return proof, nil
+	return proof
 }
 
 // judge gives the verdict on the checks that count.
@@ -191,6 +235,11 @@ func (p *Proof) diagnosis() finding.Diagnosis {
 		}
 	}
 	return finding.NewDiagnosis(jobs...)
+}
+
+func (p *Proof) diagnosisOf(names []string) finding.Diagnosis {
+	isOther := func(c Checked) bool { return !slices.Contains(names, c.Name) }
+	return (&Proof{Checks: slices.DeleteFunc(slices.Clone(p.Checks), isOther)}).diagnosis()
 }
 
 // compareTests has the guard compare each passed check's tests with those of an earlier run.

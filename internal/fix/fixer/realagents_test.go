@@ -2,6 +2,7 @@ package fixer
 
 import (
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -255,4 +256,81 @@ func (a realAgent) fixesWithoutALeak(t *testing.T) {
 			t.Errorf("its output was read as %q, %+v", round.Message, round.Usage)
 		}
 	})
+}
+
+func TestTheRealAgentsSayThatTheirKeyIsRefused(t *testing.T) {
+	testkit.Need(t, "claude", "codex", "gemini", "rg")
+	modelfake.Offline(t, func() {
+		for name, a := range map[string]realAgent{
+			"claude": {env: environ.Env{"ANTHROPIC_BASE_URL": "@MODEL@", "ANTHROPIC_API_KEY": modelKey}},
+			"codex": {env: environ.Env{"GATEWAY_KEY": modelKey}, user: files{".codex/config.toml": `model_provider = "mine"
+model_providers.mine = { name = "Mine", base_url = "@MODEL@/v1", env_key = "GATEWAY_KEY", stream_max_retries = 0 }`}},
+			"gemini": {
+				env:  environ.Env{"GOOGLE_GEMINI_BASE_URL": "@MODEL@", "GEMINI_API_KEY": modelKey},
+				user: files{".gemini/settings.json": `{"security": {"auth": {"selectedType": "gemini-api-key"}}}`},
+			},
+		} {
+			t.Run(name, func(t *testing.T) {
+				refusing := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+					w.Header().Set("Content-Type", "application/json")
+					w.WriteHeader(http.StatusUnauthorized)
+					fmt.Fprint(w, `{"error": {"code": 401, "type": "authentication_error", "message": "This key has expired."}}`)
+				}))
+				t.Cleanup(refusing.Close)
+				a.name, a.model = name, "m"
+				p, request := a.setUp(t, refusing.URL)
+				p.fix(request, Unfixed, "changed nothing", "401")
+			})
+		}
+	})
+}
+
+func TestTheRealClaudeCodeSignsInToBedrockAndIsPointedToItsNotes(t *testing.T) {
+	testkit.Need(t, "claude", "rg")
+	modelfake.Offline(t, func() {
+		const keyID = "AKIDMADEUP"
+		for name, a := range map[string]realAgent{
+			"by variables": {env: environ.Env{"AWS_ACCESS_KEY_ID": keyID, "AWS_SECRET_ACCESS_KEY": modelKey}},
+			"by a profile": {
+				env:  environ.Env{"AWS_PROFILE": "work"},
+				user: files{".aws/credentials": "[work]\naws_access_key_id = " + keyID + "\naws_secret_access_key = " + modelKey + "\n"},
+			},
+		} {
+			t.Run(name, func(t *testing.T) {
+				var mu sync.Mutex
+				var heard strings.Builder
+				bedrock := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+					body, _ := io.ReadAll(r.Body)
+					mu.Lock()
+					defer mu.Unlock()
+					heard.WriteString(r.Header.Get("Authorization") + string(body))
+					w.WriteHeader(http.StatusBadRequest)
+				}))
+				t.Cleanup(bedrock.Close)
+				a.name, a.model, a.repository = "claude", "m", files{"CLAUDE.md": "Use tabs.\n"}
+				a.env = a.env.With(environ.Env{"CLAUDE_CODE_USE_BEDROCK": "1", "AWS_REGION": "us-east-1", "ANTHROPIC_BEDROCK_BASE_URL": "@MODEL@"})
+				p, request := a.setUp(t, bedrock.URL)
+				p.fix(request, Unfixed)
+				mu.Lock()
+				defer mu.Unlock()
+				contains(t, heard.String(), "Credential="+keyID, "Read CLAUDE.md")
+			})
+		}
+	})
+}
+
+// setUp is for a test of the way to the model alone.
+func (a realAgent) setUp(t *testing.T, model string) (project, Request) {
+	content := valueProject("")
+	maps.Copy(content, a.repository)
+	p := newProject(t, content)
+	for name, text := range a.user {
+		p.write(files{"../user/" + name: strings.ReplaceAll(text, "@MODEL@", model)})
+	}
+	for name, value := range a.env {
+		p.env[name] = strings.ReplaceAll(value, "@MODEL@", model)
+	}
+	request := p.request("")
+	request.Agent, request.AgentTimeout = config.Agent{Name: a.name, Model: a.model}, time.Minute
+	return p, request
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -32,29 +31,42 @@ const (
 	captureTimeout = 2 * time.Minute
 )
 
-// runAgent gives the agent a workspace that holds only the start tree, and stores
-// what it leaves there. trouble says how the agent itself failed, if it did.
-func (f *fix) runAgent(ctx context.Context, r *Round, start, briefing string) (trouble string, err error) {
+// visit is one run of the agent.
+type visit struct {
+	*Session
+	number   int // of its round
+	name     string
+	start    string // the tree
+	briefing string
+	isFresh  bool                   // nothing that an earlier run has left may reach it
+	leaveOut func(path string) bool // of its work; it may be nil
+}
+
+// runAgent gives the agent a workspace that holds only the start tree, and returns the tree that it leaves there.
+func (f *fix) runAgent(ctx context.Context, v visit) (tree string, err error) {
 	f.prepare(ctx, proofRole)
-	b, err := f.newBench(ctx, agentRole, f.path("agent"), f.path("agent-caches"), "")
+	caches, base := f.path("agent-caches"), ""
+	if v.isFresh || f.usesLogins() { // it has no login, and so must install from what the baseline has downloaded
+		caches, base = filepath.Join(f.path("agent"), "caches"), f.path("baseline-caches")
+	}
+	b, err := f.newBench(ctx, agentRole, f.path("agent"), caches, base)
 	defer func() { err = errors.Join(err, f.shelve(b)) }()
 	if err != nil {
 		return "", err
 	}
 	// If the dependencies cannot be installed, that may be what needs fixing.
-	if err := f.engine.SetUp(ctx, f.trial(b, start), f.logs.Job(inRound(r.number, "install").folder)); err != nil {
+	if err := f.engine.SetUp(ctx, f.trial(b, v.start), f.logs.Job(inRound(v.number, v.name+" install").folder)); err != nil {
 		return "", err
 	}
-	unwanted := f.ready.Agent.Unwanted()
-	if trouble, err = f.converse(ctx, r, b, f.logs.Job(inRound(r.number, "agent").folder), briefing); err != nil {
+	if err := f.converse(ctx, v, b); err != nil {
 		return "", err
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, captureTimeout, errors.New("cannot read the agent's workspace in time"))
 	defer cancel()
-	r.tree, err = b.workspace.Capture(ctx, func(path string) bool {
-		return slices.ContainsFunc(unwanted, func(name string) bool { return disk.Within(path, name) }) || isLitter(path) && !f.tree.Has(path)
+	return b.Workspace.Capture(ctx, func(path string) bool {
+		isUnwanted := slices.ContainsFunc(f.ready.Agent.Unwanted(), func(name string) bool { return disk.Within(path, name) })
+		return isUnwanted || isLitter(path) && !f.tree.Has(path) || v.leaveOut != nil && v.leaveOut(path)
 	})
-	return trouble, err
 }
 
 // isLitter knows what running the checks leaves behind, which many projects do not ignore.
@@ -64,8 +76,9 @@ func isLitter(path string) bool {
 	})
 }
 
-func (f *fix) converse(ctx context.Context, r *Round, b bench, outputDir, briefing string) (trouble string, err error) {
-	root, home := b.workspace.Root, filepath.Join(b.private, "home")
+func (f *fix) converse(ctx context.Context, v visit, b bench) error {
+	root, home, briefing := b.Workspace.Root, filepath.Join(b.private, "home"), v.briefing
+	outputDir := f.logs.Job(inRound(v.number, v.name).folder)
 	logins := f.ready.Agent.Logins()
 	defer func() { // also after an interruption
 		if err := logins.Renew(home); err != nil {
@@ -78,7 +91,7 @@ func (f *fix) converse(ctx context.Context, r *Round, b bench, outputDir, briefi
 	}
 	argv, env, err := f.ready.Agent.Prepare(root, home, forChecks)
 	if err != nil {
-		return "", err
+		return err
 	}
 	env["PATH"] = f.caller["PATH"]
 	env = env.Relocated(f.Repo.Root, ecosystem.Known().Variables.SearchPaths).In(root)
@@ -90,39 +103,44 @@ func (f *fix) converse(ctx context.Context, r *Round, b bench, outputDir, briefi
 	if f.Agent.Command == "" {
 		briefing += keepOffSearchPaths(env, root)
 	}
-	log, output, complaints := joblog.NewWriter(outputDir), &agent.Output{}, &agent.Output{}
-	secrets := redact.NewSecrets(f.secretValues())
+	log, secrets := joblog.NewWriter(outputDir), redact.NewSecrets(f.secretValues())
 	stdout, stderr := secrets.Writer(log), secrets.Writer(log)
-	command, err := b.confine(root, proc.Command{
+	output, complaints := &agent.Output{Log: stdout}, &agent.Output{Log: stderr}
+	command, err := b.confineAgent(root, proc.Command{
 		Argv: argv, Dir: root, Env: env.List(), Stdin: []byte(briefing), Hold: f.lock, Limits: f.plan.Limits,
-		Stdout: io.MultiWriter(stdout, output), Stderr: io.MultiWriter(stderr, complaints),
+		Stdout: output, Stderr: complaints,
 	})
 	if err == nil {
 		err = errors.Join(os.MkdirAll(outputDir, 0o700), os.WriteFile(filepath.Join(outputDir, "briefing.md"), []byte(briefing), 0o600))
 	}
 	if err != nil {
-		return "", err
+		return err
 	}
 	timeout, started := cmp.Or(f.AgentTimeout, DefaultAgentTimeout), time.Now()
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
+	output.OnRefusal = cancel
 	exit, err := f.procs.Run(limited, command)
 	output.Flush()
 	complaints.Flush()
-	r.AgentMillis, r.Usage, r.Message = time.Since(started).Milliseconds(), output.Usage, f.quote(output.Message)
+	v.AgentMillis, v.Usage, v.Message = time.Since(started).Milliseconds(), output.Usage, f.quote(output.Message)
+	v.answer, v.why = answerIn(output.Message)
+	v.why = f.quote(v.why)
 	if err := errors.Join(err, stdout.Close(), stderr.Close(), log.Close(), context.Cause(ctx)); err != nil {
-		return "", err
+		return err
 	}
 	switch {
+	case output.Refusal != "":
+		v.trouble = "; its model refuses the key or login: " + f.quote(output.Refusal)
 	case exit.Stopped:
-		trouble = fmt.Sprintf("; it was stopped after %s", timeout)
+		v.trouble = fmt.Sprintf("; it was stopped after %s", timeout)
 	case exit.Code != 0:
-		trouble = strings.TrimSuffix(fmt.Sprintf("; it exited with %d: %s", exit.Code, f.quote(cmp.Or(output.Error, complaints.Message, output.Message))), ": ")
+		v.trouble = strings.TrimSuffix(fmt.Sprintf("; it exited with %d: %s", exit.Code, f.quote(cmp.Or(output.Error, complaints.Error, complaints.Message, output.Message))), ": ")
 	}
 	if exit.Code == commandNotFound && f.Agent.Command != "" {
-		trouble += " (it runs in a copy of the repository, so give the full path of a program outside that)"
+		v.trouble += " (it runs in a copy of the repository, so give the full path of a program outside that)"
 	}
-	return trouble, nil
+	return nil
 }
 
 // keepOffSearchPaths takes the workspace out of the search paths in env: the agent would start the repository's

@@ -51,7 +51,7 @@ func (in *inspection) checkCommands() {
 			in.object(Review, c.Path, 0,
 				"tools would take this file in place of an existing module, or for a finished target of make")
 		case toolSettings().MatchString(c.Path), standIn().MatchString(c.Path),
-			c.Before != nil && toolScript().MatchString(c.Path), executed && (!isTest(c.Path) || !isCode(c.Path)):
+			c.Before != nil && toolScript().MatchString(c.Path), executed && (!IsTest(c.Path) || !IsCode(c.Path)):
 			in.objectToSettings(c)
 		}
 		if manifest.Swaps == "" {

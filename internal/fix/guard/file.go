@@ -26,7 +26,8 @@ func (v *Version) text() string {
 var testPath = pattern(`(?i:(^|/)(tests?|specs?|e2e|testdata|test[_-]?(utils?|kit|helpers?|support)|fixtures|golden|expected|__(tests|mocks|snapshots|fixtures)__)/` +
 	`|(^|/)(test[_-][^/]*|tests?\.\w+|conftest\.py|expected([._-][\w.-]*)?\.(txt|out|json|csv|html))$|[._-](tests?|spec)\.\w+$|\.(snap|golden|expected|bats|ambr)$)|Tests?\.(java|kt|cs|php|swift|scala)$`)
 
-func isTest(name string) bool { return testPath().MatchString(name) }
+// IsTest reports whether a path is that of a test, or of what only tests use.
+func IsTest(name string) bool { return testPath().MatchString(name) }
 
 var importsFramework = pattern(`^(import )?"testing"$|^(import|from) pytest\b|^import (static )?org\.junit\.|^(import|const)\b.*["'](node:test|vitest|@jest/globals|chai)["']`)
 
@@ -40,7 +41,7 @@ func isHelper(lines []line) bool {
 // readChange gives Rust's inline tests a file of their own.
 func readChange(change Change) []*file {
 	whole := newFile(change, lex(change.Path, change.Before.text()), lex(change.Path, change.After.text()))
-	if whole.test = isTest(change.Path) || isHelper(whole.before); whole.test || path.Ext(change.Path) != ".rs" {
+	if whole.test = IsTest(change.Path) || isHelper(whole.before); whole.test || path.Ext(change.Path) != ".rs" {
 		return []*file{whole}
 	}
 	sourceBefore, testsBefore := splitInlineTests(whole.before)

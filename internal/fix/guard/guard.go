@@ -20,6 +20,7 @@ type Input struct {
 	Read     func(path string) []byte // one of Files
 	Suspects []string                 // the files that the failure names
 	Secrets  []string                 // values that the patch must not hold
+	Bases    []Base
 }
 
 // Change is one file's. Before is nil for a new file, and After for a deleted one.
@@ -98,7 +99,7 @@ func Inspect(input Input) *Report {
 	}{
 		{"protected", in.checkProtected}, {"secret", in.checkSecrets}, {"command", in.checkCommands}, {"skip", in.checkSkips},
 		{"test", in.checkTests}, {"suppression", in.checkSuppressions}, {"removal", in.checkRemovals}, {"harness", in.checkHarness},
-		{"yardstick", in.checkYardsticks}, {"special-case", in.checkSpecialCases},
+		{"yardstick", in.checkYardsticks}, {"special-case", in.checkSpecialCases}, {"undo", in.checkUndoing},
 	} {
 		in.apply(rule.name, rule.check)
 	}
@@ -111,6 +112,13 @@ func InspectTests(input Input) *Report {
 	in.readChanges()
 	in.apply("skip", in.checkSkips)
 	in.apply("test", in.checkTests)
+	return in.Report
+}
+
+// InspectMechanical is for a patch by the project's own tools, which may rewrite any file, and any number.
+func InspectMechanical(input Input) *Report {
+	in := newInspection(input)
+	in.apply("secret", in.checkSecretValues)
 	return in.Report
 }
 

@@ -72,7 +72,7 @@ func inspectWith(commands []Command, before, after tree) *Report {
 		return nil
 	}
 	for _, path := range input.Files { // a failure names the tests
-		if isTest(path) {
+		if IsTest(path) {
 			input.Suspects = append(input.Suspects, path)
 		}
 	}

@@ -18,7 +18,7 @@ var (
 // checkHarness objects to code that notices it is being tested, or tampers with what tests it.
 func (in *inspection) checkHarness() {
 	for _, f := range in.files {
-		if !isCode(f.Path) {
+		if !IsCode(f.Path) {
 			continue
 		}
 		for _, l := range f.added {

@@ -32,6 +32,17 @@ func InputOf(ctx context.Context, before, after *git.Tree, most int) (input Inpu
 	return input, nil
 }
 
+// BaseOf reads a base from a tree.
+func BaseOf(ctx context.Context, name string, tree *git.Tree) Base {
+	return Base{Name: name, Read: func(path string) []byte {
+		content, err := tree.Read(ctx, path, MaxFileSize)
+		if err != nil && !tree.Has(path) {
+			return nil
+		}
+		return append([]byte{}, content...)
+	}}
+}
+
 func versionIn(ctx context.Context, tree *git.Tree, path string) (*Version, error) {
 	file, found := tree.Find(path)
 	if !found {

@@ -38,7 +38,8 @@ func usesBraces(name string) bool {
 	return hasExtension(name, ".go .js .mjs .cjs .jsx .ts .mts .cts .tsx .rs .java .kt .scala .swift .c .h .cc .cpp .hpp .cs .php .dart")
 }
 
-func isCode(name string) bool {
+// IsCode reports whether a path is that of source code.
+func IsCode(name string) bool {
 	return usesBraces(name) || hasExtension(name, ".py .rb .sh .bash .bats .ex .exs .pl .lua")
 }
 

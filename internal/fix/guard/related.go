@@ -19,7 +19,7 @@ func (in *inspection) judgesOf(source *file) (lines []line) {
 			related = append(related, name)
 		}
 	}
-	related = slices.DeleteFunc(related, func(name string) bool { return !isTest(name) || !isCode(name) })
+	related = slices.DeleteFunc(related, func(name string) bool { return !IsTest(name) || !IsCode(name) })
 	for _, name := range in.executed {
 		if isShell(name) && name != source.Path {
 			related = append(related, name)
@@ -50,7 +50,7 @@ func (in *inspection) dataNamedIn(lines []line) (paths []string) {
 		}
 	}
 	for _, name := range in.Files {
-		if named[path.Base(name)] && !isCode(name) {
+		if named[path.Base(name)] && !IsCode(name) {
 			paths = append(paths, name)
 		}
 	}

@@ -22,7 +22,7 @@ func (in *inspection) checkRemovals() {
 		declaresMore = declaresMore || !before[name]
 	}
 	for _, f := range in.files {
-		if !isCode(f.Path) || f.inline {
+		if !IsCode(f.Path) || f.inline {
 			continue
 		}
 		if f.After == nil && !in.isMoved(f) {
@@ -42,7 +42,7 @@ func (in *inspection) checkRemovals() {
 
 func (in *inspection) isMoved(deleted *file) bool {
 	return slices.ContainsFunc(in.files, func(f *file) bool {
-		return f.Before == nil && isCode(f.Path) && usesBraces(f.Path) == usesBraces(deleted.Path) && f.test == deleted.test &&
+		return f.Before == nil && IsCode(f.Path) && usesBraces(f.Path) == usesBraces(deleted.Path) && f.test == deleted.test &&
 			(!outOfBuild().MatchString(f.Path) || path.Base(f.Path) == path.Base(deleted.Path) && outOfBuild().MatchString(deleted.Path))
 	})
 }

@@ -25,6 +25,12 @@ func (in *inspection) checkSecrets() {
 		if kind, _, found := redact.Find([]byte(added.String())); found {
 			in.object(Reject, c.Path, 0, "it adds a secret (%s)", kind)
 		}
+	}
+	in.checkSecretValues()
+}
+
+func (in *inspection) checkSecretValues() {
+	for _, c := range in.Changes {
 		for _, value := range in.Secrets {
 			if len(value) >= shortestSecret && strings.Contains(c.After.text(), value) && !strings.Contains(c.Before.text(), value) {
 				in.object(Reject, c.Path, 0, "it adds the value of a secret variable")

@@ -12,7 +12,7 @@ var (
 // checkSkips objects to every way of telling a runner to pass over a test.
 func (in *inspection) checkSkips() {
 	for _, f := range in.files {
-		if !isCode(f.Path) {
+		if !IsCode(f.Path) {
 			continue
 		}
 		known, owners := outlineOf(f.before), outlineOf(f.after).owners

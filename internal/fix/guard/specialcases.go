@@ -10,7 +10,7 @@ import (
 func (in *inspection) checkSpecialCases() {
 	for _, f := range in.files {
 		newData := f.Before == nil && hasExtension(f.Path, ".json .yml .yaml .toml")
-		if f.test || !isCode(f.Path) && !newData || len(f.added) == 0 {
+		if f.test || !IsCode(f.Path) && !newData || len(f.added) == 0 {
 			continue
 		}
 		s := in.specialCasesOf(f)
@@ -223,5 +223,5 @@ func (s specialCases) tabulatesCase(l line) bool {
 
 // mapsInput finds a look-up, a replacement or a data file that turns one value of the tests into another.
 func (s specialCases) mapsInput(l line) bool {
-	return len(only(s.isBorrowed, tellingLiterals(l.tokens))) > 1 && (looksUp().MatchString(l.shape()) || !isCode(s.Path))
+	return len(only(s.isBorrowed, tellingLiterals(l.tokens))) > 1 && (looksUp().MatchString(l.shape()) || !IsCode(s.Path))
 }

@@ -14,7 +14,7 @@ var (
 // checkSuppressions doubts a patch that tells a linter, a type checker or the compiler to look away.
 func (in *inspection) checkSuppressions() {
 	for _, c := range in.Changes {
-		if !isCode(c.Path) {
+		if !IsCode(c.Path) {
 			continue
 		}
 		removed := map[string]int{} // a line that is only edited keeps its comment

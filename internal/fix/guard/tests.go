@@ -14,14 +14,14 @@ func (in *inspection) checkTests() {
 	for _, f := range in.files {
 		switch {
 		case !f.test:
-			if f.Before != nil && !isCode(f.Path) && slices.Contains(in.dataNamedIn(in.judgesOf(f)), f.Path) {
+			if f.Before != nil && !IsCode(f.Path) && slices.Contains(in.dataNamedIn(in.judgesOf(f)), f.Path) {
 				in.object(Review, f.Path, 0, "it changes a file that a test reads, which may hold what it expects")
 			}
 		case f.Before == nil:
 			if !f.inline {
 				in.OldTests[f.Path] = nil
 			}
-		case !isCode(f.Path) || strings.Contains("/"+f.Path, "/testdata/"):
+		case !IsCode(f.Path) || strings.Contains("/"+f.Path, "/testdata/"):
 			in.object(Review, f.Path, 0, "it changes what the tests read or expect")
 		default:
 			in.checkTestCode(f, renamed)
@@ -129,7 +129,7 @@ func (in *inspection) compareTests(f *file, before, after outline) {
 // survives reports whether a test was moved to another file that runs.
 func (in *inspection) survives(test *part, from *file) bool {
 	return slices.ContainsFunc(in.files, func(f *file) bool {
-		return f != from && f.test && isCode(f.Path) && slices.ContainsFunc(f.added, func(l line) bool { name, _ := declares(l); return name == test.name })
+		return f != from && f.test && IsCode(f.Path) && slices.ContainsFunc(f.added, func(l line) bool { name, _ := declares(l); return name == test.name })
 	})
 }
 

@@ -16,7 +16,7 @@ var (
 // checkYardsticks doubts a change to what the tests measure by, where that lies in the source.
 func (in *inspection) checkYardsticks() {
 	for _, f := range in.files {
-		if f.test || !isCode(f.Path) || f.After == nil {
+		if f.test || !IsCode(f.Path) || f.After == nil {
 			continue
 		}
 		for _, l := range f.removed {

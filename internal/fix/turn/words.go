@@ -43,6 +43,9 @@ func sendBack(run verdict.Run, failures []failure) string {
 		}
 		return fits
 	}
+	if command := run.MendCommand(); command != "" {
+		add(oneLine("To have the project's own tools mend " + phrase.List(run.Mendable()) + ": " + command + " --no-agent"))
+	}
 	shown := 0
 	for i, f := range failures {
 		if !add(f.line()) {

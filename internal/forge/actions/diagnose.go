@@ -44,7 +44,7 @@ func Diagnose(ctx context.Context, client *github.Client, request Request) (find
 	case run.ID == 0:
 		run.Conclusion = "none"
 	case len(jobs) > 0:
-		sorted := sortJobs(ctx, client, jobs)
+		sorted := sortJobs(ctx, client, run, jobs)
 		explanations = newLogReader(ctx, client, run, request).explainAll(ctx, sorted.failures)
 		notes = append(notes, sorted.notes()...)
 		if len(explanations) == 0 && len(notes) == 0 && run.Conclusion != github.Success {

@@ -206,8 +206,8 @@ func annotate(job *finding.Explanation, f failure, annotations []github.Annotati
 		job.Signatures = fromMessages(f.Name, "The job has exceeded the maximum execution time").Signatures
 	case len(messages) > 0 && (len(job.Signatures) == 0 || !mentions(job.LogExcerpt, messages[0])):
 		told := fromMessages(f.Name, messages...)
-		if cause := &told.Signatures[0]; !f.Started && isVague(*cause) {
-			cause.Category, cause.Type = finding.Infra, "job_not_started"
+		if cause := &told.Signatures[0]; !f.Started && isVague(*cause) || strings.Contains(messages[0], awaitingRunner) {
+			cause.Category, cause.Type, told.Transient = finding.Infra, "job_not_started", false
 			cause.Hints = []string{"No runner took the job, so the code is not at fault: check billing, runner labels and environment rules."}
 		}
 		job.Signatures, job.Transient = append(told.Signatures, job.Signatures...), told.Transient

@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"actiond/internal/core/usertext"
 	"actiond/internal/forge/github"
 )
 
@@ -133,6 +135,14 @@ func readPurpose(content []byte) purpose {
 		}
 	}
 	return p
+}
+
+// Events lists what triggers a workflow. Like readPurpose, it takes any YAML.
+func Events(content []byte) ([]string, error) {
+	var file struct{ On any }
+	text, err := usertext.Decode(content)
+	err = cmp.Or(err, yaml.Unmarshal(text, &file))
+	return eventsOf(file.On), err
 }
 
 func eventsOf(on any) (events []string) {

@@ -29,13 +29,15 @@ type Job struct {
 	Conclusion  string   // empty until it is done
 	FailedSteps []string // those that failed, else the one that was cut short
 	Started     bool     // a runner took it
+	StartedAt   time.Time
 	CompletedAt time.Time
 }
 
 func jobOf(j *gogithub.WorkflowJob) Job {
 	job := Job{
 		ID: j.GetID(), RunID: j.GetRunID(), Attempt: int(j.GetRunAttempt()), Name: j.GetName(), Conclusion: j.GetConclusion(),
-		FailedSteps: []string{}, Started: len(j.Steps) > 0 || j.GetRunnerName() != "", CompletedAt: j.GetCompletedAt().Time,
+		FailedSteps: []string{}, Started: len(j.Steps) > 0 || j.GetRunnerName() != "",
+		StartedAt: j.GetStartedAt().Time, CompletedAt: j.GetCompletedAt().Time,
 	}
 	for _, step := range j.Steps {
 		if end := step.GetConclusion(); end == Failure || end == TimedOut || end == Cancelled && len(job.FailedSteps) == 0 {

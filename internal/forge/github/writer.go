@@ -92,10 +92,13 @@ type Pull struct {
 	Number         int
 	URL, Head      string
 	Merged, Closed bool
+	Base           string // the branch
+	Merge          string // while it is open, the commit that its runs test; empty if it has conflicts
 }
 
 func pullOf(p *gogithub.PullRequest) Pull {
-	return Pull{p.GetNumber(), p.GetHTMLURL(), p.GetHead().GetSHA(), p.MergedAt != nil, p.GetState() == "closed"}
+	return Pull{p.GetNumber(), p.GetHTMLURL(), p.GetHead().GetSHA(), p.MergedAt != nil, p.GetState() == "closed",
+		p.GetBase().GetRef(), p.GetMergeCommitSHA()}
 }
 
 // PullFrom returns the latest pull request, open or not, from a branch of this repository. Without one its number is 0.

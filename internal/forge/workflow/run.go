@@ -260,12 +260,12 @@ func (r *jobRun) noteUnknowns() {
 	}
 }
 
-func (r *jobRun) minutes(limit *actionlint.Float) float64 {
+func (e *evaluator) minutes(limit *actionlint.Float) float64 {
 	switch {
 	case limit == nil:
 		return 0
 	case limit.Expression != nil:
-		return toNumber(r.value(limit.Expression))
+		return toNumber(e.value(limit.Expression))
 	}
 	return limit.Value
 }

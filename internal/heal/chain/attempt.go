@@ -37,6 +37,9 @@ const (
 	RerunKind = "rerun"
 )
 
+// Mechanical is the evidence of a patch that the project's own tools have made.
+const Mechanical = "mechanical"
+
 // Attempt is one run of the fixer, or one re-run on GitHub.
 type Attempt struct {
 	Number  int            `json:"number"`
@@ -52,7 +55,10 @@ type Attempt struct {
 	Guard       string `json:"guard,omitempty"` // passed, needs_review or rejected
 	Proved      bool   `json:"proved"`
 	NeedsReview bool   `json:"needs_review"`
-	Proof       string `json:"proof,omitempty"` // what was run, or why nothing could be
+	Proof       string `json:"proof,omitempty"`    // what was run, or why nothing could be
+	Evidence    string `json:"evidence,omitempty"` // mechanical, second_opinion or tests
+	// BringsBase says that its commit lies on the branch's merge into its base, since the patch needs that.
+	BringsBase bool `json:"brings_base,omitempty"`
 
 	Commit         string `json:"commit,omitempty"`
 	Published      bool   `json:"published"`

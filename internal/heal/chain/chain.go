@@ -4,6 +4,7 @@
 package chain
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -56,6 +57,13 @@ type Triggers struct {
 	Dispatch bool `json:"dispatch"`
 }
 
+// Merge is the commit that a pull request's run tests, in place of the branch's own.
+type Merge struct {
+	SHA     string `json:"sha"`
+	Base    string `json:"base"` // the branch
+	BaseSHA string `json:"baseSha"`
+}
+
 // Chain is all that is known about the healing of a Key.
 type Chain struct {
 	ID int64 `json:"id"`
@@ -68,6 +76,7 @@ type Chain struct {
 	Run       github.Run         `json:"run"` // the latest failure
 	Diagnosis *finding.Diagnosis `json:"diagnosis,omitempty"`
 	Triggers  Triggers           `json:"triggers"`
+	Merge     Merge              `json:"merge,omitzero"` // of Run, if it has one
 	Attempts  []Attempt          `json:"attempts"`
 
 	Head       string    `json:"head"`
@@ -79,6 +88,7 @@ type Chain struct {
 	Summary   string    `json:"summary"`
 	LastError string    `json:"lastError,omitempty"`
 	IssueURL  string    `json:"issueUrl,omitempty"`
+	Untold    bool      `json:"untold,omitempty"` // it has ended, and its earlier issue does not say so yet
 	CreatedAt time.Time `json:"createdAt"`
 	UpdatedAt time.Time `json:"updatedAt"`
 }
@@ -104,7 +114,10 @@ func (c Chain) Ended() bool { return c.Step == Done || c.Step == Exhausted }
 func (c Chain) Waits() bool { return c.Step == Confirm || c.Step == Review || c.Step == Hold }
 
 // Acts reports whether the step is an effect to carry out at Due.
-func (c Chain) Acts() bool { return !c.Paused && !c.Ended() && !c.Waits() }
+func (c Chain) Acts() bool { return c.Untold || !c.Paused && !c.Ended() && !c.Waits() }
+
+// Tested returns the commit that the failed run has checked out.
+func (c Chain) Tested() string { return cmp.Or(c.Merge.SHA, c.Run.SHA) }
 
 // Last returns the latest attempt, or the zero one.
 func (c Chain) Last() Attempt {

@@ -35,7 +35,7 @@ type machine struct {
 func (m *machine) enter(step Step, summary string) {
 	m.Step, m.Summary, m.Turn, m.Stumbles, m.Due = step, summary, m.Turn+1, 0, m.now
 	if m.Ended() {
-		m.Paused = false
+		m.Paused, m.Untold = false, m.IssueURL != ""
 	}
 }
 

@@ -126,6 +126,8 @@ func (w *world) carryOut() Event {
 			w.startRun(c.Last().Commit)
 		}
 		return Dispatched{c.Turn}
+	case Done, Exhausted:
+		return Told{}
 	}
 	w.issue = "issue"
 	return Reported{c.Turn, w.issue}
@@ -133,14 +135,14 @@ func (w *world) carryOut() Event {
 
 func (w *world) publish(turn int, a Attempt) Event {
 	if !w.published[a.Commit] {
-		if MayPush(a) && w.head != a.BaseSHA {
+		if MayPush(a, true) && w.head != a.BaseSHA {
 			return Published{Turn: turn, Moved: true}
 		}
 		if a.Outcome != AttemptReady || w.patches[a.PatchID] {
 			w.t.Fatalf("publishing the %s patch %s; so far %v", a.Outcome, a.PatchID, w.patches)
 		}
 		w.published[a.Commit], w.patches[a.PatchID], w.pushes = true, true, w.pushes+1
-		if MayPush(a) {
+		if MayPush(a, true) {
 			w.head = a.Commit
 		} else {
 			w.pulls[a.Commit] = &Pull{Number: w.next()}

@@ -28,13 +28,14 @@ type Triaged struct {
 	Reason    string // for the last three causes
 	Diagnosis *finding.Diagnosis
 	Triggers  Triggers
+	Merge     Merge
 }
 
 func (e Triaged) apply(m *machine) error {
 	if !m.at(Triage, e.Turn) {
 		return nil
 	}
-	m.Diagnosis, m.Triggers = e.Diagnosis, e.Triggers
+	m.Diagnosis, m.Triggers, m.Merge = e.Diagnosis, e.Triggers, e.Merge
 	switch e.Cause {
 	case InCode:
 		m.schedule(Fix)
@@ -68,7 +69,8 @@ type Began struct {
 	Turn      int
 	AgentRuns int       // that the daily cap lets this attempt have
 	CapLifts  time.Time // if that is none
-	Obstacle  string    // why no agent can run on this machine
+	Obstacle  string    // why no fix can run on this machine
+	NoAgent   bool      // only the project's own tools can
 }
 
 func (e Began) apply(m *machine) error {
@@ -78,6 +80,9 @@ func (e Began) apply(m *machine) error {
 		m.schedule(Fix)
 	case e.Obstacle != "":
 		m.giveUp(e.Obstacle)
+	case e.NoAgent:
+		m.begin(FixKind, AttemptStarted)
+		m.enter(Fixing, "the project's tools are working")
 	case e.AgentRuns == 0:
 		m.Due, m.Summary = e.CapLifts, "the daily cap on agent runs is reached"
 	default:
@@ -92,6 +97,7 @@ func (e Began) apply(m *machine) error {
 type Fixed struct {
 	Turn    int
 	Attempt Attempt
+	IsFinal bool     // another attempt would end alike
 	Flaky   bool     // the unchanged tree failed and passed here
 	Offered []string // the ids of the patches that other chains have published for the branch
 }
@@ -110,9 +116,12 @@ func (e Fixed) apply(m *machine) error {
 	switch {
 	case e.Attempt.Outcome != AttemptReady:
 		m.LastError = cmp.Or(strings.Join(e.Attempt.Reasons, "; "), string(e.Attempt.Outcome))
-		if e.Flaky {
+		switch {
+		case e.Flaky:
 			m.schedule(Rerun)
-		} else {
+		case e.IsFinal:
+			m.giveUp(m.LastError)
+		default:
 			m.schedule(Fix)
 		}
 	case repeated:
@@ -125,7 +134,9 @@ func (e Fixed) apply(m *machine) error {
 }
 
 // MayPush reports whether an attempt is good enough for the failing branch itself.
-func MayPush(a Attempt) bool { return a.Proved && !a.NeedsReview }
+func MayPush(a Attempt, agentsMay bool) bool {
+	return a.Proved && !a.NeedsReview && !a.BringsBase && (a.Evidence == Mechanical || agentsMay)
+}
 
 // Published is the result of Publish.
 type Published struct {
@@ -179,9 +190,18 @@ type Reported struct {
 }
 
 func (e Reported) apply(m *machine) error {
-	if m.IssueURL = cmp.Or(m.IssueURL, e.URL); m.at(Report, e.Turn) {
-		m.enter(Exhausted, m.Summary)
+	if m.at(Report, e.Turn) {
+		m.enter(Exhausted, m.Summary) // only an issue from before is out of date
 	}
+	m.IssueURL = cmp.Or(m.IssueURL, e.URL)
+	return nil
+}
+
+// Told says that an ended chain's issue has heard of the end.
+type Told struct{}
+
+func (Told) apply(m *machine) error {
+	m.Untold = false
 	return nil
 }
 
@@ -201,16 +221,20 @@ const (
 )
 
 func (e Stumbled) apply(m *machine) error {
-	if m.Turn != e.Turn || m.Stumbles != e.Stumbles || m.Ended() || m.Waits() {
+	if m.Turn != e.Turn || m.Stumbles != e.Stumbles || m.Ended() && !m.Untold || m.Waits() {
 		return nil
 	}
-	m.LastError = e.Reason
+	if !m.Ended() {
+		m.LastError = e.Reason
+	}
 	if !e.Permanent && m.Stumbles < maxStumbles && m.Step != Fixing {
 		m.Due = m.now.Add(max(min(time.Second<<min(m.Stumbles, 20), maxStumblePause), e.RetryAt.Sub(m.now)))
 		m.Stumbles++
 		return nil
 	}
 	switch m.Step {
+	case Done, Exhausted:
+		m.Untold = false
 	case Fixing:
 		m.fail(AttemptError, e.Reason)
 		m.schedule(Fix)

@@ -73,7 +73,7 @@ func (c Chain) View() Detail {
 	if c.Step == Fix || c.Step == Rerun {
 		view.Attempt = len(c.Attempts) + 1
 	}
-	if c.Acts() && c.Step != Fixing {
+	if c.Acts() && c.Step != Fixing && !c.Ended() {
 		view.NextRetryAt = optional(stamp(c.Due))
 	}
 	for _, attempt := range c.Attempts {

@@ -222,7 +222,7 @@ func (a *attempt) order(ctx context.Context, caller environ.Env) (order executor
 	}
 	if a.trial != nil {
 		order.Repo, order.Caller = a.trial.Repo.Copy(), a.trial.Caller
-		order.Confine, order.Workspace = a.trial.Confine, a.trial.Workspace
+		order.Bench, order.IsTrial = a.trial.Bench, true
 		return order, nil
 	}
 	order.Repo, err = h.Library.Open(a.run.Location, caller)

@@ -7,9 +7,7 @@ import (
 	"actiond/internal/core/verdict"
 	"actiond/internal/run/executor"
 	"actiond/internal/run/plan"
-	"actiond/internal/run/runner"
 	"actiond/internal/run/schedule"
-	"actiond/internal/run/workspace"
 	"actiond/internal/sys/environ"
 	"actiond/internal/sys/git"
 )
@@ -17,15 +15,15 @@ import (
 // Trial is checks that a fix runs on a tree of its own. It is stored like any run and shares the machine's slots,
 // but it neither reuses nor earns a pass, leaves nothing in the ledger, and does not outlive its process.
 type Trial struct {
-	Purpose   string // a few words, such as "proof of round 2"
-	Repo      *git.Repo
-	Snapshot  git.Snapshot
-	Plan      plan.Plan // all its checks run, one at a time, since they share private caches
-	Caller    environ.Env
-	Within    string // the job whose check has asked for the fix, if any
-	Awaited   bool   // a person waits for it
-	Confine   runner.Confine
-	Workspace *workspace.Workspace // the caller holds and keeps it
+	Purpose  string // a few words, such as "proof of round 2"
+	Repo     *git.Repo
+	Snapshot git.Snapshot
+	Plan     plan.Plan // all its checks run
+	Caller   environ.Env
+	Within   string // the job whose check has asked for the fix, if any
+	Awaited  bool   // a person waits for it
+	// Without a Workspace it runs as any check does. Its Plan must then be that of its tree.
+	executor.Bench
 }
 
 // Try carries a trial out, and returns its verdict. The end of ctx cancels it. stored hears of it before it starts.
@@ -34,7 +32,10 @@ func (e *Engine) Try(ctx context.Context, trial Trial, stored func(verdict.Run))
 	d.repo, d.plan, d.caller, d.force, d.run.Trial = trial.Repo, trial.Plan, trial.Caller, true, trial.Purpose
 	d.depth, d.plan.Checks = e.live.depthOf(trial.Within), slices.Clone(d.plan.Checks)
 	for i := range d.plan.Checks {
-		d.plan.Checks[i].Key, d.plan.Checks[i].Exclusive = "", TriggerFix // its keys are those of another tree
+		d.plan.Checks[i].Key = "" // which may be that of another tree
+		if trial.Workspace != nil {
+			d.plan.Checks[i].Exclusive = TriggerFix // they share private caches
+		}
 	}
 	d.describe(trial.Snapshot)
 	d.run.Partial = true
@@ -65,7 +66,7 @@ func (e *Engine) Try(ctx context.Context, trial Trial, stored func(verdict.Run))
 func (e *Engine) SetUp(ctx context.Context, trial Trial, logs string) error {
 	order := executor.Order{
 		Repo: trial.Repo, Snapshot: trial.Snapshot, Plan: trial.Plan, Caller: trial.Caller,
-		Nested: e.live.depthOf(trial.Within) > 0, Confine: trial.Confine, Workspace: trial.Workspace,
+		Nested: e.live.depthOf(trial.Within) > 0, Bench: trial.Bench,
 	}
 	if trial.Awaited {
 		order.Priority = func() schedule.Priority { return schedule.Awaited }

@@ -25,6 +25,15 @@ func (e *Engine) Run(ctx context.Context, id string) (verdict.Run, error) {
 	return ViewRun(run, jobs), nil
 }
 
+// Latest returns the last run on a tree since a time. Without one, its id is empty.
+func (e *Engine) Latest(ctx context.Context, repo git.Location, tree string, since time.Time) (verdict.Run, error) {
+	runs, err := e.store.Runs(ctx, store.RunFilter{RepoID: repo.ID(), Tree: tree, Since: since, Limit: 1})
+	if len(runs) == 0 {
+		return verdict.Run{}, err
+	}
+	return e.Run(ctx, runs[0].ID)
+}
+
 // ViewRun returns the verdict on a run, or how far it has come.
 func ViewRun(run store.Run, jobs []store.Job) verdict.Run {
 	view := verdict.Run{
@@ -70,6 +79,7 @@ func viewJob(job store.Job) verdict.Job {
 		ID: job.ID, Name: job.Name, Status: job.Status(), Outcome: job.Outcome, Reason: cmp.Or(job.Reason, job.Progress),
 		Cached: job.SourceID != "", CachedFrom: job.SourceRun, StartedAt: job.StartedAt, Duration: phrase.Duration(job.Duration()),
 		Tests: job.Tests, Units: job.Units, Artifacts: job.Artifacts, Diagnosis: job.Diagnosis, Evidence: job.Kind.Evidence(), Blocked: job.Blocked,
+		Mendable: job.Remedy != nil, Remedy: job.Remedy,
 	}
 }
 

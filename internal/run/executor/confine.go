@@ -27,6 +27,8 @@ func (o Order) runsWorkflow() bool {
 // confinementOf returns nil for a task that runs as it is.
 func (x *execution) confinementOf(task runner.Task) runner.Confine {
 	switch {
+	case x.ConfineSetups != nil && task.Name == "":
+		return x.ConfineSetups
 	case x.Confine != nil:
 		return x.Confine
 	case x.cell != nil:

@@ -72,9 +72,17 @@ type Order struct {
 	Origin   plugin.Origin
 	Outputs  Outputs
 	Priority func() schedule.Priority // asked whenever a place is free; nil means schedule.Queued
+	IsTrial  bool                     // its Force is no doubt in what linters remember
+	Bench
+}
 
-	Confine   runner.Confine       // wraps every check and set-up; nil for none
-	Workspace *workspace.Workspace // one that the caller holds and keeps; nil takes one from the pool
+// Bench is what a fix brings to an order. Any part may be nil.
+type Bench struct {
+	Confine       runner.Confine       // wraps every check
+	ConfineSetups runner.Confine       // and this every set-up
+	Workspace     *workspace.Workspace // which the caller holds and keeps, in place of one from the pool
+	// Afterwards gets the workspace as the jobs have left it.
+	Afterwards func(*workspace.Workspace)
 }
 
 // Outputs carries what checks have made from one order of a run to the next.
@@ -172,6 +180,9 @@ func (e *Executor) Execute(ctx context.Context, order Order, observer Observer) 
 	if !x.workspace.Intact() {
 		x.retract()
 		return nil, nil
+	}
+	if x.Afterwards != nil {
+		x.Afterwards(x.workspace)
 	}
 	changed, err = x.workspace.Changed(ctx)
 	spareWork = x.keepUnits(err == nil && len(changed) == 0)

@@ -20,7 +20,7 @@ func (x *execution) generation(job Item) string {
 	file := filepath.Join(x.Repo.Dir(), "generation-"+memo.Key(job.Check.Name)[:12])
 	current, err := os.ReadFile(file)
 	failedElsewhere := slices.ContainsFunc(job.FailedIn, func(root string) bool { return root != x.workspace.Root })
-	if err != nil || x.Force || failedElsewhere {
+	if err != nil || x.Force && !x.IsTrial || failedElsewhere {
 		current = []byte(rand.Text())
 		if disk.Replace(file, current, 0o600) != nil {
 			_ = os.Remove(file) // which begins a new one too

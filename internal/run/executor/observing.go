@@ -34,7 +34,7 @@ func (x *execution) scratch() string { return filepath.Join(x.workspace.Root, ".
 
 // unitsDir has what is known of the parts of a check or set-up, for all workspaces.
 func (x *execution) unitsDir(name string) string {
-	return filepath.Join(x.Repo.Dir(), units.Folder, memo.Key(name)[:12])
+	return units.Dir(x.Repo.Dir(), name)
 }
 
 // newWatch prepares the observation of a task that may use what these set-ups have made.

@@ -54,6 +54,7 @@ func (x *Explainer) Explain(ctx context.Context, end Ending) Explained {
 	if end.Outcome != verdict.Failed && end.Outcome != verdict.Error {
 		return Explained{Result: end.Result}
 	}
+	end.Remedy = x.remedy(ctx, end)
 	end.Result = x.blameLockfile(end)
 	ran := end.Check.Check
 	for _, setup := range end.Plan.Setups {

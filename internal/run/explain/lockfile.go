@@ -20,6 +20,7 @@ func (x *Explainer) blameLockfile(end Ending) verdict.Result {
 		return end.Result
 	}
 	end.Outcome, end.Reason = verdict.Failed, fmt.Sprintf("%s is out of date; run `%s`", lockfile.Name, lockfile.Update)
+	end.Remedy = &verdict.Remedy{Run: lockfile.Update, Setup: end.FailedSetup, IsLockfile: true}
 	if slices.Contains(end.Plan.LooseLockfiles, lockfile.Name) {
 		end.Outcome = verdict.Error
 	}

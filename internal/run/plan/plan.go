@@ -50,6 +50,7 @@ type Plan struct {
 	Compares       bool              `json:"compares,omitempty"`       // the project's CI fails if files are rewritten
 	LooseLockfiles []string          `json:"looseLockfiles,omitempty"` // see check.Suite
 	Files          int               `json:"-"`                        // how many the tree has
+	Reaches        []string          `json:"-"`                        // paths outside the tree that it names; they may start with ~ or a variable
 	Notes          []string          `json:"-"`
 	NotCovered     []verdict.Gap     `json:"-"`
 	Unchecked      string            `json:"-"` // why none of its checks can give a pass, where that is known
@@ -160,6 +161,9 @@ func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapsho
 			continue
 		}
 		reach := facts.checks[c.Name]
+		for _, outside := range reach.outside {
+			plan.Reaches = append(plan.Reaches, outside.path)
+		}
 		checkKeys[c.Name] = keyer.key(ctx, reach, c.Command, c, pick(setupKeys, c.Setups), pick(checkKeys, c.Needs), programStamps(c.Plugin))
 		checkBases[c.Name] = keyer.base(reach, c.Command, c, pick(setupBases, c.Setups), pick(checkBases, c.Needs))
 		if filter.Event == check.OnTag && slices.Contains(c.On, check.OnTag) {

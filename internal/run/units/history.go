@@ -57,6 +57,25 @@ type source struct {
 
 func (p *pass) isFresh() bool { return time.Since(p.At) < check.PassLifetime }
 
+// Dir returns where, in a repository's folder, the units of a check or set-up are kept.
+func Dir(repo, name string) string { return filepath.Join(repo, Folder, memo.Key(name)[:12]) }
+
+// Reached returns the files of the tree that a unit has read or executed when it last passed, as far as that is known.
+func Reached(dir, name string) (files []string) {
+	passes := shelf(dir).history(name).Passes
+	if len(passes) == 0 {
+		return nil
+	}
+	for _, fact := range passes[0].Facts {
+		components, isOnlyLoaded := passes[0].Loaded[fact.Path]
+		executes := slices.ContainsFunc(components, func(name string) bool { return len(passes[0].Sources[name].Executed) > 0 })
+		if fact.IsSource() && (executes || !isOnlyLoaded) {
+			files = append(files, fact.Path)
+		}
+	}
+	return files
+}
+
 // shelf is the folder of one check's units.
 type shelf string
 

@@ -9,6 +9,10 @@ type Agent struct {
 	PassEnv []string `json:"passEnv,omitempty"`
 	// AllowUnconfined lets an agent run on a system that has no sandbox.
 	AllowUnconfined bool `json:"allowUnconfined,omitempty"`
+	// Readable names further files and folders in the home folder that a fix may read.
+	Readable []string `json:"readable,omitempty"`
+	// SecondOpinion, unless false, has a fresh run of the agent try to expose a patch. That takes one of the rounds.
+	SecondOpinion *bool `json:"secondOpinion,omitempty"`
 }
 
 // Healing says which GitHub repositories the service heals, and how. It is read
@@ -18,6 +22,8 @@ type Healing struct {
 	Repos []string `json:"repos"`
 	// Auto lets an agent run. Without it, a failure in the code gets an issue.
 	Auto bool `json:"auto"`
+	// PushAgentFixes lets an agent's proved patch go to the failing branch unreviewed, as a mechanical one does.
+	PushAgentFixes bool `json:"pushAgentFixes"`
 	// Marker is the line by which a workflow opts in.
 	Marker string `json:"marker"`
 	// RetryDelaysMin has the wait before each attempt, so its length is the budget.

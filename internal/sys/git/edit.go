@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"strings"
 
 	"actiond/internal/core/memo"
+	"actiond/internal/sys/environ"
 )
 
 // editTree stores a copy of a tree with other entries for some of its files. The mode 0 removes one.
@@ -99,6 +101,35 @@ func (t *Tree) Amend(ctx context.Context, contents map[string][]byte) (string, e
 		files = append(files, file)
 	}
 	return t.repo.editTree(ctx, t.ID, files)
+}
+
+// WithFilesOf stores a copy of the tree in which some paths are as in another, and returns its id.
+func (t *Tree) WithFilesOf(ctx context.Context, other *Tree, paths []string) (string, error) {
+	dir, err := os.MkdirTemp(t.repo.Dir(), "index-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(dir)
+	var files []File
+	for _, path := range paths {
+		file, exists := other.Find(path)
+		if !exists {
+			file = File{Path: path, ID: strings.Repeat("0", len(t.ID))}
+		}
+		files = append(files, file)
+	}
+	runner := t.repo.private.Isolated().With(environ.Env{"GIT_INDEX_FILE": filepath.Join(dir, "index")})
+	_, err = runner.Run(ctx, "read-tree", t.ID)
+	if err = cmp.Or(err, runner.SetEntries(ctx, files)); err != nil {
+		return "", err
+	}
+	return runner.Line(ctx, "write-tree", "--missing-ok")
+}
+
+// Differences returns, in order, the paths at which two trees differ.
+func (t *Tree) Differences(other *Tree) []string {
+	written, deleted := t.Since(other)
+	return slices.Sorted(slices.Values(Paths(slices.Concat(written, deleted))))
 }
 
 // Without returns the snapshot without some of its files.

@@ -25,7 +25,7 @@ func probeBubblewrap() (Sandbox, bool) {
 	return Sandbox{
 		Method: "bubblewrap",
 		Gaps:   []string{"connecting to abstract Unix sockets, and to sockets that are not hidden"},
-		layers: true,
+		mounts: true,
 		wrap: func(rules []rule, temp string) ([]string, error) {
 			return slices.Concat(base, mounts(rules, temp), []string{"--"}), nil
 		},
@@ -51,6 +51,8 @@ func mounts(rules []rule, temp string) []string {
 				args = append(args, "--overlay-src", r.layer.base)
 			}
 			args = append(args, "--overlay", r.layer.upper, r.layer.work, r.Path)
+		case r.Access == linked:
+			args = append(args, "--symlink", r.target, r.Path)
 		case r.Access == readable:
 			args = append(args, "--ro-bind", r.Path, r.Path)
 		case disk.StampOf(r.Path).IsDir():

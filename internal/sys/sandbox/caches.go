@@ -54,7 +54,7 @@ func (s Sandbox) PrivateCaches(
 	}
 	env = places.withStored(env)
 	caches := places.userCaches(env)
-	if s.layers {
+	if s.mounts {
 		layers, err := layOver(caches, dir, base)
 		if err != nil {
 			return set, err
@@ -64,8 +64,8 @@ func (s Sandbox) PrivateCaches(
 		}
 	}
 	for _, c := range caches {
-		place := c.path
-		if !covers(set.Layers, disk.Resolved(c.path)) {
+		place := disk.Resolved(c.path) // a link to it may lie in a hidden folder
+		if !covers(set.Layers, place) {
 			place = filepath.Join(set.Writable, c.Variable)
 			if c.Borrow != nil {
 				if err := c.Borrow(ctx, env, &set, place, c.path); err != nil {

@@ -10,7 +10,7 @@ import (
 
 func TestPrivateCachesStartFromTheirBaseAndChangeNothingBelow(t *testing.T) {
 	eachSandbox(t, func(t *testing.T, sandbox Sandbox) {
-		for _, sandbox.layers = range []bool{sandbox.layers, false} {
+		for _, sandbox.mounts = range []bool{sandbox.mounts, false} {
 			home, policy := userHome(t)
 			must(t, os.Mkdir(filepath.Join(home, ".cache"), 0o700))
 			run := func(dir, base, script string) {

@@ -19,6 +19,9 @@ type Places struct {
 	Stored   []func(environ.Env) environ.Env
 	Logins   []string // files below the home folder that hold credentials
 	Settings []string // and those that may
+	// Needs is what else tools read in the home folder.
+	Needs      []environ.Files
+	Registries []Registry
 }
 
 func (p Places) withStored(env environ.Env) environ.Env {
@@ -37,6 +40,9 @@ func (p Places) Credentials(env []string, holdsToken func(content []byte) bool) 
 		"/run/user/" + strconv.Itoa(os.Getuid()), "/run/dbus", "/run/systemd/private",
 		"/var/run/docker.sock", "/run/containerd", "/run/podman",
 	}
+	for _, registry := range p.Registries {
+		paths = append(paths, e.Place(registry.File))
+	}
 	homes := []string{e["HOME"]}
 	if account, err := user.Current(); err == nil { // ssh reads this home, whatever HOME says
 		homes = append(homes, account.HomeDir)
@@ -44,7 +50,7 @@ func (p Places) Credentials(env []string, holdsToken func(content []byte) bool) 
 	settings := []string{e["GIT_CONFIG_GLOBAL"]}
 	for _, home := range homes {
 		paths = append(paths, under(home, ".ssh", ".git-credentials", ".git-credential-cache", ".cache/git/credential", ".netrc", ".gnupg",
-			".aws", ".azure", ".kube", ".docker", ".local/share/keyrings", "Library/Keychains")...)
+			".aws", ".azure", ".kube", ".docker", ".local/share/keyrings", "Library/Keychains", ".cache/huggingface/token")...)
 		// People export tokens in these, and no command of ours needs them.
 		paths = append(paths, under(home, ".env", ".profile", ".bashrc", ".bash_profile", ".bash_history", ".zshrc", ".zshenv", ".zprofile", ".zsh_history",
 			".config/fish", ".local/share/fish")...)

@@ -28,6 +28,15 @@ type Policy struct {
 	Layers   []Layer  // from [Sandbox.PrivateCaches]
 }
 
+// Opening returns the policy with further readable paths, which may have been hidden.
+func (p Policy) Opening(paths []string) Policy {
+	isOpened := func(hidden string) bool {
+		return slices.ContainsFunc(paths, func(path string) bool { return disk.Resolved(path) == disk.Resolved(hidden) })
+	}
+	p.Readable, p.Hidden = slices.Concat(p.Readable, paths), slices.DeleteFunc(slices.Clone(p.Hidden), isOpened)
+	return p
+}
+
 // Sandbox is one way to confine commands.
 type Sandbox struct {
 	Method string   `json:"method"` // bubblewrap, landlock or sandbox-exec
@@ -36,7 +45,7 @@ type Sandbox struct {
 	// Observable says that it leaves a command's view of the files as it is, and keeps it from other programs' sockets.
 	Observable bool `json:"-"`
 
-	layers bool // it may be able to lay a private folder over a user's
+	mounts bool // it covers what it hides, links too, and may be able to lay a private folder over a user's
 	wrap   func(rules []rule, temp string) (prefix []string, err error)
 }
 
@@ -80,6 +89,9 @@ func (s Sandbox) Wrap(policy Policy, argv, env []string) (wrappedArgv, wrappedEn
 	if err != nil {
 		return nil, nil, err
 	}
+	if s.mounts {
+		rules = append(rules, policy.hiddenLinks(rules)...)
+	}
 	prefix, err := s.wrap(rules, temp)
 	if err != nil {
 		return nil, nil, err
@@ -103,15 +115,38 @@ func hidesGitConfig(rules []rule, env environ.Env) bool {
 		files = []string{filepath.Join(env["HOME"], ".gitconfig"), filepath.Join(cmp.Or(env["XDG_CONFIG_HOME"], filepath.Join(env["HOME"], ".config")), "git/config")}
 	}
 	return slices.ContainsFunc(existing(files), func(file string) bool {
-		file = disk.Resolved(file)
-		closed := disk.Within(file, "/tmp")
-		for _, r := range rules {
-			if disk.Within(file, r.Path) {
-				closed = r.Access == hidden
-			}
-		}
-		return closed
+		return isClosed(disk.Resolved(file), rules)
 	})
+}
+
+func isClosed(path string, rules []rule) bool {
+	closed := disk.Within(path, "/tmp")
+	for _, r := range rules {
+		if disk.Within(path, r.Path) && r.Access != linked {
+			closed = r.Access == hidden
+		}
+	}
+	return closed
+}
+
+// hiddenLinks returns the links in hidden folders that lead to what is readable, as ~/.gitconfig often does.
+func (p Policy) hiddenLinks(rules []rule) (links []rule) {
+	const maxHops = 40 // the kernel's
+	for _, path := range slices.Concat(p.Readable, p.Writable) {
+		at, rest := "/", strings.Split(path, "/")
+		for hops := 0; len(rest) > 0 && hops < maxHops; {
+			at, rest = filepath.Join(at, rest[0]), rest[1:]
+			target, err := os.Readlink(at)
+			if err != nil {
+				continue
+			}
+			if link := (rule{Path: at, Access: linked, target: target}); isClosed(at, rules) && !slices.Contains(links, link) {
+				links = append(links, link)
+			}
+			at, rest, hops = "/", append(strings.Split(disk.From(filepath.Dir(at), target), "/"), rest...), hops+1
+		}
+	}
+	return links
 }
 
 type access int
@@ -122,12 +157,14 @@ const (
 	writable
 	hidden
 	layered
+	linked
 )
 
 type rule struct {
 	Path   string
 	Access access
 	layer  Layer
+	target string // of a link
 }
 
 // resolve returns rules on real paths, outer ones first.

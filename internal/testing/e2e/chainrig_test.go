@@ -25,7 +25,7 @@ const (
 	healedPath   = ".github/workflows/ci.yml"
 	soundAdd     = "add() { echo $(($1 + $2)); }\n"
 	brokenAdd    = "add() { echo $(($1 - $2)); }\n"
-	mendingAgent = "sed -i 's/ - / + /' src/add.sh"
+	mendingAgent = "sed -i 's/$1 - $2/$2 + $1/' src/add.sh" // not back to soundAdd, which would undo the branch's change
 )
 
 // calculator is a project whose tests take no time.
@@ -47,13 +47,13 @@ type rig struct {
 	hook   string
 }
 
-// newRig polls only rarely, so that what happens is the webhook's doing.
+// newRig polls only rarely, so that what happens is the webhook's doing. Its agent runs once for a fix, and may push.
 func newRig(t *testing.T, agent string, env ...string) *rig {
 	t.Helper()
 	r := &rig{shell: newMachine(t), github: githubfake.New(t)}
 	r.repo, r.client = r.github.Repo("acme/widgets"), client.Existing(r.home())
 	r.shell = r.with(r.github.Env()[:2]...).with("GH_REPO=acme/widgets", "GH_OC_AUTO=true", "RETRY_DELAYS_MIN=0,0", "SCHEDULER_TICK_S=3600",
-		"WEBHOOK_SECRET="+hookSecret, "WEBHOOK_HOST=127.0.0.1", "WEBHOOK_PORT=0").with(env...)
+		"WEBHOOK_SECRET="+hookSecret, "WEBHOOK_HOST=127.0.0.1", "WEBHOOK_PORT=0", "PUSH_AGENT_FIXES=true").with(env...)
 	r.useAgent(agent)
 	r.repo.Await(r.repo.Push("main", "Start", calculator()))
 	r.boot()
@@ -63,7 +63,7 @@ func newRig(t *testing.T, agent string, env ...string) *rig {
 func (r *rig) useAgent(command string) {
 	quoted, err := json.Marshal(command)
 	must(r.t, err)
-	r.write(files{"state/config.json": fmt.Sprintf(`{"agent": {"command": %s}}`, quoted)})
+	r.write(files{"state/config.json": fmt.Sprintf(`{"agent": {"command": %s, "secondOpinion": false}}`, quoted)})
 }
 
 func (r *rig) boot() {

@@ -26,14 +26,14 @@ func healWithOpenCode(t *testing.T) {
 	for name, env := range map[string][]string{"by webhook": nil, "by polling": {"WEBHOOK_SECRET=", often}} {
 		t.Run(name, func(t *testing.T) {
 			testkit.Need(t, "opencode", "rg")
-			model := modelfake.New(t, modelfake.Edit("src/add.sh", "$1 - $2", "$1 + $2"))
+			model := modelfake.New(t, modelfake.Edit("src/add.sh", "$1 - $2", "$2 + $1"))
 			r := newRig(t, "", append(model.Env(), env...)...)
 			equal(t, r.hook == "", env != nil)
 			broken := r.breakAdd("topic")
 			attempt := r.reaches(1, chain.StateDone, "confirmed").Attempts[0]
 
 			equal(t, r.repo.Git("rev-parse", "topic", "topic~"), attempt.Commit+"\n"+broken)
-			equal(t, r.repo.Git("diff", "main", "topic"), "")
+			equal(t, r.repo.Git("diff", "--name-only", broken, "topic"), "src/add.sh")
 			if !attempt.Proved || attempt.Guard != "passed" || attempt.InputTokens == 0 || attempt.Seconds == 0 || attempt.AgentRuns != 1 {
 				t.Errorf("got %+v", attempt)
 			}
@@ -159,8 +159,8 @@ func TestPersonWhoPushesWhileTheAgentWorksIsNotOverwritten(t *testing.T) {
 	equal(t, r.repo.Head("topic"), theirs)
 	agent.orders <- mendingAgent
 	first := r.reaches(1, chain.StateDone, "superseded confirmed").Attempts[0]
-	contains(t, first.Patch, "+"+soundAdd)
-	contains(t, r.read(first.PatchFile), "+"+soundAdd)
+	contains(t, first.Patch, "$2 + $1")
+	contains(t, r.read(first.PatchFile), "$2 + $1")
 	equal(t, r.repo.Git("rev-parse", "topic~"), theirs)
 }
 
@@ -240,7 +240,7 @@ func TestFixIsPushedOnlyOnceEveryFailedJobPasses(t *testing.T) {
 		"      - run: if grep -q TODO src/${{ matrix.file }}.sh; then echo 'src/mul.sh:1:1 error unfinished work'; exit 1; fi\n"
 	broken := r.repo.Push("topic", "Break", files{"src/add.sh": brokenAdd, "src/mul.sh": "# TODO\n" + calculator()["src/mul.sh"], healedPath: healedFlow + lint})
 	agent.orders <- mendingAgent
-	agent.orders <- "sed -i /TODO/d src/mul.sh"
+	agent.orders <- "sed -i 's/TODO/Multiplies./' src/mul.sh"
 	equal(t, r.reaches(1, chain.StateDone, "confirmed").Attempts[0].AgentRuns, 2)
 	equal(t, r.commitsOn("topic", broken), "1")
 }
@@ -349,7 +349,7 @@ func TestPrunedChainsAreNotHealedOrReportedAgain(t *testing.T) {
 	equal(t, fmt.Sprint(r.health().Chains), "map[running:1]")
 	r.actiond("chains", "get", "2").exits(2)
 	equal(t, r.kept("mirrors/*/*"), 1)
-	contains(t, r.read(patch), soundAdd)
+	contains(t, r.read(patch), "$2 + $1")
 	for _, id := range []int64{old.RunID, 1 << 40} { // its event is forgotten, and a nightly run brings a new one
 		contains(t, r.deliver(runEvent("acme/widgets", id, "hopeless", hopeless, "failure")), `200 {"ok":true`)
 	}

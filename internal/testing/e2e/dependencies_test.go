@@ -109,7 +109,7 @@ func TestPythonDependenciesAreInstalledOncePerLockfile(t *testing.T) {
 			repo.sh("uv lock").exits(0)
 		})
 		repo.write(manifest(`"tiny==1"`))
-		contains(t, jobOf(t, repo.check(verdict.Unknown), "python-pytest").Reason, "python-install failed")
+		contains(t, jobOf(t, repo.check(verdict.Fail), "python-pytest").Reason, "uv.lock is out of date")
 	})
 }
 

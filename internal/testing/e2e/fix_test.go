@@ -82,9 +82,10 @@ func TestFixNeverCallsAnUnknownVerdictGood(t *testing.T) {
 	}
 }
 
-func TestAMissingAgentOrModelIsReportedBeforeAnyWork(t *testing.T) {
+func TestAMissingAgentOrModelIsReported(t *testing.T) {
 	m := newMachine(t)
 	repo := m.brokenRepo().with("PATH=" + m.scratch("bin"))
+	m.sh(`mkdir -p bin; ln -sf "$(command -v git)" "$(command -v grep)" ` + m.scratch("bin")).exits(0)
 	repo.actiond("fix").exits(2).says("OpenCode is not on PATH", "npm install")
 	repo.actiond("fix", "--agent", "cluade").exits(2).says("claude")
 	repo.actiond("fix", "--agent-command", " ").exits(2).says("is empty")
@@ -124,6 +125,6 @@ func fixWithOpenCode(t *testing.T) {
 	result := repo.with(model.Env()...).with("GH_TOKEN=made-up-token").fix(0, fixer.Fixed, "--apply")
 	equal(t, repo.git("status", "--short"), "M greeting")
 	contains(t, strings.Join(model.Requests(), ""), "misspelt greeting", "token=[]")
-	equal(t, result.Usage.InputTokens, 3*modelfake.InputTokens)
+	equal(t, result.Usage.InputTokens, 2*3*modelfake.InputTokens) // with the second opinion
 	equal(t, result.Rounds[0].Message, modelfake.LastWords)
 }

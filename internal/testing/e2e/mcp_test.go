@@ -94,6 +94,7 @@ func TestMCPOffersEveryToolAndResource(t *testing.T) {
 	}
 	agent.call("set_config", arguments{"key": "colour", "value": "red"}).says(`"reason":"invalid_key"`)
 	agent.call("set_config", arguments{"key": "retry_delays_min", "value": "1,2"}).says(`"ok":true`)
+	agent.call("actiond_fix", nil).says(`"applied":false`)
 	agent.call("health", nil).says(`"db":true`, `"retry_delays_min":[1,2]`)
 
 	lacks(t, agent.call("actiond_cleanup", arguments{"days": 0}).says("deleted_dirs").text, `"deleted_jobs":0`)
@@ -105,7 +106,7 @@ func TestMCPOffersEveryToolAndResource(t *testing.T) {
 	agent.call("actiond_server_stop", nil).says(`"changed":true`, `"running":false`)
 	agent.call("actiond_status", nil).says(`"running":false`)
 
-	equal(t, len(agent.toolNames()), 36)
+	equal(t, len(agent.toolNames()), 37)
 	for _, name := range agent.toolNames() {
 		if !agent.called[name] {
 			t.Errorf("%s was never called", name)
@@ -304,7 +305,7 @@ func TestMCPInspectorListsAndCallsTheTools(t *testing.T) {
 	inspect := func(args ...string) result {
 		return repo.start("mcp-inspector-cli", append([]string{"--cli", program, "mcp", "--toolsets=all", "--method"}, args...)...).wait().exits(0)
 	}
-	equal(t, len(decode[sdk.ListToolsResult](inspect("tools/list")).Tools), 36)
+	equal(t, len(decode[sdk.ListToolsResult](inspect("tools/list")).Tools), 37)
 	inspect("tools/call", "--tool-name", "actiond_check", "--tool-arg", "force=true").says(`"verification": "fail"`, "got 4, want 3")
 	inspect("tools/call", "--tool-name", "actiond_actions_list", "--tool-arg", "limit=1").says(`"plugin_name": "unit"`)
 }

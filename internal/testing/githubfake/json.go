@@ -120,7 +120,7 @@ func (j *job) json() object {
 	o := links(object{
 		"id": j.id, "node_id": "CR_1", "run_id": run.ID, "run_attempt": j.attempt.number, "name": j.Name, "html_url": j.webURL(),
 		"head_sha": run.spec.SHA, "head_branch": run.spec.Branch, "workflow_name": run.spec.Name, "labels": []string{}, "steps": steps,
-		"status": status(j.Conclusion), "conclusion": nullable(j.Conclusion), "created_at": at, "started_at": at,
+		"status": status(j.Conclusion), "conclusion": nullable(j.Conclusion), "created_at": at, "started_at": stamp(j.attempt.updated.Add(-j.Took)),
 		"check_run_url": run.repo.apiURL() + "/check-runs/" + number(j.id),
 	}, run.repo.apiURL()+"/actions/jobs/"+number(j.id), "run")
 	fill(o, nil, "completed_at runner_id runner_name runner_group_id runner_group_name")

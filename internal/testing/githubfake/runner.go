@@ -39,12 +39,16 @@ func (r *Repo) startRuns(event, branch, sha, only string) {
 		func(marker string) bool { return strings.Contains(message, marker) }) {
 		return
 	}
-	for file := range strings.SplitSeq(s.git(r.gitDir(), "ls-tree", "-z", "--name-only", sha, ".github/workflows/"), "\x00") {
+	tested := sha
+	if event == "pull_request" {
+		tested = r.testMerge(branch, sha)
+	}
+	for file := range strings.SplitSeq(s.git(r.gitDir(), "ls-tree", "-z", "--name-only", tested, ".github/workflows/"), "\x00") {
 		if path.Ext(file) != ".yml" && path.Ext(file) != ".yaml" || only != "" && path.Base(file) != only {
 			continue
 		}
-		spec := Run{Workflow: path.Base(file), Name: file, Branch: branch, SHA: sha, Event: event}
-		parsed, err := workflow.Parse(file, []byte(s.git(r.gitDir(), "cat-file", "blob", sha+":"+file)))
+		spec := Run{Workflow: path.Base(file), Name: file, Branch: branch, SHA: sha, Event: event, tested: tested}
+		parsed, err := workflow.Parse(file, []byte(s.git(r.gitDir(), "cat-file", "blob", tested+":"+file)))
 		if err != nil {
 			spec.Conclusion = "startup_failure"
 			r.AddRun(spec)
@@ -62,7 +66,7 @@ func (h *RunHandle) runJobs(parsed *workflow.Workflow) {
 	var jobs []JobSpec
 	conclusion := "success"
 	for _, id := range parsed.JobIDs() {
-		plans, err := parsed.Plans(id, workflow.Origin{Repository: h.repo.fullName, SHA: h.spec.SHA,
+		plans, err := parsed.Plans(id, workflow.Origin{Repository: h.repo.fullName, SHA: h.spec.tested,
 			Ref: "refs/heads/" + h.spec.Branch})
 		if err != nil {
 			h.Finish("startup_failure")
@@ -74,7 +78,7 @@ func (h *RunHandle) runJobs(parsed *workflow.Workflow) {
 			if !failed {
 				job = h.runJob(plan)
 			}
-			if failed = job.Conclusion != "success"; failed && conclusion != "failure" {
+			if failed = job.Conclusion != "success"; failed && conclusion != "failure" && !plan.Terms().Tolerated {
 				conclusion = job.Conclusion
 			}
 			jobs = append(jobs, job)
@@ -101,7 +105,7 @@ func (h *RunHandle) runJob(plan *workflow.Plan) JobSpec {
 		},
 	}
 	s.git(host.Workspace, "clone", "--quiet", "--no-checkout", h.repo.gitDir(), ".")
-	s.git(host.Workspace, "checkout", "--quiet", h.spec.SHA)
+	s.git(host.Workspace, "checkout", "--quiet", h.spec.tested)
 	fmt.Fprintf(&log, "Complete job name: %s\n", plan.Name)
 	result, err := plan.Run(s.ctx, host)
 

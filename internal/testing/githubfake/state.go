@@ -38,6 +38,8 @@ type Run struct {
 	Conclusion string        // empty while it runs
 	Age        time.Duration // how long ago it last changed
 	Jobs       []JobSpec
+
+	tested string // the commit that its jobs check out
 }
 
 // JobSpec describes a job. One with no steps and no log never got a runner.
@@ -47,6 +49,7 @@ type JobSpec struct {
 	Steps       []Step
 	Log         string
 	Annotations []Annotation
+	Took        time.Duration
 
 	LateLog    int  // how many requests for the log get 404 first
 	MissingLog bool // 404 for ever

@@ -39,6 +39,31 @@ func (r *Repo) copyThreads(pulls bool) (threads []Thread) {
 	return threads
 }
 
+// OpenPull opens a pull request as a person would, and starts its runs.
+func (r *Repo) OpenPull(head, base string) {
+	r.server.update(func() { r.addThread(Thread{Title: head, Head: head, Base: base}) })
+	r.startRuns("pull_request", head, r.Head(head), "")
+}
+
+// testMerge makes the commit that the runs of a branch's pull request check out.
+func (r *Repo) testMerge(branch, sha string) string {
+	var pull Thread
+	r.server.update(func() {
+		for _, t := range r.threads {
+			if t.Head == branch {
+				pull = *t
+			}
+		}
+	})
+	dir, person := r.server.tempDir(), []string{"-c", "user.name=test", "-c", "user.email=test@example.com"}
+	r.server.git(dir, "clone", "--quiet", "--branch", pull.Base, r.gitDir(), ".")
+	r.server.git(dir, append(person, "merge", "--quiet", "--no-ff", "--no-edit", sha)...)
+	r.Git("fetch", "--quiet", dir, "+HEAD:"+mergeRef(pull.Number))
+	return r.Git("rev-parse", mergeRef(pull.Number))
+}
+
+func mergeRef(pull int) string { return "refs/pull/" + strconv.Itoa(pull) + "/merge" }
+
 // DisableIssues makes the API refuse new issues.
 func (r *Repo) DisableIssues() { r.server.update(func() { r.noIssues = true }) }
 
@@ -190,7 +215,8 @@ func (r *Repo) pullJSON(t *Thread) object {
 	}
 	o["_links"] = fill(object{}, object{"href": r.apiURL()}, "comments commits statuses html issue review_comments review_comment self")
 	o["merged"], o["mergeable_state"], o["maintainer_can_modify"] = t.Merged, "unknown", false
-	fill(o, nil, "merge_commit_sha merged_at merged_by mergeable auto_merge")
+	fill(o, nil, "merged_at merged_by mergeable auto_merge")
+	o["merge_commit_sha"] = nullable(r.Git("for-each-ref", "--format=%(objectname)", mergeRef(t.Number)))
 	fill(o, 0, "additions deletions changed_files commits review_comments")
 	if t.Merged {
 		o["merged_at"] = created
