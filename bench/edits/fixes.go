@@ -56,7 +56,8 @@ func (l *lab) pastCommits(subjects *regexp.Regexp) (commits []pastCommit, err er
 	return commits, err
 }
 
-// fixes gives `actiond fix` the tests that came with a person's fix. The agent is that person's patch, or -agent.
+// fixes gives `actiond fix` the tests that came with a person's fix. The agent is -agent, or offers
+// that person's patch or one of -patches.
 func (l *lab) fixes(ctx context.Context, _ *tally) error {
 	return l.replayFixes(ctx, l.subjects, func(c pastCommit) (given, patch []string) {
 		return c.tests, append([]string{c.id + "~", c.id, "--"}, c.others...)
@@ -75,6 +76,9 @@ func (l *lab) replayFixes(ctx context.Context, subjects *regexp.Regexp, split fu
 	commits, err := l.pastCommits(subjects)
 	if err != nil {
 		return err
+	}
+	if l.patches != "" {
+		commits = slices.DeleteFunc(commits, func(c pastCommit) bool { return l.readyPatch(c) == "" })
 	}
 	defer func() { _, _ = l.git("checkout", "-q", "--force", editsBranch) }() // or the next invocation says why not
 	counts, replayed := map[string]int{}, 0
@@ -128,11 +132,8 @@ func (l *lab) replayFix(ctx context.Context, c pastCommit, given, patch []string
 	if l.agent != "" {
 		argv = append(argv, "--agent", l.agent)
 	} else {
-		file := l.path("patches", "offered")
-		if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
-			return result, err
-		}
-		if _, err := l.git(append([]string{"--literal-pathspecs", "diff", "--binary", "--output", file}, patch...)...); err != nil {
+		file, err := l.offer(c, patch)
+		if err != nil {
 			return result, err
 		}
 		argv = append(argv, "--rounds", "1", "--agent-command", "git apply '"+file+"'")
@@ -142,6 +143,27 @@ func (l *lab) replayFix(ctx context.Context, c pastCommit, given, patch []string
 		return result, fmt.Errorf("actiond fix gave no result:\n%s", ran.tail())
 	}
 	return result, nil
+}
+
+// readyPatch returns the commit's file among -patches, if there is one.
+func (l *lab) readyPatch(c pastCommit) string {
+	if found, _ := filepath.Glob(filepath.Join(l.patches, c.id+"*.patch")); l.patches != "" && len(found) > 0 {
+		return found[0]
+	}
+	return ""
+}
+
+// offer returns the file that the scripted agent applies.
+func (l *lab) offer(c pastCommit, diff []string) (string, error) {
+	if file := l.readyPatch(c); file != "" {
+		return filepath.Abs(file)
+	}
+	file := l.path("patches", "offered")
+	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
+		return "", err
+	}
+	_, err := l.git(append([]string{"--literal-pathspecs", "diff", "--binary", "--output", file}, diff...)...)
+	return file, err
 }
 
 // suspectRank returns the place in the briefing of the first of the files, from 1, or else 0.

@@ -32,7 +32,7 @@ type options struct {
 	count                      int
 	seed                       uint64
 	paths, subjects            *regexp.Regexp
-	agent                      string
+	agent, patches             string
 	unobserved, eager          bool
 	timeout                    time.Duration
 }
@@ -85,6 +85,7 @@ func parseOptions() (o options, err error) {
 		return err
 	})
 	flag.StringVar(&o.agent, "agent", "", "have this `agent` make the fixes, with your settings, your keys and your money")
+	flag.StringVar(&o.patches, "patches", "", "offer the files COMMIT.patch of this `folder` in place of those commits' fixes")
 	flag.BoolVar(&o.unobserved, "unobserved", false, "set ACTIOND_OBSERVE=off")
 	flag.BoolVar(&o.eager, "eager", false, "set ACTIOND_LEARN=eager, for a machine that has no idle time")
 	flag.StringVar(&o.state, "state", "", "keep the clone, home and daemon state in this `folder`, for next time")
