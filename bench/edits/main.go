@@ -33,6 +33,7 @@ type options struct {
 	seed                       uint64
 	paths, subjects            *regexp.Regexp
 	agent, patches             string
+	spoil, mend                string
 	unobserved, eager          bool
 	timeout                    time.Duration
 }
@@ -72,7 +73,7 @@ func parseOptions() (o options, err error) {
 	flag.BoolVar(&o.findPeers, "find-peers", true, "also time the peers that are installed and apply")
 	works := flag.String("work", "docs,functions",
 		"some of docs,functions,commits,breaking,everything,verdicts; for agents' hooks, turns,agents,messages; "+
-			"for actiond fix, fixes,undone")
+			"for actiond fix, fixes,undone,mechanical")
 	flag.IntVar(&o.count, "n", 10, "edits, commits or runs for each work")
 	flag.Uint64Var(&o.seed, "seed", 1, "the seed of the edits")
 	flag.Func("paths", "edit only the files that match this `regexp`", func(text string) (err error) {
@@ -86,6 +87,8 @@ func parseOptions() (o options, err error) {
 	})
 	flag.StringVar(&o.agent, "agent", "", "have this `agent` make the fixes, with your settings, your keys and your money")
 	flag.StringVar(&o.patches, "patches", "", "offer the files COMMIT.patch of this `folder` in place of those commits' fixes")
+	flag.StringVar(&o.spoil, "spoil", "", "a `command` that makes a mechanical failure, with {files} for a source file")
+	flag.StringVar(&o.mend, "mend", "", "the `command` that mends it by hand")
 	flag.BoolVar(&o.unobserved, "unobserved", false, "set ACTIOND_OBSERVE=off")
 	flag.BoolVar(&o.eager, "eager", false, "set ACTIOND_LEARN=eager, for a machine that has no idle time")
 	flag.StringVar(&o.state, "state", "", "keep the clone, home and daemon state in this `folder`, for next time")

@@ -22,7 +22,7 @@ func allWorks() map[string]work {
 		"docs": harmlessEdits(seeded.Docs), "functions": harmlessEdits(seeded.Function), "commits": (*lab).commits,
 		"breaking": (*lab).breaking, "everything": (*lab).everything, "verdicts": (*lab).verdicts,
 		"turns": (*lab).turns, "agents": (*lab).agents, "messages": (*lab).messages,
-		"fixes": (*lab).fixes, "undone": (*lab).undone,
+		"fixes": (*lab).fixes, "undone": (*lab).undone, "mechanical": (*lab).mechanical,
 	}
 }
 

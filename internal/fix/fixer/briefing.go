@@ -156,8 +156,9 @@ func byHand(checks []plan.Check) string {
 	return strings.Join(lines, "\n")
 }
 
-// passingLine matches what test runners print for a test that starts or passes.
-const passingLine = `(?m)^\s*(?:=== (?:RUN|PAUSE|CONT|NAME)|--- (?:PASS|SKIP)|PASS\b|ok\s|[✓✔√] |\?\s.*no test files|\S+ PASSED\b|test .* \.\.\. ok$).*\n?`
+// passingLine matches what test runners print for a test that starts or passes, and pytest's rows of dots.
+const passingLine = `(?m)^\s*(?:=== (?:RUN|PAUSE|CONT|NAME)|--- (?:PASS|SKIP)|PASS\b|ok\s|[✓✔√] |\?\s.*no test files|` +
+	`\S+ PASSED\b|test .* \.\.\. ok$|(?:\S+ )?[.sxXFE]+ +\[ *\d+%\]$).*\n?`
 
 func explain(diagnosis finding.Diagnosis) string {
 	if len(diagnosis.Jobs) == 0 {
