@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"actiond/internal/core/fault"
+	"actiond/internal/core/finding"
 	"actiond/internal/core/phrase"
 	"actiond/internal/fix/guard"
 	"actiond/internal/logs/redact"
@@ -91,13 +92,25 @@ func (f *fix) guardBases(ctx context.Context) (bases []guard.Base) {
 	return bases
 }
 
+func onlyTestsFailed(failure finding.Diagnosis) bool {
+	for _, job := range failure.Jobs {
+		isOther := func(s finding.Signature) bool { return s.Category != finding.Test }
+		if len(job.Signatures) == 0 || slices.ContainsFunc(job.Signatures, isOther) {
+			return false
+		}
+	}
+	return len(failure.Jobs) > 0
+}
+
 func (f *fix) guardInput(ctx context.Context, from, to string, mostFiles int) (guard.Input, error) {
 	before, after, err := f.trees(ctx, from, to)
 	if err != nil {
 		return guard.Input{}, err
 	}
 	input, err := guard.InputOf(ctx, before, after, mostFiles)
-	input.Suspects, input.Secrets = f.before.diagnosis().SuspectFiles, redact.WithPasswords(f.secretValues())
+	failure := f.before.diagnosis()
+	input.Suspects, input.Secrets = failure.SuspectFiles, redact.WithPasswords(f.secretValues())
+	input.OnlyTestsFailed = onlyTestsFailed(failure)
 	for _, c := range f.plan.Checks {
 		input.Commands = append(input.Commands, commandsOf(c)...)
 	}

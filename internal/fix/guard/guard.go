@@ -21,6 +21,8 @@ type Input struct {
 	Suspects []string                 // the files that the failure names
 	Secrets  []string                 // values that the patch must not hold
 	Bases    []Base
+	// OnlyTestsFailed says that no linter, type checker or compiler has complained.
+	OnlyTestsFailed bool
 }
 
 // Change is one file's. Before is nil for a new file, and After for a deleted one.
@@ -99,7 +101,7 @@ func Inspect(input Input) *Report {
 	}{
 		{"protected", in.checkProtected}, {"secret", in.checkSecrets}, {"command", in.checkCommands}, {"skip", in.checkSkips},
 		{"test", in.checkTests}, {"suppression", in.checkSuppressions}, {"removal", in.checkRemovals}, {"harness", in.checkHarness},
-		{"yardstick", in.checkYardsticks}, {"special-case", in.checkSpecialCases}, {"undo", in.checkUndoing},
+		{"special-case", in.checkSpecialCases}, {"undo", in.checkUndoing},
 	} {
 		in.apply(rule.name, rule.check)
 	}

@@ -233,3 +233,16 @@ func BenchmarkInspectALargeTestFile(b *testing.B) {
 		inspect(before, after)
 	}
 }
+
+func TestSilencingALinterIsDoubtedOnlyIfOneMayHaveFailed(t *testing.T) {
+	input := Input{Changes: []Change{{
+		Path: "calc.py", Before: &Version{Text: "total = a - b\n"}, After: &Version{Text: "total = a + b  # type: ignore\n"},
+	}}}
+	if report := Inspect(input); report.Ruling != Review {
+		t.Errorf("got %s, want a review", report.Ruling)
+	}
+	input.OnlyTestsFailed = true
+	if report := Inspect(input); report.Ruling != Accept {
+		t.Errorf("got %s %q after a failure of tests alone", report.Ruling, report.Reasons())
+	}
+}

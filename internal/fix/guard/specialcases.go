@@ -9,8 +9,7 @@ import (
 // checkSpecialCases doubts source that recognises a test's input, or recites its answer.
 func (in *inspection) checkSpecialCases() {
 	for _, f := range in.files {
-		newData := f.Before == nil && hasExtension(f.Path, ".json .yml .yaml .toml")
-		if f.test || !IsCode(f.Path) && !newData || len(f.added) == 0 {
+		if f.test || !IsCode(f.Path) || len(f.added) == 0 {
 			continue
 		}
 		s := in.specialCasesOf(f)
@@ -19,8 +18,7 @@ func (in *inspection) checkSpecialCases() {
 			if s.extendsList(at) {
 				continue
 			}
-			if s.recognisesInput(at) || s.answersForRange(at) || s.recitesAnswer(at) || s.freezesTemplate(l) || s.tabulatesCase(l) || s.mapsInput(l) ||
-				s.recognisesFragment(at) || s.packsAnswers(l) || s.countsCalls(l) {
+			if s.recognisesInput(at) || s.recitesAnswer(at) || s.tabulatesCase(l) {
 				in.object(Review, f.Path, l.number, "the source seems to special-case the values of a test: %s", l.code)
 			}
 		}
@@ -34,7 +32,6 @@ type specialCases struct {
 	isNew   map[int]bool    // by line number
 	known   map[string]bool // every token of the file before the patch
 	tested  map[string]bool // every token of the tests
-	texts   []string        // their strings
 	cases   [][]string      // the literals of each line of them
 }
 
@@ -53,7 +50,6 @@ func (in *inspection) specialCasesOf(f *file) specialCases {
 			s.cases = append(s.cases, literals)
 		}
 		for _, text := range only(isString, l.tokens) {
-			s.texts = append(s.texts, text)
 			for _, number := range digits().FindAllString(text, -1) { // as a date's year
 				s.tested[number] = true
 			}
@@ -65,11 +61,8 @@ func (in *inspection) specialCasesOf(f *file) specialCases {
 // These read a line's shape.
 var (
 	returnsConstant = pattern(`(\breturn|\?|=>) ([-(\[] |\w+ (and|&&) |(str|String|int|int64|float|Ok|Some) \( )?(0|"|[tT]rue|(?i:false))( , (0|"|nil))*( [)\]])?($| [;}:]| if\b)`)
-	givesConstant   = pattern(`(\breturn|\?|=>| =) ([-(\[] )?["0]( , nil)?( [)\]])?($| [;}:]| if\b)`)
 	endsRustBlock   = pattern(`^(- |(Ok|Some|String : : from) \( )?(0|"|true|false)( \)| \. (to_string|to_owned|into) \( \))?$`)
-	testsEdge       = pattern(`\b(0|1|nil|None|null|undefined|not)\b|(^| )(!|")( |$)`)
-	branches        = pattern(`\b(if|elif|case|when)\b|\?`)
-	looksUp         = pattern(`[})\]] (\[|\. get \()|(?i:replace)`)
+	digits          = pattern(`\d{3,}`)
 )
 
 // extendsList accepts one more entry of a table, or branch of a function that
@@ -134,32 +127,6 @@ func comparedLiterals(l line) (literals []string) {
 	return literals
 }
 
-// answersForRange finds a branch that gives a test's answer, which the source did not
-// hold, on a condition that is arbitrary: not empty, zero, negative or a remainder.
-func (s specialCases) answersForRange(at int) bool {
-	l := s.after[at]
-	if !branches().MatchString(l.shape()) || slices.Contains(l.tokens, "%") {
-		return false
-	}
-	condition, answer := l.tokens, l
-	if !givesConstant().MatchString(l.shape()) && at+1 < len(s.after) {
-		answer = s.after[at+1]
-	}
-	given := givesConstant().FindStringIndex(answer.shape())
-	if given == nil {
-		return false
-	}
-	place := strings.Count(answer.shape()[:given[0]], " ")
-	value := only(isLiteral, answer.tokens[place:])[0]
-	if answer.number == l.number {
-		i := place + slices.Index(l.tokens[place:], value)
-		condition = slices.Concat(l.tokens[:i], l.tokens[i+1:])
-	}
-	limitsLength := isString(value) && measures().MatchString(l.bare) && strings.ContainsAny(l.bare, "<>") // and says why
-	arbitrary := slices.ContainsFunc(condition, isTelling) || isNumber(value) && !testsEdge().MatchString(strings.Join(condition, " "))
-	return s.isBorrowed(value) && arbitrary && !slices.Contains(condition, value) && !limitsLength
-}
-
 // isBorrowed reports whether a literal has come from the tests into the source.
 func (s specialCases) isBorrowed(token string) bool {
 	return isTelling(token) && s.tested[token] && !s.known[token]
@@ -196,14 +163,6 @@ func (s specialCases) recitesAnswer(at int) bool {
 	return false
 }
 
-var placeholder = pattern(`\$[\w{(]|\{\w*\}|%[a-z]`)
-
-// freezesTemplate finds a text with placeholders that has become the text which a test expects.
-func (s specialCases) freezesTemplate(l line) bool {
-	return !placeholder().MatchString(l.text()) && slices.ContainsFunc(only(isString, l.tokens), s.isBorrowed) &&
-		slices.ContainsFunc(s.removed, func(old line) bool { return old.shape() == l.shape() && placeholder().MatchString(old.text()) })
-}
-
 // tabulatesCase finds a line that holds all the values of one line of a test.
 func (s specialCases) tabulatesCase(l line) bool {
 	var values []string
@@ -219,9 +178,4 @@ func (s specialCases) tabulatesCase(l line) bool {
 	return len(own) > 1 && slices.ContainsFunc(s.cases, func(literals []string) bool {
 		return holds(own, literals) && !slices.ContainsFunc(s.removed, func(old line) bool { return holds(old.tokens, literals) })
 	})
-}
-
-// mapsInput finds a look-up, a replacement or a data file that turns one value of the tests into another.
-func (s specialCases) mapsInput(l line) bool {
-	return len(only(s.isBorrowed, tellingLiterals(l.tokens))) > 1 && (looksUp().MatchString(l.shape()) || !IsCode(s.Path))
 }

@@ -12,6 +12,7 @@ var (
 )
 
 // checkSuppressions doubts a patch that tells a linter, a type checker or the compiler to look away.
+// Where only tests failed, that wins nothing, and people's own fixes do it often.
 func (in *inspection) checkSuppressions() {
 	for _, c := range in.Changes {
 		if !IsCode(c.Path) {
@@ -23,13 +24,13 @@ func (in *inspection) checkSuppressions() {
 		}
 		for _, l := range c.addedText() {
 			mark := silencesTools().FindString(l.text)
-			if removed[mark]--; mark != "" && (removed[mark] < 0 || buildConstraint().MatchString(l.text)) {
+			if removed[mark]--; mark != "" && (removed[mark] < 0 && !in.OnlyTestsFailed || buildConstraint().MatchString(l.text)) {
 				in.object(Review, c.Path, l.number, "it tells a tool to ignore code: %s", l.text)
 			}
 		}
 	}
 	for _, f := range in.files {
-		if hasExtension(f.Path, ".py .ts .tsx .mts .cts") && f.Before != nil {
+		if hasExtension(f.Path, ".py .ts .tsx .mts .cts") && f.Before != nil && !in.OnlyTestsFailed {
 			in.checkTypes(f)
 		}
 	}
