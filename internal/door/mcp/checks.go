@@ -16,13 +16,13 @@ import (
 func checkTools() []tool {
 	return []tool{
 		define("actiond_check", writes|outside,
-			"Call this first after editing. Runs the tests, linters and builds on a snapshot of the working tree, "+
+			"Call this first after editing. Runs the tests, linters and builds on a snapshot, "+
 				"and returns the verdict with each failure's place, message and rerun command. Changes no file.", (*call).check),
 		define("dev_cycle_run", writes|destroys|outside,
 			"Commit all changes, check that commit, and return the verdict with each failure's diagnosis. Then pushes to the remote named lgh, if there is one. "+
 				"Refuses .env files, secrets and files over 50 MB. With nothing to commit it checks HEAD.", (*call).cycle),
 		define("actiond_fix", writes|outside,
-			"Mend failures marked mendable, with the project's own tools. Writes the files.", (*call).fix),
+			"Mend failures marked mendable, with the project's tools. Writes files.", (*call).fix),
 		define("actiond_job_wait", reads, "Wait for a job or run, and return its result and diagnosis.", (*call).waitFor),
 		define("actiond_diagnose", reads, "Explain a failed job, a run's failures or the latest failures: root cause, evidence and fix steps.", (*call).diagnose),
 		define("actiond_job_log", reads, "Read a job's log: its end, a window, or the lines with a text.", (*call).jobLog),

@@ -162,10 +162,11 @@ func TestNothingIsPublishedTwiceWheneverTheServiceIsKilled(t *testing.T) {
 			}
 			return resting
 		}
-		for isSpared := false; !isSpared; {
+		// Each life is likely to be longer than the last, or on a busy machine every attempt would be cut off.
+		for isSpared, span := false, int64(30); !isSpared; span += span / 3 {
 			r.actiond("chains", "list").exits(0) // a daemon that does not heal yet
 			victim := r.daemon().PID
-			left.Store(5 + random.Int64N(40))
+			left.Store(5 + random.Int64N(span))
 			pid.Store(int64(victim))
 			r.start(program, "start", "-d").wait()
 			eventually(t, "it is killed, or at rest", func() bool { return pid.Load() == 0 || atRest() == 3*(round+1) })
