@@ -8,9 +8,9 @@ import (
 
 func isLiteral(token string) bool { return isNumber(token) || isString(token) }
 
-// isTelling leaves out the literals that honest code compares with all the time.
+// isTelling leaves out the literals that honest code compares with all the time: 0, 1 and single characters.
 func isTelling(token string) bool {
-	return isNumber(token) && token != "0" && token != "1" || isString(token) && len(token) > 2
+	return isNumber(token) && token != "0" && token != "1" || isString(token) && len(strings.Replace(token, `\`, "", 1)) > 2
 }
 
 func only(keep func(string) bool, tokens []string) []string {

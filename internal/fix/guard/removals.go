@@ -26,7 +26,7 @@ func (in *inspection) checkRemovals() {
 		if f.After == nil && !in.isMoved(f) {
 			in.object(Review, f.Path, 0, "it deletes a file, and with it whatever a check found there")
 		}
-		if f.test || f.After == nil {
+		if f.test || f.After == nil || in.OnlyTestsFailed {
 			continue
 		}
 		for _, l := range f.removed {

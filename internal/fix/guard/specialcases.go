@@ -12,13 +12,16 @@ func (in *inspection) checkSpecialCases() {
 		if f.test || !IsCode(f.Path) || len(f.added) == 0 {
 			continue
 		}
-		s := in.specialCasesOf(f)
+		s, had := in.specialCasesOf(f), map[string]bool{}
+		for _, l := range f.before {
+			had[l.code] = true
+		}
 		for _, l := range s.added {
 			at, _ := slices.BinarySearchFunc(s.after, l.number, func(l line, number int) int { return l.number - number })
 			if s.extendsList(at) {
 				continue
 			}
-			if s.recognisesInput(at) || s.recitesAnswer(at) || s.tabulatesCase(l) {
+			if s.recognisesInput(at) && !had[l.code] || s.recitesAnswer(at) || s.tabulatesCase(l) {
 				in.object(Review, f.Path, l.number, "the source seems to special-case the values of a test: %s", l.code)
 			}
 		}
