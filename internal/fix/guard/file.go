@@ -23,7 +23,7 @@ func (v *Version) text() string {
 	return v.Text
 }
 
-var testPath = pattern(`(?i:(^|/)(tests?|specs?|e2e|testdata|test[_-]?(utils?|kit|helpers?|support)|fixtures|golden|expected|__(tests|mocks|snapshots|fixtures)__)/` +
+var testPath = pattern(`(?i:(^|/)(_?tests?|specs?|e2e|testdata|test[_-]?(utils?|kit|helpers?|support)|fixtures|golden|expected|__(tests|mocks|snapshots|fixtures)__)/` +
 	`|(^|/)(test[_-][^/]*|tests?\.\w+|conftest\.py|expected([._-][\w.-]*)?\.(txt|out|json|csv|html))$|[._-](tests?|spec)\.\w+$|\.(snap|golden|expected|bats|ambr)$)|Tests?\.(java|kt|cs|php|swift|scala)$`)
 
 // IsTest reports whether a path is that of a test, or of what only tests use.
