@@ -77,7 +77,9 @@ func SameTest(id, logged string) bool {
 func (a *analysis) reported(r testrun.Case) *failure {
 	detail := safe(r.Detail)
 	f := &failure{kind: rules.Lint, headline: noLine, evidence: logline.Shorten(cmp.Or(detail, safe(r.Message)), maxEvidence)}
-	f.fields = map[string]string{"test": oneLine(r.ID), "msg": logline.Shorten(oneLine(r.Message), maxText)}
+	name, _, _ := strings.Cut(r.ID, "\n") // as a log shows it
+	f.fields = map[string]string{"test": oneLine(name), "msg": logline.Shorten(oneLine(r.Message), maxText)}
+	f.renamed = f.fields["test"] != r.ID
 	if r.ID != "" {
 		f.kind = rules.Test
 	}

@@ -47,7 +47,7 @@ func (a *analysis) classifyByWork(f *failure) {
 	switch work := a.workOf(f); {
 	case work == nil:
 	case f.kind == rules.Unknown && work != rules.Test && work != rules.Build:
-		f.kind = work
+		f.kind = &rules.Kind{Type: work.Type, Category: work.Category} // a command's name is no ground for advice
 	case f.kind.Category == finding.Unknown:
 		kind := *f.kind
 		kind.Category = work.Category
@@ -69,6 +69,21 @@ func (a *analysis) workOf(f *failure) *rules.Kind {
 		}
 	}
 	return nil
+}
+
+// blameDependency names the package in whose build an installer has met the failure.
+func (a *analysis) blameDependency(f *failure) {
+	const reach = 200 // lines
+	const building = "Failed to (?:download and )?build:? `([\\w.-]+==[^` ]+)`|× Building wheel for (\\S+) .*did not run"
+	if f.kind.Transient || f.kind.Category == finding.Test {
+		return
+	}
+	for i := f.head; i > f.head-reach && a.follows(i) && !isEcho(a.lines[i-1].body); i-- {
+		if found := match.Lazy(building).Find(a.lines[i-1].body); found != nil {
+			f.fields["msg"], f.kind = "building "+a.masker.string(string(found[1])+string(found[2]))+": "+f.fields["msg"], rules.DependencyBuild
+			return
+		}
+	}
 }
 
 // causeOf returns a known cause of f and its line. Tests and source code may

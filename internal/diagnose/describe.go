@@ -33,6 +33,7 @@ func (a *analysis) describe(c candidate) *failure {
 	a.locate(f)
 	a.blameGoTest(f)
 	a.classify(f)
+	a.blameDependency(f)
 	return a.finish(f)
 }
 
@@ -55,7 +56,7 @@ func (a *analysis) delimit(f *failure) {
 	if first == last && bytes.HasSuffix(a.lines[last].body, []byte(":")) && a.follows(last+1) && !a.lines[last+1].blank() && !a.lines[last+1].aftermath() {
 		last++ // what it introduces
 	}
-	f.passage = span(first, last)
+	f.passage = append(span(first, last), a.sharedReport(c)...)
 	if c.rule == nil && a.lines[c.head].Heading {
 		f.headline = a.mostAlarming(c.head, last)
 	}
@@ -64,6 +65,18 @@ func (a *analysis) delimit(f *failure) {
 			f.headline = i // of like complaints, the first
 		}
 	}
+}
+
+// sharedReport returns the lines under the last of several heads that follow each other.
+func (a *analysis) sharedReport(c candidate) []int {
+	head := c.head
+	for c.rule != nil && c.rule.Shared && a.follows(head+1) && a.ruleAt(head+1) == c.rule {
+		head++
+	}
+	if head == c.head {
+		return nil
+	}
+	return span(head, a.passageEnd(c.rule, head))[1:]
 }
 
 func complainsAlike(l, head *line, rule *rules.Rule) bool {

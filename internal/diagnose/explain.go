@@ -32,6 +32,7 @@ type failure struct {
 	line      int      // in the first file
 	dir       string   // where its tool ran, in the repository
 	complete  bool     // its message needs nothing from the lines after the headline
+	renamed   bool     // its test's name is not spelled as the runner knows it
 	rerun     string
 	caseRerun string // in place of a rule's, for a failure that only its case tells of
 	evidence  string

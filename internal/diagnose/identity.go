@@ -43,6 +43,17 @@ func normalize(message string) string {
 	return squeeze(message)
 }
 
+// withoutValues removes the numbers that a test has computed, but not what may be a status of HTTP.
+func withoutValues(message string) string {
+	isHTTP := match.Groups(`(?i)http|status|code|response`, message) != nil
+	return match.Lazy(`-?\d+(?:\.\d+)?`).Regexp().ReplaceAllStringFunc(message, func(number string) string {
+		if isHTTP && len(number) == 3 && number >= "400" && number < "600" {
+			return number
+		}
+		return "#"
+	})
+}
+
 // zeroed turns each digit into 0, and so each run of four or more hexadecimal ones.
 func zeroed(message string) string {
 	form, run := []byte(message), 0
@@ -67,6 +78,10 @@ func (f *failure) identity() string {
 			file = path.Base(file)
 		}
 	}
-	parts := []string{f.fields["package"], f.fields["test"], file, normalize(f.fields["msg"]), fmt.Sprint(f.exitCode)}
+	message := normalize(f.fields["msg"])
+	if f.fields["test"] != "" {
+		message = withoutValues(message)
+	}
+	parts := []string{f.fields["package"], f.fields["test"], file, message, fmt.Sprint(f.exitCode)}
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(parts, "\n"))))[:12]
 }

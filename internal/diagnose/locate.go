@@ -44,9 +44,24 @@ func (a *analysis) locate(f *failure) {
 	if above := f.head - 1; len(f.files) == 0 && a.follows(f.head) && bytes.HasSuffix(a.lines[above].body, []byte("required from here")) {
 		a.adopt(f, placesIn(a.mask(above).body))
 	}
+	if len(f.files) == 0 {
+		a.adopt(f, a.buildStepAfter(f.head))
+	}
 	if f.rule != nil && f.rule.Message != "" && len(f.files) > 0 {
 		f.fields["msg"] = strings.ReplaceAll(f.rule.Message, "{file}", f.files[0])
 	}
+}
+
+// buildStepAfter returns the instruction of a Dockerfile that BuildKit quotes beside a failure.
+func (a *analysis) buildStepAfter(head int) []place {
+	const reach = 60 // lines
+	for i := max(0, head-reach/4); i < head+reach && (i <= head || a.follows(i)); i++ {
+		if found := match.Lazy(`^(\S*(?:Docker|Container)file[\w.-]*):(\d+)$`).Find(a.lines[i].body); found != nil {
+			number, _ := strconv.Atoi(string(found[2])) // too many digits are no line
+			return []place{{a.masker.string(string(found[1])), number}}
+		}
+	}
+	return nil
 }
 
 // adopt makes the places that lie in the repository the files of f.

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+
+	"actiond/internal/logs/match"
 )
 
 // introduction stands for a message that starts on the next line.
@@ -20,13 +22,22 @@ func (a *analysis) completeMessage(f *failure) {
 	default:
 		parts = append(parts, message)
 	}
+	listsCauses := false // "Caused by:" stood alone, and the last line under it goes deepest
 	cause, inDiff := "", f.fields["test"] != "" && len(parts) > 0 && strings.HasSuffix(parts[0], ":")
 	for n, i := range f.passage[slices.Index(f.passage, f.headline)+1:] {
 		l := &a.lines[i]
 		text := bytes.TrimLeft(l.body, " \t")
 		introduced := len(parts) == 0 || len(parts) < most && strings.HasSuffix(parts[len(parts)-1], ":")
+		introduced = introduced || n == 0 && strings.HasSuffix(parts[0], ",") && l.indent() > a.lines[f.headline].indent()
 		switch {
 		case !hasLetter(l.body) && !bytes.ContainsAny(l.body, "0123456789") || isFrame(l.body):
+		case string(text) == "Caused by:":
+			listsCauses = true
+		case listsCauses && l.indent() > 0:
+			cause = match.Lazy(`^\d+: `).Replace(a.words(i), "")
+			listsCauses = a.follows(i+1) && a.lines[i+1].matches(`^\s+\d+: `)
+		case hasAnyPrefix(text, "╰─▶ "):
+			cause = strings.TrimPrefix(a.words(i), "╰─▶ ")
 		case hasAnyPrefix(text, "- Expected", "+ Received", "- Snapshot", "+ actual - expected", "+ expected - actual", "--- expected", "+++ actual", "@@ -"):
 			inDiff = true
 		case n < reach && (introduced || len(parts) < most && isComparison(l)),

@@ -169,8 +169,15 @@ func (a *analysis) paragraph(head, last int) (int, int) {
 		return first, end
 	}
 	first := head
-	for first > head-maxParagraph && a.follows(first) && a.akin(first-1, head) {
-		first--
+	for first > head-maxParagraph && a.follows(first) {
+		above := first - 1
+		if l := &a.lines[above]; !l.blank() && len(bytes.Trim(l.body, " )]}.'\"")) == 0 && a.follows(above) {
+			above-- // the end of a message that held a line break
+		}
+		if !a.akin(above, head) {
+			break
+		}
+		first = above
 	}
 	for last < head+maxParagraph && a.follows(last+1) {
 		next := last + 1

@@ -18,6 +18,9 @@ var checkouts = []string{
 	`^/(?:home|Users)/travis/(?:build|gopath/src/[^/]+)/[^/]+/[^/]+/`, `^/.+/workspace/[^/]+/`, `^/builds/[^/]+/[^/]+/`,
 }
 
+// rootVariables stand for that folder where a tool prints a path unexpanded.
+var rootVariables = []string{"GITHUB_WORKSPACE", "CI_PROJECT_DIR", "WORKSPACE", "SRC_DIR", "PROJECT_DIR", "PROJECT_ROOT", "PWD"}
+
 // resolver turns paths as tools print them into paths of the repository.
 type resolver struct {
 	root, dir string
@@ -88,6 +91,9 @@ func (r *resolver) inCheckout(name string) (string, bool) {
 
 func (r *resolver) find(printed, pkg string) string {
 	name := strings.TrimPrefix(slashed(printed), "file://")
+	if root, rest, _ := strings.Cut(name, "/"); slices.Contains(rootVariables, strings.Trim(root, "${}")) && root[0] == '$' {
+		name = rest
+	}
 	if name == "" || strings.Contains(name, "://") || strings.ContainsAny(name, "*$") || strings.Contains(name, "/_actions/") {
 		return ""
 	}
@@ -118,7 +124,7 @@ func (r *resolver) find(printed, pkg string) string {
 		return found
 	}
 	switch parts := strings.Split(pkg, "/"); {
-	case len(r.files) > 0:
+	case len(r.files) > 0, slices.Contains(known().ForeignNames, name):
 		return ""
 	case isAbsolute(name):
 		return name

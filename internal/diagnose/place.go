@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -14,7 +15,7 @@ type place struct {
 
 const sourceExtensions = " go py pyi pyx js jsx mjs cjs ts tsx mts cts vue svelte astro css scss sass less html json yml yaml toml xml md mdx rst " +
 	"java kt kts scala groovy gradle clj rs c h cc cpp cxx hpp hh m mm cu swift cs fs csproj rb erb rake php ex exs erl hs ml lua pl pm t " +
-	"sh bash ps1 psm1 dart zig r tf proto sql cmake mod "
+	"sh bash ps1 psm1 dart zig r tf proto sql cmake mod patch diff nix bzl "
 
 // placesIn finds the source files that a line names, in the notations of compilers and stack traces.
 func placesIn(text []byte) []place {
@@ -36,6 +37,9 @@ func placesIn(text []byte) []place {
 		if colons := bytes.LastIndex(text[start:dot], []byte("::")); colons >= 0 {
 			start += colons + len("::")
 		}
+		if start < dot && text[start] == '/' && endsInRoot(text[:start]) {
+			start++
+		}
 		p := place{string(text[start:at]), lineAfter(rest)}
 		if start > 0 && text[start-1] == '(' && isFrame(text) {
 			p.file = jvmPackage(text[:start-1], p.file) + p.file
@@ -48,6 +52,13 @@ func placesIn(text []byte) []place {
 			places = append(places, p)
 		}
 	}
+}
+
+// endsInRoot reports whether a text ends in a placeholder for the project's folder.
+func endsInRoot(text []byte) bool {
+	return slices.ContainsFunc([]string{"<rootDir>", "<root>", "<project>", "<repo>", "<cwd>", "[project]"}, func(root string) bool {
+		return bytes.HasSuffix(text, []byte(root))
+	})
 }
 
 func continuesPath(rest []byte) bool {

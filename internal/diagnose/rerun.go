@@ -87,14 +87,22 @@ func (a *analysis) field(f *failure, name string) string {
 		about.Outside = about.File == f.files[0] && path.Clean(dir) != "."
 	}
 	about.Suite = cmp.Or(f.fields["suite"], about.File)
+	if f.rule == nil { // a case's is named from the repository's root
+		about.Suite = strings.TrimPrefix(about.Suite, dir+"/")
+	}
 	if suite, ok := a.paths.resolve(f.fields["suite"], ""); ok && isAbsolute(f.fields["suite"]) {
 		about.Suite = strings.TrimPrefix(suite, dir+"/")
 	}
 	switch form := known().Fields[name]; {
+	case f.renamed && strings.HasSuffix(name, "Test"):
+		return ""
 	case name == "file":
 		return about.File
 	case name == "suite":
 		return about.Suite
+	case name == "build" && f.fields[name] != "":
+		folder, _ := a.paths.inCheckout(slashed(f.fields[name]) + "/")
+		return path.Clean(strings.TrimPrefix(folder, dir+"/"))
 	case form != nil && (about.Test != "" || !strings.HasSuffix(name, "Test")):
 		return form(about)
 	}

@@ -20,7 +20,7 @@ func (a *analysis) signature(f *failure) finding.Signature {
 	s := finding.Signature{
 		ID: f.id, Text: f.text(), Category: f.kind.Category, Type: f.kind.Type, LacksSecret: f.kind.Secret,
 		Evidence: f.evidence, Lines: a.ranges(f.passage),
-		Test: f.fields["test"], Hints: []string{a.hint(f)}, Rerun: f.rerun, Confidence: f.confidence(),
+		Test: f.fields["test"], Hints: a.hints(f), Rerun: f.rerun, Confidence: f.confidence(),
 	}
 	if a.opts.Command != "" && len(a.opts.Root) > 1 {
 		// A path into the workspace would have the reader edit the wrong copy.
@@ -97,7 +97,7 @@ func (a *analysis) ranges(indexes []int) []finding.Range {
 	return ranges
 }
 
-func (a *analysis) hint(f *failure) string {
+func (a *analysis) hints(f *failure) []string {
 	ofRule, local := "", ""
 	if f.rule != nil && f.kind.Type == f.rule.Kind.Type {
 		ofRule = a.expand(f.rule.Hint, f)
@@ -105,7 +105,10 @@ func (a *analysis) hint(f *failure) string {
 	if a.opts.Command != "" {
 		local = f.kind.LocalHint
 	}
-	return cmp.Or(ofRule, local, f.kind.Hint)
+	if hint := cmp.Or(ofRule, local, f.kind.Hint); hint != "" {
+		return []string{hint}
+	}
+	return []string{}
 }
 
 const (

@@ -89,7 +89,7 @@ func (j Job) Cause() string {
 	case j.Status() != verdict.StatusFailed:
 		return ""
 	case j.Diagnosis != nil && len(j.Diagnosis.Signatures) > 0:
-		return j.Diagnosis.Signatures[0].Headline()
+		return j.Diagnosis.Signatures[0].Text
 	}
 	line, _, _ := strings.Cut(j.Reason, "\n")
 	return line

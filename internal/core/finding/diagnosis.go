@@ -1,12 +1,8 @@
 package finding
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
-
-	"actiond/internal/core/logline"
 )
 
 // NewDiagnosis gathers jobs and merges their suspect files, each job's best first.
@@ -34,15 +30,6 @@ func (s Signature) Location() string {
 		return s.File
 	}
 	return fmt.Sprintf("%s:%d", s.File, s.Line)
-}
-
-// Headline puts the evidence on one line, where a test's name stands for the line that only announces it.
-func (s Signature) Headline() string {
-	text := cmp.Or(s.Evidence, s.Text)
-	if first, rest, ok := strings.Cut(text, "\n"); ok && s.Test != "" && strings.Contains(first, s.Test) {
-		text = s.Test + ": " + rest
-	}
-	return logline.Shorten(strings.Join(strings.Fields(text), " "), 240)
 }
 
 // facts are the short remarks that every view puts beside a signature.

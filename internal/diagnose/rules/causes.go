@@ -115,7 +115,7 @@ var causeRules = []Rule{
 			"Could not resolve dependencies", "Could not resolve all ", "could not be resolved", "Could not find artifact", "unresolved dependency", "failed to select a version", "no matching package named",
 			"Unable to locate package", "has no installation candidate", "unmet dependencies", "Could not find gem", "could not find compatible versions", "error while loading shared libraries",
 			"needs to be updated but --locked", "cannot update the lock file", "lockfile at `uv.lock` needs", "changed significantly since poetry.lock", "Unable to resolve action",
-			"is not supported by the following package", "or newer, while the currently active", "Dependencies lock file is not found", "Unable to fetch some archives", "  404  Not Found [IP",
+			"Dependencies lock file is not found", "Unable to fetch some archives", "  404  Not Found [IP",
 		},
 		Example: "E: Unable to locate package libfoo-dev",
 	},

@@ -30,6 +30,11 @@ var generalRules = []Rule{
 		Example: "docs/index.rst:4: WARNING: undefined label: 'setup'\nbuild finished with problems, 1 warning (with warnings treated as errors).",
 	},
 	{
+		Name: "mkdocs strict", Kind: Build, Strength: Diagnostic,
+		Keys: []string{"WARNING "}, Head: `^WARNING +- +(?P<msg>(?:Doc(?:umentation)? file '(?P<file>[^']+)')?.*)`, Before: `^Aborted with \d+ .*in '?strict'? mode`, Wrapped: true,
+		Example: "WARNING -  Doc file 'index.md' contains a link 'gone.md',\n           but the target is not found.\nAborted with 1 warnings in strict mode!",
+	},
+	{
 		Name: "workflow command", Kind: Unknown, Strength: Thrown,
 		Keys: []string{"::error"}, Head: `^::error(?: (?:.*?,)??file=(?P<file>[^,:]+)(?:,line=(?P<line>\d+))?.*?| .*?)?::(?P<msg>\S.*?)(?:%0A|$)`,
 		Example: "::error file=app.js,line=4,col=7::Missing semicolon",

@@ -23,7 +23,7 @@ const rerunHint = "Run the failing test alone, then fix the code or, if the chan
 
 // The kinds that code outside the rules assigns.
 var (
-	Unknown         = &Kind{Type: "unknown_error", Category: finding.Unknown, Hint: "No known tool reported this. Read the excerpt, or compare with a passing run: `actiond diagnose LOG --baseline PASSING_LOG`."}
+	Unknown         = &Kind{Type: "unknown_error", Category: finding.Unknown}
 	Test            = &Kind{Type: "test_failed", Category: finding.Test, Hint: rerunHint}
 	Lint            = &Kind{Type: "lint_failed", Category: finding.Lint, Hint: "Fix what the linter reports; many can do so themselves with `--fix`."}
 	Typecheck       = &Kind{Type: "typecheck_failed", Category: finding.Typecheck, Hint: "Fix the first type error: later ones often follow from it."}
@@ -35,6 +35,7 @@ var (
 	CommandNotFound = &Kind{Type: "command_not_found", Category: finding.Dependency, Hint: "Install the program or put it on PATH; `command -v NAME` shows whether the shell finds it."}
 	Runner          = &Kind{Type: "runner_failed", Category: finding.Infra, Transient: true, Hint: "The machine failed, not the code. Retry, for example with `gh run rerun --failed`.", LocalHint: "The machine failed, not the code. Free the port, lock or device that the message names, and run the check again."}
 	GoTestDied      = &Kind{Type: "go_test_failed", Category: finding.Test, Rerun: "go test -v {package} -run {goTest}", Hint: "The test binary died, as it does after `os.Exit`, `log.Fatal` or a panic in a goroutine. With `-v` it shows which test was running."}
+	DependencyBuild = &Kind{Type: "dependency_build_failed", Category: finding.Dependency, Hint: "The error is in that package's own build. Try a version that has a wheel for this Python, or install what its build needs."}
 	Permission      = &Kind{Type: "permission_denied", Category: finding.Permission, Hint: "Check the owner and mode with `ls -l`. For a script in git: `git update-index --chmod=+x FILE`."}
 )
 
@@ -60,7 +61,14 @@ var (
 	format       = &Kind{Type: "format_failed", Category: finding.Lint, Hint: "Run the formatter and commit the result."}
 	staleFiles   = &Kind{Type: "uncommitted_changes", Category: finding.Lint, Hint: "Run the step's command locally, review `git diff` and commit the result."}
 	dependency   = &Kind{Type: "dependency_failed", Category: finding.Dependency, Hint: "Check that the named version exists and fits the other constraints, then update any lockfile."}
-	vulnerable   = &Kind{Type: "vulnerable_dependency", Category: finding.Dependency, Hint: "Upgrade to a patched version, for example with `npm audit fix` or `cargo update NAME`."}
+	vulnerable   = &Kind{Type: "vulnerable_dependency", Category: finding.Dependency, Hint: "Upgrade the package, or what depends on it, to a version that the advisory calls patched."}
+	toolchain    = &Kind{Type: "toolchain_mismatch", Category: finding.Dependency, BeatsTest: true, Hint: "The installed toolchain or runtime is not one that this code or tool supports. Pin one that is, or upgrade the tool."}
+	installer    = &Kind{Type: "dependency_failed", Category: finding.Dependency}
+	refusedPush  = &Kind{Type: "permission_denied", Category: finding.Permission, Secret: true, Hint: "The server's rules refuse this push. Give the token the right that the message names, or go through a pull request."}
+	publishing   = &Kind{Type: "permission_denied", Category: finding.Permission, Secret: true, Hint: "The registry refused the upload. Check that the token is set, has not expired and may publish under this name."}
+	released     = &Kind{Type: "version_exists", Category: finding.Build, Hint: "This version is already published. Raise it, or skip the upload."}
+	workflow     = &Kind{Type: "workflow_invalid", Category: finding.Build, Hint: "The cause is in the workflow's file, or in an action that it uses."}
+	noContainers = &Kind{Type: "container_engine", Category: finding.Infra, BeatsTest: true, Hint: "`docker version` shows whether an engine answers, and which API versions it and the client speak."}
 	exception    = &Kind{Type: "uncaught_exception", Category: finding.Unknown, Hint: "Start at the innermost frame in your own code."}
 	coverage     = &Kind{Type: "coverage_too_low", Category: finding.Test, Hint: "Add tests for the uncovered lines in the coverage report."}
 	conflict     = &Kind{Type: "merge_conflict", Category: finding.Build, Hint: "Resolve the conflict; `git diff --check` finds leftover markers."}

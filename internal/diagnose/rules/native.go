@@ -113,9 +113,11 @@ var nativeRules = []Rule{
 	},
 	{
 		Name: "ctest", Kind: Test, Strength: Listed,
-		Keys: []string{"***Failed", "***Exception", "***Timeout"}, Head: `Test +#\d+: (?P<test>\S+) \.*\*\*\*(?P<msg>[A-Za-z: ]*[A-Za-z])`,
-		Rerun:   "ctest --output-on-failure -R {test}",
-		Example: "1/2 Test #1: sum ..........***Failed    0.01 sec",
+		Keys: []string{"***Failed", "***Exception", "***Timeout"}, Head: `Test +#\d+: (?P<test>\S.*?) \.*\*\*\*(?:Failed|(?P<msg>[A-Za-z: ]*[A-Za-z]))`,
+		Above: `^Test project (?P<build>.+)`, Until: `^\s+Start +\d+: |Test +#\d+: |^\d+% tests passed`,
+		Details: []string{`^` + position + `: ?(?P<msg>.*(?i:fail|error|assert).*)`, `^\s*(?P<msg>.*(?i:fail|error|assert|expected).*)`},
+		Rerun:   "ctest --test-dir {build} --output-on-failure --no-tests=error -R {ctestTest}",
+		Example: "Test project /repo/build\n1/2 Test #1: sum ..........***Failed    0.01 sec\nsum.c:9: check failed: 2 == 3",
 	},
 	{
 		Name: "cmake", Kind: Build, Strength: Crashed,

@@ -26,13 +26,14 @@ var nodeRules = []Rule{
 	{
 		Name: "vitest", Kind: Test, Strength: FailedTest,
 		Keys: []string{"FAIL  "}, Head: `^\s*FAIL  (?:\|?\S+\|? +)??(?P<suite>\S+\.\w+)(?: > (?P<test>.+)| \[ .* \])$`, Until: `^⎯⎯|^ Test Files `,
-		Details: []string{Exception},
+		Details: []string{Exception}, Shared: true,
 		Rerun:   "npx vitest run {suite} -t {jsTest}",
 		Example: " FAIL  src/sum.test.ts > sum > adds\nAssertionError: expected 2 to be 3\n ❯ src/sum.test.ts:4:21",
 	},
 	{
 		Name: "vitest unhandled", Kind: Test, Strength: Crashed,
-		Keys: []string{"⎯ Unhandled ", "⎯ Uncaught ", "⎯ Startup "}, Head: `^⎯+ (?:Unhandled Rejection|Unhandled Error|Uncaught Exception|Startup Error) ⎯`, Until: `^⎯⎯|^The latest test`,
+		Keys: []string{"⎯ Unhandled ", "⎯ Uncaught ", "⎯ Startup "}, Head: `^⎯+ (?:Unhandled Rejection|Unhandled Error|Uncaught Exception|Startup Error) ⎯`,
+		Until:   `^⎯⎯+(?:$|\[| Failed)|^The latest test|^ Test Files `, // the banner of all such errors may fall in between
 		Details: []string{Exception, `^This error originated in "(?P<suite>[^"]+)"`},
 		Rerun:   "npx vitest run {suite}",
 		Example: "⎯⎯⎯⎯ Unhandled Rejection ⎯⎯⎯⎯\nError: closed\n ❯ src/sum.ts:4:21\n\nThis error originated in \"src/sum.test.ts\" test file.",
@@ -55,14 +56,14 @@ var nodeRules = []Rule{
 		Name: "node:test", Kind: Test, Strength: FailedTest,
 		Keys: []string{"test at "}, Head: `^test at (?P<suite>\S+):\d+:\d+$`, Until: `^[^\s✖]`,
 		Details: []string{`^✖ (?P<test>.+?)(?: \([\d.]+ms\))?$`, Exception, `^  ` + msg}, Redundant: fileFailed,
-		Rerun:   "node --test --test-name-pattern {jsTest} {suite}",
+		Rerun:   "node --test {suite}",
 		Example: "test at sum.test.js:3:1\n✖ adds (1.5ms)\n  Error: no sum\n      at TestContext.<anonymous> (/repo/sum.test.js:4:9)",
 	},
 	{
 		Name: "node:test tap", Kind: Test, Strength: FailedTest,
 		Keys: []string{"not ok "}, Head: `^\s*not ok \d+ - (?P<test>.+)`, Unless: `# (?:TODO|SKIP)`, Next: `^\s+duration_ms: `, Through: `^\s+\.\.\.$`,
 		Details: []string{`^\s+location: '(?P<suite>.+):\d+:\d+'`, `^\s+error: ['"\x60](?P<msg>.+).$`, `^\s+error: (?P<msg>\|-)$`}, Redundant: `^\d+ subtests? failed|` + fileFailed,
-		Rerun:   "node --test --test-name-pattern {jsTest} {suite}",
+		Rerun:   "node --test {suite}",
 		Example: "not ok 1 - adds\n  ---\n  duration_ms: 1.2\n  location: '/repo/sum.test.js:3:1'\n  error: 'no sum'\n  ...",
 	},
 	{
@@ -147,7 +148,7 @@ var nodeRules = []Rule{
 	},
 	{
 		Name: "pnpm or yarn install", Kind: npmInstall, Strength: Thrown,
-		Keys:    []string{"ERR_PNPM_NO_MATCHING", "ERR_PNPM_FETCH", "ERR_PNPM_PEER", "ERR_PNPM_UNSUPPORTED", "ERR_PNPM_BAD", "Couldn't find any versions for", `The engine "node" is incompatible`, "No candidates found"},
+		Keys:    []string{"ERR_PNPM_NO_MATCHING", "ERR_PNPM_FETCH", "ERR_PNPM_PEER", "Couldn't find any versions for", `The engine "node" is incompatible`, "No candidates found"},
 		Example: " ERR_PNPM_NO_MATCHING_VERSION  No matching version found for left-pad@9",
 	},
 	{

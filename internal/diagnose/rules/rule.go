@@ -37,6 +37,7 @@ type Rule struct {
 	InnermostLast bool     // the passage's stack runs from the caller down
 
 	Wrapped   bool   // the message goes on to the end of the passage
+	Shared    bool   // heads that follow each other share the last one's passage
 	Redundant string // a message that matches only repeats other failures
 	WrapsUp   bool   // it mostly follows the real error, and then belongs to that
 	Generic   bool   // linters and type checkers use this form too, so the command tells the kind
@@ -75,7 +76,7 @@ const (
 // All returns every rule, strongest first. Of equals, the more specific comes first.
 var All = sync.OnceValue(func() []*Rule {
 	var all []*Rule
-	for _, table := range [][]Rule{goRules, pythonRules, nodeRules, jvmRules, nativeRules, otherRules, causeRules, generalRules} {
+	for _, table := range [][]Rule{goRules, pythonRules, nodeRules, jvmRules, nativeRules, otherRules, environmentRules, causeRules, generalRules} {
 		for i := range table {
 			all = append(all, &table[i])
 		}

@@ -56,7 +56,7 @@ func likeliestCause(diagnosis finding.Explanation, reason string) *Analysis {
 		cause = diagnosis.Signatures[0]
 	}
 	analysis := &Analysis{
-		Category: string(cause.Category), Type: cmp.Or(cause.Type, "unknown_error"), Summary: cause.Headline(),
+		Category: string(cause.Category), Type: cmp.Or(cause.Type, "unknown_error"), Summary: cause.Text,
 		Cause: cause.Evidence, EvidenceLines: strings.Split(cause.Evidence, "\n"), Hints: list(cause.Hints),
 		RelatedFile: cause.File, Severity: "critical", Confidence: min(max(cause.Confidence, minConfidence), maxConfidence),
 	}

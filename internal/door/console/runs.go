@@ -113,7 +113,7 @@ func jobNamed(run history.Report, name string) history.Entry {
 func remark(job history.Entry) string {
 	switch {
 	case diagnosed(job):
-		return headline(job.Diagnosis.Signatures[0].Headline())
+		return headline(job.Diagnosis.Signatures[0].Text)
 	case job.Why() != "":
 		return headline(job.Why())
 	case job.Tests != nil:

@@ -45,7 +45,8 @@ func Describe() spec.Ecosystem {
 				PKG_CONFIG_PATH CMAKE_PREFIX_PATH SDKROOT DEVELOPER_DIR NIX_CFLAGS_COMPILE NIX_LDFLAGS`),
 			SearchPaths: strings.Fields("CPATH LIBRARY_PATH LD_LIBRARY_PATH DYLD_LIBRARY_PATH PKG_CONFIG_PATH"),
 		},
-		Guard: spec.Guard{Settings: []string{`CMakeLists\.txt|meson\.build`}},
+		Diagnosis: diagnosis(),
+		Guard:     spec.Guard{Settings: []string{`CMakeLists\.txt|meson\.build`}},
 	}
 }
 

@@ -18,9 +18,12 @@ func diagnosis() spec.Diagnosis {
 		Fields: map[string]func(spec.Failure) string{"script": scriptFile, "jsTest": lastTitle},
 		CaseReruns: map[string]string{
 			"jest": "npx jest {suite} -t {jsTest}", "vitest": "npx vitest run {suite} -t {jsTest}",
-			"mocha": "npx mocha -g {jsTest}", "node:test": "node --test --test-name-pattern {jsTest} {suite}",
+			"mocha":     "npx mocha -g {jsTest}",
+			"node:test": "node --test {suite}", // a pattern would skip a subtest with its parent, and pass
 		},
-		Reruns: map[string]spec.Rerun{"npx mocha": rerunMocha, "npx tsc": rerunTypeScript},
+		Reruns: map[string]spec.Rerun{
+			"npx mocha": rerunMocha, "npx tsc": rerunTypeScript, "npx jest": asCalled("jest"), "npx vitest": asCalled("vitest"),
+		},
 	}
 }
 
@@ -34,7 +37,8 @@ func scriptFile(f spec.Failure) string {
 
 // lastTitle is enough, and runners differ in how they join the names of suites.
 func lastTitle(f spec.Failure) string {
-	titles := strings.Split(strings.ReplaceAll(f.Test, " > ", " › "), " › ")
+	named := strings.TrimRight(f.Test, " >›") // a test without a name goes by its suite's
+	titles := strings.Split(strings.ReplaceAll(named, " > ", " › "), " › ")
 	return regexp.QuoteMeta(titles[len(titles)-1])
 }
 
@@ -51,7 +55,19 @@ func rerunMocha(rest string, check spec.Check) string {
 			}
 		}
 	}
-	return ""
+	return asCalled("mocha")(rest, check)
+}
+
+// asCalled starts a runner as a check does that names it, with its settings. npx might fetch another one.
+func asCalled(runner string) spec.Rerun {
+	return func(rest string, check spec.Check) string {
+		calls := shell.Calls(check.Command)
+		if len(calls) != 1 || len(calls[0].Words) == 0 || path.Base(calls[0].Words[0]) != runner {
+			return ""
+		}
+		start := strings.Join(calls[0].Written[:len(calls[0].Assignments())+1], " ")
+		return start + " " + strings.TrimSpace(rest) + " " + calls[0].Option("--config")
+	}
 }
 
 func rerunTypeScript(flags string, check spec.Check) string {

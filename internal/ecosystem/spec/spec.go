@@ -101,6 +101,7 @@ type Recipes struct {
 type Diagnosis struct {
 	ForeignFolders []string // a path that holds one is not the project's own
 	ForeignRoots   []string // nor is one that starts with one of these
+	ForeignNames   []string // nor is one of these bare names, unless the project has such a file
 	// Fields fill the {name}s in a rule's rerun command. One whose name ends in Test is asked only about a test.
 	Fields map[string]func(Failure) string
 	// CaseReruns has by Case.Tool the rerun command of a failed test that the log does not show yet.

@@ -162,7 +162,7 @@ func (c Checked) failsByTest() bool {
 // cause says in a line why a check has not passed.
 func (c Checked) cause() string {
 	if c.Diagnosis != nil && len(c.Diagnosis.Signatures) > 0 && c.Outcome == verdict.Failed {
-		return c.Diagnosis.Signatures[0].Headline()
+		return c.Diagnosis.Signatures[0].Text
 	}
 	cause, _, _ := strings.Cut(c.Reason, "\n")
 	return cause

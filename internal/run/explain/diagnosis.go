@@ -61,6 +61,7 @@ func (x *Explainer) analyze(ctx context.Context, run store.Run, job store.Job, o
 	}
 	if repoErr == nil && run.Trial == "" {
 		x.label(ctx, repo, run, job, diagnosis.Signatures)
+		leadWithNew(&diagnosis)
 	}
 	return diagnosis, errors.Join(err, analysisErr)
 }

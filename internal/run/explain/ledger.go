@@ -51,6 +51,27 @@ func (x *Explainer) label(ctx context.Context, repo *git.Repo, run store.Run, jo
 	}
 }
 
+// leadWithNew puts what the base has too behind the other failures, and their files with them.
+func leadWithNew(diagnosis *finding.Explanation) {
+	var news, inherited []finding.Signature
+	for _, s := range diagnosis.Signatures {
+		if s.Label == finding.Inherited {
+			inherited = append(inherited, s)
+		} else {
+			news = append(news, s)
+		}
+	}
+	if len(news) == 0 || len(inherited) == 0 {
+		return
+	}
+	isOld := func(file string) bool {
+		names := func(s finding.Signature) bool { return s.File == file }
+		return slices.ContainsFunc(inherited, names) && !slices.ContainsFunc(news, names)
+	}
+	old := slices.DeleteFunc(slices.Clone(diagnosis.SuspectFiles), func(file string) bool { return !isOld(file) })
+	diagnosis.Signatures, diagnosis.SuspectFiles = append(news, inherited...), append(slices.DeleteFunc(diagnosis.SuspectFiles, isOld), old...)
+}
+
 // labelFlaky labels the signatures that have also passed with the same key: the same inputs, definition,
 // environment and tools. It reports whether that is all of them.
 func (x *Explainer) labelFlaky(ctx context.Context, job store.Job, signatures []finding.Signature) bool {

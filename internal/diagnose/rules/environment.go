@@ -1,0 +1,126 @@
+package rules
+
+// environmentRules hold causes that lie around the code: in toolchains, installers, registries, containers and workflows.
+var environmentRules = []Rule{
+	{
+		Name: "toolchain", Kind: toolchain, Strength: Cause,
+		Keys: []string{
+			"Unsupported class file major version", "UnsupportedClassVersionError", "invalid target release", "invalid source release",
+			"requires JVM 1", "requires at least JVM runtime", "Cannot find a Java installation", "is lower than the targeted Go version",
+			"go.mod requires go >=", "requires newer Go version", "toolchain not available", "is not supported by the following package",
+			"or newer, while the currently active", "cannot be built because it requires rustc", "that feature is not stabilized in this version",
+			"does not understand this lock file", "but your php version", "but your Gemfile specified", "requires Ruby version", "NETSDK1045",
+			"A compatible .NET SDK was not found", "You must install or update .NET", "NODE_MODULE_VERSION", "requires Node.js version", "requires at least Node.js",
+			"ERR_OSSL_EVP_UNSUPPORTED", "ERR_PNPM_UNSUPPORTED_ENGINE", "ERR_PNPM_BAD_PM_VERSION", "Multiple versions of pnpm specified", "No interpreter found for Python",
+			"is not supported by the project (", "or higher is required.  You are running", "Compatibility with CMake < ", "Unable to find a destination matching",
+			"invalid developer directory", "The current Dart SDK version is", "Unsupported Terraform Core version",
+		},
+		Example: "java.lang.UnsupportedClassVersionError: shop/Cart has been compiled by a more recent version of the Java Runtime",
+	},
+	{
+		Name: "toolchain version", Kind: toolchain, Strength: Cause,
+		Keys:    []string{"with architecture '", "release version ", "feature `edition", "version `GLIBC", "Unable to find Node version", "Unable to find Go version", "Could not find satisfied version"},
+		Head:    `with architecture '\w+' was not found|release version \d+ not supported|edition\d+. is required|GLIBC\S+ not found|(?:Unable to|Could not) find \w+ version`,
+		Example: "error: release version 25 not supported",
+	},
+	{
+		Name: "pnpm build scripts", Kind: installer, Strength: Cause,
+		Keys:    []string{"ERR_PNPM_IGNORED_BUILDS"},
+		Hint:    "Say which of these packages may run their scripts, with `pnpm approve-builds`, and commit the result.",
+		Example: " ERR_PNPM_IGNORED_BUILDS  Ignored build scripts: sharp",
+	},
+	{
+		Name: "patch", Kind: installer, Strength: Cause,
+		Keys:    []string{"Failed to apply patch", "ERR_PNPM_PATCH", "ERR_PNPM_UNUSED_PATCH", "Cannot apply patch"},
+		Hint:    "The package is no longer what the patch was made for. Make the patch again, or pin the former version.",
+		Example: "**ERROR** Failed to apply patch for package left-pad at path\n    node_modules/left-pad",
+	},
+	{
+		Name: "pinned hash", Kind: installer, Strength: Cause,
+		Keys:    []string{"hash mismatch in fixed-output", "DO NOT MATCH THE HASHES", "Dependency verification failed", "checksum verification failed"},
+		Hint:    "What was fetched is not what the recorded hash stands for. If the dependency changed on purpose, record the new hash.",
+		Example: "ERROR: THESE PACKAGES DO NOT MATCH THE HASHES FROM THE REQUIREMENTS FILE.",
+	},
+	{
+		Name: "system Python", Kind: installer, Strength: Cause,
+		Keys:    []string{"externally-managed-environment"},
+		Hint:    "This Python belongs to the system. Install into a virtual environment.",
+		Example: "error: externally-managed-environment",
+	},
+	{
+		Name: "apt", Kind: installer, Strength: Cause,
+		Keys: []string{"E: Failed to fetch", "E: The repository"}, Head: `E: (?:Failed to fetch .* 404 +Not Found|The repository .* (?:Release file|is not signed))`,
+		Hint:    "The package lists are out of date, or this release has left the mirror. Run `apt-get update` first, or move to a supported release.",
+		Example: "E: The repository 'http://example.com/debian old Release' does not have a Release file.",
+	},
+	{
+		Name: "installer", Kind: installer, Strength: Cause,
+		Keys: []string{
+			"ERR_PNPM_WORKSPACE_PKG", "Cannot find matching keyid", "must be run with Corepack", "This project is configured to use ", "Your bundle only supports platforms",
+			"frozen mode is set", "lock file is not up to date with", "missing from your system. Install or enable PHP", "error NU1", "unable to select packages",
+			"PackagesNotFoundError", "LibMambaUnsatisfiableError", "No available formula", "No match for argument", "failed to load source for dependency",
+		},
+		Example: "ERROR: unable to select packages:\n  libfoo (no such package):",
+	},
+	{
+		Name: "manifest", Kind: Build, Strength: Cause,
+		Keys:    []string{"failed to parse manifest at", "failed to load manifest for", "Non-parseable POM", "errors parsing go.mod"},
+		Example: "error: failed to parse manifest at `/repo/Cargo.toml`\n\nCaused by:\n  missing field `name`",
+	},
+	{
+		Name: "published already", Kind: released, Strength: Cause,
+		Keys: []string{
+			"cannot publish over the previously", "EPUBLISHCONFLICT", "File already exists. See", "File already exists ('", "is already uploaded", "already exists on crates.io", "Repushing of gem versions",
+			"cannot be overwritten because the", `"code":"already_exists"`,
+		},
+		Example: "npm error You cannot publish over the previously published versions: 1.0.0.",
+	},
+	{
+		Name: "publishing", Kind: publishing, Strength: Cause,
+		Keys: []string{
+			"Not Found - PUT ", "Forbidden - PUT ", "Unauthorized - PUT ", "code EOTP", "invalid-publisher", "Trusted publishing exchange failure",
+			"Invalid or non-existent authentication", "push access denied", "insufficient_scope", "no token found, please run",
+		},
+		Example: "npm error 404 Not Found - PUT https://example.com/shop - Not found",
+	},
+	{
+		Name: "refused push", Kind: refusedPush, Strength: Cause,
+		Keys: []string{
+			"refusing to allow a", "GH006: Protected branch", "GH013: Repository rule", "protected branch hook declined", "push declined due to",
+			"denied to github-actions", "Write access to repository not granted", "not permitted to create or approve pull", "not allowed to push code to",
+		},
+		Example: "remote: error: GH006: Protected branch update failed for refs/heads/main.",
+	},
+	{
+		Name: "workflow permissions", Kind: credentials, Strength: Cause,
+		Keys:    []string{"ACTIONS_ID_TOKEN_REQUEST_URL env", `permission "id-token: write"`, "OpenID Connect token retrieval failed"},
+		Hint:    "Give the job `permissions: {id-token: write}`. Runs from forks never get it.",
+		Example: "Error: Unable to get ACTIONS_ID_TOKEN_REQUEST_URL env variable",
+	},
+	{
+		Name: "workflow", Kind: workflow, Strength: Cause,
+		Keys: []string{
+			"Invalid workflow file", "The workflow is not valid", "The template is not valid", "Unrecognized named-value", "Can't find 'action.yml'",
+			"uses a deprecated version of `actions/", "Unable to process file command", "command is disabled. Please upgrade", "an artifact with this name already exists",
+			"Artifact not found for name", "No files were found with the provided path", "Path Validation Error",
+		},
+		Example: "##[error]Can't find 'action.yml', 'action.yaml' or 'Dockerfile' under '/repo/.github/actions/setup'.",
+	},
+	{
+		Name: "container engine", Kind: noContainers, Strength: Cause,
+		Keys: []string{"valid Docker environment", " is too old", " is too new", "rootless Docker not found", "Could not find a working container runtime"}, Head: `Docker (?:environment|not found)|container runtime|client version [\d.]+ is too`,
+		Example: "Error response from daemon: client version 1.40 is too old. Minimum supported API version is 1.44",
+	},
+	{
+		Name: "processor", Kind: installer, Strength: Cause,
+		Keys:    []string{"exec format error"},
+		Hint:    "The program or image is for another processor, or a script lacks its `#!` line.",
+		Example: "exec /bin/sh: exec format error",
+	},
+	{
+		Name: "advisories", Kind: vulnerable, Strength: Cause,
+		Keys: []string{"known vulnerabilit", "vulnerabilities found", "vulnerability found", "security vulnerability advisor", "detected vulnerable packages", "Vulnerabilities found!"}, Head: `(?i)\b[1-9]\d* (?:known |security )?vulnerabilit|detected vulnerable|^Vulnerabilities found!`,
+		Unless:  `\d+ vulnerabilities found - `, // an installer's remark
+		Example: "Found 2 security vulnerability advisories affecting 1 package:",
+	},
+}
