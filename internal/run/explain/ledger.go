@@ -69,7 +69,8 @@ func leadWithNew(diagnosis *finding.Explanation) {
 		return slices.ContainsFunc(inherited, names) && !slices.ContainsFunc(news, names)
 	}
 	old := slices.DeleteFunc(slices.Clone(diagnosis.SuspectFiles), func(file string) bool { return !isOld(file) })
-	diagnosis.Signatures, diagnosis.SuspectFiles = append(news, inherited...), append(slices.DeleteFunc(diagnosis.SuspectFiles, isOld), old...)
+	diagnosis.Signatures = slices.Concat(news, inherited)
+	diagnosis.SuspectFiles = append(slices.DeleteFunc(diagnosis.SuspectFiles, isOld), old...)
 }
 
 // labelFlaky labels the signatures that have also passed with the same key: the same inputs, definition,
