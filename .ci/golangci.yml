@@ -17,6 +17,8 @@ linters:
     - unparam
     - usestdlibvars
   settings:
+    misspell:
+      ignore-rules: [importas] # a linter's name
     forbidigo:
       forbid:
         - pattern: ^(os\.(Std(in|out|err)|Args|Environ|Getenv|LookupEnv|Setenv|Getwd|UserHomeDir)|fmt\.Print.*)$

@@ -38,7 +38,7 @@ var menders = []detect.Mender{
 	{Fits: "golangci-lint fmt", Drops: "-d --diff"},
 	{Fits: "golangci-lint run", Adds: "--fix", Signs: strings.Fields(
 		`(gofmt) (gofumpt) (goimports) (gci) (golines) (misspell) (whitespace) (godot) (dupword) (nlreturn) (wsl
-		(modernize) (intrange) (copyloopvar) (perfsprint) (usestdlibvars) (testifylint) (tagalign)`)},
+		(modernize) (intrange) (copyloopvar) (perfsprint) (usestdlibvars) (testifylint) (importas) (tagalign)`)},
 	{Fits: "go mod tidy", Drops: "-diff", Creates: true},
 }
 

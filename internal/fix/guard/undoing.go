@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"fmt"
 	"hash/maphash"
 	"slices"
 	"strings"
@@ -12,7 +13,20 @@ type Base struct {
 	Read func(path string) []byte // returns nil for a file that it lacks
 }
 
-var anyToken = pattern(`[\pL\pN_]+|\S`)
+var (
+	anyToken    = pattern(`[\pL\pN_]+|\S`)
+	quotedText  = pattern(`"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`[^`\n]*`")
+	indentation = pattern(`(?m)^[ \t]+`)
+)
+
+// withSpacesShown makes tokens of the spaces that change what a file means.
+func withSpacesShown(path, text string) string {
+	show := strings.NewReplacer(" ", "␣", "\t", "⇥").Replace
+	if hasExtension(path, ".py .yml .yaml") {
+		text = indentation().ReplaceAllStringFunc(text, func(margin string) string { return fmt.Sprint(len(margin), " ") })
+	}
+	return quotedText().ReplaceAllStringFunc(text, show)
+}
 
 // checkUndoing doubts a patch that takes back what the branch has set out to do. The tests then pass, and the work is gone.
 func (in *inspection) checkUndoing() {
@@ -20,9 +34,10 @@ func (in *inspection) checkUndoing() {
 		if c.Before != nil && c.Before.Opaque || isLockFile(c.Path) {
 			continue
 		}
+		shown := func(text string) string { return withSpacesShown(c.Path, text) }
 		for _, base := range in.Bases {
 			old := base.Read(c.Path)
-			line := restoredLine(string(old), c.Before.text(), c.After.text())
+			line := restoredLine(shown(string(old)), shown(c.Before.text()), shown(c.After.text()))
 			if line > 0 || old == nil && c.Before != nil && c.After == nil {
 				in.object(Review, c.Path, line, "it undoes a change that was made since %s", base.Name)
 				break

@@ -34,3 +34,22 @@ func TestUndoingIsToldFromMendingTheBranchsWork(t *testing.T) {
 		}
 	}
 }
+
+func TestUndoingSeesOnlyTheSpacesThatMatter(t *testing.T) {
+	for _, c := range []struct {
+		path, base, worked string
+		want               Ruling
+	}{
+		{"a.go", "x := format(\"<= %s\", v)\n", "x := format(\"<= %s \", v)\n", Review},
+		{"a.py", "for a in b:\n    add(a)\n    save()\n", "for a in b:\n    add(a)\nsave()\n", Review},
+		{"a.go", "x := format(\"<= %s\", v)\n", "  x:=format(\"<= %s\",v)\n", Accept},
+	} {
+		report := Inspect(Input{
+			Changes: []Change{{c.path, &Version{Text: c.worked}, &Version{Text: c.base}}},
+			Bases:   []Base{{Name: "main", Read: func(string) []byte { return []byte(c.base) }}},
+		})
+		if report.Ruling != c.want {
+			t.Errorf("%q: got %s %q", c.worked, report.Ruling, report.Reasons())
+		}
+	}
+}

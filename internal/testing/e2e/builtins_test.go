@@ -149,5 +149,5 @@ func TestReportsAndReleaseBuildsDoRealWork(t *testing.T) {
 	run = repo.check(verdict.Fail, "security_scan", "formatter")
 	equal(t, slices.Equal([]string{firstFile(run.Jobs[0]), firstFile(run.Jobs[1])}, []string{"notes.txt", "ugly.go"}), true)
 	lacks(t, repo.log(run.Jobs[0]), token)
-	equal(t, run.Jobs[1].Diagnosis.Signatures[0].Rerun, "actiond check formatter")
+	repo.sh(run.Jobs[1].Diagnosis.Signatures[0].Rerun).exits(1).says("ugly.go")
 }
