@@ -161,10 +161,11 @@ func TestAWorkerDeletesTheWorkspacesAndMirrorsThatItNoLongerUses(t *testing.T) {
 	worker, machine := tm.worker("one"), tm.elsewhere("one")
 	old, recent := tm.repo("old", files{".actiond.yml": "checks: {a: where}"}), tm.repo("recent", files{".actiond.yml": "checks: {b: where}"})
 	old.check(verdict.Pass)
-	machine.sh(`find state -exec touch -h -t 202001010000 {} +`).exits(0)
 	recent.check(verdict.Pass)
 	must(t, worker.Process.Signal(syscall.SIGTERM))
 	worker.wait().exits(0)
+	// Only now, since a workspace is still being cleaned after its verdict.
+	machine.sh(`find state -path '*/old*' -exec touch -h -t 202001010000 {} +`).exits(0)
 	eventually(t, "the worker has left", func() bool { return !tm.knows("one") })
 
 	tm.worker("one")
