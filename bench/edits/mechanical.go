@@ -50,17 +50,31 @@ func (l *lab) mendBothWays(ctx context.Context, sides contest, c change, results
 		fmt.Printf("  %s: nothing fails, so it does not count\n", c.title)
 		return ctx.Err()
 	}
-	theirs := l.shell(ctx, sides.others[0].command)
-	if _, err := l.git("restore", "--source", spoiled, "."); err != nil {
-		return err
+	var ours, theirs result
+	steps := []func(){
+		func() { theirs = l.shell(ctx, sides.others[0].command) },
+		func() { ours = l.fixAndConfirm(ctx) },
 	}
+	if len(results.rows)%2 == 1 { // the first warms caches for the second
+		slices.Reverse(steps)
+	}
+	for _, step := range steps {
+		if _, err := l.git("restore", "--source", spoiled, "."); err != nil {
+			return err
+		}
+		step()
+		l.awaitWorkspaces(ctx)
+	}
+	results.add(row{c, sides, ours, []result{theirs}})
+	return ctx.Err()
+}
+
+func (l *lab) fixAndConfirm(ctx context.Context) result {
 	ours := l.execute(ctx, l.program, slices.Concat([]string{"fix", "--apply", "--no-agent"}, strings.Fields(l.check))...)
 	if ours.verdict == passed {
 		ours.verdict = l.shell(ctx, l.plain).verdict
 	} else {
 		fmt.Println(ours.tail())
 	}
-	results.add(row{c, sides, ours, []result{theirs}})
-	l.awaitWorkspaces(ctx)
-	return ctx.Err()
+	return ours
 }

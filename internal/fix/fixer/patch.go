@@ -92,9 +92,10 @@ func (f *fix) guardBases(ctx context.Context) (bases []guard.Base) {
 	return bases
 }
 
+// onlyTestsFailed goes by named tests: a failure has the category of one also when only its command is called "test".
 func onlyTestsFailed(failure finding.Diagnosis) bool {
 	for _, job := range failure.Jobs {
-		isOther := func(s finding.Signature) bool { return s.Category != finding.Test }
+		isOther := func(s finding.Signature) bool { return s.Category != finding.Test || s.Test == "" }
 		if len(job.Signatures) == 0 || slices.ContainsFunc(job.Signatures, isOther) {
 			return false
 		}

@@ -15,3 +15,11 @@ func TestACheckBehindANeedThatDoesNotCountKeepsTheProofFromPassing(t *testing.T)
 	}
 	contains(t, judged.Summary, "behind did not run")
 }
+
+func TestALinterInsideATestCommandMayNotBeSilenced(t *testing.T) {
+	p := newProject(t, files{
+		"cart.js":      "var total = 1\n",
+		".actiond.yml": "detect: false\nchecks:\n  test: \"grep -q disable cart.js || { echo 'error: cart.js:1 has a var'; exit 1; }\"\n",
+	})
+	p.fix(p.request("echo 'var total = 1 // eslint-disable-line' >cart.js"), NeedsReview)
+}

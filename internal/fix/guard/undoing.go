@@ -34,10 +34,10 @@ func (in *inspection) checkUndoing() {
 		if c.Before != nil && c.Before.Opaque || isLockFile(c.Path) {
 			continue
 		}
-		shown := func(text string) string { return withSpacesShown(c.Path, text) }
+		worked, patched := withSpacesShown(c.Path, c.Before.text()), withSpacesShown(c.Path, c.After.text())
 		for _, base := range in.Bases {
 			old := base.Read(c.Path)
-			line := restoredLine(shown(string(old)), shown(c.Before.text()), shown(c.After.text()))
+			line := restoredLine(withSpacesShown(c.Path, string(old)), worked, patched)
 			if line > 0 || old == nil && c.Before != nil && c.After == nil {
 				in.object(Review, c.Path, line, "it undoes a change that was made since %s", base.Name)
 				break
