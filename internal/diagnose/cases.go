@@ -59,10 +59,9 @@ func (f *failure) confirm(reported *failure) {
 }
 
 func (f *failure) reportOf(logged *failure) bool {
-	if test := f.fields["test"]; test != "" {
-		return SameTest(test, logged.fields["test"])
-	}
-	return len(f.files) > 0 && len(logged.files) > 0 && f.files[0] == logged.files[0] && f.line == logged.line
+	test := f.fields["test"]
+	samePlace := len(f.files) > 0 && len(logged.files) > 0 && f.files[0] == logged.files[0] && f.line == logged.line
+	return test != "" && SameTest(test, logged.fields["test"]) || samePlace && (test == "" || f.renamed)
 }
 
 // SameTest reports whether a case and a test that a log names may be one. A log may put a path

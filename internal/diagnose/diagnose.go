@@ -43,6 +43,7 @@ type Options struct {
 	TimedOut bool
 
 	ChangedFiles []string       // relative to Root; they rank higher as suspects
+	Reached      []string       // that the failing tests were seen to read or execute; if changed, they lead the suspects
 	Files        []string       // all paths of the repository, to resolve bare file names
 	Tree         fs.StatFS      // the repository, to look for such names where Files is not at hand
 	Cases        []testrun.Case // the failed ones; they take precedence over the log's text

@@ -207,7 +207,7 @@ func TestFilesAreRelativeToTheRepository(t *testing.T) {
 	for _, c := range []struct{ log, dir, file, rerun string }{
 		{goTest("example.com/shop/tax"), "api", "api/tax/cart_test.go", "cd api && go test example.com/shop/tax -run '^TestSum$'"},
 		{goTest("example.com/shop"), "api", "api/cart_test.go", "cd api && go test example.com/shop -run '^TestSum$'"},
-		{"CartTest > adds() FAILED\n    java.lang.AssertionError at CartTest.java:9\n", "", "app/src/test/java/shop/CartTest.java", "./gradlew test --tests CartTest.adds"},
+		{"CartTest > adds() FAILED\n    java.lang.AssertionError at CartTest.java:9\n", "", "app/src/test/java/shop/CartTest.java", "./gradlew test --tests 'CartTest.adds*'"},
 		{"src/a.ts(1,2): error TS2304: no\n", "web", "web/src/a.ts", "cd web && npx tsc --noEmit"},
 		{"/ws/web/src/a.ts\n  1:2  error  no  rule\n", "web", "web/src/a.ts", "cd web && npx eslint src/a.ts"},
 		{"D:\\a\\shop\\shop\\web\\src\\a.ts(1,2): error TS2304: no\n", ".", "web/src/a.ts", "npx tsc --noEmit"},

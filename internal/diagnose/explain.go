@@ -7,6 +7,7 @@ import (
 
 	"actiond/internal/diagnose/frame"
 	"actiond/internal/diagnose/rules"
+	"actiond/internal/logs/match"
 )
 
 const (
@@ -150,8 +151,8 @@ func sameTest(x, y string) bool {
 }
 
 func words(name string) []string {
-	if method, class, ok := strings.Cut(name, "("); ok && strings.Contains(class, ".") && !strings.ContainsAny(name, " [") {
-		name = class + method // JUnit 4 writes "method(Class)"
+	if junit4 := match.Groups(`^(\w+)(?:\[.*\])?\((\w+\.[\w.$]+)\)$`, name); junit4 != nil {
+		name = junit4[2] + "." + junit4[1] // from "method[parameters](Class)"
 	}
 	return strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune(" .:/#>›()\\", r) })
 }

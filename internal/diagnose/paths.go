@@ -10,16 +10,11 @@ import (
 	"actiond/internal/logs/match"
 )
 
-const maxSuspects = 10
-
 // checkouts match the folders that CI systems check a repository out into.
 var checkouts = []string{
 	`^/(?:home|Users)/runner/work/[^/]+/[^/]+/`, `^[A-Z]:/a/[^/]+/[^/]+/`, `^/__w/[^/]+/[^/]+/`, `^.*/_work/[^/]+/[^/]+/`, `^/github/workspace/`,
 	`^/(?:home|Users)/travis/(?:build|gopath/src/[^/]+)/[^/]+/[^/]+/`, `^/.+/workspace/[^/]+/`, `^/builds/[^/]+/[^/]+/`,
 }
-
-// rootVariables stand for that folder where a tool prints a path unexpanded.
-var rootVariables = []string{"GITHUB_WORKSPACE", "CI_PROJECT_DIR", "WORKSPACE", "SRC_DIR", "PROJECT_DIR", "PROJECT_ROOT", "PWD"}
 
 // resolver turns paths as tools print them into paths of the repository.
 type resolver struct {
@@ -91,9 +86,7 @@ func (r *resolver) inCheckout(name string) (string, bool) {
 
 func (r *resolver) find(printed, pkg string) string {
 	name := strings.TrimPrefix(slashed(printed), "file://")
-	if root, rest, _ := strings.Cut(name, "/"); slices.Contains(rootVariables, strings.Trim(root, "${}")) && root[0] == '$' {
-		name = rest
-	}
+	name = strings.TrimPrefix(name, rootPlaceholder(name))
 	if name == "" || strings.Contains(name, "://") || strings.ContainsAny(name, "*$") || strings.Contains(name, "/_actions/") {
 		return ""
 	}
@@ -213,28 +206,4 @@ func sharedTail(x, y string) int {
 		}
 	}
 	return n
-}
-
-// suspects ranks the files that the failures name. A changed file ranks higher,
-// and is a suspect even unnamed if it lies beside the file of the cause.
-func (a *analysis) suspects(failures []*failure) []string {
-	files, scores := []string{}, map[string]float64{}
-	add := func(file string, score float64) {
-		if scores[file] == 0 {
-			files = append(files, file)
-		}
-		scores[file] = max(scores[file], score)
-	}
-	for rank, f := range failures {
-		for depth, file := range f.files {
-			add(file, 1/float64(1+rank+depth)+when(slices.Contains(a.opts.ChangedFiles, file), 1))
-		}
-	}
-	for _, file := range a.opts.ChangedFiles {
-		if cause := failures[0].files; len(cause) > 0 && path.Dir(file) == path.Dir(cause[0]) && path.Ext(file) == path.Ext(cause[0]) {
-			add(file, 0.75)
-		}
-	}
-	slices.SortStableFunc(files, func(x, y string) int { return cmp.Compare(scores[y], scores[x]) })
-	return files[:min(len(files), maxSuspects)]
 }

@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"bytes"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -37,7 +36,7 @@ func placesIn(text []byte) []place {
 		if colons := bytes.LastIndex(text[start:dot], []byte("::")); colons >= 0 {
 			start += colons + len("::")
 		}
-		if start < dot && text[start] == '/' && endsInRoot(text[:start]) {
+		if opening := bytes.LastIndexAny(text[:start], "<["); opening >= 0 && opening+len(rootPlaceholder(string(text[opening:dot]))) == start+1 {
 			start++
 		}
 		p := place{string(text[start:at]), lineAfter(rest)}
@@ -54,11 +53,16 @@ func placesIn(text []byte) []place {
 	}
 }
 
-// endsInRoot reports whether a text ends in a placeholder for the project's folder.
-func endsInRoot(text []byte) bool {
-	return slices.ContainsFunc([]string{"<rootDir>", "<root>", "<project>", "<repo>", "<cwd>", "[project]"}, func(root string) bool {
-		return bytes.HasSuffix(text, []byte(root))
-	})
+// rootPlaceholder returns the start of a path, with its slash, if that stands for the project's folder.
+func rootPlaceholder(name string) string {
+	const placeholders = " <rootDir> <root> <project> <repo> <cwd> [project] " +
+		"$GITHUB_WORKSPACE $CI_PROJECT_DIR $WORKSPACE $SRC_DIR $PROJECT_DIR $PROJECT_ROOT $PWD "
+	root, _, found := strings.Cut(name, "/")
+	bare := strings.TrimSuffix(strings.Replace(root, "${", "$", 1), "}")
+	if found && !strings.Contains(bare, " ") && strings.Contains(placeholders, " "+bare+" ") {
+		return root + "/"
+	}
+	return ""
 }
 
 func continuesPath(rest []byte) bool {

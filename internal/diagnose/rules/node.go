@@ -80,6 +80,12 @@ var nodeRules = []Rule{
 		Example: "error: expect(received).toBe(expected)\n\nExpected: 3\nReceived: 2\n\n      at <anonymous> (/repo/sum.test.js:4:9)\n(fail) sum > adds [0.12ms]",
 	},
 	{
+		Name: "deno test", Kind: Test, Strength: FailedTest,
+		Keys: []string{" => "}, Head: `^(?P<test>\S.*) => (?P<suite>\S+):\d+:\d+$`, Next: `^error: `, After: `^ ERRORS$`, Until: `^ FAILURES$`,
+		Details: []string{`^error: ` + msg},
+		Example: " ERRORS\n\nadds => ./sum_test.ts:3:6\nerror: AssertionError: no sum\n    at file:///repo/sum_test.ts:4:9\n\n FAILURES",
+	},
+	{
 		Name: "ava", Kind: Test, Strength: Listed,
 		Keys: []string{"✘ [fail]: "}, Head: `^\s*✘ \[fail\]: (?P<test>.+)`,
 		Example: "  ✘ [fail]: sum › adds",

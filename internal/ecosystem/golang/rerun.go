@@ -14,7 +14,7 @@ func diagnosis() spec.Diagnosis {
 	return spec.Diagnosis{
 		ForeignFolders: []string{"/pkg/mod/", "/go/src/runtime/", "/go/src/testing/"},
 		ForeignRoots:   []string{"/usr/local/go/", "_testmain.go"},
-		ForeignNames:   []string{"testing.go", "benchmark.go", "fuzz.go", "panic.go", "value.go"},
+		ForeignNames:   []string{"testing.go"},
 		Reruns:         map[string]spec.Rerun{"go test": withTags("go test"), "go vet": withTags("go vet")},
 		Fields: map[string]func(spec.Failure) string{
 			"package": func(f spec.Failure) string { return cmp.Or(f.Captured["package"], "./...") },

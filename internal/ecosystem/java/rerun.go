@@ -7,6 +7,7 @@ import (
 	"actiond/internal/core/shell"
 	"actiond/internal/ecosystem/detect"
 	"actiond/internal/ecosystem/spec"
+	"actiond/internal/logs/match"
 )
 
 func diagnosis() spec.Diagnosis {
@@ -44,7 +45,10 @@ func rerunMaven(rest string, check spec.Check) string {
 func testJoinedBy(separator string) func(spec.Failure) string {
 	return func(f spec.Failure) string {
 		class, method := javaTest(f.Test)
-		return class + separator + method
+		if match.Groups(`^[\w$]+$`, method) == nil {
+			return class // a display name, which no filter matches
+		}
+		return class + separator + method + "*" // JUnit 4 adds a test's parameters to its name
 	}
 }
 

@@ -22,7 +22,8 @@ func diagnosis() spec.Diagnosis {
 			"node:test": "node --test {suite}", // a pattern would skip a subtest with its parent, and pass
 		},
 		Reruns: map[string]spec.Rerun{
-			"npx mocha": rerunMocha, "npx tsc": rerunTypeScript, "npx jest": asCalled("jest"), "npx vitest": asCalled("vitest"),
+			"npx mocha": rerunMocha, "npx tsc": rerunTypeScript,
+			"npx jest": spec.AsCalled("jest", "--config"), "npx vitest": spec.AsCalled("vitest", "--config"),
 		},
 	}
 }
@@ -55,19 +56,7 @@ func rerunMocha(rest string, check spec.Check) string {
 			}
 		}
 	}
-	return asCalled("mocha")(rest, check)
-}
-
-// asCalled starts a runner as a check does that names it, with its settings. npx might fetch another one.
-func asCalled(runner string) spec.Rerun {
-	return func(rest string, check spec.Check) string {
-		calls := shell.Calls(check.Command)
-		if len(calls) != 1 || len(calls[0].Words) == 0 || path.Base(calls[0].Words[0]) != runner {
-			return ""
-		}
-		start := strings.Join(calls[0].Written[:len(calls[0].Assignments())+1], " ")
-		return start + " " + strings.TrimSpace(rest) + " " + calls[0].Option("--config")
-	}
+	return spec.AsCalled("mocha", "--config")(rest, check)
 }
 
 func rerunTypeScript(flags string, check spec.Check) string {

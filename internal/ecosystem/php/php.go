@@ -3,9 +3,11 @@ package php
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"actiond/internal/core/check"
+	"actiond/internal/core/shell"
 	"actiond/internal/core/usertext"
 	"actiond/internal/ecosystem/detect"
 	"actiond/internal/ecosystem/reading"
@@ -43,9 +45,12 @@ func Describe() spec.Ecosystem {
 		}),
 		Variables: spec.Variables{Downloads: []string{"COMPOSER_*"}},
 		Files:     spec.Files{LocalPaths: []string{"composer.json"}},
-		Diagnosis: spec.Diagnosis{Fields: map[string]func(spec.Failure) string{
-			"phpTest": func(f spec.Failure) string { return f.Test[strings.LastIndexByte(f.Test, '\\')+1:] },
-		}},
+		Diagnosis: spec.Diagnosis{
+			Fields: map[string]func(spec.Failure) string{
+				"phpTest": func(f spec.Failure) string { return f.Test[strings.LastIndexByte(f.Test, '\\')+1:] },
+			},
+			Reruns: map[string]spec.Rerun{"vendor/bin/phpunit": rerunPHPUnit},
+		},
 		Guard: spec.Guard{Settings: []string{`phpunit\.xml(\.dist)?`}},
 	}
 }
@@ -61,6 +66,15 @@ var conventions = []detect.Convention{
 		Interpreters: []string{"php"}, Example: "tests/Unit/UserTest.php",
 		Adapt: runTests,
 	},
+}
+
+// rerunPHPUnit keeps the check's arguments, which may say where the tests are. With none found, PHPUnit 9 passes.
+func rerunPHPUnit(filter string, check spec.Check) string {
+	calls := shell.Calls(check.Command)
+	if len(calls) != 1 || !slices.ContainsFunc(calls[0].Words, detect.EndsIn("phpunit")) || calls[0].Has("--filter") {
+		return ""
+	}
+	return strings.Join(calls[0].Written, " ") + " " + filter
 }
 
 func runTests(p *detect.Project, c *check.Check) {

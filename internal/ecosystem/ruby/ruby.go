@@ -59,8 +59,11 @@ func Describe() spec.Ecosystem {
 			Logins: []string{".gem/credentials", ".local/share/gem/credentials"}, Settings: []string{".bundle/config", ".gemrc"},
 			Needs: []environ.Files{{In: "~", Names: ".gem .rvm .rubies"}, {In: "$XDG_DATA_HOME", Names: "gem"}},
 		},
-		Files:     spec.Files{LocalPaths: []string{"Gemfile"}},
-		Diagnosis: spec.Diagnosis{ForeignFolders: []string{"/gems/"}},
+		Files: spec.Files{LocalPaths: []string{"Gemfile"}},
+		Diagnosis: spec.Diagnosis{
+			ForeignFolders: []string{"/gems/"},
+			Reruns:         map[string]spec.Rerun{"bundle exec rspec": spec.AsCalled("rspec", "--options")},
+		},
 		Guard: spec.Guard{Settings: []string{`\.rspec|Rakefile|\.rubocop(_todo)?\.yml`},
 			Launchers: []string{"ruby"}},
 	}

@@ -182,13 +182,10 @@ func (f *fix) suspects(ctx context.Context, failure finding.Diagnosis) []string 
 	if bases := f.bases(ctx); len(bases) > 0 {
 		clues.Base, _ = f.repo.Tree(ctx, bases[0].Tree) // a partial clone may lack it
 	}
-	for _, name := range f.failing {
-		seen := map[string]bool{}
-		for _, test := range testlog.Failures(f.host.Home.Job(f.before.find(name).JobID)) {
-			if !seen[test.Unit] {
-				clues.Reached = append(clues.Reached, units.Reached(units.Dir(f.repo.Dir(), name), test.Unit)...)
-			}
-			seen[test.Unit] = true
+	for _, c := range f.plan.Checks {
+		if slices.Contains(f.failing, c.Name) {
+			failed := testlog.Failures(f.host.Home.Job(f.before.find(c.Name).JobID))
+			clues.Reached = append(clues.Reached, units.Reached(units.Dir(f.repo.Dir(), c.Name), c.Dir, failed)...)
 		}
 	}
 	return suspects.Rank(ctx, clues)

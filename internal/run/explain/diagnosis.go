@@ -16,7 +16,9 @@ import (
 	"actiond/internal/ecosystem/report"
 	"actiond/internal/logs/joblog"
 	"actiond/internal/logs/testlog"
+	"actiond/internal/run/evidence"
 	"actiond/internal/run/runner"
+	"actiond/internal/run/units"
 	"actiond/internal/store"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/git"
@@ -32,11 +34,11 @@ func (x *Explainer) analyze(ctx context.Context, run store.Run, job store.Job, o
 	if job.ExitCode != nil {
 		options.ExitCode = *job.ExitCode
 	}
-	dir, since := x.host.Home.Job(job.ID), run.Commit.Tree
+	dir, since, passDir := x.host.Home.Job(job.ID), run.Commit.Tree, ""
 	passes, _ := x.store.Jobs(ctx, store.JobFilter{RunFilter: store.RunFilter{RepoID: run.RepoID, Before: run.CreatedAt, Limit: 1}, Name: job.Name, Outcome: verdict.Passed, Ran: true})
 	if len(passes) > 0 { // history only sharpens a diagnosis, so its absence is no error
-		since = passes[0].Run.Tree
-		if baseline, err := joblog.Open(x.host.Home.Job(passes[0].Job.ID)); err == nil {
+		since, passDir = passes[0].Run.Tree, x.host.Home.Job(passes[0].Job.ID)
+		if baseline, err := joblog.Open(passDir); err == nil {
 			defer baseline.Close()
 			options.Baseline = baseline
 		}
@@ -48,6 +50,10 @@ func (x *Explainer) analyze(ctx context.Context, run store.Run, job store.Job, o
 	if repoErr == nil {
 		defer repo.Close()
 		options.Files, options.ChangedFiles = listFiles(ctx, repo, run.Tree, since)
+		options.Reached = units.Reached(units.Dir(repo.Dir(), job.Name), job.Subject.Dir, options.Cases)
+	}
+	if options.Reached == nil && passDir != "" && len(options.ChangedFiles) > 0 {
+		options.Reached = readByPass(passDir)
 	}
 	log, err := joblog.Open(dir)
 	if err != nil {
@@ -83,6 +89,18 @@ func failedCases(dir string, artifacts []string) []testrun.Case {
 		})
 	}
 	return failed
+}
+
+// readByPass returns the files whose content a whole check was seen to use when it passed.
+func readByPass(jobDir string) (files []string) {
+	if record := evidence.Load[evidence.Record](evidence.RecordPath(jobDir)); record != nil {
+		for _, fact := range record.Facts {
+			if fact.IsSource() && fact.Aspect == evidence.Content {
+				files = append(files, fact.Path)
+			}
+		}
+	}
+	return files
 }
 
 // listFiles returns a tree's paths, and those that differ from an earlier tree.

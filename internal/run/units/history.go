@@ -3,6 +3,7 @@ package units
 import (
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"time"
@@ -60,17 +61,36 @@ func (p *pass) isFresh() bool { return time.Since(p.At) < check.PassLifetime }
 // Dir returns where, in a repository's folder, the units of a check or set-up are kept.
 func Dir(repo, name string) string { return filepath.Join(repo, Folder, memo.Key(name)[:12]) }
 
-// Reached returns the files of the tree that a unit has read or executed when it last passed, as far as that is known.
-func Reached(dir, name string) (files []string) {
-	passes := shelf(dir).history(name).Passes
-	if len(passes) == 0 {
-		return nil
+// Reached returns the files of the tree that the units of some tests have read or executed when they last passed,
+// as far as that is known. workDir is the check's folder in the tree.
+func Reached(dir, workDir string, tests []testrun.Case) (files []string) {
+	const mostUnits = 20
+	asked := map[string]bool{}
+	for _, test := range tests {
+		if asked[test.Unit] || len(asked) == mostUnits {
+			continue
+		}
+		asked[test.Unit] = true
+		if passes := shelf(dir).history(test.Unit).Passes; len(passes) > 0 {
+			files = append(files, passes[0].reached(workDir)...)
+		}
 	}
-	for _, fact := range passes[0].Facts {
-		components, isOnlyLoaded := passes[0].Loaded[fact.Path]
-		executes := slices.ContainsFunc(components, func(name string) bool { return len(passes[0].Sources[name].Executed) > 0 })
-		if fact.IsSource() && (executes || !isOnlyLoaded) {
+	return files
+}
+
+func (p *pass) reached(workDir string) (files []string) {
+	executes := func(name string) bool { return p.Sources[name].Outline == "" || len(p.Sources[name].Executed) > 0 }
+	for _, fact := range p.Facts {
+		components, isOnlyLoaded := p.Loaded[fact.Path]
+		if fact.IsSource() && (!isOnlyLoaded || slices.ContainsFunc(components, executes)) {
 			files = append(files, fact.Path)
+		}
+	}
+	for name, built := range p.Sources {
+		for file := range built.Files {
+			if executes(name) {
+				files = append(files, path.Join(workDir, file))
+			}
 		}
 	}
 	return files
@@ -117,10 +137,10 @@ func (s shelf) hasFailures() bool { return len(disk.Glob(string(s), "failed-*"))
 // Prune deletes, under the folder of all repositories, what was stored before a time or is too old to be reused.
 func Prune(repos string, before time.Time) {
 	for _, dir := range disk.Glob(repos, "*/"+Folder+"/*") {
-		_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
-			stored := time.Unix(0, disk.LinkStampOf(path).Modified)
+		_ = filepath.WalkDir(dir, func(file string, _ fs.DirEntry, _ error) error {
+			stored := time.Unix(0, disk.LinkStampOf(file).Modified)
 			if stored.Before(before) || time.Since(stored) > 2*check.PassLifetime {
-				_ = os.Remove(path) // which takes a folder only once it is empty
+				_ = os.Remove(file) // which takes a folder only once it is empty
 			}
 			return nil
 		})
