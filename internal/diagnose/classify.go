@@ -3,6 +3,7 @@ package diagnose
 import (
 	"cmp"
 	"strconv"
+	"strings"
 
 	"actiond/internal/core/finding"
 	"actiond/internal/diagnose/rules"
@@ -12,7 +13,7 @@ import (
 // classify refines the kind that a failure has from its rule: by a known cause
 // in its passage, else by the exit code, and last by what the step was doing.
 func (a *analysis) classify(f *failure) {
-	if f.strength() == rules.Cause && f.kind != rules.Timeout && f.kind.Category != finding.Dependency {
+	if f.strength() == rules.Cause && f.kind != rules.Timeout && f.kind != rules.Build && f.kind.Category != finding.Dependency {
 		return
 	}
 	if cause, at := a.causeOf(f); cause != nil {
@@ -26,6 +27,11 @@ func (a *analysis) classify(f *failure) {
 		f.kind = rules.Runner
 	}
 	a.classifyByWork(f)
+	if f.kind.Category == finding.Unknown && (f.rule != nil || a.lines[f.headline].Alarm > 0) {
+		kind := *f.kind
+		kind.Category = rules.BySubject(f.fields["msg"] + " " + strings.Join(f.files[:min(len(f.files), 1)], ""))
+		f.kind = &kind
+	}
 }
 
 func (a *analysis) classifyByExitCode(f *failure) bool {
@@ -89,7 +95,8 @@ func (a *analysis) blameDependency(f *failure) {
 // causeOf returns a known cause of f and its line. Tests and source code may
 // mention anything, so for those only the message counts.
 func (a *analysis) causeOf(f *failure) (*rules.Kind, int) {
-	isTest := f.kind.Category == finding.Test
+	// A file that could not be loaded has run no test.
+	isTest := f.kind.Category == finding.Test && f.fields["test"] != "" && !isBarePath([]byte(f.fields["test"]))
 	if !isTest {
 		if kind, at := a.exhaustionNear(f.head); kind != nil {
 			return kind, at
@@ -105,6 +112,8 @@ func (a *analysis) causeOf(f *failure) (*rules.Kind, int) {
 		for _, rule := range a.lines[i].Rules {
 			switch {
 			case rule.Strength != rules.Cause, isTest && !rule.Kind.BeatsTest:
+			case rule.Kind == rules.Toolchain: // whatever it has broken
+				return rule.Kind, i
 			case f.strength() == rules.Diagnostic && !rule.Kind.Transient:
 			case rule.Kind == rules.Timeout && i != f.headline:
 			case found == nil, found.Category == finding.Dependency && rule.Kind.Transient: // it exists, but could not be fetched

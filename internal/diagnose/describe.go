@@ -27,12 +27,14 @@ func (a *analysis) describe(c candidate) *failure {
 		return nil
 	}
 	a.followChain(f)
+	a.followNesting(f)
 	if f.strength() >= rules.Listed {
 		f.dir = a.folderAt(f.head)
 	}
 	a.locate(f)
 	a.blameGoTest(f)
 	a.classify(f)
+	a.locateManifest(f)
 	a.blameDependency(f)
 	return a.finish(f)
 }
@@ -113,6 +115,22 @@ func (a *analysis) followChain(f *failure) {
 	if root != noLine {
 		f.addCause(a.words(root))
 	}
+}
+
+// followNesting makes the innermost cause of the first effect the headline.
+func (a *analysis) followNesting(f *failure) {
+	if f.rule == nil || !f.rule.Nested {
+		return
+	}
+	for _, i := range f.passage[slices.Index(f.passage, f.headline)+1:] {
+		if l := &a.lines[i]; l.matches(`^\s*> `) {
+			if l.indent() <= a.lines[f.headline].indent() {
+				break
+			}
+			f.headline = i
+		}
+	}
+	f.addCause(a.words(f.headline))
 }
 
 func (a *analysis) linksExceptions(i int) bool {

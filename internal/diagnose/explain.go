@@ -137,6 +137,9 @@ func (a *analysis) adoptListed(failures []*failure, ranked []candidate) {
 		if name := listed.fields["test"]; len(name) >= len(open[i].fields["test"]) {
 			open[i].fields["test"], open[i].rerun = name, cmp.Or(a.rerun(listed), open[i].rerun)
 		}
+		if len(open[i].files) == 0 {
+			a.adopt(open[i], []place{{listed.fields["file"], 0}})
+		}
 		open = slices.Delete(open, i, i+1)
 	}
 }

@@ -7,13 +7,15 @@ import (
 	"strconv"
 	"strings"
 
+	"actiond/internal/core/finding"
+	"actiond/internal/diagnose/rules"
 	"actiond/internal/logs/match"
 )
 
 // locate finds the repository's files that the passage names.
 func (a *analysis) locate(f *failure) {
 	var places, starts []place // where it failed; where its test starts
-	for _, i := range f.passage[:min(len(f.passage), 300)] {
+	for _, i := range f.nearestFirst(f.passage[:min(len(f.passage), 300)]) {
 		if f.rule != nil && f.rule.InnermostLast && len(places)+len(starts) > 0 && bytes.HasPrefix(a.lines[i].body, []byte("---")) {
 			break // captured output follows
 		}
@@ -21,8 +23,6 @@ func (a *analysis) locate(f *failure) {
 		case len(placesIn(a.lines[i].body)) == 0:
 		case i == f.suiteLine:
 			starts = placesIn(a.mask(i).body)
-		case i == f.headline && f.rule == nil:
-			places = append(placesIn(a.mask(i).body), places...)
 		default:
 			places = append(places, placesIn(a.mask(i).body)...)
 		}
@@ -34,6 +34,9 @@ func (a *analysis) locate(f *failure) {
 	slices.SortStableFunc(places, func(x, y place) int { return min(y.line, 1) - min(x.line, 1) })
 	if file := f.fields["file"]; file != "" {
 		number, _ := strconv.Atoi(f.fields["line"])
+		if at := slices.IndexFunc(places, func(p place) bool { return p.file == file }); number == 0 && at >= 0 {
+			number = places[at].line
+		}
 		places = slices.Insert(places, 0, place{file, number})
 	}
 	if suite := f.fields["suite"]; suite != "" {
@@ -49,6 +52,31 @@ func (a *analysis) locate(f *failure) {
 	}
 	if f.rule != nil && f.rule.Message != "" && len(f.files) > 0 {
 		f.fields["msg"] = strings.ReplaceAll(f.rule.Message, "{file}", f.files[0])
+	}
+}
+
+// nearestFirst starts the lines of a guess at its headline: what stands further above may be another complaint.
+func (f *failure) nearestFirst(passage []int) []int {
+	at := slices.Index(passage, f.headline)
+	if f.strength() > rules.Cause || at < 0 {
+		return passage
+	}
+	above := slices.Clone(passage[:at])
+	slices.Reverse(above)
+	return slices.Concat(passage[at:], above)
+}
+
+// locateManifest gives a failure of dependencies the manifest or lock file that its passage names first.
+func (a *analysis) locateManifest(f *failure) {
+	const manifest = `(?:^|[\s"'\x60(])((?:[\w.@-]+/)*(?:go\.(?:mod|sum)|package(?:-lock)?\.json|pnpm-lock\.yaml|\w+\.lock|` +
+		`(?:Cargo|pyproject)\.toml|requirements[\w-]*\.txt|composer\.json|pubspec\.yaml|pom\.xml|(?:Gem|Pod)file))\b`
+	if f.kind.Category != finding.Dependency {
+		return
+	}
+	for _, i := range slices.Concat([]int{f.headline}, f.passage[:min(len(f.passage), 20)]) {
+		if len(f.files) == 0 {
+			a.adopt(f, []place{{a.firstGroup(manifest, i), 0}})
+		}
 	}
 }
 

@@ -87,6 +87,9 @@ func (r *resolver) inCheckout(name string) (string, bool) {
 func (r *resolver) find(printed, pkg string) string {
 	name := strings.TrimPrefix(slashed(printed), "file://")
 	name = strings.TrimPrefix(name, rootPlaceholder(name))
+	if _, source, found := strings.Cut(name, "/./"); found && strings.HasPrefix(name, "webpack") {
+		name = source
+	}
 	if name == "" || strings.Contains(name, "://") || strings.ContainsAny(name, "*$") || strings.Contains(name, "/_actions/") {
 		return ""
 	}

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"strconv"
 	"strings"
+
+	"actiond/internal/logs/match"
 )
 
 // place is a file as the log spells it, and a line in it or 0.
@@ -32,7 +34,7 @@ func placesIn(text []byte) []place {
 		if at == dot+1 || at-dot > 7 || continuesPath(rest) || !strings.Contains(sourceExtensions, " "+string(text[dot+1:at])+" ") {
 			continue
 		}
-		start := bytes.LastIndexAny(text[:dot], " \t\"'`()[]<>=,|") + 1
+		start := pathStart(text[:dot])
 		if colons := bytes.LastIndex(text[start:dot], []byte("::")); colons >= 0 {
 			start += colons + len("::")
 		}
@@ -53,9 +55,21 @@ func placesIn(text []byte) []place {
 	}
 }
 
+// pathStart returns where the path starts that a text ends in. Web frameworks name folders "(group)" and "[id]".
+func pathStart(text []byte) int {
+	start := bytes.LastIndexAny(text, " \t\"'`()[]<>=,|") + 1
+	if start > 0 && (text[start-1] == ')' || text[start-1] == ']') {
+		const longest = 80
+		if route := match.Lazy(`/(?:\([\w.-]+\)|\[+[\w.-]+\]+)$`).Find(text[max(0, start-longest):start]); route != nil {
+			return pathStart(text[:start-len(route[0])])
+		}
+	}
+	return start
+}
+
 // rootPlaceholder returns the start of a path, with its slash, if that stands for the project's folder.
 func rootPlaceholder(name string) string {
-	const placeholders = " <rootDir> <root> <project> <repo> <cwd> [project] " +
+	const placeholders = " <rootDir> <root> <ROOT> <project> <repo> <cwd> [project] " +
 		"$GITHUB_WORKSPACE $CI_PROJECT_DIR $WORKSPACE $SRC_DIR $PROJECT_DIR $PROJECT_ROOT $PWD "
 	root, _, found := strings.Cut(name, "/")
 	bare := strings.TrimSuffix(strings.Replace(root, "${", "$", 1), "}")
@@ -70,9 +84,18 @@ func continuesPath(rest []byte) bool {
 }
 
 func lineAfter(rest []byte) int {
-	for _, separator := range []string{":line ", ":[", ":", "(", `", line `, " line ", " on line ", ", line "} {
+	if colon := bytes.IndexByte(rest, ':'); colon > 0 && rest[0] == '?' && bytes.IndexByte(rest[:colon], ' ') < 0 {
+		rest = rest[colon:] // a module's URL may have a query
+	}
+	for _, separator := range []string{":line ", ": line ", ":[", ":", "(", `", line `, " line ", " on line ", ", line ", " (Line: "} {
 		if digits, ok := bytes.CutPrefix(rest, []byte(separator)); ok {
 			number, _ := strconv.Atoi(string(digits[:len(digits)-len(bytes.TrimLeft(digits, "0123456789"))]))
+			return number
+		}
+	}
+	if len(rest) > len(" 1:1") && rest[0] == ' ' && (rest[1]-'0' <= 9 || rest[1] == '(') {
+		if position := match.Lazy(`^ \(?(\d+):\d`).Find(rest); position != nil {
+			number, _ := strconv.Atoi(string(position[1])) // too many digits are no line
 			return number
 		}
 	}

@@ -37,8 +37,9 @@ const (
 	provenReach = 200
 	tieBreak    = 0.1 // some compilers print errors and warnings in one form
 
-	failedScore = 8.0 // what a guess needs to call a log failed
-	strongScore = 9.0 // what it needs to say more than that the job ran out of time
+	failedScore             = 8.0      // what a guess needs to call a log failed
+	shortLog, shortLogBonus = 100, 2.0 // lines; how much less it needs there
+	strongScore             = 9.0      // what it needs to say more than that the job ran out of time
 )
 
 // candidate is a line that may say why the job failed.
@@ -269,5 +270,6 @@ func (a *analysis) provesFailure(c candidate) bool {
 	if c.strength() == rules.Aftermath {
 		return a.lines[c.last].distance <= provenReach
 	}
-	return c.score >= failedScore && (c.rule != nil || l.tagged || l.Alarm >= 4)
+	// A short log that is handed in is one command's, and seldom holds an error that was survived.
+	return c.score >= failedScore-when(a.total <= shortLog, shortLogBonus) && (c.rule != nil || l.tagged || l.Alarm >= 4)
 }

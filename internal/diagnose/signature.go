@@ -105,7 +105,7 @@ func (a *analysis) hints(f *failure) []string {
 	if a.opts.Command != "" {
 		local = f.kind.LocalHint
 	}
-	if hint := cmp.Or(ofRule, local, f.kind.Hint); hint != "" {
+	if hint := cmp.Or(ofRule, local, a.expand(f.kind.Hint, f)); hint != "" {
 		return []string{hint}
 	}
 	return []string{}

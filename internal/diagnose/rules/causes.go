@@ -36,6 +36,7 @@ var causeRules = []Rule{
 			"ld terminated with signal 7", "Input/output error", "Stale file handle", "invalid signature was encountered", "Text file busy",
 			".lock': File exists", "Could not get lock /var/cache", "Unable to acquire the dpkg", "Timeout waiting to lock", "Device or resource busy", "EBUSY", "being used by another process",
 			"Resource temporarily unavailable", "address already in use", "port is already allocated", "signal: 7, SIGBUS", "The node was low on resource", "was not acquired by Runner",
+			"shallow file has changed since",
 		},
 		Example: "##[error]The runner has received a shutdown signal.",
 	},
@@ -71,7 +72,8 @@ var causeRules = []Rule{
 		Name: "credentials", Kind: credentials, Strength: Cause,
 		Keys: []string{
 			"Permission denied (publickey", "Resource not accessible by", "Bad credentials", "Authentication failed", "401 Unauthorized", "403 Forbidden", "HTTP 401", "HTTP 403",
-			"error: 401", "error: 403", "could not read Username", "access denied", "authentication required", "code E401", "ENEEDAUTH", "Host key verification failed", "is not authorized to",
+			"error: 401", "error: 403", "could not read Username", "access denied", "authentication required", "code E401", "ENEEDAUTH", "Host key verification failed", "not authorized to",
+			"status code: 401", "status code: 403", "status code 401", "status code 403", "Write access to repository not granted", "insufficient_scope",
 			"Input required and not supplied", "Username and password required", "Could not load credentials", "Unable to locate credentials", "Token required ", "denied: permission_denied", "denied: installation not",
 		},
 		Example: "git@example.com: Permission denied (publickey).",
@@ -99,6 +101,7 @@ var causeRules = []Rule{
 			"Name or service not known", "Could not fetch content descriptor", "blob upload unknown", "blob upload invalid", `": EOF`, `": unexpected EOF`, "net/http: request canceled", "Remote end closed connection",
 			"Connection aborted", "Connection broken", "Premature end of Content-Length", "Remote host terminated the handshake", "SocketTimeoutException", "UND_ERR_CONNECT_TIMEOUT",
 			"Transferred a partial file", "Operation too slow", "Mirror sync in progress", "trouble with your network", "Something went wrong while executing your query",
+			"Failed sending data to the peer", "Send failure: ", "Recv failure: ", "status code: 50", "502 Proxy Error",
 		},
 		Unless:  `\b404 +Not Found`,
 		Example: "curl: (6) Could not resolve host: example.com",
@@ -115,14 +118,19 @@ var causeRules = []Rule{
 			"Could not resolve dependencies", "Could not resolve all ", "could not be resolved", "Could not find artifact", "unresolved dependency", "failed to select a version", "no matching package named",
 			"Unable to locate package", "has no installation candidate", "unmet dependencies", "Could not find gem", "could not find compatible versions", "error while loading shared libraries",
 			"needs to be updated but --locked", "cannot update the lock file", "lockfile at `uv.lock` needs", "changed significantly since poetry.lock", "Unable to resolve action",
-			"Dependencies lock file is not found", "Unable to fetch some archives", "  404  Not Found [IP",
+			"Dependencies lock file is not found", "  404  Not Found [IP",
 		},
 		Example: "E: Unable to locate package libfoo-dev",
 	},
 	{
 		Name: "merge conflict", Kind: conflict, Strength: Cause,
-		Keys:    []string{"CONFLICT (", "<<<<<<< "},
+		Keys: []string{"CONFLICT (", "<<<<<<< "}, Head: `(?P<msg>CONFLICT \(.*?(?:Merge conflict in (?P<file>\S+))?)$|<<<<<<< `,
 		Example: "CONFLICT (content): Merge conflict in go.mod",
+	},
+	{
+		Name: "syntax", Kind: Build, Strength: Cause,
+		Keys: []string{"SyntaxError", "syntax error", "IndentationError", "TabError: ", "Transform failed with ", "ParseError: "}, Unless: `JSON`,
+		Example: "lib/cart.rb:9: syntax error, unexpected end-of-input",
 	},
 	{
 		Name: "git", Kind: checkout, Strength: Cause,
@@ -131,7 +139,7 @@ var causeRules = []Rule{
 	},
 	{
 		Name: "timeout", Kind: Timeout, Strength: Cause,
-		Keys: []string{"timed out", "deadline exceeded", "timeout"}, Head: `(?i)\btimed out\b|deadline exceeded|\btimeout(?: of \d|,| exceeded| reached| expired|$)|exceeded timeout`, Unless: `(?i)[-=_.]timeout|timeout=`,
+		Keys: []string{"timed out", "deadline exceeded", "timeout"}, Head: `(?i)\btimed out\b|deadline exceeded|\btimeout(?: of \d|,| exceeded| reached| expired|$)|exceeded timeout`, Unless: `(?i)[-=_.]timeout|timeout=|with (?:a )?timeout of|\[debug\]`,
 		Example: "Error: timed out waiting for the condition",
 	},
 }

@@ -30,6 +30,11 @@ var generalRules = []Rule{
 		Example: "docs/index.rst:4: WARNING: undefined label: 'setup'\nbuild finished with problems, 1 warning (with warnings treated as errors).",
 	},
 	{
+		Name: "warning as error", Kind: Build, Strength: Diagnostic,
+		Keys: []string{"warning: "}, Head: `^\s*warning: ` + msg, Before: `^Compilation failed due to warnings`, Until: blank,
+		Example: "    warning: variable \"n\" is unused\n    └─ lib/cart.ex:9:3: Cart.add/1\n\nCompilation failed due to warnings while using the --warnings-as-errors option",
+	},
+	{
 		Name: "mkdocs strict", Kind: Build, Strength: Diagnostic,
 		Keys: []string{"WARNING "}, Head: `^WARNING +- +(?P<msg>(?:Doc(?:umentation)? file '(?P<file>[^']+)')?.*)`, Before: `^Aborted with \d+ .*in '?strict'? mode`, Wrapped: true,
 		Example: "WARNING -  Doc file 'index.md' contains a link 'gone.md',\n           but the target is not found.\nAborted with 1 warnings in strict mode!",
@@ -41,7 +46,7 @@ var generalRules = []Rule{
 	},
 	{
 		Name: "file and message", Kind: Unknown, Strength: Suspicious,
-		Shape: Located, Head: `^(?:❌ +)?` + file + `: ?(?P<line>\d+)(?::\d+)?:? ?(?P<msg>[^\s\d:].*)`, Unless: `^[^ ]*(?: ?(?i:warning|note|info|in |  required from)|:in [\x60'<]| exit status \d+$)`,
+		Shape: Located, Head: `^(?:❌ +)?` + file + `: ?(?P<line>\d+)(?::\d+)?:? ?(?P<msg>[^\s\d:].*)`, Unless: `^[^ ]*(?: ?(?i:warning|note|info|\[debug|in |  required from)|:in [\x60'<]| exit status \d+$)`,
 		Example: "README.md:12:81 MD013/line-length Line length",
 	},
 	{
@@ -76,7 +81,7 @@ var generalRules = []Rule{
 	// These occur in most logs. Each form has a rule of its own, so that a log compiles only the patterns it needs.
 	{
 		Name: TaskRunner, Kind: Unknown, Strength: Aftermath,
-		Keys:    []string{"*** [", "ELIFECYCLE", "ERR_PNPM_RECURSIVE", "ninja: build stopped", "rake aborted", "recipe for target", "errored after", "InvocationError", "tar: Error is not rec", "tar: Child returned", "tar: Exiting with"},
+		Keys:    []string{"*** [", "ELIFECYCLE", "ERR_PNPM_RECURSIVE", "ninja: build stopped", "rake aborted", "recipe for target", "errored after", "InvocationError", "tar: Error is not rec", "tar: Child returned", "tar: Exiting with", "E: Unable to fetch some archives"},
 		Head:    `^`, // a rule with a Head holds even on a line that looks harmless
 		Example: "make: *** [Makefile:2: all] Error 1",
 	},

@@ -67,6 +67,12 @@ var goRules = []Rule{
 		Example: "go: updates to go.mod needed; to update it:\n\tgo mod tidy",
 	},
 	{
+		Name: "go mod tidy -diff", Kind: goModTidy, Strength: Diagnostic,
+		Keys: []string{"--- current/go."}, Head: `^--- current/(?P<file>go\.(?:mod|sum))$`, Until: `^[^-+ @]`, Message: "{file} is not tidy",
+		Rerun:   "go mod tidy -diff",
+		Example: "--- current/go.mod\n+++ tidy/go.mod\n@@ -4 +4 @@\n+\texample.com/lib v1.0.0",
+	},
+	{
 		Name: "go packages", Kind: goBuild, Strength: Diagnostic,
 		Keys: []string{"import cycle not allowed", "found packages "}, Head: `^\s*(?P<msg>imports .*: import cycle not allowed.*|found packages \w+ \(\S+\.go\) and .*)`,
 		Rerun:   "go vet ./...",
@@ -114,7 +120,7 @@ var goRules = []Rule{
 	},
 	{
 		Name: "go build", Kind: goBuild, Strength: Diagnostic,
-		Keys: []string{": undefined: ", ": syntax error", ": cannot ", ": missing return", "d and not used", " redeclared ", " undefined (type"}, Head: goPosition + msg,
+		Keys: []string{": undefined: ", ": syntax error", ": cannot ", ": missing return", "d and not used", " redeclared ", " undefined (type", ": no matching files found"}, Head: goPosition + msg,
 		Rerun:   "go vet {goDir}",
 		Example: "# example.com/m\n./main.go:4:2: undefined: total",
 	},

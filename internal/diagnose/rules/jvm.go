@@ -83,6 +83,7 @@ var jvmRules = []Rule{
 		Keys: []string{"What went wrong:"}, Head: `^\* What went wrong:`, Until: `^\* Try:|^BUILD FAILED`, Generic: true,
 		Above:   `^(?:Build file|Settings file|Script) '(?P<file>.+)' line: (?P<line>\d+)$`,
 		Details: []string{`^Execution failed for task '(?P<task>[^']+)'`, `^\s*> ` + msg, `^(?P<msg>[^*].*)`},
+		Nested:  true,
 		Rerun:   "{gradle} {task}",
 		Example: "* What went wrong:\nExecution failed for task ':app:jar'.\n> Entry a.txt is a duplicate\n\n* Try:",
 	},

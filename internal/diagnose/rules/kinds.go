@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"actiond/internal/core/finding"
+	"actiond/internal/logs/match"
 )
 
 // Kind is a type of failure.
@@ -25,7 +26,7 @@ const rerunHint = "Run the failing test alone, then fix the code or, if the chan
 var (
 	Unknown         = &Kind{Type: "unknown_error", Category: finding.Unknown}
 	Test            = &Kind{Type: "test_failed", Category: finding.Test, Hint: rerunHint}
-	Lint            = &Kind{Type: "lint_failed", Category: finding.Lint, Hint: "Fix what the linter reports; many can do so themselves with `--fix`."}
+	Lint            = &Kind{Type: "lint_failed", Category: finding.Lint}
 	Typecheck       = &Kind{Type: "typecheck_failed", Category: finding.Typecheck, Hint: "Fix the first type error: later ones often follow from it."}
 	Build           = &Kind{Type: "build_failed", Category: finding.Build, Hint: "Fix the first error: later ones often follow from it."}
 	Timeout         = &Kind{Type: "timeout", Category: finding.Timeout, Hint: "Look at what ran last for a hang or a wait for input. If it is only slow, raise the time limit."}
@@ -36,6 +37,7 @@ var (
 	Runner          = &Kind{Type: "runner_failed", Category: finding.Infra, Transient: true, Hint: "The machine failed, not the code. Retry, for example with `gh run rerun --failed`.", LocalHint: "The machine failed, not the code. Free the port, lock or device that the message names, and run the check again."}
 	GoTestDied      = &Kind{Type: "go_test_failed", Category: finding.Test, Rerun: "go test -v {package} -run {goTest}", Hint: "The test binary died, as it does after `os.Exit`, `log.Fatal` or a panic in a goroutine. With `-v` it shows which test was running."}
 	DependencyBuild = &Kind{Type: "dependency_build_failed", Category: finding.Dependency, Hint: "The error is in that package's own build. Try a version that has a wheel for this Python, or install what its build needs."}
+	Toolchain       = &Kind{Type: "toolchain_mismatch", Category: finding.Dependency, BeatsTest: true, Hint: "The installed toolchain or runtime is not one that this code or tool supports. Pin one that is, or upgrade the tool."}
 	Permission      = &Kind{Type: "permission_denied", Category: finding.Permission, Hint: "Check the owner and mode with `ls -l`. For a script in git: `git update-index --chmod=+x FILE`."}
 )
 
@@ -51,7 +53,7 @@ var (
 	pipInstall   = &Kind{Type: "pip_install_failed", Category: finding.Dependency, Hint: "Check the name, the version and the Python version with `python -m pip index versions NAME`."}
 	jest         = &Kind{Type: "jest_test_failed", Category: finding.Test, Hint: "`npx jest --onlyFailures` reruns the failures; `-u` accepts snapshots that changed on purpose."}
 	npmInstall   = &Kind{Type: "npm_install_failed", Category: finding.Dependency, Hint: "`npm view NAME versions` shows what exists, and `npm explain NAME` who needs it."}
-	npmLockfile  = &Kind{Type: "npm_lockfile_mismatch", Category: finding.Dependency, Hint: "Run `npm install` (or `pnpm install`, `yarn install`) and commit the lockfile."}
+	npmLockfile  = &Kind{Type: "npm_lockfile_mismatch", Category: finding.Dependency, Hint: "Run the package manager's plain `install`, and commit the lockfile."}
 	npmModule    = &Kind{Type: "npm_module_not_found", Category: finding.Dependency, BeatsTest: true, Hint: "For a package, run `npm install NAME`. For a path, check its spelling and case, and that the file is committed."}
 	javaTest     = &Kind{Type: "java_test_failed", Category: finding.Test, Hint: rerunHint}
 	maven        = &Kind{Type: "maven_build_failed", Category: finding.Build, Hint: "`mvn -e verify` shows the full error."}
@@ -62,14 +64,13 @@ var (
 	staleFiles   = &Kind{Type: "uncommitted_changes", Category: finding.Lint, Hint: "Run the step's command locally, review `git diff` and commit the result."}
 	dependency   = &Kind{Type: "dependency_failed", Category: finding.Dependency, Hint: "Check that the named version exists and fits the other constraints, then update any lockfile."}
 	vulnerable   = &Kind{Type: "vulnerable_dependency", Category: finding.Dependency, Hint: "Upgrade the package, or what depends on it, to a version that the advisory calls patched."}
-	toolchain    = &Kind{Type: "toolchain_mismatch", Category: finding.Dependency, BeatsTest: true, Hint: "The installed toolchain or runtime is not one that this code or tool supports. Pin one that is, or upgrade the tool."}
 	installer    = &Kind{Type: "dependency_failed", Category: finding.Dependency}
 	refusedPush  = &Kind{Type: "permission_denied", Category: finding.Permission, Secret: true, Hint: "The server's rules refuse this push. Give the token the right that the message names, or go through a pull request."}
 	publishing   = &Kind{Type: "permission_denied", Category: finding.Permission, Secret: true, Hint: "The registry refused the upload. Check that the token is set, has not expired and may publish under this name."}
 	released     = &Kind{Type: "version_exists", Category: finding.Build, Hint: "This version is already published. Raise it, or skip the upload."}
 	workflow     = &Kind{Type: "workflow_invalid", Category: finding.Build, Hint: "The cause is in the workflow's file, or in an action that it uses."}
 	noContainers = &Kind{Type: "container_engine", Category: finding.Infra, BeatsTest: true, Hint: "`docker version` shows whether an engine answers, and which API versions it and the client speak."}
-	exception    = &Kind{Type: "uncaught_exception", Category: finding.Unknown, Hint: "Start at the innermost frame in your own code."}
+	exception    = &Kind{Type: "uncaught_exception", Category: finding.Unknown, Hint: "Start at {file}, the innermost frame in your own code."}
 	coverage     = &Kind{Type: "coverage_too_low", Category: finding.Test, Hint: "Add tests for the uncovered lines in the coverage report."}
 	conflict     = &Kind{Type: "merge_conflict", Category: finding.Build, Hint: "Resolve the conflict; `git diff --check` finds leftover markers."}
 	checkout     = &Kind{Type: "git_failed", Category: finding.Infra, Hint: "Check that the ref exists with `git ls-remote origin`, and that the clone is deep enough."}
@@ -134,4 +135,25 @@ func ByCommand(command string) *Kind {
 		}
 	}
 	return nil
+}
+
+// subjects lists the words that tell what an error is about, where no rule knows it.
+var subjects = []struct {
+	pattern  string
+	category finding.Category
+}{
+	{`\b(?:unauthori[sz]ed|forbidden|denied|credentials?|authenticat\w+|permissions?|(?:access|api|auth) (?:token|key))\b`, finding.Permission},
+	{`\b(?:lock ?file|dependenc(?:y|ies)|install\w*|registry|formula|gems?|pods?|crates?|requires? .*version)\b|\bpackages? `, finding.Dependency},
+	{`\b(?:tests?|specs?|snapshots?)\b`, finding.Test},
+	{`\b(?:compil\w+|build\w*|bundl\w+|dockerfile|pars(?:e|ing)|config\w*)\b|\.(?:tf|s[ac]ss) ?$`, finding.Build},
+}
+
+// BySubject guesses a category from the words of an error, and the name of its file.
+func BySubject(text string) finding.Category {
+	for _, s := range subjects {
+		if match.Lazy(s.pattern).Match([]byte(strings.ToLower(text))) {
+			return s.category
+		}
+	}
+	return finding.Unknown
 }

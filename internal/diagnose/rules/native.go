@@ -7,7 +7,7 @@ const cargoGaveUp = `^error: (?:could not compile|aborting due)`
 var nativeRules = []Rule{
 	{
 		Name: "cargo doctest", Kind: Test, Strength: FailedTest,
-		Keys: []string{") stdout ----"}, Head: `^---- (?P<test>(?P<suite>\S+) - .*\(line \d+\)) stdout ----$`, Until: `^failures:$`,
+		Keys: []string{") stdout ----"}, Head: `^---- (?P<test>(?P<suite>(?P<file>\S+)) - .*\(line (?P<line>\d+)\)) stdout ----$`, Until: `^failures:$`,
 		Details: []string{rustPanic, `^(?P<msg>error\b.*)`},
 		Rerun:   "cargo test --doc {suite}",
 		Example: "---- src/lib.rs - total (line 3) stdout ----\nerror[E0425]: cannot find function `sum` in this scope\n --> src/lib.rs:4:1",
@@ -66,6 +66,13 @@ var nativeRules = []Rule{
 		Example: "error[vulnerability]: Overflow in left-pad\n   ┌─ /repo/Cargo.lock:9:1",
 	},
 	{
+		Name: "cargo audit", Kind: vulnerable, Strength: Crashed,
+		Keys: []string{"Crate:  "}, Head: `^Crate: +\S+$`, Within: `^Solution: `, Before: `^error: \d+ vulnerabilit`, Until: blank,
+		Details: []string{`^Title: +` + msg},
+		Rerun:   "cargo audit",
+		Example: "Crate:     left-pad\nTitle:     Overflow in left-pad\nSolution:  Upgrade to >=2\n\nerror: 1 vulnerability found!",
+	},
+	{
 		Name: "bazel test", Kind: Test, Strength: Listed,
 		Keys: []string{" FAILED in ", " TIMEOUT in "}, Head: `^(?P<test>@*[\w.+~-]*//\S+) +(?:FAILED|TIMEOUT) in `,
 		Rerun:   "bazel test --test_output=errors {test}",
@@ -120,9 +127,14 @@ var nativeRules = []Rule{
 		Example: "Test project /repo/build\n1/2 Test #1: sum ..........***Failed    0.01 sec\nsum.c:9: check failed: 2 == 3",
 	},
 	{
+		Name: "cmake package", Kind: installer, Strength: Crashed,
+		Keys: []string{"CMake Error"}, Head: `^\s*CMake Error at ` + fileLine + `.*(?P<msg>:)$`, Next: `Could NOT find|By not providing|Could not find a package conf|required packages? w`,
+		Example: "CMake Error at CMakeLists.txt:4 (find_package):\n  Could NOT find ZLIB (missing: ZLIB_LIBRARY)",
+	},
+	{
 		Name: "cmake", Kind: Build, Strength: Crashed,
 		Keys: []string{"CMake Error"}, Head: `^\s*CMake Error(?: at ` + fileLine + `.*(?P<msg>:)$|: ` + msg + `)`,
-		Example: "CMake Error at CMakeLists.txt:4 (find_package):\n  Could not find ZLIB",
+		Example: "CMake Error at CMakeLists.txt:4 (add_executable):\n  Cannot find source file: main.c",
 	},
 	{
 		Name: "make", Kind: Build, Strength: Thrown,
@@ -133,5 +145,10 @@ var nativeRules = []Rule{
 		Name: "xctest", Kind: Test, Strength: FailedTest,
 		Keys: []string{": error: -[", " : XCT"}, Head: `^` + fileLine + `: error: (?P<test>-\[.+?\]|\S+) : ` + msg,
 		Example: "/repo/Tests/CartTests.swift:9: error: -[CartTests testSum] : XCTAssertEqual failed: 2 is not equal to 3",
+	},
+	{
+		Name: "swift testing", Kind: Test, Strength: FailedTest,
+		Keys: []string{" recorded an issue "}, Head: `Test (?P<test>.+?) recorded an issue .*?at ` + position + `: ` + msg,
+		Example: "✘ Test adds() recorded an issue at CartTests.swift:9:5: Expectation failed: (total → 2) == 3",
 	},
 }

@@ -9,12 +9,17 @@ const (
 var nodeRules = []Rule{
 	{
 		Name: "jest", Kind: jest, Strength: FailedTest,
-		Keys: []string{" ● "}, Head: `^\s*● (?:Test suite failed to run| (?P<msg>process\.exit .*)|(?P<test>\S.*))$`, Unless: `● (?:Console$|Validation Warning|Deprecation Warning|Cannot log after)`,
+		Keys: []string{" ● "}, Head: `^\s*● (?:Test suite failed to run| (?P<msg>process\.exit .*)|(?P<test>\S.*))$`, Unless: `● (?:Console$|Validation (?:Warning|Error)|Deprecation Warning|Cannot log after)`,
 		Until:   `^\s*(?:PASS|FAIL) |^Test Suites:|^Summary of all|^ › \d+ snap|^Snapshot Summary|^-+\|`,
 		Above:   `^\s*FAIL +(?:\S+ +)??(?P<suite>\S+\.\w+)(?: \(.*)?$`,
 		Details: []string{`^    (?P<msg>SyntaxError: (?:(?P<file>\S+\.\w+): .*\((?P<line>\d+):\d+\):?$)?.*)`},
 		Rerun:   "npx jest {suite} -t {jsTest}",
 		Example: "FAIL src/sum.test.js\n  ● sum › adds\n\n    expect(received).toBe(expected)\n\n    Expected: 3\n    Received: 2\n\n      at Object.toBe (src/sum.test.js:4:21)",
+	},
+	{
+		Name: "jest settings", Kind: &Kind{Type: Build.Type, Category: Build.Category}, Strength: Crashed,
+		Keys: []string{"● Validation Error"}, Head: `^● Validation Error(?P<msg>:)$`, Until: `^  Configuration Documentation`,
+		Example: "● Validation Error:\n\n  Preset ts-jest not found.",
 	},
 	{
 		Name: "jest suite", Kind: jest, Strength: Thrown,
@@ -102,6 +107,21 @@ var nodeRules = []Rule{
 		Example: "./app/page.tsx:4:7\nType error: Cannot find name 'total'.",
 	},
 	{
+		Name: "next prerender", Kind: &Kind{Type: Build.Type, Category: Build.Category}, Strength: Thrown,
+		Keys:    []string{"Error occurred prerendering page", "Error: Failed to collect page data"},
+		Example: "Error occurred prerendering page \"/cart\".",
+	},
+	{
+		Name: "svelte-check", Kind: Typecheck, Strength: Diagnostic,
+		Keys: []string{" (ts)", " (js)"}, Head: `^Error: (?P<msg>.*) \([jt]s\)$`, Above: `^` + position + `$`,
+		Example: "/repo/src/routes/(shop)/[id]/+page.svelte:4:7\nError: Cannot find name 'total'. (ts)",
+	},
+	{
+		Name: "angular", Kind: Build, Strength: Diagnostic,
+		Keys: []string{" - error NG"}, Head: position + ` - error (?P<msg>NG\d+: .*)`,
+		Example: "Error: src/app/cart.html:1:1 - error NG8001: 'app-sum' is not a known element",
+	},
+	{
 		Name: "eslint", Kind: Lint, Strength: Diagnostic,
 		Shape: Numbered, Head: `^\s*(?P<line>\d+):\d+\s+(?:error|Error:|✖)\s+` + msg, Above: `^(?P<file>\S+\.\w+)$`,
 		Hint: "`npx eslint --fix {script}` repairs what it can.", Rerun: "npx eslint {script}",
@@ -153,8 +173,14 @@ var nodeRules = []Rule{
 		Example: "npm error code ETARGET\nnpm error notarget No matching version found for left-pad@9.",
 	},
 	{
+		Name: "npm", Kind: Unknown, Strength: Thrown,
+		Keys: []string{" code E"}, Head: npmError + `code E[A-Z_]+$`, Unless: `ELIFECYCLE`, Until: notNpm,
+		Details: []string{npmError + `(?P<msg>\S+ \S+ \S.*)`},
+		Example: "npm error code EWORKSPACES\nnpm error This command does not support workspaces.",
+	},
+	{
 		Name: "pnpm or yarn install", Kind: npmInstall, Strength: Thrown,
-		Keys:    []string{"ERR_PNPM_NO_MATCHING", "ERR_PNPM_FETCH", "ERR_PNPM_PEER", "Couldn't find any versions for", `The engine "node" is incompatible`, "No candidates found"},
+		Keys:    []string{"ERR_PNPM_NO_MATCHING", "ERR_PNPM_FETCH", "ERR_PNPM_PEER", "Couldn't find any versions for", "No candidates found"},
 		Example: " ERR_PNPM_NO_MATCHING_VERSION  No matching version found for left-pad@9",
 	},
 	{
@@ -177,8 +203,8 @@ var nodeRules = []Rule{
 	},
 	{
 		Name: "bundler", Kind: Build, Strength: Thrown,
-		Keys: []string{"ERROR in ", "error during build"}, Head: `^(?:ERROR in ` + file + `|error during build:)`, Until: blank,
-		Details: []string{`^(?P<msg>(?:Module|\[|\w*Error).*)`, `^file: ` + file + `(?::(?P<line>\d+))?`},
+		Keys: []string{"ERROR in ", "error during build", "RollupError: "}, Head: `^(?:ERROR in ` + file + `|error during build:)|(?P<msg>RollupError: .*)`, Until: blank,
+		Details: []string{`^(?P<msg>(?:Module|\[|\w*Error|\S+ \(\d+:\d+\): ).*)`, `^file: ` + file + `(?::(?P<line>\d+))?`},
 		Example: "ERROR in ./src/app.js 3:0-24\nModule parse failed: Unexpected token (3:4)",
 	},
 	{

@@ -33,6 +33,11 @@ var otherRules = []Rule{
 		Example: "Failure:\nCartTest#test_sum [test/cart_test.rb:9]:\n--- expected\n+++ actual\n@@ -1 +1 @@\n-[3]\n+[2]",
 	},
 	{
+		Name: "test-unit", Kind: Test, Strength: FailedTest,
+		Keys: []string{"Failure: test", "Error: test"}, Head: `^(?:Failure|Error): (?P<test>test\w*.*?\([\w:]+\))(?:: ?(?P<msg>.*))?$`, Until: `^={70}`,
+		Example: "Error: test_sum(CartTest):\n  NoMethodError: undefined method `add'\nlib/cart.rb:9:in `sum'",
+	},
+	{
 		Name: "ruby exception", Kind: exception, Strength: Thrown,
 		Keys: []string{":in `", ":in '"}, Head: `^` + fileLine + `:in \S.*?': (?P<msg>.* \([A-Z][\w:]+\))$`,
 		Example: "app.rb:3:in 'Cart#add': closed (IOError)\n\tfrom app.rb:9:in '<main>'",
@@ -51,9 +56,25 @@ var otherRules = []Rule{
 		Example: "There was 1 error:\n\n1) Shop\\CartTest::testSum\nTypeError: no sum\n\n/repo/src/Cart.php:9\n\nERRORS!",
 	},
 	{
+		Name: "pest", Kind: Test, Strength: FailedTest,
+		Keys: []string{"FAILED  "}, Head: `^\s+FAILED  (?P<test>[\w\\]+ > .+?)(?:  +\w+)?$`, Until: `^\s+(?:──|Tests: )`,
+		Example: "   FAILED  Tests\\CartTest > it adds\n  Failed asserting that 2 is identical to 3.\n\n  at tests/CartTest.php:9",
+	},
+	{
+		Name: "phpstan", Kind: Typecheck, Strength: Diagnostic,
+		Keys: []string{"  Line  "}, Head: `^  Line +(?P<file>\S+\.php)`, Next: `^ -{4,} -{4,}`, Until: blank,
+		Details: []string{`^  :?(?P<line>\d+) +` + msg},
+		Example: "  Line   src/Cart.php\n ------ -----------------\n  9      Undefined variable: $total\n ------ -----------------",
+	},
+	{
 		Name: "php fatal", Kind: exception, Strength: Thrown,
 		Keys: []string{"Fatal error: ", "Parse error: "}, Head: `^(?:PHP )?(?:Fatal|Parse) error: +(?P<msg>.*) in ` + file + `(?: on line |:)(?P<line>\d+)`,
 		Example: "PHP Parse error:  syntax error, unexpected '}' in /repo/src/Cart.php on line 9",
+	},
+	{
+		Name: "nuget", Kind: installer, Strength: Diagnostic,
+		Keys: []string{"error NU1"}, Head: `^\s*(?:` + file + ` ?: )?error (?P<msg>NU1\d+: .*?)(?: \[[^\]]+\])?$`,
+		Example: "/repo/Shop/Shop.csproj : error NU1101: Unable to find package LeftPad. [/repo/Shop.sln]",
 	},
 	{
 		Name: "msbuild", Kind: Build, Strength: Diagnostic,
@@ -103,8 +124,20 @@ var otherRules = []Rule{
 	},
 	{
 		Name: "dart analyze", Kind: Lint, Strength: Diagnostic,
-		Keys: []string{"error • "}, Head: `^\s*error • (?P<msg>.+) • ` + position + ` • `,
+		Keys: []string{"error • ", "warning • ", "info • "}, Head: `^\s*(?:error|warning|info) • (?P<msg>.+) • ` + position + ` • `,
 		Example: "  error • Undefined name 'total' • lib/main.dart:12:5 • undefined_identifier",
+	},
+	{
+		Name: "flutter test", Kind: Test, Strength: FailedTest,
+		Keys: []string{"CAUGHT BY FLUTTER TEST"}, Head: `EXCEPTION CAUGHT BY FLUTTER TEST`, Through: ` \[E\]$`,
+		Details: []string{`^The following .*(?P<msg>:)$`, `^\d\d:\d\d [-+~\d ]+: (?:\S+\.dart: )?(?P<test>.+) \[E\]$`},
+		Example: "══╡ EXCEPTION CAUGHT BY FLUTTER TEST FRAMEWORK ╞══\nThe following TestFailure was thrown running a test:\nExpected: <3>\n  Actual: <2>\n#4 main (file:///repo/test/sum_test.dart:6:5)\n00:01 +0 -1: adds [E]",
+	},
+	{
+		Name: "dart test", Kind: Test, Strength: FailedTest,
+		Keys: []string{" [E]"}, Head: `^\d\d:\d\d [-+~\d ]+: (?:(?P<suite>\S+\.dart): )?(?P<test>.+) \[E\]$`,
+		Details: []string{`^\s+(?P<file>[^\s:]+\.dart) (?P<line>\d+):\d+`},
+		Example: "00:01 +0 -1: test/sum_test.dart: adds [E]\n  Expected: <3>\n    Actual: <2>\n  test/sum_test.dart 6:5  main.<fn>",
 	},
 	{
 		Name: "shellcheck", Kind: Lint, Strength: Diagnostic,
@@ -136,7 +169,7 @@ var otherRules = []Rule{
 		Example: "error: 2 vulnerabilities found!",
 	},
 	{
-		Name: "coverage", Kind: coverage, Strength: Thrown,
+		Name: "coverage", Kind: coverage, Strength: Listed,
 		Keys:    []string{"coverage threshold for", "does not meet global threshold", "Coverage failure: ", "FAIL Required test coverage", "Coverage checks have not been met"},
 		Example: "FAIL Required test coverage of 90% not reached. Total coverage: 81.00%",
 	},

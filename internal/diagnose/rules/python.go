@@ -13,7 +13,7 @@ var pythonRules = []Rule{
 		After:   `^=+ (?:FAILURES|ERRORS) =+$`,
 		Head:    `^_+ (?:ERROR (?:collecting|at \w+ of) )?(?P<test>[^_ ].*?) _+$`,
 		Until:   `^={3,} .* ={3,}$|^-+ (?:coverage:|generated xml)|^\d+ (?:failed|error)`,
-		Details: []string{`^E +(?P<msg>(?:Syntax|Indentation|Tab)Error: .*)`, `^E\s+` + msg, pythonError, `^(?P<suite>[^\s:]*test[^\s:/]*\.py):\d+:`}, InnermostLast: true,
+		Details: []string{`^E +(?P<msg>(?:Syntax|Indentation|Tab)Error: .*)`, `^E\s+` + msg, pythonError, `^(?P<msg>Expected(?::| nothing))$`, `^(?P<suite>[^\s:]*test[^\s:/]*\.py):\d+:`}, InnermostLast: true,
 		Rerun:   "pytest {pytest}",
 		Example: "=== FAILURES ===\n____ test_sum ____\n>   assert add(1, 1) == 3\nE   assert 2 == 3\n\ntests/test_sum.py:4: AssertionError\n=== 1 failed in 0.1s ===",
 	},
@@ -145,7 +145,7 @@ var pythonRules = []Rule{
 	},
 	{
 		Name: "pip", Kind: pipInstall, Strength: Crashed,
-		Keys:    []string{"ERROR: Could not find a version", "ERROR: Cannot install", "requires a different Python", "ERROR: Could not open requirements", "No solution found when", "version solving failed"},
+		Keys:    []string{"ERROR: Could not find a version", "ERROR: Cannot install", "ERROR: Could not open requirements"},
 		Example: "ERROR: Cannot install a==1 and b==2 because these package versions have conflicting dependencies.",
 	},
 	{

@@ -37,6 +37,7 @@ type Rule struct {
 	InnermostLast bool     // the passage's stack runs from the caller down
 
 	Wrapped   bool   // the message goes on to the end of the passage
+	Nested    bool   // each cause stands after a ">" under its effect
 	Shared    bool   // heads that follow each other share the last one's passage
 	Redundant string // a message that matches only repeats other failures
 	WrapsUp   bool   // it mostly follows the real error, and then belongs to that
@@ -87,7 +88,7 @@ var All = sync.OnceValue(func() []*Rule {
 
 // Parts of patterns.
 const (
-	file     = `(?P<file>(?:[A-Za-z]:)?[^\s:()"'<>]+\.[A-Za-z]\w*)`
+	file     = `(?P<file>(?:[A-Za-z]:)?(?:[^\s:()"'<>]+/\([\w.-]+\))*[^\s:()"'<>]+\.[A-Za-z]\w*)`
 	fileLine = file + `:(?P<line>\d+)`
 	position = fileLine + `(?::\d+)?`
 	msg      = `(?P<msg>\S.*)`

@@ -40,6 +40,13 @@ func scriptFile(f spec.Failure) string {
 func lastTitle(f spec.Failure) string {
 	named := strings.TrimRight(f.Test, " >›") // a test without a name goes by its suite's
 	titles := strings.Split(strings.ReplaceAll(named, " > ", " › "), " › ")
+	// Mocha reports a hook as a test, but no pattern selects one.
+	titles = slices.DeleteFunc(titles, func(title string) bool {
+		return match.Groups(`^"(?:before|after) (?:all|each)" hook|^Uncaught error outside`, title) != nil
+	})
+	if len(titles) == 0 {
+		return ""
+	}
 	return regexp.QuoteMeta(titles[len(titles)-1])
 }
 

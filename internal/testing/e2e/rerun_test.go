@@ -41,7 +41,8 @@ public class OddTest {
 	}{
 		"Jest":   {"jest", "jest -i", 3, scripts("", titles...)},
 		"Vitest": {"vitest", "vitest run", 3, scripts("import {describe, it} from 'vitest';\n", titles...)},
-		"Mocha":  {"mocha", "mocha", 3, scripts("", titles...)},
+		"Mocha": {"mocha", "mocha", 4, scripts("",
+			append(titles[:3:3], `describe('hooked', () => { before(CHECK); it('runs', () => {}); })`)...)},
 		"node:test": {"node", "node --test", 4, scripts(nodeTest,
 			append(titles[:3:3], `it('outer', t => t.test('inner', CHECK))`)...)},
 		"Go": {"go", "go test ./...", 3, files{"go.mod": "module app\n\ngo 1.22\n", "a_test.go": `package app
