@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,7 +14,8 @@ import (
 // classify refines the kind that a failure has from its rule: by a known cause
 // in its passage, else by the exit code, and last by what the step was doing.
 func (a *analysis) classify(f *failure) {
-	if f.strength() == rules.Cause && f.kind != rules.Timeout && f.kind != rules.Build && f.kind.Category != finding.Dependency {
+	mayBeSymptom := slices.Contains([]*rules.Kind{rules.Timeout, rules.Build, rules.Crash}, f.kind) || f.kind.Category == finding.Dependency
+	if f.strength() == rules.Cause && !mayBeSymptom {
 		return
 	}
 	if cause, at := a.causeOf(f); cause != nil {

@@ -35,6 +35,7 @@ func (a *analysis) describe(c candidate) *failure {
 	a.blameGoTest(f)
 	a.classify(f)
 	a.locateManifest(f)
+	f.takeLineFromMessage()
 	a.blameDependency(f)
 	return a.finish(f)
 }

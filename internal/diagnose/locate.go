@@ -66,16 +66,25 @@ func (f *failure) nearestFirst(passage []int) []int {
 	return slices.Concat(passage[at:], above)
 }
 
-// locateManifest gives a failure of dependencies the manifest or lock file that its passage names first.
+// locateManifest gives a failure of dependencies or of a build the manifest or lock file that its passage names first.
 func (a *analysis) locateManifest(f *failure) {
 	const manifest = `(?:^|[\s"'\x60(])((?:[\w.@-]+/)*(?:go\.(?:mod|sum)|package(?:-lock)?\.json|pnpm-lock\.yaml|\w+\.lock|` +
 		`(?:Cargo|pyproject)\.toml|requirements[\w-]*\.txt|composer\.json|pubspec\.yaml|pom\.xml|(?:Gem|Pod)file))\b`
-	if f.kind.Category != finding.Dependency {
+	if f.kind.Category != finding.Dependency && f.kind != rules.Build {
 		return
 	}
 	for _, i := range slices.Concat([]int{f.headline}, f.passage[:min(len(f.passage), 20)]) {
 		if len(f.files) == 0 {
 			a.adopt(f, []place{{a.firstGroup(manifest, i), 0}})
+		}
+	}
+}
+
+// takeLineFromMessage completes a file's place from a parser's own words.
+func (f *failure) takeLineFromMessage() {
+	if len(f.files) > 0 && f.line == 0 {
+		if found := match.Groups(`\bline (\d+),? col`, f.fields["msg"]); found != nil {
+			f.line, _ = strconv.Atoi(found[1]) // too many digits are no line
 		}
 	}
 }

@@ -51,6 +51,7 @@ var causeRules = []Rule{
 	{
 		Name: "crash", Kind: Crash, Strength: Cause,
 		Keys:    []string{"Segmentation fault", "SIGSEGV", "(core dumped)", "SIGABRT", "Illegal instruction", "Bus error", "Access violation", "Abort trap"},
+		Hint:    "The process crashed. Run it under a debugger, such as `gdb --args COMMAND`, for a stack trace.",
 		Example: "Segmentation fault (core dumped)",
 	},
 	{
@@ -73,7 +74,7 @@ var causeRules = []Rule{
 		Keys: []string{
 			"Permission denied (publickey", "Resource not accessible by", "Bad credentials", "Authentication failed", "401 Unauthorized", "403 Forbidden", "HTTP 401", "HTTP 403",
 			"error: 401", "error: 403", "could not read Username", "access denied", "authentication required", "code E401", "ENEEDAUTH", "Host key verification failed", "not authorized to",
-			"status code: 401", "status code: 403", "status code 401", "status code 403", "Write access to repository not granted", "insufficient_scope",
+			"status code: 401", "status code: 403", "status: 401", "status: 403", "status code 401", "status code 403", "Write access to repository not granted", "insufficient_scope",
 			"Input required and not supplied", "Username and password required", "Could not load credentials", "Unable to locate credentials", "Token required ", "denied: permission_denied", "denied: installation not",
 		},
 		Example: "git@example.com: Permission denied (publickey).",
@@ -101,7 +102,7 @@ var causeRules = []Rule{
 			"Name or service not known", "Could not fetch content descriptor", "blob upload unknown", "blob upload invalid", `": EOF`, `": unexpected EOF`, "net/http: request canceled", "Remote end closed connection",
 			"Connection aborted", "Connection broken", "Premature end of Content-Length", "Remote host terminated the handshake", "SocketTimeoutException", "UND_ERR_CONNECT_TIMEOUT",
 			"Transferred a partial file", "Operation too slow", "Mirror sync in progress", "trouble with your network", "Something went wrong while executing your query",
-			"Failed sending data to the peer", "Send failure: ", "Recv failure: ", "status code: 50", "502 Proxy Error",
+			"Failed sending data to the peer", "Send failure: ", "Recv failure: ", "status code: 50", "502 Proxy Error", "download failed after ",
 		},
 		Unless:  `\b404 +Not Found`,
 		Example: "curl: (6) Could not resolve host: example.com",
@@ -109,7 +110,7 @@ var causeRules = []Rule{
 	{
 		Name: "command not found", Kind: CommandNotFound, Strength: Cause,
 		Keys:    []string{"not found", "is not recognized as", "not installed", "Unable to locate executable", "env: "},
-		Head:    `(?i)command not found|sh: (?:\d+: |line \d+: )?\S+: not found$|is not recognized as |executable file not found|(?:program |: )'\S+' is (?:currently )?not installed|Unable to locate executable|env: \S+: No such file`,
+		Head:    `(?i)command (?:"\S+" )?not found|sh: (?:\d+: |line \d+: )?\S+: not found$|is not recognized as |executable file not found|(?:program |: )'\S+' is (?:currently )?not installed|Unable to locate executable|env: \S+: No such file`,
 		Example: "/bin/sh: 1: pnpm: not found",
 	},
 	{

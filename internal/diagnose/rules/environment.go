@@ -15,6 +15,7 @@ var environmentRules = []Rule{
 			"Poetry was unable to find a compatible version", "or higher is required.  You are running", "has been removed from CMake", "Unable to find a destination matching",
 			"invalid developer directory", "The current Dart SDK version is", "Unsupported Terraform Core version",
 			"plugin requires Java ", "Minimum supported Gradle version", "The Angular CLI requires a minimum", "compiled with an incompatible version of Kotlin", "is using Swift tools version",
+			": cannot compile Go 1.", "incompatible with the project's Python requirement", "npm error code EBADENGINE", "npm ERR! code EBADENGINE",
 		},
 		Example: "java.lang.UnsupportedClassVersionError: shop/Cart has been compiled by a more recent version of the Java Runtime",
 	},
@@ -71,13 +72,13 @@ var environmentRules = []Rule{
 			"frozen mode is set", "lock file is not up to date with", "missing from your system. Install or enable PHP", "unable to select packages",
 			"PackagesNotFoundError", "LibMambaUnsatisfiableError", "No available formula", "Unable to find a match: ",
 			"does not contain a compatible set of packages", "`brew link` step did not", "Terms of Service have not been accepted", "was not found in the pkg-config search path", "required by crate `",
-			"pytest: error: unrecognized arguments: --",
+			"pytest: error: unrecognized arguments: --", "cannot load such file -- ", "You have already activated ", "ESLint couldn't find the ",
 		},
 		Example: "ERROR: unable to select packages:\n  libfoo (no such package):",
 	},
 	{
 		Name: "manifest", Kind: Build, Strength: Cause,
-		Keys:    []string{"failed to parse manifest at", "failed to load manifest for workspace member", "Non-parseable POM", "errors parsing go.mod"},
+		Keys:    []string{"failed to parse manifest at", "failed to load manifest for workspace member", "Non-parseable POM", "errors parsing go.mod", "code EJSONPARSE"},
 		Example: "error: failed to parse manifest at `/repo/Cargo.toml`\n\nCaused by:\n  missing field `name`",
 	},
 	{

@@ -81,7 +81,7 @@ var generalRules = []Rule{
 	// These occur in most logs. Each form has a rule of its own, so that a log compiles only the patterns it needs.
 	{
 		Name: TaskRunner, Kind: Unknown, Strength: Aftermath,
-		Keys:    []string{"*** [", "ELIFECYCLE", "ERR_PNPM_RECURSIVE", "ninja: build stopped", "rake aborted", "recipe for target", "errored after", "InvocationError", "tar: Error is not rec", "tar: Child returned", "tar: Exiting with", "E: Unable to fetch some archives"},
+		Keys:    []string{"*** [", "ELIFECYCLE", "ERR_PNPM_RECURSIVE_RUN", "ninja: build stopped", "rake aborted", "recipe for target", "errored after", "InvocationError", "tar: Error is not rec", "tar: Child returned", "tar: Exiting with", "E: Unable to fetch some archives"},
 		Head:    `^`, // a rule with a Head holds even on a line that looks harmless
 		Example: "make: *** [Makefile:2: all] Error 1",
 	},

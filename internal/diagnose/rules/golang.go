@@ -57,7 +57,7 @@ var goRules = []Rule{
 		Name: "go panic", Kind: Crash, Strength: Crashed,
 		Keys: []string{"panic: ", "fatal error: "}, Head: `^(?P<msg>(?:panic|fatal error): .*)`, Next: `^goroutine \d+ |^\[signal |^runtime stack`,
 		Through: goResult,
-		Hint:    "Start at the innermost frame in your own code.",
+		Hint:    "Start at {file}, the innermost frame in your own code.",
 		Example: "panic: assignment to entry in nil map\n\ngoroutine 1 [running]:\nmain.main()\n\t/repo/main.go:5 +0x1d\nexit status 2",
 	},
 	{

@@ -32,7 +32,7 @@ var (
 	Timeout         = &Kind{Type: "timeout", Category: finding.Timeout, Hint: "Look at what ran last for a hang or a wait for input. If it is only slow, raise the time limit."}
 	OutOfMemory     = &Kind{Type: "out_of_memory", Category: finding.Infra, Transient: true, BeatsTest: true, Hint: "The process ran out of memory or was killed. `dmesg | tail` tells which; run fewer jobs at once or give it more memory."}
 	DiskFull        = &Kind{Type: "disk_full", Category: finding.Infra, Transient: true, BeatsTest: true, Hint: "See what is full with `df -h`, free some space and retry."}
-	Crash           = &Kind{Type: "crash", Category: finding.Unknown, Hint: "The process crashed. Run it under a debugger, such as `gdb --args COMMAND`, for a stack trace."}
+	Crash           = &Kind{Type: "crash", Category: finding.Unknown}
 	CommandNotFound = &Kind{Type: "command_not_found", Category: finding.Dependency, Hint: "Install the program or put it on PATH; `command -v NAME` shows whether the shell finds it."}
 	Runner          = &Kind{Type: "runner_failed", Category: finding.Infra, Transient: true, Hint: "The machine failed, not the code. Retry, for example with `gh run rerun --failed`.", LocalHint: "The machine failed, not the code. Free the port, lock or device that the message names, and run the check again."}
 	GoTestDied      = &Kind{Type: "go_test_failed", Category: finding.Test, Rerun: "go test -v {package} -run {goTest}", Hint: "The test binary died, as it does after `os.Exit`, `log.Fatal` or a panic in a goroutine. With `-v` it shows which test was running."}

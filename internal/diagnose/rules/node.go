@@ -168,8 +168,8 @@ var nodeRules = []Rule{
 	},
 	{
 		Name: "npm install", Kind: npmInstall, Strength: Crashed,
-		Keys: []string{" code E"}, Head: npmError + `code E(?:RESOLVE|TARGET|40\d|NOTCACHED|BADENGINE|BADPLATFORM|INTEGRITY|JSONPARSE|NOENT|OVERRIDE|UNSUPPORTED\w+)`, Until: notNpm,
-		Details: []string{npmError + `(?P<msg>(?:ERESOLVE|notarget|40\d|engine|notsup|enoent|JSON.parse|request|sha\d+)\b.+)`},
+		Keys: []string{" code E"}, Head: npmError + `code E(?:RESOLVE|TARGET|40\d|NOTCACHED|BADPLATFORM|INTEGRITY|NOENT|OVERRIDE|UNSUPPORTED\w+)`, Until: notNpm,
+		Details: []string{npmError + `(?P<msg>(?:ERESOLVE|notarget|40\d|notsup|enoent|request|sha\d+)\b.+)`},
 		Example: "npm error code ETARGET\nnpm error notarget No matching version found for left-pad@9.",
 	},
 	{

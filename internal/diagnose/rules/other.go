@@ -35,6 +35,7 @@ var otherRules = []Rule{
 	{
 		Name: "test-unit", Kind: Test, Strength: FailedTest,
 		Keys: []string{"Failure: test", "Error: test"}, Head: `^(?:Failure|Error): (?P<test>test\w*.*?\([\w:]+\))(?:: ?(?P<msg>.*))?$`, Until: `^={70}`,
+		Details: []string{`^(?P<msg><.*> expected but was)$`},
 		Example: "Error: test_sum(CartTest):\n  NoMethodError: undefined method `add'\nlib/cart.rb:9:in `sum'",
 	},
 	{
