@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"actiond/internal/core/fault"
+	"actiond/internal/core/memo"
 	"actiond/internal/logs/joblog"
 	"actiond/internal/run/engine"
 	"actiond/internal/run/runner"
@@ -21,11 +22,12 @@ type Reader struct {
 	home   home.Dir
 	store  *store.Store
 	engine *engine.Engine // tells of changes, and diagnoses
+	books  memo.Table[store.Repo, *testBook]
 }
 
 // NewReader returns a reader of the engine's store.
 func NewReader(dir home.Dir, db *store.Store, e *engine.Engine) *Reader {
-	return &Reader{home: dir, store: db, engine: e}
+	return &Reader{home: dir, store: db, engine: e, books: memo.New[store.Repo, *testBook](keptBooks)}
 }
 
 // Entry is a job with its run.

@@ -5,8 +5,6 @@ import (
 	"context"
 	"iter"
 	"slices"
-	"strings"
-	"time"
 
 	"actiond/internal/core/fault"
 	"actiond/internal/core/finding"
@@ -59,9 +57,16 @@ func (r *Reader) Runs(ctx context.Context, filter Filter) ([]verdict.Run, error)
 }
 
 func (r *Reader) page(ctx context.Context, filter Filter) (store.RunFilter, error) {
+	repo, err := r.choose(ctx, filter.Repo)
 	page := store.RunFilter{
-		RepoName: strings.TrimSuffix(filter.Repo, ".git"), Ref: filter.Ref, EventID: filter.Event, Tree: filter.Tree,
-		Limit: filter.PageSize(),
+		RepoName: repo.Name, RepoID: repo.ID, Ref: filter.Ref, EventID: filter.Event, Tree: filter.Tree,
+		Verification: filter.Verification, Unfinished: filter.Unfinished, Limit: filter.PageSize(),
+	}
+	if err != nil {
+		return page, err
+	}
+	if known := []verdict.Verification{"", verdict.Pass, verdict.Fail, verdict.Unknown}; !slices.Contains(known, filter.Verification) {
+		return page, fault.New(fault.Usage, "unknown verification %.40q; choose from %v", filter.Verification, known[1:])
 	}
 	page.WithTrials = filter.Tree == "" && !filter.NoTrials // they are history, but no evidence about a tree
 	if filter.Status != "" && !slices.Contains(verdict.Statuses(), filter.Status) {
@@ -83,7 +88,7 @@ func (r *Reader) page(ctx context.Context, filter Filter) (store.RunFilter, erro
 // Filter chooses jobs or runs. Empty fields match all.
 type Filter struct {
 	Repo     string         `query:"repo" doc:"A repository's name"`
-	Ref      string         `query:"ref" doc:"In full, as refs/heads/main; for runs only"`
+	Ref      string         `query:"ref" doc:"Such as main or refs/heads/main; for runs only"`
 	Event    string         `query:"event" doc:"An event's id"`
 	Tree     string         `query:"tree" doc:"The full id of the git tree that was checked"`
 	Name     string         `query:"plugin" doc:"A check's name; for jobs only"`
@@ -91,6 +96,9 @@ type Filter struct {
 	NoTrials bool           `query:"no_trials" doc:"Leave out what fixes have run, as the filter tree does"`
 	Before   string         `query:"before" doc:"The last id of the page before"`
 	Limit    int            `query:"limit" doc:"100 by default and at most 1000"`
+
+	Verification verdict.Verification `query:"verification" doc:"Of the run, once it has ended" enum:"pass fail unknown"`
+	Unfinished   bool                 `query:"unfinished" doc:"Only runs that have not ended, and their jobs"`
 }
 
 // PageSize is the most that a list under the filter holds.
@@ -105,9 +113,16 @@ func (r *Reader) Ledger(ctx context.Context, filter finding.LedgerFilter) ([]fin
 		return nil, fault.New(fault.Usage, "there is no category %.40q: choose one of %s", filter.Category, finding.Categories())
 	}
 	filter.Limit = min(cmp.Or(max(filter.Limit, 0), defaultPage), maxPage)
-	records, err := r.store.Ledger(ctx, filter)
+	if !slices.Contains([]string{"", finding.ByRecency, finding.ByCount}, filter.Sort) {
+		return nil, fault.New(fault.Usage, "the ledger is sorted by %s or %s, not by %.40q", finding.ByRecency, finding.ByCount, filter.Sort)
+	}
+	repo, err := r.choose(ctx, filter.Repo)
+	if err != nil {
+		return nil, err
+	}
+	records, err := r.store.Ledger(ctx, repo, filter)
 	if len(records) == 1 {
-		records[0].Sightings, err = r.store.Sightings(ctx, records[0].ID, time.Time{}, sightingsShown)
+		records[0].Sightings, err = r.store.Sightings(ctx, repo, records[0].ID, sightingsShown)
 	}
 	return append([]finding.Record{}, records...), err
 }

@@ -1,9 +1,7 @@
 package history
 
 import (
-	"cmp"
 	"context"
-	"slices"
 
 	"actiond/internal/core/check"
 	"actiond/internal/core/fault"
@@ -12,13 +10,8 @@ import (
 	"actiond/internal/store"
 )
 
-// How much Standings and Unfinished return.
-const (
-	refsPerRepo    = 8
-	mostStandings  = 48
-	mostUnfinished = 50
-	mostEarlier    = 20 // jobs of other runs that may count against a branch
-)
+// mostUnfinished is how many runs Unfinished returns.
+const mostUnfinished = 50
 
 // Report is the verdict on a run, with all that is stored of it and its jobs.
 type Report struct {
@@ -72,41 +65,8 @@ func (r *Reader) reports(ctx context.Context, filter store.RunFilter) ([]Report,
 	return reports, err
 }
 
-// Standings says where each repository's recent branches stand, the newest first.
-// A branch's last run may have been a retry or a single check, so what did not
-// pass on the same tree, and has not run since, still counts against it.
-func (r *Reader) Standings(ctx context.Context) ([]Report, error) {
-	runs, err := r.store.LatestRuns(ctx, refsPerRepo, mostStandings)
-	standings := make([]Report, len(runs))
-	for i := 0; i < len(runs) && err == nil; i++ {
-		jobs, jobsErr := r.store.JobsOf(ctx, runs[i].ID)
-		earlier, earlierErr := r.store.JobsLeftOut(ctx, runs[i], mostEarlier)
-		seen := map[string]bool{}
-		for _, job := range earlier {
-			if !seen[job.Name] && job.Outcome != verdict.Passed {
-				jobs = append(jobs, job)
-			}
-			seen[job.Name] = true
-		}
-		standings[i], err = r.report(runs[i], jobs), cmp.Or(jobsErr, earlierErr)
-	}
-	return standings, err
-}
-
-// Repos lists the names of the repositories that have runs.
-func (r *Reader) Repos(ctx context.Context) ([]string, error) {
-	names, err := r.store.RepoNames(ctx)
-	return slices.DeleteFunc(names, func(name string) bool { return name == "" }), err
-}
-
-// ProjectDir returns the folder whose settings applied to the last run of a repository.
-func (r *Reader) ProjectDir(ctx context.Context, repo string) (string, error) {
-	runs, err := r.store.Runs(ctx, store.RunFilter{RepoName: repo, Limit: 1})
-	if err != nil {
-		return "", err
-	}
-	if len(runs) == 0 {
-		return "", fault.New(fault.NotFound, "no run is of a repository named %.80q; run `actiond check` in it", repo)
-	}
-	return cmp.Or(runs[0].Project, runs[0].Location.Project()), nil
+// Has reports whether the history still holds a run or job.
+func (r *Reader) Has(ctx context.Context, id string) bool {
+	_, err := r.store.Resolve(ctx, id)
+	return fault.KindOf(err) != fault.NotFound
 }

@@ -3,6 +3,7 @@ package history
 import (
 	"context"
 	"slices"
+	"sort"
 	"time"
 
 	"actiond/internal/core/finding"
@@ -10,12 +11,27 @@ import (
 )
 
 const (
-	day = 24 * time.Hour
-	// TrendDays is how far a trend looks back. Its days are the 24 hours before now, and so on.
+	// TrendDays is how far a trend looks back.
 	TrendDays = 30
 	// StatisticsJobs is how many of the latest jobs Statistics reads, so that its cost does not grow with the history.
 	StatisticsJobs = 3000
 )
+
+// Calendar has the starts of the last TrendDays days, today last.
+type Calendar [TrendDays]time.Time
+
+// CalendarAt returns the days up to now, in its time zone.
+func CalendarAt(now time.Time) (days Calendar) {
+	for i := range days {
+		days[i] = time.Date(now.Year(), now.Month(), now.Day()+i+1-TrendDays, 0, 0, 0, 0, now.Location())
+	}
+	return days
+}
+
+// dayOf returns -1 for a time before the first day.
+func (c *Calendar) dayOf(t time.Time) int {
+	return sort.Search(len(c), func(i int) bool { return c[i].After(t) }) - 1
+}
 
 // Tally counts jobs. Passed and Failed are those that really ran and judged the code.
 type Tally struct {
@@ -58,9 +74,13 @@ type Statistics struct {
 }
 
 // Statistics covers the latest jobs. An empty repo or name matches all.
-func (r *Reader) Statistics(ctx context.Context, repo, name string) (*Statistics, error) {
-	timings, err := r.store.Timings(ctx, repo, name, StatisticsJobs)
-	statistics, now := &Statistics{ByCheck: map[string]*Series{}}, time.Now()
+func (r *Reader) Statistics(ctx context.Context, repo, name string, days Calendar) (*Statistics, error) {
+	statistics := &Statistics{ByCheck: map[string]*Series{}}
+	chosen, err := r.choose(ctx, repo)
+	if err != nil {
+		return statistics, err
+	}
+	timings, err := r.store.Timings(ctx, chosen, name, StatisticsJobs)
 	for _, timing := range slices.Backward(timings) {
 		if statistics.Since.IsZero() {
 			statistics.Since = timing.At
@@ -74,16 +94,16 @@ func (r *Reader) Statistics(ctx context.Context, repo, name string) (*Statistics
 		}
 		took := time.Duration(timing.Micros) * time.Microsecond
 		execution := Execution{Passed: timing.Outcome == verdict.Passed, At: timing.At, Duration: took}
-		statistics.All.add(execution, timing.Cached, now)
-		statistics.ByCheck[timing.Name].add(execution, timing.Cached, now)
+		statistics.All.add(execution, timing.Cached, days.dayOf(timing.At))
+		statistics.ByCheck[timing.Name].add(execution, timing.Cached, days.dayOf(timing.At))
 	}
 	return statistics, err
 }
 
-func (s *Series) add(execution Execution, cached bool, now time.Time) {
+func (s *Series) add(execution Execution, cached bool, day int) {
 	s.count(execution, cached)
-	if age := int(max(0, now.Sub(execution.At)) / day); age < TrendDays {
-		s.Days[TrendDays-1-age].count(execution, cached)
+	if day >= 0 {
+		s.Days[day].count(execution, cached)
 	}
 	if !cached {
 		s.Executions = append(s.Executions, execution)
@@ -102,11 +122,19 @@ func (t *Tally) count(execution Execution, cached bool) {
 	}
 }
 
-// Trends counts, by signature, the sightings on each of the last TrendDays days, the oldest first.
-func (r *Reader) Trends(ctx context.Context, records []finding.Record) (map[string][]int, error) {
-	ids := make([]string, len(records))
+// Trends counts, by signature, a repository's sightings on each day. An empty repo matches all.
+func (r *Reader) Trends(ctx context.Context, repo string, records []finding.Record, days Calendar) (map[string][]int, error) {
+	ids, trends := make([]string, len(records)), map[string][]int{}
 	for i, record := range records {
-		ids[i] = record.ID
+		ids[i], trends[record.ID] = record.ID, make([]int, TrendDays)
 	}
-	return r.store.SightingsByDay(ctx, ids, time.Now().Add(-TrendDays*day), TrendDays)
+	chosen, err := r.choose(ctx, repo)
+	if err != nil {
+		return trends, err
+	}
+	bursts, err := r.store.Bursts(ctx, chosen, ids, days[0])
+	for _, burst := range bursts {
+		trends[burst.SignatureID][max(0, days.dayOf(burst.At))] += burst.Count
+	}
+	return trends, err
 }

@@ -54,6 +54,14 @@ func (r *Reader) Why(ctx context.Context, question Question) (reasons verdict.Re
 	return reasons, err
 }
 
+// WhyRan says what made a job and each of its units run.
+func (r *Reader) WhyRan(ctx context.Context, job Entry) (verdict.JobReason, error) {
+	const searched = 20
+	before := store.RunFilter{RepoName: job.Run.RepoName, RepoID: job.Run.RepoID, Before: job.Run.CreatedAt, Limit: searched}
+	earlier, err := r.store.Jobs(ctx, store.JobFilter{RunFilter: before, Name: job.Name})
+	return r.reasonOf(job.Job, earlier), err
+}
+
 func (r *Reader) reasonOf(job store.Job, earlier []store.Entry) verdict.JobReason {
 	reason := verdict.JobReason{Name: job.Name, Ran: !job.StartedAt.IsZero(), Unseen: job.Unseen}
 	switch {
@@ -62,7 +70,8 @@ func (r *Reader) reasonOf(job store.Job, earlier []store.Entry) verdict.JobReaso
 	case !reason.Ran:
 		reason.Why = cmp.Or(job.Reason, job.Progress, "it has not started")
 	default:
-		reason.Why, reason.Counts, reason.Units = cmp.Or(job.Why, whyNoPass(job, earlier)), job.Units, units.Reasons(r.home.Job(job.ID))
+		reason.Why, reason.Counts = cmp.Or(job.Why, whyNoPass(job, earlier)), job.Units
+		reason.Units, reason.Reused = units.Reasons(r.home.Job(job.ID))
 	}
 	return reason
 }

@@ -204,10 +204,10 @@ func (c *contents) readRuns(t *testing.T, db *Store) {
 
 func (c *contents) readLedger(t *testing.T, db *Store) {
 	var err error
-	c.ledger, err = db.Ledger(t.Context(), finding.LedgerFilter{})
+	c.ledger, err = db.Ledger(t.Context(), Repo{}, finding.LedgerFilter{})
 	succeed(t, err)
 	for _, record := range c.ledger {
-		sightings, err := db.Sightings(t.Context(), record.ID, time.Time{}, 0)
+		sightings, err := db.Sightings(t.Context(), Repo{}, record.ID, 0)
 		succeed(t, err)
 		c.sightings = append(c.sightings, sightings...)
 	}

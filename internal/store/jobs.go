@@ -54,6 +54,7 @@ type JobDetail struct {
 	ExpiresAt time.Time            `json:"expiresAt,omitzero"` // when the wait for approval ends
 	Approval  *Approval            `json:"approval,omitempty"`
 	Diagnosis *finding.Explanation `json:"diagnosis,omitempty"`
+	Given     []string             `json:"given,omitempty"` // the variables that it got through pass_env
 	Subject   Subject              `json:"subject,omitzero"`
 }
 
@@ -205,10 +206,12 @@ type Entry struct {
 	Run Run
 }
 
+func (e *Entry) fields() []any { return append(e.Job.fields(), e.Run.fields()...) }
+
 // Jobs returns the newest jobs first.
 func (q Queries) Jobs(ctx context.Context, filter JobFilter) ([]Entry, error) {
 	query, args := filter.query()
-	return selectAll(ctx, q, func(e *Entry) []any { return append(e.Job.fields(), e.Run.fields()...) }, query, args...)
+	return selectAll(ctx, q, (*Entry).fields, query, args...)
 }
 
 func (f JobFilter) query() (string, []any) {

@@ -49,7 +49,8 @@ type RunDetail struct {
 	NotCovered []verdict.Gap    `json:"notCovered,omitempty"`
 	Rewrite    *verdict.Rewrite `json:"rewrite,omitempty"`
 
-	Unchecked string `json:"unchecked,omitempty"` // why no check applied
+	Unchecked  string `json:"unchecked,omitempty"`  // why no check applied
+	OfCheckout bool   `json:"ofCheckout,omitempty"` // its tree was a working tree, and no commit that was named
 
 	Workflow *check.Workflow `json:"workflow,omitempty"` // what it ran in place of the checks
 
@@ -61,6 +62,9 @@ type RunDetail struct {
 
 // Ended reports whether the run has its verdict.
 func (r Run) Ended() bool { return !r.EndedAt.IsZero() }
+
+// isHead reports whether the run's tree is where its ref stood when it began.
+func (r Run) isHead() bool { return r.Trial == "" && r.RetryOf == "" && (r.Ref != "" || r.OfCheckout) }
 
 // Snapshot returns the tree that the run tests.
 func (r Run) Snapshot() git.Snapshot {
@@ -92,8 +96,9 @@ func (r *Run) fields() []any {
 // and is dropped when it ends.
 func (t Tx) InsertRun(ctx context.Context, run Run, jobs []Job, work any) error {
 	err := t.exec(ctx, `INSERT INTO runs (id, repo_id, repo_name, ref, tree, event_id, owner, trial,
-		verification, detail, created_at, ended_at, commit_id, work)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`, append(run.fields(), run.Commit.ID, document{work})...)
+		verification, detail, created_at, ended_at, commit_id, work, is_head)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)`,
+		append(run.fields(), run.Commit.ID, document{work}, map[bool]int{true: 1}[run.isHead()])...)
 	for i := 0; i < len(jobs) && err == nil; i++ {
 		err = t.insertJob(ctx, run, jobs[i])
 	}
@@ -136,6 +141,7 @@ func (q Queries) Run(ctx context.Context, id string) (Run, error) {
 // RunFilter chooses runs. Empty fields match all.
 type RunFilter struct {
 	RepoID, RepoName, Ref, Tree, EventID string
+	Verification                         verdict.Verification // of an ended run
 	Unfinished                           bool
 	ByEvents                             bool // only those that an event started, and not their retries
 	Since                                time.Time
@@ -173,7 +179,14 @@ func (f RunFilter) conditions() *conditions {
 	where := &conditions{}
 	where.equal("runs.repo_id", f.RepoID)
 	where.equal("repo_name", f.RepoName)
-	where.equal("ref", f.Ref)
+	if f.Ref == "" || strings.HasPrefix(f.Ref, "refs/") {
+		where.equal("ref", f.Ref)
+	} else {
+		where.in("ref", []string{"refs/heads/" + f.Ref, "refs/tags/" + f.Ref})
+	}
+	if f.Verification != "" {
+		where.add("verification = ? AND runs.ended_at <> 0", f.Verification)
+	}
 	where.equal("tree", f.Tree)
 	if f.EventID != "" {
 		where.add("event_id = ? AND event_id <> ''", f.EventID) // the second half admits the partial index

@@ -25,6 +25,7 @@ type Record struct {
 type Sighting struct {
 	Source string    `json:"source"` // identifies the run or log; the same one counts once
 	Repo   string    `json:"repo,omitempty"`
+	RepoID string    `json:"-"` // tells local repositories of one name apart
 	Check  string    `json:"check,omitempty"`
 	Place  string    `json:"place"` // a job's id, a run's URL or a file's path
 	At     time.Time `json:"at"`
@@ -33,11 +34,19 @@ type Sighting struct {
 // LedgerFilter chooses records. Empty fields match all.
 type LedgerFilter struct {
 	Search   string   `query:"search" doc:"Words that must all occur in the id, text, test, file, type or check"`
-	Repo     string   `query:"repo" doc:"A repository's name"`
+	Repo     string   `query:"repo" doc:"A repository's name. Counts and dates are then its own"`
 	Category Category `query:"category" doc:"Such as test or lint"`
 	Flaky    bool     `query:"flaky" doc:"Only those that also passed on one tree"`
+	Sort     string   `query:"sort" doc:"The last seen come first by default" enum:"recent count"`
+	Offset   int      `query:"offset" doc:"How many to skip"`
 	Limit    int      `query:"limit" doc:"100 by default and at most 1000"`
 }
+
+// The orders of the ledger.
+const (
+	ByRecency = "recent"
+	ByCount   = "count"
+)
 
 // Sighted hands the ledger the findings of a log that the daemon did not make.
 type Sighted struct {

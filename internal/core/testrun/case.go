@@ -30,6 +30,7 @@ type Case struct {
 	Message  string        `json:"message,omitempty"` // why it failed
 	Detail   string        `json:"detail,omitempty"`  // such as a stack trace
 	Tool     string        `json:"tool,omitempty"`    // its runner, if it failed and that is known
+	Reused   bool          `json:"reused,omitempty"`  // it did not run: its unit's earlier pass holds
 }
 
 // Outcomes is how each test of a job ended. Of several with one name, a failure counts, and then a skip.

@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"fmt"
+	"time"
 
 	"actiond/internal/core/phrase"
 )
@@ -12,6 +13,8 @@ type Units struct {
 	Ran    int    `json:"ran"`
 	Reused int    `json:"reused"`
 	Left   int    `json:"left_out,omitempty"` // by a run of only the failed or the affected ones
+
+	Saved time.Duration `json:"saved_ns,omitempty"` // what the reused ones took when they last ran
 }
 
 func (u Units) String() string {
@@ -42,4 +45,5 @@ type JobReason struct {
 	Unseen string       `json:"unseen,omitempty"` // why its pass holds only for its own tree
 	Counts *Units       `json:"counts,omitempty"`
 	Units  []UnitReason `json:"units,omitempty"`
+	Reused []string     `json:"reused,omitempty"` // the units whose passes held
 }

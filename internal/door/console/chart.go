@@ -1,6 +1,7 @@
 package console
 
 import (
+	"context"
 	"fmt"
 	"time"
 
@@ -36,29 +37,29 @@ func (c chart) box(i int) box {
 }
 
 // daily draws one bar a day. of returns a day's value, its tone and its words.
-func daily(label string, full float64, top string, of func(day int) (float64, tone, string)) chart {
-	c := chart{label: label, top: top, from: fmt.Sprint(history.TrendDays, " days ago"), to: "now", slots: history.TrendDays}
-	for day := range history.TrendDays {
+func daily(ctx context.Context, label string, full float64, top string, of func(day int) (float64, tone, string)) chart {
+	days := viewerOf(ctx).days()
+	c := chart{label: label, top: top, from: date(ctx, days[0]), to: "today", slots: len(days)}
+	for day, start := range days {
 		value, tone, words := of(day)
-		date := time.Now().AddDate(0, 0, day+1-history.TrendDays).Format("Jan 2")
-		c.bars = append(c.bars, bar{share: value / max(full, 1), tone: tone, title: date + ": " + words})
+		c.bars = append(c.bars, bar{share: value / max(full, 1), tone: tone, title: date(ctx, start) + ": " + words})
 	}
 	return c
 }
 
-func trendChart(counts []int) chart {
+func trendChart(ctx context.Context, counts []int) chart {
 	total, most := 0, 0
 	for _, count := range counts {
 		total, most = total+count, max(most, count)
 	}
 	label := fmt.Sprintf("Seen %s in the last %d days", phrase.Count(total, "time"), history.TrendDays)
-	return daily(label, float64(most), number(most)+" a day", func(day int) (float64, tone, string) {
+	return daily(ctx, label, float64(most), number(most)+" a day", func(day int) (float64, tone, string) {
 		return float64(counts[day]), toneIf(counts[day] > 0, bad), phrase.Count(counts[day], "time")
 	})
 }
 
-func passRateChart(history *history.Series) chart {
-	return daily("Pass rate by day; "+passRate(history.Tally)+" in all", 1, "100%", func(day int) (float64, tone, string) {
+func passRateChart(ctx context.Context, history *history.Series) chart {
+	return daily(ctx, "Pass rate by day; "+passRate(history.Tally)+" in all", 1, "100%", func(day int) (float64, tone, string) {
 		tally := history.Days[day]
 		ran := tally.Passed + tally.Failed
 		result := toneIf(ran > 0, bad)
@@ -69,19 +70,19 @@ func passRateChart(history *history.Series) chart {
 	})
 }
 
-func savedChart(history *history.Series) chart {
+func savedChart(ctx context.Context, history *history.Series) chart {
 	var most time.Duration
 	for _, tally := range history.Days {
 		most = max(most, tally.Saved)
 	}
-	return daily("Time saved by day; "+phrase.Duration(history.Saved)+" in all", float64(most), phrase.Duration(most), func(day int) (float64, tone, string) {
+	return daily(ctx, "Time saved by day; "+phrase.Duration(history.Saved)+" in all", float64(most), phrase.Duration(most), func(day int) (float64, tone, string) {
 		tally := history.Days[day]
 		return float64(tally.Saved), toneIf(tally.Cached > 0, busy), phrase.Duration(tally.Saved) + " saved in " + phrase.Count(tally.Cached, "job")
 	})
 }
 
-func durationChart(history *history.Series, slots int) chart {
-	executions := history.Executions[max(0, len(history.Executions)-slots):]
+func durationChart(executions []history.Execution, slots int) chart {
+	executions = executions[max(0, len(executions)-slots):]
 	longest, failed := time.Duration(1), 0
 	for _, execution := range executions {
 		longest = max(longest, execution.Duration)
@@ -95,7 +96,7 @@ func durationChart(history *history.Series, slots int) chart {
 		title := fmt.Sprintf("%s, %s, %s", phrase.Duration(execution.Duration), result.word, ago(execution.At))
 		c.bars = append(c.bars, bar{share: float64(execution.Duration) / float64(longest), tone: result.tone, title: title})
 	}
-	c.label = fmt.Sprintf("Durations of the last %s, of which %d failed; the longest took %s", phrase.Count(len(executions), "job"), failed, c.top)
+	c.label = fmt.Sprintf("Durations of the last %s that it ran, of which %d failed; the longest took %s", phrase.Count(len(executions), "time"), failed, c.top)
 	return c
 }
 

@@ -22,6 +22,18 @@ const (
 	chartBars = 60
 )
 
+func (c *console) checkRoutes() routes {
+	return routes{
+		"GET /checks":           view(c.checks),
+		"GET /checks/{name...}": view(c.check),
+		"POST /checks/add":      data(c.addCheck),
+		"POST /checks/remove":   data(c.removeCheck),
+		"POST /checks/toggle":   data(c.toggleCheck),
+		"POST /checks/reload":   data(c.reloadChecks),
+		"POST /checks/profile":  data(c.setProfile),
+	}
+}
+
 // checkRow is a check that is defined, has run, or both.
 type checkRow struct {
 	catalog.Check
@@ -30,27 +42,28 @@ type checkRow struct {
 }
 
 type checksView struct {
-	repo       string // empty for the whole machine
-	repos      []string
+	repo       string // its key; empty for the whole machine
+	repos      history.Repos
 	used, rest []checkRow
 	statistics *history.Statistics
 	profile    api.Profile
 	problems   []string
 }
 
-func (c *console) projectDir(ctx context.Context, repo string) (string, error) {
-	if repo == "" {
-		return "", nil
+func projectDir(ctx context.Context, key string) (string, error) {
+	repo := viewerOf(ctx).repos().Find(key)
+	if key != "" && repo.Dir == "" {
+		return "", fault.New(fault.NotFound, "%.80q is not one repository that has runs; choose one from the list", key)
 	}
-	return c.History.ProjectDir(ctx, repo)
+	return repo.Dir, nil
 }
 
 func (c *console) checks(r *http.Request) (page, error) {
 	ctx, v := r.Context(), checksView{repo: r.FormValue("repo")}
-	dir, dirErr := c.projectDir(ctx, v.repo)
-	var statisticsErr, reposErr, problemsErr error
-	v.statistics, statisticsErr = c.History.Statistics(ctx, v.repo, "")
-	v.repos, reposErr = c.History.Repos(ctx)
+	dir, dirErr := projectDir(ctx, v.repo)
+	var statisticsErr, problemsErr error
+	v.statistics, statisticsErr = c.History.Statistics(ctx, v.repo, "", viewerOf(ctx).days())
+	v.repos = viewerOf(ctx).repos()
 	v.problems, problemsErr = c.Catalog.PluginProblems(ctx)
 	profile, _ := c.Catalog.Profile() // a broken config.json is among the problems
 	v.profile = api.ProfileOf(profile)
@@ -72,7 +85,7 @@ func (c *console) checks(r *http.Request) (page, error) {
 			v.rest = append(v.rest, row)
 		}
 	}
-	return page{title: "Checks", section: "/checks", body: checksPage(v)}, cmp.Or(dirErr, statisticsErr, reposErr, problemsErr)
+	return page{title: "Checks", section: "/checks", body: checksPage(v)}, cmp.Or(dirErr, statisticsErr, problemsErr)
 }
 
 func (c *console) check(r *http.Request) (page, error) {
@@ -80,7 +93,7 @@ func (c *console) check(r *http.Request) (page, error) {
 	if name == "" {
 		return c.checks(r)
 	}
-	statistics, statisticsErr := c.History.Statistics(r.Context(), repo, name)
+	statistics, statisticsErr := c.History.Statistics(r.Context(), repo, name, viewerOf(r.Context()).days())
 	jobs, jobsErr := c.History.Jobs(r.Context(), history.Filter{Repo: repo, Name: name, Limit: 20})
 	listed, err := c.Catalog.Check(r.Context(), name)
 	if fault.KindOf(err) == fault.NotFound && len(jobs) > 0 { // a repository's own check
@@ -92,11 +105,11 @@ func (c *console) check(r *http.Request) (page, error) {
 
 func (c *console) toggleCheck(r *http.Request) (outcome, error) {
 	name, enabled := r.FormValue("name"), r.FormValue("enabled") == "true"
-	dir, err := c.projectDir(r.Context(), r.FormValue("repo"))
+	dir, err := projectDir(r.Context(), r.FormValue("repo"))
 	if err == nil {
 		_, err = c.Catalog.Switch(r.Context(), name, dir, enabled)
 	}
-	return outcome{Message: name + " is " + strings.ToLower(onOff(enabled)) + " for " + cmp.Or(r.FormValue("repo"), "all repositories") + "."}, err
+	return outcome{Message: name + " is " + strings.ToLower(onOff(enabled)) + " for " + scopeLabel(r.Context(), r.FormValue("repo")) + "."}, err
 }
 
 func onOff(enabled bool) string {

@@ -71,9 +71,9 @@ func checksPage(v checksView) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var2 string
-		templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(cmp.Or(v.repo, "all repositories"))
+		templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(scopeLabel(ctx, v.repo))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `checks.templ`, Line: 31, Col: 78}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `checks.templ`, Line: 31, Col: 67}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var2))
 		if templ_7745c5c3_Err != nil {
@@ -272,16 +272,16 @@ func charts(statistics *history.Statistics, withDuration bool) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if withDuration {
-				templ_7745c5c3_Err = figure("Median duration", phrase.Duration(statistics.All.Median()), durationChart(&statistics.All, chartBars)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = figure("Median duration", phrase.Duration(statistics.All.Median()), durationChart(statistics.All.Executions, chartBars)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = figure("Pass rate", passRate(statistics.All.Tally), passRateChart(&statistics.All)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = figure("Pass rate", passRate(statistics.All.Tally), passRateChart(ctx, &statistics.All)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = figure("Time saved by the cache", phrase.Duration(statistics.All.Saved), savedChart(&statistics.All)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = figure("Time saved by the cache", phrase.Duration(statistics.All.Saved), savedChart(ctx, &statistics.All)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -329,9 +329,9 @@ func charts(statistics *history.Statistics, withDuration bool) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var14 string
-			templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(statistics.Since.Local().Format("Jan 2"))
+			templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(date(ctx, statistics.Since))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `checks.templ`, Line: 101, Col: 186}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `checks.templ`, Line: 101, Col: 173}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var14))
 			if templ_7745c5c3_Err != nil {
@@ -457,7 +457,7 @@ func checkRows(rows []checkRow, repo string) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = bars(durationChart(row.history, sparkBars), false).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = bars(durationChart(row.history.Executions, sparkBars), false).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -641,9 +641,9 @@ func checkPage(name, repo string, listed catalog.Check, statistics *history.Stat
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var32 string
-		templ_7745c5c3_Var32, templ_7745c5c3_Err = templ.JoinStringErrs(cmp.Or(repo, "all repositories"))
+		templ_7745c5c3_Var32, templ_7745c5c3_Err = templ.JoinStringErrs(scopeLabel(ctx, repo))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `checks.templ`, Line: 146, Col: 137}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `checks.templ`, Line: 146, Col: 126}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var32))
 		if templ_7745c5c3_Err != nil {

@@ -32,6 +32,7 @@ const (
 
 // How often an open page asks for itself again.
 const (
+	atOnce  = 20 * time.Millisecond // while the history is being read
 	briskly = time.Second
 	slowly  = 10 * time.Second
 )
@@ -46,6 +47,9 @@ type console struct {
 	indexes  memo.Table[logVersion, *logview.Index]
 }
 
+// routes has the handlers of one section, by their patterns.
+type routes map[string]http.Handler
+
 // New returns the console. It keeps its sessions in a file, and ends them when the token changes.
 func New(services server.Services, token, sessionFile string) http.Handler {
 	c := &console{
@@ -56,39 +60,14 @@ func New(services server.Services, token, sessionFile string) http.Handler {
 	mux.Handle("GET /static/{file}", http.FileServerFS(static))
 	mux.HandleFunc("POST /sign-in", c.signIn)
 	mux.Handle("POST /sign-out", data(c.signOut))
-	for pattern, handler := range map[string]http.Handler{
-		"/":                                   view(notFound),
-		"GET /{$}":                            view(c.overview),
-		"GET /runs":                           view(c.runs),
-		"GET /runs/{id}":                      view(c.run),
-		"GET /jobs/{id}":                      view(c.job),
-		"GET /jobs/{id}/log":                  download(c.rawLog),
-		"GET /jobs/{id}/log/outline":          data(c.logOutline),
-		"GET /jobs/{id}/log/pages/{page}":     data(c.logPage),
-		"GET /jobs/{id}/log/matches":          data(c.logMatches),
-		"GET /jobs/{id}/artifacts/{file...}":  download(c.artifact),
-		"POST /jobs/{id}/log":                 download(c.rawLog),
-		"POST /jobs/{id}/artifacts/{file...}": download(c.artifact),
-		"POST /runs/{id}/cancel":              data(c.cancel),
-		"POST /runs/{id}/retry":               data(c.retry),
-		"POST /runs/{id}/approve":             data(c.approve),
-		"GET /failures":                       view(c.failures),
-		"GET /failures/{id}":                  view(c.failure),
-		"GET /chains":                         view(c.chains),
-		"GET /chains/{id}":                    view(c.chain),
-		"POST /chains/{id}/{command}":         data(c.commandChain),
-		"GET /watches":                        view(c.watches),
-		"GET /watches/{id}":                   view(c.watch),
-		"POST /watches/{id}/cancel":           data(c.cancelWatch),
-		"GET /checks":                         view(c.checks),
-		"GET /checks/{name...}":               view(c.check),
-		"POST /checks/add":                    data(c.addCheck),
-		"POST /checks/remove":                 data(c.removeCheck),
-		"POST /checks/toggle":                 data(c.toggleCheck),
-		"POST /checks/reload":                 data(c.reloadChecks),
-		"POST /checks/profile":                data(c.setProfile),
+	mux.Handle("/", c.requireSession(view(notFound)))
+	for _, section := range []routes{
+		c.runRoutes(), c.jobRoutes(), c.failureRoutes(), c.testRoutes(), c.checkRoutes(), c.githubRoutes(),
+		c.fixRoutes(),
 	} {
-		mux.Handle(pattern, c.requireSession(handler))
+		for pattern, handler := range section {
+			mux.Handle(pattern, c.requireSession(c.withViewer(handler)))
+		}
 	}
 	return harden(http.NewCrossOriginProtection().Handler(mux))
 }

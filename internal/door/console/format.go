@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/url"
 	"strconv"
@@ -85,13 +86,20 @@ func link(path string, pairs ...string) string {
 	return (&url.URL{Path: path, RawQuery: query.Encode()}).String()
 }
 
-// placeLink leads to a job or run, here or on GitHub. A file on disk has no link.
-func placeLink(place string) string {
+func isRecordID(place string) bool { return uuid.Validate(place) == nil }
+
+// addressOf is empty for a place that no page shows.
+func addressOf(ctx context.Context, place string) string {
 	switch {
-	case uuid.Validate(place) == nil:
+	case isRecordID(place) && viewerOf(ctx).has(place):
 		return link("/jobs/" + place)
 	case strings.HasPrefix(place, "https://"), strings.HasPrefix(place, "http://"):
 		return place
 	}
 	return ""
+}
+
+// branchOf names a run's repository and ref.
+func branchOf(ctx context.Context, run history.Report) string {
+	return repoOf(ctx, run.Stored).Label + " / " + refName(run.Ref)
 }

@@ -20,6 +20,17 @@ const (
 	chainRefresh   = 2 * time.Second
 )
 
+func (c *console) githubRoutes() routes {
+	return routes{
+		"GET /chains":                 view(c.chains),
+		"GET /chains/{id}":            view(c.chain),
+		"POST /chains/{id}/{command}": data(c.commandChain),
+		"GET /watches":                view(c.watches),
+		"GET /watches/{id}":           view(c.watch),
+		"POST /watches/{id}/cancel":   data(c.cancelWatch),
+	}
+}
+
 func chainEnded(c chain.View) bool {
 	return c.State == chain.StateDone || c.State == chain.StateExhausted
 }

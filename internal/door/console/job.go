@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -16,6 +17,19 @@ import (
 	"actiond/internal/run/runner"
 )
 
+func (c *console) jobRoutes() routes {
+	return routes{
+		"GET /jobs/{id}":                      view(c.job),
+		"GET /jobs/{id}/log":                  download(c.rawLog),
+		"GET /jobs/{id}/log/outline":          data(c.logOutline),
+		"GET /jobs/{id}/log/pages/{page}":     data(c.logPage),
+		"GET /jobs/{id}/log/matches":          data(c.logMatches),
+		"GET /jobs/{id}/artifacts/{file...}":  download(c.artifact),
+		"POST /jobs/{id}/log":                 download(c.rawLog),
+		"POST /jobs/{id}/artifacts/{file...}": download(c.artifact),
+	}
+}
+
 func (c *console) job(r *http.Request) (page, error) {
 	run, err := c.History.Report(r.Context(), r.PathValue("id"))
 	if err != nil {
@@ -25,8 +39,9 @@ func (c *console) job(r *http.Request) (page, error) {
 		return c.run(r)
 	}
 	job, err := c.History.Job(r.Context(), r.PathValue("id"))
-	title := jobState(job).word + " · " + job.Name + " · " + run.Repo
-	return page{title: title, section: "/runs", refresh: runRefresh(run), body: jobPage(run, job)}, err
+	waiting, waitingErr := c.approvals(r.Context(), []history.Entry{job})
+	title := jobState(job).word + " · " + job.Name + " · " + repoOf(r.Context(), run.Stored).Label
+	return page{title: title, section: "/runs", refresh: runRefresh(run), body: jobPage(run, job, waiting)}, cmp.Or(err, waitingErr)
 }
 
 func diagnosed(job history.Entry) bool {

@@ -95,6 +95,7 @@ func (r rig) shows(path string, texts ...string) string {
 
 func newRun(repo, branch, tree string, at time.Time) store.Run {
 	run := store.Run{ID: uuid.NewString(), RepoID: repo, RepoName: repo, Ref: "refs/heads/" + branch, Tree: tree, CreatedAt: at, EndedAt: at.Add(time.Minute)}
+	run.Location.CommonDir = "/gone/" + repo + "/.git"
 	run.Commit, run.Trigger = git.Commit{ID: tree, Tree: tree, Subject: "Work on " + branch}, "manual"
 	return run
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"actiond/internal/core/verdict"
@@ -12,45 +13,57 @@ import (
 	"actiond/internal/history"
 )
 
+func (c *console) runRoutes() routes {
+	return routes{
+		"GET /{$}":                view(c.overview),
+		"GET /runs":               view(c.runs),
+		"GET /runs/{id}":          view(c.run),
+		"POST /runs/{id}/cancel":  data(c.cancel),
+		"POST /runs/{id}/retry":   data(c.retry),
+		"POST /jobs/{id}/approve": data(c.approve),
+	}
+}
+
 type overview struct {
-	repos     [][]history.Report // each with its branches
-	failing   int
-	running   []history.Report
-	approvals []history.Entry
-	chains    []chain.View
+	repos                 [][]history.Report // each with its branches
+	failing, shownFailing int
+	running               []history.Report
+	approvals             []history.Entry
+	chains                []chain.View
 }
 
 func (c *console) overview(r *http.Request) (page, error) {
 	standings, standingsErr := c.History.Standings(r.Context())
-	unfinished, unfinishedErr := c.History.Unfinished(r.Context())
+	live, liveErr := c.History.Unfinished(r.Context())
 	chains, chainsErr := c.Healer.Chains(r.Context(), "")
-	o := overview{chains: slices.DeleteFunc(chains, chainEnded)}
-	for _, standing := range standings {
-		i := slices.IndexFunc(o.repos, func(branches []history.Report) bool { return branches[0].Repo == standing.Repo })
+	o := overview{failing: standings.Failing, chains: slices.DeleteFunc(chains, chainEnded)}
+	repo := func(run history.Report) history.Repo { return repoOf(r.Context(), run.Stored) }
+	for _, branch := range standings.Branches {
+		i := slices.IndexFunc(o.repos, func(branches []history.Report) bool { return repo(branches[0]) == repo(branch) })
 		if i < 0 {
 			i, o.repos = len(o.repos), append(o.repos, nil)
 		}
-		if o.repos[i] = append(o.repos[i], standing); standing.Verification == verdict.Fail {
-			o.failing++
+		if o.repos[i] = append(o.repos[i], branch); branch.Verification == verdict.Fail {
+			o.shownFailing++
 		}
 	}
+	for _, branches := range o.repos {
+		slices.SortStableFunc(branches, redFirst)
+	}
 	slices.SortFunc(o.repos, func(a, b []history.Report) int {
-		return cmp.Or(cmp.Compare(urgency(b), urgency(a)), cmp.Compare(a[0].Repo, b[0].Repo))
+		return cmp.Or(redFirst(a[0], b[0]), cmp.Compare(repo(a[0]).Label, repo(b[0]).Label))
 	})
-	for _, run := range unfinished {
+	for _, run := range live {
 		if o.approvals = append(o.approvals, withStatus(run.Entries, verdict.StatusNeedsApproval)...); run.Running {
 			o.running = append(o.running, run)
 		}
 	}
-	return page{title: "Overview", section: "/", refresh: briskly, body: overviewPage(o)}, cmp.Or(standingsErr, unfinishedErr, chainsErr)
+	return page{title: "Overview", section: "/", refresh: briskly, body: overviewPage(o)}, cmp.Or(standingsErr, liveErr, chainsErr)
 }
 
-// urgency puts the repositories with a red branch first.
-func urgency(branches []history.Report) int {
-	if slices.ContainsFunc(branches, func(run history.Report) bool { return run.Verification == verdict.Fail }) {
-		return 1
-	}
-	return 0
+func redFirst(a, b history.Report) int {
+	rank := map[verdict.Verification]int{verdict.Fail: -1}
+	return rank[a.Verification] - rank[b.Verification]
 }
 
 func withStatus(jobs []history.Entry, statuses ...verdict.Status) []history.Entry {
@@ -58,17 +71,62 @@ func withStatus(jobs []history.Entry, statuses ...verdict.Status) []history.Entr
 	return slices.DeleteFunc(slices.Clone(jobs), hasAnother)
 }
 
-func (c *console) runs(r *http.Request) (page, error) {
-	filter := history.Filter{Repo: r.FormValue("repo"), Ref: r.FormValue("ref"), Before: r.FormValue("before"), Limit: pageSize}
-	runs, runsErr := c.History.Reports(r.Context(), filter)
-	repos, reposErr := c.History.Repos(r.Context())
-	return page{title: "Runs", section: "/runs", refresh: briskly, body: runsPage(runs, repos, filter)}, cmp.Or(runsErr, reposErr)
+// unfinished is the status of the runs that have no verdict yet. The others are verdicts.
+const unfinished = "unfinished"
+
+type runsView struct {
+	repo, ref, status, before string
+	runs                      []history.Report
+}
+
+func (v runsView) link(before string) string {
+	return link("/runs", "repo", v.repo, "ref", v.ref, "status", v.status, "before", before)
+}
+
+func (c *console) runs(r *http.Request) (_ page, err error) {
+	v := runsView{
+		repo: r.FormValue("repo"), ref: strings.TrimSpace(r.FormValue("ref")), status: r.FormValue("status"),
+		before: r.FormValue("before"),
+	}
+	filter := history.Filter{Repo: v.repo, Ref: v.ref, Before: v.before, Unfinished: v.status == unfinished, Limit: pageSize}
+	if !filter.Unfinished {
+		filter.Verification = verdict.Verification(v.status)
+	}
+	v.runs, err = c.History.Reports(r.Context(), filter)
+	return page{title: "Runs", section: "/runs", refresh: briskly, body: runsPage(v)}, err
+}
+
+// shownUnits is how many of a job's units that ran, and of those that were reused, a page lists.
+const shownUnits = 300
+
+type runView struct {
+	history.Report
+	timeline  timeline
+	approvals []approval
+	reasons   []verdict.JobReason // of the jobs that ran
+	saved     time.Duration
 }
 
 func (c *console) run(r *http.Request) (page, error) {
 	run, err := c.History.Report(r.Context(), r.PathValue("id"))
-	title := runState(run.Run).word + " · " + run.Repo + " · " + refName(run.Ref)
-	return page{title: title, section: "/runs", refresh: runRefresh(run), body: runPage(run, newTimeline(run))}, err
+	if err != nil {
+		return page{}, err
+	}
+	v := runView{Report: run, timeline: newTimeline(run)}
+	v.approvals, err = c.approvals(r.Context(), run.Entries)
+	for _, job := range run.Entries {
+		v.saved += job.Saved
+		if job.Units != nil && !job.Cached() {
+			v.saved += job.Units.Saved
+		}
+		if !job.StartedAt.IsZero() && err == nil {
+			var reason verdict.JobReason
+			reason, err = c.History.WhyRan(r.Context(), job)
+			v.reasons = append(v.reasons, reason)
+		}
+	}
+	title := runState(run.Run).word + " · " + branchOf(r.Context(), run)
+	return page{title: title, section: "/runs", refresh: runRefresh(run), body: runPage(v)}, err
 }
 
 func runRefresh(run history.Report) time.Duration {
@@ -122,7 +180,7 @@ func remark(job history.Entry) string {
 	return headline(job.Summary)
 }
 
-// cancel, retry and approve take the id of a run or of one job, as the engine does.
+// cancel and retry take the id of a run or of one job, as the engine does.
 func (c *console) cancel(r *http.Request) (outcome, error) {
 	_, err := c.Engine.Cancel(r.Context(), r.PathValue("id"), errors.New("cancelled in the console"))
 	return outcome{Message: "Cancelled."}, err
@@ -132,9 +190,4 @@ func (c *console) retry(r *http.Request) (outcome, error) {
 	run, err := c.Engine.Retry(r.Context(), r.PathValue("id"), nil)
 	c.Engine.Detach(run.RunID)
 	return outcome{Location: "/runs/" + run.RunID}, err
-}
-
-func (c *console) approve(r *http.Request) (outcome, error) {
-	approved, err := c.Engine.Approve(r.Context(), r.PathValue("id"), nil)
-	return outcome{Message: approved.Name + " is approved."}, err
 }

@@ -191,6 +191,8 @@ type ledgerInput struct {
 
 func (c *call) ledger(in ledgerInput) (any, error) {
 	in.Limit = cmp.Or(in.Limit, 10)
-	records, err := route.ListLedger.Call(c.ctx, c.Client, finding.LedgerFilter(in))
+	records, err := route.ListLedger.Call(c.ctx, c.Client, finding.LedgerFilter{
+		Search: in.Search, Repo: in.Repo, Category: in.Category, Flaky: in.Flaky, Limit: in.Limit,
+	})
 	return list("records", records), err
 }

@@ -10,6 +10,7 @@ import (
 
 	"actiond/internal/core/fault"
 	"actiond/internal/core/verdict"
+	"actiond/internal/run/plan"
 	"actiond/internal/run/schedule"
 	"actiond/internal/store"
 	"actiond/internal/sys/environ"
@@ -110,6 +111,13 @@ func (e *Engine) Approve(ctx context.Context, id string, env []string) (approved
 		return nil
 	})
 	return approved, err
+}
+
+// Planned returns the checks of an unfinished run as they will run, for an approver to read.
+func (e *Engine) Planned(ctx context.Context, runID string) ([]plan.Check, error) {
+	var w work
+	err := e.store.Work(ctx, runID, &w)
+	return w.Plan.Checks, err
 }
 
 func notWaiting(id string, target store.Target, jobs []store.Job) error {

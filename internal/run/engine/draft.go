@@ -40,10 +40,14 @@ type draft struct {
 	force      bool
 	failFast   bool
 	only       units.Selection
-	unattended bool                 // env is the daemon's
-	event      json.RawMessage      // as its source sent it; nil for a local request
-	retried    map[string]store.Job // by name
-	run        store.Run            // what the door knows; describe fills in the rest
+	unattended bool            // env is the daemon's
+	event      json.RawMessage // as its source sent it; nil for a local request
+	run        store.Run       // what the door knows; describe fills in the rest
+
+	// A retry sets these.
+	retryID string               // of the run or job
+	retried map[string]store.Job // by name
+	earlier []store.Job          // all of that run
 
 	// Planning sets these.
 	plan     plan.Plan
@@ -103,7 +107,7 @@ func (d draft) planned(ctx context.Context, h *host.Host) (*draft, error) {
 	d.describe(snapshot)
 	d.run.Notes, d.run.Unchecked = slices.Concat(d.run.Notes, d.plan.Notes, installed.Problems), d.plan.Unchecked
 	d.run.NotCovered = d.plan.NotCovered
-	return &d, nil
+	return &d, d.requireGiven()
 }
 
 // refused returns the draft with one job, which says why nothing could be checked.
@@ -129,7 +133,7 @@ func (d *draft) describe(snapshot git.Snapshot) {
 	run.Workflow, run.Notes = d.filter.Workflow, slices.Concat(run.Notes, snapshotNotes(snapshot))
 	run.Partial = len(d.filter.Names) > 0 || run.Workflow != nil || run.On != check.OnPush || run.View.Absent > 0 ||
 		d.only != units.Everything
-	run.Only = string(d.only)
+	run.Only, run.OfCheckout = string(d.only), d.checkout.Root != ""
 	d.jobs = &schedule.Run{}
 	for position, c := range d.plan.Checks {
 		job := store.Job{ID: uuid.NewString(), RunID: run.ID, Name: c.Name, State: store.Pending, Key: c.Key}
@@ -138,6 +142,7 @@ func (d *draft) describe(snapshot git.Snapshot) {
 		if job.Narrowed = d.only != units.Everything; job.Narrowed {
 			job.Key = memo.Key(c.Key, d.only) // its pass and a whole run's failure make no flaky test
 		}
+		job.Given = d.plan.Given(c, d.caller)
 		if c.Plugin != nil {
 			job.Version = c.Plugin.Version
 		}

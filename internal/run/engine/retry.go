@@ -1,11 +1,16 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"slices"
+	"strings"
 
 	"actiond/internal/core/check"
 	"actiond/internal/core/fault"
+	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
+	"actiond/internal/run/plan"
 	"actiond/internal/store"
 )
 
@@ -17,6 +22,7 @@ func (e *Engine) Retry(ctx context.Context, id string, env []string) (verdict.Ru
 	}
 	d := e.newDraft(TriggerRetry, env)
 	d.snapshot, d.force, d.retried = run.Snapshot(), true, map[string]store.Job{}
+	d.retryID = cmp.Or(target.JobID, target.RunID)
 	d.filter = check.Filter{Profile: run.Profile, Event: run.On, Ref: run.Ref, Workflow: run.Workflow}
 	d.run.RetryOf, d.run.EventID, d.run.RepoName, d.run.Project = run.ID, run.EventID, run.RepoName, run.Project
 	for _, job := range jobs {
@@ -40,7 +46,26 @@ func (e *Engine) Retry(ctx context.Context, id string, env []string) (verdict.Ru
 	if err := requireSnapshot(ctx, d.repo, run); err != nil {
 		return verdict.Run{}, err
 	}
+	if d.earlier, err = e.store.JobsOf(ctx, run.ID); err != nil {
+		return verdict.Run{}, err
+	}
 	return e.start(ctx, d, nil)
+}
+
+// requireGiven refuses a retry in which a check would lack a variable that it had. A deployment might pass without.
+func (d *draft) requireGiven() error {
+	var lost []string
+	for _, job := range d.earlier {
+		if slices.ContainsFunc(d.plan.Checks, func(c plan.Check) bool { return c.Name == job.Name }) {
+			isSet := func(name string) bool { return d.caller[name] != "" }
+			lost = append(lost, slices.DeleteFunc(slices.Clone(job.Given), isSet)...)
+		}
+	}
+	if slices.Sort(lost); len(lost) > 0 {
+		const text = "that run had %s, and actiond stores no such values; run `actiond retry %s` in a shell that sets them"
+		return fault.New(fault.Conflict, text, strings.Join(slices.Compact(lost), ", "), phrase.ShortID(d.retryID))
+	}
+	return nil
 }
 
 func whyNoRetry(run store.Run, jobs []store.Job, unpassed int) string {

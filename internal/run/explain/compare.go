@@ -162,7 +162,7 @@ func hasPlace(line string) bool {
 // KnownFlaky names those of the jobs' failures that have come and gone on one tree before.
 func (x *Explainer) KnownFlaky(ctx context.Context, run store.Run, jobs []store.Job) (names []string) {
 	const most = 1000
-	records, _ := x.store.Ledger(ctx, finding.LedgerFilter{Repo: run.RepoName, Flaky: true, Limit: most}) // none is known
+	records, _ := x.store.Ledger(ctx, store.Repo{Name: run.RepoName}, finding.LedgerFilter{Flaky: true, Limit: most}) // none is known
 	for _, job := range jobs {
 		if job.Diagnosis == nil {
 			continue

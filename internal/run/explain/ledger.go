@@ -126,7 +126,7 @@ func signatureIDs(job store.Job) (ids []string) {
 
 // RecordFailure enters a diagnosed job in the ledger.
 func (x *Explainer) RecordFailure(ctx context.Context, tx store.Tx, run store.Run, job store.Job) error {
-	return x.record(ctx, tx, job.Diagnosis, finding.Sighting{Source: run.ID, Repo: run.RepoName, Check: job.Name, Place: job.ID, At: job.EndedAt})
+	return x.record(ctx, tx, job.Diagnosis, finding.Sighting{Source: run.ID, Repo: run.RepoName, RepoID: run.RepoID, Check: job.Name, Place: job.ID, At: job.EndedAt})
 }
 
 func (x *Explainer) record(ctx context.Context, tx store.Tx, diagnosis *finding.Explanation, seen finding.Sighting) error {

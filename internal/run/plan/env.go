@@ -1,6 +1,9 @@
 package plan
 
 import (
+	"maps"
+	"slices"
+
 	"actiond/internal/core/check"
 	"actiond/internal/ecosystem"
 	"actiond/internal/sys/environ"
@@ -24,6 +27,18 @@ func CheckEnv(command check.Command, caller environ.Env) environ.Env {
 // SetupEnv is the environment of a set-up.
 func SetupEnv(command check.Command, caller environ.Env) environ.Env {
 	return ecosystem.Downloads(caller).With(CheckEnv(command, caller))
+}
+
+// Given names the caller's variables that a check and its set-ups get through pass_env, and that have a value.
+func (p Plan) Given(c Check, caller environ.Env) []string {
+	given := caller.Select(c.PassEnv...)
+	for _, setup := range p.Setups {
+		if slices.Contains(c.Setups, setup.Name) {
+			given = given.With(caller.Select(setup.PassEnv...))
+		}
+	}
+	maps.DeleteFunc(given, func(_, value string) bool { return value == "" })
+	return slices.Sorted(maps.Keys(given))
 }
 
 // Used returns the part of the caller's environment that the plan passes on.

@@ -77,7 +77,7 @@ func (s *Session) answer(g *group) *unit.Reply {
 		case s.Learning:
 		case c.reuse != nil:
 			reply.Reused = append(reply.Reused, unit.Reused{Name: c.Name, Output: c.reuse.Output, Despite: c.despite})
-			s.take(c.reuse, g)
+			s.take(c, g)
 		default:
 			s.counts.Left++
 		}
@@ -99,10 +99,13 @@ func (s *Session) chooser() func(*candidate) bool {
 }
 
 // take lets a pass stand for its unit. What that has depended on, the check does too.
-func (s *Session) take(p *pass, g *group) {
-	s.counts.Reused++
-	for _, c := range p.Cases {
-		s.listener.Case(c)
+func (s *Session) take(c *candidate, g *group) {
+	p := c.reuse
+	s.counts.Reused, s.counts.Saved = s.counts.Reused+1, s.counts.Saved+c.history.Duration
+	s.reasons = append(s.reasons, verdict.UnitReason{Unit: s.nameOf(c.Name)})
+	for _, test := range p.Cases {
+		test.Reused = true
+		s.listener.Case(test)
 	}
 	s.offerLearning(p, g)
 	if s.isObserved() {

@@ -59,7 +59,7 @@ type Session struct {
 	shared   memo.Table[string, *sharedFacts]
 
 	counts   verdict.Units
-	reasons  []verdict.UnitReason
+	reasons  []verdict.UnitReason // a reused unit has no Why
 	results  []result
 	reports  map[string]observe.Touch // what the runners that leave reports have written
 	learners map[string]*unit.Command // by group
@@ -156,8 +156,16 @@ func (s *Session) SaveReasons(dir string) {
 }
 
 // Reasons returns what SaveReasons has stored.
-func Reasons(dir string) []verdict.UnitReason {
-	return *cmp.Or(evidence.Load[[]verdict.UnitReason](filepath.Join(dir, reasonsFile)), new([]verdict.UnitReason))
+func Reasons(dir string) (ran []verdict.UnitReason, reused []string) {
+	stored := evidence.Load[[]verdict.UnitReason](filepath.Join(dir, reasonsFile))
+	for _, reason := range *cmp.Or(stored, new([]verdict.UnitReason)) {
+		if reason.Why == "" {
+			reused = append(reused, reason.Unit)
+		} else {
+			ran = append(ran, reason)
+		}
+	}
+	return ran, reused
 }
 
 // Learners returns the commands that would learn more about the units that have passed.

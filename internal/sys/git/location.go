@@ -56,8 +56,10 @@ func (l Location) ID() string { return memo.Key(l.CommonDir)[:idLength] }
 const idLength = 10
 
 // IsRepoDir reports whether a folder has a name that Repo.Dir could have given it.
-func IsRepoDir(dir string) bool {
-	id := dir[strings.LastIndexByte(dir, '-')+1:]
+func IsRepoDir(dir string) bool { return IsRepoID(dir[strings.LastIndexByte(dir, '-')+1:]) }
+
+// IsRepoID reports whether Location.ID could have given the text.
+func IsRepoID(id string) bool {
 	return len(id) == idLength && strings.Trim(id, "0123456789abcdef") == ""
 }
 

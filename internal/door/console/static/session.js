@@ -1,6 +1,8 @@
 // The session's key. Local storage belongs to this one port, which a cookie would not.
 import { make } from "./dom.js";
 
+const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
 export const sessionKey = () => localStorage.getItem("key") ?? "";
 
 /** @param {string} key empty to forget it */
@@ -10,12 +12,12 @@ export function keepKey(key) {
 }
 
 /**
- * Is fetch, signed in.
+ * Is fetch, signed in and with the time zone in which pages count days.
  * @param {string} url
  * @param {RequestInit} options
  */
 export function ask(url, options = {}) {
-  return fetch(url, { ...options, headers: { ...options.headers, "Actiond-Key": sessionKey() } });
+  return fetch(url, { ...options, headers: { ...options.headers, "Actiond-Key": sessionKey(), "Actiond-Zone": zone } });
 }
 
 /**
