@@ -5,13 +5,17 @@ import (
 	"compress/gzip"
 	"fmt"
 	"io/fs"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"actiond/internal/core/finding"
+	"actiond/internal/core/testrun"
 	"actiond/internal/core/verdict"
 	"actiond/internal/history"
+	"actiond/internal/logs/testlog"
 	"actiond/internal/run/runner"
 	"actiond/internal/store"
 )
@@ -55,17 +59,119 @@ func TestACheckCountsOnlyRealExecutionsAndCreditsTheCache(t *testing.T) {
 	r.shows("/checks?repo=app", "<strong>66%<") // although its folder is gone
 }
 
-func TestATrendCountsSightingsByDay(t *testing.T) {
-	r := newRig(t)
-	must(t, r.store.Write(t.Context(), func(tx store.Tx) error {
-		for i, hours := range []time.Duration{2000, 100, 2, 1} {
-			must(t, tx.RecordSighting(t.Context(), &finding.Signature{ID: "abc123"}, finding.Sighting{Source: fmt.Sprint(i), Place: "javascript:x", At: time.Now().Add(-hours * time.Hour)}))
+func (r rig) sight(id, repo string, times ...time.Time) {
+	must(r, r.store.Write(r.Context(), func(tx store.Tx) error {
+		for _, at := range times {
+			seen := finding.Sighting{Source: fmt.Sprint(repo, at.UnixMicro()), Repo: repo, Place: "javascript:x", At: at}
+			must(r, tx.RecordSighting(r.Context(), &finding.Signature{ID: id, Text: "text of " + id}, seen))
 		}
 		return nil
 	}))
-	html := r.shows("/failures/abc123", "Seen 3 times in the last 30 days", time.Now().Format("Jan 2")+": 2 times", "4 in all")
-	if strings.Contains(html, `href="javascript`) {
-		t.Error(html)
+}
+
+func TestATrendCountsSightingsByCalendarDay(t *testing.T) {
+	r := newRig(t)
+	zone, err := time.LoadLocation("Asia/Kathmandu")
+	must(t, err)
+	day := history.CalendarAt(time.Now().In(zone))[20]
+	r.sight("abc123", "app", day.AddDate(0, 0, -80), day.Add(-time.Second), day, day.Add(24*time.Hour-time.Second))
+	html := r.ask(200, "GET /failures/abc123", "", zoneHeader, zone.String()).Body.String()
+	for _, want := range []string{"Seen 3 times in the last 30 days", day.Format("Jan 2") + ": 2 times", "4 in all"} {
+		if !strings.Contains(html, want) || strings.Contains(html, `href="javascript`) {
+			t.Errorf("want %q in %s", want, html)
+		}
+	}
+}
+
+func TestFailuresAreSortedByCountAndPagedAndKnowGitHubsRepositories(t *testing.T) {
+	r, now := newRig(t), time.Now()
+	r.sight("often", "acme/widgets", now.Add(-3*time.Hour), now.Add(-2*time.Hour))
+	for i := range pageSize {
+		r.sight(fmt.Sprint("once", i), "app", now)
+	}
+	if strings.Contains(r.shows("/failures", "offset=50", `<option value="acme/widgets"`), "text of often") {
+		t.Error("the oldest is on the first page")
+	}
+	r.shows("/failures?offset=50", "text of often", "Previous")
+	r.shows("/failures?sort=count", "text of often")
+	r.shows("/failures?repo=acme/widgets", "2×")
+}
+
+func TestEveryFailingBranchIsCounted(t *testing.T) {
+	r := newRig(t)
+	for i := range 103 {
+		r.add(newRun("app", fmt.Sprint("topic-", i), fmt.Sprint(i), time.Now()), ran("unit", verdict.Failed, 0))
+	}
+	narrowed := ran("unit", verdict.Passed, 0)
+	narrowed.Narrowed = true
+	r.add(newRun("app", "topic-0", "0", time.Now()), narrowed)
+	r.shows("/", "103 failing", "3 more are failing")
+}
+
+// tested stores a job in which the named tests failed, and the others passed.
+func (r rig) tested(key string, cases []testrun.Case, failed ...string) {
+	job := ran("unit", verdict.Passed, time.Second)
+	job.Key = key
+	log := testlog.NewWriter(r.home.Job(job.ID), strings.Clone)
+	for _, c := range cases {
+		if c.Outcome = testrun.Passed; slices.Contains(failed, c.ID) {
+			c.Outcome = testrun.Failed
+		}
+		log.Add(c)
+	}
+	must(r, log.Close())
+	r.add(newRun("app", "main", key, time.Now()), job)
+}
+
+// read asks for a page until it has read all of the history, and returns the longest wait.
+func (r rig) read(path string) (html string, longest time.Duration) {
+	for html == "" || strings.Contains(html, "still reading") {
+		began := time.Now()
+		html = r.shows(path)
+		longest = max(longest, time.Since(began))
+	}
+	return html, longest
+}
+
+func TestATestIsFlakyOnlyIfItFailedAndPassedOnTheSameInputs(t *testing.T) {
+	r := newRig(t)
+	var cases []testrun.Case
+	for i, id := range []string{"Broken", "Flaky", "Slow"} {
+		cases = append(cases, testrun.Case{Name: testrun.Name{ID: id}, Duration: time.Duration(i) * time.Second})
+	}
+	r.tested("one", cases, "Broken", "Flaky")
+	r.tested("one", cases, "Broken")
+	r.read("/tests")
+	r.tested("two", cases)
+	html, _ := r.read("/tests")
+	var listed []string
+	for _, found := range regexp.MustCompile(`<section id="(\w+)"|class="name"[^>]*>(\w+)`).FindAllStringSubmatch(html, -1) {
+		listed = append(listed, found[1]+found[2])
+	}
+	if got := strings.Join(listed, " "); got != "failing Broken Flaky flakiest Flaky slowest Slow Flaky" {
+		t.Error(got)
+	}
+	r.shows("/tests/history?repo=app&check=unit&test=Flaky", "1 of 3 runs failed")
+}
+
+// BenchmarkTests has a million results, of 5,000 tests in 200 jobs.
+func BenchmarkTests(b *testing.B) {
+	r, cases := newRig(b), make([]testrun.Case, 5000)
+	for i := range cases {
+		cases[i].ID, cases[i].Unit, cases[i].Duration = fmt.Sprint("TestCase", i), fmt.Sprint("shop/part", i/25), time.Duration(i)
+	}
+	for job := range 200 {
+		r.tested(fmt.Sprint(job/2), cases, cases[job%7].ID)
+	}
+	began := time.Now()
+	_, longest := r.read("/tests")
+	b.Logf("the first reading takes %s, and its slowest page %s", time.Since(began), longest)
+	for name, path := range map[string]string{"tests": "/tests", "test": testLink("app", history.TestName{Check: "unit", Name: cases[3].Name})} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				r.ask(200, "GET "+path, "")
+			}
+		})
 	}
 }
 
@@ -81,7 +187,7 @@ func TestAnUnknownIDGivesAPageThatSaysWhereToLook(t *testing.T) {
 
 func TestEmptyPagesSayWhatToDo(t *testing.T) {
 	r := newRig(t)
-	for _, path := range []string{"/", "/runs", "/failures", "/failures?flaky=true", "/chains", "/watches", "/checks", "/checks/go-lint"} {
+	for _, path := range []string{"/", "/runs", "/failures", "/failures?flaky=true", "/tests", "/chains", "/watches", "/checks", "/checks/go-lint"} {
 		r.shows(path, `class="card empty"`)
 	}
 }

@@ -31,6 +31,7 @@ const token = "made-up-token"
 type rig struct {
 	testing.TB
 	store    *store.Store
+	home     home.Dir
 	console  http.Handler
 	sessions string // their file
 	key      string
@@ -50,7 +51,7 @@ func newRig(tb testing.TB) rig {
 		Engine: e, History: history.NewReader(dir, db, e), Catalog: catalog.New(e.Host),
 		Watches: watch.New(tb.Context(), db, e), Healer: heal.New(e, db, log),
 	}
-	r := rig{TB: tb, store: db, sessions: dir.ConsoleSessions()}
+	r := rig{TB: tb, store: db, home: dir, sessions: dir.ConsoleSessions()}
 	r.key, err = loadSessions(r.sessions, token).begin("")
 	must(tb, err)
 	r.console = New(services, token, r.sessions)
@@ -115,6 +116,9 @@ func reusing(source store.Job) store.Job {
 func (r rig) insert(tx store.Tx, run store.Run, jobs ...store.Job) error {
 	for i := range jobs {
 		jobs[i].RunID, jobs[i].CreatedAt = run.ID, run.CreatedAt.Add(time.Duration(i)*time.Microsecond)
+		if jobs[i].Outcome == verdict.Failed {
+			run.Verification = verdict.Fail
+		}
 	}
 	return tx.InsertRun(r.Context(), run, jobs, nil)
 }

@@ -61,6 +61,7 @@ func (t Task) record(ctx context.Context, watchers ...io.Writer) *recording {
 		if ctx.Err() != nil && c.Outcome == testrun.Failed {
 			return // it fails because we have stopped it
 		}
+		c.Reused = t.Units.HasReused(c)
 		r.cases.Add(c)
 		switch c.Outcome {
 		case testrun.Failed:

@@ -103,8 +103,8 @@ func (s *Session) take(c *candidate, g *group) {
 	p := c.reuse
 	s.counts.Reused, s.counts.Saved = s.counts.Reused+1, s.counts.Saved+c.history.Duration
 	s.reasons = append(s.reasons, verdict.UnitReason{Unit: s.nameOf(c.Name)})
+	s.reused.Store(s.nameOf(c.Name), nil)
 	for _, test := range p.Cases {
-		test.Reused = true
 		s.listener.Case(test)
 	}
 	s.offerLearning(p, g)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"actiond/internal/core/memo"
 	"actiond/internal/core/testrun"
@@ -60,6 +61,7 @@ type Session struct {
 
 	counts   verdict.Units
 	reasons  []verdict.UnitReason // a reused unit has no Why
+	reused   sync.Map             // the names of those units
 	results  []result
 	reports  map[string]observe.Touch // what the runners that leave reports have written
 	learners map[string]*unit.Command // by group
@@ -137,6 +139,15 @@ func (s *Session) keyOf(ask *unit.Ask) string {
 
 // nameOf is a unit's name in every workspace.
 func (s *Session) nameOf(name string) string { return strings.TrimPrefix(name, s.Workspace.Root+"/") }
+
+// HasReused reports whether a test that a runner shows has not run. It may be called at any time, also on nil.
+func (s *Session) HasReused(test testrun.Case) bool {
+	if s == nil {
+		return false
+	}
+	_, found := s.reused.Load(s.nameOf(test.Unit))
+	return found && test.Outcome != testrun.Failed
+}
 
 // Counts returns how many units ran, or nil if no runner has asked.
 func (s *Session) Counts() *verdict.Units {
