@@ -114,13 +114,31 @@ func elementWith(selector, text string) string {
 	return fmt.Sprintf("[...document.querySelectorAll(%q)].find(e => e.checkVisibility() && e.innerText.includes(%q))", selector, text)
 }
 
-// click uses the mouse on the link or button that has the text.
+// click uses the mouse on the link or button that has the text. While a dialog is open, only its own count.
 func (b browser) click(text string) {
 	b.t.Helper()
-	b.sees("a, button, summary", text)
-	at := evaluate[[2]float64](b, `{ const e = `+elementWith("a, button, summary", text)+`; e.scrollIntoView({block: "nearest"});
-		const box = e.getBoundingClientRect(); [box.x + Math.min(box.width / 2, 40), box.y + box.height / 2] }`)
-	b.do(chromedp.MouseClickXY(at[0], at[1]))
+	b.clickOn(controls, text)
+}
+
+const controls = ":is(body:not(:has(dialog[open])), dialog[open]) :is(a, button, summary)"
+
+func (b browser) clickOn(selector, text string) {
+	b.t.Helper()
+	b.do(chromedp.MouseClickXY(b.aim(selector, text)))
+}
+
+// aim scrolls to an element, waits as a person would until it takes clicks, and returns a point on it.
+func (b browser) aim(selector, text string) (x, y float64) {
+	b.t.Helper()
+	b.until(`(e => {
+		if (!e) return false;
+		e.scrollIntoView({block: "nearest"});
+		const box = e.getBoundingClientRect();
+		window.aimedAt = [box.x + Math.min(box.width / 2, 40), box.y + box.height / 2];
+		return !e.matches("[data-settling], [aria-busy] *");
+	})(` + elementWith(selector, text) + `)`)
+	at := evaluate[[2]float64](b, "aimedAt")
+	return at[0], at[1]
 }
 
 func (b browser) fill(selector, keys string) {

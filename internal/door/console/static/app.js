@@ -1,6 +1,8 @@
 // Signing in, actions, live updates and keys, for every page.
+import { confirmed } from "./confirm.js";
 import { find, make, morph } from "./dom.js";
 import { ask, download, keepKey, sessionKey } from "./session.js";
+import { guardButtons } from "./settle.js";
 
 const main = find("main", HTMLElement);
 const notice = find("#notice", HTMLElement);
@@ -122,9 +124,12 @@ document.addEventListener("submit", async (event) => {
   if (!(form instanceof HTMLFormElement) || form.method !== "post") return;
   event.preventDefault();
   if (form.ariaBusy) return;
-  form.ariaBusy = "true";
+  // Read before asking, since the page may change meanwhile.
+  const path = form.getAttribute("action") ?? "";
   const body = new URLSearchParams([...new FormData(form)].map(([name, value]) => [name, String(value)]));
-  await post(form.getAttribute("action") ?? "", body).finally(() => (form.ariaBusy = null));
+  if (form.dataset.confirm && !(await confirmed(form.dataset.confirm))) return;
+  form.ariaBusy = "true";
+  await post(path, body).finally(() => (form.ariaBusy = null));
 });
 
 document.addEventListener("click", (event) => {
@@ -161,4 +166,5 @@ addEventListener("pagehide", () => sessionStorage.setItem(scrollKey(), String(sc
 // Another tab has signed in or out, perhaps while the browser kept this page for its Back button.
 addEventListener("storage", ({ key }) => key === "key" && catchUp());
 addEventListener("pageshow", ({ persisted }) => persisted && !sessionKey() && location.reload());
+guardButtons();
 start();
