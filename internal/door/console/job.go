@@ -23,6 +23,7 @@ func (c *console) jobRoutes() routes {
 		"GET /jobs/{id}/log":                  download(c.rawLog),
 		"GET /jobs/{id}/log/outline":          data(c.logOutline),
 		"GET /jobs/{id}/log/pages/{page}":     data(c.logPage),
+		"GET /jobs/{id}/log/texts":            data(c.logTexts),
 		"GET /jobs/{id}/log/matches":          data(c.logMatches),
 		"GET /jobs/{id}/artifacts/{file...}":  download(c.artifact),
 		"POST /jobs/{id}/log":                 download(c.rawLog),
@@ -109,7 +110,18 @@ func (c *console) logPage(r *http.Request) ([]logview.Line, error) {
 		return nil, fault.New(fault.Usage, "a page of a log is a whole number, not %.40q", r.PathValue("page"))
 	}
 	return readLog(c, r, func(_ history.Entry, index *logview.Index, log *io.SectionReader) ([]logview.Line, error) {
-		return index.Page(log, number)
+		return index.Page(log, number, r.FormValue("text"))
+	})
+}
+
+func (c *console) logTexts(r *http.Request) ([]string, error) {
+	first, firstErr := strconv.Atoi(r.FormValue("first"))
+	last, lastErr := strconv.Atoi(r.FormValue("last"))
+	if firstErr != nil || lastErr != nil {
+		return nil, fault.New(fault.Usage, "the first and the last line of a passage are whole numbers")
+	}
+	return readLog(c, r, func(_ history.Entry, index *logview.Index, log *io.SectionReader) ([]string, error) {
+		return index.Texts(log, first, last)
 	})
 }
 

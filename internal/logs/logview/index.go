@@ -120,8 +120,8 @@ func (s *scan) close(fold *int, last int) {
 	}
 }
 
-// Page returns the lines of one page, counted from 0. Past the end there are none.
-func (x *Index) Page(log *io.SectionReader, page int) ([]Line, error) {
+// Page returns the lines of one page, counted from 0, with any wanted text marked. Past the end there are none.
+func (x *Index) Page(log *io.SectionReader, page int, wanted string) ([]Line, error) {
 	x.mu.Lock()
 	err := x.extend(log)
 	start := log.Size()
@@ -131,14 +131,54 @@ func (x *Index) Page(log *io.SectionReader, page int) ([]Line, error) {
 		start = min(start, x.pages[page-1])
 	}
 	x.mu.Unlock()
-	lines, in := []Line{}, logline.Resume(io.NewSectionReader(log, start, log.Size()-start))
-	for err == nil && len(lines) < PageLines {
-		var raw []byte
-		if raw, err = in.Next(); err == nil {
-			lines = append(lines, Style(raw))
+	if err != nil {
+		return nil, err
+	}
+	read := func(keepLong bool) *logline.Reader {
+		in := logline.Resume(io.NewSectionReader(log, start, log.Size()-start))
+		in.KeepLong = keepLong
+		return in
+	}
+	lines, err := stylePage(read(false))
+	if err != nil || wanted == "" {
+		return lines, err
+	}
+	whole, err := stylePage(read(true))
+	for i := range min(len(lines), len(whole)) {
+		if marked := whole[i].marked(newNeedle(wanted)); marked != nil {
+			lines[i] = marked
 		}
 	}
-	return lines, ignoreEOF(err)
+	return lines, err
+}
+
+func stylePage(in *logline.Reader) ([]Line, error) {
+	lines := []Line{}
+	for len(lines) < PageLines {
+		raw, err := in.Next()
+		if err != nil {
+			return lines, ignoreEOF(err)
+		}
+		lines = append(lines, Style(raw))
+	}
+	return lines, nil
+}
+
+// Texts returns the plain text of the lines from first to last as Page shows them, but of MaxLines at most.
+func (x *Index) Texts(log *io.SectionReader, first, last int) ([]string, error) {
+	texts := []string{}
+	for first >= 1 && first <= last && len(texts) < MaxLines {
+		lines, err := x.Page(log, (first-1)/PageLines, "")
+		lines = lines[min(len(lines), (first-1)%PageLines):]
+		if err != nil || len(lines) == 0 {
+			return texts, err
+		}
+		for _, line := range lines[:min(len(lines), last-first+1, MaxLines-len(texts))] {
+			texts = append(texts, string(line.text()))
+			first++
+		}
+	}
+	return texts, nil
 }
 
 func ignoreEOF(err error) error {

@@ -17,12 +17,7 @@ func logOf(text string) *io.SectionReader {
 	return io.NewSectionReader(strings.NewReader(text), 0, int64(len(text)))
 }
 
-func plain(line Line) (text string) {
-	for _, span := range line {
-		text += span.Text
-	}
-	return text
-}
+func plain(line Line) string { return string(line.text()) }
 
 func TestPagesOfAGrowingLogAreItsLines(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
@@ -39,7 +34,7 @@ func TestPagesOfAGrowingLogAreItsLines(t *testing.T) {
 			want = append(want, logline.Clean(strings.TrimSuffix(line, "\n")))
 		}
 		for page := range len(want)/PageLines + 2 {
-			lines, err := index.Page(logOf(text), page)
+			lines, err := index.Page(logOf(text), page, "")
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -53,12 +48,23 @@ func TestPagesOfAGrowingLogAreItsLines(t *testing.T) {
 	})
 }
 
+func TestTextsAreBoundedAndEndWithTheLog(t *testing.T) {
+	log := logOf(strings.Repeat("a\n", MaxLines+5) + "\x1b[31mend")
+	for _, c := range []struct{ first, last, want int }{
+		{2, 1 << 30, MaxLines}, {MaxLines, 1 << 30, 7}, {PageLines, PageLines + 1, 2}, {3, 2, 0}, {-1, 5, 0},
+	} {
+		if texts, err := new(Index).Texts(log, c.first, c.last); err != nil || len(texts) != c.want {
+			t.Errorf("%+v gives %d lines, %v", c, len(texts), err)
+		}
+	}
+}
+
 func TestAVeryLongLineIsOneShortenedLine(t *testing.T) {
-	lines, err := new(Index).Page(logOf(strings.Repeat("x", 3*scanBuffer)+"\n"+strings.Repeat("\n", PageLines-1)+"next"), 1)
+	lines, err := new(Index).Page(logOf(strings.Repeat("x", 3*scanBuffer)+"\n"+strings.Repeat("\n", PageLines-1)+"next"), 1, "")
 	if err != nil || len(lines) != 1 || plain(lines[0]) != "next" {
 		t.Fatal(lines, err)
 	}
-	lines, _ = new(Index).Page(logOf(strings.Repeat("x", 3*scanBuffer)), 0)
+	lines, _ = new(Index).Page(logOf(strings.Repeat("x", 3*scanBuffer)), 0, "")
 	if len(lines) != 1 || len(plain(lines[0])) > 5000 {
 		t.Fatalf("%d lines", len(lines))
 	}
@@ -80,7 +86,11 @@ func TestStyle(t *testing.T) {
 		"\x1b[31m1%\r\x1b[32m9%\r\x1b[K":     "[{9% fg2}]",
 		"##[error]a\u202e\x1b]8;;x\ab":       "[{ab bold fg1}]",
 	} {
-		if got := fmt.Sprint(Style([]byte(raw))); got != want {
+		var spans []struct{ text, class string }
+		for _, span := range Style([]byte(raw)) {
+			spans = append(spans, struct{ text, class string }{span.Text, span.Class})
+		}
+		if got := fmt.Sprint(spans); got != want {
 			t.Errorf("%q: got %s, want %s", raw, got, want)
 		}
 	}

@@ -13,11 +13,14 @@ type Matches struct {
 	Count int   `json:"count"`
 }
 
-// Search lists the lines that hold text, numbered as an Index numbers them.
+// Search lists the lines in which Page marks text, numbered as an Index numbers them.
 func Search(log io.Reader, text string) (Matches, error) {
-	matches := Matches{Lines: []int{}}
-	_, err := search(logline.Resume(log), text, 1, func(number int, _ []byte, at int) {
-		if at < 0 {
+	matches, wanted, lines := Matches{Lines: []int{}}, newNeedle(text), logline.Resume(log)
+	lines.KeepLong = true
+	var shown []byte
+	_, err := eachLine(lines, 1, func(number int, raw []byte) {
+		shown = appendShown(shown[:0], raw)
+		if wanted.find(shown, 1) == nil {
 			return
 		}
 		if matches.Count++; len(matches.Lines) < MaxMatches {
@@ -27,15 +30,28 @@ func Search(log io.Reader, text string) (Matches, error) {
 	return matches, err
 }
 
+// appendShown appends the text of Style(raw). Most lines need no styling for that, which is slow.
+func appendShown(dst, raw []byte) []byte {
+	if bytes.IndexByte(raw, '\x1b') >= 0 {
+		return append(dst, Style(raw).text()...)
+	}
+	_, raw = marker(raw)
+	return logline.AppendClean(dst, raw)
+}
+
 // search visits the lines from a number on, each with its plain text and the
 // offset in it of the wanted text, in either case, or -1. It counts all lines.
 func search(lines *logline.Reader, wanted string, from int, visit func(number int, text []byte, at int)) (int, error) {
 	lines.KeepLong = true
-	needle := bytes.ToLower([]byte(wanted))
+	sought := newNeedle(wanted)
 	var text []byte
 	return eachLine(lines, from, func(number int, raw []byte) {
 		text = logline.AppendClean(text[:0], raw)
-		visit(number, text, bytes.Index(bytes.ToLower(text), needle))
+		at := -1
+		if found := sought.find(text, 1); found != nil {
+			at = found[0].from
+		}
+		visit(number, text, at)
 	})
 }
 

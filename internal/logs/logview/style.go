@@ -13,6 +13,7 @@ import (
 type Span struct {
 	Text  string `json:"text"`
 	Class string `json:"class,omitempty"` // of bold, dim, underline, fg0 to fg7 and bg0 to bg7
+	Match bool   `json:"match,omitempty"` // of a search
 }
 
 // Line is what a terminal would finally show of one line.

@@ -91,7 +91,7 @@ func (v *viewer) showIfNearMatch(number int, text []byte, at int) {
 	for before := max(number-v.Context, v.last+1, v.From); before < number && v.view.NextFrom == 0; before++ {
 		v.show(before, '-', v.recent[before%len(v.recent)])
 	}
-	if start := min(at, len(text)) - maxLineBytes/2; len(text) > maxLineBytes && start > 0 {
+	if start := at - maxLineBytes/2; len(text) > maxLineBytes && start > 0 {
 		text = append([]byte("…"), text[start:]...)
 	}
 	v.show(number, ':', text)

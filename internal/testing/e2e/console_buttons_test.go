@@ -23,7 +23,13 @@ func (b browser) pressOnSight(text string) {
 	}).observe(document.body, {subtree: true, childList: true, attributes: true}); true`)
 }
 
-func heldDown(key *input.DispatchKeyEventParams) { key.AutoRepeat = new(true) }
+// holdEnter sends what a keyboard does once Enter has been down for a while.
+func (b browser) holdEnter() {
+	b.t.Helper()
+	key := input.DispatchKeyEventParams{Type: "keyDown", Key: "Enter", Text: "\r", AutoRepeat: new(true)}
+	_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, key)
+	must(b.t, err)
+}
 
 func TestInTheBrowserASecondPressDoesNotActAndAQuestionIsConfirmed(t *testing.T) {
 	needBrowser(t)
@@ -50,7 +56,7 @@ func TestInTheBrowserASecondPressDoesNotActAndAQuestionIsConfirmed(t *testing.T)
 	x, y := b.aim(controls, "Cancel")
 	b.do(chromedp.MouseClickXY(x, y, chromedp.ClickCount(2)))
 	b.aim(controls, "Cancel")
-	b.do(chromedp.KeyEvent("\r", heldDown))
+	b.holdEnter()
 	equal(t, evaluate[bool](b, `!document.querySelector("dialog")`), true)
 
 	b.pressOnSight("Confirm")

@@ -1,32 +1,17 @@
 // Signing in, actions, live updates and keys, for every page.
+import { copy } from "./clipboard.js";
 import { confirmed } from "./confirm.js";
-import { find, make, morph } from "./dom.js";
+import { find, morph } from "./dom.js";
+import { tell } from "./notice.js";
 import { ask, download, keepKey, sessionKey } from "./session.js";
 import { guardButtons } from "./settle.js";
 
 const main = find("main", HTMLElement);
-const notice = find("#notice", HTMLElement);
 const disconnected = find("#disconnected", HTMLElement);
 const heartbeatMs = 5000;
 const patienceMs = 10000;
-const noticeMs = 5000;
+const reconnectMs = 1000;
 const signedOut = "401";
-
-/**
- * Shows a message. That of a failure stays until it is dismissed.
- * @param {string} message
- * @param {boolean} failed
- */
-function tell(message, failed) {
-  const box = make("p", failed ? "failed" : "");
-  const text = make("span");
-  text.append(...message.split("`").map((part, i) => (i % 2 ? make("code", "", part) : part)));
-  const dismiss = make("button", "quiet", "Dismiss");
-  dismiss.onclick = () => box.remove();
-  box.append(text, dismiss);
-  notice.replaceChildren(box);
-  if (!failed) setTimeout(() => box.remove(), noticeMs);
-}
 
 const scrollKey = () => `scroll ${location.href}`;
 
@@ -57,6 +42,16 @@ async function enter(fresh) {
 }
 
 let latestRefresh = 0;
+/** Starts the wait for the next update again. */
+let wake = () => {};
+/** @type {HTMLElement | undefined} the notice that an action got no answer */
+let unanswered;
+
+/** @param {boolean} answers */
+function noteService(answers) {
+  if (answers && unanswered?.isConnected) tell("The service is back. Your last action got no answer.", false);
+  disconnected.hidden = answers;
+}
 
 /** Brings the page up to date. */
 async function refresh() {
@@ -72,22 +67,26 @@ async function refresh() {
   document.title = fresh.title;
 }
 
-const catchUp = () => refresh().catch(() => (disconnected.hidden = false));
+/** Updates the page out of turn. What it then shows may ask for another pace. */
+async function catchUp() {
+  await refresh().then(() => noteService(true), () => noteService(false));
+  wake();
+}
 
 async function stayLive() {
   for (;;) {
-    const interval = Number(main.dataset.refresh);
-    await new Promise((resolve) => {
-      setTimeout(resolve, disconnected.hidden ? interval || heartbeatMs : 1000);
-      document.onvisibilitychange = resolve;
+    const due = await new Promise((resolve) => {
+      setTimeout(resolve, disconnected.hidden ? Number(main.dataset.refresh) || heartbeatMs : reconnectMs, true);
+      document.onvisibilitychange = () => resolve(true);
+      wake = () => resolve(false);
     });
-    if (document.hidden) continue;
+    if (!due || document.hidden) continue;
     try {
-      if (interval) await refresh();
+      if (Number(main.dataset.refresh)) await refresh();
       else await fetch("/api/health", { signal: AbortSignal.timeout(patienceMs) });
-      disconnected.hidden = true;
+      noteService(true);
     } catch {
-      disconnected.hidden = false;
+      noteService(false);
     }
   }
 }
@@ -99,10 +98,12 @@ async function stayLive() {
  */
 async function post(path, body) {
   const response = await ask(path, { method: "POST", body }).catch(() => null);
-  if (!response?.ok) {
-    tell(response ? await response.text() : "The service does not answer. Start it with `actiond start -d`.", true);
-    return;
+  if (!response) {
+    unanswered = tell("The service does not answer. Start it with `actiond start -d`.", true);
+    noteService(false);
+    return wake();
   }
+  if (!response.ok) return void tell(await response.text(), true);
   /** @type {{message?: string, location?: string, key?: string}} */
   const outcome = await response.json();
   if (outcome.key) keepKey(outcome.key);
@@ -137,6 +138,11 @@ document.addEventListener("click", (event) => {
   if (!(file instanceof HTMLAnchorElement) || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   download(file.href);
+});
+
+document.addEventListener("click", ({ target }) => {
+  const button = target instanceof Element ? target.closest("button[data-copy]") : null;
+  if (button) copy(button.getAttribute("data-copy") ?? "");
 });
 
 document.addEventListener("keydown", (event) => {

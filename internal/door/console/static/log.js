@@ -1,11 +1,14 @@
-// The log viewer. Only the lines in view are in the document.
-import { find, make } from "./dom.js";
+// The log viewer. Only the lines in view, and the ends of a selection, are in the document.
+import { find, make, rememberFocus } from "./dom.js";
+import { copySelection, selectionEnds } from "./logcopy.js";
 import { getJSON, LogModel } from "./logmodel.js";
 
 /** @typedef {import("./logmodel.js").Line} Line */
+/** @typedef {{element: HTMLElement, look: string}} Row */
 
 const rowHeight = 20; // as in log.css
 const maxHeight = 8_000_000; // browsers cap an element's height, so a longer log scrolls to scale
+const marginPx = 16; // below the log
 const pollMs = 400;
 
 const panel = find("#log", HTMLElement);
@@ -19,10 +22,14 @@ const searchBox = find("#log-search input", HTMLInputElement);
 const foundText = find("#log-found", HTMLElement);
 
 const log = new LogModel(panel.dataset.source ?? "", draw);
-/** @type {Map<number, {element: HTMLElement, line: Line | undefined, look: string}>} */
+/** @type {Map<number, Row>} */
 let drawn = new Map();
 let selected = 0;
 let following = false;
+/** Whether the window too follows the log, which it stops when the user scrolls up the page. */
+let windowFollows = false;
+/** Whether the selected line's match is yet to be brought into view. */
+let matchAwaited = false;
 let search = { text: "", bytes: 0, lines: /** @type {number[]} */ ([]), count: 0, at: -1 };
 
 /** How many pixels of log one pixel of scrolling moves. */
@@ -33,26 +40,66 @@ function scale() {
 
 function draw() {
   space.style.height = `${Math.min(log.rows * rowHeight, maxHeight)}px`;
-  if (following) scroller.scrollTop = scroller.scrollHeight;
+  if (following) showEnd();
   const top = Math.max(0, scroller.scrollTop * scale());
   const first = Math.floor(top / rowHeight);
   const end = Math.min(log.rows, Math.ceil((top + scroller.clientHeight) / rowHeight));
+  drawRows(Array.from({ length: end - first }, (_, i) => log.lineAt(first + i)));
+  rows.style.transform = `translateY(${Math.round(first * rowHeight - top)}px)`;
+  for (const ahead of [end + 60, Math.max(0, first - 60)]) log.line(log.lineAt(ahead));
+  if (matchAwaited) showMatch();
+}
+
+/** @param {number[]} inView line numbers */
+function drawRows(inView) {
+  const restoreFocus = rememberFocus();
   const before = drawn;
+  const ends = selectionEnds(rows);
   drawn = new Map();
-  for (let row = first; row < end; row++) {
-    const number = log.lineAt(row);
-    const line = log.line(number);
-    const fold = log.folds.get(number);
-    const open = fold && log.isOpen(fold);
-    const look = `${number === selected} ${open} ${search.text}`;
+  for (const number of [...new Set([...inView, ...ends])].sort((a, b) => a - b)) {
     const old = before.get(number);
-    drawn.set(number, old && old.line === line && old.look === look ? old : { element: drawRow(number, line, open), line, look });
+    const row = old && !inView.includes(number) ? old : rowFor(number, old);
+    row.element.classList.toggle("away", !inView.includes(number));
+    row.element.classList.toggle("selected", number === selected);
+    drawn.set(number, row);
   }
   for (const [number, old] of before) if (drawn.get(number) !== old) old.element.remove();
   // Rows that stay are not moved, which would lose a selection.
-  [...drawn.values()].forEach(({ element }, i) => rows.children[i] === element || rows.insertBefore(element, rows.children[i] ?? null));
-  rows.style.transform = `translateY(${Math.round(first * rowHeight - top)}px)`;
-  for (const ahead of [end + 60, Math.max(0, first - 60)]) log.line(log.lineAt(ahead));
+  [...drawn.values()].forEach(({ element }, i) => {
+    if (rows.children[i] !== element) rows.insertBefore(element, rows.children[i] ?? null);
+  });
+  restoreFocus();
+}
+
+/**
+ * Keeps the old row if it would look the same, as it does when a growing page was fetched again.
+ * @param {number} number
+ * @param {Row | undefined} old
+ * @returns {Row}
+ */
+function rowFor(number, old) {
+  const line = log.line(number);
+  const fold = log.folds.get(number);
+  const open = fold && log.isOpen(fold);
+  const look = JSON.stringify([line, open]);
+  return old?.look === look ? old : { element: drawRow(number, line, open), look };
+}
+
+const belowWindow = () => scroller.getBoundingClientRect().bottom - document.documentElement.clientHeight;
+
+/** Fits the log into the rest of the window, and scrolls the page where that leaves it too little room. */
+function showEnd() {
+  panel.style.setProperty("--taken", `${Math.ceil(scroller.getBoundingClientRect().top + scrollY) + marginPx}px`);
+  scroller.scrollTop = scroller.scrollHeight;
+  if (windowFollows && belowWindow() > 0) scrollBy(0, belowWindow() + marginPx);
+}
+
+function showMatch() {
+  const mark = drawn.get(selected)?.element.querySelector("mark");
+  if (!mark || !log.isCurrent(selected)) return;
+  matchAwaited = false;
+  scroller.scrollLeft = 0;
+  mark.scrollIntoView({ block: "nearest", inline: "nearest" });
 }
 
 /**
@@ -61,40 +108,25 @@ function draw() {
  * @param {boolean | undefined} open undefined for a line that starts no fold
  */
 function drawRow(number, line, open) {
-  const row = make("div", number === selected ? "row selected" : "row");
+  const row = make("div", "row");
   const anchor = Object.assign(make("a", "number", String(number)), { href: `#L${number}`, tabIndex: -1 });
   const text = open === undefined ? make("span", "text") : make("button", "text fold");
   if (open !== undefined) text.ariaExpanded = String(open);
-  text.append(...(line ? marked(line) : [make("span", "dim", "…")]));
+  text.append(...(line ? line.map(drawSpan) : [make("span", "dim", "…")]));
   row.dataset.line = String(number);
   row.append(anchor, text);
   return row;
 }
 
-/**
- * Gives a line's spans, with what is searched for marked even where it crosses two.
- * @param {Line} line
- */
-function marked(line) {
-  const whole = line.map((span) => span.text).join("").toLowerCase();
-  const hit = new Uint8Array(whole.length);
-  for (let at = whole.indexOf(search.text); search.text && at >= 0; at = whole.indexOf(search.text, at + 1)) hit.fill(1, at, at + search.text.length);
-  let offset = 0;
-  return line.flatMap((span) => {
-    const pieces = [];
-    for (let from = 0, to = 1; to <= span.text.length; to++) {
-      if (to < span.text.length && hit[offset + to] === hit[offset + from]) continue;
-      pieces.push(hit[offset + from] ? make("mark", "", span.text.slice(from, to)) : make("span", span.class, span.text.slice(from, to)));
-      from = to;
-    }
-    offset += span.text.length;
-    return pieces;
-  });
+/** @param {Line[number]} span */
+function drawSpan(span) {
+  return span.match ? make("mark", "", span.text) : make("span", span.class, span.text);
 }
 
 /** @param {boolean} on */
 function follow(on) {
-  following = on;
+  following = windowFollows = on;
+  matchAwaited = false;
   followButton.ariaPressed = String(on);
 }
 
@@ -102,6 +134,7 @@ function follow(on) {
 function show(line) {
   selected = Math.max(1, Math.min(line, log.outline.lines));
   follow(false);
+  panel.style.removeProperty("--taken");
   log.reveal(selected);
   draw();
   scroller.scrollTop = (log.rowOf(selected) * rowHeight - scroller.clientHeight / 3) / scale();
@@ -122,15 +155,16 @@ function showLinkedLine() {
 
 /** @param {number} step 1 for the next match, -1 for the one before */
 async function seek(step) {
-  const text = searchBox.value.toLowerCase();
+  const text = searchBox.value;
   if (text !== search.text || search.bytes !== log.outline.bytes) {
     foundText.textContent = text && "Searching…";
     const { bytes } = log.outline;
     const found = text ? await getJSON(`${log.source}/matches?${new URLSearchParams({ text })}`).catch(() => null) : { lines: [], count: 0 };
-    if (text !== searchBox.value.toLowerCase()) return;
+    if (text !== searchBox.value) return;
     if (!found) return void (foundText.textContent = "Search failed");
     search = { ...found, text, bytes, at: text === search.text ? search.at : Math.min(0, -step) };
   }
+  log.sought = text;
   const { lines, count } = search;
   if (lines.length === 0) {
     foundText.textContent = text && "No match";
@@ -139,6 +173,8 @@ async function seek(step) {
   search.at = (search.at + step + lines.length) % lines.length;
   foundText.textContent = `${(search.at + 1).toLocaleString("en")} of ${count.toLocaleString("en")}`;
   show(lines[search.at]);
+  matchAwaited = true;
+  showMatch();
 }
 
 function allOpen() {
@@ -147,6 +183,7 @@ function allOpen() {
 
 function describe() {
   const { lines, folds, ended } = log.outline;
+  const restoreFocus = rememberFocus();
   find("#log-size", HTMLElement).textContent = lines === 1 ? "1 line" : `${lines.toLocaleString("en")} lines`;
   stateText.textContent = ended ? "This job printed nothing." : "No output yet.";
   stateText.hidden = lines > 0;
@@ -154,6 +191,7 @@ function describe() {
   foldsButton.hidden = folds.length === 0;
   foldsButton.textContent = allOpen() ? "Fold all" : "Unfold all";
   panel.style.setProperty("--digits", String(String(lines).length));
+  restoreFocus();
 }
 
 /** Opens at the line that the address names, else at the end of a live log, else at the first finding. */
@@ -188,6 +226,13 @@ scroller.addEventListener("scroll", () => {
   lastTop = scroller.scrollTop;
   draw();
 });
+let lastY = scrollY;
+addEventListener("scroll", () => {
+  if (belowWindow() <= 0) windowFollows = following;
+  else if (scrollY < lastY) windowFollows = false;
+  lastY = scrollY;
+});
+document.addEventListener("copy", (event) => copySelection(event, rows, log));
 new ResizeObserver(() => requestAnimationFrame(draw)).observe(scroller);
 
 rows.addEventListener("click", (event) => {

@@ -1,7 +1,7 @@
 // What the browser knows of a log: its outline, the pages fetched, and which folds are closed.
 import { ask } from "./session.js";
 
-/** @typedef {{text: string, class?: string}[]} Line */
+/** @typedef {{text: string, class?: string, match?: boolean}[]} Line */
 /** @typedef {{first: number, last: number, failed: boolean}} Fold */
 /** @typedef {{lines: number, bytes: number, folds: Fold[], pageLines: number, version: string, ended: boolean}} Outline */
 
@@ -19,13 +19,15 @@ export class LogModel {
   outline = { lines: 0, bytes: 0, folds: [], pageLines: 1, version: "", ended: false };
   /** How many lines no closed fold hides. */
   rows = 0;
+  /** The text that the server marks in the lines. */
+  sought = "";
   /** @type {Map<number, Fold>} by first line */
   folds = new Map();
   /** @type {Map<number, boolean>} the folds that were opened or closed on purpose */
   #chosen = new Map();
   /** @type {[number, number][]} first and last lines, in order */
   #hidden = [];
-  /** @type {Map<number, {lines: Line[], bytes: number}>} each with the log's size when it was asked for */
+  /** @type {Map<number, {lines: Line[], bytes: number, sought: string}>} each with what held when it was asked for */
   #pages = new Map();
   /** @type {Set<number>} */
   #loading = new Set();
@@ -95,17 +97,55 @@ export class LogModel {
   }
 
   /**
-   * Returns a line if it is here, and fetches its page if that is missing or may have grown.
+   * Returns a line if it is here, and fetches its page if that is missing or out of date.
    * @param {number} number
    * @returns {Line | undefined}
    */
   line(number) {
-    const { pageLines, bytes, lines } = this.outline;
-    const index = Math.floor((number - 1) / pageLines);
-    const page = this.#pages.get(index);
-    const outgrown = page && page.bytes < bytes;
-    if (number <= lines && (!page || outgrown)) this.#load(index);
-    return page?.lines[(number - 1) % pageLines];
+    const index = this.#pageOf(number);
+    if (number <= this.outline.lines && !this.isCurrent(number)) this.#load(index);
+    return this.#pages.get(index)?.lines[(number - 1) % this.outline.pageLines];
+  }
+
+  /** @param {number} number */
+  #pageOf(number) {
+    return Math.floor((number - 1) / this.outline.pageLines);
+  }
+
+  /** @param {number} number of a line */
+  isCurrent(number) {
+    const page = this.#pages.get(this.#pageOf(number));
+    return page !== undefined && page.bytes >= this.outline.bytes && page.sought === this.sought;
+  }
+
+  /**
+   * Gives the text of some lines, if all are here.
+   * @param {number} first
+   * @param {number} last
+   */
+  knownTexts(first, last) {
+    const texts = [];
+    for (let number = first; number <= last; number++) {
+      const line = this.line(number);
+      if (!line) return null;
+      texts.push(line.map((span) => span.text).join(""));
+    }
+    return texts;
+  }
+
+  /**
+   * @param {number} first
+   * @param {number} last
+   */
+  async fetchTexts(first, last) {
+    /** @type {string[]} */
+    let texts = [];
+    while (first + texts.length <= last) {
+      const more = await getJSON(`${this.source}/texts?first=${first + texts.length}&last=${last}`);
+      if (more.length === 0) throw new Error("the log has started over");
+      texts = texts.concat(more);
+    }
+    return texts;
   }
 
   /** @param {number} index */
@@ -114,8 +154,10 @@ export class LogModel {
     if (this.#loading.has(index) || this.#loading.size >= 4) return;
     this.#loading.add(index);
     const { pageLines, bytes, lines } = this.outline;
+    const { sought } = this;
     try {
-      const page = { lines: await getJSON(`${this.source}/pages/${index}`), bytes: (index + 1) * pageLines < lines ? Infinity : bytes };
+      const fetched = await getJSON(`${this.source}/pages/${index}?${new URLSearchParams({ text: sought })}`);
+      const page = { lines: fetched, bytes: (index + 1) * pageLines < lines ? Infinity : bytes, sought };
       if (this.#pages.size >= pagesKept) this.#pages.delete([...this.#pages.keys()][0]);
       this.#pages.set(index, page);
     } catch {
