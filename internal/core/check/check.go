@@ -144,7 +144,7 @@ type Check struct {
 	Refusal string `json:"refusal,omitempty"`
 	// Unrun marks a check or refusal for tests that were found by their names. It goes if another check runs them.
 	Unrun bool `json:"unrun,omitempty"`
-	// Plugin, when set, runs in place of Run.
+	// Plugin marks a check of this machine. Unless there is a Run, it runs in its place.
 	Plugin *Plugin `json:"plugin,omitempty"`
 	// Policy is the content of the rules that the policy gate applies.
 	Policy []byte `json:"policy,omitempty"`
@@ -201,6 +201,7 @@ type Suite struct {
 	NotCovered     []verdict.Gap // what the project's CI does, and no check
 	Compares       bool          // the project's CI fails if files of the tree have been rewritten
 	LooseLockfiles []string      // the names of those that it does not insist on
+	DetectionOff   bool          // its file says `detect: false`
 	Pins           []ci.Pin
 	Notes          []string
 }

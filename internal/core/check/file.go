@@ -63,7 +63,7 @@ func Load(name string, content []byte, detect func() (Suite, error)) (Suite, err
 		"setup":   func(n *yaml.Node) { setup = n },
 		"checks":  func(n *yaml.Node) { checks = n },
 	})
-	var suite Suite
+	suite := Suite{DetectionOff: !detecting}
 	if detecting && d.err == nil {
 		if suite, err = detect(); err != nil {
 			return Suite{}, err
@@ -213,7 +213,7 @@ func dropRepeats(suite *Suite, entries map[string]*yaml.Node) {
 	for i, c := range suite.Checks {
 		_, isAdjusted := entries[c.Name]
 		isRepeated := func(own Check) bool {
-			return own.Kind == Custom && own.Dir == c.Dir && strings.TrimSpace(own.Run) == c.ByHand()
+			return own.Kind == Custom && own.Plugin == nil && own.Dir == c.Dir && strings.TrimSpace(own.Run) == c.ByHand()
 		}
 		isNeeded := func(other Check) bool { return slices.Contains(other.Needs, c.Name) }
 		if c.Source != "" && !isAdjusted && slices.ContainsFunc(suite.Checks, isRepeated) &&

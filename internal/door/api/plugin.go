@@ -50,7 +50,7 @@ func PluginOf(c catalog.Check) PluginDetail {
 			RepoFilter: keys.RepoFilter, Enabled: c.Enabled, Type: "exec", IsCustom: c.Custom, Applies: c.Applies,
 		},
 		Description: c.Description, Version: c.Version, Kind: string(c.Kind), Profiles: c.Profiles,
-		Source: c.Source, Note: c.Note,
+		Source: c.Source, Note: c.Remarks(),
 	}
 	if c.Source == catalog.Builtin {
 		listed.Type = "go"

@@ -12,8 +12,6 @@ import (
 	"actiond/internal/door/api"
 	"actiond/internal/history"
 	"actiond/internal/run/catalog"
-	"actiond/internal/run/plugin"
-	"actiond/internal/sys/config"
 )
 
 // How many durations a row's chart and a page's chart show.
@@ -27,6 +25,8 @@ func (c *console) checkRoutes() routes {
 		"GET /checks":           view(c.checks),
 		"GET /checks/{name...}": view(c.check),
 		"POST /checks/add":      data(c.addCheck),
+		"POST /checks/edit":     data(c.editCheck),
+		"POST /checks/reset":    data(c.resetCheck),
 		"POST /checks/remove":   data(c.removeCheck),
 		"POST /checks/toggle":   data(c.toggleCheck),
 		"POST /checks/reload":   data(c.reloadChecks),
@@ -79,7 +79,7 @@ func (c *console) checks(r *http.Request) (page, error) {
 		rows[listed.Name] = checkRow{Check: listed, defined: true, history: rows[listed.Name].history}
 	}
 	for _, name := range slices.Sorted(maps.Keys(rows)) {
-		if row := rows[name]; row.history != nil || row.Source != catalog.Builtin {
+		if row := rows[name]; row.history != nil || row.Source != catalog.Builtin || len(row.Overrides) > 0 {
 			v.used = append(v.used, row)
 		} else {
 			v.rest = append(v.rest, row)
@@ -99,8 +99,49 @@ func (c *console) check(r *http.Request) (page, error) {
 	if fault.KindOf(err) == fault.NotFound && len(jobs) > 0 { // a repository's own check
 		err = nil
 	}
-	body := checkPage(name, repo, listed, statistics, jobs)
+	body := checkPage(name, repo, listed, c.placesOf(r.Context(), listed, repo), statistics, jobs)
 	return page{title: name, section: "/checks", refresh: slowly, body: body}, cmp.Or(statisticsErr, jobsErr, err)
+}
+
+// checkPlace is a check as one repository sees it.
+type checkPlace struct {
+	catalog.Check
+	repo history.Repo
+}
+
+// placesOf looks at the chosen repository or, for a plugin, at all. One that cannot be read is left out.
+func (c *console) placesOf(ctx context.Context, listed catalog.Check, key string) (places []checkPlace) {
+	repos := viewerOf(ctx).repos()
+	if key != "" {
+		repos = history.Repos{repos.Find(key)}
+	} else if listed.Source == catalog.Builtin {
+		return nil
+	}
+	for _, repo := range repos {
+		if repo.Dir == "" || listed.Name == "" {
+			continue
+		}
+		checks, _ := c.Catalog.Checks(ctx, repo.Dir) // its own Checks page has the error
+		if i := slices.IndexFunc(checks, func(seen catalog.Check) bool { return seen.Name == listed.Name }); i >= 0 {
+			places = append(places, checkPlace{checks[i], repo})
+		}
+	}
+	return places
+}
+
+// repoIn returns the repository in a folder. One that has no runs has no key, and the folder as its label.
+func repoIn(ctx context.Context, dir string) history.Repo {
+	repos := viewerOf(ctx).repos()
+	if i := slices.IndexFunc(repos, func(repo history.Repo) bool { return repo.Dir == dir }); i >= 0 {
+		return repos[i]
+	}
+	return history.Repo{Label: dir}
+}
+
+func (c *console) resetCheck(r *http.Request) (outcome, error) {
+	name, project := r.FormValue("name"), r.FormValue("project")
+	message := name + " has no switch of its own in " + repoIn(r.Context(), project).Label + "."
+	return outcome{Message: message}, c.Catalog.DropOverride(r.Context(), project, name)
 }
 
 func (c *console) toggleCheck(r *http.Request) (outcome, error) {
@@ -109,7 +150,11 @@ func (c *console) toggleCheck(r *http.Request) (outcome, error) {
 	if err == nil {
 		_, err = c.Catalog.Switch(r.Context(), name, dir, enabled)
 	}
-	return outcome{Message: name + " is " + strings.ToLower(onOff(enabled)) + " for " + scopeLabel(r.Context(), r.FormValue("repo")) + "."}, err
+	scope := scopeLabel(r.Context(), r.FormValue("repo"))
+	if dir == "" {
+		scope += " that have no switch of their own"
+	}
+	return outcome{Message: name + " is " + strings.ToLower(onOff(enabled)) + " for " + scope + "."}, err
 }
 
 func onOff(enabled bool) string {
@@ -119,16 +164,51 @@ func onOff(enabled bool) string {
 	return "Off"
 }
 
-func (c *console) addCheck(r *http.Request) (outcome, error) {
-	field := func(name string) string { return strings.TrimSpace(r.FormValue(name)) }
-	if field("command") == "" {
-		return outcome{}, fault.New(fault.Usage, "a check needs a command")
+// samePlaces is the choice of "Runs in" that keeps a filter which the list cannot show. No key has a slash.
+const samePlaces = "/"
+
+// runsIn returns the choice of "Runs in" that a check has.
+func runsIn(ctx context.Context, listed catalog.Check) string {
+	switch {
+	case listed.Settings.RepoFilter != "":
+		return samePlaces
+	case listed.Project != "":
+		return cmp.Or(repoIn(ctx, listed.Project).Key, samePlaces)
 	}
-	args := plugin.ScriptInTree(strings.ReplaceAll(field("command"), "\r\n", "\n"))
-	err := c.Catalog.CreatePlugin(r.Context(), field("name"), config.Plugin{
-		Command: "sh", Args: args, Triggers: []string{field("trigger")}, Timeout: field("timeout"), RepoFilter: field("repo"),
-	})
-	return outcome{Location: link("/checks/" + field("name"))}, err
+	return ""
+}
+
+func shellCheckOf(r *http.Request) (typed catalog.ShellCheck, err error) {
+	field := func(name string) string { return strings.TrimSpace(r.FormValue(name)) }
+	typed = catalog.ShellCheck{
+		Name: field("name"), Run: strings.ReplaceAll(field("command"), "\r\n", "\n"), Timeout: field("timeout"),
+		Triggers: strings.Fields(field("trigger")), SamePlaces: field("repo") == samePlaces,
+	}
+	if !typed.SamePlaces {
+		typed.Dir, err = projectDir(r.Context(), r.FormValue("repo"))
+	}
+	return typed, err
+}
+
+func (c *console) addCheck(r *http.Request) (outcome, error) {
+	typed, err := shellCheckOf(r)
+	if err != nil {
+		return outcome{}, err
+	}
+	var known []string
+	for _, repo := range viewerOf(r.Context()).repos() {
+		known = append(known, repo.Dir)
+	}
+	err = c.Catalog.Listing(api.EchoCheck(), "").AddShellCheck(r.Context(), typed, known) // the API has that name
+	return outcome{Location: link("/checks/" + typed.Name)}, err
+}
+
+func (c *console) editCheck(r *http.Request) (outcome, error) {
+	typed, err := shellCheckOf(r)
+	if err == nil {
+		err = c.Catalog.EditShellCheck(r.Context(), typed)
+	}
+	return outcome{Location: link("/checks/" + typed.Name)}, err
 }
 
 func (c *console) removeCheck(r *http.Request) (outcome, error) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"actiond/internal/core/check"
 	"actiond/internal/core/fault"
@@ -30,6 +31,23 @@ type Check struct {
 	Enabled                    bool
 	Applies                    *bool // to the project, when one was given
 	Note                       string
+	Script                     string     // the shell command, if it is nothing more
+	Plain                      bool       // see plugin.Plugin
+	Project                    string     // see config.Entry
+	WhyNot                     string     // why a push does not run it although no switch is off, as in "runs only on a tag"
+	Overrides                  []Override // of the project, or else of all
+}
+
+// Remarks is the note and the overrides, in one line.
+func (c Check) Remarks() string {
+	var remarks []string
+	if c.Note != "" {
+		remarks = append(remarks, c.Note)
+	}
+	for _, override := range c.Overrides {
+		remarks = append(remarks, override.String())
+	}
+	return strings.Join(remarks, "; ")
 }
 
 // Catalog is safe for concurrent use.
@@ -49,11 +67,18 @@ func (cat *Catalog) Listing(c check.Check, description string) *Catalog {
 type inventory struct {
 	host.Inventory
 	nominal []Check
+	tags    []string // the project's languages
 }
 
 func (cat *Catalog) inventory(ctx context.Context, dir string, inspect func(*git.Tree)) (inventory, error) {
-	found, err := cat.host.Inventory(ctx, dir, inspect)
-	return inventory{found, cat.nominal}, err
+	var tags []string
+	found, err := cat.host.Inventory(ctx, dir, func(tree *git.Tree) {
+		tags = ecosystem.Builtins().Languages(tree.Has)
+		if inspect != nil {
+			inspect(tree)
+		}
+	})
+	return inventory{found, cat.nominal, tags}, err
 }
 
 // Checks lists the built-ins and plugins by name. With dir, it is as that
@@ -117,6 +142,7 @@ func (v inventory) list() []Check {
 		listed := Check{
 			Name: p.Name, Description: p.Description, Version: p.Version, Kind: p.Kind(), Profiles: p.Profiles,
 			Settings: p.Plugin, Source: p.Path, Custom: p.Custom, Enabled: v.Set.Enabled(p.Name),
+			Script: p.Script(), Plain: p.Plain, Project: p.Project,
 		}
 		if p.Bundled && !listed.Enabled {
 			listed.Note = "part of ActionD's bundle: off unless enabled by name"
@@ -125,9 +151,14 @@ func (v inventory) list() []Check {
 	}
 	for _, c := range v.Suite.Checks {
 		_, isBuiltin := ecosystem.Builtins().Lookup(c.Name)
-		if c.Plugin == nil && c.HasCommand() && !isBuiltin && !c.Unrun {
+		_, isPlugin := v.Set.Find(c.Name)
+		onlySwitches := isPlugin && c.Run == "" // an entry that has only `enabled: false`
+		if c.Plugin == nil && c.HasCommand() && !isBuiltin && !c.Unrun && !onlySwitches {
 			own := builtin(c, nil, "")
 			own.Source, own.Enabled = check.FileNames()[0], !c.Disabled
+			if isPlugin {
+				own.Note = "its own check of this name runs in place of the machine's"
+			}
 			byName[c.Name] = own
 		}
 	}
@@ -137,6 +168,7 @@ func (v inventory) list() []Check {
 		if len(c.Profiles) == 0 {
 			c.Profiles = check.Profiles()
 		}
+		c.WhyNot, c.Overrides = v.whyNot(c), v.overrides(c.Name)
 		checks = append(checks, c)
 	}
 	return checks
@@ -146,13 +178,18 @@ func (v inventory) inProject(c Check) Check {
 	if v.Project == "" {
 		return c
 	}
-	isOther := func(other check.Check) bool { return plugin.Family(other.Name) != c.Name }
-	family := slices.DeleteFunc(slices.Clone(v.Suite.Checks), isOther)
+	family := v.family(c.Name)
 	c.Applies = new(len(family) > 0 || slices.Contains(namesOf(v.nominal), c.Name))
 	if len(family) > 0 {
 		c.Enabled = slices.ContainsFunc(family, func(member check.Check) bool { return !member.Disabled })
 	}
 	return c
+}
+
+// family returns the project's checks that are listed under a name.
+func (v inventory) family(name string) []check.Check {
+	isOther := func(other check.Check) bool { return plugin.Family(other.Name) != name }
+	return slices.DeleteFunc(slices.Clone(v.Suite.Checks), isOther)
 }
 
 // configured applies config.json to a built-in.
@@ -164,7 +201,7 @@ func (v inventory) configured(c Check) Check {
 	if len(entry.Languages) == 0 {
 		entry.Languages = c.Settings.Languages
 	}
-	c.Settings, c.Enabled = entry, v.Set.Enabled(c.Name)
+	c.Settings, c.Project, c.Enabled = entry.Plugin, entry.Project, v.Set.Enabled(c.Name)
 	if i := slices.IndexFunc(v.Found.Manifests, func(m plugin.Installed) bool { return m.Name == c.Name }); i >= 0 {
 		c.Note = "runs in place of " + v.Found.Manifests[i].Path
 	}

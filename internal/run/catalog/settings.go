@@ -9,7 +9,6 @@ import (
 
 	"actiond/internal/core/check"
 	"actiond/internal/core/fault"
-	"actiond/internal/ecosystem"
 	"actiond/internal/run/plugin"
 	"actiond/internal/sys/config"
 )
@@ -18,109 +17,85 @@ func (cat *Catalog) editSettings(ctx context.Context, changes ...config.Change) 
 	return config.Edit(ctx, cat.host.Home, cat.host.ConfigPath(), changes...)
 }
 
-func switchChange(project, name string, value any) config.Change {
-	keys := []string{"plugins", name, "enabled"}
-	if project != "" {
-		keys = append([]string{"projects", project}, keys...)
-	}
-	return config.Change{Keys: keys, Value: value}
-}
-
-// Switch turns a check on or off for the project in dir, which it returns, or without one for all.
-func (cat *Catalog) Switch(ctx context.Context, name, dir string, on bool) (project string, err error) {
-	v, err := cat.inventory(ctx, dir, nil)
-	if err == nil {
-		_, err = v.find(name)
-	}
-	if err == nil {
-		err = cat.editSettings(ctx, switchChange(v.Project, name, on))
-	}
-	if err == nil && on && v.Project != "" {
-		err = cat.verifyEnabled(ctx, dir, name)
-	}
-	return v.Project, err
-}
-
-func (cat *Catalog) verifyEnabled(ctx context.Context, dir, name string) error {
-	v, err := cat.inventory(ctx, dir, nil)
-	if c := v.Suite.Find(name); err == nil && c != nil && c.Disabled {
-		return fault.New(fault.Conflict, "%s is switched on, but stays off: .actiond.yml disables it, or a filter in config.json leaves this project out", name)
-	}
-	return err
-}
-
-// RestoreGo switches the Go built-ins on for the machine, and for the project in dir if there is one.
-func (cat *Catalog) RestoreGo(ctx context.Context, dir string) ([]string, error) {
-	v, err := cat.inventory(ctx, dir, nil)
-	if err != nil {
-		return nil, err
-	}
-	var names []string
-	var changes []config.Change
-	for _, d := range ecosystem.Builtins().Definitions {
-		if slices.Equal(d.Languages, []string{"go"}) {
-			names, changes = append(names, d.Name), append(changes, switchChange("", d.Name, true))
-		}
-	}
-	for name := range v.Set.Switches {
-		if slices.Contains(names, plugin.Family(name)) {
-			changes = append(changes, config.Change{Keys: []string{"projects", v.Project, "plugins", name}})
-		}
-	}
-	return names, cat.editSettings(ctx, changes...)
-}
-
 // CreatePlugin defines a plugin in config.json.
-func (cat *Catalog) CreatePlugin(ctx context.Context, name string, entry config.Plugin) error {
+func (cat *Catalog) CreatePlugin(ctx context.Context, name string, keys config.Plugin) error {
 	v, err := cat.inventory(ctx, "", nil)
-	if err := cmp.Or(err, plugin.VerifyName(name)); err != nil {
+	if err := cmp.Or(err, v.verifyFree(name)); err != nil {
 		return err
 	}
+	if strings.TrimSpace(keys.Command) == "" {
+		return fault.New(fault.Usage, "a plugin needs a command")
+	}
+	return cat.storeEntry(ctx, name, config.Entry{Plugin: keys}, cat.forgetSwitches(ctx, v, name)...)
+}
+
+func (v inventory) verifyFree(name string) error {
 	if _, err := v.find(name); err == nil {
 		return fault.New(fault.Conflict, "there is a plugin %q already; choose another name", name)
 	}
-	if strings.TrimSpace(entry.Command) == "" {
-		return fault.New(fault.Usage, "a plugin needs a command")
-	}
-	return cat.storeEntry(ctx, name, entry)
+	return plugin.VerifyName(name)
 }
 
 // Update sets the keys that are given. Of a built-in or a manifest's plugin, only enabled and triggers change.
-func (cat *Catalog) Update(ctx context.Context, name string, entry config.Plugin) error {
+func (cat *Catalog) Update(ctx context.Context, name string, keys config.Plugin) error {
 	existing, err := cat.Check(ctx, name)
 	if err != nil {
 		return err
 	}
 	if !existing.Custom {
-		entry = config.Plugin{Enabled: entry.Enabled, Triggers: entry.Triggers}
+		keys = config.Plugin{Enabled: keys.Enabled, Triggers: keys.Triggers}
 	}
-	return cat.storeEntry(ctx, name, entry)
+	if !existing.Plain {
+		return cat.storeEntry(ctx, name, config.Entry{Plugin: keys})
+	}
+	// A client sees `run` as a command with arguments. If it changes those, it means a plugin.
+	keys.Command = cmp.Or(keys.Command, existing.Settings.Command)
+	if len(keys.Args) == 0 {
+		keys.Args = existing.Settings.Args
+	}
+	if keys.Command != existing.Settings.Command || !slices.Equal(keys.Args, existing.Settings.Args) {
+		return cat.storeEntry(ctx, name, config.Entry{Plugin: keys}, unset(name, "run")...)
+	}
+	keys.Command, keys.Args = "", nil
+	return cat.storeEntry(ctx, name, config.Entry{Plugin: keys})
 }
 
-// storeEntry goes key by key, so that the entry keeps those that we do not know.
-func (cat *Catalog) storeEntry(ctx context.Context, name string, entry config.Plugin) error {
+func unset(name string, keys ...string) (changes []config.Change) {
+	for _, key := range keys {
+		changes = append(changes, config.Change{Keys: []string{"plugins", name, key}})
+	}
+	return changes
+}
+
+// storeEntry makes the changes, and then goes key by key, so that the entry keeps those that we do not know.
+func (cat *Catalog) storeEntry(ctx context.Context, name string, entry config.Entry, changes ...config.Change) error {
 	var fields map[string]json.RawMessage
 	encoded, err := json.Marshal(entry)
-	if err := cmp.Or(err, plugin.Verify(entry), plugin.VerifyTimeout(entry.Timeout), json.Unmarshal(encoded, &fields)); err != nil {
+	invalid := cmp.Or(plugin.Verify(plugin.Expand(entry)), plugin.VerifyTimeout(entry.Timeout))
+	if err := cmp.Or(err, invalid, json.Unmarshal(encoded, &fields)); err != nil {
 		return err
 	}
-	var changes []config.Change
 	for key, value := range fields {
 		changes = append(changes, config.Change{Keys: []string{"plugins", name, key}, Value: value})
 	}
 	return cat.editSettings(ctx, changes...)
 }
 
-// DeletePlugin removes a plugin that config.json defines.
+// DeletePlugin removes a plugin that config.json defines, with its switches.
 func (cat *Catalog) DeletePlugin(ctx context.Context, name string) error {
-	existing, err := cat.Check(ctx, name)
-	if err != nil {
+	v, err := cat.inventory(ctx, "", nil)
+	existing, missing := v.find(name)
+	if err := cmp.Or(err, missing); err != nil {
 		return err
 	}
 	if !existing.Custom {
 		return fault.New(fault.Usage, "%s is not defined in config.json, so it cannot be deleted; disable it instead", name)
 	}
-	return cat.editSettings(ctx, config.Change{Keys: []string{"plugins", name}})
+	changes := []config.Change{{Keys: []string{"plugins", name}}}
+	if existing.Source == v.ConfigPath && !plugin.IsOurs(name) { // else what it replaced is back, and has the switches
+		changes = append(changes, cat.forgetSwitches(ctx, v, name)...)
+	}
+	return cat.editSettings(ctx, changes...)
 }
 
 // Profile returns the profile of requests that name none.

@@ -82,6 +82,9 @@ func loadSuite(ctx context.Context, tree *git.Tree, installed plugin.Set, on *ma
 		return suite, err
 	}
 	suite, err := readConfig(ctx, tree, detect)
+	if suite.DetectionOff {
+		installed.AddShellCommands(&suite, ecosystem.Builtins().Languages(tree.Has))
+	}
 	installed.SwitchOff(&suite)
 	ecosystem.Builtins().DropCovered(ctx, tree, &suite)
 	ecosystem.Builtins().Complete(tree, &suite)

@@ -49,7 +49,8 @@ func VerifyName(name string) error {
 // Trigger returns the name that plugins have for check.OnPush or check.OnTag.
 func Trigger(on string) string { return "git." + on }
 
-func events(triggers []string) (on []string) {
+// Events is the reverse of Trigger.
+func Events(triggers []string) (on []string) {
 	for _, event := range []string{check.OnPush, check.OnTag} {
 		if slices.Contains(triggers, Trigger(event)) {
 			on = append(on, event)
@@ -60,7 +61,7 @@ func events(triggers []string) (on []string) {
 
 // Verify finds what makes the keys of a manifest or a config.json entry unusable.
 func Verify(keys config.Plugin) error {
-	if len(keys.Triggers) > 0 && len(events(keys.Triggers)) == 0 {
+	if len(keys.Triggers) > 0 && len(Events(keys.Triggers)) == 0 {
 		choices := []string{Trigger(check.OnPush), Trigger(check.OnTag)}
 		return fault.New(fault.Usage, "no event here is called %q, so it would never run; %s", keys.Triggers[0], usertext.Suggest(keys.Triggers[0], choices))
 	}

@@ -13,8 +13,24 @@ import (
 // inTree runs the script in $0. A plugin is called with "--repo TREE", which puts the tree in $2.
 const inTree = `cd "$2" && eval "$0"`
 
-// ScriptInTree returns the arguments of sh for a plugin that runs a script in the tree under test.
-func ScriptInTree(script string) []string { return []string{"-c", inTree, script} }
+// scriptInTree returns the arguments of sh for a plugin that runs a script in the tree under test.
+func scriptInTree(script string) []string { return []string{"-c", inTree, script} }
+
+// Script returns the shell command that the plugin runs in the tree under test, if that is all it does.
+func (p Plugin) Script() string {
+	if n := len(p.Args); p.Command == "sh" && n > 0 && slices.Equal(p.Args, scriptInTree(p.Args[n-1])) {
+		return p.Args[n-1]
+	}
+	return ""
+}
+
+// Expand returns the keys of an entry, with `run` written as a command and its arguments.
+func Expand(entry config.Entry) config.Plugin {
+	if entry.Run != "" {
+		entry.Command, entry.Args = "sh", scriptInTree(entry.Run)
+	}
+	return entry.Plugin
+}
 
 // argv returns the plugin's command line. A script that it hands to a shell is made strict, like a check's `run`.
 func argv(keys config.Plugin) ([]string, error) {

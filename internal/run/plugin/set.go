@@ -23,17 +23,20 @@ import (
 // Set is what one machine adds to the checks of one project, and changes in them.
 type Set struct {
 	Plugins  []Plugin
-	Entries  map[string]config.Plugin // those of config.json that could be read
-	Switches map[string]bool          // the project's own choices
-	Repo     string                   // the name that repoFilter sees
+	Entries  map[string]config.Entry // those of config.json that could be read
+	Switches map[string]bool         // the project's own choices
+	Project  string                  // its folder
+	Repo     string                  // the name that repoFilter sees
 	Problems []string
 }
 
 // Plugin is an installed plugin with config.json applied, or one that config.json defines.
 type Plugin struct {
 	Installed
-	Custom  bool // config.json gives its command
-	Bundled bool // one of those that come with ActionD
+	Custom  bool   // config.json gives its command
+	Bundled bool   // one of those that come with ActionD
+	Plain   bool   // its Script runs as a check's `run` does, and not by the protocol
+	Project string // see config.Entry
 }
 
 // Machine is where plugins come from.
@@ -46,7 +49,10 @@ type Machine struct {
 
 // For returns the set of the project in the given folder. Without one, it is the machine's.
 func (m Machine) For(project, repoName string) Set {
-	set := Set{Entries: map[string]config.Plugin{}, Switches: map[string]bool{}, Repo: repoName, Problems: slices.Clone(m.Found.Problems)}
+	set := Set{
+		Entries: map[string]config.Entry{}, Switches: map[string]bool{}, Project: project, Repo: repoName,
+		Problems: slices.Clone(m.Found.Problems),
+	}
 	for name, choice := range m.Config.Projects[project].Plugins {
 		if choice.Enabled != nil {
 			set.Switches[name] = *choice.Enabled
@@ -67,7 +73,7 @@ func (m Machine) For(project, repoName string) Set {
 
 func (s *Set) apply(name string, m Machine) error {
 	i := slices.IndexFunc(s.Plugins, func(p Plugin) bool { return p.Name == name })
-	entry, err := readEntry(m.Config.Plugins[name])
+	entry, err := readEntry(name, m.Config.Plugins[name])
 	if err == nil && i < 0 && entry.Command != "" {
 		err = VerifyName(name)
 	}
@@ -89,7 +95,7 @@ func (s *Set) apply(name string, m Machine) error {
 	return VerifyTimeout(entry.Timeout)
 }
 
-func readEntry(raw json.RawMessage) (entry config.Plugin, err error) {
+func readEntry(name string, raw json.RawMessage) (entry config.Entry, err error) {
 	err = json.Unmarshal(raw, &entry)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		if mismatch.Field == "" {
@@ -97,10 +103,15 @@ func readEntry(raw json.RawMessage) (entry config.Plugin, err error) {
 		}
 		return entry, errors.New(usertext.Mismatch(mismatch))
 	}
-	return entry, cmp.Or(err, Verify(entry))
+	if entry.Run != "" && (entry.Command != "" || IsOurs(name)) {
+		return entry, errors.New(`"run" defines a check, so it takes no "command" and no built-in's name`)
+	}
+	entry.Plugin = Expand(entry)
+	return entry, cmp.Or(err, Verify(entry.Plugin))
 }
 
-func (p *Plugin) override(entry config.Plugin) {
+func (p *Plugin) override(entry config.Entry) {
+	p.Plain, p.Project = entry.Run != "", entry.Project
 	if entry.Command != "" {
 		p.Command, p.Custom, p.Bundled = entry.Command, true, false
 	}
@@ -169,13 +180,26 @@ func (s Set) AddTo(suite *check.Suite, tags []string) {
 	for i := range suite.Checks {
 		c := &suite.Checks[i]
 		if entry, ok := s.Entries[Family(c.Name)]; ok {
-			adjust(c, entry)
-			c.Disabled = c.Disabled || !s.suits(entry, tags)
+			adjust(c, entry.Plugin)
+			c.Disabled = c.Disabled || s.WhyNot(entry, tags) != ""
 		}
 	}
 	for _, p := range s.Plugins {
-		if s.suits(p.Plugin, tags) {
+		if s.WhyNot(p.Entry(), tags) == "" {
 			suite.Checks = append(suite.Checks, p.check())
+		}
+	}
+}
+
+// AddShellCommands is AddTo for a suite without detection, which takes only what the user has typed.
+func (s Set) AddShellCommands(suite *check.Suite, tags []string) {
+	for _, p := range s.Plugins {
+		if p.Plain && s.WhyNot(p.Entry(), tags) == "" && suite.Find(p.Name) == nil {
+			c := p.check()
+			for _, setup := range suite.Setups {
+				c.Setups = append(c.Setups, setup.Name)
+			}
+			suite.Checks = append(suite.Checks, c)
 		}
 	}
 }
@@ -186,23 +210,39 @@ func (s Set) AddTo(suite *check.Suite, tags []string) {
 func (s Set) SwitchOff(suite *check.Suite) {
 	for i := range suite.Checks {
 		c := &suite.Checks[i]
-		_, chosen := s.Switches[c.Name]
-		if (chosen || c.Plugin != nil || c.Kind != check.Custom) && !s.Enabled(c.Name) {
-			c.Disabled = true
-		}
+		c.Disabled = c.Disabled || !s.Allows(*c)
 	}
 }
 
-func (s Set) suits(keys config.Plugin, tags []string) bool {
+// Allows reports whether the switches let the check run.
+func (s Set) Allows(c check.Check) bool {
+	_, chosen := s.Switches[c.Name]
+	return IsOwn(c) && !chosen || s.Enabled(c.Name)
+}
+
+// IsOwn reports whether a check is its project's own, and neither a built-in nor a plugin.
+func IsOwn(c check.Check) bool { return c.Plugin == nil && c.Kind == check.Custom }
+
+// WhyNot names the filter that leaves out the project, whose tree has these language tags. It is "" if none does.
+// The machine's set has no project, so there it names any filter.
+func (s Set) WhyNot(keys config.Entry, tags []string) string {
 	speaks := func(language string) bool { return language == "*" || slices.Contains(tags, strings.ToLower(language)) }
+	matches := func(name string) bool { return doublestar.MatchUnvalidated(keys.RepoFilter, name) }
 	repo := strings.TrimSuffix(s.Repo, ".git")
-	return (len(keys.Languages) == 0 || slices.ContainsFunc(keys.Languages, speaks)) &&
-		(keys.RepoFilter == "" || doublestar.MatchUnvalidated(keys.RepoFilter, repo) || doublestar.MatchUnvalidated(keys.RepoFilter, repo+".git"))
+	switch {
+	case keys.Project != "" && filepath.Clean(keys.Project) != s.Project:
+		return "runs only in " + keys.Project
+	case keys.RepoFilter != "" && !matches(repo) && !matches(repo+".git"):
+		return "runs only in repositories named " + keys.RepoFilter
+	case len(keys.Languages) > 0 && !slices.ContainsFunc(keys.Languages, speaks):
+		return "runs only in repositories with " + strings.Join(keys.Languages, " or ")
+	}
+	return ""
 }
 
 func adjust(c *check.Check, keys config.Plugin) {
 	if len(keys.Triggers) > 0 {
-		c.On = events(keys.Triggers)
+		c.On = Events(keys.Triggers)
 	}
 	if keys.RefFilter != "" {
 		c.Refs = []string{keys.RefFilter}
@@ -210,11 +250,17 @@ func adjust(c *check.Check, keys config.Plugin) {
 	c.Timeout, c.Env = cmp.Or(parseTimeout(keys.Timeout), c.Timeout), environ.Env(c.Env).With(keys.Env)
 }
 
+// Entry returns the plugin's keys and its project.
+func (p Plugin) Entry() config.Entry { return config.Entry{Plugin: p.Plugin, Project: p.Project} }
+
 func (p Plugin) check() check.Check {
 	words, err := argv(p.Plugin)
 	c := check.Check{
 		Name: p.Name, Kind: p.Kind(), Profiles: p.Profiles, Command: check.Command{Timeout: defaultTimeout, PassEnv: []string{"*"}},
 		Plugin: &check.Plugin{Argv: words, Dir: p.WorkingDir, Version: p.Version},
+	}
+	if p.Plain {
+		c.Run = p.Script()
 	}
 	if err != nil { // config.json has given a manifest's shell other arguments
 		c.Refusal = err.Error()

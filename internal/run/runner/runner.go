@@ -60,7 +60,7 @@ var ErrFailFast = errors.New("stopped at the run's first failure")
 
 // Run runs the task. The timeout starts here, after any wait for a slot.
 func Run(ctx context.Context, procs *proc.Pool, task Task) verdict.Result {
-	if task.Plugin != nil {
+	if task.Plugin != nil && task.Command.Run == "" {
 		return runPlugin(ctx, procs, task)
 	}
 	if task.Workflow != nil {

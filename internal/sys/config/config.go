@@ -87,7 +87,7 @@ func Path(dir home.Dir, env map[string]string) string {
 func UnknownKey(path string) (key string, found bool) {
 	var strict struct {
 		Config
-		Plugins map[string]Plugin `json:"plugins"`
+		Plugins map[string]Entry `json:"plugins"`
 	}
 	content, _ := os.ReadFile(path) // Load reports every other mistake
 	content, _ = usertext.Decode(content)

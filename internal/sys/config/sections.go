@@ -61,8 +61,17 @@ type Retention struct {
 	MirrorDays int `json:"mirrorDays"`
 }
 
-// Plugin is an entry of "plugins". Its keys override those of a built-in or an
-// installed plugin; with a command it defines a plugin.
+// Entry is an entry of "plugins". Its keys override those of a built-in or an
+// installed plugin; with a command or with Run it defines a plugin.
+type Entry struct {
+	Plugin
+	// Run is a shell command that runs in the tree under test. Its exit code is the verdict.
+	Run string `json:"run,omitempty"`
+	// Project is the folder of the only repository that the plugin runs in.
+	Project string `json:"project,omitempty"`
+}
+
+// Plugin has the keys that an entry shares with a manifest.
 type Plugin struct {
 	Enabled    *bool             `json:"enabled,omitempty"`
 	Type       string            `json:"type,omitempty"`
