@@ -101,6 +101,7 @@ func readEntry(name string, raw json.RawMessage) (entry config.Entry, err error)
 		if mismatch.Field == "" {
 			return entry, errors.New(`it should be an object, such as {"enabled": false}`)
 		}
+		mismatch.Field = strings.TrimPrefix(mismatch.Field, "Plugin.") // the embedded type is no key of the file
 		return entry, errors.New(usertext.Mismatch(mismatch))
 	}
 	if entry.Run != "" && (entry.Command != "" || IsOurs(name)) {
