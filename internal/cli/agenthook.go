@@ -149,6 +149,7 @@ func (a *app) hearAgent(ctx context.Context, client string, state home.Dir) (age
 		reply, err := a.askAboutTurn(ctx, message, dir, deadline)
 		if err != nil {
 			reply = message.Failure(err)
+			message.KeepFailure(state, dir, reply, a.env)
 		}
 		if reply != (turn.Reply{}) {
 			return message, reply // the next stop comes to the other folders

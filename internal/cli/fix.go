@@ -157,12 +157,8 @@ func afterFix(result fixer.Result) string {
 		return "Applied to the working tree; nothing is staged or committed."
 	case result.Outcome == fixer.NothingToFix:
 		return ""
-	case result.Outcome == fixer.Fixed:
-		return unchanged + "To take the patch, " + take
-	case result.Outcome == fixer.NeedsReview && result.Patch != "":
-		return unchanged + "Read the patch, and if it is right, " + take
-	case result.Outcome == fixer.Unfixed && len(result.Mended) > 0 && len(result.Rounds) == 0:
-		return unchanged + "To take what is mended so far, " + take
+	case result.Offer() != "":
+		return unchanged + result.Offer() + ", " + take
 	case result.Outcome == fixer.Rejected:
 		return unchanged + "Do not apply this patch. `actiond check` shows what still fails."
 	}

@@ -13,6 +13,7 @@ import (
 
 	"actiond/internal/core/phrase"
 	"actiond/internal/run/engine"
+	"actiond/internal/run/journal"
 	"actiond/internal/run/retention"
 	"actiond/internal/run/units"
 	"actiond/internal/run/workspace"
@@ -29,7 +30,7 @@ const (
 	snapshotGrace = time.Hour
 )
 
-// Sweeper deletes old runs, their output and idle workspaces.
+// Sweeper deletes old runs, their output, the journals' records of their time, and idle workspaces.
 type Sweeper struct {
 	home   home.Dir
 	store  *store.Store
@@ -89,7 +90,7 @@ func (s *Sweeper) sweep(ctx context.Context, runs, workspaces retention.Limit, k
 		return result, err
 	}
 	units.Prune(s.home.Repos(), runs.Before)
-	return result, s.pruneSnapshots(ctx, runs.Before)
+	return result, errors.Join(journal.Prune(s.home, runs.Before), s.pruneSnapshots(ctx, runs.Before))
 }
 
 func (s *Sweeper) deleteRuns(ctx context.Context, outputs []store.Output, limit retention.Limit, keepTags bool) (jobs int, err error) {

@@ -130,19 +130,24 @@ func (m Message) Answer(reply turn.Reply) any {
 	return map[string]any{"hookSpecificOutput": map[string]string{"hookEventName": m.Event, "additionalContext": reply.ToAgent}}
 }
 
-// answerCursor reaches the user through the agent, as a stop hook has no other way.
 func (m Message) answerCursor(reply turn.Reply) any {
 	switch {
 	case m.Moment() == Prompt:
 		return map[string]bool{"continue": true}
 	case m.Moment() == Tool && reply.ToAgent != "":
 		return map[string]string{"additional_context": reply.ToAgent}
-	case m.Moment() == Stop && reply.ToAgent != "":
-		return map[string]string{"followup_message": reply.ToAgent}
-	case m.Moment() == Stop && reply.ToUser != "":
-		return map[string]string{"followup_message": "Change nothing more, and tell the user this: " + reply.ToUser}
+	case m.Moment() == Stop && reply != turn.Reply{}:
+		return map[string]string{"followup_message": AsHeard(m.Client, reply).ToAgent}
 	}
 	return struct{}{}
+}
+
+// AsHeard returns a reply as a client's agent and user get it. A stop hook of Cursor reaches only the agent.
+func AsHeard(client string, reply turn.Reply) turn.Reply {
+	if client == "cursor" && reply.ToAgent == "" && reply.ToUser != "" {
+		return turn.Reply{ToAgent: "Change nothing more, and tell the user this: " + reply.ToUser}
+	}
+	return reply
 }
 
 // Failure is the reply when nothing could be checked. Only at a stop does the user need to hear of it.

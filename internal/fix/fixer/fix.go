@@ -52,6 +52,7 @@ type fix struct {
 	plan     plan.Plan
 	required []string // the checks that must pass
 
+	soFar   *Result
 	trials  []string // run ids
 	outputs []string // the folders of the latest trial's jobs
 
@@ -67,7 +68,7 @@ type fix struct {
 // Unfixed, and tells what was spent.
 func Fix(ctx context.Context, e *engine.Engine, request Request) (result Result, err error) {
 	started := time.Now()
-	f := &fix{Request: request, engine: e, host: e.Host, base: request.Snapshot.Tree}
+	f := &fix{Request: request, engine: e, host: e.Host, base: request.Snapshot.Tree, soFar: &result}
 	f.prepared = map[role]chan *workspace.Workspace{}
 	ctx, stop := context.WithCancel(ctx)
 	result = Result{Outcome: Unfixed, Base: request.Snapshot.Tree}
@@ -175,8 +176,12 @@ func (f *fix) close() {
 }
 
 func (f *fix) say(format string, args ...any) {
+	step := fmt.Sprintf(format, args...)
+	if f.record != nil {
+		f.record.step(step, *f.soFar)
+	}
 	if f.Progress != nil {
-		f.Progress(fmt.Sprintf(format, args...))
+		f.Progress(step)
 	}
 }
 

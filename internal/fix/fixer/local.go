@@ -32,7 +32,9 @@ type Order struct {
 
 // FixWorkingTree checks a working tree, fixes what fails, and applies a proved fix if asked. Starting
 // from an ordinary run keeps an agent away from checks that fail only when confined.
-func FixWorkingTree(ctx context.Context, e *engine.Engine, order Order, tell func(engine.Progress)) (Result, error) {
+func FixWorkingTree(
+	ctx context.Context, e *engine.Engine, order Order, tell func(engine.Progress),
+) (result Result, err error) {
 	ctx, end := e.Operations.Begin(ctx, "a fix", order.Caller)
 	defer end()
 	tell(engine.Progress{})
@@ -46,13 +48,16 @@ func FixWorkingTree(ctx context.Context, e *engine.Engine, order Order, tell fun
 		return Result{}, err
 	}
 	defer repo.Close()
+	request.record = startRecord(e.Host.Home, repo.Location, request.Env)
+	defer func() { request.record.end(ctx, result, err) }()
 	run, isKnown := justChecked(ctx, e, repo, order.Names)
 	if !isKnown {
 		if run, err = checkFirst(ctx, e, order, tell); err != nil {
 			return Result{}, err
 		}
 	}
-	result := Result{Outcome: NothingToFix, Reasons: []string{run.Summary}, Base: run.Tree}
+	request.record.startsFrom(run.RunID, run.Ref)
+	result = Result{Outcome: NothingToFix, Reasons: []string{run.Summary}, Base: run.Tree}
 	hasPassed := slices.ContainsFunc(run.Jobs, func(job verdict.Job) bool { return job.Outcome == verdict.Passed })
 	switch {
 	case run.Verification == verdict.Fail || len(run.Mendable())+len(run.ChangedFiles) > 0:

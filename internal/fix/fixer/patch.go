@@ -24,6 +24,8 @@ import (
 	"actiond/internal/sys/world"
 )
 
+const patchFolder = "patches"
+
 // savePatch stores all that a round's tree has changed since the fix began.
 func (f *fix) savePatch(ctx context.Context, r *Round, holdsSecret bool) (err error) {
 	if r.files, err = f.differences(ctx, f.base, r.tree); err != nil {
@@ -41,7 +43,7 @@ func (f *fix) storePatch(ctx context.Context, from, to string, holdsSecret bool)
 	if holdsSecret {
 		patch = f.mask(patch) // it will be shown to people
 	}
-	folder, id := f.host.Home.Path("patches"), PatchID(patch)
+	folder, id := f.host.Home.Path(patchFolder), PatchID(patch)
 	file = filepath.Join(folder, fmt.Sprintf("%s-%.7s-%s.patch", f.repo.Name(), from, id))
 	return file, id, errors.Join(os.MkdirAll(folder, 0o700), disk.Replace(file, []byte(patch), 0o600))
 }

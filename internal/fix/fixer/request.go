@@ -50,6 +50,8 @@ type Request struct {
 	AgentTimeout time.Duration // for each round
 	Env          environ.Env   // GitHub credentials are taken out
 	Progress     func(step string)
+
+	record *recorder // only for a working tree
 }
 
 // Attempt is what an earlier fix of the same failure tried.
@@ -122,6 +124,23 @@ type Result struct {
 	Millis  int64       `json:"duration_ms"`
 	Trials  []string    `json:"trials,omitempty"` // the ids of its own runs, in order
 	Logs    string      `json:"logs,omitempty"`   // a folder
+
+	guard *guard.Report // on Patch
+}
+
+// Offer says what the patch is good for, as the start of a sentence. It is empty if nobody should apply it.
+func (r Result) Offer() string {
+	switch {
+	case r.Applied || r.Patch == "":
+		return ""
+	case r.Outcome == Fixed:
+		return "To take the patch"
+	case r.Outcome == NeedsReview:
+		return "Read the patch, and if it is right"
+	case r.Outcome == Unfixed && len(r.Mended) > 0 && len(r.Rounds) == 0:
+		return "To take what is mended so far"
+	}
+	return ""
 }
 
 // AgentRuns counts the tries and the second opinion.

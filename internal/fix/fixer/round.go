@@ -20,6 +20,7 @@ func (r *Round) end(outcome Outcome, reasons ...string) { r.Outcome, r.Reasons =
 func (result *Result) take(r Round) {
 	result.Outcome, result.Reasons, result.Unproved, result.Flaky = r.Outcome, r.Reasons, r.unproved, r.flaky
 	result.Patch, result.PatchID, result.Files, result.Proof = r.Patch, r.PatchID, r.files, r.Proof
+	result.guard = r.Guard
 	if result.Tree, result.Evidence = "", ""; r.Outcome == Fixed || r.Outcome == NeedsReview {
 		result.Tree, result.Evidence = r.tree, r.evidence
 	}

@@ -41,6 +41,9 @@ func (s *Service) Edit(ctx context.Context, event Event) (reply Reply, _ error) 
 			r.Told = note(r.Told, f.key())
 		}
 	})
+	if err == nil && reply.ToAgent != "" {
+		s.keep(event, repo.Location, Answer{Decision: Warned, RunID: r.AheadRun, Reply: reply})
+	}
 	return reply, err
 }
 

@@ -41,7 +41,8 @@ func (s *Service) Stop(ctx context.Context, event Event) (reply Reply, _ error) 
 		return reply, err
 	}
 	base := baseOf(r, now)
-	decide := func(*record) Reply { return Reply{} }
+	decide := (*record).decideUnchanged
+	runID := ""
 	if base.Tree != now.Tree {
 		run, err := s.judge(ctx, event, r, now)
 		if errors.Is(err, engine.ErrShutdown) || errors.Is(err, context.Canceled) {
@@ -51,18 +52,23 @@ func (s *Service) Stop(ctx context.Context, event Event) (reply Reply, _ error) 
 		if err == nil && run.Base.Result == verdict.NoWorse {
 			weakened, err = s.weakenedTests(ctx, event, r, base, now)
 		}
-		decide = func(r *record) Reply { return r.decide(run, weakened) }
+		runID = run.RunID
+		decide = func(r *record) (Decision, Reply) { return r.decide(run, weakened) }
 		if err != nil {
-			decide = func(*record) Reply { return Reply{ToUser: unchecked(run, err, event)} }
+			decide = func(*record) (Decision, Reply) { return Unverified, Reply{ToUser: unchecked(run, err, event)} }
 		}
 	}
+	var decision Decision
 	_, err = s.update(path, func(r *record) {
-		reply = decide(r)
+		decision, reply = decide(r)
 		r.IsAtWork, r.AheadRun = true, "" // the next stop checks anew
 		if reply.ToAgent == "" {
 			*r = record{Base: &now}
 		}
 	})
+	if err == nil && decision != "" {
+		s.keep(event, location, Answer{Decision: decision, RunID: runID, Reply: reply})
+	}
 	return reply, err
 }
 
@@ -124,22 +130,42 @@ func (s *Service) weakenedTests(
 }
 
 // decide counts the stop, and says what comes of it.
-func (r *record) decide(run verdict.Run, weakened []guard.Finding) Reply {
+func (r *record) decide(run verdict.Run, weakened []guard.Finding) (Decision, Reply) {
 	failures := failuresOf(run)
 	r.see(failures)
 	hasTries := func(f failure) bool { return r.SentBack[f.key()] < maxTries }
 	switch {
 	case slices.ContainsFunc(failures, hasTries) && r.Rounds < maxRounds:
 		r.count(failures)
-		return Reply{ToAgent: sendBack(run, failures)}
+		return SentBack, Reply{ToAgent: sendBack(run, failures)}
 	case len(failures) > 0:
 		const text = "actiond: the agent was sent back %s, and its changes still fail. %s `actiond show %s` has more."
-		return Reply{ToUser: fmt.Sprintf(text, phrase.Count(r.Rounds, "time"), failures[0].line(), phrase.ShortID(run.RunID))}
+		said := fmt.Sprintf(text, phrase.Count(r.Rounds, "time"), failures[0].line(), phrase.ShortID(run.RunID))
+		return OutOfAttempts, Reply{ToUser: said}
 	case len(weakened) > 0 && !r.Warned:
 		r.Warned = true
-		return Reply{ToAgent: askAbout(weakened)}
+		return AskedAbout, Reply{ToAgent: askAbout(weakened)}
 	}
-	return Reply{ToUser: remarks(run, weakened)}
+	return decisionOn(run), Reply{ToUser: remarks(run, weakened)}
+}
+
+// decideUnchanged is for a stop on the tree that the turn began with. As a rule there is nothing to decide.
+func (r *record) decideUnchanged() (Decision, Reply) {
+	if r.Rounds > 0 || r.Warned {
+		return TookBack, Reply{}
+	}
+	return "", Reply{}
+}
+
+// decisionOn is for a run without a new failure.
+func decisionOn(run verdict.Run) Decision {
+	switch {
+	case run.Base.Result == verdict.Undecided:
+		return Unverified
+	case run.Verification == verdict.Pass:
+		return Passed
+	}
+	return NoWorse
 }
 
 func (r *record) count(failures []failure) {
