@@ -99,8 +99,11 @@ func TestAFixShowsOutsideTextAsTextAndOffersOnlyAPatchThatStands(t *testing.T) {
 	refusal := &guard.Report{Ruling: guard.Reject, Findings: []guard.Finding{{Message: "skips a test" + markup}}}
 	result := fixer.Result{
 		Outcome: fixer.Fixed, Reasons: []string{markup}, Patch: honest, Evidence: fixer.SecondOpinion,
-		Before: &fixer.Proof{RunID: runID, Checks: []fixer.Checked{failed}}, Proof: &fixer.Proof{RunID: uuid.NewString()},
-		Rounds:  []fixer.Round{{Outcome: fixer.Rejected, Patch: cheat, Guard: refusal}, {Outcome: fixer.Fixed, Patch: honest}},
+		Before: &fixer.Proof{RunID: runID, Checks: []fixer.Checked{failed}},
+		Proof:  &fixer.Proof{RunID: uuid.NewString()},
+		Rounds: []fixer.Round{
+			{Outcome: fixer.Rejected, Patch: cheat, Guard: refusal}, {Outcome: fixer.Fixed, Patch: honest},
+		},
 		Opinion: &fixer.Opinion{Result: fixer.Confirms, Tests: "gone", Session: fixer.Session{Message: markup}},
 	}
 	path := "/fixes/" + r.fixWith(app, result)
@@ -130,7 +133,9 @@ func TestAnAnswerIsShownAsItsClientGotIt(t *testing.T) {
 	recorded(r, answers, app, turn.Answer{
 		Agent: "codex", Decision: turn.SentBack, RunID: runID, Reply: turn.Reply{ToAgent: "`a`\n  <b>"},
 	})
-	recorded(r, answers, lib, turn.Answer{Agent: "cursor", Decision: turn.OutOfAttempts, Reply: turn.Reply{ToUser: "red"}})
+	recorded(r, answers, lib, turn.Answer{
+		Agent: "cursor", Decision: turn.OutOfAttempts, Reply: turn.Reply{ToUser: "red"},
+	})
 	r.shows("/agents?repo=app", "Codex", "Sent back", "/gone/app", "`a`\n  &lt;b&gt;", "/jobs/"+runID)
 	r.hides("/agents?repo=app", "Cursor")
 	r.shows("/agents", "at the limit", "Change nothing more, and tell the user this: red")
