@@ -184,6 +184,9 @@ func (a *app) awaitCommit(ctx context.Context, options watchOptions) error {
 
 func (s *screen) watch(view watch.View) {
 	s.printf("%s  %s\n", cell{strings.ToUpper(string(view.State)), bold}, view.Status)
+	if view.Outage != nil {
+		s.line(yellow, "the first of these polls failed "+ago(view.Outage.Since))
+	}
 	s.line(faint, fmt.Sprintf("watch %s · %s · %s · %s",
 		phrase.ShortID(view.JobID), view.Repo, phrase.Count(view.Polls, "poll"), phrase.Count(view.Detected, "new failure")))
 }

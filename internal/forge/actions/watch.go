@@ -17,8 +17,8 @@ import (
 const (
 	maxTimeoutMinutes = 366 * 24 * 60
 	maxFailures       = 5
-	maxBackoff        = 8 // times the interval
-	maxDiagnoses      = 5 // in one step; further detections come with their next call only
+	maxBackoff        = 8  // times the interval
+	maxDiagnoses      = 20 // in one step, since each costs several requests
 )
 
 // WatchOptions says what to watch. Zero values are the defaults.
@@ -52,8 +52,15 @@ type Watch struct {
 	NextPoll time.Time    `json:"nextPoll"`
 	Deadline time.Time    `json:"deadline"`
 	Failures int          `json:"failures"` // of polls in a row
+	Outage   *Outage      `json:"outage,omitempty"`
 	Detected int          `json:"detected"`
 	Cursor   Cursor       `json:"cursor"`
+}
+
+// Outage is a row of failed polls that no good one has ended yet.
+type Outage struct {
+	Since  time.Time `json:"since"`  // the first of them
+	Reason string    `json:"reason"` // of the latest
 }
 
 // Detection is a run that failed while it was watched.
@@ -65,6 +72,7 @@ type Detection struct {
 	Workflow         string             `json:"workflow"`
 	Branch           string             `json:"branch"`
 	SHA              string             `json:"sha"`
+	FailedAt         time.Time          `json:"failedAt,omitzero"`
 	Diagnosis        *finding.Diagnosis `json:"diagnosis,omitempty"`
 	DiagnosisError   string             `json:"diagnosisError,omitempty"`
 	Next             string             `json:"next"` // the call that an agent can make
@@ -125,7 +133,7 @@ func (w Watch) Step(ctx context.Context, client *github.Client, now time.Time) (
 	if w.Cursor.Since.IsZero() {
 		w.Status = "baseline set: runs that have already failed are ignored"
 	}
-	w.Cursor, w.Failures, w.Detected = cursor, 0, w.Detected+len(detections)
+	w.Cursor, w.Failures, w.Outage, w.Detected = cursor, 0, nil, w.Detected+len(detections)
 	w.schedule(now.Add(w.Options.interval()))
 	if len(detections) > 0 {
 		w.Status = fmt.Sprintf("run %d failed", detections[0].RunID)
@@ -148,14 +156,15 @@ func (w Watch) diagnoseAll(ctx context.Context, client *github.Client, runs []gi
 	for i, run := range runs {
 		detection := Detection{
 			Number: w.Detected + i + 1, RunID: run.ID, Attempt: run.Attempt, RunURL: run.URL, Workflow: run.Name, Branch: run.Branch, SHA: run.SHA,
-			Next: fmt.Sprintf("call ci_diagnose with repo=%q runId=%d", repo, run.ID),
+			FailedAt: run.UpdatedAt, Next: fmt.Sprintf("call ci_diagnose with repo=%q runId=%d", repo, run.ID),
 		}
-		if i < maxDiagnoses {
-			if d, err := Diagnose(ctx, client, Request{RunID: run.ID, Attempt: run.Attempt, MaxLines: w.Options.MaxLines}); err != nil {
-				detection.DiagnosisError = err.Error()
-			} else {
-				detection.Diagnosis = &d
-			}
+		request := Request{RunID: run.ID, Attempt: run.Attempt, MaxLines: w.Options.MaxLines}
+		if i >= maxDiagnoses {
+			detection.DiagnosisError = fmt.Sprintf("one poll diagnoses at most %d runs", maxDiagnoses)
+		} else if d, err := Diagnose(ctx, client, request); err != nil {
+			detection.DiagnosisError = err.Error()
+		} else {
+			detection.Diagnosis = &d
 		}
 		detections = append(detections, detection)
 	}
@@ -163,7 +172,11 @@ func (w Watch) diagnoseAll(ctx context.Context, client *github.Client, runs []gi
 }
 
 func (w Watch) afterFailure(err error, now time.Time) Watch {
-	w.Failures++
+	outage := Outage{Since: now.UTC(), Reason: err.Error()}
+	if w.Outage != nil {
+		outage.Since = w.Outage.Since
+	}
+	w.Failures, w.Outage = w.Failures+1, &outage
 	failure, known := errors.AsType[*github.Error](err)
 	switch {
 	case !known || failure.Permanent():

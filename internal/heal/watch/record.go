@@ -83,9 +83,9 @@ func (s *Service) change(ctx context.Context, id string, edit func(*record) []ac
 	return nil
 }
 
-func (s *Service) viewAfter(ctx context.Context, w record, after int) (View, error) {
+func (s *Service) viewAfter(ctx context.Context, w record, after, limit int) (View, error) {
 	after = min(after, w.Detected)
-	found, err := store.Detections[actions.Detection](ctx, s.store.Queries, w.id, after, min(after+page, w.Detected))
+	found, err := store.Detections[actions.Detection](ctx, s.store.Queries, w.id, after, min(after+limit, w.Detected))
 	return w.view(found), err
 }
 
@@ -96,6 +96,9 @@ func (w record) view(found []actions.Detection) View {
 		Watching: w.State == actions.Watching, State: w.State, Status: w.Status, Polls: w.Polls,
 		Detected: w.Detected, Detections: found, CreatedAt: w.createdAt.UTC(), Deadline: w.Deadline.UTC(),
 	}
+	if v.Watching {
+		v.Outage = w.Outage
+	}
 	v.Markdown = card(v)
 	return v
 }
@@ -105,6 +108,9 @@ func card(w View) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "## CI watch: %s\n\n**State:** %s · job %s · every %d s, for at most %d min\n\n**Status:** %s\n",
 		finding.Code(w.Repo), w.State, finding.Code(w.JobID), w.IntervalSeconds, w.TimeoutMinutes, finding.Code(w.Status))
+	if w.Outage != nil {
+		fmt.Fprintf(&text, "\nEvery poll has failed since %s.\n", w.Outage.Since.Format(time.RFC3339))
+	}
 	for i, found := range w.Detections {
 		fmt.Fprintf(&text, "\n- %s failed on %s. Next: %s\n", finding.Code(found.Workflow), finding.Code(found.Branch), finding.Code(found.Next))
 		if i == len(w.Detections)-1 && found.Diagnosis != nil {

@@ -37,7 +37,8 @@ type View struct {
 	Once             bool                `json:"once"`
 	Watching         bool                `json:"watching"`
 	State            actions.WatchState  `json:"state"`
-	Status           string              `json:"status"` // one line on the last poll
+	Status           string              `json:"status"`           // one line on the last poll
+	Outage           *actions.Outage     `json:"outage,omitempty"` // while it watches, and its polls fail
 	Polls            int                 `json:"polls"`
 	Detected         int                 `json:"detected"`
 	Detections       []actions.Detection `json:"detections,omitempty"` // some of them, oldest first; none in a list of watches

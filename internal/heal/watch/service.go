@@ -137,11 +137,19 @@ func (s *Service) List(ctx context.Context) ([]View, error) {
 
 // Read returns a watch with its latest detections.
 func (s *Service) Read(ctx context.Context, id string) (View, error) {
+	return s.ReadUpTo(ctx, id, 0, page)
+}
+
+// ReadUpTo returns a watch with at most limit detections, which end at the number last. 0 means the latest.
+func (s *Service) ReadUpTo(ctx context.Context, id string, last, limit int) (View, error) {
 	w, err := s.load(ctx, id)
 	if err != nil {
 		return View{}, err
 	}
-	return s.viewAfter(ctx, w, w.Detected-page)
+	if last <= 0 || last > w.Detected {
+		last = w.Detected
+	}
+	return s.viewAfter(ctx, w, last-limit, limit)
 }
 
 // Wait returns the first detections after wait.After, as soon as there is one,
@@ -164,7 +172,7 @@ func (s *Service) Wait(ctx context.Context, id string, wait Wait) (View, error) 
 			return View{}, err
 		}
 		if !waiting || w.State != actions.Watching || w.Detected > wait.After {
-			return s.viewAfter(ctx, w, wait.After)
+			return s.viewAfter(ctx, w, wait.After, page)
 		}
 		select {
 		case <-changed:
