@@ -33,7 +33,7 @@ repositories in GH_REPO (beside GH_OC_AUTO) or under "healing" in config.json, f
 	steer := func(name, short, done string, order route.ChainCommand) *cobra.Command {
 		return a.chainCommand(name, short, func(ctx context.Context, id int64) error {
 			result, err := order.Call(ctx, a, id)
-			return a.reportChainResult(result, err, cmp.Or(result.IssueURL, fmt.Sprintf("Chain %d %s.", id, done)))
+			return a.reportChainResult(result, err, cmp.Or(result.IssueURL, result.Message, fmt.Sprintf("Chain %d %s.", id, done)))
 		})
 	}
 	command.AddCommand(list,
@@ -111,7 +111,10 @@ func (a *app) warnAboutHealing(ctx context.Context, dir home.Dir) {
 }
 
 func chainState(state chain.State) cell {
-	return cell{string(state), map[chain.State]style{chain.StateDone: green, chain.StateExhausted: red, chain.StateFixError: yellow, chain.StatePaused: faint}[state]}
+	styles := map[chain.State]style{
+		chain.StateDone: green, chain.StateExhausted: red, chain.StateFixError: yellow, chain.StatePaused: faint,
+	}
+	return cell{string(state), styles[state]}
 }
 
 func (s *screen) chains(chains []chain.View) {
@@ -120,11 +123,12 @@ func (s *screen) chains(chains []chain.View) {
 		s.printf("No chains to show. `actiond chains health` says what is being healed.\n")
 		return
 	}
-	rows := [][]cell{header("ID STATE REPOSITORY BRANCH WORKFLOW ATTEMPT SUMMARY")}
+	rows := [][]cell{header("ID STATE PHASE REPOSITORY BRANCH WORKFLOW ATTEMPTS SUMMARY")}
 	for _, c := range chains {
 		rows = append(rows, []cell{
-			{fmt.Sprint(c.ID), plain}, chainState(c.State), {c.Repo, plain}, {c.HeadBranch, plain}, {c.WorkflowName, plain},
-			{fmt.Sprint(c.Attempt), plain}, {logline.Shorten(c.Summary, summaryWidth), faint},
+			{fmt.Sprint(c.ID), plain}, chainState(c.State), {c.Phase.Words(), plain},
+			{c.Repo, plain}, {c.HeadBranch, plain}, {c.WorkflowName, plain},
+			{fmt.Sprint(c.AttemptsMade), plain}, {logline.Shorten(c.Summary, summaryWidth), faint},
 		})
 	}
 	s.table(rows)
@@ -134,7 +138,8 @@ func orEmpty(text *string) string { return *cmp.Or(text, new(string)) }
 
 func (s *screen) chain(c chain.Detail) {
 	s.printf("Chain %d is %s: %s\n", c.ID, chainState(c.State), c.Summary)
-	s.facts("Repository", c.Repo, "Branch", c.HeadBranch, "Workflow", c.WorkflowPath, "Run", c.RunURL, "Next step", orEmpty(c.NextRetryAt),
+	s.facts("Phase", c.Phase.Words(), "Repository", c.Repo, "Branch", c.HeadBranch, "Workflow", c.WorkflowPath,
+		"Run", c.RunURL, "Next step", orEmpty(c.NextRetryAt),
 		"Pull request", c.PullRequestURL, "Issue", orEmpty(c.IssueURL), "Last error", orEmpty(c.LastError))
 	if c.Diagnosis != nil {
 		s.printf("\n")
@@ -142,7 +147,7 @@ func (s *screen) chain(c chain.Detail) {
 	}
 	for _, attempt := range c.Attempts {
 		s.printf("\n")
-		s.line(bold, fmt.Sprintf("Attempt %d, a %s: %s", attempt.Number, attempt.Kind, attempt.Outcome))
+		s.line(bold, fmt.Sprintf("Attempt %d, a %s: %s", attempt.Number, attempt.Kind, attempt.Status))
 		var spent string
 		if attempt.AgentRuns > 0 {
 			spent = fmt.Sprintf("%.1f s, %s", attempt.Seconds, phrase.Count(attempt.AgentRuns, "agent run"))

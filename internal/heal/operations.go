@@ -30,7 +30,7 @@ func (h *Healer) Chains(ctx context.Context, state chain.State) ([]chain.View, e
 	chains, err := h.outlines(ctx, store.ChainFilter{State: string(state)})
 	views := make([]chain.View, len(chains))
 	for i, c := range chains {
-		views[i] = c.View().View
+		views[i] = c.View(time.Now())
 	}
 	return views, err
 }
@@ -38,12 +38,21 @@ func (h *Healer) Chains(ctx context.Context, state chain.State) ([]chain.View, e
 // Chain returns a chain with its evidence.
 func (h *Healer) Chain(ctx context.Context, id int64) (chain.Detail, error) {
 	c, err := h.load(ctx, id)
-	return c.View(), err
+	if err != nil {
+		return chain.Detail{}, err
+	}
+	current, _ := h.settings(ctx) // Health reports broken settings, which hide no chain
+	return c.Detail(current.policy(), time.Now()), nil
 }
 
 // Command applies chain.Pause, chain.Resume or chain.Retry.
 func (h *Healer) Command(ctx context.Context, id int64, command chain.Event) (Answer, error) {
-	_, err := h.apply(ctx, id, command)
+	h.changing.Lock() // until it has answered, so that the chain's own attempt is not counted against the cap
+	defer h.changing.Unlock()
+	c, err := h.applyLocked(ctx, id, command)
+	if _, isRetry := command.(chain.Retry); isRetry && err == nil {
+		return h.explainRetry(ctx, c), nil
+	}
 	return resultOf(err)
 }
 
@@ -145,8 +154,10 @@ func (h *Healer) count(ctx context.Context, s *Setup, health *Health) error {
 type Answer struct {
 	OK       bool   `json:"ok"`
 	Reason   string `json:"reason,omitempty"`  // not_found, no_github_client, invalid_key, invalid_value, or a sentence
-	Message  string `json:"message,omitempty"` // explains a reason that is a code
+	Message  string `json:"message,omitempty"` // explains a reason that is a code, or what a retry has done
 	IssueURL string `json:"issue_url,omitempty"`
+
+	Superseded *chain.PullLink `json:"superseded,omitempty"` // by a retry
 }
 
 // Setting overrides gh_oc_auto or retry_delays_min. An empty value drops the override.

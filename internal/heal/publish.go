@@ -68,7 +68,7 @@ func (r *repository) fastForward(ctx context.Context, c chain.Chain, head string
 // withdrawPulls closes the chain's pull requests that failed or were replaced, unless a person has added to them.
 func (r *repository) withdrawPulls(ctx context.Context, c chain.Chain) error {
 	for _, attempt := range c.Attempts {
-		if attempt.PullRequest == 0 || attempt.Outcome != chain.AttemptCIFailed && attempt.Outcome != chain.AttemptSuperseded {
+		if !attempt.IsToWithdraw() {
 			continue
 		}
 		pull, err := r.github.PullFrom(ctx, fixBranch(c, attempt.Commit))

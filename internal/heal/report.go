@@ -129,7 +129,7 @@ func (p *post) attempt(a chain.Attempt) {
 	if a.Proof != "" {
 		facts = append(facts, "Checks "+finding.Code(logline.Shorten(a.Proof, maxReason)))
 	}
-	if a.AgentRuns > 0 {
+	if a.View().AgentRuns > 0 {
 		facts = append(facts, fmt.Sprintf("%s, %.0f s", phrase.Count(a.AgentRuns, "agent run"), a.Seconds))
 	}
 	if a.InputTokens+a.OutputTokens > 0 {

@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
@@ -68,7 +69,8 @@ func (c *console) chain(r *http.Request) (page, error) {
 		return page{}, err
 	}
 	detail, err := c.Healer.Chain(r.Context(), id)
-	return page{title: chainState(detail.State).word + " · " + detail.Repo, section: "/chains", refresh: chainRefresh, body: chainPage(detail)}, err
+	title := chainState(detail.Phase).word + " · " + detail.Repo
+	return page{title: title, section: "/chains", refresh: chainRefresh, body: chainPage(detail)}, err
 }
 
 func (c *console) commandChain(r *http.Request) (outcome, error) {
@@ -86,8 +88,8 @@ func (c *console) commandChain(r *http.Request) (outcome, error) {
 		done = "The chain goes on."
 		result, err = c.Healer.Command(r.Context(), id, chain.Resume{})
 	case "retry":
-		done = "The next attempt starts now."
-		result, err = c.Healer.Command(r.Context(), id, chain.Retry{})
+		result, err = c.retryChain(r, id)
+		done = result.Message
 	case "issue":
 		done = "The issue is open."
 		result, err = c.Healer.CreateIssue(r.Context(), id)
@@ -98,6 +100,31 @@ func (c *console) commandChain(r *http.Request) (outcome, error) {
 		err = fault.New(fault.Conflict, "%s", cmp.Or(result.Message, result.Reason))
 	}
 	return outcome{Message: done}, err
+}
+
+// retryChain supersedes only the pull request that the page has asked about. One may have opened since it was drawn.
+func (c *console) retryChain(r *http.Request, id int64) (heal.Answer, error) {
+	detail, err := c.Healer.Chain(r.Context(), id)
+	if err != nil {
+		return heal.Answer{}, err
+	}
+	if pull := detail.RetrySupersedes; pull != nil && r.FormValue("supersedes") != strconv.Itoa(pull.Number) {
+		const format = "the chain now has pull request #%d, which a retry would supersede; retry again to confirm that"
+		return heal.Answer{}, fault.New(fault.Conflict, format, pull.Number)
+	}
+	return c.Healer.Command(r.Context(), id, chain.Retry{})
+}
+
+func retryQuestion(pull chain.PullLink) string {
+	const format = "Supersede pull request #%d? It is closed when the next fix is published, or if the chain gives up."
+	return fmt.Sprintf(format, pull.Number)
+}
+
+// nextStepLabel says what happens at a chain's NextRetryAt. It is empty where that time is not awaited.
+func nextStepLabel(phase chain.Phase) string {
+	return map[chain.Phase]string{
+		chain.PhaseDelayed: "next attempt", chain.PhaseCapped: "next look at the cap", chain.PhaseStalled: "next try",
+	}[phase]
 }
 
 type diffLine struct{ class, text string }
@@ -131,7 +158,8 @@ func (c *console) watches(r *http.Request) (page, error) {
 }
 
 func (c *console) watch(r *http.Request) (page, error) {
-	w, err := c.Watches.Read(r.Context(), r.PathValue("id"))
+	last, _ := strconv.Atoi(r.FormValue("last")) // anything else means the latest
+	w, err := c.Watches.ReadUpTo(r.Context(), r.PathValue("id"), last, pageSize)
 	return page{title: watchState(w).word + " · " + w.Repo, section: "/watches", refresh: chainRefresh, body: watchPage(w)}, err
 }
 

@@ -85,29 +85,23 @@ func jobState(job history.Entry) state {
 	return state{idle, "Queued"}
 }
 
-func chainState(s chain.State) state {
-	return cmp.Or(map[chain.State]state{
-		chain.StateRunning:  {busy, "Fixing"},
-		chain.StateWaiting:  {idle, "Waiting"},
-		chain.StateFixError: {unsure, "Will try again"},
-		chain.StatePaused:   {held, "Paused"},
-		chain.StateDone:     {good, "Green again"},
-	}[s], state{bad, "Gave up"})
+func chainState(phase chain.Phase) state {
+	tones := map[chain.Phase]tone{
+		chain.PhaseDiagnosing: busy, chain.PhaseFixing: busy, chain.PhasePublishing: busy, chain.PhaseReporting: busy,
+		chain.PhasePaused: held, chain.PhaseCapped: held, chain.PhaseStalled: unsure,
+		chain.PhaseGreen: good, chain.PhaseGaveUp: bad, chain.PhaseDeleted: stopped,
+	}
+	return state{cmp.Or(tones[phase], idle), capital(phase.Words())}
 }
 
-func attemptState(outcome chain.AttemptOutcome) state {
-	return cmp.Or(map[chain.AttemptOutcome]state{
-		chain.AttemptStarted:   {busy, "The agent is working"},
-		chain.AttemptReady:     {busy, "Publishing"},
-		chain.AttemptPushed:    {idle, "Pushed, waiting for CI"},
-		chain.AttemptProposed:  {idle, "Proposed in a pull request"},
-		chain.AttemptRerun:     {idle, "Running again on GitHub"},
-		chain.AttemptConfirmed: {good, "Confirmed by CI"},
-		chain.AttemptCIFailed:  {bad, "CI failed with it"},
-		chain.AttemptRejected:  {bad, "Rejected by the guard"},
-		chain.AttemptUnfixed:   {bad, "Not fixed"},
-		chain.AttemptError:     {unsure, "Could not be carried out"},
-	}[outcome], state{stopped, capital(string(outcome))})
+func attemptState(a chain.AttemptView) state {
+	tones := map[chain.AttemptOutcome]tone{
+		chain.AttemptStarted: busy, chain.AttemptConfirmed: good,
+		chain.AttemptReady: idle, chain.AttemptPushed: idle, chain.AttemptProposed: idle, chain.AttemptRerun: idle,
+		chain.AttemptCIFailed: bad, chain.AttemptRejected: bad, chain.AttemptUnfixed: bad,
+		chain.AttemptError: unsure, chain.AttemptUnconfirmed: unsure,
+	}
+	return state{cmp.Or(tones[a.Outcome], stopped), capital(a.Status)}
 }
 
 func guardState(guard string) state {
@@ -129,6 +123,8 @@ func proofState(proved bool) state {
 
 func watchState(w watch.View) state {
 	switch {
+	case w.Outage != nil:
+		return state{unsure, "Cannot read GitHub"}
 	case w.State == actions.Watching:
 		return state{busy, "Watching"}
 	case w.State == actions.WatchFailed:

@@ -12,6 +12,7 @@ import (
 
 	"actiond/internal/core/check"
 	"actiond/internal/core/finding"
+	"actiond/internal/core/phrase"
 	"actiond/internal/core/verdict"
 	"actiond/internal/fix/guard"
 	"actiond/internal/forge/workflow"
@@ -197,6 +198,10 @@ func (f *fix) proofOf(run verdict.Run) *Proof {
 	}
 	judged := proof.judge(func(string) bool { return true })
 	proof.Verification, proof.Summary = judged.Verification, judged.Summary
+	aside := slices.Concat(proof.with(verdict.Failed), proof.with(verdict.Error))
+	if required := proof.judge(f.requires); required.Verification == verdict.Pass && len(aside) > 0 {
+		proof.Summary = required.Summary + "; no part of the proof, and not passing here: " + phrase.List(aside)
+	}
 	return proof
 }
 

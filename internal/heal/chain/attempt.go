@@ -64,10 +64,16 @@ type Attempt struct {
 	Published      bool   `json:"published"`
 	PullRequest    int    `json:"pull_request,omitempty"`
 	PullRequestURL string `json:"pull_request_url,omitempty"`
+	Merged         bool   `json:"merged,omitempty"`
 	CIRunURL       string `json:"ci_run_url,omitempty"` // the run that judged it
 
 	StartedAt time.Time `json:"started_at"`
-	Seconds   float64   `json:"seconds"` // that the fixer took
-	AgentRuns int       `json:"agent_runs"`
+	Seconds   float64   `json:"seconds"`    // that the fixer took
+	AgentRuns int       `json:"agent_runs"` // until the fixer reports, the most that it may use
 	agent.Usage
+}
+
+// IsToWithdraw reports whether the attempt has a pull request that failed or was replaced.
+func (a Attempt) IsToWithdraw() bool {
+	return a.PullRequest != 0 && !a.Merged && (a.Outcome == AttemptCIFailed || a.Outcome == AttemptSuperseded)
 }

@@ -3,6 +3,7 @@ package chain
 import (
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // Pause keeps the chain from starting any step. One that is under way is finished and recorded.
@@ -48,6 +49,28 @@ func (Retry) apply(m *machine) error {
 		m.schedule(Fix)
 	}
 	m.Due = m.now
+	return nil
+}
+
+// PullLink names a pull request.
+type PullLink struct {
+	Number int    `json:"number"`
+	URL    string `json:"url"`
+}
+
+// Replaces returns the open pull request that the chain's coming step leads to closing, if there is one.
+func (c Chain) Replaces() *PullLink {
+	if c.Step != Fix && c.Step != Publish && c.Step != Report {
+		return nil
+	}
+	for _, a := range slices.Backward(c.Attempts) {
+		if a.IsToWithdraw() {
+			return &PullLink{a.PullRequest, a.PullRequestURL}
+		}
+		if a.Published {
+			break // that closed the earlier ones
+		}
+	}
 	return nil
 }
 

@@ -57,7 +57,11 @@ func (m *machine) giveUp(reason string) {
 	m.enter(Report, reason)
 }
 
-const autoIsOff = "automatic fixes are off"
+const (
+	autoIsOff  = "automatic fixes are off"
+	fixIsDue   = "a fix is due"
+	capReached = "the daily cap on agent runs is reached" // a stored chain is known as capped by these words
+)
 
 // schedule plans the next attempt, if the budget has one.
 func (m *machine) schedule(step Step) {
@@ -67,7 +71,7 @@ func (m *machine) schedule(step Step) {
 	case step == Fix && !m.policy.Auto:
 		m.giveUp(autoIsOff)
 	default:
-		m.enter(step, map[Step]string{Fix: "a fix is due", Rerun: "a re-run is due"}[step])
+		m.enter(step, map[Step]string{Fix: fixIsDue, Rerun: "a re-run is due"}[step])
 		m.Due = m.now.Add(m.policy.Delays[used])
 	}
 }

@@ -284,7 +284,7 @@ func TestAfterAPushOnlyTheNewCommitsRunCounts(t *testing.T) {
 	s.sees(time.Second, "fix", CI{}, Confirm)
 	s.sees(time.Second, "fix", red("fix", 3), Triage)
 	s.then(Triaged{Turn: s.Turn, Cause: InCode}, Fix)
-	if s.Attempts[0].Outcome != AttemptCIFailed || s.Due.Sub(s.now) != time.Minute || s.View().Attempt != 2 {
+	if s.Attempts[0].Outcome != AttemptCIFailed || s.Due.Sub(s.now) != time.Minute || s.View(s.now).Attempt != 2 {
 		t.Errorf("got %+v", s.Chain)
 	}
 }

@@ -84,7 +84,7 @@ func (e Began) apply(m *machine) error {
 		m.begin(FixKind, AttemptStarted)
 		m.enter(Fixing, "the project's tools are working")
 	case e.AgentRuns == 0:
-		m.Due, m.Summary = e.CapLifts, "the daily cap on agent runs is reached"
+		m.Due, m.Summary, m.Stumbles = e.CapLifts, capReached, 0
 	default:
 		m.begin(FixKind, AttemptStarted)
 		m.last().AgentRuns = e.AgentRuns

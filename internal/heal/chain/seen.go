@@ -108,7 +108,7 @@ func (m *machine) review(s Seen) {
 	switch pull := s.Pull; {
 	case pull == nil || pull.Number != m.Last().PullRequest:
 	case pull.Merged:
-		m.last().Outcome = AttemptPushed
+		m.last().Outcome, m.last().Merged = AttemptPushed, true
 		m.await(Confirm, "the pull request is merged: waiting for the branch's run")
 	case pull.Closed:
 		m.fail(AttemptDeclined, "the pull request was closed without merging")

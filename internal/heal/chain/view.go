@@ -27,7 +27,7 @@ func States() []State {
 // TimeLayout is the layout of a View's times, which are in UTC.
 const TimeLayout = "2006-01-02T15:04:05-07:00"
 
-// View has the fields of gh-workflow-fix's, and the last four beside them.
+// View has the fields of gh-workflow-fix's, and ours below them.
 type View struct {
 	ID           int64   `json:"id"`
 	Repo         string  `json:"repo"`
@@ -43,7 +43,9 @@ type View struct {
 	CreatedAt    string  `json:"created_at"`
 	UpdatedAt    string  `json:"updated_at"`
 
-	Summary        string `json:"summary"` // what it does now, or how it ended
+	Phase          Phase  `json:"phase"`
+	AttemptsMade   int    `json:"attempts_made"` // one that is under way included
+	Summary        string `json:"summary"`       // what it does now, or how it ended
 	HeadSHA        string `json:"head_sha"`
 	RunURL         string `json:"run_url"`
 	PullRequestURL string `json:"pull_request_url,omitempty"` // the latest
@@ -53,11 +55,26 @@ type View struct {
 type Detail struct {
 	View
 	Diagnosis *finding.Diagnosis `json:"diagnosis,omitempty"` // of the latest failure
-	Attempts  []Attempt          `json:"attempts"`
+	Attempts  []AttemptView      `json:"attempts"`
+
+	CanRetry        bool      `json:"can_retry"`
+	RetrySupersedes *PullLink `json:"retry_supersedes,omitempty"`
 }
 
-// View returns the chain as the API shows it.
-func (c Chain) View() Detail {
+// Detail returns the chain with its evidence, and with what a retry would do.
+func (c Chain) Detail(policy Policy, now time.Time) Detail {
+	detail := Detail{View: c.View(now), Diagnosis: c.Diagnosis, Attempts: []AttemptView{}}
+	for _, attempt := range c.Attempts {
+		detail.Attempts = append(detail.Attempts, attempt.View())
+	}
+	if retried, err := Apply(c, Retry{}, policy, now); err == nil {
+		detail.CanRetry, detail.RetrySupersedes = true, retried.Replaces()
+	}
+	return detail
+}
+
+// View returns the chain as the API lists it.
+func (c Chain) View(now time.Time) View {
 	stamp := func(t time.Time) string { return t.UTC().Format(TimeLayout) }
 	optional := func(text string) *string {
 		if text == "" {
@@ -65,10 +82,12 @@ func (c Chain) View() Detail {
 		}
 		return &text
 	}
+	phase := c.phase(now)
 	view := View{
 		ID: c.ID, Repo: c.Repo, WorkflowPath: c.Workflow, WorkflowName: c.Run.Name, HeadBranch: c.Branch, RunID: c.Run.ID,
 		Attempt: max(1, len(c.Attempts)), State: c.State(), IssueURL: optional(c.IssueURL), LastError: optional(c.LastError),
-		CreatedAt: stamp(c.CreatedAt), UpdatedAt: stamp(c.UpdatedAt), Summary: c.Summary, HeadSHA: c.Head, RunURL: c.Run.URL,
+		CreatedAt: stamp(c.CreatedAt), UpdatedAt: stamp(c.UpdatedAt), HeadSHA: c.Head, RunURL: c.Run.URL,
+		Phase: phase, Summary: c.summaryIn(phase), AttemptsMade: len(c.Attempts),
 	}
 	if c.Step == Fix || c.Step == Rerun {
 		view.Attempt = len(c.Attempts) + 1
@@ -81,5 +100,5 @@ func (c Chain) View() Detail {
 			view.PullRequestURL = attempt.PullRequestURL
 		}
 	}
-	return Detail{View: view, Diagnosis: c.Diagnosis, Attempts: append([]Attempt{}, c.Attempts...)}
+	return view
 }
