@@ -82,13 +82,15 @@ func (b *testBook) update(latest []store.Timing, folderOf func(id string) string
 	}
 	kept, deadline := map[string][]testResult{}, time.Now().Add(readingTime)
 	for _, job := range latest {
-		results, isRead := b.byJob[job.JobID]
 		if reading.Covered >= MostResults {
 			break
-		} else if !isRead && time.Now().After(deadline) {
+		}
+		results, isRead := b.byJob[job.JobID]
+		if !isRead && time.Now().After(deadline) {
 			reading.Unread++
 			continue
-		} else if !isRead {
+		}
+		if !isRead {
 			results = b.read(job.Name, folderOf(job.JobID))
 		}
 		if kept[job.JobID] = results; len(results) > 0 {

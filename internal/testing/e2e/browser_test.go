@@ -59,7 +59,20 @@ func (s shell) newBrowser() browser {
 			}
 		}
 	})
-	return browser{t: s.t, ctx: ctx, url: s.serve().url}
+	return browser{t: s.t, ctx: ctx, url: s.serveConsole()}
+}
+
+// serveConsole returns the service's address. With ACTIOND_TEST_WORKER set, a worker takes its jobs.
+func (s shell) serveConsole() string {
+	s.t.Helper()
+	tm := team{shell: s, url: s.serve().url}
+	if os.Getenv("ACTIOND_TEST_WORKER") != "" && !tm.knows("near") {
+		token := strings.TrimSpace(s.actiond("token", "--worker").exits(0).stdout)
+		near := s.with("ACTIOND_HOME="+s.scratch("worker"), "ACTIOND_DATABASE_URL=", "ACTIOND_WORKER_TOKEN="+token)
+		near.startWorkerOf(tm.url, "near", "--slots", "4")
+		eventually(s.t, "the worker has joined", func() bool { return tm.knows("near") })
+	}
+	return tm.url
 }
 
 // signIn follows the link that `actiond open` prints.

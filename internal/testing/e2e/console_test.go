@@ -119,6 +119,7 @@ func TestInTheBrowserJobsAreApprovedAndCancelledAndChecksAreManaged(t *testing.T
 	equal(t, outcomes(repo.check(pass, "go-lint-config")), "go-lint-config:passed")
 	lacks(t, outcomes(repo.check(pass)), "ship:needs_approval")
 	b.click("Remove")
+	b.click("Confirm")
 	b.sees("h1", "Checks")
 	lacks(t, m.read("state/config.json"), "go-lint-config")
 

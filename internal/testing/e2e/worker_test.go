@@ -39,11 +39,16 @@ func (tm team) elsewhere(name string) shell {
 
 func (tm team) startWorker(name string, flags ...string) *process {
 	tm.t.Helper()
-	worker := tm.elsewhere(name).start(program, append([]string{"worker", "--server", tm.url, "--name", name, "--slots", "1"}, flags...)...)
-	tm.t.Cleanup(func() {
+	return tm.elsewhere(name).startWorkerOf(tm.url, name, flags...)
+}
+
+func (s shell) startWorkerOf(url, name string, flags ...string) *process {
+	s.t.Helper()
+	worker := s.start(program, append([]string{"worker", "--server", url, "--name", name, "--slots", "1"}, flags...)...)
+	s.t.Cleanup(func() {
 		if worker.ProcessState == nil {
 			_ = worker.Process.Kill()
-			lacks(tm.t, worker.wait().stderr, "DATA RACE", "panic")
+			lacks(s.t, worker.wait().stderr, "DATA RACE", "panic")
 		}
 	})
 	return worker
