@@ -187,7 +187,7 @@ func jobRows(jobs []verdict.Job) [][]cell {
 		} else if job.Reason != "" && job.Outcome != verdict.Error {
 			remark = job.Reason
 		}
-		if units := job.Units; units != nil && !job.Cached && units.Reused+units.Left > 0 {
+		if units := job.Units; units != nil && !job.Cached && units.Reused+units.Left+units.Shares > 0 {
 			remark = strings.TrimPrefix(remark+"; "+units.String(), "; ")
 		}
 		rows[i] = []cell{stateOf(job.Status, job.Outcome), {job.Name, bold}, {duration, faint}, {remark, faint}}

@@ -52,7 +52,7 @@ func (s *screen) unitReasons(units []verdict.UnitReason, inFull bool) {
 		if byReason[u.Why] == nil {
 			order = append(order, u.Why)
 		}
-		byReason[u.Why] = append(byReason[u.Why], u.Unit)
+		byReason[u.Why] = append(byReason[u.Why], u.Name())
 	}
 	for _, why := range order {
 		names := byReason[why]

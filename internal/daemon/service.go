@@ -13,6 +13,7 @@ import (
 	"actiond/internal/heal"
 	"actiond/internal/heal/bridge"
 	"actiond/internal/run/engine"
+	"actiond/internal/run/fleet"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
 	"actiond/internal/sys/home"
@@ -63,6 +64,10 @@ func (d *daemon) BecomeService(ctx context.Context, settings api.Service) error 
 			return fault.New(fault.Usage, "%s: %s is not a folder", flag, dir)
 		}
 	}
+	sharding, err := fleet.ParseSharding(s.env[fleet.ShardingVariable])
+	if err != nil {
+		return err
+	}
 	listener, err := Listen(ctx, s.env)
 	if err != nil {
 		return err
@@ -85,6 +90,7 @@ func (d *daemon) BecomeService(ctx context.Context, settings api.Service) error 
 	}
 	d.Engine.Host.Serve(settings.Dir, s.Env)
 	d.Engine.ReadSlots()
+	d.Engine.Fleet.SetSharding(sharding)
 	s.bridge = bridge.New(d.Engine, d.Inbox, d.History, s.RepoRoot, d.log)
 	s.url, d.service = urlOf(listener), s
 	d.serveOn(listener, d.site(s))

@@ -20,12 +20,13 @@ func allowsPlainWorkers(env environ.Env) bool {
 // workerDoor admits workers that bear a token and whose traffic nobody else can read.
 func (d *daemon) workerDoor(s *service) http.Handler {
 	admits := func(r *http.Request) bool { return server.HasToken(r, s.token, fleet.Token(s.token)) }
+	routes := d.Engine.Fleet.Handler(d.background.ctx)
 	return server.Require(admits, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if peer, _, _ := net.SplitHostPort(r.RemoteAddr); r.TLS == nil && !fleet.IsLoopback(peer) && !allowsPlainWorkers(s.env) {
 			http.Error(w, "workers on other machines must use TLS; set ACTIOND_WORKER_LISTEN, ACTIOND_TLS_CERT and ACTIOND_TLS_KEY for the daemon", http.StatusForbidden)
 			return
 		}
-		d.Engine.Fleet.Serve(d.background.ctx)(w, r)
+		routes.ServeHTTP(w, r)
 	}))
 }
 

@@ -21,6 +21,9 @@ const (
 // MaxOutput is the most bytes that are kept of what a unit prints. One that prints more always runs.
 const MaxOutput = 16 << 20
 
+// MaxShareOutput is the same for all units of a share. A suite with one that prints more stays whole.
+const MaxShareOutput = 4 * MaxOutput
+
 // The names of the observer's scopes start with that of a group, and go on with one of these.
 const (
 	ScopeOwn    = "/unit/"   // and the unit's name
@@ -40,8 +43,9 @@ type Request struct {
 
 // Ask is the question which units must run.
 type Ask struct {
-	Noun       string               `json:"noun"` // for a unit
-	Key        []string             `json:"key"`  // the runner's version, arguments and the like
+	Noun       string               `json:"noun"`            // for a unit
+	Key        []string             `json:"key"`             // the runner's version, arguments and the like
+	Tools      []string             `json:"tools,omitempty"` // files that belong to the key
 	Env        []string             `json:"env"`
 	Units      []Unit               `json:"units"`
 	Components map[string]Component `json:"components,omitempty"`
@@ -60,6 +64,8 @@ type Ask struct {
 	Logs bool `json:"logs,omitempty"`
 	// Loads says that units load their components as they run. Those are known only from Learning, and come when wanted.
 	Loads bool `json:"loads,omitempty"`
+	// Width is how many units the runner takes at once. With it, some may run on other workers; see Reply.Awaits.
+	Width int `json:"width,omitempty"`
 	// Learner starts the runner again, to find out which functions each unit executes.
 	Learner *Command `json:"learner,omitempty"`
 }
@@ -102,6 +108,20 @@ type Reply struct {
 	// When Learning, each of Run does, and nothing else.
 	Alone    []string `json:"alone,omitempty"`
 	Learning bool     `json:"learning,omitempty"`
+
+	// IsShare says that the units run for another worker, which wants what they print in the End.
+	IsShare bool `json:"isShare,omitempty"`
+	// Awaits says that other workers run further units. The reply to the End then takes as long as they do.
+	Awaits bool `json:"awaits,omitempty"`
+	// In that reply: what the runner prints for them, and whether it must fail.
+	Printed []Printed `json:"printed,omitempty"`
+	Failed  bool      `json:"failed,omitempty"`
+}
+
+// Printed is all the output of one start of a runner.
+type Printed struct {
+	Stdout Packed `json:"stdout"`
+	Stderr Packed `json:"stderr"`
 }
 
 // Reused is a unit whose pass stands.
@@ -133,4 +153,6 @@ type End struct {
 	Void string `json:"void,omitempty"`
 	// Modules has how often the runner has opened each to serve units. Opened more often, it belongs to all.
 	Modules map[string]int `json:"modules,omitempty"`
+	// Printed may come for a share. Without it, the share's log and cases are added to those of its job.
+	Printed *Printed `json:"printed,omitempty"`
 }

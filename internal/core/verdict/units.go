@@ -13,12 +13,16 @@ type Units struct {
 	Ran    int    `json:"ran"`
 	Reused int    `json:"reused"`
 	Left   int    `json:"left_out,omitempty"` // by a run of only the failed or the affected ones
+	Shares int    `json:"shares,omitempty"`   // into which those that ran were divided, if several slots took part
 
 	Saved time.Duration `json:"saved_ns,omitempty"` // what the reused ones took when they last ran
 }
 
 func (u Units) String() string {
 	text := fmt.Sprintf("%s ran, %d reused", phrase.Count(u.Ran, u.Noun), u.Reused)
+	if u.Shares > 0 {
+		text = fmt.Sprintf("%s ran in %d shares, %d reused", phrase.Count(u.Ran, u.Noun), u.Shares, u.Reused)
+	}
 	if u.Left > 0 {
 		text += fmt.Sprintf(", %d left out", u.Left)
 	}
@@ -29,6 +33,16 @@ func (u Units) String() string {
 type UnitReason struct {
 	Unit string `json:"unit"`
 	Why  string `json:"why"`
+	// Worker is the one that ran it, if that is not its job's.
+	Worker string `json:"worker,omitempty"`
+}
+
+// Name is the unit's, with its worker's if it has one.
+func (r UnitReason) Name() string {
+	if r.Worker != "" {
+		return r.Unit + " (on " + r.Worker + ")"
+	}
+	return r.Unit
 }
 
 // Reasons says why the jobs of a run ran, or did not need to.

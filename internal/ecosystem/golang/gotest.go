@@ -34,6 +34,8 @@ type testRun struct {
 	ask     *unit.Ask
 
 	isObserved, hasFailure bool
+	awaits                 bool         // other workers run further packages
+	share                  *shareOutput // nil unless these packages run for another worker
 }
 
 // runTests stands in for the program in the first argument, with `test` and the other arguments.
@@ -45,6 +47,9 @@ func runTests(s helper.Session, args []string) error {
 	reply, err := t.choose(args)
 	if err != nil {
 		return t.becomeGo(args[1:])
+	}
+	if t.awaits = reply.Awaits; reply.IsShare {
+		t.share = &shareOutput{}
 	}
 	if t.command.keepsOrder() {
 		return t.runInOrder(reply)
@@ -124,7 +129,9 @@ func (t *testRun) end(failed error) error {
 	if failed != nil && !t.hasFailure {
 		end.Void = "Go failed, and none of its packages"
 	}
-	_, _ = t.units.Call(unit.Request{End: end}) // the group also ends with its check
+	if othersFailed := t.endWithShares(end); failed == nil && othersFailed {
+		return helper.ErrFailed
+	}
 	if exit, exited := errors.AsType[*exec.ExitError](failed); exited && exit.ExitCode() > 1 {
 		os.Exit(exit.ExitCode()) // such as 2 for a flag that Go refuses
 	}
@@ -157,6 +164,7 @@ func (t *testRun) prepare(args []string) bool {
 		}
 	}
 	t.ask = &unit.Ask{Noun: "package", Key: append(t.survey.key(), t.command.flags...), Env: os.Environ(), Logs: true}
+	t.ask.Tools, t.ask.Width = t.survey.tools(), t.command.width()
 	t.ask.Components, err = t.survey.components()
 	for _, tested := range t.survey.tested {
 		t.ask.Units = append(t.ask.Units, t.survey.unitOf(tested, headers))
@@ -221,7 +229,10 @@ func (t *testRun) run(packages []string, ended func(name string), moreFlags ...s
 
 // watch shows a program's output, and then each line of it to visit.
 func (t *testRun) watch(cmd *exec.Cmd, visit func(line []byte)) error {
-	cmd.Stderr = os.Stderr
+	stdout := t.Out
+	if cmd.Stderr = os.Stderr; t.share != nil {
+		stdout, cmd.Stderr = io.MultiWriter(t.Out, &t.share.stdout), io.MultiWriter(os.Stderr, &t.share.stderr)
+	}
 	pipe, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()
@@ -232,7 +243,7 @@ func (t *testRun) watch(cmd *exec.Cmd, visit func(line []byte)) error {
 	for lines := bufio.NewReader(pipe); err == nil; {
 		var line []byte
 		line, err = lines.ReadBytes('\n')
-		t.Printf("%s", line)
+		_, _ = stdout.Write(line) // Go's result counts, whoever reads this
 		visit(line)
 	}
 	return cmd.Wait()

@@ -84,10 +84,6 @@ func (all *survey) key() []string {
 	for _, name := range slices.Sorted(maps.Keys(all.settings)) {
 		key = append(key, name+"="+all.settings[name])
 	}
-	tools := disk.Glob(all.settings["GOROOT"], "VERSION", "pkg/tool/*/compile", "pkg/tool/*/link")
-	for _, tool := range tools {
-		key = append(key, memo.Key(disk.StampOf(tool)))
-	}
 	manifests := []string{all.settings["GOWORK"]}
 	for _, p := range all.tested {
 		if p.Module != nil && !slices.Contains(manifests, p.Module.GoMod) {
@@ -98,6 +94,11 @@ func (all *survey) key() []string {
 		key = append(key, runtimeSettings(manifest))
 	}
 	return key
+}
+
+// tools lists the files that tell one toolchain from another.
+func (all *survey) tools() []string {
+	return disk.Glob(all.settings["GOROOT"], "VERSION", "pkg/tool/*/compile", "pkg/tool/*/link")
 }
 
 // runtimeSettings returns what a go.mod or go.work says beside the versions of modules, which units have one by one.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -40,10 +41,17 @@ func (u Units) Tell(request unit.Request) error {
 }
 
 // Call sends a request, and waits for the reply.
-func (u Units) Call(request unit.Request) (reply *unit.Reply, err error) {
-	const poll, patience = 500 * time.Microsecond, time.Minute
+func (u Units) Call(request unit.Request) (*unit.Reply, error) { return u.call(request, time.Minute) }
+
+// Await is Call for as long as the check may run.
+func (u Units) Await(request unit.Request) (*unit.Reply, error) {
+	return u.call(request, math.MaxInt64)
+}
+
+func (u Units) call(request unit.Request, patience time.Duration) (reply *unit.Reply, err error) {
+	const poll, slowest = 500 * time.Microsecond, 25 * time.Millisecond
 	path, err := u.send(request)
-	for start := time.Now(); err == nil && time.Since(start) < patience; time.Sleep(poll + time.Since(start)/20) {
+	for start := time.Now(); err == nil && time.Since(start) < patience; time.Sleep(min(poll+time.Since(start)/20, slowest)) {
 		content, unread := os.ReadFile(path + unit.ReplySuffix)
 		if !errors.Is(unread, fs.ErrNotExist) {
 			err = errors.Join(unread, json.Unmarshal(content, &reply))

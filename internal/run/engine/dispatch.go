@@ -38,6 +38,7 @@ func (e *Engine) Handlers() map[queue.Kind]queue.Handler {
 // last daemon left. Start the queue afterwards.
 func (e *Engine) StartQueued(ctx context.Context, tasks *queue.Queue) error {
 	e.dispatch = queued{tasks}
+	e.Fleet.UseQueue(tasks)
 	runs, err := e.store.Runs(ctx, store.RunFilter{Unfinished: true, WithTrials: true})
 	for _, run := range runs {
 		switch {

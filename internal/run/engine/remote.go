@@ -15,12 +15,8 @@ import (
 	"actiond/internal/run/schedule"
 )
 
-const (
-	// workerPatience is how long a job that cannot run here waits for a fitting worker to connect.
-	workerPatience = time.Minute
-	// maxLosses ends a job that takes each of its workers down with it.
-	maxLosses = 5
-)
+// workerPatience is how long a job that cannot run here waits for a fitting worker to connect.
+const workerPatience = time.Minute
 
 // distribute executes a stage here, on workers or both, and returns the tracked files that changed.
 func (a *attempt) distribute(ctx context.Context, order executor.Order, jobs []*schedule.Planned) ([]string, error) {
@@ -68,10 +64,10 @@ func (a *attempt) divide(jobs []*schedule.Planned, nested bool) (here []*schedul
 	return here, away
 }
 
-// executeRemotely hands jobs from worker to worker until one sees them through.
+// executeRemotely queues jobs for a worker. Without one they run here, if they may.
 func (a *attempt) executeRemotely(ctx context.Context, stage executor.Order, part schedule.Part) ([]string, error) {
 	mayStay, patience := len(part.Labels) == 0 && !a.engine.noSlots.Load(), workerPatience
-	if mayStay || a.engine.dispatch.owner() != "" {
+	if mayStay {
 		patience = 0
 	}
 	if name := part.TiedHere(); name != "" {
@@ -79,27 +75,36 @@ func (a *attempt) executeRemotely(ctx context.Context, stage executor.Order, par
 		a.giveUpOn(part.Jobs, fmt.Errorf(text, name))
 		return nil, nil
 	}
-	for losses := 1; len(part.Jobs) > 0; losses++ {
-		order := a.share(stage, part.Jobs)
-		wanted, stop := whileAnyLives(ctx, order.Jobs)
-		changed, err := a.engine.Fleet.Execute(wanted, order, part.Labels, patience, a)
-		stop()
-		switch {
-		case err == nil || ctx.Err() != nil:
-			return changed, err
-		case mayStay && (errors.Is(err, fleet.ErrNoWorker) || errors.Is(err, fleet.ErrNotPortable)):
-			return a.engine.executor.Execute(ctx, order, a)
-		case errors.Is(err, fleet.ErrLost) && losses < maxLosses:
-			part.Jobs = a.retake(part.Jobs, err)
-			continue
-		case errors.Is(err, fleet.ErrNoWorker) && len(part.Labels) > 0:
-			labels := strings.Join(part.Labels, ", ")
-			err = fmt.Errorf("%w with the labels %s; start one with `actiond worker --label`", err, labels)
-		}
-		a.giveUpOn(part.Jobs, err)
-		break
+	order := a.share(stage, part.Jobs)
+	wanted, stop := whileAnyLives(ctx, order.Jobs)
+	defer stop()
+	away := &remotePart{a, part.Jobs}
+	changed, err := a.engine.Fleet.Execute(wanted, order, part.Labels, patience, away)
+	switch {
+	case err == nil || ctx.Err() != nil:
+		return changed, err
+	case mayStay && (errors.Is(err, fleet.ErrNoWorker) || errors.Is(err, fleet.ErrNotPortable)):
+		return a.engine.executor.Execute(ctx, a.share(stage, away.jobs), a)
+	case errors.Is(err, fleet.ErrNoWorker) && len(part.Labels) > 0:
+		labels := strings.Join(part.Labels, ", ")
+		err = fmt.Errorf("%w with the labels %s; start one with `actiond worker --label`", err, labels)
 	}
+	a.giveUpOn(away.jobs, err)
 	return nil, nil
+}
+
+// remotePart observes the jobs that share a worker.
+type remotePart struct {
+	*attempt
+	jobs []*schedule.Planned
+}
+
+// Lost implements fleet.Observer.
+func (p *remotePart) Lost(items []executor.Item, cause error) []executor.Item {
+	p.jobs = p.retake(p.jobs, cause)
+	return slices.DeleteFunc(slices.Clone(items), func(item executor.Item) bool {
+		return !slices.ContainsFunc(p.jobs, func(job *schedule.Planned) bool { return job.ID == item.ID })
+	})
 }
 
 // whileAnyLives returns a context that ends once all the jobs are cancelled.

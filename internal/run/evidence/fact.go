@@ -24,6 +24,7 @@ const (
 	Content
 	Listing
 	Bytes // Content, for a file outside the tree that may be written again unchanged
+	Copy  // Content, for a file outside the tree of which another machine may have an equal one
 )
 
 // Fact is how one aspect of a path was.
@@ -137,6 +138,8 @@ func outsideValue(path string, stamp disk.Stamp, aspect Aspect) uint64 {
 		return observe.Entries(path, nil)
 	case aspect == Bytes:
 		return observe.Bytes(path, stamp)
+	case aspect == Copy:
+		return disk.ContentDigest(path, stamp)
 	}
 	return stamp.Digest()
 }

@@ -22,27 +22,19 @@ var packers = sync.Pool{New: func() any {
 	return packer
 }}
 
-// Save stores a record of any kind, whole or not at all.
-func Save(path string, record any) error {
+// Pack returns a record of any kind as it is stored.
+func Pack(record any) ([]byte, error) {
 	var packed bytes.Buffer
 	packer := packers.Get().(*gzip.Writer)
 	defer packers.Put(packer)
 	packer.Reset(&packed)
-	err := errors.Join(gob.NewEncoder(packer).Encode(record), packer.Close(), os.MkdirAll(filepath.Dir(path), 0o700))
-	if err != nil {
-		return err
-	}
-	return disk.Replace(path, packed.Bytes(), 0o600)
+	err := errors.Join(gob.NewEncoder(packer).Encode(record), packer.Close())
+	return packed.Bytes(), err
 }
 
-// Load returns what Save has stored, or nil if that is missing, damaged or too large.
-func Load[Record any](path string) *Record {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	unpacked, err := gzip.NewReader(file)
+// Unpack returns what Pack was given, or nil if that is missing, damaged or too large.
+func Unpack[Record any](packed []byte) *Record {
+	unpacked, err := gzip.NewReader(bytes.NewReader(packed))
 	if err != nil {
 		return nil
 	}
@@ -52,4 +44,19 @@ func Load[Record any](path string) *Record {
 		return nil
 	}
 	return &record
+}
+
+// Save stores a record, whole or not at all.
+func Save(path string, record any) error {
+	packed, err := Pack(record)
+	if err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
+		return err
+	}
+	return disk.Replace(path, packed, 0o600)
+}
+
+// Load is Unpack for what Save has stored.
+func Load[Record any](path string) *Record {
+	packed, _ := os.ReadFile(path) // a missing one is like a damaged one
+	return Unpack[Record](packed)
 }

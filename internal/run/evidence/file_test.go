@@ -90,7 +90,7 @@ func FuzzLoad(f *testing.F) {
 			return
 		}
 		must(t, Save(path, loaded))
-		if again := Load[Record](path); again == nil || again.Digest() != loaded.Digest() {
+		if again := Load[Record](path); again == nil || again.Digest(Machine{}) != loaded.Digest(Machine{}) {
 			t.Errorf("%+v became %+v", loaded, again)
 		}
 	})

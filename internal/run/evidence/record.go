@@ -95,9 +95,9 @@ func hasFoundFile(touch observe.Touch) bool {
 }
 
 // Digest is the same for records that have found the same in the paths that were there.
-func (r *Record) Digest() string {
+func (r *Record) Digest(machine Machine) string {
 	isMiss := func(f Fact) bool { return f.Value == uint64(observe.Absent) }
-	return memo.Key(slices.DeleteFunc(slices.Clone(r.Facts), isMiss))
+	return memo.Key(machine.Export(slices.DeleteFunc(slices.Clone(r.Facts), isMiss)))
 }
 
 // Broken says why a command might not do in that tree what it did, or returns "".

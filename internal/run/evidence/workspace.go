@@ -115,7 +115,9 @@ func (w Workspace) Facts(touches map[string]observe.Touch) (facts []Fact, unstea
 
 // Retouch has an observer count facts as touched, for a part of its command that did not need to run.
 func (w Workspace) Retouch(observer *observe.Observer, facts []Fact) {
-	access := map[Aspect]observe.Access{Presence: observe.Looked, Content: observe.Read, Bytes: observe.Read, Listing: observe.Listed}
+	access := map[Aspect]observe.Access{
+		Presence: observe.Looked, Content: observe.Read, Bytes: observe.Read, Copy: observe.Read, Listing: observe.Listed,
+	}
 	for _, fact := range facts {
 		observer.Add(w.PathOf(fact), access[fact.Aspect]|historyAccess(fact))
 	}

@@ -18,14 +18,20 @@ import (
 
 // runCheck runs a job. If its pass could be reused, it is observed, and its runners may reuse units.
 func (x *execution) runCheck(job Item, task runner.Task) verdict.Result {
+	ctx, stop := context.WithCancel(job.Ctx)
+	defer stop()
 	run := func(task runner.Task) verdict.Result {
-		return x.runTask(job.Ctx, job.ID, func() { x.observer.Started(job) }, task)
+		return x.runTask(ctx, job.ID, func() { x.observer.Started(job) }, task)
 	}
 	if !job.Check.Cacheable() || x.Workspace != nil {
 		return run(task)
 	}
 	w, end := x.newWatch(job.Check.Name, task, job.Check.Setups, x.ready), x.ends[job.Check.Name]
-	task.Units, task.Scratch = units.NewSession(x.unitOptions(job.Check, w)), x.scratch()
+	options := x.unitOptions(job, w)
+	if task.Scratch = x.scratch(); x.share != nil && x.share.jobID == job.ID {
+		return x.runShare(job, w, task, options, stop, run)
+	}
+	task.Units = units.NewSession(options)
 	result := w.run(task, func(task runner.Task) verdict.Result {
 		end.units = task.Units
 		return run(task)
@@ -85,7 +91,8 @@ func (x *execution) recordsBefore(c plan.Check) (records []*evidence.Record) {
 	return records
 }
 
-func (x *execution) unitOptions(c plan.Check, w *watch) units.Options {
+func (x *execution) unitOptions(job Item, w *watch) units.Options {
+	c := job.Check
 	var installs []string
 	for _, setup := range x.Plan.Setups {
 		// A unit's own key has the versions that it uses of what was downloaded.
@@ -97,7 +104,8 @@ func (x *execution) unitOptions(c plan.Check, w *watch) units.Options {
 		return slices.Contains(other.Needs, c.Name)
 	})
 	return units.Options{
-		Dir: x.unitsDir(c.Name), Key: memo.Key(installs, x.Plan.Included, x.Plan.Confined, x.Plan.Limits.ForKey(), world.Kind()),
+		Files: x.unitFiles(c.Name), Machine: x.machine(), Helpers: x.helpersOf(job),
+		Key:       memo.Key(installs, x.Plan.Included, x.Plan.Confined, x.Plan.Limits.ForKey(), world.Kind()),
 		Workspace: w.site.Workspace(x.Repo.HoldsBlob), Observer: w.observer,
 		Force: x.Force, FailFast: x.FailFast, Selection: x.Only,
 		KeepsReports: isNeeded || len(c.Artifacts) > 0,
@@ -115,7 +123,7 @@ func (x *execution) keepUnits(treeIsUnchanged bool) func(context.Context) {
 		session.Keep(treeIsUnchanged)
 		if treeIsUnchanged && job.Ctx.Err() == nil && x.Plan.Learn != plan.LearnNever {
 			for _, command := range session.Learners() {
-				options := session.Options
+				options := session.ForLearning()
 				lessons = append(lessons, func(ctx context.Context) { x.learn(ctx, job.Check, options, command) })
 			}
 		}
@@ -132,7 +140,6 @@ func (x *execution) keepUnits(treeIsUnchanged bool) func(context.Context) {
 
 func (x *execution) learn(ctx context.Context, c plan.Check, options units.Options, command unit.Command) {
 	options.Observer = observe.New(options.Workspace.Options())
-	options.Learning, options.Force, options.FailFast, options.Selection = true, false, false, units.Everything
 	task := runner.Task{
 		Name: c.Name, Command: c.Command, Root: x.workspace.Root, Checkouts: x.Repo.Checkouts(),
 		Env: plan.CheckEnv(c.Command, x.Caller), Lock: x.workspace.Lock, Limits: x.Plan.Limits, Scratch: x.scratch(),

@@ -73,7 +73,10 @@ type Order struct {
 	Outputs  Outputs
 	Priority func() schedule.Priority // asked whenever a place is free; nil means schedule.Queued
 	IsTrial  bool                     // its Force is no doubt in what linters remember
+	Team     Team                     // nil except on a worker
 	Bench
+
+	share *sharedPart // nil unless the order is for a share
 }
 
 // Bench is what a fix brings to an order. Any part may be nil.
@@ -318,7 +321,8 @@ func workspaceLost() verdict.Result {
 // retract takes back what the jobs have found, since the workspace may have been half gone by then.
 func (x *execution) retract() {
 	for _, job := range x.Jobs {
-		if outcome := x.ends[job.Check.Name].result.Outcome; outcome == verdict.Passed || outcome == verdict.Failed {
+		outcome := x.ends[job.Check.Name].result.Outcome
+		if outcome == verdict.Passed || outcome == verdict.Failed || x.share != nil {
 			x.observer.Finished(job, workspaceLost(), "")
 		}
 	}

@@ -48,9 +48,9 @@ func (x *execution) noteInstall(setup plan.Setup, record *evidence.Record) {
 	switch {
 	case setup.OnlyTidies:
 	case record == nil || record.Blind != "":
-		x.installs[setup.Name] = install{setup.Key, record}
+		x.installs[setup.Name] = install{cmp.Or(setup.Shared, setup.Key), record}
 	default:
-		x.installs[setup.Name] = install{memo.Key(setup.Base, record.Digest()), record}
+		x.installs[setup.Name] = install{memo.Key(setup.Base, record.Digest(x.machine())), record}
 	}
 }
 

@@ -71,13 +71,28 @@ func (x *execution) newWatch(name string, task runner.Task, setups []string, rea
 	return w
 }
 
-// run runs a task. If observing it, or reusing its units, may have changed its result, it runs again without.
+// run runs a task. If observing it, or leaving units to others, may have changed its result, it runs again without.
 func (w *watch) run(task runner.Task, run func(runner.Task) verdict.Result) verdict.Result {
 	task.Observer = w.observer
 	result := run(task)
-	if w.observer == nil || !w.observer.Saw() || result.Outcome == verdict.Cancelled {
+	if result.Outcome == verdict.Cancelled {
 		return result
 	}
+	isObserved := w.observer != nil && w.observer.Saw()
+	isDisturbed := isObserved && w.hasDisturbed(task, result)
+	if !isDisturbed && (task.Units == nil || !task.Units.Misled() && !task.Units.LacksShares(result.Outcome == verdict.Passed)) {
+		return result
+	}
+	if isObserved {
+		w.site.Undo(w.observer.Whole())
+	}
+	_ = disk.RemoveAll(task.OutputDir) // what stays is overwritten
+	w.observer, task.Observer, task.Units = nil, nil, nil
+	return run(task)
+}
+
+// hasDisturbed reports whether observing a task may have changed its result, and remembers that.
+func (w *watch) hasDisturbed(task runner.Task, result verdict.Result) bool {
 	w.blind = w.observer.Disturbance()
 	if result.Outcome != verdict.Passed && w.observer.Interrupted() && mentionsInterruption(task.OutputDir) {
 		w.blind = "its system calls are interrupted by signals, and it does not repeat them"
@@ -85,13 +100,7 @@ func (w *watch) run(task runner.Task, run func(runner.Task) verdict.Result) verd
 	if w.blind != "" && os.MkdirAll(filepath.Dir(w.memo), 0o700) == nil {
 		_ = disk.Replace(w.memo, []byte(w.blind), 0o600) // without it, we find out again
 	}
-	if w.blind == "" && (task.Units == nil || !task.Units.Misled()) {
-		return result
-	}
-	w.site.Undo(w.observer.Whole())
-	_ = disk.RemoveAll(task.OutputDir) // what stays is overwritten
-	w.observer, task.Observer, task.Units = nil, nil, nil
-	return run(task)
+	return w.blind != ""
 }
 
 func mentionsInterruption(outputDir string) bool {

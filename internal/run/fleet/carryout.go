@@ -1,188 +1,153 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
+	"net/http"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/google/uuid"
 
-	"actiond/internal/core/verdict"
-	"actiond/internal/logs/joblog"
-	"actiond/internal/logs/testlog"
 	"actiond/internal/run/executor"
 	"actiond/internal/run/runner"
 	"actiond/internal/sys/disk"
 )
 
-const logInterval = 100 * time.Millisecond
-
-// carryOut does one order. Its jobs end when the link does.
-func (w *worker) carryOut(l *link, o *order) {
-	work, err := w.prepare(l, o)
+// carryOut does the order. Its jobs end when the link does.
+func (c orderClient) carryOut() {
+	work, err := c.prepare()
 	defer disk.RemoveAll(work.Outputs.Dir) //nolint:errcheck // the next start removes what stays
 	if err != nil {
-		l.send(message{Kind: kindDone, Text: err.Error()})
+		c.link.send(message{Kind: kindDone, Text: err.Error()})
 		return
 	}
 	defer work.Repo.Close()
-	keys, cancels := make([]string, len(o.JobIDs)), map[string]context.CancelCauseFunc{}
-	for i, c := range work.Plan.Checks {
-		job := executor.Item{ID: o.JobIDs[i], Check: c}
-		job.Ctx, cancels[job.ID] = context.WithCancelCause(l.ctx)
-		defer cancels[job.ID](nil)
-		keys[i], work.Jobs = c.Key, append(work.Jobs, job)
+	running := cancellations{}
+	defer running.cancelAll()
+	for i, check := range work.Plan.Checks {
+		id := c.order.JobIDs[i]
+		work.Jobs = append(work.Jobs, executor.Item{ID: id, Check: check, Ctx: running.add(c.link.ctx, id)})
 	}
-	l.send(message{Kind: kindKeys, List: keys})
-	answer, err := l.receive()
-	for err == nil && answer.Kind == kindCancel {
-		answer, err = l.receive() // late, from the order before
+	if c.order.Share != nil {
+		c.runShare(work, running)
+	} else if c.mayStart(work, running) {
+		c.runJobs(work, running)
 	}
-	if answer.Kind != kindStart {
-		return
+}
+
+func (c orderClient) prepare() (work executor.Order, err error) {
+	o := c.order
+	isInvalid := func(id string) bool { return uuid.Validate(id) != nil }
+	if len(o.JobIDs) == 0 || len(o.JobIDs) != len(o.Plan.Checks) || slices.ContainsFunc(o.JobIDs, isInvalid) {
+		return work, errors.New("the order is malformed")
 	}
-	cancel := func(jobID, reason string) {
-		if cancel := cancels[jobID]; cancel != nil {
-			cancel(errors.New(reason))
+	location, err := c.mirror(c.link.ctx)
+	if err != nil {
+		return work, err
+	}
+	work = executor.Order{
+		Snapshot: o.Snapshot, Caller: c.env.With(o.Env), Force: o.Force, FailFast: o.FailFast, Only: o.Only, Team: c,
+		Outputs: executor.Outputs{Dir: c.home.Path("jobs", uuid.NewString()), Restore: o.Restore, Save: o.Save},
+		// It has a slot, and the job that it works for may be waiting on this worker, in all of the executor's.
+		Nested: o.Share != nil,
+	}
+	if o.Restore {
+		if err := c.fetchOutputs(work.Outputs.Dir); err != nil {
+			return work, err
 		}
 	}
-	for _, jobID := range answer.List {
-		cancel(jobID, "cancelled before it started")
+	if work.Repo, err = c.library.Open(location, work.Caller); err != nil {
+		return work, err
 	}
-	relay := &relay{worker: w, link: l, logs: map[string]*os.File{}}
+	defer work.Repo.Close()
+	work.Plan, err = c.planner.Rekey(c.link.ctx, work.Repo, o.Snapshot, o.Plan, work.Caller)
+	return work, err
+}
+
+// mayStart tells the daemon the jobs' keys, for which it may have passes.
+func (c orderClient) mayStart(work executor.Order, running cancellations) bool {
+	var keys []string
+	for _, job := range work.Jobs {
+		keys = append(keys, job.Check.Key)
+	}
+	c.link.send(message{Kind: kindKeys, List: keys})
+	answer, err := c.link.receive()
+	for err == nil && answer.Kind == kindCancel {
+		answer, err = c.link.receive() // late, from the order before
+	}
+	for _, jobID := range answer.List {
+		running.cancel(jobID, "cancelled before it started")
+	}
+	return answer.Kind == kindStart
+}
+
+func (c orderClient) runJobs(work executor.Order, running cancellations) {
+	relay := &relay{orderClient: c, sent: map[string]map[string]int64{}}
+	c.attend(running, relay.sendAll, func() ([]string, error) {
+		changed, err := c.executor.Execute(c.link.ctx, work, relay)
+		if c.order.Save && disk.StampOf(work.Outputs.Dir).IsDir() {
+			err = errors.Join(err, c.deliverOutputs(work.Outputs.Dir))
+		}
+		return changed, err
+	})
+}
+
+func (c orderClient) runShare(work executor.Order, running cancellations) {
+	ctx := running.add(c.link.ctx, c.order.Lease)
+	c.attend(running, func() {}, func() ([]string, error) {
+		report := c.executor.RunShare(ctx, work, c.order.ShareOf, *c.order.Share)
+		report.Worker = c.Name
+		c.Log.Info("share ended", "job_id", c.order.ShareOf, "units", len(c.order.Share.Units), "passed", len(report.Passed), "failed", report.Failed)
+		return nil, c.request(ctx, http.MethodPut, "report", encoded(report), nil)
+	})
+}
+
+// attend passes cancellations on and calls tick, until the work has ended. Then it tells the daemon.
+func (c orderClient) attend(running cancellations, tick func(), work func() (changed []string, err error)) {
+	const interval = 100 * time.Millisecond
 	finished := make(chan message)
 	go func() {
-		changed, err := w.executor.Execute(l.ctx, work, relay)
+		changed, err := work()
 		done := message{Kind: kindDone, List: changed}
 		if err != nil {
 			done.Text = err.Error()
 		}
-		if o.Save && disk.StampOf(work.Outputs.Dir).IsDir() {
-			deliverOutputs(l, work.Outputs.Dir)
-		}
 		finished <- done
 	}()
-	ticker := time.NewTicker(logInterval)
+	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	for {
 		select {
 		case done := <-finished:
-			l.send(done)
+			c.link.send(done)
 			return
-		case received := <-l.inbox:
-			cancel(received.Job, received.Text)
+		case received := <-c.link.inbox:
+			running.cancel(received.Job, received.Text)
 		case <-ticker.C:
-			relay.sendLogs()
+			tick()
 		}
 	}
 }
 
-func (w *worker) prepare(l *link, o *order) (work executor.Order, err error) {
-	if len(o.JobIDs) == 0 || len(o.JobIDs) != len(o.Plan.Checks) || slices.ContainsFunc(o.JobIDs, func(id string) bool { return uuid.Validate(id) != nil }) {
-		return work, errors.New("the order is malformed")
-	}
-	location, err := w.mirror(l.ctx, l, o)
-	if err != nil {
-		return work, err
-	}
-	work = executor.Order{Snapshot: o.Snapshot, Caller: w.env.With(o.Env), Force: o.Force}
-	work.Outputs = executor.Outputs{Dir: w.home.Path("jobs", o.JobIDs[0]+"-outputs"), Restore: o.Restore, Save: o.Save}
-	if o.Restore {
-		if err := fetchOutputs(l, work.Outputs.Dir); err != nil {
-			return work, err
-		}
-	}
-	if work.Repo, err = w.library.Open(location, work.Caller); err != nil {
-		return work, err
-	}
-	defer work.Repo.Close()
-	work.Plan, err = w.planner.Rekey(l.ctx, work.Repo, o.Snapshot, o.Plan, work.Caller)
-	return work, err
+// cancellations are by the id of a job, or the lease of a share.
+type cancellations map[string]context.CancelCauseFunc
+
+func (c cancellations) add(ctx context.Context, id string) context.Context {
+	ctx, c[id] = context.WithCancelCause(ctx)
+	return ctx
 }
 
-// relay passes the executor's news and the jobs' output on to the daemon.
-type relay struct {
-	*worker
-	link *link
-
-	mu   sync.Mutex
-	logs map[string]*os.File // of the running jobs; nil until the first output
-}
-
-func (r *relay) Waiting(job executor.Item, reason string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if job.Ctx.Err() == nil { // otherwise it may have finished
-		r.link.send(message{Kind: kindWaiting, Job: job.ID, Text: reason})
+func (c cancellations) cancel(id, reason string) {
+	if cancel := c[id]; cancel != nil {
+		known := map[string]error{runner.ErrFailFast.Error(): runner.ErrFailFast}
+		cancel(cmp.Or(known[reason], errors.New(reason)))
 	}
 }
 
-func (r *relay) Started(job executor.Item) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.logs[job.ID] = nil
-	r.link.send(message{Kind: kindStarted, Job: job.ID})
-}
-
-// Failing is not passed on: the daemon hears of a failure when its job ends.
-func (*relay) Failing(executor.Item, string) {}
-
-func (r *relay) Finished(job executor.Item, result verdict.Result, workspace string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	dir := r.home.Job(job.ID)
-	err := r.sendLog(job.ID)
-	r.logs[job.ID].Close()
-	delete(r.logs, job.ID)
-	if tests := testlog.Path(dir); disk.StampOf(tests).Exists() {
-		err = errors.Join(err, r.link.sendFile(message{Kind: kindTests, Job: job.ID}, tests))
+func (c cancellations) cancelAll() {
+	for _, cancel := range c {
+		cancel(nil)
 	}
-	for i := 0; i < len(result.Artifacts) && err == nil; i++ {
-		err = r.sendArtifact(job.ID, result.Artifacts[i])
-	}
-	if err != nil && result.Outcome == verdict.Passed {
-		result = verdict.Errorf("cannot send its output to the daemon: %v", err)
-	}
-	_ = disk.RemoveAll(dir) // the next start removes what stays
-	r.link.send(message{Kind: kindFinished, Job: job.ID, Result: &result, Text: workspace})
-	r.Log.Info("job ended", "job_id", job.ID, "plugin", job.Check.Name, "outcome", result.Outcome, "delivered", r.link.ctx.Err() == nil)
-}
-
-func (r *relay) sendLogs() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for jobID := range r.logs {
-		_ = r.sendLog(jobID) // Finished tries again, and reports
-	}
-}
-
-// sendLog sends what the job has printed since the last call.
-func (r *relay) sendLog(jobID string) (err error) {
-	if r.logs[jobID] == nil {
-		path := joblog.Path(r.home.Job(jobID))
-		if !disk.StampOf(path).Exists() {
-			return nil
-		}
-		if r.logs[jobID], err = os.Open(path); err != nil {
-			return err
-		}
-	}
-	return r.link.sendAll(message{Kind: kindLog, Job: jobID}, r.logs[jobID])
-}
-
-func (r *relay) sendArtifact(jobID, name string) error {
-	path := filepath.Join(runner.ArtifactDir(r.home.Job(jobID)), name)
-	file, err := os.Open(path)
-	if err != nil {
-		return fmt.Errorf("artifact %s: %w", name, err)
-	}
-	defer file.Close()
-	artifact := message{Kind: kindArtifact, Job: jobID, Text: name, Number: int(disk.StampOf(path).Mode)}
-	r.link.send(artifact) // it may be empty
-	return r.link.sendAll(artifact, file)
 }

@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -14,6 +15,7 @@ import (
 	"actiond/internal/core/fault"
 	"actiond/internal/run/executor"
 	"actiond/internal/run/runner"
+	"actiond/internal/run/schedule"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
 )
@@ -50,10 +52,10 @@ func TestPatienceEndsOnlyWhileNoWorkerHasTheLabels(t *testing.T) {
 	defer release()
 	<-r.send(first).started
 
-	behind := newErrand().run(t.Context(), r, r.order("quick"), nil, 0)
+	behind := newTrip().run(t.Context(), r, r.order("quick"), nil, 0)
 	equal(t, <-behind.waiting, "waiting for a worker")
 	late := r.send(r.order("quick"), "gpu")
-	hopeless := newErrand().run(t.Context(), r, r.order("quick"), []string{"gpu"}, 300*time.Millisecond)
+	hopeless := newTrip().run(t.Context(), r, r.order("quick"), []string{"gpu"}, 300*time.Millisecond)
 	equal(t, errors.Is(hopeless.wait().err, ErrNoWorker), "true")
 
 	release()
@@ -65,7 +67,7 @@ func TestPatienceEndsOnlyWhileNoWorkerHasTheLabels(t *testing.T) {
 func TestAnOrderThatIsCancelledWhileItWaitsTakesNoSlot(t *testing.T) {
 	r := newRig(t, "{a: 'true'}")
 	ctx, cancel := context.WithCancelCause(t.Context())
-	waiter := newErrand().run(ctx, r, r.order(), nil, longPatience)
+	waiter := newTrip().run(ctx, r, r.order(), nil, longPatience)
 	<-waiter.waiting
 	cancel(errors.New("superseded"))
 	fails(t, waiter.wait().err, "superseded")
@@ -82,6 +84,36 @@ func TestALostWorkerFinishesNothingAndLeavesTheFleet(t *testing.T) {
 	equal(t, errors.Is(running.wait().err, ErrLost), "true")
 	equal(t, len(running.results), "0")
 	r.until("the worker is gone", func() bool { return len(r.Workers()) == 0 })
+}
+
+func TestOrdersThatWaitGoByTheirPriority(t *testing.T) {
+	r := newRig(t, held)
+	trips := map[schedule.Priority]*trip{}
+	for _, priority := range []schedule.Priority{schedule.Background, schedule.Queued, schedule.Awaited} {
+		work := r.order("held")
+		work.Priority = func() schedule.Priority { return priority }
+		trips[priority] = r.send(work)
+		<-trips[priority].waiting
+	}
+	r.start(r.options("one"))
+	<-trips[schedule.Awaited].started
+	r.start(r.options("two"))
+	<-trips[schedule.Queued].started
+	equal(t, len(trips[schedule.Background].started), "0")
+}
+
+func TestAnOrderIsTriedOnFiveWorkersAndNoMore(t *testing.T) {
+	r := newRig(t, held)
+	doomed := newTrip()
+	doomed.retries = true
+	doomed.run(t.Context(), r, r.order("held"), nil, longPatience)
+	for number := range 5 {
+		stop := r.start(r.options(fmt.Sprint("worker-", number)))
+		<-doomed.started
+		stop()
+	}
+	fails(t, doomed.wait().err, "worker-4", ErrLost.Error())
+	equal(t, doomed.losses, "4")
 }
 
 func TestALogArrivesWhileItsJobRunsAndCancellingSparesTheOtherJobs(t *testing.T) {
@@ -115,7 +147,7 @@ func TestAJobThatWasCancelledBeforehandNeverStarts(t *testing.T) {
 func TestAWorkerRunsNothingWhoseKeysTheDaemonHasPassesFor(t *testing.T) {
 	r := newRig(t, "{a: 'true'}")
 	r.start(r.options("one"))
-	cached := newErrand()
+	cached := newTrip()
 	cached.cached = true
 	work := r.order()
 	equal(t, cached.run(t.Context(), r, work, nil, longPatience), "one:")
@@ -144,7 +176,7 @@ func TestATreeWithAFilterStaysHere(t *testing.T) {
 	equal(t, errors.Is(r.send(r.order()).wait().err, ErrNotPortable), "true")
 }
 
-func TestLogsAndArtifactsArriveWholeAcrossChunks(t *testing.T) {
+func TestLogsAndArtifactsArriveWhole(t *testing.T) {
 	r := newRig(t, `{a: {artifacts: [out], run: 'seq 100000; mkdir -p out/deep; seq 100000 > out/deep/large;
   touch out/empty out/program; chmod +x out/program; false'}}`)
 	r.start(r.options("one"))
@@ -156,7 +188,7 @@ func TestLogsAndArtifactsArriveWholeAcrossChunks(t *testing.T) {
 	r.sh("cd " + dir + "/out; seq 100000 | cmp - deep/large; test -x program -a -f empty -a ! -s empty -a ! -x empty")
 	large, err := os.ReadFile(filepath.Join(dir, "out/deep/large"))
 	r.must(err)
-	equal(t, len(large) > 2*chunkSize && strings.HasPrefix(r.logOf(work.Jobs[0]), string(large)), "true")
+	equal(t, strings.HasPrefix(r.logOf(work.Jobs[0]), string(large)), "true")
 }
 
 func TestOutputsReachALaterStageOnAnotherWorker(t *testing.T) {

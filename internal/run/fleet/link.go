@@ -8,8 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"slices"
 	"sync"
 	"time"
 )
@@ -103,61 +101,4 @@ func (l *link) receive() (message, error) {
 	case <-l.ctx.Done():
 		return message{}, context.Cause(l.ctx)
 	}
-}
-
-// sendAll sends what there is to read, in copies of the template.
-func (l *link) sendAll(template message, content io.Reader) error {
-	_, err := io.Copy(chunker{l, template}, content)
-	return err
-}
-
-// sendFile is sendAll for a whole file.
-func (l *link) sendFile(template message, path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	return l.sendAll(template, file)
-}
-
-// endPack follows the last pack message, with the error that cut them short.
-func (l *link) endPack(err error) {
-	end := message{Kind: kindPackEnd}
-	if err != nil {
-		end.Text = err.Error()
-	}
-	l.send(end)
-}
-
-// receiveAll gives consume the pack messages up to their end.
-func (l *link) receiveAll(consume func(io.Reader) error) error {
-	content, feed := io.Pipe()
-	consumed := make(chan error, 1)
-	go func() {
-		consumed <- consume(content)
-		content.Close()
-	}()
-	received, err := l.receive()
-	for ; err == nil && received.Kind != kindPackEnd; received, err = l.receive() {
-		_, _ = feed.Write(received.Data) // consume reports its own failure
-	}
-	feed.Close()
-	if received.Text != "" {
-		err = errors.New(received.Text)
-	}
-	return cmp.Or(err, <-consumed)
-}
-
-type chunker struct {
-	link     *link
-	template message
-}
-
-func (c chunker) Write(p []byte) (int, error) {
-	for chunk := range slices.Chunk(p, chunkSize) {
-		c.template.Data = chunk
-		c.link.send(c.template)
-	}
-	return len(p), context.Cause(c.link.ctx)
 }

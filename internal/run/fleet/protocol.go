@@ -1,7 +1,6 @@
-// Package fleet runs jobs on other machines. A worker keeps one connection to
-// the daemon for each of its slots, and that connection is its lease: once it
-// falls silent the work goes to another worker, and nothing more is heard from
-// the first. Both ends of the protocol are here.
+// Package fleet runs jobs on other machines. River says which job is next, and this package carries it there and back.
+// A worker keeps one connection to the daemon for each of its slots, and that connection is its lease: once it falls
+// silent the work goes back to the queue, and nothing more is heard of it. Files travel by plain HTTP.
 package fleet
 
 import (
@@ -12,12 +11,15 @@ import (
 
 	"actiond/internal/core/verdict"
 	"actiond/internal/run/plan"
+	"actiond/internal/run/units"
 	"actiond/internal/sys/environ"
 	"actiond/internal/sys/git"
 )
 
-// Route is where workers connect.
-const Route = "/workers/connect"
+// Route is the start of all paths that workers use.
+const Route = "/workers/"
+
+const connectPath = Route + "connect"
 
 const (
 	upgradeProtocol = "actiond-worker"
@@ -28,7 +30,6 @@ const (
 	workerPatience = 8 * time.Second
 	daemonPatience = 11 * time.Second
 
-	chunkSize  = 256 << 10
 	maxMessage = 32 << 20
 )
 
@@ -39,38 +40,30 @@ func Token(daemonToken string) string {
 	return hex.EncodeToString(mac.Sum(nil)[:16])
 }
 
-// A conversation goes, with > for the daemon and < for the worker:
+// A conversation on a slot's connection goes, with > for the daemon and < for the worker:
 //
 //	< hello
 //	> order
-//	< want, > pack..., > packEnd   (for each repository, if the worker lacks objects)
-//	< wantOutputs, > pack..., > packEnd   (for a later stage of a run)
 //	< keys
 //	> start, or done if the cache had them all
-//	< waiting, started, log, tests, artifact, finished...   > cancel...
-//	< outputs, pack..., packEnd   (for an earlier stage of a run)
+//	< waiting, started, failing, finished...   > cancel...
 //	< done, and the next order may come
+//
+// An order for a share has only the first and the last of these.
 type kind string
 
 const (
-	kindPing        kind = "ping"
-	kindHello       kind = "hello"
-	kindOrder       kind = "order"
-	kindWant        kind = "want"
-	kindPack        kind = "pack"
-	kindPackEnd     kind = "pack-end"
-	kindWantOutputs kind = "want-outputs"
-	kindOutputs     kind = "outputs"
-	kindKeys        kind = "keys"
-	kindStart       kind = "start"
-	kindCancel      kind = "cancel"
-	kindWaiting     kind = "waiting"
-	kindStarted     kind = "started"
-	kindLog         kind = "log"
-	kindTests       kind = "tests"
-	kindArtifact    kind = "artifact"
-	kindFinished    kind = "finished"
-	kindDone        kind = "done"
+	kindPing     kind = "ping"
+	kindHello    kind = "hello"
+	kindOrder    kind = "order"
+	kindKeys     kind = "keys"
+	kindStart    kind = "start"
+	kindCancel   kind = "cancel"
+	kindWaiting  kind = "waiting"
+	kindStarted  kind = "started"
+	kindFailing  kind = "failing"
+	kindFinished kind = "finished"
+	kindDone     kind = "done"
 )
 
 type message struct {
@@ -78,20 +71,21 @@ type message struct {
 	Hello  *hello          `json:"hello,omitempty"`
 	Order  *order          `json:"order,omitempty"`
 	Job    string          `json:"job,omitempty"`
-	Text   string          `json:"text,omitempty"`   // a reason, an artifact's name, a workspace or an error
-	List   []string        `json:"list,omitempty"`   // objects held, keys, or changed files
-	Number int             `json:"number,omitempty"` // the repository wanted, or an artifact's mode
-	Data   []byte          `json:"data,omitempty"`
+	Text   string          `json:"text,omitempty"` // a reason, a workspace or an error
+	List   []string        `json:"list,omitempty"` // jobs, keys, or changed files
 	Result *verdict.Result `json:"result,omitempty"`
 }
 
 type hello struct {
 	Instance string   `json:"instance"` // the same for all slots of one process
 	Name     string   `json:"name"`
-	Labels   []string `json:"labels"`
+	Platform []string `json:"platform"`
+	Labels   []string `json:"labels"` // with those of the platform
 }
 
 type order struct {
+	Lease        string       `json:"lease"` // names the order in requests, until it ends
+	Shelf        string       `json:"shelf"` // names the repository in requests for its units
 	RepoID       string       `json:"repoId"`
 	RepoName     string       `json:"repoName"`
 	ObjectFormat string       `json:"objectFormat"`
@@ -105,4 +99,9 @@ type order struct {
 	Restore      bool         `json:"restore,omitempty"` // see executor.Outputs
 	Save         bool         `json:"save,omitempty"`
 	Force        bool         `json:"force,omitempty"`
+	FailFast     bool         `json:"failFast,omitempty"`
+
+	Only    units.Selection `json:"only,omitempty"`
+	Share   *units.Share    `json:"share,omitempty"` // all that is wanted, of the job ShareOf
+	ShareOf string          `json:"shareOf,omitempty"`
 }

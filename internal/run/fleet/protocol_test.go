@@ -2,13 +2,17 @@ package fleet
 
 import (
 	"bytes"
+	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -23,79 +27,89 @@ import (
 )
 
 // scripted connects a worker whose messages the test writes, and takes an order of one job as far as its start.
-func (r *rig) scripted(work executor.Order) (*link, *errand) {
+func (r *rig) scripted(work executor.Order) (orderClient, *trip) {
 	r.t.Helper()
 	w := &worker{WorkerOptions: r.options("scripted"), hello: hello{Name: "scripted"}, transport: &http.Transport{}}
 	l, err := w.connect(r.t.Context())
 	r.must(err)
 	r.t.Cleanup(l.close)
 	running := r.send(work)
-	expect := func(want kind) {
+	expect := func(want kind) message {
 		received, err := l.receive()
 		r.must(err)
 		equal(r.t, received.Kind, string(want))
+		return received
 	}
-	expect(kindOrder)
+	order := expect(kindOrder).Order
 	l.send(message{Kind: kindKeys, List: []string{"key"}})
 	expect(kindStart)
-	return l, running
+	return orderClient{w, l, order}, running
+}
+
+func (c orderClient) tryFile(jobID, query string) error {
+	return c.call(context.Background(), http.MethodPut, ordersPath+c.order.Lease+"/jobs/"+jobID+"/file?"+query, strings.NewReader("x"), nil)
 }
 
 func TestAWorkerThatBreaksTheProtocolIsDroppedAndGivesNoResult(t *testing.T) {
 	const own = "" // stands for the job's id
 	passed := &verdict.Result{Outcome: verdict.Passed}
 	for name, sent := range map[string]message{
-		"an unknown kind":             {Kind: "hurray", Job: own},
-		"the end before the results":  {Kind: kindDone, Job: own},
-		"no result":                   {Kind: kindFinished, Job: own},
-		"no outcome":                  {Kind: kindFinished, Job: own, Result: &verdict.Result{}},
-		"another job's result":        {Kind: kindFinished, Job: uuid.NewString(), Result: passed},
-		"a log under another name":    {Kind: kindLog, Job: "../escaped", Data: []byte("x")},
-		"an artifact above its place": {Kind: kindArtifact, Job: own, Text: "../../../escaped", Data: []byte("x")},
-		"an artifact without a name":  {Kind: kindArtifact, Job: own, Data: []byte("x")},
-		"a repository that is none":   {Kind: kindWant, Job: own, Number: 1},
-		"one below the first":         {Kind: kindWant, Job: own, Number: -1},
-		"outputs that nobody wants":   {Kind: kindOutputs, Job: own},
-		"outputs of no earlier stage": {Kind: kindWantOutputs, Job: own},
-		"too many keys":               {Kind: kindKeys, Job: own, List: []string{"a", "b"}},
+		"an unknown kind":            {Kind: "hurray", Job: own},
+		"the end before the results": {Kind: kindDone, Job: own},
+		"no result":                  {Kind: kindFinished, Job: own},
+		"no outcome":                 {Kind: kindFinished, Job: own, Result: &verdict.Result{}},
+		"another job's result":       {Kind: kindFinished, Job: uuid.NewString(), Result: passed},
+		"its keys again":             {Kind: kindKeys, Job: own, List: []string{"a"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, "{a: 'true'}")
 			work := r.order()
-			l, running := r.scripted(work)
+			c, running := r.scripted(work)
 			if sent.Job == own {
 				sent.Job = work.Jobs[0].ID
 			}
-			l.send(sent)
-			l.send(message{Kind: kindFinished, Job: work.Jobs[0].ID, Result: passed})
-			l.send(message{Kind: kindDone})
+			c.link.send(sent)
+			c.link.send(message{Kind: kindFinished, Job: work.Jobs[0].ID, Result: passed})
+			c.link.send(message{Kind: kindDone})
 			equal(t, errors.Is(running.wait().err, ErrLost), "true")
 			equal(t, len(running.results), "0")
 			equal(t, r.Offers(nil), "false")
-			r.sh("cd " + string(r.home) + " && test ! -e escaped && test ! -e jobs")
 		})
 	}
 }
 
-func TestAnArtifactWithAnAbsoluteNameIsNotWritten(t *testing.T) {
+func TestAWorkerReachesOnlyWhatItsOrderHasAndOnlyWhileItLasts(t *testing.T) {
 	r := newRig(t, "{a: 'true'}")
 	work, outside := r.order(), filepath.Join(t.TempDir(), "escaped")
-	l, running := r.scripted(work)
-	l.send(message{Kind: kindArtifact, Job: work.Jobs[0].ID, Text: outside, Data: []byte("x")})
-	fails(t, running.wait().err, "malformed")
-	r.sh("test ! -e " + outside)
+	id := work.Jobs[0].ID
+	c, running := r.scripted(work)
+	for _, name := range []string{"", "artifacts", "artifacts/../../../escaped", "../escaped", outside, "seen.gob.gz"} {
+		fails(t, c.tryFile(id, "name="+url.QueryEscape(name)), "400")
+	}
+	fails(t, c.tryFile(uuid.NewString(), "name=output.log"), "400")
+	for _, route := range []string{"POST pack/1", "POST pack/-1", "GET outputs", "PUT outputs", "GET jobs/" + id + "/shares/0"} {
+		method, path, _ := strings.Cut(route, " ")
+		fails(t, c.request(t.Context(), method, path, encoded(nil), nil), "400")
+	}
+	for _, path := range []string{"%2E%2E/name", "a%2Fb/name", "repo/%2E%2E%2Fescaped"} {
+		fails(t, c.call(t.Context(), http.MethodPut, shelvesPath+path, nil, nil), "400")
+	}
+	c.link.close()
+	running.wait()
+	fails(t, c.tryFile(id, "name=output.log"), "410")
+	r.sh("cd " + string(r.home) + " && test ! -e escaped && test ! -e jobs && test ! -e " + outside)
 }
 
 func TestAResultKeepsNoArtifactOutsideItsFolderAndNoFileGetsASpecialMode(t *testing.T) {
 	r := newRig(t, "{a: 'true'}")
 	work := r.order()
 	id := work.Jobs[0].ID
-	l, running := r.scripted(work)
-	l.send(message{Kind: kindArtifact, Job: id, Text: "own", Number: int(os.ModeSetuid | 0o4700)})
+	c, running := r.scripted(work)
+	r.must(c.tryFile(id, fmt.Sprint("name=artifacts/own&mode=", uint32(os.ModeSetuid|0o4700))))
 	names := []string{"../../../token", "own", r.home.Path("token")}
 	result := verdict.Result{Outcome: verdict.Passed, Artifacts: names}
-	l.send(message{Kind: kindFinished, Job: id, Result: &result})
-	l.send(message{Kind: kindDone})
+	c.link.send(message{Kind: kindFinished, Job: id, Result: &result})
+	c.link.send(message{Kind: kindDone})
 	equal(t, running, "scripted: a:passed")
 	equal(t, running.results["a"].Artifacts, "[own]")
 	info, err := os.Stat(filepath.Join(runner.ArtifactDir(r.home.Job(id)), "own"))
@@ -111,9 +125,9 @@ func TestAPassIsNotConfirmedUntilTheWorkerHasSaidThatNothingChanged(t *testing.T
 		t.Run(want, func(t *testing.T) {
 			r := newRig(t, "{a: 'true'}")
 			work := r.order()
-			l, running := r.scripted(work)
-			l.send(message{Kind: kindFinished, Job: work.Jobs[0].ID, Result: &verdict.Result{Outcome: verdict.Passed}})
-			last(l)
+			c, running := r.scripted(work)
+			c.link.send(message{Kind: kindFinished, Job: work.Jobs[0].ID, Result: &verdict.Result{Outcome: verdict.Passed}})
+			last(c.link)
 			fails(t, running.wait().err, want)
 		})
 	}
@@ -134,7 +148,7 @@ func TestAWorkerRefusesAnOrderWhoseNamesLeaveItsFolder(t *testing.T) {
 		root := t.TempDir()
 		near, far := net.Pipe()
 		daemon, l := newLink(near, longPatience), newLink(far, longPatience)
-		(&worker{home: home.Dir(root + "/worker")}).carryOut(l, &c.order)
+		orderClient{&worker{home: home.Dir(root + "/worker")}, l, &c.order}.carryOut()
 		answer, _ := daemon.receive()
 		daemon.close()
 		l.close()
@@ -146,9 +160,9 @@ func TestAWorkerRefusesAnOrderWhoseNamesLeaveItsFolder(t *testing.T) {
 }
 
 func TestAWorkerOfAnotherVersionIsTurnedAway(t *testing.T) {
-	request, reply := httptest.NewRequest(http.MethodGet, Route, nil), httptest.NewRecorder()
+	request, reply := httptest.NewRequest(http.MethodGet, connectPath, nil), httptest.NewRecorder()
 	request.Header.Set(versionHeader, "0.0.1")
-	New(home.Dir(t.TempDir()), nil).Serve(t.Context())(reply, request)
+	New(home.Dir(t.TempDir()), nil).Handler(t.Context()).ServeHTTP(reply, request)
 	equal(t, reply.Code, "426")
 	fails(t, errors.New(reply.Body.String()), `"0.0.1"`, "the same version")
 }

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -22,6 +23,8 @@ import (
 	"actiond/internal/run/executor"
 	"actiond/internal/run/plan"
 	"actiond/internal/run/plugin"
+	"actiond/internal/store"
+	"actiond/internal/store/queue"
 	"actiond/internal/sys/environ"
 	"actiond/internal/sys/git"
 	"actiond/internal/sys/home"
@@ -54,12 +57,21 @@ func newRig(t *testing.T, checks string) *rig {
 	r := &rig{Fleet: New(home.Dir(t.TempDir()), slog.New(slog.DiscardHandler)), t: t, source: t.TempDir()}
 	r.env = environ.Env{"PATH": os.Getenv("PATH"), "HOME": t.TempDir(), "GIT_CONFIG_NOSYSTEM": "1"}
 	r.library = git.NewLibrary(r.home.Repos())
+	db, err := store.Open(t.Context(), r.home.Database())
+	r.must(err)
+	t.Cleanup(func() { db.Close() })
+	tasks, err := queue.Open(t.Context(), db, map[queue.Kind]queue.Handler{"other": nil}, r.log)
+	r.must(err)
+	r.UseQueue(tasks)
+	r.must(tasks.Start(t.Context()))
+	t.Cleanup(func() { r.must(tasks.Stop()) })
+	routes := r.Handler(t.Context())
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		if request.URL.Path != Route || request.Header.Get("Authorization") != "Bearer "+Token(daemonToken) {
+		if request.Header.Get("Authorization") != "Bearer "+Token(daemonToken) {
 			http.Error(w, "wrong token", http.StatusUnauthorized)
 			return
 		}
-		r.Serve(t.Context())(w, request)
+		routes.ServeHTTP(w, request)
 	}))
 	t.Cleanup(server.Close)
 	r.url = server.URL
@@ -154,9 +166,10 @@ func (r *rig) logOf(job executor.Item) string {
 	return string(content)
 }
 
-// errand is one order on its way. Its fields may be read once wait has returned.
-type errand struct {
+// trip is one order on its way. Its fields may be read once wait has returned.
+type trip struct {
 	cached  bool // the daemon has a pass for every key
+	retries bool // its jobs are wanted again after a loss
 	waiting chan string
 	started chan struct{}
 	done    chan struct{}
@@ -165,37 +178,40 @@ type errand struct {
 	keys    []string
 	results map[string]verdict.Result
 	changed []string
+	losses  int
+	lost    error
 	err     error
 }
 
-func newErrand() *errand {
+func newTrip() *trip {
 	const room = 16
-	return &errand{
+	return &trip{
 		waiting: make(chan string, room), started: make(chan struct{}, room), done: make(chan struct{}),
 		results: map[string]verdict.Result{},
 	}
 }
 
-func (r *rig) send(work executor.Order, labels ...string) *errand {
-	return newErrand().run(r.t.Context(), r, work, labels, longPatience)
+func (r *rig) send(work executor.Order, labels ...string) *trip {
+	return newTrip().run(r.t.Context(), r, work, labels, longPatience)
 }
 
-func (e *errand) run(ctx context.Context, r *rig, work executor.Order, labels []string, limit time.Duration) *errand {
+func (e *trip) run(ctx context.Context, r *rig, work executor.Order, labels []string, limit time.Duration) *trip {
 	r.t.Cleanup(func() { e.wait() })
 	go func() {
 		defer close(e.done)
 		e.changed, e.err = r.Execute(ctx, work, labels, limit, e)
+		e.err = cmp.Or(e.err, e.lost)
 	}()
 	return e
 }
 
-func (e *errand) wait() *errand {
+func (e *trip) wait() *trip {
 	<-e.done
 	return e
 }
 
-// String sums the ended errand up as "worker: a:passed b:failed".
-func (e *errand) String() string {
+// String sums the ended trip up as "worker: a:passed b:failed".
+func (e *trip) String() string {
 	var outcomes []string
 	for name, result := range e.wait().results {
 		outcomes = append(outcomes, fmt.Sprint(" ", name, ":", result.Outcome))
@@ -207,19 +223,27 @@ func (e *errand) String() string {
 	return e.worker + ":" + strings.Join(outcomes, "")
 }
 
-func (e *errand) Waiting(_ executor.Item, reason string) { e.waiting <- reason }
+func (e *trip) Waiting(_ executor.Item, reason string) { e.waiting <- reason }
 
-func (e *errand) Started(executor.Item) { e.started <- struct{}{} }
+func (e *trip) Started(executor.Item) { e.started <- struct{}{} }
 
-func (*errand) Failing(executor.Item, string) {}
+func (*trip) Failing(executor.Item, string) {}
 
-func (e *errand) Finished(job executor.Item, result verdict.Result, _ string) {
+func (e *trip) Finished(job executor.Item, result verdict.Result, _ string) {
 	e.results[job.Check.Name] = result
 }
 
-func (e *errand) Assigned(_ []executor.Item, worker string, keys []string) bool {
+func (e *trip) Assigned(_ []executor.Item, worker string, keys []string) bool {
 	e.worker, e.keys = worker, keys
 	return !e.cached
+}
+
+func (e *trip) Lost(jobs []executor.Item, cause error) []executor.Item {
+	if e.losses++; e.retries {
+		return jobs
+	}
+	e.lost = cause
+	return nil
 }
 
 func equal(t *testing.T, got any, want string) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -77,11 +78,12 @@ func objectsOf(refs string) (ids []string) {
 
 // mirror brings the worker's bare copy of the repository up to the order.
 // Submodules' objects go into the same copy.
-func (w *worker) mirror(ctx context.Context, l *link, o *order) (git.Location, error) {
+func (c orderClient) mirror(ctx context.Context) (git.Location, error) {
+	o := c.order
 	if !filepath.IsLocal(o.RepoID) || !filepath.IsLocal(o.RepoName) {
 		return git.Location{}, fmt.Errorf("%q cannot name a repository", o.RepoName)
 	}
-	dir := w.home.Path("mirrors", o.RepoID, o.RepoName+".git")
+	dir := c.home.Path("mirrors", o.RepoID, o.RepoName+".git")
 	location := git.Location{GitDir: dir, CommonDir: dir, ObjectFormat: o.ObjectFormat}
 	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
 		return location, err
@@ -91,7 +93,7 @@ func (w *worker) mirror(ctx context.Context, l *link, o *order) (git.Location, e
 		return location, err
 	}
 	defer lock.Close()
-	runner, err := git.NewRunner(w.env.With(environ.Env{"GIT_DIR": dir}), dir)
+	runner, err := git.NewRunner(c.env.With(environ.Env{"GIT_DIR": dir}), dir)
 	// A copy has refs only once it is whole: a crash may have cut its making short.
 	if err == nil && !disk.StampOf(filepath.Join(dir, refsFile)).Exists() {
 		if err = errors.Join(disk.RemoveAll(dir), os.Mkdir(dir, 0o700)); err == nil {
@@ -99,12 +101,14 @@ func (w *worker) mirror(ctx context.Context, l *link, o *order) (git.Location, e
 		}
 	}
 	if err == nil {
-		err = fetch(ctx, l, runner, dir, o)
+		err = c.fetch(ctx, runner, dir)
 	}
 	return location, err
 }
 
-func fetch(ctx context.Context, l *link, runner git.Runner, dir string, o *order) error {
+func (c orderClient) fetch(ctx context.Context, runner git.Runner, dir string) error {
+	o := c.order
+	index := func(pack io.Reader) error { return runner.Stream(ctx, pack, io.Discard, "index-pack", "--stdin") }
 	// The refs of the last order stand for all that this copy holds whole.
 	refsPath, shallowPath := filepath.Join(dir, refsFile), filepath.Join(dir, "shallow")
 	lastRefs, _ := os.ReadFile(refsPath)       // a new copy has none
@@ -120,8 +124,7 @@ func fetch(ctx context.Context, l *link, runner git.Runner, dir string, o *order
 			refs += fmt.Sprintf("%s refs/snapshot/%d-%d\n", tip, i, n)
 		}
 		if slices.ContainsFunc(tips, func(tip string) bool { _, ok := slices.BinarySearch(held, tip); return !ok }) {
-			l.send(message{Kind: kindWant, Number: i, List: held})
-			if err := l.receiveAll(func(pack io.Reader) error { return runner.Stream(ctx, pack, io.Discard, "index-pack", "--stdin") }); err != nil {
+			if err := c.request(ctx, http.MethodPost, fmt.Sprint("pack/", i), encoded(held), index); err != nil {
 				return fmt.Errorf("fetching the tree: %w", err)
 			}
 			fetched = true

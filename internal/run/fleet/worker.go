@@ -13,9 +13,11 @@ import (
 	"net/url"
 	"os"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
@@ -58,13 +60,17 @@ type worker struct {
 	library   *git.Library
 	planner   *plan.Planner
 	executor  *executor.Executor
+	links     atomic.Int64
 }
+
+func (w *worker) isConnected() bool { return w.links.Load() > 0 }
 
 // RunWorker takes work from the daemon, through its restarts, until drained.
 // When ctx ends, the jobs in hand are dropped and the daemon runs them elsewhere.
 func RunWorker(ctx context.Context, options WorkerOptions) error {
 	w := &worker{WorkerOptions: options, planner: plan.NewPlanner()}
-	w.hello = hello{Instance: uuid.NewString(), Name: w.Name, Labels: append([]string{runtime.GOOS, runtime.GOARCH}, w.Labels...)}
+	platform := []string{runtime.GOOS, runtime.GOARCH}
+	w.hello = hello{Instance: uuid.NewString(), Name: w.Name, Platform: platform, Labels: slices.Concat(platform, w.Labels)}
 	w.env = w.Env.Detached().Without(w.Env.Select("ACTIOND_*")) // no pass_env may reach our token
 	var err error
 	if w.transport, err = options.transport(); err != nil {
@@ -120,7 +126,7 @@ func (o WorkerOptions) transport() (*http.Transport, error) {
 	}
 	transport := &http.Transport{
 		DialContext: (&net.Dialer{Timeout: workerPatience}).DialContext, TLSClientConfig: &tls.Config{MinVersion: tls.VersionTLS12},
-		TLSHandshakeTimeout: workerPatience, ResponseHeaderTimeout: workerPatience, DisableKeepAlives: true,
+		TLSHandshakeTimeout: workerPatience, MaxIdleConnsPerHost: 16, IdleConnTimeout: 5 * time.Second,
 	}
 	if o.CAFile != "" {
 		certificates, err := os.ReadFile(o.CAFile)
@@ -141,6 +147,7 @@ func (w *worker) keepConnected(ctx context.Context, log *slog.Logger) error {
 			log.Info("connected", "server", w.Server, "slots", w.Slots, "labels", strings.Join(w.hello.Labels, ","))
 			err, lastComplaint = w.serve(ctx, l), ""
 			l.close()
+			w.transport.CloseIdleConnections() // they may lead to a daemon that is gone
 		}
 		select {
 		case <-ctx.Done():
@@ -158,12 +165,14 @@ func (w *worker) keepConnected(ctx context.Context, log *slog.Logger) error {
 
 // connect returns a usage error where trying again cannot help.
 func (w *worker) connect(ctx context.Context) (*link, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimSuffix(w.Server, "/")+Route, nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimSuffix(w.Server, "/")+connectPath, nil)
 	if err != nil {
 		return nil, err
 	}
 	request.Header = http.Header{"Connection": {"Upgrade"}, "Upgrade": {upgradeProtocol}, "Authorization": {"Bearer " + w.Token}, versionHeader: {build.Current().Version}}
-	reply, err := w.transport.RoundTrip(request)
+	impatient := w.transport.Clone()
+	impatient.ResponseHeaderTimeout, impatient.DisableKeepAlives = workerPatience, true
+	reply, err := impatient.RoundTrip(request)
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
 		return nil, fault.New(fault.Usage, "%v; name the daemon's certificate authority with --ca", err)
 	}
@@ -186,6 +195,8 @@ func (w *worker) connect(ctx context.Context) (*link, error) {
 // serve carries out one order after another, until the link ends or we drain.
 func (w *worker) serve(ctx context.Context, l *link) error {
 	defer context.AfterFunc(ctx, func() { _ = l.fail("the worker is stopping") })()
+	w.links.Add(1)
+	context.AfterFunc(l.ctx, func() { w.links.Add(-1) })
 	for {
 		select {
 		case <-w.Drain:
@@ -198,7 +209,7 @@ func (w *worker) serve(ctx context.Context, l *link) error {
 			return context.Cause(l.ctx)
 		case received := <-l.inbox:
 			if received.Order != nil { // anything else is a cancellation that came too late
-				w.carryOut(l, received.Order)
+				orderClient{w, l, received.Order}.carryOut()
 			}
 		}
 	}

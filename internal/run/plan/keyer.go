@@ -111,7 +111,10 @@ func (p *Planner) Rekey(ctx context.Context, repo *git.Repo, snapshot git.Snapsh
 	plan.Setups, plan.Checks = slices.Clone(plan.Setups), slices.Clone(plan.Checks)
 	setupKeys := map[string]string{}
 	for i, setup := range plan.Setups {
-		plan.Setups[i].Key = keyer.key(ctx, facts.setups[setup.Name], setup.Command, setup.Key)
+		reach := facts.setups[setup.Name]
+		plan.Setups[i].Key = keyer.key(ctx, reach, setup.Command, setup.Key)
+		tools := keyer.surroundingOf(setup.Command).tools.IdentifyAnywhere(reach.words)
+		plan.Setups[i].Shared = memo.Key(setup.Key, tools, keyer.outsideOf(reach, setup.Command))
 		if !setup.OnlyTidies {
 			setupKeys[setup.Name] = plan.Setups[i].Key
 		}

@@ -77,6 +77,8 @@ type Setup struct {
 	check.Setup
 	Key  string `json:"key"`
 	Base string `json:"base,omitempty"` // the key without all that observing shows; empty for one that has inputs
+	// Shared is set by Rekey. It is the same on each worker with the same tools.
+	Shared string `json:"-"`
 }
 
 // Planner makes plans, remembering what depends on the tree alone.

@@ -38,6 +38,7 @@ type recording struct {
 	reports                *os.File // nil unless a reporter was offered
 	catchUp, stopFollowing func()
 	stopServing            func() // nil unless units were offered
+	appended               []byte // the logs of shares that other workers have run
 
 	limit        atomic.Pointer[context.Context] // of the command's time
 	hasFailed    atomic.Bool                     // a test or a unit has, before the command was stopped
@@ -92,7 +93,10 @@ func (r *recording) fail() {
 func (r *recording) offerUnits(t Task, env environ.Env) (err error) {
 	if r.stopServing == nil {
 		env[unit.Variable] = filepath.Join(t.Scratch, rand.Text())
-		r.stopServing, err = t.Units.Serve(env[unit.Variable], units.Listener{Case: r.Cases.Add, Failed: r.fail, Mask: r.mask})
+		r.stopServing, err = t.Units.Serve(env[unit.Variable], units.Listener{
+			Case: r.Cases.Add, Failed: r.fail, Mask: r.mask, Flush: r.flush,
+			Append: func(log []byte) { r.appended = append(r.appended, log...) },
+		})
 	}
 	return err
 }
@@ -123,7 +127,9 @@ func (r *recording) stop() error {
 	if r.stopServing != nil {
 		r.stopServing()
 	}
-	return errors.Join(r.Close(), r.masked.Close(), r.log.Close())
+	unread := r.Close()
+	_, unwritten := r.masked.Write(r.appended)
+	return errors.Join(unread, unwritten, r.masked.Close(), r.log.Close())
 }
 
 // conclude reads the reports among the artifacts, and says what it all means.

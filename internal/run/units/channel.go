@@ -2,6 +2,7 @@ package units
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -27,6 +28,8 @@ func (s *Session) Serve(dir string, listener Listener) (stop func(), err error) 
 		return nil, errors.Join(err, folder.Close())
 	}
 	s.listener = listener
+	var endWaits context.CancelFunc
+	s.serving, endWaits = context.WithCancel(context.Background())
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
@@ -35,6 +38,7 @@ func (s *Session) Serve(dir string, listener Listener) (stop func(), err error) 
 		}
 	}()
 	return func() {
+		endWaits()
 		_, _ = pipe.WriteString("\n\n") // after all that the runners have written
 		<-done
 		pipe.Close()

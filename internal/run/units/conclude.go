@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"actiond/internal/core/memo"
 	"actiond/internal/core/unit"
 	"actiond/internal/run/evidence"
 	"actiond/internal/sys/disk"
@@ -96,7 +95,7 @@ func (s *Session) passOf(c *candidate, ask *unit.Ask, done *unit.Done, scope *ob
 	isStranger := func(server *observe.Scope) bool { return !slices.Contains(shared.servers, server) }
 	switch {
 	case unsteady != "":
-		p.Blind = "it leaves or changes " + unsteady + ", or another program did meanwhile"
+		p.Blind, p.Leaves = "it leaves or changes "+unsteady+", or another program did meanwhile", true
 	case slices.ContainsFunc(scope.Calls, isStranger):
 		p.Blind = "it connects to another process of its check"
 	case p.Blind == "":
@@ -192,8 +191,7 @@ func (s *Session) commonTo(g *group, end unit.End) common {
 		shared.blind = unsteady + " changed while its runner was at work"
 	}
 	if len(facts) > 0 && !s.Learning {
-		shared.id = memo.Key(facts)
-		_ = evidence.Save(s.shelf.path("shared", shared.id), sharedFacts{facts}) // without it, no pass holds
+		shared.id = s.shelf.saveShared(facts)
 	}
 	return shared
 }
@@ -203,7 +201,7 @@ const anyNumber = 1 << 16
 
 // Keep stores the failures and, if the checks have left the tree as it was, the passes.
 func (s *Session) Keep(passesCount bool) {
-	each(s.results, func(r result) {
+	each(s.width(), s.results, func(r result) {
 		if passesCount || !r.passed {
 			s.shelf.update(r.name, r.change)
 		}

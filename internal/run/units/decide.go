@@ -65,15 +65,24 @@ func (s *Session) answer(g *group) *unit.Reply {
 		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.history.Duration, b.history.Duration))
 	})
 	runs := s.chooser()
+	if s.Share != nil && !s.takesShare(g) {
+		return nil // its check is being stopped
+	}
 	if g.ask.NeedsOne && !s.Learning && len(candidates) > 0 && !slices.ContainsFunc(candidates, runs) {
 		candidates[0].reuse, candidates[0].why, candidates[0].rank = nil, "its runner must run something", failedLast
 	}
 	g.units, s.groups[g.name], s.counts.Noun = map[string]*candidate{}, g, g.ask.Noun
+	handed := s.divide(g, candidates, runs)
+	reply.IsShare, reply.Awaits = s.Share != nil, len(handed) > 0
 	for _, c := range candidates {
 		switch {
 		case runs(c):
-			g.units[c.Name], reply.Run = c, append(reply.Run, c.Name)
+			if !handed[s.nameOf(c.Name)] {
+				g.units[c.Name], reply.Run = c, append(reply.Run, c.Name)
+			}
 			s.counts.Ran, s.reasons = s.counts.Ran+1, append(s.reasons, verdict.UnitReason{Unit: s.nameOf(c.Name), Why: c.why})
+		case s.Share != nil:
+			s.elsewhere[s.nameOf(c.Name)] = true
 		case s.Learning:
 		case c.reuse != nil:
 			reply.Reused = append(reply.Reused, unit.Reused{Name: c.Name, Output: c.reuse.Output, Despite: c.despite})
@@ -89,7 +98,9 @@ func (s *Session) answer(g *group) *unit.Reply {
 func (s *Session) chooser() func(*candidate) bool {
 	switch {
 	case s.Learning:
-		return func(c *candidate) bool { return c.reuse != nil && c.reuse.CanLearn }
+		return func(c *candidate) bool { return c.reuse != nil && c.reuse.CanLearn && !s.elsewhere[s.nameOf(c.Name)] }
+	case s.Share != nil:
+		return func(c *candidate) bool { return slices.Contains(s.Share.Units, s.nameOf(c.Name)) }
 	case s.Selection == Failed && s.shelf.hasFailures():
 		return func(c *candidate) bool { return c.rank == failedLast }
 	case s.Selection == Affected:
@@ -128,18 +139,27 @@ func (s *Session) judgeAll(g *group) []*candidate {
 	case !s.isObserved() && !ask.Logs:
 		j.whole = "what it reads cannot be observed here"
 	}
-	key, candidates := s.keyOf(ask), make([]*candidate, len(ask.Units))
+	g.key = s.keyOf(ask)
+	candidates := make([]*candidate, len(ask.Units))
 	for i, u := range ask.Units {
-		candidates[i] = &candidate{Unit: u, key: memo.Key(key, u.Key, u.Components)}
+		candidates[i] = &candidate{Unit: u, key: memo.Key(g.key, u.Key, u.Components)}
 	}
-	each(candidates, j.judge)
+	each(s.width(), candidates, j.judge)
 	return candidates
 }
 
-// each does work for all items, on all processors.
-func each[Item any](items []Item, work func(Item)) {
+// width is how many units' records are worked on at once. A worker mostly waits for the daemon.
+func (s *Session) width() int {
+	if s.Machine.IsShared() {
+		return 16
+	}
+	return runtime.GOMAXPROCS(0)
+}
+
+// each does work for all items, for so many at once.
+func each[Item any](width int, items []Item, work func(Item)) {
 	var working errgroup.Group
-	working.SetLimit(runtime.GOMAXPROCS(0))
+	working.SetLimit(width)
 	for _, item := range items {
 		working.Go(func() error {
 			work(item)
@@ -248,8 +268,7 @@ func (s *Session) sharedFacts(id string) *sharedFacts {
 		if id == "" {
 			return &sharedFacts{}, nil
 		}
-		lost := &sharedFacts{Facts: []evidence.Fact{evidence.Lost}}
-		return cmp.Or(evidence.Load[sharedFacts](s.shelf.path("shared", id)), lost), nil
+		return s.shelf.shared(id), nil
 	})
 	return facts
 }

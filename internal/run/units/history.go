@@ -23,6 +23,8 @@ const (
 	format = 1
 	// keptPasses lets a unit go back to an earlier edit, or to another branch.
 	keptPasses = 3
+	// keptSharedPasses is for a shelf that serves a team's branches.
+	keptSharedPasses = 8
 )
 
 // history is what is known of one unit.
@@ -37,6 +39,7 @@ type pass struct {
 	Key     string
 	At      time.Time
 	Blind   string // why that may not be all, so that it only tells what reaches the unit
+	Leaves  bool   // it has left or changed a file in the workspace, which another unit may need
 	Facts   []evidence.Fact
 	Shared  string // names the file with the facts that its whole group has in common
 	Sources map[string]*source
@@ -71,7 +74,7 @@ func Reached(dir, workDir string, tests []testrun.Case) (files []string) {
 			continue
 		}
 		asked[test.Unit] = true
-		if passes := shelf(dir).history(test.Unit).Passes; len(passes) > 0 {
+		if passes := (shelf{files: Directory(dir)}).history(test.Unit).Passes; len(passes) > 0 {
 			files = append(files, passes[0].reached(workDir)...)
 		}
 	}
@@ -95,44 +98,6 @@ func (p *pass) reached(workDir string) (files []string) {
 	}
 	return files
 }
-
-// shelf is the folder of one check's units.
-type shelf string
-
-func (s shelf) path(kind, name string) string {
-	return filepath.Join(string(s), kind+"-"+memo.Key(name)[:24])
-}
-
-func (s shelf) history(name string) *history {
-	known := evidence.Load[history](s.path("unit", name))
-	if known == nil {
-		return &history{}
-	}
-	return known
-}
-
-// update changes a history as it is now, since another workspace may have added to it.
-func (s shelf) update(name string, change func(*history)) {
-	known := s.history(name)
-	change(known)
-	known.Passes = slices.DeleteFunc(known.Passes, func(p *pass) bool { return !p.isFresh() })
-	known.Passes = known.Passes[:min(len(known.Passes), keptPasses)]
-	if evidence.Save(s.path("unit", name), known) != nil {
-		_ = os.Remove(s.path("unit", name)) // so that no pass outlives a failure
-	}
-	s.mark("failed", name, known.Failed)
-}
-
-// mark sets or clears a flag that is known without reading a history.
-func (s shelf) mark(flag, name string, isSet bool) {
-	if isSet {
-		_ = disk.Replace(s.path(flag, name), nil, 0o600) // without it, more runs
-	} else {
-		_ = os.Remove(s.path(flag, name))
-	}
-}
-
-func (s shelf) hasFailures() bool { return len(disk.Glob(string(s), "failed-*")) > 0 }
 
 // Prune deletes, under the folder of all repositories, what was stored before a time or is too old to be reused.
 func Prune(repos string, before time.Time) {

@@ -22,6 +22,14 @@ func (s *Session) offerLearning(p *pass, g *group) {
 	}
 }
 
+// ForLearning returns the options of the session that learns what this one could.
+func (s *Session) ForLearning() Options {
+	options := s.Options
+	options.Learning, options.Force, options.FailFast, options.Selection = true, false, false, Everything
+	options.Helpers, options.Share = nil, nil
+	return options
+}
+
 // isDiscreet reports whether a unit can run once more without anybody noticing.
 func isDiscreet(scope *observe.Scope, env []string) bool {
 	temp := os.TempDir()

@@ -4,7 +4,7 @@ package units
 
 import (
 	"cmp"
-	"os"
+	"context"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -15,6 +15,7 @@ import (
 	"actiond/internal/core/verdict"
 	"actiond/internal/ecosystem"
 	"actiond/internal/run/evidence"
+	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
 	"actiond/internal/sys/observe"
 )
@@ -31,7 +32,8 @@ const (
 
 // Options describe a job to its session.
 type Options struct {
-	Dir       string // has what is known of the check's units
+	Files     Files
+	Machine   evidence.Machine
 	Key       string // for what all units depend on without being seen to
 	Workspace evidence.Workspace
 	Observer  *observe.Observer // nil if there is none
@@ -42,6 +44,11 @@ type Options struct {
 	KeepsReports bool
 	// Learning has the units that may learn run again, and no others.
 	Learning bool
+
+	Helpers Helpers // nil unless other workers may run some units
+	Share   *Share  // nil unless the session is such a helper's
+
+	elsewhere map[string]bool // the units that other workers run, and so learn
 }
 
 // Listener hears of a session's units.
@@ -49,6 +56,8 @@ type Listener struct {
 	Case   func(testrun.Case) // of a unit that is reused
 	Failed func()
 	Mask   func(string) string // hides secrets in what is stored
+	Append func(log []byte)    // after the command's own output
+	Flush  func()              // has all that the runners have reported so far be heard
 }
 
 // Session serves the runners of one job, one request after the other.
@@ -58,6 +67,8 @@ type Session struct {
 	shelf    shelf
 	groups   map[string]*group
 	shared   memo.Table[string, *sharedFacts]
+	serving  context.Context // ends with the command
+	sharing  sharing
 
 	counts   verdict.Units
 	reasons  []verdict.UnitReason // a reused unit has no Why
@@ -72,6 +83,7 @@ type Session struct {
 // group is one start of a runner.
 type group struct {
 	name  string
+	key   string
 	ask   *unit.Ask
 	units map[string]*candidate
 	done  []*unit.Done
@@ -79,8 +91,11 @@ type group struct {
 
 // NewSession returns a session that no runner has asked yet.
 func NewSession(options Options) *Session {
+	if options.elsewhere == nil {
+		options.elsewhere = map[string]bool{}
+	}
 	return &Session{
-		Options: options, shelf: shelf(options.Dir), groups: map[string]*group{},
+		Options: options, shelf: shelf{options.Files, options.Machine}, groups: map[string]*group{},
 		shared: memo.New[string, *sharedFacts](64), reports: map[string]observe.Touch{},
 		learners: map[string]*unit.Command{}, sharedLearners: map[string]*unit.Command{},
 	}
@@ -90,7 +105,13 @@ func (s *Session) isObserved() bool { return s.Observer != nil && s.Observer.Saw
 
 func (s *Session) handle(request unit.Request) *unit.Reply {
 	g := s.groups[request.Group]
+	if request.Ask != nil && s.sharing.first == "" {
+		s.sharing.first = request.Group
+	}
 	switch {
+	case request.Ask != nil && s.Share != nil && (request.Ask.Together || request.Group != s.sharing.first):
+		s.Share.Stop()
+		return nil
 	case request.Ask != nil && request.Ask.Together:
 		return s.answerTogether(&group{name: request.Group, ask: request.Ask})
 	case request.Ask != nil:
@@ -105,6 +126,12 @@ func (s *Session) handle(request unit.Request) *unit.Reply {
 		return nil
 	case request.End != nil && g != nil:
 		s.end(g, *request.End)
+		if s.Share != nil {
+			return s.endShare(g, *request.End)
+		}
+		if g.name == s.sharing.first && len(s.sharing.handed) > 0 {
+			return s.collect()
+		}
 	}
 	return &unit.Reply{Observed: s.isObserved()}
 }
@@ -128,13 +155,22 @@ func (s *Session) end(g *group, end unit.End) {
 	}
 }
 
-// keyOf digests what a group's units have in common. It is the same in each workspace.
+// keyOf digests what a group's units have in common. It is the same in each workspace, and on each worker.
 func (s *Session) keyOf(ask *unit.Ask) string {
 	env := ecosystem.Unsalted(environ.Parse(ask.Env))
 	delete(env, environ.JobVariable)
 	delete(env, unit.Variable)
 	text := strings.Join(append(env.List(), ask.Key...), "\x00")
-	return memo.Key(format, s.Key, s.isObserved(), strings.ReplaceAll(text, filepath.Dir(s.Workspace.Root), ""))
+	text = s.Machine.Neutral(strings.ReplaceAll(text, filepath.Dir(s.Workspace.Root), ""))
+	var tools []uint64
+	for _, tool := range ask.Tools {
+		if stamp := disk.StampOf(tool); s.Machine.IsShared() {
+			tools = append(tools, disk.ContentDigest(tool, stamp))
+		} else {
+			tools = append(tools, stamp.Digest())
+		}
+	}
+	return memo.Key(format, s.Key, s.isObserved(), text, tools)
 }
 
 // nameOf is a unit's name in every workspace.
@@ -157,18 +193,19 @@ func (s *Session) Counts() *verdict.Units {
 	return new(s.counts)
 }
 
-const reasonsFile = "units.gob.gz"
+// ReasonsPath returns the file of SaveReasons in a job's folder.
+func ReasonsPath(dir string) string { return filepath.Join(dir, "units.gob.gz") }
 
 // SaveReasons stores in the job's folder why each unit ran.
 func (s *Session) SaveReasons(dir string) {
 	if len(s.reasons) > 0 {
-		_ = evidence.Save(filepath.Join(dir, reasonsFile), s.reasons) // they only explain
+		_ = evidence.Save(ReasonsPath(dir), s.reasons) // they only explain
 	}
 }
 
 // Reasons returns what SaveReasons has stored.
 func Reasons(dir string) (ran []verdict.UnitReason, reused []string) {
-	stored := evidence.Load[[]verdict.UnitReason](filepath.Join(dir, reasonsFile))
+	stored := evidence.Load[[]verdict.UnitReason](ReasonsPath(dir))
 	for _, reason := range *cmp.Or(stored, new([]verdict.UnitReason)) {
 		if reason.Why == "" {
 			reused = append(reused, reason.Unit)
@@ -192,7 +229,7 @@ func (s *Session) Learners() (commands []unit.Command) {
 	return commands
 }
 
-// Misled reports whether a later step of the check has read a report from which reused units are missing.
+// Misled reports whether a later step of the check has read a report from which units are missing.
 // If it has read one at all, no unit is reused from now on. Call it once the command has ended.
 func (s *Session) Misled() bool {
 	if len(s.reports) == 0 || !s.isObserved() {
@@ -202,8 +239,8 @@ func (s *Session) Misled() bool {
 	for path, touch := range s.Observer.Copy("").Touches {
 		if touch.Opens > 0 && written.HasMade(path) {
 			s.results = nil
-			_ = os.RemoveAll(s.Dir) // what stays misleads again, and is noticed again
-			return s.counts.Reused > 0
+			s.Files.Delete("*") // what stays misleads again, and is noticed again
+			return s.counts.Reused > 0 || len(s.sharing.handed) > 0
 		}
 	}
 	return false

@@ -33,7 +33,7 @@ type hint struct {
 type hints map[string]*hint
 
 func (s *Session) hints() hints {
-	return *cmp.Or(evidence.Load[hints](s.shelf.path("hints", "")), &hints{})
+	return *cmp.Or(load[hints](s.shelf, "hints", ""), &hints{})
 }
 
 // answerTogether is answer for units that share a process.
@@ -118,7 +118,7 @@ func (s *Session) concludeTogether(g *group) {
 			h.Failed = true
 		}
 	}
-	_ = evidence.Save(s.shelf.path("hints", ""), known) // without them, the order is the runner's
+	_ = s.shelf.save("hints", "", known) // without them, the order is the runner's
 }
 
 func (s *Session) learnAlone(h *hint, done *unit.Done, scope *observe.Scope, ask *unit.Ask, lines lineReader) {

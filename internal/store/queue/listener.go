@@ -17,6 +17,11 @@ const insertTopic = "river_insert"
 type wakingDriver struct {
 	riverdriver.Driver[*sql.Tx]
 	listener wakeListener
+	placing  *placing
+}
+
+func (d wakingDriver) GetExecutor() riverdriver.Executor {
+	return claimingExecutor{d.Driver.GetExecutor(), d.placing}
 }
 
 func (wakingDriver) SupportsListener() bool { return true }

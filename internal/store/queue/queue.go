@@ -14,6 +14,7 @@ import (
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"github.com/riverqueue/river/rivermigrate"
+	"github.com/riverqueue/river/rivertype"
 )
 
 const (
@@ -45,6 +46,8 @@ type Queue struct {
 	client *river.Client[*sql.Tx]
 	wakes  wakeListener
 
+	placing    *placing
+	retries    sync.WaitGroup
 	working    sync.Map // the ids of the tasks that this process is doing
 	stopReaper func()
 }
@@ -62,8 +65,8 @@ func Open(ctx context.Context, db Database, handlers map[Kind]Handler, log *slog
 
 func open(ctx context.Context, db Database, handlers map[Kind]Handler, log *slog.Logger, poll time.Duration) (*Queue, error) {
 	log = slog.New(warningsOnly{log.Handler()})
-	wakes := make(wakeListener, 64)
-	driver := wakingDriver{Driver: riversqlite.New(db.DB()), listener: wakes}
+	q := &Queue{db: db.DB(), wakes: make(wakeListener, 1024), placing: &placing{}}
+	driver := wakingDriver{Driver: riversqlite.New(db.DB()), listener: q.wakes, placing: q.placing}
 	if db.IsPostgres() {
 		driver.Driver = riverdatabasesql.New(db.DB())
 	}
@@ -74,22 +77,21 @@ func open(ctx context.Context, db Database, handlers map[Kind]Handler, log *slog
 	if _, err := migrator.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
 		return nil, fmt.Errorf("preparing the queue: %w", err)
 	}
-	q := &Queue{db: db.DB(), wakes: wakes}
 	workers, queues := river.NewWorkers(), map[string]river.QueueConfig{}
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[task]) error {
-		q.working.Store(job.ID, nil)
-		defer q.working.Delete(job.ID)
 		err := handlers[Kind(job.Queue)](ctx, job.Args.ID)
 		if ctx.Err() != nil {
 			return river.JobSnooze(0) // a shutdown is not the task's failure
 		}
 		return err
 	}))
+	river.AddWorker(workers, q.placing)
 	for kind := range handlers {
 		queues[string(kind)] = river.QueueConfig{MaxWorkers: workersPerKind}
 	}
 	q.client, err = river.NewClient[*sql.Tx](driver, &river.Config{
 		Queues: queues, Workers: workers, Logger: log,
+		Middleware:    []rivertype.Middleware{river.WorkerMiddlewareFunc(q.noteWorking)},
 		FetchCooldown: time.Millisecond, FetchPollInterval: poll, MaxAttempts: maxAttempts,
 		JobTimeout: -1, RescueStuckJobsAfter: never,
 		CompletedJobRetentionPeriod: time.Minute,
@@ -101,6 +103,7 @@ func open(ctx context.Context, db Database, handlers map[Kind]Handler, log *slog
 // have the database to itself, which proves that process dead.
 func (q *Queue) Start(ctx context.Context) error {
 	for _, statement := range []string{
+		dropPlaced,
 		requeue,
 		`DELETE FROM river_leader`,
 	} {
@@ -113,12 +116,16 @@ func (q *Queue) Start(ctx context.Context) error {
 		return err
 	}
 	q.stopReaper = q.startReaper(ctx)
+	events, _ := q.client.Subscribe(river.EventKindJobFailed, river.EventKindJobSnoozed) // Stop ends it
+	q.retries.Go(func() { q.wakeForRetries(events) })
 	return nil
 }
 
 // Stop interrupts the running tasks, which stay queued, and waits for them.
 func (q *Queue) Stop() error {
 	q.stopReaper()
+	q.placing.stopAdding()
+	defer q.retries.Wait()
 	return q.client.StopAndCancel(context.Background())
 }
 

@@ -45,6 +45,13 @@ func (q *Queue) startReaper(ctx context.Context) (stop func()) {
 	}
 }
 
+// noteWorking tells the reaper which tasks are being done.
+func (q *Queue) noteWorking(ctx context.Context, job *rivertype.JobRow, work func(context.Context) error) error {
+	q.working.Store(job.ID, nil)
+	defer q.working.Delete(job.ID)
+	return work(ctx)
+}
+
 type claim struct{ id, attempt int64 }
 
 func (q *Queue) idleClaims(ctx context.Context) (map[claim]bool, error) {
@@ -69,7 +76,8 @@ func (q *Queue) idleClaims(ctx context.Context) (map[claim]bool, error) {
 // CopyTo adds the unfinished tasks to another queue, within its transaction.
 func (q *Queue) CopyTo(ctx context.Context, other *Queue, tx *sql.Tx) error {
 	const page = 1000
-	params := river.NewJobListParams().First(page).States(rivertype.JobStateAvailable, rivertype.JobStateScheduled, rivertype.JobStateRetryable, rivertype.JobStateRunning)
+	params := river.NewJobListParams().First(page).Kinds(task{}.Kind()).
+		States(rivertype.JobStateAvailable, rivertype.JobStateScheduled, rivertype.JobStateRetryable, rivertype.JobStateRunning)
 	for {
 		list, err := q.client.JobList(ctx, params)
 		if err != nil || len(list.Jobs) == 0 {

@@ -48,16 +48,23 @@ func (s *stamps) digest() string {
 	return hex.EncodeToString(sum[:])
 }
 
-// managerState covers the files outside the tree by which version managers
+// managerFiles lists the files outside the tree by which version managers
 // choose a toolchain, and the toolchains' own settings.
-func (signs Signs) managerState(env environ.Env) string {
-	var state stamps
-	state.addGlobs(env["HOME"], signs.Pins...)
+func (signs Signs) managerFiles(env environ.Env) []string {
+	found := disk.Glob(env["HOME"], signs.Pins...)
 	for _, manager := range signs.Managers {
-		state.addGlobs(env.Place(manager), "version", "versions", "installs/*")
+		found = append(found, disk.Glob(env.Place(manager), "version", "versions", "installs/*")...)
 	}
 	for _, files := range signs.Settings {
-		state.addGlobs(env.Place(files.In), strings.Fields(files.Names)...)
+		found = append(found, disk.Glob(env.Place(files.In), strings.Fields(files.Names)...)...)
+	}
+	return found
+}
+
+func (signs Signs) managerState(env environ.Env) string {
+	var state stamps
+	for _, file := range signs.managerFiles(env) {
+		state.add(file, disk.StampOf(file))
 	}
 	return state.digest()
 }

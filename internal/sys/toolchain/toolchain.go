@@ -34,6 +34,7 @@ type Finder struct {
 type folder struct {
 	names  map[string]bool
 	digest string
+	sizes  string // a digest that is the same on each machine with these programs
 }
 
 // NewFinder returns an empty finder.
@@ -74,14 +75,15 @@ func (f *Finder) folder(dir string, stamp disk.Stamp) *folder {
 	settled := stamp.Settled()
 	entries, _ := os.ReadDir(dir) // an unreadable folder offers no programs
 	listing := &folder{names: make(map[string]bool, len(entries))}
-	var programs stamps
+	var programs, sizes stamps
 	for _, entry := range entries {
 		listing.names[entry.Name()] = true
 		if program := disk.StampOf(dir + "/" + entry.Name()); program.IsProgram() {
 			programs.add(entry.Name(), program)
+			sizes.add(entry.Name(), disk.Stamp{Size: program.Size})
 		}
 	}
-	listing.digest = programs.digest()
+	listing.digest, listing.sizes = programs.digest(), sizes.digest()
 	if settled && len(entries) > smallFolder {
 		f.folders.Add(stamp, listing)
 	}
@@ -105,6 +107,36 @@ func (s *Toolset) Identify(ctx context.Context, words []string) string {
 }
 
 func (s *Toolset) identifyWord(ctx context.Context, word string) string {
+	program, stamp := s.programOf(word)
+	if program == "" {
+		return ""
+	}
+	return memo.Key(program, stamp, s.behind(ctx, program))
+}
+
+// IdentifyAnywhere is Identify with the same result on each machine that has these tools. It goes by the content
+// of the programs that are named and of the tools' settings, and by the names and sizes of the other programs.
+func (s *Toolset) IdentifyAnywhere(words []string) string {
+	var identities []any
+	for _, listing := range s.folders {
+		identities = append(identities, listing.sizes)
+	}
+	for _, word := range words {
+		if program, stamp := s.programOf(word); program != "" {
+			identities = append(identities, disk.ContentDigest(program, stamp))
+		}
+	}
+	for _, file := range s.signs.managerFiles(s.env) {
+		identities = append(identities, filepath.Base(file))
+		if stamp := disk.StampOf(file); stamp.IsRegular() {
+			identities = append(identities, disk.ContentDigest(file, stamp))
+		}
+	}
+	return memo.Key(identities...)
+}
+
+// programOf returns the program that a word of a command names, or "".
+func (s *Toolset) programOf(word string) (string, disk.Stamp) {
 	if rest, ok := strings.CutPrefix(word, "~/"); ok {
 		word = "$HOME/" + rest
 	}
@@ -120,10 +152,10 @@ func (s *Toolset) identifyWord(ctx context.Context, word string) string {
 			continue
 		}
 		if stamp := disk.StampOf(program); stamp.IsProgram() {
-			return memo.Key(program, stamp, s.behind(ctx, program))
+			return program, stamp
 		}
 	}
-	return ""
+	return "", disk.Stamp{}
 }
 
 // behind identifies what a program's own file does not show: the installed

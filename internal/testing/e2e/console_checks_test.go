@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/chromedp/chromedp"
-
 	"actiond/internal/core/verdict"
 )
 
@@ -41,7 +39,7 @@ func (b browser) addCheck(name, command, repo string) {
 func (b browser) flip(name, repo, want string) {
 	b.t.Helper()
 	b.visit("/checks?repo=" + repo)
-	b.do(chromedp.Click(chromedp.CSS("#check-" + name + " [role=switch]")))
+	b.clickOn("#check-"+name+" [role=switch]", "")
 	b.sees("#check-"+name+" [role=switch]", want)
 }
 

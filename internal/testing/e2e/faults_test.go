@@ -23,31 +23,49 @@ var (
 	faultSeed = flag.Uint64("fault-seed", 1, "the seed of its choices")
 )
 
+// trial is a project with three checks, and how to make a tree of it that is good, bad or sly.
+// A bad tree fails; a sly one passes only by rewriting itself.
+type trial struct {
+	project files
+	tree    func(kind string, number int) files
+	verify  func(verdict.Run) // nil if the verdict says all
+}
+
 func TestEveryAcceptedRunGetsOneTrueVerdictWhateverIsKilled(t *testing.T) {
 	t.Parallel()
+	// The checks last long enough to be caught in the act.
+	onEachDatabase(t, *faultRuns, nil, trial{
+		project: config(`detect: false
+checks:
+  build: sleep 0.05; if grep -q sly source; then echo good > source; fi; cp source built
+  test: {run: sleep 0.05; grep -q good built, needs: [build]}
+  lint: sleep 0.05`),
+		tree: func(kind string, number int) files { return files{"source": fmt.Sprintln(kind, number)} },
+	})
+}
+
+func onEachDatabase(t *testing.T, runs int, env []string, tried trial) {
 	for _, database := range []string{"SQLite", "PostgreSQL"} {
 		t.Run(database, func(t *testing.T) {
-			m := newMachine(t).with("ACTIOND_DATABASE_URL=")
+			m := newMachine(t).with("ACTIOND_DATABASE_URL=").with(env...)
 			var postgres *testkit.Postgres
 			if database == "PostgreSQL" {
 				postgres = testkit.StartPostgres(t)
 				m = m.with("ACTIOND_DATABASE_URL=" + postgres.URL)
 				t.Cleanup(m.stopDaemon) // before its database goes
 			}
-			runUnderFaults(m.team(), postgres, rand.New(rand.NewPCG(*faultSeed, 0)))
+			runUnderFaults(m.team(), postgres, runs, tried)
 		})
 	}
 }
 
-func runUnderFaults(tm team, postgres *testkit.Postgres, random *rand.Rand) {
-	t, daemon := tm.t, client.Existing(tm.home())
-	// The checks last long enough to be caught in the act. A bad tree fails; a sly one passes only by rewriting itself.
-	r := tm.repo("app", config(`detect: false
-checks:
-  build: sleep 0.05; if grep -q sly source; then echo good > source; fi; cp source built
-  test: {run: sleep 0.05; grep -q good built, needs: [build]}
-  lint: sleep 0.05`))
-	workers := []*process{tm.startWorker("0", "--slots", "2"), tm.startWorker("1", "--slots", "2")}
+func runUnderFaults(tm team, postgres *testkit.Postgres, runs int, tried trial) {
+	t, daemon, random := tm.t, client.Existing(tm.home()), rand.New(rand.NewPCG(*faultSeed, 0))
+	r := tm.repo("app", tried.project)
+	startWorker := func(number int) *process {
+		return tm.colleague(fmt.Sprint(number)).startWorkerOf(tm.url, fmt.Sprint(number), "--slots", "3")
+	}
+	workers := []*process{startWorker(0), startWorker(1)}
 	truth, first, faults := map[string]verdict.Verification{}, map[string]verdict.Run{}, map[string]int{}
 	observe := func() (unfinished int) {
 		for id := range truth {
@@ -62,9 +80,9 @@ checks:
 		}
 		return unfinished
 	}
-	for n := 0; len(truth) < *faultRuns; n++ {
+	for n := 0; len(truth) < runs; n++ {
 		kind := []string{"good", "good", "bad", "sly"}[random.IntN(4)]
-		r.write(files{"source": fmt.Sprintln(kind, n)})
+		r.write(tried.tree(kind, n))
 		ctx, cancel := context.WithTimeout(t.Context(), patience)
 		run, err := route.StartRun.Call(ctx, daemon, route.Submission{Request: engine.Request{Dir: r.dir, Env: r.env}})
 		cancel()
@@ -73,6 +91,10 @@ checks:
 		eventually(t, "the backlog is short", func() bool { return observe() <= 2 })
 
 		switch choice := random.IntN(10); {
+		case (choice == 3 || n == 5) && postgres != nil:
+			faults["database"]++
+			postgres.Crash()
+			postgres.Start()
 		case choice == 0:
 			faults["daemon"]++
 			tm.killDaemon()
@@ -82,11 +104,7 @@ checks:
 			victim := choice - 1
 			must(t, workers[victim].Process.Kill())
 			workers[victim].wait()
-			workers[victim] = tm.startWorker(fmt.Sprint(victim), "--slots", "2")
-		case (choice == 3 || n == 5) && postgres != nil:
-			faults["database"]++
-			postgres.Crash()
-			postgres.Start()
+			workers[victim] = startWorker(victim)
 		}
 	}
 	eventually(t, "every run has ended", func() bool { return observe() == 0 })
@@ -97,6 +115,9 @@ checks:
 		must(t, err)
 		if run.Verification != want || outcomes(run) != outcomes(first[id]) || run.Duration != first[id].Duration || len(run.Jobs) != 3 {
 			t.Errorf("run %s should be %s; it ended as %q and now reads %q (%s)", id, want, first[id].Summary, run.Summary, outcomes(run))
+		}
+		if tried.verify != nil {
+			tried.verify(run)
 		}
 	}
 	onWorkers := slices.DeleteFunc(tm.jobs("--limit", "1000"), func(job api.Action) bool { return job.Worker == "" })

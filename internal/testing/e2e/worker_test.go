@@ -1,16 +1,18 @@
 package e2e
 
 import (
+	"crypto/ed25519"
+	"crypto/rand"
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
 	"net"
-	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"actiond/internal/core/verdict"
 	"actiond/internal/door/api"
@@ -35,6 +37,13 @@ func (tm team) elsewhere(name string) shell {
 	root := tm.scratch("machine-" + name)
 	tm.write(files{root + "/bin/where": "#!/bin/sh\necho " + name + "\n"})
 	return tm.in(root).with("HOME="+root, "ACTIOND_HOME="+root+"/state", "ACTIOND_DATABASE_URL=", "PATH="+root+"/bin:/usr/local/bin:/usr/bin:/bin", "ACTIOND_WORKER_TOKEN="+tm.token)
+}
+
+// colleague is a shell on another machine with the same tools.
+func (tm team) colleague(name string) shell {
+	root := tm.scratch("machine-" + name)
+	tm.write(files{root + "/.config/go/telemetry/mode": "off"})
+	return tm.in(root).with("HOME="+root, "ACTIOND_HOME="+root+"/state", "ACTIOND_DATABASE_URL=", "ACTIOND_WORKER_TOKEN="+tm.token)
 }
 
 func (tm team) startWorker(name string, flags ...string) *process {
@@ -253,17 +262,26 @@ func TestWorkersAuthenticateAndNeedTLSOffLoopback(t *testing.T) {
 	tm.actiond("stop").exits(0)
 	tm.with("ACTIOND_WORKER_LISTEN=ci.invalid:3001").actiond("start", "-d").exits(2).says("need TLS")
 
-	borrowed := httptest.NewTLSServer(nil) // for its certificate, which names 127.0.0.1
-	defer borrowed.Close()
-	key, err := x509.MarshalPKCS8PrivateKey(borrowed.TLS.Certificates[0].PrivateKey)
-	must(t, err)
-	tm.write(files{
-		"cert.pem": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: borrowed.Certificate().Raw})),
-		"key.pem":  string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})),
-	})
+	tm.writeCertificate()
 	address := fmt.Sprint("127.0.0.1:", testkit.FreePort(t))
 	tm.with("ACTIOND_WORKER_LISTEN="+address, "ACTIOND_TLS_CERT="+tm.path("cert.pem"), "ACTIOND_TLS_KEY="+tm.path("key.pem")).serve()
 	away.actiond("worker", "--server", "https://"+address).exits(2).says("--ca")
 	tm.worker("one", "--server", "https://"+address, "--ca", tm.path("cert.pem"))
 	equal(t, tm.log(jobOf(t, tm.repo("app", config("checks: {test: where}")).check(pass), "test")), "one\n")
+}
+
+// writeCertificate makes cert.pem and key.pem, for 127.0.0.1 and the other addresses.
+func (s shell) writeCertificate(addresses ...net.IP) {
+	s.t.Helper()
+	public, private, err := ed25519.GenerateKey(nil)
+	must(s.t, err)
+	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), IPAddresses: append(addresses, net.IPv4(127, 0, 0, 1))}
+	certificate, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
+	must(s.t, err)
+	key, err := x509.MarshalPKCS8PrivateKey(private)
+	must(s.t, err)
+	s.write(files{
+		"cert.pem": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})),
+		"key.pem":  string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})),
+	})
 }

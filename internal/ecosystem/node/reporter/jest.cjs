@@ -97,13 +97,14 @@ function chooseTests(tests, run, projects) {
   const key = [projects.map((project) => ({ ...project, id: '', seed: 0 })), names];
   const files = [...new Set(tests.map((test) => test.path))];
   const whole = whyWhole(run, projects);
-  const needed = units.ask('jest', files, { whole, key, needsOne: true, reports: true, sharesProcesses: true })?.run;
+  const about = { whole, key, needsOne: true, reports: true, sharesProcesses: true, width: run.maxWorkers };
+  const needed = units.ask('jest', files, about)?.run;
   if (!needed) return tests;
   const chosen = units.choose(tests, (test) => test.path, needed, false);
   tally = units.tally(chosen.map((test) => test.path));
   process.on('exit', quietly((code) => {
     const isUnexplained = (code || process.exitCode) && !hasFailed;
-    units.call({ end: { void: isUnexplained ? 'Jest failed, and none of its files' : '' } });
+    units.end({ void: isUnexplained ? 'Jest failed, and none of its files' : '' });
   }));
   return chosen;
 }

@@ -9,10 +9,12 @@ const path = require('path');
 const { existsSync, readFileSync, writeFileSync, readlinkSync } = fs;
 const { parse, stringify } = JSON;
 const { now } = Date;
+const { min } = Math;
 
 const channel = process.env.ACTIOND_UNITS;
 const group = process.env.ACTIOND_GROUP || `${process.pid}-${process.hrtime.bigint()}`;
 let sent = 0;
+let isDivided = false; // other workers run some of the files, or these run for another
 
 /**
  * Puts a process in one of the group's scopes.
@@ -34,13 +36,13 @@ function tell(request) {
 
 /**
  * @param {object} request
+ * @param {number} [patience] in milliseconds
  * @returns {any} null if there is no answer
  */
-function call(request) {
-  const patience = 60_000;
+function call(request, patience = 60_000) {
   const reply = tell(request) + '.reply';
   const pause = new Int32Array(new SharedArrayBuffer(4));
-  for (const start = now(); now() - start < patience; Atomics.wait(pause, 0, 0, 1 + (now() - start) / 20)) {
+  for (const start = now(); now() - start < patience; Atomics.wait(pause, 0, 0, min(1 + (now() - start) / 20, 25))) {
     if (existsSync(reply)) return parse(readFileSync(reply, 'utf8'));
   }
   return null;
@@ -78,12 +80,26 @@ function whyWhole() {
  */
 function ask(runner, files, { whole, key, env = process.env, ...about }) {
   const start = [runner, process.version, process.execPath, process.cwd(), ...process.execArgv, ...process.argv];
-  return call({
+  const reply = call({
     ask: {
       ...about, noun: 'test file', units: files.map((name) => ({ name })), whole: whole || whyWhole(),
       key: [...start, stringify(key ?? '')], env: Object.entries(env).map((entry) => entry.join('=')),
     },
   });
+  isDivided = Boolean(reply?.awaits || reply?.isShare);
+  return reply;
+}
+
+/**
+ * Closes the group as the process exits. That waits for the files on other workers, and fails if one of them has.
+ * @param {object} about a unit.End
+ */
+function end(about) {
+  if (!isDivided) return void call({ end: about });
+  const own = process.exitCode ?? 0;
+  process.exitCode = 1; // should the call fail
+  const reply = call({ end: about }, Infinity);
+  if (reply && !reply.failed) process.exitCode = own;
 }
 
 /** Returns the unit.Command that starts this process again. Call it before anything changes the environment. */
@@ -130,4 +146,4 @@ function tally(runs) {
   };
 }
 
-module.exports = { isOffered: Boolean(channel), group, enter, tell, call, ask, thisCommand, choose, tally };
+module.exports = { isOffered: Boolean(channel), group, enter, tell, call, ask, end, thisCommand, choose, tally };

@@ -112,6 +112,16 @@ function whyWhole({ config, version }, specs) {
 }
 
 /**
+ * Says how many files run at once. Files that run in a given order of projects are not divided.
+ * @param {any} config
+ * @param {any[]} specs
+ */
+function widthOf(config, specs) {
+  if (specs.some(({ project }) => project?.config.sequence?.groupOrder)) return 0;
+  return Math.floor(Number(config.maxWorkers)) || Math.max(1, require('os').cpus().length - 1);
+}
+
+/**
  * @param {any} ctx
  * @param {any[]} all
  * @param {Modules} modules
@@ -121,7 +131,8 @@ async function chooseFiles(ctx, all, modules, learner) {
   /** @param {any} spec */
   const fileOf = (spec) => spec.moduleId || spec[1];
   const whole = whyWhole(ctx, all);
-  const [files, about] = [[...new Set(all.map(fileOf))], { whole, learner, needsOne: true, reports: true, loads: true }];
+  const files = [...new Set(all.map(fileOf))];
+  const about = { whole, learner, needsOne: true, reports: true, loads: true, width: widthOf(ctx.config, all) };
   let reply = units.ask('vitest', files, about);
   if (reply?.wanted) reply = units.ask('vitest', files, { ...about, components: await modules.detail(reply.wanted) });
   if (!reply || reply.wanted) return undefined;
@@ -152,7 +163,7 @@ async function chooseFiles(ctx, all, modules, learner) {
   let hasFailed = false;
   process.on('exit', quietly((code) => {
     const isUnexplained = ctx.state.getUnhandledErrors().length > 0 || (code || process.exitCode) && !hasFailed;
-    units.call({ end: { void: isUnexplained ? 'Vitest failed outside its files' : '', modules: timesLoaded(ctx) } });
+    units.end({ void: isUnexplained ? 'Vitest failed outside its files' : '', modules: timesLoaded(ctx) });
   }));
   return {
     specs,
