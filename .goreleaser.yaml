@@ -34,7 +34,8 @@ archives:
       - README.md
       - CHANGELOG.md
       - LICENSE
-      - docs/*
+      - docs/**/*
+      - docs/*.*
       - contrib/*
       - { src: .cache/package/THIRD_PARTY_NOTICES, strip_parent: true }
       - { src: .cache/package/completions/*, dst: completions, strip_parent: true }
@@ -55,11 +56,10 @@ nfpms:
       rpm: { dependencies: ["git >= 2.31"] }
     recommends: [bubblewrap]
     contents:
-      - { dst: /usr/share/doc/actiond, type: dir }
       - { src: CHANGELOG.md, dst: /usr/share/doc/actiond/CHANGELOG.md }
       - { src: LICENSE, dst: /usr/share/doc/actiond/copyright }
       - { src: .cache/package/THIRD_PARTY_NOTICES, dst: /usr/share/doc/actiond/THIRD_PARTY_NOTICES }
-      - { src: docs/*, dst: /usr/share/doc/actiond/ }
+      - { src: docs, dst: /usr/share/doc/actiond, type: tree }
       - { src: contrib/actiond.service, dst: /usr/lib/systemd/user/actiond.service }
       - { src: .cache/package/man/*.gz, dst: /usr/share/man/man1/ }
       - { src: .cache/package/completions/actiond.bash, dst: /usr/share/bash-completion/completions/actiond }

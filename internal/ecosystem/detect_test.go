@@ -225,11 +225,11 @@ func TestLanguagesComeFromTheTopFolder(t *testing.T) {
 }
 
 func TestTheManualListsEveryBuiltInWithItsProfiles(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/builtins.md")
+	manual, err := os.ReadFile("../../docs/reference/built-in-checks.md")
 	must(t, err)
 	for _, d := range Builtins().Definitions {
 		if !regexp.MustCompile("(?m)^\\| `" + d.Name + "` \\| " + strings.Join(d.Profiles, " ") + "[ ;]").Match(manual) {
-			t.Errorf("docs/builtins.md has no row for %s in %v", d.Name, d.Profiles)
+			t.Errorf("docs/reference/built-in-checks.md has no row for %s in %v", d.Name, d.Profiles)
 		}
 	}
 }

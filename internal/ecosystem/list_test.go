@@ -56,13 +56,13 @@ func TestEveryCheckReaderAndHelperHasOneOwner(t *testing.T) {
 }
 
 func TestTheManualListsTheVariablesThatChecksGet(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/checks.md")
+	manual, err := os.ReadFile("../../docs/reference/checks.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, name := range slices.Concat(Known().Variables.Passed, Known().Variables.Downloads) {
 		if !strings.Contains(string(manual), "`"+name+"`") {
-			t.Errorf("docs/checks.md does not list `%s`", name)
+			t.Errorf("docs/reference/checks.md does not list `%s`", name)
 		}
 	}
 }

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +9,8 @@ import (
 
 	"github.com/russross/blackfriday/v2"
 	"mvdan.cc/sh/v3/syntax"
+
+	"actiond/internal/sys/disk"
 )
 
 // manualPage is what can be checked in a Markdown file.
@@ -24,8 +25,7 @@ type manualPage struct {
 type example struct{ language, text string }
 
 func manual(t *testing.T) (pages []manualPage) {
-	paths, err := filepath.Glob("../../../docs/*.md")
-	must(t, err)
+	paths := disk.Glob("../../../docs", "*.md", "reference/*.md", "guides/*.md")
 	for _, path := range append(paths, "../../../README.md", "../../../CONTRIBUTING.md") {
 		pages = append(pages, readManualPage(t, path))
 	}
