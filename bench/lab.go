@@ -38,16 +38,19 @@ func mustGet[T any](value T, err error) T {
 	return value
 }
 
-func inLab(program string, runs int, scenario func(*lab)) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			failed, ours := cause.(failure)
-			if !ours {
-				panic(cause)
-			}
-			err = failed.error
+// recoverFailure must be deferred.
+func recoverFailure(err *error) {
+	if cause := recover(); cause != nil {
+		failed, ours := cause.(failure)
+		if !ours {
+			panic(cause)
 		}
-	}()
+		*err = failed.error
+	}
+}
+
+func inLab(program string, runs int, scenario func(*lab)) (err error) {
+	defer recoverFailure(&err)
 	root := mustGet(os.MkdirTemp("", "actiond-bench-"))
 	defer disk.RemoveAll(root) //nolint:errcheck // it is a temporary folder
 	l := &lab{root: root, program: program, runs: runs}

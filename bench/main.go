@@ -31,6 +31,9 @@ func scenarios() []scenario {
 		{"stream", manyReaders},
 		{"doors", everyDoor},
 		{"workers", manyWorkers},
+		{"shards-go", shardedPackages},
+		{"shards-vitest", shardedFiles},
+		{"crowd", simulatedWorkers},
 		{"soak", manyJobs},
 	}
 }

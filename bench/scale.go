@@ -4,12 +4,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strings"
-	"syscall"
-	"time"
 
 	"actiond/internal/door/route"
 )
@@ -22,32 +18,6 @@ func manyChecks(count int, command string) map[string]string {
 		config += fmt.Sprintf("  c%d: {run: '%s', cache: false}\n", i, command)
 	}
 	return map[string]string{".actiond.yml": config}
-}
-
-func manyWorkers(l *lab) {
-	dir := l.repo("sleepy", manyChecks(16, "sleep 2"))
-	token := strings.TrimSpace(l.run(l.root, l.program, "token", "--worker"))
-	var workers []*exec.Cmd
-	defer func() {
-		for _, worker := range workers {
-			_ = worker.Process.Signal(syscall.SIGTERM) // it drains and exits
-			_ = worker.Wait()
-		}
-	}()
-	var seconds []float64
-	for _, count := range []int{1, 8} {
-		for len(workers) < count {
-			worker := exec.Command(l.program, "worker", "--server", l.status().URL, "--slots", "1", "--name", fmt.Sprint(len(workers)))
-			worker.Env = append(os.Environ(), "ACTIOND_WORKER_TOKEN="+token, fmt.Sprintf("ACTIOND_HOME=%s/worker-%d", l.root, len(workers)))
-			must(worker.Start())
-			workers = append(workers, worker)
-		}
-		for len(l.status().Workers) < count {
-			time.Sleep(10 * time.Millisecond)
-		}
-		seconds = append(seconds, l.timeRun(dir, l.program, "check").Seconds())
-	}
-	fmt.Printf("  16 checks that sleep 2 s: %.1f s on one worker, %.1f s on 8, which is %.1fx as fast\n", seconds[0], seconds[1], seconds[0]/seconds[1])
 }
 
 // manyJobs reads the daemon's figures from /proc, so it needs Linux.
