@@ -30,6 +30,7 @@ func scenarios() []scenario {
 		{"lgh", lghPush},
 		{"stream", manyReaders},
 		{"doors", everyDoor},
+		{"changes", everyChange},
 		{"workers", manyWorkers},
 		{"shards-go", shardedPackages},
 		{"shards-vitest", shardedFiles},
