@@ -43,11 +43,14 @@ func JudgeCommit(ctx context.Context, client *github.Client, commit Commit) (Jud
 type commitJudge struct {
 	Commit
 	client    *github.Client
-	workflows map[string]purpose // by path
+	workflows map[string]purpose    // by path
+	stepped   map[github.Run]weight // of passed runs whose file cannot be read
 }
 
 func newCommitJudge(client *github.Client, commit Commit) *commitJudge {
-	return &commitJudge{Commit: commit, client: client, workflows: map[string]purpose{}}
+	return &commitJudge{
+		Commit: commit, client: client, workflows: map[string]purpose{}, stepped: map[github.Run]weight{},
+	}
 }
 
 func (j *commitJudge) ask(ctx context.Context) (Judgement, error) {
@@ -70,6 +73,9 @@ func (j *commitJudge) ask(ctx context.Context) (Judgement, error) {
 			continue
 		}
 		standing, err := standingOf(ctx, j.client, series)
+		if err == nil && weight == bySteps && standing.Conclusion == github.Success {
+			weight, err = j.weighSteps(ctx, standing.Run)
+		}
 		if err != nil {
 			return Judgement{}, err
 		}

@@ -57,7 +57,8 @@ func TestWaitingOutlastsAnOutageAndConfirmsAPass(t *testing.T) {
 	w.AddRun(fake.Run{SHA: pushed.SHA, Conclusion: "success"})
 	w.server.Inject(fake.Fault{Times: 2, Status: 500})
 	v, err := AwaitCommit(t.Context(), w.client(), pushed, time.Millisecond, time.Minute)
-	if requests := len(w.requests()); v.Verification != verdict.Pass || requests != 6 { // two ask for the workflow's file
+	// Two ask for the workflow's file, and one for the run's steps.
+	if requests := len(w.requests()); v.Verification != verdict.Pass || requests != 7 {
 		t.Errorf("got %+v, %v after %d requests", v, err, requests)
 	}
 }

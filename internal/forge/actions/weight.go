@@ -19,6 +19,7 @@ type weight int
 const (
 	none        weight = iota // it is about something else
 	failureOnly               // it may test the commit
+	bySteps                   // its file cannot be read, so the steps that it ran must tell
 	full                      // it does
 )
 
@@ -66,6 +67,38 @@ func (j *commitJudge) purposeOf(ctx context.Context, path string) (purpose, erro
 	return j.workflows[path], nil
 }
 
+// weighSteps serves a token that may not read contents, and a pull request whose head lacks a workflow of its base.
+func (j *commitJudge) weighSteps(ctx context.Context, run github.Run) (weight, error) {
+	if known, ok := j.stepped[run]; ok {
+		return known, nil
+	}
+	jobs, err := j.client.Jobs(ctx, run)
+	if err != nil {
+		return none, err
+	}
+	j.stepped[run] = failureOnly
+	if slices.ContainsFunc(jobs, workedOnCode) {
+		j.stepped[run] = full
+	}
+	return j.stepped[run], nil
+}
+
+// workedOnCode goes by the names of the steps. GitHub names one after its action or command, unless the file does.
+func workedOnCode(job github.Job) bool {
+	hasCode := false
+	for _, name := range job.PassedSteps {
+		step := workflowStep{Uses: name, Run: name}
+		switch {
+		case strings.HasPrefix(name, "Post "), name == "Complete job", name == "Stop containers": // the runner's own
+		case step.checksOut(), containsAny(name, "check out", "clone"):
+			hasCode = true
+		case hasCode && !step.isChore():
+			return true
+		}
+	}
+	return false
+}
+
 // purpose is what a workflow's file tells about its runs.
 type purpose struct {
 	read          bool
@@ -93,7 +126,9 @@ func (p purpose) weigh(event string, chosen bool) weight {
 		return none
 	}
 	switch {
-	case !p.read, isCI, p.worksOnCode && isCommitEvent(event):
+	case !p.read:
+		return bySteps
+	case isCI, p.worksOnCode && isCommitEvent(event):
 		return full
 	case p.doesMore:
 		return failureOnly

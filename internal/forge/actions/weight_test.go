@@ -87,6 +87,31 @@ func TestOnlyTheRunsThatTestACommitJudgeIt(t *testing.T) {
 	}
 }
 
+func TestARunWhoseFileCannotBeReadPassesOnlyIfItsStepsWorkedOnTheCode(t *testing.T) {
+	for steps, want := range map[string]verdict.Verification{
+		"Run actions/labeler@v5":                verdict.Unknown,
+		"Run gh pr view":                        verdict.Unknown,
+		"Checkout, Apply labels, Post Checkout": verdict.Unknown,
+		"Run actions/checkout@v4, Run actions/stale@v9, Post Run actions/stale@v9": verdict.Unknown,
+		"Run actions/checkout@v4, Run make test":                                   verdict.Pass,
+		"Check out the code, Unit tests":                                           verdict.Pass,
+	} {
+		for cause, status := range map[string]int{"no access": 403, "only the base has it": 404} {
+			t.Run(steps+"/"+cause, func(t *testing.T) {
+				t.Parallel()
+				w := newWorld(t)
+				job := fake.JobSpec{Name: "one", Conclusion: "success"}
+				for name := range strings.SplitSeq("Set up job, "+steps+", Complete job", ", ") {
+					job.Steps = append(job.Steps, fake.Step{Name: name, Conclusion: "success"})
+				}
+				w.AddRun(fake.Run{SHA: pushed.SHA, Event: "pull_request", Conclusion: "success", Jobs: []fake.JobSpec{job}})
+				w.server.Inject(fake.Fault{Path: "/contents/", Times: 1, Status: status})
+				w.judges(pushed, want)
+			})
+		}
+	}
+}
+
 func (w *world) judges(commit Commit, want verdict.Verification) {
 	w.Helper()
 	if v, err := JudgeCommit(w.Context(), w.client(), commit); v.Verification != want || err != nil {
@@ -97,7 +122,7 @@ func (w *world) judges(commit Commit, want verdict.Verification) {
 func TestAFailureStandsUntilWhatFailedHasPassed(t *testing.T) {
 	w := newWorld(t)
 	jobs := func(test string) []fake.JobSpec {
-		return []fake.JobSpec{{Name: "gate", Conclusion: "success"}, {Name: "test", Conclusion: test}, {Name: "ship", Conclusion: "skipped"}}
+		return []fake.JobSpec{fake.PassedJob("gate"), {Name: "test", Conclusion: test}, {Name: "ship", Conclusion: "skipped"}}
 	}
 	first := w.AddRun(fake.Run{SHA: pushed.SHA, Conclusion: "failure", Jobs: jobs("failure")})
 	first.Rerun()
@@ -118,7 +143,7 @@ func FuzzAWorkflowThatWorksOnCodeCanAlwaysFailItsCommit(f *testing.F) {
 		f.Add([]byte(content))
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
-		if p := readPurpose(content); (p.worksOnCode || !p.read) && p.weigh("push", false) != full {
+		if p := readPurpose(content); (p.worksOnCode || !p.read) && p.weigh("push", false) < bySteps {
 			t.Errorf("got %+v", p)
 		}
 	})

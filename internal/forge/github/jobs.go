@@ -28,7 +28,8 @@ type Job struct {
 	Name        string
 	Conclusion  string   // empty until it is done
 	FailedSteps []string // those that failed, else the one that was cut short
-	Started     bool     // a runner took it
+	PassedSteps []string
+	Started     bool // a runner took it
 	StartedAt   time.Time
 	CompletedAt time.Time
 }
@@ -40,6 +41,9 @@ func jobOf(j *gogithub.WorkflowJob) Job {
 		StartedAt: j.GetStartedAt().Time, CompletedAt: j.GetCompletedAt().Time,
 	}
 	for _, step := range j.Steps {
+		if step.GetConclusion() == Success {
+			job.PassedSteps = append(job.PassedSteps, step.GetName())
+		}
 		if end := step.GetConclusion(); end == Failure || end == TimedOut || end == Cancelled && len(job.FailedSteps) == 0 {
 			job.FailedSteps = append(job.FailedSteps, step.GetName())
 		}

@@ -57,6 +57,12 @@ type JobSpec struct {
 	BrokenLog  bool // the connection drops before the log's end
 }
 
+// PassedJob has checked out the code and tested it. A successful run that names no job gets one.
+func PassedJob(name string) JobSpec {
+	steps := []Step{{"Run actions/checkout@v4", "success"}, {"Run make test", "success"}}
+	return JobSpec{Name: name, Conclusion: "success", Steps: steps}
+}
+
 // Step is a step of a job.
 type Step struct{ Name, Conclusion string }
 
@@ -168,6 +174,9 @@ func (h *RunHandle) rerun() {
 }
 
 func (h *RunHandle) settle(conclusion string, jobs []JobSpec, at time.Time) {
+	if conclusion == "success" && len(jobs) == 0 {
+		jobs = []JobSpec{PassedJob("passed")}
+	}
 	a := h.latest()
 	a.conclusion, a.updated, a.jobs = conclusion, at, nil
 	for _, spec := range jobs {
