@@ -9,6 +9,7 @@ import (
 )
 
 // InputOf returns the changes from one tree to another. It reads no more than the first most of them.
+// Where that leaves some unread, tests come first.
 func InputOf(ctx context.Context, before, after *git.Tree, most int) (input Input, err error) {
 	for _, file := range before.Files {
 		input.Files = append(input.Files, file.Path)
@@ -18,7 +19,11 @@ func InputOf(ctx context.Context, before, after *git.Tree, most int) (input Inpu
 		return content
 	}
 	written, deleted := after.Since(before)
-	for i, file := range slices.Concat(written, deleted) {
+	files := slices.Concat(written, deleted)
+	if len(files) > most {
+		files = testsFirst(slices.Concat(deleted, written))
+	}
+	for i, file := range files {
 		change := Change{Path: file.Path}
 		if i < most {
 			var afterErr error
@@ -30,6 +35,18 @@ func InputOf(ctx context.Context, before, after *git.Tree, most int) (input Inpu
 		input.Changes = append(input.Changes, change)
 	}
 	return input, nil
+}
+
+func testsFirst(files []git.File) []git.File {
+	var tests, others []git.File
+	for _, file := range files {
+		if IsTest(file.Path) {
+			tests = append(tests, file)
+		} else {
+			others = append(others, file)
+		}
+	}
+	return append(tests, others...)
 }
 
 // BaseOf reads a base from a tree.

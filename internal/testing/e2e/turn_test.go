@@ -166,6 +166,17 @@ func TestAWeakenedTestIsSaidToTheAgentOnceAndThenToTheUser(t *testing.T) {
 	}
 }
 
+func TestASkippedTestIsNoticedAmongManyChangedFiles(t *testing.T) {
+	agent := newMachine(t).repo("app", cart(t)).agent("claude")
+	agent.prompt()
+	changes := files{"cart.test.js": strings.Replace(cartTests, "test('sum'", "test.skip('sum'", 1)}
+	for i := range 600 {
+		changes[fmt.Sprintf("assets/%d.txt", i)] = ""
+	}
+	agent.write(changes)
+	agent.isSentBack("weaken", "skips")
+}
+
 func TestAFailureFoundAheadIsToldOnceAtAnEditThatLeavesItStanding(t *testing.T) {
 	agent := newMachine(t).repo("app", cart(t)).agent("claude")
 	agent.check(pass)
