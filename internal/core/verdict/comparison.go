@@ -28,7 +28,7 @@ type Comparison struct {
 
 // ComparedWith concludes from the labels of the run's jobs, and puts those with new failures first.
 func (r Run) ComparedWith(commit string, flaky []string) Run {
-	var broken, inherited, unjudged []Job
+	var broken, inherited, unbuilt, unjudged []Job
 	others := []Job{}
 	for _, job := range r.Jobs {
 		switch {
@@ -37,6 +37,9 @@ func (r Run) ComparedWith(commit string, flaky []string) Run {
 			continue
 		case job.Label == finding.Inherited:
 			inherited = append(inherited, job)
+			if job.failedToBuild() {
+				unbuilt = append(unbuilt, job)
+			}
 		case job.Blocked || job.Outcome != Passed && job.Outcome != Skipped:
 			unjudged = append(unjudged, job)
 		}
@@ -53,12 +56,21 @@ func (r Run) ComparedWith(commit string, flaky []string) Run {
 		r.Base.Summary = r.Summary
 	case len(unjudged) > 0:
 		r.Base.Summary = fmt.Sprintf("%s could not be judged, and %s", names(unjudged), stillRed)
+	case len(unbuilt) > 0:
+		r.Base.Summary = fmt.Sprintf("an old build failure in %s may hide new failures, and %s", names(unbuilt), stillRed)
 	case len(r.ChangedFiles) > 0:
 		r.Base.Summary = fmt.Sprintf("the checks rewrote %s, and %s", phrase.List(r.ChangedFiles), stillRed)
 	default:
 		r.Base.Result, r.Base.Summary = NoWorse, "no new failure, but "+stillRed
 	}
 	return r
+}
+
+// failedToBuild reports whether some code could not be compiled or loaded, so that its tests have not run.
+func (j Job) failedToBuild() bool {
+	return j.Diagnosis != nil && slices.ContainsFunc(j.Diagnosis.Signatures, func(s finding.Signature) bool {
+		return s.Category == finding.Build || s.Category == finding.Dependency
+	})
 }
 
 // NewFailures returns those of a compared job, with subtests that fail alike said once.

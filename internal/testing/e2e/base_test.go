@@ -73,6 +73,17 @@ func TestChecksThatTheBaseLacksOrThatAnOldFailureHidesDoNotLookFine(t *testing.T
 	equal(t, outcomes(repo.compared(verdict.Worse)), "b:failed a:failed")
 }
 
+func TestCodeThatBuildsOnNeitherSideDoesNotLookFine(t *testing.T) {
+	repo := newMachine(t).repo("app", config("detect: false\nchecks: {test: go test ./...}").and(files{
+		"go.mod":    "module p\n",
+		"p.go":      "package p\n\nconst Tax = 19\n",
+		"old.go":    "package p\n\nvar _ = missing\n",
+		"p_test.go": "package p\n\nimport \"testing\"\n\nfunc TestTax(t *testing.T) { if Tax != 19 { t.Fail() } }\n",
+	}))
+	repo.write(files{"p.go": "package p\n\nconst Tax = 20\n"})
+	contains(t, repo.compared(verdict.Undecided).Base.Summary, "build failure in test may hide")
+}
+
 func TestAKnownFlakyFailureGetsASecondRunAndIsNamed(t *testing.T) {
 	m := newMachine(t)
 	const moody = `checks: {moody: 'cd; if rm mood; then echo "error: lost the race"; false; fi'}`
