@@ -102,6 +102,7 @@ func (d *daemon) admit(next http.Handler) http.Handler {
 			d.lastRequest.Store(time.Now().UnixNano())
 			d.requests.Add(-1)
 		}()
+		w.Header().Set(api.HeaderBuilt, strconv.FormatInt(build.Current().Built, 10))
 		caller := build.Binary{Version: r.Header.Get(api.HeaderVersion)}
 		caller.Built, _ = strconv.ParseInt(r.Header.Get(api.HeaderBuilt), 10, 64) // absent is oldest
 		caller.Program, _ = url.QueryUnescape(r.Header.Get(api.HeaderProgram))

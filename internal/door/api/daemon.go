@@ -9,7 +9,7 @@ import (
 // Headers by which a command tells the daemon which binary it is.
 const (
 	HeaderVersion = "Actiond-Version"
-	HeaderBuilt   = "Actiond-Built"   // the binary's modification time, in Unix nanoseconds
+	HeaderBuilt   = "Actiond-Built"   // the binary's modification time, in Unix nanoseconds; replies have it too
 	HeaderProgram = "Actiond-Program" // its path, query-escaped
 	// HeaderDatabase is a digest of the database URL that the command has, if any.
 	HeaderDatabase = "Actiond-Database"

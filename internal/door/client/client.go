@@ -90,6 +90,10 @@ func (c *Client) Send(ctx context.Context, call route.Request) (io.ReadCloser, e
 		case err == nil:
 			message, _ := io.ReadAll(reply.Body) // the status alone still tells the kind
 			reply.Body.Close()
+			if _, isDaemon := conn.(watchedConn); isDaemon && lacksRoute(reply, message) {
+				return nil, errors.New("the running daemon is another version of actiond, and lacks this command; " +
+					"an older one is replaced once it is idle, or `actiond stop --force` ends it and its work now")
+			}
 			if err = fault.New(api.KindOf(reply.StatusCode), "%s", strings.TrimSpace(string(message))); reply.StatusCode != http.StatusServiceUnavailable {
 				return nil, err
 			}
@@ -102,6 +106,12 @@ func (c *Client) Send(ctx context.Context, call route.Request) (io.ReadCloser, e
 		}
 		time.Sleep(handoverPoll << attempt)
 	}
+}
+
+// lacksRoute spots the router's own refusal from another binary, as when a busy daemon has outlived an upgrade.
+func lacksRoute(reply *http.Response, message []byte) bool {
+	unrouted := reply.StatusCode == http.StatusMethodNotAllowed || bytes.HasPrefix(message, []byte("404 page not found"))
+	return unrouted && reply.Header.Get(api.HeaderBuilt) != strconv.FormatInt(build.Current().Built, 10)
 }
 
 // exchange uses the connection once. A command makes too few requests to gain
