@@ -45,6 +45,9 @@ var all = sync.OnceValue(func() []spec.Ecosystem {
 	}
 })
 
+// Each returns the descriptions one by one. Callers must not change them.
+func Each() []spec.Ecosystem { return all() }
+
 // Known returns the sum of all descriptions, without the parts that Builtins and NewReader stand for.
 // Callers must not change it.
 var Known = sync.OnceValue(func() *spec.Ecosystem {

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"actiond/internal/ecosystem/reading"
@@ -51,18 +50,6 @@ func TestEveryCheckReaderAndHelperHasOneOwner(t *testing.T) {
 			if reading.GeneralFormats()[name] == nil {
 				claim(e, "reader "+name)
 			}
-		}
-	}
-}
-
-func TestTheManualListsTheVariablesThatChecksGet(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/reference/checks.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, name := range slices.Concat(Known().Variables.Passed, Known().Variables.Downloads) {
-		if !strings.Contains(string(manual), "`"+name+"`") {
-			t.Errorf("docs/reference/checks.md does not list `%s`", name)
 		}
 	}
 }

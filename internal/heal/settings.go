@@ -64,6 +64,14 @@ func (s *settings) variables() []variable {
 	}
 }
 
+// Variables returns, for the manual, each variable that overrides a key of "healing", with that key.
+func Variables() (pairs [][2]string) {
+	for _, v := range new(settings).variables() {
+		pairs = append(pairs, [2]string{v.name, v.key})
+	}
+	return pairs
+}
+
 func onOrOff(name, key string, field *bool) variable {
 	parse := func(text string) error {
 		i := slices.Index([]string{"true", "false", "1", "0", "yes", "no", "on", "off"}, strings.ToLower(text))

@@ -52,7 +52,7 @@ func (c *call) listChains(in chainsInput) (any, error) {
 }
 
 type chainInput struct {
-	ChainID int64 `json:"chain_id"`
+	ChainID int64 `json:"chain_id" jsonschema:"From list_chains"`
 }
 
 type chainResult struct {

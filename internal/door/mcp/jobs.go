@@ -161,8 +161,8 @@ func (c *call) retryJob(in retryInput) (any, error) {
 type reportInput struct {
 	located
 	Commit    string `json:"commit,omitempty" jsonschema:"Only this commit"`
-	TaskID    string `json:"task_id,omitempty"`
-	ProjectID string `json:"project_id,omitempty"`
+	TaskID    string `json:"task_id,omitempty" jsonschema:"Default: from the commit's subject"`
+	ProjectID string `json:"project_id,omitempty" jsonschema:"Copied into the report"`
 	Limit     int    `json:"limit,omitempty" min:"1" max:"100" jsonschema:"How many commits. Default 10"`
 }
 
@@ -176,11 +176,11 @@ func (c *call) runReport(in reportInput) (any, error) {
 
 type handoffInput struct {
 	located
-	TaskID      string  `json:"task_id,omitempty"`
-	FromAgent   string  `json:"from_agent,omitempty"`
-	ToAgent     string  `json:"to_agent,omitempty"`
-	Goal        string  `json:"goal,omitempty"`
-	NextAction  string  `json:"suggested_next_action,omitempty"`
+	TaskID      string  `json:"task_id,omitempty" jsonschema:"Default: from the commit's subject"`
+	FromAgent   string  `json:"from_agent,omitempty" jsonschema:"Who hands over"`
+	ToAgent     string  `json:"to_agent,omitempty" jsonschema:"Who takes over"`
+	Goal        string  `json:"goal,omitempty" jsonschema:"What the work is for"`
+	NextAction  string  `json:"suggested_next_action,omitempty" jsonschema:"What to do first"`
 	PendingWork string  `json:"pending_work,omitempty" jsonschema:"Items separated by commas"`
 	TTLHours    float64 `json:"ttl_hours,omitempty" jsonschema:"How long it holds. Default 24"`
 }

@@ -37,7 +37,7 @@ type Ecosystem struct {
 	Frameworks map[string]map[string]string // by manifest and framework, the text that shows it
 }
 
-// Variables names environment variables, in globs. docs/reference/checks.md lists the first two.
+// Variables names environment variables, in globs. docs/reference/environment.md lists the first two.
 type Variables struct {
 	Passed      []string          // every command gets the caller's
 	Downloads   []string          // only set-ups do

@@ -20,32 +20,36 @@ import (
 )
 
 // Config is the content of config.json, with defaults filled in.
+// The comments of its fields, at any depth, are the text of docs/reference/configuration.md.
 type Config struct {
-	// Slots is how many commands run at once on this machine, and how many
-	// workspaces a repository may have. 0 leaves the checks to workers. It is read when the daemon or the service starts.
+	// Slots is how many commands run at once on this machine, and how many workspaces a repository may have. 0 leaves
+	// the checks to workers. It is read when the daemon or the service starts. Default: the number of cores, at least
+	// 4.
 	Slots int `json:"slots"`
-	// LedgerEnabled records each failure's signatures.
+	// LedgerEnabled records each failure's signatures in the ledger.
 	LedgerEnabled bool `json:"ledgerEnabled"`
-	// PollIntervalSeconds and WatchTimeoutMinutes are the defaults of a watch on GitHub Actions.
+	// PollIntervalSeconds is the default time between the polls of a watch on GitHub Actions. The minimum is 5.
 	PollIntervalSeconds int `json:"pollIntervalSeconds"`
+	// WatchTimeoutMinutes is how long a watch lasts by default. The minimum is 1.
 	WatchTimeoutMinutes int `json:"watchTimeoutMinutes"`
-	// MaxLogLines is the default length of the excerpt from a GitHub job's log.
+	// MaxLogLines is the default length of the excerpt from a GitHub job's log. The minimum is 20.
 	MaxLogLines int `json:"maxLogLines"`
 	// GHBin is the gh program, which is asked only for its stored login.
 	GHBin string `json:"ghBin"`
-	// Retention limits what old runs and idle workspaces may take.
+	// Retention limits the age and size of what the daemon keeps. 0 switches a limit off.
 	Retention Retention `json:"retention"`
 	// Agent chooses the coding agent that fixes failures.
 	Agent Agent `json:"agent"`
-	// Healing is what the service does about failures on GitHub.
+	// Healing says which GitHub repositories the service heals, and how. It is read when the service starts.
 	Healing Healing `json:"healing"`
-	// Profile applies to a request that names none.
+	// Profile is the profile of a run that names none: `fast`, `full` or `release`.
 	Profile string `json:"profile"`
-	// ApprovalTimeout is how long a job waits for approval, such as "24h".
+	// ApprovalTimeout is how long a job waits for approval.
 	ApprovalTimeout string `json:"approvalTimeout"`
-	// Plugins adjusts and defines plugins. Each entry is read by itself, so that a broken one harms no other.
+	// Plugins adjusts built-ins and installed plugins by name, and defines new plugins. Each entry is read separately,
+	// so a broken one does not affect the others.
 	Plugins map[string]json.RawMessage `json:"plugins"`
-	// Projects holds what differs for one repository, by its folder.
+	// Projects holds the settings of single repositories, by folder.
 	Projects map[string]Project `json:"projects"`
 }
 
