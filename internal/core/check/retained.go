@@ -30,6 +30,13 @@ func (r Retained) Patterns() []string {
 	return slices.Compact(patterns)
 }
 
+// IsCached reports whether a path of the tree is one of Caches, or lies in one.
+func (r Retained) IsCached(name string) bool {
+	return slices.ContainsFunc(r.Caches, func(pattern string) bool {
+		return doublestar.MatchUnvalidated(strings.Trim(pattern, "/")+"/**", name)
+	})
+}
+
 // Reserves reports whether a path of the tree is a place for something retained, or leads to one.
 func (r Retained) Reserves(name string) bool {
 	return slices.ContainsFunc(r.Patterns(), func(pattern string) bool {

@@ -14,7 +14,10 @@ import (
 func (c *Catalog) Complete(tree *git.Tree, suite *check.Suite) {
 	var absent []string
 	for _, rules := range c.rules {
-		shows := func(file git.File) bool { return strings.HasSuffix(file.Path, rules.Trace) }
+		endings := strings.Fields(rules.Trace)
+		shows := func(file git.File) bool {
+			return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(file.Path, ending) })
+		}
 		if rules.Trace != "" && !slices.ContainsFunc(tree.Files, shows) {
 			absent = append(absent, rules.Name)
 		}

@@ -38,7 +38,7 @@ type Rules struct {
 
 	Keep     []string // what its set-ups make, and so survives between runs
 	Programs []string // the folders of such an install that the user's own checks get on PATH
-	Trace    string   // how the names of files end that show it in a tree; see check.Command.Absent
+	Trace    string   // the endings, between spaces, of files that show it in a tree; see check.Command.Absent
 	// Complete adds what holds for every check of a tree, the user's own too.
 	Complete func(*git.Tree, *check.Suite)
 }

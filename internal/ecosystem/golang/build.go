@@ -33,7 +33,7 @@ func build(s helper.Session, args []string) error {
 }
 
 func buildFor(s helper.Session, system, arch, outDir string) error {
-	env := []string{"GOOS=" + system, "GOARCH=" + arch}
+	env := append(headerEnv(s, "go"), "GOOS="+system, "GOARCH="+arch)
 	if system != runtime.GOOS || arch != runtime.GOARCH {
 		env = append(env, "CGO_ENABLED=0")
 	}

@@ -36,7 +36,7 @@ func Describe() spec.Ecosystem {
 		Helpers: []helper.Command{
 			{Name: "gofmt", Run: gofmt}, {Name: "go-build", MinArgs: 1, Run: build},
 			{Name: "go-test", MinArgs: 1, Run: runTests}, {Name: "go-learn", MinArgs: 1, Run: learnTests},
-			{Name: "go-cache", MinArgs: 2, Run: serveCache},
+			{Name: "go-cache", MinArgs: 2, Run: serveCache}, {Name: "go-compile", MinArgs: 2, Run: compile},
 		},
 		Variables: spec.Variables{
 			Passed: strings.Fields(`

@@ -151,7 +151,7 @@ func (t *testRun) prepare(args []string) bool {
 	}
 	headers, err := sharedHeaders(t.Session, t.survey.foreignFolders())
 	if headers != "" {
-		t.env = append(t.env, "CGO_CPPFLAGS="+t.survey.settings["CGO_CPPFLAGS"]+" -DACTIOND_HEADERS=0x"+headers)
+		t.env = append(t.env, saltedFlags(t.survey.settings["CGO_CPPFLAGS"], headers))
 	}
 	defaults, understood := parseTestCommand(strings.Fields(t.survey.settings["GOFLAGS"]))
 	if err != nil || !understood || !hasChannel || len(t.survey.tested) == 0 {
@@ -173,6 +173,9 @@ func (t *testRun) prepare(args []string) bool {
 }
 
 func (t *testRun) becomeGo(args []string) error {
+	if t.survey == nil {
+		t.env = headerEnv(t.Session, t.program)
+	}
 	return t.Become(t.env, append([]string{t.program, "test"}, args...))
 }
 

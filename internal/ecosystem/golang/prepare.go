@@ -24,14 +24,22 @@ func storedSettings(env environ.Env) environ.Env {
 }
 
 // offerPackages lets each `go test` of a command run only the packages that an edit can affect.
+// In a tree with C files, it also has each go command that compiles notice a changed header.
 func offerPackages(l *spec.Launch) error {
-	switch {
-	case l.OfferUnits == nil || !l.Guards("go"):
+	if !l.Guards("go") {
 		return nil
-	case strings.HasPrefix(l.Command.Run, detect.HelperCommand):
-		return l.OfferUnits()
 	}
-	return l.StandIn("go")
+	var compiling []string
+	if l.Guards("native") {
+		l.Env[hasCVariable], compiling = "1", strings.Fields("build generate install run test tool vet")
+	}
+	switch isHelper := strings.HasPrefix(l.Command.Run, detect.HelperCommand); {
+	case isHelper && l.OfferUnits != nil:
+		return l.OfferUnits()
+	case isHelper, l.OfferUnits == nil && compiling == nil:
+		return nil
+	}
+	return l.StandIn("go", compiling...)
 }
 
 // bypassCache keeps Go from reusing test results, since it does not see all that a test reads.

@@ -90,7 +90,7 @@ func bypassCaches(l *spec.Launch) error {
 var checks = []detect.Definition{
 	{
 		Name: "java-quicktest", Kind: check.Test,
-		Description: "Maven or Gradle tests of the modules affected since the last pass",
+		Description: "Maven or Gradle tests",
 	},
 	{
 		Name: "java-checkstyle", Kind: check.Lint, Profiles: detect.Everyday,

@@ -18,7 +18,7 @@ const testReader = "native"
 func Describe() spec.Ecosystem {
 	return spec.Ecosystem{
 		Detection: detect.Rules{
-			Name: "native", Checks: checks, Conventions: conventions,
+			Name: "native", Checks: checks, Conventions: conventions, Trace: spec.CFiles,
 			Everywhere: []string{"CMakeLists.txt", "meson.build"},
 			Tools:      map[string]string{"cmake": "install CMake", "meson": "install Meson and Ninja"},
 			Menders:    []detect.Mender{{Fits: "clang-format", Drops: "--dry-run -n --Werror -Werror -i", Adds: "-i"}},

@@ -36,6 +36,7 @@ def _guard():
                 return spec
             from importlib.util import spec_from_file_location
 
+            os.path.exists(os.path.realpath(spec.origin) + ".actiond-redirected")  # tells the observer
             origin = relocate(spec.origin)
             return spec_from_file_location(name, origin) if os.path.exists(origin) else None
 

@@ -84,7 +84,7 @@ func Describe() spec.Ecosystem {
 			LocalPaths: []string{"pyproject.toml", "Pipfile", "requirements*.txt"}, Verified: []string{"__pycache__"},
 			Litter: strings.Fields("__pycache__ .pytest_cache .mypy_cache .ruff_cache .coverage *.egg-info"),
 		},
-		Observing: spec.Observing{Scratch: []environ.Files{
+		Observing: spec.Observing{Imported: []string{".py"}, Scratch: []environ.Files{
 			{In: "$PIP_CACHE_DIR|%cache/pip", Names: "."}, {In: "$TMPDIR|/tmp", Names: "pytest-of-*"},
 		}},
 		Diagnosis: diagnosis(),

@@ -1,6 +1,7 @@
 package rust
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -20,9 +21,13 @@ import (
 
 // retain keeps what cargo has built of the dependencies between runs.
 func retain(tree *git.Tree, suite *check.Suite) {
-	var targets []string
+	var targets, crates []string
 	for _, file := range tree.Files {
-		if dir, name := path.Split(file.Path); name == "Cargo.toml" && mayHaveCargoTarget(tree, dir) {
+		dir, name := path.Split(file.Path)
+		if name != "Cargo.toml" {
+			continue
+		}
+		if crates = append(crates, dir); mayHaveCargoTarget(tree, dir) {
 			targets = append(targets, dir+"target")
 			suite.Caches = append(suite.Caches, cargoCaches("/"+dir+"target")...)
 		}
@@ -30,9 +35,13 @@ func retain(tree *git.Tree, suite *check.Suite) {
 	if len(targets) == 0 {
 		return
 	}
+	followed := []string{"!**/{src,tests,benches,examples}/**/*.rs"} // by cargo itself
+	if !slices.ContainsFunc(crates, func(dir string) bool { return runsWhileCompiling(tree, dir) }) {
+		followed = append(followed, "!**/*.md")
+	}
 	forget := check.Setup{Name: "cargo-forget", SelfContained: true, OnlyTidies: true, Command: check.Command{
 		Run: detect.HelperCommand + "cargo-forget" + detect.Prefixed(" ", targets), Timeout: check.DefaultTimeout,
-		Inputs: []string{"!**/{src,tests,benches,examples}/**/*.rs", "!**/*.md"}, // cargo follows these itself
+		Inputs: followed,
 	}}
 	suite.Setups = slices.Insert(suite.Setups, 0, forget)
 	for i := range suite.Checks {
@@ -40,6 +49,24 @@ func retain(tree *git.Tree, suite *check.Suite) {
 			c.Setups = append([]string{forget.Name}, c.Setups...)
 		}
 	}
+}
+
+// runsWhileCompiling reports whether a crate has a build script or is a macro. Either may read any file.
+func runsWhileCompiling(tree *git.Tree, dir string) bool {
+	const maxManifestSize = 1 << 20
+	if tree.Has(dir + "build.rs") {
+		return true
+	}
+	var manifest struct {
+		Package struct{ Build any } // a path, or false
+		Lib     map[string]any
+	}
+	content, err := tree.Read(context.Background(), dir+"Cargo.toml", maxManifestSize)
+	if err != nil || toml.Unmarshal(content, &manifest) != nil {
+		return true
+	}
+	hasScript := manifest.Package.Build != nil && manifest.Package.Build != false
+	return hasScript || manifest.Lib["proc-macro"] == true || manifest.Lib["proc_macro"] == true
 }
 
 // mayHaveCargoTarget leaves out the members of a workspace, which build in its folder.

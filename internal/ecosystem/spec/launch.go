@@ -8,6 +8,9 @@ import (
 // TestsVariable names the file to which a reporter appends what reading.Cases.Follow takes.
 const TestsVariable = "ACTIOND_TESTS"
 
+// CFiles are the extensions of the files that C and C++ code may include.
+const CFiles = ".h .hh .hpp .hxx .inc .c .cc .cpp .cxx"
+
 // Launch is a command that is about to start. An ecosystem may change Env, and add to the last two fields.
 type Launch struct {
 	Command   check.Command

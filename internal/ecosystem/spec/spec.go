@@ -66,7 +66,12 @@ type Observing struct {
 	// Sources has, for a program that stats every file of a folder, the extensions of those that it may then take
 	// from a cache. Any other file it opens if it needs it.
 	Sources map[string][]string
+	// Imported are the extensions of source files that an editable install may lead to in the user's checkout.
+	Imported []string
 }
+
+// RedirectMark, added to the path of such a file, is looked for by a guard that has led away from the file.
+const RedirectMark = ".actiond-redirected"
 
 // Guard says how a patch could change what is checked. Its strings are regular expressions unless noted.
 type Guard struct {

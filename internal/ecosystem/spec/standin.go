@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"actiond/internal/core/memo"
 	"actiond/internal/core/shell"
@@ -14,12 +15,13 @@ import (
 const standIn = `#!/bin/sh
 case $PATH in *"${0%%/*}":*) PATH=${PATH%%%%"${0%%/*}":*}${PATH#*"${0%%/*}":} ;; esac
 if [ "${1-}" = test ] && [ -n "${%[1]s-}" ]; then shift; exec %[2]s builtin %[3]s-test %[4]s "$@"; fi
-exec %[4]s "$@"
+%[5]sexec %[4]s "$@"
 `
 
 // StandIn offers units to each `PROGRAM test` of the command, wherever it is called from. The helper
-// PROGRAM-test gets the real program and the other arguments.
-func (l *Launch) StandIn(program string) error {
+// PROGRAM-test gets the real program and the other arguments. The subcommands in compiling, unless units are
+// offered to them, go to the helper PROGRAM-compile, with the real program and all arguments.
+func (l *Launch) StandIn(program string, compiling ...string) error {
 	installed, isInstalled := l.Env.LookPath(program, l.Dir)
 	if !isInstalled {
 		return nil
@@ -28,8 +30,16 @@ func (l *Launch) StandIn(program string) error {
 	if err != nil {
 		return err
 	}
-	script := fmt.Appendf(nil, standIn, unit.Variable, shell.Quote(self), program, shell.Quote(installed))
+	var detour string
+	if len(compiling) > 0 {
+		detour = fmt.Sprintf("case ${1-} in %s) exec %s builtin %s-compile %s \"$@\" ;; esac\n",
+			strings.Join(compiling, "|"), shell.Quote(self), program, shell.Quote(installed))
+	}
+	script := fmt.Appendf(nil, standIn, unit.Variable, shell.Quote(self), program, shell.Quote(installed), detour)
 	path, err := l.Lend(filepath.Join("bin-"+memo.Key(installed)[:8], program), script)
 	l.Env.Prepend("PATH", filepath.Dir(path))
+	if l.OfferUnits == nil {
+		return err
+	}
 	return errors.Join(err, l.OfferUnits())
 }

@@ -5,7 +5,9 @@ import (
 	"path/filepath"
 	"slices"
 	"sort"
+	"strings"
 
+	"actiond/internal/core/check"
 	"actiond/internal/core/memo"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/observe"
@@ -25,8 +27,15 @@ func RecordPath(dir string) string { return filepath.Join(dir, "seen.gob.gz") }
 
 // Record takes the facts from a command that has ended. It inherits from the records of those whose outputs it may use.
 // Files in the folders of caches are for tools to verify, and usesCaches reports whether it has read one.
+// No tool verifies what else lies in those folders, such as a linked program.
 // Whoever adds facts has them Sorted.
-func (s Site) Record(whole *observe.Scope, earlier []*Record, caches []string) (record *Record, usesCaches bool) {
+func (s Site) Record(whole *observe.Scope, earlier []*Record, kept check.Retained) (record *Record, usesCaches bool) {
+	var caches []string
+	for _, pattern := range kept.Patterns() {
+		if strings.HasSuffix(pattern, "/") {
+			caches = append(caches, filepath.Join(s.Root, pattern))
+		}
+	}
 	record = &Record{Tree: s.Tree.snapshot.Files(), Blind: whole.Blind, Facts: make([]Fact, 0, len(whole.Touches))}
 	madeEarlier := &observe.Scope{Touches: map[string]observe.Touch{}}
 	for _, other := range earlier {
@@ -50,6 +59,12 @@ func (s Site) Record(whole *observe.Scope, earlier []*Record, caches []string) (
 			}
 		case IsAmong(path, caches) && !s.Tree.Has(name):
 			usesCaches = usesCaches || foundFile
+			if foundFile && touch.Access&observe.Read != 0 && !kept.IsCached(name) && !madeEarlier.HasMade(path) {
+				strays = append(strays, name)
+			}
+			if touch.Access&observe.Made != 0 && !kept.IsCached(name) {
+				record.made = append(record.made, path)
+			}
 		default:
 			record.Facts = append(record.Facts, Fact{name, aspectOf(touch), s.Tree.value(name, aspectOf(touch))})
 			if foundFile && !s.Tree.Has(name) && !madeEarlier.HasMade(path) {

@@ -12,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"actiond/internal/core/check"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
 	"actiond/internal/sys/git"
@@ -77,7 +78,7 @@ func (r *rig) observe(site Site, script string) (*observe.Scope, string) {
 // record runs a script, and then removes what that has added.
 func (r *rig) record(site Site, script string) (*Record, string) {
 	whole, out := r.observe(site, script)
-	record, _ := site.Record(whole, nil, nil)
+	record, _ := site.Record(whole, nil, check.Retained{})
 	record.Facts = Sorted(record.Facts)
 	site.Undo(whole)
 	return record, out
@@ -116,17 +117,21 @@ func TestAFileThatIsNotTheTreesMustComeFromANeedASetUpOrACache(t *testing.T) {
 	r := newRig(t, "touch source")
 	site := r.site()
 	making, _ := r.observe(site, "mkdir out; cp source out/made")
-	need, _ := site.Record(making, nil, nil)
+	need, _ := site.Record(making, nil, check.Retained{})
 	using, _ := r.observe(site, "cat out/made")
 	out := []string{filepath.Join(r.root, "out")}
 
-	if stray, _ := site.Record(using, nil, nil); !strings.Contains(stray.Blind, "it reads out/made") {
+	if stray, _ := site.Record(using, nil, check.Retained{}); !strings.Contains(stray.Blind, "it reads out/made") {
 		t.Errorf("without a need: %q", stray.Blind)
 	}
-	if cached, usesCaches := site.Record(using, nil, out); cached.Blind != "" || !usesCaches {
+	cached, usesCaches := site.Record(using, nil, check.Retained{Caches: []string{"/out/*"}})
+	if cached.Blind != "" || !usesCaches {
 		t.Errorf("from a cache: %q, %t", cached.Blind, usesCaches)
 	}
-	heir, _ := site.Record(using, []*Record{need}, nil)
+	if beside, _ := site.Record(using, nil, check.Retained{Caches: []string{"/out/*/deps/"}}); beside.Blind == "" {
+		t.Error("a file beside a cache is taken for a part of it")
+	}
+	heir, _ := site.Record(using, []*Record{need}, check.Retained{})
 	heir.Facts = Sorted(heir.Facts)
 	site.Installed, site.Ready = out, time.Now()
 	installed, _ := r.record(site, "cat out/made out/missing")
@@ -206,7 +211,7 @@ func TestARecordHoldsOnlyWhereTheCommandWouldDoTheSame(t *testing.T) {
 		r.plant(before)
 		site := r.site()
 		whole, then := r.observe(site, script)
-		record, _ := site.Record(whole, nil, nil)
+		record, _ := site.Record(whole, nil, check.Retained{})
 		record.Facts = Sorted(record.Facts)
 		site.Undo(whole)
 		partFacts, _ := site.Workspace(r.repo.HoldsBlob).Facts(whole.Touches)

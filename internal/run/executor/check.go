@@ -46,10 +46,18 @@ func (x *execution) runCheck(job Item, task runner.Task) verdict.Result {
 	if result.Outcome != verdict.Passed {
 		return result
 	}
+	borrowed, mistake := x.borrowedSource(w)
+	if mistake != "" {
+		result.Outcome, result.Reason = verdict.Error, mistake
+		return result
+	}
 	earlier := x.recordsBefore(job.Check)
 	if end.record = x.record(w, earlier, job.Check.Setups); end.record == nil {
 		result.Unseen = w.blind
 		return result
+	}
+	if borrowed != "" {
+		end.record.Blind = cmp.Or(end.record.Blind, "it uses "+borrowed+" in your checkout, and not in the workspace")
 	}
 	own := withoutExcluded(*end.record, job.Check, earlier)
 	_ = evidence.Save(evidence.RecordPath(task.OutputDir), own) // without it, the pass is not reused

@@ -29,6 +29,9 @@ type installNote struct {
 // isInstalled reports whether the workspace has what a set-up would make.
 func (x *execution) isInstalled(setup plan.Setup) bool {
 	x.noteInstall(setup, nil)
+	if setup.OnlyTidies && x.Force && !x.IsTrial { // the cache that it tidies is in doubt too
+		return false
+	}
 	if setup.Base == "" {
 		return x.workspace.IsSetUp(setup.Name, setup.Key)
 	}

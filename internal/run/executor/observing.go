@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"actiond/internal/core/check"
@@ -119,13 +118,7 @@ func (x *execution) record(w *watch, earlier []*evidence.Record, setups []string
 	if w.observer == nil || !w.observer.Saw() {
 		return nil
 	}
-	var caches []string
-	for _, pattern := range (check.Retained{Caches: x.Plan.Caches}).Patterns() {
-		if strings.HasSuffix(pattern, "/") {
-			caches = append(caches, filepath.Join(w.site.Root, pattern))
-		}
-	}
-	record, usesCaches := w.site.Record(w.observer.Whole(), earlier, caches)
+	record, usesCaches := w.site.Record(w.observer.Whole(), earlier, check.Retained{Caches: x.Plan.Caches})
 	for _, setup := range x.Plan.Setups {
 		// A cache hides what its tool once read. The set-up that tidies it knows what that could be.
 		if usesCaches && setup.OnlyTidies && slices.Contains(setups, setup.Name) {

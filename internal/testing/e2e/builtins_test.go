@@ -88,6 +88,21 @@ func TestCgoSeesAChangedHeaderInAnotherFolder(t *testing.T) {
 	repo.check(verdict.Fail, "go-test-fast")
 }
 
+func TestEveryGoCommandSeesAChangedHeaderInAnotherFolder(t *testing.T) {
+	repo := newToolMachine(t, "go", "gcc").repo("calc", files{
+		"go.mod": "module calc\n\ngo 1.23\n", "include/code.h": "#define CODE 0\n",
+		"app/main.go": "package main\n\n// #include \"../include/code.h\"\nimport \"C\"\nimport \"os\"\n\n" +
+			"func code() int { return C.CODE }\nfunc main() { os.Exit(code()) }\n",
+		"app/main_test.go": "package main\nimport \"testing\"\n" +
+			"func TestCode(t *testing.T) { if code() != 0 { t.Fail() } }\n",
+		".actiond.yml": "detect: false\nchecks:\n  bare: {run: go test, dir: app}\n  run: go run ./app\n" +
+			"  uncached: {run: go run ./app, cache: false}\n",
+	})
+	repo.check(verdict.Pass)
+	repo.write(files{"include/code.h": "#define CODE 1\n"})
+	equal(t, outcomes(repo.check(verdict.Fail)), "bare:failed run:failed uncached:failed")
+}
+
 func TestGoWorkspaceRunsEachModuleOnce(t *testing.T) {
 	module := func(dir string) files {
 		return under(dir, merged(goProject(), files{"go.mod": "module " + dir + "\n\ngo 1.23\n"}))

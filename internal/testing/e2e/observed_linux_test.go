@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -26,6 +27,19 @@ func TestAPassThatAnotherServerHasHelpedWithHoldsForItsTreeOnly(t *testing.T) {
 	isDown.Store(true)
 	r.write(files{"README.md": ""})
 	r.check(fail)
+}
+
+func TestACheckThatImportsTheUsersCheckoutDoesNotPassForAnotherTree(t *testing.T) {
+	m := newToolMachine(t, systemPython)
+	repo := m.repo("calc", files{
+		"lib/calc.py": "SUM = 4\n", ".gitignore": "__pycache__\n",
+		".actiond.yml": "checks:\n  own: PYTHONPATH=tests python3 -c 'import calc; assert calc.SUM == 3'\n",
+	})
+	site := strings.TrimSpace(m.sh("python3 -m site --user-site").stdout)
+	m.write(files{site + "/calc.pth": repo.path("lib") + "\n"})
+	repo.write(files{"lib/calc.py": "SUM = 3\n"})
+	repo.check(pass) // which leaves bytecode, so that the next import does not open the source
+	contains(t, jobOf(t, repo.check(unknown, "--rev", "HEAD"), "own").Reason, "lib/calc.py", "differs from the tree")
 }
 
 func TestACheckThatObservingDisturbsStartsAgainFromTheSameFiles(t *testing.T) {

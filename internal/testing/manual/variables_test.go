@@ -9,8 +9,8 @@ type variableGroup struct {
 }
 
 // internalVariables carry state between actiond's own processes, and are no part of the manual.
-const internalVariables = `ACTIOND_ALONE ACTIOND_CHECKOUT ACTIOND_ENV_FILE ACTIOND_GROUP ACTIOND_HOOK_CALL
-	ACTIOND_HOOK_PARENT ACTIOND_LOGS ACTIOND_OURS ACTIOND_TESTS ACTIOND_UNITS ACTIOND_WORKSPACE`
+const internalVariables = `ACTIOND_ALONE ACTIOND_CHECKOUT ACTIOND_ENV_FILE ACTIOND_GROUP ACTIOND_HAS_C
+	ACTIOND_HOOK_CALL ACTIOND_HOOK_PARENT ACTIOND_LOGS ACTIOND_OURS ACTIOND_TESTS ACTIOND_UNITS ACTIOND_WORKSPACE`
 
 var variablesRead = []variableGroup{
 	{"General", "Set these for every command, including the one that starts the daemon.", []variable{
