@@ -25,6 +25,7 @@ func (a *app) checkCommand() *cobra.Command {
 files, but not ignored ones. Your files, index and refs are never touched. A check that
 has passed runs again only when something that it read has changed, and then only the
 packages or test files that this can affect. ` + "`actiond why`" + ` says which and why.
+The first check in a repository also says what it found and what to do next, on stderr.
 
 Exit codes: 0 pass, 1 fail, 2 wrong usage or configuration, 3 unknown.`,
 		Example: `  actiond check                    # everything that applies
@@ -43,7 +44,12 @@ Exit codes: 0 pass, 1 fail, 2 wrong usage or configuration, 3 unknown.`,
 			case watch:
 				return a.checkEachEdit(command.Context(), request, base)
 			}
-			return a.reportRun(a.check(command.Context(), request, base))
+			if !a.json {
+				request.Introduce, a.welcome = true, &welcome{to: a.stderr}
+			}
+			run, err := a.check(command.Context(), request, base)
+			defer a.suggest(run.NextSteps())
+			return a.reportRun(run, err)
 		},
 	}
 	command.Flags().StringVar(&request.Rev, "rev", "", "check this commit instead of the working tree")

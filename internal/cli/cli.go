@@ -49,7 +49,8 @@ type app struct {
 	inline    *daemon.Inline
 	leftRuns  bool // runs were started to go on without us, which those of inline cannot
 	shown     shownFailures
-	showsLate bool // no failure is printed before the verdict
+	welcome   *welcome // nil unless the command introduces a repository's first check
+	showsLate bool     // no failure is printed before the verdict
 }
 
 // run carries out a command line.
@@ -91,7 +92,7 @@ func (a *app) rootCommand(first string) *cobra.Command {
 		Use:   "actiond",
 		Short: "Check the exact tree, diagnose what fails, and prove the fix",
 		Long: `actiond checks your working tree in an isolated, warm workspace and explains what fails.
-Start with: actiond check
+Start with `actiond check`, in any git repository. It needs no configuration.
 
 Exit codes: 0 pass, 1 fail, 2 wrong usage or configuration, 3 unknown.`,
 		Version:      build.Current().Version,
@@ -124,19 +125,21 @@ func (a *app) addCommands(root *cobra.Command) {
 			root.AddCommand(command)
 		}
 	}
-	group("Check",
+	group("Every day",
 		a.checkCommand(),
-		a.initCommand(),
+		a.whyCommand(),
+		a.diagnoseCommand(),
+		a.fixCommand(),
 		a.hookCommand(),
+	)
+	group("Configuration",
+		a.initCommand(),
+		a.pluginsCommand(),
+		a.profileCommand(),
 		a.builtinCommand(),
 	)
-	group("Diagnose",
-		a.diagnoseCommand(),
-		a.ledgerCommand(),
+	group("GitHub Actions",
 		a.watchCommand(),
-	)
-	group("Heal",
-		a.fixCommand(),
 		a.chainsCommand(),
 	)
 	group("Jobs",
@@ -144,13 +147,11 @@ func (a *app) addCommands(root *cobra.Command) {
 		a.showCommand(),
 		a.logCommand(),
 		a.testsCommand(),
-		a.whyCommand(),
 		a.waitCommand(),
 		a.cancelCommand(),
 		a.retryCommand(),
 		a.approveCommand(),
-		a.pluginsCommand(),
-		a.profileCommand(),
+		a.ledgerCommand(),
 		a.reportCommand(),
 		a.handoffCommand(),
 		a.cleanupCommand(),

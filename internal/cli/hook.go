@@ -257,7 +257,7 @@ func (a *app) checkPushed(ctx context.Context, request engine.Request) (allowed 
 		out.printf("actiond: %s: %s\n", ref, cell{run.Summary, green})
 	default:
 		out.printf("actiond: %s\n", ref)
-		out.run(run)
+		out.runAfter(a.shown, run)
 		return false, nil
 	}
 	return true, nil

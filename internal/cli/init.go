@@ -147,19 +147,12 @@ func (r initReport) write(out *screen) {
 	rows := [][]cell{header("CHECK ON PROFILES FROM RUNS")}
 	evidence := false
 	for _, c := range r.Checks {
-		runs := cmp.Or(c.Manual, c.Run)
-		result, foregone := c.Foregone()
-		if foregone {
-			runs = "nothing: " + result.Reason
-		} else if strings.Contains(runs, check.ProgramVariable) {
-			definition, _ := ecosystem.Builtins().Lookup(c.Name)
-			runs = "(" + definition.Description + ")"
-		}
+		_, foregone := c.Foregone()
 		evidence = evidence || c.Kind.Evidence() && !foregone
 		rows = append(rows, []cell{
 			{c.Name, bold}, {strings.Join(c.On, ","), plain}, {strings.Join(c.Profiles, ","), plain},
 			{cmp.Or(strings.TrimPrefix(c.Source, ".github/workflows/"), "built-in"), plain},
-			{strings.ReplaceAll(runs, "\n", "; "), plain},
+			{plan.WhatRuns(c), plain},
 		})
 	}
 	for _, setup := range r.Setups {

@@ -57,8 +57,10 @@ func follow[Subject any](
 		select {
 		case state, open := <-states:
 			if !open {
+				a.welcome.hear(final, live) // a run that ends at once has had no other state
 				return final, err
 			}
+			a.welcome.hear(state, live)
 			if current = state; failures == nil && !a.json && !a.showsLate && len(a.shown.news(current)) > 0 {
 				failures = time.After(endingTime)
 			}
@@ -70,7 +72,7 @@ func follow[Subject any](
 		case <-delay:
 			listen()
 		case <-redraws:
-			live.draw(current)
+			live.draw(a.welcome.withSetup(current))
 		case <-interrupts:
 			if !owned || current.RunID == "" {
 				cancel(errors.New("interrupted"))

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"actiond/internal/core/verdict"
 )
 
 // watchRun runs a check whose run has these jobs until it was drawn, and returns that drawing.
@@ -50,6 +52,27 @@ func TestProgressFitsASmallTerminalAndPrefersWhatHasNotEnded(t *testing.T) {
 		{"plugin": "third", "status": "pending"}`)
 	if want := "○ pending  first\n○ pending  secon\n"; drawing != want {
 		t.Errorf("drew %q, want %q", drawing, want)
+	}
+}
+
+func TestAFirstCheckNamesEachSetUpOnceAndShowsItsTime(t *testing.T) {
+	s := newSession(t).onTerminal(80, 24)
+	s.stderr.colour = false
+	greeter, live := &welcome{to: s.stderr}, &liveView{to: s.stderr}
+	setups := []verdict.Found{{Name: "install", Runs: "npm ci"}, {Name: "later", Runs: "make"}}
+	jobs := []verdict.Job{{Name: "test", Status: verdict.StatusPending, Reason: "running install"}, {Name: "lint"}}
+	run := verdict.Run{Introduction: &verdict.Introduction{Setups: setups}, Jobs: jobs}
+	greeter.hear(run, live)
+	greeter.hear(run, live)
+	if want := "Setting up install: npm ci\n"; s.err.String() != want {
+		t.Errorf("printed %q, want %q", s.err, want)
+	}
+	live.draw(greeter.withSetup(run))
+	if !regexp.MustCompile(`● running  install  \d\S*s  set-up\n○ pending  test`).MatchString(s.err.String()) {
+		t.Errorf("drew %q", s.err)
+	}
+	if run.Jobs[1].StartedAt = time.Now(); len(greeter.withSetup(run).Jobs) != len(run.Jobs) {
+		t.Error("the set-up has a line after the checks have begun")
 	}
 }
 

@@ -54,6 +54,8 @@ type RunDetail struct {
 
 	Workflow *check.Workflow `json:"workflow,omitempty"` // what it ran in place of the checks
 
+	Introduction *verdict.Introduction `json:"introduction,omitempty"`
+
 	Project   string    `json:"project,omitempty"` // the folder whose settings apply
 	Paused    bool      `json:"paused,omitempty"`  // all that is left waits for approval
 	ResumedAt time.Time `json:"resumedAt,omitzero"`
@@ -130,6 +132,13 @@ func (t Tx) Touch(ctx context.Context, id string) error {
 // Work reads what InsertRun stored into work.
 func (q Queries) Work(ctx context.Context, id string, work any) error {
 	return q.selectInto(ctx, []any{document{work}}, `SELECT work FROM runs WHERE id = $1`, id)
+}
+
+// HasRuns reports whether a repository has been checked, apart from the trials of fixes.
+func (q Queries) HasRuns(ctx context.Context, repoID string) (has bool, err error) {
+	const query = `SELECT EXISTS (SELECT 1 FROM runs WHERE repo_id = $1 AND trial = '')`
+	err = q.selectInto(ctx, []any{&has}, query, repoID)
+	return has, err
 }
 
 // Run returns one run.

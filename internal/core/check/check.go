@@ -125,7 +125,7 @@ type Check struct {
 	RunsOn    []string `json:"runsOn,omitempty"` // labels that a worker must have
 	Disabled  bool     `json:"disabled,omitempty"`
 
-	// Source is the place in the project's CI or hooks that the command comes from. It is no part of a key.
+	// Source is the place in the project's CI, hooks or .actiond.yml that has the command. It is no part of a key.
 	Source string `json:"-"`
 	// Stage keeps a check that writes files of the tree from running beside those that read them.
 	Stage Stage `json:"stage,omitempty"`

@@ -252,7 +252,7 @@ func (d *decoder) checkFields(c *Check) map[string]func(*yaml.Node) {
 	fields["run"] = func(n *yaml.Node) {
 		// What we knew about a detected command does not hold for its replacement.
 		c.Run, c.Manual, c.Reader, c.Skip, c.Tools = d.command(n), "", "", "", nil
-		c.Refusal, c.Optional = "", false
+		c.Refusal, c.Optional, c.Source = "", false, fmt.Sprintf("%s:%d", d.file, n.Line)
 	}
 	fields["enabled"] = func(n *yaml.Node) { c.Disabled = !d.boolean(n) }
 	fields["needs"] = func(n *yaml.Node) { c.Needs = d.list(n, d.text) }

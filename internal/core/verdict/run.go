@@ -36,6 +36,8 @@ type Run struct {
 	NotCovered     []Gap     `json:"not_covered,omitempty"`
 	Rewrite        *Rewrite  `json:"rewrite,omitempty"`
 
+	Introduction *Introduction `json:"introduction,omitempty"` // only for a request that asks for one
+
 	Base *Comparison `json:"base,omitempty"` // only for a request that names one; it is never stored
 }
 

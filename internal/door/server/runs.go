@@ -66,7 +66,7 @@ func (s *server) stream(w http.ResponseWriter, r *http.Request, run verdict.Run,
 	if run.Running {
 		run, err = s.Engine.Follow(r.Context(), in.ID, in.Env, func(run verdict.Run) (more bool) {
 			writeJSON(flushing{w}, api.Frame{Run: &run})
-			return in.Progress
+			return in.Progress || run.Introduction != nil // which tells of its set-ups
 		})
 	}
 	if err == nil && in.Base != "" {

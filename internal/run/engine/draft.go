@@ -39,6 +39,7 @@ type draft struct {
 	depth      int // how many running checks it is called from
 	force      bool
 	failFast   bool
+	introduces bool
 	only       units.Selection
 	unattended bool            // env is the daemon's
 	event      json.RawMessage // as its source sent it; nil for a local request
@@ -107,6 +108,9 @@ func (d draft) planned(ctx context.Context, h *host.Host) (*draft, error) {
 	d.describe(snapshot)
 	d.run.Notes, d.run.Unchecked = slices.Concat(d.run.Notes, d.plan.Notes, installed.Problems), d.plan.Unchecked
 	d.run.NotCovered = d.plan.NotCovered
+	if d.introduces {
+		d.run.Introduction = d.plan.Introduction()
+	}
 	return &d, d.requireGiven()
 }
 

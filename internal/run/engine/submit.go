@@ -35,6 +35,9 @@ type Request struct {
 	Trigger    string   `json:"trigger,omitempty"` // empty means TriggerManual
 	Env        []string `json:"env,omitempty"`     // the caller's; empty means the daemon's
 
+	// Introduce asks for an introduction, which only the first run in a repository has.
+	Introduce bool `json:"introduce,omitempty"`
+
 	// FailFast stops the run at its first failed test or check.
 	FailFast bool `json:"fail_fast,omitempty"`
 	// Failed runs only what failed last, and Affected only the tests that an edit reaches. Such a run is partial.
@@ -65,6 +68,13 @@ func (e *Engine) Submit(ctx context.Context, request Request) (run verdict.Run, 
 	}
 	if err := d.narrow(ctx, e.store, request); err != nil {
 		return run, err
+	}
+	if request.Introduce && request.Workflow == "" {
+		isKnown, err := e.store.HasRuns(ctx, d.repo.ID())
+		if err != nil {
+			return run, err
+		}
+		d.introduces = !isKnown
 	}
 	if request.Rev != "" {
 		snapshot, err := resolve(ctx, d.repo, request.Rev, request.Ref)

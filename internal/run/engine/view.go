@@ -41,6 +41,7 @@ func ViewRun(run store.Run, jobs []store.Job) verdict.Run {
 		Dirty: run.Snapshot().Dirty(), Partial: run.Partial, ChangedFiles: run.Changed, EditedFiles: run.Edited,
 		CreatedAt: run.CreatedAt.UTC(), Duration: phrase.Duration(cmp.Or(run.EndedAt, time.Now()).Sub(run.CreatedAt)),
 		Running: !run.Ended() && !run.Paused, NeedsApproval: run.Paused, Notes: run.Notes, Jobs: []verdict.Job{},
+		Introduction: run.Introduction,
 	}
 	for _, job := range jobs {
 		view.Notes = slices.Concat(view.Notes, job.Notes)

@@ -57,7 +57,7 @@ func (x *execution) setUp(ctx context.Context) error {
 		}
 		announce := func() {
 			for _, job := range users {
-				x.observer.Waiting(job, "running "+setup.Name)
+				x.observer.Waiting(job, verdict.WaitingForSetup(setup.Name))
 			}
 		}
 		outputDir := filepath.Join(cmp.Or(x.setupLogs, x.home.Job(users[0].ID)), fmt.Sprintf("setup-%d", i+1))

@@ -51,6 +51,7 @@ type Plan struct {
 	LooseLockfiles []string          `json:"looseLockfiles,omitempty"` // see check.Suite
 	Files          int               `json:"-"`                        // how many the tree has
 	Reaches        []string          `json:"-"`                        // paths outside the tree that it names; they may start with ~ or a variable
+	Configured     bool              `json:"-"`                        // the tree has an .actiond.yml
 	Notes          []string          `json:"-"`
 	NotCovered     []verdict.Gap     `json:"-"`
 	Unchecked      string            `json:"-"` // why none of its checks can give a pass, where that is known
@@ -128,7 +129,7 @@ func (p *Planner) Plan(ctx context.Context, repo *git.Repo, snapshot git.Snapsho
 		Retained: facts.suite.Retained, Limits: keyer.limits, Links: facts.links, Files: facts.files,
 		Notes:      slices.Concat(facts.notes, facts.suite.Notes),
 		Unobserved: caller[ObserveVariable] == "off", Learn: caller[LearnVariable],
-		Confined: caller[ConfineVariable] == "on",
+		Confined: caller[ConfineVariable] == "on", Configured: facts.configured,
 	}
 	if plan.Included, err = included(ctx, repo, snapshot, facts.suite); err != nil {
 		return Plan{}, err
