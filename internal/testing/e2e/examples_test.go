@@ -68,10 +68,10 @@ func TestMistakesInAManualAreFound(t *testing.T) {
 	}
 }
 
-// Each page's commands run in order, in a repository whose one check passes.
+// Each page's commands run in order, in a repository whose one check passes. The guides have a test of their own.
 func TestTheManualsCommandsRun(t *testing.T) {
 	t.Parallel()
-	for _, page := range manual(t) {
+	for _, page := range slices.DeleteFunc(manual(t), manualPage.isGuide) {
 		t.Run(filepath.Base(page.path), func(t *testing.T) {
 			h := newHub(newMachine(t))
 			h.install("unit", "true")

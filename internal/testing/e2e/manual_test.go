@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -31,6 +32,8 @@ func manual(t *testing.T) (pages []manualPage) {
 	}
 	return pages
 }
+
+func (p manualPage) isGuide() bool { return filepath.Base(filepath.Dir(p.path)) == "guides" }
 
 func readManualPage(t *testing.T, path string) manualPage {
 	content, err := os.ReadFile(path)
