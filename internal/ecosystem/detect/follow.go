@@ -25,10 +25,11 @@ const maxAdopted = 50
 // follower makes checks of what the project's CI runs.
 type follower struct {
 	*Detector
-	adopted []*adoption
-	omitted []omission
-	actions []string      // that only GitHub can run
-	chores  []verdict.Gap // that are not seen to judge anything, and so are named last
+	adopted  []*adoption
+	omitted  []omission
+	stranded []stranding
+	actions  []string      // that only GitHub can run
+	chores   []verdict.Gap // that are not seen to judge anything, and so are named last
 	// mayRunAll is set if CI does something of which we know nothing, and which may run any suite.
 	mayRunAll bool
 }
@@ -81,6 +82,7 @@ func (d *Detector) followCI(automation Automation) {
 	for _, job := range append(releases, d.hookJobs(&d.Suite)...) {
 		f.followJob(job, d.commandsOf(job))
 	}
+	f.nameStranded()
 	for _, job := range slices.Concat(automation.Jobs, elsewhere) {
 		if isElsewhere(job) {
 			f.omitJob(job)

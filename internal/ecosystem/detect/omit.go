@@ -2,6 +2,7 @@ package detect
 
 import (
 	"cmp"
+	"maps"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -80,7 +81,11 @@ func (f *follower) isAtHand(c command, program string) bool {
 
 func (f *follower) omit(job *jobState, c command, why string) {
 	purpose := c.purpose()
-	if !job.IsHook && (!job.onlyActs || c.judges()) && (purpose != Rewrites || c.has(unknown)) {
+	switch {
+	case job.IsHook, job.onlyActs && !c.judges(), purpose == Rewrites && !c.has(unknown):
+	case why == job.lacked && len(job.Services) == 0:
+		f.stranded = append(f.stranded, stranding{c, why})
+	default:
 		f.gap(c.title(), c.step.Source, why)
 	}
 	job.isBusy = true
@@ -97,6 +102,24 @@ func (f *follower) omit(job *jobState, c command, why string) {
 		f.actions = append(f.actions, strings.ToLower(c.step.Action))
 	}
 	f.mayRunAll = f.mayRunAll || strings.HasPrefix(c.step.Action, "reusable workflow")
+}
+
+// stranding is a command that is left out only because an earlier one of its job is.
+type stranding struct {
+	command
+	why string
+}
+
+// nameStranded names those that no other entry of their matrix has made a check of.
+func (f *follower) nameStranded() {
+	for _, s := range f.stranded {
+		runsIt := func(a *adoption) bool {
+			return a.source == s.step.Source && a.text == s.scriptFrom(a.dir) && maps.Equal(a.env, s.variables())
+		}
+		if !slices.ContainsFunc(f.adopted, runsIt) {
+			f.gap(s.title(), s.step.Source, s.why)
+		}
+	}
 }
 
 func (f *follower) gap(step string, source ci.Source, why string) {

@@ -74,12 +74,18 @@ func (s *survey) objection() (leaf, bool) {
 			return found, true
 		}
 	}
+	if s.purpose() == Idles { // only a name further in has vouched, and that does not say what the whole is for
+		return s.first(vouched)
+	}
 	return leaf{}, false
 }
 
 // reason words an objection.
 func (l leaf) reason() string {
 	command := "`" + strings.Join(l.words[:min(2, len(l.words))], " ") + "`"
+	if len(l.words) > 1 && strings.HasPrefix(l.words[1], "$") {
+		command = "`" + l.words[0] + "`"
+	}
 	if len(l.words) > 0 && l.words[0] == "sudo" {
 		return "it needs root"
 	}

@@ -81,5 +81,8 @@ func expand(text string) string {
 			return value
 		})
 	}
+	// To a shell, what is left would be a command and no variable.
+	braces := strings.NewReplacer("(", "{", ")", "}")
+	text = match.Lazy(`\$\$|\$\(\w+\)`).Regexp().ReplaceAllStringFunc(text, braces.Replace)
 	return strings.ReplaceAll(text, "$(shell ", "$(")
 }

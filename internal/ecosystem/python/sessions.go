@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -33,6 +34,7 @@ func toxTasks(call detect.TaskCall) (tasks []detect.Task, err error) {
 		if chosen.commands == nil {
 			chosen.commands, chosen.dir = environments[""].commands, cmp.Or(chosen.dir, environments[""].dir)
 		}
+		dir := toxFolder(chosen.dir)
 		var script []string
 		for _, line := range chosen.commands {
 			if found := match.Groups(`^([\w!,{}.-]+): +(.*)`, line); found != nil {
@@ -41,11 +43,11 @@ func toxTasks(call detect.TaskCall) (tasks []detect.Task, err error) {
 				}
 			}
 			if !strings.HasPrefix(line, "-") { // whose failure tox ignores
-				script = append(script, substitute(line))
+				script = append(script, substitute(withSources(call, line), dir))
 			}
 		}
 		if script != nil {
-			tasks = append(tasks, detect.Task{Name: name, Dir: detect.Folder(call.Dir, substitute(chosen.dir)),
+			tasks = append(tasks, detect.Task{Name: name, Dir: detect.Folder(call.Dir, dir),
 				Script: strings.Join(script, "\n")})
 		}
 	}
@@ -65,10 +67,34 @@ func hasFactor(environment, condition string) bool {
 	})
 }
 
-// substitute fills in what tox would. What only tox knows becomes a variable that nobody has set.
-func substitute(line string) string {
+// toxFolder returns where an environment's commands run. Projects go into a folder of tox's own so that Python finds
+// the installed package. Here that is the tree's, so they run at the top.
+func toxFolder(changeDir string) string {
+	dir := substitute(changeDir, "")
+	if match.Groups(`^(?:\./)?\.tox(?:/|$)|^\$TOX_(?:env_?(?:tmp_?)?dir|toxworkdir|work_dir|temp_dir)$`, dir) != nil {
+		return ""
+	}
+	return dir
+}
+
+// withSources puts the tree's own package in the place of the copy that tox installs.
+func withSources(call detect.TaskCall, line string) string {
+	installed := match.Lazy(`\{env_?site_?packages_?dir\}/[\w.]+`).Regexp()
+	return installed.ReplaceAllStringFunc(line, func(copied string) string {
+		for _, source := range []string{"src/" + path.Base(copied), path.Base(copied)} {
+			if name := path.Join(call.Dir, source); call.Tree.Has(name) || len(call.Tree.Under(name)) > 0 {
+				return "{tox_root}/" + source
+			}
+		}
+		return copied
+	})
+}
+
+// substitute fills in what tox would, for a command in dir. What only tox knows becomes a variable that nobody has set.
+func substitute(line, dir string) string {
+	top, _ := filepath.Rel(path.Join("/", dir), "/") // both are absolute
 	line = match.Lazy(`--basetemp[ =]\S+|\{tty:[^}]*\}`).Replace(line, "")
-	line = match.Lazy(`\{(?:toxinidir|tox_root)\}`).Replace(line, ".")
+	line = match.Lazy(`\{(?:toxinidir|tox_root)\}`).Replace(line, top)
 	line = match.Lazy(`\{env_?python\}`).Replace(line, "python")
 	line = match.Lazy(`\{env_?bin_?dir\}/`).Replace(line, "")
 	line = match.Lazy(`\{(?:posargs|env:\w+)(?::([^{}]*))?\}|\[\]`).Replace(line, "$1")

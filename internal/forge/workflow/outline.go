@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"actiond/internal/core/ci"
+	"actiond/internal/logs/match"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
 )
@@ -114,6 +115,25 @@ func (r *jobRun) sketch(s *stepRun, run script, env environ.Env, lacked []string
 		step.Secret = strings.ToUpper(strings.TrimPrefix(lacked[i], "secrets."))
 	}
 	r.outline.Steps = append(r.outline.Steps, step)
+}
+
+// spelledOutputs returns the outputs of a script that does nothing but write them out, and nil for any other.
+func spelledOutputs(script string) object {
+	const output = `^echo +(?:"([\w-]+=[^"$\x60\\]*)"|'([\w-]+=[^'\\]*)'|([\w-]+=[\w./:,=-]*))` +
+		` *>> *"?\$\{?GITHUB_OUTPUT\}?"?$`
+	outputs := object{}
+	for line := range strings.Lines(script) {
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			continue
+		}
+		found := match.Groups(output, line)
+		if found == nil {
+			return nil
+		}
+		name, value, _ := strings.Cut(cmp.Or(found[1:]...), "=")
+		outputs[name] = value
+	}
+	return outputs
 }
 
 func isSlash(r rune) bool { return r == '/' }

@@ -174,6 +174,9 @@ func (r *jobRun) runScript(ctx context.Context, s *stepRun, run script) (ended, 
 		return ended{skipped, untold}, nil
 	case r.outline != nil:
 		r.sketch(s, run, env, lacked)
+		if outputs := spelledOutputs(run.text); outputs != nil && s.If == nil && len(run.lacks) == 0 {
+			return ended{success, partial{string(untold), outputs}}, nil
+		}
 		return ended{success, untold}, nil
 	case onlyInstallsPackages(run.text):
 		r.logf("##[group]%s\nthis machine's packages are used\n##[endgroup]", s.title)
