@@ -140,7 +140,7 @@ var pythonRules = []Rule{
 	},
 	{
 		Name: "pip network", Kind: network, Strength: Crashed,
-		Keys: []string{"Retry(total=0"}, Head: `after (?P<msg>connection broken by .*)`, Next: `^ERROR: Could not (?:find a version|install)`, Through: `^ERROR: (?:No matching|Could not install)`,
+		Keys: []string{"Retry(total=0"}, Head: `after (?P<msg>connection broken by .*)`, Next: `^\s*ERROR: Could not (?:find a version|install)`, Through: `^\s*ERROR: (?:No matching|Could not install)`,
 		Example: "WARNING: Retrying (Retry(total=0)) after connection broken by 'ReadTimeoutError': /simple/a/\nERROR: Could not find a version that satisfies the requirement a\nERROR: No matching distribution found for a",
 	},
 	{

@@ -97,6 +97,29 @@ func (f *follower) adapt(a *adoption, c command, call shell.Call) {
 	}
 }
 
+// adaptInstalls lets the ecosystems make their set-ups install as these commands do.
+func (f *follower) adaptInstalls(commands []command) {
+	for _, rules := range f.rules {
+		if rules.AdaptInstall == nil {
+			continue
+		}
+		installs := map[*Project][][]string{}
+		for _, c := range commands {
+			for _, l := range c.leaves {
+				if l.role != Installs || l.language != rules.Name {
+					continue
+				}
+				if home := f.homeOf(rules.Name, l.dir); home != nil && home.Dir == l.dir {
+					installs[home] = append(installs[home], l.words)
+				}
+			}
+		}
+		for home, words := range installs {
+			rules.AdaptInstall(home, words)
+		}
+	}
+}
+
 // setStage keeps a check that writes the tree's files away from those that read them.
 func (a *adoption) setStage(commands []command, purpose Role) {
 	writes := slices.ContainsFunc(commands, func(c command) bool { return c.has(Rewrites, Generates, Compares) })

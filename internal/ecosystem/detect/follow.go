@@ -64,13 +64,16 @@ func (d *Detector) followCI(automation Automation) {
 	isElsewhere := func(job ci.Job) bool { return job.Obstacle != "" }
 	here := slices.DeleteFunc(slices.Clone(automation.Jobs), isElsewhere)
 	var releases []ci.Job
+	var followed []command
 	for _, job := range here {
 		if commands := d.commandsOf(job); slices.ContainsFunc(commands, command.publishes) {
 			releases = append(releases, job)
 		} else {
 			f.followJob(job, commands)
+			followed = append(followed, commands...)
 		}
 	}
+	f.adaptInstalls(followed)
 	var elsewhere []ci.Job
 	if f.testsSomething() { // they mostly repeat the tests, on their way to publishing
 		for _, job := range releases {

@@ -22,6 +22,8 @@ type Rules struct {
 	Launchers string // phrases, between commas, of the programs that only start the command after them
 	// Adapt puts a command of CI into the form in which a check runs it best.
 	Adapt func(Adopted)
+	// AdaptInstall gets the words of each command by which CI installs something in the project's own folder.
+	AdaptInstall func(p *Project, commands [][]string)
 	// Hooks returns what the project runs before a commit or push. An error starts with FILE:LINE.
 	Hooks func(*Detector) ([]ci.Job, error)
 

@@ -126,7 +126,11 @@ func (f *follower) replaces(a *adoption, p *Project, c *check.Check) bool {
 		return f.isHome(p, a.dir) && len(a.leaves) > 0 && a.leaves[0].language == p.Language
 	}
 	return slices.ContainsFunc(a.leaves, func(l leaf) bool {
-		return classOf(f.kindOf(l.role)) == classOf(c.Kind) && l.language == p.Language && f.isHome(p, l.dir)
+		isAlike := classOf(f.kindOf(l.role)) == classOf(c.Kind)
+		if f.mayRunAll && classOf(c.Kind) == check.Lint { // what we cannot see of CI may run this very linter
+			isAlike = string(l.role) == baseName(c.Name)
+		}
+		return isAlike && l.language == p.Language && f.isHome(p, l.dir)
 	})
 }
 

@@ -38,8 +38,10 @@ func commands() detect.Commands {
 			npm config set,
 			npm cache, pnpm install, pnpm i, pnpm add, pnpm config set, yarn install, yarn add, yarn global, yarn set,
 			yarn config set, yarn --frozen-lockfile, yarn --immutable, bun install, bun i, bun add, corepack enable,
-			corepack prepare, corepack install`,
-		detect.Provides: "playwright install, playwright install-deps, cypress install, wait-on, start-server-and-test",
+			corepack prepare, corepack install, yarn --ignore-engines $`,
+		// playwright-test downloads the browser that it is asked for.
+		detect.Provides: `playwright install, playwright install-deps, cypress install, wait-on, start-server-and-test,
+			playwright-test, pw-test, puppeteer browsers install`,
 		detect.Publishes: `npm publish, npm version, npm dist-tag, pnpm publish, yarn publish, bun publish,
 			semantic-release,
 			changeset publish, changeset version, lerna publish, lerna version, release-it, np, pkg-pr-new,

@@ -86,6 +86,39 @@ func (p *project) installCommand(locked bool) string {
 	return commands[1]
 }
 
+// resolvingOptions has, for each manager, those without which it may refuse to install a project or lay it out otherwise.
+var resolvingOptions = map[string]string{
+	"npm":  "--legacy-peer-deps --force",
+	"pnpm": "--no-strict-peer-dependencies --shamefully-hoist",
+	"yarn": "--ignore-engines",
+}
+
+// adaptInstall gives the set-up such an option if CI always has it. If one job does without, so must the tree.
+func adaptInstall(p *detect.Project, commands [][]string) {
+	at := slices.IndexFunc(p.Suite.Setups, func(setup check.Setup) bool {
+		return strings.HasPrefix(setup.Name, "node-install") && setup.Dir == p.Dir
+	})
+	if at < 0 {
+		return
+	}
+	setup := &p.Suite.Setups[at]
+	manager, _, _ := strings.Cut(setup.Run, " ")
+	commands = slices.DeleteFunc(commands, func(words []string) bool {
+		isOther := func(word string) bool {
+			return !strings.HasPrefix(word, "-") && !detect.IsAmong(word, "install i ci clean-install")
+		}
+		return words[0] != manager || slices.ContainsFunc(words[1:], isOther) // it names packages, or a setting
+	})
+	for option := range strings.FieldsSeq(resolvingOptions[manager]) {
+		lacks := func(words []string) bool {
+			return !slices.Contains(words, option) && !slices.Contains(words, option+"=true")
+		}
+		if len(commands) > 0 && !slices.ContainsFunc(commands, lacks) {
+			setup.Run += " " + option
+		}
+	}
+}
+
 func (p *project) install() {
 	locked := p.chooseManager()
 	p.Env = map[string]string{"npm_config_update_notifier": "false"}

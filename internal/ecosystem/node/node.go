@@ -28,7 +28,7 @@ func Describe() spec.Ecosystem {
 				Programs: strings.Fields("npm pnpm yarn bun node run-s run-p npm-run-all turbo nx lerna"),
 				Tasks:    scriptsCalled, BringsTools: true,
 			}},
-			Commands: commands(), Launchers: launchers, Adapt: adapt,
+			Commands: commands(), Launchers: launchers, Adapt: adapt, AdaptInstall: adaptInstall,
 			TestTools: []string{"npm ", "yarn "},
 			Checks:    checks, Conventions: conventions, Find: find, Complete: takeTurnsWithReinstalls,
 			Shares: map[string][]string{"coverage_report": scripts, "security_scan": scripts},

@@ -17,8 +17,8 @@ import (
 	"actiond/internal/sys/git"
 )
 
-// detectIn returns the default checks of a tree and its gaps, a line for each, on a machine with the usual tools.
-func detectIn(t testing.TB, files map[string]string) (lines []string) {
+// suiteOf detects the checks of a tree on a machine with the usual tools.
+func suiteOf(t testing.TB, files map[string]string) check.Suite {
 	t.Helper()
 	dir, bin := t.TempDir(), t.TempDir()
 	write := func(name, text string) {
@@ -46,8 +46,18 @@ func detectIn(t testing.TB, files map[string]string) (lines []string) {
 		t.Fatal(err)
 	}
 	suite, err := Detect(t.Context(), tree, environ.Env{"PATH": bin})
-	selected, lost := suite.Select(check.Filter{})
-	if err := cmp.Or(err, lost); err != nil {
+	if err != nil {
+		t.Fatal(err)
+	}
+	return suite
+}
+
+// detectIn returns the default checks of a tree and its gaps, a line for each.
+func detectIn(t testing.TB, files map[string]string) (lines []string) {
+	t.Helper()
+	suite := suiteOf(t, files)
+	selected, err := suite.Select(check.Filter{})
+	if err != nil {
 		t.Fatal(err)
 	}
 	for _, c := range selected {
@@ -154,6 +164,18 @@ func TestTheChecksAreThoseThatCIRuns(t *testing.T) {
 			[]string{"ci-gen: npm run gen", "web-test: npm run test after [ci-gen]", "web-lint: npm run lint",
 				"- npm run cover (ci.yml:10): its tests run as web-test"},
 		},
+		"a runner that downloads browsers": {
+			with(nodeTree, "package.json", `{"scripts": {"test": "tape *.js", "test:web": "playwright-test *.js"}}`,
+				workflowFile, workflowOf("npm test", "npm run test:web")),
+			[]string{"web-test: npm run test", "- npm run test:web (ci.yml:8): `playwright-test *.js` may change"},
+		},
+		"a linter that CI is seen not to run": {
+			with(nodeTree, workflowFile, workflowOf("npm test", "npx tsc")), []string{"web-test", "ci-tsc"},
+		},
+		"a linter that another repository's workflow may run": {
+			with(nodeTree, workflowFile, workflowOf("npm test", "npx tsc")+"  all: {uses: a/b/.github/workflows/c.yml@v1}\n"),
+			[]string{"web-test", "ci-tsc", "web-lint: npm run lint", "- reusable workflow a/b"},
+		},
 		"a script that also publishes": {
 			with(nodeTree, workflowFile, workflowOf("npm run check")), []string{"web-test", "web-lint", "- npm run check (ci.yml:7): `ship` may publish"},
 		},
@@ -228,6 +250,26 @@ func TestTheChecksAreThoseThatCIRuns(t *testing.T) {
 				t.Errorf("as saved on Windows, it gives\n%s", strings.Join(saved, "\n"))
 			}
 		})
+	}
+}
+
+func TestTheSetUpResolvesDependenciesAsCIDoes(t *testing.T) {
+	const npm, yarn = "npm install --include=dev --no-package-lock --no-audit --no-fund",
+		"yarn install --frozen-lockfile --non-interactive"
+	for _, c := range []struct{ lockfile, install, want string }{
+		{"none", "npm install --legacy-peer-deps --loglevel=error", npm + " --legacy-peer-deps"},
+		{"none", "npm i -g npm@11; npm ci --force", npm + " --force"},
+		{"none", "npm ci; npm install --force react@17", npm},
+		{"none", "npm ci --legacy-peer-deps; npm ci", npm},
+		{"none", "cd site && npm ci --force", npm},
+		{"yarn.lock", "yarn --ignore-engines", yarn + " --ignore-engines"},
+		{"yarn.lock", "npm install --force", yarn},
+	} {
+		suite := suiteOf(t, with(nodeTree, "package.json", `{"scripts": {"test": "jest"}, "devDependencies": {"jest": "1"}}`,
+			c.lockfile, "", "site/index.html", "", workflowFile, workflowOf(c.install, "npm test")))
+		if len(suite.Setups) != 1 || suite.Setups[0].Run != c.want {
+			t.Errorf("after %q, got %+v, want %s", c.install, suite.Setups, c.want)
+		}
 	}
 }
 
