@@ -92,7 +92,7 @@ func (a *app) rootCommand(first string) *cobra.Command {
 		Use:   "actiond",
 		Short: "Check the exact tree, diagnose what fails, and prove the fix",
 		Long: `actiond checks your working tree in an isolated, warm workspace and explains what fails.
-Start with `actiond check`, in any git repository. It needs no configuration.
+It needs no configuration. In any git repository, start with: actiond check
 
 Exit codes: 0 pass, 1 fail, 2 wrong usage or configuration, 3 unknown.`,
 		Version:      build.Current().Version,
