@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -15,6 +16,7 @@ import (
 	"actiond/internal/core/check"
 	"actiond/internal/core/testrun"
 	"actiond/internal/core/verdict"
+	"actiond/internal/ecosystem"
 	"actiond/internal/logs/testlog"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/environ"
@@ -24,6 +26,12 @@ import (
 
 func TestMain(m *testing.M) {
 	proc.SuperviseIfAsked()
+	if len(os.Args) > 2 && os.Args[1] == "builtin" { // a tool's stand-in calls the program that made it
+		if ecosystem.RunHelper(context.Background(), ".", os.Stdout, os.Args[2], os.Args[3:]) != nil {
+			os.Exit(1)
+		}
+		return
+	}
 	m.Run()
 }
 
