@@ -52,15 +52,15 @@ The browser is $BROWSER, or the desktop's. Without one, the link is printed.`,
 				}
 				address += pageOf(run, args[0])
 			}
-			link := address
+			link, ownLink := address, address
 			if status.WebDir == "" {
 				secret, err := route.Token.Call(ctx, client.New(dir), nil)
 				if err != nil {
 					return err
 				}
-				link = console.SignInLink(address, secret.Token)
+				link, ownLink = console.SignInLink(address, secret.Token), console.OwnSignInLink(address, secret.Token)
 			}
-			if !printOnly && a.browse(link) {
+			if !printOnly && a.browse(ownLink) {
 				return a.say(opening{URL: address, Opened: true}, "Opened %s", address)
 			}
 			return a.say(opening{URL: link}, "%s", link)

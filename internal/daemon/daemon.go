@@ -39,6 +39,8 @@ import (
 const (
 	// lockPatience covers another daemon that is starting or stopping.
 	lockPatience = 30 * time.Second
+	// endPatience bounds the winding down, which a database that has gone silent would hold up for ever.
+	endPatience = 20 * time.Second
 	// replyGrace lets the last replies out at shutdown.
 	replyGrace    = 2 * time.Second
 	headerTimeout = 10 * time.Second
@@ -97,6 +99,9 @@ func Run(ctx context.Context, options Options) error {
 	}
 	var logFile io.Closer
 	d.log, logFile = daemonlog.Open(d.Home.DaemonLog(), d.Console)
+	ctx, d.quit = context.WithCancel(ctx)
+	defer d.quit()
+	defer d.exitIfStuck(ctx)()
 	err = d.run(ctx)
 	logFile.Close()
 	lock.Close()
@@ -123,8 +128,6 @@ func (d *daemon) takeLock(ctx context.Context) (*os.File, error) {
 }
 
 func (d *daemon) run(ctx context.Context) (err error) {
-	ctx, d.quit = context.WithCancel(ctx)
-	defer d.quit()
 	if d.store, err = store.Open(ctx, databaseOf(d.Home)); err != nil {
 		return err
 	}

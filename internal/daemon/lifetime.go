@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"net/url"
 	"os"
@@ -59,6 +60,19 @@ func (d *daemon) awaitEnd(ctx context.Context) {
 		if quiet && !d.Status().Service && !d.awaitsAnything(ctx) && d.drain(0, "") {
 			return
 		}
+	}
+}
+
+// exitIfStuck ends the process if it is still there long after ctx has ended. The next daemon sees a crash.
+func (d *daemon) exitIfStuck(ctx context.Context) (disarm func()) {
+	timer := time.AfterFunc(math.MaxInt64, func() {
+		d.log.Error("exiting without winding down, which has taken too long; the database may not be answering")
+		os.Exit(1)
+	})
+	forget := context.AfterFunc(ctx, func() { timer.Reset(endPatience) })
+	return func() {
+		forget()
+		timer.Stop()
 	}
 }
 

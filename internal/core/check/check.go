@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"actiond/internal/core/ci"
 	"actiond/internal/core/shell"
@@ -36,6 +37,13 @@ const (
 
 // Evidence reports whether the check counts toward a pass.
 func (k Kind) Evidence() bool { return k != Report && k != Record && k != Gate }
+
+// Is goes by the words that describe a user's own check, which has no other way to say what it does.
+func (k Kind) Is(wanted Kind, description string) bool {
+	words := strings.FieldsFunc(strings.ToLower(description), func(r rune) bool { return !unicode.IsLetter(r) })
+	isNamed := slices.Contains(words, string(wanted)) || slices.Contains(words, string(wanted)+"s")
+	return k == wanted || k == Custom && isNamed
+}
 
 // The events that start checks.
 const (

@@ -56,6 +56,7 @@ func TestEveryKeyIsRead(t *testing.T) {
 	want := Check{
 		Name: "api", Kind: Custom, Needs: []string{"generate"}, Setups: []string{"setup"}, Profiles: []string{"fast", "full"}, On: []string{"push", "tag"},
 		Refs: []string{"refs/tags/v*", "refs/{heads,tags}/main"}, Approval: true, Artifacts: []string{"reports/*.xml"},
+		Source: "f.yml:10",
 		Command: Command{
 			Run: "go vet ./...\ngo test ./...", Dir: "services/api", Inputs: []string{"services/api/**", "go.work"},
 			Env: map[string]string{"TZ": "UTC", "GO": "1.20"}, PassEnv: []string{"DATABASE_URL"}, Timeout: 5 * time.Minute,

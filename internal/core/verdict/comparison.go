@@ -28,7 +28,7 @@ type Comparison struct {
 
 // ComparedWith concludes from the labels of the run's jobs, and puts those with new failures first.
 func (r Run) ComparedWith(commit string, flaky []string) Run {
-	var broken, inherited, unbuilt, unjudged []Job
+	var broken, inherited, cutShort, unjudged []Job
 	others := []Job{}
 	for _, job := range r.Jobs {
 		switch {
@@ -37,8 +37,8 @@ func (r Run) ComparedWith(commit string, flaky []string) Run {
 			continue
 		case job.Label == finding.Inherited:
 			inherited = append(inherited, job)
-			if job.failedToBuild() {
-				unbuilt = append(unbuilt, job)
+			if job.mayHideTests() {
+				cutShort = append(cutShort, job)
 			}
 		case job.Blocked || job.Outcome != Passed && job.Outcome != Skipped:
 			unjudged = append(unjudged, job)
@@ -56,8 +56,8 @@ func (r Run) ComparedWith(commit string, flaky []string) Run {
 		r.Base.Summary = r.Summary
 	case len(unjudged) > 0:
 		r.Base.Summary = fmt.Sprintf("%s could not be judged, and %s", names(unjudged), stillRed)
-	case len(unbuilt) > 0:
-		r.Base.Summary = fmt.Sprintf("an old build failure in %s may hide new failures, and %s", names(unbuilt), stillRed)
+	case len(cutShort) > 0:
+		r.Base.Summary = fmt.Sprintf("an old failure has kept tests in %s from running, and %s", names(cutShort), stillRed)
 	case len(r.ChangedFiles) > 0:
 		r.Base.Summary = fmt.Sprintf("the checks rewrote %s, and %s", phrase.List(r.ChangedFiles), stillRed)
 	default:
@@ -66,11 +66,15 @@ func (r Run) ComparedWith(commit string, flaky []string) Run {
 	return r
 }
 
-// failedToBuild reports whether some code could not be compiled or loaded, so that its tests have not run.
-func (j Job) failedToBuild() bool {
-	return j.Diagnosis != nil && slices.ContainsFunc(j.Diagnosis.Signatures, func(s finding.Signature) bool {
-		return s.Category == finding.Build || s.Category == finding.Dependency
-	})
+// mayHideTests reports whether some code could not be compiled or loaded, or a linter has ended the command before
+// its tests.
+func (j Job) mayHideTests() bool {
+	obstacles := []finding.Category{finding.Build, finding.Dependency}
+	if j.HasTests && (j.Tests == nil || j.Tests.Run == 0) {
+		obstacles = append(obstacles, finding.Lint, finding.Typecheck)
+	}
+	isObstacle := func(s finding.Signature) bool { return slices.Contains(obstacles, s.Category) }
+	return j.Diagnosis != nil && slices.ContainsFunc(j.Diagnosis.Signatures, isObstacle)
 }
 
 // NewFailures returns those of a compared job, with subtests that fail alike said once.

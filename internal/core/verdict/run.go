@@ -88,6 +88,7 @@ type Job struct {
 	Mendable   bool                 `json:"mendable,omitempty"`  // `actiond fix` may need no agent for it
 
 	Remedy   *Remedy `json:"-"`
+	HasTests bool    `json:"-"` // its command is meant to run some
 	Evidence bool    `json:"-"` // false for reports, whose success says nothing about the code
 	Blocked  bool    `json:"-"`
 }

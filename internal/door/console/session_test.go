@@ -26,7 +26,7 @@ func TestOnlyTheKeyOfAnOpenSessionOpensAPage(t *testing.T) {
 	r.ask(200, "GET /", "")
 	r.ask(401, "GET /?key="+r.key, "", keyHeader, "", "Cookie", "actiond-3000="+r.key)
 	stored := loadSessions(r.sessions, token).open[0].Digest
-	for _, r.key = range []string{"", token, r.key + "x", stored, signer(token).issueCode(time.Now())} {
+	for _, r.key = range []string{"", token, r.key + "x", stored, signer(token).issueCode(forCode, time.Now())} {
 		for _, path := range []string{"/", "/jobs/abcd/log", "/jobs/abcd/log/pages/0", "/jobs/abcd/artifacts/a", "/nowhere"} {
 			if html := r.ask(401, "GET "+path, "").Body.String(); !strings.Contains(html, "actiond open") {
 				t.Fatal(html)
@@ -45,7 +45,7 @@ func TestSigningInTakesAFreshCodeOrTheToken(t *testing.T) {
 	}
 	c := newCodes(token)
 	c.since = c.since.Add(-time.Hour)
-	if c.redeem(c.issueCode(time.Now().Add(-codeLife - time.Second))) {
+	if c.redeem(c.issueCode(forCode, time.Now().Add(-codeLife-time.Second)), false) {
 		t.Error("an expired code was taken")
 	}
 }

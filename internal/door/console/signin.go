@@ -24,8 +24,9 @@ func keyOf(r *http.Request) string {
 func (c *console) signIn(w http.ResponseWriter, r *http.Request) {
 	code, token := r.PostFormValue("code"), strings.TrimSpace(r.PostFormValue("token"))
 	switch {
-	case code != "" && !c.codes.redeem(code):
-		http.Error(w, "This link was used already or has expired. Run `actiond open` for a new one.", http.StatusForbidden)
+	case code != "" && !c.codes.redeem(code, isFromOtherUser(r)):
+		http.Error(w, "This link was used already, has expired or is another user's. "+
+			"Run `actiond open --print` for a new one.", http.StatusForbidden)
 	case code == "" && !same(token, string(c.codes.signer)):
 		http.Error(w, "That is not this service's token. `actiond token` prints it.", http.StatusForbidden)
 	default:

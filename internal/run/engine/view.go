@@ -81,6 +81,7 @@ func viewJob(job store.Job) verdict.Job {
 		Cached: job.SourceID != "", CachedFrom: job.SourceRun, StartedAt: job.StartedAt, Duration: phrase.Duration(job.Duration()),
 		Tests: job.Tests, Units: job.Units, Artifacts: job.Artifacts, Diagnosis: job.Diagnosis, Evidence: job.Kind.Evidence(), Blocked: job.Blocked,
 		Mendable: job.Remedy != nil, Remedy: job.Remedy,
+		HasTests: job.Kind.Is(check.Test, job.Name+" "+job.Subject.Command),
 	}
 }
 

@@ -29,7 +29,7 @@ func suiteOf(t testing.TB, files map[string]string) check.Suite {
 	for name, text := range files {
 		write(filepath.Join(dir, name), text)
 	}
-	for program := range strings.FieldsSeq("go gofmt node npm make just task mise sh git python3 pytest ruff cmake ctest mvn xargs mkdir pre-commit") {
+	for program := range strings.FieldsSeq("go gofmt node npm npx make just task mise sh git python3 pytest ruff cmake ctest mvn xargs mkdir pre-commit") {
 		write(filepath.Join(bin, program), "")
 	}
 	env, create := environ.Env{"PATH": os.Getenv("PATH"), "HOME": t.TempDir()}, exec.Command("git", "init", "-q", dir)

@@ -4,9 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
-	"unicode"
 
 	"actiond/internal/core/check"
 	"actiond/internal/core/verdict"
@@ -132,11 +130,7 @@ func testsPassed(job Evidence, least float64) testimony {
 	return testimony{said || job.is(check.Test) || job.Tests != nil && job.Tests.Run > 0, job.Outcome == verdict.Passed && (passed || !said), "did not pass"}
 }
 
-// is goes by the name of a user's own check, which has no other way to say what it does.
-func (j Evidence) is(kind check.Kind) bool {
-	words := strings.FieldsFunc(strings.ToLower(j.Name), func(r rune) bool { return !unicode.IsLetter(r) })
-	return j.Kind == kind || j.Kind == check.Custom && (slices.Contains(words, string(kind)) || slices.Contains(words, string(kind)+"s"))
-}
+func (j Evidence) is(kind check.Kind) bool { return j.Kind.Is(kind, j.Name) }
 
 // number reads a signal, which is an int until it has been stored.
 func (j Evidence) number(signal string) (float64, bool) {

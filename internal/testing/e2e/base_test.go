@@ -81,7 +81,15 @@ func TestCodeThatBuildsOnNeitherSideDoesNotLookFine(t *testing.T) {
 		"p_test.go": "package p\n\nimport \"testing\"\n\nfunc TestTax(t *testing.T) { if Tax != 19 { t.Fail() } }\n",
 	}))
 	repo.write(files{"p.go": "package p\n\nconst Tax = 20\n"})
-	contains(t, repo.compared(verdict.Undecided).Base.Summary, "build failure in test may hide")
+	contains(t, repo.compared(verdict.Undecided).Base.Summary, "kept tests in test from running")
+}
+
+func TestAnOldLintErrorBeforeTheTestsDoesNotLookFine(t *testing.T) {
+	repo := newMachine(t).repo("app", config("detect: false\nchecks: {lint: sh lint, all: sh lint && sh test}").and(files{
+		"lint": "echo 'cart.py:1:8: F401 `os` imported but unused'; exit 1", "test": "true",
+	}))
+	repo.write(files{"test": "false"})
+	contains(t, repo.compared(verdict.Undecided).Base.Summary, "kept tests in all from running")
 }
 
 func TestAKnownFlakyFailureGetsASecondRunAndIsNamed(t *testing.T) {

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/url"
+	"os"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -48,6 +50,23 @@ func TestOpenStartsTheServiceAndHandsTheBrowserACodeThatWorksOnce(t *testing.T) 
 
 	m.with("BROWSER=false").actiond("open").exits(0).says(m.daemon().URL + "/#code=")
 	m.actiond("open", "0000").exits(2).says("there is no job or run")
+}
+
+func TestAnotherUserCannotSignInWithTheLinkInTheBrowsersCommandLine(t *testing.T) {
+	if os.Getuid() != 0 || runtime.GOOS != "linux" {
+		t.Skip("needs root on Linux")
+	}
+	m := newToolMachine(t, "curl", "setpriv")
+	m.write(files{"bin/browser": "#!/bin/sh\necho \"$1\" >" + m.scratch("opened")})
+	m.with("BROWSER=browser").actiond("open").exits(0)
+	eventually(t, "the browser has the link", func() bool { return m.lines("opened") == 1 })
+	signIn := func(user, link string) string {
+		address, form, _ := strings.Cut(strings.TrimSpace(link), "#")
+		return m.sh(fmt.Sprintf("setpriv --reuid %s curl -qs -d %s %ssign-in", user, form, address)).exits(0).stdout
+	}
+	contains(t, signIn("65534", m.read("opened")), "another user's")
+	contains(t, signIn("0", m.read("opened")), `"key"`)
+	contains(t, signIn("65534", m.actiond("open", "--print").stdout), `"key"`)
 }
 
 func TestInTheBrowserARunGoesFromRunningToFailedAndIsRetried(t *testing.T) {

@@ -203,7 +203,7 @@ func setFixingAndHealing(s *scene) {
 	}
 	useAgent(true)
 	s.before["actiond start"] = func() { useAgent(false) } // which saves time, and changes no line that is shown
-	s.before["git push"] = func() { // what fails before the first poll is ignored
+	s.before["git push"] = func() {                        // what fails before the first poll is ignored
 		isRepeated := func(request githubfake.Request) bool { return request.Status == http.StatusNotModified }
 		eventually(s.t, "the service has polled", func() bool { return slices.ContainsFunc(server.Requests(), isRepeated) })
 	}

@@ -108,4 +108,7 @@ func TestAcrossANetworkAPartitionCostsOnlyTheShareBehindIt(t *testing.T) {
 	job := jobOf(t, check.wait().verdict(pass), "test")
 	equal(t, fmt.Sprint(job.Tests.Run, job.Units.Shares, m.daemon().Postgres), "2 2 true")
 	equal(t, m.ranSince(), "a b b")
+
+	network.run("ip link set port1 nomaster").exits(0) // the database goes silent
+	server.run("actiond stop").exits(0)
 }
