@@ -16,7 +16,7 @@ func writeCommands(p *page) {
 	top.InitDefaultCompletionCmd()
 	top.InitDefaultVersionFlag()
 	p.block("# Commands")
-	p.block("This page lists every command and flag. `actiond COMMAND --help` prints the same text.")
+	p.block("This page lists every command and flag. Each command prints the same text with `--help`.")
 	var rows [][]string
 	for _, command := range subcommands(top) {
 		link := fmt.Sprintf("[`%s`](#actiond-%[1]s)", command.Name())
