@@ -18,7 +18,7 @@ const launchers = `npx, bunx, bun x, bun run, bun, pnpm exec, pnpm dlx, pnpm, np
 func commands() detect.Commands {
 	return detect.Commands{
 		"web-test": `jest, vitest, mocha, _mocha, ava, tap, tape, jasmine, uvu, borp, node --test, tsx --test, bun test,
-			react-scripts test, ng test, karma start, lab`,
+			react-scripts test, ng test, karma start, lab, bnt`,
 		"web-lint": `eslint, biome lint, biome check, biome ci, oxlint, standard, neostandard, xo, tslint, next lint,
 			ng lint`,
 		"web-typecheck": "tsc, tsgo, vue-tsc, tsd, tstyche, svelte-check, flow check",
@@ -36,6 +36,7 @@ func commands() detect.Commands {
 			nyc report, yarn config get`,
 		detect.Installs: `npm ci, npm install, npm i, npm clean-install, npm update, npm link, npm rebuild,
 			npm config set,
+			pnpm ci, pnpm clean-install, bun ci,
 			npm cache, pnpm install, pnpm i, pnpm add, pnpm config set, yarn install, yarn add, yarn global, yarn set,
 			yarn config set, yarn --frozen-lockfile, yarn --immutable, bun install, bun i, bun add, corepack enable,
 			corepack prepare, corepack install, yarn --ignore-engines $`,

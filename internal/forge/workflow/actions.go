@@ -23,7 +23,7 @@ const judgeNoCode = `actions/cache actions/cache/* actions/upload-artifact actio
 
 // installers bring a toolchain, for which this machine's stands.
 const installers = `*/setup-* */*-setup */*-setup-* */*/setup-* */install-* */*-install */*-installer */*-toolchain
-	actions-rs/toolchain jdx/mise-action volta-cli/action asdf-vm/actions/install wntrblm/nox */cargo-binstall
+	*/setup actions-rs/toolchain jdx/mise-action volta-cli/action asdf-vm/actions/install wntrblm/nox */cargo-binstall
 	*/install */get-cmake lukka/get-* ilammy/msvc-dev-cmd */cache-apt-pkgs-action */gha-setup-*`
 
 // bringServices are installers of what few machines have, and a check would not be seen to lack.
@@ -134,6 +134,9 @@ func pinOf(action, ref string, input func(name string) string) (program, version
 		return "rustc", ref
 	case "golangci/golangci-lint-action":
 		return "golangci-lint", input("version")
+	case "pnpm/setup":
+		program, version, _ = strings.Cut(input("runtime"), "@")
+		return program, version
 	}
 	return "", ""
 }
