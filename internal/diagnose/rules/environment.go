@@ -42,6 +42,15 @@ var environmentRules = []Rule{
 		Example: " ERR_PNPM_IGNORED_BUILDS  Ignored build scripts: sharp",
 	},
 	{
+		Name: "pnpm release age", Kind: installer, Strength: Cause,
+		Keys: []string{"ERR_PNPM_MINIMUM_RELEASE_AGE"}, Head: `^`, Until: `^$`,
+		Details: []string{`^\s+(?P<msg>\S+@\d.+)`},
+		Hint:    "pnpm refuses a version that is too new, or that the registry does not list. Lock an older one, or wait.",
+		Example: "✗ Lockfile failed supply-chain policy check (9 entries in 1s)\n" +
+			"[ERR_PNPM_MINIMUM_RELEASE_AGE_VIOLATION] 1 lockfile entries failed verification:\n" +
+			"  left-pad@2.0.0 could not be checked against minimumReleaseAge",
+	},
+	{
 		Name: "patch", Kind: installer, Strength: Cause,
 		Keys:    []string{"Failed to apply patch for package", "ERR_PNPM_PATCH", "ERR_PNPM_UNUSED_PATCH"},
 		Hint:    "The package is no longer what the patch was made for. Make the patch again, or pin the former version.",
