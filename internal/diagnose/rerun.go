@@ -39,7 +39,11 @@ func (a *analysis) launch(command string) string {
 	for start, rerun := range known().Reruns {
 		if rest, uses := strings.CutPrefix(command+" ", start+" "); uses {
 			check := spec.Check{Command: a.masker.string(a.opts.Command), Echoes: a.echoes}
-			return cmp.Or(strings.TrimSpace(rerun(rest, check)), command)
+			again := strings.TrimSpace(rerun(rest, check))
+			if again != "" && again == check.Command {
+				return "" // the whole check runs in its own folder, not in the failure's
+			}
+			return cmp.Or(again, command)
 		}
 	}
 	return command

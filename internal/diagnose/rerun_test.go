@@ -21,6 +21,10 @@ func TestARerunStartsTheToolAsTheCheckDoes(t *testing.T) {
 		{"./mvnw -B test", maven, "./mvnw test-compile"},
 		{"npm run test", "> nyc mocha -r ./setup 'spec/**/*.js' && eslint .\n" + mocha, "npx mocha -r ./setup 'spec/**/*.js' -g adds"},
 		{"npm run test", "> mocha $(touch x)\n" + mocha, "npx mocha -g adds"},
+		{"npm run test", "> cross-env TZ=Asia/Tokyo mocha spec\n" + mocha, "TZ=Asia/Tokyo npx mocha spec -g adds"},
+		{"npm run test", "> MODE=a mocha && MODE=b mocha\n" + mocha, "npm run test"},
+		{"npm run test", "> cross-env TZ=UTC npm run unit\n> mocha\n" + mocha, "npm run test"},
+		{"npm run test", "> MODE=a rollup -c && mocha\n" + mocha, "npx mocha -g adds"},
 	} {
 		if got := cause(t, c.log, Options{Command: c.command, Root: "/repo", Failed: true}).Rerun; got != c.want {
 			t.Errorf("%s: got %q, want %q", c.command, got, c.want)
@@ -55,5 +59,13 @@ func TestAFindingNamesNoPathIntoTheWorkspace(t *testing.T) {
 	s := cause(t, "Error: cannot open /ws/app/a.json\n    at load (/ws/app/a.js:3:9)\n", Options{Command: "node a.js", Root: "/ws/app", Failed: true})
 	if s.Text != "Error: cannot open a.json" || !strings.Contains(s.Evidence, "at load (a.js:3:9)") {
 		t.Errorf("got %q in %q", s.Text, s.Evidence)
+	}
+}
+
+func TestPnpmsPrefixForTheTopPackageHidesNoPlace(t *testing.T) {
+	const log = ". test:types$ tsc\n. test:types: src/a.ts(4,2): error TS2304: Cannot find name 'tax'.\n"
+	s := cause(t, log, Options{Command: "pnpm run test", Failed: true})
+	if s.File != "src/a.ts" || s.Line != 4 || strings.Contains(s.Text, "test:types") || !strings.HasPrefix(s.Rerun, "npx tsc") {
+		t.Errorf("got %+v", s)
 	}
 }

@@ -10,8 +10,8 @@ import (
 	"actiond/internal/logs/match"
 )
 
-// pnpmPrefix holds a workspace's folder and its script.
-const pnpmPrefix = `((?:[\w.-]+/)+[\w-]+) [a-z][\w:-]*:(?: |$)`
+// pnpmPrefix holds a package's folder, which is a dot for the top, and its script.
+const pnpmPrefix = `(\.|(?:[\w.-]+/)+[\w-]+) [a-z][\w:-]*:(?: |$)`
 
 // wrapper returns the pattern of the prefix that a task runner may have put before a line, or "".
 func wrapper(text []byte) string {
@@ -22,7 +22,8 @@ func wrapper(text []byte) string {
 		return `^#\d+ (?:\d+\.\d+(?: |$))?`
 	case bytes.HasSuffix(word, []byte(":")) && bytes.Count(word, []byte(":")) > 1: // Turborepo
 		return `^(?:@[\w.-]+/)?[a-z][\w.-]*:[a-z][\w:-]*:(?: |$)`
-	case bytes.IndexByte(word, '/') > 0 && bytes.IndexByte(word, ':') < 0 && bytes.IndexByte(rest, ':') > 0 && !hasAnyPrefix(rest, "err", "fail", "warn"):
+	case (string(word) == "." || bytes.IndexByte(word, '/') > 0) && bytes.IndexByte(word, ':') < 0 &&
+		bytes.IndexByte(rest, ':') > 0 && !hasAnyPrefix(rest, "err", "fail", "warn"):
 		return `^` + pnpmPrefix
 	case len(word) > 0 && bytes.HasPrefix(bytes.TrimLeft(rest, " "), []byte("| ")): // Compose
 		return `^[a-z][\w.-]*[-_]\d+ +\| `
