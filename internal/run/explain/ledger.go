@@ -42,13 +42,27 @@ func (x *Explainer) label(ctx context.Context, repo *git.Repo, run store.Run, jo
 			if signatures[i].Label == finding.Flaky {
 				continue
 			}
-			signatures[i].Label, signatures[i].LabelRun = finding.New, entries[judged].Run.ID
-			if slices.Contains(signatureIDs(entries[judged].Job), signatures[i].ID) {
-				signatures[i].Label = finding.Inherited
+			if label := labelAgainst(entries[judged].Job, job, signatures[i]); label != "" {
+				signatures[i].Label, signatures[i].LabelRun = label, entries[judged].Run.ID
 			}
 		}
 		return
 	}
+}
+
+// labelAgainst compares a failure of a job with the base's. Until the job has exited, its log may lack the lines that
+// a signature is made from, so a test that also fails on the base gets no label.
+func labelAgainst(base, job store.Job, failure finding.Signature) finding.Label {
+	isSameTest := func(old finding.Signature) bool {
+		return failure.Test != "" && (diagnose.SameTest(failure.Test, old.Test) || old.Test == "" && old.File == failure.File)
+	}
+	switch {
+	case slices.Contains(signatureIDs(base), failure.ID):
+		return finding.Inherited
+	case job.ExitCode == nil && base.Diagnosis != nil && slices.ContainsFunc(base.Diagnosis.Signatures, isSameTest):
+		return ""
+	}
+	return finding.New
 }
 
 // leadWithNew puts what the base has too behind the other failures, and their files with them.
