@@ -81,6 +81,15 @@ func (c *Catalog) roleOf(words []string) (best usage) {
 	return best
 }
 
+// RoleOfCall looks up the program that a command starts, behind any launchers. It follows no task or script.
+func (c *Catalog) RoleOfCall(words []string) (role Role, language, program string) {
+	found := c.roleOf(words)
+	if rest := c.Launched(words); len(found.words) == 0 && len(rest) > 0 {
+		return c.RoleOfCall(rest)
+	}
+	return found.role, found.language, programOf(words[0])
+}
+
 func (r Role) forbids() bool {
 	return r == Installs || r == Provides || r == Publishes || r == Measures || r == Asks
 }
@@ -110,7 +119,7 @@ func (c *Catalog) Launched(words []string) (rest []string) {
 		rest = words[len(launcher):]
 		// Its own options and their values end at the first program that is known.
 		known := slices.IndexFunc(rest, c.isTool)
-		for len(rest) > 0 && (strings.HasPrefix(rest[0], "-") || strings.Contains(rest[0], "=") || IsNumber(rest[0])) {
+		for len(rest) > 0 && (strings.HasPrefix(rest[0], "-") || isAssignment(rest[0]) || IsNumber(rest[0])) {
 			if known > 0 && strings.HasPrefix(rest[0], "-") && !isScriptName(rest[min(1, len(rest)-1)]) {
 				for known+1 < len(rest) && rest[known] == rest[known+1] { // as in `--with ruff ruff`
 					known++
@@ -122,6 +131,12 @@ func (c *Catalog) Launched(words []string) (rest []string) {
 		return rest
 	}
 	return nil
+}
+
+// isAssignment tells NAME=value from a package with a range of versions, such as npm@>=10.
+func isAssignment(word string) bool {
+	name, _, hasValue := strings.Cut(word, "=")
+	return hasValue && !strings.Contains(name, "@")
 }
 
 // isTool reports whether a word names a program that we know, other than the shell's small ones.

@@ -80,6 +80,9 @@ func (s *survey) objection() (leaf, bool) {
 	return leaf{}, false
 }
 
+// WhyNotAsk says why a command whose role is Asks does not run.
+const WhyNotAsk = "it asks a service, whose answer changes"
+
 // reason words an objection.
 func (l leaf) reason() string {
 	command := "`" + strings.Join(l.words[:min(2, len(l.words))], " ") + "`"
@@ -92,7 +95,7 @@ func (l leaf) reason() string {
 	return cmp.Or(map[Role]string{
 		Publishes: command + " may publish or deploy", Provides: command + " may change this machine or need a service",
 		Installs: command + " installs software", Measures: "it is a benchmark or a fuzzer",
-		Asks: "it asks a service, whose answer changes",
+		Asks: WhyNotAsk,
 	}[l.role], command+" is not known to be a check")
 }
 

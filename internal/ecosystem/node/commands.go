@@ -42,14 +42,14 @@ func commands() detect.Commands {
 			corepack prepare, corepack install, yarn --ignore-engines $`,
 		// playwright-test downloads the browser that it is asked for.
 		detect.Provides: `playwright install, playwright install-deps, cypress install, wait-on, start-server-and-test,
-			playwright-test, pw-test, puppeteer browsers install`,
+			playwright-test, pw-test, puppeteer browsers install, firebase emulators:*, vercel build, netlify build`,
 		detect.Publishes: `npm publish, npm version, npm dist-tag, pnpm publish, yarn publish, bun publish,
 			semantic-release,
 			changeset publish, changeset version, lerna publish, lerna version, release-it, np, pkg-pr-new,
 			jsr publish, vercel,
 			netlify, wrangler deploy, wrangler publish, gh-pages, firebase, surge, chromatic, vsce publish, coveralls`,
 		detect.Measures: "vitest bench",
-		detect.Asks:     "npm audit, pnpm audit, yarn audit, snyk",
+		detect.Asks:     "npm audit, pnpm audit, yarn audit, snyk, aud, audit-ci, better-npm-audit",
 	}
 }
 

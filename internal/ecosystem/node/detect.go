@@ -75,6 +75,7 @@ func (p *project) in(pkg *nodePackage) *detect.Project {
 }
 
 func (p *project) addScript(pkg *nodePackage, builtin, script, reader string) *check.Check {
+	p.nameAudits(pkg, script)
 	return p.in(pkg).Add(builtin, pkg.command(p.manager, script), reader, p.programs()...)
 }
 

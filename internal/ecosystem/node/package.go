@@ -28,11 +28,12 @@ type nodePackage struct {
 	Dependencies, DevDependencies, OptionalDependencies, PeerDependencies any
 
 	dir     string
+	catalog *detect.Catalog
 	project *detect.Project // of a workspace's member, once it has a check
 }
 
 func readPackage(d *detect.Detector, dir string) (*nodePackage, error) {
-	name, pkg := path.Join(dir, "package.json"), &nodePackage{dir: dir}
+	name, pkg := path.Join(dir, "package.json"), &nodePackage{dir: dir, catalog: d.Catalog}
 	return pkg, usertext.UnmarshalJSON(name, []byte(d.Read(name)), pkg)
 }
 
@@ -108,7 +109,7 @@ func (n *nodePackage) text(script string) string {
 // script returns the first of the names whose script does any work. The one from `npm init` only prints.
 func (n *nodePackage) script(names ...string) string {
 	for _, name := range names {
-		if !shell.OnlyPrints(n.text(name)) {
+		if !shell.OnlyPrints(shell.EditCalls(n.text(name), n.withoutServices)) {
 			return name
 		}
 	}
@@ -117,7 +118,7 @@ func (n *nodePackage) script(names ...string) string {
 
 // scriptOf returns the script that exactly these words run, or "".
 func scriptOf(words []string) string {
-	const starts = "npm run,npm run-script,pnpm,pnpm run,yarn,yarn run,bun run"
+	const starts = "npm run,npm run-script,npm run -s,npm run --silent,pnpm,pnpm run,yarn,yarn run,bun run"
 	last := len(words) - 1
 	if last < 1 || words[last] == "run" ||
 		!slices.Contains(strings.Split(starts, ","), strings.Join(words[:last], " ")) {
@@ -170,35 +171,43 @@ func (n *nodePackage) startsRunner(script string) bool {
 	return n.reaches(script, `\b(?:jest|vitest|mocha|ava)\b|\bnode\b.*--test\b|\bbun test\b`)
 }
 
-// command runs a script. CI=true stops most tools from watching; a script that
-// insists, or that rewrites files, is spelled out so that it only checks.
+// command runs a script. CI=true stops most tools from watching; a script that insists,
+// that rewrites files or that calls a service is spelled out so that it only checks.
 func (n *nodePackage) command(manager, script string) string {
-	const maxDepth = 3
-	return cmp.Or(n.spellOut(manager, script, maxDepth), manager+" run "+script)
+	const maxDepth = 5
+	edit := func(words []string) []string { return onlyChecking(n.withoutServices(words)) }
+	return cmp.Or(n.spellOut(manager, script, maxDepth, edit), manager+" run "+script)
 }
 
 // spellOut returns "" for a script that can run as it is.
-func (n *nodePackage) spellOut(manager, script string, depth int) string {
-	if depth == 0 {
+func (n *nodePackage) spellOut(manager, script string, depth int, edit func(words []string) []string) string {
+	if depth == 0 || n.text(script) == "" {
 		return ""
 	}
 	text := shell.EditCalls(n.text(script), func(words []string) []string {
-		if called := scriptOf(words); called != "" {
-			if inner := n.spellOut(manager, called, depth-1); inner != "" {
-				return []string{"( " + inner + " )"}
-			}
+		if inner := n.spellOut(manager, scriptOf(words), depth-1, edit); inner != "" {
+			return []string{"( " + inner + " )"}
 		}
-		return onlyChecking(words)
+		return edit(words)
 	})
-	if text == n.text(script) {
+	// A hook may well rewrite files, such as those that it has just generated.
+	before := n.spellOut(manager, "pre"+script, depth-1, n.withoutServices)
+	after := n.spellOut(manager, "post"+script, depth-1, n.withoutServices)
+	if text == n.text(script) && before+after == "" {
 		return ""
+	}
+	hook := func(name, spelled string) string {
+		if spelled == "" {
+			return manager + " run " + name
+		}
+		return "( " + spelled + " )"
 	}
 	text = shell.AsWritten(text)
 	if n.text("pre"+script) != "" {
-		text = manager + " run pre" + script + " && ( " + text + " )"
+		text = hook("pre"+script, before) + " && ( " + text + " )"
 	}
-	if n.text("post"+script) != "" {
-		text = "( " + text + " ) && " + manager + " run post" + script
+	if n.text("post"+script) != "" && after != "true" {
+		text = "( " + text + " ) && " + hook("post"+script, after)
 	}
 	return text
 }

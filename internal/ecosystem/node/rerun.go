@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -22,8 +23,11 @@ func diagnosis() spec.Diagnosis {
 			"node:test": "node --test {suite}", // a pattern would skip a subtest with its parent, and pass
 		},
 		Reruns: map[string]spec.Rerun{
-			"npx mocha": rerunMocha, "npx tsc": rerunTypeScript,
-			"npx jest": spec.AsCalled("jest", "--config"), "npx vitest": spec.AsCalled("vitest", "--config"),
+			"npx tsc":     rerunTypeScript,
+			"npx mocha":   withVariables("npx mocha", rerunMocha),
+			"npx jest":    withVariables("npx jest", spec.AsCalled("jest", "--config")),
+			"npx vitest":  withVariables("npx vitest", spec.AsCalled("vitest", "--config")),
+			"node --test": withVariables("node --test", func(string, spec.Check) string { return "" }),
 		},
 	}
 }
@@ -48,6 +52,53 @@ func lastTitle(f spec.Failure) string {
 		return ""
 	}
 	return regexp.QuoteMeta(titles[len(titles)-1])
+}
+
+// withVariables gives a rerun the variables that the project's scripts set for the runner, such as TZ or NODE_OPTIONS.
+// Where it is not plain which of them the failed run had, only the whole check is sure to fail again.
+func withVariables(start string, rerun spec.Rerun) spec.Rerun {
+	runner, _, _ := strings.Cut(strings.TrimPrefix(start, "npx "), " ")
+	return func(rest string, check spec.Check) string {
+		again := rerun(rest, check)
+		if again != "" && !strings.HasPrefix(again, start) { // the check names the runner itself
+			return again
+		}
+		var settings []string // one for each start of the runner
+		var calls []shell.Call
+		for _, text := range append(check.Echoes(), check.Command) {
+			calls = append(calls, shell.Calls(text)...)
+		}
+		for _, call := range calls {
+			variables, words := splitVariables(call.Written)
+			switch {
+			case slices.ContainsFunc(words, func(word string) bool { return path.Base(word) == runner }) &&
+				(runner != "node" || slices.Contains(words, "--test")):
+				settings = append(settings, variables)
+			case variables != "" && len(words) > 0 && detect.IsAmong(words[0], "npm pnpm yarn bun run-s run-p"):
+				return check.Command
+			}
+		}
+		switch settings = slices.Compact(settings); {
+		case len(settings) == 0:
+			return again
+		case len(settings) > 1, strings.ContainsAny(settings[0], "$`"):
+			return check.Command
+		}
+		return settings[0] + " " + cmp.Or(again, start+" "+rest)
+	}
+}
+
+// splitVariables takes the assignments off the front of a command, with the program that sets them.
+func splitVariables(written []string) (variables string, rest []string) {
+	var assignments []string
+	for i, word := range written {
+		if match.Groups(`^\w+=`, word) != nil {
+			assignments = append(assignments, word)
+		} else if !detect.IsAmong(word, "env cross-env") {
+			return strings.Join(assignments, " "), written[i:]
+		}
+	}
+	return "", nil
 }
 
 // rerunMocha keeps the arguments of the project's script, which say where the tests are.
