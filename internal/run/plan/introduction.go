@@ -22,7 +22,11 @@ func (p Plan) Introduction() *verdict.Introduction {
 		}
 	}
 	for _, setup := range p.Setups {
-		introduction.Setups = append(introduction.Setups, verdict.Found{Name: setup.Name, Runs: inWords(setup.Name, setup.Run)})
+		run := setup.Run
+		if first, rest, hasMore := strings.Cut(run, "\n"); hasMore && strings.HasPrefix(first, "unset ") {
+			run = rest // there is room for one line, and that one says nothing
+		}
+		introduction.Setups = append(introduction.Setups, verdict.Found{Name: setup.Name, Runs: inWords(setup.Name, run)})
 	}
 	return introduction
 }

@@ -14,6 +14,7 @@ import (
 
 	"actiond/internal/core/check"
 	"actiond/internal/ecosystem"
+	"actiond/internal/logs/match"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/git"
 )
@@ -69,6 +70,7 @@ func (p *Planner) findReaches(ctx context.Context, tree *git.Tree, facts *treeFa
 
 func (s *scanner) reachOf(ctx context.Context, command check.Command, inputs inputs) (reach, error) {
 	s.dir, s.words, s.scripts, s.named = command.Dir, map[string]bool{}, map[string]bool{}, map[string]bool{}
+	s.command = command.Run
 	for _, tool := range command.Tools {
 		s.words[tool.Name] = true
 	}
@@ -102,6 +104,7 @@ type scanner struct {
 	deep    bool // what a Makefile or package.json names counts too
 	unsure  bool // the text being read is one of those, or named by one, so most of it does not run
 	dir     string
+	command string
 	words   map[string]bool
 	scripts map[string]bool // that were read
 	named   map[string]bool // all files of the tree that are named
@@ -208,7 +211,7 @@ func (s *scanner) follow(ctx context.Context, word, script string) error {
 		if err != nil {
 			return err
 		}
-		if err := s.read(ctx, commandsOf(name, content), name); err != nil {
+		if err := s.read(ctx, s.commandsOf(name, content), name); err != nil {
 			return err
 		}
 	}
@@ -216,10 +219,35 @@ func (s *scanner) follow(ctx context.Context, word, script string) error {
 }
 
 // commandsOf leaves out the rest of a package.json, which nearly always says "git".
-func commandsOf(name string, content []byte) string {
+func (s *scanner) commandsOf(name string, content []byte) string {
 	var manifest struct{ Scripts map[string]string }
 	if path.Base(name) != "package.json" || json.Unmarshal(content, &manifest) != nil {
 		return string(content)
 	}
+	if !s.deep {
+		manifest.Scripts = scriptsOfSetUp(s.command, manifest.Scripts)
+	}
 	return strings.Join(slices.Sorted(maps.Values(manifest.Scripts)), "\n")
+}
+
+// scriptsOfSetUp returns the scripts that a set-up may start. If the others counted,
+// one of them that uses git would have the dependencies installed again after every edit.
+func scriptsOfSetUp(command string, scripts map[string]string) map[string]string {
+	const ofInstalls = "preinstall install postinstall prepublish preprepare prepare postprepare dependencies " +
+		"pnpm:devPreinstall"
+	started, text := map[string]string{}, command
+	for count := -1; count < len(started); {
+		count = len(started)
+		for name, script := range scripts {
+			hooked := strings.TrimPrefix(strings.TrimPrefix(name, "pre"), "post")
+			mayStart := slices.Contains(strings.Fields(ofInstalls), name) || strings.Contains(text, hooked)
+			if _, isKnown := started[name]; mayStart && !isKnown {
+				started[name], text = script, text+"\n"+script
+			}
+		}
+	}
+	if namesByPattern := strings.Contains(text, "*") || match.Groups(`run +["']?/`, text) != nil; namesByPattern {
+		return scripts
+	}
+	return started
 }
