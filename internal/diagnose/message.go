@@ -31,6 +31,7 @@ func (a *analysis) completeMessage(f *failure) {
 		introduced = introduced || n == 0 && strings.HasSuffix(parts[0], ",") && l.indent() > a.lines[f.headline].indent()
 		switch {
 		case !hasLetter(l.body) && !bytes.ContainsAny(l.body, "0123456789") || isFrame(l.body):
+		case string(bytes.TrimSpace(text)) == "E": // an empty line in pytest's margin
 		case string(text) == "Caused by:":
 			listsCauses = true
 		case listsCauses && l.indent() > 0:

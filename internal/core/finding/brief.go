@@ -59,8 +59,12 @@ func (s Signature) OneLine() string {
 
 // Details returns the first lines of the evidence that say more than the text does.
 func (s Signature) Details(most int) (lines []string) {
-	for line := range strings.Lines(logline.Clean(s.Evidence)) {
-		line = strings.Join(strings.Fields(line), " ")
+	evidence := logline.Clean(s.Evidence)
+	if source, _, isPytest := strings.Cut(evidence, "\nE   "); isPytest { // it prints the whole test up to the failure
+		evidence = evidence[strings.LastIndex(source, "\n> ")+1:]
+	}
+	for line := range strings.Lines(evidence) {
+		line = strings.TrimSpace(strings.TrimPrefix(strings.Join(strings.Fields(line), " ")+" ", "E "))
 		_, afterPlace, _ := strings.Cut(line, ": ")
 		isSaid := strings.Contains(s.Text, cmp.Or(afterPlace, line)) || s.Test != "" && strings.Contains(line, s.Test)
 		if !isSaid && len(lines) < most && !slices.Contains(lines, line) {
