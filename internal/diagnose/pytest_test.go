@@ -3,6 +3,8 @@ package diagnose
 import (
 	"slices"
 	"testing"
+
+	"actiond/internal/core/testrun"
 )
 
 func TestAPytestMessageThatStartsWithAnEmptyLineIsRead(t *testing.T) {
@@ -24,5 +26,19 @@ tests/test_sum.py:4: AssertionError
 	}
 	if got, want := s.Details(4), []string{"> assert total == 3, complaint", "by one"}; !slices.Equal(got[:2], want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAReportedPytestIsRerunFromTheChecksFolder(t *testing.T) {
+	const file = "tests/test_sum.py"
+	failed := testrun.Case{Tool: "pytest", File: file, Line: 4, Message: "assert 2 == 3"}
+	failed.ID, failed.Unit, failed.Outcome = file+"::test_sum", file, testrun.Failed
+	for dir, want := range map[string]string{
+		"": "pytest tests/test_sum.py::test_sum", "tests": "cd tests && pytest test_sum.py::test_sum",
+	} {
+		options := Options{Command: "pytest", Dir: dir, Failed: true, Files: []string{file}, Cases: []testrun.Case{failed}}
+		if got := cause(t, "", options).Rerun; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }

@@ -12,9 +12,11 @@ import (
 func diagnosis() spec.Diagnosis {
 	return spec.Diagnosis{
 		ForeignFolders: []string{"/site-packages/", "/dist-packages/", "/.venv/", "/.tox/", "/lib/python"},
-		Fields:         map[string]func(spec.Failure) string{"pytest": pytestID, "unittest": unittestID},
-		CaseReruns:     map[string]string{"pytest": "pytest {test}"},
-		Reruns:         map[string]spec.Rerun{"pytest": rerunPytest, "python -m unittest": rerunUnittest},
+		Fields: map[string]func(spec.Failure) string{
+			"pytest": pytestID, "pytestCase": pytestCaseID, "unittest": unittestID,
+		},
+		CaseReruns: map[string]string{"pytest": "pytest {pytestCase}"},
+		Reruns:     map[string]spec.Rerun{"pytest": rerunPytest, "python -m unittest": rerunUnittest},
 	}
 }
 
@@ -27,6 +29,15 @@ func pytestID(f spec.Failure) string {
 		return f.Test
 	}
 	return ""
+}
+
+// pytestCaseID names a reported test from the check's folder. pytest names it from its root, which may lie above.
+func pytestCaseID(f spec.Failure) string {
+	file, _, _ := strings.Cut(f.Test, "::")
+	if f.Suite != "" && strings.HasSuffix(file, "/"+f.Suite) && !f.Has(file) {
+		return f.Suite + f.Test[len(file):]
+	}
+	return f.Test
 }
 
 func unittestID(f spec.Failure) string {
