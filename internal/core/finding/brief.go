@@ -67,9 +67,15 @@ func (s Signature) Details(most int) (lines []string) {
 		line = strings.TrimSpace(strings.TrimPrefix(strings.Join(strings.Fields(line), " ")+" ", "E "))
 		_, afterPlace, _ := strings.Cut(line, ": ")
 		isSaid := strings.Contains(s.Text, cmp.Or(afterPlace, line)) || s.Test != "" && strings.Contains(line, s.Test)
-		if !isSaid && len(lines) < most && !slices.Contains(lines, line) {
+		if !isSaid && !isBookkeeping(line) && len(lines) < most && !slices.Contains(lines, line) {
 			lines = append(lines, logline.Shorten(line, 120))
 		}
 	}
 	return lines
+}
+
+// isBookkeeping recognises the lines of a TAP report that say nothing about the failure.
+func isBookkeeping(line string) bool {
+	key, value, _ := strings.Cut(line, ": ")
+	return value == "|-" || slices.Contains([]string{"---", "...", "duration_ms", "location", "failureType"}, key)
 }
