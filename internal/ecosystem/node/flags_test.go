@@ -1,6 +1,10 @@
 package node
 
-import "testing"
+import (
+	"testing"
+
+	"actiond/internal/ecosystem/detect"
+)
 
 func TestAScriptIsChangedOnlyIfItCanStillFail(t *testing.T) {
 	const asWritten = "npm run lint"
@@ -28,7 +32,7 @@ func TestAScriptIsChangedOnlyIfItCanStillFail(t *testing.T) {
 		"nodemon --watch src":                        asWritten,
 		"prettier --write '":                         asWritten,
 	} {
-		pkg := nodePackage{Scripts: map[string]any{"lint": script, "format": "prettier --write .", "print": "prettier ."}}
+		pkg := nodePackage{catalog: &detect.Catalog{}, Scripts: map[string]any{"lint": script, "format": "prettier --write .", "print": "prettier ."}}
 		if got := pkg.command("npm", "lint"); got != want {
 			t.Errorf("%s: got %s, want %s", script, got, want)
 		}

@@ -50,12 +50,13 @@ func TestAnInstallDependsOnGitOnlyThroughScriptsThatItStarts(t *testing.T) {
 	for scripts, want := range map[string]bool{
 		`"authors": "git shortlog", "publish": "git push", "lint": "eslint *.js"`: false,
 		`"authors": "git shortlog", "prepare": "npm run build", "build": "tsc"`:   false,
+		`"prepublish": "is-latest", "test": "git diff", "prepack": "git tag"`:     false,
 		`"postinstall": "git describe"`:                                           true,
 		`"prepare": "npm run build", "build": "tsc", "prebuild": "git describe"`:  true,
 		`"prepare": "run-s make:*", "make:stamp": "git describe"`:                 true,
 		`"prepare": "pnpm run /^make/", "make:stamp": "git describe"`:             true,
 	} {
-		install := scanner{command: "npm ci --include=dev"}
+		install := scanner{command: "npm install --no-package-lock"}
 		text := install.commandsOf("package.json", []byte(`{"scripts": {`+scripts+`}}`))
 		if got := strings.Contains(text, "git"); got != want {
 			t.Errorf("%s: got %q", scripts, text)

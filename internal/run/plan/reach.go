@@ -236,11 +236,21 @@ func scriptsOfSetUp(command string, scripts map[string]string) map[string]string
 	const ofInstalls = "preinstall install postinstall prepublish preprepare prepare postprepare dependencies " +
 		"pnpm:devPreinstall"
 	started, text := map[string]string{}, command
+	names := func(script string) bool {
+		isInName := func(r rune) bool { return unicode.IsLetter(r) || r == '-' }
+		for before, after, found := strings.Cut(text, script); found && script != ""; {
+			if strings.TrimRightFunc(before, isInName) == before && strings.TrimLeftFunc(after, isInName) == after {
+				return true
+			}
+			before, after, found = strings.Cut(after, script)
+		}
+		return false
+	}
 	for count := -1; count < len(started); {
 		count = len(started)
 		for name, script := range scripts {
-			hooked := strings.TrimPrefix(strings.TrimPrefix(name, "pre"), "post")
-			mayStart := slices.Contains(strings.Fields(ofInstalls), name) || strings.Contains(text, hooked)
+			mayStart := slices.Contains(strings.Fields(ofInstalls), name) || names(name) ||
+				names(strings.TrimPrefix(name, "pre")) || names(strings.TrimPrefix(name, "post"))
 			if _, isKnown := started[name]; mayStart && !isKnown {
 				started[name], text = script, text+"\n"+script
 			}
