@@ -36,7 +36,8 @@ func TestAReportedPytestIsRerunFromTheChecksFolder(t *testing.T) {
 	for dir, want := range map[string]string{
 		"": "pytest tests/test_sum.py::test_sum", "tests": "cd tests && pytest test_sum.py::test_sum",
 	} {
-		options := Options{Command: "pytest", Dir: dir, Failed: true, Files: []string{file}, Cases: []testrun.Case{failed}}
+		options := Options{Command: "pytest", Dir: dir, Failed: true, Files: []string{file}}
+		options.Cases = []testrun.Case{failed}
 		if got := cause(t, "", options).Rerun; got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}

@@ -65,7 +65,8 @@ func TestAFindingNamesNoPathIntoTheWorkspace(t *testing.T) {
 func TestPnpmsPrefixForTheTopPackageHidesNoPlace(t *testing.T) {
 	const log = ". test:types$ tsc\n. test:types: src/a.ts(4,2): error TS2304: Cannot find name 'tax'.\n"
 	s := cause(t, log, Options{Command: "pnpm run test", Failed: true})
-	if s.File != "src/a.ts" || s.Line != 4 || strings.Contains(s.Text, "test:types") || !strings.HasPrefix(s.Rerun, "npx tsc") {
+	if s.File != "src/a.ts" || s.Line != 4 || strings.Contains(s.Text, "test:types") ||
+		!strings.HasPrefix(s.Rerun, "npx tsc") {
 		t.Errorf("got %+v", s)
 	}
 }

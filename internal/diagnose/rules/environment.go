@@ -45,7 +45,7 @@ var environmentRules = []Rule{
 		Name: "pnpm release age", Kind: installer, Strength: Cause,
 		Keys: []string{"ERR_PNPM_MINIMUM_RELEASE_AGE"}, Head: `^`, Until: `^$`,
 		Details: []string{`^\s+(?P<msg>\S+@\d.+)`},
-		Hint:    "pnpm refuses a version that is too new, or that the registry does not list. Lock an older one, or wait.",
+		Hint:    "pnpm refuses a version that is too new or not in the registry. Lock an older one, or wait.",
 		Example: "✗ Lockfile failed supply-chain policy check (9 entries in 1s)\n" +
 			"[ERR_PNPM_MINIMUM_RELEASE_AGE_VIOLATION] 1 lockfile entries failed verification:\n" +
 			"  left-pad@2.0.0 could not be checked against minimumReleaseAge",

@@ -32,7 +32,9 @@ func TestAScriptIsChangedOnlyIfItCanStillFail(t *testing.T) {
 		"nodemon --watch src":                        asWritten,
 		"prettier --write '":                         asWritten,
 	} {
-		pkg := nodePackage{catalog: &detect.Catalog{}, Scripts: map[string]any{"lint": script, "format": "prettier --write .", "print": "prettier ."}}
+		pkg := nodePackage{catalog: &detect.Catalog{}, Scripts: map[string]any{
+			"lint": script, "format": "prettier --write .", "print": "prettier .",
+		}}
 		if got := pkg.command("npm", "lint"); got != want {
 			t.Errorf("%s: got %s, want %s", script, got, want)
 		}

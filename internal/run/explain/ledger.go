@@ -54,7 +54,8 @@ func (x *Explainer) label(ctx context.Context, repo *git.Repo, run store.Run, jo
 // a signature is made from, so a test that also fails on the base gets no label.
 func labelAgainst(base, job store.Job, failure finding.Signature) finding.Label {
 	isSameTest := func(old finding.Signature) bool {
-		return failure.Test != "" && (diagnose.SameTest(failure.Test, old.Test) || old.Test == "" && old.File == failure.File)
+		return failure.Test != "" &&
+			(diagnose.SameTest(failure.Test, old.Test) || old.Test == "" && old.File == failure.File)
 	}
 	switch {
 	case slices.Contains(signatureIDs(base), failure.ID):

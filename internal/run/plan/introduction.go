@@ -26,7 +26,8 @@ func (p Plan) Introduction() *verdict.Introduction {
 		if first, rest, hasMore := strings.Cut(run, "\n"); hasMore && strings.HasPrefix(first, "unset ") {
 			run = rest // there is room for one line, and that one says nothing
 		}
-		introduction.Setups = append(introduction.Setups, verdict.Found{Name: setup.Name, Runs: inWords(setup.Name, run)})
+		found := verdict.Found{Name: setup.Name, Runs: inWords(setup.Name, run)}
+		introduction.Setups = append(introduction.Setups, found)
 	}
 	return introduction
 }
