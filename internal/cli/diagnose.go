@@ -15,9 +15,12 @@ import (
 
 	"actiond/internal/core/fault"
 	"actiond/internal/core/finding"
+	"actiond/internal/core/phrase"
 	"actiond/internal/diagnose"
 	"actiond/internal/door/route"
 	"actiond/internal/forge/actions"
+	"actiond/internal/forge/github"
+	"actiond/internal/history"
 	"actiond/internal/sys/config"
 	"actiond/internal/sys/disk"
 	"actiond/internal/sys/home"
@@ -37,6 +40,7 @@ func (a *app) diagnoseCommand() *cobra.Command {
 		Short: "Explain why a log, a job or a GitHub Actions run failed",
 		Long: `Finds the cause of a failure in any log: a file, standard input (-), or a job or run of actiond's.
 With the address of a run or job, --repo or no argument, it reads GitHub Actions: by default this branch's latest failure.
+With no argument in a repository that is not on GitHub, it explains the last check.
 It exits with 0 whenever it has an answer, also if that is "no failure found".`,
 		Example: `  go test ./... 2>&1 | actiond diagnose -
   actiond diagnose failed.log --baseline passed.log
@@ -199,12 +203,31 @@ func (a *app) diagnoseRun(command *cobra.Command, args []string, options diagnos
 		return err
 	}
 	answer, err := caller.Diagnose(command.Context(), question)
-	if err != nil && len(args) == 0 && options.run == (actions.Question{}) {
-		return fault.New(fault.KindOf(err), "%v\nThat was for GitHub Actions. For a log, name its file, - for standard input, or a job from `actiond list`.", err)
-	} else if err != nil {
+	isBare := len(args) == 0 && options.run == (actions.Question{})
+	switch {
+	case isBare && errors.Is(err, github.ErrNoRemote):
+		return a.diagnoseLastCheck(command.Context(), caller.Dir, options)
+	case isBare && err != nil:
+		return fault.New(fault.KindOf(err), "%v\nThat was for GitHub Actions. "+
+			"For a log, name its file, - for standard input, or a job from `actiond list`.", err)
+	case err != nil:
 		return err
 	}
 	return a.report(answer, func(out *screen) { out.diagnosis(answer.Diagnosis) })
+}
+
+func (a *app) diagnoseLastCheck(ctx context.Context, dir string, options diagnoseOptions) error {
+	last, err := route.Why.Call(ctx, a, history.Question{Dir: dir, Env: a.env.List()})
+	if err != nil {
+		return fault.New(fault.KindOf(err), "%v\nAlso, %v. For a log, name its file, or - for standard input.",
+			err, github.ErrNoRemote)
+	}
+	diagnosis, err := a.diagnoseJob(ctx, last.RunID, options)
+	if err != nil {
+		return err
+	}
+	a.tell("no remote is on GitHub, so this is about the last check here, run %s", phrase.ShortID(last.RunID))
+	return a.report(diagnosis, func(out *screen) { out.diagnosis(diagnosis) })
 }
 
 // gitHubCaller asks GitHub from this process. The daemon is started only to record a failure.

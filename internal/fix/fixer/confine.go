@@ -140,6 +140,7 @@ func (f *fix) confine(ctx context.Context, b *bench, cacheDir, base string) erro
 	policy := sandbox.Policy{
 		Temp: temp, Layers: caches.Layers, Writable: []string{b.private, caches.Writable},
 		Hidden:   slices.Concat(f.closed.homes, f.closed.secrets, f.checkouts()),
+		Scratch:  f.closed.homes, // some tools keep their temporary files there
 		Readable: slices.Concat(f.closed.tools, caches.Readable),
 	}
 	b.Confine = f.confinement(b.Workspace, policy, caches.Env.With(standIns))

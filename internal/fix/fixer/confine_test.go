@@ -71,6 +71,14 @@ func TestTheAgentsCachesStayWarmButReachNobodyElse(t *testing.T) {
 	}
 }
 
+func TestAToolMayKeepTemporaryFilesInTheHiddenHome(t *testing.T) {
+	if box, _ := sandbox.Detect(); box.Method != "bubblewrap" {
+		t.Skip("needs bubblewrap")
+	}
+	p := newProject(t, files{"value": "bad\n", ".actiond.yml": `checks: {a: 'rmdir "$(mktemp -d ~/.tool-XXX)"; grep good value'}`})
+	p.fix(p.request(mend), Fixed)
+}
+
 func TestNothingThatTheAgentDoesToGitRunsOrHidesAChange(t *testing.T) {
 	content := valueProject("")
 	content["filter.sh"], content[".gitattributes"], content["other"] = "cat\n", "value filter=own\n", "1\n"

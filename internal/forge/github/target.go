@@ -3,6 +3,7 @@ package github
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/url"
 	"slices"
 	"strconv"
@@ -12,6 +13,9 @@ import (
 	"actiond/internal/sys/environ"
 	"actiond/internal/sys/git"
 )
+
+// ErrNoRemote is for a repository that is not known to be on GitHub.
+var ErrNoRemote error = &fault.Error{Kind: fault.Usage, Message: "no remote is on GitHub: pass --repo OWNER/NAME"}
 
 // Repo names a repository. An empty Host is the configured one, by default github.com.
 type Repo struct {
@@ -137,7 +141,7 @@ func Locate(ctx context.Context, named, dir string, env []string) (repo Repo, br
 		}
 	}
 	if best < 0 {
-		return Repo{}, "", fault.New(fault.Usage, "no remote of %s is on GitHub: pass --repo OWNER/NAME", dir)
+		return Repo{}, "", fmt.Errorf("%s: %w", dir, ErrNoRemote)
 	}
 	return repo, branch, nil
 }

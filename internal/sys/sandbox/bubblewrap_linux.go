@@ -55,6 +55,8 @@ func mounts(rules []rule, temp string) []string {
 			args = append(args, "--symlink", r.target, r.Path)
 		case r.Access == readable:
 			args = append(args, "--ro-bind", r.Path, r.Path)
+		case r.isOpen:
+			args = append(args, "--tmpfs", r.Path)
 		case disk.StampOf(r.Path).IsDir():
 			args, seal = append(args, "--tmpfs", r.Path), append(seal, "--remount-ro", r.Path)
 		default: // it reads as empty, which tools take better than a refusal

@@ -25,6 +25,7 @@ type Policy struct {
 	Writable []string
 	Readable []string // exceptions to Hidden; missing ones are ignored
 	Hidden   []string // files, folders and sockets; missing ones are ignored
+	Scratch  []string // those of Hidden that take writes and forget them, where the method can do that
 	Layers   []Layer  // from [Sandbox.PrivateCaches]
 }
 
@@ -165,6 +166,7 @@ type rule struct {
 	Access access
 	layer  Layer
 	target string // of a link
+	isOpen bool   // what stands in for a hidden folder can be written
 }
 
 // resolve returns rules on real paths, outer ones first.
@@ -199,6 +201,9 @@ func (p Policy) resolve() (rules []rule, temp string, err error) {
 				return nil, "", fmt.Errorf("confine the command: %s cannot be protected inside the writable folder %s", inner.Path, outer.Path)
 			}
 		}
+	}
+	for i, r := range rules {
+		rules[i].isOpen = slices.ContainsFunc(p.Scratch, func(path string) bool { return disk.Resolved(path) == r.Path })
 	}
 	return slices.Compact(rules), temp, nil
 }

@@ -201,3 +201,10 @@ func TestDoctorNamesTheCredentialsForGitHubWithoutUsingThem(t *testing.T) {
 	contains(t, w.with("GH_APP_ID=1").doctor(0), "GitHub WARN GH_APP_ID is set, but there is no valid key")
 	equal(t, len(w.requests()), 0)
 }
+
+func TestWithoutGitHubDiagnoseExplainsTheLastCheck(t *testing.T) {
+	repo := newMachine(t).repo("app", oneCheck(`echo "error: the sums are wrong"; false`))
+	repo.actiond("diagnose").exits(2).says("nothing has been checked here yet", "--repo OWNER/NAME")
+	repo.check(fail)
+	repo.actiond("diagnose").exits(0).says("the sums are wrong", "the last check")
+}
