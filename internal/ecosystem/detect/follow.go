@@ -110,7 +110,7 @@ func (c command) publishes() bool {
 
 // runsBuiltin reports whether the command is seen to reach a test runner or linter that a built-in stands for.
 func (c command) runsBuiltin() bool {
-	return !c.has(Measures, Asks) && slices.ContainsFunc(c.leaves, func(l leaf) bool {
+	return !c.has(Measures, Asks) && c.timed == nil && slices.ContainsFunc(c.leaves, func(l leaf) bool {
 		_, isBuiltin := c.Lookup(string(l.role))
 		return isBuiltin
 	})
@@ -181,7 +181,9 @@ func (f *follower) follow(job *jobState, c command) {
 		job.pending = slices.DeleteFunc(job.pending, func(c command) bool { return c.purpose() != Builds })
 	default:
 		f.flush(job)
-		f.adopt(job, []command{c}, purpose)
+		if made := f.adopt(job, []command{c}, purpose); made != nil && c.timed != nil {
+			f.gap(c.timed.title(), c.step.Source, "its tests run as "+made.Name+", without the benchmarks")
+		}
 	}
 }
 

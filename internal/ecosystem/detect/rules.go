@@ -20,6 +20,9 @@ type Rules struct {
 	Tasks     []*TaskFile
 	Commands  Commands
 	Launchers string // phrases, between commas, of the programs that only start the command after them
+	// Unmeasured returns what is left of a command that runs tests and also measures, or nil for any other.
+	// It gets the words as they are written.
+	Unmeasured func(words []string) []string
 	// Adapt puts a command of CI into the form in which a check runs it best.
 	Adapt func(Adopted)
 	// AdaptInstall gets the words of each command by which CI installs something in the project's own folder.

@@ -18,6 +18,8 @@ type command struct {
 	shell.Statement
 	*survey
 	step ci.Step // with the folder and variables as they are by now
+	// timed is the command as CI has it, if that also runs benchmarks.
+	timed *command
 }
 
 // literalAssignment sets a variable in the shell or, with the third group, for the later steps.
@@ -41,7 +43,9 @@ func (d *Detector) appendCommands(
 	statements, isShell := shell.Statements(step.Run)
 	if step.Action != "" || !isShell {
 		opaque := &survey{Detector: d, leaves: []leaf{{words: []string{"sh"}}}}
-		return append(commands, command{shell.Statement{Text: cmp.Or(step.Action, step.Run)}, opaque, step})
+		return append(commands, command{
+			Statement: shell.Statement{Text: cmp.Or(step.Action, step.Run)}, survey: opaque, step: step,
+		})
 	}
 	for _, statement := range statements {
 		var words []string
@@ -66,11 +70,39 @@ func (d *Detector) appendCommands(
 				commands = d.appendCommands(commands, inner, exported, false)
 			}
 		default:
-			c := command{statement, d.surveyOf(step.Dir, statement.Text, step.Env), step}
+			c := d.commandOf(statement, step).unmeasured()
 			commands, d.Suite.Compares = append(commands, c), d.Suite.Compares || c.has(Compares)
 		}
 	}
 	return commands
+}
+
+func (d *Detector) commandOf(statement shell.Statement, step ci.Step) command {
+	return command{Statement: statement, survey: d.surveyOf(step.Dir, statement.Text, step.Env), step: step}
+}
+
+// unmeasured keeps the tests of a command from being left out for its benchmarks, or for want of a coverage tool.
+func (c command) unmeasured() command {
+	calls := shell.Calls(c.Text)
+	if !c.IsPlain || len(calls) != 1 || len(calls[0].Words) == 0 {
+		return c
+	}
+	assignments := calls[0].Assignments()
+	for _, rules := range c.rules {
+		if rules.Unmeasured == nil {
+			continue
+		}
+		if words := rules.Unmeasured(calls[0].Written[len(assignments):]); words != nil {
+			statement := c.Statement
+			statement.Text = strings.Join(slices.Concat(assignments, words), " ")
+			tests := c.commandOf(statement, c.step)
+			if c.has(Measures) {
+				tests.timed = &c
+			}
+			return tests
+		}
+	}
+	return c
 }
 
 // inlined returns the tasks that run in place of their runner, if the words start such a one.

@@ -68,21 +68,45 @@ func adapt(a detect.Adopted) {
 	}
 }
 
-func withoutMeasuring(arguments []string) (kept []string) {
+// withoutBenchmarks returns the tests that `go test -bench` runs first. With -run, the aim is nearly always to run none.
+func withoutBenchmarks(words []string) []string {
+	has := func(flag string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return flagOf(word) == flag })
+	}
+	if len(words) < 2 || words[0] != "go" || words[1] != "test" || !has("bench") || has("run") || has("test.run") {
+		return nil
+	}
+	return withoutFlags(words, "benchmem", "bench benchtime count cpuprofile memprofile")
+}
+
+func withoutMeasuring(arguments []string) []string {
+	if at := len(arguments) - 2; at >= 0 && arguments[at] == "-args" && strings.Contains(arguments[at+1], "gocoverdir") {
+		arguments = arguments[:at]
+	}
+	return withoutFlags(arguments, "cover v json", "coverprofile covermode coverpkg")
+}
+
+// flagOf returns the name of a flag, and "" for another word.
+func flagOf(word string) string {
+	if !strings.HasPrefix(word, "-") {
+		return ""
+	}
+	name, _, _ := strings.Cut(strings.TrimLeft(word, "-"), "=")
+	return name
+}
+
+// withoutFlags drops switches, and settings with their values.
+func withoutFlags(arguments []string, switches, settings string) (kept []string) {
 	for i := 0; i < len(arguments); i++ {
-		if arguments[i] == "-args" && i+2 == len(arguments) && strings.Contains(arguments[i+1], "gocoverdir") {
-			return kept
-		}
 		if arguments[i] == "-args" {
 			return append(kept, arguments[i:]...)
 		}
-		name, _, hasValue := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(arguments[i], "-"), "-"), "=")
-		switch isFlag := strings.HasPrefix(arguments[i], "-"); {
-		case isFlag && detect.IsAmong(name, "coverprofile covermode coverpkg"):
-			if !hasValue {
+		switch name := flagOf(arguments[i]); {
+		case detect.IsAmong(name, settings):
+			if !strings.Contains(arguments[i], "=") {
 				i++
 			}
-		case !isFlag || !detect.IsAmong(name, "cover v json"):
+		case !detect.IsAmong(name, switches):
 			kept = append(kept, arguments[i])
 		}
 	}

@@ -21,6 +21,7 @@ func Describe() spec.Ecosystem {
 			TestTools: []string{"go test", "gotestsum"},
 			Checks:    checks, Conventions: conventions, Find: find, Trace: "go.mod",
 			Commands: commands(), Launchers: "go run, go tool", Adapt: adapt, Menders: menders,
+			Unmeasured: withoutBenchmarks,
 			Shares: map[string][]string{"coverage_report": {"go"}, "security_scan": {"go"}},
 			Audits: []detect.Audit{{Mention: "govulncheck", Run: "govulncheck ./...", Tool: "govulncheck"}},
 			Tools: map[string]string{

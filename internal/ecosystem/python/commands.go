@@ -58,12 +58,6 @@ func adapt(a detect.Adopted) {
 	if isLaunched && len(a.Launched(words)) > 0 {
 		words = a.Launched(words)
 	}
-	if at := slices.Index(words, "-m"); at >= 0 && slices.Contains(words[:at], "coverage") { // which only measures
-		words = append([]string{"python3"}, words[at:]...)
-	}
-	if len(words) > 4 && words[2] == "coverage" && slices.Contains(words[3:], "-m") {
-		words = append([]string{"python3"}, words[3+slices.Index(words[3:], "-m"):]...)
-	}
 	switch {
 	case words[0] == "pytest" && a.Declares("python3"), words[0] == "python" || words[0] == "python3":
 		words = slices.Clone(words)
@@ -85,6 +79,23 @@ func adapt(a detect.Adopted) {
 }
 
 const linters = "ruff mypy black flake8 pylint isort pyright"
+
+// withoutCoverageRun has Python itself start the module that `coverage run` measures.
+func withoutCoverageRun(words []string) []string {
+	at := slices.Index(words, "coverage")
+	if at < 0 || at+1 == len(words) || words[at+1] != "run" {
+		return nil
+	}
+	module := at + slices.Index(words[at:], "-m")
+	isScript := func(word string) bool { return strings.HasSuffix(word, ".py") }
+	switch {
+	case module < at || slices.ContainsFunc(words[at:module], isScript):
+		return nil
+	case at > 0 && words[at-1] == "-m":
+		return slices.Concat(words[:at-1], words[module:])
+	}
+	return slices.Concat(words[:at], []string{"python3"}, words[module:])
+}
 
 func withoutCoverage(words []string) (kept []string) {
 	for i := 0; i < len(words); i++ {

@@ -23,7 +23,7 @@ func Describe() spec.Ecosystem {
 			Installed: []string{"site-packages", "venv"}, Keep: []string{".venv/"}, Programs: []string{".venv/bin"},
 			TestTools: []string{"pytest", "unittest", "tox"},
 			Checks:    checks, Conventions: conventions, Find: find, Trace: ".py",
-			Commands: commands(), Launchers: launchers, Adapt: adapt, Menders: menders,
+			Commands: commands(), Launchers: launchers, Adapt: adapt, Unmeasured: withoutCoverageRun, Menders: menders,
 			Lockfiles: []detect.Lockfile{
 				{Name: "uv.lock", Signs: []string{"lockfile at `uv.lock` needs to be updated"}, Update: "uv lock",
 					Insists: []string{"--locked", "uv lock --check", "UV_LOCKED", "id: uv-lock"}},

@@ -220,6 +220,18 @@ func TestTheChecksAreThoseThatCIRuns(t *testing.T) {
 			with(nil, "CMakeLists.txt", "enable_testing()", workflowFile, workflowOf("mkdir b && cd b\ncmake ..\nctest")),
 			[]string{"ci-cmake: mkdir b 2>/dev/null || true; (cd b && cmake ..)", "cmake-tests: mkdir b 2>/dev/null || true; (cd b && ctest) after"},
 		},
+		"tests that run before benchmarks": {
+			with(goTree, workflowFile, workflowOf("go test -race -bench . -benchmem ./...", "go test -tags b ./...", "go test -run=- -bench=. ./a")),
+			[]string{vet, "go-test-fast: go test -race ./...", "go-test-fast:test: go test -tags b ./...",
+				"- go test -race -bench . -benchmem ./... (ci.yml:7): its tests run as go-test-fast,", "- go test -run=- -bench=. ./a (ci.yml:9): it is a bench"},
+		},
+		"a job that is there for its benchmarks": {
+			with(goTree, ".github/workflows/bench.yml", workflowOf("go test -bench=. ./a")), []string{vet, short, "- job test (bench.yml:3): it is a bench"},
+		},
+		"tests under a coverage tool that is missing": {
+			with(pythonTree, workflowFile, workflowOf("coverage run --branch -m pytest --doctest-modules", "python -X dev -m coverage run -m unittest a")),
+			[]string{"python-pytest: python3 -m pytest --doctest-modules", "ci-unittest: python -X dev -m unittest a"},
+		},
 		"hooks": {
 			with(goTree, ".pre-commit-config.yaml", "repos: [{hooks: [{id: check-yaml}]}]",
 				"lefthook.yml", "pre-commit:\n  commands:\n    a: {run: go vet ./...}\n    b: {glob: '*.{py,pyi}', run: 'ruff check {staged_files}'}\n    c: {run: git push}\n"),
