@@ -27,6 +27,7 @@ type adoption struct {
 	signatures []string
 	isOpaque   bool   // it does more than those
 	job        string // with its entry of the matrix
+	buildsIn   string // see command.buildsIn
 
 	home        *Project    // of that built-in
 	wasBuiltin  check.Check // as it was before, if it is one
@@ -40,7 +41,7 @@ func (f *follower) adopt(job *jobState, commands []command, purpose Role) *check
 	a := &adoption{dir: c.folder(), text: scriptOf(commands, c.folder()), source: c.step.Source,
 		subject: commands[0].name, env: c.variables()}
 	a.isOpaque = c.has(vouched) || c.has(Rewrites)
-	a.leaves, a.job = c.judging(), job.Name
+	a.leaves, a.job, a.buildsIn = c.judging(), job.Name, c.buildsIn()
 	if purpose != Builds && purpose != Generates {
 		for _, l := range a.leaves {
 			a.signatures = append(a.signatures, l.signature())
@@ -69,6 +70,9 @@ func (f *follower) adopt(job *jobState, commands []command, purpose Role) *check
 	}
 	for _, chore := range slices.Backward(job.chores) { // which another check of the job may have done
 		a.Run = chore.scriptFrom(a.dir) + " 2>/dev/null || true\n" + a.Run
+	}
+	if c.startsBuilt {
+		a.Manual = job.preparation(a.dir) + a.text
 	}
 	a.setStage(commands, purpose)
 	a.Optional = a.Kind != check.Test && purpose != Builds && purpose != Generates
@@ -106,6 +110,8 @@ func (f *follower) repeats(job *jobState, c command, a *adoption) (*check.Check,
 		case job.IsHook:
 		case isNew:
 			f.gap(c.title(), a.source, "it runs as "+other.Name+", but with other variables")
+		case other.Kind == check.Test && other.source != a.source && job.preparesMoreThan(other):
+			f.gap("job "+job.ID, job.Source, "its tests run only on what another job builds")
 		case !isSame && Mentions(c.text(), "cov", "c8 ", "nyc ") && a.dir == other.dir && c.purpose() == Tests &&
 			c.named != unknown:
 			f.gap(c.title(), a.source, "its tests run as "+other.Name+", without coverage")
@@ -126,6 +132,23 @@ func (f *follower) repeats(job *jobState, c command, a *adoption) (*check.Check,
 		return nil, true
 	}
 	return nil, false
+}
+
+// preparation starts a line that repeats a built test, which in the user's checkout is missing or stale.
+func (job *jobState) preparation(dir string) (line string) {
+	for _, chore := range job.chores {
+		line += chore.scriptFrom(dir) + "; "
+	}
+	for _, c := range job.prepared {
+		line += c.scriptFrom(dir) + " && "
+	}
+	return line
+}
+
+// preparesMoreThan reports whether the job has prepared something that a check does not wait for.
+func (job *jobState) preparesMoreThan(a *adoption) bool {
+	return len(a.Needs) > 0 &&
+		slices.ContainsFunc(job.needs, func(need string) bool { return !slices.Contains(a.Needs, need) })
 }
 
 // isNewRole reports whether no check of the default profile does what that command does.
@@ -193,7 +216,7 @@ func (f *follower) checkFor(
 		return builtin
 	}
 	p := &Project{Detector: f.Detector, Dir: a.dir, Language: cmp.Or(safeName(job.ID), "ci")}
-	c := check.New("ci-"+cmp.Or(safeName(a.subject), safeName(job.ID), "step"), kind, "")
+	c := check.New("ci-"+strings.TrimPrefix(cmp.Or(safeName(a.subject), safeName(job.ID), "step"), "ci-"), kind, "")
 	if builtin != nil {
 		c = *builtin
 		if i := slices.IndexFunc(f.adopted, func(other *adoption) bool { return other.Check == builtin }); i >= 0 {

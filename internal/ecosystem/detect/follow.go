@@ -46,6 +46,7 @@ type jobState struct {
 	ci.Job
 	needs    []string  // the checks that have prepared something
 	pending  []command // that prepare or rewrite, and are no checks yet
+	prepared []command // that have become those checks
 	chores   []command // that each later check does first
 	lacked   string    // what tests would be without
 	isBusy   bool      // it has judged, built or done something unknown
@@ -128,6 +129,11 @@ func (f *follower) followJob(job ci.Job, commands []command) {
 		f.gap("job "+job.ID, job.Source, leaf{usage: usage{role: role}}.reason())
 		return
 	}
+	if dir := f.takenFolder(commands); dir != "" {
+		job.Obstacle = "another job or entry of its matrix builds in " + dir
+		f.omitJob(job)
+		return
+	}
 	isFixer := func(c command) bool { return Mentions(c.step.Action, "autofix", "auto-commit", "add-and-commit") }
 	state := &jobState{Job: job, onlyActs: slices.ContainsFunc(commands, command.publishes)}
 	if state.onlyActs && !slices.ContainsFunc(commands, command.judges) || slices.ContainsFunc(commands, isFixer) {
@@ -149,6 +155,18 @@ func (f *follower) followJob(job ci.Job, commands []command) {
 	if !job.IsHook && state.isBusy {
 		f.Suite.Pins = append(f.Suite.Pins, job.Pins...)
 	}
+}
+
+// takenFolder returns a folder, made by the commands, in which they build something else than a check already does.
+// In CI each job has its own.
+func (f *follower) takenFolder(commands []command) string {
+	for _, c := range commands {
+		isThere := func(a *adoption) bool { return a.buildsIn == c.step.Dir }
+		if c.buildsIn() != "" && slices.ContainsFunc(f.adopted, isThere) && !slices.ContainsFunc(f.adopted, c.isCoveredBy) {
+			return c.step.Dir
+		}
+	}
+	return ""
 }
 
 func (f *follower) follow(job *jobState, c command) {
@@ -200,7 +218,7 @@ func (f *follower) flush(job *jobState) {
 			continue
 		}
 		if made := f.adopt(job, []command{c}, c.purpose()); made != nil {
-			job.needs = append(job.needs, made.Name)
+			job.needs, job.prepared = append(job.needs, made.Name), append(job.prepared, c)
 		}
 	}
 	job.pending = slices.DeleteFunc(job.pending, func(c command) bool { return c.purpose() != Rewrites })

@@ -20,6 +20,8 @@ type Rules struct {
 	Tasks     []*TaskFile
 	Commands  Commands
 	Launchers string // phrases, between commas, of the programs that only start the command after them
+	// ProgramOptions are those of its commands, between spaces, whose value after = is a program that must be on PATH.
+	ProgramOptions string
 	// Unmeasured returns what is left of a command that runs tests and also measures, or nil for any other.
 	// It gets the words as they are written.
 	Unmeasured func(words []string) []string

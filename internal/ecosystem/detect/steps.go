@@ -71,6 +71,9 @@ func (d *Detector) appendCommands(
 			}
 		default:
 			c := d.commandOf(statement, step).unmeasured()
+			if slices.ContainsFunc(commands, func(earlier command) bool { return earlier.purpose() == Builds }) {
+				c.recogniseBuiltTests()
+			}
 			commands, d.Suite.Compares = append(commands, c), d.Suite.Compares || c.has(Compares)
 		}
 	}
@@ -142,6 +145,14 @@ func (c command) lacks() string {
 func (c command) folder() string {
 	dirs := Upward(c.step.Dir)
 	return dirs[slices.IndexFunc(dirs, func(dir string) bool { return dir == "" || len(c.Tree.Under(dir)) > 0 })]
+}
+
+// buildsIn returns the folder of a command that builds, unless the tree has that folder.
+func (c command) buildsIn() string {
+	if c.purpose() != Builds || c.folder() == c.step.Dir {
+		return ""
+	}
+	return c.step.Dir
 }
 
 // scriptFrom returns the command as it runs from a folder of the tree.

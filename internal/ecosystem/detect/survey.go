@@ -35,6 +35,8 @@ type survey struct {
 	texts    []string // of the command and its scripts
 	err      error    // about a file that cannot be read
 
+	startsBuilt bool // see recogniseBuiltTests
+
 	seeksMendings bool
 	mendings      []mending
 }
@@ -140,6 +142,7 @@ func (s *survey) readCall(at trail, words []string) {
 	}
 	if found.role != Idles && found.role != unknown && found.role != Asserts {
 		s.need(at, words[0])
+		s.needNamed(at, found.language, words)
 		s.name = cmp.Or(s.name, strings.Join(append([]string{program}, found.words...), "-"))
 	}
 	s.add(at, found, words...)
@@ -166,6 +169,18 @@ func (s *survey) need(at trail, program string) {
 	if !at.hasTools && !strings.ContainsAny(program, "/$") && !IsAmong(program, "time exec command source .") &&
 		!slices.Contains(s.programs, program) {
 		s.programs = append(s.programs, program)
+	}
+}
+
+// needNamed notes the programs that a tool is told to start, such as a compiler.
+func (s *survey) needNamed(at trail, language string, words []string) {
+	for _, rules := range s.rules {
+		for _, word := range words[1:] {
+			option, program, _ := strings.Cut(word, "=")
+			if rules.Name == language && program != "" && IsAmong(option, rules.ProgramOptions) {
+				s.need(at, program)
+			}
+		}
 	}
 }
 
@@ -218,6 +233,20 @@ func (s *survey) readFile(at trail, words []string) bool {
 		s.add(inner, usage{}, words...)
 	}
 	return true
+}
+
+// recogniseBuiltTests takes a program that is not in the tree, and is named like a test, for one that was just built.
+func (s *survey) recogniseBuiltTests() {
+	for i, l := range s.leaves {
+		program, file := l.words[0], path.Join(l.dir, l.words[0])
+		isBuilt := strings.Contains(program, "/") && !strings.ContainsAny(program, "$~") && !path.IsAbs(program) &&
+			!s.Tree.Has(file) && !slices.ContainsFunc(strings.Split(file, "/"), func(dir string) bool {
+			return slices.Contains(s.installed, dir)
+		})
+		if l.role == unknown && isBuilt && roleOfName(path.Base(program)) == Tests {
+			s.leaves[i].role, s.name, s.startsBuilt = Tests, cmp.Or(s.name, path.Base(program)), true
+		}
+	}
 }
 
 const interpreters = "sh bash zsh dash source . node tsx ts-node python ruby perl php bun deno"

@@ -22,8 +22,8 @@ func Describe() spec.Ecosystem {
 			Checks:    checks, Conventions: conventions, Find: find, Trace: "go.mod",
 			Commands: commands(), Launchers: "go run, go tool", Adapt: adapt, Menders: menders,
 			Unmeasured: withoutBenchmarks,
-			Shares: map[string][]string{"coverage_report": {"go"}, "security_scan": {"go"}},
-			Audits: []detect.Audit{{Mention: "govulncheck", Run: "govulncheck ./...", Tool: "govulncheck"}},
+			Shares:     map[string][]string{"coverage_report": {"go"}, "security_scan": {"go"}},
+			Audits:     []detect.Audit{{Mention: "govulncheck", Run: "govulncheck ./...", Tool: "govulncheck"}},
 			Tools: map[string]string{
 				"go":    "install Go from https://go.dev/dl",
 				"gofmt": "it comes with Go; put the bin folder of `go env GOROOT` on PATH",

@@ -22,6 +22,8 @@ func Describe() spec.Ecosystem {
 			Everywhere: []string{"CMakeLists.txt", "meson.build"},
 			Tools:      map[string]string{"cmake": "install CMake", "meson": "install Meson and Ninja"},
 			Menders:    []detect.Mender{{Fits: "clang-format", Drops: "--dry-run -n --Werror -Werror -i", Adds: "-i"}},
+
+			ProgramOptions: "-DCMAKE_C_COMPILER -DCMAKE_CXX_COMPILER",
 			Commands: detect.Commands{
 				"cmake-tests": "ctest", "meson-tests": "meson test, ninja test",
 				detect.Lints:    "clang-format --dry-run, clang-format -n, clang-tidy, cppcheck, cpplint",

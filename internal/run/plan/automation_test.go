@@ -232,6 +232,26 @@ func TestTheChecksAreThoseThatCIRuns(t *testing.T) {
 			with(pythonTree, workflowFile, workflowOf("coverage run --branch -m pytest --doctest-modules", "python -X dev -m coverage run -m unittest a")),
 			[]string{"python-pytest: python3 -m pytest --doctest-modules", "ci-unittest: python -X dev -m unittest a"},
 		},
+		"test programs that the job has built": {
+			with(nil, "tests/main.c", "", workflowFile, workflowOf("./early_test")+"  b: {runs-on: x, steps: [{run: cmake -B out tests}, {run: out/sum_test}, {run: out/shop}]}\n"),
+			[]string{"ci-cmake: cmake -B out tests", "ci-sum-test: cmake -B out tests && out/sum_test after [ci-cmake]", "- ./early_test (ci.yml:7)", "- out/shop (ci.yml:8)"},
+		},
+		"a compiler that is missing": {
+			with(nil, "CMakeLists.txt", "enable_testing()", workflowFile, workflowOf("cmake -DCMAKE_C_COMPILER=gcc-7 .", "ctest")),
+			[]string{"cmake-tests: cmake -S", "- cmake -DCMAKE_C_COMPILER=gcc-7 . (ci.yml:7): gcc-7 is not installed", "- ctest (ci.yml:8): it comes after"},
+		},
+		"the same tests on another build": {
+			with(nil, "CMakeLists.txt", "enable_testing()", workflowFile, workflowOf("cmake .", "ctest")+"  b: {runs-on: x, steps: [{run: cmake -DASAN=1 .}, {run: ctest}]}\n"),
+			[]string{"ci-cmake: cmake .", "cmake-tests: ctest after [ci-cmake]", "ci-cmake:b", "- job b (ci.yml:9): its tests run only on"},
+		},
+		"a script that is named for CI": {
+			with(goTree, "ci-lint.sh", "frobnicate", workflowFile, workflowOf("./ci-lint.sh")), []string{vet, short, "ci-lint: ./ci-lint.sh"},
+		},
+		"two jobs that build in one folder": {
+			with(nil, "tests/main.c", "", workflowFile, workflowOf("mkdir b; cd b; cmake ../tests; ./a_test")+
+				"  b: {runs-on: x, steps: [{run: mkdir b; cd b; cmake -DASAN=1 ../tests; ./b_test}]}\n"),
+			[]string{"ci-cmake: mkdir b", "ci-a-test: mkdir b; (cd b && cmake ../tests) && (cd b && ./a_test)", "- job b (ci.yml:8): another job"},
+		},
 		"hooks": {
 			with(goTree, ".pre-commit-config.yaml", "repos: [{hooks: [{id: check-yaml}]}]",
 				"lefthook.yml", "pre-commit:\n  commands:\n    a: {run: go vet ./...}\n    b: {glob: '*.{py,pyi}', run: 'ruff check {staged_files}'}\n    c: {run: git push}\n"),
