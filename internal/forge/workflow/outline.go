@@ -103,7 +103,7 @@ func (r *jobRun) sketch(s *stepRun, run script, env environ.Env, lacked []string
 	if r.treePath != "" && dir == tree && len(run.lacks) == run.dirLacks { // both paths lack the same
 		step.Lacks = ""
 	}
-	step.Pipefail = run.shell == "bash"
+	step.Pipefail = run.shell == "bash" || strings.Contains(run.shell, "pipefail")
 	if step.Dir = strings.TrimPrefix(strings.TrimPrefix(dir, tree), "/"); !disk.Within(dir, tree) {
 		step.Lacks = "the folder " + run.dir
 	}

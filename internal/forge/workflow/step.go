@@ -259,5 +259,8 @@ func shellCommand(shell string) (template, extension string) {
 	case "python":
 		return "python {0}", ".py"
 	}
+	if program, _, _ := strings.Cut(shell, " "); program == "bash" || program == "sh" {
+		return shell, ".sh"
+	}
 	return shell, ""
 }
