@@ -6,8 +6,9 @@ import sys
 
 def _guard():
     here = os.path.dirname(os.path.abspath(__file__))
-    workspace = os.path.dirname(os.path.dirname(here))
-    with open(os.path.join(here, "checkouts"), "rb") as listing:
+    support = os.path.dirname(here)  # this file is in an archive there
+    workspace = os.path.dirname(os.path.dirname(support))
+    with open(os.path.join(support, "checkouts"), "rb") as listing:
         checkouts = [os.fsdecode(name) for name in listing.read().split(b"\0") if name]
     # The interpreter and its installed packages may themselves live in the checkout.
     own = tuple(os.path.realpath(prefix) + os.sep + "lib" for prefix in (sys.prefix, sys.base_prefix))

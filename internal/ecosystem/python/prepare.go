@@ -1,8 +1,9 @@
 package python
 
 import (
+	"archive/zip"
+	"bytes"
 	_ "embed"
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -39,23 +40,45 @@ func prepare(l *spec.Launch) error {
 		l.Env[bytecodeVariable] = l.Cache // or each run would compile the project and its tests anew
 	}
 	if l.ExpectReports != nil {
-		_, err := l.Lend("actiond_tests.py", pytestReporter)
-		if err := errors.Join(err, l.ExpectReports()); err != nil {
+		if err := l.ExpectReports(); err != nil {
 			return err
 		}
 	}
 	if l.ExpectReports != nil && l.OfferUnits != nil {
-		_, err := l.Lend("actiond_units.py", pytestUnits)
-		if err := errors.Join(err, l.OfferUnits()); err != nil {
+		if err := l.OfferUnits(); err != nil {
 			return err
 		}
 	}
 	if _, err := l.Lend("checkouts", []byte(strings.Join(checkouts, "\x00"))); err != nil {
 		return err
 	}
-	guard, err := l.Lend("sitecustomize.py", importGuard)
-	l.Env.Prepend("PYTHONPATH", filepath.Dir(guard))
+	content, err := packModules()
+	if err != nil {
+		return err
+	}
+	modules, err := l.Lend("python.zip", content)
+	l.Env.Prepend("PYTHONPATH", modules)
 	return err
+}
+
+// packModules hides our modules from a linter that walks the whole tree, the git folder included.
+func packModules() ([]byte, error) {
+	var packed bytes.Buffer
+	archive := zip.NewWriter(&packed)
+	for _, module := range []struct {
+		name   string
+		source []byte
+	}{{"sitecustomize.py", importGuard}, {"actiond_tests.py", pytestReporter}, {"actiond_units.py", pytestUnits}} {
+		file, err := archive.CreateHeader(&zip.FileHeader{Name: module.name, Method: zip.Store}) // needs no zlib
+		if err == nil {
+			_, err = file.Write(module.source)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	err := archive.Close()
+	return packed.Bytes(), err
 }
 
 // dropRacyCache removes what a command cached if it ended in the second of the checkout. Python and
