@@ -145,6 +145,7 @@ func TestCommandsFollowTheProject(t *testing.T) {
 		"\neslint . && jest\n":             {"package.json": `{"scripts": {"test": "eslint . --fix && jest --watchAll"}}`},
 		"tsc --build":                      files{"package.json": "{}", "tsconfig.json": `{"files": [], "references": []}`}.touch("a.ts"),
 		"package.json:2: invalid":          {"package.json": "{\n,}"},
+		"version-check -e .\n":             {"pyproject.toml": "[build-system]\nrequires = []\n[project]\nname = 'my-shop'", "my_shop/__init__.py": "v = version('my-shop')"},
 		"poetry install":                   files{}.touch("pyproject.toml poetry.lock a.py"),
 		"uv sync --locked --extra test":    files{"pyproject.toml": "[project.optional-dependencies]\ntest = []\ngpu = []"}.touch("uv.lock a.py"),
 		" 'b>1' -e '.[test]'":              files{"pyproject.toml": "[build-system]\nrequires = []\n[project.optional-dependencies]\ntest = ['a']\n[dependency-groups]\ndev = [{include-group = 'x'}]\nx = ['b>1']"}.touch("a.py"),

@@ -68,6 +68,11 @@ func adapt(a detect.Adopted) {
 	if len(words) > 2 && words[1] == "-m" && detect.IsAmong(words[2], linters) && !a.Declares(words[2]) {
 		words = words[2:] // it may be installed apart from any interpreter
 	}
+	if words[0] == "pytest" && a.Setups == nil && a.Prepend["PYTHONPATH"] == nil && a.Check.Dir == a.Dir &&
+		a.Has(a.Dir, "pyproject.toml", "setup.py") { // CI has installed the project, and nothing here does
+		a.Check.Prepend = map[string][]string{"PYTHONPATH": a.Paths(".")}
+		a.Check.Run = "PYTHONPATH=. " + a.Check.Run
+	}
 	if slices.Contains(words[:min(3, len(words))], "pytest") && !a.Declares("pytest-cov") {
 		words = withoutCoverage(words)
 	}

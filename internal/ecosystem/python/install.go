@@ -19,6 +19,7 @@ import (
 type pyproject struct {
 	BuildSystem map[string]any `toml:"build-system"`
 	Project     struct {
+		Name         string
 		Dependencies []string
 		Extras       map[string][]string `toml:"optional-dependencies"`
 		Dynamic      []string
@@ -129,7 +130,7 @@ func (p *project) pipArguments(extras []string, inputs *[]string) (arguments str
 	}
 	grouped := append(p.groupRequirements(chosen(p.manifest.Groups), map[string]bool{}), toxRequirements...)
 	needsOwn := len(own) > 0 || len(extras) > 0 || strings.Contains(legacy, "install_requires") ||
-		slices.Contains(p.manifest.Project.Dynamic, "dependencies")
+		slices.Contains(p.manifest.Project.Dynamic, "dependencies") || p.readsOwnMetadata()
 	p.declared += strings.Join(slices.Concat(own, grouped), "\n") + "\n"
 	if arguments += detect.Prefixed(" ", grouped); !p.isPackage() {
 		return arguments + detect.Prefixed(" ", own)
@@ -142,6 +143,23 @@ func (p *project) pipArguments(extras []string, inputs *[]string) (arguments str
 		return arguments + " -e " + shell.Quote(fmt.Sprintf(".[%s]", strings.Join(extras, ",")))
 	}
 	return arguments + " -e ."
+}
+
+// readsOwnMetadata reports whether the package asks for its installed version, and has no fallback.
+func (p *project) readsOwnMetadata() bool {
+	name := p.manifest.Project.Name
+	module := strings.ToLower(strings.ReplaceAll(name, "-", "_"))
+	for _, dir := range []string{module, "src/" + module} {
+		for _, base := range []string{"__init__.py", "_version.py", "version.py"} {
+			file, exists := p.Tree.Find(path.Join(p.Dir, dir, base))
+			asksFor := func(argument string) bool { return p.Contains(file, "version("+argument+")") }
+			own := []string{`"` + name + `"`, "'" + name + "'", "__name__", "__package__"}
+			if exists && slices.ContainsFunc(own, asksFor) && !p.Contains(file, "PackageNotFoundError") {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // toxDependencies returns what tox installs in every environment. pytest alone is no reason for a set-up.

@@ -252,6 +252,12 @@ func TestTheChecksAreThoseThatCIRuns(t *testing.T) {
 				"  b: {runs-on: x, steps: [{run: mkdir b; cd b; cmake -DASAN=1 ../tests; ./b_test}]}\n"),
 			[]string{"ci-cmake: mkdir b", "ci-a-test: mkdir b; (cd b && cmake ../tests) && (cd b && ./a_test)", "- job b (ci.yml:8): another job"},
 		},
+		"a package that only CI installs": {
+			with(pythonTree, "setup.py", "", workflowFile, workflowOf("pip install -e .", "pytest -x")), []string{"python-pytest: PYTHONPATH=. pytest -x"},
+		},
+		"a shell with options": {
+			with(goTree, workflowFile, workflowOf("{run: go test -race ./..., shell: 'bash -el {0}'}")), []string{vet, "go-test-fast: go test -race ./..."},
+		},
 		"hooks": {
 			with(goTree, ".pre-commit-config.yaml", "repos: [{hooks: [{id: check-yaml}]}]",
 				"lefthook.yml", "pre-commit:\n  commands:\n    a: {run: go vet ./...}\n    b: {glob: '*.{py,pyi}', run: 'ruff check {staged_files}'}\n    c: {run: git push}\n"),
