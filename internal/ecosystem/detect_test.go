@@ -186,6 +186,13 @@ func TestCommandsFollowTheProject(t *testing.T) {
 	}
 }
 
+func TestDoctestsUnderPytestAreReadAsItsOtherTests(t *testing.T) {
+	suite := suiteOf(t, files{"Makefile": "a:\n\tpytest --doctest-modules\n"}.touch("test_a.py"))
+	if got, want := suite.Find("python-doctest").Reader, suite.Find("python-pytest").Reader; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestUsersChecksWaitForTheDetectedInstall(t *testing.T) {
 	tree := treeOf(t, files{"web/package.json": `{"dependencies": {"a": "1"}, "scripts": {"build": "tsc", "test": "jest"}}`})
 	const config = "checks:\n  e2e: {run: x, dir: web}\n  other: {run: x, dir: api}\n  web-build: {enabled: false}\n"

@@ -146,8 +146,10 @@ func (p *project) addTests() {
 			p.addCoverage(calls[0])
 		}
 	}
-	if len(p.tests.doctest) > 0 {
-		p.addCalls("python-doctest", doctestReader, p.tests.doctest)
+	if calls := p.tests.doctest; len(calls) == 1 && strings.HasPrefix(calls[0], "-m pytest") {
+		p.addCalls("python-doctest", pytestReader, calls) // which knows each test, and so how to rerun it
+	} else if len(calls) > 0 {
+		p.addCalls("python-doctest", doctestReader, calls)
 	}
 }
 
