@@ -19,15 +19,16 @@ const ciTimeout = 30 * time.Minute
 // adoption is a check that CI's commands have become.
 type adoption struct {
 	*check.Check
-	dir, text  string // as CI has them
-	source     ci.Source
-	subject    string // its first task or tool
-	env        map[string]string
-	leaves     []leaf // that judge
-	signatures []string
-	isOpaque   bool   // it does more than those
-	job        string // with its entry of the matrix
-	buildsIn   string // see command.buildsIn
+	dir, text   string // as CI has them
+	source      ci.Source
+	subject     string // its first task or tool
+	env         map[string]string
+	leaves      []leaf // that judge
+	signatures  []string
+	isOpaque    bool   // it does more than those
+	job         string // with its entry of the matrix
+	buildsIn    string // see command.buildsIn
+	startsBuilt bool
 
 	home        *Project    // of that built-in
 	wasBuiltin  check.Check // as it was before, if it is one
@@ -40,7 +41,7 @@ func (f *follower) adopt(job *jobState, commands []command, purpose Role) *check
 	job.isBusy = true
 	a := &adoption{dir: c.folder(), text: scriptOf(commands, c.folder()), source: c.step.Source,
 		subject: commands[0].name, env: c.variables()}
-	a.isOpaque = c.has(vouched) || c.has(Rewrites)
+	a.isOpaque, a.startsBuilt = c.has(vouched) || c.has(Rewrites), c.startsBuilt
 	a.leaves, a.job, a.buildsIn = c.judging(), job.Name, c.buildsIn()
 	if purpose != Builds && purpose != Generates {
 		for _, l := range a.leaves {
@@ -71,7 +72,7 @@ func (f *follower) adopt(job *jobState, commands []command, purpose Role) *check
 	for _, chore := range slices.Backward(job.chores) { // which another check of the job may have done
 		a.Run = chore.scriptFrom(a.dir) + " 2>/dev/null || true\n" + a.Run
 	}
-	if c.startsBuilt {
+	if len(commands) == 1 && (c.startsBuilt || a.buildsIn != "") {
 		a.Manual = job.preparation(a.dir) + a.text
 	}
 	a.setStage(commands, purpose)
@@ -134,7 +135,7 @@ func (f *follower) repeats(job *jobState, c command, a *adoption) (*check.Check,
 	return nil, false
 }
 
-// preparation starts a line that repeats a built test, which in the user's checkout is missing or stale.
+// preparation starts a line that repeats a check by hand, since the user's own build is missing or stale.
 func (job *jobState) preparation(dir string) (line string) {
 	for _, chore := range job.chores {
 		line += chore.scriptFrom(dir) + "; "

@@ -126,7 +126,10 @@ func (f *follower) gap(step string, source ci.Source, why string) {
 	gap := verdict.Gap{Step: step, Source: source.String(), Why: why}
 	isSame := func(other verdict.Gap) bool { // as the entries of a matrix give
 		sameStep, sameSource, sameWhy := other.Step == gap.Step, other.Source == gap.Source, other.Why == gap.Why
-		return sameWhy && (sameStep || sameSource) || sameStep && sameSource && !strings.HasPrefix(step, "job ")
+		if strings.HasPrefix(step, "job ") { // two workflows may give their jobs one name
+			return sameWhy && sameSource
+		}
+		return sameWhy && (sameStep || sameSource) || sameStep && sameSource
 	}
 	if !slices.ContainsFunc(f.Suite.NotCovered, isSame) {
 		f.Suite.NotCovered = append(f.Suite.NotCovered, gap)

@@ -85,7 +85,7 @@ func (f *follower) isPath(dir, word string) bool {
 func (f *follower) mayReach(p *Project) bool {
 	return slices.ContainsFunc(f.adopted, func(a *adoption) bool {
 		return a.Kind == check.Test && Within(p.Dir, a.dir) &&
-			(len(a.leaves) == 0 || a.leaves[0].language == p.Language && len(a.leaves) > 1)
+			(len(a.leaves) == 0 || a.startsBuilt || a.leaves[0].language == p.Language && len(a.leaves) > 1)
 	})
 }
 

@@ -218,7 +218,7 @@ func TestTheChecksAreThoseThatCIRuns(t *testing.T) {
 		},
 		"a folder that a step makes": {
 			with(nil, "CMakeLists.txt", "enable_testing()", workflowFile, workflowOf("mkdir b && cd b\ncmake ..\nctest")),
-			[]string{"ci-cmake: mkdir b 2>/dev/null || true; (cd b && cmake ..)", "cmake-tests: mkdir b 2>/dev/null || true; (cd b && ctest) after"},
+			[]string{"ci-cmake: mkdir b; (cd b && cmake ..)", "cmake-tests: mkdir b 2>/dev/null || true; (cd b && ctest) after"},
 		},
 		"tests that run before benchmarks": {
 			with(goTree, workflowFile, workflowOf("go test -race -bench . -benchmem ./...", "go test -tags b ./...", "go test -run=- -bench=. ./a")),
@@ -258,6 +258,11 @@ func TestTheChecksAreThoseThatCIRuns(t *testing.T) {
 		"a shell with options": {
 			with(goTree, workflowFile, workflowOf("{run: go test -race ./..., shell: 'bash -el {0}'}")), []string{vet, "go-test-fast: go test -race ./..."},
 		},
+		"jobs of one name in two workflows": {
+			with(goTree, workflowFile, strings.Replace(workflowOf("go test ./..."), "self-hosted", "windows-latest", 1),
+				".github/workflows/b.yml", strings.Replace(workflowOf("go test -race ./..."), "self-hosted", "windows-latest", 1)),
+			[]string{vet, short, "- job test (ci.yml:3): it runs on Windows", "- job test (b.yml:3): it runs on Windows"},
+		},
 		"hooks": {
 			with(goTree, ".pre-commit-config.yaml", "repos: [{hooks: [{id: check-yaml}]}]",
 				"lefthook.yml", "pre-commit:\n  commands:\n    a: {run: go vet ./...}\n    b: {glob: '*.{py,pyi}', run: 'ruff check {staged_files}'}\n    c: {run: git push}\n"),
@@ -288,6 +293,13 @@ func TestTheChecksAreThoseThatCIRuns(t *testing.T) {
 				t.Errorf("as saved on Windows, it gives\n%s", strings.Join(saved, "\n"))
 			}
 		})
+	}
+}
+
+func TestBuiltTestProgramsCountAsRunningTheSuite(t *testing.T) {
+	suite := suiteOf(t, with(nil, "tests/sum_test.c", "", workflowFile, workflowOf("cmake -B out tests", "out/sum_test")))
+	if len(suite.Notes) > 0 {
+		t.Errorf("got %q", suite.Notes)
 	}
 }
 
