@@ -123,18 +123,19 @@ func (f *follower) adaptInstalls(commands []command) {
 // setStage keeps a check that writes the tree's files away from those that read them.
 func (a *adoption) setStage(commands []command, purpose Role) {
 	writes := slices.ContainsFunc(commands, func(c command) bool { return c.has(Rewrites, Generates, Compares) })
+	seesStagedWork := slices.ContainsFunc(commands, func(c command) bool {
+		return slices.ContainsFunc(c.leaves, leaf.seesStagedWork)
+	})
 	switch {
 	case purpose == Generates:
 		a.Stage = check.First
-	case writes && purpose == Lints:
+	case writes && purpose == Lints, seesStagedWork && purpose == Tests:
 		a.Stage = check.Last
 	case purpose != Tests && slices.ContainsFunc(commands, func(c command) bool { return c.has(Builds) }):
 		a.Stage = check.Last // in CI, no linter of another job meets its output
 	}
-	for _, c := range commands {
-		if a.Stage == check.Last && slices.ContainsFunc(c.leaves, leaf.seesStagedWork) && a.Manual == "" {
-			a.Run, a.Manual = commitTree+a.Run, a.Run
-		}
+	if a.Stage == check.Last && seesStagedWork && a.Manual == "" {
+		a.Run, a.Manual = commitTree+a.Run, a.Run
 	}
 }
 
