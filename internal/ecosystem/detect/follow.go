@@ -162,7 +162,8 @@ func (f *follower) followJob(job ci.Job, commands []command) {
 func (f *follower) takenFolder(commands []command) string {
 	for _, c := range commands {
 		isThere := func(a *adoption) bool { return a.buildsIn == c.step.Dir }
-		if c.buildsIn() != "" && slices.ContainsFunc(f.adopted, isThere) && !slices.ContainsFunc(f.adopted, c.isCoveredBy) {
+		if c.buildsIn() != "" && slices.ContainsFunc(f.adopted, isThere) &&
+			!slices.ContainsFunc(f.adopted, c.isCoveredBy) {
 			return c.step.Dir
 		}
 	}

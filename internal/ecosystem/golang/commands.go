@@ -68,7 +68,7 @@ func adapt(a detect.Adopted) {
 	}
 }
 
-// withoutBenchmarks returns the tests that `go test -bench` runs first. With -run, the aim is nearly always to run none.
+// withoutBenchmarks returns the tests that `go test -bench` runs first. With -run, the aim is mostly to run none.
 func withoutBenchmarks(words []string) []string {
 	has := func(flag string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return flagOf(word) == flag })
