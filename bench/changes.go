@@ -30,7 +30,9 @@ func everyChange(l *lab) {
 			for range tries {
 				command, _, _ := strings.Cut(c.command, ",")
 				words := strings.Fields(strings.ReplaceAll(command, "{id}", c.before()))
-				l.settle()
+				if words[0] != "cancel" { // whose job holds a workspace
+					l.settle()
+				}
 				took = append(took, l.timeRun(p.dir, append([]string{l.program}, words...)...))
 			}
 			names, times[c.command] = append(names, c.command), append(times[c.command], median(took))
@@ -47,7 +49,7 @@ func everyChange(l *lab) {
 	}
 }
 
-// busyProject has checks that pass at once, one that waits and one that needs approval.
+// busyProject has checks that pass at once, one that waits, one that needs approval and one that may fail.
 type busyProject struct {
 	*lab
 	dir string
@@ -57,7 +59,8 @@ func (l *lab) newBusyProject(scale int) busyProject {
 	files := noOpProject(2000*scale, 1)
 	maps.Copy(files, manyChecks(10*scale, "true"))
 	files[".actiond.yml"] = strings.ReplaceAll(files[".actiond.yml"], "cache: false", "inputs: ['src/**']") +
-		"  slow: {run: sleep 600, on: [tag]}\n  deploy: {run: 'true', on: [tag], approval: true}\n"
+		"  slow: {run: sleep 600, on: [tag]}\n  deploy: {run: 'true', on: [tag], approval: true}\n" +
+		"  flaky: {run: rm ~/luck, on: [tag]}\n"
 	p := busyProject{l, l.repo(fmt.Sprint("busy", scale), files)}
 	p.addHistory()
 	return p
@@ -96,7 +99,7 @@ func (p busyProject) changes() []change {
 		{"setup", after()},
 		{"setup --mcp cursor", after("rm -rf .cursor ~/.cursor")},
 		{"cancel {id}", p.startSlow},
-		{"retry {id}", func() string { return p.jobOf("check", "c0") }},
+		{"retry {id}", func() string { return p.jobOf("check", "flaky") + after("touch ~/luck")() }},
 		{"approve {id}", func() string { return p.jobOf("check", "deploy") }},
 		{"plugins disable c1", after("actiond plugins enable c1")},
 		{"plugins enable c1", after("actiond plugins disable c1")},

@@ -14,6 +14,7 @@ func TestARerunStartsTheToolAsTheCheckDoes(t *testing.T) {
 	unittest := "FAIL: test_sum (test_a.Sums.test_sum)\n" + strings.Repeat("-", 70) + "\nAssertionError: 2 != 3\n"
 	for _, c := range []struct{ command, log, want string }{
 		{"PYTHONPATH=src python3 -m pytest --cov", pytest, "PYTHONPATH=src python3 -m pytest tests/test_a.py::test_sum"},
+		{"pytest --doctest-modules src", pytest, "pytest --doctest-modules tests/test_a.py::test_sum"},
 		{"uv run pytest", pytest, "uv run pytest tests/test_a.py::test_sum"},
 		{"tox -e pytest", pytest, "pytest tests/test_a.py::test_sum"},
 		{"python3 -m unittest discover -s t", unittest, "python3 -m unittest discover -s t -k test_a.Sums.test_sum"},

@@ -50,10 +50,19 @@ func unittestID(f spec.Failure) string {
 
 // rerunPytest matters because a bare `pytest` may import an installed copy of the project, and pass.
 func rerunPytest(rest string, check spec.Check) string {
-	if start := startOf(shell.Calls(check.Command), "pytest"); start != "" {
-		return start + " " + rest
+	start := startOf(shell.Calls(check.Command), "pytest")
+	if start == "" {
+		return ""
 	}
-	return ""
+	for _, call := range shell.Calls(check.Command) {
+		for _, word := range call.Words {
+			isCollecting := word == "--doctest-modules" || strings.HasPrefix(word, "--doctest-glob=")
+			if isCollecting && !strings.Contains(start, word) { // without it, pytest finds no such test
+				start += " " + shell.Quote(word)
+			}
+		}
+	}
+	return start + " " + rest
 }
 
 func rerunUnittest(rest string, check spec.Check) string {

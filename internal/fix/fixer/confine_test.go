@@ -79,6 +79,14 @@ func TestAToolMayKeepTemporaryFilesInTheHiddenHome(t *testing.T) {
 	p.fix(p.request(mend), Fixed)
 }
 
+func TestAToolBehindTwoLinksRunsInTheSandbox(t *testing.T) {
+	p := newProject(t, files{"value": "bad\n", ".actiond.yml": "checks: {a: 'mytool && grep good value'}"})
+	p.write(files{"../user/store/v1/mytool": "#!/bin/sh\n", "../user/current/.keep": "", "../user/bin/.keep": ""})
+	p.sh(`cd; chmod +x store/v1/mytool; ln -s ~/store/v1/mytool current; ln -s ../current/mytool bin`)
+	p.env["PATH"] = p.env["HOME"] + "/bin:" + p.env["PATH"]
+	p.fix(p.request(mend), Fixed)
+}
+
 func TestNothingThatTheAgentDoesToGitRunsOrHidesAChange(t *testing.T) {
 	content := valueProject("")
 	content["filter.sh"], content[".gitattributes"], content["other"] = "cat\n", "value filter=own\n", "1\n"

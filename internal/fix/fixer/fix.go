@@ -56,11 +56,12 @@ type fix struct {
 	trials  []string // run ids
 	outputs []string // the folders of the latest trial's jobs
 
-	baseline   bench
-	before     *Proof
-	failing    []string // the required checks that failed before
-	reproduced bool
-	opinion    *Opinion
+	baseline      bench
+	before        *Proof
+	failing       []string // the required checks that failed before
+	passedOutside []string // the checks that passed on the user's tree, unconfined
+	reproduced    bool
+	opinion       *Opinion
 }
 
 // Fix runs the agent until its work is proved or the rounds are spent. An error
@@ -199,7 +200,7 @@ func (f *fix) attempt(ctx context.Context, result *Result) error {
 		return err
 	}
 	if f.Checked != nil {
-		f.Diagnosis = new(f.before.diagnosisOf(f.failing))
+		f.Diagnosis, f.passedOutside = new(f.before.diagnosisOf(f.failing)), f.before.with(verdict.Passed)
 		if err := f.distrust(ctx); err != nil {
 			return err
 		}

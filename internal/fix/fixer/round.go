@@ -176,6 +176,11 @@ func (f *fix) whyUnproved(proof *Proof) string {
 	case slices.ContainsFunc(f.failing, isMissing):
 		return "the patch is unproved: not all that failed has run with it"
 	}
+	for _, name := range proof.with(verdict.Skipped) {
+		if slices.Contains(f.passedOutside, name) {
+			return "the patch is unproved: " + name + " runs for you, but not in the sandbox: " + proof.find(name).Reason
+		}
+	}
 	return ""
 }
 

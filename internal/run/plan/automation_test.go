@@ -169,6 +169,10 @@ func TestTheChecksAreThoseThatCIRuns(t *testing.T) {
 				workflowFile, workflowOf("npm test", "npm run test:web")),
 			[]string{"web-test: npm run test", "- npm run test:web (ci.yml:8): `playwright-test *.js` may change"},
 		},
+		"tests after a wheel has been built": {
+			with(pythonTree, workflowFile, workflowOf("python setup.py bdist_wheel", "pytest -x")),
+			[]string{"python-pytest: pytest -x"},
+		},
 		"a linter that CI is seen not to run": {
 			with(nodeTree, workflowFile, workflowOf("npm test", "npx tsc")), []string{"web-test", "ci-tsc"},
 		},

@@ -3,6 +3,7 @@ package plan
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"actiond/internal/core/check"
+	"actiond/internal/core/memo"
 	"actiond/internal/ecosystem"
 	"actiond/internal/sys/git"
 )
@@ -43,24 +45,55 @@ func (in inputs) cover(name string) bool {
 	return (len(in.include) == 0 || slices.ContainsFunc(in.include, matches)) && !slices.ContainsFunc(in.exclude, matches)
 }
 
-// digestInputs errs toward covering more: that costs a run, and covering too
+// digester digests the inputs of one tree's commands, many of which have the same.
+type digester struct {
+	tree   *git.Tree
+	shared string // the digest of what counts for every command
+	known  map[string]inputsDigest
+}
+
+type inputsDigest struct {
+	value     string
+	unmatched bool
+}
+
+// digest errs toward covering more: that costs a run, and covering too
 // little gives a false pass. also holds the files that the command names.
-func digestInputs(tree *git.Tree, in inputs, also map[string]bool) (digest string, unmatched bool) {
-	hash, matched := sha256.New(), false
-	for _, file := range tree.Files {
+func (d *digester) digest(in inputs, also map[string]bool) inputsDigest {
+	if d.known == nil {
+		d.known, d.shared = map[string]inputsDigest{}, d.digestOf(affectsEveryCheck)
+	}
+	question := fmt.Sprintf("%#v %#v", in, also)
+	if answer, isKnown := d.known[question]; isKnown {
+		return answer
+	}
+	var matched, hasLink bool
+	own := d.digestOf(func(file git.File) bool {
 		named := in.cover(file.Path)
-		if (named || also[file.Path]) && file.Mode == git.ModeSymlink && !in.shallow {
-			return tree.ID, false // its target may lie outside the inputs
-		}
-		if matched = matched || named; named || also[file.Path] || file.Mode == git.ModeSubmodule || affectsEveryCheck(file.Path) {
-			hash.Write([]byte(file.Path + "\x00" + file.ID))
-			hash.Write([]byte{byte(file.Mode >> 8), byte(file.Mode)})
+		counts := named || also[file.Path]
+		matched, hasLink = matched || named, hasLink || counts && file.Mode == git.ModeSymlink
+		return counts
+	})
+	answer := inputsDigest{value: memo.Key(d.shared, own)}
+	if !matched || hasLink && !in.shallow { // a link's target may lie outside the inputs
+		answer = inputsDigest{value: d.tree.ID, unmatched: !matched}
+	}
+	d.known[question] = answer
+	return answer
+}
+
+func (d *digester) digestOf(counts func(git.File) bool) string {
+	hash := sha256.New()
+	var entry []byte
+	for _, file := range d.tree.Files {
+		if counts(file) {
+			entry = append(entry[:0], file.Path...)
+			entry = append(entry, 0, byte(file.Mode>>8), byte(file.Mode))
+			entry = append(entry, file.ID...)
+			hash.Write(entry)
 		}
 	}
-	if !matched {
-		return tree.ID, true
-	}
-	return hex.EncodeToString(hash.Sum(nil)), false
+	return hex.EncodeToString(hash.Sum(nil))
 }
 
 // inputGlob matches a file, or any folder above it.
@@ -82,10 +115,11 @@ func (g inputGlob) matches(name string) bool {
 	return literally || doublestar.MatchUnvalidated(g.pattern, name) || doublestar.MatchUnvalidated(g.pattern+"/**", name)
 }
 
-// affectsEveryCheck names the files that choose toolchains or how files are written.
-func affectsEveryCheck(name string) bool {
-	name = name[strings.LastIndexByte(name, '/')+1:]
-	return name == ".gitattributes" || slices.Contains(ecosystem.Known().Tools.Pins, name)
+// affectsEveryCheck names submodules, and the files that choose toolchains or how files are written.
+func affectsEveryCheck(file git.File) bool {
+	name := path.Base(file.Path)
+	return file.Mode == git.ModeSubmodule || name == ".gitattributes" ||
+		slices.Contains(ecosystem.Known().Tools.Pins, name)
 }
 
 // Covers returns the test of whether a file is among a command's inputs.

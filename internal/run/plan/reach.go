@@ -44,8 +44,9 @@ func (p *Planner) findReaches(ctx context.Context, tree *git.Tree, facts *treeFa
 	if err != nil {
 		return err
 	}
+	digests := &digester{tree: tree}
 	for _, c := range facts.suite.Checks {
-		scan := scanner{tree: tree, links: facts.links, outside: slices.Clone(references), deep: true}
+		scan := scanner{tree: tree, digests: digests, links: facts.links, outside: slices.Clone(references), deep: true}
 		reach, err := scan.reachOf(ctx, c.Command, inputsOf(c.Command))
 		if err != nil {
 			return err
@@ -60,7 +61,7 @@ func (p *Planner) findReaches(ctx context.Context, tree *git.Tree, facts *treeFa
 		own := slices.DeleteFunc(slices.Clone(references), func(ref reference) bool {
 			return setup.OnlyTidies || !inputs.cover(ref.from)
 		})
-		scan := scanner{tree: tree, links: facts.links, outside: own}
+		scan := scanner{tree: tree, digests: digests, links: facts.links, outside: own}
 		if facts.setups[setup.Name], err = scan.reachOf(ctx, setup.Command, inputs); err != nil {
 			return err
 		}
@@ -84,7 +85,8 @@ func (s *scanner) reachOf(ctx context.Context, command check.Command, inputs inp
 	result.usesGit = slices.ContainsFunc(result.words, readsHistory)
 	if len(command.Inputs) > 0 {
 		maps.Copy(s.named, s.scripts)
-		result.inputs, result.unmatched = digestInputs(s.tree, inputs, s.named)
+		digest := s.digests.digest(inputs, s.named)
+		result.inputs, result.unmatched = digest.value, digest.unmatched
 	}
 	return result, nil
 }
@@ -100,6 +102,7 @@ func readsHistory(word string) bool {
 // scanner follows a command into the scripts of the tree that it names.
 type scanner struct {
 	tree    *git.Tree
+	digests *digester
 	links   map[string]string
 	deep    bool // what a Makefile or package.json names counts too
 	unsure  bool // the text being read is one of those, or named by one, so most of it does not run

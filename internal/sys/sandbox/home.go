@@ -49,7 +49,9 @@ func (p Places) InHomes(env environ.Env, homes []string) (needed []string) {
 		entries, _ := os.ReadDir(dir) // many are not there
 		for _, entry := range entries {
 			if entry.Type()&os.ModeSymlink != 0 && (IsOpenable(dir, homes) || !strings.HasPrefix(disk.Resolved(dir), "/usr/bin")) {
-				needed = append(needed, Installation(filepath.Dir(disk.Resolved(filepath.Join(dir, entry.Name()))), homes))
+				link := filepath.Join(dir, entry.Name())
+				target, _ := os.Readlink(link) // which may be a further link, in another folder
+				needed = append(needed, Installation(filepath.Dir(disk.Resolved(link)), homes), disk.From(dir, target))
 			}
 		}
 	}

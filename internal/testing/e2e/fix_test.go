@@ -53,6 +53,17 @@ func TestFixSavesAPatchAndAppliesItOnlyWhenAsked(t *testing.T) {
 	repo.fix(0, fixer.NothingToFix, agent)
 }
 
+func TestALinterThatOnlyTheSandboxLacksLeavesThePatchUnproved(t *testing.T) {
+	m := newMachine(t)
+	repo := m.brokenRepo()
+	repo.commit(files{".github/workflows/ci.yml": "on: push\njobs:\n  lint:\n    runs-on: ubuntu-latest\n" +
+		"    steps: [{uses: actions/checkout@v4}, {run: codespell}]\n"})
+	m.write(files{"bin/codespell": "#!/bin/sh\nPATH=$PATH:~/private exec speller\n"})
+	m.sh("mkdir ~/private && cp /bin/true ~/private/speller").exits(0)
+	result := repo.fix(1, fixer.NeedsReview, "--agent-command", "echo hello >greeting")
+	contains(t, result.Reasons[0], "runs for you, but not in the sandbox")
+}
+
 func TestAFixThatCannotBeAppliedIsNoWrongUsage(t *testing.T) {
 	repo := newMachine(t).brokenRepo()
 	// The first check runs unconfined, and stands in for a user who goes on editing.
