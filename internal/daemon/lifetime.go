@@ -219,6 +219,8 @@ func (d *daemon) end(ctx context.Context, force bool, successor string) error {
 	stopped := errors.New("the daemon was stopped")
 	d.Engine.Operations.Close(stopped)
 	if live > 0 { // a run that has arrived since is left to the next daemon
+		ctx, cancel := context.WithTimeout(ctx, endPatience)
+		defer cancel()
 		d.Engine.CancelAll(ctx, stopped)
 	}
 	d.quit()
@@ -230,5 +232,10 @@ func (d *daemon) stopWatches(ctx context.Context, force bool) error {
 	if !force && d.Watches.Live() > 0 {
 		return fault.New(fault.Conflict, "the daemon is watching GitHub (`actiond watch list`); wait, or cancel the work with --force")
 	}
-	return d.Watches.CancelAll(ctx, "the daemon was stopped")
+	ctx, cancel := context.WithTimeout(ctx, endPatience/4)
+	defer cancel()
+	if err := d.Watches.CancelAll(ctx, "the daemon was stopped"); ctx.Err() == nil {
+		return err
+	}
+	return nil // a database that does not answer must not keep the daemon from stopping
 }
