@@ -43,7 +43,7 @@ func largeRepository(l *lab) {
 // goModule uses a module that we did not write, from the module cache.
 func goModule(l *lab) {
 	source := strings.TrimSpace(l.run(".", "go", "list", "-m", "-f", "{{.Dir}}", "github.com/spf13/pflag"))
-	l.run(l.root, "sh", "-c", `cp -R "$0" module && chmod -R u+w module && rm -f module/.golangci.*`, source)
+	l.run(l.root, "sh", "-c", `cp -R "$0" module && chmod -R u+w module && rm -rf module/.golangci.* module/.github`, source)
 	dir := l.repo("module", nil)
 	edit := l.edit(filepath.Join(dir, "edited.go"), "package pflag\n\n// Edited changes the build.\nvar Edited int64 = %d\n")
 	l.compare("go vet and go test after a one-file edit", max(3, l.runs/4), l.checkAfter(dir, edit, ""),
