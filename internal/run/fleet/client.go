@@ -46,6 +46,9 @@ func (w *worker) call(ctx context.Context, method, path string, body io.Reader, 
 	}
 	answer := &watchedReader{Reader: reply.Body}
 	err = read(answer)
+	if failure := reply.Trailer.Get(failureTrailer); failure != "" {
+		return fmt.Errorf("on the daemon's machine, %s", failure)
+	}
 	return cmp.Or(answer.err, err)
 }
 

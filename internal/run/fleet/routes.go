@@ -27,6 +27,9 @@ const (
 	ordersPath  = Route + "orders/"
 	shelvesPath = Route + "units/"
 
+	// failureTrailer says why an answer that had begun was cut short.
+	failureTrailer = "Actiond-Failure"
+
 	maxOutput = 3 << 30 // of a job; above the limits that the worker applies to a log and artifacts
 	maxReport = 256 << 20
 )
@@ -104,7 +107,10 @@ func (a *assignment) servePack(w http.ResponseWriter, r *http.Request) error {
 		return errRefused
 	}
 	from := a.sources[number]
-	return from.repo.Pack(a.lease, from.tips, held, w)
+	if err := from.repo.Pack(a.lease, from.tips, held, w); err != nil {
+		w.Header().Set(http.TrailerPrefix+failureTrailer, err.Error())
+	}
+	return nil
 }
 
 // Between the stages of a run, as around an approval, the daemon keeps what its

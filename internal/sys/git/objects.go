@@ -145,5 +145,7 @@ func (r *Repo) Pack(ctx context.Context, wanted, held []string, pack io.Writer) 
 			}
 		}
 	}
-	return r.private.Stream(ctx, strings.NewReader(revisions), pack, "pack-objects", "--revs", "--stdout", "--quiet", "--delta-base-offset")
+	// A partial clone lacks the files of older commits.
+	return r.private.Stream(ctx, strings.NewReader(revisions), pack,
+		"pack-objects", "--revs", "--stdout", "--quiet", "--delta-base-offset", "--missing=allow-any")
 }

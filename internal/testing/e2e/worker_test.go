@@ -103,6 +103,21 @@ func TestAWorkerGetsTheExactTreeAndSendsLogsAndArtifactsBack(t *testing.T) {
 	tm.actiond("status").exits(0).says("one (linux")
 }
 
+func TestAWorkerNeedsNoFilesOfOlderCommitsAndNamesADamagedHistory(t *testing.T) {
+	tm := newMachine(t).team()
+	tm.worker("one")
+	r := tm.repo("app", config("checks: {test: grep new data}").and(files{"data": "old\n"}))
+	r.commit(files{"data": "new\n"})
+	const object = `.git/objects/$(git rev-parse %s | sed 's|..|&/|')`
+	r.sh("rm " + fmt.Sprintf(object, "HEAD~1:data")).exits(0) // as in a blobless clone
+	r.check(pass)
+
+	r.commit(files{"more": "unreadable\n"})
+	r.commit(files{"more": ""})
+	r.sh("f=" + fmt.Sprintf(object, "HEAD~1:more") + "; rm -f $f; echo rubbish > $f").exits(0)
+	contains(t, r.check(unknown).Summary, "on the daemon's machine", "pack-objects")
+}
+
 func TestAPassIsReusedOnlyWhereTheToolsMatch(t *testing.T) {
 	tm := newMachine(t).team()
 	r := tm.repo("app", config("checks: {test: {run: where, runs_on: GPU}}"))
