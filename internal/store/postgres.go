@@ -25,6 +25,8 @@ const (
 	// outagePatience is how long a statement waits for a server that is restarting.
 	outagePatience = 30 * time.Second
 	outagePoll     = 100 * time.Millisecond
+	// silencePatience is how long the server's machine may acknowledge nothing. The kernel would wait a quarter hour.
+	silencePatience = 10 * time.Second
 	// The advisory locks, each taken per schema so that installations may share a database.
 	migrationLock = 1
 	daemonLock    = 2
@@ -39,6 +41,9 @@ func openPostgres(ctx context.Context, url string) (*Store, error) {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 5 * time.Second
 	}
+	config.DialFunc = (&net.Dialer{
+		Timeout: config.ConnectTimeout, KeepAlive: silencePatience / 2, Control: limitSilence,
+	}).DialContext
 	db := stdlib.OpenDB(*config)
 	db.SetMaxOpenConns(connections)
 	db.SetMaxIdleConns(connections)
@@ -120,6 +125,11 @@ func (s *Store) Own(ctx context.Context, lost func(error)) (disown func(), err e
 		cancel()
 		watching.Wait()
 	}, nil
+}
+
+// ThroughOutage is for those who use DB themselves. try must be safe to repeat.
+func (*Store) ThroughOutage(ctx context.Context, try func() error) error {
+	return throughOutage(ctx, try)
 }
 
 // throughOutage tries again for as long as the server seems to be restarting.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver"
+	"github.com/riverqueue/river/rivertype"
 
 	"actiond/internal/core/memo"
 )
@@ -109,18 +110,21 @@ func (q *Queue) UsePlaces(places Places) { q.placing.places = places }
 
 // AddPlaced queues a task for a place that has all the labels. withdraw removes it, unless it has one.
 func (q *Queue) AddPlaced(ctx context.Context, id string, labels []string, priority Priority) (withdraw func(), err error) {
-	ctx = context.WithoutCancel(ctx)
-	name, err := q.queueOf(ctx, labels)
-	if err != nil {
-		return nil, err
-	}
-	options := &river.InsertOpts{Queue: name, Priority: int(priority), MaxAttempts: placedAttempts}
-	added, err := q.client.Insert(ctx, placedTask{ID: id}, options)
+	var name string
+	var added *rivertype.JobInsertResult
+	lasting := context.WithoutCancel(ctx)
+	err = q.throughOutage(ctx, func() (err error) { // a task that is added twice finds nothing to do the second time
+		if name, err = q.queueOf(lasting, labels); err == nil {
+			options := &river.InsertOpts{Queue: name, Priority: int(priority), MaxAttempts: placedAttempts}
+			added, err = q.client.Insert(lasting, placedTask{ID: id}, options)
+		}
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
 	q.Wake(Kind(name))
-	return func() { _, _ = q.client.JobDelete(ctx, added.Job.ID) }, nil // one that stays finds nothing to do
+	return func() { _, _ = q.client.JobDelete(lasting, added.Job.ID) }, nil // one that stays finds nothing to do
 }
 
 // queueOf starts the queue of some labels at its first use.

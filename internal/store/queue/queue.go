@@ -38,6 +38,7 @@ type Handler func(ctx context.Context, id string) error
 type Database interface {
 	DB() *sql.DB
 	IsPostgres() bool
+	ThroughOutage(ctx context.Context, try func() error) error
 }
 
 // Queue stores tasks and hands them to their handlers.
@@ -45,6 +46,8 @@ type Queue struct {
 	db     *sql.DB
 	client *river.Client[*sql.Tx]
 	wakes  wakeListener
+
+	throughOutage func(ctx context.Context, try func() error) error
 
 	placing    *placing
 	retries    sync.WaitGroup
@@ -65,7 +68,7 @@ func Open(ctx context.Context, db Database, handlers map[Kind]Handler, log *slog
 
 func open(ctx context.Context, db Database, handlers map[Kind]Handler, log *slog.Logger, poll time.Duration) (*Queue, error) {
 	log = slog.New(warningsOnly{log.Handler()})
-	q := &Queue{db: db.DB(), wakes: make(wakeListener, 1024), placing: &placing{}}
+	q := &Queue{db: db.DB(), wakes: make(wakeListener, 1024), placing: &placing{}, throughOutage: db.ThroughOutage}
 	driver := wakingDriver{Driver: riversqlite.New(db.DB()), listener: q.wakes, placing: q.placing}
 	if db.IsPostgres() {
 		driver.Driver = riverdatabasesql.New(db.DB())
