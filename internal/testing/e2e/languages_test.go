@@ -201,7 +201,7 @@ func TestGradleCountsTheTestsOfAllModules(t *testing.T) {
 	repo.write(javaClass("till/", "Till", "a - b"))
 	job := jobOf(t, repo.check(verdict.Fail), "java-quicktest")
 	equal(t, *job.Tests, testrun.Counts{Run: 2, Failed: 1})
-	equal(t, firstFile(job), "till/src/test/java/x/TillTest.java")
+	equal(t, firstFile(job), "till/src/main/java/x/Till.java") // which has changed since the pass
 }
 
 func TestTestsThatDidNotRunAreAnErrorAndNoTestsAreASkip(t *testing.T) {

@@ -111,7 +111,7 @@ func TestCargoKeepsItsDependenciesAndNothingThatAnEarlierTreeMade(t *testing.T) 
 		"src/lib.rs": `pub const N: i32 = include!(concat!(env!("OUT_DIR"), "/made.rs"));`, "src/bin/old.rs": "fn main() {}",
 	}))
 	r.check(pass)
-	lacks(t, r.log(jobOf(t, r.check(pass, "--force"), "a")), "Compiling")
+	contains(t, r.log(jobOf(t, r.check(pass, "--force"), "a")), "Compiling app")
 	r.write(files{"examples/use.rs": "fn main() {}"})
 	lacks(t, r.log(jobOf(t, r.check(pass), "a")), "Compiling")
 	must(t, os.Rename(r.path("src/bin/old.rs"), r.path("src/bin/new.rs")))
