@@ -26,6 +26,8 @@ const log = new LogModel(panel.dataset.source ?? "", draw);
 let drawn = new Map();
 let selected = 0;
 let following = false;
+/** Where the log was scrolled to when it was last drawn. */
+let lastTop = 0;
 /** Whether the window too follows the log, which it stops when the user scrolls up the page. */
 let windowFollows = false;
 /** Whether the selected line's match is yet to be brought into view. */
@@ -39,8 +41,12 @@ function scale() {
 }
 
 function draw() {
+  // The event of a scroll may come only after the next lines, which would undo it.
+  const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < rowHeight;
+  if (following && scroller.scrollTop < lastTop && !atEnd) follow(false);
   space.style.height = `${Math.min(log.rows * rowHeight, maxHeight)}px`;
   if (following) showEnd();
+  lastTop = scroller.scrollTop;
   const top = Math.max(0, scroller.scrollTop * scale());
   const first = Math.floor(top / rowHeight);
   const end = Math.min(log.rows, Math.ceil((top + scroller.clientHeight) / rowHeight));
@@ -219,13 +225,7 @@ async function watch() {
   follow(false);
 }
 
-let lastTop = 0;
-scroller.addEventListener("scroll", () => {
-  const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < rowHeight;
-  if (scroller.scrollTop < lastTop && !atEnd) follow(false);
-  lastTop = scroller.scrollTop;
-  draw();
-});
+scroller.addEventListener("scroll", draw);
 let lastY = scrollY;
 addEventListener("scroll", () => {
   if (belowWindow() <= 0) windowFollows = following;
